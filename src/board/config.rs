@@ -1,0 +1,306 @@
+//! The crew's settings, kept on the board so that every session works under the same ones.
+
+use super::{
+    ids::{Name, listed},
+    scope::{Glob, Matcher},
+    span::Span,
+};
+use crate::refuse;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, str::FromStr};
+
+const TESTS: &[&str] = &[
+    "**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",
+    "**/{test,tests,conftest}.*",
+    "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec}.*",
+    "**/*{Test,Tests}.java",
+];
+const DOCS: &[&str] =
+    &["{doc,docs,man}/**", "**/*.{md,rst,adoc}", "**/{README,CHANGELOG,LICENSE,NOTICE}{.txt,}"];
+
+/// How a setting is read from, and written as, the words of `git artel config KEY VALUE...`.
+trait Setting: Sized {
+    fn read(words: &[String]) -> Result<Self>;
+    fn words(&self) -> Vec<String>;
+}
+
+/// Declares each key once: its field, type, default and meaning.
+macro_rules! settings {
+    ($(#[doc = $about:literal] $key:ident: $kind:ty = $default:expr,)*) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        pub struct Config {
+            $(#[doc = $about] pub $key: $kind,)*
+        }
+
+        impl Default for Config {
+            fn default() -> Self {
+                Config { $($key: $default,)* }
+            }
+        }
+
+        impl Config {
+            /// Every key, with its meaning.
+            pub const KEYS: &[(&str, &str)] = &[$((stringify!($key), $about.trim_ascii()),)*];
+
+            pub fn get(&self, key: &str) -> Result<Vec<String>> {
+                match key {
+                    $(stringify!($key) => Ok(self.$key.words()),)*
+                    _ => unknown(key),
+                }
+            }
+
+            /// No words restore the default.
+            fn assign(&mut self, key: &str, words: &[String]) -> Result<()> {
+                match key {
+                    $(stringify!($key) => self.$key = if words.is_empty() { $default } else { Setting::read(words)? },)*
+                    _ => unknown(key)?,
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+settings! {
+    /// The branch that verified work lands on.
+    target: String = String::new(),
+    /// The command that runs the tests.
+    check: Option<String> = None,
+    /// A faster command that runs only the tests related to {files}.
+    quick_check: Option<String> = None,
+    /// A command that only builds; a break that fails it is unviable.
+    build: Option<String> = None,
+    /// The command that must be green on the tree that lands. Unset: check.
+    gate: Option<String> = None,
+    /// Runs in each new tree, and again when a lock file changes.
+    setup: Option<String> = None,
+    /// Runs after every check, killed ones too.
+    teardown: Option<String> = None,
+    /// Ignored files to bring from the main checkout into each tree.
+    copy: Vec<Glob> = Vec::new(),
+    /// How many checks may run at once in a clone. 0: no limit.
+    check_slots: u32 = 0,
+    /// The longest that a check of unbroken code may run.
+    check_timeout: Span = Span::minutes(30),
+    /// The files that are tests.
+    tests: Vec<Glob> = globs(TESTS),
+    /// The files that are documentation.
+    docs: Vec<Glob> = globs(DOCS),
+    /// Files that every task would touch; only the coordinator lands changes to them.
+    registries: Vec<Glob> = Vec::new(),
+    /// NAME=GLOB pairs: the numbered files, such as migrations, that each counter numbers.
+    counters: BTreeMap<Name, Glob> = BTreeMap::new(),
+    /// The folder for the crew's trees, from the main checkout. Unset: beside it.
+    worktrees: Option<String> = None,
+    /// How often a session looks at its neighbour.
+    tick: Span = Span::minutes(5),
+    /// How long a session may be silent before it counts as stale.
+    stale_after: Span = Span::minutes(20),
+    /// The most mutants that one verification tries.
+    max_breaks: u32 = 20,
+    /// The time after which a verification starts no more optional breaks.
+    verify_budget: Span = Span::minutes(20),
+    /// Whether the gate also stops the owner's own commits.
+    strict: bool = false,
+}
+
+impl Config {
+    /// Sets `key`; no words, or one empty word, restore its default.
+    pub fn set(&mut self, key: &str, words: &[String]) -> Result<()> {
+        let is_empty = words.iter().all(|word| word.trim().is_empty());
+        self.assign(key, if is_empty { &[] } else { words })?;
+        if self.quick_check.as_ref().is_some_and(|command| !command.contains("{files}")) {
+            refuse!(
+                Usage,
+                "quick_check has no {{files}}",
+                "put {{files}} where the changed files go: 'jest --findRelatedTests {{files}}'"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn paths(&self) -> Result<Paths> {
+        Ok(Paths {
+            tests: Matcher::new(&self.tests)?,
+            docs: Matcher::new(&self.docs)?,
+            registries: Matcher::new(&self.registries)?,
+        })
+    }
+}
+
+/// What the settings say each file is.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub tests: Matcher,
+    pub docs: Matcher,
+    pub registries: Matcher,
+}
+
+fn globs(patterns: &[&'static str]) -> Vec<Glob> {
+    patterns.iter().map(|pattern| Glob::built_in(pattern)).collect()
+}
+
+fn unknown<T>(key: &str) -> Result<T> {
+    refuse!(Usage, "there is no setting {key:?}", "list them: git artel config")
+}
+
+fn single<T: FromStr>(words: &[String], what: &str) -> Result<T> {
+    let given = listed(words);
+    match words {
+        [word] if let Ok(value) = word.trim().to_lowercase().parse() => Ok(value),
+        _ => refuse!(Usage, "{given:?} is not {what}", "give one value: {what}"),
+    }
+}
+
+impl Setting for String {
+    /// One word is a shell command as it stands; several are one command's arguments.
+    fn read(words: &[String]) -> Result<Self> {
+        match words {
+            [word] => Ok(word.clone()),
+            _ => {
+                Ok(shlex::try_join(words.iter().map(String::as_str))?
+                    .replace("'{files}'", "{files}"))
+            }
+        }
+    }
+    fn words(&self) -> Vec<String> {
+        vec![self.clone()]
+    }
+}
+
+impl<T: Setting> Setting for Option<T> {
+    fn read(words: &[String]) -> Result<Self> {
+        T::read(words).map(Some)
+    }
+    fn words(&self) -> Vec<String> {
+        self.iter().flat_map(T::words).collect()
+    }
+}
+
+impl Setting for u32 {
+    fn read(words: &[String]) -> Result<Self> {
+        single(words, "a whole number")
+    }
+    fn words(&self) -> Vec<String> {
+        vec![self.to_string()]
+    }
+}
+
+impl Setting for bool {
+    fn read(words: &[String]) -> Result<Self> {
+        single(words, "true or false")
+    }
+    fn words(&self) -> Vec<String> {
+        vec![self.to_string()]
+    }
+}
+
+impl Setting for Span {
+    fn read(words: &[String]) -> Result<Self> {
+        let span: Span = words.join(" ").parse()?;
+        if span.0.is_zero() {
+            refuse!(Usage, "this setting cannot be zero", "give a duration such as 90s or 20m");
+        }
+        Ok(span)
+    }
+    fn words(&self) -> Vec<String> {
+        vec![self.to_string()]
+    }
+}
+
+impl Setting for Vec<Glob> {
+    fn read(words: &[String]) -> Result<Self> {
+        words.iter().map(|word| word.parse()).collect()
+    }
+    fn words(&self) -> Vec<String> {
+        self.iter().map(Glob::to_string).collect()
+    }
+}
+
+impl Setting for BTreeMap<Name, Glob> {
+    fn read(words: &[String]) -> Result<Self> {
+        let counter = |word: &String| match word.split_once('=') {
+            Some((name, pattern)) => Ok((name.trim().parse()?, pattern.trim().parse()?)),
+            None => refuse!(
+                Usage,
+                "{word:?} is not NAME=GLOB",
+                "for example: git artel config counters 'migration=db/migrations/*.sql'"
+            ),
+        };
+        words.iter().map(counter).collect()
+    }
+    fn words(&self) -> Vec<String> {
+        self.iter().map(|(name, pattern)| format!("{name}={pattern}")).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(key: &str, words: &[&str]) -> Result<Config> {
+        let mut config = Config::default();
+        config.set(key, &words.iter().map(|word| word.to_string()).collect::<Vec<_>>())?;
+        Ok(config)
+    }
+
+    #[test]
+    fn every_setting_reads_back_what_it_prints() {
+        let mut config = set("counters", &["db=m/*.sql"]).unwrap();
+        let before = config.clone();
+        for (key, _) in Config::KEYS {
+            config.set(key, &before.get(key).unwrap()).unwrap();
+        }
+        assert_eq!(config, before);
+    }
+
+    #[test]
+    fn several_words_stay_the_arguments_of_one_command() {
+        assert_eq!(
+            set("check", &["tape", "test/*.js"]).unwrap().check.unwrap(),
+            "tape 'test/*.js'"
+        );
+        assert_eq!(
+            set("quick_check", &["jest", "{files}"]).unwrap().quick_check.unwrap(),
+            "jest {files}"
+        );
+    }
+
+    #[test]
+    fn bad_values_are_refused() {
+        for (key, value) in [
+            ("tick", "5"),
+            ("tick", "0s"),
+            ("strict", "maybe"),
+            ("max_breaks", "-1"),
+            ("tests", "["),
+            ("counters", "db"),
+            ("quick_check", "jest"),
+            ("colour", "red"),
+        ] {
+            assert!(set(key, &[value]).is_err(), "{key} {value}");
+        }
+    }
+
+    #[test]
+    fn the_default_globs_know_the_usual_layouts() {
+        let paths = Config::default().paths().unwrap();
+        for test in [
+            "tests/a.rs",
+            "test.sh",
+            "pkg/a_test.go",
+            "src/a.spec.ts",
+            "app/test_a.py",
+            "src/test/java/A.java",
+            "src/a/tests.rs",
+        ] {
+            assert!(paths.tests.covers(test), "{test}");
+        }
+        for code in ["src/contest.rs", "latest.py", "requirements.txt", "src/license.rs"] {
+            assert!(!paths.tests.covers(code) && !paths.docs.covers(code), "{code}");
+        }
+        assert!(paths.docs.covers("README.md") && paths.docs.covers("LICENSE"));
+    }
+}

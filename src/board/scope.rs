@@ -1,0 +1,295 @@
+//! Path globs: which files one covers, and whether two could ever cover the same file.
+
+use super::refusal::Kind;
+use crate::text_type;
+use anyhow::{Error, Result};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+use std::{collections::HashSet, str::FromStr};
+
+const MAX_BYTES: usize = 1024;
+const MAX_ALTERNATIVES: usize = 64;
+
+/// A glob from the repository's root. `*` stays within a folder, `**` crosses folders.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Glob(String);
+text_type!(Glob);
+
+impl FromStr for Glob {
+    type Err = Error;
+    fn from_str(text: &str) -> Result<Self> {
+        let bad = |why: &str| {
+            Kind::Usage.because(
+                format!("bad glob {text:?}: {why}"),
+                "write it from the repository's root, such as 'src/auth/**' or 'docs/*.md'",
+            )
+        };
+        let glob = match text.trim_start_matches("./") {
+            "." => "**".to_owned(),
+            folder if folder.ends_with('/') => format!("{folder}**"),
+            other => other.to_owned(),
+        };
+        if glob.len() > MAX_BYTES {
+            return Err(bad(&format!("it is longer than {MAX_BYTES} bytes")));
+        }
+        if glob.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return Err(bad("it is not a path inside the repository"));
+        }
+        if glob.starts_with('!') {
+            return Err(bad("a glob cannot be negated"));
+        }
+        compile(&glob).map_err(|error| bad(&error.kind().to_string()))?;
+        if alternatives(&glob).is_none() {
+            return Err(bad(&format!("its braces give more than {MAX_ALTERNATIVES} patterns")));
+        }
+        Ok(Glob(glob))
+    }
+}
+
+impl Glob {
+    /// A pattern written in the source, which a test has checked.
+    pub fn built_in(pattern: &'static str) -> Glob {
+        Glob(pattern.into())
+    }
+
+    /// The glob that covers exactly this path.
+    pub fn file(path: &str) -> Glob {
+        let mut glob = String::new();
+        for c in path.chars() {
+            if "*?[]{}\\!".contains(c) {
+                glob.push('\\');
+            }
+            glob.push(c);
+        }
+        Glob(glob)
+    }
+
+    /// The glob that covers everything below this folder.
+    pub fn folder(path: &str) -> Glob {
+        Glob(format!("{}/**", Glob::file(path)))
+    }
+
+    /// The folders before the first wildcard, with their final `/`.
+    pub fn fixed_folder(&self) -> &str {
+        let fixed = &self.0[..self.0.find(['*', '?', '[', '{', '\\']).unwrap_or(self.0.len())];
+        &fixed[..fixed.rfind('/').map_or(0, |slash| slash + 1)]
+    }
+
+    /// Whether some path could match both globs.
+    pub fn overlaps(&self, other: &Glob) -> bool {
+        let (mine, theirs) = (self.fixed_folder(), other.fixed_folder());
+        if !mine.starts_with(theirs) && !theirs.starts_with(mine) {
+            return false;
+        }
+        let theirs = other.paths();
+        self.paths()
+            .iter()
+            .any(|a| theirs.iter().any(|b| meet(a, b, &|a, b| meet(a, b, &Class::meets))))
+    }
+
+    fn paths(&self) -> Vec<Vec<Step<Vec<Step<Class>>>>> {
+        let path = |pattern: &String| {
+            let step = |part| if part == "**" { Step::Any } else { Step::One(name_steps(part)) };
+            let mut steps: Vec<_> = pattern.split('/').map(step).collect();
+            if matches!(steps.last(), Some(Step::Any)) {
+                // `a/**` covers what is below `a`, but not `a`.
+                steps.push(Step::One(vec![Step::Any]));
+            }
+            steps
+        };
+        alternatives(&self.0).unwrap_or_default().iter().map(path).collect()
+    }
+}
+
+/// Several globs, compiled to match many paths.
+#[derive(Clone, Debug, Default)]
+pub struct Matcher(GlobSet);
+
+impl Matcher {
+    pub fn new<'a>(globs: impl IntoIterator<Item = &'a Glob>) -> Result<Matcher> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in globs.into_iter().flat_map(|glob| alternatives(&glob.0).unwrap_or_default())
+        {
+            set.add(compile(&pattern)?);
+        }
+        Ok(Matcher(set.build()?))
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        self.0.is_match(path)
+    }
+}
+
+fn compile(glob: &str) -> Result<globset::Glob, globset::Error> {
+    GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build()
+}
+
+/// Expands `{a,b}`; `None` if that gives too many patterns.
+fn alternatives(glob: &str) -> Option<Vec<String>> {
+    let (mut depth, mut cuts, mut in_class) = (0, Vec::new(), false);
+    let mut chars = glob.char_indices();
+    while let Some((at, c)) = chars.next() {
+        match c {
+            ']' => in_class = false,
+            _ if in_class => {}
+            '[' => in_class = true,
+            '\\' => _ = chars.next(),
+            '{' | ',' if depth == usize::from(c == ',') => {
+                cuts.push(at);
+                depth = 1;
+            }
+            '{' => depth += 1,
+            '}' if depth == 1 => {
+                cuts.push(at);
+                let mut all = Vec::new();
+                for cut in cuts.windows(2) {
+                    all.extend(alternatives(
+                        &[&glob[..cuts[0]], &glob[cut[0] + 1..cut[1]], &glob[at + 1..]].concat(),
+                    )?);
+                    if all.len() > MAX_ALTERNATIVES {
+                        return None;
+                    }
+                }
+                return Some(all);
+            }
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Some(vec![glob.to_owned()])
+}
+
+/// A path is steps over names, and a name is steps over characters.
+enum Step<T> {
+    /// Any number of items.
+    Any,
+    One(T),
+}
+
+struct Class {
+    negated: bool,
+    ranges: Vec<(char, char)>,
+}
+
+impl Class {
+    fn holds(&self, c: char) -> bool {
+        self.ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != self.negated
+    }
+
+    /// If two classes share a character, one lies on or beside the edge of a range.
+    fn meets(&self, other: &Class) -> bool {
+        let edges = self
+            .ranges
+            .iter()
+            .chain(&other.ranges)
+            .flat_map(|&(low, high)| [u32::from(low), u32::from(high)]);
+        let near = edges
+            .flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1])
+            .filter_map(char::from_u32);
+        near.chain(['a']).any(|c| self.holds(c) && other.holds(c))
+    }
+}
+
+fn name_steps(name: &str) -> Vec<Step<Class>> {
+    let exactly = |c| Step::One(Class { negated: false, ranges: vec![(c, c)] });
+    let (mut steps, mut chars) = (Vec::new(), name.chars().peekable());
+    while let Some(c) = chars.next() {
+        steps.push(match c {
+            '*' => Step::Any,
+            '?' => Step::One(Class { negated: true, ranges: Vec::new() }),
+            '\\' => exactly(chars.next().unwrap_or(c)),
+            '[' => {
+                let negated = chars.next_if(|c| "!^".contains(*c)).is_some();
+                let mut ranges = Vec::new();
+                while let Some(low) = chars.next().filter(|&c| c != ']' || ranges.is_empty()) {
+                    let is_range = chars.peek() == Some(&'-') && chars.clone().nth(1) != Some(']');
+                    ranges.push((low, if is_range { chars.nth(1).unwrap_or(low) } else { low }));
+                }
+                Step::One(Class { negated, ranges })
+            }
+            _ => exactly(c),
+        });
+    }
+    steps
+}
+
+/// Whether some sequence fits both patterns: a search over pairs of positions.
+fn meet<T>(a: &[Step<T>], b: &[Step<T>], items_meet: &dyn Fn(&T, &T) -> bool) -> bool {
+    let (mut seen, mut todo) = (HashSet::new(), vec![(0, 0)]);
+    while let Some((i, j)) = todo.pop() {
+        if !seen.insert((i, j)) {
+            continue;
+        }
+        match (a.get(i), b.get(j)) {
+            (None, None) => return true,
+            (Some(Step::Any), None) => todo.push((i + 1, j)),
+            (None, Some(Step::Any)) => todo.push((i, j + 1)),
+            (Some(Step::Any), _) | (_, Some(Step::Any)) => todo.extend([(i + 1, j), (i, j + 1)]),
+            (Some(Step::One(x)), Some(Step::One(y))) if items_meet(x, y) => {
+                todo.push((i + 1, j + 1))
+            }
+            _ => {}
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    fn glob(text: &str) -> Glob {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn globs_overlap_exactly_when_some_path_could_match_both() {
+        for (a, b, expected) in [
+            ("src/**", "src/auth/login.rs", true),
+            ("src/*.rs", "src/auth/*.rs", false),
+            ("**/*.rs", "docs/**", true),
+            ("**/*.rs", "**/*.md", false),
+            ("src/a*", "src/*z", true),
+            ("src/a*", "src/b*", false),
+            ("src/{a,b}/**", "src/b/x", true),
+            ("src/{a,{b,c}}/**", "src/d/x", false),
+            ("m/[0-4]*", "m/[5-9]*", false),
+            ("m/[!0-4]*", "m/[4-9]*", true),
+            ("src/**", "src", false),
+            ("src/", "src/x", true),
+            ("a?", "a", false),
+        ] {
+            assert_eq!(glob(a).overlaps(&glob(b)), expected, "{a} and {b}");
+            assert_eq!(glob(b).overlaps(&glob(a)), expected, "{b} and {a}");
+        }
+    }
+
+    #[test]
+    fn a_path_with_glob_characters_covers_only_itself() {
+        let page = Glob::file("app/[id]/{x}.tsx");
+        assert!(Matcher::new([&page]).unwrap().covers("app/[id]/{x}.tsx"));
+        assert!(page.overlaps(&glob("app/*/*.tsx")));
+        assert!(!page.overlaps(&glob("app/i/x.tsx")));
+    }
+
+    #[test]
+    fn globs_outside_the_repository_or_malformed_are_refused() {
+        for text in ["", "/etc/*", "../x", "a//b", "src/[", "src/{a", "!src", &"{a,b}".repeat(7)] {
+            assert!(text.parse::<Glob>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, failure_persistence: None, ..ProptestConfig::default() })]
+        #[test]
+        fn a_glob_overlaps_a_path_exactly_when_it_covers_it(
+            pattern in r"((\*\*|([ab?]|\[ab\]|\{a,bb\})?\*?[ab]|\*)/){0,2}(\*\*|[ab]\*?|\*)",
+            path in "([ab]{1,2}/){0,2}[ab]{1,2}",
+        ) {
+            let pattern = glob(&pattern);
+            prop_assert_eq!(pattern.overlaps(&Glob::file(&path)), Matcher::new([&pattern]).unwrap().covers(&path));
+        }
+    }
+}

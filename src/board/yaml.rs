@@ -1,0 +1,19 @@
+//! YAML in and out. The only module that names `serde_yaml`.
+
+use anyhow::Result;
+use serde::{Serialize, de::DeserializeOwned};
+
+pub fn encode(value: &impl Serialize) -> Result<String> {
+    Ok(serde_yaml::to_string(value)?)
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    Ok(serde_yaml::from_slice(bytes)?)
+}
+
+/// Reads a stream of documents separated by `---`.
+pub fn decode_all<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>> {
+    serde_yaml::Deserializer::from_slice(bytes)
+        .map(|document| Ok(T::deserialize(document)?))
+        .collect()
+}

@@ -1,0 +1,60 @@
+//! The `git` command, aimed at one directory. Its uses are grouped by topic in sibling modules.
+
+use crate::{board::ids::Oid, process::program::Program};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+/// A worktree, or a git directory, to run `git` in.
+#[derive(Clone, Debug)]
+pub struct Git {
+    dir: PathBuf,
+}
+
+impl Git {
+    pub fn at(dir: impl Into<PathBuf>) -> Git {
+        Git { dir: dir.into() }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Git as the user has it, hooks and all.
+    pub(super) fn with_hooks(&self) -> Program {
+        Program::new("git", &self.dir)
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("LC_ALL", "C")
+    }
+
+    /// Git for our own refs and trees, which are no business of the user's hooks.
+    pub(super) fn run<const N: usize>(&self, args: [&str; N]) -> Program {
+        self.with_hooks().args(["-c", "core.hooksPath=/dev/null"]).args(args)
+    }
+}
+
+/// The answer of a query that exits 1 for "no": its output, or `None`.
+pub(super) fn answer(query: Program) -> Result<Option<String>> {
+    let output = query.output()?;
+    match output.status.code() {
+        Some(0) => {
+            Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()))
+        }
+        Some(1) => Ok(None),
+        _ => anyhow::bail!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim()),
+    }
+}
+
+pub(super) fn oids(lines: &str) -> Result<Vec<Oid>> {
+    lines.lines().map(str::parse).collect()
+}
+
+/// The fields of `-z` output.
+pub(super) fn fields(bytes: &[u8]) -> impl Iterator<Item = String> {
+    bytes
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
+        .map(|field| String::from_utf8_lossy(field).into_owned())
+}

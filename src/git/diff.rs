@@ -1,0 +1,91 @@
+//! The files of a commit, and the files in which two commits differ.
+
+use super::command::{Git, fields};
+use crate::{board::ids::Oid, refuse};
+use anyhow::{Context, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    File,
+    Executable,
+    Link,
+    Submodule,
+}
+
+/// A path's entry in a tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub mode: Mode,
+    pub id: Oid,
+}
+
+/// A rename is a deletion and an addition, since it touches both paths.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Changed {
+    pub path: String,
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+impl Git {
+    pub fn changed(&self, old: &Oid, new: &Oid) -> Result<Vec<Changed>> {
+        let raw = self
+            .run([
+                "diff-tree",
+                "-r",
+                "-z",
+                "--no-renames",
+                "--ignore-submodules=none",
+                old.as_str(),
+                new.as_str(),
+            ])
+            .bytes()?;
+        let Ok(raw) = String::from_utf8(raw) else {
+            refuse!(
+                Usage,
+                "the name of a changed file is not UTF-8",
+                "find it with `git diff --stat {old} {new}` and rename it"
+            );
+        };
+        let fields: Vec<&str> = raw.split_terminator('\0').collect();
+        let read = |record: &[&str]| match record[0]
+            .trim_start_matches(':')
+            .split(' ')
+            .collect::<Vec<_>>()[..]
+        {
+            [old_mode, new_mode, old, new, _] => Ok(Changed {
+                path: record[1].into(),
+                old: entry(old_mode, old)?,
+                new: entry(new_mode, new)?,
+            }),
+            _ => anyhow::bail!("unexpected output from git diff-tree: {record:?}"),
+        };
+        fields.chunks_exact(2).map(read).collect()
+    }
+
+    /// Every file of a commit below `folder`; `""` is the root.
+    pub fn files(&self, commit: &Oid, folder: &str) -> Result<Vec<(String, Entry)>> {
+        let list = self
+            .run(["ls-tree", "-r", "-z", "--full-tree", commit.as_str(), "--"])
+            .args((!folder.is_empty()).then_some(folder));
+        let read = |record: String| {
+            let (about, path) = record.split_once('\t')?;
+            let [mode, _, id] = about.split(' ').collect::<Vec<_>>()[..] else { return None };
+            Some((path.to_owned(), entry(mode, id).ok()??))
+        };
+        fields(&list.bytes()?)
+            .map(|record| read(record).context("unexpected output from git ls-tree"))
+            .collect()
+    }
+}
+
+fn entry(mode: &str, id: &str) -> Result<Option<Entry>> {
+    let mode = match mode {
+        "000000" => return Ok(None),
+        "100755" => Mode::Executable,
+        "120000" => Mode::Link,
+        "160000" => Mode::Submodule,
+        _ => Mode::File,
+    };
+    Ok(Some(Entry { mode, id: id.parse()? }))
+}

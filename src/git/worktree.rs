@@ -1,0 +1,62 @@
+//! Linked worktrees: making and removing them, and what is checked out and unsaved in each.
+
+use super::command::{Git, answer, fields};
+use crate::board::ids::Oid;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Default)]
+pub struct Worktree {
+    pub path: PathBuf,
+    /// The full name of the branch that is checked out.
+    pub branch: Option<String>,
+}
+
+impl Git {
+    pub fn worktrees(&self) -> Result<Vec<Worktree>> {
+        let mut trees: Vec<Worktree> = Vec::new();
+        for field in fields(&self.run(["worktree", "list", "--porcelain", "-z"]).bytes()?) {
+            match (field.split_once(' '), trees.last_mut()) {
+                (Some(("worktree", path)), _) => {
+                    trees.push(Worktree { path: path.into(), branch: None })
+                }
+                (Some(("branch", branch)), Some(tree)) => tree.branch = Some(branch.into()),
+                _ => {}
+            }
+        }
+        Ok(trees)
+    }
+
+    /// Refused by git if the tree holds unsaved or untracked files.
+    pub fn remove_worktree(&self, path: &Path) -> Result<()> {
+        self.run(["worktree", "remove"]).arg(path).run()
+    }
+
+    /// The short name of the branch that is checked out here.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let name = answer(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
+        Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
+    }
+
+    /// Changed and untracked paths, whatever the user's config hides.
+    pub fn unsaved(&self) -> Result<Vec<String>> {
+        let status = self.run([
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=normal",
+            "--ignore-submodules=none",
+        ]);
+        Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
+    }
+
+    /// Checks out `branch`, first creating it at `start` if given. Overwrites nothing unsaved.
+    pub fn switch(&self, branch: &str, start: Option<&Oid>) -> Result<()> {
+        let switch = self.run(["switch", "--quiet", "--no-overwrite-ignore"]);
+        match start {
+            Some(start) => switch.args(["--no-track", "--create", branch, start.as_str()]).run(),
+            None => switch.args(["--no-guess", branch]).run(),
+        }
+    }
+}

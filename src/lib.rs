@@ -1,0 +1,8 @@
+//! `git artel`: a board, kept in git, for a crew of coding agents on one repository.
+//!
+//! `docs/architecture.md` maps the modules. Imports point only from a layer to the ones below it.
+
+pub mod board;
+pub mod git;
+pub mod mutation;
+pub mod process;

@@ -1,0 +1,1 @@
+//! Breaks, and the runs that show whether the tests notice them.

@@ -1,0 +1,122 @@
+//! Runs a short-lived program to its end and collects its output.
+
+use super::lock::Lock;
+use anyhow::{Context, Result};
+use std::{
+    ffi::OsStr,
+    io::Write,
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Command, Output, Stdio},
+};
+
+/// What git exports to its hooks. Inherited, they would aim a child at the wrong repository.
+pub const GIT_LOCATION_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+];
+
+pub struct Program {
+    command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Program {
+    /// It runs in a process group of its own: when ours is killed, it still finishes its step,
+    /// and leaves no half-written index or lock file.
+    pub fn new(name: impl AsRef<OsStr>, dir: &Path) -> Program {
+        let mut command = Command::new(name);
+        command
+            .current_dir(dir)
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        for variable in GIT_LOCATION_VARIABLES {
+            command.env_remove(variable);
+        }
+        Program { command, input: None }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Program {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Program {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, key: &str, value: impl AsRef<OsStr>) -> Program {
+        self.command.env(key, value);
+        self
+    }
+
+    pub fn env_remove(mut self, key: impl AsRef<OsStr>) -> Program {
+        self.command.env_remove(key);
+        self
+    }
+
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Program {
+        self.command.stdin(Stdio::piped());
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// Keeps `lock` held until the program ends, even if we are killed. It takes the place of
+    /// standard input, so it is not for a program that may leave a daemon behind.
+    pub fn holding(mut self, lock: &Lock) -> Result<Program> {
+        self.command.stdin(lock.share()?);
+        Ok(self)
+    }
+
+    /// The output, whatever the exit status.
+    pub fn output(mut self) -> Result<Output> {
+        tracing::debug!("{}", self.line());
+        let mut child =
+            self.command.spawn().with_context(|| format!("cannot start {}", self.line()))?;
+        let feed = child.stdin.take().zip(self.input);
+        std::thread::scope(|scope| {
+            if let Some((mut stdin, input)) = feed {
+                // A child that stops reading says why in its own output.
+                scope.spawn(move || stdin.write_all(&input));
+            }
+            Ok(child.wait_with_output()?)
+        })
+    }
+
+    /// Standard output; a failure is an error that quotes standard error.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let line = self.line();
+        let output = self.output()?;
+        anyhow::ensure!(
+            output.status.success(),
+            "`{line}` failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
+        Ok(output.stdout)
+    }
+
+    /// Standard output without its final line break.
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end_matches('\n').to_owned())
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    fn line(&self) -> String {
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
+        words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
+    }
+}
