@@ -1,0 +1,11 @@
+//! Regular expressions written where they are used.
+
+/// A regular expression, compiled on first use.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(super) use pattern;

@@ -1,0 +1,70 @@
+//! A parsed file, and ways to move about in it.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::language::Language;
+
+/// A larger file is treated as one in an unknown language.
+pub(super) const MOST_BYTES: usize = 2 << 20;
+
+pub(super) struct File<'a> {
+    pub language: &'static Language,
+    pub source: &'a str,
+    pub tree: Tree,
+}
+
+thread_local! {
+    /// Callers ask about one file hunk after hunk; this spares them a parse for each.
+    static LAST: RefCell<Option<(String, String, Tree)>> = const { RefCell::new(None) };
+}
+
+impl<'a> File<'a> {
+    pub fn parse(path: &str, source: &'a str) -> Option<Self> {
+        let language = Language::of(path, source).filter(|_| source.len() <= MOST_BYTES)?;
+        let tree = LAST.with_borrow_mut(|last| {
+            if !last.as_ref().is_some_and(|last| last.0 == path && last.1 == source) {
+                *last = Some((path.to_owned(), source.to_owned(), parse(language, source)?));
+            }
+            last.as_ref().map(|last| last.2.clone())
+        })?;
+        Some(Self { language, source, tree })
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root_node()
+    }
+
+    pub fn text(&self, node: Node) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+}
+
+pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&(language.grammar)()).ok()?;
+    parser.parse(source, None)
+}
+
+pub(super) fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).collect()
+}
+
+/// The named children, without comments.
+pub(super) fn parts(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !is_comment(*child)).collect()
+}
+
+pub(super) fn is_comment(node: Node) -> bool {
+    node.kind().ends_with("comment")
+}
+
+/// The bytes of these 1-based lines, cut to the text.
+pub(super) fn bytes_of(source: &str, lines: &Range<u32>) -> Range<usize> {
+    let start = |line: u32| {
+        source.split_inclusive('\n').take(line.saturating_sub(1) as usize).map(str::len).sum()
+    };
+    start(lines.start)..start(lines.end.max(lines.start))
+}

@@ -1,0 +1,21 @@
+//! What source text means, as far as breaks need to know. The only user of tree-sitter.
+
+mod file;
+mod generated;
+mod inert;
+mod language;
+mod rust;
+
+pub use generated::is_generated;
+pub use inert::is_inert;
+pub use rust::inline_tests;
+
+use file::File;
+
+/// Whether `source` is free of syntax errors; true for an unknown language or an oversized file.
+///
+/// A grammar also stumbles on some valid files (C macros, templated YAML). A `false` therefore
+/// condemns a break only where the unbroken file gets `true`.
+pub fn parses(path: &str, source: &str) -> bool {
+    File::parse(path, source).is_none_or(|file| !file.root().has_error())
+}
