@@ -218,3 +218,67 @@ fn make(project: &Project) -> Option<Proposal> {
     let target = ["test", "tests", "check"].into_iter().find(|target| targets.contains(target))?;
     Some(commands(&format!("make {target}"), None))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn proposed(files: &[(&str, &str)]) -> Proposal {
+        let names: Vec<String> = files.iter().map(|file| file.0.to_owned()).collect();
+        propose(
+            &|path| files.iter().find(|file| file.0 == path).map(|file| file.1.to_owned()),
+            &names,
+        )
+    }
+
+    #[test]
+    fn each_manifest_gives_its_check() {
+        let projects: [(&[(&str, &str)], &str); 8] = [
+            (&[("Cargo.toml", "[workspace]\nmembers = ['a']")], "cargo test --workspace"),
+            (
+                &[("package.json", r#"{"scripts":{"test":"tape t"}}"#), ("yarn.lock", "")],
+                "yarn test",
+            ),
+            (
+                &[("pyproject.toml", "[tool.pytest]"), ("src/a.py", "")],
+                "PYTHONPATH=src python3 -m pytest",
+            ),
+            (&[("tests/test_a.py", "class A(TestCase)")], "python3 -m unittest discover -s tests"),
+            (&[("go.mod", ""), ("Cargo.toml", "")], "cargo test && go test ./..."),
+            (&[("pom.xml", ""), ("mvnw", "")], "./mvnw -B test"),
+            (&[("build.gradle.kts", "")], "gradle test"),
+            (&[("Makefile", "test:=1\nlint check: all\n")], "make check"),
+        ];
+        for (files, check) in projects {
+            let proposal = proposed(files);
+            assert_eq!((proposal.check.as_deref(), proposal.quick_check), (Some(check), None));
+        }
+    }
+
+    #[test]
+    fn the_placeholder_of_npm_is_no_check() {
+        let package = r#"{"scripts":{"test":"echo \"Error: no test specified\" && exit 1"}}"#;
+        assert_eq!(proposed(&[("package.json", package)]), Proposal::default());
+    }
+
+    #[test]
+    fn a_script_that_is_only_jest_or_vitest_gets_a_quick_check() {
+        let with = |script| {
+            let package =
+                format!(r#"{{"scripts":{{"test":"{script}"}},"devDependencies":{{"a":"1"}}}}"#);
+            proposed(&[("package.json", &package), ("db/compose.yaml", "")])
+        };
+        let jest = with("jest --ci --coverage");
+        assert_eq!(
+            jest.quick_check.unwrap(),
+            "npx jest --ci --passWithNoTests --findRelatedTests {files}"
+        );
+        assert_eq!(jest.setup.unwrap(), "npm install --no-package-lock");
+        assert!(jest.has_containers);
+        assert_eq!(
+            with("vitest run").quick_check.unwrap(),
+            "npx vitest related --run --passWithNoTests {files}"
+        );
+        assert_eq!(with("tsc && jest").quick_check, None);
+    }
+}

@@ -7,6 +7,12 @@ pub(super) fn jest(lines: &[&str]) -> Report {
     for line in lines {
         if pattern!(r"^Tests: +(\d+ \w+, )*\d+ total$|^No tests found(,| related)").is_match(line) {
             report.close(line);
+        } else if pattern!(
+            r"^  ●  process\.exit called|^    (A jest worker process|Jest worker encountered)"
+        )
+        .is_match(line)
+        {
+            (report.ran, report.failed) = (true, true);
         }
     }
     if report.closing.is_empty() {

@@ -5,6 +5,8 @@ mod files;
 mod javascript;
 mod python;
 mod tap;
+#[cfg(test)]
+mod tests;
 
 pub use files::{is_runner_change, runs_file};
 
@@ -131,19 +133,24 @@ fn build_error<'a>(lines: &[&'a str], tests_ran: bool) -> Option<&'a str> {
             last.find(|line| !pattern!(r"^(warning: build failed|make.*\*\*\*)").is_match(line));
         return last.copied().filter(|line| compiler.is_match(line));
     }
-    let mut lines = lines.iter().copied();
-    lines.find(|line| compiler.is_match(line) || is_load_error(line))
+    let at = (0..lines.len()).find(|at| compiler.is_match(lines[*at]) || is_load_error(lines, *at));
+    at.map(|at| lines[at])
 }
 
 /// An interpreter could not parse or find a module. `JSON.parse` throws `SyntaxError` too.
-fn is_load_error(line: &str) -> bool {
+fn is_load_error(lines: &[&str], at: usize) -> bool {
     let error = pattern!(
         r"(?x)
           ^(Syntax|Indentation|Tab|Import|ModuleNotFound)Error(\ \[\w+\])?:
-        | ^Error(\ \[\w+\])?:\ Cannot\ find\ (module|package)
-        | ^\S+:\ (line\ )?\d+:\ [Ss]yntax\ error"
+        | ^Error(\ \[\w+\])?:\ Cannot\ find\ (module|package)"
     );
-    error.is_match(line) && !line.contains("JSON")
+    let trace = pattern!(r#"^\s*(\^+$|File "|at .*:\d+)"#);
+    let mut around = lines[at.saturating_sub(3)..].iter().take(5);
+    let line = lines[at];
+    pattern!(r"^\S+: (line )?\d+: [Ss]yntax error").is_match(line)
+        || (error.is_match(line)
+            && !line.contains("JSON")
+            && around.any(|line| trace.is_match(line)))
 }
 
 /// What a terminal shows of a line that was redrawn after carriage returns.

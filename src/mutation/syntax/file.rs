@@ -68,3 +68,31 @@ pub(super) fn bytes_of(source: &str, lines: &Range<u32>) -> Range<usize> {
     };
     start(lines.start)..start(lines.end.max(lines.start))
 }
+
+/// The expression inside any parentheses.
+pub(super) fn bare(mut node: Node) -> Node {
+    while matches!(node.kind(), "parenthesized_expression" | "condition_clause")
+        && let Some(inner) = parts(node).pop()
+    {
+        node = inner;
+    }
+    node
+}
+
+pub(super) fn is_block(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        "block" | "statement_block" | "compound_statement" | "statement_list" | "constructor_body"
+    )
+}
+
+/// The statements of a body, be it a block or one statement.
+pub(super) fn statements(body: Node) -> Vec<Node> {
+    let mut statements = vec![body];
+    while let [only] = statements[..]
+        && is_block(only)
+    {
+        statements = parts(only);
+    }
+    statements
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::file::{File, bytes_of, children, is_comment, parts};
+use super::file::{File, bytes_of, children, is_comment, parts, statements};
 use super::language::extension;
 use crate::mutation::pattern::pattern;
 
@@ -133,15 +133,7 @@ fn only_logs(file: &File, node: Node) -> bool {
     let (Some(condition), Some(body)) = (field("condition"), field("consequence")) else {
         return false;
     };
-    let mut statements = vec![body];
-    while let [only] = statements[..]
-        && matches!(
-            only.kind(),
-            "block" | "statement_block" | "compound_statement" | "statement_list"
-        )
-    {
-        statements = parts(only);
-    }
+    let statements = statements(body);
     let logs = |statement: &Node| {
         is_logging(file, *statement)
             || matches!(parts(*statement)[..], [only] if statement.kind() == "expression_statement" && is_logging(file, only))

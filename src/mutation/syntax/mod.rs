@@ -1,13 +1,23 @@
 //! What source text means, as far as breaks need to know. The only user of tree-sitter.
 
+mod data;
+mod expressions;
 mod file;
 mod generated;
 mod inert;
 mod language;
+mod mutant;
+mod numbers;
 mod rust;
+mod site;
+mod sql;
+mod statements;
+#[cfg(test)]
+mod tests;
 
 pub use generated::is_generated;
 pub use inert::is_inert;
+pub use mutant::{Mutant, mutants};
 pub use rust::inline_tests;
 
 use file::File;

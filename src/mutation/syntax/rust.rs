@@ -1,8 +1,10 @@
-//! The tests that a Rust file keeps beside its code.
+//! What only Rust has: tests beside the code, results without `return`, and match arms.
 
 use std::ops::Range;
 
-use super::file::{File, children, is_comment};
+use super::file::{File, children, is_comment, parts};
+use super::mutant::{Edit, Operator};
+use super::site::Site;
 use crate::mutation::pattern::pattern;
 
 /// The `#[cfg(test)]` items and test functions of a Rust file, with their attributes and doc
@@ -54,4 +56,61 @@ fn whole_lines(source: &str, range: Range<usize>) -> Range<usize> {
     let rest = pattern!(r"^[ \t]*(//.*)?(\r?\n|$)").find(&source[range.end..]);
     (if starts_line { before.len() } else { range.start })
         ..range.end + rest.map_or(0, |rest| rest.len())
+}
+
+/// Makes a function return an empty value at once, where its type has an evident one.
+pub(super) fn return_early(site: &Site) -> Option<Edit> {
+    let function = site.ancestor(2).filter(|node| node.kind() == "function_item")?;
+    site.parent().filter(|node| node.kind() == "block")?;
+    if site.previous.is_some() {
+        return None;
+    }
+    let value = empty_value(site.file.text(function.child_by_field_name("return_type")?))?;
+    let is_literal = pattern!(
+        r"^(true|false|[\d_.]+|None|Ok\(\(\)\)|Vec::new\(\)|vec!\[\]|String::new\(\)|\x22\x22|(todo|unimplemented)!.*)$"
+    );
+    let start = site.node.start_byte();
+    (!is_literal.is_match(site.text())).then(|| {
+        Edit::new(
+            Operator::DropReturn,
+            start..start,
+            format!("return {value}; "),
+            format!("return `{value}` at once"),
+        )
+    })
+}
+
+fn empty_value(of_type: &str) -> Option<String> {
+    if let Some(found) =
+        pattern!(r"^(?:\w+::)*Result(?:<(\(\)|[^,<]+(?:<.*>)?)(?:,.*)?>)?$").captures(of_type)
+    {
+        let inner = empty_value(found.get(1).map_or("()", |inner| inner.as_str()))?;
+        return Some(format!("Ok({inner})"));
+    }
+    let value = match of_type {
+        "()" => "()",
+        "bool" => "false",
+        _ if of_type.starts_with("Option<") => "None",
+        _ if pattern!(r"^([iu](\d+|size))$").is_match(of_type) => "0",
+        _ if pattern!(r"^&('\w+ )?str$").is_match(of_type) => "\"\"",
+        _ if pattern!(r"^(f32|f64|String|PathBuf|Duration|&('\w+ )?\[[^;]*\]|(Vec|VecDeque|(Hash|BTree)(Map|Set))<.*)$").is_match(of_type) => "Default::default()",
+        _ => return None,
+    };
+    Some(value.to_owned())
+}
+
+/// Deletes an arm of a match that ends in `_`, which then takes its cases.
+pub(super) fn delete_arm(site: &Site) -> Option<Edit> {
+    let arms = site.parent().filter(|_| site.node.kind() == "match_arm")?;
+    let last = (0..arms.named_child_count())
+        .rev()
+        .filter_map(|at| arms.named_child(at as u32))
+        .find(|arm| !is_comment(*arm))?;
+    let field = |arm: tree_sitter::Node, name| Some(site.file.text(arm.child_by_field_name(name)?));
+    let has_attribute = site.previous.is_some_and(|node| node.kind() == "attribute_item")
+        || parts(site.node).len() > 2;
+    (field(last, "pattern")? == "_"
+        && field(last, "value") != field(site.node, "value")
+        && !has_attribute)
+        .then(|| Edit::new(Operator::DeleteArm, site.node.byte_range(), "", "delete the match arm"))
 }
