@@ -1,5 +1,6 @@
 //! The only user of gix and of the `git` command.
 
+mod checkout;
 mod command;
 pub mod diff;
 pub mod history;

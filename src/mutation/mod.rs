@@ -1,6 +1,27 @@
 //! Breaks, and the runs that show whether the tests notice them.
 
+mod bench;
+pub mod breaks;
+pub mod change;
+pub mod checked;
+mod confirm;
+mod edit;
+pub mod experiment;
+mod findings;
+mod furnish;
+mod hunks;
+mod isolation;
+pub mod lab;
 pub mod manifest;
 mod pattern;
+mod quick;
 pub mod runner;
+mod selection;
+mod slate;
+mod splice;
+mod supplied;
 pub mod syntax;
+pub mod workshop;
+
+#[cfg(test)]
+mod tests;

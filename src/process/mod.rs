@@ -1,4 +1,6 @@
 //! The only spawner of child processes, and the file locks that outlive a killed parent.
 
+mod capture;
+pub mod guarded;
 pub mod lock;
 pub mod program;

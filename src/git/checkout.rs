@@ -1,0 +1,184 @@
+//! Making trees, forcing a lab to a commit, reading blobs and applying patches.
+
+use super::{
+    command::{Git, fields},
+    diff::Changed,
+};
+use crate::{
+    board::ids::Oid,
+    process::{lock::Lock, program::Program},
+};
+use anyhow::{Context, Result};
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    os::unix::ffi::OsStringExt,
+    path::{Path, PathBuf},
+};
+
+impl Git {
+    /// The git directory of this worktree alone.
+    pub fn private_dir(&self) -> Result<PathBuf> {
+        Ok(self.run(["rev-parse", "--absolute-git-dir"]).text()?.into())
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn shared_dir(&self) -> Result<PathBuf> {
+        Ok(self.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]).text()?.into())
+    }
+
+    /// The root of this worktree.
+    pub fn tree_root(&self) -> Result<Git> {
+        Ok(Git::at(self.run(["rev-parse", "--show-toplevel"]).text()?))
+    }
+
+    /// Registers a detached worktree with no files yet, locked with `reason`. It replaces the
+    /// record of a deleted tree at that path, and no other.
+    pub fn register_tree(
+        &self,
+        path: &Path,
+        commit: &Oid,
+        reason: &str,
+        lock: &Lock,
+    ) -> Result<()> {
+        self.run(["worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout"])
+            .args(["--lock", "--reason", reason])
+            .arg(path)
+            .arg(commit.as_str())
+            .holding(lock)?
+            .run()
+    }
+
+    /// Checks out the files of `HEAD` that are missing, and overwrites none.
+    pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
+        if std::fs::read_dir(self.dir())?.count() == 1 {
+            let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
+            return self.undaemoned(reset).holding(lock)?.run();
+        }
+        self.undaemoned(["reset", "--quiet"]).holding(lock)?.run()?;
+        let missing = self.run(["ls-files", "-z", "--deleted"]).bytes()?;
+        self.run(["checkout-index", "--index", "-z", "--stdin"]).input(missing).run()
+    }
+
+    /// With `discard`, whatever was changed or added in them goes.
+    pub fn update_submodules(&self, discard: bool) -> Result<()> {
+        let update = self.run(["submodule", "--quiet", "update", "--init", "--recursive"]);
+        update.arg("--checkout").args(discard.then_some("--force")).run()?;
+        if discard {
+            self.run(["submodule", "--quiet", "foreach", "--recursive", "git clean -ffdq"])
+                .run()?;
+        }
+        Ok(())
+    }
+
+    /// The tracked paths at which the files here differ from `commit`.
+    pub fn differing(&self, commit: &Oid) -> Result<Vec<PathBuf>> {
+        let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
+        paths(self.whole(diff).args([commit.as_str(), "--"]))
+    }
+
+    /// Discards every change to tracked files. Only for a lab.
+    pub fn force_checkout(&self, commit: &Oid, lock: &Lock) -> Result<()> {
+        self.whole(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"])
+            .arg(commit.as_str())
+            .holding(lock)?
+            .run()
+    }
+
+    /// Paths that are neither tracked nor ignored. A folder of nothing else stands for its files.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        paths(self.run(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]))
+    }
+
+    /// Ignored paths. A folder that is ignored itself stands for its files.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        let status = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching"];
+        let lines = self.run(status).arg("--untracked-files=normal").bytes()?;
+        Ok(fields(&lines).filter_map(|line| Some(line.strip_prefix("!! ")?.to_owned())).collect())
+    }
+
+    pub fn tracked(&self) -> Result<Vec<String>> {
+        Ok(fields(&self.run(["ls-files", "-z"]).bytes()?).collect())
+    }
+
+    /// Every file below `folder` that git does not track, ignored or not; `""` is the root.
+    pub fn not_tracked(&self, folder: &str) -> Result<Vec<String>> {
+        let list = self.run(["ls-files", "-z", "--others"]);
+        let list = list.arg("--").args((!folder.is_empty()).then_some(folder));
+        Ok(fields(&list.bytes()?).collect())
+    }
+
+    /// The contents of those blobs that have at most `limit` bytes. A partial clone fetches them.
+    pub fn small_blobs<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a Oid>,
+        limit: usize,
+    ) -> Result<HashMap<Oid, Vec<u8>>> {
+        let asked: String = ids.into_iter().map(|id| format!("{id}\n")).collect();
+        let sizes = self.run(["cat-file", "--batch-check=%(objectname) %(objectsize)"]);
+        let mut small = Vec::new();
+        for line in sizes.input(asked).text()?.lines() {
+            let (id, size) = line.split_once(' ').context("unexpected output from git cat-file")?;
+            let size: usize = size.parse().with_context(|| format!("cannot read blob {id}"))?;
+            if size <= limit {
+                small.push((id.parse::<Oid>()?, size));
+            }
+        }
+        let asked: String = small.iter().map(|(id, _)| format!("{id}\n")).collect();
+        let output = self.run(["cat-file", "--batch=%(objectname)"]).input(asked).bytes()?;
+        let mut at = 0;
+        let cut = |(id, size): (Oid, usize)| {
+            let start = at + id.as_str().len() + 1;
+            at = start + size + 1;
+            let blob = output.get(start..start + size).context("git cat-file stopped early")?;
+            Ok((id, blob.to_vec()))
+        };
+        small.into_iter().map(cut).collect()
+    }
+
+    /// Applies a patch to the files here.
+    pub fn apply(&self, patch: &str) -> Result<()> {
+        self.run(["apply", "--whitespace=nowarn", "--no-ignore-whitespace"]).input(patch).run()
+    }
+
+    /// What a patch would change in `commit`, or git's reason why it does not apply. No tree and no
+    /// index of the user's is touched.
+    pub fn try_patch(
+        &self,
+        commit: &Oid,
+        patch: &[u8],
+        options: &[&str],
+    ) -> Result<Result<Vec<Changed>, String>> {
+        // From a subdirectory, `git apply` would skip the files outside it.
+        let git = Git::at(self.private_dir()?);
+        let folder = tempfile::tempdir()?;
+        let index = folder.path().join("index");
+        let indexed =
+            |program: Program| program.env("GIT_DIR", git.dir()).env("GIT_INDEX_FILE", &index);
+        indexed(git.whole(["read-tree", commit.as_str()])).run()?;
+        let apply = git.whole(["apply", "--cached", "--whitespace=nowarn"]).args(options);
+        let output = indexed(apply).input(patch).output()?;
+        if !output.status.success() {
+            return Ok(Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
+        }
+        let tree = indexed(git.whole(["write-tree", "--missing-ok"])).text()?.parse()?;
+        Ok(Ok(git.changed(commit, &tree)?))
+    }
+
+    /// Git that starts no daemon, which would inherit a lock and keep it.
+    fn undaemoned<const N: usize>(&self, args: [&str; N]) -> Program {
+        self.run(["-c", "core.fsmonitor=false"]).args(args)
+    }
+
+    /// Git that sees every file of a commit, however sparse the user's checkout is.
+    fn whole<const N: usize>(&self, args: [&str; N]) -> Program {
+        self.undaemoned(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
+            .args(args)
+    }
+}
+
+fn paths(list: Program) -> Result<Vec<PathBuf>> {
+    let bytes = list.bytes()?;
+    let names = bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    Ok(names.map(|name| OsString::from_vec(name.to_vec()).into()).collect())
+}

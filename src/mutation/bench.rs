@@ -1,0 +1,172 @@
+//! The labs of one experiment, and the sharing of runs among them.
+
+use super::{
+    breaks::Break,
+    checked::Checked,
+    experiment::Progress,
+    lab::{Judged, Lab},
+    workshop::Workshop,
+};
+use crate::board::ids::Oid;
+use anyhow::{Context, Result};
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    thread,
+    time::Duration,
+};
+
+pub(super) struct Bench<'a> {
+    pub meter: Meter<'a>,
+    workshop: &'a Workshop,
+    commit: &'a Oid,
+    /// The files that breaks will change.
+    files: Vec<String>,
+    /// Never empty.
+    labs: Vec<Lab>,
+    unopened: &'a [PathBuf],
+}
+
+/// Counts runs, and tells the caller of each.
+pub(super) struct Meter<'a> {
+    report: &'a (dyn Fn(Progress) + Sync),
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+impl Meter<'_> {
+    /// Says how many more runs are now foreseen.
+    pub fn expect(&self, runs: usize) {
+        self.total.store(self.done.load(Relaxed) + runs, Relaxed);
+    }
+
+    fn start(&self, what: String) {
+        let done = self.done.fetch_add(1, Relaxed);
+        (self.report)(Progress { done, total: self.total.load(Relaxed).max(done + 1), what });
+    }
+}
+
+/// One lab, for the time of one job.
+pub(super) struct Station<'a> {
+    lab: &'a mut Lab,
+    meter: &'a Meter<'a>,
+    commit: &'a Oid,
+    longest: Duration,
+}
+
+impl Station<'_> {
+    /// Runs the command of `unbroken` on a break, for at most three times as long and a margin.
+    pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
+        self.meter.start(format!("{}:{} {}", broken.file, broken.line, broken.what));
+        let limit = Duration::from_millis(unbroken.run.millis) * 3 + Duration::from_secs(10);
+        self.lab.check_broken(self.commit, broken, &unbroken.run.command, limit.min(self.longest))
+    }
+}
+
+impl<'a> Bench<'a> {
+    pub fn open(
+        workshop: &'a Workshop,
+        labs: &'a [PathBuf],
+        commit: &'a Oid,
+        files: Vec<String>,
+        report: &'a (dyn Fn(Progress) + Sync),
+    ) -> Result<Bench<'a>> {
+        let (first, unopened) = labs.split_first().context("an experiment needs a lab")?;
+        let meter = Meter { report, done: 0.into(), total: 0.into() };
+        Ok(Bench {
+            meter,
+            workshop,
+            commit,
+            files,
+            labs: vec![workshop.lab(first, commit)?],
+            unopened,
+        })
+    }
+
+    pub fn judge(&mut self, base: &Oid, command: &str) -> Result<Judged> {
+        self.meter.start("the check".into());
+        self.labs[0].outdate(&self.files)?;
+        self.labs[0].judge(self.commit, base, command)
+    }
+
+    pub fn check(&mut self, command: &str, what: &str) -> Result<Checked> {
+        self.meter.start(what.into());
+        self.labs[0].outdate(&self.files)?;
+        self.labs[0].check(self.commit, command)
+    }
+
+    /// Opens more labs, as far as `jobs` and `check_slots` give them work. One in which the
+    /// unbroken commit is red would catch every break, so it is left out.
+    pub fn widen(&mut self, jobs: usize, command: &str) -> Result<()> {
+        let slots = match self.workshop.config.check_slots {
+            0 => usize::MAX,
+            slots => slots as usize,
+        };
+        let more = jobs.min(slots).saturating_sub(1);
+        let opened = each(std::mem::take(&mut self.unopened).iter().take(more), |path| {
+            let mut lab = self.workshop.lab(path, self.commit)?;
+            self.meter.start("the check, in another lab".into());
+            let Checked { green, log, .. } = lab.check(self.commit, command)?;
+            if !green {
+                tracing::warn!(
+                    "{} is not used: the check is red there; see {}",
+                    path.display(),
+                    log.display()
+                );
+            }
+            Ok(green.then_some(lab))
+        })?;
+        self.labs.extend(opened.into_iter().flatten());
+        Ok(())
+    }
+
+    /// Really runs `command` on the unbroken commit in every lab, and gives a red run if there is one.
+    pub fn red_unbroken(&mut self, command: &str) -> Result<Option<Checked>> {
+        let runs = each(&mut self.labs, |lab| {
+            self.meter.start("the check again, unbroken".into());
+            lab.check_afresh(self.commit, command)
+        })?;
+        Ok(runs.into_iter().find(|checked| !checked.green))
+    }
+
+    /// Does each job in whichever lab is free. They start, and their results come, in order.
+    pub fn share<J: Sync, R: Send>(
+        &mut self,
+        jobs: &[J],
+        work: impl Fn(&mut Station, &J) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let longest = self.workshop.config.check_timeout.0;
+        let done = each(&mut self.labs, |lab| {
+            let mut station = Station { lab, meter: &self.meter, commit: self.commit, longest };
+            let mut done = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Relaxed);
+                let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else {
+                    return Ok(done);
+                };
+                done.push((
+                    index,
+                    work(&mut station, job).inspect_err(|_| failed.store(true, Relaxed))?,
+                ));
+            }
+        })?;
+        let mut done: Vec<(usize, R)> = done.into_iter().flatten().collect();
+        done.sort_by_key(|&(index, _)| index);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
+    }
+}
+
+/// Does `work` on all items at once.
+fn each<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}

@@ -1,0 +1,190 @@
+//! The experiment behind a verdict: run the check, break the change, and see what goes red.
+
+pub use super::checked::Checked;
+use super::{
+    bench::Bench,
+    breaks::Break,
+    change::Change,
+    confirm::{self, Attempt},
+    findings,
+    lab::Judged,
+    quick,
+    selection::{self, Selection},
+    workshop::Workshop,
+};
+use crate::board::evidence::{BreakKind, Outcome, Trial};
+use anyhow::Result;
+use std::{collections::HashMap, path::PathBuf, time::Instant};
+
+pub struct Plan<'a> {
+    pub change: &'a Change,
+    pub check: &'a str,
+    pub supplied: Vec<Break>,
+    /// Whether to revert the whole change.
+    pub revert: bool,
+    pub hunks: bool,
+    pub mutants: bool,
+    /// Whether to look for removed and weakened tests.
+    pub findings: bool,
+    /// Whether `quick_check` may be used. Without `confirm`, it then stands in for the first run too.
+    pub quick: bool,
+    /// Whether to see the unbroken commit green again, and catches red again.
+    pub confirm: bool,
+}
+
+/// Comes before each run. `total` is an estimate, and changes as results come in.
+#[derive(Clone, Debug)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+    pub what: String,
+}
+
+#[derive(Debug)]
+pub struct Report {
+    /// The first run, on the unbroken commit.
+    pub baseline: Checked,
+    pub ending: Ending,
+    pub trials: Vec<Trial>,
+    pub untried: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Complete,
+    /// The unbroken commit is red.
+    Red,
+    /// So is its base.
+    BaseRed,
+    /// The check is flaky; this says how it showed.
+    Inconclusive(String),
+}
+
+/// Runs in as many of `labs` at once as there is work for.
+pub fn run(
+    workshop: &Workshop,
+    labs: &[PathBuf],
+    plan: Plan,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Report> {
+    let Plan { change, check, .. } = plan;
+    let Selection { breaks, left_out } = selection::select(&plan, workshop.config.max_breaks);
+    let files = files_under_test(&plan);
+    let template = workshop.config.quick_check.as_ref().filter(|_| plan.quick);
+    let quick_command = template.and_then(|template| quick::command(template, &files));
+    let mut bench = Bench::open(workshop, labs, &change.commit, files, progress)?;
+    bench.meter.expect(breaks.len() + if plan.confirm { 3 } else { 1 });
+
+    // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
+    let has_work = !plan.confirm || plan.findings || !breaks.is_empty();
+    let quick =
+        quick_command.filter(|_| has_work).map(|command| bench.check(&command, "the quick check"));
+    let quick = quick.transpose()?.filter(|checked| checked.green);
+    let baseline = match &quick {
+        Some(quick) if !plan.confirm => quick.clone(),
+        _ => match green_or_report(bench.judge(&change.base, check)?) {
+            Ok(green) => green,
+            Err(report) => return Ok(*report),
+        },
+    };
+    let usual = quick.as_ref().unwrap_or(&baseline);
+
+    let (mut attempts, rows) = distinct_attempts(&breaks);
+    bench.widen(attempts.len(), &usual.run.command)?;
+    try_each(&mut bench, &mut attempts, usual, workshop)?;
+    let mut findings =
+        if plan.findings { look_at_tests(&mut bench, &plan, usual)? } else { Vec::new() };
+
+    let full;
+    if quick.is_some() && attempts.iter().any(Attempt::went_unnoticed) {
+        full = match plan.confirm {
+            true => baseline.clone(),
+            false => match green_or_report(bench.judge(&change.base, check)?) {
+                Ok(green) => green,
+                Err(report) => return Ok(*report),
+            },
+        };
+        confirm::survivors(&mut bench, &mut attempts, &full)?;
+    }
+    let doubt = match plan.confirm && attempts.iter().any(|attempt| attempt.runs.is_some()) {
+        true => confirm::catches(&mut bench, &mut attempts, usual)?,
+        false => None,
+    };
+
+    let trial = |(broken, row): (&Break, usize)| {
+        let Attempt { outcome, runs, .. } = &attempts[row];
+        Some(broken.trial((*outcome)?, runs.as_ref().map(|(checked, _)| checked.run.clone())))
+    };
+    let mut trials: Vec<Trial> = breaks.iter().zip(rows).filter_map(trial).collect();
+    let untried = left_out + (breaks.len() - trials.len()) as u32;
+    trials.append(&mut findings);
+    selection::make_distinct(trials.iter_mut().map(|trial| &mut trial.id));
+    trials.sort_by(|a, b| (a.kind, &a.file, a.line).cmp(&(b.kind, &b.file, b.line)));
+    let ending = doubt.map_or(Ending::Complete, Ending::Inconclusive);
+    Ok(Report { baseline: baseline.clone(), ending, trials, untried })
+}
+
+fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
+    let (baseline, ending) = match judged {
+        Judged::Green(green) => return Ok(green),
+        Judged::Red(red) => (red, Ending::Red),
+        Judged::BaseRed(red) => (red, Ending::BaseRed),
+    };
+    Err(Box::new(Report { baseline, ending, trials: Vec::new(), untried: 0 }))
+}
+
+/// The changed files, and those whose lines a supplied break changes.
+fn files_under_test(plan: &Plan) -> Vec<String> {
+    let mut files = plan.change.files();
+    let edits = plan.supplied.iter().flat_map(|broken| &broken.edits);
+    files.extend(edits.filter(|edit| !edit.creates()).map(|edit| edit.path().to_owned()));
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// One attempt for each distinct patch, and for each break the index of its attempt.
+fn distinct_attempts(breaks: &[Break]) -> (Vec<Attempt<'_>>, Vec<usize>) {
+    let (mut attempts, mut rows, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+    for broken in breaks {
+        rows.push(*known.entry(broken.patch()).or_insert_with(|| {
+            attempts.push(Attempt { broken, outcome: None, runs: None });
+            attempts.len() - 1
+        }));
+    }
+    (attempts, rows)
+}
+
+/// Tries each break alone. Once the budget is spent, hunks and mutants stay untried.
+fn try_each<'a>(
+    bench: &mut Bench,
+    attempts: &mut [Attempt<'a>],
+    unbroken: &'a Checked,
+    workshop: &Workshop,
+) -> Result<()> {
+    let started = Instant::now();
+    let tried = bench.share(attempts, |station, &Attempt { broken, .. }| {
+        let is_optional = matches!(broken.kind, BreakKind::Hunk | BreakKind::Mutant);
+        let mut attempt = Attempt { broken, outcome: None, runs: None };
+        if is_optional && started.elapsed() > workshop.config.verify_budget.0 {
+            return Ok(attempt);
+        }
+        match broken.parses() {
+            true => attempt.decide(station.try_break(broken, unbroken)?, unbroken),
+            false => attempt.outcome = Some(Outcome::Unviable),
+        }
+        Ok(attempt)
+    })?;
+    attempts.iter_mut().zip(tried).for_each(|(attempt, tried)| *attempt = tried);
+    Ok(())
+}
+
+fn look_at_tests(bench: &mut Bench, plan: &Plan, unbroken: &Checked) -> Result<Vec<Trial>> {
+    let mut found = plan.change.findings(plan.check);
+    let base_tests = Vec::from_iter(plan.change.base_tests(&unbroken.run.command));
+    let weakened = bench.share(&base_tests, |station, base_tests| {
+        Ok(findings::weakened(base_tests, station.try_break(base_tests, unbroken)?))
+    })?;
+    found.extend(weakened.into_iter().flatten());
+    Ok(found)
+}

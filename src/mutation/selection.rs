@@ -1,0 +1,106 @@
+//! Chooses an experiment's breaks, and puts the most telling ones first.
+
+use super::{
+    breaks::{Break, short_id},
+    change::Code,
+    experiment::Plan,
+    splice::Splice,
+    syntax::{self, Mutant},
+};
+use crate::board::{evidence::BreakKind, ids::BreakId};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
+
+pub(super) struct Selection {
+    /// In the order to try them, with distinct ids.
+    pub breaks: Vec<Break>,
+    /// The mutants beyond `max_breaks`.
+    pub left_out: u32,
+}
+
+pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
+    let mut breaks = plan.supplied.clone();
+    breaks.extend(plan.revert.then(|| plan.change.revert()).flatten());
+    let hunks = if plan.hunks { in_turns(plan.change.hunk_reverts()) } else { Vec::new() };
+    let (mut mutants, mut left_out) = (Vec::new(), 0);
+    if plan.mutants {
+        let mut known: HashSet<String> =
+            breaks.iter().chain(&hunks).map(|b| b.patch().into()).collect();
+        for (code, mutant) in ranked(&plan.change.code) {
+            if mutants.len() >= max_breaks as usize {
+                left_out += 1;
+            } else if let Some(broken) = mutated(code, mutant)
+                && broken.parses()
+                && known.insert(broken.patch().into())
+            {
+                mutants.push(broken);
+            }
+        }
+    }
+    // In turns, so that a budget which runs out has been spent on both.
+    breaks.extend(in_turns(vec![hunks, mutants]));
+    make_distinct(breaks.iter_mut().map(|broken| &mut broken.id));
+    Selection { breaks, left_out }
+}
+
+/// Gives each repeated id a new one, which depends only on how many came before it.
+pub(super) fn make_distinct<'a>(ids: impl Iterator<Item = &'a mut BreakId>) {
+    let mut seen = HashSet::new();
+    for id in ids {
+        while !seen.insert(id.clone()) {
+            *id = short_id(&id.0);
+        }
+    }
+}
+
+/// Every mutant of the changed lines. Each line's best comes before any line's second best, and
+/// within such a round the files, and a file's hunks, take turns, the more valuable first.
+fn ranked(files: &[Code]) -> Vec<(&Code, Mutant)> {
+    let mut all = Vec::new();
+    for code in files.iter().filter(|code| !code.is_moved) {
+        let (Some(hunks), Some(source)) = (&code.hunks, code.pair.new_text()) else { continue };
+        let changed: Vec<_> = hunks.iter().flat_map(|hunk| hunk.added.clone()).collect();
+        let mut mutants = syntax::mutants(&code.pair.path, source, &changed);
+        mutants.sort_by_key(|mutant| (Reverse(mutant.value), mutant.range.start));
+        let (mut on_line, mut in_hunk, mut in_file) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut placed = Vec::new();
+        for mutant in mutants {
+            let round = count(&mut on_line, mutant.line);
+            let hunk = changed.partition_point(|lines| lines.end <= mutant.line);
+            placed.push((round, count(&mut in_hunk, (round, hunk)), mutant));
+        }
+        placed.sort_by_key(|&(round, turn, _)| (round, turn));
+        for (round, _, mutant) in placed {
+            all.push(((round, count(&mut in_file, round), Reverse(mutant.value)), code, mutant));
+        }
+    }
+    all.sort_by_key(|&(rank, ..)| rank);
+    all.into_iter().map(|(_, code, mutant)| (code, mutant)).collect()
+}
+
+/// How often `key` was counted before.
+fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usize {
+    *counts.entry(key).and_modify(|count| *count += 1).or_default()
+}
+
+fn mutated(code: &Code, mutant: Mutant) -> Option<Break> {
+    let splice = Splice { range: mutant.range, text: mutant.replacement };
+    Break::splicing(
+        BreakKind::Mutant,
+        mutant.what,
+        &code.pair.path,
+        code.pair.new_text()?,
+        &[splice],
+    )
+}
+
+/// The first of each list, then the second of each, and so on.
+fn in_turns<T>(lists: Vec<Vec<T>>) -> Vec<T> {
+    let mut all: Vec<(usize, T)> =
+        lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
+    all.sort_by_key(|&(turn, _)| turn);
+    all.into_iter().map(|(_, item)| item).collect()
+}

@@ -1,0 +1,243 @@
+//! Breaks that a person or an agent writes: a patch, or one text to replace by another.
+
+use super::{
+    breaks::Break,
+    edit::{Edit, Pair},
+    splice::{Splice, spliced},
+    syntax,
+};
+use crate::{
+    board::{
+        config::Config,
+        evidence::BreakKind,
+        ids::{Oid, listed, one_line},
+    },
+    git::{Git, diff::Changed},
+    refuse,
+};
+use anyhow::Result;
+use std::path::{Component, Path};
+
+#[derive(Clone, Debug)]
+pub enum Supplied {
+    Patch(Vec<u8>),
+    /// `file` is a path from the repository's root.
+    Replace {
+        file: String,
+        old: String,
+        new: String,
+    },
+}
+
+impl Break {
+    pub fn supplied(
+        git: &Git,
+        commit: &Oid,
+        config: &Config,
+        kind: BreakKind,
+        supplied: &Supplied,
+    ) -> Result<Break> {
+        let edits = match supplied {
+            Supplied::Patch(patch) => patched(git, commit, patch)?,
+            Supplied::Replace { file, old, new } => {
+                Vec::from_iter(replaced(git, commit, file, old, new)?)
+            }
+        };
+        let what = describe(&edits);
+        let Some(broken) = Break::new(kind, what, edits) else {
+            refuse!(
+                Usage,
+                "the break changes nothing",
+                "make it change a line that the tests should guard"
+            );
+        };
+        // A fault in a test turns the check red whatever the code does, so not even a part may be one.
+        let tests = config.paths()?.tests;
+        let is_test = |edit: &&Edit| tests.covers(edit.path()) || changes_inline_tests(edit);
+        let spoiled = listed(broken.edits.iter().filter(is_test).map(Edit::path));
+        if !spoiled.is_empty() {
+            refuse!(
+                Usage,
+                "the break changes tests, in {spoiled}, and breaking a test proves nothing",
+                "break only the code that the tests guard"
+            );
+        }
+        Ok(broken)
+    }
+}
+
+fn changes_inline_tests(edit: &Edit) -> bool {
+    let Edit::Lines { path, source, splices } = edit else { return false };
+    let tests = |text: &str| {
+        syntax::inline_tests(path, text)
+            .into_iter()
+            .map(|range| text[range].to_owned())
+            .collect::<Vec<_>>()
+    };
+    let result = spliced(source, splices);
+    // What does not parse has no tests to find, and will be unviable.
+    tests(source) != tests(&result) && syntax::parses(path, &result)
+}
+
+fn describe(edits: &[Edit]) -> String {
+    let excerpt = |text: &str| {
+        let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("");
+        let cut = if line.chars().count() > 60 { "…" } else { "" };
+        one_line(&line.chars().take(60).collect::<String>()) + cut
+    };
+    match edits {
+        [Edit::Lines { source, splices, .. }] if let [Splice { range, text }] = &splices[..] => {
+            match (excerpt(&source[range.clone()]), excerpt(text)) {
+                (old, new) if new.is_empty() => format!("delete `{old}`"),
+                (old, new) if old.is_empty() => format!("insert `{new}`"),
+                (old, new) => format!("replace `{old}` with `{new}`"),
+            }
+        }
+        _ => format!("patch {}", one_line(&listed(edits.iter().map(Edit::path)))),
+    }
+}
+
+fn replaced(git: &Git, commit: &Oid, file: &str, old: &str, new: &str) -> Result<Option<Edit>> {
+    let (path, at) = (file.trim_start_matches("./"), commit.short());
+    if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+        refuse!(
+            Usage,
+            "{file:?} is outside the repository",
+            "give its path from the repository's root"
+        );
+    }
+    let found = git.files(commit, path)?.into_iter().find(|(name, _)| name == path);
+    let Some((path, entry)) = found else {
+        refuse!(
+            Usage,
+            "commit {at} has no file {file:?}",
+            "give a committed file's path from the repository's root"
+        );
+    };
+    let pairs = Pair::load(git, vec![Changed { path: path.clone(), old: Some(entry), new: None }])?;
+    let Some(source) = pairs.first().and_then(Pair::old_text) else {
+        refuse!(
+            Usage,
+            "{file:?} is not UTF-8 text of up to 1 MiB",
+            "give a patch instead: --break PATCH"
+        );
+    };
+    let as_in_file = |text: &str| match source.contains("\r\n") && !source.contains(text) {
+        true => text.replace("\r\n", "\n").replace('\n', "\r\n"),
+        false => text.to_owned(),
+    };
+    let (old, new) = (as_in_file(old), as_in_file(new));
+    if old.is_empty() {
+        refuse!(Usage, "the text to replace is empty", "give it as: --replace FILE OLD NEW");
+    }
+    let mut places: Vec<usize> = source.match_indices(&old).map(|(start, _)| start).collect();
+    // Inline tests often repeat the code's text, and are never what is meant.
+    let tests = syntax::inline_tests(&path, source);
+    let is_code = |start: &usize| !tests.iter().any(|range| range.contains(start));
+    if places.iter().any(is_code) {
+        places.retain(is_code);
+    }
+    match places[..] {
+        [] => refuse!(
+            Usage,
+            "{file} does not contain {old:?} in commit {at}",
+            "copy the text exactly from: git show {at}:{file}"
+        ),
+        [start] => {
+            let splice = Splice { range: start..start + old.len(), text: new };
+            Ok(Edit::to(&path, source, &spliced(source, &[splice])))
+        }
+        _ => {
+            let lines =
+                listed(places.iter().take(10).map(|&start| super::splice::line_at(source, start)));
+            let count = places.len();
+            refuse!(
+                Usage,
+                "{file} contains {old:?} {count} times, at lines {lines}",
+                "add some of the text around it, so that it matches once"
+            )
+        }
+    }
+}
+
+/// The edits of a patch, however it was saved. The strictest reading that applies wins.
+pub(super) fn patched(git: &Git, commit: &Oid, patch: &[u8]) -> Result<Vec<Edit>> {
+    let patch = patch.strip_prefix(b"\xef\xbb\xbf").unwrap_or(patch);
+    if patch.starts_with(b"\xff\xfe") || patch.starts_with(b"\xfe\xff") {
+        refuse!(Usage, "the patch is saved as UTF-16", "save it as UTF-8: git diff --output=FILE");
+    }
+    let has_prefix = |line: &[u8]| {
+        let name = line
+            .strip_prefix(b"--- ")
+            .or(line.strip_prefix(b"+++ "))
+            .or(line.strip_prefix(b"diff --git "));
+        name.is_some_and(|name| {
+            [&b"a/"[..], b"b/", b"\"a/", b"\"b/"].iter().any(|prefix| name.starts_with(prefix))
+        })
+    };
+    let is_prefixed = patch.split(|&byte| byte == b'\n').any(has_prefix);
+    let depths: &[&str] = if is_prefixed { &["-p1"] } else { &["-p0", "-p1"] };
+    let mut readings =
+        [Endings::AsSaved, Endings::Lf, Endings::Crlf].map(|e| tidy(patch, e)).to_vec();
+    readings.dedup();
+    let mut reason = None;
+    for leniency in [&[][..], &["--recount"], &["--recount", "--unidiff-zero"]] {
+        for reading in &readings {
+            for depth in depths {
+                match git.try_patch(commit, reading, &[leniency, &[depth]].concat())? {
+                    Ok(changed) => {
+                        return Ok(Pair::load(git, changed)?
+                            .into_iter()
+                            .filter_map(Edit::of)
+                            .collect());
+                    }
+                    Err(error) => drop(reason.get_or_insert(error)),
+                }
+            }
+        }
+    }
+    let reason = reason.unwrap_or_default();
+    let reason = reason.lines().map(|line| one_line(line.trim_start_matches("error: ")));
+    let (reason, at) = (reason.take(3).collect::<Vec<_>>().join("; "), commit.short());
+    refuse!(
+        Usage,
+        "the patch does not apply to commit {at}: {reason}",
+        "edit that commit's files and save `git diff`, or use: --replace FILE OLD NEW"
+    )
+}
+
+/// The line endings to give the lines that a patch quotes.
+#[derive(Clone, Copy, PartialEq)]
+enum Endings {
+    AsSaved,
+    Lf,
+    Crlf,
+}
+
+/// The patch with every line ended, clean headers, and nothing after a closing code fence.
+fn tidy(patch: &[u8], endings: Endings) -> Vec<u8> {
+    let mut lines: Vec<&[u8]> = patch.split(|&byte| byte == b'\n').collect();
+    if lines.last().is_some_and(|line| line.is_empty()) {
+        lines.pop();
+    }
+    let (mut tidied, mut in_hunk) = (Vec::new(), false);
+    for (number, line) in lines.iter().enumerate() {
+        let next = lines.get(number + 1).copied().unwrap_or_default();
+        if in_hunk && line.starts_with(b"```") {
+            in_hunk = false;
+            continue;
+        }
+        if line.starts_with(b"diff ") || (line.starts_with(b"--- ") && next.starts_with(b"+++ ")) {
+            in_hunk = false;
+        }
+        let is_quoted = in_hunk && matches!(line.first(), Some(b' ' | b'-' | b'+'));
+        in_hunk |= line.starts_with(b"@@");
+        let bare = line.strip_suffix(b"\r").unwrap_or(line);
+        tidied.extend(if is_quoted && endings == Endings::AsSaved { *line } else { bare });
+        if is_quoted && endings == Endings::Crlf && !next.starts_with(b"\\") {
+            tidied.push(b'\r');
+        }
+        tidied.push(b'\n');
+    }
+    tidied
+}

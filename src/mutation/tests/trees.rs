@@ -1,0 +1,175 @@
+//! Making, furnishing and resetting trees.
+
+use super::*;
+use crate::mutation::lab::Judged;
+
+#[test]
+fn sixteen_trees_made_at_once_are_all_whole_and_named() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[("a", "1")]);
+    std::thread::scope(|scope| {
+        for number in 0..16 {
+            let workshop = Workshop {
+                session: format!("s{number}").parse().unwrap(),
+                ..scene.workshop.clone()
+            };
+            let (path, commit) = (scene.root.join(format!("tree{number}")), &commit);
+            scope.spawn(move || workshop.make_tree(&path, commit).unwrap());
+        }
+    });
+    for number in 0..16 {
+        assert_eq!(scene.read(&format!("tree{number}/a")), "1");
+        assert_eq!(
+            scene.read(&format!("home/.git/worktrees/tree{number}/artel-session")),
+            format!("s{number}\n")
+        );
+    }
+    assert!(!scene.sh("git worktree list --porcelain").contains("locked"));
+}
+
+#[test]
+fn a_tree_is_found_again_untouched_and_remade_if_deleted_without_pruning_others() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[("a", "1")]);
+    let make = || scene.workshop.make_tree(&scene.root.join("tree"), &commit).unwrap();
+    make();
+    scene.sh("echo mine >../tree/a; git worktree add -q --detach ../usb; rm -r ../usb");
+    make();
+    assert_eq!(scene.read("tree/a"), "mine\n");
+    for deletion in ["rm -r ../tree", "rm -r ../tree; mkdir ../tree"] {
+        scene.sh(deletion);
+        make();
+        assert_eq!(scene.read("tree/a"), "1");
+    }
+    assert_eq!(scene.sh("ls .git/worktrees"), "tree\nusb");
+}
+
+#[test]
+fn a_half_made_tree_is_finished_and_keeps_what_was_put_there() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[("a", "1"), ("b", "2")]);
+    scene.sh("for tree in early late; do
+            git worktree add -q --detach --no-checkout --lock --reason 'git-artel is making this tree' ../$tree
+        done
+        : >.git/worktrees/early/commondir; echo mine >../late/a");
+    for tree in ["early", "late"] {
+        scene.workshop.make_tree(&scene.root.join(tree), &commit).unwrap();
+    }
+    let files = ["early/a", "early/b", "late/a", "late/b"].map(|file| scene.read(file));
+    assert_eq!(files, ["1", "2", "mine\n", "2"]);
+}
+
+#[test]
+fn a_folder_that_was_not_made_for_the_purpose_is_refused_and_left_alone() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[("a", "1")]);
+    scene.workshop.make_tree(&scene.root.join("session"), &commit).unwrap();
+    drop(scene.lab(&commit));
+    scene.sh("mkdir ../plain; git worktree add -q --detach ../own; cp -r ../lab ../copy
+        for tree in plain own session copy home; do echo mine >../$tree/a; done");
+    for name in ["plain", "own", "session", "copy", "home"] {
+        let path = scene.root.join(name);
+        let error = scene.workshop.lab(&path, &commit).err().expect(name);
+        assert!(error.to_string().contains("is in the way"), "{error}");
+        assert_eq!(scene.workshop.make_tree(&path, &commit).is_ok(), name == "session");
+        assert_eq!(scene.read(&format!("{name}/a")), "mine\n");
+    }
+}
+
+#[test]
+fn copies_never_overwrite_in_a_sessions_tree_and_stay_current_in_a_lab() {
+    let mut scene = Scene::new();
+    scene.workshop.config.set("copy", &[".env".into(), "keys/*.pem".into()]).unwrap();
+    let commit = scene.commit(&[
+        (".gitignore", ".env\nkeys\n"),
+        (".env", "old"),
+        ("keys/a.pem", "a"),
+        ("keys/b.txt", "b"),
+    ]);
+    let tree = scene.workshop.make_tree(&scene.root.join("tree"), &commit).unwrap();
+    for _ in 0..2 {
+        scene.workshop.furnish(&tree).unwrap();
+        scene.lab(&commit);
+        scene.sh("printf new >.env");
+    }
+    let files = ["tree/.env", "lab/.env", "tree/keys/a.pem", "tree/keys/b.txt"];
+    assert_eq!(files.map(|file| scene.read(file)), ["old", "new", "a", ""]);
+}
+
+#[test]
+fn setup_runs_once_and_again_when_a_lock_file_or_the_command_changes() {
+    let mut scene = Scene::new();
+    scene.workshop.config.setup =
+        Some("printf x >>../setups; mkdir -p deps; echo 1 >deps/a; echo >>x.lock".into());
+    let first = scene.commit(&[("x.lock", "1"), ("a", "1")]);
+    let mut lab = scene.lab(&first);
+    assert!(
+        lab.check(&scene.commit(&[("a", "2")]), "test -f deps/a && git diff --quiet")
+            .unwrap()
+            .green
+    );
+    assert_eq!(scene.read("setups"), "x");
+    let last = scene.commit(&[("x.lock", "2")]);
+    lab.check(&last, "true").unwrap();
+    drop(lab);
+    assert_eq!(scene.read("setups"), "xx");
+    scene.workshop.config.setup = Some("printf y >>../setups".into());
+    scene.lab(&last);
+    assert_eq!(scene.read("setups"), "xxy");
+}
+
+#[test]
+fn a_commit_that_breaks_setup_is_red() {
+    let mut scene = Scene::new();
+    scene.workshop.config.setup = Some("grep good x.lock".into());
+    let change = scene.change(&[("x.lock", "good")], &[("x.lock", "bad")]);
+    let judged = scene.lab(&change.commit).judge(&change.commit, &change.base, "true").unwrap();
+    assert!(matches!(judged, Judged::Red(red) if red.run.command == "grep good x.lock"));
+}
+
+#[test]
+fn a_lab_is_wiped_of_what_a_run_left_and_keeps_its_caches() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[(".gitignore", "cache\n"), ("a", "1"), ("d/b", "2")]);
+    scene.sh("mkdir ../outside; echo mine >../outside/b");
+    let litter =
+        "echo 3 >a; echo warm >cache; echo >stray; echo >staged; git add staged; git init -q nested
+        rm -r d; ln -s ../outside d; : >\"$(git rev-parse --git-dir)/index.lock\"";
+    assert!(scene.lab(&commit).check(&commit, litter).unwrap().green);
+    scene.lab(&commit);
+    assert_eq!(scene.sh("git -C ../lab status --porcelain"), "");
+    assert_eq!(
+        ["lab/cache", "lab/d/b", "outside/b"].map(|file| scene.read(file)),
+        ["warm\n", "2", "mine\n"]
+    );
+}
+
+#[test]
+fn every_version_of_a_file_in_a_lab_has_a_later_whole_second() {
+    let scene = Scene::new();
+    let change = scene.change(&[("a", "1")], &[("a", "2")]);
+    let note_time = "date -r a +%s >>../times";
+    let mut lab = scene.lab(&change.base);
+    lab.check(&change.base, note_time).unwrap();
+    lab.check(&change.commit, note_time).unwrap();
+    lab.check_broken(&change.commit, &change.revert().unwrap(), note_time, Duration::from_secs(60))
+        .unwrap();
+    drop(lab);
+    scene.lab(&change.commit).check_afresh(&change.commit, note_time).unwrap();
+    let times: Vec<u64> = scene.read("times").lines().map(|line| line.parse().unwrap()).collect();
+    assert!(times.len() == 4 && times.is_sorted_by(|a, b| a < b), "{times:?}");
+}
+
+#[test]
+fn submodules_are_checked_out_and_reset() {
+    let scene = Scene::new();
+    scene.commit(&[("a", "1")]);
+    // Git clones no submodule from a local path unasked, so each tree's copy is put in place first.
+    scene
+        .sh("git clone -q . ../sub; git -c protocol.file.allow=always submodule -q add ../sub sub");
+    let commit = scene.commit(&[]);
+    let mut lab = scene.lab(&commit);
+    scene.sh("git -C ../lab -c protocol.file.allow=always submodule -q update --init");
+    assert!(lab.check(&commit, "echo 2 >sub/a; echo >sub/stray").unwrap().green);
+    assert!(lab.check(&commit, "grep 1 sub/a && ! test -e sub/stray").unwrap().green);
+}

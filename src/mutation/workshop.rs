@@ -1,0 +1,215 @@
+//! The trees that a session works and experiments in: making them, and knowing them again.
+
+use crate::{
+    board::{
+        config::Config,
+        ids::{Name, Oid, sha256},
+    },
+    git::Git,
+    process::lock::Lock,
+    refuse,
+};
+use anyhow::{Context, Result};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// The file, in a tree's own git directory, that names its session.
+pub const SESSION_FILE: &str = "artel-session";
+/// The file, beside it, that marks a lab. It holds a random word, new for each lab.
+pub(super) const LAB_FILE: &str = "artel-lab";
+
+#[derive(Clone, Debug)]
+pub struct Workshop {
+    /// Any directory of the repository.
+    pub git: Git,
+    /// The main checkout, the source of `copy`.
+    pub home: PathBuf,
+    /// The clone's folder for `logs`, `locks` and `cache`.
+    pub state: PathBuf,
+    pub session: Name,
+    pub config: Config,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Session,
+    Lab,
+}
+
+impl Purpose {
+    /// Git locks a tree with this reason from its first step, so a half-made one is known as ours.
+    fn reason(self) -> &'static str {
+        match self {
+            Purpose::Session => "git-artel is making this tree",
+            Purpose::Lab => "git-artel is making this lab",
+        }
+    }
+}
+
+impl Workshop {
+    /// Makes the session's tree, detached at `commit`, or finishes or finds the one that is there.
+    pub fn make_tree(&self, path: &Path, commit: &Oid) -> Result<Git> {
+        let (path, lock) = self.lock_tree(path)?;
+        self.ensure_tree(&path, commit, Purpose::Session, &lock)?;
+        Ok(Git::at(path))
+    }
+
+    /// Waits for the sole right to make or reset a tree, and gives its path without links.
+    pub(super) fn lock_tree(&self, path: &Path) -> Result<(PathBuf, Lock)> {
+        let resolve = || {
+            let (Some(parent), Some(name), false) =
+                (path.parent(), path.file_name(), path.exists())
+            else {
+                return path.canonicalize();
+            };
+            fs::create_dir_all(parent)?;
+            Ok(parent.canonicalize()?.join(name))
+        };
+        let path = resolve().with_context(|| format!("cannot make {}", path.display()))?;
+        let name = format!("tree-{}", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
+        Ok((path, Lock::take(&self.lock_path(&name))?))
+    }
+
+    pub(super) fn lock_path(&self, name: &str) -> PathBuf {
+        self.state.join("locks").join(name)
+    }
+
+    /// Returns the tree's own git directory.
+    pub(super) fn ensure_tree(
+        &self,
+        path: &Path,
+        commit: &Oid,
+        purpose: Purpose,
+        lock: &Lock,
+    ) -> Result<PathBuf> {
+        let shared = self.git.shared_dir()?.canonicalize()?;
+        let private = match private_dir(path, &shared) {
+            Some(private) => private,
+            None => self.register(path, commit, purpose, &shared)?,
+        };
+        if is_being_made(&private, purpose) {
+            let _ = fs::remove_file(private.join("index.lock"));
+            let tree = Git::at(path);
+            match purpose {
+                Purpose::Lab => mark_lab(&private)?,
+                Purpose::Session => {
+                    tree.fill_tree(lock)?;
+                    self.update_submodules(&tree, false)?;
+                }
+            }
+            replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
+            fs::remove_file(private.join("locked"))?;
+        }
+        let is_lab = private.join(LAB_FILE).exists();
+        match fs::read_to_string(private.join(SESSION_FILE)) {
+            Ok(name) if is_lab == (purpose == Purpose::Lab) => {
+                if name.trim() != self.session.as_str() {
+                    replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
+                }
+                Ok(private)
+            }
+            _ => in_the_way(path),
+        }
+    }
+
+    fn register(
+        &self,
+        path: &Path,
+        commit: &Oid,
+        purpose: Purpose,
+        shared: &Path,
+    ) -> Result<PathBuf> {
+        // `git worktree add` reads the records of the other trees, and dies on a half-written one.
+        let lock = Lock::take(&self.lock_path("worktrees"))?;
+        let records = shared.join("worktrees");
+        for record in fs::read_dir(&records).into_iter().flatten() {
+            let record = record?.path();
+            let ours = [Purpose::Session, Purpose::Lab].map(|made| is_being_made(&record, made));
+            if ours.contains(&true) && !is_whole(&record) {
+                fs::remove_dir_all(record)?;
+            }
+        }
+        if path.exists() {
+            let only_link = fs::read_dir(path).is_ok_and(|entries| entries.count() == 1)
+                && linked_dir(path).is_some_and(|dir| dir.starts_with(&records) && !dir.exists());
+            if only_link {
+                fs::remove_file(path.join(".git"))?;
+            }
+            if !fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()) {
+                return in_the_way(path);
+            }
+            // Git replaces the record of a tree only if its folder is gone.
+            fs::remove_dir(path)?;
+        }
+        Git::at(shared).register_tree(path, commit, purpose.reason(), &lock)?;
+        Git::at(path).private_dir()
+    }
+
+    /// A submodule that cannot be fetched stops nothing: a check that needs it will say so.
+    pub(super) fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
+        if tree.dir().join(".gitmodules").exists() {
+            // Initialising writes the config file, which all trees share.
+            let _lock = Lock::take(&self.lock_path("submodules"))?;
+            if let Err(error) = tree.update_submodules(discard) {
+                tracing::warn!("{error:#}");
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn mark_lab(private: &Path) -> Result<()> {
+    replace(&private.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
+}
+
+/// Writes a file so that a kill leaves either the old contents or the new.
+pub(super) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let file = tempfile::NamedTempFile::new_in(folder)?;
+        fs::write(&file, contents)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where the `.git` file of a linked worktree points.
+fn linked_dir(path: &Path) -> Option<PathBuf> {
+    let link = fs::read_to_string(path.join(".git")).ok()?;
+    Some(path.join(link.strip_prefix("gitdir: ")?.trim_end_matches('\n')))
+}
+
+/// The tree's own git directory, if `path` is a linked worktree of this repository and no copy of one.
+fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
+    let private = linked_dir(path)?.canonicalize().ok()?;
+    let target = |file: &str| {
+        let text = fs::read_to_string(private.join(file)).ok()?;
+        private.join(text.trim_end_matches('\n')).canonicalize().ok()
+    };
+    let is_ours = target("commondir")? == shared && target("gitdir")? == path.join(".git");
+    (is_ours && is_whole(&private)).then_some(private)
+}
+
+fn is_whole(private: &Path) -> bool {
+    let is_written = |file| {
+        fs::read_to_string(private.join(file))
+            .is_ok_and(|text| !text.trim().trim_matches('0').is_empty())
+    };
+    ["gitdir", "commondir", "HEAD"].into_iter().all(is_written)
+}
+
+fn is_being_made(private: &Path, purpose: Purpose) -> bool {
+    fs::read_to_string(private.join("locked")).is_ok_and(|text| text.trim() == purpose.reason())
+}
+
+fn in_the_way<T>(path: &Path) -> Result<T> {
+    let path = path.display();
+    refuse!(
+        Environment,
+        "{path} is in the way: git-artel did not make it for this purpose",
+        "move it, or put the crew's trees elsewhere: git artel config worktrees FOLDER"
+    )
+}

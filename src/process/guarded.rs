@@ -1,0 +1,146 @@
+//! Runs a user's command in a process group of its own, which never outlives the run.
+//!
+//! A small shell, the guardian, ends the group, runs the teardown and removes the run's temporary
+//! folder. It acts when a pipe from us closes, so an exit, a time-out and our own death take one path.
+
+use super::{capture::Capture, lock::Lock, program::GIT_LOCATION_VARIABLES};
+use anyhow::{Context, Result};
+use std::{
+    ffi::OsString,
+    fs, io,
+    os::unix::process::{CommandExt, ExitStatusExt},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+/// Tells the guardian the group's id before the command starts, unless the run is already over.
+const ANNOUNCE: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && exec "$@""#;
+
+/// Variables to set, or with `None` to remove.
+pub type Environment = Vec<(&'static str, Option<OsString>)>;
+
+pub struct Guarded<'a> {
+    pub dir: &'a Path,
+    pub environment: Environment,
+    /// A shell command to run afterwards, and the file for its output.
+    pub teardown: Option<(&'a str, PathBuf)>,
+    /// They stay held until the teardown is over, even if we are killed.
+    pub locks: [Option<&'a Lock>; 2],
+}
+
+pub struct Finished {
+    /// `None` if it timed out or died of a signal.
+    pub exit: Option<i32>,
+    pub timed_out: bool,
+    /// Standard output and error, interleaved. The middle of a very long one is left out.
+    pub output: Vec<u8>,
+    pub took: Duration,
+}
+
+impl Guarded<'_> {
+    pub fn captured(&self, script: &str, limit: Duration) -> Result<Finished> {
+        tracing::debug!("in {}: {script}", self.dir.display());
+        let mut guardian = self.guardian()?;
+        let (reader, writer) = io::pipe()?;
+        let started = Instant::now();
+        let mut child = self
+            .shell(&guardian.scratch)
+            .args(["-c", ANNOUNCE, "sh"])
+            .arg(&guardian.scratch)
+            .args(["sh", "-c", script])
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()
+            .context("cannot start sh")?;
+        let capture = Capture::start(reader);
+        let (ended, end) = mpsc::channel();
+        thread::spawn(move || ended.send(child.wait()));
+        let status = end.recv_timeout(limit).ok().transpose()?;
+        let took = started.elapsed();
+        self.dismiss(&mut guardian)?;
+        Ok(Finished {
+            exit: status.and_then(|status| status.code()),
+            timed_out: status.is_none(),
+            output: capture.finish(),
+            took,
+        })
+    }
+
+    /// Runs with our own standard streams. The exit code is the one that a shell would report.
+    pub fn attached(&self, argv: &[String]) -> Result<i32> {
+        let mut guardian = self.guardian()?;
+        let mut command = self.shell(&guardian.scratch);
+        if rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp()) {
+            // Job control makes the group, lends it our terminal, and takes that back afterwards.
+            command.args(["-m", "-c", r#"sh "$@"; exit $?"#, "sh"]);
+        } else {
+            command.process_group(0);
+        }
+        command.args(["-c", ANNOUNCE, "sh"]).arg(&guardian.scratch).args(argv);
+        let status = command.status().context("cannot start sh")?;
+        self.dismiss(&mut guardian)?;
+        Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+    }
+
+    fn shell(&self, scratch: &Path) -> Command {
+        let mut command = Command::new("sh");
+        command.current_dir(self.dir).env("TMPDIR", scratch.join("tmp"));
+        for variable in GIT_LOCATION_VARIABLES {
+            command.env_remove(variable);
+        }
+        for (key, value) in &self.environment {
+            match value {
+                Some(value) => command.env(key, value),
+                None => command.env_remove(key),
+            };
+        }
+        command
+    }
+
+    fn guardian(&self) -> Result<Guardian> {
+        let scratch = temporary_folder()?;
+        fs::create_dir(scratch.path().join("tmp"))?;
+        let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
+        let mut command = self.shell(scratch.path());
+        command.args(["-c", include_str!("guardian.sh"), "artel-guardian"]).arg(scratch.path());
+        if let Some((teardown, log)) = &self.teardown {
+            command.arg(teardown).arg(log);
+        }
+        command.stdout(hold(self.locks[0])?).stderr(hold(self.locks[1])?);
+        let child = command
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot start sh in {}", self.dir.display()))?;
+        Ok(Guardian { child, scratch: scratch.keep() })
+    }
+
+    fn dismiss(&self, guardian: &mut Guardian) -> Result<()> {
+        // Waiting closes the pipe.
+        if let (false, Some((_, log))) = (guardian.child.wait()?.success(), &self.teardown) {
+            tracing::warn!("teardown failed; its output is in {}", log.display());
+        }
+        Ok(())
+    }
+}
+
+struct Guardian {
+    child: Child,
+    scratch: PathBuf,
+}
+
+impl Drop for Guardian {
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}
+
+/// Its name is short, since tests put sockets in it, and a socket's path is limited.
+pub(super) fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("artel-").tempdir().context("cannot make a temporary folder")
+}

@@ -1,0 +1,41 @@
+# Outlives one run, and cleans up after it when its standard input ends: whether artel closed the
+# pipe or was killed. Its standard output and error are locks, so no child may inherit them.
+scratch=$1 teardown=$2 log=$3
+read -r _
+
+stop() {
+    # The run writes `pid` and then looks for `over`, so one of us always sees the other.
+    : >"$scratch/over"
+    read -r group <"$scratch/pid" || return
+    kill -s TERM -- "-$group" || return
+    kill -s CONT -- "-$group"
+    tries=60
+    while [ "$tries" -gt 0 ] && kill -s 0 -- "-$group"; do
+        sleep 0.05
+        tries=$((tries - 1))
+    done
+    [ "$tries" -gt 0 ] || kill -s KILL -- "-$group"
+}
+
+sweep() {
+    rm -rf "$scratch" || { chmod -R u+rwx "$scratch" && rm -rf "$scratch"; }
+}
+
+finish() {
+    stop
+    status=0
+    if [ -n "$teardown" ]; then
+        { sleep 300 && sweep && kill -s KILL 0; } &
+        sh -c "$teardown" >"$log" 2>&1
+        status=$?
+        trap '' TERM
+        kill -s TERM 0
+    fi
+    sweep
+    exit "$status"
+}
+
+# In a subshell, so that this shell keeps the locks and the children get no copy of them.
+trap : TERM
+(exec >/dev/null 2>&1 && finish)
+exit "$?"
