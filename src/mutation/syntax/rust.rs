@@ -65,19 +65,23 @@ pub(super) fn return_early(site: &Site) -> Option<Edit> {
     if site.previous.is_some() {
         return None;
     }
-    let value = empty_value(site.file.text(function.child_by_field_name("return_type")?))?;
+    let (statement, what) = match function.child_by_field_name("return_type") {
+        Some(of_type) => {
+            let value = empty_value(site.file.text(of_type))?;
+            (format!("return {value}; "), format!("return `{value}` at once"))
+        }
+        // A body of one statement loses that statement instead.
+        None if site.text().ends_with(';') && site.parent()?.named_child_count() == 1 => {
+            return None;
+        }
+        None => ("return; ".into(), "return at once".into()),
+    };
     let is_literal = pattern!(
         r"^(true|false|[\d_.]+|None|Ok\(\(\)\)|Vec::new\(\)|vec!\[\]|String::new\(\)|\x22\x22|(todo|unimplemented)!.*)$"
     );
     let start = site.node.start_byte();
-    (!is_literal.is_match(site.text())).then(|| {
-        Edit::new(
-            Operator::DropReturn,
-            start..start,
-            format!("return {value}; "),
-            format!("return `{value}` at once"),
-        )
-    })
+    (!is_literal.is_match(site.text()))
+        .then(|| Edit::new(Operator::DropReturn, start..start, statement, what))
 }
 
 fn empty_value(of_type: &str) -> Option<String> {

@@ -107,6 +107,7 @@ impl<'a> Site<'a> {
         match self.parent_kind() {
             "expression_case" | "case_statement" => self.fills("value"),
             "preproc_if" | "preproc_elif" => self.fills("condition"),
+            "while_statement" => self.fills("condition") && self.node.child_count() == 0,
             "array_expression" => self.fills("length"),
             "field_expression" => self.fills("field"),
             "match_pattern" => !self.fills("condition"),

@@ -38,6 +38,7 @@ pub(super) fn delete(site: &Site, unset: &HashSet<String>) -> Option<Edit> {
     let (file, language) = (site.file, site.file.language);
     let mut action = match site.node.kind() {
         "expression_statement" | "defer_statement" | "go_statement" => *parts(site.node).first()?,
+        "let_declaration" if site.text().starts_with("let _ =") => site.field("value")?,
         kind if kind.ends_with("_statement") && site.is(language.assignments) => site.node,
         _ => return None,
     };

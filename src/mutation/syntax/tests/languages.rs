@@ -30,6 +30,8 @@ fn fee(a: &mut A, n: u8) -> Result<Option<u32>, E> {
         10: _ => pick(n as u32 <= a.top && !a.new),
         10: _ => pick(n as u32 <= a.top || a.new),";
     assert_mutants("a.rs", source, expected);
+    assert_mutants("a.rs", "fn f() {\n let _ = g();\n}", "2: if false { let _ = g(); }");
+    assert_mutants("a.rs", "fn f() {\n g()\n}", "2: return; g()");
 }
 
 #[test]
