@@ -60,6 +60,10 @@ impl Git {
         self.run(["checkout-index", "--index", "-z", "--stdin"]).input(missing).run()
     }
 
+    pub fn detach_head(&self, commit: &Oid) -> Result<()> {
+        self.run(["update-ref", "--no-deref", "HEAD", commit.as_str()]).run()
+    }
+
     /// With `discard`, whatever was changed or added in them goes.
     pub fn update_submodules(&self, discard: bool) -> Result<()> {
         let update = self.run(["submodule", "--quiet", "update", "--init", "--recursive"]);

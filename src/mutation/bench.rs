@@ -95,6 +95,12 @@ impl<'a> Bench<'a> {
         self.labs[0].check(self.commit, command)
     }
 
+    pub fn check_afresh(&mut self, command: &str) -> Result<Checked> {
+        self.meter.start("the check".into());
+        self.labs[0].outdate(&self.files)?;
+        self.labs[0].check_afresh(self.commit, command)
+    }
+
     /// Opens more labs, as far as `jobs` and `check_slots` give them work. One in which the
     /// unbroken commit is red would catch every break, so it is left out.
     pub fn widen(&mut self, jobs: usize, command: &str) -> Result<()> {
@@ -130,10 +136,10 @@ impl<'a> Bench<'a> {
     }
 
     /// Does each job in whichever lab is free. They start, and their results come, in order.
-    pub fn share<J: Sync, R: Send>(
+    pub fn share<'j, J: Sync, R: Send>(
         &mut self,
-        jobs: &[J],
-        work: impl Fn(&mut Station, &J) -> Result<R> + Sync,
+        jobs: &'j [J],
+        work: impl Fn(&mut Station, &'j J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let longest = self.workshop.config.check_timeout.0;

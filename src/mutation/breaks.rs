@@ -21,6 +21,9 @@ pub struct Break {
     pub what: String,
     /// At most one for each file.
     pub(super) edits: Vec<Edit>,
+    /// For a shifted number, the shift the other way. A test at the boundary may notice only one
+    /// of the two, so the number is unguarded only if both survive.
+    pub(super) opposite: Option<Box<Break>>,
     patch: OnceLock<String>,
 }
 
@@ -46,6 +49,7 @@ impl Break {
             line: first.line(),
             what: what.into(),
             edits,
+            opposite: None,
             patch: OnceLock::new(),
         })
     }

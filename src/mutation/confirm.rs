@@ -12,6 +12,7 @@ use std::{
 const SPARE_TIME: Duration = Duration::from_secs(10);
 
 /// A break, and what has been seen of it.
+#[derive(Clone)]
 pub(super) struct Attempt<'a> {
     pub broken: &'a Break,
     /// `None` while it is untried.
@@ -26,20 +27,41 @@ impl<'a> Attempt<'a> {
         self.runs = Some((checked, unbroken));
     }
 
+    /// The opposite shift, in place of a shifted number that went unnoticed.
+    pub fn opposite(&self) -> Option<Attempt<'a>> {
+        let broken = self.broken.opposite.as_deref().filter(|_| self.went_unnoticed())?;
+        Some(Attempt { broken, ..self.clone() })
+    }
+
     /// Whether the tests that ran, if any, missed it.
     pub fn went_unnoticed(&self) -> bool {
         self.runs.as_ref().is_some_and(|(checked, _)| checked.green || checked.found_no_tests())
     }
 }
 
-/// Puts what the quick check missed to the full check: all in one run, split only if that is not
-/// green. Breaks of one line could hide each other, so they never share a run; and a mutant of a
-/// line that already has a survivor is not worth a full run of its own, so it is left untried.
+/// Puts what the quick check missed to the full check.
 pub(super) fn survivors<'a>(
     bench: &mut Bench,
     attempts: &mut [Attempt<'a>],
     full: &'a Checked,
 ) -> Result<()> {
+    together(bench, attempts, full)?;
+    let opposite = |(index, attempt): (usize, &Attempt<'a>)| Some((index, attempt.opposite()?));
+    let (places, mut opposites): (Vec<_>, Vec<_>) =
+        attempts.iter().enumerate().filter_map(opposite).unzip();
+    together(bench, &mut opposites, full)?;
+    for (index, opposite) in places.into_iter().zip(opposites) {
+        if opposite.outcome == Some(Outcome::Caught) {
+            attempts[index] = opposite;
+        }
+    }
+    Ok(())
+}
+
+/// Decides the attempts that went unnoticed: all in one run, split only if that is not
+/// green. Breaks of one line could hide each other, so they never share a run; and a mutant of a
+/// line that already has a survivor is not worth a full run of its own, so it is left untried.
+fn together<'a>(bench: &mut Bench, attempts: &mut [Attempt<'a>], full: &'a Checked) -> Result<()> {
     let mut waiting: Vec<usize> =
         (0..attempts.len()).filter(|&index| attempts[index].went_unnoticed()).collect();
     waiting.sort_by_key(|&index| attempts[index].broken.kind);

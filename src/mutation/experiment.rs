@@ -1,6 +1,5 @@
 //! The experiment behind a verdict: run the check, break the change, and see what goes red.
 
-pub use super::checked::Checked;
 use super::{
     bench::Bench,
     breaks::Break,
@@ -12,6 +11,7 @@ use super::{
     selection::{self, Selection},
     workshop::Workshop,
 };
+pub use super::{checked::Checked, replay::replay};
 use crate::board::evidence::{BreakKind, Outcome, Trial};
 use anyhow::Result;
 use std::{collections::HashMap, path::PathBuf, time::Instant};
@@ -112,7 +112,8 @@ pub fn run(
     };
 
     let trial = |(broken, row): (&Break, usize)| {
-        let Attempt { outcome, runs, .. } = &attempts[row];
+        let Attempt { broken: tried, outcome, runs } = &attempts[row];
+        let broken = if broken.opposite.is_some() { tried } else { broken };
         Some(broken.trial((*outcome)?, runs.as_ref().map(|(checked, _)| checked.run.clone())))
     };
     let mut trials: Vec<Trial> = breaks.iter().zip(rows).filter_map(trial).collect();
@@ -172,6 +173,12 @@ fn try_each<'a>(
         match broken.parses() {
             true => attempt.decide(station.try_break(broken, unbroken)?, unbroken),
             false => attempt.outcome = Some(Outcome::Unviable),
+        }
+        if let Some(mut opposite) = attempt.opposite() {
+            opposite.decide(station.try_break(opposite.broken, unbroken)?, unbroken);
+            if opposite.outcome == Some(Outcome::Caught) {
+                return Ok(opposite);
+            }
         }
         Ok(attempt)
     })?;

@@ -87,14 +87,16 @@ fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usi
 }
 
 fn mutated(code: &Code, mutant: Mutant) -> Option<Break> {
-    let splice = Splice { range: mutant.range, text: mutant.replacement };
-    Break::splicing(
-        BreakKind::Mutant,
-        mutant.what,
-        &code.pair.path,
-        code.pair.new_text()?,
-        &[splice],
-    )
+    let Mutant { range, replacement, opposite, what, .. } = mutant;
+    let source = code.pair.new_text()?;
+    let with = |what: String, text: String| {
+        let splice = Splice { range: range.clone(), text };
+        Break::splicing(BreakKind::Mutant, what, &code.pair.path, source, &[splice])
+    };
+    let mut broken = with(what, replacement)?;
+    let shift = |text| with(format!("`{}` becomes `{text}`", &source[range.clone()]), text);
+    broken.opposite = opposite.and_then(shift).map(Box::new);
+    Some(broken)
 }
 
 /// The first of each list, then the second of each, and so on.

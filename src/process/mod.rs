@@ -4,3 +4,4 @@ mod capture;
 pub mod guarded;
 pub mod lock;
 pub mod program;
+pub mod swept;

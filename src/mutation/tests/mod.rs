@@ -3,7 +3,9 @@
 mod breaks;
 mod experiments;
 mod findings;
+mod mutants;
 mod runs;
+mod scratch;
 mod trees;
 
 use super::{
