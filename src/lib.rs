@@ -6,3 +6,4 @@ pub mod board;
 pub mod git;
 pub mod mutation;
 pub mod process;
+pub mod store;

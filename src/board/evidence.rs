@@ -1,6 +1,6 @@
 //! What a verification saw: the runs, the breaks and their outcomes.
 
-use super::ids::BreakId;
+use super::ids::{BreakId, Name, listed};
 use crate::word_enum;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +45,16 @@ pub struct Run {
     pub sha256: String,
 }
 
+impl Run {
+    /// The summary with the failing tests, for a reason on the board.
+    pub fn brief(&self) -> String {
+        match self.failing.is_empty() {
+            true => self.summary.clone(),
+            false => format!("{} (failing: {})", self.summary, listed(&self.failing)),
+        }
+    }
+}
+
 /// One break, and what the check made of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
@@ -61,4 +71,85 @@ pub struct Trial {
     pub patch: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+}
+
+/// A trial as a card keeps it. The patch and the run are in the note.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub id: BreakId,
+    pub kind: BreakKind,
+    pub file: String,
+    pub line: u32,
+    pub outcome: Outcome,
+    pub waived: bool,
+    pub what: String,
+}
+
+impl Row {
+    pub fn survived(&self) -> bool {
+        self.outcome == Outcome::Survived
+    }
+}
+
+impl From<&Trial> for Row {
+    fn from(trial: &Trial) -> Row {
+        let Trial { id, kind, file, line, outcome, what, .. } = trial.clone();
+        Row { id, kind, file, line, outcome, waived: false, what }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub by: Name,
+    /// The test runner's closing line on the unbroken commit.
+    pub summary: String,
+    pub breaks: Vec<Row>,
+    pub untried: u32,
+}
+
+impl Evidence {
+    pub fn new(by: &Name, baseline: &Run, trials: &[Trial], untried: u32) -> Evidence {
+        Evidence {
+            by: by.clone(),
+            summary: baseline.summary.clone(),
+            breaks: trials.iter().map(Row::from).collect(),
+            untried,
+        }
+    }
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.breaks.iter().filter(|row| row.outcome == outcome).count()
+    }
+
+    /// The breaks that survived and are not waived.
+    pub fn survivors(&self) -> impl Iterator<Item = &Row> {
+        self.breaks.iter().filter(|row| row.survived() && !row.waived)
+    }
+
+    /// Such as `3 caught, 1 survived`.
+    pub fn tally(&self) -> String {
+        let survivors = self.survivors().count();
+        let counts = [
+            (self.count(Outcome::Caught), "caught"),
+            (survivors, "survived"),
+            (self.count(Outcome::Survived) - survivors, "waived"),
+            (self.count(Outcome::Unviable), "unviable"),
+            (self.count(Outcome::Timeout), "timed out"),
+            (self.untried as usize, "untried"),
+        ];
+        let parts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect();
+        if parts.is_empty() { "no breaks".into() } else { parts.join(", ") }
+    }
+}
+
+/// An observer's reason why a survivor may stand. It holds for the same break after rework.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub id: BreakId,
+    pub by: Name,
+    pub reason: String,
 }

@@ -42,6 +42,11 @@ impl Name {
         Name("owner".into())
     }
 
+    /// Who an agent is until it joins: no member, and not the owner either.
+    pub fn guest() -> Name {
+        Name("guest".into())
+    }
+
     pub fn is_owner(&self) -> bool {
         self.0 == "owner"
     }
@@ -99,6 +104,10 @@ pub struct Oid(String);
 text_type!(Oid);
 
 impl Oid {
+    pub fn of_bytes(hash: &[u8]) -> Oid {
+        Oid(hex::encode(hash))
+    }
+
     pub fn short(&self) -> &str {
         &self.0[..10]
     }

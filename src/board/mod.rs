@@ -1,10 +1,29 @@
 //! The board and its rules: cards, roles, evidence and the gate. No I/O and no clock.
+//!
+//! A rule is a method of [`Board`]: given the state, the command and an [`crew::Actor`], it makes
+//! its changes in memory or refuses.
 
+pub mod card;
+mod claiming;
 pub mod config;
+pub mod crew;
 pub mod evidence;
 pub mod ids;
+pub mod index;
+pub mod journal;
+pub mod landing;
+pub mod limits;
+pub mod note;
+pub mod numbering;
+pub mod planning;
+pub mod records;
 pub mod refusal;
 pub mod scope;
 pub mod span;
+mod state;
+mod submitting;
+pub mod verdict;
 mod words;
 pub mod yaml;
+
+pub use state::{Board, Ledger};

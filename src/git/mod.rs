@@ -1,9 +1,14 @@
 //! The only user of gix and of the `git` command.
 
+pub mod batch;
 mod checkout;
 mod command;
 pub mod diff;
 pub mod history;
+pub mod objects;
+pub mod refs;
+mod repo;
 pub mod worktree;
 
 pub use command::Git;
+pub use repo::Repo;

@@ -51,6 +51,14 @@ impl Git {
         Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
     }
 
+    /// Whether every file here, ignored ones too, could be had again from a commit.
+    pub fn holds_only_commits(&self) -> Result<bool> {
+        Ok(self
+            .run(["status", "--porcelain", "--ignored", "--untracked-files=normal"])
+            .bytes()?
+            .is_empty())
+    }
+
     /// Checks out `branch`, first creating it at `start` if given. Overwrites nothing unsaved.
     pub fn switch(&self, branch: &str, start: Option<&Oid>) -> Result<()> {
         let switch = self.run(["switch", "--quiet", "--no-overwrite-ignore"]);

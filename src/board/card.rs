@@ -1,0 +1,240 @@
+//! A task's card: what the task is, who has it, and how far it has come.
+
+use super::{
+    evidence::{Evidence, Waiver},
+    ids::{Name, Oid, TaskId},
+    scope::Glob,
+};
+use crate::word_enum;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+word_enum! {
+    State {
+        Open = "open",
+        Claimed = "claimed",
+        Submitted = "submitted",
+        Verified = "verified",
+        Merged = "merged",
+        Rework = "rework",
+        Parked = "parked",
+        Dropped = "dropped",
+    }
+}
+
+impl State {
+    /// The states in which a task has a holder and holds its scope.
+    pub const HELD: [State; 4] = [State::Claimed, State::Rework, State::Submitted, State::Verified];
+
+    pub fn is_held(self) -> bool {
+        State::HELD.contains(&self)
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, State::Merged | State::Dropped)
+    }
+}
+
+word_enum! {
+    /// What sort of change a task is, which decides what counts as proof.
+    #[derive(Default)]
+    TaskKind {
+        #[default]
+        Feature = "feature",
+        Refactor = "refactor",
+        Test = "test",
+        Docs = "docs",
+        Chore = "chore",
+    }
+}
+
+impl TaskKind {
+    /// Whether undoing the change, or a hunk of it, should turn the tests red.
+    pub fn reverts_are_breaks(self) -> bool {
+        !matches!(self, TaskKind::Refactor | TaskKind::Docs)
+    }
+
+    pub fn needs_a_catch(self) -> bool {
+        !matches!(self, TaskKind::Docs | TaskKind::Chore)
+    }
+}
+
+pub const DEFAULT_PRIORITY: u8 = 2;
+pub const LOWEST_PRIORITY: u8 = 4;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub id: TaskId,
+    pub title: String,
+    pub state: State,
+    pub kind: TaskKind,
+    /// 0 is the most urgent.
+    pub priority: u8,
+    /// Who has it; on a merged task, who did it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holder: Option<Name>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scope: Vec<Glob>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<TaskId>,
+    /// Those of `after` that have not merged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits_for: Vec<TaskId>,
+    /// The tasks that wait for this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<TaskId>,
+    /// Replaces the board's `check` for this task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub numbers: BTreeMap<Name, u64>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub body: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<Remark>,
+    /// Why it was last sent back, parked, released or dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The newest commit of the task that is pinned, from which a later claim resumes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work: Option<Work>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub submission: Option<Submission>,
+    /// The observer who is verifying it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lease: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Evidence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
+    /// The blobs of the notes written about it, oldest first. No other note has any authority.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Oid>,
+    /// Grows whenever a verdict is voided, so that a run which began earlier cannot record one.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub round: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub rejections: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub inconclusive: u32,
+    /// The tip of the target with which it landed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landed: Option<Oid>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    pub by: Name,
+    pub at: Timestamp,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub commit: Oid,
+    pub by: Name,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub commit: Oid,
+    /// The merge-base from which the change was measured.
+    pub base: Oid,
+    pub at: Timestamp,
+    /// The changed files, apart from registries.
+    pub files: Vec<String>,
+    /// The changed registry files: a request to the coordinator.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub registries: Vec<String>,
+    /// What the tests are meant to guard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guards: Option<String>,
+    /// The executor's own run and control break.
+    pub proof: Evidence,
+}
+
+/// The task that a branch named by [`Card::branch`] belongs to.
+pub fn task_of_branch(branch: &str) -> Option<TaskId> {
+    branch.strip_prefix("artel/")?.split_once('/')?.0.parse().ok()
+}
+
+impl Card {
+    pub fn new(id: TaskId, title: String) -> Card {
+        Card {
+            id,
+            title,
+            state: State::Open,
+            kind: TaskKind::default(),
+            priority: DEFAULT_PRIORITY,
+            holder: None,
+            scope: Vec::new(),
+            after: Vec::new(),
+            waits_for: Vec::new(),
+            blocks: Vec::new(),
+            check: None,
+            numbers: BTreeMap::new(),
+            body: String::new(),
+            remarks: Vec::new(),
+            reason: None,
+            work: None,
+            submission: None,
+            lease: None,
+            verdict: None,
+            waivers: Vec::new(),
+            notes: Vec::new(),
+            round: 0,
+            rejections: 0,
+            inconclusive: 0,
+            landed: None,
+        }
+    }
+
+    pub fn is_held_by(&self, name: &Name) -> bool {
+        self.state.is_held() && self.holder.as_ref() == Some(name)
+    }
+
+    /// The branch of its holder, or else of the last session that saved work on it.
+    pub fn branch(&self) -> Option<String> {
+        let name = self.holder.as_ref().or(self.work.as_ref().map(|work| &work.by))?;
+        Some(format!("artel/{}/{name}", self.id))
+    }
+
+    /// What it keeps others from: its scope or, with none, the files that it submitted.
+    pub fn holds(&self) -> Vec<Glob> {
+        match &self.submission {
+            Some(submission) if self.scope.is_empty() => {
+                submission.files.iter().map(|file| Glob::file(file)).collect()
+            }
+            _ => self.scope.clone(),
+        }
+    }
+
+    /// The observer's evidence, or until there is any, the executor's.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.verdict.as_ref().or(self.submission.as_ref().map(|submission| &submission.proof))
+    }
+
+    pub(super) fn void_verdict(&mut self) {
+        self.round += 1;
+        self.verdict = None;
+        self.lease = None;
+        if self.state == State::Verified {
+            self.state = State::Submitted;
+        }
+    }
+
+    /// Takes it from its holder, which frees its scope. Its commits stay pinned.
+    pub fn let_go(&mut self, state: State, reason: Option<&str>) {
+        self.state = state;
+        self.round += 1;
+        self.holder = None;
+        self.lease = None;
+        self.submission = None;
+        self.reason = reason.map(str::to_owned).or(self.reason.take());
+    }
+}

@@ -1,0 +1,141 @@
+//! The board's two indexes: tasks by shelf, and by title. They keep every command's cost
+//! independent of the number of cards. Both follow from the cards, and `fsck` checks that they do.
+
+use super::{
+    Board,
+    card::{Card, LOWEST_PRIORITY, State},
+    ids::{TaskId, sha256},
+};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use unicode_normalization::UnicodeNormalization;
+
+const IDS_PER_SHARD: u32 = 1000;
+
+/// Where a card is filed: by state, and an open one by whether it can start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shelf {
+    /// Open with its dependencies merged, at this priority.
+    Unblocked(u8),
+    Blocked,
+    In(State),
+}
+
+impl Shelf {
+    pub fn of(card: &Card) -> Shelf {
+        match card.state {
+            State::Open if card.waits_for.is_empty() => Shelf::Unblocked(card.priority),
+            State::Open => Shelf::Blocked,
+            state => Shelf::In(state),
+        }
+    }
+
+    /// Most urgent first.
+    pub fn unblocked() -> impl Iterator<Item = Shelf> {
+        (0..=LOWEST_PRIORITY).map(Shelf::Unblocked)
+    }
+
+    pub fn holding(state: State) -> Vec<Shelf> {
+        match state {
+            State::Open => Shelf::unblocked().chain([Shelf::Blocked]).collect(),
+            state => vec![Shelf::In(state)],
+        }
+    }
+
+    fn folder(self) -> String {
+        match self {
+            Shelf::Unblocked(priority) => format!("index/open-{priority}"),
+            Shelf::Blocked => "index/blocked".into(),
+            Shelf::In(state) => format!("index/{state}"),
+        }
+    }
+
+    fn shard(self, id: TaskId) -> String {
+        format!("{}/{:04}.yaml", self.folder(), id.0 / IDS_PER_SHARD)
+    }
+}
+
+/// Stored as one scalar, which reads several times faster than a YAML sequence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Ids(BTreeSet<TaskId>);
+
+impl TryFrom<String> for Ids {
+    type Error = anyhow::Error;
+    fn try_from(text: String) -> Result<Ids> {
+        text.split_whitespace().map(str::parse).collect::<Result<_>>().map(Ids)
+    }
+}
+
+impl From<Ids> for String {
+    fn from(ids: Ids) -> String {
+        ids.0.iter().map(TaskId::to_string).collect::<Vec<_>>().join(" ")
+    }
+}
+
+type Titles = BTreeMap<String, Ids>;
+
+/// The shard and key of a title, with case, spacing and Unicode form set aside.
+fn title_place(title: &str) -> (String, String) {
+    let folded: String =
+        title.nfkd().collect::<String>().to_uppercase().to_lowercase().nfkc().collect();
+    let hash = sha256(folded.split_whitespace().collect::<Vec<_>>().join(" "));
+    (format!("titles/{}.yaml", &hash[..2]), hash[2..18].into())
+}
+
+impl Board {
+    /// The ids on a shelf in order, reading a shard only when it is reached.
+    pub fn shelf(&self, shelf: Shelf) -> impl Iterator<Item = Result<TaskId>> {
+        let folder = shelf.folder();
+        let shards = each(self.list(&folder));
+        shards.flat_map(move |shard| {
+            each(shard.and_then(|shard| {
+                Ok(self.get_or_default::<Ids>(&format!("{folder}/{shard}"))?.0.clone())
+            }))
+        })
+    }
+
+    /// The tasks with this title that were not dropped.
+    pub fn titled(&self, title: &str) -> Result<Vec<TaskId>> {
+        let (shard, key) = title_place(title);
+        Ok(self
+            .get_or_default::<Titles>(&shard)?
+            .get(&key)
+            .into_iter()
+            .flat_map(|ids| ids.0.clone())
+            .collect())
+    }
+
+    pub(super) fn reindex(&mut self, old: Option<&Card>, new: &Card) -> Result<()> {
+        let id = new.id;
+        if old.map(Shelf::of) != Some(Shelf::of(new)) {
+            if let Some(old) = old {
+                self.update(&Shelf::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
+            }
+            self.update(&Shelf::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
+        }
+        let title = |card: &Card| (card.state != State::Dropped).then(|| card.title.clone());
+        let (was, is) = (old.and_then(title), title(new));
+        if was == is {
+            return Ok(());
+        }
+        if let Some((shard, key)) = was.as_deref().map(title_place) {
+            self.update(&shard, |titles: &mut Titles| {
+                titles.entry(key).or_default().0.remove(&id);
+                titles.retain(|_, ids| !ids.0.is_empty());
+            })?;
+        }
+        if let Some((shard, key)) = is.as_deref().map(title_place) {
+            self.update(&shard, |titles: &mut Titles| titles.entry(key).or_default().0.insert(id))?;
+        }
+        Ok(())
+    }
+}
+
+/// The items of a collection, or the one error that came in its place.
+fn each<T>(items: Result<BTreeSet<T>>) -> impl Iterator<Item = Result<T>> {
+    let (items, error) =
+        items.map_or_else(|error| (BTreeSet::new(), Some(error)), |items| (items, None));
+    error.map(Err).into_iter().chain(items.into_iter().map(Ok))
+}

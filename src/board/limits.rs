@@ -1,0 +1,40 @@
+//! The most that a user's text may hold. Each limit is far above what real work needs.
+
+use crate::refuse;
+use anyhow::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub what: &'static str,
+    pub bytes: usize,
+}
+
+pub const TITLE: Limit = Limit { what: "title", bytes: 2 << 10 };
+pub const BODY: Limit = Limit { what: "body", bytes: 1 << 20 };
+/// A reason, a remark or a command.
+pub const TEXT: Limit = Limit { what: "text", bytes: 64 << 10 };
+pub const PATCH: Limit = Limit { what: "patch", bytes: 1 << 20 };
+pub const SCOPE_GLOBS: usize = 1000;
+
+impl Limit {
+    pub fn fits(self, length: usize) -> Result<()> {
+        let (what, kib) = (self.what, self.bytes >> 10);
+        if length > self.bytes {
+            refuse!(
+                Usage,
+                "the {what} is longer than the limit of {kib} KiB",
+                "shorten it; long material belongs in a file of the repository"
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses text that is too long, or blank.
+    pub fn filled(self, text: &str) -> Result<()> {
+        let what = self.what;
+        if text.trim().is_empty() {
+            refuse!(Usage, "the {what} is empty", "say it in a few words");
+        }
+        self.fits(text.len())
+    }
+}

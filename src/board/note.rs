@@ -1,0 +1,45 @@
+//! Evidence as a git note: YAML documents that a person can read in `git log`.
+
+use super::{
+    evidence::{Run, Trial, Waiver},
+    ids::{Name, Oid, TaskId},
+};
+use crate::word_enum;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+word_enum! {
+    Step {
+        Submit = "submit",
+        Verify = "verify",
+        Waive = "waive",
+        Reject = "reject",
+        Merge = "merge",
+    }
+}
+
+/// One document of a note.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub step: Step,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<TaskId>,
+    /// What came of it, in a line.
+    pub result: String,
+    pub by: Name,
+    pub at: Timestamp,
+    pub commit: Oid,
+    pub tree: Oid,
+    pub base: Oid,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guards: Option<String>,
+    /// The runs on the unbroken commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Run>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<Trial>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untried: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waivers: Vec<Waiver>,
+}

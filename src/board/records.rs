@@ -1,0 +1,155 @@
+//! The files of one ref's tree as typed records: read on demand, changed in memory.
+//!
+//! A rule works on this and on nothing else. The store turns its changes into one commit.
+
+use super::{ids::TaskId, journal::Event, yaml};
+use anyhow::{Context, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use std::{
+    any::Any,
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    rc::Rc,
+};
+
+/// No record is written, or read, past this size.
+pub const MAX_RECORD_BYTES: usize = 16 << 20;
+
+/// One unchanging tree.
+pub trait Source {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
+    /// The names in a folder; none if it is missing.
+    fn list(&self, folder: &str) -> Result<Vec<String>>;
+}
+
+trait Record: Any {
+    fn encode(&self) -> Result<String>;
+}
+
+impl<T: Serialize + 'static> Record for T {
+    fn encode(&self) -> Result<String> {
+        yaml::encode(self)
+    }
+}
+
+/// `None` is a missing or removed file.
+type Slot = Option<Rc<dyn Record>>;
+
+/// The default has no tree behind it, which is how a ref starts.
+#[derive(Clone, Default)]
+pub struct Records {
+    source: Option<Rc<dyn Source>>,
+    read: RefCell<HashMap<String, Slot>>,
+    changed: BTreeMap<String, Slot>,
+    events: Vec<Event>,
+}
+
+impl Records {
+    pub fn over(source: Rc<dyn Source>) -> Records {
+        Records { source: Some(source), ..Records::default() }
+    }
+
+    pub fn get<T: Serialize + DeserializeOwned + 'static>(
+        &self,
+        path: &str,
+    ) -> Result<Option<Rc<T>>> {
+        let known =
+            self.changed.get(path).cloned().or_else(|| self.read.borrow().get(path).cloned());
+        let slot = match known {
+            Some(slot) => slot,
+            None => {
+                let slot = self
+                    .load::<T>(path)
+                    .with_context(|| format!("cannot read the record {path}"))?;
+                self.read.borrow_mut().insert(path.into(), slot.clone());
+                slot
+            }
+        };
+        slot.map(|record| {
+            (record as Rc<dyn Any>)
+                .downcast()
+                .ok()
+                .with_context(|| format!("{path} holds another kind of record"))
+        })
+        .transpose()
+    }
+
+    /// The record, or its default if the file is missing.
+    pub fn get_or_default<T: Serialize + DeserializeOwned + Default + 'static>(
+        &self,
+        path: &str,
+    ) -> Result<Rc<T>> {
+        Ok(self.get(path)?.unwrap_or_default())
+    }
+
+    pub fn put<T: Serialize + 'static>(&mut self, path: &str, record: T) {
+        self.changed.insert(path.into(), Some(Rc::new(record)));
+    }
+
+    pub fn remove(&mut self, path: &str) {
+        self.changed.insert(path.into(), None);
+    }
+
+    /// Changes a record in place. One that ends up as its default has no file.
+    pub fn update<T, R>(&mut self, path: &str, change: impl FnOnce(&mut T) -> R) -> Result<R>
+    where
+        T: Serialize + DeserializeOwned + Clone + Default + PartialEq + 'static,
+    {
+        let record = self.get_or_default::<T>(path)?;
+        // With the other owners gone, a run of changes to one record copies it once.
+        self.changed.remove(path);
+        let mut record = Rc::unwrap_or_clone(record);
+        let result = change(&mut record);
+        if record == T::default() {
+            self.remove(path)
+        } else {
+            self.put(path, record)
+        }
+        Ok(result)
+    }
+
+    /// The sorted names in a folder. A subfolder that this change has emptied is still named.
+    pub fn list(&self, folder: &str) -> Result<BTreeSet<String>> {
+        let stored = self.source.as_ref().map(|source| source.list(folder)).transpose()?;
+        let mut names: BTreeSet<String> = stored.into_iter().flatten().collect();
+        let prefix = format!("{folder}/");
+        let below = self
+            .changed
+            .range(prefix.clone()..)
+            .map_while(|(path, slot)| Some((path.strip_prefix(&prefix)?, slot)));
+        for (rest, slot) in below {
+            match slot {
+                Some(_) => names.insert(rest.split('/').next().unwrap_or(rest).into()),
+                None => names.remove(rest),
+            };
+        }
+        Ok(names)
+    }
+
+    /// Says what was done. Only a change with an event is committed.
+    pub fn log(&mut self, operation: &str, task: Option<TaskId>, text: impl Into<String>) {
+        self.events.push(Event { operation: operation.into(), task, text: text.into() });
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// Each changed file with its new text; `None` removes it.
+    pub fn changes(&self) -> Result<Vec<(String, Option<String>)>> {
+        self.changed
+            .iter()
+            .map(|(path, slot)| {
+                Ok((path.clone(), slot.as_deref().map(Record::encode).transpose()?))
+            })
+            .collect()
+    }
+
+    fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
+        let Some(source) = &self.source else { return Ok(None) };
+        source
+            .read(path)?
+            .map(|bytes| Ok(Rc::new(yaml::decode::<T>(&bytes)?) as Rc<dyn Record>))
+            .transpose()
+    }
+}

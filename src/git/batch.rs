@@ -1,0 +1,147 @@
+//! Builds new objects in memory, and writes them so that they survive a power cut.
+//!
+//! Neither gix nor git syncs loose objects by default, and one empty object behind a ref breaks the
+//! user's `fetch` and `gc`. So an object gets its name only once its content is on disk.
+
+use super::{
+    Repo,
+    objects::{from_gix, to_gix},
+};
+use crate::board::ids::{Name, Oid};
+use anyhow::{Context, Result};
+use gix::{
+    ObjectId,
+    objs::{Kind, Tree, WriteTo, tree::EntryKind},
+};
+use jiff::Timestamp;
+use std::{collections::BTreeMap, fs, io::Write, os::unix::fs::PermissionsExt};
+use tempfile::NamedTempFile;
+
+/// How many files are open at once while writing.
+const CHUNK: usize = 64;
+
+pub struct Batch<'a> {
+    repo: &'a Repo,
+    objects: BTreeMap<ObjectId, (Kind, Vec<u8>)>,
+}
+
+pub struct NewCommit<'a> {
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+    pub by: &'a Name,
+    pub at: Timestamp,
+    pub message: String,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Batch { repo, objects: BTreeMap::new() }
+    }
+
+    pub fn blob(&mut self, bytes: Vec<u8>) -> Result<Oid> {
+        self.add(Kind::Blob, bytes).map(from_gix)
+    }
+
+    /// The tree `base`, or the empty one, with these files put or, for `None`, removed.
+    pub fn tree(&mut self, base: Option<&Oid>, files: &[(String, Option<Oid>)]) -> Result<Oid> {
+        let gix = &self.repo.gix;
+        let root = match base {
+            Some(base) => gix.find_tree(to_gix(base)?)?.decode()?.into(),
+            None => Tree::empty(),
+        };
+        let mut editor = gix::objs::tree::Editor::new(root, &gix.objects, gix.object_hash());
+        for (path, blob) in files {
+            match blob {
+                Some(blob) => editor.upsert(path.split('/'), EntryKind::Blob, to_gix(blob)?)?,
+                None => editor.remove(path.split('/'))?,
+            };
+        }
+        editor.write(|tree| self.encode(tree)).map(from_gix)
+    }
+
+    /// The author is the session, so no `user.name` is needed.
+    pub fn commit(&mut self, commit: NewCommit) -> Result<Oid> {
+        let time = gix::date::Time::new(commit.at.as_second(), 0);
+        let author = gix::actor::Signature {
+            name: commit.by.as_str().into(),
+            email: format!("{}@artel.invalid", commit.by).into(),
+            time,
+        };
+        let commit = gix::objs::Commit {
+            tree: to_gix(&commit.tree)?,
+            parents: commit.parents.iter().map(to_gix).collect::<Result<_>>()?,
+            committer: author.clone(),
+            author,
+            encoding: None,
+            message: commit.message.into(),
+            extra_headers: Vec::new(),
+        };
+        self.encode(&commit).map(from_gix)
+    }
+
+    /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
+    pub fn write(self) -> Result<()> {
+        let objects: Vec<_> = self.objects.iter().collect();
+        for chunk in objects.chunks(CHUNK) {
+            let files: Vec<_> = chunk
+                .iter()
+                .map(|(_, (kind, data))| self.stage(*kind, data))
+                .collect::<Result<_>>()?;
+            files.iter().try_for_each(|file| file.as_file().sync_data())?;
+            chunk.iter().zip(files).try_for_each(|((id, _), file)| self.name(id, file))?;
+        }
+        Ok(())
+    }
+
+    fn encode(&mut self, object: &dyn WriteTo) -> Result<ObjectId> {
+        let mut data = Vec::new();
+        object.write_to(&mut data)?;
+        self.add(object.kind(), data)
+    }
+
+    fn add(&mut self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
+        let id = gix::objs::compute_hash(self.repo.gix.object_hash(), kind, &data)?;
+        self.objects.insert(id, (kind, data));
+        Ok(id)
+    }
+
+    /// `git prune` knows the prefix, and removes what a kill leaves behind.
+    fn stage(&self, kind: Kind, data: &[u8]) -> Result<NamedTempFile> {
+        let folder = self.repo.common_dir().join("objects");
+        let mut deflate =
+            gix::zlib::stream::deflate::Write::new(Vec::new(), gix::zlib::Compression::BEST_SPEED);
+        deflate.write_all(&gix::objs::encode::loose_header(kind, data.len() as u64))?;
+        deflate.write_all(data)?;
+        deflate.flush()?;
+        let mut builder = tempfile::Builder::new();
+        let file = builder
+            .prefix("tmp_obj_")
+            .permissions(fs::Permissions::from_mode(0o444))
+            .tempfile_in(&folder);
+        let mut file = file.with_context(|| format!("cannot write {}", folder.display()))?;
+        file.write_all(&deflate.into_inner())?;
+        // Starts the write-out now, so that the syncs that follow share one journal commit.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
+        Ok(file)
+    }
+
+    fn name(&self, id: &ObjectId, file: NamedTempFile) -> Result<()> {
+        let hex = id.to_string();
+        let folder = self.repo.common_dir().join("objects").join(&hex[..2]);
+        let shared = self.repo.gix.refs.shared_repository_permissions;
+        gix_fs::set_shared_repository_permissions(file.path(), shared)?;
+        let mut file = file;
+        // The folder may be new, and `gc` removes it again whenever it is empty.
+        for _ in 0..3 {
+            match file.persist(folder.join(&hex[2..])) {
+                Ok(_) => return Ok(()),
+                Err(failed) => file = failed.file,
+            }
+            if fs::create_dir(&folder).is_ok() {
+                gix_fs::set_shared_repository_permissions(&folder, shared)?;
+            }
+        }
+        anyhow::bail!("cannot write {}", folder.display())
+    }
+}

@@ -1,0 +1,144 @@
+//! Reads refs, and moves them through `git update-ref`.
+//!
+//! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
+//! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
+
+use super::{Git, Repo, command::answer};
+use crate::{board::ids::Oid, process::lock::Lock};
+use anyhow::Result;
+use std::{
+    fs::{self, File},
+    time::{Duration, Instant},
+};
+
+/// Git holds a ref's lock file for milliseconds. One that outlasts this was left by a kill.
+const ABANDONED_AFTER: Duration = Duration::from_secs(2);
+
+impl Repo {
+    pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
+        // Beside `pack-refs`, gix can fail or miss a ref; git has the last word then.
+        if !self.is_reftable
+            && let Ok(Some(found)) = self.gix.try_find_reference(name)
+            && let Some(id) = found.try_id()
+            && found.name().as_bstr() == name
+        {
+            return Ok(Some(id.to_string().parse()?));
+        }
+        Ok(self.tips(name)?.into_iter().find(|(found, _)| found == name).map(|(_, tip)| tip))
+    }
+
+    /// Every ref at or below `prefix`.
+    pub fn tips(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
+        let list =
+            self.git().run(["for-each-ref", "--format=%(refname) %(objectname)", prefix]).text()?;
+        list.lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(name, tip)| Ok((name.into(), tip.parse()?)))
+            .collect()
+    }
+
+    /// Moves one of artel's own refs from `old` to `new`, durably; false if it was not at `old`.
+    /// `lock` is the one that every artel writer of this ref holds.
+    pub fn swap(&self, name: &str, old: Option<&Oid>, new: &Oid, lock: &Lock) -> Result<bool> {
+        let update = || {
+            let git = self.git().run([
+                "-c",
+                "core.fsync=reference",
+                "update-ref",
+                name,
+                new.as_str(),
+                old.map_or("", Oid::as_str),
+            ]);
+            git.holding(lock)?.run()
+        };
+        if let Err(error) = update() {
+            if self.tip(name)?.as_ref() != old {
+                return Ok(false);
+            }
+            tracing::debug!("trying once more after: {error}");
+            self.clear_abandoned_lock(name)?;
+            update()?;
+        }
+        // Git syncs the ref's content, but not the rename that puts it in place. If `pack-refs`
+        // has already removed the folder, the ref is in `packed-refs`.
+        let file =
+            self.common_dir().join(if self.is_reftable { "reftable/tables.list" } else { name });
+        if let Some(Ok(folder)) = file.parent().map(File::open) {
+            folder.sync_all()?;
+        }
+        Ok(true)
+    }
+
+    /// We hold the writers' lock, so no living artel process owns the ref's lock file.
+    fn clear_abandoned_lock(&self, name: &str) -> Result<()> {
+        let file = self.common_dir().join(format!("{name}.lock"));
+        let waiting = Instant::now();
+        while let Ok(stamp) = fs::metadata(&file).and_then(|metadata| metadata.modified()) {
+            if stamp.elapsed().unwrap_or_default().max(waiting.elapsed()) > ABANDONED_AFTER {
+                return Ok(fs::remove_file(&file)?);
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+}
+
+impl Git {
+    /// Moves a branch that is checked out nowhere. The user's hooks run, the gate among them.
+    pub fn move_branch(&self, branch: &str, old: &Oid, new: &Oid) -> Result<()> {
+        self.with_hooks()
+            .args([
+                "update-ref",
+                "-m",
+                "artel: follow",
+                &branch_ref(branch),
+                new.as_str(),
+                old.as_str(),
+            ])
+            .run()
+    }
+
+    /// Moves the branch that is checked out here, unless that would touch an unsaved file.
+    pub fn fast_forward(&self, commit: &Oid) -> Result<()> {
+        self.with_hooks()
+            .args([
+                "merge",
+                "--quiet",
+                "--ff-only",
+                "--no-overwrite-ignore",
+                "--no-autostash",
+                commit.as_str(),
+            ])
+            .run()
+    }
+
+    pub fn rename_branch(&self, branch: &str, name: &str) -> Result<()> {
+        self.run(["branch", "--move", branch, name]).run()
+    }
+
+    /// Deletes a branch if it is still at `tip`.
+    pub fn delete_branch(&self, branch: &str, tip: &Oid) -> Result<()> {
+        self.run(["update-ref", "-d", &branch_ref(branch), tip.as_str()]).run()
+    }
+
+    /// Whether a stopped rebase or bisection has `branch` out, though `HEAD` does not name it.
+    pub fn is_rewriting(&self, branch: &str) -> Result<bool> {
+        let Some(git_dir) = answer(self.run(["rev-parse", "--absolute-git-dir"]))? else {
+            return Ok(false);
+        };
+        let names = |file: &&str| {
+            fs::read_to_string(format!("{git_dir}/{file}"))
+                .is_ok_and(|name| name.trim().trim_start_matches("refs/heads/") == branch)
+        };
+        Ok(["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().any(names))
+    }
+
+    /// Lets git pack loose objects if, by the user's own settings, it is time.
+    pub fn tidy(&self) -> Result<()> {
+        self.run(["maintenance", "run", "--auto", "--quiet"]).run()
+    }
+}
+
+pub fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}

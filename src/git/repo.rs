@@ -1,0 +1,135 @@
+//! Finds the repository, checks that its format is one we know, and says where its parts are.
+
+use super::Git;
+use crate::{board::refusal::Kind, refuse};
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+
+/// gix accepts any extension in silence, and would then misread the repository.
+const KNOWN_EXTENSIONS: &[&str] = &[
+    "noop",
+    "noop-v1",
+    "objectformat",
+    "partialclone",
+    "preciousobjects",
+    "refstorage",
+    "relativeworktrees",
+    "worktreeconfig",
+];
+
+pub struct Repo {
+    pub(super) gix: gix::Repository,
+    pub(super) is_reftable: bool,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    work_dir: Option<PathBuf>,
+}
+
+impl Repo {
+    /// Opens the repository that git would use in `dir`.
+    pub fn discover(dir: &Path) -> Result<Repo> {
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(dir).map_err(
+            |error| {
+                let message = format!("cannot open a git repository at {}: {error}", dir.display());
+                Kind::Usage
+                    .because(message, "run this inside a repository, or name one with -C DIR")
+            },
+        )?;
+        let mut gix = found.to_thread_local();
+        gix.objects.ignore_replacements = true;
+        let is_reftable = check_format(&gix)?;
+        let resolve = |path: &Path| {
+            dir.join(path).canonicalize().with_context(|| format!("cannot read {}", path.display()))
+        };
+        Ok(Repo {
+            is_reftable,
+            git_dir: resolve(gix.git_dir())?,
+            common_dir: resolve(gix.common_dir())?,
+            work_dir: gix.workdir().map(resolve).transpose()?,
+            gix,
+        })
+    }
+
+    /// This worktree's own git directory.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The root of this worktree; `None` in a bare repository.
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.work_dir.as_deref()
+    }
+
+    /// The main checkout, or the repository itself where it has none.
+    pub fn home(&self) -> PathBuf {
+        let common = &self.common_dir;
+        if let Some(checkout) =
+            self.setting("core.worktree").and_then(|path| common.join(path).canonicalize().ok())
+        {
+            return checkout;
+        }
+        match (&self.work_dir, common.parent()) {
+            (_, Some(parent)) if common.ends_with(".git") => parent.into(),
+            (Some(work_dir), _) if self.git_dir == *common => work_dir.clone(),
+            _ => common.clone(),
+        }
+    }
+
+    /// The `git` command, in this worktree.
+    pub fn git(&self) -> Git {
+        Git::at(self.work_dir().unwrap_or(&self.git_dir))
+    }
+
+    /// A value from the user's git config.
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    /// Adds a value to a multi-valued key of the clone's config, unless it is there.
+    pub fn add_setting(&self, key: &str, value: &str) -> Result<()> {
+        self.git()
+            .run(["config", "--local", "--replace-all", "--fixed-value", key, value, value])
+            .run()
+    }
+
+    /// The directories that a write needs and that this process may not write.
+    pub fn unwritable(&self) -> Vec<&Path> {
+        let is_writable =
+            |dir: &Path| rustix::fs::access(dir, rustix::fs::Access::WRITE_OK).is_ok();
+        let mut dirs = vec![self.common_dir(), self.git_dir()];
+        dirs.dedup();
+        let is_blocked = !dirs.iter().all(|dir| is_writable(dir))
+            || !is_writable(&self.common_dir.join("objects"));
+        if is_blocked { dirs } else { Vec::new() }
+    }
+}
+
+/// Refuses a format that we would misread, and says whether refs are in a reftable.
+fn check_format(repo: &gix::Repository) -> Result<bool> {
+    let config = repo.config_snapshot();
+    let version = config.integer("core.repositoryformatversion").unwrap_or(0);
+    let sections = config.plumbing().sections_by_name("extensions").into_iter().flatten();
+    let mut names = sections.flat_map(|section| {
+        section.value_names().map(|name| name.to_string().to_lowercase()).collect::<Vec<_>>()
+    });
+    let storage =
+        config.string("extensions.refStorage").map_or("files".into(), |value| value.to_string());
+    let unknown = match names.find(|name| !KNOWN_EXTENSIONS.contains(&name.as_str())) {
+        _ if version > 1 => format!("format version {version}"),
+        Some(name) if version == 1 => format!("extensions.{name}"),
+        _ if !["files", "reftable"].contains(&storage.as_str()) => {
+            format!("extensions.refStorage={storage}")
+        }
+        _ => return Ok(storage == "reftable"),
+    };
+    refuse!(
+        Environment,
+        "this repository uses {unknown}, which git-artel does not handle",
+        "upgrade git-artel, or work in a clone made without it"
+    )
+}

@@ -1,0 +1,83 @@
+//! Reads and writes the board's ref, and reads its history as a journal.
+
+use super::Store;
+use crate::{
+    board::{
+        Board,
+        config::Config,
+        ids::{Name, Oid, TaskId},
+        journal,
+    },
+    refuse,
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub const BOARD_REF: &str = "refs/artel/board";
+
+/// One commit of a journal.
+#[derive(Clone, Debug, Serialize)]
+pub struct Entry {
+    pub commit: Oid,
+    pub at: Timestamp,
+    pub by: String,
+    pub operation: String,
+    pub tasks: Vec<TaskId>,
+    pub subject: String,
+}
+
+impl Store {
+    pub fn board(&self) -> Result<Board> {
+        self.board_at(self.repo.tip(BOARD_REF)?.as_ref())
+    }
+
+    pub fn has_board(&self) -> Result<bool> {
+        Ok(self.repo.tip(BOARD_REF)?.is_some())
+    }
+
+    pub fn board_at(&self, commit: Option<&Oid>) -> Result<Board> {
+        if commit.is_none() {
+            refuse!(Usage, "this repository has no board", "the owner makes one: git artel init");
+        }
+        Board::open(self.records_at(commit)?)
+    }
+
+    /// Applies a rule to the newest board and commits its changes. The rule may run several times.
+    pub fn write<T>(&self, by: &Name, mut rule: impl FnMut(&mut Board) -> Result<T>) -> Result<T> {
+        self.write_as(|board| Ok((by.clone(), rule(board)?)))
+    }
+
+    /// As [`write`](Store::write), for a rule that itself decides who the author is.
+    pub fn write_as<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
+        self.advance(BOARD_REF, &Name::owner(), |write| {
+            let mut board = self.board_at(write.tip.as_ref())?;
+            let result;
+            (write.by, result) = rule(&mut board)?;
+            write.commit_records(&board)?;
+            Ok(result)
+        })
+    }
+
+    /// Makes the board; false if there is one.
+    pub fn create(&self, by: &Name, config: &Config) -> Result<bool> {
+        self.advance(BOARD_REF, by, |write| match write.tip {
+            Some(_) => Ok(false),
+            None => write.commit_records(&Board::create(config.clone())).map(|()| true),
+        })
+    }
+
+    /// A ref's commits along first parents, newest first.
+    pub fn history(&self, name: &str) -> Result<impl Iterator<Item = Result<Entry>> + use<>> {
+        let (repo, mut next) = (self.repo.clone(), self.repo.tip(name)?);
+        Ok(std::iter::from_fn(move || {
+            let id = next.take()?;
+            Some(repo.commit(&id).map(|commit| {
+                next = commit.parents.into_iter().next();
+                let journal::Trailers { operation, tasks, .. } = journal::trailers(&commit.message);
+                let subject = commit.message.lines().next().unwrap_or_default().into();
+                Entry { commit: id, at: commit.at, by: commit.author, operation, tasks, subject }
+            }))
+        }))
+    }
+}

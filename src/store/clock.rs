@@ -1,0 +1,27 @@
+//! The tool's clock, which stamps every commit and beat.
+
+use jiff::{SignedDuration, Timestamp};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// A file with a number of seconds to add, read at each look so that it can move a running
+    /// process. It lets a test or a rehearsal skip through a night.
+    offset_file: Option<PathBuf>,
+}
+
+impl Clock {
+    pub fn from_env() -> Clock {
+        Clock { offset_file: std::env::var_os("ARTEL_CLOCK").map(PathBuf::from) }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        let offset = self
+            .offset_file
+            .as_ref()
+            .and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok());
+        let now = Timestamp::now();
+        let now = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
+        now.checked_add(SignedDuration::from_secs(offset.unwrap_or(0))).unwrap_or(now)
+    }
+}

@@ -1,0 +1,36 @@
+//! Records to refs and back: the board, each session's own refs, and the notes.
+
+mod board;
+mod clock;
+mod notes;
+mod session;
+mod snapshot;
+mod transaction;
+
+pub use board::{BOARD_REF, Entry};
+pub use clock::Clock;
+pub use notes::NOTES_GLOB;
+pub use session::{Beat, SessionCard};
+
+use crate::git::Repo;
+use anyhow::Result;
+use std::{
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+pub struct Store {
+    pub repo: Rc<Repo>,
+    pub clock: Clock,
+}
+
+impl Store {
+    pub fn open(dir: &Path) -> Result<Store> {
+        Ok(Store { repo: Rc::new(Repo::discover(dir)?), clock: Clock::from_env() })
+    }
+
+    /// The folder for what belongs to this clone alone: locks, logs and caches.
+    pub fn local(&self) -> PathBuf {
+        self.repo.common_dir().join("artel")
+    }
+}

@@ -1,0 +1,75 @@
+//! Evidence as git notes. Each session has its own notes ref, since `git notes add` on a shared
+//! one loses concurrent writes while reporting success.
+
+use super::{Store, snapshot::Snapshot};
+use crate::board::{
+    ids::Oid,
+    journal::Event,
+    note::Note,
+    records::{MAX_RECORD_BYTES, Source},
+    yaml,
+};
+use anyhow::{Context, Result};
+
+/// As `notes.displayRef`, it makes plain `git log` show the evidence.
+pub const NOTES_GLOB: &str = "refs/notes/artel/*";
+
+impl Store {
+    /// Appends a document to its author's note on its commit, and returns the note's blob.
+    pub fn add_note(&self, note: &Note) -> Result<Oid> {
+        let document = format!("---\n{}", yaml::encode(note)?);
+        let event = Event {
+            operation: "note".into(),
+            task: note.tasks.first().copied(),
+            text: format!("{} {}", note.step, note.commit.short()),
+        };
+        self.advance(&NOTES_GLOB.replace('*', note.by.as_str()), &note.by, |write| {
+            let mut text = write
+                .tip
+                .as_ref()
+                .map(|tip| self.note_at(tip, &note.commit))
+                .transpose()?
+                .flatten()
+                .unwrap_or_default();
+            text.extend(document.as_bytes());
+            anyhow::ensure!(
+                text.len() <= MAX_RECORD_BYTES,
+                "the note on {} would be too large to read back",
+                note.commit
+            );
+            let blob = write.batch.blob(text)?;
+            write.commit(&[(note_path(&note.commit), Some(blob.clone()))], None, &event, &[])?;
+            Ok(blob)
+        })
+    }
+
+    /// The documents in a note's blob.
+    pub fn note(&self, blob: &Oid) -> Result<Vec<Note>> {
+        yaml::decode_all(&self.repo.blob(blob, MAX_RECORD_BYTES as u64)?)
+            .with_context(|| format!("cannot read the note {blob}"))
+    }
+
+    /// Every session's documents on a commit, oldest first. Only those that a card names authorise.
+    pub fn notes_on(&self, commit: &Oid) -> Result<Vec<Note>> {
+        let mut notes: Vec<Note> = Vec::new();
+        for (name, tip) in self.repo.tips(NOTES_GLOB)? {
+            let text = self.note_at(&tip, commit)?;
+            notes.extend(
+                text.map_or(Ok(Vec::new()), |text| yaml::decode_all(&text))
+                    .with_context(|| format!("cannot read the note in {name}"))?,
+            );
+        }
+        notes.sort_by_key(|note| note.at);
+        Ok(notes)
+    }
+
+    fn note_at(&self, tip: &Oid, commit: &Oid) -> Result<Option<Vec<u8>>> {
+        Snapshot::of(&self.repo, tip)?.read(&note_path(commit))
+    }
+}
+
+/// Git reads notes at any fan-out; ours is always one level.
+fn note_path(commit: &Oid) -> String {
+    let (folder, name) = commit.as_str().split_at(2);
+    format!("{folder}/{name}")
+}

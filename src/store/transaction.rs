@@ -1,0 +1,120 @@
+//! The one way that any artel ref moves: lock, read the tip, build, sync, swap, unlock.
+
+use super::Store;
+use crate::{
+    board::{
+        ids::{Name, Oid, sha256},
+        journal::{self, Event},
+        records::{MAX_RECORD_BYTES, Records},
+    },
+    git::batch::{Batch, NewCommit},
+    process::lock::Lock,
+    refuse,
+};
+use anyhow::Result;
+
+/// Under our lock only a stranger, such as a fetch, can move the ref, so races are rare.
+const ATTEMPTS: usize = 20;
+
+/// The commit that a write is building.
+pub(super) struct Write<'a> {
+    store: &'a Store,
+    pub by: Name,
+    pub tip: Option<Oid>,
+    pub batch: Batch<'a>,
+}
+
+impl Write<'_> {
+    /// Adds a commit with these files put or removed. `extra` is a further parent.
+    pub fn commit(
+        &mut self,
+        files: &[(String, Option<Oid>)],
+        extra: Option<&Oid>,
+        first: &Event,
+        rest: &[Event],
+    ) -> Result<()> {
+        let base = self
+            .tip
+            .as_ref()
+            .map(|tip| self.store.repo.commit(tip))
+            .transpose()?
+            .map(|commit| commit.tree);
+        let tree = self.batch.tree(base.as_ref(), files)?;
+        let message = journal::message(
+            first,
+            rest,
+            &format!("{:016x}", fastrand::u64(..) ^ u64::from(std::process::id())),
+        );
+        let parents = self.tip.iter().chain(extra).cloned().collect();
+        self.tip = Some(self.batch.commit(NewCommit {
+            tree,
+            parents,
+            by: &self.by,
+            at: self.store.clock.now(),
+            message,
+        })?);
+        Ok(())
+    }
+
+    /// Commits what a rule changed, if it logged anything.
+    pub fn commit_records(&mut self, records: &Records) -> Result<()> {
+        let Some((first, rest)) = records.events().split_first() else { return Ok(()) };
+        let mut files = Vec::new();
+        for (path, text) in records.changes()? {
+            if text.as_ref().is_some_and(|text| text.len() > MAX_RECORD_BYTES) {
+                let mib = MAX_RECORD_BYTES >> 20;
+                refuse!(
+                    Usage,
+                    "the record {path} would pass the limit of {mib} MiB",
+                    "split the work, or shorten the text"
+                );
+            }
+            files.push((path, text.map(|text| self.batch.blob(text.into_bytes())).transpose()?));
+        }
+        self.commit(&files, None, first, rest)
+    }
+}
+
+impl Store {
+    /// Runs `build` on the ref's tip, again on the new tip after a lost race, and moves the ref to
+    /// the commit that it made, if any. When this returns, the write is on disk.
+    pub(super) fn advance<T>(
+        &self,
+        name: &str,
+        by: &Name,
+        mut build: impl FnMut(&mut Write) -> Result<T>,
+    ) -> Result<T> {
+        let lock =
+            Lock::take(&self.local().join("locks").join(format!("ref-{}", &sha256(name)[..16])))?;
+        for _ in 0..ATTEMPTS {
+            let old = self.repo.tip(name)?;
+            let mut write = Write {
+                store: self,
+                by: by.clone(),
+                tip: old.clone(),
+                batch: Batch::new(&self.repo),
+            };
+            let result = build(&mut write)?;
+            let Some(new) = write.tip.filter(|tip| Some(tip) != old.as_ref()) else {
+                return Ok(result);
+            };
+            write.batch.write()?;
+            if self.repo.swap(name, old.as_ref(), &new, &lock)? {
+                tracing::debug!("{name} is at {new}");
+                drop(lock);
+                self.tidy_now_and_then(&new);
+                return Ok(result);
+            }
+        }
+        anyhow::bail!("{name} keeps moving under us")
+    }
+
+    /// Our writes never trigger git's own packing, so one commit in 64 asks for it.
+    fn tidy_now_and_then(&self, commit: &Oid) {
+        if commit.as_str() < "04"
+            && let Err(error) = self.repo.git().tidy()
+        {
+            tracing::warn!("{error:#}");
+        }
+    }
+}
