@@ -3,7 +3,10 @@
 //! `docs/architecture.md` maps the modules. Imports point only from a layer to the ones below it.
 
 pub mod board;
+pub mod cli;
 pub mod git;
 pub mod mutation;
+pub mod ops;
 pub mod process;
 pub mod store;
+pub mod view;

@@ -65,13 +65,24 @@ impl Lab {
         }
         // A task's own check may name a test that the base lacks, and would always be red there.
         let on_base = self.workshop.config.check.clone().unwrap_or_else(|| command.into());
+        self.blame(checked, commit, base, &on_base)
+    }
+
+    /// Tells whose fault a red run on `commit` is, by running `on_base` on `base`.
+    pub fn blame(
+        &mut self,
+        checked: Checked,
+        commit: &Oid,
+        base: &Oid,
+        on_base: &str,
+    ) -> Result<Judged> {
         let changed = self.slate.tree.changed(base, commit)?;
         let is_new =
             |word: &str| changed.iter().any(|file| file.old.is_none() && file.path == word);
-        if checked.run.exit == Some(0) || words(&on_base).any(is_new) {
+        if checked.run.exit == Some(0) || words(on_base).any(is_new) {
             return Ok(Judged::Red(checked));
         }
-        let before = self.check_afresh(base, &on_base)?;
+        let before = self.check_afresh(base, on_base)?;
         Ok(match before.green || before.found_no_tests() {
             true => Judged::Red(checked),
             false => Judged::BaseRed(checked),

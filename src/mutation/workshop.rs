@@ -56,6 +56,17 @@ impl Workshop {
         Ok(Git::at(path))
     }
 
+    /// Removes the lab at `path` with its caches. Any other folder is left alone.
+    pub fn remove_lab(&self, path: &Path) -> Result<()> {
+        let (path, _lock) = self.lock_tree(path)?;
+        let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
+        if let Some(private) = private.filter(|private| private.join(LAB_FILE).exists()) {
+            fs::remove_dir_all(path)?;
+            fs::remove_dir_all(private)?;
+        }
+        Ok(())
+    }
+
     /// Waits for the sole right to make or reset a tree, and gives its path without links.
     pub(super) fn lock_tree(&self, path: &Path) -> Result<(PathBuf, Lock)> {
         let resolve = || {

@@ -2,6 +2,7 @@
 
 mod capture;
 pub mod guarded;
+pub mod job;
 pub mod lock;
 pub mod program;
 pub mod swept;

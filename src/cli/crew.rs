@@ -1,0 +1,106 @@
+//! Verbs that set up the board and its crew.
+
+use super::{Call, Run, input::one_of};
+use crate::{
+    board::{config, crew::Role, ids::Name},
+    ops::{init, join},
+    view::Reply,
+};
+use anyhow::Result;
+
+/// Make the board in this repository, and install the gate
+///
+/// Proposes the commands from the project's manifest, and prints what it chose. Run again, it
+/// keeps the board and applies the options given.
+#[derive(Debug, clap::Args)]
+pub struct Init {
+    /// The branch that verified work lands on [default: the one checked out]
+    #[arg(long, value_name = "BRANCH")]
+    target: Option<String>,
+    /// The command that runs the tests
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// The command that must be green on the tree that lands [default: the check]
+    #[arg(long, value_name = "CMD")]
+    gate: Option<String>,
+}
+
+impl Run for Init {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            init::init(
+                cx,
+                &init::Choices {
+                    target: self.target.clone(),
+                    check: self.check.clone(),
+                    gate: self.gate.clone(),
+                },
+            )
+        })
+    }
+}
+
+/// Show or change the board's settings
+#[derive(Debug, clap::Args)]
+#[command(after_help = keys())]
+pub struct Config {
+    /// The setting; with none, all are shown
+    key: Option<String>,
+    /// Its new value; with none, it is shown. Quote a command as one word
+    #[arg(value_name = "VALUE")]
+    values: Vec<String>,
+    /// Restore the default
+    #[arg(long, requires = "key", conflicts_with = "values")]
+    unset: bool,
+}
+
+fn keys() -> String {
+    config::Config::KEYS
+        .iter()
+        .fold("Settings:".into(), |text, (key, about)| format!("{text}\n  {key:14} {about}"))
+}
+
+impl Run for Config {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        match &self.key {
+            None => call.with(|cx| Ok(config::Config::clone(&*cx.store.board()?.config()?))),
+            Some(key) if self.values.is_empty() && !self.unset => {
+                call.with(|cx| init::setting(&cx.store.board()?, key))
+            }
+            Some(key) => call.with(|cx| init::configure(cx, key, &self.values)),
+        }
+    }
+}
+
+/// Join the crew, and print the path of the session's worktree
+///
+/// With no role it takes the next vacant place: coordinator, executor, observer, then more
+/// executors. Joining again resumes.
+#[derive(Debug, clap::Args)]
+pub struct Join {
+    /// The session's name [default: after its role]
+    #[arg(value_name = "NAME")]
+    session: Option<Name>,
+    /// The place to take
+    #[arg(long, ignore_case = true, value_parser = one_of::<Role>(Role::WORDS))]
+    role: Option<Role>,
+    /// Take the name though it is live elsewhere
+    #[arg(long)]
+    take: bool,
+}
+
+impl Run for Join {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| join::join(cx, self.session.as_ref(), self.role, self.take))
+    }
+}
+
+/// Leave the crew; the worktree is removed only if all its files are committed
+#[derive(Debug, clap::Args)]
+pub struct Leave {}
+
+impl Run for Leave {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(join::leave)
+    }
+}

@@ -1,0 +1,119 @@
+//! Verbs that judge and land work.
+
+use super::{
+    Call, Run,
+    input::{Breaks, Reason},
+    job::Patience,
+};
+use crate::{
+    board::ids::{BreakId, TaskId},
+    ops::{Context, judge, merge, observe, target, verify},
+    view::{Reply, progress},
+};
+use anyhow::Result;
+
+/// Rerun a submission's tests, break the change, and see them go red (observer)
+///
+/// The task is verified with at least one caught break and no survivor. On a task that has a
+/// verdict, only the breaks that you give are run.
+#[derive(Debug, clap::Args)]
+pub struct Verify {
+    /// The task [default: the next that waits]
+    id: Option<TaskId>,
+    #[command(flatten)]
+    breaks: Breaks,
+    /// How many labs work at once, within check_slots
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: u8,
+    /// Verify each submission as it comes and send survivors back as rework, until interrupted
+    #[arg(long = "loop", conflicts_with_all = ["id", "patches", "replace", "timeout"])]
+    looping: bool,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+impl Run for Verify {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        let jobs = usize::from(self.jobs);
+        let once = |cx: &Context| {
+            let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
+            verify::verify(cx, &verify::Request { id: self.id, breaks, jobs }, &progress::bar())
+        };
+        call.with(|cx| match self.looping {
+            true => match observe::observe(cx, jobs, &|_| {}, &|result| {
+                Reply::of(result).print(call.format).emit()
+            })? {},
+            false => self.patience.wait_for(call, cx, self, || once(cx)),
+        })
+    }
+}
+
+/// Accept survivors with a reason; this can complete the verdict (observer)
+#[derive(Debug, clap::Args)]
+pub struct Waive {
+    /// The task
+    id: TaskId,
+    /// The survivors, as verify printed them
+    #[arg(value_name = "BREAK_ID", required = true)]
+    breaks: Vec<String>,
+    #[command(flatten)]
+    reason: Reason,
+}
+
+impl Run for Waive {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        let breaks: Vec<BreakId> =
+            self.breaks.iter().map(|id| BreakId(id.to_lowercase())).collect();
+        call.with(|cx| judge::waive(cx, self.id, &breaks, &self.reason.read(call)?))
+    }
+}
+
+/// Send a submission back to its holder, with its survivors (observer)
+#[derive(Debug, clap::Args)]
+pub struct Reject {
+    /// The task
+    id: TaskId,
+    #[command(flatten)]
+    reason: Reason,
+}
+
+impl Run for Reject {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| judge::reject(cx, self.id, &self.reason.read(call)?))
+    }
+}
+
+/// Land verified work on the target, behind a green gate (coordinator)
+///
+/// With no id, all verified tasks share one run of the gate, and are split if it is red.
+#[derive(Debug, clap::Args)]
+pub struct Merge {
+    /// The task [default: all that are verified]
+    id: Option<TaskId>,
+    /// Grant the task's changes to registry files; with no id, land your own commit to them
+    #[arg(long)]
+    registries: bool,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+impl Run for Merge {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            self.patience.wait_for(call, cx, self, || merge::merge(cx, self.id, self.registries))
+        })
+    }
+}
+
+/// Accept a rewound target as it is, or name another (owner)
+#[derive(Debug, clap::Args)]
+pub struct Retarget {
+    /// The new target [default: the same branch]
+    branch: Option<String>,
+}
+
+impl Run for Retarget {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| target::retarget(cx, self.branch.as_deref()))
+    }
+}

@@ -1,0 +1,130 @@
+//! The command line: parse, call one operation, render.
+
+mod crew;
+mod input;
+mod job;
+mod judging;
+pub mod manual;
+mod planning;
+mod reading;
+mod verbs;
+mod working;
+
+use crate::{
+    board::{ids::Name, refusal::Kind},
+    ops::{Context, identity::Caller},
+    refuse,
+    view::{Format, Reply},
+};
+use anyhow::Result;
+use clap::Parser;
+use std::{path::PathBuf, process::ExitCode};
+use tracing::level_filters::LevelFilter;
+use verbs::Verb;
+
+const EXIT_CODES: &str = "Exit codes: 0 done, 1 the environment failed, 2 bad usage or input, 3 nothing to do, \
+4 someone else holds it, 5 refused by a rule, 6 a check failed or a break survived, 7 the remote is unreachable, 8 still running.";
+
+/// A board, kept in git, for a crew of coding agents on one repository
+#[derive(Debug, Parser)]
+#[command(name = "git-artel", bin_name = "git artel", version, after_help = EXIT_CODES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    dir: Option<PathBuf>,
+    /// Speak as this session [default: ARTEL_SESSION, else this worktree's session, else the owner]
+    #[arg(long = "as", value_name = "NAME", global = true, help_heading = "Global options")]
+    name: Option<Name>,
+    /// Print the result, or the error, as one JSON object
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Trace each step on stderr; ARTEL_LOG sets a level instead
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    verbose: bool,
+    /// Be the job that works in this folder
+    #[arg(long, global = true, hide = true)]
+    job: Option<PathBuf>,
+}
+
+/// One invocation, before any repository is opened.
+pub struct Call {
+    pub dir: PathBuf,
+    pub caller: Caller,
+    pub format: Format,
+    /// Whether this process is the job that does the work, and not a caller waiting for it.
+    is_job: bool,
+}
+
+impl Call {
+    /// Runs an operation in the repository. Any command of a session counts as its activity.
+    pub fn with<T: Into<Reply>>(
+        &self,
+        operation: impl FnOnce(&Context) -> Result<T>,
+    ) -> Result<Reply> {
+        let cx = Context::open(&self.dir, &self.caller)?;
+        cx.beat();
+        operation(&cx).map(Into::into).map_err(|error| cx.explain(error))
+    }
+}
+
+/// A verb with its arguments.
+trait Run {
+    fn run(&self, call: &Call) -> Result<Reply>;
+}
+
+pub fn main() -> ExitCode {
+    let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    let printed = match Cli::try_parse() {
+        Ok(cli) => {
+            trace(cli.verbose);
+            let format = if cli.json { Format::Json } else { Format::Text };
+            let answer = || Reply::of(cli.call(format).and_then(|call| cli.verb.run(&call)));
+            match &cli.job {
+                Some(folder) => return job::be(folder, answer),
+                None => answer().print(format),
+            }
+        }
+        Err(error) if error.use_stderr() && wants_json => {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            Reply::of(Err::<Reply, _>(
+                Kind::Usage.because(cause, "see the usage: git artel COMMAND -h"),
+            ))
+            .print(Format::Json)
+        }
+        Err(error) => error.exit(),
+    };
+    printed.emit();
+    ExitCode::from(printed.code)
+}
+
+impl Cli {
+    fn call(&self, format: Format) -> Result<Call> {
+        let dir = self.dir.clone().unwrap_or_else(|| ".".into());
+        let Some(dir) = dir.canonicalize().ok().filter(|dir| dir.is_dir()) else {
+            refuse!(
+                Usage,
+                "there is no folder {dir:?}",
+                "run this in a repository, or name one with -C DIR"
+            );
+        };
+        Ok(Call {
+            dir,
+            caller: Caller::from_env(self.name.clone())?,
+            format,
+            is_job: self.job.is_some(),
+        })
+    }
+}
+
+fn trace(verbose: bool) {
+    let asked = std::env::var("ARTEL_LOG").ok().and_then(|level| level.parse().ok());
+    let level = if verbose { LevelFilter::DEBUG } else { asked.unwrap_or(LevelFilter::WARN) };
+    tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_writer(std::io::stderr)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .init();
+}

@@ -1,0 +1,214 @@
+//! Verbs that write cards.
+
+use super::{
+    Call, Run,
+    input::{free_text, one_of},
+};
+use crate::{
+    board::{
+        card::TaskKind,
+        ids::{Name, TaskId},
+        limits,
+        planning::Draft,
+    },
+    ops::{Context, plan},
+    view::Reply,
+};
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(Debug, clap::Args)]
+struct Fields {
+    /// Files that the task may change, held from claim to merge
+    #[arg(long, value_name = "GLOB")]
+    scope: Vec<String>,
+    /// A task that must merge first
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    after: Vec<TaskId>,
+    /// The task's own test command, in place of the board's
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// 0 is the most urgent and 4 the least [default: 2]
+    #[arg(long, value_name = "0-4")]
+    priority: Option<u8>,
+    /// What sort of change it is, which decides what counts as proof [default: feature]
+    #[arg(long, ignore_case = true, value_parser = one_of::<TaskKind>(TaskKind::WORDS))]
+    kind: Option<TaskKind>,
+    /// What to do, and how to tell that it is done
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Read the body from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "body")]
+    body_file: Option<PathBuf>,
+    /// Allow a title that another task has
+    #[arg(long)]
+    again: bool,
+}
+
+impl Fields {
+    fn draft(&self, call: &Call, cx: &Context, title: Option<&String>) -> Result<Draft> {
+        Ok(Draft {
+            title: call.text(title, None, limits::TITLE)?,
+            scope: (!self.scope.is_empty()).then(|| cx.globs(&self.scope)).transpose()?,
+            after: (!self.after.is_empty()).then(|| self.after.clone()),
+            check: self.check.clone(),
+            priority: self.priority,
+            kind: self.kind,
+            body: match &self.body_file {
+                Some(file) => Some(call.file_text(file, limits::BODY)?),
+                None => call.text(self.body.as_ref(), None, limits::BODY)?,
+            },
+            again: self.again,
+        })
+    }
+}
+
+/// Add a task (coordinator)
+#[derive(Debug, clap::Args)]
+pub struct Add {
+    /// The task in a line; - reads it from stdin
+    #[arg(allow_hyphen_values = true, value_parser = free_text)]
+    title: String,
+    #[command(flatten)]
+    fields: Fields,
+    /// Give it the next number of this counter
+    #[arg(long, value_name = "COUNTER")]
+    number: Vec<Name>,
+    /// Carry over the survivors of this task
+    #[arg(long, value_name = "TASK")]
+    from: Option<TaskId>,
+}
+
+impl Run for Add {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            plan::add(cx, self.fields.draft(call, cx, Some(&self.title))?, &self.number, self.from)
+        })
+    }
+}
+
+/// Change a task, or open a parked one again (coordinator)
+///
+/// Each option replaces the field. A new check, kind or scope voids the task's verdict.
+#[derive(Debug, clap::Args)]
+pub struct Edit {
+    /// The task
+    id: TaskId,
+    /// The task in a line
+    #[arg(long, allow_hyphen_values = true)]
+    title: Option<String>,
+    #[command(flatten)]
+    fields: Fields,
+    /// Remove its scope
+    #[arg(long, conflicts_with = "scope")]
+    no_scope: bool,
+    /// Remove its dependencies
+    #[arg(long, conflicts_with = "after")]
+    no_after: bool,
+}
+
+impl Run for Edit {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            let mut draft = self.fields.draft(call, cx, self.title.as_ref())?;
+            draft.scope = draft.scope.or(self.no_scope.then(Vec::new));
+            draft.after = draft.after.or(self.no_after.then(Vec::new));
+            plan::edit(cx, self.id, &draft)
+        })
+    }
+}
+
+/// Give up a task; its commits are kept (coordinator)
+#[derive(Debug, clap::Args)]
+pub struct Drop {
+    /// The task
+    id: TaskId,
+    /// Why; - reads it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
+impl Run for Drop {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            plan::drop(cx, self.id, call.text(self.reason.as_ref(), None, limits::TEXT)?.as_deref())
+        })
+    }
+}
+
+/// Give a task to a free executor, whose next claim checks it out (coordinator)
+#[derive(Debug, clap::Args)]
+pub struct Assign {
+    /// The task
+    id: TaskId,
+    /// The executor
+    #[arg(value_name = "NAME")]
+    session: Name,
+}
+
+impl Run for Assign {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| plan::assign(cx, self.id, &self.session))
+    }
+}
+
+/// Widen the scope of your task, where the files are free
+#[derive(Debug, clap::Args)]
+pub struct Scope {
+    /// The task
+    id: TaskId,
+    /// Further files that it may change
+    #[arg(long, value_name = "GLOB", required = true, num_args = 1..)]
+    add: Vec<String>,
+}
+
+impl Run for Scope {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| plan::widen(cx, self.id, &self.add))
+    }
+}
+
+/// Take the next number of a counter, such as a migration's
+///
+/// One task always gets the same number, and numbered tasks land in order.
+#[derive(Debug, clap::Args)]
+pub struct Number {
+    /// A counter from the setting `counters`
+    counter: Name,
+    /// The task that it is for [default: the one that you work on]
+    #[arg(long, value_name = "ID")]
+    task: Option<TaskId>,
+}
+
+impl Run for Number {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| plan::number(cx, &self.counter, self.task))
+    }
+}
+
+/// Leave a note on a task, for whoever works on it next
+#[derive(Debug, clap::Args)]
+pub struct Note {
+    /// The task
+    id: TaskId,
+    /// The note; - reads it from stdin
+    #[arg(allow_hyphen_values = true, value_parser = free_text, required_unless_present = "body_file")]
+    text: Option<String>,
+    /// Read the note from a file
+    #[arg(long, value_name = "FILE", conflicts_with = "text")]
+    body_file: Option<PathBuf>,
+}
+
+impl Run for Note {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| {
+            plan::note(
+                cx,
+                self.id,
+                &call
+                    .text(self.text.as_ref(), self.body_file.as_ref(), limits::TEXT)?
+                    .unwrap_or_default(),
+            )
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! The list of verbs, in the order in which help shows them.
+
+use super::{Call, Run, crew, judging, manual, planning, reading, working};
+use crate::view::Reply;
+use anyhow::Result;
+
+/// Each verb's help is the doc comment of its arguments.
+macro_rules! verbs {
+    ($($(#[$meta:meta])* $verb:ident($args:ty),)*) => {
+        #[derive(Debug, clap::Subcommand)]
+        pub enum Verb {
+            $($(#[$meta])* $verb($args),)*
+        }
+
+        impl Run for Verb {
+            fn run(&self, call: &Call) -> Result<Reply> {
+                match self {
+                    $(Verb::$verb(args) => args.run(call),)*
+                }
+            }
+        }
+    };
+}
+
+verbs! {
+    Init(crew::Init),
+    Config(crew::Config),
+    Join(crew::Join),
+    Leave(crew::Leave),
+    Add(planning::Add),
+    Edit(planning::Edit),
+    Drop(planning::Drop),
+    Assign(planning::Assign),
+    Scope(planning::Scope),
+    Number(planning::Number),
+    Claim(working::Claim),
+    Release(working::Release),
+    Run(working::RunCommand),
+    Submit(working::Submit),
+    Verify(judging::Verify),
+    Waive(judging::Waive),
+    Reject(judging::Reject),
+    Merge(judging::Merge),
+    Retarget(judging::Retarget),
+    Status(reading::Status),
+    Ready(reading::Ready),
+    List(reading::List),
+    Show(reading::Show),
+    Log(reading::Log),
+    Note(planning::Note),
+    Man(manual::Man),
+}

@@ -1,0 +1,155 @@
+//! What every operation starts from: the store, and who is speaking.
+
+use super::identity::Caller;
+use crate::{
+    board::{
+        Board,
+        card::Card,
+        config::Config,
+        crew::Actor,
+        ids::{Name, Oid, listed},
+        note::Note,
+        refusal::{Kind, Refusal},
+        span::Span,
+    },
+    git::Git,
+    store::Store,
+};
+use anyhow::Result;
+use std::{
+    path::{Path, PathBuf},
+    sync::mpsc::{self, RecvTimeoutError},
+    time::Duration,
+};
+
+pub struct Context {
+    pub store: Store,
+    pub me: Name,
+    pub caller: Caller,
+    /// Where the command was run.
+    pub dir: PathBuf,
+}
+
+impl Context {
+    pub fn open(dir: &Path, caller: &Caller) -> Result<Context> {
+        let store = Store::open(dir)?;
+        let me = caller.name(&store.repo, || crew_is_live(&store).unwrap_or(false))?;
+        Ok(Context { store, me, caller: caller.clone(), dir: dir.into() })
+    }
+
+    pub fn git(&self) -> Git {
+        self.store.repo.git()
+    }
+
+    /// Applies a rule as this session, and commits it.
+    pub fn act<T>(&self, mut rule: impl FnMut(&mut Board, Actor) -> Result<T>) -> Result<T> {
+        self.store.write(&self.me, |board| self.apply(board, &mut rule))
+    }
+
+    /// Applies a rule to a copy of the board: to read, or to refuse before slow work starts.
+    pub fn preview<T>(&self, rule: impl FnOnce(&mut Board, Actor) -> Result<T>) -> Result<T> {
+        self.apply(&mut self.store.board()?, rule)
+    }
+
+    /// Writes a note, then the board commit that names its blob. The rule returns the note's result.
+    pub fn act_noted(
+        &self,
+        mut note: Note,
+        mut rule: impl FnMut(&mut Board, Actor, Option<&Oid>) -> Result<(Card, String)>,
+    ) -> Result<(Card, String)> {
+        note.result = self.preview(|board, actor| rule(board, actor, None))?.1;
+        let blob = self.store.add_note(&note)?;
+        self.act(|board, actor| rule(board, actor, Some(&blob)))
+    }
+
+    fn apply<T>(
+        &self,
+        board: &mut Board,
+        rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
+    ) -> Result<T> {
+        let config = board.config()?;
+        let is_live = |name: &Name| is_live(&self.store, &config, name);
+        rule(board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
+    }
+
+    /// How long a session has been silent; `None` if it never spoke.
+    pub fn silence(&self, name: &Name) -> Result<Option<Span>> {
+        silence(&self.store, name)
+    }
+
+    pub fn is_live(&self, config: &Config, name: &Name) -> bool {
+        is_live(&self.store, config, name)
+    }
+
+    /// Records that this session is active. A beat that cannot be written never fails a command.
+    pub fn beat(&self) {
+        let beat = || {
+            let board = self.store.board()?;
+            let every = beat_interval(&*board.config()?);
+            let now = self.store.clock.now();
+            let is_fresh = self
+                .store
+                .last_beat(&self.me)?
+                .is_some_and(|beat| now.duration_since(beat.at).unsigned_abs() < every);
+            if is_fresh || board.crew()?.member(&self.me).is_none() {
+                Ok(())
+            } else {
+                self.store.beat(&self.me)
+            }
+        };
+        if !self.me.is_owner()
+            && let Err(error) = beat()
+        {
+            tracing::debug!("no beat: {error:#}");
+        }
+    }
+
+    /// Does slow work, and beats for as long as it runs.
+    pub fn busy<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let pause = beat_interval(&*self.store.board()?.config()?).min(Duration::from_secs(1));
+        let (dir, caller) = (&self.dir, &self.caller);
+        let (running, ended) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                    Context::open(dir, caller).inspect(Context::beat).ok();
+                }
+            });
+            let _running = running;
+            work()
+        })
+    }
+
+    /// Names the real cause when an operation failed because the git directory is read-only.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let dirs = self.store.repo.unwritable();
+        if dirs.is_empty() || Refusal::of(&error).kind != Kind::Environment {
+            return error;
+        }
+        let dirs = listed(dirs.iter().map(|dir| dir.display()));
+        Kind::Environment.because(
+            format!("a write needs {dirs}, which is read-only here ({error:#})"),
+            format!("let this process, or its sandbox, write to {dirs}"),
+        )
+    }
+}
+
+fn beat_interval(config: &Config) -> Duration {
+    config.tick.min(config.stale_after).0 / 3
+}
+
+fn silence(store: &Store, name: &Name) -> Result<Option<Span>> {
+    Ok(store.last_beat(name)?.map(|beat| Span::between(beat.at, store.clock.now())))
+}
+
+/// A beat that cannot be read is no proof of silence.
+fn is_live(store: &Store, config: &Config, name: &Name) -> bool {
+    silence(store, name)
+        .map_or(true, |silence| silence.is_some_and(|silence| silence < config.stale_after))
+}
+
+fn crew_is_live(store: &Store) -> Result<bool> {
+    let board = store.board()?;
+    let config = board.config()?;
+    Ok(board.crew()?.members.iter().any(|member| is_live(store, &config, &member.name)))
+}

@@ -1,0 +1,118 @@
+//! `init` and `config`: making the board, and its settings.
+
+use super::{Context, target};
+use crate::{
+    board::{Board, config::Config, crew::Power, ids::Oid},
+    mutation::manifest,
+    refuse,
+    store::NOTES_GLOB,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+const MANIFEST_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Default)]
+pub struct Choices {
+    pub target: Option<String>,
+    pub check: Option<String>,
+    pub gate: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Initialised {
+    /// False if the board was there already.
+    pub created: bool,
+    pub config: Config,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Setting {
+    pub key: String,
+    pub value: serde_json::Value,
+    #[serde(skip)]
+    pub words: Vec<String>,
+}
+
+/// Run again, it keeps the board, applies the choices given, and repairs this clone's setup.
+pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
+    let me = &cx.me;
+    if !me.is_owner() {
+        refuse!(
+            Refused,
+            "only the owner may init, not {me}",
+            "the owner runs it in the main checkout"
+        );
+    }
+    let commands = [("check", &choices.check), ("gate", &choices.gate)];
+    let commands =
+        commands.into_iter().filter_map(|(key, command)| Some((key, [command.clone()?])));
+    let mut created = false;
+    if !cx.store.has_board()? {
+        let mut config = propose(cx, choices)?;
+        commands.clone().try_for_each(|(key, words)| config.set(key, &words))?;
+        created = cx.store.create(me, &config)?;
+    }
+    if let Some(branch) = &choices.target {
+        configure(cx, "target", std::slice::from_ref(branch))?;
+    }
+    commands.into_iter().try_for_each(|(key, words)| configure(cx, key, &words).map(drop))?;
+    let config = Config::clone(&*cx.store.board()?.config()?);
+    cx.store.repo.add_setting("notes.displayRef", NOTES_GLOB)?;
+    Ok(Initialised { created, config })
+}
+
+fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
+    let Some(target) = choices.target.clone().or(cx.git().branch()?) else {
+        refuse!(
+            Usage,
+            "no branch is checked out, so the target is unknown",
+            "name it: git artel init --target BRANCH"
+        );
+    };
+    let files = cx.git().files(&cx.branch_tip(&target)?, "")?;
+    let read = |path: &str| {
+        let blob: &Oid = files.iter().find(|(file, _)| file == path).map(|(_, entry)| &entry.id)?;
+        Some(String::from_utf8_lossy(&cx.store.repo.blob(blob, MANIFEST_BYTES).ok()?).into_owned())
+    };
+    let found =
+        manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>());
+    // The quick check and the build belong to the manifest's runner, and may not fit another.
+    let fits = choices.check.is_none() || choices.check == found.check;
+    Ok(Config {
+        target,
+        check: found.check,
+        quick_check: found.quick_check.filter(|_| fits),
+        build: found.build.filter(|_| fits),
+        setup: found.setup.filter(|_| fits),
+        check_slots: found.has_containers.into(),
+        ..Config::default()
+    })
+}
+
+/// Sets a key; no words restore its default.
+pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
+    match (key, words) {
+        ("target", [branch]) if *branch == cx.store.board()?.config()?.target => {}
+        ("target", [branch]) => drop(target::retarget(cx, Some(branch))?),
+        ("target", _) => {
+            refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
+        }
+        ("tests" | "docs" | "registries", _) => {
+            cx.preview(|board, actor| board.require(actor, Power::Coordinate, "change a setting"))?;
+            let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
+            cx.act(|board, actor| board.configure(actor, key, &globs))?;
+        }
+        _ => cx.act(|board, actor| board.configure(actor, key, words))?,
+    }
+    setting(&cx.store.board()?, key)
+}
+
+pub fn setting(board: &Board, key: &str) -> Result<Setting> {
+    let config = board.config()?;
+    Ok(Setting {
+        key: key.into(),
+        words: config.get(key)?,
+        value: serde_json::to_value(&*config)?[key].take(),
+    })
+}

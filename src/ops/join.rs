@@ -1,0 +1,86 @@
+//! `join` and `leave`: a session's place on the crew, and its worktree.
+
+use super::Context;
+use crate::{
+    board::{
+        crew::{Member, Role},
+        ids::Name,
+    },
+    git::Git,
+    refuse,
+    store::SessionCard,
+};
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+use std::path::PathBuf;
+
+#[derive(Debug, Serialize)]
+pub struct Joined {
+    pub session: Name,
+    pub role: Role,
+    pub worktree: PathBuf,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Left {
+    pub session: Name,
+    /// The worktree, if it holds files that no commit has.
+    pub kept: Option<PathBuf>,
+}
+
+/// `take` moves the name to this window though another live one has it.
+pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -> Result<Joined> {
+    let name = name.or(Some(&cx.me).filter(|me| !me.is_owner() && **me != Name::guest()));
+    let board = cx.store.board()?;
+    let (config, base) = (board.config()?, cx.target(&board)?.base()?.clone());
+    if let Some(name) = name.filter(|name| !take && cx.is_live(&config, name))
+        && board.crew()?.member(name).is_some()
+        && let (Some(theirs), Some(mine)) =
+            (cx.store.session_card(name)?.and_then(|card| card.window), &cx.caller.window)
+        && theirs != *mine
+    {
+        refuse!(
+            Held,
+            "{name} is live in another window ({theirs})",
+            "join under another name, or move it here: git artel join {name} --take"
+        );
+    }
+    let Member { name, role } = cx
+        .store
+        .write_as(|board| board.join(name, role).map(|member| (member.name.clone(), member)))?;
+    let earlier = cx.store.session_card(&name)?;
+    let window = cx.caller.window.clone().or(earlier.as_ref().and_then(|card| card.window.clone()));
+    let worktree = earlier.map_or_else(|| cx.vacant_tree(&config, &name), |card| card.worktree);
+    cx.store.set_session_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
+    cx.store.beat(&name)?;
+    let workshop = cx.workshop(&name, &config);
+    let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.furnish(&tree));
+    furnished.with_context(|| {
+        format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
+    })?;
+    Ok(Joined { session: name, role, worktree: worktree.canonicalize()? })
+}
+
+pub fn leave(cx: &Context) -> Result<Left> {
+    cx.preview(|board, actor| board.leave(actor))?;
+    let config = cx.store.board()?.config()?;
+    let tree = cx.own_tree().ok();
+    if let Some(tree) = &tree {
+        // Commits on a detached HEAD would be lost with the tree.
+        cx.store.pin(&cx.me, &tree.commit("HEAD")?, None)?;
+    }
+    cx.act(|board, actor| board.leave(actor))?;
+    cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
+    let workshop = cx.workshop(&cx.me, &config);
+    for lab in cx.labs(&config).take_while(|lab| lab.exists()) {
+        workshop.remove_lab(&lab)?;
+    }
+    let is_removed = |tree: &Git| {
+        tree.holds_only_commits().is_ok_and(|clean| clean)
+            && workshop.git.remove_worktree(tree.dir()).is_ok()
+    };
+    Ok(Left {
+        session: cx.me.clone(),
+        kept: tree.filter(|tree| !is_removed(tree)).map(|tree| tree.dir().into()),
+    })
+}

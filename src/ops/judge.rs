@@ -1,0 +1,61 @@
+//! `waive` and `reject`: the observer's word on survivors. Neither runs anything.
+
+use super::{Context, task::Detail};
+use crate::board::{
+    card::Card,
+    evidence::Waiver,
+    ids::{BreakId, TaskId},
+    note::{Note, Step},
+    verdict::Shortfall,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+/// A task after `verify`, `waive` or `reject`.
+#[derive(Debug, Serialize)]
+pub struct Judged {
+    #[serde(flatten)]
+    pub detail: Detail,
+    /// What came of it, in a line.
+    pub result: String,
+    #[serde(skip)]
+    pub step: Step,
+    #[serde(skip)]
+    pub shortfall: Option<Shortfall>,
+    /// The end of a red check's output, which stays off the board.
+    #[serde(skip)]
+    pub output: Option<String>,
+}
+
+impl Judged {
+    pub(super) fn new(cx: &Context, step: Step, card: &Card, result: String) -> Result<Judged> {
+        let shortfall = card.verdict.as_ref().and_then(|verdict| card.shortfall(verdict));
+        Ok(Judged { detail: cx.detail(card)?, result, step, shortfall, output: None })
+    }
+}
+
+pub fn waive(cx: &Context, id: TaskId, breaks: &[BreakId], reason: &str) -> Result<Judged> {
+    let (seen, note) = begin(cx, Step::Waive, id)?;
+    let waivers = breaks
+        .iter()
+        .map(|id| Waiver { id: id.clone(), by: cx.me.clone(), reason: reason.into() })
+        .collect();
+    let (card, result) = cx.act_noted(Note { waivers, ..note }, |board, actor, blob| {
+        board.waive(actor, &seen, breaks, reason, blob)
+    })?;
+    Judged::new(cx, Step::Waive, &card, result)
+}
+
+pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
+    let (seen, note) = begin(cx, Step::Reject, id)?;
+    let (card, result) =
+        cx.act_noted(note, |board, actor, blob| board.reject(actor, &seen, reason, blob))?;
+    Judged::new(cx, Step::Reject, &card, result)
+}
+
+fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
+    let card = cx.preview(|board, actor| board.judgeable(actor, id, step.as_str()))?;
+    let submission = card.submitted()?;
+    let note = cx.note(step, vec![id], &submission.commit, &submission.base)?;
+    Ok((card, note))
+}

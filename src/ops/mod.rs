@@ -1,0 +1,21 @@
+//! The use cases. Each does the slow work outside any lock, applies a rule, and returns a typed result.
+
+pub mod claim;
+mod context;
+pub mod identity;
+pub mod init;
+pub mod join;
+pub mod judge;
+pub mod merge;
+pub mod observe;
+pub mod plan;
+pub mod read;
+pub mod run;
+pub mod status;
+pub mod submit;
+pub mod target;
+pub mod task;
+pub mod trees;
+pub mod verify;
+
+pub use context::Context;

@@ -1,0 +1,157 @@
+//! The coordinator's operations on cards: `add`, `edit`, `drop`, `assign`, `scope`, `number`, `note`.
+
+use super::{Context, task::Task};
+use crate::board::{
+    Board,
+    card::Card,
+    ids::{Name, TaskId},
+    numbering::{self, Highest},
+    planning::Draft,
+    scope::Glob,
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Debug, Serialize)]
+pub struct Added {
+    #[serde(flatten)]
+    pub task: Task,
+    pub numbers: BTreeMap<Name, u64>,
+    /// Recently merged tasks that changed files in its scope.
+    pub related: Vec<Related>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Related {
+    pub id: TaskId,
+    pub title: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Dropped {
+    #[serde(flatten)]
+    pub task: Task,
+    /// The tasks that wait for it, and now cannot start.
+    pub strands: Vec<TaskId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Numbered {
+    pub number: u64,
+    /// With as many digits as the counter's files have.
+    pub text: String,
+    pub task: Option<TaskId>,
+}
+
+impl Context {
+    /// Reads globs as the user means them: a path that the base has is that file, or that folder.
+    pub fn globs(&self, texts: &[String]) -> Result<Vec<Glob>> {
+        let is_wild = |text: &str| text.contains(['*', '?']);
+        let base = match texts.iter().all(|text| is_wild(text)) {
+            true => None,
+            false => self.target(&self.store.board()?)?.base().ok().cloned(),
+        };
+        let glob = |text: &String| {
+            let path = text.trim_start_matches("./").trim_end_matches('/');
+            match base
+                .as_ref()
+                .filter(|_| !is_wild(path))
+                .map(|base| self.store.repo.is_folder(base, path))
+                .transpose()?
+                .flatten()
+            {
+                Some(true) => Ok(Glob::folder(path)),
+                Some(false) => Ok(Glob::file(path)),
+                None => text.parse(),
+            }
+        };
+        texts.iter().filter(|text| !text.is_empty()).map(glob).collect()
+    }
+
+    fn highest(&self, board: &Board, counter: &Name) -> Result<Highest> {
+        let (pattern, target) = (board.counter_pattern(counter)?, self.target(board)?);
+        let mut files = Vec::new();
+        for commit in target.tip.iter().chain(&target.landed) {
+            files.extend(self.git().files(commit, pattern.fixed_folder())?);
+        }
+        numbering::highest(&pattern, files.iter().map(|(path, _)| path.as_str()))
+    }
+}
+
+/// `from` is a task whose survivors, waived ones too, go into the new task's body.
+pub fn add(
+    cx: &Context,
+    mut draft: Draft,
+    counters: &[Name],
+    from: Option<TaskId>,
+) -> Result<Added> {
+    if let Some(from) = from {
+        let carried = carried_over(cx, &cx.store.board()?.card(from)?)?;
+        draft.body = Some(
+            format!("{}\n\n{carried}", draft.body.unwrap_or_default().trim_end())
+                .trim_start()
+                .into(),
+        );
+    }
+    let floors: Vec<Highest> = counters
+        .iter()
+        .map(|counter| cx.highest(&cx.store.board()?, counter))
+        .collect::<Result<_>>()?;
+    cx.act(|board, actor| {
+        let id = board.add(actor, &draft)?.id;
+        for (counter, floor) in counters.iter().zip(&floors) {
+            board.number(actor, counter, Some(id), floor.number)?;
+        }
+        let card = board.card(id)?;
+        let related = board
+            .recently_merged_in(&card.scope)?
+            .into_iter()
+            .map(|card| Related { id: card.id, title: card.title })
+            .collect();
+        Ok(Added { task: (&card).into(), numbers: card.numbers, related })
+    })
+}
+
+fn carried_over(cx: &Context, card: &Card) -> Result<String> {
+    let mut text = format!("From task {}: {}\n", card.id, card.title);
+    for trial in cx.survivors(card, true)? {
+        text += &format!(
+            "\nUnguarded at {}:{} ({}, {}):\n{}",
+            trial.file, trial.line, trial.id, trial.what, trial.patch
+        );
+    }
+    Ok(text)
+}
+
+pub fn edit(cx: &Context, id: TaskId, draft: &Draft) -> Result<Task> {
+    Ok((&cx.act(|board, actor| board.edit(actor, id, draft))?).into())
+}
+
+pub fn drop(cx: &Context, id: TaskId, reason: Option<&str>) -> Result<Dropped> {
+    let card =
+        cx.act_keeping_work(id, |board, actor, work| board.drop_task(actor, id, reason, work))?;
+    Ok(Dropped { task: (&card).into(), strands: card.blocks })
+}
+
+pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
+    Ok((&cx.act_keeping_work(id, |board, actor, work| board.assign(actor, id, name, work))?).into())
+}
+
+pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
+    let globs = cx.globs(globs)?;
+    Ok((&cx.act(|board, actor| board.widen(actor, id, &globs))?).into())
+}
+
+pub fn note(cx: &Context, id: TaskId, text: &str) -> Result<Task> {
+    Ok((&cx.act(|board, actor| board.remark(actor, id, text))?).into())
+}
+
+/// With no task, the number is for the one that the session works on, if any.
+pub fn number(cx: &Context, counter: &Name, task: Option<TaskId>) -> Result<Numbered> {
+    let board = cx.store.board()?;
+    let highest = cx.highest(&board, counter)?;
+    let task = task.or(board.claimed_by(&cx.me)?.map(|card| card.id));
+    let number = cx.act(|board, actor| board.number(actor, counter, task, highest.number))?;
+    Ok(Numbered { number, text: format!("{number:0width$}", width = highest.digits), task })
+}

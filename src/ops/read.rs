@@ -1,0 +1,90 @@
+//! `ready`, `list`, `show` and `log`. They write nothing.
+
+use super::{
+    Context,
+    task::{Detail, Task},
+};
+use crate::{
+    board::{card::State, ids::TaskId, index::Shelf},
+    store::{BOARD_REF, Entry},
+};
+use anyhow::Result;
+use serde::Serialize;
+
+/// Agents pay per token, so a list stops here unless all of it is asked for.
+pub const ROWS: usize = 20;
+
+/// The order in which tasks earn a place in a list that is cut short.
+const BY_INTEREST: [State; 8] = [
+    State::Verified,
+    State::Submitted,
+    State::Rework,
+    State::Claimed,
+    State::Parked,
+    State::Open,
+    State::Merged,
+    State::Dropped,
+];
+
+#[derive(Debug, Serialize)]
+pub struct Tasks {
+    pub tasks: Vec<Task>,
+    pub omitted: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Log {
+    /// Newest first.
+    pub entries: Vec<Entry>,
+    /// Whether older entries were left out.
+    pub more: bool,
+}
+
+pub fn rows(all: bool) -> usize {
+    if all { usize::MAX } else { ROWS }
+}
+
+pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
+    let board = cx.store.board()?;
+    let mut ready = board.ready()?;
+    let tasks =
+        ready.by_ref().take(rows(all)).map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
+    Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
+}
+
+pub fn list(cx: &Context, states: &[State], all: bool) -> Result<Tasks> {
+    let board = cx.store.board()?;
+    let states =
+        BY_INTEREST.into_iter().filter(|state| states.is_empty() || states.contains(state));
+    let cards = board.cards(states.clone().flat_map(Shelf::holding)).take(rows(all));
+    let mut tasks: Vec<Task> = cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
+    tasks.sort_by_key(|task| task.id);
+    let ledger = board.ledger()?;
+    let total: u32 = states.filter_map(|state| ledger.counts.get(&state)).sum();
+    Ok(Tasks { omitted: (total as usize).saturating_sub(tasks.len()), tasks })
+}
+
+pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
+    cx.detail(&cx.store.board()?.card(id)?)
+}
+
+pub fn log(cx: &Context, id: Option<TaskId>, all: bool) -> Result<Log> {
+    let board = cx.store.board()?;
+    id.map(|id| board.card(id)).transpose()?;
+    let mut entries = Vec::new();
+    for entry in cx.store.history(BOARD_REF)? {
+        let entry = entry?;
+        if id.is_some_and(|id| !entry.tasks.contains(&id)) {
+            continue;
+        }
+        if entries.len() == rows(all) {
+            return Ok(Log { entries, more: true });
+        }
+        let is_first = id.is_some() && entry.operation == "add";
+        entries.push(entry);
+        if is_first {
+            break;
+        }
+    }
+    Ok(Log { entries, more: false })
+}

@@ -1,0 +1,15 @@
+//! `run`: a command of the session's own, isolated as a check is.
+
+use super::Context;
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Ran {
+    pub exit: i32,
+}
+
+pub fn run(cx: &Context, command: &[String]) -> Result<Ran> {
+    let workshop = cx.workshop(&cx.me, &*cx.store.board()?.config()?);
+    Ok(Ran { exit: cx.busy(|| workshop.run_attached(&cx.dir, command))? })
+}

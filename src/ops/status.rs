@@ -1,0 +1,60 @@
+//! `status`: the crew, the counts and the target, at a glance.
+
+use super::{Context, target::Target};
+use crate::board::{
+    card::State,
+    crew::Role,
+    ids::{Name, TaskId},
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub me: Name,
+    pub coordinator: Option<Name>,
+    pub sessions: Vec<Session>,
+    pub counts: BTreeMap<State, u32>,
+    pub target: Target,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Session {
+    pub name: Name,
+    pub role: Role,
+    /// Seconds since its last beat.
+    pub silent_for: Option<u64>,
+    /// The task that it works on or verifies, or else one that it holds.
+    pub task: Option<TaskId>,
+}
+
+pub fn status(cx: &Context) -> Result<Status> {
+    let board = cx.store.board()?;
+    let (crew, ledger, held) = (board.crew()?, board.ledger()?, board.held()?);
+    let mut sessions = Vec::new();
+    for member in &crew.members {
+        let name = &member.name;
+        let task = held
+            .iter()
+            .find(|card| card.is_held_by(name) || card.lease.as_ref() == Some(name))
+            .map(|card| card.id);
+        sessions.push(Session {
+            name: name.clone(),
+            role: member.role,
+            silent_for: cx.silence(name)?.map(|span| span.0.as_secs()),
+            task,
+        });
+    }
+    let counts = State::ALL
+        .iter()
+        .map(|state| (*state, ledger.counts.get(state).copied().unwrap_or(0)))
+        .collect();
+    Ok(Status {
+        me: cx.me.clone(),
+        coordinator: crew.coordinator.clone(),
+        sessions,
+        counts,
+        target: cx.target(&board)?,
+    })
+}

@@ -1,0 +1,202 @@
+//! `submit`: measures the committed change, proves it in the lab, and queues it for the observer.
+
+use super::{Context, task::Detail};
+use crate::{
+    board::{
+        card::{Card, Submission, TaskKind, task_of_branch},
+        crew::Power,
+        evidence::{BreakKind, Evidence, Outcome},
+        ids::{Oid, TaskId, listed},
+        note::{Note, Step},
+        refusal::Kind,
+    },
+    git::Git,
+    mutation::{
+        breaks::{Break, Supplied},
+        change::Change,
+        checked::Checked,
+        experiment::{self, Ending, Plan, Progress, Report},
+    },
+    refuse,
+};
+use anyhow::{Error, Result};
+use serde::Serialize;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub guards: Option<String>,
+    pub breaks: Vec<Supplied>,
+    pub registries: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Submitted(pub Detail);
+
+pub fn submit(
+    cx: &Context,
+    request: &Request,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Submitted> {
+    cx.preview(|board, actor| board.require(actor, Power::Execute, "submit"))?;
+    let tree = cx.own_tree()?;
+    let id = checked_out(cx, &tree)?;
+    let card = cx.preview(|board, actor| board.submittable(actor, id))?;
+    let board = cx.store.board()?;
+    let (config, check) = (board.config()?, board.check_for(&card)?);
+    let (commit, base, paths) = measure(cx, &tree)?;
+    let (files, registries) = board.sort_files(paths, request.registries)?;
+    let proof =
+        Evidence { by: cx.me.clone(), summary: String::new(), breaks: Vec::new(), untried: 0 };
+    let mut submission = Submission {
+        commit,
+        base,
+        at: cx.store.clock.now(),
+        files,
+        registries,
+        guards: request.guards.clone(),
+        proof,
+    };
+    cx.preview(|board, actor| board.submit(actor, id, &submission, None))?;
+
+    let Submission { commit, base, .. } = submission.clone();
+    let supplied = request
+        .breaks
+        .iter()
+        .map(|given| Break::supplied(&tree, &commit, &config, BreakKind::Executor, given));
+    let supplied: Vec<Break> = supplied.collect::<Result<_>>()?;
+    if supplied.is_empty() && card.kind == TaskKind::Test {
+        refuse!(
+            Refused,
+            "task {id} is a test task, and needs a break that its tests catch",
+            "give one: git artel submit --replace FILE OLD NEW"
+        );
+    }
+    let revert = supplied.is_empty() && card.kind.reverts_are_breaks() && card.kind.needs_a_catch();
+    let change = Change::between(&tree, &base, &commit, &config)?;
+    let plan = Plan {
+        change: &change,
+        check: &check,
+        supplied,
+        revert,
+        hunks: false,
+        mutants: false,
+        findings: false,
+        quick: card.check.is_none(),
+        confirm: false,
+    };
+    let labs: Vec<_> = cx.labs(&config).take(1).collect();
+    let report =
+        cx.busy(|| experiment::run(&cx.workshop(&cx.me, &config), &labs, plan, progress))?;
+    if let Some(error) = objection(&report) {
+        cx.store.journal(
+            &cx.me,
+            "submit",
+            Some(id),
+            &format!("turned down at {}: {}", commit.short(), report.baseline.run.summary),
+        )?;
+        return Err(error);
+    }
+
+    submission.proof = Evidence::new(&cx.me, &report.baseline.run, &report.trials, 0);
+    let result = format!("submitted; control: {}", submission.proof.tally());
+    let note = Note {
+        guards: request.guards.clone(),
+        checks: vec![report.baseline.run],
+        breaks: report.trials,
+        ..cx.note(Step::Submit, vec![id], &commit, &base)?
+    };
+    cx.store.pin(&cx.me, &commit, Some(id))?;
+    let (card, _): (Card, _) = cx.act_noted(note, |board, actor, blob| {
+        Ok((board.submit(actor, id, &submission, blob)?, result.clone()))
+    })?;
+    Ok(Submitted(cx.detail(&card)?))
+}
+
+/// The task whose branch the session's tree is on.
+fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
+    let (me, place) = (&cx.me, tree.dir().display());
+    let board = cx.store.board()?;
+    let here = tree.branch()?.as_deref().and_then(task_of_branch);
+    let is_held = |id| board.card(id).is_ok_and(|card| card.is_held_by(me));
+    match (here, board.own_work(me)?.map(|card| card.id)) {
+        (Some(id), own) if own.is_none() || is_held(id) => Ok(id),
+        (_, Some(id)) => refuse!(
+            Refused,
+            "{place} is not on the branch of task {id}",
+            "check it out: git artel claim {id}"
+        ),
+        (_, None) => refuse!(Refused, "{me} is not working on a task", "take one: git artel claim"),
+    }
+}
+
+/// A tree's committed tip, its merge-base with the base, and the paths that differ between them.
+pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>)> {
+    let (place, unsaved) = (tree.dir().display(), listed(tree.unsaved()?));
+    if !unsaved.is_empty() {
+        refuse!(
+            Refused,
+            "{place} has uncommitted files: {unsaved}",
+            "only commits are tested: commit, ignore or remove them, then run this again"
+        );
+    }
+    let target = cx.target(&cx.store.board()?)?;
+    let (commit, base, branch) = (tree.commit("HEAD")?, target.base()?, &target.branch);
+    let Some(fork) = tree.merge_base(base, &commit)? else {
+        refuse!(
+            Refused,
+            "the commit shares no history with {branch}",
+            "rebase it: git rebase {base}"
+        );
+    };
+    let paths: Vec<String> =
+        tree.changed(&fork, &commit)?.into_iter().map(|changed| changed.path).collect();
+    if paths.is_empty() {
+        refuse!(
+            Refused,
+            "{place} has no committed change that {branch} lacks",
+            "commit the work there first"
+        );
+    }
+    Ok((commit, fork, paths))
+}
+
+fn objection(report: &Report) -> Option<Error> {
+    let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
+    match (&report.ending, survivor) {
+        (Ending::BaseRed, _) => Some(base_is_red(&report.baseline)),
+        (Ending::Red, _) => Some(Kind::Failed.because(
+            format!("the check is red: {}", excerpt(&report.baseline)),
+            "fix it, commit, and submit again",
+        )),
+        (Ending::Inconclusive(why), _) => Some(Kind::Failed.because(
+            format!("the run is inconclusive: {why}"),
+            "make the tests steady, and submit again",
+        )),
+        (Ending::Complete, Some(trial)) => Some(Kind::Failed.because(
+            format!(
+                "the control break survived: the tests pass with {}:{} broken ({})",
+                trial.file, trial.line, trial.what
+            ),
+            "add a test that fails under this break, commit, and submit again",
+        )),
+        (Ending::Complete, None) => None,
+    }
+}
+
+/// The error for a run that is red on the base too, which is no task's fault.
+pub(super) fn base_is_red(checked: &Checked) -> Error {
+    Kind::Environment.because(
+        format!("the check is red on the base too, so the task is not to blame: {}", excerpt(checked)),
+        "mend the environment or the target, and run this again; a lab gets ignored files only through the settings `setup` and `copy`",
+    )
+}
+
+/// A red run for its reader: the summary, the end of the output, and where the rest is.
+pub(super) fn excerpt(checked: &Checked) -> String {
+    format!(
+        "{}\n{}\nfull log: {}",
+        checked.run.summary,
+        checked.tail.trim_end(),
+        checked.log.display()
+    )
+}

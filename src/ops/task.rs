@@ -1,0 +1,136 @@
+//! A task as commands report it, and the trials that its notes hold.
+
+use super::Context;
+use crate::board::{
+    card::{Card, Remark, State, TaskKind},
+    evidence::{Evidence, Trial, Waiver},
+    ids::{Name, Oid, TaskId},
+    note::{Note, Step},
+    scope::Glob,
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashSet};
+
+/// A row of a list. Every field is always present.
+#[derive(Clone, Debug, Serialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub title: String,
+    pub state: State,
+    pub kind: TaskKind,
+    pub priority: u8,
+    pub holder: Option<Name>,
+    pub scope: Vec<Glob>,
+    pub after: Vec<TaskId>,
+    pub waits_for: Vec<TaskId>,
+    pub branch: Option<String>,
+    pub commit: Option<Oid>,
+    pub evidence: Option<Evidence>,
+}
+
+impl From<&Card> for Task {
+    fn from(card: &Card) -> Task {
+        Task {
+            id: card.id,
+            title: card.title.clone(),
+            state: card.state,
+            kind: card.kind,
+            priority: card.priority,
+            holder: card.holder.clone(),
+            scope: card.scope.clone(),
+            after: card.after.clone(),
+            waits_for: card.waits_for.clone(),
+            branch: card.branch(),
+            commit: card.work.as_ref().map(|work| work.commit.clone()),
+            evidence: card.evidence().cloned(),
+        }
+    }
+}
+
+/// A task with all that someone needs to work on it or to judge it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub task: Task,
+    pub body: String,
+    /// Its own check, or the board's.
+    pub check: Option<String>,
+    pub numbers: BTreeMap<Name, u64>,
+    pub guards: Option<String>,
+    pub registries: Vec<String>,
+    pub reason: Option<String>,
+    pub remarks: Vec<Remark>,
+    pub waivers: Vec<Waiver>,
+    /// The unwaived survivors, with their patches.
+    pub survivors: Vec<Trial>,
+    pub landed: Option<Oid>,
+}
+
+impl Context {
+    pub fn detail(&self, card: &Card) -> Result<Detail> {
+        let submission = card.submission.as_ref();
+        Ok(Detail {
+            task: card.into(),
+            body: card.body.clone(),
+            check: self.store.board()?.check_for(card).ok(),
+            numbers: card.numbers.clone(),
+            guards: submission.and_then(|submission| submission.guards.clone()),
+            registries: submission
+                .map(|submission| submission.registries.clone())
+                .unwrap_or_default(),
+            reason: card.reason.clone(),
+            remarks: card.remarks.clone(),
+            waivers: card.waivers.clone(),
+            survivors: self.survivors(card, false)?,
+            landed: card.landed.clone(),
+        })
+    }
+
+    /// The survivors in a card's verdict, with their patches.
+    pub fn survivors(&self, card: &Card, waived_too: bool) -> Result<Vec<Trial>> {
+        let rows = card
+            .verdict
+            .iter()
+            .flat_map(|verdict| &verdict.breaks)
+            .filter(|row| row.survived() && (waived_too || !row.waived));
+        let mut wanted: HashSet<_> = rows.map(|row| &row.id).collect();
+        let notes = if wanted.is_empty() { Vec::new() } else { self.notes_of(card)? };
+        let mut trials: Vec<Trial> = notes
+            .into_iter()
+            .flat_map(|note| note.breaks)
+            .filter(|trial| wanted.remove(&trial.id))
+            .collect();
+        trials.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        Ok(trials)
+    }
+
+    /// The documents about this task in the notes that its card names, newest first.
+    pub fn notes_of(&self, card: &Card) -> Result<Vec<Note>> {
+        let mut notes = Vec::new();
+        for blob in card.notes.iter().rev() {
+            // A blob also repeats its author's earlier documents on the commit; its own is the last.
+            notes.extend(self.store.note(blob)?.pop());
+        }
+        Ok(notes)
+    }
+
+    /// A note on `commit` with nothing found yet.
+    pub fn note(&self, step: Step, tasks: Vec<TaskId>, commit: &Oid, base: &Oid) -> Result<Note> {
+        Ok(Note {
+            step,
+            tasks,
+            result: String::new(),
+            by: self.me.clone(),
+            at: self.store.clock.now(),
+            commit: commit.clone(),
+            tree: self.store.repo.commit(commit)?.tree,
+            base: base.clone(),
+            guards: None,
+            checks: Vec::new(),
+            breaks: Vec::new(),
+            untried: None,
+            waivers: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! Where a session's worktree and labs stand: beside the main checkout, so that `../other-repo`
+//! means the same in each of them as at home.
+
+use super::Context;
+use crate::{
+    board::{config::Config, ids::Name},
+    git::Git,
+    mutation::workshop::Workshop,
+    refuse,
+};
+use anyhow::Result;
+use std::path::PathBuf;
+
+impl Context {
+    pub fn workshop(&self, session: &Name, config: &Config) -> Workshop {
+        let repo = &self.store.repo;
+        Workshop {
+            git: Git::at(repo.common_dir()),
+            home: repo.home(),
+            state: self.store.local(),
+            session: session.clone(),
+            config: config.clone(),
+        }
+    }
+
+    /// A place for a new session's tree that holds nobody's files.
+    pub fn vacant_tree(&self, config: &Config, name: &Name) -> PathBuf {
+        let path = |nth| self.beside_home(config, "artel", nth, name);
+        (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+    }
+
+    /// This session's labs, without end.
+    pub fn labs(&self, config: &Config) -> impl Iterator<Item = PathBuf> {
+        (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me))
+    }
+
+    /// This session's own worktree, wherever the command was run. The owner's is the current one.
+    pub fn own_tree(&self) -> Result<Git> {
+        let me = &self.me;
+        match self.store.session_card(me)? {
+            Some(card) if card.worktree.join(".git").exists() => Ok(Git::at(card.worktree)),
+            None if me.is_owner() => Ok(self.git()),
+            _ => refuse!(
+                Environment,
+                "{me} has no worktree in this clone",
+                "make it again: git artel join {me}"
+            ),
+        }
+    }
+
+    fn beside_home(&self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {
+        let home = self.store.repo.home();
+        let folder = match &config.worktrees {
+            Some(folder) => home.join(folder),
+            None => home.parent().unwrap_or(&home).to_owned(),
+        };
+        let project = home.file_name().unwrap_or_default().to_string_lossy();
+        let nth = if nth == 1 { String::new() } else { nth.to_string() };
+        folder.join(format!("{}-{kind}{nth}-{name}", project.trim_end_matches(".git")))
+    }
+}

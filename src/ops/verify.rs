@@ -1,0 +1,151 @@
+//! `verify`: takes the lease, breaks the submitted commit in the lab, and records what came of it.
+
+use super::{
+    Context,
+    judge::Judged,
+    submit::{base_is_red, excerpt},
+};
+use crate::{
+    board::{
+        card::{Card, TaskKind},
+        config::Config,
+        evidence::{BreakKind, Evidence},
+        ids::TaskId,
+        note::{Note, Step},
+        verdict::Finding,
+    },
+    mutation::{
+        breaks::{Break, Supplied},
+        change::Change,
+        experiment::{self, Ending, Plan, Progress},
+    },
+};
+use anyhow::Result;
+use std::collections::HashSet;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub id: Option<TaskId>,
+    pub breaks: Vec<Supplied>,
+    /// How many labs work at once.
+    pub jobs: usize,
+}
+
+pub fn verify(
+    cx: &Context,
+    request: &Request,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Judged> {
+    let config = cx.store.board()?.config()?;
+    let mut id = request.id;
+    if !request.breaks.is_empty() {
+        // A break that does not apply is refused before the board changes.
+        let card = cx.preview(|board, actor| board.lease(actor, id))?;
+        given_breaks(cx, &config, &card, request)?;
+        id = Some(card.id);
+    }
+    let card = cx.act(|board, actor| board.lease(actor, id))?;
+    examine(cx, &config, &card, request, progress).inspect_err(|error| {
+        let why = error.to_string();
+        cx.act(|board, actor| {
+            board.end_lease(actor, card.id, why.split(':').next().unwrap_or_default())
+        })
+        .ok();
+    })
+}
+
+fn examine(
+    cx: &Context,
+    config: &Config,
+    card: &Card,
+    request: &Request,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Judged> {
+    let submission = card.submitted()?;
+    let (commit, base) = (&submission.commit, &submission.base);
+    let is_whole = card.verdict.is_none() || request.breaks.is_empty();
+    let mut supplied = given_breaks(cx, config, card, request)?;
+    if is_whole {
+        supplied.extend(earlier_breaks(cx, config, card)?);
+    }
+    let mut seen = HashSet::new();
+    supplied.retain(|given| seen.insert(given.id.clone()));
+    let generates = is_whole && card.kind != TaskKind::Docs;
+    let reverts = generates && card.kind.reverts_are_breaks();
+    let (change, check) =
+        (Change::between(&cx.git(), base, commit, config)?, cx.store.board()?.check_for(card)?);
+    let plan = Plan {
+        change: &change,
+        check: &check,
+        supplied,
+        revert: reverts,
+        hunks: reverts,
+        mutants: generates,
+        findings: generates,
+        quick: card.check.is_none(),
+        confirm: true,
+    };
+    let labs: Vec<_> = cx.labs(config).take(request.jobs.max(1)).collect();
+    let report =
+        cx.busy(|| experiment::run(&cx.workshop(&cx.me, config), &labs, plan, progress))?;
+
+    let evidence = Evidence::new(&cx.me, &report.baseline.run, &report.trials, report.untried);
+    let output = matches!(report.ending, Ending::Red).then(|| excerpt(&report.baseline));
+    let finding = match report.ending {
+        Ending::BaseRed => return Err(base_is_red(&report.baseline)),
+        Ending::Red => Finding::Red(format!("the check is red: {}", report.baseline.run.brief())),
+        Ending::Inconclusive(why) => Finding::Inconclusive(why),
+        Ending::Complete if is_whole => Finding::Evidence(evidence),
+        Ending::Complete => Finding::MoreBreaks(evidence),
+    };
+    let note = Note {
+        checks: vec![report.baseline.run],
+        breaks: report.trials,
+        untried: Some(report.untried),
+        ..cx.note(Step::Verify, vec![card.id], commit, base)?
+    };
+    let (card, result) =
+        cx.act_noted(note, |board, actor, blob| board.conclude(actor, card, &finding, blob))?;
+    Ok(Judged { output, ..Judged::new(cx, Step::Verify, &card, result)? })
+}
+
+fn given_breaks(
+    cx: &Context,
+    config: &Config,
+    card: &Card,
+    request: &Request,
+) -> Result<Vec<Break>> {
+    let commit = &card.submitted()?.commit;
+    request
+        .breaks
+        .iter()
+        .map(|given| Break::supplied(&cx.git(), commit, config, BreakKind::Observer, given))
+        .collect()
+}
+
+/// The executor's breaks of this submission, and every break that an observer ever tried on the
+/// task: a rerun or rework must not shake one off. Those that no longer apply are left out.
+fn earlier_breaks(cx: &Context, config: &Config, card: &Card) -> Result<Vec<Break>> {
+    let notes = cx.notes_of(card)?;
+    let executors = notes
+        .iter()
+        .find(|note| note.step == Step::Submit)
+        .into_iter()
+        .flat_map(|note| &note.breaks);
+    let executors = executors.filter(|trial| trial.kind == BreakKind::Executor);
+    let observers = notes
+        .iter()
+        .flat_map(|note| &note.breaks)
+        .filter(|trial| trial.kind == BreakKind::Observer);
+    let commit = &card.submitted()?.commit;
+    let again = executors.chain(observers).map(|trial| {
+        Break::supplied(
+            &cx.git(),
+            commit,
+            config,
+            trial.kind,
+            &Supplied::Patch(trial.patch.clone().into()),
+        )
+    });
+    Ok(again.flatten().collect())
+}

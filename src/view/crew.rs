@@ -1,0 +1,100 @@
+//! The crew and the target as text.
+
+use super::{Page, Render};
+use crate::{
+    board::{crew::Role, ids::listed, span::Span},
+    ops::{
+        join::{Joined, Left},
+        run::Ran,
+        status::{Session, Status},
+        target::{Retargeted, Standing, Target},
+    },
+};
+use std::time::Duration;
+
+impl Render for Joined {
+    /// Only the path is a result, so that `cd "$(git artel join)"` works.
+    fn render(&self, page: &mut Page) {
+        let first = match self.role {
+            Role::Coordinator => "add TITLE --scope GLOB",
+            Role::Executor => "claim",
+            Role::Observer => "verify",
+        };
+        page.line(self.worktree.to_string_lossy());
+        page.hint(format!(
+            "you are {} ({}); work in that folder, and start with: git artel {first}",
+            self.session, self.role
+        ));
+    }
+}
+
+impl Render for Left {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("{} has left", self.session));
+        if let Some(kept) = &self.kept {
+            page.line(format!("kept {}: it holds files that no commit has", kept.display()));
+            page.hint("when you no longer need them: git worktree remove --force PATH");
+        }
+    }
+}
+
+impl Render for Ran {
+    fn render(&self, _: &mut Page) {}
+
+    fn exit_code(&self) -> u8 {
+        self.exit.try_into().unwrap_or(1)
+    }
+}
+
+impl Render for Status {
+    fn render(&self, page: &mut Page) {
+        target(page, &self.target);
+        let counts = listed(
+            self.counts
+                .iter()
+                .filter(|(_, count)| **count > 0)
+                .map(|(state, count)| format!("{count} {state}")),
+        );
+        page.line(format!("tasks: {}", if counts.is_empty() { "none" } else { &counts }));
+        let row = |session: &Session| {
+            let stands_in = session.role != Role::Coordinator
+                && self.coordinator.as_ref() == Some(&session.name);
+            [
+                format!("{}{}", session.name, if session.name == self.me { " (you)" } else { "" }),
+                format!("{}{}", session.role, if stands_in { ", coordinating" } else { "" }),
+                session.silent_for.map_or("never seen".into(), |seconds| {
+                    format!("silent {}", Span(Duration::from_secs(seconds)))
+                }),
+                session.task.map(|id| format!("task {id}")).unwrap_or_default(),
+            ]
+        };
+        page.table(&self.sessions.iter().map(row).collect::<Vec<_>>());
+        if self.sessions.is_empty() {
+            page.hint("nobody has joined; in each agent's window, run: git artel join");
+        }
+    }
+}
+
+impl Render for Retargeted {
+    fn render(&self, page: &mut Page) {
+        target(page, &self.target);
+        if !self.left_out.is_empty() {
+            page.warn(format!("task {} stays merged, though the target no longer holds it; to redo one: git artel add TITLE --again", listed(&self.left_out)));
+        }
+    }
+}
+
+pub(super) fn target(page: &mut Page, target: &Target) {
+    let (branch, tip) =
+        (&target.branch, target.tip.as_ref().map_or("no commit", |tip| tip.short()));
+    let landed = target.landed.as_ref().map_or("", |landed| landed.short());
+    page.line(match target.standing {
+        Standing::Current => format!("target: {branch} at {tip}"),
+        Standing::Lagging => format!("target: {branch} at {tip} lags the landed tip {landed}; once the owner's edits are out of the way, run: git artel merge"),
+        Standing::Diverged => format!("target: {branch} at {tip} lags the landed tip {landed} and has the owner's commits; take them in with: git artel merge"),
+        Standing::Rewound => format!("target: {branch} was rewound to {tip}; nothing merges until the owner runs: git artel retarget"),
+    });
+    if let Some(why) = &target.blocked_by {
+        page.warn(why);
+    }
+}

@@ -1,0 +1,192 @@
+//! Tasks as text: one in a line, one in full, lists and the journal.
+
+use super::{Page, Render, judgement};
+use crate::{
+    board::{
+        card::{DEFAULT_PRIORITY, State, TaskKind},
+        ids::listed,
+    },
+    ops::{
+        claim::Claimed,
+        plan::{Added, Dropped, Numbered},
+        read::{Log, Tasks},
+        submit::Submitted,
+        task::{Detail, Task},
+    },
+};
+
+const TITLE_CHARS_IN_A_LIST: usize = 72;
+
+pub(super) fn headline(task: &Task) -> String {
+    let holder = task.holder.as_ref().map(|holder| format!(", {holder}")).unwrap_or_default();
+    format!("task {} ({}{holder}): {}", task.id, task.state, task.title)
+}
+
+impl Render for Task {
+    fn render(&self, page: &mut Page) {
+        page.line(headline(self));
+    }
+}
+
+impl Render for Detail {
+    fn render(&self, page: &mut Page) {
+        let task = &self.task;
+        page.line(headline(task));
+        let waiting = if task.waits_for.is_empty() {
+            String::new()
+        } else {
+            format!(" (waits for {})", listed(&task.waits_for))
+        };
+        let facts = [
+            (
+                "kind",
+                Some(task.kind)
+                    .filter(|kind| *kind != TaskKind::default())
+                    .map(|kind| kind.to_string()),
+            ),
+            (
+                "priority",
+                Some(task.priority)
+                    .filter(|priority| *priority != DEFAULT_PRIORITY)
+                    .map(|priority| priority.to_string()),
+            ),
+            (
+                "scope",
+                Some(task.scope.iter().map(|glob| glob.as_str()).collect::<Vec<_>>().join(" ")),
+            ),
+            ("after", Some(listed(&task.after) + &waiting)),
+            (
+                "numbers",
+                Some(listed(
+                    self.numbers.iter().map(|(counter, number)| format!("{counter} {number}")),
+                )),
+            ),
+            ("check", self.check.clone()),
+            ("branch", task.branch.clone()),
+            ("commit", task.commit.as_ref().map(|commit| commit.short().into())),
+            ("landed", self.landed.as_ref().map(|commit| commit.short().into())),
+            ("registries", Some(listed(&self.registries))),
+            ("guards", self.guards.clone()),
+            (
+                "evidence",
+                task.evidence.as_ref().map(|evidence| {
+                    format!("{}, by {} ({})", evidence.tally(), evidence.by, evidence.summary)
+                }),
+            ),
+            ("reason", self.reason.clone()),
+        ];
+        for (label, value) in facts {
+            if let Some(value) = value.filter(|value| !value.is_empty()) {
+                page.line(format!("{label}: {value}"));
+            }
+        }
+        page.block(&self.body);
+        for remark in &self.remarks {
+            page.line(format!("note by {}:", remark.by));
+            page.block(&remark.text);
+        }
+        self.waivers.iter().for_each(|waiver| {
+            page.line(format!("waived {} by {}: {}", waiver.id, waiver.by, waiver.reason))
+        });
+        judgement::survivors(page, &self.survivors);
+    }
+}
+
+impl Render for Added {
+    fn render(&self, page: &mut Page) {
+        self.task.render(page);
+        self.numbers.iter().for_each(|(counter, number)| page.line(format!("{counter}: {number}")));
+        for related in &self.related {
+            page.hint(format!(
+                "task {} merged recently on the same files: {}",
+                related.id, related.title
+            ));
+        }
+    }
+}
+
+impl Render for Dropped {
+    fn render(&self, page: &mut Page) {
+        self.task.render(page);
+        if !self.strands.is_empty() {
+            page.warn(format!(
+                "task {} waits for it; drop that too, or run: git artel edit ID --no-after",
+                listed(&self.strands)
+            ));
+        }
+    }
+}
+
+impl Render for Numbered {
+    fn render(&self, page: &mut Page) {
+        page.line(&self.text);
+    }
+}
+
+impl Render for Claimed {
+    fn render(&self, page: &mut Page) {
+        self.detail.render(page);
+        page.line(format!("worktree: {}", self.worktree.display()));
+        page.hint(
+            "commit your work there, then run: git artel submit --guards 'what the tests guard'",
+        );
+    }
+}
+
+impl Render for Submitted {
+    fn render(&self, page: &mut Page) {
+        self.0.task.render(page);
+        if let Some(proof) = &self.0.task.evidence {
+            page.line(format!("check: {}", proof.summary));
+            page.line(format!("control: {}", proof.tally()));
+        }
+        page.hint("an observer verifies it; take the next task: git artel claim");
+    }
+}
+
+impl Render for Tasks {
+    fn render(&self, page: &mut Page) {
+        let row = |task: &Task| {
+            let mut title: String = task.title.chars().take(TITLE_CHARS_IN_A_LIST).collect();
+            if title.len() < task.title.len() {
+                title.push('…');
+            }
+            let aside = match (&task.holder, task.state) {
+                (Some(holder), _) => holder.to_string(),
+                (None, State::Open) if !task.waits_for.is_empty() => {
+                    format!("after {}", listed(&task.waits_for))
+                }
+                _ => String::new(),
+            };
+            [
+                task.id.to_string(),
+                format!("P{}", task.priority),
+                task.state.to_string(),
+                aside,
+                title,
+            ]
+        };
+        page.table(&self.tasks.iter().map(row).collect::<Vec<_>>());
+        page.omitted(self.omitted);
+        if self.tasks.is_empty() {
+            page.hint("no such task; the coordinator adds one with: git artel add TITLE");
+        }
+    }
+}
+
+impl Render for Log {
+    fn render(&self, page: &mut Page) {
+        let zone = jiff::tz::TimeZone::system();
+        let rows = self.entries.iter().map(|entry| {
+            [
+                zone.to_datetime(entry.at).strftime("%m-%d %H:%M").to_string(),
+                entry.by.clone(),
+                entry.subject.clone(),
+            ]
+        });
+        page.table(&rows.collect::<Vec<_>>());
+        if self.more {
+            page.line("… and older entries (--all)");
+        }
+    }
+}
