@@ -12,11 +12,12 @@ use crate::{
         ids::{TaskId, listed},
     },
     git::{Git, refs::branch_ref},
+    process::file::replace,
     refuse,
 };
 use anyhow::{Context as _, Result};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::{fs, path::PathBuf};
 
 #[derive(Debug, Serialize)]
 pub struct Claimed {
@@ -29,7 +30,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     cx.preview(|board, actor| board.claim(actor, id))?;
     let tree = cx.own_tree()?;
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
-    let (card, is_new) = cx.act(|board, actor| {
+    let card = cx.act(|board, actor| {
         let card = board.claim(actor, id)?;
         if card.branch() != current && !unsaved.is_empty() {
             let (tree, unsaved) = (tree.dir().display(), listed(&unsaved));
@@ -39,12 +40,12 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
                 "commit them, or run `git stash -u`; then claim again"
             );
         }
-        Ok((card, !board.events().is_empty()))
+        Ok(card)
     })?;
     // Read after the claim, so that it holds every dependency that made the task ready.
     let board = cx.store.board()?;
     let ready = || {
-        check_out(cx, &board, &tree, &card, is_new)?;
+        check_out(cx, &board, &tree, &card)?;
         cx.workshop(&cx.me, &*board.config()?).furnish(&tree)
     };
     ready().with_context(|| {
@@ -59,23 +60,27 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     Ok(Claimed { detail: cx.detail(&card)?, worktree: tree.dir().into() })
 }
 
-fn check_out(cx: &Context, board: &Board, tree: &Git, card: &Card, is_new: bool) -> Result<()> {
+fn check_out(cx: &Context, board: &Board, tree: &Git, card: &Card) -> Result<()> {
     let branch = card.branch().context("a claimed task has a branch")?;
-    let handed_over = card.work.as_ref().filter(|work| work.by != cx.me).map(|work| &work.commit);
-    let is_resuming = !is_new && tree.branch()?.as_ref() == Some(&branch);
-    match (cx.store.repo.tip(&branch_ref(&branch))?, handed_over) {
-        (Some(_), _) if is_resuming => return Ok(()),
+    // Once the branch has taken up another session's commits, its holder is free to rewrite them.
+    let adopted = cx.store.local().join("adopted").join(cx.me.as_str());
+    let mark = |work: &Work| format!("{} {}\n", card.id, work.commit);
+    let handed_over = card.work.as_ref().filter(|work| work.by != cx.me && fs::read_to_string(&adopted).ok() != Some(mark(work)));
+    let mut tip = cx.store.repo.tip(&branch_ref(&branch))?;
+    if let (Some(earlier), Some(work)) = (&tip, handed_over)
+        && !tree.contains(earlier, &work.commit)?
+    {
         // The branch is from an earlier turn at the task, and someone else has worked on it since.
-        (Some(tip), Some(newer)) if !tree.contains(&tip, newer)? => {
-            tree.rename_branch(&branch, &format!("{branch}-before-{}", tip.short()))?
-        }
-        (Some(_), _) => return tree.switch(&branch, None),
-        (None, _) => {}
+        tree.rename_branch(&branch, &format!("{branch}-before-{}", earlier.short()))?;
+        tip = None;
     }
-    match &card.work {
-        Some(work) => tree.switch(&branch, Some(&work.commit)),
-        None => tree.switch(&branch, Some(cx.target(board)?.base()?)),
+    match (tip, &card.work) {
+        (Some(_), _) if tree.branch()?.as_ref() == Some(&branch) => {}
+        (Some(_), _) => tree.switch(&branch, None)?,
+        (None, Some(work)) => tree.switch(&branch, Some(&work.commit))?,
+        (None, None) => tree.switch(&branch, Some(cx.target(board)?.base()?))?,
     }
+    handed_over.map_or(Ok(()), |work| replace(&adopted, mark(work)))
 }
 
 /// Deletes the branch of a merged task, unless it has moved on from the commit that landed.

@@ -7,6 +7,7 @@ use crate::{
         ids::{Oid, TaskId},
     },
     git::{Git, refs::branch_ref},
+    process::file::replace,
     refuse,
 };
 use anyhow::Result;
@@ -126,9 +127,7 @@ impl Context {
 
     fn mark_followed(&self, commit: &Oid) -> Result<()> {
         if self.followed_to().as_ref() != Some(commit) {
-            let staged = tempfile::NamedTempFile::new_in(self.store.local())?;
-            fs::write(&staged, format!("{commit}\n"))?;
-            staged.persist(self.followed_file())?;
+            replace(&self.followed_file(), format!("{commit}\n"))?;
         }
         Ok(())
     }

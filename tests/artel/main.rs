@@ -1,5 +1,14 @@
 //! The real binary, in scratch repositories, against real git.
 
+mod claiming;
+mod crew;
+mod input;
 mod manual;
+mod merging;
+mod planning;
+mod running;
 mod shift;
+mod storage;
+mod submitting;
+mod verdicts;
 pub mod world;
