@@ -3,7 +3,7 @@
 //! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
-use super::{Git, Repo, command::answer};
+use super::{Git, Repo, command::answer, objects::from_gix};
 use crate::{board::ids::Oid, process::lock::Lock};
 use anyhow::Result;
 use std::{
@@ -16,13 +16,22 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(2);
 
 impl Repo {
     pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
-        // Beside `pack-refs`, gix can fail or miss a ref; git has the last word then.
+        // Beside `pack-refs`, gix can fail, miss a ref or give an older tip; its next read then
+        // differs, and git has the last word.
+        let read = || {
+            let found = self.gix.try_find_reference(name).ok()?;
+            found.map_or(Some(None), |found| {
+                found
+                    .try_id()
+                    .filter(|_| found.name().as_bstr() == name)
+                    .map(|id| Some(from_gix(id.detach())))
+            })
+        };
         if !self.is_reftable
-            && let Ok(Some(found)) = self.gix.try_find_reference(name)
-            && let Some(id) = found.try_id()
-            && found.name().as_bstr() == name
+            && let Some(tip) = read()
+            && read().as_ref() == Some(&tip)
         {
-            return Ok(Some(id.to_string().parse()?));
+            return Ok(tip);
         }
         Ok(self.tips(name)?.into_iter().find(|(found, _)| found == name).map(|(_, tip)| tip))
     }

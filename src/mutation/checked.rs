@@ -1,11 +1,7 @@
 //! One finished run: what it showed, its log, and the memory of green ones.
 
-use super::{
-    isolation::Step,
-    pattern::pattern,
-    runner,
-    workshop::{Workshop, replace},
-};
+use super::{isolation::Step, pattern::pattern, runner, workshop::Workshop};
+use crate::process::file::replace;
 use crate::{
     board::{
         evidence::{Outcome, Run},

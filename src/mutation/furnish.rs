@@ -1,10 +1,7 @@
 //! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
 
-use super::{
-    checked::Checked,
-    isolation::Step,
-    workshop::{Workshop, replace},
-};
+use super::{checked::Checked, isolation::Step, workshop::Workshop};
+use crate::process::file::replace;
 use crate::{
     board::{ids::sha256, scope::Matcher},
     git::Git,

@@ -6,7 +6,7 @@ use crate::{
         ids::{Name, Oid, sha256},
     },
     git::Git,
-    process::lock::Lock,
+    process::{file::replace, lock::Lock},
     refuse,
 };
 use anyhow::{Context, Result};
@@ -173,18 +173,6 @@ impl Workshop {
 
 pub(super) fn mark_lab(private: &Path) -> Result<()> {
     replace(&private.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
-}
-
-/// Writes a file so that a kill leaves either the old contents or the new.
-pub(super) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let file = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&file, contents)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Where the `.git` file of a linked worktree points.

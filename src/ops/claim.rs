@@ -65,7 +65,10 @@ fn check_out(cx: &Context, board: &Board, tree: &Git, card: &Card) -> Result<()>
     // Once the branch has taken up another session's commits, its holder is free to rewrite them.
     let adopted = cx.store.local().join("adopted").join(cx.me.as_str());
     let mark = |work: &Work| format!("{} {}\n", card.id, work.commit);
-    let handed_over = card.work.as_ref().filter(|work| work.by != cx.me && fs::read_to_string(&adopted).ok() != Some(mark(work)));
+    let handed_over = card
+        .work
+        .as_ref()
+        .filter(|work| work.by != cx.me && fs::read_to_string(&adopted).ok() != Some(mark(work)));
     let mut tip = cx.store.repo.tip(&branch_ref(&branch))?;
     if let (Some(earlier), Some(work)) = (&tip, handed_over)
         && !tree.contains(earlier, &work.commit)?

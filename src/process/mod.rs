@@ -1,6 +1,7 @@
 //! The only spawner of child processes, and the file locks that outlive a killed parent.
 
 mod capture;
+pub mod file;
 pub mod guarded;
 pub mod job;
 pub mod lock;
