@@ -16,8 +16,11 @@ const TESTS: &[&str] = &[
     "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec}.*",
     "**/*{Test,Tests}.java",
 ];
-const DOCS: &[&str] =
-    &["{doc,docs,man}/**", "**/*.{md,rst,adoc}", "**/{README,CHANGELOG,LICENSE,NOTICE}{.txt,}"];
+const DOCS: &[&str] = &[
+    "{doc,docs,man}/**",
+    "**/*.{md,markdown,rst,adoc}",
+    "**/{README,CHANGELOG,LICENSE,NOTICE}{.txt,}",
+];
 
 /// How a setting is read from, and written as, the words of `git artel config KEY VALUE...`.
 trait Setting: Sized {

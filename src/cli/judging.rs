@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     board::ids::{BreakId, TaskId},
-    ops::{Context, judge, merge, observe, target, verify},
+    ops::{Context, judge, merge, observe, replay, target, verify},
     view::{Reply, progress},
 };
 use anyhow::Result;
@@ -28,6 +28,9 @@ pub struct Verify {
     /// Verify each submission as it comes and send survivors back as rework, until interrupted
     #[arg(long = "loop", conflicts_with_all = ["id", "patches", "replace", "timeout"])]
     looping: bool,
+    /// Repeat the experiment in this commit's notes and compare; no verdict changes
+    #[arg(long, value_name = "COMMIT", conflicts_with_all = ["id", "patches", "replace", "looping"])]
+    replay: Option<String>,
     #[command(flatten)]
     patience: Patience,
 }
@@ -35,6 +38,12 @@ pub struct Verify {
 impl Run for Verify {
     fn run(&self, call: &Call) -> Result<Reply> {
         let jobs = usize::from(self.jobs);
+        if let Some(commit) = &self.replay {
+            return call.with(|cx| {
+                let work = || replay::replay(cx, commit, jobs, &progress::bar());
+                self.patience.wait_for(call, cx, self, work)
+            });
+        }
         let once = |cx: &Context| {
             let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
             verify::verify(cx, &verify::Request { id: self.id, breaks, jobs }, &progress::bar())

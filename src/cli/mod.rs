@@ -6,6 +6,7 @@ mod job;
 mod judging;
 pub mod manual;
 mod planning;
+mod probe;
 mod reading;
 mod verbs;
 mod working;

@@ -1,6 +1,6 @@
 //! The list of verbs, in the order in which help shows them.
 
-use super::{Call, Run, crew, judging, manual, planning, reading, working};
+use super::{Call, Run, crew, judging, manual, planning, probe, reading, working};
 use crate::view::Reply;
 use anyhow::Result;
 
@@ -42,6 +42,7 @@ verbs! {
     Reject(judging::Reject),
     Merge(judging::Merge),
     Retarget(judging::Retarget),
+    Probe(probe::Probe),
     Status(reading::Status),
     Ready(reading::Ready),
     List(reading::List),

@@ -33,6 +33,9 @@ pub(super) struct Code {
     pub is_moved: bool,
 }
 
+/// One hunk of a file, or with `None` the whole of a file that is new, deleted or not text.
+pub(super) struct Piece<'a>(&'a Code, Option<&'a Hunk>);
+
 impl Change {
     pub fn between(git: &Git, base: &Oid, commit: &Oid, config: &Config) -> Result<Change> {
         let paths = config.paths()?;
@@ -77,10 +80,10 @@ impl Change {
         Break::new(BreakKind::Revert, "revert the whole change", edits)
     }
 
-    /// For each file, the revert of each hunk that could change behaviour.
-    pub(super) fn hunk_reverts(&self) -> Vec<Vec<Break>> {
+    /// For each file, the pieces that can be undone alone and could change behaviour.
+    pub(super) fn pieces(&self) -> Vec<Vec<Piece<'_>>> {
         let files = self.code.iter().filter(|code| !self.is_displaced(&code.pair));
-        files.map(Code::hunk_reverts).collect()
+        files.map(Code::pieces).collect()
     }
 
     /// Whether a deleted file cannot come back alone: it became a folder, or its folder a file.
@@ -103,7 +106,7 @@ impl Change {
 
 impl Code {
     fn matters(&self) -> bool {
-        self.hunks.as_ref().is_none_or(|hunks| hunks.iter().any(|hunk| !hunk.is_inert(&self.pair)))
+        self.hunks.as_ref().is_none_or(|hunks| !hunks::live(&self.pair, hunks).is_empty())
     }
 
     fn revert(&self) -> Option<Edit> {
@@ -113,7 +116,8 @@ impl Code {
                 let splices: Vec<Splice> =
                     hunks.iter().flat_map(|hunk| hunk.undo.clone()).collect();
                 let result = spliced(source, &splices);
-                match old.is_none() && result.is_empty() {
+                // Python would import a deleted module from an editable install of another tree.
+                match old.is_none() && result.is_empty() && !path.ends_with(".py") {
                     true => Some(Edit::Whole(self.pair.reversed())),
                     false => Edit::to(path, source, &result),
                 }
@@ -122,25 +126,36 @@ impl Code {
         }
     }
 
-    fn hunk_reverts(&self) -> Vec<Break> {
-        let Pair { path, old, new } = &self.pair;
-        if let (Some(hunks), Some(source), Some(_)) = (&self.hunks, self.pair.new_text(), old) {
-            let revert = |hunk: &Hunk| {
-                Break::splicing(BreakKind::Hunk, hunk.what(), path, source, &hunk.undo)
-            };
-            return hunks
-                .iter()
-                .filter(|hunk| !hunk.is_inert(&self.pair))
-                .filter_map(revert)
-                .collect();
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        match &self.hunks {
+            Some(hunks) if self.pair.old.is_some() && self.pair.new.is_some() => {
+                let live = hunks::live(&self.pair, hunks);
+                live.into_iter().map(|hunk| Piece(self, Some(hunk))).collect()
+            }
+            _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(Piece(self, None))),
+        }
+    }
+}
+
+impl Piece<'_> {
+    pub fn revert(&self) -> Option<Break> {
+        let Piece(code, hunk) = self;
+        let Pair { path, old, new } = &code.pair;
+        if let Some(hunk) = hunk {
+            return Break::splicing(
+                BreakKind::Hunk,
+                hunk.what(),
+                path,
+                code.pair.new_text()?,
+                &hunk.undo,
+            );
         }
         let what = match (old, new) {
             (None, _) => "remove the new file's code",
             (_, None) => "restore the deleted file",
             _ => "revert the file",
         };
-        let edit = self.revert().filter(|_| !self.is_moved && self.matters());
-        Vec::from_iter(Break::new(BreakKind::Hunk, what, Vec::from_iter(edit)))
+        Break::new(BreakKind::Hunk, what, vec![code.revert()?])
     }
 }
 

@@ -14,6 +14,9 @@ use std::sync::Arc;
 /// A larger file is handled whole, like a binary one.
 const LARGEST_TEXT: usize = 1 << 20;
 
+/// The patch that deletes a larger file names it by its id, so that notes stay small.
+const LARGEST_QUOTE: usize = 32 << 10;
+
 /// A file as one commit has it.
 #[derive(Clone, Debug)]
 pub(super) struct Version {
@@ -213,7 +216,9 @@ fn whole(path: &str, old: Option<&Version>, new: Option<&Version>) -> String {
     let (a, b) = (old.map_or("/dev/null", |_| &a), new.map_or("/dev/null", |_| &b));
     match [old, new].map(|side| side.map_or(Some(""), |version| version.text.as_deref())) {
         [Some(""), Some("")] => patch,
-        [Some(old), Some(new)] => format!("{patch}--- {a}\n+++ {b}\n{}", splice::unified(old, new)),
+        [Some(old), Some(new)] if !new.is_empty() || old.len() <= LARGEST_QUOTE => {
+            format!("{patch}--- {a}\n+++ {b}\n{}", splice::unified(old, new))
+        }
         // Given full ids, git takes the contents from the repository.
         _ => format!("{patch}Binary files {a} and {b} differ\n"),
     }

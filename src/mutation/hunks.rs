@@ -5,7 +5,7 @@ use super::{
     splice::{self, Splice},
     syntax,
 };
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 #[derive(Debug)]
 pub(super) struct Hunk {
@@ -20,17 +20,6 @@ pub(super) struct Hunk {
 }
 
 impl Hunk {
-    /// Whether neither side holds anything that a test could notice.
-    pub fn is_inert(&self, pair: &Pair) -> bool {
-        let inert = |text: Option<&std::sync::Arc<str>>, ranges: &[Range<u32>]| {
-            text.is_none_or(|text| {
-                ranges.iter().all(|lines| syntax::is_inert(&pair.path, text, lines.clone()))
-            })
-        };
-        self.is_cosmetic
-            || (inert(pair.new_text(), &self.added) && inert(pair.old_text(), &self.removed))
-    }
-
     pub fn what(&self) -> String {
         let count =
             |ranges: &[Range<u32>]| match ranges.iter().map(|lines| lines.len()).sum::<usize>() {
@@ -43,6 +32,21 @@ impl Hunk {
             _ => format!("revert the {} changed here", count(&self.added)),
         }
     }
+}
+
+/// The hunks in which either side holds something that a test could notice.
+pub(super) fn live<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
+    let is_live = |text: Option<&Arc<str>>, ranges: &[Range<u32>]| {
+        let is_inert =
+            |text: &str, lines: &Range<u32>| syntax::is_inert(&pair.path, text, lines.clone());
+        text.is_some_and(|text| !ranges.iter().all(|lines| is_inert(text, lines)))
+    };
+    // One side after the other, so that each is parsed once.
+    let adds: Vec<bool> = hunks.iter().map(|hunk| is_live(pair.new_text(), &hunk.added)).collect();
+    let matters = |&(hunk, adds): &(&Hunk, bool)| {
+        !hunk.is_cosmetic && (adds || is_live(pair.old_text(), &hunk.removed))
+    };
+    hunks.iter().zip(adds).filter(matters).map(|(hunk, _)| hunk).collect()
 }
 
 /// `None` if the pair does not differ in lines of text. The `mod` lines of `test_modules` count as tests.

@@ -2,7 +2,7 @@
 
 use super::{
     breaks::{Break, short_id},
-    change::Code,
+    change::{Code, Piece},
     experiment::Plan,
     splice::Splice,
     syntax::{self, Mutant},
@@ -13,18 +13,22 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
+/// Each break costs a pass over its file and a row on the card, even where the check is instant.
+const MOST_HUNKS: usize = 500;
+
 pub(super) struct Selection {
     /// In the order to try them, with distinct ids.
     pub breaks: Vec<Break>,
-    /// The mutants beyond `max_breaks`.
+    /// The hunks and mutants beyond their limits.
     pub left_out: u32,
 }
 
 pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
     let mut breaks = plan.supplied.clone();
     breaks.extend(plan.revert.then(|| plan.change.revert()).flatten());
-    let hunks = if plan.hunks { in_turns(plan.change.hunk_reverts()) } else { Vec::new() };
-    let (mut mutants, mut left_out) = (Vec::new(), 0);
+    let pieces = if plan.hunks { in_turns(plan.change.pieces()) } else { Vec::new() };
+    let hunks: Vec<Break> = pieces.iter().take(MOST_HUNKS).filter_map(Piece::revert).collect();
+    let (mut mutants, mut left_out) = (Vec::new(), pieces.len().saturating_sub(MOST_HUNKS) as u32);
     if plan.mutants {
         let mut known: HashSet<String> =
             breaks.iter().chain(&hunks).map(|b| b.patch().into()).collect();

@@ -9,7 +9,7 @@ use crate::{
 const PATCH: &str = "--- a/src/a.txt\n+++ b/src/a.txt\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n";
 
 fn hunks(change: &Change) -> Vec<Break> {
-    change.hunk_reverts().concat()
+    change.pieces().iter().flatten().filter_map(|piece| piece.revert()).collect()
 }
 
 /// What `git apply` makes of a file.
@@ -91,7 +91,7 @@ fn the_revert_restores_every_kind_of_file_and_its_patch_keeps_its_id() {
     let base =
         scene.commit(&[("gone", "x\n"), (odd, "a"), ("crlf", "a\r\nb\r\n"), ("swap", "file\n")]);
     scene.sh(r"printf 'a\0c' >binary; printf 'th\351\n' >latin; ln -sf two link; chmod +x mode; echo >>huge
-        rm gone empty gone.bin retyped swap; ln -s x retyped; printf '\0' >new.bin");
+        rm gone empty gone.bin retyped swap; ln -s x retyped; printf '\0' >new.bin; yes | head -n 20000 >new.txt");
     let change = scene.change_since(
         &base,
         &[("new/file", "y"), (odd, "b\n"), ("crlf", "a\r\nc\r\n"), ("swap/in", "folder\n")],

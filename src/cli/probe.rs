@@ -1,0 +1,93 @@
+//! The verb that needs no board.
+
+use super::{Call, Run, input::Breaks};
+use crate::{
+    board::config::Config,
+    git::Repo,
+    ops::probe,
+    refuse,
+    view::{Reply, progress},
+};
+use anyhow::Result;
+
+/// Find what the tests do not guard in any commits; needs no board
+///
+/// It breaks the changed code in a temporary checkout, one break at a time, and shows each break
+/// under which the check stays green. Your files, refs and worktrees are left as they are. Ignored
+/// dependencies such as node_modules and .venv are borrowed from your checkout.
+#[derive(Debug, clap::Args)]
+pub struct Probe {
+    /// A range such as main..HEAD, or one commit
+    #[arg(default_value = "HEAD")]
+    range: String,
+    /// The command that runs the tests, from the repository's root
+    #[arg(long, value_name = "CMD")]
+    check: String,
+    /// A faster command that runs only the tests related to {files}
+    #[arg(long, value_name = "CMD")]
+    quick_check: Option<String>,
+    /// A command that only builds; a break that fails it is unviable
+    #[arg(long, value_name = "CMD")]
+    build: Option<String>,
+    /// A command that installs dependencies; none are borrowed then
+    #[arg(long, value_name = "CMD")]
+    setup: Option<String>,
+    /// A command to run after every check, killed ones too
+    #[arg(long, value_name = "CMD")]
+    teardown: Option<String>,
+    /// The files that are tests, in place of the usual layouts
+    #[arg(long, value_name = "GLOB")]
+    tests: Vec<String>,
+    /// The most mutants to try [default: 20]
+    #[arg(long, value_name = "N")]
+    max_breaks: Option<String>,
+    /// Start no more hunks or mutants after this long [default: 20m]
+    #[arg(long, value_name = "DURATION")]
+    budget: Option<String>,
+    /// The longest that one run of the check may take [default: 30m]
+    #[arg(long, value_name = "DURATION")]
+    check_timeout: Option<String>,
+    /// The change keeps behaviour, so do not count undoing it as a break
+    #[arg(long)]
+    refactor: bool,
+    #[command(flatten)]
+    breaks: Breaks,
+    /// How many checkouts work at once
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: u8,
+}
+
+impl Run for Probe {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        if self.check.trim().is_empty() {
+            refuse!(
+                Usage,
+                "the check is empty",
+                "give the command that runs the tests: --check 'npm test'"
+            );
+        }
+        let mut config = Config::default();
+        for (key, words) in [
+            ("quick_check", self.quick_check.as_slice()),
+            ("build", self.build.as_slice()),
+            ("setup", self.setup.as_slice()),
+            ("teardown", self.teardown.as_slice()),
+            ("tests", &self.tests),
+            ("max_breaks", self.max_breaks.as_slice()),
+            ("verify_budget", self.budget.as_slice()),
+            ("check_timeout", self.check_timeout.as_slice()),
+        ] {
+            config.set(key, words)?;
+        }
+        let repo = Repo::discover(&call.dir)?;
+        let request = probe::Request {
+            range: &self.range,
+            check: &self.check,
+            config,
+            breaks: self.breaks.read(call, repo.work_dir())?,
+            is_refactor: self.refactor,
+            jobs: self.jobs.into(),
+        };
+        Ok(probe::probe(&repo.git(), request, &progress::bar())?.into())
+    }
+}

@@ -1,0 +1,93 @@
+//! `verify --replay`: repeats the experiment in a commit's notes, and changes no verdict.
+
+use super::{Context, submit::excerpt};
+use crate::{
+    board::{
+        evidence::{Evidence, Outcome, Trial},
+        ids::{BreakId, Oid},
+        note::{Note, Step},
+    },
+    mutation::experiment::{self, Ending, Progress},
+    refuse,
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::HashSet;
+
+#[derive(Serialize)]
+pub struct Replayed {
+    pub commit: Oid,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    pub differences: Vec<Difference>,
+}
+
+/// A break that did not come out as the note says.
+#[derive(Serialize)]
+pub struct Difference {
+    pub id: BreakId,
+    pub file: String,
+    pub line: u32,
+    pub recorded: Outcome,
+    pub now: Outcome,
+}
+
+pub fn replay(
+    cx: &Context,
+    revision: &str,
+    jobs: usize,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Replayed> {
+    let commit = cx.git().commit(revision)?;
+    let (at, notes) = (commit.short(), cx.store.notes_on(&commit)?);
+    let latest = |step| notes.iter().rfind(|note| note.step == step && !note.checks.is_empty());
+    let Some(last) = latest(Step::Verify).or_else(|| latest(Step::Submit)) else {
+        refuse!(
+            Usage,
+            "no note on {at} records an experiment",
+            "name a task's own commit, as `git artel show ID` prints it"
+        );
+    };
+    let recorded = recorded_breaks(&notes, last.step);
+    let config = cx.store.board()?.config()?;
+    let (workshop, check) = (cx.workshop(&cx.me, &config), &last.checks[0].command);
+    let labs: Vec<_> = cx.labs(&config).take(jobs).collect();
+    let report =
+        cx.busy(|| experiment::replay(&workshop, &labs, &commit, check, &recorded, progress))?;
+    if report.ending != Ending::Complete {
+        let output = excerpt(&report.baseline);
+        refuse!(
+            Failed,
+            "the check is red on {at}, before any break:\n{output}",
+            "compare it with the note: git log -1 {at}"
+        );
+    }
+
+    let mut evidence =
+        Evidence::new(&cx.me, &report.baseline.run, &report.trials, last.untried.unwrap_or(0));
+    let waived: HashSet<_> =
+        notes.iter().flat_map(|note| &note.waivers).map(|waiver| &waiver.id).collect();
+    for row in &mut evidence.breaks {
+        row.waived = row.survived() && waived.contains(&row.id);
+    }
+    let differs = |(then, now): (Trial, Trial)| {
+        let Trial { id, file, line, outcome: recorded, .. } = then;
+        (recorded != now.outcome).then_some(Difference {
+            id,
+            file,
+            line,
+            recorded,
+            now: now.outcome,
+        })
+    };
+    let differences = recorded.into_iter().zip(report.trials).filter_map(differs).collect();
+    Ok(Replayed { commit, evidence, differences })
+}
+
+/// Each break as it was last seen. An observer who adds breaks later writes only those down.
+fn recorded_breaks(notes: &[Note], step: Step) -> Vec<Trial> {
+    let mut seen = HashSet::new();
+    let newest_first =
+        notes.iter().rev().filter(|note| note.step == step).flat_map(|note| &note.breaks);
+    newest_first.filter(|trial| seen.insert(&trial.id)).cloned().collect()
+}
