@@ -15,16 +15,7 @@ const PAIRS: &[&str] = &["pair", "block_mapping_pair", "flow_pair"];
 const STRINGS: &[&str] =
     &["string", "string_scalar", "double_quote_scalar", "single_quote_scalar", "block_scalar"];
 
-pub(super) fn edits(path: &str, file: &File) -> Vec<Edit> {
-    let for_tools = pattern!(
-        r"(?x) (^|/)( \.[^/]+ | \.(github|circleci|vscode|idea|devcontainer|cargo|ci)/.*
-        | (package|composer|deno|bower|jsr|lerna|renovate|biome|manifest|[tj]sconfig[\w.-]*)\.jsonc?
-        | (Cargo|pyproject|rust-toolchain|rustfmt|clippy|deny|ruff|book)\.toml
-        | (Chart|pubspec|mkdocs|codecov|appveyor|azure-pipelines|pnpm-workspace|(docker-)?compose[\w.-]*)\.ya?ml )$"
-    );
-    if for_tools.is_match(path) {
-        return Vec::new();
-    }
+pub(super) fn edits(file: &File) -> Vec<Edit> {
     // Each edit, with the id of the record (the mapping or table) that it is in.
     let mut found: Vec<(usize, Edit)> = Vec::new();
     let mut directions = HashMap::new();

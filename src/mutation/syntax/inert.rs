@@ -6,12 +6,17 @@ use tree_sitter::Node;
 
 use super::file::{File, bytes_of, children, is_comment, parts, statements};
 use super::language::extension;
+use super::scaffolding::{is_scaffolding, touches_entry_point};
 use crate::mutation::pattern::pattern;
 
 /// Whether these lines (1-based, half-open) hold only blanks, comments, docstrings, imports, type
 /// declarations or logging. Without a grammar, only blanks and certain whole-line comments count.
+/// So do all the lines of packaging, tools' settings and benchmarks.
 pub fn is_inert(path: &str, source: &str, lines: Range<u32>) -> bool {
     let bytes = bytes_of(source, &lines);
+    if is_scaffolding(path) {
+        return !touches_entry_point(path, source, &bytes);
+    }
     let Some(file) = File::parse(path, source) else {
         return is_blank_or_comment(path, source, bytes);
     };
@@ -120,6 +125,7 @@ pub(super) fn has_no_effect(file: &File, node: Node) -> bool {
             [only] => is_logging(file, only),
             _ => false,
         },
+        "decorated_definition" => pattern!(r"^@(\w+\.)?overload\s").is_match(text),
         "if_statement" | "if_expression" => {
             pattern!(r"^if (\w+\.)?TYPE_CHECKING:").is_match(text) || only_logs(file, node)
         }

@@ -9,6 +9,7 @@ mod language;
 mod mutant;
 mod numbers;
 mod rust;
+mod scaffolding;
 mod site;
 mod sql;
 mod statements;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::file::{File, MOST_BYTES};
 use super::language::extension;
 use super::numbers::Limits;
+use super::scaffolding::is_scaffolding;
 use super::site::Site;
 use super::{data, expressions, inline_tests, is_generated, numbers, rust, sql, statements};
 
@@ -114,14 +115,14 @@ impl Edit {
 /// The mutants that start on the `changed` lines (1-based, half-open), best first.
 ///
 /// The file is parsed once: each edit keeps the syntax valid by its form. There are none for an
-/// unknown language, a generated file, a file over 2 MiB, or a Rust file's inline tests.
+/// unknown language, a generated file, scaffolding, a file over 2 MiB, or a Rust file's inline tests.
 pub fn mutants(path: &str, source: &str, changed: &[Range<u32>]) -> Vec<Mutant> {
-    if source.len() > MOST_BYTES || is_generated(path, source) {
+    if source.len() > MOST_BYTES || is_generated(path, source) || is_scaffolding(path) {
         return Vec::new();
     }
     let lines = Lines::new(source, changed);
     let mut edits = match File::parse(path, source) {
-        Some(file) if file.language.is_data => data::edits(path, &file),
+        Some(file) if file.language.is_data => data::edits(&file),
         Some(file) => code_edits(&file, &lines),
         None if extension(path, source) == "sql" => sql::edits(source),
         None => Vec::new(),

@@ -20,6 +20,16 @@ fn comments_imports_types_and_logging_are_inert() {
 }
 
 #[test]
+fn scaffolding_is_inert_except_for_the_entry_points_of_a_package() {
+    let package = "{\n\"version\": \"1.0.1\",\n\"exports\": {\n\".\": \"./a.js\"\n}\n}\n";
+    assert_eq!(live_lines("web/package.json", package), [3, 4, 5]);
+    for path in ["setup.py", "benchmarks/a.py", "readme.markdown", ".github/a.py"] {
+        assert_eq!((live_lines(path, "f()\n"), all_mutants(path, "f()\n")), (vec![], vec![]));
+    }
+    assert_eq!(live_lines("src/examples/setup.py", "f()\n"), [1]);
+}
+
+#[test]
 fn without_a_grammar_only_blanks_and_certain_comments_are_inert() {
     assert_eq!(live_lines("run", "#!/bin/sh\n# why\n\ncat <<E\n# text\nE\n# why\n"), [1, 4, 5, 6]);
     assert_eq!(live_lines("a.txt", "# title\n\n"), [1]);
@@ -68,6 +78,7 @@ fn only_changed_lines_get_mutants() {
 fn logging_tuning_and_entry_points_get_no_mutants() {
     let source = "TIMEOUT = 30\nlogger.info(n + 1)\nif n > 1:\n    log.debug(n)\ntime.sleep(2)\nif __name__ == '__main__':\n    main()\n";
     assert_mutants("a.py", source, "");
+    assert_mutants("a.py", "@t.overload\ndef f(a=True): ...\nwhile 1:\n    pass\n", "");
 }
 
 #[test]
