@@ -1,6 +1,7 @@
 //! The command line: parse, call one operation, render.
 
 mod crew;
+mod demo;
 mod input;
 mod job;
 mod judging;

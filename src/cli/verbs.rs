@@ -1,6 +1,6 @@
 //! The list of verbs, in the order in which help shows them.
 
-use super::{Call, Run, crew, judging, manual, planning, probe, reading, working};
+use super::{Call, Run, crew, demo, judging, manual, planning, probe, reading, working};
 use crate::view::Reply;
 use anyhow::Result;
 
@@ -49,5 +49,6 @@ verbs! {
     Show(reading::Show),
     Log(reading::Log),
     Note(planning::Note),
+    Demo(demo::Demo),
     Man(manual::Man),
 }

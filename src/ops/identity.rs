@@ -5,9 +5,10 @@ use anyhow::{Context, Result};
 use std::{env, fs, io::ErrorKind};
 
 /// What agent clients set in the shells that they run.
-const AGENT_VARIABLES: &[&str] = &["CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI"];
+pub(super) const AGENT_VARIABLES: &[&str] =
+    &["CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI"];
 /// What tells one window from another, most exact first.
-const WINDOW_VARIABLES: &[&str] = &[
+pub(super) const WINDOW_VARIABLES: &[&str] = &[
     "ARTEL_WINDOW",
     "CODEX_THREAD_ID",
     "TMUX_PANE",

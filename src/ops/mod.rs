@@ -2,6 +2,7 @@
 
 pub mod claim;
 mod context;
+pub mod demo;
 pub mod identity;
 pub mod init;
 pub mod join;

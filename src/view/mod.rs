@@ -1,6 +1,7 @@
 //! Text and JSON: two renderings of each operation's typed result.
 
 mod crew;
+mod demo;
 mod experiment;
 mod judgement;
 mod page;

@@ -8,7 +8,8 @@ use crate::{
 
 fn row(config: &Config, key: &str) -> [String; 2] {
     let value = config.get(key).unwrap_or_default().join(" ");
-    [key.into(), if value.is_empty() { "(unset)".into() } else { value }]
+    let unset = if key == "gate" { "(same as check)" } else { "(unset)" };
+    [key.into(), if value.is_empty() { unset.into() } else { value }]
 }
 
 impl Render for Config {

@@ -138,7 +138,7 @@ impl Render for Submitted {
         self.0.task.render(page);
         if let Some(proof) = &self.0.task.evidence {
             page.line(format!("check: {}", proof.summary));
-            page.line(format!("control: {}", proof.tally()));
+            page.line(format!("control breaks: {}", proof.tally()));
         }
         page.hint("an observer verifies it; take the next task: git artel claim");
     }

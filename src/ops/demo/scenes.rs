@@ -1,0 +1,108 @@
+//! The demo's script. Each scene starts from the board that the one before it left.
+
+use super::stage::{OWNER, Stage};
+use crate::board::{ids::Oid, refusal::Kind};
+use anyhow::Result;
+
+type Scene = (&'static str, fn(&mut Stage) -> Result<()>);
+
+pub const SCENES: &[Scene] = &[
+    ("The shift starts", start),
+    ("Two tasks, side by side", work),
+    ("Green is not enough", verify),
+    ("Rework", rework),
+    ("Both land", merge),
+    ("What the owner reads in the morning", record),
+];
+
+const LEAD: &str = "lead";
+const CARDS: &str = "cards";
+const FEES: &str = "fees";
+const OBSERVER: &str = "observer";
+
+const LOCKOUT: &str = include_str!("../../../fixtures/demo/lockout.patch");
+const FORGIVE: &str = include_str!("../../../fixtures/demo/forgive.patch");
+const CAP: &str = include_str!("../../../fixtures/demo/cap.patch");
+
+/// The line of `LOCKOUT` that only `FORGIVE` guards. The observer is never told of it.
+const UNGUARDED: &str = "self.misses.clear();";
+
+fn start(stage: &mut Stage) -> Result<()> {
+    stage.run(OWNER, "git artel init --check 'sh check.sh'")?;
+    let crew =
+        [(LEAD, "coordinator"), (CARDS, "executor"), (FEES, "executor"), (OBSERVER, "observer")];
+    crew.into_iter().try_for_each(|(name, role)| stage.join(name, role))?;
+    stage.say(
+        "A small bank, written in Rust. Four scripted workers have joined, each in its own\n\
+         worktree: lead plans, cards and fees write code, and observer doubts them.",
+    );
+    stage.play(LEAD, "git artel add 'Lock a card after three wrong PINs' --scope src/card.rs")?;
+    stage.play(LEAD, "git artel add 'Cap the transfer fee' --scope src/fee.rs")
+}
+
+fn work(stage: &mut Stage) -> Result<()> {
+    stage.run(CARDS, "git artel claim 1")?;
+    stage.run(FEES, "git artel claim 2")?;
+    stage.commit(CARDS, LOCKOUT, "Lock a card after three wrong PINs")?;
+    stage.commit(FEES, CAP, "Cap the transfer fee")?;
+    stage.say(
+        "Each executor claims a task and commits code with tests. To submit, it must show\n\
+         that the tests can fail: under a break of its own, or with the change undone.",
+    );
+    stage.play(CARDS, "git artel submit --replace src/card.rs '>= 3' '>= 30'")?;
+    stage.play(FEES, "git artel submit")
+}
+
+fn verify(stage: &mut Stage) -> Result<()> {
+    stage.say("The observer breaks each change, a line at a time, and reruns the tests.");
+    stage.play(OBSERVER, "git artel verify 2")?;
+    let found = stage.expect(Kind::Failed as i32, OBSERVER, "git artel verify 1")?;
+    stage.show(found);
+    stage
+        .say("Without that line, three typos years apart would lock a card. No test would notice.");
+    stage.play(OBSERVER, "git artel reject 1 --reason 'nothing tests the reset'")
+}
+
+fn rework(stage: &mut Stage) -> Result<()> {
+    stage.run(CARDS, "git artel claim")?;
+    stage.commit(CARDS, FORGIVE, "Test that the right PIN forgives earlier misses")?;
+    stage.run(CARDS, "git artel submit --guards 'the lock, and its reset'")?;
+    stage.say("The task goes back to cards, which adds the missing test and submits again.");
+    stage.play(OBSERVER, "git artel verify 1")
+}
+
+fn merge(stage: &mut Stage) -> Result<()> {
+    stage.say("The tests run once more, on the very tree that main is to get.");
+    stage.play(LEAD, "git artel merge")
+}
+
+fn record(stage: &mut Stage) -> Result<()> {
+    stage.say("The board is a git ref, and the evidence is a git note (abridged here).");
+    stage.play(OWNER, "git log --reverse --format='%<(9)%an%s' refs/artel/board")?;
+    let task: serde_json::Value =
+        serde_json::from_str(&stage.run(OWNER, "git artel show 1 --json")?.output)?;
+    let commit: Oid = task["commit"].as_str().unwrap_or_default().parse()?;
+    let mut note =
+        stage.run(OWNER, &format!("git notes --ref artel/observer show {}", commit.short()))?;
+    note.output = abridged(&note.output);
+    stage.show(note);
+    Ok(())
+}
+
+/// A note's verdict, and its first break of the line that was unguarded, without the diff's context.
+fn abridged(note: &str) -> String {
+    let verdict = note.lines().filter(|line| line.starts_with("result:"));
+    let trial = note.split("\n- id: ").find(|trial| {
+        trial.contains("kind: mutant")
+            && trial
+                .lines()
+                .any(|line| line.trim_start().starts_with('-') && line.ends_with(UNGUARDED))
+    });
+    let trial = format!("- id: {}", trial.unwrap_or_default());
+    let skipped = ["     ", "    diff ", "    --- ", "    +++ ", "    @@ "];
+    let trial = trial
+        .lines()
+        .take_while(|line| !line.starts_with("    millis:"))
+        .filter(|line| !skipped.iter().any(|start| line.starts_with(start)));
+    verdict.chain(["…"]).chain(trial).chain(["…"]).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,153 @@
+//! Where the demo plays: a temporary repository, and commands typed in it as a user would type
+//! them, with nothing of the user's git setup or identity.
+
+use super::Cue;
+use crate::{
+    ops::identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
+    process::program::Program,
+    refuse,
+};
+use anyhow::{Context, Result, ensure};
+use std::{
+    collections::HashMap,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+pub const OWNER: &str = "owner";
+
+const PROJECT: &[(&str, &str)] = &[
+    (".gitignore", "/target\n"),
+    ("check.sh", include_str!("../../../fixtures/demo/project/check.sh")),
+    ("src/lib.rs", include_str!("../../../fixtures/demo/project/src/lib.rs")),
+    ("src/card.rs", include_str!("../../../fixtures/demo/project/src/card.rs")),
+    ("src/fee.rs", include_str!("../../../fixtures/demo/project/src/fee.rs")),
+];
+
+/// Stands in for the user's global config. `HOME` stays, since toolchains are found through it.
+const GIT_CONFIG: &str = "[core]\nexcludesFile = /dev/null\nattributesFile = /dev/null\n";
+
+pub struct Stage<'a> {
+    root: PathBuf,
+    /// Where each worker types.
+    trees: HashMap<String, PathBuf>,
+    show: &'a dyn Fn(&Cue),
+    pub transcript: Vec<Cue>,
+}
+
+/// A command that has run, and that the audience has not seen yet.
+pub struct Take {
+    by: String,
+    command: String,
+    exit: i32,
+    pub output: String,
+}
+
+impl<'a> Stage<'a> {
+    /// A new folder with the project committed on `main`.
+    pub fn build(show: &'a dyn Fn(&Cue)) -> Result<Stage<'a>> {
+        let temp = env::temp_dir();
+        let folder = tempfile::Builder::new().prefix("artel-demo-").tempdir_in(&temp)?;
+        let root = folder.path().canonicalize()?;
+        if let Err(error) = Program::new("rustc", &root).arg("--version").run() {
+            refuse!(
+                Environment,
+                "the demo's project needs rustc: {error:#}",
+                "install the Rust toolchain, or put it on PATH"
+            );
+        }
+        fs::create_dir(root.join("bin"))?;
+        std::os::unix::fs::symlink(env::current_exe()?, root.join("bin/git-artel"))?;
+        fs::write(root.join("gitconfig"), GIT_CONFIG)?;
+        let mut stage = Stage { root, trees: HashMap::new(), show, transcript: Vec::new() };
+        let repository = stage.repository();
+        fs::create_dir_all(repository.join("src"))?;
+        PROJECT.iter().try_for_each(|(path, text)| fs::write(repository.join(path), text))?;
+        stage.trees.insert(OWNER.into(), repository);
+        stage.run(OWNER, "git init -q -b main --template=")?;
+        stage.run(OWNER, "git add -A")?;
+        stage.run(OWNER, "git commit -m 'Check PINs and charge fees'")?;
+        let _kept = folder.keep();
+        Ok(stage)
+    }
+
+    pub fn repository(&self) -> PathBuf {
+        self.root.join("bank")
+    }
+
+    pub fn cue(&mut self, cue: Cue) {
+        (self.show)(&cue);
+        self.transcript.push(cue);
+    }
+
+    pub fn say(&mut self, text: &str) {
+        self.cue(Cue::Narration { text: text.into() });
+    }
+
+    pub fn show(&mut self, Take { by, command, exit, output }: Take) {
+        self.cue(Cue::Command { by, command, exit, output });
+    }
+
+    /// Runs a command that must succeed, and shows it with its output.
+    pub fn play(&mut self, by: &str, command: &str) -> Result<()> {
+        self.run(by, command).map(|take| self.show(take))
+    }
+
+    /// Runs a command that must succeed, unseen.
+    pub fn run(&self, by: &str, command: &str) -> Result<Take> {
+        self.expect(0, by, command)
+    }
+
+    /// Runs a command that must exit with `exit`, so that the story cannot outrun the facts.
+    pub fn expect(&self, exit: i32, by: &str, command: &str) -> Result<Take> {
+        let ran = self.program(by, command)?.output()?;
+        let [output, errors] = [&ran.stdout, &ran.stderr].map(|text| String::from_utf8_lossy(text));
+        ensure!(
+            ran.status.code() == Some(exit),
+            "`{command}` was to exit {exit}, and ended with {}:\n{output}{errors}",
+            ran.status
+        );
+        Ok(Take { by: by.into(), command: command.into(), exit, output: output.into() })
+    }
+
+    pub fn join(&mut self, name: &str, role: &str) -> Result<()> {
+        let joined = self.run(OWNER, &format!("git artel join {name} --role {role}"))?;
+        self.trees.insert(name.into(), joined.output.trim_end_matches('\n').into());
+        Ok(())
+    }
+
+    /// A worker's edit: a prepared patch, committed in its tree.
+    pub fn commit(&self, by: &str, patch: &str, subject: &str) -> Result<()> {
+        self.program(by, "git apply --index")?.input(patch).run()?;
+        self.program(by, "git commit -m")?.arg(subject).run()
+    }
+
+    fn program(&self, by: &str, command: &str) -> Result<Program> {
+        let words = shlex::split(command).unwrap_or_default();
+        let (name, args) = words.split_first().context("the script has a broken command")?;
+        let tree: &Path = self.trees.get(by).with_context(|| format!("{by} has not joined"))?;
+        let outside = env::vars_os().map(|(key, _)| key);
+        let program = outside
+            .filter(|key| key.to_str().is_some_and(could_disturb))
+            .fold(Program::new(name, tree).args(args), Program::env_remove);
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = [self.root.join("bin")].into_iter().chain(env::split_paths(&path));
+        let email = format!("{by}@demo.invalid");
+        Ok(program
+            .env("PATH", env::join_paths(path)?)
+            .env("GIT_CONFIG_GLOBAL", self.root.join("gitconfig"))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_ATTR_NOSYSTEM", "1")
+            .env("GIT_AUTHOR_NAME", by)
+            .env("GIT_COMMITTER_NAME", by)
+            .env("GIT_AUTHOR_EMAIL", &email)
+            .env("GIT_COMMITTER_EMAIL", &email))
+    }
+}
+
+/// Whether a variable could change what git does, who is speaking, or how the tests report.
+fn could_disturb(key: &str) -> bool {
+    ["GIT_", "ARTEL_", "RUST_TEST_"].iter().any(|prefix| key.starts_with(prefix))
+        || AGENT_VARIABLES.contains(&key)
+        || WINDOW_VARIABLES.contains(&key)
+}

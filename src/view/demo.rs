@@ -1,0 +1,31 @@
+//! The demo as a transcript.
+
+use super::{Page, Render};
+use crate::ops::demo::{Cue, Played};
+
+impl Render for Cue {
+    fn render(&self, page: &mut Page) {
+        page.line("");
+        match self {
+            Cue::Scene { number, title } => {
+                page.line(format!("{:─<84}", format!("── {number}. {title} ")));
+            }
+            Cue::Narration { text } => text.lines().for_each(|line| page.line(line)),
+            Cue::Command { by, command, output, .. } => {
+                page.line(format!("  {by}$ {command}"));
+                page.block(output);
+            }
+        }
+    }
+}
+
+/// The transcript has been shown already, cue by cue.
+impl Render for Played {
+    fn render(&self, page: &mut Page) {
+        let path = self.repository.to_string_lossy();
+        page.line("");
+        page.line("The repository is yours to explore, or to delete with the folder around it:");
+        page.line(format!("  cd {}", shlex::try_quote(&path).unwrap_or_default()));
+        page.line("  git log main");
+    }
+}
