@@ -1,4 +1,4 @@
-//! The verb that needs no repository.
+//! The demo, which needs no repository.
 
 use super::{Call, Run};
 use crate::{

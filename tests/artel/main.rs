@@ -1,13 +1,17 @@
 //! The real binary, in scratch repositories, against real git.
 
+mod architecture;
 mod claiming;
 mod crew;
+mod demo;
+mod docs;
 mod input;
 mod manual;
 mod merging;
 mod pace;
 mod planning;
 mod probe;
+mod real_input;
 mod runners;
 mod running;
 mod shift;
