@@ -20,39 +20,97 @@ pub fn is_inert(path: &str, source: &str, lines: Range<u32>) -> bool {
     let Some(file) = File::parse(path, source) else {
         return is_blank_or_comment(path, source, bytes);
     };
-    let overlaps = |node: &Node| node.start_byte() < bytes.end && bytes.start < node.end_byte();
-    let is_blank = |gap: Range<usize>| {
-        let gap = source.get(gap.start.max(bytes.start)..gap.end.min(bytes.end));
-        gap.unwrap_or_default().trim().is_empty()
+    live_tokens(&file, bytes).iter().all(|token| *token == END)
+}
+
+/// Whether two versions of a file differ only in what is inert, in type annotations and in layout:
+/// line breaks, quotes, trailing commas. Reverting such a hunk could fail no test.
+pub fn same_code(path: &str, one: &str, other: &str) -> bool {
+    let tokens = |source| {
+        let file = File::parse(path, source).filter(|file| !file.root().has_error())?;
+        Some(live_tokens(&file, 0..usize::MAX))
     };
-    let mut pending = vec![(file.root(), false)];
-    while let Some((node, declared)) = pending.pop() {
-        if has_no_effect(&file, node) {
-            continue;
-        }
+    !is_scaffolding(path) && tokens(one).is_some_and(|one| Some(one) == tokens(other))
+}
+
+/// Stands for the end of a statement or a block, which may be only a line break or an indent.
+const END: &str = "";
+
+/// The tokens that overlap `bytes` and can have an effect, in order.
+fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
+    enum Step<'a, 'tree> {
+        Enter(Node<'tree>, bool),
+        Token(&'a str),
+    }
+    let overlaps = |range: &Range<usize>| range.start < bytes.end && bytes.start < range.end;
+    let mut tokens = Vec::new();
+    let mut pending = vec![Step::Enter(file.root(), false)];
+    while let Some(step) = pending.pop() {
+        let (node, declared) = match step {
+            Step::Enter(node, _) if has_no_effect(file, node) => continue,
+            Step::Enter(node, declared) => (node, declared),
+            Step::Token(token) => {
+                tokens.push(token);
+                continue;
+            }
+        };
+        let kind = node.kind();
         let declared =
-            is_declaration(&file, node) || (declared && !file.language.live.contains(&node.kind()));
+            is_declaration(file, node) || (declared && !file.language.live.contains(&kind));
+        let is_text = kind.contains("string")
+            || kind.ends_with("_scalar")
+            || (node.child_count() == 0 && node.is_named() && node != file.root());
+        // What no child covers is the node's own text: all of a token, or parts of a string.
+        let own = |gap: Range<usize>| {
+            let text = file.source.get(gap.clone()).filter(|_| !declared && overlaps(&gap))?;
+            let text = if is_text {
+                text
+            } else {
+                text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+            };
+            (!text.is_empty()).then_some(Step::Token(
+                if text == "'"
+                    && matches!(kind, "'" | "string_start" | "string_end")
+                    && !file.language.is_data
+                {
+                    "\""
+                } else {
+                    text
+                },
+            ))
+        };
         let children = children(node);
-        if !declared {
-            // Some grammars give a string's own text no node.
-            let starts = children.iter().map(Node::start_byte).chain([node.end_byte()]);
-            let ends = [node.start_byte()].into_iter().chain(children.iter().map(Node::end_byte));
-            let is_token = children.is_empty()
-                && node != file.root()
-                && node.kind() != ";"
-                && !node.kind().trim().is_empty();
-            let is_text = node.kind() == "block_scalar" && node.start_byte() < bytes.start;
-            if is_token
-                || is_text
-                || (node.kind() != ";"
-                    && !ends.zip(starts).all(|(end, start)| is_blank(end..start)))
-            {
-                return false;
+        let (mut steps, mut at) = (Vec::new(), node.start_byte());
+        for (index, child) in children.iter().enumerate() {
+            steps.extend(own(at..child.start_byte()));
+            at = child.end_byte();
+            if overlaps(&child.byte_range()) && !is_layout(node, *child, &children[index + 1..]) {
+                steps.push(Step::Enter(*child, declared));
             }
         }
-        pending.extend(children.into_iter().filter(overlaps).map(|child| (child, declared)));
+        steps.extend(own(at..node.end_byte()));
+        if !declared && pattern!(r"_statement$|^block(_mapping|_sequence)?$").is_match(kind) {
+            steps.push(Step::Token(END));
+        }
+        pending.extend(steps.into_iter().rev());
     }
-    true
+    tokens
+}
+
+/// Punctuation that a formatter adds or drops, or that only introduces a type.
+fn is_layout(parent: Node, token: Node, rest: &[Node]) -> bool {
+    let next = rest.iter().find(|node| !is_comment(**node)).map(Node::kind);
+    match token.kind() {
+        ";" => next.is_none() || parent.kind() == "block",
+        // `(a,)` is a tuple, and `(a)` is not.
+        "," => {
+            matches!(next, Some(")" | "]" | "}"))
+                && (parent.named_child_count() > 2
+                    || !pattern!(r"tuple|subscript").is_match(parent.kind()))
+        }
+        ":" | "->" => next == Some("type"),
+        _ => false,
+    }
 }
 
 fn is_blank_or_comment(path: &str, source: &str, bytes: Range<usize>) -> bool {

@@ -30,6 +30,37 @@ fn scaffolding_is_inert_except_for_the_entry_points_of_a_package() {
 }
 
 #[test]
+fn layout_and_annotations_leave_the_code_the_same() {
+    for (path, one, same, different) in [
+        (
+            "a.py",
+            "def f(a, b='x'):\n    g(a)\n",
+            "def f(\n    a: int,  # why\n    b: str = \"x\",\n) -> T:\n    g(a)\n",
+            "def f(a, b='x '):\n    g(a)\n",
+        ),
+        ("a.py", "if a:\n    b\nc\n", "if a:\n  b\n\nc\n", "if a:\n    b\n    c\n"),
+        ("a.py", "a = (b,)\n", "a = ( b, )\n", "a = (b)\n"),
+        (
+            "a.ts",
+            "function f(a) { return a }",
+            "function f(a: A): A {\n  return a;\n}",
+            "function f(a) { return\na }",
+        ),
+        (
+            "a.rs",
+            "fn f(a: u8) { g(a, 'x') }",
+            "fn f(a: u8) {\n    g(\n a,\n 'x',\n )\n}",
+            "fn f(a: u16) { g(a, 'x') }",
+        ),
+        ("a.yml", "a:\n  b: 1\nc: 2\n", "a:\n    b: 1 # why\nc: 2\n", "a:\n  b: 1\n  c: 2\n"),
+    ] {
+        assert!(same_code(path, one, same), "{same}");
+        assert!(!same_code(path, one, different), "{different}");
+    }
+    assert!(!same_code("a.txt", "a b", "a  b"));
+}
+
+#[test]
 fn without_a_grammar_only_blanks_and_certain_comments_are_inert() {
     assert_eq!(live_lines("run", "#!/bin/sh\n# why\n\ncat <<E\n# text\nE\n# why\n"), [1, 4, 5, 6]);
     assert_eq!(live_lines("a.txt", "# title\n\n"), [1]);
