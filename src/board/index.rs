@@ -1,5 +1,5 @@
-//! The board's two indexes: tasks by shelf, and by title. They keep every command's cost
-//! independent of the number of cards. Both follow from the cards, and `fsck` checks that they do.
+//! The board's indexes: tasks by shelf, by title, and with unlanded work. They keep every command's
+//! cost independent of the number of cards. All follow from the cards, and `fsck` checks that they do.
 
 use super::{
     Board,
@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use unicode_normalization::UnicodeNormalization;
 
 const IDS_PER_SHARD: u32 = 1000;
+const UNLANDED: &str = "index/unlanded";
 
 /// Where a card is filed: by state, and an open one by whether it can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +53,12 @@ impl Shelf {
     }
 
     fn shard(self, id: TaskId) -> String {
-        format!("{}/{:04}.yaml", self.folder(), id.0 / IDS_PER_SHARD)
+        shard(&self.folder(), id)
     }
+}
+
+fn shard(folder: &str, id: TaskId) -> String {
+    format!("{folder}/{:04}.yaml", id.0 / IDS_PER_SHARD)
 }
 
 /// Stored as one scalar, which reads several times faster than a YAML sequence.
@@ -87,7 +92,15 @@ fn title_place(title: &str) -> (String, String) {
 impl Board {
     /// The ids on a shelf in order, reading a shard only when it is reached.
     pub fn shelf(&self, shelf: Shelf) -> impl Iterator<Item = Result<TaskId>> {
-        let folder = shelf.folder();
+        self.ids_in(shelf.folder())
+    }
+
+    /// The tasks with pinned commits that have not merged, dropped ones too.
+    pub fn unlanded(&self) -> impl Iterator<Item = Result<TaskId>> {
+        self.ids_in(UNLANDED.into())
+    }
+
+    fn ids_in(&self, folder: String) -> impl Iterator<Item = Result<TaskId>> {
         let shards = each(self.list(&folder));
         shards.flat_map(move |shard| {
             each(shard.and_then(|shard| {
@@ -114,6 +127,13 @@ impl Board {
                 self.update(&Shelf::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
             }
             self.update(&Shelf::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
+        }
+        let is_unlanded = |card: &Card| card.work.is_some() && card.state != State::Merged;
+        if old.is_some_and(is_unlanded) != is_unlanded(new) {
+            self.update(&shard(UNLANDED, id), |ids: &mut Ids| match is_unlanded(new) {
+                true => ids.0.insert(id),
+                false => ids.0.remove(&id),
+            })?;
         }
         let title = |card: &Card| (card.state != State::Dropped).then(|| card.title.clone());
         let (was, is) = (old.and_then(title), title(new));

@@ -174,7 +174,7 @@ impl Board {
 }
 
 /// No folder holds more than a hundred entries until there are a million cards.
-fn card_path(id: TaskId) -> String {
+pub(super) fn card_path(id: TaskId) -> String {
     format!("tasks/{:02}/{:02}/{id}.yaml", id.0 / 10_000, id.0 / 100 % 100)
 }
 

@@ -2,6 +2,7 @@
 
 mod crew;
 mod demo;
+mod gate;
 mod input;
 mod job;
 mod judging;

@@ -50,5 +50,8 @@ verbs! {
     Log(reading::Log),
     Note(planning::Note),
     Demo(demo::Demo),
+    Hooks(super::gate::Hooks),
+    Allow(super::gate::Allow),
+    Fsck(super::gate::Fsck),
     Man(manual::Man),
 }

@@ -5,6 +5,8 @@ mod checkout;
 mod command;
 pub mod diff;
 pub mod history;
+pub mod hooks;
+mod likeness;
 pub mod objects;
 pub mod refs;
 mod repo;

@@ -58,6 +58,8 @@ impl Workshop {
     pub(super) fn site(&self, tree: &Git) -> Result<Site> {
         let mut environment = own_cargo_directories(tree.dir(), &tree.private_dir()?);
         environment.push(("UV_PROJECT_ENVIRONMENT", None));
+        // On `npm install`, husky would reset `core.hooksPath` for all worktrees, and end the gate.
+        environment.push(("HUSKY", Some("0".into())));
         let search = python_path(tree.dir(), &self.home, &tree.tracked()?);
         if let (false, Ok(joined)) = (search.is_empty(), env::join_paths(&search)) {
             environment.push(("PYTHONPATH", Some(joined)));

@@ -1,6 +1,10 @@
 //! `init` and `config`: making the board, and its settings.
 
-use super::{Context, target};
+use super::{
+    Context,
+    gate::hooks::{self, Gate},
+    target,
+};
 use crate::{
     board::{Board, config::Config, crew::Power, ids::Oid},
     mutation::manifest,
@@ -24,6 +28,7 @@ pub struct Initialised {
     /// False if the board was there already.
     pub created: bool,
     pub config: Config,
+    pub gate: Gate,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,7 +64,7 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     commands.into_iter().try_for_each(|(key, words)| configure(cx, key, &words).map(drop))?;
     let config = Config::clone(&*cx.store.board()?.config()?);
     cx.store.repo.add_setting("notes.displayRef", NOTES_GLOB)?;
-    Ok(Initialised { created, config })
+    Ok(Initialised { created, config, gate: hooks::install(cx)? })
 }
 
 fn propose(cx: &Context, choices: &Choices) -> Result<Config> {

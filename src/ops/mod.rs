@@ -3,6 +3,7 @@
 pub mod claim;
 mod context;
 pub mod demo;
+pub mod gate;
 pub mod identity;
 pub mod init;
 pub mod join;

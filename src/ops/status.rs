@@ -1,6 +1,10 @@
 //! `status`: the crew, the counts and the target, at a glance.
 
-use super::{Context, target::Target};
+use super::{
+    Context,
+    gate::hooks::{self, Gate},
+    target::Target,
+};
 use crate::board::{
     card::State,
     crew::Role,
@@ -17,6 +21,7 @@ pub struct Status {
     pub sessions: Vec<Session>,
     pub counts: BTreeMap<State, u32>,
     pub target: Target,
+    pub gate: Gate,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,5 +61,6 @@ pub fn status(cx: &Context) -> Result<Status> {
         sessions,
         counts,
         target: cx.target(&board)?,
+        gate: hooks::status(cx),
     })
 }

@@ -86,6 +86,7 @@ impl Context {
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
     pub fn follow(&self) -> Result<Target> {
         let mut target = self.target(&self.store.board()?)?;
+        self.aim_gate(&target.branch)?;
         if let (Standing::Lagging, Some(tip), Some(landed)) =
             (target.standing, &target.tip, &target.landed)
         {

@@ -49,6 +49,7 @@ impl Render for Ran {
 impl Render for Status {
     fn render(&self, page: &mut Page) {
         target(page, &self.target);
+        self.gate.render(page);
         let counts = listed(
             self.counts
                 .iter()

@@ -3,6 +3,7 @@
 mod crew;
 mod demo;
 mod experiment;
+mod gate;
 mod judgement;
 mod page;
 pub mod progress;

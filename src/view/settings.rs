@@ -31,6 +31,7 @@ impl Render for Initialised {
             &["target", "check", "quick_check", "build", "gate", "setup", "copy", "check_slots"]
                 .map(|key| row(&self.config, key)),
         );
+        self.gate.render(page);
         match self.config.check {
             Some(_) => page.hint("change one with `git artel config KEY VALUE`; then, in each agent's window: git artel join"),
             None => page.warn("no test command was found, and nothing can be submitted without one: git artel config check 'COMMAND'"),

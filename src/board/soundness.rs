@@ -1,0 +1,162 @@
+//! What must be true of any board: its records parse, and all else follows from its cards.
+
+use super::{
+    Board,
+    card::{Card, State},
+    config::Config,
+    ids::{BreakId, TaskId, listed},
+    note::{Note, Step},
+    state::card_path,
+    yaml,
+};
+use anyhow::Result;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The cards that could be read, and a line for each fault.
+#[derive(Default)]
+pub struct Soundness {
+    pub cards: BTreeMap<TaskId, Card>,
+    pub faults: Vec<String>,
+}
+
+impl Board {
+    /// `files` is every file of this board's tree.
+    pub fn soundness(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
+        let Soundness { mut cards, mut faults } = Soundness::default();
+        for (path, bytes) in files {
+            let read = match path.starts_with("tasks/") {
+                true => yaml::decode::<Card>(bytes).and_then(|card| {
+                    anyhow::ensure!(card_path(card.id) == *path, "it holds task {}", card.id);
+                    cards.insert(card.id, card);
+                    Ok(())
+                }),
+                false => yaml::decode::<IgnoredAny>(bytes).map(drop),
+            };
+            faults.extend(read.err().map(|error| format!("cannot read {path}: {error:#}")));
+        }
+        let typed =
+            [self.config().err(), self.crew().err(), self.ledger().err(), self.allowances().err()];
+        if faults.is_empty() {
+            faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
+        }
+        // What follows from a record that cannot be read would only repeat that fault.
+        if faults.is_empty() {
+            faults.extend(self.derived_faults(&cards, files)?);
+            faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
+            faults.extend(shared_files(&cards));
+        }
+        Ok(Soundness { cards, faults })
+    }
+
+    /// Files the cards on an empty board, and compares its indexes and counts with ours.
+    fn derived_faults(
+        &self,
+        cards: &BTreeMap<TaskId, Card>,
+        files: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<Vec<String>> {
+        let mut fresh = Board::create(Config::default());
+        cards.values().try_for_each(|card| fresh.save(card))?;
+        let due: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
+            .filter_map(|(path, text)| Some((path, text?.into_bytes())))
+            .collect();
+        let is_index = |path: &&String| path.starts_with("index/") || path.starts_with("titles/");
+        let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
+        let paths: BTreeSet<&String> = files.keys().chain(due.keys()).filter(is_index).collect();
+        let mut faults: Vec<String> = (paths.into_iter())
+            .filter(|path| value(files.get(*path)) != value(due.get(*path)))
+            .map(|path| format!("{path} does not follow from the cards"))
+            .collect();
+        let (ledger, due) = (self.ledger()?, fresh.ledger()?);
+        for state in State::ALL {
+            let [said, found] = [&ledger, &due].map(|of| of.counts.get(state).map_or(0, |n| *n));
+            if said != found {
+                faults.push(format!("the ledger counts {said} {state}, and there are {found}"));
+            }
+        }
+        let (issued, highest) = (ledger.last_id, cards.keys().last().map_or(0, |id| id.0));
+        if highest != issued || cards.len() != issued as usize {
+            let count = cards.len();
+            faults.push(format!("{issued} ids were issued, and there are {count} cards"));
+        }
+        Ok(faults)
+    }
+}
+
+fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
+    let has_merged = |id: &TaskId| cards.get(id).is_some_and(|card| card.state == State::Merged);
+    let waits_for: Vec<TaskId> = card.after.iter().copied().filter(|id| !has_merged(id)).collect();
+    let is_linked = |others: &[TaskId], back: fn(&Card) -> &[TaskId]| {
+        others.iter().all(|id| cards.get(id).is_some_and(|other| back(other).contains(&card.id)))
+    };
+    let passes = card.verdict.as_ref().is_some_and(|verdict| {
+        let is_waived = |id: &BreakId| card.waivers.iter().any(|waiver| waiver.id == *id);
+        card.shortfall(verdict).is_none()
+            && verdict.breaks.iter().all(|row| !row.waived || is_waived(&row.id))
+    });
+    let judges_itself = (card.verdict.as_ref().zip(card.submission.as_ref()))
+        .is_some_and(|(verdict, submission)| verdict.by == submission.proof.by);
+    let is_submitted = card.state == State::Submitted || card.has_passed();
+    let musts = [
+        (card.waits_for == waits_for, "its waits_for does not follow from its after"),
+        (is_linked(&card.waits_for, |other| &other.blocks), "what it waits for does not block it"),
+        (is_linked(&card.blocks, |other| &other.waits_for), "what it blocks does not wait for it"),
+        (!card.state.is_held() || card.holder.is_some(), "it has no holder"),
+        (!is_submitted || card.submission.is_some(), "it has no submission"),
+        (!card.has_passed() || passes, "it has no verdict that verifies it"),
+        (!card.has_passed() || !judges_itself, "its submitter verified it"),
+        (card.state != State::Merged || card.landed.is_some(), "it names no landed commit"),
+    ];
+    let broken = musts.into_iter().filter(|(holds, _)| !holds);
+    broken.map(|(_, fault)| format!("task {} ({}): {fault}", card.id, card.state)).collect()
+}
+
+fn shared_files(cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
+    let held = cards.values().filter(|card| card.state.is_held());
+    let holds: Vec<_> = held.map(|card| (card.id, card.holds())).collect();
+    let mut faults = Vec::new();
+    for (nth, (id, globs)) in holds.iter().enumerate() {
+        for (other, theirs) in &holds[nth + 1..] {
+            let both = listed(globs.iter().filter(|glob| theirs.iter().any(|g| g.overlaps(glob))));
+            if !both.is_empty() {
+                faults.push(format!("tasks {id} and {other} both hold {both}"));
+            }
+        }
+    }
+    faults
+}
+
+impl Card {
+    pub fn has_passed(&self) -> bool {
+        matches!(self.state, State::Verified | State::Merged)
+    }
+
+    /// Where a verified or merged card says what its notes, newest first, do not.
+    pub fn unsupported_by(&self, notes: &[Note]) -> Vec<&'static str> {
+        let (Some(submission), Some(verdict)) = (&self.submission, &self.verdict) else {
+            return Vec::new();
+        };
+        let ours = |step| {
+            notes.iter().filter(move |note| note.step == step && note.tasks.contains(&self.id))
+        };
+        let on_commit = |step| ours(step).filter(|note| note.commit == submission.commit);
+        let trials = || on_commit(Step::Verify).flat_map(|note| &note.breaks);
+        let outcomes_agree = verdict.breaks.iter().all(|row| {
+            trials().find(|trial| trial.id == row.id).is_some_and(|t| t.outcome == row.outcome)
+        });
+        let is_noted = |waiver| ours(Step::Waive).any(|note| note.waivers.contains(waiver));
+        let is_gated = ours(Step::Merge).any(|note| Some(&note.commit) == self.landed.as_ref());
+        let musts = [
+            (on_commit(Step::Submit).next().is_some(), "no note records its submission"),
+            (
+                on_commit(Step::Verify).any(|note| note.by == verdict.by),
+                "no note records its verdict",
+            ),
+            (outcomes_agree, "its verdict differs from its notes"),
+            (self.waivers.iter().all(is_noted), "no note records one of its waivers"),
+            (self.state != State::Merged || is_gated, "no note records its gate run"),
+        ];
+        musts.into_iter().filter(|(holds, _)| !holds).map(|(_, fault)| fault).collect()
+    }
+}

@@ -1,0 +1,228 @@
+//! Puts the gate's hook where git runs it, in front of the user's hooks, and takes it away again.
+//!
+//! In the clone's own `hooks` folder it takes the place of the user's hook, which moves to a folder
+//! beside it. Any other folder may be tracked, shared with other repositories or missing in linked
+//! worktrees, so it is never written: `core.hooksPath` names a relay folder of ours instead.
+
+use super::{Repo, command::answer};
+use crate::board::yaml;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+    path::{Path, PathBuf},
+};
+
+const HOOK: &str = "reference-transaction";
+const SCRIPT: &str = include_str!("reference-transaction.sh");
+const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
+const KEY: &str = "core.hooksPath";
+const ASIDE: &str = "hooks.before-artel";
+const RELAY: &str = "artel/hooks";
+const RELAYED: &str = "artel/hooks/relayed.yaml";
+
+/// Relayed even if the user has none yet.
+const USUAL_HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit \
+    pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge \
+    pre-push pre-receive update post-receive post-update pre-auto-gc post-rewrite \
+    sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
+/// Relayed only if the user has them: their mere presence changes or slows what git does.
+const RARE_HOOKS: [&str; 3] = ["push-to-checkout", "proc-receive", "post-index-change"];
+
+/// What the relay stands in for.
+#[derive(Serialize, Deserialize)]
+struct Relayed {
+    /// The user's hooks; a relative path starts at each worktree.
+    folder: String,
+    /// The value that the clone's own config had.
+    local: Option<String>,
+}
+
+impl Repo {
+    /// The file that git runs for a ref transaction in this worktree. Starts no process.
+    pub fn transaction_hook(&self) -> PathBuf {
+        let folder = match self.setting(KEY) {
+            Some(path) => self.git().dir().join(path),
+            None => self.common_dir().join("hooks"),
+        };
+        folder.join(HOOK)
+    }
+
+    pub fn runs_gate(&self) -> bool {
+        let hook = self.transaction_hook();
+        is_ours(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
+    }
+
+    /// `program` is this binary. The hook falls back on `target` if `artel/target` is lost.
+    pub fn install_gate(&self, program: &Path, target: &str) -> Result<()> {
+        let (program, target) = (quote(&program.to_string_lossy())?, quote(target)?);
+        let script = |common: &str, theirs: &str| {
+            let values = [
+                ("COMMON", common),
+                ("THEIRS", theirs),
+                ("TARGET", &target),
+                ("PROGRAM", &program),
+            ];
+            // One value a line, so that none is searched for another's placeholder.
+            let fill = |line: &str| {
+                let mut places = values.iter().map(|(key, value)| (format!("@{key}@"), value));
+                let place = places.find(|(place, _)| line.contains(place));
+                place.map_or(line.into(), |(place, value)| line.replace(&place, value))
+            };
+            SCRIPT.split_inclusive('\n').map(fill).collect::<String>()
+        };
+        match self.to_relay()? {
+            Some(relayed) => {
+                self.relay(&relayed, &script("../..", &quote(&relayed.folder)?))?;
+                self.restore_hook()
+            }
+            None => {
+                self.replace_hook(&script("..", &format!("$common/{ASIDE}")))?;
+                self.end_relay()
+            }
+        }
+    }
+
+    pub fn uninstall_gate(&self) -> Result<()> {
+        self.restore_hook()?;
+        self.end_relay()
+    }
+
+    /// `None` if git uses the clone's own folder.
+    fn to_relay(&self) -> Result<Option<Relayed>> {
+        let own = self.common_dir().join("hooks");
+        let folder = match self.hooks_path("--type=path")? {
+            Some(path) if path.ends_with(RELAY) => return self.relayed(),
+            Some(path) => path,
+            None if own.is_symlink() => own.to_string_lossy().into(),
+            None => return Ok(None),
+        };
+        // Under a worktree's or a command's own setting, the clone's may still be the relay.
+        let local = match self.hooks_path("--local")? {
+            Some(path) if path.ends_with(RELAY) => return self.relayed(),
+            local => local,
+        };
+        Ok(Some(Relayed { folder, local }))
+    }
+
+    fn hooks_path(&self, option: &str) -> Result<Option<String>> {
+        answer(self.git().with_hooks().args(["config", option, "--get", KEY]))
+    }
+
+    fn relayed(&self) -> Result<Option<Relayed>> {
+        let file = self.common_dir().join(RELAYED);
+        file.exists().then(|| yaml::decode(&fs::read(&file)?)).transpose()
+    }
+
+    fn relay(&self, relayed: &Relayed, script: &str) -> Result<()> {
+        let (relay, theirs) = (self.common_dir().join(RELAY), self.home().join(&relayed.folder));
+        write(&self.common_dir().join(RELAYED), &yaml::encode(relayed)?, 0o644)?;
+        let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
+        for name in USUAL_HOOKS.split_whitespace().chain(rare) {
+            let hook = quote(&format!("{}/{name}", relayed.folder))?;
+            let text = format!("#!/bin/sh\n[ -x {hook} ] || exit 0\nexec {hook} \"$@\"\n");
+            write(&relay.join(name), &text, 0o755)?;
+        }
+        write(&relay.join(HOOK), script, 0o755)?;
+        self.git().run(["config", "--local", "--replace-all", KEY]).arg(relay).run()
+    }
+
+    /// A `core.hooksPath` that the user has set since is left as it is.
+    fn end_relay(&self) -> Result<()> {
+        if self.hooks_path("--local")?.is_some_and(|path| path.ends_with(RELAY)) {
+            let config = self.git().run(["config", "--local"]);
+            match self.relayed()?.and_then(|relayed| relayed.local) {
+                Some(path) => config.args(["--replace-all", KEY, &path]).run()?,
+                None => config.args(["--unset-all", KEY]).run()?,
+            }
+        }
+        // Only our own files go: another tool may have put its hooks here.
+        let relay = self.common_dir().join(RELAY);
+        for file in fs::read_dir(&relay).into_iter().flatten() {
+            let file = file?.path();
+            if starts_with(&file, "#!/bin/sh\n[ -x ") || is_ours(&file) || file.ends_with(RELAYED) {
+                fs::remove_file(file)?;
+            }
+        }
+        fs::remove_dir(relay).ok();
+        Ok(())
+    }
+
+    /// The user's hook keeps its name and its depth, and finds links to its neighbours, since hook
+    /// managers go by all three.
+    fn replace_hook(&self, script: &str) -> Result<()> {
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (hook, kept) = (own.join(HOOK), aside.join(HOOK));
+        if is_there(&hook) && !is_ours(&hook) {
+            fs::create_dir_all(&aside)?;
+            if is_there(&kept) {
+                // The user replaced the gate with a newer hook. The older one is still theirs.
+                let mut spares = (1..).map(|nth| aside.join(format!("{HOOK}.older-{nth}")));
+                fs::rename(&kept, spares.find(|spare| !is_there(spare)).unwrap_or_default())?;
+            }
+            fs::rename(&hook, &kept)?;
+        }
+        write(&hook, script, 0o755)?;
+        if is_there(&kept) {
+            for neighbour in fs::read_dir(&own)? {
+                let name = neighbour?.file_name();
+                if !is_there(&aside.join(&name)) {
+                    symlink(Path::new("../hooks").join(&name), aside.join(&name))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_hook(&self) -> Result<()> {
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (hook, kept) = (own.join(HOOK), aside.join(HOOK));
+        if is_ours(&hook) {
+            fs::remove_file(&hook)?;
+        }
+        if is_there(&kept) && !is_there(&hook) {
+            fs::rename(&kept, &hook)?;
+        }
+        for link in fs::read_dir(&aside).into_iter().flatten() {
+            let link = link?;
+            let ours = Path::new("../hooks").join(link.file_name());
+            if fs::read_link(link.path()).is_ok_and(|to| to == ours) {
+                fs::remove_file(link.path())?;
+            }
+        }
+        // It stays if it still holds a hook of the user's.
+        fs::remove_dir(aside).ok();
+        Ok(())
+    }
+}
+
+fn is_ours(hook: &Path) -> bool {
+    starts_with(hook, MARK)
+}
+
+fn starts_with(file: &Path, text: &str) -> bool {
+    fs::read(file).is_ok_and(|bytes| bytes.starts_with(text.as_bytes()))
+}
+
+/// True of a dangling link too.
+fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn quote(text: &str) -> Result<String> {
+    Ok(shlex::try_quote(text)?.into())
+}
+
+/// Replaces a file at once, so that a running git never sees half of it.
+pub fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let replace = || -> Result<()> {
+        let folder = path.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+        let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+        fs::write(&staged, text)?;
+        fs::set_permissions(&staged, fs::Permissions::from_mode(mode))?;
+        Ok(staged.persist(path)?)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,99 @@
+//! What commits change, in forms that outlast a cherry-pick or a squash, and where they came from.
+
+use super::command::{Git, answer, fields, oids};
+use crate::board::ids::Oid;
+use anyhow::{Context, Result};
+use std::collections::{HashMap, HashSet};
+
+/// A path that a commit changes, with its new blob; `None` if it is deleted.
+pub type Written = (String, Option<Oid>);
+
+fn lines<'a>(prefix: &str, ids: impl IntoIterator<Item = &'a Oid>) -> String {
+    ids.into_iter().map(|id| format!("{prefix}{id}\n")).collect()
+}
+
+impl Git {
+    /// The commits from `tip` back to any of `bases` along first parents, newest first, which
+    /// leaves out what was merged in. A commit that is missing here is passed over.
+    pub fn own_commits(&self, tip: &Oid, bases: &[Oid]) -> Result<Vec<Oid>> {
+        let list = self.run(["rev-list", "--ignore-missing", "--first-parent", "--stdin"]);
+        oids(&list.input(lines("", [tip]) + &lines("^", bases)).text()?)
+    }
+
+    pub fn common_ancestor<'a>(
+        &self,
+        of: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<Option<Oid>> {
+        let query = self.run(["merge-base", "--octopus"]).args(of.into_iter().map(Oid::as_str));
+        answer(query)?.map(|id| id.parse()).transpose()
+    }
+
+    /// A branch's reflog, newest first: each value with its message.
+    pub fn reflog(&self, name: &str) -> Result<Vec<(Oid, String)>> {
+        let log = self.run(["log", "-g", "--no-show-signature", "--format=%H %gs", name, "--"]);
+        let text = log.text()?;
+        let entries = text.lines().filter_map(|line| line.split_once(' '));
+        entries.map(|(id, message)| Ok((id.parse()?, message.into()))).collect()
+    }
+
+    /// What each commit writes. A merge writes only what none of its parents has.
+    pub fn written<'a>(
+        &self,
+        commits: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<HashMap<Oid, Vec<Written>>> {
+        let diff =
+            self.run(["diff-tree", "--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-renames"]);
+        let raw = diff.input(lines("", commits)).bytes()?;
+        let (mut fields, mut commits) = (fields(&raw), Vec::<(Oid, Vec<Written>)>::new());
+        while let Some(field) = fields.next() {
+            if !field.starts_with(':') {
+                commits.push((field.trim().parse()?, Vec::new()));
+                continue;
+            }
+            let parts = field.rsplit(' ').nth(1).zip(fields.next()).zip(commits.last_mut());
+            let ((blob, path), (_, written)) = parts.context("unexpected output from diff-tree")?;
+            written.push((path, Some(blob.parse::<Oid>()?).filter(|blob| !blob.is_zero())));
+        }
+        Ok(commits.into_iter().collect())
+    }
+
+    /// Pairs of a patch id and its commit: for each of `commits` that is no merge, and for the whole
+    /// of each `(tip, base)`. Context lines are left out, since they change as the target moves.
+    pub fn patch_ids<'a>(
+        &self,
+        commits: impl IntoIterator<Item = &'a Oid>,
+        ranges: &[(Oid, Oid)],
+    ) -> Result<Vec<(Oid, Oid)>> {
+        // A range gives its tip another parent for the rest of the run, so ranges come last.
+        let mut input = lines("", commits);
+        input.extend(ranges.iter().map(|(tip, base)| format!("{tip} {base}\n")));
+        let diff = self.run(["diff-tree", "--stdin", "-r", "-U0", "--full-index", "--no-renames"]);
+        let ids = self.run(["patch-id", "--stable"]).input(diff.input(input).bytes()?).text()?;
+        let pairs = ids.lines().filter_map(|line| line.split_once(' '));
+        pairs.map(|(patch, commit)| Ok((patch.parse()?, commit.parse()?))).collect()
+    }
+
+    /// Whether `path` held this blob at some time before `commit`.
+    pub fn held_before(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
+        let Some(parent) = self.find_commit(&format!("{commit}^"))? else { return Ok(false) };
+        let log = self.run(["log", "-1", "-s", "--format=%H", "--no-show-signature"]);
+        let find = log.args([&format!("--find-object={blob}"), parent.as_str(), "--", path]);
+        Ok(!find.text()?.is_empty())
+    }
+
+    /// Those of `commits`, and of their history, that no ref matching `glob` keeps.
+    pub fn unkept<'a>(
+        &self,
+        commits: impl IntoIterator<Item = &'a Oid>,
+        glob: &str,
+    ) -> Result<Vec<Oid>> {
+        let list = self.run(["rev-list", "--stdin", "--not", &format!("--glob={glob}")]);
+        oids(&list.input(lines("", commits)).text()?)
+    }
+
+    /// Every object that the refs matching `glob` keep.
+    pub fn kept_objects(&self, glob: &str) -> Result<HashSet<Oid>> {
+        let list = self.run(["rev-list", "--objects", "--no-object-names"]);
+        list.arg(format!("--glob={glob}")).text()?.lines().map(str::parse).collect()
+    }
+}

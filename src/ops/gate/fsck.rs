@@ -1,0 +1,133 @@
+//! `fsck`: checks the board against itself and its evidence, and the target against the board.
+
+use super::{allowed_commits, drop_allowed_trees, work::Unlanded};
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        gate::Arrival,
+        ids::Oid,
+        records::MAX_RECORD_BYTES,
+        refusal::Refusal,
+    },
+    git::refs::branch_ref,
+    ops::Context,
+    store::{BOARD_REF, NOTES_GLOB},
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::{BTreeMap, HashSet};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Checked {
+    /// How many cards were read.
+    pub tasks: usize,
+    pub faults: Vec<String>,
+    /// The commits on the target that the gate would have stopped, newest first.
+    pub around_gate: Vec<Arrival>,
+    /// Whether the text goes past 20 rows.
+    #[serde(skip)]
+    pub all: bool,
+}
+
+/// Damage that stops the check is itself a fault. No board, or a newer format, is a refusal.
+pub fn fsck(cx: &Context, all: bool) -> Result<Checked> {
+    let mut checked = Checked { all, ..Checked::default() };
+    match check(cx, &mut checked) {
+        Err(error) if error.is::<Refusal>() && checked.faults.is_empty() => return Err(error),
+        Err(error) if checked.faults.is_empty() => checked.faults.push(format!("{error:#}")),
+        Err(error) => checked.faults.push(format!("the check stopped early: {error:#}")),
+        Ok(()) => {}
+    }
+    Ok(checked)
+}
+
+fn check(cx: &Context, checked: &mut Checked) -> Result<()> {
+    let tip = cx.store.repo.tip(BOARD_REF)?;
+    let board = cx.store.board_at(tip.as_ref())?;
+    let mut files = BTreeMap::new();
+    for (path, entry) in tip.map_or(Ok(Vec::new()), |tip| cx.git().files(&tip, ""))? {
+        files.insert(path, cx.store.repo.blob(&entry.id, MAX_RECORD_BYTES as u64)?);
+    }
+    let soundness = board.soundness(&files)?;
+    (checked.tasks, checked.faults) = (soundness.cards.len(), soundness.faults);
+    let passed: Vec<&Card> = soundness.cards.values().filter(|card| card.has_passed()).collect();
+    checked.faults.extend(evidence_faults(cx, &board, &passed)?);
+    checked.around_gate = around_gate(cx, &board, &passed)?;
+    Ok(())
+}
+
+fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<String>> {
+    let (git, repo) = (cx.git(), &cx.store.repo);
+    let kept_notes = git.kept_objects(NOTES_GLOB)?;
+    let mut faults = Vec::new();
+    let mut commits =
+        Vec::from_iter(board.ledger()?.landed.clone().map(|c| ("the ledger".into(), c)));
+    for card in cards {
+        let who = format!("task {} ({})", card.id, card.state);
+        let mut fault = |text: &str| faults.push(format!("{who}: {text}"));
+        match cx.notes_of(card) {
+            Ok(notes) => {
+                card.unsupported_by(&notes).into_iter().for_each(&mut fault);
+                for note in &notes {
+                    if repo.commit(&note.commit).is_ok_and(|commit| commit.tree != note.tree) {
+                        fault(&format!("the note on {} names another tree", note.commit.short()));
+                    }
+                }
+            }
+            Err(error) => fault(&format!("{error:#}")),
+        }
+        for blob in card.notes.iter().filter(|blob| !kept_notes.contains(blob)) {
+            fault(&format!("no notes ref keeps its note {}", blob.short()));
+        }
+        let submitted = card.submission.as_ref().map(|submission| &submission.commit);
+        if let Some((landed, commit)) = card.landed.as_ref().zip(submitted)
+            && git.contains(landed, commit).is_ok_and(|contains| !contains)
+        {
+            fault(&format!("{} landed without its commit", landed.short()));
+        }
+        let named: HashSet<&Oid> = submitted.into_iter().chain(&card.landed).collect();
+        commits.extend(named.into_iter().map(|commit| (who.clone(), commit.clone())));
+    }
+    let (present, missing): (Vec<(String, Oid)>, Vec<_>) =
+        commits.into_iter().partition(|(_, commit)| repo.commit(commit).is_ok());
+    faults.extend(missing.iter().map(|(who, commit)| format!("{who}: {commit} is missing")));
+    let unkept = git.unkept(present.iter().map(|(_, commit)| commit), "refs/artel/*")?;
+    let unkept: HashSet<Oid> = unkept.into_iter().collect();
+    for (who, commit) in present.iter().filter(|(_, commit)| unkept.contains(commit)) {
+        faults.push(format!("{who}: no artel ref keeps its commit {}", commit.short()));
+    }
+    Ok(faults)
+}
+
+/// The landed tip vouches for no task work here: a merge takes in whatever is on the target.
+fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arrival>> {
+    let (git, config) = (cx.git(), board.config()?);
+    let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };
+    let allowed = allowed_commits(cx, board)?;
+    let mut trusted = cx.passed_tips();
+    trusted.extend(board.ledger()?.landed.clone());
+    let work = Unlanded::find(cx, board, &trusted)?;
+    let mut commits = match config.strict && !trusted.is_empty() {
+        true => git.commits_since([&tip], trusted.iter().chain(&allowed))?,
+        false => Vec::new(),
+    };
+    let unvouched: HashSet<Oid> = commits.iter().cloned().collect();
+    commits.extend(work.candidates(&tip, &allowed)?.into_iter().filter(|c| !unvouched.contains(c)));
+    let on_target: HashSet<&Oid> = commits.iter().collect();
+    let mut merged = HashSet::new();
+    for card in passed.iter().filter(|card| card.state == State::Merged) {
+        let submission = card.submitted()?;
+        if on_target.contains(&submission.commit) {
+            merged.extend(git.commits_since([&submission.commit], [&submission.base])?);
+        }
+    }
+    commits.retain(|commit| !merged.contains(commit));
+    drop_allowed_trees(cx, board, &mut commits)?;
+    let is_accepted = |commit: &Oid| {
+        Ok(merged.contains(commit) || git.commits_since([commit], &allowed)?.is_empty())
+    };
+    let mut arrivals = work.trace(commits, &is_accepted)?;
+    arrivals.retain(|arrival| arrival.offends(unvouched.contains(&arrival.commit)));
+    Ok(arrivals)
+}

@@ -1,0 +1,113 @@
+//! The gate in a clone: measures a move of the target for the rule, and records exceptions.
+
+pub mod fsck;
+pub mod hooks;
+mod work;
+
+use super::Context;
+use crate::{
+    board::{
+        Board,
+        gate::{Allowance, Move},
+        ids::Oid,
+        refusal::{Kind, Refusal},
+    },
+    git::refs::branch_ref,
+};
+use anyhow::Result;
+use serde::Serialize;
+use work::Unlanded;
+
+/// What git is about to do to a branch.
+pub enum Attempt {
+    /// Set it to this commit, or with zeros delete it. Files may have changed already.
+    Update(Oid),
+    /// Merge these commits into it. Nothing has changed yet.
+    Merge(Vec<Oid>),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Passed {}
+
+/// The hook's question. Git holds ref locks meanwhile, so this moves no ref.
+pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
+    decide(cx, name, attempt).map(|()| Passed {}).map_err(|error| {
+        let Refusal { kind, mut message, mut hint } = Refusal::of(&error);
+        if kind != Kind::Refused {
+            message = format!("the gate cannot judge this, and keeps {name} closed: {message}");
+            hint = "see what is wrong with `git artel fsck`; the owner can take the gate away with `git artel hooks uninstall`".into();
+        }
+        if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
+            hint += "\nthe branch has not moved, but git may have staged files: keep them with `git switch -c NAME`, or drop them with `git reset --merge` (in a rebase: `git rebase --abort`)";
+        }
+        kind.because(message, hint)
+    })
+}
+
+fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
+    let board = cx.store.board()?;
+    let config = board.config()?;
+    if branch_ref(&config.target) != name {
+        return cx.aim_gate(&config.target);
+    }
+    // The old value that git hands a hook is often zero.
+    let old = cx.store.repo.tip(name)?;
+    let admit = |change| board.admit(&cx.me, &change, config.strict);
+    match attempt {
+        Attempt::Update(new) if new.is_zero() => admit(Move::Delete),
+        Attempt::Update(new) => {
+            admit(measure(cx, &board, old.as_ref(), new)?)?;
+            cx.remember_passed(new)
+        }
+        Attempt::Merge(heads) => heads.iter().try_for_each(|head| {
+            if old.as_ref().map_or(Ok(false), |old| cx.git().contains(old, head))? {
+                return Ok(());
+            }
+            admit(match measure(cx, &board, old.as_ref(), head)? {
+                Move::To { tip, arrivals, .. } => Move::To { tip, rewinds: false, arrivals },
+                change => change,
+            })
+        }),
+    }
+}
+
+/// What moving the target from `old` to `new` would do.
+fn measure(cx: &Context, board: &Board, old: Option<&Oid>, new: &Oid) -> Result<Move> {
+    let (git, landed) = (cx.git(), board.ledger()?.landed.clone());
+    let rewinds = !old.map_or(Ok(true), |old| git.contains(new, old))?;
+    if !rewinds && landed.as_ref().map_or(Ok(false), |landed| git.contains(landed, new))? {
+        return Ok(Move::CatchUp);
+    }
+    let mut trusted = cx.passed_tips();
+    trusted.extend(old.cloned().into_iter().chain(landed).chain(allowed_commits(cx, board)?));
+    let mut commits = git.commits_since([new], &trusted)?;
+    drop_allowed_trees(cx, board, &mut commits)?;
+    let is_accepted = |commit: &Oid| Ok(git.commits_since([commit], &trusted)?.is_empty());
+    let arrivals = Unlanded::find(cx, board, &trusted)?.trace(commits, &is_accepted)?;
+    Ok(Move::To { tip: new.clone(), rewinds, arrivals })
+}
+
+/// Those that this clone has.
+fn allowed_commits(cx: &Context, board: &Board) -> Result<Vec<Oid>> {
+    let allowances = board.allowances()?;
+    let commits = allowances.iter().map(|allowed| allowed.commit.clone());
+    Ok(commits.filter(|commit| cx.store.repo.commit(commit).is_ok()).collect())
+}
+
+fn drop_allowed_trees(cx: &Context, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
+    let allowances = board.allowances()?;
+    let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
+    if !allowances.is_empty() {
+        commits.retain(|id| !cx.store.repo.commit(id).is_ok_and(|commit| is_allowed(commit.tree)));
+    }
+    Ok(())
+}
+
+pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
+    let commit = cx.git().commit(revision)?;
+    let tree = cx.store.repo.commit(&commit)?.tree;
+    cx.preview(|board, actor| board.allow(actor, &commit, &tree, reason))?;
+    // A commit that the gate refused is on no branch.
+    cx.store.pin(&cx.me, &commit, None)?;
+    cx.act(|board, actor| board.allow(actor, &commit, &tree, reason))
+}

@@ -1,0 +1,177 @@
+//! The tasks' work that has not landed, and how other commits are traced to it.
+
+use crate::{
+    board::{
+        Board,
+        card::{Card, State, task_of_branch},
+        gate::{Arrival, Likeness, Trace},
+        ids::{Oid, TaskId},
+        note::Step,
+    },
+    ops::Context,
+};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// Each line of work is walked back to its own start, so its age and the target's history cost nothing.
+pub struct Unlanded<'a> {
+    cx: &'a Context,
+    commits: BTreeMap<Oid, TaskId>,
+    /// The tip and base of each line of several commits: what a squash of it would change.
+    ranges: BTreeSet<(Oid, Oid)>,
+}
+
+impl<'a> Unlanded<'a> {
+    /// `trusted` ends a line of work whose start nothing records.
+    pub fn find(cx: &'a Context, board: &Board, trusted: &[Oid]) -> Result<Self> {
+        let mut tasks: BTreeMap<TaskId, Vec<(String, Oid)>> =
+            board.unlanded().map(|id| Ok((id?, Vec::new()))).collect::<Result<_>>()?;
+        let last = TaskId(board.ledger()?.last_id);
+        for (name, tip) in cx.store.repo.tips("refs/heads/artel")? {
+            if let Some(id) = task_of_branch(&name["refs/heads/".len()..]).filter(|id| *id <= last)
+            {
+                tasks.entry(id).or_default().push((name, tip));
+            }
+        }
+        let mut work = Unlanded { cx, commits: BTreeMap::new(), ranges: BTreeSet::new() };
+        for (id, branches) in tasks {
+            work.add_task(&board.card(id)?, &branches, trusted)?;
+        }
+        Ok(work)
+    }
+
+    fn add_task(&mut self, card: &Card, branches: &[(String, Oid)], trusted: &[Oid]) -> Result<()> {
+        let pinned = card.work.as_ref().map(|work| &work.commit);
+        let merged = pinned.filter(|_| card.state == State::Merged);
+        // What the task was rebased or reset onto is someone else's.
+        let mut borrowed = Vec::from_iter(merged.cloned());
+        let mut lines: BTreeSet<(Oid, Option<Oid>)> = BTreeSet::new();
+        for (name, tip) in branches.iter().filter(|(_, tip)| Some(tip) != merged) {
+            let mut start = None;
+            for (value, message) in self.cx.git().reflog(name)? {
+                if message.starts_with("commit") {
+                    self.commits.insert(value, card.id);
+                } else if message.starts_with("branch: Created") {
+                    start = Some(value);
+                } else if message.starts_with("reset:") || message.ends_with(": Fast-forward") {
+                    borrowed.push(value);
+                } else if let Some((_, onto)) = message.rsplit_once(" onto ") {
+                    borrowed.extend(onto.parse().ok());
+                }
+            }
+            lines.insert((tip.clone(), start));
+        }
+        if merged.is_none() {
+            let notes = self.cx.notes_of(card)?.into_iter().filter(|n| n.step == Step::Submit);
+            for note in notes.filter(|note| self.cx.store.repo.commit(&note.commit).is_ok()) {
+                self.commits.insert(note.commit.clone(), card.id);
+                lines.insert((note.commit, Some(note.base)));
+            }
+            let is_new = |pinned: &&Oid| {
+                !lines.iter().any(|(tip, start)| tip == *pinned && start.as_ref() != Some(tip))
+            };
+            let unseen = pinned.filter(is_new).map(|pinned| (pinned.clone(), None));
+            lines.extend(unseen);
+        }
+        for (tip, start) in lines.into_iter().filter(|(tip, start)| start.as_ref() != Some(tip)) {
+            let mut bases = start.map_or_else(|| trusted.to_vec(), |start| vec![start]);
+            bases.extend(borrowed.iter().cloned());
+            let own = self.cx.git().own_commits(&tip, &bases)?;
+            if let [_, .., first] = &own[..] {
+                let base = self.cx.store.repo.commit(first)?.parents.into_iter().next();
+                self.ranges.extend(base.map(|base| (tip, base)));
+            }
+            self.commits.extend(own.into_iter().map(|commit| (commit, card.id)));
+        }
+        Ok(())
+    }
+
+    /// The commits in the history of `tip`, and of none of `known`, that are late enough to be
+    /// this work or a copy of it.
+    pub fn candidates(&self, tip: &Oid, known: &[Oid]) -> Result<Vec<Oid>> {
+        if self.commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let fork = self.cx.git().common_ancestor(self.commits.keys())?;
+        let earlier = fork.map(|fork| self.cx.store.repo.commit(&fork)).transpose()?;
+        self.cx.git().commits_since([tip], earlier.iter().flat_map(|c| &c.parents).chain(known))
+    }
+
+    /// Says of each commit whose work it is. `is_accepted` clears a task's commit that has reached
+    /// the target rightly; it is asked only about those that match.
+    pub fn trace(
+        &self,
+        commits: Vec<Oid>,
+        is_accepted: &dyn Fn(&Oid) -> Result<bool>,
+    ) -> Result<Vec<Arrival>> {
+        let others: Vec<&Oid> = commits.iter().filter(|c| !self.commits.contains_key(c)).collect();
+        let mut copies = self.copies(&others, is_accepted)?;
+        let arrival = |commit: Oid| {
+            let own = self.commits.get(&commit);
+            let own = own.map(|&task| Trace { task, likeness: Likeness::Ancestry, file: None });
+            Arrival { trace: own.or_else(|| copies.remove(&commit)), commit }
+        };
+        Ok(commits.into_iter().map(arrival).collect())
+    }
+
+    fn copies(
+        &self,
+        commits: &[&Oid],
+        is_accepted: &dyn Fn(&Oid) -> Result<bool>,
+    ) -> Result<HashMap<Oid, Trace>> {
+        let (git, mut traces) = (self.cx.git(), HashMap::new());
+        if commits.is_empty() || self.commits.is_empty() {
+            return Ok(traces);
+        }
+        let written = git.written(self.commits.keys().chain(commits.iter().copied()))?;
+        let of = |commit: &Oid| written.get(commit).into_iter().flatten();
+        let mut writers: HashMap<_, Vec<&Oid>> = HashMap::new();
+        for own in self.commits.keys() {
+            of(own).for_each(|file| writers.entry(file).or_default().push(own));
+        }
+        let paths: HashSet<&String> = writers.keys().map(|(path, _)| path).collect();
+        let touches = |commit: &&Oid| of(commit).any(|(path, _)| paths.contains(path));
+        let near: Vec<&Oid> = commits.iter().copied().filter(touches).collect();
+        if near.is_empty() {
+            return Ok(traces);
+        }
+        let ranges = Vec::from_iter(self.ranges.iter().cloned());
+        let mut makers: HashMap<Oid, Vec<Oid>> = HashMap::new();
+        for (patch, own) in git.patch_ids(self.commits.keys(), &ranges)? {
+            makers.entry(patch).or_default().push(own);
+        }
+        let patches = git.patch_ids(near.iter().copied(), &[])?;
+        let patches: HashMap<_, _> = patches.iter().map(|(patch, of)| (of, patch)).collect();
+        for commit in near {
+            let same_patch = patches.get(commit).and_then(|patch| makers.get(patch));
+            let by_patch = same_patch.into_iter().flatten().map(|own| (own, None));
+            let by_blob = of(commit).filter(|(_, blob)| blob.is_some()).flat_map(|file| {
+                writers.get(file).into_iter().flatten().map(move |own| (*own, Some(file)))
+            });
+            for (own, file) in by_patch.chain(by_blob) {
+                let Some(&task) = self.commits.get(own) else { continue };
+                let files = file.map_or_else(|| of(commit).collect(), |file| vec![file]);
+                let came_first = git.contains(own, commit)?;
+                if !came_first && self.any_is_news(commit, &files)? && !is_accepted(own)? {
+                    let likeness = if file.is_some() { Likeness::Blob } else { Likeness::Patch };
+                    let file = file.map(|(path, _)| path.clone());
+                    traces.insert(commit.clone(), Trace { task, likeness, file });
+                    break;
+                }
+            }
+        }
+        Ok(traces)
+    }
+
+    /// An empty file, or a file as it once was, is nobody's work.
+    fn any_is_news(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {
+        for (path, blob) in files {
+            let Some(blob) = blob else { return Ok(true) };
+            let is_empty = self.cx.store.repo.blob(blob, 0).is_ok();
+            if !is_empty && !self.cx.git().held_before(commit, path, blob)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
