@@ -15,6 +15,9 @@ use crate::{
 use anyhow::Result;
 use std::{collections::HashSet, path::Path};
 
+/// Each break costs a pass over its file and a row on the card, even where the check is instant.
+pub(super) const MOST_HUNKS: usize = 200;
+
 #[derive(Debug)]
 pub struct Change {
     pub base: Oid,
@@ -106,7 +109,7 @@ impl Change {
 
 impl Code {
     fn matters(&self) -> bool {
-        self.hunks.as_ref().is_none_or(|hunks| !hunks::live(&self.pair, hunks).is_empty())
+        self.hunks.as_ref().is_none_or(|hunks| !hunks::live(&self.pair, hunks, 1).is_empty())
     }
 
     fn revert(&self) -> Option<Edit> {
@@ -129,7 +132,7 @@ impl Code {
     fn pieces(&self) -> Vec<Piece<'_>> {
         match &self.hunks {
             Some(hunks) if self.pair.old.is_some() && self.pair.new.is_some() => {
-                let live = hunks::live(&self.pair, hunks);
+                let live = hunks::live(&self.pair, hunks, MOST_HUNKS);
                 live.into_iter().map(|hunk| Piece(self, Some(hunk))).collect()
             }
             _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(Piece(self, None))),

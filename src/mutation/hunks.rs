@@ -34,8 +34,20 @@ impl Hunk {
     }
 }
 
-/// The hunks in which either side holds something that a test could notice.
-pub(super) fn live<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
+/// The hunks in which either side holds something that a test could notice. Looking costs a pass
+/// over the file for each, so once `enough` are found the rest are taken to be such hunks too.
+pub(super) fn live<'a>(pair: &Pair, hunks: &'a [Hunk], enough: usize) -> Vec<&'a Hunk> {
+    let mut found = Vec::new();
+    for some in hunks.chunks(50) {
+        match found.len() < enough {
+            true => found.extend(sift(pair, some)),
+            false => found.extend(some),
+        }
+    }
+    found
+}
+
+fn sift<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
     let is_live = |text: Option<&Arc<str>>, ranges: &[Range<u32>]| {
         let is_inert =
             |text: &str, lines: &Range<u32>| syntax::is_inert(&pair.path, text, lines.clone());

@@ -23,6 +23,8 @@ pub struct Lab {
     lock: Lock,
     /// The commit that the lab is furnished for, and its site or else the failed `setup`.
     furnished: Option<(Oid, Result<Site, Checked>)>,
+    /// Nothing has happened since it was wiped back to that commit.
+    is_clean: bool,
 }
 
 /// Each holds the run on the commit that was judged.
@@ -42,7 +44,7 @@ impl Workshop {
         let private = self.ensure_tree(&path, commit, Purpose::Lab, &lock)?;
         self.prune_logs();
         let slate = Slate { tree: Git::at(path), private };
-        let mut lab = Lab { workshop: self.clone(), slate, lock, furnished: None };
+        let mut lab = Lab { workshop: self.clone(), slate, lock, furnished: None, is_clean: false };
         lab.reset(commit)?;
         Ok(lab)
     }
@@ -91,6 +93,7 @@ impl Lab {
 
     pub(super) fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
         self.reset(commit)?;
+        self.is_clean = false;
         let checked = self.run(command, self.workshop.config.check_timeout.0)?;
         self.workshop.remember(&self.key(commit, command)?, &checked);
         Ok(checked)
@@ -105,14 +108,16 @@ impl Lab {
         limit: Duration,
     ) -> Result<Checked> {
         self.reset(commit)?;
+        self.is_clean = false;
         let written = self.slate.write(broken.patch(), broken.paths().map(PathBuf::from).collect());
         let checked = written.and_then(|()| self.run(command, limit));
-        self.wipe(commit)?;
+        self.reset(commit)?;
         checked
     }
 
     /// Makes the next run rebuild these files, so that it takes as long as a break's run will.
-    pub(super) fn outdate(&self, files: &[String]) -> Result<()> {
+    pub(super) fn outdate(&mut self, files: &[String]) -> Result<()> {
+        self.is_clean = false;
         self.slate.touch(files.iter().map(PathBuf::from).collect()).map(drop)
     }
 
@@ -138,11 +143,20 @@ impl Lab {
     }
 
     fn reset(&mut self, commit: &Oid) -> Result<()> {
-        self.wipe(commit)?;
-        if self.furnished.as_ref().is_some_and(|(furnished, _)| furnished == commit) {
-            return Ok(());
+        let is_furnished =
+            self.furnished.as_ref().is_some_and(|(furnished, _)| furnished == commit);
+        if !is_furnished {
+            self.furnished = None;
+            self.wipe(commit)?;
+            self.furnish(commit)?;
+        } else if !self.is_clean {
+            self.wipe(commit)?;
         }
-        self.furnished = None;
+        self.is_clean = true;
+        Ok(())
+    }
+
+    fn furnish(&mut self, commit: &Oid) -> Result<()> {
         self.refresh_copies()?;
         let tree = &self.slate.tree;
         let setup =

@@ -2,7 +2,7 @@
 
 use super::{
     breaks::{Break, short_id},
-    change::{Code, Piece},
+    change::{Code, MOST_HUNKS, Piece},
     experiment::Plan,
     splice::Splice,
     syntax::{self, Mutant},
@@ -12,9 +12,6 @@ use std::{
     cmp::Reverse,
     collections::{HashMap, HashSet},
 };
-
-/// Each break costs a pass over its file and a row on the card, even where the check is instant.
-const MOST_HUNKS: usize = 500;
 
 pub(super) struct Selection {
     /// In the order to try them, with distinct ids.
@@ -36,8 +33,8 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
             if mutants.len() >= max_breaks as usize {
                 left_out += 1;
             } else if let Some(broken) = mutated(code, mutant)
-                && broken.parses()
                 && known.insert(broken.patch().into())
+                && broken.parses()
             {
                 mutants.push(broken);
             }
