@@ -3,6 +3,7 @@
 use super::{
     breaks::Break,
     edit::{Edit, Pair},
+    pattern::pattern,
     splice::{Splice, spliced},
     syntax,
 };
@@ -16,7 +17,10 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
-use std::path::{Component, Path};
+use std::{
+    collections::HashSet,
+    path::{Component, Path},
+};
 
 #[derive(Clone, Debug)]
 pub enum Supplied {
@@ -179,7 +183,14 @@ pub(super) fn patched(git: &Git, commit: &Oid, patch: &[u8]) -> Result<Vec<Edit>
     let depths: &[&str] = if is_prefixed { &["-p1"] } else { &["-p0", "-p1"] };
     let mut readings =
         [Endings::AsSaved, Endings::Lf, Endings::Crlf].map(|e| tidy(patch, e)).to_vec();
-    readings.dedup();
+    // As copied from a terminal: with its colours, and with spaces at the ends of lines.
+    if let Ok(text) = str::from_utf8(patch) {
+        let plain =
+            pattern!(r"(?mR)(?:\x1b\[[0-9;]*m|[ \t])+$|\x1b\[[0-9;]*m").replace_all(text, "");
+        readings.extend([Endings::Lf, Endings::Crlf].map(|e| tidy(plain.as_bytes(), e)));
+    }
+    let mut seen = HashSet::new();
+    readings.retain(|reading| seen.insert(reading.clone()));
     let mut reason = None;
     for leniency in [&[][..], &["--recount"], &["--recount", "--unidiff-zero"]] {
         for reading in &readings {

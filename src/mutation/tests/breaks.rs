@@ -35,6 +35,8 @@ fn a_patch_means_the_same_however_it_was_saved() {
             PATCH.replace('\n', "\r\n"),
             format!("\u{feff}{PATCH}"),
             PATCH.trim_end().into(),
+            PATCH.replace('\n', "  \n"),
+            PATCH.replace("-two", "\x1b[31m-two\x1b[m"),
             PATCH.replace(" a/", " ").replace(" b/", " "),
             format!("My break:\n\n```diff\n{PATCH}```\n- and a remark\n"),
             format!(
