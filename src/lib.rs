@@ -8,5 +8,6 @@ pub mod git;
 pub mod mutation;
 pub mod ops;
 pub mod process;
+pub mod ring;
 pub mod store;
 pub mod view;

@@ -118,6 +118,9 @@ pub struct Card {
     pub rejections: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub inconclusive: u32,
+    /// It is parked until the owner answers, and nobody else can open it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub escalated: bool,
     /// The tip of the target with which it landed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
@@ -138,6 +141,9 @@ pub struct Remark {
 pub struct Work {
     pub commit: Oid,
     pub by: Name,
+    /// The SHA-256 of a patch with the files that were uncommitted. The patch never leaves its clone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,6 +196,7 @@ impl Card {
             round: 0,
             rejections: 0,
             inconclusive: 0,
+            escalated: false,
             landed: None,
         }
     }

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::refuse;
 use anyhow::Result;
+use std::collections::HashSet;
 
 /// What the held tasks keep others from.
 struct Holds(Vec<(Card, Vec<Glob>)>);
@@ -31,6 +32,20 @@ impl Holds {
         others.find_map(|(card, globs)| {
             Some((card, globs.iter().find(|held| wanted.iter().any(|glob| glob.overlaps(held)))?))
         })
+    }
+}
+
+impl Card {
+    fn refuse_if_escalated(&self) -> Result<()> {
+        let id = self.id;
+        if self.escalated {
+            refuse!(
+                Refused,
+                "task {id} is parked until the owner answers",
+                "see the question: git artel owner"
+            );
+        }
+        Ok(())
     }
 }
 
@@ -81,6 +96,7 @@ impl Board {
                 ),
             },
         };
+        card.refuse_if_escalated()?;
         let (id, state) = (card.id, card.state);
         match (&card.holder, state) {
             (Some(holder), _) if holder != actor.name => {
@@ -133,6 +149,7 @@ impl Board {
         if card.is_held_by(name) {
             return Ok(card);
         }
+        card.refuse_if_escalated()?;
         card.reopen_if_parked();
         card.work = work.or(card.work);
         card.let_go(State::Open, None);
@@ -249,7 +266,7 @@ impl Board {
         if let (State::Open, Some(earlier)) = (card.state, self.would_shut_out(&card)?) {
             refuse!(
                 Refused,
-                "task {earlier} has a lower number and needs the same files as task {id}",
+                "task {earlier} must land before task {id}, for a lower number, and needs the same files",
                 "it goes first: git artel claim {earlier}"
             );
         }
@@ -258,11 +275,18 @@ impl Board {
         Ok(card)
     }
 
-    /// An open task that must land before this one, and could not start while this one is held.
-    fn would_shut_out(&self, card: &Card) -> Result<Option<TaskId>> {
-        let mut earlier = self.numbered_before(card)?;
-        earlier.retain(|earlier| earlier.state == State::Open);
-        Ok(Holds::of(earlier).clash(card.id, &card.scope).map(|(earlier, _)| earlier.id))
+    /// An open task that must land before this one, for its number or for an earlier number's sake,
+    /// and that cannot start while this one is held.
+    pub fn would_shut_out(&self, card: &Card) -> Result<Option<TaskId>> {
+        let (mut todo, mut seen, mut earlier) =
+            (self.numbered_before(card)?, HashSet::new(), Vec::new());
+        while let Some(next) = todo.pop() {
+            if seen.insert(next.id) {
+                todo.extend(self.landing_before(&next)?);
+                earlier.extend((next.state == State::Open).then_some(next));
+            }
+        }
+        Ok(Holds::of(earlier).clash(card.id, &card.holds()).map(|(earlier, _)| earlier.id))
     }
 
     fn leave_it_to_executors(&self, actor: Actor) -> Result<()> {

@@ -101,6 +101,8 @@ settings! {
     tick: Span = Span::minutes(5),
     /// How long a session may be silent before it counts as stale.
     stale_after: Span = Span::minutes(20),
+    /// How long a question stays open before its default stands. Unset: one tick.
+    vote_within: Option<Span> = None,
     /// The most mutants that one verification tries.
     max_breaks: u32 = 20,
     /// The time after which a verification starts no more optional breaks.

@@ -29,8 +29,11 @@ pub struct Member {
 pub struct Crew {
     /// Who coordinates now.
     pub coordinator: Option<Name>,
-    /// In the order of joining.
+    /// In the order of joining, which is the order of the ring.
     pub members: Vec<Member>,
+    /// Those who have left; their refs may still hold unread mail.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former: Vec<Name>,
 }
 
 impl Crew {
@@ -113,6 +116,13 @@ impl Board {
             }
             Power::Coordinate if !coordinates => {
                 let coordinator = crew.coordinator.clone().unwrap_or_else(Name::owner);
+                if role == Some(Role::Coordinator) {
+                    refuse!(
+                        Refused,
+                        "{name} was silent while work waited, so {coordinator} coordinates now",
+                        "take the role back: git artel next"
+                    );
+                }
                 refuse!(
                     Refused,
                     "only the coordinator may {verb}, not {who}",
@@ -174,7 +184,7 @@ impl Board {
                 .unwrap_or_default()
                 .parse()?,
         };
-        if ["owner", "guest", "all"].contains(&name.as_str().to_lowercase().as_str()) {
+        if ["owner", "guest", "board", "all"].contains(&name.as_str().to_lowercase().as_str()) {
             refuse!(Usage, "the name {name} is reserved", "choose another, or leave the name out");
         }
         if let Some(taken) = crew.namesake(name.as_str()) {
@@ -189,6 +199,7 @@ impl Board {
             if role == Role::Coordinator {
                 crew.coordinator = Some(member.name.clone());
             }
+            crew.former.retain(|name| *name != member.name);
             crew.members.push(member.clone());
         })?;
         self.log("join", None, format!("{} as {role}", member.name));
@@ -216,6 +227,7 @@ impl Board {
         }
         self.update_crew(|crew| {
             crew.members.retain(|member| member.name != *name);
+            crew.former.push(name.clone());
             if crew.coordinator.as_ref() == Some(name) {
                 let successor = crew.in_role(Role::Coordinator).next().cloned();
                 crew.coordinator = successor;

@@ -47,6 +47,11 @@ impl Name {
         Name("guest".into())
     }
 
+    /// The sender of the mail that rules write.
+    pub fn board() -> Name {
+        Name("board".into())
+    }
+
     pub fn is_owner(&self) -> bool {
         self.0 == "owner"
     }

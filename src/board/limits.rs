@@ -13,6 +13,8 @@ pub const TITLE: Limit = Limit { what: "title", bytes: 2 << 10 };
 pub const BODY: Limit = Limit { what: "body", bytes: 1 << 20 };
 /// A reason, a remark or a command.
 pub const TEXT: Limit = Limit { what: "text", bytes: 64 << 10 };
+pub const MESSAGE: Limit = Limit { what: "message", bytes: 256 << 10 };
+pub const OPTION: Limit = Limit { what: "option", bytes: 2 << 10 };
 pub const PATCH: Limit = Limit { what: "patch", bytes: 1 << 20 };
 pub const SCOPE_GLOBS: usize = 1000;
 

@@ -20,6 +20,7 @@ pub mod planning;
 pub mod records;
 pub mod refusal;
 pub mod scope;
+pub mod sealed;
 pub mod soundness;
 pub mod span;
 mod state;

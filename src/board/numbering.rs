@@ -79,6 +79,15 @@ impl Board {
         Ok(number)
     }
 
+    /// The tasks that this one directly waits for, by dependency or by number.
+    pub(super) fn landing_before(&self, card: &Card) -> Result<Vec<Card>> {
+        card.waits_for
+            .iter()
+            .map(|id| self.card(*id))
+            .chain(self.numbered_before(card)?.into_iter().map(Ok))
+            .collect()
+    }
+
     /// The tasks that must land before this one because their numbers are lower.
     pub fn numbered_before(&self, card: &Card) -> Result<Vec<Card>> {
         let ledger = self.ledger()?;

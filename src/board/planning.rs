@@ -238,13 +238,7 @@ impl Board {
                     );
                 }
                 if seen.insert(next) {
-                    let card = self.card(next)?;
-                    todo.extend(
-                        self.numbered_before(&card)?
-                            .iter()
-                            .map(|card| card.id)
-                            .chain(card.waits_for),
-                    );
+                    todo.extend(self.landing_before(&self.card(next)?)?.iter().map(|card| card.id));
                 }
             }
         }
@@ -270,8 +264,8 @@ impl Card {
         Ok(())
     }
 
-    pub(super) fn reopen_if_parked(&mut self) {
-        if self.state == State::Parked {
+    pub fn reopen_if_parked(&mut self) {
+        if self.state == State::Parked && !self.escalated {
             (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
         }
     }

@@ -131,6 +131,17 @@ impl Records {
         self.events.push(Event { operation: operation.into(), task, text: text.into() });
     }
 
+    /// As [`log`](Records::log), for an outcome that names the commit better than its cause does.
+    pub fn log_first(&mut self, operation: &str, task: Option<TaskId>, text: impl Into<String>) {
+        self.log(operation, task, text);
+        self.events.rotate_right(1);
+    }
+
+    #[cfg(test)]
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
     pub fn events(&self) -> &[Event] {
         &self.events
     }

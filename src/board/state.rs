@@ -121,6 +121,10 @@ impl Board {
         self.cards(Shelf::holding(state)).collect()
     }
 
+    pub fn count_of(&self, state: State) -> Result<u32> {
+        Ok(self.ledger()?.counts.get(&state).copied().unwrap_or(0))
+    }
+
     /// Every task that has a holder.
     pub fn held(&self) -> Result<Vec<Card>> {
         self.cards(State::HELD.map(Shelf::In)).collect()

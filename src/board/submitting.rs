@@ -67,7 +67,11 @@ impl Board {
         card.void_verdict();
         card.state = State::Submitted;
         card.reason = None;
-        card.work = Some(Work { commit: submission.commit.clone(), by: actor.name.clone() });
+        card.work = Some(Work {
+            commit: submission.commit.clone(),
+            by: actor.name.clone(),
+            snapshot: None,
+        });
         card.submission = Some(submission.clone());
         card.notes.extend(note.cloned());
         self.refuse_overlap(&card)?;

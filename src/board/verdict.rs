@@ -3,7 +3,7 @@
 use super::{
     Board,
     card::{Card, State, Submission},
-    crew::{Actor, Power},
+    crew::{Actor, Power, Role},
     evidence::{Evidence, Outcome, Waiver},
     ids::{BreakId, Name, Oid, TaskId, listed},
     limits,
@@ -127,7 +127,14 @@ impl Board {
         note: Option<&Oid>,
     ) -> Result<(Card, String)> {
         let mut card = self.unchanged(actor, leased, "verify")?;
-        card.lease = None;
+        if card.lease.take().as_ref() != Some(actor.name) {
+            let (name, id) = (actor.name, card.id);
+            refuse!(
+                Held,
+                "{name} went stale, and another observer took task {id} over",
+                "go on: git artel next"
+            );
+        }
         card.notes.extend(note.cloned());
         let result = match finding {
             Finding::Evidence(evidence) => card.settle(evidence.clone()),
@@ -257,11 +264,13 @@ impl Board {
         Ok(card)
     }
 
-    /// The other session whose lease on this card still runs.
+    /// The other observer whose lease on this card still runs. A coordinator's yields to any observer.
     fn rival<'a>(&self, actor: Actor, card: &'a Card) -> Result<Option<&'a Name>> {
         let crew = self.crew()?;
         Ok(card.lease.as_ref().filter(|name| {
-            *name != actor.name && crew.member(name).is_some() && (actor.is_live)(name)
+            *name != actor.name
+                && crew.in_role(Role::Observer).any(|observer| observer == *name)
+                && (actor.is_live)(name)
         }))
     }
 }

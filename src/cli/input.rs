@@ -80,6 +80,22 @@ where
 }
 
 #[derive(Debug, clap::Args)]
+pub struct Text {
+    /// What you have to say; - reads it from stdin
+    #[arg(allow_hyphen_values = true, value_parser = free_text, required_unless_present = "body_file")]
+    text: Option<String>,
+    /// Read the text from a file
+    #[arg(long, value_name = "FILE", conflicts_with = "text")]
+    body_file: Option<PathBuf>,
+}
+
+impl Text {
+    pub fn read(&self, call: &Call, limit: Limit) -> Result<String> {
+        Ok(call.text(self.text.as_ref(), self.body_file.as_ref(), limit)?.unwrap_or_default())
+    }
+}
+
+#[derive(Debug, clap::Args)]
 pub struct Reason {
     /// Why; - reads it from stdin
     #[arg(

@@ -10,6 +10,7 @@ pub mod manual;
 mod planning;
 mod probe;
 mod reading;
+mod ring;
 mod verbs;
 mod working;
 

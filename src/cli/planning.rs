@@ -2,7 +2,7 @@
 
 use super::{
     Call, Run,
-    input::{free_text, one_of},
+    input::{Text, free_text, one_of},
 };
 use crate::{
     board::{
@@ -191,24 +191,12 @@ impl Run for Number {
 pub struct Note {
     /// The task
     id: TaskId,
-    /// The note; - reads it from stdin
-    #[arg(allow_hyphen_values = true, value_parser = free_text, required_unless_present = "body_file")]
-    text: Option<String>,
-    /// Read the note from a file
-    #[arg(long, value_name = "FILE", conflicts_with = "text")]
-    body_file: Option<PathBuf>,
+    #[command(flatten)]
+    text: Text,
 }
 
 impl Run for Note {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| {
-            plan::note(
-                cx,
-                self.id,
-                &call
-                    .text(self.text.as_ref(), self.body_file.as_ref(), limits::TEXT)?
-                    .unwrap_or_default(),
-            )
-        })
+        call.with(|cx| plan::note(cx, self.id, &self.text.read(call, limits::TEXT)?))
     }
 }

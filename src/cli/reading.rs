@@ -2,7 +2,10 @@
 
 use super::{Call, Run, input::one_of};
 use crate::{
-    board::{card::State, ids::TaskId},
+    board::{
+        card::State,
+        ids::{Name, TaskId},
+    },
     ops::{read, status},
     view::Reply,
 };
@@ -72,12 +75,15 @@ impl Run for Show {
 pub struct Log {
     /// Only what happened to this task
     id: Option<TaskId>,
+    /// This session's own journal: its mail, and what it saw and did in the ring
+    #[arg(long, value_name = "NAME")]
+    session: Option<Name>,
     #[command(flatten)]
     rows: Rows,
 }
 
 impl Run for Log {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| read::log(cx, self.id, self.rows.all))
+        call.with(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.all))
     }
 }

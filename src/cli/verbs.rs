@@ -1,6 +1,6 @@
 //! The list of verbs, in the order in which help shows them.
 
-use super::{Call, Run, crew, demo, judging, manual, planning, probe, reading, working};
+use super::{Call, Run, crew, demo, judging, manual, planning, probe, reading, ring, working};
 use crate::view::Reply;
 use anyhow::Result;
 
@@ -27,6 +27,7 @@ verbs! {
     Config(crew::Config),
     Join(crew::Join),
     Leave(crew::Leave),
+    Next(ring::Next),
     Add(planning::Add),
     Edit(planning::Edit),
     Drop(planning::Drop),
@@ -49,6 +50,17 @@ verbs! {
     Show(reading::Show),
     Log(reading::Log),
     Note(planning::Note),
+    Send(ring::Send),
+    Inbox(ring::Inbox),
+    Ack(ring::Ack),
+    Ask(ring::Ask),
+    Vote(ring::Vote),
+    Questions(ring::Questions),
+    Escalate(ring::Escalate),
+    Owner(ring::Owner),
+    Answer(ring::Answer),
+    Beat(ring::Beat),
+    Tick(ring::Tick),
     Demo(demo::Demo),
     Hooks(super::gate::Hooks),
     Allow(super::gate::Allow),

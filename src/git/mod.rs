@@ -10,6 +10,7 @@ mod likeness;
 pub mod objects;
 pub mod refs;
 mod repo;
+mod unsaved;
 pub mod worktree;
 
 pub use command::Git;

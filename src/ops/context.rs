@@ -1,6 +1,6 @@
 //! What every operation starts from: the store, and who is speaking.
 
-use super::identity::Caller;
+use super::{identity::Caller, ring::tick::tick_if_due};
 use crate::{
     board::{
         Board,
@@ -13,10 +13,12 @@ use crate::{
         span::Span,
     },
     git::Git,
+    ring::watch::{Watch, beat_interval, look_interval},
     store::Store,
 };
 use anyhow::Result;
 use std::{
+    cell::LazyCell,
     path::{Path, PathBuf},
     sync::mpsc::{self, RecvTimeoutError},
     time::Duration,
@@ -62,57 +64,67 @@ impl Context {
         self.act(|board, actor| rule(board, actor, Some(&blob)))
     }
 
-    fn apply<T>(
+    /// Applies a rule to a board that the caller has, and commits nothing.
+    pub fn apply<T>(
         &self,
         board: &mut Board,
         rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
     ) -> Result<T> {
         let config = board.config()?;
-        let is_live = |name: &Name| is_live(&self.store, &config, name);
+        let watch = LazyCell::new(|| self.watch());
+        let is_live = |name: &Name| is_live(&self.store, &watch, &config, name);
         rule(board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
     }
 
     /// How long a session has been silent; `None` if it never spoke.
     pub fn silence(&self, name: &Name) -> Result<Option<Span>> {
-        silence(&self.store, name)
+        Ok(self.store.last_beat(name)?.map(|beat| Span::between(beat.at, self.store.clock.now())))
     }
 
     pub fn is_live(&self, config: &Config, name: &Name) -> bool {
-        is_live(&self.store, config, name)
+        is_live(&self.store, &self.watch(), config, name)
     }
 
     /// Records that this session is active. A beat that cannot be written never fails a command.
     pub fn beat(&self) {
-        let beat = || {
-            let board = self.store.board()?;
-            let every = beat_interval(&*board.config()?);
-            let now = self.store.clock.now();
-            let is_fresh = self
-                .store
-                .last_beat(&self.me)?
-                .is_some_and(|beat| now.duration_since(beat.at).unsigned_abs() < every);
-            if is_fresh || board.crew()?.member(&self.me).is_none() {
-                Ok(())
-            } else {
-                self.store.beat(&self.me)
-            }
-        };
-        if !self.me.is_owner()
-            && let Err(error) = beat()
-        {
+        if let Err(error) = self.try_beat() {
             tracing::debug!("no beat: {error:#}");
         }
     }
 
-    /// Does slow work, and beats for as long as it runs.
+    /// Writes a beat unless the last one is fresh.
+    pub fn try_beat(&self) -> Result<()> {
+        if self.me.is_owner() {
+            return Ok(());
+        }
+        let board = self.store.board()?;
+        let (every, now) = (beat_interval(&*board.config()?), self.store.clock.now());
+        let is_fresh = self
+            .store
+            .last_beat(&self.me)?
+            .is_some_and(|beat| now.duration_since(beat.at).unsigned_abs() < every);
+        if is_fresh || board.crew()?.member(&self.me).is_none() {
+            Ok(())
+        } else {
+            self.store.beat(&self.me)
+        }
+    }
+
+    /// Does slow work, and beats and ticks for as long as it runs.
     pub fn busy<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let pause = beat_interval(&*self.store.board()?.config()?).min(Duration::from_secs(1));
+        let pause = look_interval(&*self.store.board()?.config()?).min(Duration::from_secs(1));
         let (dir, caller) = (&self.dir, &self.caller);
         let (running, ended) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    Context::open(dir, caller).inspect(Context::beat).ok();
+                    let Ok(cx) = Context::open(dir, caller) else { continue };
+                    cx.beat();
+                    if !cx.me.is_owner()
+                        && let Err(error) = tick_if_due(&cx)
+                    {
+                        tracing::debug!("no tick: {error:#}");
+                    }
                 }
             });
             let _running = running;
@@ -134,22 +146,19 @@ impl Context {
     }
 }
 
-fn beat_interval(config: &Config) -> Duration {
-    config.tick.min(config.stale_after).0 / 3
-}
-
-fn silence(store: &Store, name: &Name) -> Result<Option<Span>> {
-    Ok(store.last_beat(name)?.map(|beat| Span::between(beat.at, store.clock.now())))
-}
-
 /// A beat that cannot be read is no proof of silence.
-fn is_live(store: &Store, config: &Config, name: &Name) -> bool {
-    silence(store, name)
-        .map_or(true, |silence| silence.is_some_and(|silence| silence < config.stale_after))
+fn is_live(store: &Store, watch: &Watch, config: &Config, name: &Name) -> bool {
+    store.last_beat(name).map_or(true, |beat| {
+        watch.is_live(config, store.clock.now(), name, beat.map(|beat| beat.at))
+    })
 }
 
 fn crew_is_live(store: &Store) -> Result<bool> {
     let board = store.board()?;
     let config = board.config()?;
-    Ok(board.crew()?.members.iter().any(|member| is_live(store, &config, &member.name)))
+    Ok(board
+        .crew()?
+        .members
+        .iter()
+        .any(|member| is_live(store, &Watch::default(), &config, &member.name)))
 }

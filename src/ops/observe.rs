@@ -1,8 +1,11 @@
-//! `verify --loop`: an observer that needs no model. It waives nothing, and sends survivors back.
+//! `verify --loop`: an observer that needs no model. It waives nothing, sends survivors back, and
+//! merges while it stands in for the coordinator.
 
 use super::{
     Context,
     judge::{self, Judged},
+    merge::{self, Merged},
+    ring::tick::tick_if_due,
     verify::{self, Request},
 };
 use crate::{
@@ -13,41 +16,46 @@ use crate::{
         verdict::Shortfall,
     },
     mutation::experiment::Progress,
+    ring::watch::look_interval,
 };
 use anyhow::Result;
-use std::{
-    collections::HashMap,
-    time::{Duration, Instant},
-};
+use std::{collections::HashMap, convert::Infallible, time::Instant};
 
-const POLL: Duration = Duration::from_millis(200);
+pub enum Observed {
+    Judged(Box<Judged>),
+    Merged(Box<Merged>),
+}
 
 /// Judges submissions as they come, until the session may no longer verify.
 pub fn observe(
     cx: &Context,
     jobs: usize,
     progress: &(dyn Fn(Progress) + Sync),
-    tell: &dyn Fn(Result<Judged>),
-) -> Result<std::convert::Infallible> {
-    // A task whose run failed for no fault of its own rests for a tick, and holds up no other.
+    tell: &dyn Fn(Result<Observed>),
+) -> Result<Infallible> {
+    // A task whose step failed for no fault of its own rests for a tick, and holds up no other.
     let mut resting: HashMap<(TaskId, u32), Instant> = HashMap::new();
     loop {
         cx.beat();
-        let tick = cx.store.board()?.config()?.tick.0;
-        resting.retain(|_, since| since.elapsed() < tick);
+        tick_if_due(cx)?;
+        let (bell, config) = (cx.store.bell(), cx.store.board()?.config()?);
+        resting.retain(|_, since| since.elapsed() < config.tick.0);
         let queue = cx.preview(|board, actor| {
             board.require(actor, Power::Observe, "verify")?;
-            let mut unjudged = board.in_state(State::Submitted)?;
-            unjudged
-                .retain(|card| card.verdict.as_ref().is_some_and(|verdict| verdict.by == cx.me));
-            Ok([unjudged, board.verify_queue(actor)?].concat())
+            let stands_in = board.crew()?.coordinator.as_ref() == Some(actor.name);
+            Ok([
+                if stands_in { board.merge_queue()? } else { Vec::new() },
+                board.judge_queue(actor)?,
+                board.verify_queue(actor)?,
+            ]
+            .concat())
         })?;
         match queue.iter().find(|card| !resting.contains_key(&(card.id, card.round))) {
             Some(card) => tell(
                 step(cx, card, jobs, progress)
                     .inspect_err(|_| _ = resting.insert((card.id, card.round), Instant::now())),
             ),
-            None => std::thread::sleep(POLL),
+            None => cx.store.await_bell(&bell, look_interval(&config)),
         }
     }
 }
@@ -57,23 +65,22 @@ fn step(
     card: &Card,
     jobs: usize,
     progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Judged> {
-    let Some(verdict) = &card.verdict else {
-        return verify::verify(
-            cx,
-            &Request { id: Some(card.id), breaks: Vec::new(), jobs },
-            progress,
-        );
-    };
-    let reason = match card.shortfall(verdict) {
-        Some(Shortfall::NoCatch) => {
-            "no break was caught; submit with one that the tests catch: --replace FILE OLD NEW"
-                .into()
+) -> Result<Observed> {
+    let reject = |reason: &str| judge::reject(cx, card.id, reason);
+    let judged = match &card.verdict {
+        _ if card.state == State::Verified => {
+            return Ok(Observed::Merged(Box::new(merge::merge(cx, None, false)?)));
         }
-        _ => format!(
+        None => {
+            verify::verify(cx, &Request { id: Some(card.id), breaks: Vec::new(), jobs }, progress)
+        }
+        Some(verdict) if card.shortfall(verdict) == Some(Shortfall::NoCatch) => reject(
+            "no break was caught; submit with one that the tests catch: --replace FILE OLD NEW",
+        ),
+        Some(verdict) => reject(&format!(
             "no test guards {}",
             listed(verdict.survivors().map(|row| format!("{}:{}", row.file, row.line)))
-        ),
+        )),
     };
-    judge::reject(cx, card.id, &reason)
+    Ok(Observed::Judged(Box::new(judged?)))
 }

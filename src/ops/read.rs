@@ -5,7 +5,11 @@ use super::{
     task::{Detail, Task},
 };
 use crate::{
-    board::{card::State, ids::TaskId, index::Shelf},
+    board::{
+        card::State,
+        ids::{Name, TaskId},
+        index::Shelf,
+    },
     store::{BOARD_REF, Entry},
 };
 use anyhow::Result;
@@ -68,11 +72,14 @@ pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
     cx.detail(&cx.store.board()?.card(id)?)
 }
 
-pub fn log(cx: &Context, id: Option<TaskId>, all: bool) -> Result<Log> {
+/// The board's journal, or a session's own.
+pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) -> Result<Log> {
     let board = cx.store.board()?;
     id.map(|id| board.card(id)).transpose()?;
     let mut entries = Vec::new();
-    for entry in cx.store.history(BOARD_REF)? {
+    for entry in session
+        .map_or_else(|| cx.store.history(BOARD_REF), |name| cx.store.session_history(name))?
+    {
         let entry = entry?;
         if id.is_some_and(|id| !entry.tasks.contains(&id)) {
             continue;

@@ -18,8 +18,12 @@ use std::collections::BTreeMap;
 pub struct Status {
     pub me: Name,
     pub coordinator: Option<Name>,
+    /// In the order of the ring: each watches the next.
     pub sessions: Vec<Session>,
     pub counts: BTreeMap<State, u32>,
+    pub open_questions: usize,
+    /// How many items wait for the owner.
+    pub for_owner: usize,
     pub target: Target,
     pub gate: Gate,
 }
@@ -36,7 +40,7 @@ pub struct Session {
 
 pub fn status(cx: &Context) -> Result<Status> {
     let board = cx.store.board()?;
-    let (crew, ledger, held) = (board.crew()?, board.ledger()?, board.held()?);
+    let (crew, held) = (board.crew()?, board.held()?);
     let mut sessions = Vec::new();
     for member in &crew.members {
         let name = &member.name;
@@ -47,19 +51,25 @@ pub fn status(cx: &Context) -> Result<Status> {
         sessions.push(Session {
             name: name.clone(),
             role: member.role,
-            silent_for: cx.silence(name)?.map(|span| span.0.as_secs()),
+            silent_for: if *name == cx.me {
+                Some(0)
+            } else {
+                cx.silence(name)?.map(|span| span.0.as_secs())
+            },
             task,
         });
     }
     let counts = State::ALL
         .iter()
-        .map(|state| (*state, ledger.counts.get(state).copied().unwrap_or(0)))
-        .collect();
+        .map(|state| Ok((*state, board.count_of(*state)?)))
+        .collect::<Result<_>>()?;
     Ok(Status {
         me: cx.me.clone(),
         coordinator: crew.coordinator.clone(),
         sessions,
         counts,
+        open_questions: board.open_questions()?.len(),
+        for_owner: board.owner_queue()?.len(),
         target: cx.target(&board)?,
         gate: hooks::status(cx),
     })

@@ -1,5 +1,6 @@
 //! The only spawner of child processes, and the file locks that outlive a killed parent.
 
+pub mod alarm;
 mod capture;
 pub mod file;
 pub mod guarded;

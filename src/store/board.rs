@@ -27,6 +27,8 @@ pub struct Entry {
     pub subject: String,
 }
 
+pub type History = Box<dyn Iterator<Item = Result<Entry>>>;
+
 impl Store {
     pub fn board(&self) -> Result<Board> {
         self.board_at(self.repo.tip(BOARD_REF)?.as_ref())
@@ -68,9 +70,9 @@ impl Store {
     }
 
     /// A ref's commits along first parents, newest first.
-    pub fn history(&self, name: &str) -> Result<impl Iterator<Item = Result<Entry>> + use<>> {
+    pub fn history(&self, name: &str) -> Result<History> {
         let (repo, mut next) = (self.repo.clone(), self.repo.tip(name)?);
-        Ok(std::iter::from_fn(move || {
+        Ok(Box::new(std::iter::from_fn(move || {
             let id = next.take()?;
             Some(repo.commit(&id).map(|commit| {
                 next = commit.parents.into_iter().next();
@@ -78,6 +80,6 @@ impl Store {
                 let subject = commit.message.lines().next().unwrap_or_default().into();
                 Entry { commit: id, at: commit.at, by: commit.author, operation, tasks, subject }
             }))
-        }))
+        })))
     }
 }

@@ -1,5 +1,6 @@
 //! Records to refs and back: the board, each session's own refs, and the notes.
 
+mod bell;
 mod board;
 mod clock;
 mod notes;
@@ -7,7 +8,7 @@ mod session;
 mod snapshot;
 mod transaction;
 
-pub use board::{BOARD_REF, Entry};
+pub use board::{BOARD_REF, Entry, History};
 pub use clock::Clock;
 pub use notes::NOTES_GLOB;
 pub use session::{Beat, SessionCard};

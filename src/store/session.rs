@@ -53,6 +53,11 @@ impl Store {
         })
     }
 
+    /// The session's journal, newest first.
+    pub fn session_history(&self, name: &Name) -> Result<super::History> {
+        self.history(&own_ref("sessions", name))
+    }
+
     pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
         Ok(self.session(name)?.get::<SessionCard>(CARD)?.as_deref().cloned())
     }
@@ -81,8 +86,12 @@ impl Store {
         })
     }
 
+    pub fn last_beat_id(&self, name: &Name) -> Result<Option<Oid>> {
+        self.repo.tip(&own_ref("beats", name))
+    }
+
     pub fn last_beat(&self, name: &Name) -> Result<Option<Beat>> {
-        let Some(id) = self.repo.tip(&own_ref("beats", name))? else { return Ok(None) };
+        let Some(id) = self.last_beat_id(name)? else { return Ok(None) };
         // A commit's own date has whole seconds only, so the subject carries the time.
         let message = self.repo.commit(&id)?.message;
         let at = message.split_whitespace().nth(1).and_then(|time| time.parse().ok());

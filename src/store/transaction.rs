@@ -102,6 +102,9 @@ impl Store {
             if self.repo.swap(name, old.as_ref(), &new, &lock)? {
                 tracing::debug!("{name} is at {new}");
                 drop(lock);
+                if !name.starts_with("refs/artel/beats/") {
+                    self.ring_bell();
+                }
                 self.tidy_now_and_then(&new);
                 return Ok(result);
             }

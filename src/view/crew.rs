@@ -15,14 +15,9 @@ use std::time::Duration;
 impl Render for Joined {
     /// Only the path is a result, so that `cd "$(git artel join)"` works.
     fn render(&self, page: &mut Page) {
-        let first = match self.role {
-            Role::Coordinator => "add TITLE --scope GLOB",
-            Role::Executor => "claim",
-            Role::Observer => "verify",
-        };
         page.line(self.worktree.to_string_lossy());
         page.hint(format!(
-            "you are {} ({}); work in that folder, and start with: git artel {first}",
+            "you are {} ({}); work in that folder, and start with: git artel next",
             self.session, self.role
         ));
     }
@@ -57,6 +52,25 @@ impl Render for Status {
                 .map(|(state, count)| format!("{count} {state}")),
         );
         page.line(format!("tasks: {}", if counts.is_empty() { "none" } else { &counts }));
+        for (count, one, many) in [
+            (
+                self.for_owner,
+                "item waits for the owner: git artel owner",
+                "items wait for the owner: git artel owner",
+            ),
+            (
+                self.open_questions,
+                "question is open: git artel questions",
+                "questions are open: git artel questions",
+            ),
+        ] {
+            if count > 0 {
+                page.line(format!("{count} {}", if count == 1 { one } else { many }));
+            }
+        }
+        if self.sessions.len() > 1 {
+            page.line("ring (each watches the next):");
+        }
         let row = |session: &Session| {
             let stands_in = session.role != Role::Coordinator
                 && self.coordinator.as_ref() == Some(&session.name);

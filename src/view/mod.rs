@@ -7,6 +7,7 @@ mod gate;
 mod judgement;
 mod page;
 pub mod progress;
+mod ring;
 mod settings;
 mod tasks;
 

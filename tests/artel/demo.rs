@@ -35,7 +35,13 @@ fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_set
         cues.iter().find(is_it).unwrap()["output"].as_str().unwrap()
     };
     assert_has!(output(6, "git artel verify 1"), "survived", "-        self.misses.clear();");
-    assert_has!(output(0, "git log"), "reject 1: ", "merge 1, 2: ");
+    assert_has!(
+        output(0, "git log"),
+        "reject 1: ",
+        "decided by vote: euros",
+        "takeover: observer coordinates",
+        "merge 1, 2, 4: "
+    );
     assert_has!(
         output(0, "git notes"),
         "outcome: caught",
@@ -44,7 +50,8 @@ fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_set
     );
     let bank = temp.at(played["repository"].as_str().unwrap());
     assert!(bank.dir.starts_with(&temp.dir));
-    assert_eq!(bank.ids(&["list", "--state", "merged"]), [1, 2]);
+    assert_eq!(bank.ids(&["list", "--state", "merged"]), [1, 2, 4]);
+    assert_eq!(bank.state("3"), "parked");
     assert_has!(bank.read("src/card.rs"), "forgives");
     assert_eq!(fs::read_dir(&visitor.dir).unwrap().count(), 0);
 }

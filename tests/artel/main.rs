@@ -1,6 +1,7 @@
 //! The real binary, in scratch repositories, against real git.
 
 mod architecture;
+mod asking;
 mod claiming;
 mod crew;
 mod demo;
@@ -15,6 +16,7 @@ mod pace;
 mod planning;
 mod probe;
 mod real_input;
+mod ring;
 mod runners;
 mod running;
 mod shift;

@@ -11,7 +11,8 @@ pub const SCENES: &[Scene] = &[
     ("Two tasks, side by side", work),
     ("Green is not enough", verify),
     ("Rework", rework),
-    ("Both land", merge),
+    ("A question, and the owner asleep", ask),
+    ("The coordinator falls silent", take_over),
     ("What the owner reads in the morning", record),
 ];
 
@@ -23,6 +24,7 @@ const OBSERVER: &str = "observer";
 const LOCKOUT: &str = include_str!("../../../fixtures/demo/lockout.patch");
 const FORGIVE: &str = include_str!("../../../fixtures/demo/forgive.patch");
 const CAP: &str = include_str!("../../../fixtures/demo/cap.patch");
+const EXPLAIN: &str = include_str!("../../../fixtures/demo/explain.patch");
 
 /// The line of `LOCKOUT` that only `FORGIVE` guards. The observer is never told of it.
 const UNGUARDED: &str = "self.misses.clear();";
@@ -71,12 +73,39 @@ fn rework(stage: &mut Stage) -> Result<()> {
     stage.play(OBSERVER, "git artel verify 1")
 }
 
-fn merge(stage: &mut Stage) -> Result<()> {
+fn ask(stage: &mut Stage) -> Result<()> {
+    stage.run(LEAD, "git artel add 'Announce the cap to customers' --scope 'mail/**'")?;
+    stage.run(LEAD, "git artel add 'Explain the fee' --kind docs --scope 'docs/**'")?;
+    stage.run(FEES, "git artel claim 3")?;
+    stage.say("Only the owner may do what cannot be undone. That parks one task, and no worker.");
+    stage.play(FEES, "git artel escalate 'May I mail all customers?' --task 3")?;
+    stage.run(FEES, "git artel claim")?;
+    stage.say("Any other question goes to a sealed vote, and the asker works on.");
+    stage.play(FEES, "git artel ask 'Show the cap in cents or euros?' --option cents --option euros --default cents --undo-cost 'one line'")?;
+    stage.run(CARDS, "git artel vote 1 euros --reason 'customers read it'")?;
+    stage.play(OBSERVER, "git artel vote 1 euros --reason 'statements are in euros'")?;
+    stage.commit(FEES, EXPLAIN, "Explain the fee")?;
+    stage.run(FEES, "git artel submit")?;
+    stage.run(OBSERVER, "git artel verify 4").map(drop)
+}
+
+fn take_over(stage: &mut Stage) -> Result<()> {
+    stage.say(
+        "Three tasks are verified, and lead has stopped: it asked the sleeping owner something.\n\
+         The demo's clock skips ten minutes, in which observer sees no sign of it.",
+    );
+    for _ in 0..2 {
+        stage.run(OBSERVER, "git artel tick")?;
+        stage.skip_minutes(5)?;
+    }
+    stage.play(OBSERVER, "git artel tick")?;
+    stage.play(OBSERVER, "git artel next")?;
     stage.say("The tests run once more, on the very tree that main is to get.");
-    stage.play(LEAD, "git artel merge")
+    stage.play(OBSERVER, "git artel merge")
 }
 
 fn record(stage: &mut Stage) -> Result<()> {
+    stage.play(OWNER, "git artel owner")?;
     stage.say("The board is a git ref, and the evidence is a git note (abridged here).");
     stage.play(OWNER, "git log --reverse --format='%<(9)%an%s' refs/artel/board")?;
     let task: serde_json::Value =

@@ -32,6 +32,7 @@ pub struct Stage<'a> {
     /// Where each worker types.
     trees: HashMap<String, PathBuf>,
     show: &'a dyn Fn(&Cue),
+    minutes_skipped: u32,
     pub transcript: Vec<Cue>,
 }
 
@@ -59,7 +60,8 @@ impl<'a> Stage<'a> {
         fs::create_dir(root.join("bin"))?;
         std::os::unix::fs::symlink(env::current_exe()?, root.join("bin/git-artel"))?;
         fs::write(root.join("gitconfig"), GIT_CONFIG)?;
-        let mut stage = Stage { root, trees: HashMap::new(), show, transcript: Vec::new() };
+        let mut stage =
+            Stage { root, trees: HashMap::new(), show, minutes_skipped: 0, transcript: Vec::new() };
         let repository = stage.repository();
         fs::create_dir_all(repository.join("src"))?;
         PROJECT.iter().try_for_each(|(path, text)| fs::write(repository.join(path), text))?;
@@ -116,6 +118,12 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
+    /// Moves the clock of every later command.
+    pub fn skip_minutes(&mut self, minutes: u32) -> Result<()> {
+        self.minutes_skipped += minutes;
+        Ok(fs::write(self.root.join("clock"), (self.minutes_skipped * 60).to_string())?)
+    }
+
     /// A worker's edit: a prepared patch, committed in its tree.
     pub fn commit(&self, by: &str, patch: &str, subject: &str) -> Result<()> {
         self.program(by, "git apply --index")?.input(patch).run()?;
@@ -136,6 +144,7 @@ impl<'a> Stage<'a> {
         Ok(program
             .env("PATH", env::join_paths(path)?)
             .env("GIT_CONFIG_GLOBAL", self.root.join("gitconfig"))
+            .env("ARTEL_CLOCK", self.root.join("clock"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_ATTR_NOSYSTEM", "1")
             .env("GIT_AUTHOR_NAME", by)

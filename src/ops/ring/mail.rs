@@ -1,0 +1,118 @@
+//! `send`, `inbox` and `ack`. Reading marks nothing, so a reader that dies mid-read loses nothing.
+
+use crate::{
+    board::{
+        Board,
+        crew::Power,
+        ids::{Name, listed},
+        limits,
+        records::Records,
+    },
+    ops::{Context, read::rows},
+    refuse,
+    ring::mail::{Letter, LetterId},
+};
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Sent {
+    pub to: Vec<Name>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Message {
+    pub id: LetterId,
+    #[serde(flatten)]
+    pub letter: Letter,
+}
+
+/// Unacknowledged mail, oldest first.
+#[derive(Debug, Default, Serialize)]
+pub struct Inbox {
+    pub messages: Vec<Message>,
+    pub omitted: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Acknowledged {
+    pub acknowledged: Vec<LetterId>,
+    pub unread: usize,
+}
+
+impl Context {
+    pub fn post(&self, to: &[Name], letter: &Letter) -> Result<()> {
+        self.store.write_session(&self.me, |records| {
+            records.log("send", None, format!("to {}: {}", listed(to), letter.body));
+            to.iter().try_for_each(|name| records.post(name, letter.clone()).map(drop))
+        })
+    }
+
+    /// The `most` oldest letters that this session has not acknowledged.
+    pub fn unread(&self, board: &Board, most: usize) -> Result<Inbox> {
+        let (own, mut inbox) = (self.store.session(&self.me)?, Inbox::default());
+        let mut total = 0;
+        for outbox in board.outboxes()? {
+            let records = self.outbox(board, &outbox)?;
+            let (last, marks) = (records.posted(&self.me)?, own.marks(&outbox)?);
+            total += marks.unread(last).count();
+            for number in marks.unread(last).take(most) {
+                let mut letter = records.letter(&self.me, number)?;
+                if outbox != Name::board() {
+                    // Whose ref it is on is the one thing that a sender cannot make up.
+                    letter.from = outbox.clone();
+                }
+                inbox
+                    .messages
+                    .push(Message { id: LetterId { outbox: outbox.clone(), number }, letter });
+            }
+        }
+        inbox.messages.sort_by_key(|message| message.letter.at);
+        inbox.messages.truncate(most);
+        inbox.omitted = total - inbox.messages.len();
+        Ok(inbox)
+    }
+
+    fn outbox(&self, board: &Board, name: &Name) -> Result<Records> {
+        if *name == Name::board() { Ok(Records::clone(board)) } else { self.store.session(name) }
+    }
+
+    fn board_for_mail(&self) -> Result<Board> {
+        self.preview(|board, actor| {
+            board.require(actor, Power::Speak, "read mail").map(|()| board.clone())
+        })
+    }
+}
+
+pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
+    let to = cx.preview(|board, actor| board.recipients(actor, address))?;
+    limits::MESSAGE.filled(body)?;
+    cx.post(&to, &Letter { from: cx.me.clone(), at: cx.store.clock.now(), body: body.into() })?;
+    Ok(Sent { to })
+}
+
+pub fn inbox(cx: &Context, all: bool) -> Result<Inbox> {
+    cx.unread(&cx.board_for_mail()?, rows(all))
+}
+
+pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
+    let (board, me) = (cx.board_for_mail()?, &cx.me);
+    let mut posted = std::collections::HashMap::new();
+    for id in ids {
+        if !posted.contains_key(&id.outbox) {
+            posted.insert(&id.outbox, cx.outbox(&board, &id.outbox)?.posted(me)?);
+        }
+        if !(1..=posted[&id.outbox]).contains(&id.number) {
+            refuse!(Usage, "{me} has no message {id}", "see yours: git artel inbox");
+        }
+    }
+    cx.store.write_session(me, |records| {
+        let news: Vec<bool> =
+            ids.iter().map(|id| records.acknowledge(id)).collect::<Result<_>>()?;
+        if news.contains(&true) {
+            records.log("ack", None, listed(ids));
+        }
+        Ok(())
+    })?;
+    Ok(Acknowledged { acknowledged: ids.to_vec(), unread: cx.unread(&board, 0)?.omitted })
+}

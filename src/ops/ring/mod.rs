@@ -1,0 +1,8 @@
+//! The operations of the ring: the session's loop, its watch, mail, questions and the owner's queue.
+
+pub mod alarm;
+pub mod mail;
+pub mod next;
+pub mod owner;
+pub mod question;
+pub mod tick;

@@ -1,0 +1,61 @@
+//! `escalate`, `owner` and `answer`.
+
+use super::alarm::Alarm;
+use crate::{
+    board::{card::State, ids::TaskId},
+    ops::{Context, read::rows},
+    ring::owner::Item,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+/// An item that was just queued or answered.
+#[derive(Debug, Serialize)]
+pub struct Handled {
+    #[serde(flatten)]
+    pub item: Item,
+    pub answered: bool,
+    /// The state that its task is now in.
+    pub task_state: Option<State>,
+    /// How `notify` failed, if it did.
+    pub trouble: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct OwnerQueue {
+    pub items: Vec<Item>,
+    pub omitted: usize,
+}
+
+pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handled> {
+    let item = match task {
+        Some(id) => {
+            cx.act_keeping_work(id, |board, actor, work| board.escalate(actor, text, task, work))?
+        }
+        None => cx.act(|board, actor| board.escalate(actor, text, None, None))?,
+    };
+    let trouble = cx.sound(
+        Alarm::Notify,
+        "escalate",
+        &cx.me,
+        &format!("{} needs the owner (item {}): {text}", cx.me, item.id),
+    )?;
+    Ok(Handled { trouble, ..handled(cx, item, false)? })
+}
+
+pub fn queue(cx: &Context, all: bool) -> Result<OwnerQueue> {
+    let mut items = cx.store.board()?.owner_queue()?;
+    let omitted = items.len().saturating_sub(rows(all));
+    items.truncate(rows(all));
+    Ok(OwnerQueue { items, omitted })
+}
+
+pub fn answer(cx: &Context, id: u32, text: &str) -> Result<Handled> {
+    handled(cx, cx.act(|board, actor| board.answer(actor, id, text))?, true)
+}
+
+fn handled(cx: &Context, item: Item, answered: bool) -> Result<Handled> {
+    let task_state =
+        item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
+    Ok(Handled { item, answered, task_state, trouble: None })
+}

@@ -1,0 +1,149 @@
+//! `tick`: one look round the ring, and the duties that follow from it.
+
+use super::alarm::Alarm;
+use crate::{
+    board::{crew::Power, ids::Name},
+    ops::{Context, merge, target::Standing},
+    process::{file::replace, lock::Lock},
+    ring::{
+        mail::Letter,
+        watch::{Duty, Silence, Watch, look_interval},
+    },
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::path::PathBuf;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Ticked {
+    /// What was seen and done. Each line is in the watcher's journal too.
+    pub done: Vec<String>,
+    /// Alarms that failed or hang.
+    pub trouble: Vec<String>,
+}
+
+impl Context {
+    /// This session's memory of the others. Losing it only starts the count of silence again.
+    pub fn watch(&self) -> Watch {
+        std::fs::read(self.watch_file())
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    fn watch_file(&self) -> PathBuf {
+        self.store.local().join("cache/watch").join(self.me.as_str())
+    }
+}
+
+/// Ticks if it is time to, for a session that waits or runs a job.
+pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
+    let (every, now) = (look_interval(&*cx.store.board()?.config()?), cx.store.clock.now());
+    let is_recent =
+        cx.watch().looked.is_some_and(|then| now.duration_since(then).unsigned_abs() < every);
+    if is_recent { Ok(Ticked::default()) } else { tick(cx) }
+}
+
+pub fn tick(cx: &Context) -> Result<Ticked> {
+    let board = cx.preview(|board, actor| {
+        board.require(actor, Power::Speak, "tick").map(|()| board.clone())
+    })?;
+    let mut ticked = Ticked::default();
+    // A session's job and its loop may both come here; one look is enough.
+    let Some(_looking) =
+        Lock::try_take(&cx.store.local().join("locks").join(format!("watch-{}", cx.me)))?
+    else {
+        return Ok(ticked);
+    };
+    let (mut watch, config) = (cx.watch(), board.config()?);
+    let beats = board
+        .crew()?
+        .members
+        .iter()
+        .map(|member| Ok((member.name.clone(), cx.store.last_beat_id(&member.name)?)))
+        .collect::<Result<Vec<_>>>()?;
+    watch.look(&config, cx.store.clock.now(), beats);
+    let remember = |watch: &Watch| replace(&cx.watch_file(), serde_json::to_vec(watch)?);
+    remember(&watch)?;
+    let duties = cx.apply(&mut board.clone(), |board, actor| watch.duties(board, actor))?;
+
+    // Alarms go last, since each may cost a second.
+    let (alarms, takeovers): (Vec<_>, Vec<_>) =
+        duties.iter().partition(|duty| matches!(duty, Duty::Nudge { .. } | Duty::Vacancy { .. }));
+    takeovers.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
+    for question in cx.close_overdue_questions(&board)? {
+        ticked.record(cx, "settle", format!("question {}: {}", question.id, question.result()))?;
+    }
+    if cx.target(&board)?.standing == Standing::Lagging
+        && let Some(_merging) = Lock::try_take(&merge::lock_path(cx))?
+    {
+        cx.follow()?;
+    }
+    if !alarms.is_empty() {
+        remember(&watch)?;
+    }
+    alarms.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
+    Ok(ticked)
+}
+
+fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
+    match duty {
+        Duty::HandOver { silence: silence @ Silence { name, length, .. }, heir } => {
+            if cx.act(|board, actor| {
+                board.hand_over(actor, silence, cx.store.last_beat_id(name)?.as_ref(), heir)
+            })? {
+                ticked.record(
+                    cx,
+                    "takeover",
+                    format!("{name} was silent for {length} while work waited; {heir} coordinates"),
+                )?;
+            }
+        }
+        Duty::Release { silence: silence @ Silence { name, length, .. }, task } => {
+            if cx
+                .act_keeping_work(*task, |board, actor, work| {
+                    board.rescue(actor, silence, cx.store.last_beat_id(name)?.as_ref(), *task, work)
+                })?
+                .is_some()
+            {
+                ticked.record(cx, "rescue", format!("{name} was silent for {length}; task {task} is open again, with its work saved"))?;
+            }
+        }
+        Duty::Nudge { silence: Silence { name, length, .. }, is_first } => {
+            let (news, restart) =
+                (format!("{name} has been silent for {length}"), restart_line(name));
+            if *is_first {
+                let letter = Letter {
+                    from: cx.me.clone(),
+                    at: cx.store.clock.now(),
+                    body: format!("{news}. {restart}"),
+                };
+                cx.post(std::slice::from_ref(name), &letter)?;
+            }
+            ticked.trouble.extend(cx.sound(Alarm::Wake, "silent", name, &restart)?);
+            ticked.trouble.extend(cx.sound(Alarm::Notify, "silent", name, &news)?);
+            ticked.record(cx, "nudge", news)?;
+        }
+        Duty::Vacancy { silence: Silence { name, length, .. } } => {
+            let news = format!(
+                "work waits on the coordinator {name}, silent for {length}, and no observer can stand in"
+            );
+            ticked.trouble.extend(cx.sound(Alarm::Notify, "vacancy", name, &news)?);
+            ticked.record(cx, "vacancy", news)?;
+        }
+    }
+    Ok(())
+}
+
+/// What a session needs to hear, with no other context, to take up its loop again.
+pub fn restart_line(name: &Name) -> String {
+    format!("Run `git artel next --wait --as {name}`, do what it says, and repeat.")
+}
+
+impl Ticked {
+    fn record(&mut self, cx: &Context, operation: &str, line: String) -> Result<()> {
+        cx.store.journal(&cx.me, operation, None, &line)?;
+        self.done.push(line);
+        Ok(())
+    }
+}

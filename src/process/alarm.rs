@@ -1,0 +1,52 @@
+//! Runs a user's `wake` or `notify` command so that it can hold nothing up.
+
+use super::program::GIT_LOCATION_VARIABLES;
+use anyhow::Result;
+use std::{
+    io::{Read, Seek},
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Command, Stdio},
+    sync::mpsc,
+    time::Duration,
+};
+
+/// How long the caller waits to hear how it went.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// When the command, left to run, is ended with all that it started.
+const LIMIT_SECONDS: &str = "60";
+const COMPLAINT_BYTES: u64 = 300;
+
+/// The timer is the shell's own, so it runs out even after the caller has gone.
+const TIMED: &str = r#"sleep "$2" & timer=$!
+(sh -c "$1"; code=$?; kill "$timer"; exit "$code") & job=$!
+wait "$timer" 2>/dev/null && kill -KILL 0
+wait "$job""#;
+
+/// An error says how the command failed, or that it has not finished.
+pub fn sound(command: &str, dir: &Path, env: &[(&str, String)]) -> Result<()> {
+    let mut complaints = tempfile::tempfile()?;
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", TIMED, "sh", command, LIMIT_SECONDS])
+        .current_dir(dir)
+        .process_group(0)
+        .envs(env.iter().cloned());
+    GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = shell.env_remove(variable));
+    let mut child =
+        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaints.try_clone()?).spawn()?;
+    let (tell, ended) = mpsc::channel();
+    std::thread::spawn(move || tell.send(child.wait()));
+    let Ok(status) = ended.recv_timeout(PATIENCE) else {
+        anyhow::bail!("has not finished; it is left to run for up to {LIMIT_SECONDS}s");
+    };
+    let (status, mut said) = (status?, Vec::new());
+    complaints.rewind()?;
+    complaints.take(COMPLAINT_BYTES).read_to_end(&mut said)?;
+    anyhow::ensure!(
+        status.success(),
+        "failed ({status}) {}",
+        String::from_utf8_lossy(&said).trim()
+    );
+    Ok(())
+}

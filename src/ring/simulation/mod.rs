@@ -1,0 +1,69 @@
+//! Whole nights on a virtual clock: scripted sessions drive the real rules, and a referee that
+//! shares no code with the rules checks every commit.
+
+mod night;
+mod referee;
+mod script;
+
+use night::Night;
+use script::{Outage, Script};
+
+/// 00:49 and 06:21, in minutes from midnight.
+const THE_QUESTION: u32 = 49;
+const THE_OWNER_IS_BACK: u32 = 381;
+
+fn the_coordinator_waits_for_the_owner(takeover: bool) -> Night {
+    let mut script = Script { takeover, ..Script::reference_shift() };
+    script.crew[0].outages.push(Outage { from: THE_QUESTION, until: THE_OWNER_IS_BACK });
+    Night::play(script)
+}
+
+#[test]
+fn a_coordinator_that_waits_for_the_owner_costs_at_most_a_quarter_of_an_hour() {
+    let night = the_coordinator_waits_for_the_owner(true);
+    println!("minutes lost with takeover: {}", night.minutes_lost);
+    assert!((1..=15).contains(&night.minutes_lost), "{}", night.minutes_lost);
+    assert_eq!(night.unmerged(), []);
+}
+
+#[test]
+fn without_takeover_the_same_night_stalls_until_the_owner_is_back() {
+    let night = the_coordinator_waits_for_the_owner(false);
+    println!("minutes lost without takeover: {}", night.minutes_lost);
+    assert!(night.minutes_lost > 300, "{}", night.minutes_lost);
+    assert!(
+        night.landings.iter().all(|minute| !(THE_QUESTION..THE_OWNER_IS_BACK).contains(minute))
+    );
+    assert_eq!(night.unmerged(), []);
+}
+
+#[test]
+fn the_same_question_put_through_ask_costs_nothing() {
+    let night = Night::play(Script { asks_at: Some(THE_QUESTION), ..Script::reference_shift() });
+    assert!(night.board.question(1).unwrap().decision.is_some());
+    assert_eq!(
+        (night.minutes_lost, night.landings),
+        (0, Night::play(Script::reference_shift()).landings)
+    );
+}
+
+/// `ARTEL_NIGHTS=10000 cargo test --release --lib seeded_nights -- --nocapture` plays the full set.
+#[test]
+fn seeded_nights_keep_every_promise() {
+    let nights = std::env::var("ARTEL_NIGHTS").map_or(60, |count| count.parse().unwrap());
+    let mut operations = std::collections::BTreeMap::<String, u64>::new();
+    for seed in 0..nights {
+        let night = Night::play(Script::seeded(seed));
+        night.referee.operations.iter().for_each(|(operation, count)| {
+            *operations.entry(operation.clone()).or_default() += count
+        });
+        if night.has_a_working_crew() && !night.is_stuck_with_the_coordinator() {
+            let left = night.unmerged().into_iter().find(|id| !night.needs_the_owner(*id));
+            assert_eq!(left.map(|id| night.board.card(id).unwrap()), None, "seed {seed}");
+        }
+    }
+    println!("{nights} nights: {operations:?}");
+    for operation in ["takeover", "resume", "rescue", "escalate", "reject", "rework", "fenced"] {
+        assert!(operations.contains_key(operation), "no night had a {operation}");
+    }
+}

@@ -1,0 +1,130 @@
+//! Keeps its own books from what each session was told, and panics when a promise is broken.
+
+use super::script::Script;
+use crate::board::{
+    Board,
+    card::State,
+    ids::{Name, Oid, TaskId},
+    journal::Event,
+};
+use std::collections::BTreeMap;
+
+/// With default settings: two ticks, and `stale_after` more, less the time between two beats.
+const LEAST_SILENCE_FOR_A_ROLE: u32 = 10 - 2;
+const LEAST_SILENCE_FOR_A_TASK: u32 = 30 - 2;
+/// What the one look after a closed lid may add.
+const ONE_TICK: u32 = 5;
+
+#[derive(Default)]
+pub struct Referee {
+    holders: BTreeMap<TaskId, Name>,
+    coordinator: Option<Name>,
+    submitted: BTreeMap<TaskId, (Oid, Name)>,
+    /// The commits that the lab really passed, and for whom.
+    pub passed: Vec<(Oid, Name)>,
+    /// The last minute in which each session did anything.
+    pub active: BTreeMap<Name, u32>,
+    pub operations: BTreeMap<String, u64>,
+}
+
+impl Referee {
+    pub fn count(&mut self, operation: &str) {
+        *self.operations.entry(operation.into()).or_default() += 1;
+    }
+
+    pub fn commit(
+        &mut self,
+        script: &Script,
+        minute: u32,
+        by: &Name,
+        events: &[Event],
+        board: &Board,
+    ) {
+        for event in events {
+            self.count(&event.operation);
+            if let Err(broken) = self.check(script, minute, by, event, board) {
+                panic!(
+                    "seed {}, minute {minute}: {by} did {event:?}, though {broken}",
+                    script.seed
+                );
+            }
+        }
+    }
+
+    fn check(
+        &mut self,
+        script: &Script,
+        minute: u32,
+        by: &Name,
+        event: &Event,
+        board: &Board,
+    ) -> Result<(), &'static str> {
+        let ensure = |holds: bool, broken| if holds { Ok(()) } else { Err(broken) };
+        let slack = if script.lid_opens <= minute { ONE_TICK } else { 0 };
+        let silent = |name: Option<&Name>, least| {
+            name.is_some_and(|name| minute + slack - self.active.get(name).unwrap_or(&0) >= least)
+        };
+        match event.operation.as_str() {
+            "takeover" => ensure(
+                silent(self.coordinator.as_ref(), LEAST_SILENCE_FOR_A_ROLE),
+                "the coordinator was active",
+            )?,
+            "rescue" => ensure(
+                silent(self.holders.get(&event.task.unwrap()), LEAST_SILENCE_FOR_A_TASK),
+                "the holder was active",
+            )?,
+            "merge" | "rework" | "edit" => {
+                ensure(self.coordinator.as_ref() == Some(by), "another had the role")?
+            }
+            _ => {}
+        }
+        if ["join", "takeover", "resume"].contains(&event.operation.as_str()) {
+            self.coordinator = board.crew().unwrap().coordinator.clone();
+        }
+        let Some(card) = event.task.map(|id| board.card(id).unwrap()) else { return Ok(()) };
+        let id = card.id;
+        match event.operation.as_str() {
+            "claim" => {
+                ensure(
+                    self.holders.insert(id, by.clone()).is_none_or(|holder| holder == *by),
+                    "another held the task",
+                )?;
+                let shares_a_file = |other: &TaskId| {
+                    *other != id
+                        && script
+                            .task(*other)
+                            .files
+                            .iter()
+                            .any(|file| script.task(id).files.contains(file))
+                };
+                ensure(!self.holders.keys().any(shares_a_file), "another task held a file")?;
+                ensure(
+                    script
+                        .task(id)
+                        .after
+                        .iter()
+                        .all(|earlier| board.card(*earlier).unwrap().state == State::Merged),
+                    "a dependency had not merged",
+                )?;
+            }
+            "submit" => {
+                ensure(self.holders.get(&id) == Some(by), "it did not hold the task")?;
+                self.submitted.insert(id, (card.submitted().unwrap().commit.clone(), by.clone()));
+            }
+            "merge" => {
+                let (commit, author) = &self.submitted[&id];
+                ensure(
+                    self.passed
+                        .iter()
+                        .any(|(passed, observer)| passed == commit && observer != author),
+                    "nobody else had verified the commit",
+                )?;
+                self.holders.remove(&id);
+            }
+            "rescue" | "release" | "escalate" => drop(self.holders.remove(&id)),
+            "reject" if card.state == State::Parked => drop(self.holders.remove(&id)),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! The bell: a file that changes with every write that could give a session work, so that waiting
+//! costs one small read per poll. It is only a hint, and a waiter also looks by itself now and then.
+
+use super::Store;
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
+
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Debug, PartialEq)]
+pub struct Bell(Option<Vec<u8>>);
+
+impl Store {
+    pub fn bell(&self) -> Bell {
+        Bell(fs::read(self.local().join("bell")).ok())
+    }
+
+    pub fn ring_bell(&self) {
+        fs::write(self.local().join("bell"), fastrand::u64(..).to_le_bytes()).ok();
+    }
+
+    /// Returns when the bell has rung since it was `heard`, or when `patience` has passed.
+    pub fn await_bell(&self, heard: &Bell, patience: Duration) {
+        let (began, began_by_clock) = (Instant::now(), self.clock.now());
+        // The tool's clock also runs while the machine sleeps, and the monotonic one never jumps.
+        let passed =
+            || began.elapsed().max(self.clock.now().duration_since(began_by_clock).unsigned_abs());
+        while self.bell() == *heard && passed() < patience {
+            std::thread::sleep(POLL.min(patience));
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The loop, mail, questions and the owner's queue as text.
+
+use super::{Page, Render, Reply};
+use crate::{
+    board::{ids::listed, refusal::Kind},
+    ops::{
+        observe::Observed,
+        ring::{
+            mail::{Acknowledged, Inbox, Sent},
+            next::Next,
+            owner::{Handled, OwnerQueue},
+            question::Questions,
+            tick::Ticked,
+        },
+    },
+    ring::{
+        next::Action,
+        owner::Item,
+        question::{Question, Standing},
+    },
+};
+
+impl From<Observed> for Reply {
+    fn from(observed: Observed) -> Reply {
+        match observed {
+            Observed::Judged(judged) => Reply::from(*judged),
+            Observed::Merged(merged) => Reply::from(*merged),
+        }
+    }
+}
+
+impl Render for Next {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("{}: {}", self.action, self.job));
+        self.facts.iter().for_each(|fact| page.line(fact));
+        page.line(format!("run: {}", self.command));
+        self.ring.trouble.iter().for_each(|trouble| page.warn(trouble));
+    }
+
+    fn exit_code(&self) -> u8 {
+        if self.action == Action::Idle { Kind::Nothing as u8 } else { 0 }
+    }
+}
+
+impl Render for Ticked {
+    fn render(&self, page: &mut Page) {
+        self.done.iter().for_each(|line| page.line(line));
+        self.trouble.iter().for_each(|trouble| page.warn(trouble));
+    }
+}
+
+impl Render for Sent {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("sent to {}", listed(&self.to)));
+    }
+}
+
+impl Render for Inbox {
+    fn render(&self, page: &mut Page) {
+        for message in &self.messages {
+            page.line(format!("{} from {}:", message.id, message.letter.from));
+            page.block(&message.letter.body);
+        }
+        page.omitted(self.omitted);
+        let ids: Vec<String> = self
+            .messages
+            .iter()
+            .take(crate::ops::read::ROWS)
+            .map(|message| message.id.to_string())
+            .collect();
+        page.hint(if ids.is_empty() {
+            "no unread mail".into()
+        } else {
+            format!("they show again until you run: git artel ack {}", ids.join(" "))
+        });
+    }
+}
+
+impl Render for Acknowledged {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("acknowledged {}; {} unread", listed(&self.acknowledged), self.unread));
+    }
+}
+
+fn question(page: &mut Page, question: &Question) {
+    page.line(format!("question {}, from {}: {}", question.id, question.by, question.asked.text));
+    page.block(&question.result());
+    if question.state == Standing::Open {
+        page.block(&format!("options: {}", question.asked.options.join(" | ")));
+    }
+    question.ballots.iter().for_each(|(voter, ballot)| {
+        page.block(&format!("{voter}, for {}: {}", ballot.option, ballot.reason))
+    });
+}
+
+impl Render for Question {
+    fn render(&self, page: &mut Page) {
+        question(page, self);
+        if self.state == Standing::Open {
+            page.hint("do not wait for it: the asker gets the result by mail");
+        }
+    }
+}
+
+impl Render for Questions {
+    fn render(&self, page: &mut Page) {
+        self.questions.iter().for_each(|each| question(page, each));
+        page.omitted(self.omitted);
+    }
+}
+
+fn item(page: &mut Page, item: &Item) {
+    page.line(format!(
+        "item {}, from {}{}:",
+        item.id,
+        item.by,
+        item.task.map(|task| format!(", on task {task}")).unwrap_or_default()
+    ));
+    page.block(&item.text);
+}
+
+impl Render for Handled {
+    fn render(&self, page: &mut Page) {
+        let task = self
+            .item
+            .task
+            .zip(self.task_state)
+            .map(|(id, state)| format!("; task {id} is {state}"))
+            .unwrap_or_default();
+        page.line(format!(
+            "item {} {}{task}",
+            self.item.id,
+            if self.answered { "is answered" } else { "waits for the owner" }
+        ));
+        self.trouble.iter().for_each(|trouble| page.warn(trouble));
+        if !self.answered {
+            page.hint("silence is not consent; go on with other work: git artel next");
+        }
+    }
+}
+
+impl Render for OwnerQueue {
+    fn render(&self, page: &mut Page) {
+        self.items.iter().for_each(|each| item(page, each));
+        page.omitted(self.omitted);
+        page.hint(if self.items.is_empty() {
+            "nothing waits for the owner"
+        } else {
+            "answer one: git artel answer ID TEXT"
+        });
+    }
+}
