@@ -84,8 +84,8 @@ fn swap(site: &Site, [left, token, right]: [Node; 3]) -> Option<Edit> {
     Some(edit.routine_if(counts_a_loop))
 }
 
-/// Whether the case of equal sides makes no difference: in a minimum, a maximum, a clamp or an
-/// absolute value, or just after a test for equality.
+/// Whether the case of equal sides makes no difference: in a minimum, a maximum, a clamp, a
+/// distance or an absolute value, or just after a test for equality.
 fn is_indifferent(site: &Site, left: Node, right: Node) -> bool {
     let (left, right) = (site.file.text(left), site.file.text(right));
     if left.len() + right.len() > 200 {
@@ -117,7 +117,14 @@ fn is_indifferent(site: &Site, left: Node, right: Node) -> bool {
     let is_absolute = right == "0"
         && [format!("-{left}"), format!("{left} = -{left}")].iter().any(|form| form == text);
     is_absolute
-        || [left, right, &format!("{left} = {right}"), &format!("{right} = {left}")].contains(&text)
+        || [
+            left,
+            right,
+            &format!("{left} - {right}"),
+            &format!("{left} = {right}"),
+            &format!("{right} = {left}"),
+        ]
+        .contains(&text)
 }
 
 /// False where the operator joins text, lists or types, or computes a size to allocate.

@@ -104,9 +104,10 @@ fn is_layout(parent: Node, token: Node, rest: &[Node]) -> bool {
         ";" => next.is_none() || parent.kind() == "block",
         // `(a,)` is a tuple, and `(a)` is not.
         "," => {
-            matches!(next, Some(")" | "]" | "}"))
+            matches!(next, None | Some(")" | "]" | "}"))
                 && (parent.named_child_count() > 2
-                    || !pattern!(r"tuple|subscript").is_match(parent.kind()))
+                    || !pattern!(r"tuple|subscript|(expression|pattern)_list")
+                        .is_match(parent.kind()))
         }
         ":" | "->" => next == Some("type"),
         _ => false,
@@ -119,9 +120,8 @@ fn is_blank_or_comment(path: &str, source: &str, bytes: Range<usize>) -> bool {
         "sh" | "bash" | "zsh" | "rb" | "pl" if !in_here_document(&source[..bytes.start]) => {
             Some("#")
         }
-        "makefile" | "mk" | "dockerfile" | "gitignore" | "ini" | "cfg" | "properties" | "tf" => {
-            Some("#")
-        }
+        "makefile" | "mk" | "dockerfile" | "gitignore" | "ini" | "cfg" | "properties" | "tf"
+        | "po" | "pot" => Some("#"),
         "sql" | "lua" => Some("--"),
         "kt" | "kts" | "swift" | "cs" | "scala" | "dart" | "proto" | "gradle" | "php" => Some("//"),
         _ => None,

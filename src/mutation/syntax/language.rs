@@ -103,7 +103,7 @@ const RUST: Language = Language {
     ],
     calls: &["call_expression", "macro_invocation"],
     assignments: &["assignment_expression", "compound_assignment_expr"],
-    branches: &["if_expression", "match_pattern"],
+    branches: &["if_expression"],
     numbers: &["integer_literal", "float_literal"],
     booleans: &["boolean_literal"],
     deletion: Deletion::Disable("if false"),

@@ -156,7 +156,13 @@ fn code_edits(file: &File, lines: &Lines) -> Vec<Edit> {
                 rust::return_early(site),
                 rust::delete_arm(site),
             ];
-            edits.extend(found.into_iter().flatten().chain(expressions::swap_operators(site)));
+            edits.extend(
+                found
+                    .into_iter()
+                    .flatten()
+                    .chain(expressions::swap_operators(site))
+                    .chain(rust::fix_guard(site)),
+            );
         }
         !site.is_opaque()
     });

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::expressions::{binds, is_ordering};
 use super::file::{File, children, is_comment, parts};
 use super::mutant::{Edit, Operator};
 use super::site::Site;
@@ -115,6 +116,23 @@ pub(super) fn delete_arm(site: &Site) -> Option<Edit> {
         || parts(site.node).len() > 2;
     (field(last, "pattern")? == "_"
         && field(last, "value") != field(site.node, "value")
+        && !field(site.node, "pattern")?.contains(" if ")
         && !has_attribute)
         .then(|| Edit::new(Operator::DeleteArm, site.node.byte_range(), "", "delete the match arm"))
+}
+
+/// Makes the guard of a match arm always hold, and never hold.
+pub(super) fn fix_guard(site: &Site) -> Vec<Edit> {
+    let guard = site.field("condition").filter(|_| site.is(&["match_pattern"]));
+    let Some(guard) = guard.filter(|guard| !binds(*guard) && !is_ordering(site.file, *guard))
+    else {
+        return Vec::new();
+    };
+    let edit = |(start, what)| {
+        let fixed = format!("{start} ({})", site.file.text(guard));
+        Edit::new(Operator::DeleteGuard, guard.byte_range(), fixed, what)
+    };
+    [("true ||", "the arm's guard always holds"), ("false &&", "the arm's guard never holds")]
+        .map(edit)
+        .into()
 }

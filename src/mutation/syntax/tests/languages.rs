@@ -12,6 +12,7 @@ fn fee(a: &mut A, n: u8) -> Result<Option<u32>, E> {
     debug_assert!(n > 1);
     match a.kind {
         1 if a.old => a.pair.0,
+        2 => a.two,
         _ => pick(n as u32 <= a.top || !a.new),
     }
 }";
@@ -24,11 +25,12 @@ fn fee(a: &mut A, n: u8) -> Result<Option<u32>, E> {
         5: total = n * 3;
         6: if false { a.seen = true; }
         6: a.seen = false;
-        9: 1 if !(a.old) => a.pair.0,
-        9:
-        10: _ => pick((n as u32) < a.top || !a.new),
-        10: _ => pick(n as u32 <= a.top && !a.new),
-        10: _ => pick(n as u32 <= a.top || a.new),";
+        9: 1 if true || (a.old) => a.pair.0,
+        9: 1 if false && (a.old) => a.pair.0,
+        10:
+        11: _ => pick((n as u32) < a.top || !a.new),
+        11: _ => pick(n as u32 <= a.top && !a.new),
+        11: _ => pick(n as u32 <= a.top || a.new),";
     assert_mutants("a.rs", source, expected);
     assert_mutants("a.rs", "fn f() {\n let _ = g();\n}", "2: if false { let _ = g(); }");
     assert_mutants("a.rs", "fn f() {\n g()\n}", "2: return; g()");

@@ -76,6 +76,11 @@ fn eighteen_rules_take_the_first_eighteen_places() {
 #[test]
 fn a_boundary_that_makes_no_difference_is_negated_instead() {
     assert_mutants("a.js", "const m = a > b ? a : b", "1: const m = a <= b ? a : b");
+    assert_mutants(
+        "a.js",
+        "const d = a > b ? a - b : z",
+        "1: const d = a <= b ? a - b : z\n1: const d = a > b ? a + b : z",
+    );
     assert_mutants("a.py", "if x < low:\n    x = low", "1: if x > low:");
     assert_mutants(
         "a.c",
