@@ -17,8 +17,8 @@ use jiff::Timestamp;
 use std::{collections::BTreeMap, fs, io::Write, os::unix::fs::PermissionsExt};
 use tempfile::NamedTempFile;
 
-/// How many files are open at once while writing.
-const CHUNK: usize = 64;
+/// More objects than this go into a pack.
+const MOST_LOOSE: usize = 100;
 
 pub struct Batch<'a> {
     repo: &'a Repo,
@@ -81,16 +81,16 @@ impl<'a> Batch<'a> {
 
     /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
     pub fn write(self) -> Result<()> {
-        let objects: Vec<_> = self.objects.iter().collect();
-        for chunk in objects.chunks(CHUNK) {
-            let files: Vec<_> = chunk
-                .iter()
-                .map(|(_, (kind, data))| self.stage(*kind, data))
-                .collect::<Result<_>>()?;
-            files.iter().try_for_each(|file| file.as_file().sync_data())?;
-            chunk.iter().zip(files).try_for_each(|((id, _), file)| self.name(id, file))?;
+        if self.objects.len() > MOST_LOOSE {
+            return self.repo.write_pack(self.objects.values());
         }
-        Ok(())
+        let files: Vec<_> = self
+            .objects
+            .values()
+            .map(|(kind, data)| self.stage(*kind, data))
+            .collect::<Result<_>>()?;
+        files.iter().try_for_each(|file| file.as_file().sync_data())?;
+        self.objects.keys().zip(files).try_for_each(|(id, file)| self.name(id, file))
     }
 
     fn encode(&mut self, object: &dyn WriteTo) -> Result<ObjectId> {
@@ -108,18 +108,13 @@ impl<'a> Batch<'a> {
     /// `git prune` knows the prefix, and removes what a kill leaves behind.
     fn stage(&self, kind: Kind, data: &[u8]) -> Result<NamedTempFile> {
         let folder = self.repo.common_dir().join("objects");
-        let mut deflate =
-            gix::zlib::stream::deflate::Write::new(Vec::new(), gix::zlib::Compression::BEST_SPEED);
-        deflate.write_all(&gix::objs::encode::loose_header(kind, data.len() as u64))?;
-        deflate.write_all(data)?;
-        deflate.flush()?;
         let mut builder = tempfile::Builder::new();
         let file = builder
             .prefix("tmp_obj_")
             .permissions(fs::Permissions::from_mode(0o444))
             .tempfile_in(&folder);
         let mut file = file.with_context(|| format!("cannot write {}", folder.display()))?;
-        file.write_all(&deflate.into_inner())?;
+        deflate(&[&gix::objs::encode::loose_header(kind, data.len() as u64), data], &mut file)?;
         // Starts the write-out now, so that the syncs that follow share one journal commit.
         #[cfg(target_os = "linux")]
         rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
@@ -144,4 +139,11 @@ impl<'a> Batch<'a> {
         }
         anyhow::bail!("cannot write {}", folder.display())
     }
+}
+
+pub(super) fn deflate(parts: &[&[u8]], out: impl Write) -> Result<()> {
+    let mut stream =
+        gix::zlib::stream::deflate::Write::new(out, gix::zlib::Compression::BEST_SPEED);
+    parts.iter().try_for_each(|part| stream.write_all(part))?;
+    Ok(stream.flush()?)
 }

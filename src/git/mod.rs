@@ -8,6 +8,7 @@ pub mod history;
 pub mod hooks;
 mod likeness;
 pub mod objects;
+mod pack;
 pub mod refs;
 mod repo;
 mod unsaved;
