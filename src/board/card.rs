@@ -226,12 +226,12 @@ impl Card {
         self.verdict.as_ref().or(self.submission.as_ref().map(|submission| &submission.proof))
     }
 
+    /// During rework the verdict is only something to read, and stays.
     pub(super) fn void_verdict(&mut self) {
         self.round += 1;
-        self.verdict = None;
         self.lease = None;
-        if self.state == State::Verified {
-            self.state = State::Submitted;
+        if matches!(self.state, State::Submitted | State::Verified) {
+            (self.state, self.verdict) = (State::Submitted, None);
         }
     }
 

@@ -64,8 +64,8 @@ impl Board {
         let mut card = self.submittable(actor, id)?;
         submission.guards.as_deref().map(|guards| limits::TEXT.filled(guards)).transpose()?;
         self.fit(&card, &submission.files)?;
-        card.void_verdict();
         card.state = State::Submitted;
+        card.void_verdict();
         card.reason = None;
         card.work = Some(Work {
             commit: submission.commit.clone(),

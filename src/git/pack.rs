@@ -1,10 +1,28 @@
-//! Writes many new objects as one pack, which costs one sync instead of one for each.
+//! Packs: for a large write, which then costs one sync, and for the loose objects of many small ones.
 
 use super::{Repo, batch::deflate};
 use anyhow::Result;
 use gix::{objs::Kind, odb::pack::data};
 
 impl Repo {
+    /// Packs loose objects once there are a few hundred, and lets git's own `gc --auto` join the
+    /// packs. It does nothing where the user has turned automatic maintenance off.
+    pub fn tidy(&self) -> Result<()> {
+        let config = self.gix.config_snapshot();
+        if config.boolean("maintenance.auto") == Some(false) || config.integer("gc.auto") == Some(0)
+        {
+            return Ok(());
+        }
+        let git = self.git();
+        let if_due = ["maintenance", "run", "--auto", "--quiet"];
+        git.run(["-c", "maintenance.loose-objects.auto=300"])
+            .args(if_due)
+            .arg("--task=loose-objects")
+            .run()?;
+        git.run(["prune-packed", "--quiet"]).run()?;
+        git.run(if_due).run()
+    }
+
     /// `git index-pack` checks the pack, and syncs it before it gets its name.
     pub(super) fn write_pack<'a>(
         &self,

@@ -141,11 +141,6 @@ impl Git {
         };
         Ok(["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().any(names))
     }
-
-    /// Lets git pack loose objects if, by the user's own settings, it is time.
-    pub fn tidy(&self) -> Result<()> {
-        self.run(["maintenance", "run", "--auto", "--quiet"]).run()
-    }
 }
 
 pub fn branch_ref(branch: &str) -> String {

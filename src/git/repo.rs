@@ -28,13 +28,19 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would use in `dir`.
     pub fn discover(dir: &Path) -> Result<Repo> {
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides(dir).map_err(
-            |error| {
-                let message = format!("cannot open a git repository at {}: {error}", dir.display());
-                Kind::Usage
-                    .because(message, "run this inside a repository, or name one with -C DIR")
-            },
-        )?;
+        // gix fixes at the start how many packs it can ever see, and a session that waits all
+        // night outlives many of them.
+        let slots =
+            gix::odb::store::init::Slots::AsNeededByDiskState { multiplier: 2.0, minimum: 256 };
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            dir,
+            Default::default(),
+            |options, _| options.object_store_slots(slots),
+        )
+        .map_err(|error| {
+            let message = format!("cannot open a git repository at {}: {error}", dir.display());
+            Kind::Usage.because(message, "run this inside a repository, or name one with -C DIR")
+        })?;
         let mut gix = found.to_thread_local();
         gix.objects.ignore_replacements = true;
         let is_reftable = check_format(&gix)?;

@@ -104,6 +104,29 @@ fn no_acknowledged_write_is_lost_beside_pack_refs() {
     assert_eq!(owner.ids(&["list", "--all"]), (1..=48).collect::<Vec<_>>());
 }
 
+#[test]
+fn loose_objects_are_packed_as_the_board_is_written() {
+    let (world, owner) = World::board();
+    let (store, name) =
+        (git_artel::store::Store::open(&owner.dir).unwrap(), "ann".parse().unwrap());
+    let loose = || owner.git(&["count-objects"]).split(' ').next().unwrap().parse::<u32>().unwrap();
+    let mut most = 0;
+    // Which write packs is a matter of chance: one in 64.
+    crate::world::eventually("loose objects were packed", || {
+        store
+            .write_session(&name, |records| {
+                (0..20).for_each(|n| records.put(&format!("{n}.yaml"), fastrand::u64(..)));
+                records.log("fill", None, "twenty records");
+                Ok(())
+            })
+            .unwrap();
+        let now = loose();
+        most = most.max(now);
+        now < most
+    });
+    assert_git_is_content(&world, &owner);
+}
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()

@@ -37,6 +37,7 @@ fn a_call_that_no_test_misses_survives_until_rework_guards_it() {
     assert_has!(eye.exits(6, &["verify", "1"]), "src/login.sh:3", "-  count_failure");
 
     eye.ok(&["reject", "1", "--reason", "nothing counts failures"]);
+    one.ok(&["scope", "1", "--add", "tests/**"]);
     assert_has!(one.ok(&["claim"]), "nothing counts failures", "-  count_failure");
     one.commit(&[(
         "tests/count.sh",

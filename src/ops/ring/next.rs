@@ -151,7 +151,10 @@ fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
         Job::Merge(cards) => next(
             Action::Merge,
             cards.first().map(|card| card.id),
-            format!("verified and ready to land: task {}", listed(cards.iter().map(|card| card.id))),
+            format!(
+                "verified and ready to land: task {}",
+                listed(cards.iter().map(|card| card.id))
+            ),
             vec![],
             "merge".into(),
         ),
