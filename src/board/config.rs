@@ -109,6 +109,10 @@ settings! {
     verify_budget: Span = Span::minutes(20),
     /// Whether the gate also stops the owner's own commits.
     strict: bool = false,
+    /// Whether landed work is pushed to the target on the shared remote.
+    push_target: bool = false,
+    /// A folder of branches for the board's refs, on a host that takes only branches.
+    namespace: Option<String> = None,
 }
 
 impl Config {
@@ -116,6 +120,7 @@ impl Config {
     pub fn set(&mut self, key: &str, words: &[String]) -> Result<()> {
         let is_empty = words.iter().all(|word| word.trim().is_empty());
         self.assign(key, if is_empty { &[] } else { words })?;
+        self.namespace = self.namespace.as_deref().map(super::sharing::namespace).transpose()?;
         if self.quick_check.as_ref().is_some_and(|command| !command.contains("{files}")) {
             refuse!(
                 Usage,

@@ -144,6 +144,7 @@ impl Board {
         config.target = branch.into();
         self.set_config(config);
         self.update_ledger(|ledger| ledger.landed = ledger.landed.as_ref().and(Some(tip.clone())))?;
+        self.withdraw_offer()?;
         self.log("retarget", None, format!("{branch} at {}", tip.short()));
         Ok(())
     }

@@ -21,6 +21,7 @@ pub mod records;
 pub mod refusal;
 pub mod scope;
 pub mod sealed;
+pub mod sharing;
 pub mod soundness;
 pub mod span;
 mod state;

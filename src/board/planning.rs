@@ -99,6 +99,7 @@ impl Board {
         if config == *old {
             return Ok(());
         }
+        self.guard_sharing_setting(actor, key)?;
         if config.check != old.check {
             for mut card in self
                 .held()?

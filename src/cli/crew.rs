@@ -3,7 +3,7 @@
 use super::{Call, Run, input::one_of};
 use crate::{
     board::{config, crew::Role, ids::Name},
-    ops::{init, join},
+    ops::{init, join, sync},
     view::Reply,
 };
 use anyhow::Result;
@@ -63,9 +63,9 @@ fn keys() -> String {
 impl Run for Config {
     fn run(&self, call: &Call) -> Result<Reply> {
         match &self.key {
-            None => call.with(|cx| Ok(config::Config::clone(&*cx.store.board()?.config()?))),
+            None => call.read(|cx| Ok(config::Config::clone(&*cx.store.board()?.config()?))),
             Some(key) if self.values.is_empty() && !self.unset => {
-                call.with(|cx| init::setting(&cx.store.board()?, key))
+                call.read(|cx| init::setting(&cx.store.board()?, key))
             }
             Some(key) => call.with(|cx| init::configure(cx, key, &self.values)),
         }
@@ -84,13 +84,16 @@ pub struct Join {
     /// The place to take
     #[arg(long, ignore_case = true, value_parser = one_of::<Role>(Role::WORDS))]
     role: Option<Role>,
-    /// Take the name though it is live elsewhere
+    /// Take the name though another window or clone has it
     #[arg(long)]
     take: bool,
 }
 
 impl Run for Join {
     fn run(&self, call: &Call) -> Result<Reply> {
+        if self.take && self.session.as_ref().is_some_and(Name::is_owner) {
+            return call.with(sync::take_owner);
+        }
         call.with(|cx| join::join(cx, self.session.as_ref(), self.role, self.take))
     }
 }

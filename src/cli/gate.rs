@@ -38,9 +38,9 @@ enum Action {
 impl Run for Hooks {
     fn run(&self, call: &Call) -> Result<Reply> {
         match &self.action {
-            Action::Install => call.with(hooks::install),
-            Action::Uninstall => call.with(hooks::uninstall),
-            Action::Status => call.with(|cx| Ok(hooks::status(cx))),
+            Action::Install => call.read(hooks::install),
+            Action::Uninstall => call.read(hooks::uninstall),
+            Action::Status => call.read(|cx| Ok(hooks::status(cx))),
             Action::Judge { branch, new } => {
                 let attempt = new.clone().map_or_else(|| Attempt::Merge(heads()), Attempt::Update);
                 // No beat: in a reftable, it would wait for the lock that git holds.
@@ -81,6 +81,6 @@ pub struct Fsck {
 
 impl Run for Fsck {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| fsck::fsck(cx, self.rows.all))
+        call.read(|cx| fsck::fsck(cx, self.rows.all))
     }
 }

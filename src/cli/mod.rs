@@ -11,11 +11,15 @@ mod planning;
 mod probe;
 mod reading;
 mod ring;
+mod sync;
 mod verbs;
 mod working;
 
 use crate::{
-    board::{ids::Name, refusal::Kind},
+    board::{
+        ids::Name,
+        refusal::{Kind, Refusal},
+    },
     ops::{Context, identity::Caller},
     refuse,
     view::{Format, Reply},
@@ -62,14 +66,58 @@ pub struct Call {
 }
 
 impl Call {
-    /// Runs an operation in the repository. Any command of a session counts as its activity.
+    /// Runs an operation on the newest board that can be had. If a shared one cannot be fetched, the
+    /// operation still runs, since its own refs can queue; but a "no" from an old copy proves nothing.
     pub fn with<T: Into<Reply>>(
         &self,
         operation: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<Reply> {
+        self.unfetched(|cx| {
+            let is_stale = cx.store.fetch().is_err();
+            operation(cx).map_err(|error| match (Refusal::of(&error).kind, cx.store.trouble()) {
+                (Kind::Usage | Kind::Nothing | Kind::Held | Kind::Refused, Some(trouble))
+                    if is_stale =>
+                {
+                    trouble.into()
+                }
+                _ => error,
+            })
+        })
+    }
+
+    /// For an operation that fetches by itself when it must. What it has queued is pushed afterwards.
+    pub fn unfetched<T: Into<Reply>>(
+        &self,
+        operation: impl FnOnce(&Context) -> Result<T>,
+    ) -> Result<Reply> {
+        self.open(|cx| {
+            let reply = operation(cx)?.into();
+            if let Err(error) = cx.store.flush() {
+                tracing::debug!("own refs stay queued: {error:#}");
+            }
+            Ok(match cx.store.trouble().and(cx.store.age()?) {
+                Some(age) => reply.dated(age),
+                None => reply,
+            })
+        })
+    }
+
+    /// For an operation that touches no network. On a shared board it says how old our copy is.
+    pub fn read<T: Into<Reply>>(
+        &self,
+        operation: impl FnOnce(&Context) -> Result<T>,
+    ) -> Result<Reply> {
+        self.open(|cx| {
+            let reply = Reply::of(operation(cx).map_err(|error| cx.explain(error)));
+            Ok(cx.store.age()?.into_iter().fold(reply, Reply::dated))
+        })
+    }
+
+    /// Any command of a session counts as its activity.
+    fn open(&self, operation: impl FnOnce(&Context) -> Result<Reply>) -> Result<Reply> {
         let cx = Context::open(&self.dir, &self.caller)?;
         cx.beat();
-        operation(&cx).map(Into::into).map_err(|error| cx.explain(error))
+        operation(&cx).map_err(|error| cx.explain(error))
     }
 }
 

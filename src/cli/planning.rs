@@ -81,7 +81,7 @@ pub struct Add {
 
 impl Run for Add {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| {
+        call.unfetched(|cx| {
             plan::add(cx, self.fields.draft(call, cx, Some(&self.title))?, &self.number, self.from)
         })
     }

@@ -24,7 +24,7 @@ pub struct Status {}
 
 impl Run for Status {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(status::status)
+        call.read(status::status)
     }
 }
 
@@ -37,7 +37,7 @@ pub struct Ready {
 
 impl Run for Ready {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| read::ready(cx, self.rows.all))
+        call.read(|cx| read::ready(cx, self.rows.all))
     }
 }
 
@@ -53,7 +53,7 @@ pub struct List {
 
 impl Run for List {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| read::list(cx, &self.state, self.rows.all))
+        call.read(|cx| read::list(cx, &self.state, self.rows.all))
     }
 }
 
@@ -66,7 +66,7 @@ pub struct Show {
 
 impl Run for Show {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| read::show(cx, self.id))
+        call.read(|cx| read::show(cx, self.id))
     }
 }
 
@@ -84,6 +84,6 @@ pub struct Log {
 
 impl Run for Log {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.all))
+        call.read(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.all))
     }
 }

@@ -34,7 +34,7 @@ impl Run for Next {
             .map_or(if self.wait { next::Wait::Forever } else { next::Wait::No }, |span| {
                 next::Wait::For(span.0)
             });
-        call.with(|cx| next::next(cx, wait))
+        call.unfetched(|cx| next::next(cx, wait))
     }
 }
 
@@ -44,7 +44,7 @@ pub struct Beat {}
 
 impl Run for Beat {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| {
+        call.unfetched(|cx| {
             cx.preview(|board, actor| board.require(actor, Power::Speak, "beat"))?;
             cx.try_beat().map(|()| tick::Ticked::default())
         })
@@ -57,7 +57,7 @@ pub struct Tick {}
 
 impl Run for Tick {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(tick::tick)
+        call.unfetched(tick::tick)
     }
 }
 

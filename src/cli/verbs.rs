@@ -61,6 +61,7 @@ verbs! {
     Answer(ring::Answer),
     Beat(ring::Beat),
     Tick(ring::Tick),
+    Sync(super::sync::Sync),
     Demo(demo::Demo),
     Hooks(super::gate::Hooks),
     Allow(super::gate::Allow),

@@ -20,7 +20,7 @@ pub struct Claim {
 
 impl Run for Claim {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| claim::claim(cx, self.id))
+        call.unfetched(|cx| claim::claim(cx, self.id))
     }
 }
 
@@ -49,7 +49,7 @@ pub struct RunCommand {
 
 impl Run for RunCommand {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| {
+        call.unfetched(|cx| {
             self.patience.wait_for(call, cx, (self, &cx.dir), || run::run(cx, &self.command))
         })
     }

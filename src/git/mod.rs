@@ -7,6 +7,7 @@ pub mod diff;
 pub mod history;
 pub mod hooks;
 mod likeness;
+pub mod network;
 pub mod objects;
 mod pack;
 pub mod refs;

@@ -11,6 +11,8 @@ pub struct Commit {
     pub tree: Oid,
     pub parents: Vec<Oid>,
     pub author: String,
+    /// Whether artel made it, and not a person or a session with plain git.
+    pub is_by_artel: bool,
     pub at: Timestamp,
     pub message: String,
 }
@@ -44,6 +46,10 @@ impl Repo {
             .take_data())
     }
 
+    pub fn has(&self, id: &Oid) -> bool {
+        to_gix(id).is_ok_and(|id| self.gix.has_object(id))
+    }
+
     pub fn folder(&self, id: &Oid) -> Result<Folder> {
         let tree =
             self.gix.find_tree(to_gix(id)?).with_context(|| format!("cannot read tree {id}"))?;
@@ -70,6 +76,7 @@ impl Repo {
             tree: from_gix(decoded.tree()),
             parents: decoded.parents().map(from_gix).collect(),
             author: author.name.to_string(),
+            is_by_artel: author.email.ends_with(b"@artel.invalid"),
             at: Timestamp::from_second(author.seconds())?,
             message: decoded.message.to_string(),
         })

@@ -38,8 +38,12 @@ impl Repo {
 
     /// Every ref at or below `prefix`.
     pub fn tips(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
-        let list =
-            self.git().run(["for-each-ref", "--format=%(refname) %(objectname)", prefix]).text()?;
+        self.tips_of(&[prefix])
+    }
+
+    pub fn tips_of(&self, prefixes: &[&str]) -> Result<Vec<(String, Oid)>> {
+        let list = self.git().run(["for-each-ref", "--format=%(refname) %(objectname)"]);
+        let list = list.args(prefixes).text()?;
         list.lines()
             .filter_map(|line| line.split_once(' '))
             .map(|(name, tip)| Ok((name.into(), tip.parse()?)))

@@ -25,7 +25,10 @@ pub struct Claimed {
 }
 
 pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
-    cx.preview(|board, actor| board.claim(actor, id))?;
+    if cx.store.link()?.is_some() && needs_more_than_the_board(cx)? {
+        cx.store.refresh()?;
+    }
+    cx.store.confirmed(|| cx.preview(|board, actor| board.claim(actor, id)))?;
     let tree = cx.own_tree()?;
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
     let card = cx.act(|board, actor| {
@@ -56,6 +59,13 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
         forget_if_merged(&board, &tree, &finished);
     }
     Ok(Claimed { detail: cx.detail(&card)?, worktree: tree.dir().into() })
+}
+
+/// A claim's push proves only that our board was the newest. A coordinator's claim also turns on the
+/// executors' beats, and commits on our target may have been pushed since we last looked.
+fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
+    let board = cx.store.board()?;
+    Ok(board.crew()?.coordinator.as_ref() == Some(&cx.me) || cx.target(&board)?.unpushed)
 }
 
 /// Deletes the branch of a merged task, unless it has moved on from the commit that landed.

@@ -70,6 +70,7 @@ impl Context {
         board: &mut Board,
         rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
     ) -> Result<T> {
+        self.store.require_here(board, &self.me)?;
         let config = board.config()?;
         let watch = LazyCell::new(|| self.watch());
         let is_live = |name: &Name| is_live(&self.store, &watch, &config, name);

@@ -36,7 +36,9 @@ impl Context {
             return Ok(None);
         };
         let Some(commit) = self.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
-        if self.awaits_adoption(card).is_some() {
+        if self.awaits_adoption(card).is_some()
+            || self.store.is_elsewhere(&self.store.board()?, &by)?
+        {
             return Ok(None);
         }
         let snapshot = self.snapshot(&branch).unwrap_or_else(|error| {
@@ -46,6 +48,10 @@ impl Context {
         if snapshot.is_none()
             && self.git().contains(self.target(&self.store.board()?)?.base()?, &commit)?
         {
+            return Ok(None);
+        }
+        if let Err(error) = self.store.require_publishable(&commit) {
+            tracing::warn!("the work of {by} stays on {branch} in this clone alone: {error:#}");
             return Ok(None);
         }
         self.store.pin(&self.me, &commit, Some(card.id))?;

@@ -63,8 +63,13 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     }
     commands.into_iter().try_for_each(|(key, words)| configure(cx, key, &words).map(drop))?;
     let config = Config::clone(&*cx.store.board()?.config()?);
+    Ok(Initialised { created, config, gate: set_up(cx)? })
+}
+
+/// What each clone needs for itself: evidence in `git log`, and the gate.
+pub(super) fn set_up(cx: &Context) -> Result<Gate> {
     cx.store.repo.add_setting("notes.displayRef", NOTES_GLOB)?;
-    Ok(Initialised { created, config, gate: hooks::install(cx)? })
+    hooks::install(cx)
 }
 
 fn propose(cx: &Context, choices: &Choices) -> Result<Config> {

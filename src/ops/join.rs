@@ -28,7 +28,7 @@ pub struct Left {
     pub kept: Option<PathBuf>,
 }
 
-/// `take` moves the name to this window though another live one has it.
+/// `take` moves the name to this window though another live one, or another clone, has it.
 pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -> Result<Joined> {
     let name = name.or(Some(&cx.me).filter(|me| !me.is_owner() && **me != Name::guest()));
     let board = cx.store.board()?;
@@ -45,9 +45,17 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
             "join under another name, or move it here: git artel join {name} --take"
         );
     }
-    let Member { name, role } = cx
-        .store
-        .write_as(|board| board.join(name, role).map(|member| (member.name.clone(), member)))?;
+    let link = cx.store.link()?;
+    let Member { name, role } = cx.store.write_as(|board| {
+        name.filter(|_| !take).map_or(Ok(()), |name| cx.store.require_here(board, name))?;
+        let member = board.join(name, role)?;
+        link.iter().try_for_each(|link| board.bind(&member.name, &link.clone))?;
+        Ok((member.name.clone(), member))
+    })?;
+    if take {
+        // The old clone may have pushed up to the moment when it was fenced.
+        cx.store.fetch()?;
+    }
     let earlier = cx.store.session_card(&name)?;
     let window = cx.caller.window.clone().or(earlier.as_ref().and_then(|card| card.window.clone()));
     let worktree = earlier.map_or_else(|| cx.vacant_tree(&config, &name), |card| card.worktree);
@@ -67,7 +75,10 @@ pub fn leave(cx: &Context) -> Result<Left> {
     let tree = cx.own_tree().ok();
     if let Some(tree) = &tree {
         // Commits on a detached HEAD would be lost with the tree.
-        cx.store.pin(&cx.me, &tree.commit("HEAD")?, None)?;
+        let (head, target) = (tree.commit("HEAD")?, cx.target(&cx.store.board()?)?);
+        if !target.tip.map_or(Ok(false), |tip| tree.contains(&tip, &head))? {
+            cx.store.pin(&cx.me, &head, None)?;
+        }
     }
     cx.act(|board, actor| board.leave(actor))?;
     cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;

@@ -19,6 +19,7 @@ pub mod ring;
 pub mod run;
 pub mod status;
 pub mod submit;
+pub mod sync;
 pub mod target;
 pub mod task;
 pub mod trees;

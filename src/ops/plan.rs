@@ -50,7 +50,10 @@ impl Context {
         let is_wild = |text: &str| text.contains(['*', '?']);
         let base = match texts.iter().all(|text| is_wild(text)) {
             true => None,
-            false => self.target(&self.store.board()?)?.base().ok().cloned(),
+            false => {
+                self.store.refresh()?;
+                self.target(&self.store.board()?)?.base().ok().cloned()
+            }
         };
         let glob = |text: &String| {
             let path = text.trim_start_matches("./").trim_end_matches('/');
@@ -86,6 +89,9 @@ pub fn add(
     counters: &[Name],
     from: Option<TaskId>,
 ) -> Result<Added> {
+    if from.is_some() || !counters.is_empty() {
+        cx.store.refresh()?;
+    }
     if let Some(from) = from {
         let carried = carried_over(cx, &cx.store.board()?.card(from)?)?;
         draft.body = Some(

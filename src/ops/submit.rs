@@ -141,6 +141,7 @@ pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>
     }
     let target = cx.target(&cx.store.board()?)?;
     let (commit, base, branch) = (tree.commit("HEAD")?, target.base()?, &target.branch);
+    cx.store.require_publishable(&commit)?;
     let Some(fork) = tree.merge_base(base, &commit)? else {
         refuse!(
             Refused,

@@ -36,25 +36,50 @@ pub struct Target {
     /// Git's reason why it could not follow just now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
+    /// Whether it has commits that a shared board may not take in, since they are not pushed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unpushed: bool,
+    /// Why `push_target` failed just now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_pushed: Option<String>,
+    #[serde(skip)]
+    base: Option<Oid>,
+    /// The owner's commits that the base lacks, for the next merge to take in.
+    #[serde(skip)]
+    pub intake: Vec<Oid>,
 }
 
 impl Target {
-    /// Where new work starts: the landed tip, or the target's tip if that contains it.
+    /// Where new work starts: the landed tip, or the target's tip if that contains it. On a shared
+    /// board only what the remote has of the target counts, so it is the same in every clone.
     pub fn base(&self) -> Result<&Oid> {
         let branch = &self.branch;
-        match self
-            .tip
-            .as_ref()
-            .filter(|_| self.standing == Standing::Current)
-            .or(self.landed.as_ref())
-        {
+        match &self.base {
             Some(base) => Ok(base),
+            None if self.unpushed => refuse!(
+                Refused,
+                "the remote has no commit of {branch} for work to start from",
+                "the owner pushes {branch}, or runs: git artel sync --publish"
+            ),
             None => refuse!(
                 Refused,
                 "the target branch {branch} does not exist",
                 "the owner names another: git artel retarget BRANCH"
             ),
         }
+    }
+
+    fn add_owners_tip(&mut self, git: &Git, tip: Oid) -> Result<()> {
+        let Some(base) = &self.base else {
+            self.base = Some(tip);
+            return Ok(());
+        };
+        match if *base == tip { None } else { git.merge_base(base, &tip)? } {
+            Some(fork) if fork == *base => self.base = Some(tip),
+            Some(fork) if fork != tip => self.intake.push(tip),
+            _ => {}
+        }
+        Ok(())
     }
 }
 
@@ -80,7 +105,41 @@ impl Context {
                 _ => Standing::Diverged,
             },
         };
-        Ok(Target { branch, tip, landed, standing, blocked_by: None })
+        let mut target = Target {
+            base: landed.clone(),
+            branch,
+            tip,
+            landed,
+            standing,
+            blocked_by: None,
+            unpushed: false,
+            not_pushed: None,
+            intake: Vec::new(),
+        };
+        let Some(sharing) = board.sharing()? else {
+            match standing {
+                Standing::Current => target.base = target.tip.clone(),
+                Standing::Diverged => target.intake.extend(target.tip.clone()),
+                Standing::Lagging | Standing::Rewound => {}
+            }
+            return Ok(target);
+        };
+        for tip in
+            self.store.remote_target(&target.branch)?.into_iter().chain(sharing.offered.clone())
+        {
+            target.add_owners_tip(&git, tip)?;
+        }
+        if let Some(tip) = target.tip.as_ref().filter(|tip| Some(*tip) != target.base.as_ref()) {
+            target.unpushed =
+                !git.commits_since([tip], target.base.iter().chain(&target.intake))?.is_empty();
+        }
+        Ok(target)
+    }
+
+    /// Pushes the landed tip where `push_target` asks for it, and says why if that fails. The work
+    /// has landed all the same, and the next merge, sync or coordinator's tick tries again.
+    pub fn push_target(&self) -> Option<String> {
+        self.store.push_target().err().map(|error| format!("{error:#}"))
     }
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
@@ -163,7 +222,14 @@ pub fn retarget(cx: &Context, branch: Option<&str>) -> Result<Retargeted> {
         );
     }
     let tip = cx.branch_tip(branch)?;
+    if cx.store.link()?.is_some() {
+        // Every clone must get the commit that becomes the landed tip.
+        cx.preview(|board, actor| board.retarget(actor, branch, &tip))?;
+        cx.store.require_pushed(branch, &tip)?;
+        cx.store.pin(&cx.me, &tip, None)?;
+    }
     cx.act(|board, actor| board.retarget(actor, branch, &tip))?;
+    cx.store.fetch()?;
     let board = cx.store.board()?;
     let mut left_out = Vec::new();
     for &id in &board.ledger()?.recent {

@@ -2,12 +2,16 @@
 
 use super::lock::Lock;
 use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process_group};
 use std::{
     ffi::OsStr,
-    io::Write,
+    fs::File,
+    io::{Read, Seek, Write},
     os::unix::process::CommandExt,
     path::Path,
     process::{Command, Output, Stdio},
+    sync::mpsc,
+    time::Duration,
 };
 
 /// What git exports to its hooks. Inherited, they would aim a child at the wrong repository.
@@ -92,6 +96,30 @@ impl Program {
             }
             Ok(child.wait_with_output()?)
         })
+    }
+
+    /// As [`output`](Program::output), but past `limit` its group is ended, and there is none.
+    pub fn output_within(mut self, limit: Duration) -> Result<Option<Output>> {
+        tracing::debug!("{}", self.line());
+        // Files, since a daemon that it starts, such as ssh's master, would keep a pipe open.
+        let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        self.command.stdout(out.try_clone()?).stderr(err.try_clone()?);
+        let mut child =
+            self.command.spawn().with_context(|| format!("cannot start {}", self.line()))?;
+        let (group, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
+        std::thread::spawn(move || ended.send(child.wait()));
+        let Ok(status) = end.recv_timeout(limit) else {
+            // TERM lets git remove its lock files.
+            kill_process_group(group, Signal::TERM).ok();
+            end.recv_timeout(Duration::from_secs(1)).ok();
+            kill_process_group(group, Signal::KILL).ok();
+            return Ok(None);
+        };
+        let read = |mut file: File| {
+            let mut bytes = Vec::new();
+            file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
+        };
+        Ok(Some(Output { status: status?, stdout: read(out)?, stderr: read(err)? }))
     }
 
     /// Standard output; a failure is an error that quotes standard error.

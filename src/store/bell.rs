@@ -21,8 +21,17 @@ impl Store {
         fs::write(self.local().join("bell"), fastrand::u64(..).to_le_bytes()).ok();
     }
 
-    /// Returns when the bell has rung since it was `heard`, or when `patience` has passed.
+    /// Returns when the bell has rung since it was `heard`, or when `patience` has passed. On a
+    /// shared board it may return sooner, after asking the remote for news.
     pub fn await_bell(&self, heard: &Bell, patience: Duration) {
+        let gap = self.poll_gap().filter(|gap| *gap < patience);
+        self.listen(heard, gap.unwrap_or(patience));
+        if let Some(gap) = gap.filter(|_| self.bell() == *heard) {
+            self.poll(gap);
+        }
+    }
+
+    fn listen(&self, heard: &Bell, patience: Duration) {
         let (began, began_by_clock) = (Instant::now(), self.clock.now());
         // The tool's clock also runs while the machine sleeps, and the monotonic one never jumps.
         let passed =

@@ -40,7 +40,11 @@ impl Store {
 
     pub fn board_at(&self, commit: Option<&Oid>) -> Result<Board> {
         if commit.is_none() {
-            refuse!(Usage, "this repository has no board", "the owner makes one: git artel init");
+            refuse!(
+                Usage,
+                "this repository has no board",
+                "the owner makes one: git artel init; or adopt a shared one: git artel sync"
+            );
         }
         Board::open(self.records_at(commit)?)
     }
@@ -52,8 +56,19 @@ impl Store {
 
     /// As [`write`](Store::write), for a rule that itself decides who the author is.
     pub fn write_as<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
-        self.advance(BOARD_REF, &Name::owner(), |write| {
+        let lock = self.lock_ref(BOARD_REF)?;
+        if let Some(link) = self.link()? {
+            return self.write_shared(&link, lock, rule);
+        }
+        self.advance_under(lock, BOARD_REF, &Name::owner(), |write| {
             let mut board = self.board_at(write.tip.as_ref())?;
+            if board.sharing()?.is_some() {
+                refuse!(
+                    Refused,
+                    "a remote decides this board, and this clone does not know which",
+                    "name it: git artel sync REMOTE"
+                );
+            }
             let result;
             (write.by, result) = rule(&mut board)?;
             write.commit_records(&board)?;

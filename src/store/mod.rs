@@ -4,6 +4,7 @@ mod bell;
 mod board;
 mod clock;
 mod notes;
+pub mod remote;
 mod session;
 mod snapshot;
 mod transaction;
@@ -23,11 +24,16 @@ use std::{
 pub struct Store {
     pub repo: Rc<Repo>,
     pub clock: Clock,
+    line: remote::Line,
 }
 
 impl Store {
     pub fn open(dir: &Path) -> Result<Store> {
-        Ok(Store { repo: Rc::new(Repo::discover(dir)?), clock: Clock::from_env() })
+        Ok(Store {
+            repo: Rc::new(Repo::discover(dir)?),
+            clock: Clock::from_env(),
+            line: Default::default(),
+        })
     }
 
     /// The folder for what belongs to this clone alone: locks, logs and caches.

@@ -1,20 +1,26 @@
 //! A session's own refs, each with one writer: its card and journal, its beats, and its pins.
 
 use super::Store;
-use crate::board::{
-    crew::Role,
-    ids::{Name, Oid, TaskId},
-    journal::Event,
-    records::Records,
+use crate::{
+    board::{
+        crew::Role,
+        ids::{Name, Oid, TaskId},
+        journal::Event,
+        records::Records,
+        yaml,
+    },
+    process::file::replace,
 };
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::{fs, io::ErrorKind, path::PathBuf};
 
 const CARD: &str = "card.yaml";
 
-/// What a session says of itself. Its role on the board is the one that counts.
+/// What a session says of itself. Its role on the board is the one that counts. The worktree and
+/// the window mean nothing on another machine, and are nobody's business there, so the whole card is
+/// a file of the clone, and the session's ref has only the role.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionCard {
     pub role: Role,
@@ -22,6 +28,11 @@ pub struct SessionCard {
     /// The terminal pane or agent conversation that joined, where that can be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub window: Option<String>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct PublicCard {
+    role: Role,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,13 +70,26 @@ impl Store {
     }
 
     pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
-        Ok(self.session(name)?.get::<SessionCard>(CARD)?.as_deref().cloned())
+        let file = self.card_file(name);
+        match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            bytes => {
+                yaml::decode(&bytes?).map(Some).with_context(|| format!("in {}", file.display()))
+            }
+        }
+    }
+
+    fn card_file(&self, name: &Name) -> PathBuf {
+        self.local().join("sessions").join(format!("{name}.yaml"))
     }
 
     pub fn set_session_card(&self, name: &Name, card: &SessionCard) -> Result<()> {
+        replace(&self.card_file(name), yaml::encode(card)?)?;
+        fs::File::open(self.card_file(name))?.sync_all()?;
         self.write_session(name, |records| {
-            if records.get::<SessionCard>(CARD)?.as_deref() != Some(card) {
-                records.put(CARD, card.clone());
+            let public = PublicCard { role: card.role };
+            if records.get::<PublicCard>(CARD)?.as_deref() != Some(&public) {
+                records.put(CARD, public);
                 records.log("join", None, format!("{name} as {}", card.role));
             }
             Ok(())
@@ -107,8 +131,19 @@ impl Store {
         self.advance(&own_ref("beats", name), name, |write| write.commit(&[], None, &event, &[]))
     }
 
-    /// Keeps a commit reachable whatever becomes of its branch.
+    /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes
+    /// it, so one that rests on the owner's unpushed commits is refused.
     pub fn pin(&self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
+        self.require_publishable(commit)?;
+        self.add_pin(name, commit, task)
+    }
+
+    /// Pins a commit that the owner has cleared to leave the clone, with all its history.
+    pub fn publish(&self, name: &Name, commit: &Oid) -> Result<()> {
+        self.add_pin(name, commit, None)
+    }
+
+    fn add_pin(&self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
         let (chain, event) = (
             own_ref("work", name),
             Event { operation: "pin".into(), task, text: commit.to_string() },

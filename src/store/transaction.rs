@@ -11,7 +11,7 @@ use crate::{
     process::lock::Lock,
     refuse,
 };
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 /// Under our lock only a stranger, such as a fetch, can move the ref, so races are rare.
 const ATTEMPTS: usize = 20;
@@ -73,6 +73,12 @@ impl Write<'_> {
         }
         self.commit(&files, None, first, rest)
     }
+
+    /// Writes the objects, and gives the last commit.
+    pub fn finish(self) -> Result<Oid> {
+        self.batch.write()?;
+        self.tip.context("a write has a commit")
+    }
 }
 
 impl Store {
@@ -82,29 +88,31 @@ impl Store {
         &self,
         name: &str,
         by: &Name,
+        build: impl FnMut(&mut Write) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(link) = self.link()? {
+            self.board()?.require_here(by, &link.clone)?;
+        }
+        self.advance_under(self.lock_ref(name)?, name, by, build)
+    }
+
+    pub(super) fn advance_under<T>(
+        &self,
+        lock: Lock,
+        name: &str,
+        by: &Name,
         mut build: impl FnMut(&mut Write) -> Result<T>,
     ) -> Result<T> {
-        let lock =
-            Lock::take(&self.local().join("locks").join(format!("ref-{}", &sha256(name)[..16])))?;
         for _ in 0..ATTEMPTS {
             let old = self.repo.tip(name)?;
-            let mut write = Write {
-                store: self,
-                by: by.clone(),
-                tip: old.clone(),
-                batch: Batch::new(&self.repo),
-            };
+            let mut write = self.draft(by, old.clone());
             let result = build(&mut write)?;
-            let Some(new) = write.tip.filter(|tip| Some(tip) != old.as_ref()) else {
+            if write.tip == old {
                 return Ok(result);
-            };
-            write.batch.write()?;
-            if self.repo.swap(name, old.as_ref(), &new, &lock)? {
-                tracing::debug!("{name} is at {new}");
+            }
+            let new = write.finish()?;
+            if self.swap(name, old.as_ref(), &new, &lock)? {
                 drop(lock);
-                if !name.starts_with("refs/artel/beats/") {
-                    self.ring_bell();
-                }
                 self.tidy_now_and_then(&new);
                 return Ok(result);
             }
@@ -112,8 +120,40 @@ impl Store {
         anyhow::bail!("{name} keeps moving under us")
     }
 
+    /// The lock that every writer of the ref holds. The board's is taken before any other.
+    pub(super) fn lock_ref(&self, name: &str) -> Result<Lock> {
+        Lock::take(&self.local().join("locks").join(format!("ref-{}", &sha256(name)[..16])))
+    }
+
+    pub(super) fn draft(&self, by: &Name, tip: Option<Oid>) -> Write<'_> {
+        Write { store: self, by: by.clone(), tip, batch: Batch::new(&self.repo) }
+    }
+
+    /// Moves a ref to a commit that the remote has decided on.
+    pub(super) fn move_ref(
+        &self,
+        name: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+        lock: &Lock,
+    ) -> Result<()> {
+        anyhow::ensure!(self.swap(name, old, new, lock)?, "{name} has moved under us");
+        Ok(())
+    }
+
+    fn swap(&self, name: &str, old: Option<&Oid>, new: &Oid, lock: &Lock) -> Result<bool> {
+        let has_moved = self.repo.swap(name, old, new, lock)?;
+        if has_moved {
+            tracing::debug!("{name} is at {new}");
+            if !name.starts_with("refs/artel/beats/") {
+                self.ring_bell();
+            }
+        }
+        Ok(has_moved)
+    }
+
     /// Our writes never trigger git's own packing, so one commit in 64 asks for it.
-    fn tidy_now_and_then(&self, commit: &Oid) {
+    pub(super) fn tidy_now_and_then(&self, commit: &Oid) {
         if commit.as_str() < "04"
             && let Err(error) = self.repo.tidy()
         {

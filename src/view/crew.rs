@@ -106,10 +106,12 @@ pub(super) fn target(page: &mut Page, target: &Target) {
     page.line(match target.standing {
         Standing::Current => format!("target: {branch} at {tip}"),
         Standing::Lagging => format!("target: {branch} at {tip} lags the landed tip {landed}; once the owner's edits are out of the way, run: git artel merge"),
+        Standing::Diverged if target.unpushed => format!("target: {branch} at {tip} lags the landed tip {landed}"),
         Standing::Diverged => format!("target: {branch} at {tip} lags the landed tip {landed} and has the owner's commits; take them in with: git artel merge"),
         Standing::Rewound => format!("target: {branch} was rewound to {tip}; nothing merges until the owner runs: git artel retarget"),
     });
-    if let Some(why) = &target.blocked_by {
-        page.warn(why);
+    if target.unpushed {
+        page.line(format!("{branch} has unpushed commits, which the crew leaves out until the owner pushes them or runs: git artel sync --publish"));
     }
+    target.blocked_by.iter().chain(&target.not_pushed).for_each(|why| page.warn(why));
 }

@@ -9,6 +9,7 @@ mod page;
 pub mod progress;
 mod ring;
 mod settings;
+mod sync;
 mod tasks;
 
 pub use page::{Page, Printed};

@@ -16,6 +16,7 @@ mod pace;
 mod planning;
 mod probe;
 mod real_input;
+mod remote;
 mod ring;
 mod runners;
 mod running;

@@ -108,6 +108,15 @@ pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let tree = cx.store.repo.commit(&commit)?.tree;
     cx.preview(|board, actor| board.allow(actor, &commit, &tree, reason))?;
     // A commit that the gate refused is on no branch.
-    cx.store.pin(&cx.me, &commit, None)?;
-    cx.act(|board, actor| board.allow(actor, &commit, &tree, reason))
+    cx.store.publish(&cx.me, &commit)?;
+    let (git, target) = (cx.git(), cx.target(&cx.store.board()?)?);
+    let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;
+    let is_in_base = target.base().map_or(Ok(false), |base| git.contains(base, &commit))?;
+    cx.act(|board, actor| {
+        let allowance = board.allow(actor, &commit, &tree, reason)?;
+        if is_on_target && !is_in_base {
+            board.offer(actor, &commit)?;
+        }
+        Ok(allowance)
+    })
 }

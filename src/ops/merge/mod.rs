@@ -58,7 +58,8 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
         let mut merger =
             Merger { cx, registries, lab: None, merged: Vec::new(), rework: Vec::new() };
         merger.run(id)?;
-        let (target, board) = (cx.follow()?, cx.store.board()?);
+        let (mut target, board) = (cx.follow()?, cx.store.board()?);
+        target.not_pushed = cx.push_target();
         if id.is_none()
             && merger.rework.is_empty()
             && (&target.tip, &target.landed) == (&before.tip, &before.landed)
@@ -117,7 +118,7 @@ impl Merger<'_> {
                 queue if !queue.is_empty() => {
                     self.land_tasks(queue.iter().map(|card| card.id).collect())
                 }
-                _ if matches!(target.standing, Standing::Diverged | Standing::Rewound) => {
+                _ if target.standing == Standing::Rewound || !target.intake.is_empty() => {
                     self.land_alone(None, &format!("the owner's commits on {}", target.branch))
                 }
                 _ => Ok(()),

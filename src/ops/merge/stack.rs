@@ -27,17 +27,16 @@ impl Stack {
         let board = cx.store.board()?;
         let target = cx.target(&board)?;
         let (mut base, branch) = (target.base()?.clone(), &target.branch);
-        match (target.standing, &target.tip) {
-            (Standing::Rewound, _) => refuse!(
+        if target.standing == Standing::Rewound {
+            refuse!(
                 Refused,
                 "{branch} no longer holds what has landed on it",
                 "the owner accepts that with `git artel retarget`, or restores it with `git merge {base}`"
-            ),
-            (Standing::Diverged, Some(tip)) => {
-                base = combine(cx, tip, &base, &format!("Merge landed work into {branch}"))?
-                    .unwrap_or(base)
-            }
-            _ => {}
+            );
+        }
+        for tip in &target.intake {
+            base = combine(cx, tip, &base, &format!("Merge landed work into {branch}"))?
+                .unwrap_or(base);
         }
         Ok(Stack { board, target_tip: target.tip, tip: base.clone(), base, tasks: Vec::new() })
     }

@@ -41,7 +41,7 @@ pub enum Wait {
 }
 
 pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
-    cx.store.board()?.crew()?.role_of(&cx.me)?;
+    cx.store.confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
@@ -59,6 +59,11 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
         {
             next = describe(cx, &board, &Job::Idle)?;
         }
+        // While the remote is away, a waiter is not sent to a command that could only fail.
+        let needs_the_remote = !matches!(next.action, Action::Read | Action::Work);
+        if needs_the_remote && cx.store.trouble().is_some() && !matches!(wait, Wait::No) {
+            next = describe(cx, &board, &Job::Idle)?;
+        }
         if next.action != Action::Idle || left.is_zero() {
             return Ok(Next { ring, ..next });
         }
@@ -67,14 +72,19 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
         let Ticked { done, trouble } = tick_if_due(cx)?;
         ring.done.extend(done);
         ring.trouble.extend(trouble);
+        ring.trouble.dedup();
     }
 }
 
 fn choose(cx: &Context) -> Result<(Board, Job)> {
     if cx.store.board()?.may_resume(&cx.me)?
+        && cx.store.trouble().is_none()
         && let Some(_no_merge_runs) = Lock::try_take(&merge::lock_path(cx))?
     {
-        cx.act(|board, actor| board.resume(actor))?;
+        let resumed = cx.act(|board, actor| board.resume(actor));
+        if cx.store.trouble().is_none() {
+            resumed?;
+        }
     }
     cx.preview(|board, actor| {
         let is_rewound =

@@ -2,7 +2,11 @@
 
 use super::alarm::Alarm;
 use crate::{
-    board::{crew::Power, ids::Name},
+    board::{
+        crew::Power,
+        ids::Name,
+        refusal::{Kind, Refusal},
+    },
     ops::{Context, merge, target::Standing},
     process::{file::replace, lock::Lock},
     ring::{
@@ -44,7 +48,25 @@ pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
     if is_recent { Ok(Ticked::default()) } else { tick(cx) }
 }
 
+/// On a shared board a look is a fetch. Time in which the remote could not be asked is nobody's
+/// silence, and an outage is no error: the next tick tries again.
 pub fn tick(cx: &Context) -> Result<Ticked> {
+    let looked = cx.store.fetch().and_then(|()| look_round(cx));
+    match looked.and_then(|ticked| cx.store.flush().map(|_| ticked)) {
+        Err(error) if cx.store.trouble().is_some() => {
+            let mut watch = cx.watch();
+            watch.looked = Some(cx.store.clock.now());
+            replace(&cx.watch_file(), serde_json::to_vec(&watch)?)?;
+            match Refusal::of(&error).kind {
+                Kind::Unreachable => Ok(Ticked::default()),
+                _ => Err(error),
+            }
+        }
+        ticked => ticked,
+    }
+}
+
+fn look_round(cx: &Context) -> Result<Ticked> {
     let board = cx.preview(|board, actor| {
         board.require(actor, Power::Speak, "tick").map(|()| board.clone())
     })?;
@@ -78,6 +100,9 @@ pub fn tick(cx: &Context) -> Result<Ticked> {
         && let Some(_merging) = Lock::try_take(&merge::lock_path(cx))?
     {
         cx.follow()?;
+    }
+    if board.crew()?.coordinator.as_ref() == Some(&cx.me) {
+        ticked.trouble.extend(cx.push_target());
     }
     if !alarms.is_empty() {
         remember(&watch)?;

@@ -1,0 +1,152 @@
+//! The network, through the user's own `git`: their credentials and proxies, but never a prompt.
+
+use super::{Git, command::oids};
+use crate::{board::ids::Oid, process::program::Program};
+use anyhow::Result;
+use std::time::Duration;
+
+/// A remote as one clone reaches it.
+pub struct Remote {
+    pub git: Git,
+    pub name: String,
+    /// The longest that one fetch or push may take.
+    pub patience: Duration,
+}
+
+/// Why an exchange failed.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// Whether the remote said no. If it did not, a push may have landed all the same.
+    pub is_refusal: bool,
+    /// In the words of git and of the remote.
+    pub said: String,
+}
+
+pub type Answer<T> = Result<Result<T, Failure>>;
+
+/// Moves the ref `name` to `new`, only if it is at `old`.
+pub struct Leased<'a> {
+    pub name: String,
+    pub old: Option<&'a Oid>,
+    pub new: &'a Oid,
+}
+
+impl Remote {
+    /// The names of the remote's refs that end in one of the patterns.
+    pub fn list(&self, patterns: &[&str]) -> Answer<Vec<String>> {
+        let list = self.git.run(["ls-remote", "--refs", "--", &self.name]).args(patterns);
+        let names = |text: String| {
+            text.lines().filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect()
+        };
+        Ok(self.exchange(list)?.map(names))
+    }
+
+    /// Makes the refs that match each pair's second pattern copies of the remote's that match its
+    /// first. No other ref is touched, whatever the user's settings say.
+    pub fn mirror(&self, patterns: &[(String, String)]) -> Answer<()> {
+        let fetch = self
+            .git
+            .run(["-c", "core.fsync=loose-object,reference", "fetch", "--quiet", "--refmap="])
+            .args(["--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules"])
+            .args(["--no-write-fetch-head", "--no-auto-maintenance", "--no-show-forced-updates"])
+            // A partial clone would leave out the blobs, and gix does not fetch them on demand.
+            .args(["--no-filter", "--", &self.name])
+            .args(patterns.iter().map(|(theirs, ours)| format!("+{theirs}:{ours}")));
+        Ok(self.exchange(fetch)?.map(drop))
+    }
+
+    /// Fast-forwards `refs` and moves `last`, all or none. A host that cannot promise that gets
+    /// `refs` first, so `last` still never arrives without them.
+    pub fn push(&self, refs: &[(String, Oid)], last: &Leased) -> Answer<()> {
+        let forward = || refs.iter().map(|(name, tip)| format!("{tip}:{name}"));
+        let lease =
+            format!("--force-with-lease={}:{}", last.name, last.old.map_or("", Oid::as_str));
+        let push = |options: &[&str], specs: Vec<String>| {
+            let options = [options, &["--no-verify", &lease]].concat();
+            self.push_by(self.git.run([]), &options, specs)
+        };
+        let leased = format!("{}:{}", last.new, last.name);
+        if refs.is_empty() {
+            return push(&[], vec![leased]);
+        }
+        match push(&["--atomic"], forward().chain([leased.clone()]).collect())? {
+            Err(failure) if failure.said.contains("does not support --atomic") => {
+                match push(&[], forward().collect())? {
+                    Ok(()) => push(&[], vec![leased]),
+                    failed => Ok(failed),
+                }
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    /// Fast-forwards one of the user's branches, so their `pre-push` hook has its say.
+    pub fn push_branch(&self, name: &str, tip: &Oid) -> Answer<()> {
+        self.push_by(self.git.with_hooks(), &[], vec![format!("{tip}:{name}")])
+    }
+
+    fn push_by(&self, git: Program, options: &[&str], specs: Vec<String>) -> Answer<()> {
+        let push = git
+            .args(["-c", &format!("remote.{}.mirror=false", self.name), "push", "--porcelain"])
+            .args(["--no-follow-tags", "--no-signed", "--recurse-submodules=no"])
+            .args(options)
+            .args(["--", &self.name])
+            .args(specs);
+        Ok(self.exchange(push)?.map(drop))
+    }
+
+    fn exchange(&self, git: Program) -> Answer<String> {
+        let mut git = git.env("GCM_INTERACTIVE", "never");
+        // ssh then puts its questions to a program that fails, and not to the terminal. This
+        // leaves the user's own ssh command alone.
+        if std::env::var_os("SSH_ASKPASS_REQUIRE").is_none_or(|value| value != "force") {
+            git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
+        }
+        let Some(output) = git.output_within(self.patience)? else {
+            let said = format!("no answer in {}s (artel.timeout)", self.patience.as_secs());
+            return Ok(Err(Failure { is_refusal: false, said }));
+        };
+        let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+        if output.status.success() {
+            return Ok(Ok(out.into_owned()));
+        }
+        let verdicts = out.lines().filter_map(|line| line.strip_prefix("!\t")?.split_once(':'));
+        let verdicts: Vec<&str> = verdicts.map(|(_, verdict)| verdict).collect();
+        let is_noise = |line: &str| {
+            ["hint:", "warning:", "error: failed to push"].iter().any(|word| line.starts_with(word))
+        };
+        let lines = err.lines().map(str::trim).filter(|line| !line.is_empty() && !is_noise(line));
+        let lines: Vec<&str> = lines.take(6).chain(verdicts.iter().copied().take(2)).collect();
+        Ok(Err(Failure {
+            is_refusal: verdicts.iter().any(|verdict| verdict.contains("rejected]")),
+            said: lines.join("\n"),
+        }))
+    }
+}
+
+impl Git {
+    pub fn remotes(&self) -> Result<Vec<String>> {
+        Ok(self.run(["remote"]).text()?.lines().map(Into::into).collect())
+    }
+
+    /// How many places a push to this remote goes to.
+    pub fn push_urls(&self, remote: &str) -> Result<usize> {
+        Ok(self.run(["remote", "get-url", "--push", "--all", "--", remote]).text()?.lines().count())
+    }
+
+    /// Sets refs that no other writer shares, or with `None` deletes them.
+    pub fn set_refs(&self, refs: &[(String, Option<Oid>)]) -> Result<()> {
+        let line = |(name, tip): &(String, Option<Oid>)| match tip {
+            Some(tip) => format!("update {name} {tip}\n"),
+            None => format!("delete {name}\n"),
+        };
+        self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"])
+            .input(refs.iter().map(line).collect::<String>())
+            .run()
+    }
+
+    /// Where a ref that exists has been lately, by its reflog.
+    pub fn former_tips(&self, name: &str) -> Result<Vec<Oid>> {
+        oids(&self.run(["rev-list", "--walk-reflogs", "--max-count=1000", name, "--"]).text()?)
+    }
+}

@@ -1,0 +1,195 @@
+//! `sync`: sharing the board through a remote, adopting it in another clone, and catching up.
+
+use super::{Context, gate::hooks::Gate, init, merge, target::Target};
+use crate::{
+    board::ids::{Name, Oid, listed},
+    git::refs::branch_ref,
+    process::lock::Lock,
+    refuse,
+    store::{
+        BOARD_REF,
+        remote::{Link, Recovered, Side},
+    },
+    word_enum,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Debug, Default)]
+pub struct Request {
+    pub remote: Option<String>,
+    pub publish: bool,
+    /// With the side to keep, if one was named.
+    pub recover: Option<Option<Side>>,
+}
+
+word_enum! {
+    Outcome {
+        Shared = "shared",
+        Adopted = "adopted",
+        Recovered = "recovered",
+        Synced = "synced",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Synced {
+    pub remote: String,
+    pub outcome: Outcome,
+    pub board: Option<Oid>,
+    /// How many of the sessions' own refs had been waiting to go.
+    pub sent: usize,
+    pub recovered: Option<Recovered>,
+    pub target: Target,
+    /// Present when this clone was set up just now.
+    pub gate: Option<Gate>,
+}
+
+pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
+    let (store, earlier) = (&cx.store, cx.store.link()?);
+    if request.publish || request.recover.is_some() {
+        require_owner(cx, "publish commits or recover the board")?;
+    }
+    store.be_patient();
+    let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
+    let is_shared = store.has_board()? && store.board()?.sharing()?.is_some();
+    let known = earlier.filter(|_| is_shared).map(|link| Link { remote: remote.clone(), ..link });
+    let is_new_here = known.is_none();
+    let link = match known.map_or_else(|| store.find_board(&remote), |link| Ok(Some(link)))? {
+        None if is_shared => Some(own_link(cx, &remote)?),
+        link => link,
+    };
+    let (mut outcome, mut recovered) = (Outcome::Shared, None);
+    match &link {
+        None => share(cx, &remote, request.publish)?,
+        Some(link) => {
+            recovered = request.recover.map_or(Ok(None), |side| store.recover(link, side))?;
+            store.adopt(link)?;
+            outcome = match &recovered {
+                Some(_) => Outcome::Recovered,
+                None if is_new_here => Outcome::Adopted,
+                None => Outcome::Synced,
+            };
+            if request.publish {
+                let tip = pin_target(cx)?;
+                cx.act(|board, actor| board.offer(actor, &tip))?;
+            }
+        }
+    }
+    let gate = (is_new_here && link.is_some()).then(|| set_up(cx)).transpose()?;
+    Ok(Synced { outcome, recovered, gate, ..catch_up(cx, remote)? })
+}
+
+/// `join owner --take`: the owner has come to this clone.
+pub fn take_owner(cx: &Context) -> Result<Synced> {
+    require_owner(cx, "move the owner's name")?;
+    let Some(link) = cx.store.link()? else {
+        refuse!(Usage, "the name owner is reserved", "choose another, or leave the name out");
+    };
+    cx.store.write(&cx.me, |board| board.bind(&cx.me, &link.clone))?;
+    cx.store.fetch()?;
+    catch_up(cx, link.remote)
+}
+
+fn catch_up(cx: &Context, remote: String) -> Result<Synced> {
+    let sent = cx.store.flush()?;
+    let mut target = match Lock::try_take(&merge::lock_path(cx))? {
+        Some(_no_merge_runs) => cx.follow()?,
+        None => cx.target(&cx.store.board()?)?,
+    };
+    target.not_pushed = cx.push_target();
+    let board = cx.store.repo.tip(BOARD_REF)?;
+    Ok(Synced {
+        remote,
+        outcome: Outcome::Synced,
+        board,
+        sent,
+        recovered: None,
+        target,
+        gate: None,
+    })
+}
+
+fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
+    if !cx.store.has_board()? {
+        refuse!(
+            Usage,
+            "neither this clone nor {remote} has a board",
+            "the owner makes one with `git artel init`, and shares it with `git artel sync`"
+        );
+    }
+    require_owner(cx, "share the board")?;
+    if let Some(landed) = &cx.store.board()?.ledger()?.landed {
+        // After a `retarget`, no pin need hold it.
+        cx.store.pin(&cx.me, landed, None)?;
+    }
+    let offered = publish.then(|| pin_target(cx)).transpose()?;
+    cx.store.share(&own_link(cx, remote)?, offered.as_ref())
+}
+
+fn own_link(cx: &Context, remote: &str) -> Result<Link> {
+    cx.store.new_link(remote, cx.store.board()?.config()?.namespace.clone())
+}
+
+fn pin_target(cx: &Context) -> Result<Oid> {
+    let tip = cx.branch_tip(&cx.store.board()?.config()?.target)?;
+    cx.store.publish(&cx.me, &tip)?;
+    Ok(tip)
+}
+
+/// What `init` does for the first clone. A clone made from another branch also needs the target.
+fn set_up(cx: &Context) -> Result<Gate> {
+    let target = cx.target(&cx.store.board()?)?;
+    if let (None, Ok(base)) = (&target.tip, target.base()) {
+        let git = crate::git::Git::at(cx.store.repo.home());
+        match git.branch()? == Some(target.branch.clone()) && cx.store.repo.work_dir().is_some() {
+            true => git.fast_forward(base)?,
+            false => git.set_refs(&[(branch_ref(&target.branch), Some(base.clone()))])?,
+        }
+    }
+    init::set_up(cx)
+}
+
+fn require_owner(cx: &Context, what: &str) -> Result<()> {
+    let me = &cx.me;
+    if *me != Name::owner() {
+        refuse!(Refused, "only the owner may {what}, not {me}", "leave it to the owner");
+    }
+    Ok(())
+}
+
+/// The remote that was named, else the one in use, else the only one or `origin`.
+fn choose_remote(cx: &Context, named: Option<&str>, link: Option<&Link>) -> Result<String> {
+    let (remotes, in_use) = (cx.git().remotes()?, link.map(|link| link.remote.as_str()));
+    let is_remote = |name: &str| remotes.iter().any(|remote| remote == name);
+    let only = remotes.first().filter(|_| remotes.len() == 1).map(String::as_str);
+    let name = named.or(in_use).or(only).unwrap_or("origin");
+    if Some(name) == in_use {
+        return Ok(name.into());
+    }
+    let remote = match cx.dir.join(name).canonicalize() {
+        _ if is_remote(name) => name.to_owned(),
+        Ok(path) if name.contains('/') => path.to_string_lossy().into_owned(),
+        _ => refuse!(
+            Usage,
+            "this clone has no remote {name:?}",
+            "name one from `git remote`, or add it: git remote add NAME URL"
+        ),
+    };
+    if let Some(in_use) = in_use.filter(|in_use| is_remote(in_use)) {
+        refuse!(
+            Refused,
+            "{in_use} decides this board, and there can be only one such remote",
+            "if it has moved, run this in every clone: git remote set-url {in_use} URL"
+        );
+    }
+    if is_remote(name) && cx.git().push_urls(name)? > 1 {
+        let others = listed(&remotes);
+        refuse!(
+            Usage,
+            "{name} pushes to several places, and only one can decide",
+            "add a remote with one URL beside {others}, and name that"
+        );
+    }
+    Ok(remote)
+}

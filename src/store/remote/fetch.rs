@@ -1,0 +1,200 @@
+//! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
+
+use super::{BOARD, Link, OWN_KINDS, Tips, kept, seen, unreachable, writer};
+use crate::{
+    board::{
+        Board,
+        ids::{Name, Oid},
+        journal::Event,
+        refusal::Kind,
+        sharing::ref_name,
+    },
+    git::refs::branch_ref,
+    process::lock::Lock,
+    store::{BOARD_REF, Store},
+};
+use anyhow::{Error, Result};
+use std::time::Duration;
+
+/// A waiter asks after this long at first, and half as long again each time up to the most.
+const FIRST_POLL: Duration = Duration::from_secs(1);
+const SLOWEST_POLL: Duration = Duration::from_secs(20);
+
+/// A fetched tip that this clone's ref does not hold yet.
+#[derive(Debug)]
+pub struct Arrival {
+    /// The ref's name in a clone, such as `refs/artel/board`.
+    pub name: String,
+    pub old: Option<Oid>,
+    pub new: Oid,
+}
+
+impl Store {
+    /// The one door for fetched commits: no local ref moves to one until this has passed them all.
+    /// `board` is the fetched board, or ours if the remote's is no newer.
+    fn vet(&self, _board: &Board, arrivals: &[Arrival]) -> Result<()> {
+        for Arrival { name, old, new } in arrivals {
+            tracing::debug!("{name} arrives at {new}, from {old:?}");
+            self.repo.commit(new)?;
+        }
+        Ok(())
+    }
+
+    /// Brings in what the remote has. Like all that follows, it does nothing on a board not shared.
+    pub fn fetch(&self) -> Result<()> {
+        let Some(link) = self.link()? else { return Ok(()) };
+        self.fetch_under(&link, &self.lock_ref(BOARD_REF)?)
+    }
+
+    /// Fetches, unless this process has just heard from the remote.
+    pub fn refresh(&self) -> Result<()> {
+        self.just_heard().unwrap_or_else(|| self.fetch())
+    }
+
+    /// Asks a question of our copy, and takes no for an answer only from the newest board.
+    pub fn confirmed<T>(&self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
+        match question() {
+            Err(_) if self.link()?.is_some() => self.refresh().and_then(|()| question()),
+            answer => answer,
+        }
+    }
+
+    /// How long a waiter lets pass before it asks the remote again.
+    pub(in crate::store) fn poll_gap(&self) -> Option<Duration> {
+        let gap = FIRST_POLL.mul_f64(1.5f64.powi(self.line.polls.get().min(20) as i32));
+        self.link().ok().flatten().map(|_| gap.min(SLOWEST_POLL).mul_f64(1. - fastrand::f64() / 4.))
+    }
+
+    /// Fetches unless some process of this clone has asked within `gap`. A failure is kept as
+    /// [`trouble`](Store::trouble).
+    pub(in crate::store) fn poll(&self, gap: Duration) {
+        self.line.polls.update(|polls| polls + 1);
+        let since = |then| self.clock.now().duration_since(then).unsigned_abs();
+        if self.trouble().is_some() || self.contact().tried.is_none_or(|then| since(then) >= gap) {
+            self.fetch().ok();
+        }
+    }
+
+    pub(super) fn fetch_under(&self, link: &Link, lock: &Lock) -> Result<()> {
+        self.heard(self.download(link).and_then(|tips| self.accept(link, lock, &tips)))
+    }
+
+    /// Copies the remote's refs aside. None of ours moves.
+    pub(super) fn download(&self, link: &Link) -> Result<Tips> {
+        let target_of = |board: &Board| Some(board.config().ok()?.target.clone());
+        let target = self.board().ok().as_ref().and_then(target_of);
+        let tips = self.mirror(link, target.as_deref())?;
+        // A server lists its refs one by one, so a board can be seen just before its pins. And a
+        // new board may name a target that we did not ask for.
+        match tips.theirs.get(BOARD).and_then(|tip| self.board_at(Some(tip)).ok()) {
+            Some(board) if target_of(&board) != target || !self.has_all_named_by(&board)? => {
+                self.mirror(link, target_of(&board).as_deref())
+            }
+            _ => Ok(tips),
+        }
+    }
+
+    fn mirror(&self, link: &Link, target: Option<&str>) -> Result<Tips> {
+        // Only a pattern may match nothing, hence the stars after single names.
+        let keys = OWN_KINDS.iter().map(|kind| format!("{kind}/*")).chain([format!("{BOARD}*")]);
+        let patterns: Vec<_> = keys
+            .map(|key| (ref_name(link.namespace.as_deref(), &key), seen(&key)))
+            .chain(target.map(|name| (branch_ref(name) + "*", seen(&format!("heads/{name}*")))))
+            .collect();
+        let fetched = self.remote(&link.remote)?.mirror(&patterns)?;
+        fetched.map_err(|failure| unreachable(&link.remote, &failure))?;
+        self.tips()
+    }
+
+    fn has_all_named_by(&self, board: &Board) -> Result<bool> {
+        let (held, landed) = (board.held()?, board.ledger()?.landed.clone());
+        let work = held.iter().filter_map(|card| Some(&card.work.as_ref()?.commit));
+        let notes = held.iter().filter_map(|card| card.notes.last());
+        Ok(work.chain(notes).chain(&landed).all(|id| self.repo.has(id)))
+    }
+
+    /// Moves our refs to what was downloaded: the board last, since it names what the others hold.
+    pub(super) fn accept(&self, link: &Link, lock: &Lock, tips: &Tips) -> Result<()> {
+        let (ours, theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD));
+        let (git, remote) = (self.repo.git(), &link.remote);
+        let Some(theirs) = theirs else {
+            return match self.board_at(ours)?.sharing()? {
+                Some(_) => Err(broken(format!("the board on {remote} has been deleted"))),
+                None => Ok(()),
+            };
+        };
+        let board = self.board_at(Some(theirs))?;
+        if let Some(ours) = ours
+            && !git.contains(theirs, ours)?
+        {
+            let (at, has) = (theirs.short(), ours.short());
+            return Err(broken(match git.merge_base(ours, theirs)? {
+                None => format!("{remote} has another board than the one made in this clone"),
+                Some(fork) if fork == *theirs => {
+                    format!("the board on {remote} was rewound to {at}, and this clone has {has}")
+                }
+                Some(_) => format!("the board on {remote} ({at}) has diverged from ours ({has})"),
+            }));
+        }
+        self.accept_own_refs(link, &board, tips)?;
+        if ours != Some(theirs) {
+            self.move_ref(BOARD_REF, ours, theirs, lock)?;
+        }
+        Ok(())
+    }
+
+    /// Vets all that has arrived, the board too, and follows it with the sessions' refs.
+    pub(super) fn accept_own_refs(&self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
+        let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
+        for (key, new) in &tips.theirs {
+            let old = tips.ours.get(key).cloned();
+            if !old.as_ref().map_or(Ok(false), |old| self.repo.git().contains(old, new))? {
+                keys.push(key);
+                arrivals.push(Arrival { name: ref_name(None, key), old, new: new.clone() });
+            }
+        }
+        self.vet(board, &arrivals)?;
+        for (key, arrival) in keys.into_iter().zip(&arrivals) {
+            if let Some(name) = writer(key) {
+                self.follow_own_ref(key, &name, arrival, board.is_elsewhere(&name, &link.clone)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Two clones can both have written a session's ref around the moment when its name moved. The
+    /// one that has the name joins the two lines, and the other sets its own aside.
+    fn follow_own_ref(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+        let (git, Arrival { name, new, .. }) = (self.repo.git(), arrival);
+        self.advance_under(self.lock_ref(name)?, name, by, |write| {
+            let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
+            if git.contains(new, &ours)? || key.starts_with("beats/") {
+                return Ok(());
+            }
+            if is_away {
+                let aside = kept(key, &ours);
+                tracing::warn!(
+                    "{by} has moved to another clone; its unsent work is at {}",
+                    aside.0
+                );
+                return git.set_refs(&[aside]);
+            }
+            let files = git.files(&ours, "")?.into_iter();
+            let files: Vec<_> = files.map(|(path, entry)| (path, Some(entry.id))).collect();
+            let text = format!("what {by} wrote in two clones");
+            write.commit(
+                &files,
+                Some(&ours),
+                &Event { operation: "unite".into(), task: None, text },
+                &[],
+            )
+        })
+    }
+}
+
+fn broken(message: String) -> Error {
+    Kind::Refused.because(
+        message,
+        "nothing is lost; the owner runs this in the clone that synced last: git artel sync --recover",
+    )
+}

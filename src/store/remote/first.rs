@@ -1,0 +1,114 @@
+//! A clone's first sync: it adopts the remote's board, or gives the remote its own.
+
+use super::{BOARD, Link, push::Proposal, seen, unreachable};
+use crate::{
+    board::{
+        Board,
+        ids::{Name, Oid, listed},
+        refusal::{Kind, Refusal},
+        sharing::{CloneId, ref_name},
+    },
+    git::refs::branch_ref,
+    process::lock::Lock,
+    refuse,
+    store::{BOARD_REF, Store},
+};
+use anyhow::Result;
+use std::fs;
+
+impl Store {
+    /// A link to the board on `remote`; `None` if there is none. Nothing is remembered yet.
+    pub fn find_board(&self, remote: &str) -> Result<Option<Link>> {
+        let names = self.remote(remote)?.list(&[BOARD_REF, "refs/heads/*/board"])?;
+        let names = names.map_err(|failure| unreachable(remote, &failure))?;
+        if names.iter().any(|name| name == BOARD_REF) {
+            return self.new_link(remote, None).map(Some);
+        }
+        // Any branch may be called `board`; ours says that this is where it lives.
+        let _lock = self.lock_ref(BOARD_REF)?;
+        let mut found = Vec::new();
+        for name in &names {
+            let fetched = self.remote(remote)?.mirror(&[(name.clone(), seen("found"))])?;
+            fetched.map_err(|failure| unreachable(remote, &failure))?;
+            let namespace = match self.board_at(self.repo.tip(&seen("found"))?.as_ref()) {
+                Ok(board) => board.config()?.namespace.clone(),
+                Err(error) if error.is::<Refusal>() => return Err(error),
+                Err(_) => None,
+            };
+            self.repo.git().set_refs(&[(seen("found"), None)])?;
+            found.extend(namespace.filter(|folder| ref_name(Some(folder), BOARD) == *name));
+        }
+        if found.len() > 1 {
+            let found = listed(found);
+            refuse!(Usage, "{remote} has several boards: {found}", "delete those not in use there");
+        }
+        found.pop().map(|namespace| self.new_link(remote, Some(namespace))).transpose()
+    }
+
+    /// A clone keeps its id when it is linked anew.
+    pub fn new_link(&self, remote: &str, namespace: Option<String>) -> Result<Link> {
+        let fresh = || CloneId(format!("c{:016x}", fastrand::u64(..)));
+        let clone = self.link()?.map_or_else(fresh, |link| link.clone);
+        Ok(Link { remote: remote.into(), namespace, clone })
+    }
+
+    /// Takes the remote's board for ours. A board that is refused leaves the clone unlinked.
+    pub fn adopt(&self, link: &Link) -> Result<()> {
+        let lock = self.lock_ref(BOARD_REF)?;
+        self.fetch_under(link, &lock)?;
+        self.set_link(link)
+    }
+
+    /// Makes the remote the arbiter of our board. `offered` is a pinned commit of the owner's, whose
+    /// history may go with it.
+    pub fn share(&self, link: &Link, offered: Option<&Oid>) -> Result<()> {
+        let lock = self.lock_ref(BOARD_REF)?;
+        self.fetch_under(link, &lock)?;
+        // From here on every new pin is checked, and no write is made behind the remote's back.
+        self.set_link(link)?;
+        let Err(error) = self.push_first(link, &lock, offered) else { return Ok(()) };
+        let is_surely_absent =
+            self.download(link).is_ok_and(|tips| !tips.theirs.contains_key(BOARD));
+        if is_surely_absent || Refusal::of(&error).kind != Kind::Unreachable {
+            fs::remove_file(self.link_file())?;
+        }
+        if is_surely_absent && link.namespace.is_none() && self.trouble().is_some() {
+            return Err(Kind::Refused.because(
+                format!("{error:#}"),
+                "if the host takes only branches, run `git artel config namespace refs/heads/artel-board`, and sync again",
+            ));
+        }
+        Err(error)
+    }
+
+    fn push_first(&self, link: &Link, lock: &Lock, offered: Option<&Oid>) -> Result<()> {
+        let old = self.repo.tip(BOARD_REF)?;
+        let mut board = self.board_at(old.as_ref())?;
+        if offered.is_none() {
+            self.refuse_unpushed_work(link, &board)?;
+        }
+        board.share(&link.clone, offered.cloned())?;
+        let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
+        self.propose(link, lock, &Proposal { old: None, new: &new, board: &board, races_lost: 0 })?;
+        Ok(())
+    }
+
+    fn refuse_unpushed_work(&self, link: &Link, board: &Board) -> Result<()> {
+        let mut work: Vec<Oid> =
+            self.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
+        for branch in board.held()?.iter().filter_map(|card| card.branch()) {
+            work.extend(self.repo.tip(&branch_ref(&branch))?);
+        }
+        let private = self.unpushed_under(link, board, &work)?;
+        if !private.is_empty() {
+            let (commits, remote) = (listed(private.iter().map(Oid::short)), &link.remote);
+            let branch = &board.config()?.target;
+            refuse!(
+                Refused,
+                "the crew's work rests on commits of {branch} that {remote} does not have: {commits}",
+                "push them with `git push {remote} {branch}`, or let the board carry them: git artel sync {remote} --publish"
+            );
+        }
+        Ok(())
+    }
+}

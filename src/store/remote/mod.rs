@@ -1,0 +1,217 @@
+//! A board shared through a git remote: this clone's link to it, and what it last heard from it.
+//!
+//! The clone's board is always a past state of the remote's, and moves only once the remote has.
+//! Every fetch and push of artel's refs happens under the board's lock.
+
+mod fetch;
+mod first;
+mod publication;
+mod push;
+mod recovery;
+mod unsettled;
+mod write;
+
+pub use fetch::Arrival;
+pub use recovery::{Recovered, Side};
+
+use super::Store;
+use crate::{
+    board::{
+        Board,
+        ids::{Name, Oid},
+        refusal::{Kind, Refusal},
+        sharing::{CloneId, ref_key},
+        span::Span,
+    },
+    git::{
+        Git,
+        network::{Failure, Remote},
+    },
+    process::file::replace,
+};
+use anyhow::{Context, Error, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    fs,
+    io::ErrorKind,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+/// Copies of the remote's refs, by key; `heads/BRANCH` is its target.
+const SEEN: &str = "refs/artel-remote";
+/// Tips that a ref had to leave for another line of history.
+const KEPT: &str = "refs/artel-kept";
+const BOARD: &str = "board";
+
+const DEFAULT_PATIENCE: Duration = Duration::from_mins(1);
+/// `sync` may have a whole history to carry.
+const SYNC_PATIENCE_FACTOR: u32 = 10;
+/// An answer, or a failure, stands for this long, so one command does not ask twice in a row.
+const FRESH_FOR: Duration = Duration::from_secs(2);
+
+/// Where this clone's board is decided.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub remote: String,
+    pub namespace: Option<String>,
+    pub clone: CloneId,
+}
+
+/// What this process knows of the connection.
+#[derive(Default)]
+pub(super) struct Line {
+    last: RefCell<Option<(Instant, Option<Refusal>)>>,
+    is_patient: Cell<bool>,
+    /// How many times in a row a waiter has asked.
+    polls: Cell<u32>,
+}
+
+/// The last exchanges of any process in this clone.
+#[derive(Default, Serialize, Deserialize)]
+struct Contact {
+    tried: Option<Timestamp>,
+    reached: Option<Timestamp>,
+    trouble: Option<String>,
+}
+
+/// How old this clone's copy of a shared board is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Age {
+    pub name: String,
+    /// Seconds since the copy was last known to be the newest.
+    pub age: Option<u64>,
+    /// Why the last exchange failed, if it did.
+    pub trouble: Option<String>,
+}
+
+/// The tips of artel's refs by key: this clone's, and the remote's as last seen.
+#[derive(Default)]
+struct Tips {
+    ours: BTreeMap<String, Oid>,
+    theirs: BTreeMap<String, Oid>,
+}
+
+impl Store {
+    pub fn link(&self) -> Result<Option<Link>> {
+        let file = self.link_file();
+        match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            bytes => serde_json::from_slice(&bytes?).map(Some).with_context(|| {
+                format!("cannot read {}; remove it, and run `git artel sync`", file.display())
+            }),
+        }
+    }
+
+    fn set_link(&self, link: &Link) -> Result<()> {
+        replace(&self.link_file(), serde_json::to_vec(link)?)?;
+        Ok(fs::File::open(self.link_file())?.sync_all()?)
+    }
+
+    fn link_file(&self) -> PathBuf {
+        self.local().join("remote.json")
+    }
+
+    /// Refuses a name that belongs to another clone.
+    pub fn require_here(&self, board: &Board, name: &Name) -> Result<()> {
+        self.link()?.map_or(Ok(()), |link| board.require_here(name, &link.clone))
+    }
+
+    pub fn is_elsewhere(&self, board: &Board, name: &Name) -> Result<bool> {
+        self.link()?.map_or(Ok(false), |link| board.is_elsewhere(name, &link.clone))
+    }
+
+    /// `None` if the board is not shared.
+    pub fn age(&self) -> Result<Option<Age>> {
+        let Some(link) = self.link()? else { return Ok(None) };
+        let Contact { reached, trouble, .. } = self.contact();
+        let age = reached.map(|then| Span::between(then, self.clock.now()).0.as_secs());
+        Ok(Some(Age { name: link.remote, age, trouble }))
+    }
+
+    /// Why this process's last exchange failed, if it did.
+    pub fn trouble(&self) -> Option<Refusal> {
+        self.line.last.borrow().as_ref()?.1.clone()
+    }
+
+    /// Gives each exchange from now on the time for a large transfer.
+    pub fn be_patient(&self) {
+        self.line.is_patient.set(true);
+    }
+
+    fn remote(&self, name: &str) -> Result<Remote> {
+        let patience = match self.repo.setting("artel.timeout") {
+            Some(text) => text.parse::<Span>().context("in artel.timeout")?.0,
+            None => DEFAULT_PATIENCE,
+        };
+        let factor = if self.line.is_patient.get() { SYNC_PATIENCE_FACTOR } else { 1 };
+        // A remote's relative path counts from the main checkout.
+        Ok(Remote {
+            git: Git::at(self.repo.home()),
+            name: name.into(),
+            patience: patience * factor,
+        })
+    }
+
+    /// The outcome of an exchange that this process made a moment ago.
+    fn just_heard(&self) -> Option<Result<()>> {
+        let last = self.line.last.borrow();
+        let (_, trouble) = last.as_ref().filter(|(at, _)| at.elapsed() < FRESH_FOR)?;
+        Some(trouble.clone().map_or(Ok(()), |trouble| Err(trouble.into())))
+    }
+
+    /// Records the outcome of an exchange, and passes it on.
+    fn heard(&self, outcome: Result<()>) -> Result<()> {
+        let (trouble, now) = (outcome.as_ref().err().map(Refusal::of), Some(self.clock.now()));
+        let contact = Contact {
+            tried: now,
+            reached: if trouble.is_none() { now } else { self.contact().reached },
+            trouble: trouble.as_ref().map(|trouble| trouble.message.clone()),
+        };
+        replace(&self.local().join("contact.json"), serde_json::to_vec(&contact)?).ok();
+        self.line.last.replace(Some((Instant::now(), trouble)));
+        outcome
+    }
+
+    fn contact(&self) -> Contact {
+        let bytes = fs::read(self.local().join("contact.json")).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    fn tips(&self) -> Result<Tips> {
+        let mut tips = Tips::default();
+        for (name, tip) in self.repo.tips_of(&["refs/artel", "refs/notes/artel", SEEN])? {
+            let (side, key) = match ref_key(Some(SEEN), &name) {
+                Some(key) => (&mut tips.theirs, Some(key)),
+                None => (&mut tips.ours, ref_key(None, &name)),
+            };
+            side.extend(key.filter(|key| key == BOARD || writer(key).is_some()).zip(Some(tip)));
+        }
+        Ok(tips)
+    }
+}
+
+const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
+
+/// The session whose ref this key names.
+fn writer(key: &str) -> Option<Name> {
+    key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?.1.parse().ok()
+}
+
+fn seen(key: &str) -> String {
+    format!("{SEEN}/{key}")
+}
+
+fn kept(key: &str, tip: &Oid) -> (String, Option<Oid>) {
+    (format!("{KEPT}/{key}/{}", tip.short()), Some(tip.clone()))
+}
+
+fn unreachable(remote: &str, failure: &Failure) -> Error {
+    Kind::Unreachable.because(
+        format!("cannot reach {remote}: {}", failure.said),
+        format!("run this again once `git ls-remote {remote}` works without a prompt"),
+    )
+}

@@ -1,0 +1,97 @@
+//! The owner's unpushed commits stay at home. A pin carries all the history behind it to the
+//! remote, so every pin on a shared board passes this check.
+
+use super::{Link, seen};
+use crate::{
+    board::{Board, card::State, ids::Oid},
+    git::refs::branch_ref,
+    refuse,
+    store::Store,
+};
+use anyhow::Result;
+use std::collections::HashSet;
+
+impl Store {
+    /// Refuses a commit that rests on the owner's unpushed ones.
+    pub fn require_publishable(&self, commit: &Oid) -> Result<()> {
+        let Some(link) = self.link()? else { return Ok(()) };
+        let board = self.board()?;
+        if let Some(private) =
+            self.unpushed_under(&link, &board, std::slice::from_ref(commit))?.first()
+        {
+            let (commit, private) = (commit.short(), private.short());
+            let (branch, remote) = (&board.config()?.target, &link.remote);
+            refuse!(
+                Refused,
+                "{commit} would publish {private}, a commit on {branch} that the owner has not pushed",
+                "leave it out with `git rebase --onto BASE {private}`; or the owner runs `git push {remote} {branch}` or `git artel sync --publish`"
+            );
+        }
+        Ok(())
+    }
+
+    /// The owner's unpushed commits in the history of `tips`, newest first. They are those that the
+    /// target has or once had, which the remote lacks, and which are neither allowed nor the crew's.
+    pub(super) fn unpushed_under(
+        &self,
+        link: &Link,
+        board: &Board,
+        tips: &[Oid],
+    ) -> Result<Vec<Oid>> {
+        let (git, target) = (self.repo.git(), branch_ref(&board.config()?.target));
+        let Some(tip) = self.repo.tip(&target)? else { return Ok(Vec::new()) };
+        let (public, former) = (self.public_tips(link, board)?, git.former_tips(&target)?);
+        let on_target = git.commits_since(former.iter().chain([&tip]), &public)?;
+        if on_target.is_empty() {
+            return Ok(on_target);
+        }
+        let mut private: HashSet<Oid> = on_target.into_iter().collect();
+        let mut found = git.commits_since(tips, &public)?;
+        if found.iter().any(|commit| private.contains(commit)) {
+            self.drop_landed_work(board, &mut private)?;
+        }
+        found.retain(|commit| private.contains(commit));
+        Ok(found)
+    }
+
+    /// Refuses the tip of a branch that is about to become the target, unless it is public.
+    pub fn require_pushed(&self, branch: &str, tip: &Oid) -> Result<()> {
+        let Some(link) = self.link()? else { return Ok(()) };
+        let (public, remote) = (self.public_tips(&link, &self.board()?)?, &link.remote);
+        if !self.repo.git().commits_since([tip], &public)?.is_empty() {
+            refuse!(
+                Refused,
+                "{branch} has commits that {remote} lacks, and this would publish them",
+                "first run `git push {remote} {branch}`, or: git artel allow {branch} --reason TEXT"
+            );
+        }
+        Ok(())
+    }
+
+    /// What the remote is known to have, and what the owner has allowed.
+    fn public_tips(&self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
+        let there = [seen("work"), seen("heads"), format!("refs/remotes/{}", link.remote)];
+        let there = self.repo.tips_of(&there.each_ref().map(String::as_str))?;
+        let allowances = board.allowances()?;
+        let allowed = allowances.iter().map(|allowed| allowed.commit.clone());
+        Ok(there
+            .into_iter()
+            .map(|(_, tip)| tip)
+            .chain(allowed.filter(|id| self.repo.has(id)))
+            .collect())
+    }
+
+    /// What landed before the board was shared is on the target too, but is not the owner's.
+    fn drop_landed_work(&self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
+        for card in board.in_state(State::Merged)? {
+            let submission = card.submitted()?;
+            if commits.contains(&submission.commit) {
+                for id in self.repo.git().commits_since([&submission.commit], [&submission.base])? {
+                    commits.remove(&id);
+                }
+            }
+        }
+        commits.retain(|id| !self.repo.commit(id).is_ok_and(|commit| commit.is_by_artel));
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Pushing: the board under a lease, together with all that this clone's sessions have queued.
+
+use super::{BOARD, Link, Tips, seen, unreachable, writer};
+use crate::{
+    board::{Board, ids::Oid, refusal::Kind, sharing::ref_name},
+    git::{
+        network::{Answer, Leased},
+        refs::branch_ref,
+    },
+    process::lock::Lock,
+    refuse,
+    store::{BOARD_REF, Store},
+};
+use anyhow::Result;
+use std::time::{Duration, Instant};
+
+/// How often one commit is pushed to a remote that neither takes it nor moves on.
+const PUSHES: u32 = 4;
+/// How many races in a row a write may lose. Each loss is another clone's win.
+pub(super) const RACES: u32 = 40;
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// A move of the remote's board.
+pub(super) struct Proposal<'a> {
+    pub old: Option<&'a Oid>,
+    pub new: &'a Oid,
+    /// The board at `new`, which says whose refs are ours to push.
+    pub board: &'a Board,
+    pub races_lost: u32,
+}
+
+impl Store {
+    /// Pushes what this clone's sessions have queued, and says how many refs that was.
+    pub fn flush(&self) -> Result<usize> {
+        let Some(link) = self.link()? else { return Ok(0) };
+        let lock = self.lock_ref(BOARD_REF)?;
+        for races_lost in 0..RACES {
+            let tips = self.tips()?;
+            let Some(tip) = tips.ours.get(BOARD) else { return Ok(0) };
+            let board = self.board_at(Some(tip))?;
+            let queued = queued(&link, &board, &tips)?.len();
+            // Until the first sync is through, nothing has been cleared to leave.
+            if queued == 0 || board.sharing()?.is_none() {
+                return Ok(0);
+            }
+            // The lease on an unchanged board stops a clone that has yet to hear of its fence.
+            let proposal = Proposal { old: Some(tip), new: tip, board: &board, races_lost };
+            if self.propose(&link, &lock, &proposal)? {
+                return Ok(queued);
+            }
+        }
+        Err(too_busy(&link))
+    }
+
+    /// True if the remote took the proposal, and false if another clone came first. Either way our
+    /// board has then followed the remote's. After an error the push may still land.
+    pub(super) fn propose(&self, link: &Link, lock: &Lock, proposal: &Proposal) -> Result<bool> {
+        self.just_heard().transpose()?;
+        let Proposal { old, new, board, races_lost } = *proposal;
+        let mut pushes = 0;
+        loop {
+            let (tips, began) = (self.tips()?, Instant::now());
+            let refs = queued(link, board, &tips)?;
+            let Err(failure) = self.push(link, &refs, old, new)? else {
+                if tips.ours.get(BOARD) != Some(new) {
+                    self.move_ref(BOARD_REF, tips.ours.get(BOARD), new, lock)?;
+                }
+                return self.heard(Ok(())).map(|()| true);
+            };
+            // A first loss only shows an old copy. Later ones show rivals, so we draw lots in units
+            // of one push, and before the fetch, so that the pause does not age what it brings.
+            let most = began.elapsed() * (races_lost + pushes).min(8);
+            std::thread::sleep(most.min(LONGEST_PAUSE).mul_f64(fastrand::f64()));
+            self.fetch_under(link, lock)?;
+            if let Some(now) = self.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
+                // The nonce makes the commit's id ours alone, so this settles a lost reply.
+                return Ok(old != Some(new) && self.repo.git().contains(&now, new)?);
+            }
+            pushes += 1;
+            let is_final = failure.said.contains("hook declined")
+                && refs == queued(link, board, &self.tips()?)?;
+            if pushes < PUSHES && !is_final {
+                continue;
+            }
+            let error = match failure.is_refusal {
+                true => Kind::Refused.because(
+                    format!("{} refused the push: {}", link.remote, failure.said),
+                    "mend what the remote names, and run this again",
+                ),
+                false => unreachable(&link.remote, &failure),
+            };
+            return self.heard(Err(error)).map(|()| false);
+        }
+    }
+
+    /// One push of the board and of `refs`, which are given by key.
+    pub(super) fn push(
+        &self,
+        link: &Link,
+        refs: &[(String, Oid)],
+        old: Option<&Oid>,
+        new: &Oid,
+    ) -> Answer<()> {
+        let there = |key: &str| ref_name(link.namespace.as_deref(), key);
+        let named: Vec<_> = refs.iter().map(|(key, tip)| (there(key), tip.clone())).collect();
+        let board = Leased { name: there(BOARD), old, new };
+        let answer = self.remote(&link.remote)?.push(&named, &board)?;
+        if answer.is_ok() {
+            let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);
+            let moved: Vec<_> = moved.map(|(key, tip)| (seen(key), Some(tip.clone()))).collect();
+            self.repo.git().set_refs(&moved)?;
+        }
+        Ok(answer)
+    }
+
+    /// Fast-forwards the remote's target to the landed tip, where `push_target` asks for that.
+    /// It is a push of its own, so a protected branch cannot hold up the board.
+    pub fn push_target(&self) -> Result<()> {
+        let Some(link) = self.link()? else { return Ok(()) };
+        let board = self.board()?;
+        let (config, ledger) = (board.config()?, board.ledger()?);
+        let Some(landed) = ledger.landed.as_ref().filter(|_| config.push_target) else {
+            return Ok(());
+        };
+        let (branch, remote) = (&config.target, &link.remote);
+        if let Some(tip) = self.remote_target(branch)? {
+            if self.repo.git().contains(&tip, landed)? {
+                return Ok(());
+            }
+            if !self.repo.git().contains(landed, &tip)? {
+                refuse!(
+                    Refused,
+                    "{branch} was not pushed: on {remote} it has commits that `git artel merge` has yet to take in",
+                    "run: git artel merge"
+                );
+            }
+        }
+        if let Err(failure) = self.remote(remote)?.push_branch(&branch_ref(branch), landed)? {
+            anyhow::bail!("{branch} was not pushed to {remote}: {}", failure.said);
+        }
+        let _lock = self.lock_ref(BOARD_REF)?;
+        self.repo.git().set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])
+    }
+
+    /// The target's tip on the remote, as last seen.
+    pub fn remote_target(&self, branch: &str) -> Result<Option<Oid>> {
+        self.repo.tip(&seen(&format!("heads/{branch}")))
+    }
+}
+
+/// The refs of this clone's sessions that the remote was not seen to have.
+fn queued(link: &Link, board: &Board, tips: &Tips) -> Result<Vec<(String, Oid)>> {
+    let mut refs = Vec::new();
+    for (key, tip) in tips.ours.iter().filter(|(key, tip)| tips.theirs.get(*key) != Some(tip)) {
+        if let Some(name) = writer(key)
+            && !board.is_elsewhere(&name, &link.clone)?
+        {
+            refs.push((key.clone(), tip.clone()));
+        }
+    }
+    Ok(refs)
+}
+
+pub(super) fn too_busy(link: &Link) -> anyhow::Error {
+    Kind::Unreachable.because(
+        format!("other clones wrote to {} first, {RACES} times in a row", link.remote),
+        "nothing was changed; run this again",
+    )
+}

@@ -1,0 +1,111 @@
+//! Recovery from a remote board that was deleted, rewound or has diverged. The remote's ref only
+//! moves forward, to a commit that holds both lines, so every other clone just follows.
+
+use super::{BOARD, Link, Tips, kept, unreachable};
+use crate::{
+    board::{
+        ids::{Name, Oid},
+        journal::Event,
+        sharing::ref_name,
+    },
+    process::lock::Lock,
+    refuse,
+    store::{BOARD_REF, Store},
+    word_enum,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+word_enum! {
+    /// Whose state stands when the two boards differ.
+    Side {
+        Ours = "ours",
+        Theirs = "theirs",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Recovered {
+    pub kept: Side,
+    /// The subjects of the other side's writes, newest first. They are in the history, but void.
+    pub set_aside: Vec<String>,
+}
+
+impl Store {
+    /// `None` if there was nothing to recover from.
+    pub fn recover(&self, link: &Link, side: Option<Side>) -> Result<Option<Recovered>> {
+        let lock = self.lock_ref(BOARD_REF)?;
+        let (git, tips) = (self.repo.git(), self.download(link)?);
+        let (Some(ours), theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD)) else {
+            return Ok(None);
+        };
+        if theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
+            return Ok(None);
+        }
+        if self.board_at(Some(ours))?.sharing()?.is_none() {
+            return theirs
+                .map(|theirs| self.give_way(link, &lock, &tips, theirs, side))
+                .transpose();
+        }
+        let side = side.filter(|_| theirs.is_some()).unwrap_or(Side::Ours);
+        let (winner, loser) = match (side, theirs) {
+            (Side::Theirs, Some(theirs)) => (theirs, Some(ours)),
+            _ => (ours, theirs),
+        };
+        theirs.map(|theirs| self.board_at(Some(theirs))).transpose()?;
+        let set_aside = self.subjects(loser, winner)?;
+        let mut write = self.draft(&Name::owner(), Some(winner.clone()));
+        if !set_aside.is_empty() {
+            let text = format!("{} writes of another line are set aside", set_aside.len());
+            write.commit(
+                &[],
+                loser,
+                &Event { operation: "recover".into(), task: None, text },
+                &[],
+            )?;
+        }
+        let new = write.finish()?;
+        self.accept_own_refs(link, &self.board_at(Some(&new))?, &tips)?;
+        // The other clones' refs go back too, since the board names what they hold.
+        let Tips { ours: mut refs, theirs: there } = self.tips()?;
+        refs.retain(|key, tip| key != BOARD && there.get(key) != Some(tip));
+        let pushed = self.push(link, &Vec::from_iter(refs), theirs, &new)?;
+        pushed.map_err(|failure| unreachable(&link.remote, &failure))?;
+        self.set_link(link)?;
+        self.move_ref(BOARD_REF, Some(ours), &new, &lock)?;
+        Ok(Some(Recovered { kept: side, set_aside }))
+    }
+
+    /// Sets aside a board that was made here and never shared, with all its refs, for the remote's.
+    fn give_way(
+        &self,
+        link: &Link,
+        lock: &Lock,
+        tips: &Tips,
+        theirs: &Oid,
+        side: Option<Side>,
+    ) -> Result<Recovered> {
+        if side == Some(Side::Ours) {
+            refuse!(
+                Refused,
+                "this clone's board was never shared, and cannot replace a crew's",
+                "take the remote's: git artel sync --recover theirs"
+            );
+        }
+        self.board_at(Some(theirs))?;
+        let (git, set_aside) = (self.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
+        git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept(key, tip))))?;
+        git.set_refs(&Vec::from_iter(tips.ours.keys().map(|key| (ref_name(None, key), None))))?;
+        self.accept(link, lock, &self.tips()?)?;
+        self.set_link(link)?;
+        Ok(Recovered { kept: Side::Theirs, set_aside })
+    }
+
+    fn subjects(&self, line: Option<&Oid>, without: &Oid) -> Result<Vec<String>> {
+        let subject = |id: &Oid| {
+            let commit = self.repo.commit(id)?;
+            Ok(format!("{}: {}", commit.author, commit.message.lines().next().unwrap_or_default()))
+        };
+        self.repo.git().commits_since(line, [without])?.iter().map(subject).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! Writes whose push had no answer, so that running the command again does not make them twice.
+//!
+//! A record is kept from before the push until its caller has been told the outcome. Rules are pure,
+//! so a rerun is known by applying its rule to the board from which the lost write started: if it
+//! makes the same change, it is the same command, and its result is the one that was never printed.
+
+use crate::{
+    board::{
+        Board,
+        ids::{Name, Oid, sha256},
+        journal,
+    },
+    process::file::replace,
+    store::Store,
+};
+use anyhow::Result;
+use regex::Regex;
+use std::{fs, path::PathBuf, time::Duration};
+
+/// After this long, the same command is taken for a new wish.
+const REMEMBERED: Duration = Duration::from_hours(24);
+/// Operations that would add a second of something. Any other sets a state, and once the board has
+/// moved on, the present state must decide it afresh.
+const ADDITIVE: &[&str] = &["add", "note", "ask", "escalate", "number", "join"];
+
+/// The record of one proposed commit: a file named after it, which holds the change's fingerprint.
+pub(super) struct Doubt(PathBuf);
+
+impl Doubt {
+    pub fn settle(self) {
+        fs::remove_file(self.0).ok();
+    }
+}
+
+impl Store {
+    pub(super) fn doubt(&self, by: &Name, commit: &Oid, board: &Board) -> Result<Doubt> {
+        let file = self.local().join("unsettled").join(commit.as_str());
+        replace(&file, fingerprint(by, board)?)?;
+        Ok(Doubt(file))
+    }
+
+    /// The rule's result, if an earlier run of it is on the board at `tip` and was never reported.
+    pub(super) fn already_written<T>(
+        &self,
+        tip: Option<&Oid>,
+        mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
+    ) -> Result<Option<T>> {
+        let (Some(tip), Ok(files)) = (tip, fs::read_dir(self.local().join("unsettled"))) else {
+            return Ok(None);
+        };
+        for file in files {
+            let file = file?;
+            let Ok(id) = file.file_name().to_string_lossy().parse::<Oid>() else { continue };
+            let doubt = Doubt(file.path());
+            let is_recent = |at| self.clock.now().duration_since(at).unsigned_abs() < REMEMBERED;
+            let Some(commit) = self.repo.commit(&id).ok().filter(|commit| is_recent(commit.at))
+            else {
+                doubt.settle();
+                continue;
+            };
+            let start = commit.parents.first();
+            if start == Some(tip) {
+                // It may yet land; the lease lets only one of it and the next write do so.
+                continue;
+            }
+            let adds = ADDITIVE.contains(&journal::trailers(&commit.message).operation.as_str());
+            if !(id == *tip || adds && self.repo.git().contains(tip, &id)?) {
+                doubt.settle();
+                continue;
+            }
+            let mut board = self.board_at(start)?;
+            if let Ok((by, result)) = rule(&mut board)
+                && fs::read_to_string(&doubt.0)? == fingerprint(&by, &board)?
+            {
+                doubt.settle();
+                return Ok(Some(result));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// What a rule did, whenever it ran.
+fn fingerprint(by: &Name, board: &Board) -> Result<String> {
+    let change = format!("{by} {:?} {:?}", board.events(), board.changes()?);
+    let time = Regex::new("[0-9]{4}-[0-9-]{5}T[0-9:.]+Z")?;
+    Ok(sha256(&*time.replace_all(&change, "")))
+}

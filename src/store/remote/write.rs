@@ -1,0 +1,87 @@
+//! A write to a shared board. It is tried on the tip that we know, so without rivals it costs one
+//! push; a refusal, or a rule with nothing to do, counts only on a board just fetched.
+
+use super::{
+    Link,
+    push::{Proposal, RACES, too_busy},
+};
+use crate::{
+    board::{
+        Board,
+        ids::{Name, Oid},
+        refusal::{Kind, Refusal},
+    },
+    process::lock::Lock,
+    refuse,
+    store::{BOARD_REF, Store},
+};
+use anyhow::Result;
+
+impl Store {
+    pub(in crate::store) fn write_shared<T>(
+        &self,
+        link: &Link,
+        lock: Lock,
+        mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
+    ) -> Result<T> {
+        let mut is_newest = self.just_heard().transpose()?.is_some();
+        for races_lost in 0..RACES {
+            let old = self.repo.tip(BOARD_REF)?;
+            let mut board = self.board_at(old.as_ref())?;
+            if let Some(result) = self.already_written(old.as_ref(), &mut rule)? {
+                return Ok(result);
+            }
+            match apply(link, &mut board, &mut rule) {
+                Ok((by, result)) if !board.events().is_empty() => {
+                    let new = self.commit_board(&by, old.as_ref(), &board)?;
+                    let doubt = self.doubt(&by, &new, &board)?;
+                    let proposal =
+                        Proposal { old: old.as_ref(), new: &new, board: &board, races_lost };
+                    let has_landed = self.propose(link, &lock, &proposal).map_err(in_doubt)?;
+                    doubt.settle();
+                    if has_landed {
+                        drop(lock);
+                        self.tidy_now_and_then(&new);
+                        return Ok(result);
+                    }
+                }
+                outcome if is_newest => return outcome.map(|(_, result)| result),
+                _ => self.fetch_under(link, &lock)?,
+            }
+            is_newest = true;
+        }
+        Err(too_busy(link))
+    }
+
+    /// Writes the objects of a rule's changes. No ref moves.
+    pub(super) fn commit_board(&self, by: &Name, old: Option<&Oid>, board: &Board) -> Result<Oid> {
+        let mut write = self.draft(by, old.cloned());
+        write.commit_records(board)?;
+        write.finish()
+    }
+}
+
+fn apply<T>(
+    link: &Link,
+    board: &mut Board,
+    rule: impl FnOnce(&mut Board) -> Result<(Name, T)>,
+) -> Result<(Name, T)> {
+    if board.sharing()?.is_none() {
+        refuse!(
+            Unreachable,
+            "the first sync was cut off, and the remote may have the board",
+            "the owner finishes it: git artel sync"
+        );
+    }
+    let (by, result) = rule(board)?;
+    board.require_here(&by, &link.clone)?;
+    Ok((by, result))
+}
+
+fn in_doubt(error: anyhow::Error) -> anyhow::Error {
+    match Refusal::of(&error) {
+        Refusal { kind: Kind::Unreachable, message, hint } => Kind::Unreachable
+            .because(message, format!("{hint}; if the write did arrive, it is not made twice")),
+        _ => error,
+    }
+}

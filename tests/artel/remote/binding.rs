@@ -1,0 +1,53 @@
+//! A name speaks in one clone.
+
+use super::Net;
+use crate::assert_has;
+
+#[test]
+fn taking_a_name_fences_the_old_clone_and_keeps_what_it_had_queued() {
+    let net = Net::shared();
+    let (old, other) = (net.session("one", "executor"), net.adopter("other"));
+    let id = net.owner.add(&["Greet"]);
+    old.ok(&["claim", &id]);
+    other.ok(&["sync"]);
+    other.refuses(4, &["join", "one"], "join one --take");
+    other.refuses(4, &["--as", "one", "release"], "another clone");
+    net.wire.write("down", "");
+    old.ok(&["send", "owner", "queued"]);
+    net.restore();
+
+    let new = other.at(other.json(&["join", "one", "--take"])["worktree"].as_str().unwrap());
+    assert!(new.dir.ends_with("other-artel-one"));
+    // The old clone does not know yet, and its queue must not get through.
+    old.ok(&["beat"]);
+    new.ok(&["claim", &id]);
+    new.ok(&["send", "owner", "moved"]);
+    for command in [&["release"][..], &["send", "owner", "late"], &["next"]] {
+        assert_has!(old.exits(4, command), "another clone");
+    }
+    let inbox = net.owner.ok(&["inbox"]);
+    assert!(inbox.contains("moved") && !inbox.contains("queued"), "{inbox}");
+    assert_has!(old.git(&["log", "--format=%s", "--glob=refs/artel-kept/*"]), "queued");
+}
+
+#[test]
+fn the_owner_is_in_one_clone_too() {
+    let net = Net::shared();
+    let other = net.adopter("other");
+    other.refuses(4, &["add", "Greet"], "join owner --take");
+    other.join("one", "executor").refuses(5, &["join", "owner", "--take"], "only the owner");
+    other.ok(&["join", "owner", "--take"]);
+    other.add(&["Greet"]);
+    net.owner.exits(4, &["add", "Wave"]);
+}
+
+#[test]
+fn sync_names_what_is_missing() {
+    let net = Net::unshared();
+    net.plain_clone("other").refuses(2, &["sync"], "git artel init");
+    net.owner.refuses(2, &["sync", "elsewhere"], "git remote add");
+    net.owner.join("one", "executor").refuses(5, &["sync"], "only the owner");
+    net.owner.ok(&["sync"]);
+    net.owner.git(&["remote", "add", "second", "../second.git"]);
+    net.owner.refuses(5, &["sync", "second"], "set-url");
+}
