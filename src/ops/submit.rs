@@ -3,7 +3,7 @@
 use super::{Context, task::Detail};
 use crate::{
     board::{
-        card::{Card, Submission, TaskKind, task_of_branch},
+        card::{Card, State, Submission, TaskKind, task_of_branch},
         crew::Power,
         evidence::{BreakKind, Evidence, Outcome},
         ids::{Oid, TaskId, listed},
@@ -64,6 +64,9 @@ pub fn submit(
         .iter()
         .map(|given| Break::supplied(&tree, &commit, &config, BreakKind::Executor, given));
     let supplied: Vec<Break> = supplied.collect::<Result<_>>()?;
+    if repeats(&card, &submission, &supplied) && cx.store.take_unreported_submission(&card)? {
+        return Ok(Submitted(cx.detail(&card)?));
+    }
     if supplied.is_empty() && card.kind == TaskKind::Test {
         refuse!(
             Refused,
@@ -110,6 +113,17 @@ pub fn submit(
         Ok((board.submit(actor, id, &submission, blob)?, result.clone()))
     })?;
     Ok(Submitted(cx.detail(&card)?))
+}
+
+/// Whether the card already stands submitted with the same commit, words and breaks.
+fn repeats(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
+    matches!(card.state, State::Submitted | State::Verified)
+        && card.submission.as_ref().is_some_and(|first| {
+            (&first.commit, &first.guards) == (&again.commit, &again.guards)
+                && supplied
+                    .iter()
+                    .all(|given| first.proof.breaks.iter().any(|row| row.id == given.id))
+        })
 }
 
 /// The task whose branch the session's tree is on.

@@ -3,7 +3,7 @@
 use super::{Context, gate::hooks::Gate, init, merge, target::Target};
 use crate::{
     board::ids::{Name, Oid, listed},
-    git::refs::branch_ref,
+    git::{Git, refs::branch_ref},
     process::lock::Lock,
     refuse,
     store::{
@@ -141,7 +141,7 @@ fn pin_target(cx: &Context) -> Result<Oid> {
 fn set_up(cx: &Context) -> Result<Gate> {
     let target = cx.target(&cx.store.board()?)?;
     if let (None, Ok(base)) = (&target.tip, target.base()) {
-        let git = crate::git::Git::at(cx.store.repo.home());
+        let git = Git::at(cx.store.repo.home());
         match git.branch()? == Some(target.branch.clone()) && cx.store.repo.work_dir().is_some() {
             true => git.fast_forward(base)?,
             false => git.set_refs(&[(branch_ref(&target.branch), Some(base.clone()))])?,

@@ -62,13 +62,7 @@ impl Store {
         }
         self.advance_under(lock, BOARD_REF, &Name::owner(), |write| {
             let mut board = self.board_at(write.tip.as_ref())?;
-            if board.sharing()?.is_some() {
-                refuse!(
-                    Refused,
-                    "a remote decides this board, and this clone does not know which",
-                    "name it: git artel sync REMOTE"
-                );
-            }
+            self.require_here(&board, &write.by)?;
             let result;
             (write.by, result) = rule(&mut board)?;
             write.commit_records(&board)?;

@@ -36,6 +36,8 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
         if kind != Kind::Refused {
             message = format!("the gate cannot judge this, and keeps {name} closed: {message}");
             hint = "see what is wrong with `git artel fsck`; the owner can take the gate away with `git artel hooks uninstall`".into();
+        } else if cx.store.link().is_ok_and(|link| link.is_some()) {
+            hint += "\nif it has landed in another clone, first run: git artel sync";
         }
         if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
             hint += "\nthe branch has not moved, but git may have staged files: keep them with `git switch -c NAME`, or drop them with `git reset --merge` (in a rebase: `git rebase --abort`)";

@@ -54,14 +54,16 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
             Wait::Forever => Duration::MAX,
         };
         let mut next = describe(cx, &board, &job)?;
-        // A coordinator that has nothing to plan must be able to wait, and not be told again at once.
-        if matches!(job, Job::Plan(_)) && !is_news(cx, &board, &next)? && !matches!(wait, Wait::No)
-        {
-            next = describe(cx, &board, &Job::Idle)?;
-        }
         // While the remote is away, a waiter is not sent to a command that could only fail.
-        let needs_the_remote = !matches!(next.action, Action::Read | Action::Work);
-        if needs_the_remote && cx.store.trouble().is_some() && !matches!(wait, Wait::No) {
+        let would_fail = !matches!(wait, Wait::No)
+            && cx.store.trouble().is_some()
+            && !matches!(next.action, Action::Read | Action::Work);
+        // A coordinator that has nothing to plan must be able to wait, and not be told again at once.
+        if would_fail
+            || matches!(job, Job::Plan(_))
+                && !is_news(cx, &board, &next)?
+                && !matches!(wait, Wait::No)
+        {
             next = describe(cx, &board, &Job::Idle)?;
         }
         if next.action != Action::Idle || left.is_zero() {

@@ -14,7 +14,7 @@ use crate::{
     store::{BOARD_REF, Store},
 };
 use anyhow::{Error, Result};
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 /// A waiter asks after this long at first, and half as long again each time up to the most.
 const FIRST_POLL: Duration = Duration::from_secs(1);
@@ -163,7 +163,8 @@ impl Store {
     }
 
     /// Two clones can both have written a session's ref around the moment when its name moved. The
-    /// one that has the name joins the two lines, and the other sets its own aside.
+    /// one that has the name lays its changes over the remote's line, and the other
+    /// sets its own aside.
     fn follow_own_ref(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
         let (git, Arrival { name, new, .. }) = (self.repo.git(), arrival);
         self.advance_under(self.lock_ref(name)?, name, by, |write| {
@@ -179,8 +180,12 @@ impl Store {
                 );
                 return git.set_refs(&[aside]);
             }
-            let files = git.files(&ours, "")?.into_iter();
-            let files: Vec<_> = files.map(|(path, entry)| (path, Some(entry.id))).collect();
+            let files_of = |commit: &Oid| -> Result<BTreeSet<_>> {
+                let files = git.files(commit, "")?.into_iter();
+                Ok(files.map(|(path, entry)| (path, Some(entry.id))).collect())
+            };
+            let before = git.merge_base(&ours, new)?.as_ref().map(files_of).transpose()?;
+            let files = Vec::from_iter(&files_of(&ours)? - &before.unwrap_or_default());
             let text = format!("what {by} wrote in two clones");
             write.commit(
                 &files,

@@ -28,6 +28,7 @@ use crate::{
         network::{Failure, Remote},
     },
     process::file::replace,
+    refuse,
 };
 use anyhow::{Context, Error, Result};
 use jiff::Timestamp;
@@ -115,9 +116,17 @@ impl Store {
         self.local().join("remote.json")
     }
 
-    /// Refuses a name that belongs to another clone.
+    /// Refuses a name that belongs to another clone, and any name where the link is missing.
     pub fn require_here(&self, board: &Board, name: &Name) -> Result<()> {
-        self.link()?.map_or(Ok(()), |link| board.require_here(name, &link.clone))
+        match self.link()? {
+            Some(link) => board.require_here(name, &link.clone),
+            None if board.sharing()?.is_none() => Ok(()),
+            None => refuse!(
+                Refused,
+                "a remote decides this board, and this clone does not know which",
+                "name it: git artel sync REMOTE"
+            ),
+        }
     }
 
     pub fn is_elsewhere(&self, board: &Board, name: &Name) -> Result<bool> {

@@ -7,9 +7,11 @@
 use crate::{
     board::{
         Board,
+        card::Card,
         ids::{Name, Oid, sha256},
         journal,
     },
+    git::objects::Commit,
     process::file::replace,
     store::Store,
 };
@@ -45,30 +47,14 @@ impl Store {
         tip: Option<&Oid>,
         mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
     ) -> Result<Option<T>> {
-        let (Some(tip), Ok(files)) = (tip, fs::read_dir(self.local().join("unsettled"))) else {
-            return Ok(None);
-        };
-        for file in files {
-            let file = file?;
-            let Ok(id) = file.file_name().to_string_lossy().parse::<Oid>() else { continue };
-            let doubt = Doubt(file.path());
-            let is_recent = |at| self.clock.now().duration_since(at).unsigned_abs() < REMEMBERED;
-            let Some(commit) = self.repo.commit(&id).ok().filter(|commit| is_recent(commit.at))
-            else {
-                doubt.settle();
-                continue;
-            };
-            let start = commit.parents.first();
-            if start == Some(tip) {
-                // It may yet land; the lease lets only one of it and the next write do so.
-                continue;
-            }
+        let Some(tip) = tip else { return Ok(None) };
+        for (doubt, id, commit) in self.doubts()? {
             let adds = ADDITIVE.contains(&journal::trailers(&commit.message).operation.as_str());
+            // One that is not on the board may yet land, but then the next write loses its lease.
             if !(id == *tip || adds && self.repo.git().contains(tip, &id)?) {
-                doubt.settle();
                 continue;
             }
-            let mut board = self.board_at(start)?;
+            let mut board = self.board_at(commit.parents.first())?;
             if let Ok((by, result)) = rule(&mut board)
                 && fs::read_to_string(&doubt.0)? == fingerprint(&by, &board)?
             {
@@ -77,6 +63,37 @@ impl Store {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the card's submission was written here and never reported; from now on it counts as
+    /// reported. A second run of the tests makes another record, so no fingerprint would match.
+    pub fn take_unreported_submission(&self, card: &Card) -> Result<bool> {
+        for (doubt, id, commit) in self.doubts()? {
+            let journal::Trailers { operation, tasks, .. } = journal::trailers(&commit.message);
+            if operation == "submit"
+                && tasks.contains(&card.id)
+                && self.board_at(Some(&id))?.card(card.id)?.submitted()?.at == card.submitted()?.at
+            {
+                doubt.settle();
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The records that still count, each with its commit. Older ones are removed.
+    fn doubts(&self) -> Result<Vec<(Doubt, Oid, Commit)>> {
+        let is_recent = |at| self.clock.now().duration_since(at).unsigned_abs() < REMEMBERED;
+        let mut doubts = Vec::new();
+        for file in fs::read_dir(self.local().join("unsettled")).into_iter().flatten() {
+            let file = file?;
+            let Ok(id) = file.file_name().to_string_lossy().parse::<Oid>() else { continue };
+            match self.repo.commit(&id) {
+                Ok(commit) if is_recent(commit.at) => doubts.push((Doubt(file.path()), id, commit)),
+                _ => Doubt(file.path()).settle(),
+            }
+        }
+        Ok(doubts)
     }
 }
 

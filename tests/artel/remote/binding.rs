@@ -31,6 +31,31 @@ fn taking_a_name_fences_the_old_clone_and_keeps_what_it_had_queued() {
 }
 
 #[test]
+fn a_ref_written_in_two_places_keeps_the_letters_of_both() {
+    let net = Net::shared();
+    let (one, two) = (net.session("one", "executor"), net.session("two", "executor"));
+    net.owner.ok(&["send", "one", "first"]);
+    net.owner.command("cp", &["-R", ".", "../copy"]).status().unwrap();
+    net.wire.write("down", "");
+    net.owner.ok(&["send", "two", "queued"]);
+    net.restore();
+    net.world.place("copy").ok(&["send", "one", "second"]);
+    net.owner.ok(&["sync"]);
+    assert_has!(one.ok(&["inbox"]), "first", "second");
+    assert_has!(two.ok(&["inbox"]), "queued");
+}
+
+#[test]
+fn a_board_copied_with_plain_git_takes_no_write_before_a_sync() {
+    let net = Net::shared();
+    let other = net.plain_clone("other");
+    other.git(&["fetch", "-q", "origin", "refs/artel/*:refs/artel/*"]);
+    other.refuses(5, &["join"], "git artel sync");
+    other.ok(&["sync"]);
+    other.ok(&["join"]);
+}
+
+#[test]
 fn the_owner_is_in_one_clone_too() {
     let net = Net::shared();
     let other = net.adopter("other");

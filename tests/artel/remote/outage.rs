@@ -62,6 +62,20 @@ fn a_claim_whose_reply_was_lost_is_not_reported_once_the_task_has_moved_on() {
 }
 
 #[test]
+fn submitting_again_after_a_lost_reply_does_not_void_the_verdict() {
+    let net = Net::shared();
+    let one = net.session("one", "executor");
+    one.ok(&["claim", &net.owner.add(&["Greet"])]);
+    one.build("hello");
+    net.wire.write("lose", "touch ../wire/down");
+    one.exits(7, &["submit"]);
+    net.restore();
+    net.owner.ok(&["verify", "1"]);
+    assert_eq!(one.json(&["submit"])["state"], "verified");
+    assert_eq!(one.json(&["submit"])["state"], "submitted");
+}
+
+#[test]
 fn a_first_sync_whose_reply_is_lost_is_finished_by_the_next() {
     let net = Net::unshared();
     net.wire.write("lose", "touch ../wire/down");

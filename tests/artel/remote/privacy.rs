@@ -51,6 +51,17 @@ fn the_first_sync_refuses_while_work_rests_on_unpushed_commits() {
 }
 
 #[test]
+fn a_remote_without_the_target_gives_work_no_base_until_the_owner_publishes() {
+    let net = Net::unshared();
+    net.hub.git(&["update-ref", "-d", "refs/heads/main"]);
+    net.owner.git(&["update-ref", "-d", "refs/remotes/origin/main"]);
+    net.owner.ok(&["sync"]);
+    net.owner.refuses(5, &["join"], "--publish");
+    net.owner.ok(&["sync", "--publish"]);
+    assert_eq!(net.adopter("other").read("src/base.txt"), "base\n");
+}
+
+#[test]
 fn work_that_landed_before_the_first_sync_is_not_taken_for_the_owners() {
     let net = Net::unshared();
     let (lead, one) = (net.owner.join("lead", "coordinator"), net.owner.join("one", "executor"));
