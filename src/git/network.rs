@@ -5,6 +5,15 @@ use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
 use std::time::Duration;
 
+/// How the lines begin that git adds to any failure, and that name no cause.
+const NOISE: &[&str] = &[
+    "hint:",
+    "warning:",
+    "error: failed to push",
+    "Please make sure",
+    "and the repository exists",
+];
+
 /// A remote as one clone reaches it.
 pub struct Remote {
     pub git: Git,
@@ -112,9 +121,7 @@ impl Remote {
         }
         let verdicts = out.lines().filter_map(|line| line.strip_prefix("!\t")?.split_once(':'));
         let verdicts: Vec<&str> = verdicts.map(|(_, verdict)| verdict).collect();
-        let is_noise = |line: &str| {
-            ["hint:", "warning:", "error: failed to push"].iter().any(|word| line.starts_with(word))
-        };
+        let is_noise = |line: &str| NOISE.iter().any(|start| line.starts_with(start));
         let lines = err.lines().map(str::trim).filter(|line| !line.is_empty() && !is_noise(line));
         let lines: Vec<&str> = lines.take(6).chain(verdicts.iter().copied().take(2)).collect();
         Ok(Err(Failure {
