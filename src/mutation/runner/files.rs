@@ -32,8 +32,15 @@ fn runner_part(path: &str, text: &str) -> Vec<String> {
         "pyproject.toml" => {
             toml_keys(text, &["/tool/pytest", "/tool/tox", "/tool/hatch/envs/test/scripts"])
         }
-        "setup.cfg" => blocks(text, pattern!(r"^\[(tool:pytest|tox:|testenv)"), pattern!(r"^\[")),
-        "tox.ini" => blocks(text, pattern!(r"^\[(pytest|tox|testenv)"), pattern!(r"^\[")),
+        "setup.cfg" | "tox.ini" => {
+            let mut part = blocks(text, pattern!(r"^\[(tool:)?pytest"), pattern!(r"^\["));
+            part.extend(blocks(
+                text,
+                pattern!(r"^(commands|env_?list|set_?env|change_?dir|ignore_outcome) *="),
+                pattern!(r"^\S"),
+            ));
+            part
+        }
         "conftest.py" => conftest(text),
         "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => blocks(
             text,
@@ -149,7 +156,7 @@ fn package(text: &str) -> Vec<String> {
     let Some(scripts) = manifest["scripts"].as_object() else {
         return part;
     };
-    let is_test = pattern!(r"^(pre|post)?tests?($|[:_-])");
+    let is_test = pattern!(r"^(pre)?tests?($|[:_-])");
     let mut pending: Vec<&str> =
         scripts.keys().map(String::as_str).filter(|name| is_test.is_match(name)).collect();
     let mut reached = std::collections::BTreeMap::new();

@@ -122,6 +122,7 @@ fn only_the_part_of_a_file_that_steers_the_runner_is_a_runner_change() {
         ("Makefile", makefile, "a.c", "slow"),
         ("tests/conftest.py", conftest, "1", "sort"),
         ("setup.cfg", "[flake8]\nx = 1\n[tool:pytest]\ntestpaths = all\n", "1", "all"),
+        ("tox.ini", "[testenv]\ndeps = black\ncommands =\n  pytest all\n", "black", "all"),
         ("pytest.ini", "# why\n[pytest]\ntestpaths = all\n", "why", "all"),
         ("vite.config.ts", "{ test: { include: [all] }, base: one }", "one", "all"),
         ("jest.config.js", "// why\nmodule.exports = all\n", "why", "all"),
