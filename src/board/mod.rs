@@ -16,6 +16,7 @@ pub mod landing;
 pub mod limits;
 pub mod note;
 pub mod numbering;
+pub(crate) mod pattern;
 pub mod planning;
 pub mod records;
 pub mod refusal;

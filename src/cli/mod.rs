@@ -2,6 +2,7 @@
 
 mod crew;
 mod demo;
+mod discuss;
 mod gate;
 mod input;
 mod job;

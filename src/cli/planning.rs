@@ -74,15 +74,20 @@ pub struct Add {
     /// Give it the next number of this counter
     #[arg(long, value_name = "COUNTER")]
     number: Vec<Name>,
-    /// Carry over the survivors of this task
-    #[arg(long, value_name = "TASK")]
-    from: Option<TaskId>,
+    /// Carry over a task's survivors, or what a discussion's decision must not break
+    #[arg(long, value_name = "TASK|DISCUSSION")]
+    from: Option<plan::Source>,
 }
 
 impl Run for Add {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| {
-            plan::add(cx, self.fields.draft(call, cx, Some(&self.title))?, &self.number, self.from)
+            plan::add(
+                cx,
+                self.fields.draft(call, cx, Some(&self.title))?,
+                &self.number,
+                self.from.as_ref(),
+            )
         })
     }
 }

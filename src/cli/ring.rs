@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     board::{crew::Power, ids::TaskId, limits, span::Span},
-    ops::ring::{mail, next, owner, question, tick},
+    ops::ring::{mail, next, owner, panel, question, tick},
     ring::{mail::LetterId, question::Asked},
     view::Reply,
 };
@@ -106,6 +106,7 @@ impl Run for Ack {
 /// Put a question to the crew's vote, and go on at once
 ///
 /// The result comes by mail. Unless two ballots agree within vote_within, the default stands.
+/// Where artel.launch is set, three fresh processes vote; otherwise live sessions do.
 #[derive(Debug, clap::Args)]
 pub struct Ask {
     #[command(flatten)]
@@ -135,6 +136,18 @@ impl Run for Ask {
             task: self.task,
         };
         call.with(|cx| question::ask(cx, &asked))
+    }
+}
+
+/// Launch a question's fresh voters, and wait for their ballots
+#[derive(Debug, clap::Args)]
+pub struct Poll {
+    id: u32,
+}
+
+impl Run for Poll {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.with(|cx| panel::poll(cx, self.id))
     }
 }
 

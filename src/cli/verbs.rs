@@ -59,6 +59,9 @@ verbs! {
     Escalate(ring::Escalate),
     Owner(ring::Owner),
     Answer(ring::Answer),
+    Discuss(super::discuss::Discuss),
+    #[command(hide = true)]
+    Poll(ring::Poll),
     Beat(ring::Beat),
     Tick(ring::Tick),
     Sync(super::sync::Sync),

@@ -63,6 +63,13 @@ impl Git {
         fields.chunks_exact(2).map(read).collect()
     }
 
+    /// A change as people read it, with much context. With no `old`, `new` is a root commit.
+    pub fn patch_for_review(&self, old: Option<&Oid>, new: &Oid) -> Result<String> {
+        let config = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];
+        let diff = ["diff-tree", "-r", "-p", "-M", "-U20", "--root", "--no-commit-id"];
+        self.run(config).args(diff).args(old.into_iter().chain([new]).map(Oid::as_str)).text()
+    }
+
     /// Every file of a commit below `folder`; `""` is the root.
     pub fn files(&self, commit: &Oid, folder: &str) -> Result<Vec<(String, Entry)>> {
         let list = self

@@ -1,6 +1,7 @@
 //! One finished run: what it showed, its log, and the memory of green ones.
 
-use super::{isolation::Step, pattern::pattern, runner, workshop::Workshop};
+use super::{isolation::Step, runner, workshop::Workshop};
+use crate::board::pattern::pattern;
 use crate::process::file::replace;
 use crate::{
     board::{

@@ -6,11 +6,11 @@ use super::{
     checked::Checked,
     edit::{Edit, Pair},
     lab::words,
-    pattern::pattern,
     runner,
     splice::{self, Splice, line_at, spliced},
     syntax,
 };
+use crate::board::pattern::pattern;
 use crate::board::{
     evidence::{BreakKind, Outcome, Trial},
     ids::{listed, one_line},

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// What the manifests suggest. `None` is left for the owner to set.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

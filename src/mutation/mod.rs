@@ -13,7 +13,6 @@ mod hunks;
 mod isolation;
 pub mod lab;
 pub mod manifest;
-mod pattern;
 mod quick;
 mod replay;
 pub mod runner;

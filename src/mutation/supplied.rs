@@ -3,10 +3,10 @@
 use super::{
     breaks::Break,
     edit::{Edit, Pair},
-    pattern::pattern,
     splice::{Splice, spliced},
     syntax,
 };
+use crate::board::pattern::pattern;
 use crate::{
     board::{
         config::Config,

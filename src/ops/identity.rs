@@ -1,6 +1,6 @@
 //! Who is speaking: `--as`, else `ARTEL_SESSION`, else the worktree's session, else the owner.
 
-use crate::{board::ids::Name, git::Repo, refuse};
+use crate::{board::ids::Name, git::Repo, process::launch::LAUNCHED, refuse};
 use anyhow::{Context, Result};
 use std::{env, fs, io::ErrorKind};
 
@@ -31,6 +31,13 @@ pub struct Caller {
 impl Caller {
     pub fn from_env(claims: Option<Name>) -> Result<Caller> {
         let set = |key: &&str| env::var(key).ok().filter(|value| !value.is_empty());
+        if set(&LAUNCHED).is_some() {
+            refuse!(
+                Refused,
+                "this process was launched to answer one brief, and is neither a session nor the owner",
+                "answer on standard output, from the brief alone"
+            );
+        }
         Ok(Caller {
             claims,
             session: set(&"ARTEL_SESSION")

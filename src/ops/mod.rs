@@ -3,12 +3,14 @@
 pub mod claim;
 mod context;
 pub mod demo;
+pub mod discuss;
 pub mod gate;
 mod handover;
 pub mod identity;
 pub mod init;
 pub mod join;
 pub mod judge;
+mod launching;
 pub mod merge;
 pub mod observe;
 pub mod plan;

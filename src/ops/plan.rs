@@ -9,6 +9,7 @@ use crate::board::{
     planning::Draft,
     scope::Glob,
 };
+use crate::discussion::report;
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -82,18 +83,36 @@ impl Context {
     }
 }
 
-/// `from` is a task whose survivors, waived ones too, go into the new task's body.
+/// What a new task's body carries over.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Its survivors, waived ones too.
+    Task(TaskId),
+    /// What its decision must not break.
+    Discussion(Name),
+}
+
+impl std::str::FromStr for Source {
+    type Err = anyhow::Error;
+    fn from_str(text: &str) -> Result<Source> {
+        text.parse().map(Source::Task).or_else(|_| text.parse().map(Source::Discussion))
+    }
+}
+
 pub fn add(
     cx: &Context,
     mut draft: Draft,
     counters: &[Name],
-    from: Option<TaskId>,
+    from: Option<&Source>,
 ) -> Result<Added> {
     if from.is_some() || !counters.is_empty() {
         cx.store.refresh()?;
     }
     if let Some(from) = from {
-        let carried = carried_over(cx, &cx.store.board()?.card(from)?)?;
+        let carried = match from {
+            Source::Task(id) => carried_over(cx, &cx.store.board()?.card(*id)?)?,
+            Source::Discussion(slug) => report::carried_over(&cx.store.board()?.discussion(slug)?)?,
+        };
         draft.body = Some(
             format!("{}\n\n{carried}", draft.body.unwrap_or_default().trim_end())
                 .trim_start()

@@ -19,6 +19,8 @@ use std::{
 /// Tells the guardian the group's id before the command starts, unless the run is already over.
 const ANNOUNCE: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && exec "$@""#;
 
+const WATCH: Duration = Duration::from_millis(100);
+
 /// Variables to set, or with `None` to remove.
 pub type Environment = Vec<(&'static str, Option<OsString>)>;
 
@@ -42,6 +44,16 @@ pub struct Finished {
 
 impl Guarded<'_> {
     pub fn captured(&self, script: &str, limit: Duration) -> Result<Finished> {
+        self.watched(script, limit, || false)
+    }
+
+    /// As [`captured`](Guarded::captured), but ended early, as by a time-out, once it `must_stop`.
+    pub fn watched(
+        &self,
+        script: &str,
+        limit: Duration,
+        must_stop: impl Fn() -> bool,
+    ) -> Result<Finished> {
         tracing::debug!("in {}: {script}", self.dir.display());
         let mut guardian = self.guardian()?;
         let (reader, writer) = io::pipe()?;
@@ -60,7 +72,13 @@ impl Guarded<'_> {
         let capture = Capture::start(reader);
         let (ended, end) = mpsc::channel();
         thread::spawn(move || ended.send(child.wait()));
-        let status = end.recv_timeout(limit).ok().transpose()?;
+        let status = loop {
+            match end.recv_timeout(limit.saturating_sub(started.elapsed()).min(WATCH)) {
+                Ok(status) => break Some(status?),
+                Err(_) if started.elapsed() >= limit || must_stop() => break None,
+                Err(_) => {}
+            }
+        };
         let took = started.elapsed();
         self.dismiss(&mut guardian)?;
         Ok(Finished {

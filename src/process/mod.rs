@@ -5,6 +5,7 @@ mod capture;
 pub mod file;
 pub mod guarded;
 pub mod job;
+pub mod launch;
 pub mod lock;
 pub mod program;
 pub mod swept;

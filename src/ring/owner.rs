@@ -21,6 +21,9 @@ pub struct Item {
     pub id: u32,
     pub text: String,
     pub task: Option<TaskId>,
+    /// The discussion that waits. Such an item leaves the queue when that moves on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discussion: Option<Name>,
     pub by: Name,
     pub at: Timestamp,
 }
@@ -31,7 +34,36 @@ struct Queue {
     items: Vec<Item>,
 }
 
+impl Queue {
+    fn push(
+        &mut self,
+        actor: Actor,
+        text: &str,
+        task: Option<TaskId>,
+        discussion: Option<Name>,
+    ) -> Item {
+        self.last += 1;
+        let (by, at) = (actor.name.clone(), actor.now);
+        let item = Item { id: self.last, text: text.into(), task, discussion, by, at };
+        self.items.push(item.clone());
+        item
+    }
+}
+
 impl Board {
+    /// Replaces a discussion's item; with no text, withdraws it.
+    pub fn queue_discussion(
+        &mut self,
+        actor: Actor,
+        slug: &Name,
+        text: Option<&str>,
+    ) -> Result<()> {
+        self.update(QUEUE, |queue: &mut Queue| {
+            queue.items.retain(|item| item.discussion.as_ref() != Some(slug));
+            text.map(|text| queue.push(actor, text, None, Some(slug.clone())));
+        })
+    }
+
     /// What waits for the owner, oldest first.
     pub fn owner_queue(&self) -> Result<Vec<Item>> {
         Ok(self.get_or_default::<Queue>(QUEUE)?.items.clone())
@@ -55,18 +87,7 @@ impl Board {
         {
             return Ok(item);
         }
-        let item = self.update(QUEUE, |queue: &mut Queue| {
-            queue.last += 1;
-            let item = Item {
-                id: queue.last,
-                text: text.into(),
-                task,
-                by: actor.name.clone(),
-                at: actor.now,
-            };
-            queue.items.push(item.clone());
-            item
-        })?;
+        let item = self.update(QUEUE, |queue: &mut Queue| queue.push(actor, text, task, None))?;
         self.log("escalate", task, format!("item {}: {text}", item.id));
         let Some(mut card) =
             task.map(|id| self.card(id)).transpose()?.filter(|card| !card.state.is_finished())
@@ -98,6 +119,13 @@ impl Board {
         let Some(item) = self.owner_queue()?.into_iter().find(|item| item.id == id) else {
             refuse!(Usage, "no item {id} waits for the owner", "see what does: git artel owner");
         };
+        if let Some(slug) = &item.discussion {
+            refuse!(
+                Usage,
+                "item {id} is the discussion {slug}, and a line of text does not settle it",
+                "read it with git artel discuss show {slug}; then: git artel discuss decide {slug} FILE --choose CANDIDATE, or respec"
+            );
+        }
         self.update(QUEUE, |queue: &mut Queue| queue.items.retain(|item| item.id != id))?;
         let exchange = format!("Asked: {}\nAnswer: {text}", item.text);
         if let Some(mut card) = item.task.map(|task| self.card(task)).transpose()? {

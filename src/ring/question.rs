@@ -49,6 +49,9 @@ pub struct Question {
     pub by: Name,
     pub at: Timestamp,
     pub closes_at: Timestamp,
+    /// The fresh processes that vote on it. While there are any, no session is asked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub panel: Vec<Name>,
     /// Who has voted, with the seal of each ballot.
     pub seals: BTreeMap<Name, Seal>,
     /// Empty until the question closes.
@@ -93,7 +96,10 @@ fn fold(option: &str) -> String {
 
 impl Question {
     pub fn awaits(&self, name: &Name) -> bool {
-        self.state == Standing::Open && self.by != *name && !self.seals.contains_key(name)
+        self.state == Standing::Open
+            && self.by != *name
+            && !self.seals.contains_key(name)
+            && (self.panel.is_empty() || self.panel.contains(name))
     }
 
     /// The decision, and how it came about.
@@ -132,8 +138,7 @@ impl Board {
         }
         let asked = Asked { default: asked.option(&asked.default)?, ..asked.clone() };
         asked.task.map(|id| self.card(id)).transpose()?;
-        let config = self.config()?;
-        let closes_at = actor.now.checked_add(config.vote_within.unwrap_or(config.tick).0)?;
+        let closes_at = self.closing_time(actor.now)?;
         let id = self.update(REGISTER, |register: &mut Register| {
             register.last += 1;
             register.open.insert(register.last);
@@ -148,10 +153,34 @@ impl Board {
             by: actor.name.clone(),
             at: actor.now,
             closes_at,
+            panel: Vec::new(),
             seals: BTreeMap::new(),
             ballots: BTreeMap::new(),
         };
         self.put(&path(id), question.clone());
+        Ok(question)
+    }
+
+    fn closing_time(&self, now: Timestamp) -> Result<Timestamp> {
+        let config = self.config()?;
+        Ok(now.checked_add(config.vote_within.unwrap_or(config.tick).0)?)
+    }
+
+    /// As [`ask`](Board::ask), for these voters alone.
+    pub fn ask_panel(&mut self, actor: Actor, asked: &Asked, panel: Vec<Name>) -> Result<Question> {
+        let question = Question { panel, ..self.ask(actor, asked)? };
+        self.put(&path(question.id), question.clone());
+        Ok(question)
+    }
+
+    /// Puts a question that its panel could not settle to the crew, with the full time to vote.
+    pub fn dismiss_panel(&mut self, actor: Actor, id: u32, why: &str) -> Result<Question> {
+        let mut question = self.question(id)?;
+        if question.state == Standing::Open && !question.panel.is_empty() {
+            (question.panel, question.closes_at) = (Vec::new(), self.closing_time(actor.now)?);
+            self.log("ask", question.asked.task, format!("question {id} goes to the crew: {why}"));
+            self.put(&path(id), question.clone());
+        }
         Ok(question)
     }
 
@@ -177,8 +206,11 @@ impl Board {
 
     /// The question, if the actor may vote on it.
     pub fn votable(&self, actor: Actor, id: u32) -> Result<Question> {
-        self.require(actor, Power::Speak, "vote")?;
         let (question, name) = (self.question(id)?, actor.name);
+        let is_on_panel = question.panel.contains(name);
+        if !is_on_panel {
+            self.require(actor, Power::Speak, "vote")?;
+        }
         let result = question.result();
         match question.state {
             _ if question.by == *name => refuse!(
@@ -190,6 +222,11 @@ impl Board {
                 Refused,
                 "{name} has already voted on question {id}",
                 "a ballot cannot be changed; go on: git artel next"
+            ),
+            Standing::Open if !is_on_panel && !question.panel.is_empty() => refuse!(
+                Refused,
+                "three fresh voters have question {id}",
+                "go on: git artel next; if they fail, it asks for your vote"
             ),
             Standing::Open => Ok(question),
             _ => refuse!(Refused, "question {id} is closed ({result})", "go on: git artel next"),

@@ -2,6 +2,7 @@
 
 mod crew;
 mod demo;
+mod discussion;
 mod experiment;
 mod gate;
 mod judgement;

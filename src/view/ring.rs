@@ -113,7 +113,9 @@ fn item(page: &mut Page, item: &Item) {
     page.line(format!(
         "item {}, from {}{}:",
         item.id,
-        item.by,
+        item.discussion
+            .as_ref()
+            .map_or(item.by.to_string(), |slug| format!("the discussion {slug}")),
         item.task.map(|task| format!(", on task {task}")).unwrap_or_default()
     ));
     page.block(&item.text);
@@ -143,10 +145,10 @@ impl Render for OwnerQueue {
     fn render(&self, page: &mut Page) {
         self.items.iter().for_each(|each| item(page, each));
         page.omitted(self.omitted);
-        page.hint(if self.items.is_empty() {
-            "nothing waits for the owner"
-        } else {
-            "answer one: git artel answer ID TEXT"
-        });
+        if self.items.is_empty() {
+            page.hint("nothing waits for the owner");
+        } else if self.items.iter().any(|item| item.discussion.is_none()) {
+            page.hint("answer one: git artel answer ID TEXT");
+        }
     }
 }

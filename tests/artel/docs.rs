@@ -56,6 +56,22 @@ fn the_tutorial_prints_what_it_says() {
     assert_eq!(reader.0.state("1"), "merged");
 }
 
+/// Each `text` block is how the output of the `sh` block before it starts.
+#[test]
+fn the_worked_discussion_prints_what_it_says() {
+    let ((_world, owner), page) = (World::board(), page("docs/discussions.md"));
+    let (mut reader, mut output) = (Reader(crate::discussing::desk(&owner, "en")), String::new());
+    for (kind, block) in blocks(&page) {
+        if kind == "sh" {
+            let succeeded;
+            (succeeded, output) = reader.types(block);
+            assert!(succeeded, "{block}printed:\n{output}");
+        } else {
+            assert!(output.starts_with(block.trim_end_matches("…\n")), "{output}");
+        }
+    }
+}
+
 #[test]
 fn the_readmes_five_lines_land_a_task() {
     let (world, readme) = (World::empty(), page("README.md"));

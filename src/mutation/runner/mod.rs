@@ -12,7 +12,7 @@ pub use files::{is_runner_change, runs_file};
 
 use std::collections::HashSet;
 
-use super::pattern::pattern;
+use crate::board::pattern::pattern;
 
 const SUMMARY_CHARS: usize = 200;
 const NAME_CHARS: usize = 200;

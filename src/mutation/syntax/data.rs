@@ -9,7 +9,7 @@ use super::file::{File, parts};
 use super::mutant::{Edit, Operator};
 use super::numbers::{Direction, is_arbitrary, named_limit, shift_edit};
 use super::site::Site;
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 const PAIRS: &[&str] = &["pair", "block_mapping_pair", "flow_pair"];
 const STRINGS: &[&str] =

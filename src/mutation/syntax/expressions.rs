@@ -6,7 +6,7 @@ use super::file::{File, bare, children, is_comment, parts, statements};
 use super::language::Argument;
 use super::mutant::{Edit, Operator};
 use super::site::Site;
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// The comparison that differs from this one only where its two sides are equal.
 pub(super) fn moved_boundary(operator: &str) -> Option<&'static str> {

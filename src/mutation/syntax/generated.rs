@@ -1,6 +1,6 @@
 //! Files that a tool or another project wrote.
 
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// Whether this is a lock file, or minified, vendored or marked in its header as generated.
 pub fn is_generated(path: &str, source: &str) -> bool {

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::file::{File, bytes_of, children, is_comment, parts, statements};
 use super::language::extension;
 use super::scaffolding::{is_scaffolding, touches_entry_point};
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// Whether these lines (1-based, half-open) hold only blanks, comments, docstrings, imports, type
 /// declarations or logging. Without a grammar, only blanks and certain whole-line comments count.

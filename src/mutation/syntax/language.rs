@@ -1,6 +1,6 @@
 //! The languages, each a table of its grammar's node kinds.
 
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 type Kinds = &'static [&'static str];
 

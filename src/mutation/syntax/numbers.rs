@@ -9,7 +9,7 @@ use super::expressions::{is_ordering, operations};
 use super::file::File;
 use super::mutant::{Edit, Lines, Operator};
 use super::site::Site;
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {

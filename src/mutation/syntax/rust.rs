@@ -6,7 +6,7 @@ use super::expressions::{binds, is_ordering};
 use super::file::{File, children, is_comment, parts};
 use super::mutant::{Edit, Operator};
 use super::site::Site;
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// The `#[cfg(test)]` items and test functions of a Rust file, with their attributes and doc
 /// comments, as ascending byte ranges. A range is whole lines, unless other code shares a line.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::file::{File, parts};
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 pub(super) fn is_scaffolding(path: &str) -> bool {
     pattern!(

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::file::{File, parts};
 use super::inert::{has_no_effect, is_declaration};
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 pub(super) struct Site<'a> {
     pub file: &'a File<'a>,

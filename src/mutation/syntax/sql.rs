@@ -3,7 +3,7 @@
 use super::expressions::moved_boundary;
 use super::mutant::{Edit, Operator};
 use super::numbers::{Direction, shift_edit};
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 pub(super) fn edits(source: &str) -> Vec<Edit> {
     let token = pattern!(

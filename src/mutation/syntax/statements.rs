@@ -9,7 +9,7 @@ use super::file::{File, bare, is_block, parts, statements};
 use super::language::Deletion;
 use super::mutant::{Edit, Operator};
 use super::site::Site;
-use crate::mutation::pattern::pattern;
+use crate::board::pattern::pattern;
 
 /// The variables that are declared without a value, where the compiler then needs the assignment
 /// or the program would read garbage without it.

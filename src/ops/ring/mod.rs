@@ -4,5 +4,6 @@ pub mod alarm;
 pub mod mail;
 pub mod next;
 pub mod owner;
+pub mod panel;
 pub mod question;
 pub mod tick;

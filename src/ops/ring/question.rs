@@ -52,7 +52,10 @@ impl Context {
 }
 
 pub fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
-    cx.act(|board, actor| board.ask(actor, asked))
+    match cx.launch_command() {
+        Some(_) => super::panel::ask(cx, asked),
+        None => cx.act(|board, actor| board.ask(actor, asked)),
+    }
 }
 
 pub fn vote(cx: &Context, id: u32, option: &str, reason: &str) -> Result<Question> {

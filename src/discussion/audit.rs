@@ -1,0 +1,316 @@
+//! An audit: from one angle, a finding on each option, every reason tied to a line.
+
+use super::{
+    candidate::{self, mentioned},
+    cite,
+    clustering::{Group, resolve},
+    faults::Faults,
+    form::{self, Section},
+    headings::{Field, label},
+    markdown::{self, Line},
+    spec::{Angle, Clause},
+    state::Discussion,
+    words::{excerpt, fold, words},
+};
+use crate::board::{ids::listed, pattern::pattern};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The most reasons, and the most fixes, in one finding.
+const MOST: usize = 3;
+/// A longer reason is several, and a longer fix is a rewrite.
+const ENTRY_CHARS: usize = 800;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub candidates: Vec<usize>,
+    pub score: u8,
+    /// The ids of the forbidding lines that it breaks. Any at all make a hard block.
+    pub blocked_by: Vec<String>,
+    pub reasons: Vec<String>,
+    pub fixes: Vec<String>,
+    pub missing_facts: Vec<String>,
+}
+
+impl Finding {
+    /// As a table shows it.
+    pub fn cell(&self) -> String {
+        match self.blocked_by.is_empty() {
+            true => self.score.to_string(),
+            false => format!("{} BLOCKED ({})", self.score, self.blocked_by.join(", ")),
+        }
+    }
+}
+
+pub fn template(discussion: &Discussion, angle: &Angle) -> String {
+    let block = include_str!("briefs/finding.template.md");
+    let block = match discussion.code() {
+        Some(_) => block.replace("<line id:", "<FILE:LINE, line id:"),
+        None => block.into(),
+    };
+    let blocks = (1..=discussion.options())
+        .map(|number| format!("\n## Reviewing: {}\n{block}", candidate::name(number)));
+    format!("# Angle: {}\n{}", angle.name, blocks.collect::<String>())
+}
+
+pub fn read(text: &str, discussion: &Discussion, angle: &Angle) -> Result<Vec<Finding>> {
+    let lines = discussion.spec.lines.iter().chain(&angle.lines).collect();
+    let mut reader = Reader { discussion, angle, lines, faults: Faults::default() };
+    let sections = reader.sections(text);
+    let (mut findings, mut seen) = (Vec::new(), BTreeMap::new());
+    for block in sections.chunk_by(|_, next| next.field != Some(Field::Reviewing)) {
+        let says_something = block.iter().any(|section| {
+            matches!(section.field, Some(Field::Score | Field::HardBlock | Field::Reasons))
+        });
+        if !says_something {
+            continue;
+        }
+        let start = block.iter().map(|section| section.heading.number).find(|number| *number > 0);
+        let finding = reader.finding(block, start);
+        for &number in &finding.candidates {
+            if let Some(Some(first)) = seen.insert(number, start) {
+                let name = candidate::name(number);
+                reader.faults.form(start, format!("{name} was reviewed at line {first} already"));
+            }
+        }
+        findings.push(finding);
+    }
+    let mut faults = reader.faults;
+    for number in (1..=discussion.options()).filter(|number| !seen.contains_key(number)) {
+        faults.form(None, format!("{} is not reviewed", candidate::name(number)));
+    }
+    let scores = || findings.iter().map(|finding| finding.score);
+    if let (2.., Some(low @ 8..), Some(high)) = (findings.len(), scores().min(), scores().max())
+        && high - low <= 1
+    {
+        let scores = listed(scores());
+        faults.rule(None, format!("the scores ({scores}) are all high and alike, which tells the owner nothing; say what each option costs from your angle, where 5 is usable but costly"));
+    }
+    faults.finish("audit", &template(discussion, angle))?;
+    Ok(findings)
+}
+
+struct Reader<'a> {
+    discussion: &'a Discussion,
+    angle: &'a Angle,
+    /// All that this audit may cite.
+    lines: Vec<&'a Clause>,
+    faults: Faults,
+}
+
+impl Reader<'_> {
+    fn groups(&self) -> &[Group] {
+        self.discussion.groups()
+    }
+
+    /// A heading that only names an option opens its block, as "Reviewing" does.
+    fn sections(&mut self, text: &str) -> Vec<Section> {
+        use Field::*;
+        let known = [Angle, Reviewing, Score, HardBlock, Reasons, Fixes, MissingFacts, Winner];
+        let lines = markdown::read(text, |line| label(line, &known).is_some());
+        let sections = form::split(lines, |line| {
+            let is_bare = line.stands_out() && words(&line.text).len() <= 2;
+            let names_option =
+                (line.is_heading() || is_bare) && resolve(&line.text, self.groups()).is_some();
+            let labelled = label(line, &known).map(|(field, value)| (field, value.to_owned()));
+            labelled.or_else(|| names_option.then(|| (Reviewing, line.text.clone())))
+        });
+        for section in &sections {
+            let at = section.heading.number;
+            match section.field {
+                None | Some(Reviewing) => {}
+                Some(Winner) => {
+                    self.faults.rule(at, "an audit names no winner and no total; the owner chooses")
+                }
+                Some(Angle) => {
+                    let said = section.lines.first().map(|line| fold(&line.text));
+                    let mut others =
+                        self.discussion.angles.iter().filter(|other| *other != self.angle);
+                    if let Some(other) =
+                        others.find(|other| Some(fold(other.name.as_str())) == said)
+                    {
+                        let (theirs, ours) = (&other.name, &self.angle.name);
+                        self.faults.rule(
+                            at,
+                            format!("this audit is from the angle {theirs}, and yours is {ours}"),
+                        );
+                    }
+                }
+                Some(_) => {
+                    for stray in section.lines.iter().filter(|line| line.is_heading()) {
+                        self.faults.form(
+                            stray.number,
+                            format!(
+                                "the heading {} has no place in an audit",
+                                excerpt(&stray.text)
+                            ),
+                        );
+                    }
+                }
+            }
+        }
+        sections
+    }
+
+    fn finding(&mut self, block: &[Section], start: Option<usize>) -> Finding {
+        for field in [Field::Score, Field::HardBlock] {
+            if let Some(again) = block.iter().filter(|section| section.field == Some(field)).nth(1)
+            {
+                self.faults.form(
+                    again.heading.number,
+                    format!("a second \"{field}\"; start each option's block with \"Reviewing\""),
+                );
+            }
+        }
+        let mut required = |field| form::required(block, field, start, &mut self.faults);
+        let (score, verdict, reasons) =
+            (required(Field::Score), required(Field::HardBlock), required(Field::Reasons));
+        let optional = |field| {
+            let mut entries = form::under(block, field);
+            entries.retain(|entry| !entry.is_heading() && !form::says_none(&entry.text));
+            entries
+        };
+        let (reasons, fixes) =
+            (self.few(reasons, "reasons"), self.few(optional(Field::Fixes), "fixes"));
+        reasons.iter().for_each(|reason| self.check_reason(reason));
+        Finding {
+            candidates: self.candidates(block, start),
+            score: score.first().map_or(0, |line| self.score(line)),
+            blocked_by: self.blocked_by(&verdict, &reasons),
+            reasons: form::texts(reasons),
+            fixes: form::texts(fixes),
+            missing_facts: form::texts(optional(Field::MissingFacts)),
+        }
+    }
+
+    fn candidates(&mut self, block: &[Section], start: Option<usize>) -> Vec<usize> {
+        let count = self.discussion.options();
+        if count == 1 {
+            return vec![1];
+        }
+        let names = form::under(block, Field::Reviewing);
+        let Some(name) = names.first() else {
+            self.faults.form(
+                start,
+                "this block does not say what it reviews; start it with \"Reviewing: candidate-N\"",
+            );
+            return Vec::new();
+        };
+        let is_list = names
+            .iter()
+            .all(|name| words(&name.text).len() == 2 && !mentioned(&name.text).is_empty());
+        let text = if is_list { form::joined(&names) } else { name.text.clone() };
+        let numbers = resolve(&text, self.groups()).unwrap_or_default();
+        let is_within =
+            |group: &Group| numbers.iter().all(|number| group.candidates.contains(number));
+        if numbers.is_empty() || numbers.iter().any(|number| !(1..=count).contains(number)) {
+            self.faults.form(name.number, format!("{} is no option here; name a group, or one of candidate-1 to candidate-{count}", excerpt(&text)));
+        } else if !self.groups().iter().any(is_within) {
+            self.faults
+                .rule(name.number, "these candidates are in different groups; review them apart");
+        }
+        numbers
+    }
+
+    fn score(&mut self, line: &Line) -> u8 {
+        let number = pattern!(r"^[^\w-]*(\d+)(?:[.,]0+\b)?( ?(?:/|out of|of|trên) ?10\b)?(.*)$");
+        let spoils =
+            pattern!(r"^([.,]\d|%| ?(/|out of|trên|-|–|to|or) ?\d+\b\W*$| ?(/|out of) ?\d)");
+        let score = number.captures(&line.text).filter(|parts| !spoils.is_match(&parts[3]));
+        score.and_then(|parts| parts[1].parse().ok()).filter(|score| *score <= 10).unwrap_or_else(
+            || {
+                self.faults.form(
+                    line.number,
+                    format!(
+                        "{} is not a score; give one whole number from 0 to 10",
+                        excerpt(&line.text)
+                    ),
+                );
+                0
+            },
+        )
+    }
+
+    fn blocked_by(&mut self, verdict: &[Line], reasons: &[Line]) -> Vec<String> {
+        let Some(at) = verdict.first().map(|line| line.number) else { return Vec::new() };
+        let text = form::joined(verdict);
+        let folded = fold(&text);
+        let is_torn = pattern!("^(yes (or )?no|co (hoac |hay )?khong)( |$)").is_match(&folded)
+            && !pattern!(r"^\W*\w+\W*[,:(—–-]").is_match(&text);
+        match folded.split(' ').next() {
+            Some("no" | "none" | "false" | "khong") => return Vec::new(),
+            Some("yes" | "true" | "co") if !is_torn => {}
+            _ => {
+                self.faults
+                    .form(at, format!("\"Hard block\" is yes or no, not {}", excerpt(&text)));
+                return Vec::new();
+            }
+        }
+        // What the verdict itself cites is its ground; a bare "yes" rests on the reasons.
+        let mut cited = cite::cited(&text, &self.lines);
+        if cited.is_empty() && cite::ids(&text).is_empty() {
+            cited =
+                reasons.iter().flat_map(|reason| cite::cited(&reason.text, &self.lines)).collect();
+        }
+        let forbidding = self.lines.iter().filter(|line| line.forbids);
+        let grounds: Vec<String> = forbidding
+            .clone()
+            .filter(|line| cited.contains(line))
+            .map(|line| line.id.clone())
+            .collect();
+        if grounds.is_empty() {
+            let ids = listed(forbidding.map(|line| &line.id));
+            self.faults.rule(at, format!("a hard block must cite a forbidding line that the option breaks ({ids}); if it breaks none, say no and lower the score"));
+        }
+        grounds
+    }
+
+    fn few(&mut self, mut entries: Vec<Line>, what: &str) -> Vec<Line> {
+        let introduces_list =
+            entries.len() > 1 && entries[0].depth == 0 && entries[0].text.ends_with(':');
+        entries.drain(..usize::from(introduces_list));
+        entries.retain(|entry| !entry.is_heading());
+        if let Some(extra) = entries.get(MOST) {
+            let count = entries.len();
+            self.faults.rule(
+                extra.number,
+                format!("there are {count} {what}; keep the {MOST} that matter most"),
+            );
+        }
+        entries.retain(|entry| {
+            let fits = entry.text.chars().count() <= ENTRY_CHARS;
+            if !fits {
+                self.faults.rule(
+                    entry.number,
+                    format!(
+                        "keep each of the {what} to one point, in up to {ENTRY_CHARS} characters"
+                    ),
+                );
+            }
+            fits
+        });
+        entries.truncate(4 * MOST);
+        entries
+    }
+
+    fn check_reason(&mut self, reason: &Line) {
+        let (at, text, ids) = (reason.number, excerpt(&reason.text), cite::ids(&reason.text));
+        if cite::cited(&reason.text, &self.lines).is_empty() {
+            let (spec, list) = (self.discussion.spec.lines.len(), self.angle.lines.len());
+            let what = ids
+                .first()
+                .map_or("cites nothing".into(), |id| format!("cites {id}, which does not exist"));
+            self.faults.rule(at, format!("the reason {text} {what}; name a line (S1 to S{spec}, C1 to C{list}) or quote it"));
+        } else if words(&reason.text).len() <= ids.len() {
+            self.faults.rule(
+                at,
+                format!("the reason {text} only names a line; say what the option does about it"),
+            );
+        }
+        if let Some(code) = self.discussion.code().filter(|code| !code.is_cited_in(&reason.text)) {
+            let example = code.files.keys().next().map_or("FILE", String::as_str);
+            self.faults.rule(at, format!("the reason {text} points at no line of the change; give a file and a line that the brief shows, as {example}:1"));
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! A candidate: exactly one direction, in words.
+
+use super::{
+    faults::Faults,
+    form::{self, Section},
+    headings::Field,
+    markdown::{Line, Shape},
+    words::{excerpt, fold},
+};
+use crate::board::{ids::Name, pattern::pattern};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub const TEMPLATE: &str = include_str!("briefs/candidate.template.md");
+const DIRECTION_CHARS: usize = 400;
+/// Inline code up to this length is a name, a path or a command.
+const INLINE_CHARS: usize = 100;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub direction: String,
+    pub how_it_runs: Vec<String>,
+    pub assumes: Vec<String>,
+    pub fails_when: Vec<String>,
+    pub stops_fitting_when: Vec<String>,
+    pub will_not_do: Vec<String>,
+}
+
+/// Candidates are numbered from 1.
+pub fn name(number: usize) -> String {
+    format!("candidate-{number}")
+}
+
+/// The numbers of the candidates that a text names: "candidate-2", "candidates 1 and 3".
+pub fn mentioned(text: &str) -> Vec<usize> {
+    let (folded, mut numbers) = (fold(text), Vec::new());
+    let mention = pattern!(
+        r"\b(candidate ?\d+|candidates( (and )?\d\b)+|(ung vien|phuong an) \d\b( va \d\b)*)"
+    );
+    for found in mention.find_iter(&folded) {
+        numbers.extend(
+            found.as_str().split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<usize>),
+        );
+    }
+    numbers.sort_unstable();
+    numbers.dedup();
+    numbers
+}
+
+/// Briefs carry no names, so a file that goes into one may not be signed.
+pub(super) fn check_unsigned(line: &Line, author: &Name, faults: &mut Faults) {
+    let folded = fold(&line.text);
+    let signature =
+        pattern!("^(author|by|written by|proposed by|signed|i am|tac gia) ").find(&folded);
+    let rest = signature.map(|start| &folded[start.end()..]);
+    if rest.or(line.text.starts_with(['—', '~']).then_some(&folded)) == Some(&fold(author.as_str()))
+    {
+        faults.rule(line.number, "this signs the file; nobody is to know who wrote it");
+    }
+}
+
+impl Candidate {
+    pub fn read(text: &str, author: &Name) -> Result<Candidate> {
+        use Field::*;
+        let known = [
+            Direction,
+            HowItRuns,
+            Assumes,
+            FailsWhen,
+            StopsFitting,
+            WillNotDo,
+            Alternative,
+            Winner,
+        ];
+        let (sections, mut faults) = (form::sections(text, &known), Faults::default());
+        sections.iter().for_each(|section| check_section(section, author, &mut faults));
+        let mut field = |field| form::required(&sections, field, None, &mut faults);
+        let (direction, how_it_runs, signal) =
+            (field(Direction), field(HowItRuns), field(StopsFitting));
+        let candidate = Candidate {
+            direction: form::joined(&direction),
+            how_it_runs: form::texts(how_it_runs.clone()),
+            assumes: form::texts(field(Assumes)),
+            fails_when: form::texts(field(FailsWhen)),
+            stops_fitting_when: form::texts(signal.clone()),
+            will_not_do: form::texts(field(WillNotDo)),
+        };
+        check_one_direction(&sections, &direction, &how_it_runs, &mut faults);
+        if let Some(first) = signal.first().filter(|_| !is_measurable(&form::joined(&signal))) {
+            faults.rule(
+                first.number,
+                "\"Stops fitting when\" needs a signal that can be measured: name a quantity and its threshold",
+            );
+        }
+        faults.finish("candidate", TEMPLATE)?;
+        Ok(candidate)
+    }
+
+    /// As others read it: under the template's headings, with no title and no flourish.
+    pub fn markdown(&self) -> String {
+        let parts = [
+            (Field::HowItRuns, &self.how_it_runs),
+            (Field::Assumes, &self.assumes),
+            (Field::FailsWhen, &self.fails_when),
+            (Field::StopsFitting, &self.stops_fitting_when),
+            (Field::WillNotDo, &self.will_not_do),
+        ];
+        let parts = parts.map(|(field, entries)| format!("\n{field}:\n{}", form::bullets(entries)));
+        format!("Direction: {}\n{}", self.direction, parts.concat())
+    }
+}
+
+fn check_section(section: &Section, author: &Name, faults: &mut Faults) {
+    let at = section.heading.number;
+    match section.field {
+        Some(Field::Alternative) => {
+            faults.rule(at, "this offers a second direction; give exactly one")
+        }
+        Some(Field::Winner) => {
+            faults.rule(at, "this judges your own work; leave that to the audits")
+        }
+        _ => {}
+    }
+    let mut was_code = false;
+    for line in &section.lines {
+        let is_code = is_code(line);
+        if is_code && !was_code {
+            faults.rule(line.number, "this is code; say in words what happens (a `name` is fine)");
+        }
+        was_code = is_code;
+        if section.field.is_some() {
+            check_unsigned(line, author, faults);
+        }
+        if pattern!(r"(?i)^(my |self.)?(score|rating|điểm)\W+\d+( ?/ ?10)?\W*$")
+            .is_match(&line.text)
+        {
+            faults.rule(line.number, "this scores your own work; leave that to the audits");
+        }
+    }
+}
+
+fn is_code(line: &Line) -> bool {
+    let statement = pattern!(concat!(
+        r"^(async |pub |export )*(def|fn|func|function) \w+\(|^(const|let|var) \w+ = |^<(pre|code)>",
+        r"|\) ?\{$|^\}[;,)]*$|^(await |return )?[\w.]+\(.*\);$|^(for|while|if) .*\w\(.*\):$",
+        r"|^(SELECT .* FROM|INSERT INTO|CREATE TABLE|UPDATE \w+ SET) .*;$",
+    ));
+    let mut inline = line.text.split('`').skip(1).step_by(2);
+    let is_paired = line.text.matches('`').count().is_multiple_of(2);
+    line.shape == Shape::Code
+        || statement.is_match(line.text.trim_matches('`'))
+        || (is_paired && inline.any(|code| code.chars().count() > INLINE_CHARS))
+}
+
+fn check_one_direction(
+    sections: &[Section],
+    direction: &[Line],
+    runs: &[Line],
+    faults: &mut Faults,
+) {
+    let headings = sections.iter().filter(|section| section.field == Some(Field::Direction));
+    let items = direction.iter().filter(|entry| entry.shape == Shape::Item);
+    let second = headings.map(|section| &section.heading).nth(1).or(items.clone().nth(1));
+    let sentence = form::joined(direction);
+    let hedge = pattern!(
+        r"^either\b|\b(alternatively|or instead|or else use|or we could|plan b|option [b2]|hoac la|cach khac)\b"
+    );
+    let short = pattern!(r"(?i)\b(e\.g|i\.e|etc|vs|approx|incl|v\.v)\.").replace_all(&sentence, "");
+    if let Some(second) = second {
+        faults.rule(second.number, "this is a second direction; give exactly one");
+    } else if let Some(first) = direction.first() {
+        if hedge.is_match(&fold(&sentence)) {
+            faults.rule(first.number, "this offers two directions; commit to exactly one");
+        } else if pattern!(r"\w[.!?] \p{Lu}").is_match(&short)
+            || sentence.chars().count() > DIRECTION_CHARS
+        {
+            faults.rule(
+                first.number,
+                format!("give exactly one direction, in one sentence of up to {DIRECTION_CHARS} characters; move the rest to \"How it runs\""),
+            );
+        }
+    }
+    let fork = pattern!(
+        r"^(alternatively|another (option|approach)|plan b|option [b2]|hoac la|cach khac)\b"
+    );
+    for entry in
+        runs.iter().filter(|entry| entry.text.split(". ").any(|part| fork.is_match(&fold(part))))
+    {
+        faults.rule(
+            entry.number,
+            format!("{} opens a second direction; give exactly one", excerpt(&entry.text)),
+        );
+    }
+}
+
+fn is_measurable(signal: &str) -> bool {
+    let signal = pattern!(r"\b[SC]\d+\b").replace_all(signal, "");
+    pattern!(concat!(
+        r"(?i)\d|\b(than one|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|fifty|dozen|hundred",
+        r"|thousand|million|half|once an?|twice|doubles?|triples?|a second|a third|an? (minute|hour|day|week)",
+        r"|hơn một|hai|ba|bốn|năm|mười|trăm|nghìn|ngàn|triệu|nửa|gấp đôi)\b",
+    ))
+    .is_match(&signal)
+}

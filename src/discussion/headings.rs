@@ -1,0 +1,85 @@
+//! Which heading a line is, however it is dressed. The names themselves are in `headings.txt`.
+
+use super::{
+    markdown::{Line, Shape},
+    words::{fold, words},
+};
+use crate::{board::pattern::pattern, word_enum};
+use std::{collections::BTreeMap, sync::LazyLock};
+
+word_enum! {
+    Field {
+        Problem = "Problem",
+        Constraints = "Constraints",
+        Done = "Definition of done",
+        Direction = "Direction",
+        HowItRuns = "How it runs",
+        Assumes = "Assumes",
+        FailsWhen = "Fails when",
+        StopsFitting = "Stops fitting when",
+        WillNotDo = "Will not do",
+        Members = "Members",
+        Differences = "Differences",
+        Angle = "Angle",
+        Reviewing = "Reviewing",
+        Score = "Score",
+        HardBlock = "Hard block",
+        Reasons = "Reasons",
+        Fixes = "Smallest fixes",
+        MissingFacts = "Missing facts",
+        Decision = "Decision",
+        Why = "Why",
+        MustNotBreak = "Must not break",
+        RevisitWhen = "Revisit when",
+        Choice = "Option",
+        /// This and the next two are known only so that they can be refused.
+        Winner = "Winner",
+        Alternative = "Alternative",
+        Author = "Author",
+    }
+}
+
+static NAMES: LazyLock<BTreeMap<&str, Vec<String>>> = LazyLock::new(|| {
+    let rows = include_str!("headings.txt").lines().filter(|row| !row.starts_with('#'));
+    rows.filter_map(|row| Some((row.split(" | ").next()?, row.split('|').map(fold).collect())))
+        .collect()
+});
+
+impl Field {
+    fn names(self) -> &'static [String] {
+        &NAMES[self.as_str()]
+    }
+}
+
+/// Which of `fields` a line opens, and the value that follows on the same line.
+pub fn label<'a>(line: &'a Line, fields: &[Field]) -> Option<(Field, &'a str)> {
+    let text = line.text.as_str();
+    let is_mid_sentence = line.wraps && text.starts_with(char::is_lowercase) && !text.contains(':');
+    if line.shape == Shape::Code || is_mid_sentence {
+        return None;
+    }
+    let named = |head: &str| {
+        // A gloss, a translation or a number is no part of the name: "2. Điểm / Score (0-10)".
+        let head = pattern!(r"\([^)]*\)|/.*").replace_all(head, "");
+        let mut words = words(&head);
+        words.retain(|word| !word.chars().all(|c| c.is_ascii_digit()));
+        let name = words.join(" ");
+        fields.iter().copied().find(|field| field.names().contains(&name))
+    };
+    if let Some(cut) = pattern!(r"[:：]| [-–—=] ").find(text)
+        && let Some(field) = named(&text[..cut.start()])
+    {
+        return Some((field, text[cut.end()..].trim()));
+    }
+    // Two headings read well with no colon: "Reviewing candidate-2" and "Score 7".
+    let unmarked = text.match_indices(' ').take(3).find_map(|(at, _)| {
+        let (field, value) = (named(&text[..at])?, text[at..].trim());
+        let fits = match field {
+            Field::Reviewing => line.stands_out() && !value.starts_with(['(', '/']),
+            Field::Score => pattern!(r"^\d+( ?/ ?10)?$").is_match(value),
+            _ => false,
+        };
+        fits.then_some((field, value))
+    });
+    unmarked.or_else(|| Some((named(text)?, "")))
+}

@@ -1,0 +1,27 @@
+//! Discussions under rules: blind proposals, one angle for each audit, and the owner's decision.
+//! Pure, and on top of the board.
+//!
+//! Each kind of file has a module that reads and checks it. `places` and `steering` hold the rules
+//! that move a discussion from phase to phase, and `brief` writes what a participant may read.
+
+pub mod audit;
+pub mod ballot;
+pub mod brief;
+pub mod candidate;
+mod cite;
+pub mod clustering;
+pub mod decision;
+pub mod faults;
+mod form;
+mod headings;
+mod markdown;
+pub mod places;
+pub mod report;
+pub mod spec;
+pub mod state;
+pub mod steering;
+pub mod subject;
+mod words;
+
+#[cfg(test)]
+mod tests;

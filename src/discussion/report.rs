@@ -1,0 +1,132 @@
+//! A discussion as Markdown files, and as the lines that a task carries over.
+
+use super::{
+    candidate,
+    form::bullets,
+    markdown::unwrapped,
+    state::{Discussion, Phase},
+};
+use crate::refuse;
+use anyhow::Result;
+
+/// What each angle found on one candidate.
+pub(super) fn findings(discussion: &Discussion, number: usize) -> String {
+    let (blocks, mut parts) = (discussion.blocks(number), Vec::new());
+    for (angle, finding) in discussion.findings(number) {
+        let blocks = blocks.iter().filter(|block| block.angle == angle.name);
+        let blocks: Vec<String> =
+            blocks.map(|block| format!("{}: {}", block.line, block.text)).collect();
+        let cited = super::cite::ids(&finding.reasons.join(" "));
+        let checklist = angle.lines.iter().filter(|line| cited.contains(&line.id));
+        let checklist: Vec<String> =
+            checklist.map(|line| format!("{}: {}", line.id, line.text)).collect();
+        let lists = [
+            ("Hard block", &blocks),
+            ("Reasons", &finding.reasons),
+            ("Checklist lines cited", &checklist),
+            ("Smallest fixes", &finding.fixes),
+            ("Missing facts", &finding.missing_facts),
+        ];
+        let lists = lists.iter().filter(|(_, list)| !list.is_empty());
+        let lists: String =
+            lists.map(|(name, list)| format!("\n{name}:\n{}", bullets(*list))).collect();
+        parts.push(format!("## {}: {} of 10\n{lists}", angle.name, finding.score));
+    }
+    parts.join("\n")
+}
+
+/// Each file by its name. Nothing that is still sealed is among them.
+pub fn files(discussion: &Discussion) -> Vec<(String, String)> {
+    let mut files = vec![("spec.md".to_owned(), discussion.spec.text.clone())];
+    for (paper, number) in discussion.candidates.iter().zip(1..) {
+        files.push((candidate::name(number) + ".md", unwrapped(&paper.text)));
+    }
+    if let Some(subject) = &discussion.subject {
+        let text = if subject.code.is_some() { subject.markdown() } else { subject.text.clone() };
+        files.push((candidate::name(1) + ".md", text));
+    }
+    if let Some(clustering) = &discussion.clustering {
+        files.push(("clustered-options.md".into(), unwrapped(&clustering.text)));
+    }
+    for angle in &discussion.angles {
+        let audits = discussion.rounds.iter().filter_map(|round| round.get(&angle.name)).zip(1..);
+        let audits: Vec<String> = audits
+            .map(|(audit, round)| match discussion.subject {
+                Some(_) => format!("Round {round}\n\n{}", unwrapped(&audit.text)),
+                None => unwrapped(&audit.text),
+            })
+            .collect();
+        if !audits.is_empty() {
+            files.push((format!("audit-{}.md", angle.name), audits.join("\n---\n\n")));
+        }
+    }
+    if let Some(paper) = &discussion.decision {
+        let mut text =
+            format!("Chosen: {}\n\n{}", candidate::name(paper.says.chosen), unwrapped(&paper.text));
+        if !paper.says.accepted_risks.is_empty() {
+            text += &format!("\n## Accepted risks\n\n{}", bullets(&paper.says.accepted_risks));
+        }
+        files.push(("decision.md".into(), text));
+    }
+    files.insert(0, ("discussion.md".into(), overview(discussion, &files)));
+    files
+}
+
+fn overview(discussion: &Discussion, files: &[(String, String)]) -> String {
+    let mut text = format!("# Discussion: {}\n\n", discussion.slug);
+    text += &match discussion.decision.as_ref().map(|paper| &paper.says) {
+        Some(says) => format!(
+            "Decided for {}: {}\n\nRevisit when: {}\n",
+            candidate::name(says.chosen),
+            says.decision,
+            says.revisit_when
+        ),
+        None if discussion.phase == Phase::Respec => format!("Stuck: {}.\n", discussion.dead_end()),
+        None => format!("Not decided; the next step is `{}`.\n", discussion.phase),
+    };
+    if !discussion.findings(1).is_empty() {
+        let names: String =
+            discussion.angles.iter().map(|angle| format!(" {} |", angle.name)).collect();
+        text += &format!("\n| Option |{names}\n|---|{}\n", "---|".repeat(discussion.angles.len()));
+        for number in 1..=discussion.options() {
+            text += &format!("| {} |", candidate::name(number));
+            for (_, finding) in discussion.findings(number) {
+                text += &format!(" {} |", finding.cell());
+            }
+            text.push('\n');
+        }
+    }
+    text += "\n## Files\n\n";
+    text += &bullets(files.iter().map(|(name, _)| format!("[{name}]({name})")));
+    let checklists = discussion
+        .angles
+        .iter()
+        .map(|angle| (format!("the {} checklist", angle.name), &angle.lines));
+    for (name, lines) in [("the spec".into(), &discussion.spec.lines)].into_iter().chain(checklists)
+    {
+        text += &format!("\n## The lines of {name}\n\n");
+        text += &bullets(lines.iter().map(|line| format!("{}: {}", line.id, line.text)));
+    }
+    if let Some(rules) = &discussion.rules {
+        text += &format!("\n## The project's rules\n\n{rules}");
+    }
+    text
+}
+
+/// What `add --from` puts in a task's body.
+pub fn carried_over(discussion: &Discussion) -> Result<String> {
+    let slug = &discussion.slug;
+    let Some(says) = discussion.decision.as_ref().map(|paper| &paper.says) else {
+        let next = discussion.next_command();
+        refuse!(
+            Refused,
+            "{slug} is not decided, so it has nothing to carry over",
+            "it waits for: {next}"
+        );
+    };
+    Ok(format!(
+        "From discussion {slug}: {}\n\nMust not break:\n{}",
+        says.decision,
+        bullets(&says.must_not_break)
+    ))
+}

@@ -1,0 +1,218 @@
+//! A discussion as the board keeps it. Sealed files are here only once their phase has closed.
+
+use super::{
+    audit::Finding,
+    candidate::Candidate,
+    clustering::Group,
+    decision::Decision,
+    spec::{Angle, Clause, Spec},
+    subject::{Code, Subject},
+};
+use crate::{
+    board::{
+        Board,
+        ids::{Name, listed},
+        sealed::Seal,
+    },
+    refuse, word_enum,
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub const PROPOSERS: usize = 3;
+pub const ROUNDS: usize = 3;
+/// The lowest score of something usable.
+pub const USABLE: u8 = 5;
+const FOLDER: &str = "discussions";
+
+word_enum! {
+    /// Each is named after the command that it waits for.
+    Phase {
+        Propose = "propose",
+        Cluster = "cluster",
+        Audit = "audit",
+        Revise = "revise",
+        Respec = "respec",
+        Decide = "decide",
+        Decided = "decided",
+    }
+}
+
+/// A file as it was handed in, and what it was read to say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Paper<T> {
+    pub by: Name,
+    pub text: String,
+    pub says: T,
+}
+
+/// One participant's place in the present phase: reserved by a brief, or filled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub by: Name,
+    pub at: Timestamp,
+    pub angle: Option<Name>,
+    pub seal: Option<Seal>,
+}
+
+/// One round's audits, by angle.
+pub type Audits = BTreeMap<Name, Paper<Vec<Finding>>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Discussion {
+    pub slug: Name,
+    pub by: Name,
+    pub at: Timestamp,
+    pub phase: Phase,
+    /// Grows with each change of phase, so that a file checked in one cannot land in another.
+    pub stage: u32,
+    pub spec: Spec,
+    /// The project's own rules, for every brief.
+    pub rules: Option<String>,
+    pub angles: Vec<Angle>,
+    /// With one, this is a second opinion.
+    pub subject: Option<Subject>,
+    /// Who wrote a candidate or the subject, and so may not judge it.
+    pub authors: BTreeSet<Name>,
+    /// The filled ones are in the order of handing in.
+    pub places: Vec<Place>,
+    /// Those whose last brief is of a spec or a revision that has been replaced.
+    pub outdated: BTreeSet<Name>,
+    pub candidates: Vec<Paper<Candidate>>,
+    pub clustering: Option<Paper<Vec<Group>>>,
+    /// The closed rounds, oldest first.
+    pub rounds: Vec<Audits>,
+    pub decision: Option<Paper<Decision>>,
+}
+
+/// A hard block, with the line that it rests on.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Block {
+    pub angle: Name,
+    pub line: String,
+    pub text: String,
+}
+
+impl std::fmt::Display for Block {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}, {}: {}", self.angle, self.line, self.text)
+    }
+}
+
+impl Discussion {
+    /// How many candidates an audit covers. A subject is `candidate-1`.
+    pub fn options(&self) -> usize {
+        if self.subject.is_some() { 1 } else { self.candidates.len() }
+    }
+
+    pub fn code(&self) -> Option<&Code> {
+        self.subject.as_ref()?.code.as_ref()
+    }
+
+    pub fn groups(&self) -> &[Group] {
+        self.clustering.as_ref().map_or(&[], |clustering| &clustering.says)
+    }
+
+    pub fn angle(&self, name: &Name) -> Result<&Angle> {
+        let wanted = name.as_str().to_lowercase();
+        match self.angles.iter().find(|angle| angle.name.as_str().to_lowercase() == wanted) {
+            Some(angle) => Ok(angle),
+            None => {
+                let (slug, angles) =
+                    (&self.slug, listed(self.angles.iter().map(|angle| &angle.name)));
+                refuse!(Usage, "{slug} has no angle {name}", "its angles are {angles}")
+            }
+        }
+    }
+
+    /// The audit round that is open, or else the last one that closed.
+    pub fn round(&self) -> usize {
+        self.rounds.len() + usize::from(self.phase == Phase::Audit)
+    }
+
+    /// What each angle found on a candidate as it stands now. Nothing while a round is open.
+    pub fn findings(&self, number: usize) -> Vec<(&Angle, &Finding)> {
+        let audits = self.rounds.last().filter(|_| self.phase != Phase::Audit);
+        let finding = |angle: &Angle| {
+            audits?
+                .get(&angle.name)?
+                .says
+                .iter()
+                .find(|finding| finding.candidates.contains(&number))
+        };
+        self.angles.iter().filter_map(|angle| Some((angle, finding(angle)?))).collect()
+    }
+
+    pub fn blocks(&self, number: usize) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        for (angle, finding) in self.findings(number) {
+            let is_cited = |line: &&Clause| finding.blocked_by.contains(&line.id);
+            blocks.extend(self.spec.lines.iter().chain(&angle.lines).filter(is_cited).map(
+                |line| Block {
+                    angle: angle.name.clone(),
+                    line: line.id.clone(),
+                    text: line.text.clone(),
+                },
+            ));
+        }
+        blocks
+    }
+
+    /// Why the spec must change, when the phase is `respec`.
+    pub fn dead_end(&self) -> &'static str {
+        match self.rounds.is_empty() {
+            true => {
+                "all candidates share one mechanism, so the spec needs fixing: it leaves no choice, or it names the answer"
+            }
+            false => "all options are hard-blocked, so the spec needs fixing",
+        }
+    }
+
+    /// The command that the discussion waits for.
+    pub fn next_command(&self) -> String {
+        let slug = &self.slug;
+        match self.phase {
+            Phase::Propose | Phase::Cluster | Phase::Audit => {
+                format!("git artel discuss brief {slug} --as NAME")
+            }
+            Phase::Revise if self.code().is_some() => {
+                format!("git artel discuss revise {slug} --commit REV")
+            }
+            Phase::Revise | Phase::Respec => {
+                format!("git artel discuss {} {slug} FILE", self.phase)
+            }
+            Phase::Decide => format!("git artel discuss decide {slug} FILE --choose CANDIDATE"),
+            Phase::Decided => format!("git artel add TITLE --from {slug}"),
+        }
+    }
+}
+
+fn path(slug: &Name) -> String {
+    format!("{FOLDER}/{slug}.yaml")
+}
+
+impl Board {
+    /// A copy, to read or to change and save.
+    pub fn discussion(&self, slug: &Name) -> Result<Discussion> {
+        match self.get::<Discussion>(&path(slug))? {
+            Some(discussion) => Ok(Discussion::clone(&discussion)),
+            None => {
+                refuse!(Usage, "there is no discussion {slug}", "see them: git artel discuss list")
+            }
+        }
+    }
+
+    pub fn slugs(&self) -> Result<Vec<Name>> {
+        self.list(FOLDER)?
+            .iter()
+            .filter_map(|file| file.strip_suffix(".yaml"))
+            .map(str::parse)
+            .collect()
+    }
+
+    pub(super) fn save_discussion(&mut self, discussion: &Discussion) {
+        self.put(&path(&discussion.slug), discussion.clone());
+    }
+}

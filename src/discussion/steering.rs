@@ -1,0 +1,315 @@
+//! The rules for those who steer a discussion: open, revise, respec and decide.
+
+use super::{
+    candidate,
+    clustering::resolve,
+    decision::Decision,
+    spec::{Angle, Spec},
+    state::{Discussion, Paper, Phase, ROUNDS},
+    subject::Subject,
+};
+use crate::{
+    board::{
+        Board,
+        crew::{Actor, Power},
+        ids::{Name, TaskId, listed},
+    },
+    refuse,
+};
+use anyhow::Result;
+use std::collections::BTreeSet;
+
+const MOST_ANGLES: usize = 12;
+/// An angle's name is part of a file's name and of a launched auditor's.
+const ANGLE_BYTES: usize = 60;
+
+#[derive(Clone, Debug)]
+pub struct Opening {
+    pub slug: Name,
+    pub spec: Spec,
+    pub rules: Option<String>,
+    pub angles: Vec<Angle>,
+    pub subject: Option<Subject>,
+    /// Who wrote the subject.
+    pub authors: BTreeSet<Name>,
+}
+
+fn lowercase(name: &Name) -> String {
+    name.as_str().to_lowercase()
+}
+
+impl Board {
+    pub fn open_discussion(&mut self, actor: Actor, opening: &Opening) -> Result<Discussion> {
+        let Opening { slug, spec, rules, angles, subject, authors } = opening.clone();
+        if slug.as_str().parse::<TaskId>().is_ok() {
+            refuse!(
+                Usage,
+                "the slug {slug} would read as a task's id",
+                "use a word, such as csv-import"
+            );
+        }
+        if let Some(taken) = self.slugs()?.iter().find(|taken| lowercase(taken) == lowercase(&slug))
+        {
+            refuse!(
+                Refused,
+                "there is a discussion {taken} already",
+                "choose another slug, or see it: git artel discuss show {taken}"
+            );
+        }
+        let names: BTreeSet<String> = angles.iter().map(|angle| lowercase(&angle.name)).collect();
+        if names.len() != angles.len()
+            || names.len() > MOST_ANGLES
+            || names.iter().any(|name| name.len() > ANGLE_BYTES)
+        {
+            refuse!(
+                Usage,
+                "a discussion takes up to {MOST_ANGLES} angles, with names that differ and have up to {ANGLE_BYTES} bytes",
+                "give each once, as --angle NAME=CHECKLIST"
+            );
+        }
+        let discussion = Discussion {
+            slug,
+            by: actor.name.clone(),
+            at: actor.now,
+            phase: if subject.is_some() { Phase::Audit } else { Phase::Propose },
+            stage: 0,
+            spec,
+            rules,
+            angles,
+            subject,
+            authors,
+            places: Vec::new(),
+            outdated: BTreeSet::new(),
+            candidates: Vec::new(),
+            clustering: None,
+            rounds: Vec::new(),
+            decision: None,
+        };
+        self.log("discuss", None, format!("{}: open, to {}", discussion.slug, discussion.phase));
+        self.save_discussion(&discussion);
+        Ok(discussion)
+    }
+
+    /// Moves to a phase, and keeps the owner's queue and the opener's mail in step.
+    pub(super) fn enter(
+        &mut self,
+        actor: Actor,
+        discussion: &mut Discussion,
+        phase: Phase,
+    ) -> Result<()> {
+        let briefed = discussion.places.drain(..).filter(|place| place.seal.is_none());
+        discussion.outdated.extend(briefed.map(|place| place.by).filter(|name| name != actor.name));
+        if phase == Phase::Decide {
+            discussion.outdated.clear();
+        }
+        (discussion.phase, discussion.stage) = (phase, discussion.stage + 1);
+        let (slug, next) = (&discussion.slug, discussion.next_command());
+        let news = match phase {
+            Phase::Decide => Some("waits for the owner's decision".into()),
+            Phase::Respec => Some(format!("is stuck: {}", discussion.dead_end())),
+            Phase::Revise => Some("needs a revision".into()),
+            Phase::Decided => Some("is decided".into()),
+            Phase::Propose | Phase::Cluster | Phase::Audit => None,
+        };
+        let news = news.map(|news: String| {
+            format!("Discussion {slug} {news}.\nRead: git artel discuss show {slug}\nThen: {next}")
+        });
+        let is_owners = matches!(phase, Phase::Decide | Phase::Respec);
+        self.queue_discussion(actor, slug, news.as_deref().filter(|_| is_owners))?;
+        match news {
+            Some(news)
+                if phase != Phase::Decide && self.crew()?.member(&discussion.by).is_some() =>
+            {
+                self.tell(actor, &discussion.by, news)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The discussion, if the actor may revise its subject now.
+    pub fn revisable(&self, actor: Actor, slug: &Name) -> Result<Discussion> {
+        let discussion = self.discussion(slug)?;
+        let (phase, next) = (discussion.phase, discussion.next_command());
+        match phase {
+            _ if discussion.subject.is_none() => refuse!(
+                Refused,
+                "{slug} weighs several directions, and a candidate is never revised",
+                "it waits for: {next}"
+            ),
+            Phase::Decide if discussion.rounds.len() >= ROUNDS => refuse!(
+                Refused,
+                "{slug} has had its three rounds, and there is no fourth",
+                "it is the owner's now: {next}"
+            ),
+            Phase::Revise | Phase::Decide => {
+                discussion.check_eligible(actor.name, Phase::Revise)?
+            }
+            _ => refuse!(
+                Refused,
+                "{slug} is at \"{phase}\", not at \"revise\"",
+                "it waits for: {next}"
+            ),
+        }
+        Ok(discussion)
+    }
+
+    /// Replaces the subject, and opens the next round. `stage` is the one that the revision answers.
+    pub fn revise(
+        &mut self,
+        actor: Actor,
+        slug: &Name,
+        stage: u32,
+        subject: &Subject,
+    ) -> Result<Discussion> {
+        let mut discussion = self.revisable(actor, slug)?;
+        if discussion.stage != stage || discussion.outdated.contains(actor.name) {
+            refuse!(
+                Refused,
+                "{slug} has changed since this revision was begun",
+                "take a new brief: git artel discuss brief {slug}"
+            );
+        }
+        if discussion.subject.as_ref() == Some(subject) {
+            refuse!(
+                Refused,
+                "the revision changes nothing, and would only spend a round",
+                "make the smallest fixes that the audits name, or leave it to the owner"
+            );
+        }
+        discussion.subject = Some(subject.clone());
+        discussion.authors.insert(actor.name.clone());
+        self.enter(actor, &mut discussion, Phase::Audit)?;
+        self.log_first("revise", None, format!("{slug}: round {} of {ROUNDS}", discussion.round()));
+        self.save_discussion(&discussion);
+        Ok(discussion)
+    }
+
+    /// Starts again from a new spec. Only the owner may throw away work that could still be decided on.
+    pub fn respec(&mut self, actor: Actor, slug: &Name, spec: &Spec) -> Result<Discussion> {
+        let mut discussion = self.discussion(slug)?;
+        let is_untouched = discussion.candidates.is_empty()
+            && discussion.rounds.is_empty()
+            && discussion.places.iter().all(|place| place.seal.is_none());
+        match discussion.phase {
+            Phase::Decided => refuse!(
+                Refused,
+                "{slug} is decided",
+                "open a new one: git artel discuss open SLUG --spec FILE"
+            ),
+            phase if phase != Phase::Respec && !is_untouched => {
+                self.require(
+                    actor,
+                    Power::Own,
+                    "change the spec of a discussion that is under way",
+                )?;
+            }
+            _ if *actor.name != discussion.by => {
+                self.require(actor, Power::Coordinate, "change another's spec")?
+            }
+            _ => {}
+        }
+        let mut spec = spec.clone();
+        for line in &mut spec.lines {
+            line.forbids |=
+                discussion.spec.lines.iter().any(|old| old.forbids && old.text == line.text);
+        }
+        if spec.lines == discussion.spec.lines {
+            refuse!(
+                Refused,
+                "the new spec says the same as the old",
+                "change the lines that led here: git artel discuss show {slug}"
+            );
+        }
+        (discussion.spec, discussion.clustering) = (spec, None);
+        discussion.candidates.clear();
+        discussion.rounds.clear();
+        let phase = if discussion.subject.is_some() { Phase::Audit } else { Phase::Propose };
+        if phase == Phase::Propose {
+            discussion.authors.clear();
+        }
+        self.log("respec", None, format!("{slug}: a new spec, to {phase}"));
+        self.enter(actor, &mut discussion, phase)?;
+        self.save_discussion(&discussion);
+        Ok(discussion)
+    }
+
+    pub fn decide(
+        &mut self,
+        actor: Actor,
+        slug: &Name,
+        text: &str,
+        choice: Option<&str>,
+        accepts_risk: bool,
+    ) -> Result<Discussion> {
+        let name = actor.name;
+        if !name.is_owner() {
+            refuse!(
+                Refused,
+                "only the owner may decide, not {name}",
+                "it waits in the owner's queue and blocks no one; go on with other work"
+            );
+        }
+        let mut discussion = self.discussion(slug)?;
+        let (phase, next) = (discussion.phase, discussion.next_command());
+        match phase {
+            Phase::Decide | Phase::Revise => {}
+            Phase::Decided => {
+                refuse!(Refused, "{slug} is decided", "see it: git artel discuss show {slug}")
+            }
+            Phase::Respec => {
+                let why = discussion.dead_end();
+                refuse!(Refused, "nothing can be chosen in {slug}: {why}", "run: {next}")
+            }
+            _ => refuse!(
+                Refused,
+                "{slug} is at \"{phase}\", and the audits come first",
+                "it waits for: {next}"
+            ),
+        }
+        let chosen = discussion.chosen(choice)?;
+        let risks: Vec<String> =
+            discussion.blocks(chosen).iter().map(ToString::to_string).collect();
+        let (option, blocks) = (candidate::name(chosen), risks.join("; "));
+        match discussion.subject {
+            _ if risks.is_empty() => {}
+            None => refuse!(
+                Refused,
+                "{option} is hard-blocked, and cannot be chosen ({blocks})",
+                "choose another; or, if the line is wrong: git artel discuss respec {slug} FILE"
+            ),
+            Some(_) if !accepts_risk => refuse!(
+                Refused,
+                "{option} is hard-blocked ({blocks})",
+                "to take it as it is, with the risk on the record, add --accept-risk"
+            ),
+            Some(_) => {}
+        }
+        let says = Decision::read(text, chosen, risks)?;
+        self.log("decide", None, format!("{slug}: {option}: {}", says.decision));
+        discussion.decision = Some(Paper { by: name.clone(), text: text.into(), says });
+        self.enter(actor, &mut discussion, Phase::Decided)?;
+        self.save_discussion(&discussion);
+        Ok(discussion)
+    }
+}
+
+impl Discussion {
+    /// A candidate's name or number, or the name of a group that holds just one.
+    fn chosen(&self, choice: Option<&str>) -> Result<usize> {
+        let (options, text) = (1..=self.options(), choice.unwrap_or_default());
+        let numbers = text
+            .trim()
+            .parse()
+            .map(|number| vec![number])
+            .ok()
+            .or_else(|| resolve(text, self.groups()));
+        match numbers.as_deref() {
+            Some([number]) if options.contains(number) => Ok(*number),
+            None if self.subject.is_some() => Ok(1),
+            _ => {
+                let options = listed(options.map(candidate::name));
+                refuse!(Usage, "--choose must name exactly one candidate", "give one of {options}")
+            }
+        }
+    }
+}

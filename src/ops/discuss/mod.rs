@@ -1,0 +1,152 @@
+//! `discuss`: opening, briefing, handing in, revising and deciding.
+
+pub mod export;
+pub mod overview;
+pub mod run;
+pub mod subject;
+
+use super::{Context, ring::alarm::Alarm};
+use crate::{
+    board::{ids::Name, span::Span},
+    discussion::{
+        audit, brief,
+        candidate::Candidate,
+        clustering,
+        places::Ticket,
+        spec::{Angle, Clause, Spec},
+        state::{Discussion, Paper, Phase},
+        steering::Opening,
+    },
+};
+use anyhow::Result;
+use overview::{Overview, Summary};
+use serde::Serialize;
+use subject::Source;
+
+/// A discussion that starts, or starts again, with the lines that audits will cite.
+#[derive(Debug, Serialize)]
+pub struct Opened {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub spec: Vec<Clause>,
+    pub angles: Vec<Angle>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Brief {
+    pub slug: Name,
+    pub phase: Phase,
+    pub angle: Option<Name>,
+    pub brief: String,
+    /// How long the place is kept; `None` where none was reserved.
+    pub reserved_for: Option<Span>,
+    /// What hands the answer in.
+    pub command: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HandedIn {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// Whether the phase is still open, and the file unseen.
+    pub sealed: bool,
+}
+
+pub fn open(cx: &Context, mut opening: Opening, source: Option<Source>) -> Result<Opened> {
+    if let Some(source) = source {
+        let (subject, authors) = subject::first(cx, source)?;
+        (opening.subject, opening.authors) = (Some(subject), authors);
+    }
+    opened(cx, cx.act(|board, actor| board.open_discussion(actor, &opening))?)
+}
+
+pub fn respec(cx: &Context, slug: &Name, spec: &Spec) -> Result<Opened> {
+    opened(cx, cx.act(|board, actor| board.respec(actor, slug, spec))?)
+}
+
+fn opened(cx: &Context, discussion: Discussion) -> Result<Opened> {
+    let summary = Summary::of(cx, &discussion)?;
+    Ok(Opened { summary, spec: discussion.spec.lines, angles: discussion.angles })
+}
+
+pub fn brief(cx: &Context, slug: &Name, angle: Option<&Name>) -> Result<Brief> {
+    let ticket = cx.act(|board, actor| board.reserve(actor, slug, angle))?;
+    let (phase, is_reserved) = (ticket.discussion.phase, !cx.me.is_owner());
+    let option = match (&ticket.angle, ticket.discussion.code()) {
+        (Some(angle), _) => format!(" --angle {angle}"),
+        (None, Some(_)) => " --commit REV".into(),
+        (None, None) => String::new(),
+    };
+    let name = if is_reserved { cx.me.as_str() } else { "NAME" };
+    Ok(Brief {
+        slug: slug.clone(),
+        phase,
+        brief: brief::of(&ticket)?,
+        angle: ticket.angle,
+        reserved_for: is_reserved.then_some(cx.store.board()?.config()?.stale_after),
+        command: format!("git artel discuss {phase} {slug}{option} FILE --as {name}"),
+    })
+}
+
+/// Checks a candidate, a clustering or an audit, seals it on its author's ref, and fills its place.
+pub fn hand_in(
+    cx: &Context,
+    slug: &Name,
+    phase: Phase,
+    angle: Option<&Name>,
+    text: &str,
+) -> Result<HandedIn> {
+    let ticket = cx.preview(|board, actor| board.ticket(actor, slug, phase, angle))?;
+    let discussion = &ticket.discussion;
+    let after = match &ticket.angle {
+        Some(angle) => {
+            file(cx, &ticket, text, audit::read(text, discussion, discussion.angle(angle)?)?)
+        }
+        None if phase == Phase::Propose => file(cx, &ticket, text, Candidate::read(text, &cx.me)?),
+        None => {
+            let candidates = Vec::from_iter(discussion.candidates.iter().map(|paper| &paper.says));
+            file(cx, &ticket, text, clustering::read(text, &candidates, &cx.me)?)
+        }
+    }?;
+    if matches!(after.phase, Phase::Decide | Phase::Respec) {
+        let news =
+            format!("the discussion {slug} waits for the owner: git artel discuss show {slug}");
+        cx.sound(Alarm::Notify, "discussion", &after.by, &news)?
+            .inspect(|trouble| tracing::warn!("{trouble}"));
+    }
+    Ok(HandedIn { sealed: after.phase == phase, summary: Summary::of(cx, &after)? })
+}
+
+fn file<T: Clone + Serialize + 'static>(
+    cx: &Context,
+    ticket: &Ticket,
+    text: &str,
+    says: T,
+) -> Result<Discussion> {
+    let paper = Paper { by: cx.me.clone(), text: text.into(), says };
+    let seal = cx.seal(&cx.me, ticket.discussion.phase.as_str(), &ticket.subject(), paper)?;
+    cx.act(|board, actor| board.hand_in(actor, ticket, &seal, &|name| cx.store.session(name)))
+}
+
+/// `text` is the new design, or a note on the code; `commit` is the new code.
+pub fn revise(
+    cx: &Context,
+    slug: &Name,
+    text: Option<&str>,
+    commit: Option<&str>,
+) -> Result<HandedIn> {
+    let before = cx.preview(|board, actor| board.revisable(actor, slug))?;
+    let subject = subject::revised(cx, &before, text, commit)?;
+    let after = cx.act(|board, actor| board.revise(actor, slug, before.stage, &subject))?;
+    Ok(HandedIn { sealed: false, summary: Summary::of(cx, &after)? })
+}
+
+pub fn decide(
+    cx: &Context,
+    slug: &Name,
+    text: &str,
+    choice: Option<&str>,
+    accepts_risk: bool,
+) -> Result<Overview> {
+    Overview::of(cx, &cx.act(|board, actor| board.decide(actor, slug, text, choice, accepts_risk))?)
+}

@@ -1,0 +1,129 @@
+//! `discuss run`: a fresh process for each free place, phase after phase, up to the decision.
+//!
+//! The board is its only memory, so after a kill the same command goes on with what is missing.
+
+use super::overview::Overview;
+use crate::{
+    board::{
+        ids::{Name, listed, sha256},
+        limits,
+        refusal::Refusal,
+    },
+    discussion::{
+        faults,
+        state::{Discussion, PROPOSERS, Phase},
+    },
+    ops::{Context, launching::with_one_retry},
+    process::{launch::Launcher, lock::Lock},
+    refuse,
+};
+use anyhow::Result;
+use std::cell::Cell;
+
+/// A participant, with its angle if it audits.
+type Part = (Name, Option<Name>);
+
+/// `tell` hears of each phase as it starts.
+pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
+    let lock =
+        cx.store.local().join("locks").join(format!("discuss-{}", &sha256(slug.as_str())[..16]));
+    let Some(_running) = Lock::try_take(&lock)? else {
+        refuse!(
+            Held,
+            "{slug} is being run already",
+            "see how far it is: git artel discuss show {slug}"
+        );
+    };
+    cx.busy(|| {
+        loop {
+            let discussion = cx.store.board()?.discussion(slug)?;
+            let phase = discussion.phase;
+            let needs_its_author = phase == Phase::Revise && discussion.code().is_some();
+            if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
+                return Overview::of(cx, &discussion);
+            }
+            let (launcher, parts) = (cx.launcher()?, cast(cx, &discussion)?);
+            if parts.is_empty() {
+                let holders = listed(
+                    discussion
+                        .places
+                        .iter()
+                        .filter(|place| place.seal.is_none())
+                        .map(|place| &place.by),
+                );
+                refuse!(
+                    Held,
+                    "{slug} waits for {holders} to {phase}",
+                    "run it again when they are in; a place reopens after stale_after"
+                );
+            }
+            tell(&format!("{phase}: launching {}", parts.len()));
+            let results = cx.side_by_side(&parts, |cx, angle| {
+                play(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
+                    cx.act(|board, actor| board.vacate(actor, slug))?;
+                    Err(error)
+                })
+            });
+            if let Some(error) = results.into_iter().find_map(Result::err) {
+                return Err(stopped(slug, phase, &error));
+            }
+        }
+    })
+}
+
+fn cast(cx: &Context, discussion: &Discussion) -> Result<Vec<Part>> {
+    let roles: Vec<(String, Option<Name>)> = match discussion.phase {
+        Phase::Propose => (1..=PROPOSERS).map(|nth| (format!("proposer-{nth}"), None)).collect(),
+        Phase::Cluster => vec![("clusterer".into(), None)],
+        Phase::Audit => {
+            let angles = discussion.angles.iter().map(|angle| &angle.name);
+            angles.map(|angle| (format!("auditor-{angle}"), Some(angle.clone()))).collect()
+        }
+        _ => vec![("reviser".into(), None)],
+    };
+    let mut parts = roles
+        .into_iter()
+        .map(|(role, angle)| Ok((cx.fresh_name(&role)?, angle)))
+        .collect::<Result<Vec<Part>>>()?;
+    let lapse = cx.store.board()?.lapse(cx.store.clock.now())?;
+    let free = discussion.vacancies(lapse, |holder| parts.iter().any(|(name, _)| name == holder));
+    parts.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
+    // Where others have taken places too, those of ours that still hold one must be the ones to play.
+    parts.sort_by_key(|(name, _)| !discussion.places.iter().any(|place| place.by == *name));
+    parts.truncate(free.len());
+    Ok(parts)
+}
+
+/// A process has as long as its place is kept, and the retry keeps it anew.
+fn play(cx: &Context, launcher: &Launcher, slug: &Name, angle: Option<&Name>) -> Result<()> {
+    let brief = super::brief(cx, slug, angle)?;
+    let (limit, is_retry) = (cx.store.board()?.config()?.stale_after, Cell::new(false));
+    let ask = |text: &str| {
+        if is_retry.replace(true) && super::brief(cx, slug, angle)?.brief != brief.brief {
+            refuse!(Held, "{slug} changed while a participant was at work", "run it again");
+        }
+        launcher.answer(text, limit)
+    };
+    with_one_retry(&brief.brief, ask, |answer| match brief.phase {
+        Phase::Revise => super::revise(cx, slug, Some(answer), None).map(drop),
+        phase => {
+            limits::PAPER.filled(answer)?;
+            super::hand_in(cx, slug, phase, angle, answer).map(drop)
+        }
+    })
+}
+
+/// Faults quote the answer, which is for nobody's eyes while the phase is open.
+fn stopped(slug: &Name, phase: Phase, error: &anyhow::Error) -> anyhow::Error {
+    let Refusal { kind, message, hint } = Refusal::of(error);
+    let again = format!(
+        "what was handed in is kept, and this goes on from there: git artel discuss run {slug}"
+    );
+    match faults::without_quotations(&message) {
+        Some(faults) => {
+            kind.because(format!("{slug} stopped at {phase}: after its retry, {faults}"), again)
+        }
+        None => kind
+            .because(format!("{slug} stopped at {phase}: {message}"), format!("{hint}\n{again}")),
+    }
+}

@@ -1,0 +1,91 @@
+//! Fresh participants: `artel.launch`, their names, the one retry, and running them side by side.
+
+use super::{
+    Context,
+    identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
+};
+use crate::{
+    board::{
+        ids::Name,
+        refusal::{Kind, Refusal},
+    },
+    discussion::brief,
+    process::{file::replace, launch::Launcher, lock::Lock},
+    refuse,
+};
+use anyhow::Result;
+use std::{env, fs};
+
+impl Context {
+    pub(super) fn launch_command(&self) -> Option<String> {
+        self.store.repo.setting("artel.launch").filter(|command| !command.trim().is_empty())
+    }
+
+    pub(super) fn launcher(&self) -> Result<Launcher> {
+        let Some(command) = self.launch_command() else {
+            refuse!(
+                Usage,
+                "artel.launch is not set in this clone",
+                "name a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
+            );
+        };
+        let (temporary, repo) = (env::temp_dir().canonicalize()?, &self.store.repo);
+        if temporary.starts_with(repo.home())
+            || repo.work_dir().is_some_and(|tree| temporary.starts_with(tree))
+        {
+            refuse!(
+                Environment,
+                "the temporary folder {temporary:?} is inside the repository, which a participant must not see",
+                "set TMPDIR to a folder outside it"
+            );
+        }
+        Ok(Launcher { command, unset: [AGENT_VARIABLES, WINDOW_VARIABLES].concat() })
+    }
+
+    /// The name of one of this clone's launched participants. It is the same each time, so a run
+    /// that was killed finds its own places again, and no other clone's.
+    pub(super) fn fresh_name(&self, role: &str) -> Result<Name> {
+        let _naming = Lock::take(&self.store.local().join("locks/launcher"))?;
+        let file = self.store.local().join("launcher");
+        if !file.exists() {
+            replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
+        }
+        format!("{role}.{}", fs::read_to_string(file)?.trim()).parse()
+    }
+
+    /// Plays each part at the same time, under its own name.
+    pub(super) fn side_by_side<P: Sync>(
+        &self,
+        parts: &[(Name, P)],
+        play: impl Fn(&Context, &P) -> Result<()> + Sync,
+    ) -> Vec<Result<()>> {
+        let (dir, caller, play) = (&self.dir, &self.caller, &play);
+        std::thread::scope(|scope| {
+            let threads = Vec::from_iter(parts.iter().map(|(name, part)| {
+                scope.spawn(move || {
+                    play(&Context { me: name.clone(), ..Context::open(dir, caller)? }, part)
+                })
+            }));
+            let join = |thread: std::thread::ScopedJoinHandle<_>| thread.join();
+            threads
+                .into_iter()
+                .map(|thread| join(thread).unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        })
+    }
+}
+
+/// Asks, and hands the answer in. One that is refused for its faults gets one more try, with them.
+pub(super) fn with_one_retry(
+    brief: &str,
+    mut ask: impl FnMut(&str) -> Result<String>,
+    hand_in: impl Fn(&str) -> Result<()>,
+) -> Result<()> {
+    let answer = ask(brief)?;
+    match hand_in(&answer).map_err(|error| Refusal::of(&error)) {
+        Err(refusal) if matches!(refusal.kind, Kind::Usage | Kind::Refused) => {
+            hand_in(&ask(&brief::retry(brief, &answer, &refusal))?)
+        }
+        result => Ok(result?),
+    }
+}

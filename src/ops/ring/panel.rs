@@ -1,0 +1,58 @@
+//! A question's three fresh voters, launched by a job that outlives `ask`.
+
+use super::question::vote;
+use crate::{
+    board::span::Span,
+    discussion::ballot,
+    ops::{Context, launching::with_one_retry},
+    process::job,
+    ring::question::{Asked, Question, VOTERS},
+};
+use anyhow::Result;
+
+pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
+    let panel = (1..=VOTERS)
+        .map(|nth| cx.fresh_name(&format!("voter-{nth}")))
+        .collect::<Result<Vec<_>>>()?;
+    let question = cx.act(|board, actor| board.ask_panel(actor, asked, panel.clone()))?;
+    let args = ["poll", &question.id.to_string(), "--as", cx.me.as_str()];
+    match job::detach(&cx.store.repo.home(), &args) {
+        Ok(()) => Ok(question),
+        Err(error) => dismiss(cx, question.id, Some(error)),
+    }
+}
+
+/// The job. Whatever goes wrong in it, the question goes to the crew.
+pub fn poll(cx: &Context, id: u32) -> Result<Question> {
+    dismiss(cx, id, collect(cx, id).err())
+}
+
+fn dismiss(cx: &Context, id: u32, trouble: Option<anyhow::Error>) -> Result<Question> {
+    // Past the first line, a message may quote a ballot.
+    let why = trouble.map(|error| format!("{error:#}")).unwrap_or_default();
+    let why = why.lines().next().unwrap_or("its voters did not settle it");
+    cx.act(|board, actor| board.dismiss_panel(actor, id, why))
+}
+
+fn collect(cx: &Context, id: u32) -> Result<()> {
+    let (launcher, board) = (cx.launcher()?, cx.store.board()?);
+    let question = board.question(id)?;
+    let task = question.asked.task.map(|task| board.card(task)).transpose()?;
+    let brief = ballot::brief(&question.asked, task.as_ref());
+    let voters = question.panel.iter().filter(|voter| question.awaits(voter));
+    let voters: Vec<_> = voters.map(|voter| (voter.clone(), ())).collect();
+    // Voters that hang are ended in time for the crew to be asked before the default stands.
+    let window = question.closes_at.duration_since(question.at).unsigned_abs();
+    let deadline = question.closes_at.checked_sub(window / 10)?;
+    let results = cx.side_by_side(&voters, |cx, ()| {
+        with_one_retry(
+            &brief,
+            |brief| launcher.answer(brief, Span::between(cx.store.clock.now(), deadline)),
+            |answer| {
+                let ballot = ballot::read(answer, &question.asked)?;
+                vote(cx, id, &ballot.option, &ballot.reason).map(drop)
+            },
+        )
+    });
+    results.into_iter().collect()
+}

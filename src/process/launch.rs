@@ -1,0 +1,85 @@
+//! One fresh agent process for one brief: in a folder that holds nothing else, with no identity.
+
+use super::{guarded::Guarded, swept::SweptFolder};
+use crate::{
+    board::{limits, span::Span},
+    refuse,
+};
+use anyhow::Result;
+use std::{fs, path::Path};
+
+/// Set for a launched process, and so for all that it starts. No `git artel` command runs under it.
+pub const LAUNCHED: &str = "LAUNCHED_BY_ARTEL";
+const BRIEF: &str = "brief.md";
+const COMPLAINT_LINES: usize = 5;
+
+pub struct Launcher {
+    /// A shell command that reads a brief on standard input, and answers on standard output.
+    pub command: String,
+    /// Further variables that would tie the process to its caller.
+    pub unset: Vec<&'static str>,
+}
+
+impl Launcher {
+    /// What the process answered. It is ended, with all that it started, at `limit`, or as soon as
+    /// it writes in its folder.
+    pub fn answer(&self, brief: &str, limit: Span) -> Result<String> {
+        let scratch = SweptFolder::new()?;
+        let (folder, answer) = (scratch.path().join("room"), scratch.path().join("answer"));
+        fs::create_dir(&folder)?;
+        fs::write(folder.join(BRIEF), brief)?;
+        let mut environment = vec![
+            (LAUNCHED, Some("1".into())),
+            ("GIT_CEILING_DIRECTORIES", Some(scratch.path().into())),
+            ("PWD", Some(folder.clone().into())),
+            ("OLDPWD", None),
+        ];
+        environment.extend(self.unset.iter().map(|key| (*key, None)));
+        let ours =
+            std::env::vars_os().filter_map(|(key, _)| key.into_string().ok()).filter(|key| {
+                key.starts_with("ARTEL_")
+                    && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            });
+        let unset: String = ours.map(|key| format!("unset {key}; ")).collect();
+        let script = format!("{unset}exec <{BRIEF} >../answer\n{}", self.command);
+        let length = || fs::metadata(&answer).map_or(0, |file| file.len() as usize);
+        let guarded = Guarded { dir: &folder, environment, teardown: None, locks: [None, None] };
+        let finished = guarded.watched(&script, limit.0, || {
+            length() > limits::DESIGN.bytes || written(&folder, brief).is_some()
+        })?;
+        if let Some(name) = written(&folder, brief) {
+            refuse!(
+                Refused,
+                "the launched process wrote {name:?}, and was stopped; it may only answer",
+                "have artel.launch answer on standard output, with its tools turned off"
+            );
+        }
+        limits::DESIGN.fits(length())?;
+        if finished.exit != Some(0) {
+            let how = match finished.exit {
+                _ if finished.timed_out => format!("gave no answer within {limit}"),
+                Some(code) => format!("exited {code}"),
+                None => "was killed".into(),
+            };
+            let said = String::from_utf8_lossy(&finished.output);
+            let lines: Vec<&str> = said.lines().collect();
+            let last = &lines[lines.len().saturating_sub(COMPLAINT_LINES)..];
+            let last: String = last.iter().map(|line| format!("\n{line:.300}")).collect();
+            refuse!(
+                Environment,
+                "artel.launch {how}{last}",
+                "try it by hand in an empty folder, with a question on standard input: git config artel.launch"
+            );
+        }
+        Ok(String::from_utf8_lossy(&fs::read(answer)?).into())
+    }
+}
+
+/// The name of a file that the process has made or changed.
+fn written(folder: &Path, brief: &str) -> Option<String> {
+    let mut names =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let is_intact = || fs::read(folder.join(BRIEF)).is_ok_and(|bytes| bytes == brief.as_bytes());
+    let stray = names.find(|name| name != BRIEF).map(|name| name.to_string_lossy().into());
+    stray.or_else(|| (!is_intact()).then(|| BRIEF.into()))
+}
