@@ -6,6 +6,7 @@ pub mod board;
 pub mod cli;
 pub mod discussion;
 pub mod git;
+pub mod harness;
 pub mod mutation;
 pub mod ops;
 pub mod process;

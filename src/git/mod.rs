@@ -10,6 +10,7 @@ mod likeness;
 pub mod network;
 pub mod objects;
 mod pack;
+pub mod place;
 pub mod refs;
 mod repo;
 mod unsaved;

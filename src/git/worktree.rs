@@ -59,6 +59,13 @@ impl Git {
             .is_empty())
     }
 
+    /// Whether git ignores a file at this path. It ignores none that it tracks, or that lies
+    /// beyond a link.
+    pub fn ignores(&self, path: &str) -> bool {
+        let check = self.run(["check-ignore", "--quiet", "--", &format!("./{path}")]);
+        check.env_remove("GIT_LITERAL_PATHSPECS").run().is_ok()
+    }
+
     /// Checks out `branch`, first creating it at `start` if given. Overwrites nothing unsaved.
     pub fn switch(&self, branch: &str, start: Option<&Oid>) -> Result<()> {
         let switch = self.run(["switch", "--quiet", "--no-overwrite-ignore"]);

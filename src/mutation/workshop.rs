@@ -18,7 +18,7 @@ use std::{
 /// The file, in a tree's own git directory, that names its session.
 pub const SESSION_FILE: &str = "artel-session";
 /// The file, beside it, that marks a lab. It holds a random word, new for each lab.
-pub(super) const LAB_FILE: &str = "artel-lab";
+pub const LAB_FILE: &str = "artel-lab";
 
 #[derive(Clone, Debug)]
 pub struct Workshop {

@@ -92,11 +92,16 @@ impl Context {
             tree.rename_branch(&branch, &format!("{branch}-before-{}", earlier.short()))?;
             tip = None;
         }
-        match (tip, &card.work) {
-            (Some(_), _) if tree.branch()?.as_ref() == Some(&branch) => {}
-            (Some(_), _) => tree.switch(&branch, None)?,
-            (None, Some(work)) => tree.switch(&branch, Some(&work.commit))?,
-            (None, None) => tree.switch(&branch, Some(self.target(board)?.base()?))?,
+        if tip.is_none() || tree.branch()?.as_ref() != Some(&branch) {
+            let commit = match (&tip, &card.work) {
+                (Some(tip), _) => tip.clone(),
+                (None, Some(work)) => work.commit.clone(),
+                (None, None) => self.target(board)?.base()?.clone(),
+            };
+            super::setup::unequip(self, tree, Some(&commit))?;
+            let switched = tree.switch(&branch, tip.is_none().then_some(&commit));
+            super::setup::equip(self, tree.dir());
+            switched?;
         }
         let Some((work, mark)) = handed_over else { return Ok(()) };
         // In another clone there is no such file, and only the commits arrive.

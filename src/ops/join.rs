@@ -1,6 +1,6 @@
 //! `join` and `leave`: a session's place on the crew, and its worktree.
 
-use super::Context;
+use super::{Context, setup};
 use crate::{
     board::{
         crew::{Member, Role},
@@ -66,6 +66,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     furnished.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
     })?;
+    setup::equip(cx, &worktree);
     Ok(Joined { session: name, role, worktree: worktree.canonicalize()? })
 }
 
@@ -87,7 +88,8 @@ pub fn leave(cx: &Context) -> Result<Left> {
         workshop.remove_lab(&lab)?;
     }
     let is_removed = |tree: &Git| {
-        tree.holds_only_commits().is_ok_and(|clean| clean)
+        setup::unequip(cx, tree, None).is_ok()
+            && tree.holds_only_commits().is_ok_and(|clean| clean)
             && workshop.git.remove_worktree(tree.dir()).is_ok()
     };
     Ok(Left {

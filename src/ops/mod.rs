@@ -19,6 +19,7 @@ pub mod read;
 pub mod replay;
 pub mod ring;
 pub mod run;
+pub mod setup;
 pub mod status;
 pub mod submit;
 pub mod sync;

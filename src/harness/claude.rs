@@ -1,0 +1,67 @@
+//! Claude Code.
+
+use super::{
+    Client, Dialect,
+    event::{Answer, Moment, Tool, common_reply, field, specific},
+    settings::{Entry, File, WAITING, hooks},
+};
+use serde_json::{Value, json};
+
+pub const DIALECT: Dialect = Dialect {
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("PreToolUse", Moment::BeforeTool),
+        ("PermissionRequest", Moment::Permission),
+        ("PostToolUse", Moment::AfterTool),
+        ("PostToolUseFailure", Moment::AfterTool),
+        ("Stop", Moment::Stop),
+    ],
+    tool,
+    reply,
+    files,
+    conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    origin_variable: Some("CLAUDE_PROJECT_DIR"),
+    advice: "a session's permission dialogs are refused, so open each window with what its work \
+             needs, such as: claude --permission-mode acceptEdits --allowedTools Bash",
+};
+
+const GUARDED: &str = "Bash|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode";
+/// With these, a session that is denied everything else can still say so. None runs a command of
+/// the agent's choosing.
+const SPEAKING_VERBS: &[&str] = &["prime", "next", "inbox", "ack", "send", "ask", "escalate"];
+
+fn tool(name: &str, input: &Value) -> Tool {
+    match name {
+        "Bash" => Tool::Shell(field(input, "command")),
+        "Edit" | "MultiEdit" | "Write" => Tool::Edit(vec![field(input, "file_path").into()]),
+        "NotebookEdit" => Tool::Edit(vec![field(input, "notebook_path").into()]),
+        "Read" => Tool::Read(field(input, "file_path").into()),
+        "Glob" | "Grep" => Tool::Read(field(input, "path").into()),
+        "AskUserQuestion" | "ExitPlanMode" => Tool::Question,
+        "mcp__artel__join" => Tool::Join,
+        _ => Tool::Other,
+    }
+}
+
+fn reply(event: &str, answer: &Answer) -> Option<Value> {
+    let Answer::Admit(folder) = answer else { return common_reply(event, answer) };
+    let update = json!({"type": "addDirectories", "directories": [folder.to_str()?], "destination": "session"});
+    let decision = json!({"behavior": "allow", "updatedPermissions": [update]});
+    Some(specific(event, json!({"decision": decision})))
+}
+
+fn files() -> Vec<File> {
+    let mut local = hooks(Client::Claude, GUARDED, |moment, timeout| match moment {
+        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
+        _ => json!({"timeout": timeout.as_secs()}),
+    });
+    local.push(Entry::item(&["enabledMcpjsonServers"], "artel".into()));
+    local.extend(SPEAKING_VERBS.iter().map(|verb| {
+        Entry::item(&["permissions", "allow"], format!("Bash(git artel {verb}:*)").into())
+    }));
+    vec![
+        File::json(".claude/settings.local.json", local),
+        File::json(".mcp.json", vec![Entry::server()]),
+        File::instructions("CLAUDE.md"),
+    ]
+}

@@ -1,0 +1,64 @@
+//! Codex.
+
+use super::{
+    Client, Dialect,
+    event::{Moment, Tool, common_reply, field},
+    settings::{Addition, File, Reach, WAITING, hooks},
+};
+use serde_json::{Value, json};
+
+pub const DIALECT: Dialect = Dialect {
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("PreToolUse", Moment::BeforeTool),
+        ("PermissionRequest", Moment::Permission),
+        ("PostToolUse", Moment::AfterTool),
+        ("Stop", Moment::Stop),
+    ],
+    tool,
+    reply: common_reply,
+    files,
+    conversation_variable: Some("CODEX_THREAD_ID"),
+    origin_variable: None,
+    advice: "Codex skips these hooks until you trust them once, in /hooks; its sandbox must also be \
+             let write to the git directory and the session's tree, with --add-dir",
+};
+
+const GUARDED: &str = "Bash|apply_patch|request_user_input";
+const PATCH_HEADERS: &[&str] =
+    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+/// Codex gives a server none of its environment but what is listed.
+const SERVER: &str = r#"command = "git-artel"
+args = ["mcp"]
+env_vars = ["ARTEL_SESSION"]
+"#;
+
+fn tool(name: &str, input: &Value) -> Tool {
+    match name {
+        "Bash" => Tool::Shell(field(input, "command")),
+        "apply_patch" => {
+            let path = |line: &str| {
+                let rest = PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header));
+                rest.map(|path| path.trim().into())
+            };
+            Tool::Edit(field(input, "command").lines().filter_map(path).collect())
+        }
+        "request_user_input" => Tool::Question,
+        "mcp__artel__join" => Tool::Join,
+        _ => Tool::Other,
+    }
+}
+
+/// A linked worktree gets the main checkout's hooks, provided that it has a `.codex` folder itself.
+fn files() -> Vec<File> {
+    let hooks = hooks(Client::Codex, GUARDED, |moment, timeout| match moment {
+        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
+        _ => json!({"timeout": timeout.as_secs()}),
+    });
+    let server = Addition::Toml { parent: "mcp_servers", name: "artel", body: SERVER };
+    vec![
+        File { reach: Reach::Home, ..File::json(".codex/hooks.json", hooks) },
+        File { path: ".codex/config.toml", reach: Reach::EachTree, addition: server },
+        File::instructions("AGENTS.md"),
+    ]
+}

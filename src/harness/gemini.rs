@@ -1,0 +1,59 @@
+//! Gemini CLI.
+
+use super::{
+    Client, Dialect,
+    event::{Answer, Moment, Tool, common_reply, field, specific},
+    settings::{Entry, File, hooks},
+};
+use serde_json::{Value, json};
+
+pub const DIALECT: Dialect = Dialect {
+    // No event follows a compaction, so each prompt is a start.
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("BeforeAgent", Moment::Start),
+        ("BeforeTool", Moment::BeforeTool),
+        ("AfterTool", Moment::AfterTool),
+        ("AfterAgent", Moment::Stop),
+    ],
+    tool,
+    reply,
+    files,
+    conversation_variable: None,
+    origin_variable: None,
+    advice: "no hook can close Gemini's dialogs, so trust the folder and open each window with an \
+             --approval-mode that asks nothing; one in the main checkout also needs \
+             --include-directories for the session's tree",
+};
+
+const GUARDED: &str = "^(run_shell_command|write_file|replace|ask_user|exit_plan_mode)$";
+
+fn tool(name: &str, input: &Value) -> Tool {
+    match name {
+        "run_shell_command" => Tool::Shell(field(input, "command")),
+        "write_file" | "replace" => Tool::Edit(vec![field(input, "file_path").into()]),
+        "ask_user" | "exit_plan_mode" => Tool::Question,
+        "mcp_artel_join" => Tool::Join,
+        _ => Tool::Other,
+    }
+}
+
+fn reply(event: &str, answer: &Answer) -> Option<Value> {
+    match answer {
+        Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
+        Answer::Rewrite(command) => {
+            Some(specific(event, json!({"tool_input": {"command": command}})))
+        }
+        _ => common_reply(event, answer),
+    }
+}
+
+fn files() -> Vec<File> {
+    let mut settings = hooks(
+        Client::Gemini,
+        GUARDED,
+        |_, timeout| json!({"name": "git-artel", "timeout": timeout.as_millis()}),
+    );
+    settings.push(Entry::server());
+    vec![File::json(".gemini/settings.json", settings), File::instructions("GEMINI.md")]
+}

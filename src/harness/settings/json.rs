@@ -1,0 +1,147 @@
+//! Entries of ours in a user's JSON, with its order, layout and comments kept.
+
+use anyhow::{Context, Result};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstNode, CstObject, CstRootNode},
+};
+use serde_json::{Value, json};
+
+pub struct Entry {
+    /// The keys that lead to the value, or to the list that holds it.
+    path: Vec<&'static str>,
+    value: Value,
+    shape: Shape,
+}
+
+enum Shape {
+    /// The value of a key. A user who has that key keeps their value.
+    Key,
+    /// A member of a list.
+    Item,
+    /// A group in a list of hooks, known by these words in a handler's command, so that it stays
+    /// ours when the user changes its time-out or its path.
+    Hook(String),
+}
+
+impl Entry {
+    pub(in crate::harness) fn item(path: &[&'static str], value: Value) -> Entry {
+        Entry { path: path.into(), value, shape: Shape::Item }
+    }
+
+    pub(in crate::harness) fn server() -> Entry {
+        let value = json!({"command": "git-artel", "args": ["mcp"]});
+        Entry { path: vec!["mcpServers", "artel"], value, shape: Shape::Key }
+    }
+
+    pub(super) fn hook(event: &'static str, group: Value, command: String) -> Entry {
+        Entry { path: vec!["hooks", event], value: group, shape: Shape::Hook(command) }
+    }
+
+    /// The nodes to remove in order to be rid of this entry.
+    fn find(&self, root: &CstObject) -> Vec<CstNode> {
+        let Some(node) = descend(root, &self.path) else { return Vec::new() };
+        let members = node.as_array().map(|list| list.elements()).unwrap_or_default().into_iter();
+        match &self.shape {
+            Shape::Key => node.parent().map(CstNode::from).into_iter().collect(),
+            Shape::Item => {
+                members.filter(|item| item.to_serde_value().as_ref() == Some(&self.value)).collect()
+            }
+            Shape::Hook(words) => members.flat_map(|group| our_handlers(group, words)).collect(),
+        }
+    }
+
+    fn add(&self, root: &CstObject) -> Option<()> {
+        let (last, parents) = self.path.split_last()?;
+        let parent = parents
+            .iter()
+            .try_fold(root.clone(), |object, key| object.object_value_or_create(key))?;
+        match self.shape {
+            Shape::Key => drop(parent.append(last, input(&self.value))),
+            _ => drop(parent.array_value_or_create(last)?.append(input(&self.value))),
+        }
+        Some(())
+    }
+}
+
+/// The group itself, if it holds no handler of the user's.
+fn our_handlers(group: CstNode, words: &str) -> Vec<CstNode> {
+    let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
+    let is_ours = |handler: &CstNode| {
+        let handler = handler.to_serde_value().unwrap_or_default();
+        handler["command"].as_str().is_some_and(|command| command.contains(words))
+    };
+    let (ours, theirs): (Vec<_>, Vec<_>) =
+        handlers.map(|list| list.elements()).unwrap_or_default().into_iter().partition(is_ours);
+    if theirs.is_empty() && !ours.is_empty() { vec![group] } else { ours }
+}
+
+fn descend(root: &CstObject, path: &[&str]) -> Option<CstNode> {
+    let (last, parents) = path.split_last()?;
+    let parent = parents.iter().try_fold(root.clone(), |object, key| object.object_value(key))?;
+    parent.get(last)?.value()
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        // Backwards by name, which puts `matcher` and `type` first, as people write them.
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().rev().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}
+
+/// Comments aside, no client reads more than plain JSON, so hooks added to anything looser would
+/// never run.
+fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let document = CstRootNode::parse(text, &options)?;
+    let root = document.object_value_or_create().context("it holds no JSON object")?;
+    Ok((document, root))
+}
+
+pub(super) fn merge(text: &str, entries: &[Entry]) -> Result<String> {
+    let (document, root) = parse(text)?;
+    for entry in entries.iter().filter(|entry| entry.find(&root).is_empty()) {
+        entry.add(&root).with_context(|| {
+            format!("`{}` cannot be added to what is there", entry.path.join("."))
+        })?;
+    }
+    Ok(document.to_string())
+}
+
+pub(super) fn strip(text: &str, entries: &[Entry], original: &str) -> Result<String> {
+    let ((document, root), (_original, theirs)) = (parse(text)?, parse(original)?);
+    let mut has_changed = false;
+    for entry in entries.iter().filter(|entry| entry.find(&theirs).is_empty()) {
+        let ours = entry.find(&root);
+        if ours.is_empty() {
+            continue;
+        }
+        has_changed = true;
+        ours.into_iter().for_each(CstNode::remove);
+        for path in (1..=entry.path.len()).rev().map(|length| &entry.path[..length]) {
+            if let Some(node) = descend(&root, path)
+                && descend(&theirs, path).is_none()
+                && node
+                    .children()
+                    .iter()
+                    .all(|child| child.is_token() || child.is_whitespace() || child.is_newline())
+            {
+                node.parent().into_iter().for_each(|property| property.remove());
+            }
+        }
+    }
+    Ok(if has_changed { document.to_string() } else { text.into() })
+}

@@ -1,0 +1,127 @@
+//! What `setup` adds to a client's files, and how it is put into a user's text and taken out again.
+
+mod block;
+mod json;
+mod toml;
+
+pub use block::Block;
+pub use json::Entry;
+
+use super::{Client, STOP_WAIT, event::Moment};
+use anyhow::Result;
+use serde_json::{Value, json};
+use std::time::Duration;
+
+/// What a window shows while its stop hook waits.
+pub(super) const WAITING: &str = "Waiting for the crew's next job";
+const HOOK_TIMEOUT: Duration = Duration::from_secs(60);
+const BOM: &str = "\u{feff}";
+
+const INSTRUCTIONS: &str = "## Working in the crew
+
+Agents share this repository through `git artel`. If you are asked to join the crew, run
+`git artel join` once, and work in the folder that it prints. `git artel prime` then gives your role's
+rules and your present job; run it again whenever you have lost them. Otherwise, ignore this section.
+";
+
+pub struct File {
+    /// From the root of a worktree.
+    pub path: &'static str,
+    pub reach: Reach,
+    pub addition: Addition,
+}
+
+/// Where a client looks for a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// In the tree where it was started.
+    EachTree,
+    /// In the main checkout, wherever it was started.
+    Home,
+    /// It tells a window how to join, which one in a session's tree has no need of.
+    Newcomers,
+}
+
+pub enum Addition {
+    Json(Vec<Entry>),
+    /// The table `[parent.name]`.
+    Toml {
+        parent: &'static str,
+        name: &'static str,
+        body: &'static str,
+    },
+    Block(Block),
+}
+
+impl File {
+    pub(super) fn json(path: &'static str, entries: Vec<Entry>) -> File {
+        File { path, reach: Reach::EachTree, addition: Addition::Json(entries) }
+    }
+
+    pub(super) fn instructions(path: &'static str) -> File {
+        let block = Block {
+            begin: "<!-- git-artel: begin -->".into(),
+            end: "<!-- git-artel: end -->".into(),
+            body: INSTRUCTIONS.into(),
+        };
+        File { path, reach: Reach::Newcomers, addition: Addition::Block(block) }
+    }
+}
+
+impl Addition {
+    /// The text with whatever it lacks of ours.
+    pub fn merge(&self, text: &str) -> Result<String> {
+        edit(text, |text| match self {
+            Addition::Json(entries) => json::merge(text, entries),
+            Addition::Toml { parent, name, body } => toml::merge(text, parent, name, body),
+            Addition::Block(block) => block.merge(text),
+        })
+    }
+
+    /// The text without ours. What `original`, the user's file before we came, had is not ours.
+    pub fn strip(&self, text: &str, original: &str) -> Result<String> {
+        let original = original.trim_start_matches(BOM);
+        edit(text, |text| match self {
+            Addition::Json(entries) => json::strip(text, entries, original),
+            Addition::Toml { parent, name, .. } => toml::strip(text, parent, name, original),
+            Addition::Block(block) => block.strip(text),
+        })
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.merge(text).is_ok_and(|merged| merged == text)
+    }
+}
+
+/// Keeps a byte order mark out of the parsers' way.
+fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<String> {
+    let body = text.trim_start_matches(BOM);
+    Ok(text[..text.len() - body.len()].to_owned() + &change(body)?)
+}
+
+/// `new`, which is all LF, with the line breaks of `old`.
+fn with_breaks_of(old: &str, new: &str) -> String {
+    if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new.into() }
+}
+
+/// A hook for each of the client's events. `guarded` matches the tools that may be denied, and
+/// `fields` gives a handler's time-out in the client's own terms.
+pub(super) fn hooks(
+    client: Client,
+    guarded: &str,
+    fields: fn(Moment, Duration) -> Value,
+) -> Vec<Entry> {
+    let entry = |&(event, moment): &(&'static str, Moment)| {
+        let wait = if moment == Moment::Stop { STOP_WAIT } else { Duration::ZERO };
+        let mut handler = fields(moment, wait + HOOK_TIMEOUT);
+        handler["type"] = "command".into();
+        // A client may take the shell's "not found", or a death by signal, for a denial.
+        handler["command"] = format!("git-artel hook {client} || true").into();
+        let mut group = json!({"hooks": [handler]});
+        if moment == Moment::BeforeTool {
+            group["matcher"] = guarded.into();
+        }
+        Entry::hook(event, group, format!("artel hook {client}"))
+    };
+    client.dialect().events.iter().map(entry).collect()
+}

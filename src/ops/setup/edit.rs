@@ -1,0 +1,124 @@
+//! One change to one of a user's files, and the receipt by which it is undone exactly.
+
+use crate::{
+    board::{ids::sha256, refusal::Kind},
+    git::hooks::write,
+    harness::settings::Addition,
+    ops::Context,
+    process::file::{replace, resolve},
+};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::{
+    fs,
+    io::ErrorKind,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Receipt {
+    /// The file without ours; `None` if we made it.
+    before: Option<String>,
+    after: String,
+    made_folder: bool,
+}
+
+/// A change that is worked out and not yet made, so that one bad file stops all of them.
+pub(super) struct Edit {
+    /// Where the bytes are: a link stays a link.
+    file: PathBuf,
+    old: Option<String>,
+    new: Option<String>,
+    receipt_file: PathBuf,
+    receipt: Option<Receipt>,
+    is_removal: bool,
+}
+
+impl Edit {
+    fn none(cx: &Context, path: &Path) -> Result<Edit> {
+        let file = resolve(path);
+        let old = match fs::read_to_string(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            text => Some(text.map_err(|error| unusable(path, error.into()))?),
+        };
+        let name = sha256(file.as_os_str().as_encoded_bytes());
+        let receipt_file = cx.store.local().join("setup/receipts").join(name);
+        let receipt = fs::read(&receipt_file).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        Ok(Edit { file, new: old.clone(), old, receipt_file, receipt, is_removal: false })
+    }
+
+    pub fn adding(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
+        let mut edit = Edit::none(cx, path)?;
+        let merged = addition.merge(edit.old.as_deref().unwrap_or_default());
+        let after = merged.map_err(|error| unusable(path, error))?;
+        edit.new = Some(after.clone());
+        if edit.changes() {
+            let before =
+                if edit.receipt.is_some() { edit.without(addition)? } else { edit.old.clone() };
+            let made_folder = edit.receipt.as_ref().is_some_and(|receipt| receipt.made_folder)
+                || edit.file.parent().is_some_and(|folder| !folder.exists());
+            edit.receipt = Some(Receipt { before, after, made_folder });
+        }
+        Ok(edit)
+    }
+
+    pub fn removing(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
+        let edit = Edit::none(cx, path)?;
+        Ok(Edit { new: edit.without(addition)?, is_removal: true, ..edit })
+    }
+
+    /// Whether the file is just as `setup` left it.
+    pub fn is_untouched(cx: &Context, path: &Path) -> bool {
+        Edit::none(cx, path)
+            .is_ok_and(|edit| edit.receipt.is_some_and(|receipt| Some(receipt.after) == edit.old))
+    }
+
+    fn without(&self, addition: &Addition) -> Result<Option<String>> {
+        let Some(text) = &self.old else { return Ok(None) };
+        let before = self.receipt.as_ref().and_then(|receipt| receipt.before.clone());
+        if self.receipt.as_ref().is_some_and(|receipt| receipt.after == *text) {
+            return Ok(before);
+        }
+        let rest = addition.strip(text, before.as_deref().unwrap_or_default());
+        let rest = rest.map_err(|error| unusable(&self.file, error))?;
+        let is_hollow = ["", "{}"].contains(&rest.split_whitespace().collect::<String>().as_str());
+        Ok(Some(rest).filter(|rest| !is_hollow || before.is_some() || rest == text))
+    }
+
+    pub fn changes(&self) -> bool {
+        self.old != self.new
+    }
+
+    /// The receipt is written first and removed last, so a killed run can be repeated or undone.
+    pub fn make(&self) -> Result<()> {
+        if self.changes() && !self.is_removal {
+            replace(&self.receipt_file, serde_json::to_vec(&self.receipt)?)?;
+        }
+        match &self.new {
+            _ if !self.changes() => {}
+            Some(text) => {
+                let mode = fs::metadata(&self.file).map_or(0o644, |it| it.permissions().mode());
+                write(&self.file, text, mode)?;
+            }
+            None => fs::remove_file(&self.file)?,
+        }
+        if self.is_removal
+            && let Some(receipt) = &self.receipt
+        {
+            if let Some(folder) = self.file.parent().filter(|_| receipt.made_folder) {
+                // It stays if anything else is in it.
+                fs::remove_dir(folder).ok();
+            }
+            fs::remove_file(&self.receipt_file)?;
+        }
+        Ok(())
+    }
+}
+
+fn unusable(path: &Path, error: anyhow::Error) -> anyhow::Error {
+    Kind::Usage.because(
+        format!("cannot edit {}: {error:#}", path.display()),
+        "mend that file, and run this again",
+    )
+}

@@ -1,0 +1,208 @@
+//! `setup`: puts our hooks, MCP entry and instructions into a client's files, and takes them out.
+//!
+//! The main checkout's files are merged into, tracked or not. In a session's tree only a file that
+//! git ignores is written, so nothing here can make that tree dirty or end up in a task.
+
+mod edit;
+
+use super::Context;
+use crate::{
+    board::ids::Oid,
+    git::{Git, place::Place},
+    harness::{
+        Client,
+        settings::{Addition, Block, File, Reach},
+    },
+    mutation::workshop::{LAB_FILE, SESSION_FILE},
+    process::{file::replace, lock::Lock},
+    refuse,
+};
+use anyhow::Result;
+use edit::Edit;
+use serde::Serialize;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+#[derive(Debug, Serialize)]
+pub struct SetUp {
+    pub client: Client,
+    pub removed: bool,
+    /// The main checkout's files that changed.
+    pub changed: Vec<&'static str>,
+    /// How many sessions' trees were gone through.
+    pub trees: usize,
+    /// Files that git does not ignore, so that sessions get them only by a commit.
+    pub to_commit: Vec<&'static str>,
+}
+
+pub fn setup(cx: &Context, client: Client) -> Result<SetUp> {
+    let (home, _lock) = (cx.store.repo.home(), lock(cx)?);
+    let files = files_at_home(cx, client);
+    let edits = files.iter().map(|file| Edit::adding(cx, &home.join(file.path), &file.addition));
+    let edits = edits.collect::<Result<Vec<_>>>()?;
+    exclusion(cx, client, Edit::adding)?.make()?;
+    edits.iter().try_for_each(Edit::make)?;
+    replace(&marker(cx, client), "")?;
+    let trees = session_trees(cx)?;
+    for tree in &trees {
+        furnish(cx, client, tree)?;
+    }
+    let changed = changed(&files, &edits);
+    let to_commit = changed.iter().copied().filter(|path| !Git::at(&home).ignores(path)).collect();
+    Ok(SetUp { client, removed: false, changed, trees: trees.len(), to_commit })
+}
+
+pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
+    let me = &cx.me;
+    if !me.is_owner() {
+        refuse!(Refused, "only the owner may remove the hooks, not {me}", "leave it to the owner");
+    }
+    let (home, _lock) = (cx.store.repo.home(), lock(cx)?);
+    // CLAUDE.md is often a link to AGENTS.md, and then one block serves two clients.
+    let place = |file: &File| home.join(file.path).canonicalize().ok();
+    let others = clients(cx).filter(|other| *other != client);
+    let shared: Vec<_> = others.flat_map(files).filter_map(|file| place(&file)).collect();
+    let mut files = files_at_home(cx, client);
+    files.retain(|file| place(file).is_none_or(|place| !shared.contains(&place)));
+    let edits = files.iter().map(|file| Edit::removing(cx, &home.join(file.path), &file.addition));
+    let edits = edits.collect::<Result<Vec<_>>>()?;
+    let trees = session_trees(cx)?;
+    for tree in &trees {
+        clear(cx, client, tree, |_| true)?;
+    }
+    // Backwards, so that the file for which a folder was made is the last to leave it.
+    edits.iter().rev().try_for_each(Edit::make)?;
+    exclusion(cx, client, Edit::removing)?.make()?;
+    fs::remove_file(marker(cx, client)).ok();
+    let changed = changed(&files, &edits);
+    Ok(SetUp { client, removed: true, changed, trees: trees.len(), to_commit: Vec::new() })
+}
+
+/// Makes one worktree ready for a client. Returns the files that are tracked without our entries,
+/// and so were left alone.
+pub fn install(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
+    let _lock = lock(cx)?;
+    exclusion(cx, client, Edit::adding)?.make()?;
+    furnish(cx, client, tree)
+}
+
+/// Gives a tree what `setup` gave the others. A session can work without, so a failure only warns.
+pub(super) fn equip(cx: &Context, tree: &Path) {
+    for error in clients(cx).filter_map(|client| install(cx, client, tree).err()) {
+        tracing::warn!("{error:#}");
+    }
+}
+
+/// Takes our files out of a tree: all of them, or those that would be in the way of checking out
+/// `commit`, which tracks them.
+pub(super) fn unequip(cx: &Context, tree: &Git, commit: Option<&Oid>) -> Result<()> {
+    if !cx.store.local().join("setup").exists() {
+        return Ok(());
+    }
+    let _lock = lock(cx)?;
+    let is_due = |path: &str| {
+        commit.is_none_or(|commit| matches!(cx.store.repo.is_folder(commit, path), Ok(Some(_))))
+    };
+    Client::ALL.iter().try_for_each(|client| clear(cx, *client, tree.dir(), is_due))
+}
+
+/// The clients that were set up in this clone.
+pub(super) fn clients(cx: &Context) -> impl Iterator<Item = Client> {
+    Client::ALL.iter().copied().filter(|client| marker(cx, *client).exists())
+}
+
+/// Whether a client that is started in `tree` finds our hooks.
+pub fn has_hooks(cx: &Context, client: Client, tree: &Path) -> bool {
+    files(client).first().is_some_and(|file| holds_ours(file, &read_from(cx, file, tree)))
+}
+
+/// Whether the file is as `setup` left it.
+pub fn wrote(cx: &Context, path: &Path) -> bool {
+    Edit::is_untouched(cx, path)
+}
+
+fn furnish(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
+    let mut lacking = Vec::new();
+    for file in files(client).iter().filter(|file| file.reach != Reach::Newcomers) {
+        let root = read_from(cx, file, tree);
+        if holds_ours(file, &root) {
+            continue;
+        }
+        match is_private(&root, file.path) {
+            true => Edit::adding(cx, &root.join(file.path), &file.addition)?.make()?,
+            false => lacking.push(file.path),
+        }
+    }
+    Ok(lacking)
+}
+
+fn clear(cx: &Context, client: Client, tree: &Path, is_due: impl Fn(&str) -> bool) -> Result<()> {
+    for File { path, addition, .. } in files(client).iter().filter(|it| it.reach == Reach::EachTree)
+    {
+        if tree.join(path).exists() && is_due(path) && is_private(tree, path) {
+            Edit::removing(cx, &tree.join(path), addition)?.make()?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a write to this path is one that git will never see.
+fn is_private(tree: &Path, path: &str) -> bool {
+    !tree.join(path).is_symlink() && Git::at(tree).ignores(path)
+}
+
+fn holds_ours(file: &File, root: &Path) -> bool {
+    fs::read_to_string(root.join(file.path)).is_ok_and(|text| file.addition.is_in(&text))
+}
+
+fn read_from(cx: &Context, file: &File, tree: &Path) -> PathBuf {
+    if file.reach == Reach::Home { cx.store.repo.home() } else { tree.into() }
+}
+
+/// The lines of `info/exclude`, which all worktrees share, for the client's settings.
+fn exclusion(
+    cx: &Context,
+    client: Client,
+    edit: fn(&Context, &Path, &Addition) -> Result<Edit>,
+) -> Result<Edit> {
+    let settings = files(client).into_iter().filter(|file| file.reach != Reach::Newcomers);
+    let block = Block {
+        begin: format!("# git-artel: begin {client}"),
+        end: format!("# git-artel: end {client}"),
+        body: settings.map(|file| format!("/{}\n", file.path)).collect(),
+    };
+    edit(cx, &cx.store.repo.common_dir().join("info/exclude"), &Addition::Block(block))
+}
+
+fn files(client: Client) -> Vec<File> {
+    (client.dialect().files)()
+}
+
+/// A bare repository has no checkout for a window to open in.
+fn files_at_home(cx: &Context, client: Client) -> Vec<File> {
+    if cx.store.repo.home() == cx.store.repo.common_dir() { Vec::new() } else { files(client) }
+}
+
+fn changed(files: &[File], edits: &[Edit]) -> Vec<&'static str> {
+    files.iter().zip(edits).filter(|(_, edit)| edit.changes()).map(|(file, _)| file.path).collect()
+}
+
+/// Every tree that a session has or had, labs aside.
+fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
+    let is_sessions = |path: &PathBuf| {
+        Place::at(path).is_some_and(|place| {
+            place.git_dir.join(SESSION_FILE).exists() && !place.git_dir.join(LAB_FILE).exists()
+        })
+    };
+    Ok(cx.git().worktrees()?.into_iter().map(|tree| tree.path).filter(is_sessions).collect())
+}
+
+fn marker(cx: &Context, client: Client) -> PathBuf {
+    cx.store.local().join("setup").join(client.as_str())
+}
+
+fn lock(cx: &Context) -> Result<Lock> {
+    Lock::take(&cx.store.local().join("locks/setup"))
+}
