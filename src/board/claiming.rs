@@ -190,7 +190,7 @@ impl Board {
     }
 
     /// Refuses if another task holds a file that this one would hold.
-    pub(super) fn refuse_overlap(&self, card: &Card) -> Result<()> {
+    pub fn refuse_overlap(&self, card: &Card) -> Result<()> {
         let holds = Holds::of(self.held()?);
         if let Some((other, glob)) = holds.clash(card.id, &card.holds()) {
             let (id, other, holder) = (card.id, other.id, listed(&other.holder));

@@ -3,6 +3,7 @@
 use super::{
     ids::{Name, listed},
     scope::{Glob, Matcher},
+    signers::{Signer, Signers, lines_of},
     span::Span,
 };
 use crate::refuse;
@@ -113,6 +114,8 @@ settings! {
     push_target: bool = false,
     /// A folder of branches for the board's refs, on a host that takes only branches.
     namespace: Option<String> = None,
+    /// Who may sign for each name: SSH allowed-signers lines, or a file. Unset: nothing is checked.
+    signers: Signers = Signers::default(),
 }
 
 impl Config {
@@ -217,6 +220,15 @@ impl Setting for Span {
     }
     fn words(&self) -> Vec<String> {
         vec![self.to_string()]
+    }
+}
+
+impl Setting for Signers {
+    fn read(words: &[String]) -> Result<Self> {
+        lines_of(words).parse()
+    }
+    fn words(&self) -> Vec<String> {
+        self.0.iter().map(Signer::to_string).collect()
     }
 }
 

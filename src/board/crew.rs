@@ -166,7 +166,9 @@ impl Board {
             }
             return Ok(member.clone());
         }
-        let role = role.unwrap_or_else(|| crew.vacant_role());
+        let signers = &self.config()?.signers;
+        let enrolled = name.and_then(|name| signers.role_of(name));
+        let role = role.or(enrolled).unwrap_or_else(|| crew.vacant_role());
         if let (Role::Coordinator, Some(coordinator)) =
             (role, crew.in_role(Role::Coordinator).next())
         {
@@ -193,6 +195,19 @@ impl Board {
                 "{taken} is on the crew, and {name} differs from it only in case",
                 "choose another name, or resume with: git artel join {taken}"
             );
+        }
+        match signers.role_of(&name) {
+            None if signers.are_on() => refuse!(
+                Refused,
+                "the board takes only signed commits, and {name} is not enrolled",
+                "run `git artel key {name} --role {role}` here; the owner passes its line to `git artel enrol`"
+            ),
+            Some(enrolled) if enrolled != role => refuse!(
+                Refused,
+                "{name} is enrolled as {enrolled}, and cannot join as {role}",
+                "the owner enrols the line that `git artel key {name} --role {role}` prints"
+            ),
+            _ => {}
         }
         let member = Member { name, role };
         self.update_crew(|crew| {

@@ -23,6 +23,7 @@ pub mod refusal;
 pub mod scope;
 pub mod sealed;
 pub mod sharing;
+pub mod signers;
 pub mod soundness;
 pub mod span;
 mod state;
@@ -31,4 +32,4 @@ pub mod verdict;
 mod words;
 pub mod yaml;
 
-pub use state::{Board, Ledger};
+pub use state::{Board, Ledger, card_path};

@@ -92,6 +92,9 @@ impl Board {
     /// No words restore the default. A new `check` voids the verdicts that rest on the old one.
     pub fn configure(&mut self, actor: Actor, key: &str, words: &[String]) -> Result<()> {
         self.require(actor, Power::Coordinate, "change a setting")?;
+        if ["target", "signers"].contains(&key) {
+            self.require(actor, Power::Own, &format!("change {key}"))?;
+        }
         words.iter().try_for_each(|word| limits::TEXT.fits(word.len()))?;
         let old = self.config()?;
         let mut config = (*old).clone();

@@ -156,6 +156,26 @@ impl Records {
             .collect()
     }
 
+    /// The files that were put or removed since these records were a copy of `earlier`.
+    pub fn changed_since(&self, earlier: &Records) -> Vec<String> {
+        let is_same = |path: &String, slot: &Slot| match (slot, earlier.changed.get(path)) {
+            (Some(ours), Some(Some(theirs))) => Rc::ptr_eq(ours, theirs),
+            (None, Some(None)) => true,
+            _ => false,
+        };
+        let changed = self.changed.iter().filter(|(path, slot)| !is_same(path, slot));
+        changed.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// A file's bytes, whatever its type.
+    pub fn text(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        match (self.changed.get(path), &self.source) {
+            (Some(slot), _) => slot.as_deref().map(|r| Ok(r.encode()?.into_bytes())).transpose(),
+            (None, Some(source)) => source.read(path),
+            (None, None) => Ok(None),
+        }
+    }
+
     fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
         let Some(source) = &self.source else { return Ok(None) };
         source

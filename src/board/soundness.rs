@@ -90,11 +90,6 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
     let is_linked = |others: &[TaskId], back: fn(&Card) -> &[TaskId]| {
         others.iter().all(|id| cards.get(id).is_some_and(|other| back(other).contains(&card.id)))
     };
-    let passes = card.verdict.as_ref().is_some_and(|verdict| {
-        let is_waived = |id: &BreakId| card.waivers.iter().any(|waiver| waiver.id == *id);
-        card.shortfall(verdict).is_none()
-            && verdict.breaks.iter().all(|row| !row.waived || is_waived(&row.id))
-    });
     let judges_itself = (card.verdict.as_ref().zip(card.submission.as_ref()))
         .is_some_and(|(verdict, submission)| verdict.by == submission.proof.by);
     let is_submitted = card.state == State::Submitted || card.has_passed();
@@ -104,7 +99,7 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
         (is_linked(&card.blocks, |other| &other.waits_for), "what it blocks does not wait for it"),
         (!card.state.is_held() || card.holder.is_some(), "it has no holder"),
         (!is_submitted || card.submission.is_some(), "it has no submission"),
-        (!card.has_passed() || passes, "it has no verdict that verifies it"),
+        (!card.has_passed() || card.has_passing_verdict(), "it has no verdict that verifies it"),
         (!card.has_passed() || !judges_itself, "its submitter verified it"),
         (card.state != State::Merged || card.landed.is_some(), "it names no landed commit"),
     ];
@@ -130,6 +125,14 @@ fn shared_files(cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
 impl Card {
     pub fn has_passed(&self) -> bool {
         matches!(self.state, State::Verified | State::Merged)
+    }
+
+    pub fn has_passing_verdict(&self) -> bool {
+        self.verdict.as_ref().is_some_and(|verdict| {
+            let is_waived = |id: &BreakId| self.waivers.iter().any(|waiver| waiver.id == *id);
+            self.shortfall(verdict).is_none()
+                && verdict.breaks.iter().all(|row| !row.waived || is_waived(&row.id))
+        })
     }
 
     /// Where a verified or merged card says what its notes, newest first, do not.

@@ -17,7 +17,6 @@ use std::{collections::BTreeMap, rc::Rc};
 pub const FORMAT_VERSION: u32 = 1;
 
 const FORMAT: &str = "format.yaml";
-const CONFIG: &str = "config.yaml";
 const CREW: &str = "crew.yaml";
 const LEDGER: &str = "ledger.yaml";
 
@@ -55,6 +54,9 @@ pub struct Counter {
 pub struct Board(Records);
 
 impl Board {
+    /// The file of the settings.
+    pub const CONFIG: &str = "config.yaml";
+
     pub fn create(config: Config) -> Board {
         let mut board = Board(Records::default());
         board.put(FORMAT, Format { version: FORMAT_VERSION });
@@ -79,11 +81,11 @@ impl Board {
     }
 
     pub fn config(&self) -> Result<Rc<Config>> {
-        self.get(CONFIG)?.with_context(|| format!("the board has no {CONFIG}"))
+        self.get(Self::CONFIG)?.with_context(|| format!("the board has no {}", Self::CONFIG))
     }
 
     pub(super) fn set_config(&mut self, config: Config) {
-        self.put(CONFIG, config);
+        self.put(Self::CONFIG, config);
     }
 
     pub fn crew(&self) -> Result<Rc<Crew>> {
@@ -178,7 +180,7 @@ impl Board {
 }
 
 /// No folder holds more than a hundred entries until there are a million cards.
-pub(super) fn card_path(id: TaskId) -> String {
+pub fn card_path(id: TaskId) -> String {
     format!("tasks/{:02}/{:02}/{id}.yaml", id.0 / 10_000, id.0 / 100 % 100)
 }
 

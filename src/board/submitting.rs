@@ -79,7 +79,7 @@ impl Board {
     }
 
     /// Refuses files that the task's scope or kind rules out.
-    pub(super) fn fit(&self, card: &Card, files: &[String]) -> Result<()> {
+    pub fn fit(&self, card: &Card, files: &[String]) -> Result<()> {
         let id = card.id;
         let outside = |globs| {
             Matcher::new(globs).map(|matcher| {

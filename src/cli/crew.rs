@@ -67,6 +67,9 @@ impl Run for Config {
             Some(key) if self.values.is_empty() && !self.unset => {
                 call.read(|cx| init::setting(&cx.store.board()?, key))
             }
+            Some(key) if key == "signers" => {
+                call.with(|cx| init::configure(cx, key, &super::signers::list(call, &self.values)?))
+            }
             Some(key) => call.with(|cx| init::configure(cx, key, &self.values)),
         }
     }

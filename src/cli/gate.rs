@@ -3,19 +3,25 @@
 use super::{Call, Run, input::Reason, reading::Rows};
 use crate::{
     board::ids::Oid,
+    git::hooks::Hook,
     ops::{
         Context,
-        gate::{self, Attempt, fsck, hooks},
+        gate::{self, Attempt, fsck, hooks, server},
     },
+    store::Store,
     view::Reply,
 };
 use anyhow::Result;
+use std::io::BufRead;
 
 /// Install, remove or inspect the hook that guards the target
 #[derive(Debug, clap::Args)]
 pub struct Hooks {
     #[command(subcommand)]
     action: Action,
+    /// The hook of a bare remote, which judges every push
+    #[arg(long, global = true)]
+    server: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -33,14 +39,25 @@ enum Action {
         branch: String,
         new: Option<Oid>,
     },
+    /// Judge a push for the server's hook, which passes its input on
+    #[command(hide = true)]
+    Receive,
 }
 
 impl Run for Hooks {
     fn run(&self, call: &Call) -> Result<Reply> {
+        let hook = if self.server { Hook::OnServer } else { Hook::InClone };
         match &self.action {
+            Action::Install if self.server => call.read(server::install),
             Action::Install => call.read(hooks::install),
-            Action::Uninstall => call.read(hooks::uninstall),
-            Action::Status => call.read(|cx| Ok(hooks::status(cx))),
+            Action::Uninstall => call.read(|cx| hooks::uninstall(cx, hook)),
+            Action::Status => call.read(|cx| Ok(hooks::Gate::of(&cx.store.repo, hook))),
+            Action::Receive => {
+                let input = std::io::stdin().lock().split(b'\n');
+                let updates = input.map(|line| String::from_utf8_lossy(&line?).parse());
+                let updates: Vec<server::Update> = updates.collect::<Result<_>>()?;
+                server::receive(&Store::open(&call.dir)?, &updates).map(Into::into)
+            }
             Action::Judge { branch, new } => {
                 let attempt = new.clone().map_or_else(|| Attempt::Merge(heads()), Attempt::Update);
                 // No beat: in a reftable, it would wait for the lock that git holds.
@@ -69,6 +86,21 @@ pub struct Allow {
 impl Run for Allow {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| gate::allow(cx, &self.commit, &self.reason.read(call)?))
+    }
+}
+
+/// Refuse commits that did not come through merge or allow; the server's rule, as a CI step
+///
+/// First fetch the board: git fetch origin 'refs/artel/*:refs/artel/*'
+#[derive(Debug, clap::Args)]
+pub struct Gate {
+    /// The target's move, as OLD..NEW; OLD...NEW starts at their merge-base
+    range: String,
+}
+
+impl Run for Gate {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.read(|cx| server::range(cx, &self.range))
     }
 }
 

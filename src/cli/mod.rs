@@ -12,6 +12,7 @@ mod planning;
 mod probe;
 mod reading;
 mod ring;
+mod signers;
 mod sync;
 mod verbs;
 mod working;

@@ -68,6 +68,9 @@ verbs! {
     Demo(demo::Demo),
     Hooks(super::gate::Hooks),
     Allow(super::gate::Allow),
+    Gate(super::gate::Gate),
     Fsck(super::gate::Fsck),
+    Key(super::signers::Key),
+    Enrol(super::signers::Enrol),
     Man(manual::Man),
 }

@@ -6,8 +6,12 @@
 use super::{
     Repo,
     objects::{from_gix, to_gix},
+    signing::Key,
 };
-use crate::board::ids::{Name, Oid};
+use crate::board::{
+    ids::{Name, Oid},
+    signers::DOMAIN,
+};
 use anyhow::{Context, Result};
 use gix::{
     ObjectId,
@@ -31,6 +35,7 @@ pub struct NewCommit<'a> {
     pub by: &'a Name,
     pub at: Timestamp,
     pub message: String,
+    pub key: Option<Key>,
 }
 
 impl<'a> Batch<'a> {
@@ -64,10 +69,10 @@ impl<'a> Batch<'a> {
         let time = gix::date::Time::new(commit.at.as_second(), 0);
         let author = gix::actor::Signature {
             name: commit.by.as_str().into(),
-            email: format!("{}@artel.invalid", commit.by).into(),
+            email: format!("{}{DOMAIN}", commit.by).into(),
             time,
         };
-        let commit = gix::objs::Commit {
+        let object = gix::objs::Commit {
             tree: to_gix(&commit.tree)?,
             parents: commit.parents.iter().map(to_gix).collect::<Result<_>>()?,
             committer: author.clone(),
@@ -76,7 +81,12 @@ impl<'a> Batch<'a> {
             message: commit.message.into(),
             extra_headers: Vec::new(),
         };
-        self.encode(&commit).map(from_gix)
+        let mut data = Vec::new();
+        object.write_to(&mut data)?;
+        if let Some(key) = &commit.key {
+            data = self.repo.signed(data, key)?;
+        }
+        self.add(Kind::Commit, data).map(from_gix)
     }
 
     /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.

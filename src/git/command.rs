@@ -27,6 +27,8 @@ impl Git {
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("GIT_TERMINAL_PROMPT", "0")
             .env("LC_ALL", "C")
+            // All refs of a reftable share one lock, for which git waits only 100 ms by itself.
+            .args(["-c", "reftable.lockTimeout=3000"])
     }
 
     /// Git for our own refs and trees, which are no business of the user's hooks.

@@ -6,6 +6,7 @@ mod command;
 pub mod diff;
 pub mod history;
 pub mod hooks;
+mod incoming;
 mod likeness;
 pub mod network;
 pub mod objects;
@@ -13,6 +14,7 @@ mod pack;
 pub mod place;
 pub mod refs;
 mod repo;
+pub mod signing;
 mod unsaved;
 pub mod worktree;
 

@@ -5,7 +5,10 @@ use crate::board::ids::Oid;
 use anyhow::{Context, Result};
 use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// No record lies deeper.
+const DEEPEST: usize = 16;
 
 pub struct Commit {
     pub tree: Oid,
@@ -58,6 +61,30 @@ impl Repo {
             .map(|entry| Ok(entry.map(|entry| (entry.filename.to_string(), entry.oid.to_owned()))?))
             .collect::<Result<_>>()
             .map(Folder)
+    }
+
+    /// The paths at which two trees of records differ. An empty folder counts as a file.
+    pub fn differing(&self, old: &Oid, new: &Oid) -> Result<Vec<String>> {
+        let entries = |id: &Option<Oid>| match id {
+            Some(id) if self.gix.find_header(to_gix(id)?)?.kind().is_tree() => self.folder(id),
+            _ => Ok(Folder(BTreeMap::new())),
+        };
+        let mut todo = vec![(Vec::<String>::new(), Some(old.clone()), Some(new.clone()))];
+        let mut paths = Vec::new();
+        while let Some((path, old, new)) = todo.pop() {
+            anyhow::ensure!(path.len() <= DEEPEST, "{} lies too deep", path.join("/"));
+            let (was, is) = (entries(&old)?, entries(&new)?);
+            if (old.is_some() && was.0.is_empty()) || (new.is_some() && is.0.is_empty()) {
+                paths.push(path.join("/"));
+            }
+            for name in was.names().chain(is.names()).collect::<BTreeSet<_>>().into_iter().rev() {
+                if was.get(name) != is.get(name) {
+                    let below = [&path[..], std::slice::from_ref(name)].concat();
+                    todo.push((below, was.get(name), is.get(name)));
+                }
+            }
+        }
+        Ok(paths)
     }
 
     /// Whether `path` is a folder in the commit; `None` if it is not there at all.

@@ -13,6 +13,10 @@ use std::{
 
 /// Git holds a ref's lock file for milliseconds. One that outlasts this was left by a kill.
 const ABANDONED_AFTER: Duration = Duration::from_secs(2);
+/// A reftable's one lock may be the user's own git's, held while a slow hook runs.
+const TABLE_ABANDONED_AFTER: Duration = Duration::from_mins(5);
+/// How long a write keeps trying for that lock.
+const TABLE_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Repo {
     pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
@@ -64,13 +68,21 @@ impl Repo {
             ]);
             git.holding(lock)?.run()
         };
-        if let Err(error) = update() {
+        let (began, mut has_retried) = (Instant::now(), false);
+        while let Err(error) = update() {
             if self.tip(name)?.as_ref() != old {
                 return Ok(false);
             }
+            let is_busy = self.is_reftable && error.to_string().contains("cannot lock references");
+            if has_retried && !(is_busy && began.elapsed() < TABLE_PATIENCE) {
+                return Err(error);
+            }
             tracing::debug!("trying once more after: {error}");
-            self.clear_abandoned_lock(name)?;
-            update()?;
+            match self.is_reftable {
+                true => self.clear_abandoned_table_lock()?,
+                false => self.clear_abandoned_lock(name)?,
+            }
+            has_retried = true;
         }
         // Git syncs the ref's content, but not the rename that puts it in place. If `pack-refs`
         // has already removed the folder, the ref is in `packed-refs`.
@@ -80,6 +92,19 @@ impl Repo {
             folder.sync_all()?;
         }
         Ok(true)
+    }
+
+    fn clear_abandoned_table_lock(&self) -> Result<()> {
+        // Without this, two of us could each remove it, the second after git has taken it anew.
+        let _clearing = Lock::take(&self.common_dir().join("artel/locks/reftable"))?;
+        let file = self.common_dir().join("reftable/tables.list.lock");
+        match fs::metadata(&file).and_then(|metadata| metadata.modified()) {
+            Ok(stamp) if stamp.elapsed().unwrap_or_default() > TABLE_ABANDONED_AFTER => {
+                fs::remove_file(&file)?
+            }
+            _ => std::thread::sleep(Duration::from_millis(fastrand::u64(5..50))),
+        }
+        Ok(())
     }
 
     /// We hold the writers' lock, so no living artel process owns the ref's lock file.

@@ -41,7 +41,15 @@ impl Repo {
             let message = format!("cannot open a git repository at {}: {error}", dir.display());
             Kind::Usage.because(message, "run this inside a repository, or name one with -C DIR")
         })?;
-        let mut gix = found.to_thread_local();
+        Repo::of(found.to_thread_local(), dir)
+    }
+
+    /// Opens a git directory, whatever the environment names.
+    pub(super) fn at(dir: &Path) -> Result<Repo> {
+        Repo::of(gix::open_opts(dir, gix::open::Options::isolated())?, dir)
+    }
+
+    fn of(mut gix: gix::Repository, dir: &Path) -> Result<Repo> {
         gix.objects.ignore_replacements = true;
         let is_reftable = check_format(&gix)?;
         let resolve = |path: &Path| {
@@ -84,6 +92,10 @@ impl Repo {
             (Some(work_dir), _) if self.git_dir == *common => work_dir.clone(),
             _ => common.clone(),
         }
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
     }
 
     /// The `git` command, in this worktree.

@@ -24,6 +24,14 @@ impl Git {
                 _ => {}
             }
         }
+        // Where the git directory stands apart, as a submodule's does, git lists that in place of
+        // the main checkout.
+        if let Some(main) = trees.first_mut().filter(|main| !main.path.join(".git").exists())
+            && main.branch.is_some()
+            && let Ok(root) = Git::at(&main.path).tree_root()
+        {
+            main.path = root.dir().into();
+        }
         Ok(trees)
     }
 

@@ -159,7 +159,7 @@ impl Workshop {
     }
 
     /// A submodule that cannot be fetched stops nothing: a check that needs it will say so.
-    pub(super) fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
+    pub fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
         if tree.dir().join(".gitmodules").exists() {
             // Initialising writes the config file, which all trees share.
             let _lock = Lock::take(&self.lock_path("submodules"))?;

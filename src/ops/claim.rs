@@ -47,7 +47,12 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     let board = cx.store.board()?;
     let ready = || {
         cx.check_out(&board, &tree, &card)?;
-        cx.workshop(&cx.me, &*board.config()?).furnish(&tree)
+        let workshop = cx.workshop(&cx.me, &*board.config()?);
+        if card.branch() != current {
+            // A switch leaves submodules where they were, and the tree would look changed.
+            workshop.update_submodules(&tree, false)?;
+        }
+        workshop.furnish(&tree)
     };
     ready().with_context(|| {
         format!(

@@ -3,7 +3,7 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
-    target,
+    signers, target,
 };
 use crate::{
     board::{Board, config::Config, crew::Power, ids::Oid},
@@ -14,7 +14,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 
-const MANIFEST_BYTES: u64 = 4 << 20;
+const MANIFEST_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Default)]
 pub struct Choices {
@@ -83,7 +83,8 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
     let files = cx.git().files(&cx.branch_tip(&target)?, "")?;
     let read = |path: &str| {
         let blob: &Oid = files.iter().find(|(file, _)| file == path).map(|(_, entry)| &entry.id)?;
-        Some(String::from_utf8_lossy(&cx.store.repo.blob(blob, MANIFEST_BYTES).ok()?).into_owned())
+        let bytes = cx.git().small_blobs([blob], MANIFEST_BYTES).ok()?.remove(blob)?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     };
     let found =
         manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>());
@@ -113,6 +114,7 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
             let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
             cx.act(|board, actor| board.configure(actor, key, &globs))?;
         }
+        ("signers", _) => cx.act(|board, actor| signers::set(cx, board, actor, words))?,
         _ => cx.act(|board, actor| board.configure(actor, key, words))?,
     }
     setting(&cx.store.board()?, key)

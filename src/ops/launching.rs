@@ -8,6 +8,7 @@ use crate::{
     board::{
         ids::Name,
         refusal::{Kind, Refusal},
+        signers::LAUNCHED_BY,
     },
     discussion::brief,
     process::{file::replace, launch::Launcher, lock::Lock},
@@ -50,7 +51,10 @@ impl Context {
         if !file.exists() {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
-        format!("{role}.{}", fs::read_to_string(file)?.trim()).parse()
+        // With signatures on, its launcher's key signs for it.
+        let is_signed = self.store.board()?.config()?.signers.are_on();
+        let by = if is_signed { format!("{LAUNCHED_BY}{}", self.me) } else { String::new() };
+        format!("{role}.{}{by}", fs::read_to_string(file)?.trim()).parse()
     }
 
     /// Plays each part at the same time, under its own name.

@@ -20,6 +20,7 @@ pub mod replay;
 pub mod ring;
 pub mod run;
 pub mod setup;
+pub mod signers;
 pub mod status;
 pub mod submit;
 pub mod sync;

@@ -14,7 +14,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-const QUEUE: &str = "owner.yaml";
+pub(super) const QUEUE: &str = "owner.yaml";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -29,9 +29,9 @@ pub struct Item {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Queue {
-    last: u32,
-    items: Vec<Item>,
+pub(super) struct Queue {
+    pub last: u32,
+    pub items: Vec<Item>,
 }
 
 impl Queue {

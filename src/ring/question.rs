@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub const VOTERS: usize = 3;
 const MOST_OPTIONS: usize = 20;
-const REGISTER: &str = "questions/open.yaml";
+pub(super) const REGISTER: &str = "questions/open.yaml";
 
 word_enum! {
     Standing {
@@ -68,12 +68,12 @@ pub struct Ballot {
 pub type Opener<'a> = &'a dyn Fn(&Name, &Seal) -> Result<Option<Ballot>>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Register {
-    last: u32,
-    open: BTreeSet<u32>,
+pub(super) struct Register {
+    pub last: u32,
+    pub open: BTreeSet<u32>,
 }
 
-fn path(id: u32) -> String {
+pub(super) fn path(id: u32) -> String {
     format!("questions/{:03}/{id}.yaml", id / 100)
 }
 

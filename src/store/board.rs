@@ -65,6 +65,7 @@ impl Store {
             self.require_here(&board, &write.by)?;
             let result;
             (write.by, result) = rule(&mut board)?;
+            self.vet_write(write.tip.as_ref(), &board, &write.by)?;
             write.commit_records(&board)?;
             Ok(result)
         })

@@ -6,6 +6,7 @@ mod clock;
 mod notes;
 pub mod remote;
 mod session;
+mod signatures;
 mod snapshot;
 mod transaction;
 
@@ -13,6 +14,7 @@ pub use board::{BOARD_REF, Entry, History};
 pub use clock::Clock;
 pub use notes::NOTES_GLOB;
 pub use session::{Beat, SessionCard};
+pub use signatures::OWNER_KEY;
 
 use crate::git::Repo;
 use anyhow::Result;
@@ -29,11 +31,11 @@ pub struct Store {
 
 impl Store {
     pub fn open(dir: &Path) -> Result<Store> {
-        Ok(Store {
-            repo: Rc::new(Repo::discover(dir)?),
-            clock: Clock::from_env(),
-            line: Default::default(),
-        })
+        Ok(Store::on(Repo::discover(dir)?))
+    }
+
+    pub fn on(repo: Repo) -> Store {
+        Store { repo: Rc::new(repo), clock: Clock::from_env(), line: Default::default() }
     }
 
     /// The folder for what belongs to this clone alone: locks, logs and caches.

@@ -52,6 +52,7 @@ impl Write<'_> {
             by: &self.by,
             at: self.store.clock.now(),
             message,
+            key: self.store.signing_key(&self.by)?,
         })?);
         Ok(())
     }

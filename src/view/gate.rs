@@ -6,7 +6,8 @@ use crate::{
         gate::Allowance,
         refusal::{Kind, Refusal},
     },
-    ops::gate::{Passed, fsck::Checked, hooks::Gate},
+    git::hooks::Hook,
+    ops::gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
 };
 
 const ROWS: usize = 20;
@@ -14,10 +15,11 @@ const ROWS: usize = 20;
 impl Render for Gate {
     fn render(&self, page: &mut Page) {
         let hook = self.hook.display();
+        let flag = if self.kind == Hook::OnServer { " --server" } else { "" };
         page.line(match self.on {
             true => "gate: on".into(),
             false => format!(
-                "gate: off, since git looks for it at {hook}; turn it on: git artel hooks install"
+                "gate: off, since git looks for it at {hook}; turn it on: git artel hooks install{flag}"
             ),
         });
     }
@@ -25,6 +27,12 @@ impl Render for Gate {
 
 impl Render for Passed {
     fn render(&self, _: &mut Page) {}
+}
+
+impl Render for Admitted {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("{} may move to {}", self.target, self.to.short()));
+    }
 }
 
 impl Render for Allowance {

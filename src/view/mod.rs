@@ -10,6 +10,7 @@ mod page;
 pub mod progress;
 mod ring;
 mod settings;
+mod signers;
 mod sync;
 mod tasks;
 

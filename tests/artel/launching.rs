@@ -9,7 +9,7 @@ use serde_json::json;
 use std::{fs, process::Stdio};
 
 /// Keeps all that a process can see in `$T/seen`, runs `first`, and answers from the fixtures.
-fn script(desk: &Place, first: &str) {
+pub fn script(desk: &Place, first: &str) {
     let script = format!(
         r#"T='{}'; mkdir -p "$T/seen"; brief=$(cat)
         {{ echo "$brief"; env; echo "folder: $(ls -A)"; }} >"$T/seen/$$"

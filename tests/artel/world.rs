@@ -58,12 +58,7 @@ impl World {
         let world = World::empty();
         let owner = world.place("project");
         owner.git(&["init", "-q"]);
-        owner.commit(&[
-            ("check.sh", CHECK),
-            ("tests/base.sh", "true\n"),
-            ("src/base.txt", "base\n"),
-            (".gitignore", ".env\n"),
-        ]);
+        owner.fill();
         (world, owner)
     }
 
@@ -245,6 +240,16 @@ impl Place {
         self.git(&["add", "-A"]);
         self.git(&["commit", "-q", "--allow-empty", "-m", "work"]);
         self.rev("HEAD")
+    }
+
+    /// Commits the small shell project.
+    pub fn fill(&self) {
+        self.commit(&[
+            ("check.sh", CHECK),
+            ("tests/base.sh", "true\n"),
+            ("src/base.txt", "base\n"),
+            (".gitignore", ".env\n"),
+        ]);
     }
 
     /// Commits `src/NAME.txt` with a test that guards it.

@@ -14,8 +14,29 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const HOOK: &str = "reference-transaction";
-const SCRIPT: &str = include_str!("reference-transaction.sh");
+/// The hook that holds the gate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    InClone,
+    OnServer,
+}
+
+impl Hook {
+    fn name(self) -> &'static str {
+        match self {
+            Hook::InClone => "reference-transaction",
+            Hook::OnServer => "pre-receive",
+        }
+    }
+
+    fn script(self) -> &'static str {
+        match self {
+            Hook::InClone => include_str!("reference-transaction.sh"),
+            Hook::OnServer => include_str!("pre-receive.sh"),
+        }
+    }
+}
+
 const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
 const KEY: &str = "core.hooksPath";
 const ASIDE: &str = "hooks.before-artel";
@@ -26,7 +47,7 @@ const RELAYED: &str = "artel/hooks/relayed.yaml";
 const USUAL_HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit \
     pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge \
     pre-push pre-receive update post-receive post-update pre-auto-gc post-rewrite \
-    sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
+    reference-transaction sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
 /// Relayed only if the user has them: their mere presence changes or slows what git does.
 const RARE_HOOKS: [&str; 3] = ["push-to-checkout", "proc-receive", "post-index-change"];
 
@@ -40,22 +61,22 @@ struct Relayed {
 }
 
 impl Repo {
-    /// The file that git runs for a ref transaction in this worktree. Starts no process.
-    pub fn transaction_hook(&self) -> PathBuf {
+    /// The file that git runs for this hook in this worktree. Starts no process.
+    pub fn hook_file(&self, hook: Hook) -> PathBuf {
         let folder = match self.setting(KEY) {
             Some(path) => self.git().dir().join(path),
             None => self.common_dir().join("hooks"),
         };
-        folder.join(HOOK)
+        folder.join(hook.name())
     }
 
-    pub fn runs_gate(&self) -> bool {
-        let hook = self.transaction_hook();
+    pub fn runs_gate(&self, hook: Hook) -> bool {
+        let hook = self.hook_file(hook);
         is_ours(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
     }
 
-    /// `program` is this binary. The hook falls back on `target` if `artel/target` is lost.
-    pub fn install_gate(&self, program: &Path, target: &str) -> Result<()> {
+    /// `program` is this binary. A clone's hook falls back on `target` if `artel/target` is lost.
+    pub fn install_gate(&self, hook: Hook, program: &Path, target: &str) -> Result<()> {
         let (program, target) = (quote(&program.to_string_lossy())?, quote(target)?);
         let script = |common: &str, theirs: &str| {
             let values = [
@@ -70,23 +91,31 @@ impl Repo {
                 let place = places.find(|(place, _)| line.contains(place));
                 place.map_or(line.into(), |(place, value)| line.replace(&place, value))
             };
-            SCRIPT.split_inclusive('\n').map(fill).collect::<String>()
+            hook.script().split_inclusive('\n').map(fill).collect::<String>()
         };
         match self.to_relay()? {
             Some(relayed) => {
-                self.relay(&relayed, &script("../..", &quote(&relayed.folder)?))?;
-                self.restore_hook()
+                self.relay(hook, &relayed, &script("../..", &quote(&relayed.folder)?))?;
+                self.restore_hook(hook)
             }
             None => {
-                self.replace_hook(&script("..", &format!("$common/{ASIDE}")))?;
+                self.replace_hook(hook, &script("..", &format!("$common/{ASIDE}")))?;
                 self.end_relay()
             }
         }
     }
 
-    pub fn uninstall_gate(&self) -> Result<()> {
-        self.restore_hook()?;
-        self.end_relay()
+    pub fn uninstall_gate(&self, hook: Hook) -> Result<()> {
+        self.restore_hook(hook)?;
+        let relay = self.common_dir().join(RELAY);
+        let other = if hook == Hook::InClone { Hook::OnServer } else { Hook::InClone };
+        match self.relayed()? {
+            // A bare repository with worktrees can hold both gates.
+            Some(relayed) if is_ours(&relay.join(other.name())) => {
+                self.pass_on(&relayed, hook.name())
+            }
+            _ => self.end_relay(),
+        }
     }
 
     /// `None` if git uses the clone's own folder.
@@ -115,17 +144,23 @@ impl Repo {
         file.exists().then(|| yaml::decode(&fs::read(&file)?)).transpose()
     }
 
-    fn relay(&self, relayed: &Relayed, script: &str) -> Result<()> {
+    fn relay(&self, hook: Hook, relayed: &Relayed, script: &str) -> Result<()> {
         let (relay, theirs) = (self.common_dir().join(RELAY), self.home().join(&relayed.folder));
         write(&self.common_dir().join(RELAYED), &yaml::encode(relayed)?, 0o644)?;
         let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
         for name in USUAL_HOOKS.split_whitespace().chain(rare) {
-            let hook = quote(&format!("{}/{name}", relayed.folder))?;
-            let text = format!("#!/bin/sh\n[ -x {hook} ] || exit 0\nexec {hook} \"$@\"\n");
-            write(&relay.join(name), &text, 0o755)?;
+            if !is_ours(&relay.join(name)) {
+                self.pass_on(relayed, name)?;
+            }
         }
-        write(&relay.join(HOOK), script, 0o755)?;
+        write(&relay.join(hook.name()), script, 0o755)?;
         self.git().run(["config", "--local", "--replace-all", KEY]).arg(relay).run()
+    }
+
+    fn pass_on(&self, relayed: &Relayed, name: &str) -> Result<()> {
+        let hook = quote(&format!("{}/{name}", relayed.folder))?;
+        let text = format!("#!/bin/sh\n[ -x {hook} ] || exit 0\nexec {hook} \"$@\"\n");
+        write(&self.common_dir().join(RELAY).join(name), &text, 0o755)
     }
 
     /// A `core.hooksPath` that the user has set since is left as it is.
@@ -151,14 +186,18 @@ impl Repo {
 
     /// The user's hook keeps its name and its depth, and finds links to its neighbours, since hook
     /// managers go by all three.
-    fn replace_hook(&self, script: &str) -> Result<()> {
+    fn replace_hook(&self, hook: Hook, script: &str) -> Result<()> {
         let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
-        let (hook, kept) = (own.join(HOOK), aside.join(HOOK));
+        let name = hook.name();
+        let (hook, kept) = (own.join(name), aside.join(name));
+        if is_link_back(&kept) {
+            fs::remove_file(&kept)?;
+        }
         if is_there(&hook) && !is_ours(&hook) {
             fs::create_dir_all(&aside)?;
             if is_there(&kept) {
                 // The user replaced the gate with a newer hook. The older one is still theirs.
-                let mut spares = (1..).map(|nth| aside.join(format!("{HOOK}.older-{nth}")));
+                let mut spares = (1..).map(|nth| aside.join(format!("{name}.older-{nth}")));
                 fs::rename(&kept, spares.find(|spare| !is_there(spare)).unwrap_or_default())?;
             }
             fs::rename(&hook, &kept)?;
@@ -167,7 +206,7 @@ impl Repo {
         if is_there(&kept) {
             for neighbour in fs::read_dir(&own)? {
                 let name = neighbour?.file_name();
-                if !is_there(&aside.join(&name)) {
+                if !is_there(&aside.join(&name)) && !is_ours(&own.join(&name)) {
                     symlink(Path::new("../hooks").join(&name), aside.join(&name))?;
                 }
             }
@@ -175,26 +214,31 @@ impl Repo {
         Ok(())
     }
 
-    fn restore_hook(&self) -> Result<()> {
+    fn restore_hook(&self, hook: Hook) -> Result<()> {
         let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
-        let (hook, kept) = (own.join(HOOK), aside.join(HOOK));
+        let (hook, kept) = (own.join(hook.name()), aside.join(hook.name()));
         if is_ours(&hook) {
             fs::remove_file(&hook)?;
         }
-        if is_there(&kept) && !is_there(&hook) {
+        if is_there(&kept) && !is_there(&hook) && !is_link_back(&kept) {
             fs::rename(&kept, &hook)?;
         }
         for link in fs::read_dir(&aside).into_iter().flatten() {
-            let link = link?;
-            let ours = Path::new("../hooks").join(link.file_name());
-            if fs::read_link(link.path()).is_ok_and(|to| to == ours) {
-                fs::remove_file(link.path())?;
+            let link = link?.path();
+            if is_link_back(&link) {
+                fs::remove_file(link)?;
             }
         }
         // It stays if it still holds a hook of the user's.
         fs::remove_dir(aside).ok();
         Ok(())
     }
+}
+
+/// Whether this is one of the links that a hook set aside has to its former neighbours.
+fn is_link_back(link: &Path) -> bool {
+    let ours = Path::new("../hooks").join(link.file_name().unwrap_or_default());
+    fs::read_link(link).is_ok_and(|to| to == ours)
 }
 
 fn is_ours(hook: &Path) -> bool {

@@ -46,15 +46,23 @@ fn check(cx: &Context, checked: &mut Checked) -> Result<()> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let board = cx.store.board_at(tip.as_ref())?;
     let mut files = BTreeMap::new();
-    for (path, entry) in tip.map_or(Ok(Vec::new()), |tip| cx.git().files(&tip, ""))? {
+    for (path, entry) in tip.as_ref().map_or(Ok(Vec::new()), |tip| cx.git().files(tip, ""))? {
         files.insert(path, cx.store.repo.blob(&entry.id, MAX_RECORD_BYTES as u64)?);
     }
     let soundness = board.soundness(&files)?;
     (checked.tasks, checked.faults) = (soundness.cards.len(), soundness.faults);
     let passed: Vec<&Card> = soundness.cards.values().filter(|card| card.has_passed()).collect();
     checked.faults.extend(evidence_faults(cx, &board, &passed)?);
+    checked.faults.extend(signature_faults(cx, &board, tip.as_ref())?);
     checked.around_gate = around_gate(cx, &board, &passed)?;
     Ok(())
+}
+
+fn signature_faults(cx: &Context, board: &Board, tip: Option<&Oid>) -> Result<Vec<String>> {
+    let store = &cx.store;
+    let mut results = Vec::from_iter(tip.map(|tip| store.vet_board(None, tip)));
+    results.extend(store.own_refs()?.iter().map(|(name, tip)| store.vet_own_ref(board, name, tip)));
+    Ok(results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect())
 }
 
 fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<String>> {
@@ -104,7 +112,7 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
 fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arrival>> {
     let (git, config) = (cx.git(), board.config()?);
     let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };
-    let allowed = allowed_commits(cx, board)?;
+    let allowed = allowed_commits(&cx.store, board)?;
     let mut trusted = cx.passed_tips();
     trusted.extend(board.ledger()?.landed.clone());
     let work = Unlanded::find(cx, board, &trusted)?;
@@ -123,7 +131,7 @@ fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arri
         }
     }
     commits.retain(|commit| !merged.contains(commit));
-    drop_allowed_trees(cx, board, &mut commits)?;
+    drop_allowed_trees(&cx.store, board, &mut commits)?;
     let is_accepted = |commit: &Oid| {
         Ok(merged.contains(commit) || git.commits_since([commit], &allowed)?.is_empty())
     };

@@ -2,7 +2,10 @@
 
 use crate::{
     board::ids::Oid,
-    git::{Repo, hooks::write},
+    git::{
+        Repo,
+        hooks::{Hook, write},
+    },
     ops::Context,
     process::lock::Lock,
     refuse,
@@ -20,16 +23,18 @@ pub struct Gate {
     pub on: bool,
     /// The file that git runs, or would run.
     pub hook: PathBuf,
+    #[serde(skip)]
+    pub kind: Hook,
 }
 
 impl Gate {
-    fn of(repo: &Repo) -> Gate {
-        Gate { on: repo.runs_gate(), hook: repo.transaction_hook() }
+    pub fn of(repo: &Repo, kind: Hook) -> Gate {
+        Gate { on: repo.runs_gate(kind), hook: repo.hook_file(kind), kind }
     }
 }
 
 pub fn status(cx: &Context) -> Gate {
-    Gate::of(&cx.store.repo)
+    Gate::of(&cx.store.repo, Hook::InClone)
 }
 
 pub fn install(cx: &Context) -> Result<Gate> {
@@ -39,12 +44,12 @@ pub fn install(cx: &Context) -> Result<Gate> {
     if let Some(tip) = target.tip.filter(|_| cx.passed_tips().is_empty()) {
         cx.remember_passed(&tip)?;
     }
-    cx.store.repo.install_gate(&std::env::current_exe()?, &target.branch)?;
-    Ok(Gate::of(&Repo::discover(&cx.dir)?))
+    cx.store.repo.install_gate(Hook::InClone, &std::env::current_exe()?, &target.branch)?;
+    Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
 }
 
 /// Needs no board, since it is the way out when the board cannot be read.
-pub fn uninstall(cx: &Context) -> Result<Gate> {
+pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     let me = &cx.me;
     if !me.is_owner() {
         refuse!(
@@ -54,8 +59,8 @@ pub fn uninstall(cx: &Context) -> Result<Gate> {
         );
     }
     let _lock = Lock::take(&cx.store.local().join("locks/hooks"))?;
-    cx.store.repo.uninstall_gate()?;
-    Ok(Gate::of(&Repo::discover(&cx.dir)?))
+    cx.store.repo.uninstall_gate(hook)?;
+    Ok(Gate::of(&Repo::discover(&cx.dir)?, hook))
 }
 
 impl Context {

@@ -2,17 +2,19 @@
 
 pub mod fsck;
 pub mod hooks;
+pub mod server;
 mod work;
 
 use super::Context;
 use crate::{
     board::{
         Board,
-        gate::{Allowance, Move},
+        gate::{Allowance, Arrival, Move},
         ids::Oid,
         refusal::{Kind, Refusal},
     },
     git::refs::branch_ref,
+    store::Store,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -55,17 +57,24 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     // The old value that git hands a hook is often zero.
     let old = cx.store.repo.tip(name)?;
     let admit = |change| board.admit(&cx.me, &change, config.strict);
+    let traced = |new| {
+        measure(&cx.store, &board, old.as_ref(), new, cx.passed_tips(), |commits, trusted| {
+            let is_accepted =
+                |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
+            Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
+        })
+    };
     match attempt {
         Attempt::Update(new) if new.is_zero() => admit(Move::Delete),
         Attempt::Update(new) => {
-            admit(measure(cx, &board, old.as_ref(), new)?)?;
+            admit(traced(new)?)?;
             cx.remember_passed(new)
         }
         Attempt::Merge(heads) => heads.iter().try_for_each(|head| {
             if old.as_ref().map_or(Ok(false), |old| cx.git().contains(old, head))? {
                 return Ok(());
             }
-            admit(match measure(cx, &board, old.as_ref(), head)? {
+            admit(match traced(head)? {
                 Move::To { tip, arrivals, .. } => Move::To { tip, rewinds: false, arrivals },
                 change => change,
             })
@@ -73,34 +82,40 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     }
 }
 
-/// What moving the target from `old` to `new` would do.
-fn measure(cx: &Context, board: &Board, old: Option<&Oid>, new: &Oid) -> Result<Move> {
-    let (git, landed) = (cx.git(), board.ledger()?.landed.clone());
+/// What moving the target from `old` to `new` would do. `trace` gets the arriving commits, and all
+/// that is trusted: what the board vouches for, beside `trusted`.
+fn measure(
+    store: &Store,
+    board: &Board,
+    old: Option<&Oid>,
+    new: &Oid,
+    mut trusted: Vec<Oid>,
+    trace: impl FnOnce(Vec<Oid>, &[Oid]) -> Result<Vec<Arrival>>,
+) -> Result<Move> {
+    let git = store.repo.git();
+    let landed = board.ledger()?.landed.clone().filter(|tip| store.repo.commit(tip).is_ok());
     let rewinds = !old.map_or(Ok(true), |old| git.contains(new, old))?;
     if !rewinds && landed.as_ref().map_or(Ok(false), |landed| git.contains(landed, new))? {
         return Ok(Move::CatchUp);
     }
-    let mut trusted = cx.passed_tips();
-    trusted.extend(old.cloned().into_iter().chain(landed).chain(allowed_commits(cx, board)?));
+    trusted.extend(old.cloned().into_iter().chain(landed).chain(allowed_commits(store, board)?));
     let mut commits = git.commits_since([new], &trusted)?;
-    drop_allowed_trees(cx, board, &mut commits)?;
-    let is_accepted = |commit: &Oid| Ok(git.commits_since([commit], &trusted)?.is_empty());
-    let arrivals = Unlanded::find(cx, board, &trusted)?.trace(commits, &is_accepted)?;
-    Ok(Move::To { tip: new.clone(), rewinds, arrivals })
+    drop_allowed_trees(store, board, &mut commits)?;
+    Ok(Move::To { tip: new.clone(), rewinds, arrivals: trace(commits, &trusted)? })
 }
 
-/// Those that this clone has.
-fn allowed_commits(cx: &Context, board: &Board) -> Result<Vec<Oid>> {
+/// Those that this repository has.
+fn allowed_commits(store: &Store, board: &Board) -> Result<Vec<Oid>> {
     let allowances = board.allowances()?;
     let commits = allowances.iter().map(|allowed| allowed.commit.clone());
-    Ok(commits.filter(|commit| cx.store.repo.commit(commit).is_ok()).collect())
+    Ok(commits.filter(|commit| store.repo.commit(commit).is_ok()).collect())
 }
 
-fn drop_allowed_trees(cx: &Context, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
+fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
     let allowances = board.allowances()?;
     let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
     if !allowances.is_empty() {
-        commits.retain(|id| !cx.store.repo.commit(id).is_ok_and(|commit| is_allowed(commit.tree)));
+        commits.retain(|id| !store.repo.commit(id).is_ok_and(|commit| is_allowed(commit.tree)));
     }
     Ok(())
 }

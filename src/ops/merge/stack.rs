@@ -75,6 +75,7 @@ pub fn combine(
         by: &cx.me,
         at: cx.store.clock.now(),
         message: format!("{subject}\n"),
+        key: cx.store.signing_key(&cx.me)?,
     })?;
     batch.write()?;
     Ok(Ok(merge))

@@ -22,6 +22,7 @@ use crate::{
     },
     ring::{
         next::{Action, Desk, Gap, Job},
+        permitted::permitted,
         question::{Asked, Ballot},
         watch::{Duty, Watch, beat_interval},
     },
@@ -217,6 +218,11 @@ impl Night {
                     &board,
                 );
                 if !events.is_empty() {
+                    let (by, paths) =
+                        (&self.script.crew[nth].name, board.changed_since(&self.board));
+                    if let Err(error) = permitted(&self.board, &board, by, &paths) {
+                        panic!("seed {}: {events:?} is not permitted: {error}", self.script.seed);
+                    }
                     (self.board, self.last_commit) = (board, self.minute);
                 }
                 Some(result)

@@ -6,7 +6,7 @@ use crate::{
         Board,
         ids::{Name, Oid},
         journal::Event,
-        refusal::Kind,
+        refusal::{Kind, Refusal},
         sharing::ref_name,
     },
     git::refs::branch_ref,
@@ -25,19 +25,25 @@ const SLOWEST_POLL: Duration = Duration::from_secs(20);
 pub struct Arrival {
     /// The ref's name in a clone, such as `refs/artel/board`.
     pub name: String,
-    pub old: Option<Oid>,
     pub new: Oid,
 }
 
 impl Store {
-    /// The one door for fetched commits: no local ref moves to one until this has passed them all.
-    /// `board` is the fetched board, or ours if the remote's is no newer.
-    fn vet(&self, _board: &Board, arrivals: &[Arrival]) -> Result<()> {
-        for Arrival { name, old, new } in arrivals {
-            tracing::debug!("{name} arrives at {new}, from {old:?}");
-            self.repo.commit(new)?;
+    /// A session's ref that fails the checks holds up no other. The clone that has the name moves
+    /// past it, keeping its own records, so that its pushes are fast-forwards again.
+    fn pass_over(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+        let Arrival { name, new } = arrival;
+        if is_away || self.signing_key(by).is_err() {
+            return self.repo.git().set_refs(&[(seen(key), self.repo.tip(name)?)]);
         }
-        Ok(())
+        let (operation, text) = match key.starts_with("beats/") {
+            true => ("beat".into(), self.clock.now().to_string()),
+            false => ("unite".into(), format!("{} is set aside", new.short())),
+        };
+        let event = Event { operation, task: None, text };
+        self.advance_under(self.lock_ref(name)?, name, by, |write| {
+            write.commit(&[], Some(new), &event, &[])
+        })
     }
 
     /// Brings in what the remote has. Like all that follows, it does nothing on a board not shared.
@@ -136,27 +142,41 @@ impl Store {
                 Some(_) => format!("the board on {remote} ({at}) has diverged from ours ({has})"),
             }));
         }
+        if ours == Some(theirs) {
+            return self.accept_own_refs(link, &board, tips);
+        }
+        self.vet_board(ours, theirs).map_err(|error| match Refusal::of(&error).kind {
+            Kind::Refused => broken(format!("on {remote}, {error:#}")),
+            _ => error,
+        })?;
         self.accept_own_refs(link, &board, tips)?;
-        if ours != Some(theirs) {
-            self.move_ref(BOARD_REF, ours, theirs, lock)?;
+        self.move_ref(BOARD_REF, ours, theirs, lock)?;
+        if ours.is_some() && self.board_at(ours)?.config()?.signers != board.config()?.signers {
+            self.countersign(&board)?;
         }
         Ok(())
     }
 
-    /// Vets all that has arrived, the board too, and follows it with the sessions' refs.
+    /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
     pub(super) fn accept_own_refs(&self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
         let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
             let old = tips.ours.get(key).cloned();
             if !old.as_ref().map_or(Ok(false), |old| self.repo.git().contains(old, new))? {
                 keys.push(key);
-                arrivals.push(Arrival { name: ref_name(None, key), old, new: new.clone() });
+                arrivals.push(Arrival { name: ref_name(None, key), new: new.clone() });
             }
         }
-        self.vet(board, &arrivals)?;
         for (key, arrival) in keys.into_iter().zip(&arrivals) {
-            if let Some(name) = writer(key) {
-                self.follow_own_ref(key, &name, arrival, board.is_elsewhere(&name, &link.clone)?)?;
+            let Some(by) = writer(key) else { continue };
+            let (Arrival { name, new }, is_away) = (arrival, board.is_elsewhere(&by, &link.clone)?);
+            match self.repo.commit(new).and_then(|_| self.vet_own_ref(board, name, new)) {
+                Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
+                Err(error) if error.is::<Refusal>() => {
+                    tracing::warn!("{name} is not taken in: {error:#}");
+                    self.pass_over(key, &by, arrival, is_away)?
+                }
+                Err(error) => return Err(error),
             }
         }
         Ok(())
@@ -166,7 +186,7 @@ impl Store {
     /// one that has the name lays its changes over the remote's line, and the other
     /// sets its own aside.
     fn follow_own_ref(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
-        let (git, Arrival { name, new, .. }) = (self.repo.git(), arrival);
+        let (git, Arrival { name, new }) = (self.repo.git(), arrival);
         self.advance_under(self.lock_ref(name)?, name, by, |write| {
             let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
             if git.contains(new, &ours)? || key.starts_with("beats/") {

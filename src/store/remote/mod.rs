@@ -203,7 +203,7 @@ impl Store {
     }
 }
 
-const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
+pub(super) const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
 
 /// The session whose ref this key names.
 fn writer(key: &str) -> Option<Name> {

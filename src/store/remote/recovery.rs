@@ -39,7 +39,9 @@ impl Store {
         let (Some(ours), theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD)) else {
             return Ok(None);
         };
-        if theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
+        // A board with a commit that the checks refuse has diverged too, and cannot be kept.
+        let vetted = theirs.map_or(Ok(()), |theirs| self.vet_board(Some(ours), theirs));
+        if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
         if self.board_at(Some(ours))?.sharing()?.is_none() {
@@ -49,7 +51,7 @@ impl Store {
         }
         let side = side.filter(|_| theirs.is_some()).unwrap_or(Side::Ours);
         let (winner, loser) = match (side, theirs) {
-            (Side::Theirs, Some(theirs)) => (theirs, Some(ours)),
+            (Side::Theirs, Some(theirs)) => vetted.map(|()| (theirs, Some(ours)))?,
             _ => (ours, theirs),
         };
         theirs.map(|theirs| self.board_at(Some(theirs))).transpose()?;

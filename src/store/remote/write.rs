@@ -55,6 +55,7 @@ impl Store {
 
     /// Writes the objects of a rule's changes. No ref moves.
     pub(super) fn commit_board(&self, by: &Name, old: Option<&Oid>, board: &Board) -> Result<Oid> {
+        self.vet_write(old, board, by)?;
         let mut write = self.draft(by, old.cloned());
         write.commit_records(board)?;
         write.finish()
