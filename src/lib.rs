@@ -7,6 +7,7 @@ pub mod cli;
 pub mod discussion;
 pub mod git;
 pub mod harness;
+pub mod mcp;
 pub mod mutation;
 pub mod ops;
 pub mod process;

@@ -8,6 +8,7 @@ mod input;
 mod job;
 mod judging;
 pub mod manual;
+mod mcp;
 mod planning;
 mod probe;
 mod reading;

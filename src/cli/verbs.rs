@@ -65,6 +65,7 @@ verbs! {
     Beat(ring::Beat),
     Tick(ring::Tick),
     Sync(super::sync::Sync),
+    Mcp(super::mcp::Mcp),
     Demo(demo::Demo),
     Hooks(super::gate::Hooks),
     Allow(super::gate::Allow),

@@ -19,6 +19,7 @@ pub mod read;
 pub mod replay;
 pub mod ring;
 pub mod run;
+pub mod seat;
 pub mod setup;
 pub mod signers;
 pub mod status;

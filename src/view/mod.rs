@@ -109,3 +109,10 @@ impl Render for Failure {
         Some(self.0.clone())
     }
 }
+
+/// An error as text, for a front end that has no other format.
+impl From<anyhow::Error> for Printed {
+    fn from(error: anyhow::Error) -> Printed {
+        Reply::of(Err::<Reply, _>(error)).print(Format::Text)
+    }
+}

@@ -13,6 +13,7 @@ mod hooks;
 mod input;
 mod launching;
 mod manual;
+mod mcp;
 mod merging;
 mod pace;
 mod planning;
