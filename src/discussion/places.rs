@@ -1,6 +1,6 @@
-//! Who may take which place in a phase, and what happens when the last one is filled.
+//! Who may take which place in a phase: reserving one, and filling it.
 
-use super::state::{Discussion, PROPOSERS, Paper, Phase, Place, ROUNDS, USABLE};
+use super::state::{Discussion, PROPOSERS, Phase, Place, ROUNDS};
 use crate::{
     board::{
         Board,
@@ -14,7 +14,6 @@ use crate::{
 };
 use anyhow::Result;
 use jiff::Timestamp;
-use serde::{Serialize, de::DeserializeOwned};
 
 /// Fetches a participant's own records.
 pub type Shelves<'a> = &'a dyn Fn(&Name) -> Result<Records>;
@@ -178,58 +177,6 @@ impl Discussion {
     fn take(&mut self, place: Place, lapse: Lapse) {
         self.places.retain(|other| other.by != place.by && lapse.keeps(other));
         self.places.push(place);
-    }
-
-    /// Opens every sealed file of the phase, in the order of handing in.
-    fn unseal<T>(&self, shelves: Shelves) -> Result<Result<Vec<Paper<T>>, Place>>
-    where
-        T: Clone + Serialize + DeserializeOwned + 'static,
-    {
-        let mut papers = Vec::new();
-        for place in &self.places {
-            match place
-                .seal
-                .as_ref()
-                .map(|seal| shelves(&place.by)?.unseal(seal))
-                .transpose()?
-                .flatten()
-            {
-                Some(paper) => papers.push(paper),
-                None => return Ok(Err(place.clone())),
-            }
-        }
-        Ok(Ok(papers))
-    }
-
-    /// Reveals the phase's files and names the next phase; or names a place whose file is missing.
-    fn close(&mut self, shelves: Shelves) -> Result<Result<Phase, Place>> {
-        Ok(match self.phase {
-            Phase::Propose => self.unseal(shelves)?.map(|candidates| {
-                self.authors.extend(self.places.iter().map(|place| place.by.clone()));
-                self.candidates = candidates;
-                Phase::Cluster
-            }),
-            Phase::Cluster => self.unseal(shelves)?.map(|mut papers| {
-                self.clustering = papers.pop();
-                if self.groups().len() > 1 { Phase::Audit } else { Phase::Respec }
-            }),
-            _ => self.unseal(shelves)?.map(|audits| {
-                let angles = self.places.iter().filter_map(|place| place.angle.clone());
-                self.rounds.push(angles.zip(audits).collect());
-                self.phase = Phase::Decide;
-                self.after_audits()
-            }),
-        })
-    }
-
-    fn after_audits(&self) -> Phase {
-        let all_blocked = (1..=self.options()).all(|number| !self.blocks(number).is_empty());
-        let is_unusable = self.findings(1).iter().any(|(_, finding)| finding.score < USABLE);
-        match self.subject {
-            None if all_blocked => Phase::Respec,
-            Some(_) if (all_blocked || is_unusable) && self.rounds.len() < ROUNDS => Phase::Revise,
-            _ => Phase::Decide,
-        }
     }
 }
 

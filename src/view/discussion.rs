@@ -133,6 +133,9 @@ impl Overview {
         page.line("");
         page.line(format!("{}: {}", option.name, option.title));
         option.group.iter().for_each(|group| page.line(format!("  group: {group}")));
+        if let Some(candidate) = &option.candidate {
+            page.line(format!("  stops fitting when: {}", candidate.stops_fitting_when.join("; ")));
+        }
         option.blocks.iter().for_each(|block| page.line(format!("  hard block by {block}")));
         for (angle, finding) in
             self.angles.iter().filter_map(|angle| Some((angle, option.audits.get(angle)?)))

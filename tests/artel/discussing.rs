@@ -8,7 +8,7 @@ use serde_json::json;
 use std::{fs, path::Path, time::Duration};
 
 pub const OPEN: &str = "open csv --spec spec.md --angle security --angle cost=cost.md";
-const STEPS: [&str; 6] = [
+pub const STEPS: [&str; 6] = [
     "propose csv candidate-1.md --as ann",
     "propose csv candidate-2.md --as bob",
     "propose csv candidate-3.md --as cyd",

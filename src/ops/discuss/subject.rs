@@ -110,6 +110,8 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
 }
 
 fn code(cx: &Context, task: Option<TaskId>, commit: Oid, base: Option<Oid>) -> Result<Code> {
+    // The diff goes onto the board, and so to the remote of a shared one.
+    cx.store.require_publishable(&commit)?;
     let patch = cx.git().patch_for_review(base.as_ref(), &commit)?;
     Code::of(task, commit, base, &patch)
 }

@@ -1,6 +1,7 @@
 //! One board in several clones, through a bare repository whose connection the tests can cut.
 
 mod binding;
+mod discussing;
 mod outage;
 mod privacy;
 mod racing;
