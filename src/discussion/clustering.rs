@@ -106,7 +106,7 @@ pub fn read(text: &str, candidates: &[&Candidate], author: &Name) -> Result<Vec<
 /// The groups are the outermost headings, once any title above them is set aside.
 fn group_starts(lines: &[Line]) -> Vec<usize> {
     let level = |line: &Line| match line.shape {
-        _ if label(line, &[Field::Members, Field::Differences]).is_some() => None,
+        _ if is_detail(line) => None,
         Shape::Heading(level) => Some(level),
         Shape::Bold => Some(7),
         Shape::Text if is_tagged(line) => Some(7),
@@ -129,6 +129,14 @@ fn group_starts(lines: &[Line]) -> Vec<usize> {
         }
     }
     Vec::new()
+}
+
+/// "Mechanism" is a part of a group, but "## Mechanism 1: a queue" is a group.
+fn is_detail(line: &Line) -> bool {
+    label(line, &[Field::Members, Field::Differences]).is_some_and(|(_, value)| {
+        !line.is_heading()
+            || (value.is_empty() && !line.text.contains(|c: char| c.is_ascii_digit()))
+    })
 }
 
 fn is_tagged(line: &Line) -> bool {
@@ -184,7 +192,7 @@ fn check_neutral(line: &Line, theirs: &str, faults: &mut Faults) {
             line.number,
             format!("{text} names a winner; only group the candidates, and keep their differences"),
         );
-    } else if heading.is_some() || says(blend) {
+    } else if (heading.is_some() && mentioned(&line.text).is_empty()) || says(blend) {
         faults.rule(
             line.number,
             format!("{text} adds a new idea; only group the candidates as they are"),

@@ -81,5 +81,12 @@ pub fn label<'a>(line: &'a Line, fields: &[Field]) -> Option<(Field, &'a str)> {
         };
         fits.then_some((field, value))
     });
-    unmarked.or_else(|| Some((named(text)?, "")))
+    // A heading may also run on into its value: "## Fails when the disk is full".
+    let runs_on = || {
+        let spaces = text.match_indices(' ').take(4).filter(|_| line.is_heading());
+        let mut heads =
+            spaces.map(|(at, _)| at).filter(|at| pattern!(r"\pL \pL").is_match(&text[..*at]));
+        heads.find_map(|at| Some((named(&text[..at])?, text[at..].trim())))
+    };
+    unmarked.or_else(|| Some((named(text)?, ""))).or_else(runs_on)
 }

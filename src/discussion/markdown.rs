@@ -1,5 +1,6 @@
 //! Markdown as a flat list of numbered lines. The only module that names `pulldown_cmark`.
 
+use crate::board::pattern::pattern;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use unicode_normalization::UnicodeNormalization;
 
@@ -38,8 +39,9 @@ impl Line {
     }
 }
 
-/// One spelling of line ends, spaces and accents, and no indentation that every line shares.
+/// One spelling of line ends, spaces and accents; no colours, and no indentation that all share.
 pub fn clean(text: &str) -> String {
+    let text = pattern!(r"\x1b\[[0-9;]*m").replace_all(text, "");
     let text: String = text.nfc().filter(|c| !matches!(c, '\u{feff}' | '\u{200b}')).collect();
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();

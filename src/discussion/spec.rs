@@ -123,7 +123,9 @@ impl Spec {
 /// A few plain words above everything else are a title.
 fn drop_title(lines: &mut Vec<Line>) {
     let plain = |line: &&Line| matches!(line.shape, Shape::Text | Shape::Bold);
-    let is_title = |line: &Line| words(&line.text).len() <= 12 && !forbids(&line.text, false);
+    let is_title = |line: &Line| {
+        words(&line.text).len() <= 12 && !line.text.ends_with('.') && !forbids(&line.text, false)
+    };
     lines.drain(..lines.iter().take_while(|line| plain(line) && is_title(line)).count());
 }
 

@@ -13,6 +13,7 @@ fn spellings(text: &str) -> Vec<String> {
         text.replace('\n', "\r\n"),
         format!("\u{feff}{text}"),
         text.nfd().collect(),
+        text.lines().flat_map(|line| ["\x1b[1m", line, "\x1b[0m\n"]).collect(),
         format!("```markdown\n{text}```\n"),
         format!("Here is my answer:\n\n~~~\n{text}~~~\nI hope that it helps.\n"),
         format!("A title\n\n{text}"),
@@ -146,4 +147,21 @@ fn a_score_may_be_dressed_or_explained() {
             "{score}"
         );
     }
+}
+
+#[test]
+fn a_group_may_be_named_after_its_mechanism() {
+    for text in [
+        "## Mechanism: later (candidate-1, candidate-3)\n## Hybrid (candidate-2)",
+        "## Cơ chế chạy nền\n- candidate-1\n- candidate-3\n## Mechanism 2\n- candidate-2",
+    ] {
+        assert_eq!(groups(text).unwrap_or_else(|error| panic!("{error}")).len(), 2);
+    }
+}
+
+#[test]
+fn no_words_are_lost_to_a_heading_or_taken_for_a_title() {
+    let text = edited("candidate-1", "## Fails when", "## Fails when the disk is full");
+    assert_eq!(candidate(&text).unwrap().fails_when[0], "the disk is full");
+    assert_eq!(Angle::read(name("cost"), "No new bills.\n- No hires.").unwrap().lines.len(), 2);
 }
