@@ -2,6 +2,7 @@
 //! `docs/benchmarks.md` has the method and the figures.
 
 mod crowd;
+mod hook;
 mod latency;
 mod night;
 mod scratch;
@@ -11,6 +12,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("small", latency::small),
     ("scale", latency::scale),
     ("peer", latency::peer),
+    ("hook", hook::hook),
     ("wait", night::wait),
     ("beats", night::beats),
     ("sessions", crowd::sessions),

@@ -7,6 +7,7 @@ pub mod card;
 mod claiming;
 pub mod config;
 pub mod crew;
+mod editing;
 pub mod evidence;
 pub mod gate;
 pub mod ids;

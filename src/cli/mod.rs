@@ -1,9 +1,11 @@
 //! The command line: parse, call one operation, render.
 
+mod agents;
 mod crew;
 mod demo;
 mod discuss;
 mod gate;
+mod hook;
 mod input;
 mod job;
 mod judging;
@@ -130,6 +132,10 @@ trait Run {
 }
 
 pub fn main() -> ExitCode {
+    hook::intercept(parse_and_run)
+}
+
+fn parse_and_run() -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     let printed = match Cli::try_parse() {
         Ok(cli) => {
@@ -149,7 +155,10 @@ pub fn main() -> ExitCode {
             ))
             .print(Format::Json)
         }
-        Err(error) => error.exit(),
+        Err(error) => {
+            error.print().ok();
+            return ExitCode::from(if error.use_stderr() { Kind::Usage as u8 } else { 0 });
+        }
     };
     printed.emit();
     ExitCode::from(printed.code)

@@ -21,6 +21,7 @@ pub const DIALECT: Dialect = Dialect {
     files,
     conversation_variable: Some("CLAUDE_CODE_SESSION_ID"),
     origin_variable: Some("CLAUDE_PROJECT_DIR"),
+    admits_folders: true,
     advice: "a session's permission dialogs are refused, so open each window with what its work \
              needs, such as: claude --permission-mode acceptEdits --allowedTools Bash",
 };

@@ -20,8 +20,9 @@ pub const DIALECT: Dialect = Dialect {
     files,
     conversation_variable: Some("CODEX_THREAD_ID"),
     origin_variable: None,
-    advice: "Codex skips these hooks until you trust them once, in /hooks; its sandbox must also be \
-             let write to the git directory and the session's tree, with --add-dir",
+    admits_folders: false,
+    advice: "Codex skips these hooks until you trust them once, in /hooks; in its sandbox, a window \
+             needs --add-dir for the git directory and for the session's tree",
 };
 
 const GUARDED: &str = "Bash|apply_patch|request_user_input";

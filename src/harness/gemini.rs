@@ -21,6 +21,7 @@ pub const DIALECT: Dialect = Dialect {
     files,
     conversation_variable: None,
     origin_variable: None,
+    admits_folders: false,
     advice: "no hook can close Gemini's dialogs, so trust the folder and open each window with an \
              --approval-mode that asks nothing; one in the main checkout also needs \
              --include-directories for the session's tree",

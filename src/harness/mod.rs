@@ -43,6 +43,8 @@ pub struct Dialect {
     pub conversation_variable: Option<&'static str>,
     /// Holds the folder in which the window was opened, where a payload's `cwd` follows `cd`.
     origin_variable: Option<&'static str>,
+    /// Whether an answer to a dialog can add a folder to those that the window works in.
+    pub admits_folders: bool,
     /// What the owner still has to do in the client after `setup`.
     pub advice: &'static str,
 }

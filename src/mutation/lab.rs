@@ -91,7 +91,7 @@ impl Lab {
         })
     }
 
-    pub(super) fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
+    pub fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
         self.reset(commit)?;
         self.is_clean = false;
         let checked = self.run(command, self.workshop.config.check_timeout.0)?;

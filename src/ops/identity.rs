@@ -1,8 +1,13 @@
-//! Who is speaking: `--as`, else `ARTEL_SESSION`, else the worktree's session, else the owner.
+//! Who is speaking: `--as`, else `ARTEL_SESSION`, else the session of this agent window or worktree,
+//! else the owner.
 
-use crate::{board::ids::Name, git::Repo, process::launch::LAUNCHED, refuse};
+use super::window::Window;
+use crate::{
+    board::ids::Name, git::Repo, harness::Client, process::launch::LAUNCHED, refuse,
+    store::local_folder,
+};
 use anyhow::{Context, Result};
-use std::{env, fs, io::ErrorKind};
+use std::{env, fs, io::ErrorKind, path::Path};
 
 /// What agent clients set in the shells that they run.
 pub(super) const AGENT_VARIABLES: &[&str] =
@@ -15,6 +20,7 @@ pub(super) const WINDOW_VARIABLES: &[&str] = &[
     "TERM_SESSION_ID",
     "WEZTERM_PANE",
     "KITTY_WINDOW_ID",
+    "CLAUDE_CODE_SESSION_ID",
 ];
 
 /// What the process knows about its caller before it opens a repository.
@@ -26,6 +32,8 @@ pub struct Caller {
     pub session: Option<Name>,
     pub is_agent: bool,
     pub window: Option<String>,
+    /// The ids by which the hooks know the agent windows that this process runs in.
+    pub conversations: Vec<String>,
 }
 
 impl Caller {
@@ -46,18 +54,24 @@ impl Caller {
                 .context("in ARTEL_SESSION")?,
             is_agent: AGENT_VARIABLES.iter().any(|key| set(key).is_some()),
             window: WINDOW_VARIABLES.iter().find_map(|key| Some(format!("{key}={}", set(key)?))),
+            conversations: Client::ALL
+                .iter()
+                .filter_map(|client| set(&client.dialect().conversation_variable?))
+                .collect(),
         })
     }
 
     /// `crew_is_live` is asked only about an agent that names no session.
     pub fn name(&self, repo: &Repo, crew_is_live: impl FnOnce() -> bool) -> Result<Name> {
-        let of_tree = session_of_tree(repo)?;
-        let bound = self.session.iter().chain(&of_tree).find(|name| !name.is_owner());
+        // A window keeps its name when it looks into another session's tree.
+        let of_window = self.windows(repo).find_map(|window| window.session());
+        let of_place = of_window.or(session_of_tree(repo.git_dir())?);
+        let bound = self.session.iter().chain(&of_place).find(|name| !name.is_owner());
         let name = self
             .claims
             .as_ref()
             .or(self.session.as_ref())
-            .or(of_tree.as_ref())
+            .or(of_place.as_ref())
             .cloned()
             .unwrap_or_else(Name::owner);
         match bound {
@@ -70,10 +84,15 @@ impl Caller {
             _ => Ok(name),
         }
     }
+
+    pub(super) fn windows(&self, repo: &Repo) -> impl Iterator<Item = Window> {
+        let local = local_folder(repo.common_dir());
+        self.conversations.iter().map(move |conversation| Window::of(&local, conversation))
+    }
 }
 
-fn session_of_tree(repo: &Repo) -> Result<Option<Name>> {
-    let marker = repo.git_dir().join(crate::mutation::workshop::SESSION_FILE);
+pub(super) fn session_of_tree(git_dir: &Path) -> Result<Option<Name>> {
+    let marker = git_dir.join(crate::mutation::workshop::SESSION_FILE);
     match fs::read_to_string(&marker) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         text => text?.trim().parse().map(Some).with_context(|| format!("in {}", marker.display())),

@@ -1,6 +1,6 @@
 //! `join` and `leave`: a session's place on the crew, and its worktree.
 
-use super::{Context, setup};
+use super::{Context, setup, window::Window};
 use crate::{
     board::{
         crew::{Member, Role},
@@ -61,6 +61,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     let worktree = earlier.map_or_else(|| cx.vacant_tree(&config, &name), |card| card.worktree);
     cx.store.set_session_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
     cx.store.beat(&name)?;
+    move_in(cx, &name, take)?;
     let workshop = cx.workshop(&name, &config);
     let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.furnish(&tree));
     furnished.with_context(|| {
@@ -68,6 +69,19 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     })?;
     setup::equip(cx, &worktree);
     Ok(Joined { session: name, role, worktree: worktree.canonicalize()? })
+}
+
+/// Binds the caller's window if its hook has seen this `join` coming. Without hooks, one shell may
+/// join many sessions, and each speaks from its own tree.
+fn move_in(cx: &Context, name: &Name, take: bool) -> Result<()> {
+    let is_expected = |window: &Window| {
+        window.recall().is_some_and(|memory| memory.session.is_none_or(|known| known == *name))
+    };
+    let own = cx.caller.windows(&cx.store.repo).find(is_expected);
+    if take {
+        Window::all_of(&cx.store.local(), name).for_each(|window| window.forget());
+    }
+    own.map_or(Ok(()), |window| window.bind(name))
 }
 
 pub fn leave(cx: &Context) -> Result<Left> {
@@ -83,6 +97,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     }
     cx.act(|board, actor| board.leave(actor))?;
     cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
+    Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
     let workshop = cx.workshop(&cx.me, &config);
     for lab in cx.labs(&config).take_while(|lab| lab.exists()) {
         workshop.remove_lab(&lab)?;

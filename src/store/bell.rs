@@ -2,19 +2,28 @@
 //! costs one small read per poll. It is only a hint, and a waiter also looks by itself now and then.
 
 use super::Store;
+use serde::{Deserialize, Serialize};
 use std::{
     fs,
+    path::Path,
     time::{Duration, Instant},
 };
 
 const POLL: Duration = Duration::from_millis(50);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bell(Option<Vec<u8>>);
+
+impl Bell {
+    /// `local` is the clone's own folder.
+    pub fn of(local: &Path) -> Bell {
+        Bell(fs::read(local.join("bell")).ok())
+    }
+}
 
 impl Store {
     pub fn bell(&self) -> Bell {
-        Bell(fs::read(self.local().join("bell")).ok())
+        Bell::of(&self.local())
     }
 
     pub fn ring_bell(&self) {

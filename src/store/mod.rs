@@ -10,6 +10,7 @@ mod signatures;
 mod snapshot;
 mod transaction;
 
+pub use bell::Bell;
 pub use board::{BOARD_REF, Entry, History};
 pub use clock::Clock;
 pub use notes::NOTES_GLOB;
@@ -40,6 +41,11 @@ impl Store {
 
     /// The folder for what belongs to this clone alone: locks, logs and caches.
     pub fn local(&self) -> PathBuf {
-        self.repo.common_dir().join("artel")
+        local_folder(self.repo.common_dir())
     }
+}
+
+/// [`Store::local`], for a caller that has not opened the repository.
+pub fn local_folder(common_dir: &Path) -> PathBuf {
+    common_dir.join("artel")
 }

@@ -1,5 +1,6 @@
 //! Text and JSON: two renderings of each operation's typed result.
 
+mod agents;
 mod crew;
 mod demo;
 mod discussion;

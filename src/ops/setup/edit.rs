@@ -36,20 +36,22 @@ pub(super) struct Edit {
 }
 
 impl Edit {
-    fn none(cx: &Context, path: &Path) -> Result<Edit> {
+    fn none(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
         let file = resolve(path);
         let old = match fs::read_to_string(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             text => Some(text.map_err(|error| unusable(path, error.into()))?),
         };
-        let name = sha256(file.as_os_str().as_encoded_bytes());
+        // Each client has its own block in `info/exclude`, and undoing one must leave the others.
+        let block = if let Addition::Block(block) = addition { &block.begin } else { "" };
+        let name = sha256([file.as_os_str().as_encoded_bytes(), block.as_bytes()].concat());
         let receipt_file = cx.store.local().join("setup/receipts").join(name);
         let receipt = fs::read(&receipt_file).ok().and_then(|it| serde_json::from_slice(&it).ok());
         Ok(Edit { file, new: old.clone(), old, receipt_file, receipt, is_removal: false })
     }
 
     pub fn adding(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let mut edit = Edit::none(cx, path)?;
+        let mut edit = Edit::none(cx, path, addition)?;
         let merged = addition.merge(edit.old.as_deref().unwrap_or_default());
         let after = merged.map_err(|error| unusable(path, error))?;
         edit.new = Some(after.clone());
@@ -64,13 +66,13 @@ impl Edit {
     }
 
     pub fn removing(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let edit = Edit::none(cx, path)?;
+        let edit = Edit::none(cx, path, addition)?;
         Ok(Edit { new: edit.without(addition)?, is_removal: true, ..edit })
     }
 
     /// Whether the file is just as `setup` left it.
-    pub fn is_untouched(cx: &Context, path: &Path) -> bool {
-        Edit::none(cx, path)
+    pub fn is_untouched(cx: &Context, path: &Path, addition: &Addition) -> bool {
+        Edit::none(cx, path, addition)
             .is_ok_and(|edit| edit.receipt.is_some_and(|receipt| Some(receipt.after) == edit.old))
     }
 

@@ -50,7 +50,12 @@ pub fn setup(cx: &Context, client: Client) -> Result<SetUp> {
         furnish(cx, client, tree)?;
     }
     let changed = changed(&files, &edits);
-    let to_commit = changed.iter().copied().filter(|path| !Git::at(&home).ignores(path)).collect();
+    let is_tracked = |file: &&File| {
+        file.reach == Reach::EachTree
+            && changed.contains(&file.path)
+            && !Git::at(&home).ignores(file.path)
+    };
+    let to_commit = files.iter().filter(is_tracked).map(|file| file.path).collect();
     Ok(SetUp { client, removed: false, changed, trees: trees.len(), to_commit })
 }
 
@@ -114,13 +119,19 @@ pub(super) fn clients(cx: &Context) -> impl Iterator<Item = Client> {
 }
 
 /// Whether a client that is started in `tree` finds our hooks.
-pub fn has_hooks(cx: &Context, client: Client, tree: &Path) -> bool {
+pub(super) fn has_hooks(cx: &Context, client: Client, tree: &Path) -> bool {
     files(client).first().is_some_and(|file| holds_ours(file, &read_from(cx, file, tree)))
 }
 
-/// Whether the file is as `setup` left it.
-pub fn wrote(cx: &Context, path: &Path) -> bool {
-    Edit::is_untouched(cx, path)
+/// Whether this file of a tree is as `setup` left it.
+pub(super) fn wrote(cx: &Context, tree: &Path, path: &str) -> bool {
+    let mut known = clients(cx).flat_map(files).filter(|file| file.path == path);
+    known.any(|file| Edit::is_untouched(cx, &tree.join(path), &file.addition))
+}
+
+/// Whether this path, from a tree's root, is one that `setup` writes to.
+pub(super) fn is_settings(path: &str) -> bool {
+    Client::ALL.iter().copied().flat_map(files).any(|file| file.path == path)
 }
 
 fn furnish(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
@@ -190,7 +201,7 @@ fn changed(files: &[File], edits: &[Edit]) -> Vec<&'static str> {
 }
 
 /// Every tree that a session has or had, labs aside.
-fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
+pub(super) fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
     let is_sessions = |path: &PathBuf| {
         Place::at(path).is_some_and(|place| {
             place.git_dir.join(SESSION_FILE).exists() && !place.git_dir.join(LAB_FILE).exists()

@@ -1,0 +1,98 @@
+//! The entry point of agent clients' hooks. Clients read an exit code as a verdict on the agent, so
+//! here it is 0 whatever goes wrong.
+
+use super::{Call, Run, input::one_of};
+use crate::{
+    harness::{
+        Client,
+        event::{Event, Moment},
+    },
+    ops::{hook::hook, identity::Caller},
+    refuse,
+    view::{Format, Printed, Reply},
+};
+use anyhow::Result;
+use std::{
+    ffi::OsString,
+    io::{IsTerminal, Read, Write},
+    process::ExitCode,
+    time::Duration,
+};
+
+/// A payload holds a tool's whole input and output.
+const PAYLOAD_BYTES: u64 = 256 << 20;
+const LISTENER_CHECK: Duration = Duration::from_secs(3);
+
+/// Answer one event of an agent client's hooks, given as JSON on stdin
+///
+/// `setup` has the client run this. It always exits 0, and prints nothing for a window that has not
+/// joined.
+#[derive(Debug, clap::Args)]
+pub struct Hook {
+    /// The agent client
+    #[arg(ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
+    client: Client,
+}
+
+impl Run for Hook {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        answer(self.client, &call.caller)
+    }
+}
+
+/// Runs `parse_and_run`, unless the verb is `hook`.
+pub fn intercept(parse_and_run: fn() -> ExitCode) -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let is_value = |at: usize| at > 0 && (args[at - 1] == "-C" || args[at - 1] == "--as");
+    let is_option = |at: usize| args[at].as_encoded_bytes().starts_with(b"-");
+    if (0..args.len())
+        .find(|&at| !is_option(at) && !is_value(at))
+        .is_none_or(|at| args[at] != "hook")
+    {
+        return parse_and_run();
+    }
+    let client = args.last().and_then(|word| word.to_str()?.parse().ok());
+    let run = || match client.filter(|_| args.len() == 2) {
+        // It follows every tool call, and building the parser of all verbs would double its time.
+        Some(client) => {
+            let reply = Caller::from_env(None).and_then(|caller| answer(client, &caller));
+            Reply::of(reply).print(Format::Text).emit();
+        }
+        None => drop(parse_and_run()),
+    };
+    std::panic::catch_unwind(run).ok();
+    ExitCode::SUCCESS
+}
+
+fn answer(client: Client, caller: &Caller) -> Result<Reply> {
+    if std::io::stdin().is_terminal() {
+        refuse!(
+            Usage,
+            "this command is for {client} to run, with an event on stdin",
+            "have it do so: git artel setup {client}"
+        );
+    }
+    let mut payload = Vec::new();
+    std::io::stdin().take(PAYLOAD_BYTES).read_to_end(&mut payload)?;
+    let mut out = String::new();
+    if let Some(event) = Event::read(client, &payload)? {
+        if event.moment == Moment::Stop {
+            std::thread::spawn(end_with_the_listener);
+        }
+        let reply = hook(&event, caller)?.and_then(|outcome| event.reply(&outcome.into()));
+        out.extend(reply.map(|reply| format!("{reply}\n")));
+    }
+    Ok(Reply::new(move |_| Printed { out: out.clone(), ..Printed::default() }))
+}
+
+/// A waiting stop hook beats. If it outlived a killed client, a dead session would look alive all
+/// night. A space before the JSON is harmless, and writing one fails once nobody reads.
+fn end_with_the_listener() {
+    loop {
+        std::thread::sleep(LISTENER_CHECK);
+        let mut stdout = std::io::stdout().lock();
+        if stdout.write_all(b" ").and_then(|()| stdout.flush()).is_err() {
+            std::process::exit(0);
+        }
+    }
+}

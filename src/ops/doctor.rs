@@ -1,0 +1,229 @@
+//! `doctor`: what would stall the night, while the owner is still awake to mend it.
+
+use super::{Context, gate::hooks, setup, submit::excerpt, target::Standing};
+use crate::{
+    board::{Board, card::State, crew::Role, ids::listed, refusal::Refusal},
+    git::{Git, refs::branch_ref},
+    harness::Client,
+    word_enum,
+};
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+
+word_enum! {
+    Level {
+        Ok = "ok",
+        /// It may be as the owner wants it.
+        Note = "note",
+        Problem = "problem",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub check: &'static str,
+    pub level: Level,
+    pub text: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Diagnosis {
+    pub findings: Vec<Finding>,
+}
+
+/// A finding that has yet to get its check's name.
+type Seen = (Level, String, Option<String>);
+type Check = fn(&Context, &Board) -> Result<Seen>;
+
+fn ok(text: impl Into<String>) -> Seen {
+    (Level::Ok, text.into(), None)
+}
+
+fn note(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+    (Level::Note, text.into(), Some(fix.into()))
+}
+
+fn problem(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+    (Level::Problem, text.into(), Some(fix.into()))
+}
+
+/// With `runs_tests`, the base is checked in a lab, which takes as long as the tests do.
+pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
+    let board = cx.store.board()?;
+    let checks: [(&str, Option<Check>); 9] = [
+        ("gate", Some(gate)),
+        ("hooks", Some(client_hooks)),
+        ("notify", Some(notify)),
+        ("target", Some(target)),
+        ("observer", Some(observer)),
+        ("crew", Some(crew)),
+        ("tasks", Some(tasks)),
+        ("remote", cx.store.link()?.map(|_| remote as Check)),
+        ("base", runs_tests.then_some(base)),
+    ];
+    let findings = checks.into_iter().filter_map(|(check, look)| {
+        let (level, text, fix) = look?(cx, &board).unwrap_or_else(|error| {
+            let refusal = Refusal::of(&error);
+            problem(refusal.message, refusal.hint)
+        });
+        Some(Finding { check, level, text, fix })
+    });
+    Ok(Diagnosis { findings: findings.collect() })
+}
+
+fn gate(cx: &Context, _: &Board) -> Result<Seen> {
+    Ok(match hooks::status(cx).on {
+        true => ok("on"),
+        false => problem("off, so unverified work can reach the target", "git artel hooks install"),
+    })
+}
+
+fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
+    let trees = setup::session_trees(cx)?;
+    let places: Vec<_> = [cx.store.repo.home()].into_iter().chain(trees.clone()).collect();
+    let is_set_up = |client: &Client| setup::clients(cx).any(|known| known == *client);
+    let is_used = |client: &Client| {
+        is_set_up(client) || places.iter().any(|place| setup::has_hooks(cx, *client, place))
+    };
+    let used: Vec<Client> = Client::ALL.iter().copied().filter(is_used).collect();
+    for client in &used {
+        let has_checkout = cx.store.repo.home() != cx.store.repo.common_dir();
+        let needed = if is_set_up(client) && has_checkout { &places } else { &trees };
+        let lacking = needed.iter().filter(|place| !setup::has_hooks(cx, *client, place));
+        let lacking = listed(lacking.map(|place| place.display()));
+        if !lacking.is_empty() {
+            return Ok(problem(
+                format!("{client} finds none in {lacking}"),
+                format!(
+                    "git artel setup {client}; a tracked file reaches a session with the first task that it claims after you commit it"
+                ),
+            ));
+        }
+    }
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    Ok(if used.is_empty() {
+        problem(
+            "no agent client has them, so an agent stops for good when its turn ends",
+            format!("git artel setup {}", Client::WORDS.join("|")),
+        )
+    } else if !std::env::split_paths(&path).any(|folder| folder.join("git-artel").is_file()) {
+        problem("they run git-artel, which is not on the PATH", "put its folder on the PATH")
+    } else {
+        ok(listed(used))
+    })
+}
+
+fn notify(cx: &Context, _: &Board) -> Result<Seen> {
+    Ok(match cx.store.repo.setting("artel.notify").filter(|command| !command.trim().is_empty()) {
+        Some(_) => ok("set"),
+        None => problem(
+            "unset, so nothing can reach you",
+            "git config artel.notify 'notify-send \"git artel\" \"$ARTEL_TEXT\"'",
+        ),
+    })
+}
+
+fn target(cx: &Context, board: &Board) -> Result<Seen> {
+    let target = cx.target(board)?;
+    let branch = &target.branch;
+    if target.standing == Standing::Rewound {
+        return Ok(problem(format!("{branch} was rewound; nothing merges"), "git artel retarget"));
+    }
+    let trees = cx.git().worktrees()?.into_iter();
+    for tree in trees.filter(|tree| tree.branch == Some(branch_ref(branch))) {
+        let mut unsaved = Git::at(&tree.path).unsaved()?;
+        unsaved.retain(|path| !setup::wrote(cx, &tree.path, path));
+        if !unsaved.is_empty() {
+            return Ok(problem(
+                format!("{branch} is dirty, and cannot follow work on {}", listed(unsaved)),
+                format!("commit or stash them in {}", tree.path.display()),
+            ));
+        }
+    }
+    Ok(match target.standing {
+        _ if target.unpushed => {
+            note(format!("{branch} has unpushed commits, which the crew leaves out"), "git push")
+        }
+        Standing::Current => ok(format!("{branch} is clean")),
+        _ => note(format!("{branch} lags the landed work"), "git artel merge"),
+    })
+}
+
+fn observer(cx: &Context, board: &Board) -> Result<Seen> {
+    let (crew, config) = (board.crew()?, board.config()?);
+    let live = listed(crew.in_role(Role::Observer).filter(|name| cx.is_live(&config, name)));
+    Ok(if !live.is_empty() {
+        ok(live)
+    } else if crew.members.is_empty() {
+        note("none yet", "git artel up starts one")
+    } else {
+        problem(
+            "none is live, so the coordinator must verify, and nobody can stand in for it",
+            "git artel join --role observer",
+        )
+    })
+}
+
+fn crew(cx: &Context, board: &Board) -> Result<Seen> {
+    let (crew, config) = (board.crew()?, board.config()?);
+    let names = crew.members.iter().map(|member| &member.name);
+    let silent = listed(names.filter(|name| !cx.is_live(&config, name)));
+    Ok(if crew.members.is_empty() {
+        note("nobody has joined", "git artel up, or git artel join in each agent's window")
+    } else if crew.coordinator.is_none() {
+        problem("nobody coordinates, so nothing merges", "git artel join --role coordinator")
+    } else if !silent.is_empty() {
+        note(format!("silent: {silent}"), "git artel up, or tell each to run git artel next")
+    } else if crew.in_role(Role::Executor).next().is_none() {
+        note("no executor", "git artel join --role executor")
+    } else {
+        ok(format!("{} live", crew.members.len()))
+    })
+}
+
+fn tasks(_: &Context, board: &Board) -> Result<Seen> {
+    let (open, held) = (board.count_of(State::Open)?, board.held()?.len());
+    Ok(if !board.owner_queue()?.is_empty() {
+        note("the crew waits for an answer of yours", "git artel owner")
+    } else if held == 0 && board.ready()?.next().is_none() {
+        note("none can start", "git artel add TITLE, or tell the coordinator what to plan")
+    } else {
+        ok(format!("{open} open, {held} in progress"))
+    })
+}
+
+fn remote(cx: &Context, _: &Board) -> Result<Seen> {
+    cx.store.trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
+}
+
+/// In a lab, since that is where it must be green: without the main checkout's ignored files.
+fn base(cx: &Context, board: &Board) -> Result<Seen> {
+    let (config, base) = (board.config()?, cx.target(board)?.base()?.clone());
+    let Some(check) = &config.check else {
+        return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
+    };
+    let path = cx.labs(&config).next().context("a session has labs")?;
+    let (workshop, is_new) = (cx.workshop(&cx.me, &config), !path.exists());
+    let red = cx.busy(|| {
+        let mut lab = workshop.lab(&path, &base)?;
+        for command in [check].into_iter().chain(config.gate.iter().filter(|gate| *gate != check)) {
+            // An earlier green run says nothing of a service that has stopped since.
+            let checked = lab.check_afresh(&base, command)?;
+            if !checked.green {
+                return Ok(Some(checked));
+            }
+        }
+        Ok(None)
+    });
+    if is_new {
+        workshop.remove_lab(&path)?;
+    }
+    Ok(match red? {
+        None => ok(format!("green at {}", base.short())),
+        Some(checked) => problem(
+            format!("red at {}, so no task can pass: {}", base.short(), excerpt(&checked)),
+            "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`",
+        ),
+    })
+}

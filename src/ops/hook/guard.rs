@@ -1,0 +1,145 @@
+//! What a session's window may not do: wait for a human, edit what is not its own, or speak as another.
+
+use super::Outcome;
+use crate::{
+    board::{
+        card::task_of_branch,
+        ids::Name,
+        refusal::{Kind, Refusal},
+    },
+    harness::{
+        event::{Event, Tool},
+        shell,
+    },
+    ops::{Context, setup},
+    process::file::resolve,
+    refuse,
+};
+use anyhow::Result;
+use std::path::{Component, Path, PathBuf};
+
+pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>> {
+    cx.beat();
+    let verdict = match &event.tool {
+        Tool::Question => Ok(Some(Outcome::Denied(no_questions()))),
+        Tool::Edit(paths) => edit(cx, event, paths).map(|()| None),
+        Tool::Shell(command) => speak(cx, event, command),
+        Tool::Read(_) | Tool::Join | Tool::Other => Ok(None),
+    };
+    // Only a rule's "no" denies. Our own trouble is not the agent's.
+    verdict.or_else(|error| match Refusal::of(&error) {
+        no @ Refusal { kind: Kind::Refused | Kind::Held, .. } => Ok(Some(Outcome::Denied(no))),
+        _ => Err(error),
+    })
+}
+
+/// Nobody would answer a dialog, so it is closed at once. The one yes is to what the client would
+/// not have asked about, had the window been opened in the session's tree.
+pub(super) fn dialog(cx: &Context, event: &Event) -> Outcome {
+    let paths = match &event.tool {
+        Tool::Question => return Outcome::Denied(no_questions()),
+        Tool::Read(path) => std::slice::from_ref(path),
+        Tool::Edit(paths) if event.accepts_edits && edit(cx, event, paths).is_ok() => paths,
+        _ => &[],
+    };
+    if let ([path], Ok(tree)) = (paths, cx.own_tree()) {
+        let tree = resolve(tree.dir());
+        // Clients guard hidden files, which configure them and git, in any folder.
+        let is_plain = |place: &PathBuf| {
+            let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
+            place.strip_prefix(&tree).is_ok_and(|inside| !inside.iter().any(is_hidden))
+        };
+        if event.client.dialect().admits_folders
+            && !resolve(&event.origin).starts_with(&tree)
+            && landings(event, path).iter().all(is_plain)
+        {
+            return Outcome::Admitted(tree);
+        }
+    }
+    Outcome::Denied(Refusal {
+        kind: Kind::Refused,
+        message: "this needs a permission that the owner has not given, and the owner is asleep"
+            .into(),
+        hint: "do the job within what is allowed; if it cannot be done, run `git artel escalate TEXT --task ID` and take other work".into(),
+    })
+}
+
+fn no_questions() -> Refusal {
+    Refusal {
+        kind: Kind::Refused,
+        message: "the owner is asleep, and nobody will answer".into(),
+        hint: "decide it yourself, or put it to the crew and go on with your default: `git artel ask TEXT --option A --option B --default A --undo-cost TEXT`. For what only the owner may do: `git artel escalate TEXT --task ID`".into(),
+    }
+}
+
+fn speak(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
+    let (me, reading) = (&cx.me, shell::read(command));
+    let is_mine = |name: &&String| name.parse::<Name>().is_ok_and(|name| name == *me);
+    if let Some(other) = reading.names.iter().find(|name| !is_mine(name)) {
+        refuse!(
+            Refused,
+            "this window is {me}, and may not act as {other}",
+            "run it under your own name; to have another session do it: git artel send NAME TEXT"
+        );
+    }
+    let is_known = event.client.dialect().conversation_variable.is_some()
+        || cx.caller.session.is_some()
+        || reading.unnamed.is_empty()
+        || resolve(&event.cwd).starts_with(resolve(cx.own_tree()?.dir()));
+    if is_known {
+        return Ok(None);
+    }
+    let mut command = command.to_owned();
+    for at in reading.unnamed.into_iter().rev() {
+        command.insert_str(at, &format!(" --as {me}"));
+    }
+    Ok(Some(Outcome::Rewritten(command)))
+}
+
+fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
+    let tree = cx.own_tree()?;
+    let own = resolve(tree.dir());
+    let mut roots: Vec<_> = cx.git().worktrees()?.iter().map(|tree| resolve(&tree.path)).collect();
+    roots.extend([cx.store.repo.home(), cx.store.repo.common_dir().into()]);
+    let checked_out = tree.branch()?.as_deref().and_then(task_of_branch);
+    for place in paths.iter().flat_map(|path| landings(event, path)) {
+        // One tree may stand inside another.
+        let holders = roots.iter().filter(|root| place.starts_with(root));
+        let Some(root) = holders.max_by_key(|root| root.as_os_str().len()) else { continue };
+        let inside = place.strip_prefix(root)?;
+        if *root != own {
+            let (me, mine, place) = (&cx.me, own.join(inside), place.display());
+            let mine = mine.display();
+            refuse!(
+                Refused,
+                "{place} is not in the worktree of {me}",
+                "work in your own tree, where that file is {mine}"
+            );
+        }
+        let path = inside.to_string_lossy();
+        // An ignored file, such as build output, is no part of any task.
+        cx.preview(|board, actor| board.permit_edit(actor, checked_out, &path)).or_else(|no| {
+            if tree.ignores(&path) && !setup::is_settings(&path) { Ok(()) } else { Err(no) }
+        })?;
+    }
+    Ok(())
+}
+
+/// Where a tool's path may lead. The system takes `link/..` through the link, but a client may
+/// tidy the text first.
+fn landings(event: &Event, path: &Path) -> Vec<PathBuf> {
+    let whole = match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => event.cwd.join(path),
+    };
+    let tidied = whole.components().fold(PathBuf::new(), |mut tidied, part| {
+        match part {
+            Component::ParentDir => drop(tidied.pop()),
+            part => tidied.push(part),
+        }
+        tidied
+    });
+    let mut places = vec![resolve(&whole), resolve(&tidied)];
+    places.dedup();
+    places
+}

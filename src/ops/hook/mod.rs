@@ -1,0 +1,151 @@
+//! `hook`: one event from an agent's window. Finds whose window it is, and what to say to it.
+
+mod guard;
+mod stop;
+
+use super::{
+    Context,
+    identity::{Caller, session_of_tree},
+    prime::{Primed, prime},
+    ring::{mail::Message, next::Next, tick::tick_if_due},
+    window::{Memory, Window},
+};
+use crate::{
+    board::{ids::Name, refusal::Refusal},
+    git::place::Place,
+    harness::{
+        event::{Event, Moment, Tool},
+        shell,
+    },
+    ring::watch::look_interval,
+    store::{Bell, Clock, local_folder},
+};
+use anyhow::Result;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+/// New messages shown after one tool call; the rest follow the next.
+const MESSAGES_AT_ONCE: usize = 5;
+/// Unacknowledged messages past this many are left to `inbox`.
+const MESSAGES_WATCHED: usize = 200;
+
+#[derive(Debug)]
+pub enum Outcome {
+    Primed(Box<Primed>),
+    Mail(Vec<Message>),
+    Denied(Refusal),
+    /// The session's tree, as a folder of the window's own.
+    Admitted(PathBuf),
+    /// The agent's shell command, with the session's name added to it.
+    Rewritten(String),
+    Job(Next),
+}
+
+/// `None` where there is nothing to say, and always for a window that has not joined.
+pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
+    let Some((root, place)) = find_board(&event.origin).or_else(|| find_board(&event.cwd)) else {
+        return Ok(None);
+    };
+    let local = local_folder(&place.common_dir);
+    let window = Window::of(&local, &event.conversation);
+    let open = |name: Option<Name>| Context::open(root, &Caller { claims: name, ..caller.clone() });
+    let joins = match &event.tool {
+        Tool::Shell(command) => command.contains("join") && shell::read(command).joins,
+        tool => *tool == Tool::Join,
+    };
+    let has_joined = joins && event.moment == Moment::AfterTool;
+    if has_joined
+        && window.session().is_none()
+        && let Some(name) = joiner(&open(None)?, &event.response)?
+    {
+        window.bind(&name)?;
+    }
+
+    let memory = window.recall().unwrap_or_default();
+    let named = caller.claims.as_ref().or(caller.session.as_ref()).or(memory.session.as_ref());
+    let name = named.cloned().map_or_else(|| session_of_tree(&place.git_dir), |it| Ok(Some(it)))?;
+    // Nearly every call ends here, with a few small files read and the repository never opened.
+    if event.moment == Moment::AfterTool
+        && !has_joined
+        && name == memory.session
+        && let Some((bell, until)) = &memory.quiet
+        && *bell == Bell::of(&local)
+        && until.contains(&Clock::from_env().now())
+    {
+        return Ok(None);
+    }
+
+    let cx = name.map(|name| open(Some(name))).transpose()?;
+    let Some(cx) = cx.filter(is_member) else {
+        match event.moment {
+            // `join` finds this, and writes its name into it.
+            Moment::BeforeTool if joins => window.remember(&Memory::default())?,
+            Moment::AfterTool if joins => window.forget(),
+            _ => {}
+        }
+        return Ok(None);
+    };
+    // A guard must work even where the window cannot be remembered.
+    let bound = window.bind(&cx.me);
+    match event.moment {
+        Moment::BeforeTool => guard::before_tool(&cx, event),
+        Moment::Permission => Ok(Some(guard::dialog(&cx, event))),
+        Moment::AfterTool if !has_joined => after_tool(&cx, &window, event),
+        Moment::Start | Moment::AfterTool => {
+            cx.beat();
+            Ok(Some(Outcome::Primed(prime(&cx)?.into())))
+        }
+        Moment::Stop => bound.and_then(|()| stop::stop(&cx, &window)),
+    }
+}
+
+/// The nearest worktree whose clone has a board, which may be above a submodule.
+fn find_board(dir: &Path) -> Option<(&Path, Place)> {
+    let mut places = dir.ancestors().filter_map(|root| Some((root, Place::at(root)?)));
+    places.find(|(_, place)| local_folder(&place.common_dir).is_dir())
+}
+
+fn is_member(cx: &Context) -> bool {
+    let crew = cx.store.board().and_then(|board| board.crew());
+    crew.is_ok_and(|crew| crew.member(&cx.me).is_some())
+}
+
+/// Who `join` says that it made, for a client whose shells do not know their window.
+fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
+    let said = response.to_string();
+    let mut named = Vec::new();
+    for member in &cx.store.board()?.crew()?.members {
+        let Some(card) = cx.store.session_card(&member.name)? else { continue };
+        let tree = Value::from(card.worktree.canonicalize().unwrap_or(card.worktree).to_str());
+        let tree = tree.to_string();
+        // The path ends a line or a string, in JSON that may itself be inside a string.
+        let ends = ["\\n", "\\r", "\"", "\\\""].map(|end| tree.trim_matches('"').to_owned() + end);
+        if said.contains(&format!("you are {} ({})", member.name, member.role))
+            || ends.iter().any(|end| said.contains(end))
+        {
+            named.push(member.name.clone());
+        }
+    }
+    Ok(named.pop().filter(|_| named.is_empty()))
+}
+
+fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Outcome>> {
+    cx.beat();
+    let Some(_alone) = window.try_lock()? else { return Ok(None) };
+    if let Err(error) = tick_if_due(cx) {
+        tracing::debug!("no tick: {error:#}");
+    }
+    let Some(mut memory) = window.recall().filter(|_| !event.is_subagent) else { return Ok(None) };
+    // Read before the mail, so that no letter can fall between the two.
+    let (bell, now) = (cx.store.bell(), cx.store.clock.now());
+    let board = cx.store.board()?;
+    let (seen, mut news): (Vec<_>, Vec<_>) = (cx.unread(&board, MESSAGES_WATCHED)?.messages)
+        .into_iter()
+        .partition(|message| memory.shown.contains(&message.id.to_string()));
+    let until = now.checked_add(look_interval(&*board.config()?))?;
+    memory.quiet = (news.len() <= MESSAGES_AT_ONCE).then_some((bell, now..until));
+    news.truncate(MESSAGES_AT_ONCE);
+    memory.shown = seen.iter().chain(&news).map(|message| message.id.to_string()).collect();
+    window.remember(&memory)?;
+    Ok((!news.is_empty()).then_some(Outcome::Mail(news)))
+}

@@ -1,0 +1,49 @@
+//! An agent has ended its turn: wait for its next job, and hand that over.
+
+use super::Outcome;
+use crate::{
+    board::{ids::sha256, span::Span},
+    harness::{STOP_WAIT, STOP_WAIT_VARIABLE},
+    ops::{
+        Context,
+        ring::next::{Next, Wait, next},
+        window::Window,
+    },
+    ring::next::Action,
+};
+use anyhow::Result;
+
+/// How often a job is handed over with nothing done about it. Then the agent is let stop, and the
+/// ring deals with its silence.
+const HANDOVERS: u32 = 3;
+
+pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
+    let asked = std::env::var(STOP_WAIT_VARIABLE).ok().and_then(|text| text.parse::<Span>().ok());
+    cx.beat();
+    let job = next(cx, Wait::For(asked.map_or(STOP_WAIT, |span| span.0.min(STOP_WAIT))))?;
+    // Another window may have taken the name during the wait.
+    let Some(mut memory) = window.recall().filter(|_| job.action != Action::Idle) else {
+        return Ok(None);
+    };
+    let situation = situation(cx, &job);
+    memory.stops = if situation == memory.situation { memory.stops.saturating_add(1) } else { 1 };
+    memory.situation = situation;
+    window.remember(&memory)?;
+    if memory.stops == HANDOVERS + 1 {
+        let line = format!("stopped after {HANDOVERS} turns with no progress on {}", job.job);
+        cx.store.journal(&cx.me, "stall", job.task, &line)?;
+    }
+    Ok((memory.stops <= HANDOVERS).then_some(Outcome::Job(job)))
+}
+
+/// Changes with real progress: another job, a commit, or an edit to the session's files.
+fn situation(cx: &Context, job: &Next) -> String {
+    let work = cx.own_tree().and_then(|tree| {
+        let mut paths = tree.differing(&tree.commit("HEAD")?)?;
+        paths.extend(tree.untracked()?);
+        let stamp = |path| tree.dir().join(path).symlink_metadata().and_then(|it| it.modified());
+        let stamps: Vec<_> = paths.iter().map(|path| (path.clone(), stamp(path).ok())).collect();
+        Ok((tree.commit("HEAD")?, stamps))
+    });
+    sha256(format!("{:?}", (job.action, &job.job, &job.facts, work.ok())))
+}

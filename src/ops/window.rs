@@ -1,0 +1,76 @@
+//! What the hooks remember of an agent's window: whose it is, and what it has been told.
+
+use crate::{
+    board::ids::{Name, sha256},
+    process::{file::replace, lock::Lock},
+    store::Bell,
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::{
+    fs,
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Memory {
+    /// `None` from the moment when the window is about to run `join` until it has.
+    pub session: Option<Name>,
+    /// While this bell stands and the clock is in this range, there is nothing to look at.
+    pub quiet: Option<(Bell, Range<Timestamp>)>,
+    /// The unacknowledged messages that it has seen.
+    pub shown: Vec<String>,
+    /// A digest of the session's situation at its last stop, and how many stops have found it so.
+    pub situation: String,
+    pub stops: u32,
+}
+
+pub(super) struct Window {
+    file: PathBuf,
+}
+
+impl Window {
+    /// `local` is the clone's own folder, and `conversation` the client's id for the window.
+    pub fn of(local: &Path, conversation: &str) -> Window {
+        Window { file: local.join("windows").join(&sha256(conversation)[..32]) }
+    }
+
+    /// The windows that speak as this session.
+    pub fn all_of(local: &Path, session: &Name) -> impl Iterator<Item = Window> {
+        let entries = fs::read_dir(local.join("windows")).into_iter().flatten().flatten();
+        let windows = entries.map(|entry| Window { file: entry.path() });
+        windows.filter(move |window| window.session().as_ref() == Some(session))
+    }
+
+    pub fn recall(&self) -> Option<Memory> {
+        serde_json::from_slice(&fs::read(&self.file).ok()?).ok()
+    }
+
+    pub fn session(&self) -> Option<Name> {
+        self.recall()?.session
+    }
+
+    pub fn remember(&self, memory: &Memory) -> Result<()> {
+        replace(&self.file, serde_json::to_vec(memory)?)
+    }
+
+    pub fn bind(&self, session: &Name) -> Result<()> {
+        if self.session().as_ref() == Some(session) {
+            return Ok(());
+        }
+        self.remember(&Memory { session: Some(session.clone()), ..Memory::default() })
+    }
+
+    pub fn forget(&self) {
+        fs::remove_file(&self.file).ok();
+        fs::remove_file(self.file.with_extension("lock")).ok();
+    }
+
+    /// Tools run in parallel, and so do their hooks. `None` while another is at work.
+    pub fn try_lock(&self) -> Result<Option<Lock>> {
+        Lock::try_take(&self.file.with_extension("lock"))
+    }
+}

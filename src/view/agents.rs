@@ -1,0 +1,147 @@
+//! What an agent is told by `prime` and the hooks, and what the owner is told by `setup` and `doctor`.
+
+use super::{Page, Render};
+use crate::{
+    board::{
+        crew::Role,
+        ids::{listed, one_line},
+        refusal::{Kind, Refusal},
+    },
+    harness::event::Answer,
+    ops::{
+        doctor::{Diagnosis, Level},
+        hook::Outcome,
+        prime::Primed,
+        ring::next::Next,
+        setup::SetUp,
+    },
+    ring::next::Action,
+};
+
+/// These keep `prime` under 600 tokens, and a hook's text within every client's limit.
+const PRIME_FACTS: usize = 3;
+const PRIME_LINE_BYTES: usize = 160;
+const HOOK_LINE_BYTES: usize = 1000;
+const MESSAGE_LINES: usize = 20;
+
+fn clipped(text: &str, bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(bytes)];
+    if kept.len() < text.len() { format!("{kept}…") } else { text.into() }
+}
+
+fn job(page: &mut Page, next: &Next, facts: usize, bytes: usize) {
+    page.line(clipped(&one_line(&format!("{}: {}", next.action, next.job)), bytes));
+    next.facts.iter().take(facts).for_each(|fact| page.line(clipped(&one_line(fact), bytes)));
+    page.line(format!("run: {}", next.command));
+}
+
+impl Render for Primed {
+    fn render(&self, page: &mut Page) {
+        let Primed { session, role, .. } = self;
+        page.line(format!("You are {session}, {role} in a crew of agents on this repository."));
+        page.line(format!(
+            "Your worktree, for all edits and commands: {}",
+            self.worktree.display()
+        ));
+        self.rules.lines().for_each(|line| page.line(line));
+        if !self.hooked {
+            page.line("- No hook wakes this window, so when idle, wait: `git artel next --wait`.");
+        }
+        match &self.coordinator {
+            Some(name) if name != session => page.line(format!("{name} coordinates.")),
+            Some(_) if *role != Role::Coordinator => page.line("You stand in as coordinator."),
+            _ => {}
+        }
+        if let Some(task) = self.task.filter(|task| Some(*task) != self.next.task) {
+            page.line(format!("You hold task {task}."));
+        }
+        if self.next.action == Action::Idle {
+            return page.line("Now: idle.");
+        }
+        page.line("Now:");
+        job(page, &self.next, PRIME_FACTS, PRIME_LINE_BYTES);
+    }
+}
+
+impl From<Outcome> for Answer {
+    fn from(outcome: Outcome) -> Answer {
+        let mut page = Page::default();
+        let answer = match outcome {
+            Outcome::Admitted(tree) => return Answer::Admit(tree),
+            Outcome::Rewritten(command) => return Answer::Rewrite(command),
+            Outcome::Primed(primed) => {
+                primed.render(&mut page);
+                Answer::Tell
+            }
+            Outcome::Mail(messages) => {
+                for message in &messages {
+                    page.line(format!("Crew mail {} from {}:", message.id, message.letter.from));
+                    let body = &message.letter.body;
+                    let lines: usize =
+                        body.split_inclusive('\n').take(MESSAGE_LINES).map(str::len).sum();
+                    page.block(&clipped(body, lines.min(HOOK_LINE_BYTES)));
+                }
+                let ids: Vec<_> = messages.iter().map(|message| message.id.to_string()).collect();
+                page.line(format!(
+                    "It stays whole in `git artel inbox` until: git artel ack {}",
+                    ids.join(" ")
+                ));
+                Answer::Tell
+            }
+            Outcome::Denied(Refusal { message, hint, .. }) => {
+                page.line(format!("git artel: {message}"));
+                page.line(format!("hint: {hint}"));
+                Answer::Deny
+            }
+            Outcome::Job(next) => {
+                page.line("The crew has a job for you. Do it, then run `git artel next`.");
+                job(&mut page, &next, usize::MAX, HOOK_LINE_BYTES);
+                Answer::Continue
+            }
+        };
+        answer(page.printed(0).out)
+    }
+}
+
+impl Render for SetUp {
+    fn render(&self, page: &mut Page) {
+        let (client, changed) = (self.client, listed(&self.changed));
+        page.line(match (self.removed, changed.is_empty()) {
+            (false, false) => format!("{client}: added to {changed}"),
+            (false, true) => format!("{client}: already set up"),
+            (true, false) => format!("{client}: taken out of {changed}"),
+            (true, true) => format!("{client}: nothing to remove from the main checkout"),
+        });
+        if self.trees > 0 {
+            page.line(format!("sessions' trees brought into line: {}", self.trees));
+        }
+        if !self.to_commit.is_empty() {
+            let files = listed(&self.to_commit);
+            page.hint(format!("commit {files}: sessions get tracked files only by a commit"));
+        }
+        if !self.removed {
+            page.hint(client.dialect().advice);
+        }
+    }
+}
+
+impl Render for Diagnosis {
+    fn render(&self, page: &mut Page) {
+        for finding in &self.findings {
+            let (first, rest) = finding.text.split_once('\n').unwrap_or((&finding.text, ""));
+            page.line(format!("{:8} {}: {first}", finding.level, finding.check));
+            rest.lines().for_each(|line| page.line(format!("{:9}| {line}", "")));
+            finding.fix.iter().for_each(|fix| page.line(format!("{:9}fix: {fix}", "")));
+        }
+    }
+
+    fn refusal(&self) -> Option<Refusal> {
+        let problems = self.findings.iter().filter(|finding| finding.level == Level::Problem);
+        let problems = listed(problems.map(|finding| finding.check));
+        (!problems.is_empty()).then(|| Refusal {
+            kind: Kind::Failed,
+            message: format!("the night could stall on: {problems}"),
+            hint: "apply each fix, and run this again".into(),
+        })
+    }
+}
