@@ -17,6 +17,7 @@ mod reading;
 mod ring;
 mod signers;
 mod sync;
+mod up;
 mod verbs;
 mod working;
 

@@ -68,6 +68,8 @@ verbs! {
     Beat(ring::Beat),
     Tick(ring::Tick),
     Sync(super::sync::Sync),
+    Up(super::up::Up),
+    Down(super::up::Down),
     Mcp(super::mcp::Mcp),
     Demo(demo::Demo),
     Hook(super::hook::Hook),

@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 pub mod event;
 mod gemini;
+pub mod launch;
 mod rules;
 pub mod settings;
 pub mod shell;

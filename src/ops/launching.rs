@@ -11,6 +11,7 @@ use crate::{
         signers::LAUNCHED_BY,
     },
     discussion::brief,
+    harness::launch::answering_command,
     process::{file::replace, launch::Launcher, lock::Lock},
     refuse,
 };
@@ -27,7 +28,7 @@ impl Context {
             refuse!(
                 Usage,
                 "artel.launch is not set in this clone",
-                "name a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
+                "name claude, codex, gemini, or a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
             );
         };
         let (temporary, repo) = (env::temp_dir().canonicalize()?, &self.store.repo);
@@ -40,7 +41,10 @@ impl Context {
                 "set TMPDIR to a folder outside it"
             );
         }
-        Ok(Launcher { command, unset: [AGENT_VARIABLES, WINDOW_VARIABLES].concat() })
+        Ok(Launcher {
+            command: answering_command(&command).into(),
+            unset: [AGENT_VARIABLES, WINDOW_VARIABLES].concat(),
+        })
     }
 
     /// The name of one of this clone's launched participants. It is the same each time, so a run

@@ -31,6 +31,7 @@ pub mod sync;
 pub mod target;
 pub mod task;
 pub mod trees;
+pub mod up;
 pub mod verify;
 mod window;
 

@@ -5,6 +5,7 @@ mod capture;
 pub mod file;
 pub mod guarded;
 pub mod job;
+pub mod keeper;
 pub mod launch;
 pub mod lock;
 pub mod program;

@@ -14,6 +14,7 @@ mod settings;
 mod signers;
 mod sync;
 mod tasks;
+mod up;
 
 pub use page::{Page, Printed};
 

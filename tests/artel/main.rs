@@ -30,5 +30,6 @@ mod shift;
 mod signatures;
 mod storage;
 mod submitting;
+mod unattended;
 mod verdicts;
 pub mod world;

@@ -41,6 +41,11 @@ pub enum Wait {
 }
 
 pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
+    next_unless(cx, wait, &|| false)
+}
+
+/// As [`next`], but the wait also ends once it `is_called_off`, which is asked at each bell and look.
+pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -> Result<Next> {
     cx.store.confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
@@ -66,7 +71,7 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
         {
             next = describe(cx, &board, &Job::Idle)?;
         }
-        if next.action != Action::Idle || left.is_zero() {
+        if next.action != Action::Idle || left.is_zero() || is_called_off() {
             return Ok(Next { ring, ..next });
         }
         cx.store.await_bell(&bell, left.min(look_interval(&*board.config()?)));

@@ -1,0 +1,74 @@
+//! Verbs that start and stop an unattended crew.
+
+use super::{Call, Run, input::one_of};
+use crate::{
+    harness::Client,
+    ops::{Context, up},
+    view::{Printed, Reply},
+};
+use anyhow::Result;
+use std::io::Write;
+
+/// Start a crew that works on by itself (owner)
+///
+/// A coordinator, an observer and the executors each get a worktree and a keeper, which runs the
+/// agent only when there is work, restarts it, and waits out rate limits. Run again, it starts only
+/// the keepers that are missing.
+#[derive(Debug, clap::Args)]
+pub struct Up {
+    /// The client [default: the one that was set up]
+    #[arg(long, value_name = "CLIENT", ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
+    agent: Option<Client>,
+    /// Any other agent, as a shell command; the prompt is on stdin and in ARTEL_PROMPT
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["agent", "arguments", "skip_permissions"])]
+    command: Option<String>,
+    /// How many executors [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    executors: Option<u8>,
+    /// Stop at this time of day, such as 07:00, or after this long, such as 8h
+    #[arg(long, value_name = "TIME")]
+    until: Option<up::Until>,
+    /// Use no tmux; each session has only its log
+    #[arg(long)]
+    headless: bool,
+    /// Turn the client's permission checks off, and Codex's sandbox
+    #[arg(long)]
+    skip_permissions: bool,
+    /// Further arguments for the client, such as its model
+    #[arg(last = true, value_name = "ARG")]
+    arguments: Vec<String>,
+    /// Be the keeper of the session that speaks
+    #[arg(long, hide = true)]
+    keep: bool,
+}
+
+impl Run for Up {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        if self.keep {
+            // Not through `call`, which would beat for an agent that has done nothing.
+            let cx = Context::open(&call.dir, &call.caller)?;
+            up::keep(&cx, &|line| _ = writeln!(std::io::stdout(), "{line}"))?;
+            return Ok(Reply::new(|_| Printed::default()));
+        }
+        let request = up::Request {
+            agent: self.agent,
+            arguments: self.arguments.clone(),
+            command: self.command.clone(),
+            executors: self.executors,
+            until: self.until,
+            is_headless: self.headless,
+            is_unchecked: self.skip_permissions,
+        };
+        call.with(|cx| up::up(cx, &request))
+    }
+}
+
+/// Stop what `up` started; tasks, worktrees and uncommitted files stay (owner)
+#[derive(Debug, clap::Args)]
+pub struct Down {}
+
+impl Run for Down {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.read(up::down)
+    }
+}

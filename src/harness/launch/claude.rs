@@ -1,0 +1,50 @@
+//! Claude Code, in print mode.
+
+use super::{Access, Launch, Limit, Sign, words};
+use crate::board::crew::Role;
+use jiff::Timestamp;
+use serde_json::Value;
+
+pub const LAUNCH: Launch = Launch {
+    session,
+    sign,
+    answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",
+};
+
+/// Its sandbox, where the owner has it on, already admits the git directories.
+fn session(access: &Access) -> Vec<String> {
+    let mode = match access.role {
+        _ if access.is_unchecked => "bypassPermissions",
+        Role::Observer => "dontAsk",
+        _ => "acceptEdits",
+    };
+    let mut args = Vec::from_iter(words("--allowedTools Bash(git:*) mcp__artel"));
+    args.extend(["--disallowedTools", "AskUserQuestion", "Bash(git push:*)"].map(Into::into));
+    args.extend(["--add-dir", &access.lab, "--permission-mode", mode].map(Into::into));
+    args.extend(words("-p --output-format stream-json --verbose"));
+    args
+}
+
+fn sign(event: &Value) -> Option<Sign> {
+    let info = &event["rate_limit_info"];
+    match event["type"].as_str()? {
+        "user" => Some(Sign::UsedTool),
+        "rate_limit_event" if info["status"] == "rejected" => {
+            let reset = info["resetsAt"].as_i64().and_then(|at| Timestamp::from_second(at).ok());
+            Some(Sign::Limited(reset.map_or(Limit::Unknown, Limit::Until)))
+        }
+        "result" if event["is_error"] == true => Sign::failure(&event["result"]),
+        "assistant" => {
+            let blocks = event["message"]["content"].as_array()?.iter();
+            Sign::saying(blocks.flat_map(|block| {
+                [
+                    &block["text"],
+                    &block["name"],
+                    &block["input"]["command"],
+                    &block["input"]["file_path"],
+                ]
+            }))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,40 @@
+//! Codex, by `codex exec`.
+
+use super::{Access, Launch, Sign, words};
+use serde_json::Value;
+
+pub const LAUNCH: Launch = Launch {
+    session,
+    sign,
+    answering: "codex exec --skip-git-repo-check --ephemeral --sandbox read-only \
+                -c features.shell_tool=false -c web_search=disabled",
+};
+
+/// The sandbox keeps a git directory read-only unless it is named itself.
+fn session(access: &Access) -> Vec<String> {
+    let mut args = Vec::from_iter(words("exec --json"));
+    if access.is_unchecked {
+        args.push("--dangerously-bypass-approvals-and-sandbox".into());
+        return args;
+    }
+    args.extend(words("--sandbox workspace-write"));
+    for folder in access.git_dirs.iter().chain([&access.lab]) {
+        args.extend(["--add-dir".into(), folder.clone()]);
+    }
+    args
+}
+
+fn sign(event: &Value) -> Option<Sign> {
+    let item = &event["item"];
+    match (event["type"].as_str()?, item["type"].as_str()) {
+        ("item.completed", Some("command_execution" | "file_change" | "mcp_tool_call")) => {
+            Some(Sign::UsedTool)
+        }
+        ("item.started" | "item.completed", _) => {
+            Sign::saying([&item["text"], &item["command"], &item["tool"]])
+        }
+        ("turn.failed", _) => Sign::failure(&event["error"]["message"]),
+        ("error", _) => Sign::failure(&event["message"]),
+        _ => None,
+    }
+}

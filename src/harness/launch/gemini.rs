@@ -1,0 +1,38 @@
+//! Gemini CLI, which is headless when its input is no terminal.
+
+use super::{Access, Launch, Sign, words};
+use crate::board::crew::Role;
+use serde_json::Value;
+
+pub const LAUNCH: Launch = Launch {
+    session,
+    sign,
+    // Only a policy file takes its tools away.
+    answering: r#"printf '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n' >"$TMPDIR/none.toml"
+gemini --skip-trust --policy "$TMPDIR/none.toml""#,
+};
+
+/// It will not start in a folder that it does not trust, and each worktree is new to it.
+fn session(access: &Access) -> Vec<String> {
+    let mode = match access.role {
+        _ if access.is_unchecked => "yolo",
+        Role::Observer => "default",
+        _ => "auto_edit",
+    };
+    let mut args = Vec::from_iter(words("--allowed-tools run_shell_command(git)"));
+    args.extend(["--approval-mode", mode].map(Into::into));
+    args.extend(words("--skip-trust --output-format stream-json"));
+    args
+}
+
+fn sign(event: &Value) -> Option<Sign> {
+    let input = &event["parameters"];
+    match event["type"].as_str()? {
+        "tool_result" => Some(Sign::UsedTool),
+        "tool_use" => Sign::saying([&event["tool_name"], &input["command"], &input["file_path"]]),
+        "message" if event["role"] == "assistant" => Sign::saying([&event["content"]]),
+        "result" => Sign::failure(&event["error"]["message"]),
+        "error" => Sign::failure(&event["message"]),
+        _ => None,
+    }
+}

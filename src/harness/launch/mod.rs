@@ -1,0 +1,124 @@
+//! Starting an agent with nobody at its keyboard, and reading how it fares.
+
+mod claude;
+mod codex;
+mod gemini;
+mod output;
+
+pub use output::{Limit, Report, Sign};
+
+use super::Client;
+use crate::board::crew::Role;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// All that differs between clients when they are launched.
+struct Launch {
+    /// The arguments for a session. The prompt comes on standard input.
+    session: fn(&Access) -> Vec<String>,
+    /// Reads one line of a session's JSON output.
+    sign: fn(&Value) -> Option<Sign>,
+    /// A shell command with no tools, that reads text and answers with text.
+    answering: &'static str,
+}
+
+fn launch(client: Client) -> &'static Launch {
+    match client {
+        Client::Claude => &claude::LAUNCH,
+        Client::Codex => &codex::LAUNCH,
+        Client::Gemini => &gemini::LAUNCH,
+    }
+}
+
+/// What a session needs to reach, besides its worktree.
+pub struct Access {
+    pub role: Role,
+    /// The git directories of its worktree and its lab, and the one that all share.
+    pub git_dirs: Vec<String>,
+    /// Where its checks run.
+    pub lab: String,
+    /// The owner has turned the client's permission checks and sandbox off.
+    pub is_unchecked: bool,
+}
+
+/// What plays a session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Agent {
+    /// A known client, with further arguments of the owner's.
+    Client(Client, Vec<String>),
+    /// Any shell command.
+    Command(String),
+}
+
+impl Agent {
+    pub fn client(&self) -> Option<Client> {
+        match self {
+            Agent::Client(client, _) => Some(*client),
+            Agent::Command(_) => None,
+        }
+    }
+
+    /// The shell command for one run.
+    pub fn script(&self, access: impl FnOnce() -> Result<Access>) -> Result<String> {
+        match self {
+            Agent::Command(command) => Ok(command.clone()),
+            Agent::Client(client, more) => {
+                let args = (launch(*client).session)(&access()?);
+                let args = shlex::try_join(args.iter().chain(more).map(String::as_str))?;
+                Ok(format!("exec {client} {args}"))
+            }
+        }
+    }
+}
+
+/// The command that a value of `artel.launch` stands for: a client's name is its preset.
+pub fn answering_command(setting: &str) -> &str {
+    setting.trim().parse().map_or(setting, |client| launch(client).answering)
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split_whitespace().map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn script(client: Client, role: Role, is_unchecked: bool) -> Vec<String> {
+        let git_dirs = vec!["/p/.git/worktrees/w".into(), "/p/.git".into()];
+        let access = Access { role, git_dirs, lab: "/my $lab".into(), is_unchecked };
+        let agent = Agent::Client(client, vec!["--model".into(), "a b".into()]);
+        shlex::split(&agent.script(|| Ok(access)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn checks_are_off_only_when_the_owner_says_so() {
+        for (client, off) in [
+            (Client::Claude, "bypassPermissions"),
+            (Client::Codex, "--dangerously-bypass-approvals-and-sandbox"),
+            (Client::Gemini, "yolo"),
+        ] {
+            for is_unchecked in [false, true] {
+                let words = script(client, Role::Executor, is_unchecked);
+                assert_eq!(words.contains(&off.into()), is_unchecked, "{words:?}");
+                assert!(words.ends_with(&["--model".into(), "a b".into()]));
+            }
+        }
+    }
+
+    #[test]
+    fn a_sandbox_is_opened_to_the_git_directories_and_the_lab() {
+        let words = script(Client::Codex, Role::Executor, false);
+        let roots = words.windows(2).filter(|pair| pair[0] == "--add-dir").map(|pair| &pair[1]);
+        assert_eq!(Vec::from_iter(roots), ["/p/.git/worktrees/w", "/p/.git", "/my $lab"]);
+    }
+
+    #[test]
+    fn an_observers_edits_are_not_approved() {
+        for (client, edits) in [(Client::Claude, "acceptEdits"), (Client::Gemini, "auto_edit")] {
+            assert!(script(client, Role::Executor, false).contains(&edits.into()));
+            assert!(!script(client, Role::Observer, false).contains(&edits.into()));
+        }
+    }
+}

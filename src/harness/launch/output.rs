@@ -1,0 +1,141 @@
+//! What an agent's output tells: that it works, what it says, and whether its service turned it away.
+
+use super::launch;
+use crate::harness::Client;
+use jiff::Timestamp;
+use regex::Regex;
+use serde_json::Value;
+use std::{collections::VecDeque, sync::LazyLock, time::Duration};
+
+/// A refusal is looked for only in a run's last words, since a task may be about rate limits.
+const LAST_LINES: usize = 5;
+/// `EX_TEMPFAIL`, by which any command can ask to be tried later.
+const TRY_LATER: i32 = 75;
+
+static TURNED_AWAY: LazyLock<Regex> = LazyLock::new(|| {
+    let phrases = r"usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted
+        |rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded|exhausted your .*(quota|capacity)
+        |\b(error|status|http)\W+(429|503|529)\b";
+    Regex::new(&format!("(?i){}", phrases.replace("\n        ", ""))).expect("it is a constant")
+});
+static RETRY_AFTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
+        .expect("it is a constant")
+});
+
+/// When a service that turned an agent away will have it back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Until(Timestamp),
+    For(Duration),
+    Unknown,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Sign {
+    /// A tool call has ended, which is activity.
+    UsedTool,
+    Said(String),
+    /// Words that may explain a failed run.
+    Complained(String),
+    Limited(Limit),
+}
+
+impl Sign {
+    pub(super) fn saying<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<Sign> {
+        let parts: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
+        (!parts.is_empty()).then(|| Sign::Said(parts.join(" ")))
+    }
+
+    pub(super) fn failure(message: &Value) -> Option<Sign> {
+        message.as_str().map(|message| Sign::Complained(message.into()))
+    }
+}
+
+/// The output of one run, so far.
+#[derive(Default)]
+pub struct Report {
+    limit: Option<Limit>,
+    complaints: VecDeque<String>,
+}
+
+impl Report {
+    /// Takes in a line from a client, or from a plain command.
+    pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<Sign> {
+        let event = serde_json::from_str(line).ok().filter(Value::is_object);
+        let sign = match client.zip(event) {
+            Some((client, event)) => (launch(client).sign)(&event)?,
+            None if line.trim().is_empty() => return None,
+            None => Sign::Complained(line.trim_end().into()),
+        };
+        match &sign {
+            Sign::UsedTool => *self = Report::default(),
+            Sign::Limited(limit) => self.limit = Some(*limit),
+            Sign::Complained(text) => {
+                self.complaints.push_front(text.clone());
+                self.complaints.truncate(LAST_LINES);
+            }
+            Sign::Said(_) => {}
+        }
+        Some(sign)
+    }
+
+    pub fn last_words(&self) -> Option<&str> {
+        self.complaints.front().map(String::as_str)
+    }
+
+    /// For a run that went badly: whether a limit is why.
+    pub fn limit(&self, exit: Option<i32>) -> Option<Limit> {
+        let said = || self.complaints.iter();
+        let pause = said().find_map(|line| {
+            let found = RETRY_AFTER.captures(line)?;
+            let unit = match found[2].to_lowercase().as_str() {
+                "h" => 3600,
+                "min" => 60,
+                _ => 1,
+            };
+            Some(Limit::For(Duration::from_secs(found[1].parse::<u64>().ok()? * unit)))
+        });
+        let is_limited = exit == Some(TRY_LATER) || said().any(|line| TURNED_AWAY.is_match(line));
+        self.limit.or(is_limited.then(|| pause.unwrap_or(Limit::Unknown)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limit(client: Option<Client>, output: &str) -> Option<Limit> {
+        let mut report = Report::default();
+        output.lines().for_each(|line| _ = report.read(client, line));
+        report.limit(Some(1))
+    }
+
+    #[test]
+    fn each_clients_limit_is_read_with_its_end_where_it_has_one() {
+        let claude = r#"{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1800000000}}"#;
+        let codex = r#"{"type":"turn.failed","error":{"message":"You've hit your usage limit."}}"#;
+        let gemini = r#"{"type":"result","status":"error","error":{"message":"Quota exceeded. Please retry in 41.5s"}}"#;
+        let reset = Timestamp::from_second(1_800_000_000).unwrap();
+        let seconds = |seconds| Some(Limit::For(Duration::from_secs(seconds)));
+        assert_eq!(limit(Some(Client::Claude), claude), Some(Limit::Until(reset)));
+        assert_eq!(limit(Some(Client::Codex), codex), Some(Limit::Unknown));
+        assert_eq!(limit(Some(Client::Gemini), gemini), seconds(41));
+        assert_eq!(limit(None, "HTTP 429\r\nRetry-After: 30\r\n"), seconds(30));
+        assert_eq!(limit(None, "Rate limit reached, try again in 2 minutes"), seconds(120));
+        assert_eq!(Report::default().limit(Some(75)), Some(Limit::Unknown));
+    }
+
+    #[test]
+    fn talk_of_limits_or_one_that_has_passed_is_no_limit() {
+        let talk = r#"{"type":"assistant","message":{"content":[{"text":"too many requests"}]}}"#;
+        let passed = r#"{"type":"rate_limit_event","rate_limit_info":{"status":"rejected"}}
+            {"type":"user"}"#;
+        let warned = r#"{"type":"rate_limit_event","rate_limit_info":{"status":"allowed"}}"#;
+        for output in [talk, passed, warned] {
+            assert_eq!(limit(Some(Client::Claude), output), None, "{output}");
+        }
+        assert_eq!(limit(None, "task 429: Rate-limit transfer codes\nsegfault"), None);
+        assert_eq!(limit(None, "rate limited\n1\n2\n3\n4\n5"), None);
+    }
+}

@@ -1,0 +1,243 @@
+//! `up` and `down`: a keeper for each session, which runs its agent whenever it has work.
+//!
+//! Keepers work while the clone's orders exist, and each holds a lock for as long as it or its agent
+//! lives. So `down` removes a file and waits for locks: it signals no process, and needs no pid.
+
+mod keeper;
+mod orders;
+mod run;
+
+pub use keeper::keep;
+pub use orders::Until;
+
+use super::{Context, identity::Caller, join::join, setup};
+use crate::{
+    board::{
+        crew::{Member, Power, Role},
+        ids::{Name, listed, sha256},
+    },
+    harness::{Client, launch::Agent},
+    process::{
+        keeper::{is_installed, start_headless, start_in_tmux},
+        lock::Lock,
+    },
+    refuse,
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use orders::{Orders, Post};
+use serde::Serialize;
+use std::{
+    fs,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+/// The `ARTEL_WINDOW` of the sessions that `up` runs, by which it knows them on a later night.
+const WINDOW: &str = "artel-up";
+const EXECUTORS: u8 = 3;
+const POLL: Duration = Duration::from_millis(20);
+/// How long a keeper gets to start, or to end.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Request {
+    pub agent: Option<Client>,
+    pub arguments: Vec<String>,
+    pub command: Option<String>,
+    pub executors: Option<u8>,
+    pub until: Option<Until>,
+    pub is_headless: bool,
+    pub is_unchecked: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Up {
+    pub sessions: Vec<Kept>,
+    pub until: Option<Timestamp>,
+    /// The name of the tmux socket, for `tmux -L`.
+    pub socket: Option<String>,
+    pub logs: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Kept {
+    pub name: Name,
+    pub role: Role,
+    pub worktree: PathBuf,
+    /// False if its keeper was running already.
+    pub started: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Down {
+    pub stopped: Vec<Name>,
+}
+
+pub fn up(cx: &Context, request: &Request) -> Result<Up> {
+    cx.preview(|board, actor| board.require(actor, Power::Own, "start the crew"))?;
+    let _door = door(cx)?;
+    let (running, mut warnings) = (Post::manned(cx)?, Vec::new());
+    let orders = match Orders::read(cx)?.filter(|_| !running.is_empty()) {
+        Some(orders) => {
+            warnings.extend((*request != Request::default()).then(|| {
+                "the crew is up already and keeps its options; to change them, first run: git artel down".into()
+            }));
+            orders
+        }
+        None if running.is_empty() => draw_up(cx, request)?,
+        None => return Err(still_ending(&running)),
+    };
+    let mut sessions = Vec::new();
+    for (name, role) in places(cx, orders.executors, &mut warnings)? {
+        let (name, worktree, started) = match name {
+            Some(name) if running.contains(&name) => (name.clone(), tree_of(cx, name)?, false),
+            name => {
+                let caller = Caller { window: Some(window()), ..Caller::default() };
+                let joined =
+                    join(&Context::open(&cx.dir, &caller)?, name.as_ref(), Some(role), false)?;
+                (joined.session, joined.worktree, true)
+            }
+        };
+        if let Some(client) = orders.agent.client() {
+            warnings.extend(setup::install(cx, client, &worktree)?.iter().map(|file| {
+                format!("{file} is tracked without our entries; run `git artel setup {client}`, and commit it")
+            }));
+        }
+        sessions.push(Kept { name, role, worktree, started });
+    }
+    warnings.sort();
+    warnings.dedup();
+    orders.write(cx)?;
+    let clone = sha256(cx.store.local().as_os_str().as_encoded_bytes());
+    let socket = (!orders.is_headless).then(|| format!("artel-{}", &clone[..8]));
+    for session in sessions.iter().filter(|session| session.started) {
+        start(cx, session, socket.as_deref())?;
+    }
+    Ok(Up { sessions, until: orders.until, socket, logs: orders::folder(cx), warnings })
+}
+
+pub fn down(cx: &Context) -> Result<Down> {
+    cx.preview(|board, actor| board.require(actor, Power::Own, "stop the crew"))?;
+    let _door = door(cx)?;
+    let stopped = Post::manned(cx)?;
+    Orders::withdraw(cx)?;
+    match within_patience(|| Post::manned(cx).is_ok_and(|left| left.is_empty())) {
+        true => Ok(Down { stopped }),
+        false => Err(still_ending(&Post::manned(cx)?)),
+    }
+}
+
+fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
+    let set_up: Vec<Client> = setup::clients(cx).collect();
+    let agent = match (&request.command, request.agent, set_up.as_slice()) {
+        (Some(command), ..) if !command.trim().is_empty() => Agent::Command(command.clone()),
+        (None, Some(client), _) | (None, None, &[client]) => {
+            Agent::Client(client, request.arguments.clone())
+        }
+        _ => refuse!(
+            Usage,
+            "no agent is named",
+            "give --agent claude, codex or gemini, or any other with --command CMD"
+        ),
+    };
+    if let Some(client) = agent.client().filter(|client| !is_installed(client.as_str())) {
+        refuse!(Environment, "{client} is not on PATH", "install it, or use --command CMD");
+    }
+    if !request.is_headless && !is_installed("tmux") {
+        refuse!(Environment, "tmux is not on PATH", "install it, or add --headless");
+    }
+    Ok(Orders {
+        agent,
+        executors: request.executors.unwrap_or(EXECUTORS),
+        until: request.until.map(|until| until.after(cx.store.clock.now())).transpose()?,
+        is_headless: request.is_headless,
+        is_unchecked: request.is_unchecked,
+    })
+}
+
+/// The sessions to run: ours of earlier nights, then new ones. Others' sessions are left alone, but
+/// for a silent coordinator of this clone, since there can be no second.
+fn places(
+    cx: &Context,
+    executors: u8,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(Option<Name>, Role)>> {
+    let board = cx.store.board()?;
+    let (crew, config) = (board.crew()?, board.config()?);
+    let mut ours = Vec::new();
+    for member @ Member { name, role } in &crew.members {
+        let card = cx.store.session_card(name)?;
+        let is_free =
+            card.filter(|_| cx.store.require_here(&board, name).is_ok()).is_some_and(|card| {
+                card.window == Some(window())
+                    || (*role == Role::Coordinator && !cx.is_live(&config, name))
+            });
+        match (is_free, role) {
+            (true, _) => ours.push(member),
+            (false, Role::Coordinator) => warnings
+                .push(format!("{name} coordinates from elsewhere, so no coordinator is started")),
+            (false, _) => {}
+        }
+    }
+    let named =
+        |role| ours.iter().filter(move |it| it.role == role).map(|it| Some(it.name.clone()));
+    let is_taken = crew.in_role(Role::Coordinator).next().is_some()
+        && named(Role::Coordinator).next().is_none();
+    let wanted = [
+        (Role::Coordinator, usize::from(!is_taken)),
+        (Role::Observer, 1),
+        (Role::Executor, executors.into()),
+    ];
+    let fill = |(role, count)| {
+        named(role).chain(std::iter::repeat(None)).take(count).map(move |name| (name, role))
+    };
+    Ok(wanted.into_iter().flat_map(fill).collect())
+}
+
+fn start(cx: &Context, Kept { name, worktree, .. }: &Kept, socket: Option<&str>) -> Result<()> {
+    let (post, args) = (Post::of(cx, name), ["up", "--keep", &format!("--as={name}")]);
+    fs::remove_file(&post.started).ok();
+    match socket {
+        Some(socket) => start_in_tmux(socket, name.as_str(), worktree, &args)?,
+        None => start_headless(worktree, &args, post.open_log()?)?,
+    }
+    if !within_patience(|| post.started.exists()) {
+        let log = post.log.display();
+        refuse!(
+            Environment,
+            "the keeper of {name} did not start",
+            "read {log}, then run this again"
+        );
+    }
+    Ok(())
+}
+
+fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
+    Ok(cx.store.session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
+}
+
+fn window() -> String {
+    format!("ARTEL_WINDOW={WINDOW}")
+}
+
+/// One `up` or `down` at a time.
+fn door(cx: &Context) -> Result<Lock> {
+    Lock::take(&cx.store.local().join("locks/up"))
+}
+
+fn still_ending(names: &[Name]) -> anyhow::Error {
+    crate::board::refusal::Kind::Running.because(
+        format!("told to stop, and still ending: {}", listed(names)),
+        "wait for that: git artel down",
+    )
+}
+
+fn within_patience(holds: impl Fn() -> bool) -> bool {
+    let began = Instant::now();
+    while !holds() && began.elapsed() < PATIENCE {
+        std::thread::sleep(POLL);
+    }
+    holds()
+}

@@ -1,0 +1,210 @@
+//! One run of a session's agent: its prompt, its environment, its signs of life, and what it got done.
+
+use super::{WINDOW, keeper::Keeper};
+use crate::{
+    board::{
+        config::Config,
+        crew::Role,
+        ids::{Oid, one_line, sha256},
+        span::Span,
+    },
+    git::Git,
+    harness::{
+        STOP_WAIT_VARIABLE,
+        launch::{Access, Report, Sign},
+        rules,
+    },
+    ops::{
+        identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
+        ring::next::Next,
+    },
+    process::{
+        file::replace,
+        guarded::{Environment, Guarded},
+    },
+    store::BOARD_REF,
+};
+use anyhow::{Context as _, Result};
+use jiff::Timestamp;
+use std::{
+    cell::RefCell,
+    env,
+    fs::File,
+    io::{BufRead, BufReader, Read, Seek, SeekFrom},
+    path::Path,
+    time::Duration,
+};
+
+/// A longer line of output is read in pieces.
+const LINE_BYTES: u64 = 4 << 20;
+/// The most of one line of a job that goes into the prompt, since the environment has a limit.
+const FACT_CHARS: usize = 2000;
+
+pub struct Run {
+    pub ending: Ending,
+    pub report: Report,
+    /// Whether it wrote to the board, its journal or its worktree.
+    pub got_on: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Ending {
+    Exit(i32),
+    Killed,
+    Silent(Span),
+}
+
+/// What the keeper has seen of a running agent.
+struct Vigil {
+    output: BufReader<File>,
+    /// A line whose end has not come yet.
+    line: Vec<u8>,
+    report: Report,
+    beat: Option<Oid>,
+    looked: Timestamp,
+    silence: Duration,
+}
+
+impl Keeper<'_> {
+    pub(super) fn run(&self, job: &Next) -> Result<Run> {
+        let (cx, board) = (self.cx, self.cx.store.board()?);
+        let (config, role, tree) =
+            (board.config()?, board.crew()?.role_of(&cx.me)?, cx.own_tree()?);
+        let prompt = self.prompt(role, &tree, job);
+        replace(&self.post.prompt, &prompt)?;
+        let script = format!(
+            "exec <{} >>{} 2>&1\n{}",
+            shlex::try_quote(&text(&self.post.prompt)?)?,
+            shlex::try_quote(&text(&self.post.log)?)?,
+            self.orders.agent.script(|| self.access(role, &tree, &config))?
+        );
+        self.post.open_log()?;
+        let mut output = BufReader::new(File::open(&self.post.log)?);
+        output.seek(SeekFrom::End(0))?;
+        let vigil = RefCell::new(Vigil {
+            output,
+            line: Vec::new(),
+            report: Report::default(),
+            beat: cx.store.last_beat_id(&cx.me)?,
+            looked: cx.store.clock.now(),
+            silence: Duration::ZERO,
+        });
+        let (before, tip) = (self.traces(&tree)?, cx.store.repo.tip(BOARD_REF)?);
+        let environment = self.environment(role, job, prompt)?;
+        let locks = [Some(&self.lock), None];
+        let guarded = Guarded { dir: tree.dir(), environment, teardown: None, locks };
+        let finished = guarded.watched(&script, Duration::MAX, || {
+            self.look(&mut vigil.borrow_mut(), &config) >= config.stale_after.0 || self.is_over()
+        })?;
+        let mut vigil = vigil.into_inner();
+        self.listen(&mut vigil);
+        self.hear(&mut vigil);
+        let ending = match finished.exit {
+            _ if finished.timed_out => Ending::Silent(config.stale_after),
+            Some(code) => Ending::Exit(code),
+            None => Ending::Killed,
+        };
+        let history = cx.store.history(BOARD_REF)?.map_while(Result::ok);
+        let mut since = history.take_while(|entry| Some(&entry.commit) != tip.as_ref());
+        let got_on = since.any(|entry| entry.by == cx.me.as_str()) || self.traces(&tree)? != before;
+        Ok(Run { ending, report: vigil.report, got_on })
+    }
+
+    fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
+        let lines = [format!("{}: {}", job.action, job.job)].into_iter().chain(job.facts.clone());
+        let lines: String =
+            lines.map(|line| format!("{:.FACT_CHARS$}\n", one_line(&line))).collect();
+        format!(
+            "You are {}, {role} on a crew that `git artel` runs, in the worktree {}.\n\n{}\n\
+             Your job now, which an earlier run of yours may have begun:\n{lines}run: {}\n",
+            self.cx.me,
+            tree.dir().display(),
+            rules(role),
+            job.command
+        )
+    }
+
+    fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
+        let cx = self.cx;
+        let lab = cx.labs(config).next().context("a session has labs")?;
+        // A sandbox admits only folders that exist, and would not let the session make this one.
+        if !lab.join(".git").exists() {
+            cx.workshop(&cx.me, config).lab(&lab, &tree.commit("HEAD")?)?;
+        }
+        let git_dirs = [tree.private_dir()?, Git::at(&lab).private_dir()?, tree.shared_dir()?];
+        Ok(Access {
+            role,
+            git_dirs: git_dirs.iter().map(|dir| text(dir)).collect::<Result<_>>()?,
+            lab: text(&lab)?,
+            is_unchecked: self.orders.is_unchecked,
+        })
+    }
+
+    fn environment(&self, role: Role, job: &Next, prompt: String) -> Result<Environment> {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let ours = env::current_exe()?.parent().map(Into::into);
+        let inherited = [AGENT_VARIABLES, WINDOW_VARIABLES, &["TMUX"]].concat();
+        let mut environment: Environment = inherited.into_iter().map(|key| (key, None)).collect();
+        environment.extend([
+            ("ARTEL_SESSION", Some(self.cx.me.as_str().into())),
+            ("ARTEL_ROLE", Some(role.as_str().into())),
+            ("ARTEL_ACTION", Some(job.action.as_str().into())),
+            ("ARTEL_TASK", job.task.map(|task| task.to_string().into())),
+            ("ARTEL_PROMPT", Some(prompt.into())),
+            ("ARTEL_WINDOW", Some(WINDOW.into())),
+            (STOP_WAIT_VARIABLE, Some("0s".into())),
+            ("PATH", Some(env::join_paths(env::split_paths(&path).chain(ours))?)),
+            // A job outlives the agent that began it, and so must its temporary files.
+            ("TMPDIR", env::var_os("TMPDIR")),
+        ]);
+        Ok(environment)
+    }
+
+    /// How long the agent has been silent. As in the ring, a look adds one tick at the most.
+    fn look(&self, vigil: &mut Vigil, config: &Config) -> Duration {
+        self.listen(vigil);
+        let store = &self.cx.store;
+        let (now, beat) = (store.clock.now(), store.last_beat_id(&self.cx.me).ok().flatten());
+        let passed = now.duration_since(vigil.looked).unsigned_abs().min(config.tick.0);
+        vigil.silence = if beat == vigil.beat { vigil.silence + passed } else { Duration::ZERO };
+        (vigil.looked, vigil.beat) = (now, beat);
+        vigil.silence
+    }
+
+    /// Reads the output that there is now, and not what a flood adds meanwhile.
+    fn listen(&self, vigil: &mut Vigil) {
+        let end = vigil.output.get_ref().metadata().map_or(0, |log| log.len());
+        let mut left = end.saturating_sub(vigil.output.stream_position().unwrap_or(end));
+        while let Ok(read @ 1..) =
+            (&mut vigil.output).take(left.min(LINE_BYTES)).read_until(b'\n', &mut vigil.line)
+        {
+            left -= read as u64;
+            if vigil.line.ends_with(b"\n") || vigil.line.len() as u64 >= LINE_BYTES {
+                self.hear(vigil);
+            }
+        }
+    }
+
+    fn hear(&self, vigil: &mut Vigil) {
+        let line = std::mem::take(&mut vigil.line);
+        match vigil.report.read(self.orders.agent.client(), &String::from_utf8_lossy(&line)) {
+            // A client's hooks may be off. Mere output is no activity: a spinner has plenty.
+            Some(Sign::UsedTool) => self.cx.beat(),
+            Some(Sign::Said(text) | Sign::Complained(text)) => {
+                text.lines().for_each(|line| (self.show)(&one_line(line)))
+            }
+            _ => {}
+        }
+    }
+
+    /// What changes when the session works: its journal, its commit and its uncommitted files.
+    fn traces(&self, tree: &Git) -> Result<(Option<Oid>, Option<Oid>, Option<String>)> {
+        let journal = self.cx.store.session_history(&self.cx.me)?.next().transpose()?;
+        let unsaved = tree.unsaved_patch().ok().map(sha256);
+        Ok((journal.map(|entry| entry.commit), tree.commit("HEAD").ok(), unsaved))
+    }
+}
+
+fn text(path: &Path) -> Result<String> {
+    path.to_str().map(Into::into).with_context(|| format!("the path {path:?} is not UTF-8"))
+}
