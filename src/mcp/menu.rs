@@ -15,7 +15,7 @@ enum Audience {
 /// A verb that has no row is left to the shell. A verb of a group is `GROUP_VERB`.
 const MENU: &[(Audience, &[&str])] = &[
     (Audience::Outsider, &["join"]),
-    (Audience::Member, &["next", "run", "vote", "leave"]),
+    (Audience::Member, &["prime", "next", "run", "vote", "leave"]),
     (Audience::Anyone, &["status", "ready", "list", "show", "log"]),
     (Audience::Holder(Power::Execute), &["claim", "submit", "release", "scope", "number"]),
     (Audience::Holder(Power::Observe), &["verify", "waive", "reject"]),

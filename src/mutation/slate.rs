@@ -46,9 +46,11 @@ impl Slate {
             let full: PathBuf = self.tree.dir().join(&path).components().collect();
             let is_kept = kept.iter().any(|kept| kept.starts_with(&path) || path.starts_with(kept));
             if !is_kept && !full.join("CACHEDIR.TAG").exists() {
-                fs::remove_file(&full)
-                    .or_else(|_| fs::remove_dir_all(&full))
-                    .with_context(|| format!("cannot remove {}", full.display()))?;
+                match fs::remove_file(&full).or_else(|_| fs::remove_dir_all(&full)) {
+                    // Codex's sandbox mounts empty folders, such as `.agents`, in each tree.
+                    Err(error) if error.kind() == std::io::ErrorKind::ResourceBusy => {}
+                    gone => gone.with_context(|| format!("cannot remove {}", full.display()))?,
+                }
             }
         }
         self.date(&touched)?;
