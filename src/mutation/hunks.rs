@@ -54,11 +54,18 @@ fn sift<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
         text.is_some_and(|text| !ranges.iter().all(|lines| is_inert(text, lines)))
     };
     // One side after the other, so that each is parsed once.
-    let adds: Vec<bool> = hunks.iter().map(|hunk| is_live(pair.new_text(), &hunk.added)).collect();
-    let matters = |&(hunk, adds): &(&Hunk, bool)| {
-        !hunk.is_cosmetic && (adds || is_live(pair.old_text(), &hunk.removed))
+    let new_side = |hunk: &Hunk| {
+        let code =
+            pair.new_text().and_then(|text| syntax::live_code(&pair.path, text, &hunk.added));
+        (is_live(pair.new_text(), &hunk.added), code)
     };
-    hunks.iter().zip(adds).filter(matters).map(|(hunk, _)| hunk).collect()
+    let new_sides: Vec<_> = hunks.iter().map(new_side).collect();
+    let old_code = |hunk: &Hunk| syntax::live_code(&pair.path, pair.old_text()?, &hunk.removed);
+    let matters = |(hunk, (adds, code)): &(&Hunk, (bool, Option<Vec<&str>>))| {
+        let is_same = hunk.is_cosmetic || (code.is_some() && *code == old_code(hunk));
+        !is_same && (*adds || is_live(pair.old_text(), &hunk.removed))
+    };
+    hunks.iter().zip(new_sides).filter(matters).map(|(hunk, _)| hunk).collect()
 }
 
 /// `None` if the pair does not differ in lines of text. The `mod` lines of `test_modules` count as tests.

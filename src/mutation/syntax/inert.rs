@@ -23,14 +23,11 @@ pub fn is_inert(path: &str, source: &str, lines: Range<u32>) -> bool {
     live_tokens(&file, bytes).iter().all(|token| *token == END)
 }
 
-/// Whether two versions of a file differ only in what is inert, in type annotations and in layout:
-/// line breaks, quotes, trailing commas. Reverting such a hunk could fail no test.
-pub fn same_code(path: &str, one: &str, other: &str) -> bool {
-    let tokens = |source| {
-        let file = File::parse(path, source).filter(|file| !file.root().has_error())?;
-        Some(live_tokens(&file, 0..usize::MAX))
-    };
-    !is_scaffolding(path) && tokens(one).is_some_and(|one| Some(one) == tokens(other))
+/// What these lines hold besides what is inert, type annotations and layout (line breaks, quotes,
+/// trailing commas). A hunk whose two sides give the same could fail no test. `None` if unknown.
+pub fn live_code<'a>(path: &str, source: &'a str, lines: &[Range<u32>]) -> Option<Vec<&'a str>> {
+    let file = File::parse(path, source).filter(|file| !file.root().has_error())?;
+    Some(lines.iter().flat_map(|lines| live_tokens(&file, bytes_of(source, lines))).collect())
 }
 
 /// Stands for the end of a statement or a block, which may be only a line break or an indent.

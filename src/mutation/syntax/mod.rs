@@ -17,7 +17,7 @@ mod statements;
 mod tests;
 
 pub use generated::is_generated;
-pub use inert::{is_inert, same_code};
+pub use inert::{is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use rust::inline_tests;
 

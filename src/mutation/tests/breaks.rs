@@ -193,3 +193,15 @@ fn git_applies_the_diff_of_any_two_texts() {
         assert_eq!(&scene.read(&format!("home/{name}")), to);
     }
 }
+
+#[test]
+fn a_hunk_that_only_annotates_or_reformats_is_not_reverted() {
+    let change = Scene::new().change(
+        &[("a.py", "def f(a):\n    pass\n    g(a, 'x')\n    if a:\n        b\n    c\n")],
+        &[(
+            "a.py",
+            "def f(a: int):\n    pass\n    g(\n a, \"x\",\n )\n    if a:\n        b\n        c\n",
+        )],
+    );
+    assert_eq!(hunks(&change).iter().map(|hunk| hunk.line).collect::<Vec<_>>(), [8]);
+}

@@ -31,6 +31,9 @@ fn scaffolding_is_inert_except_for_the_entry_points_of_a_package() {
 
 #[test]
 fn layout_and_annotations_leave_the_code_the_same() {
+    let code = |path, source| live_code(path, source, std::slice::from_ref(&(1..u32::MAX)));
+    let same_code =
+        |path, one, other| code(path, one).is_some() && code(path, one) == code(path, other);
     for (path, one, same, different) in [
         (
             "a.py",
