@@ -8,6 +8,7 @@ pub mod discussion;
 pub mod git;
 pub mod harness;
 pub mod mcp;
+pub mod import;
 pub mod mutation;
 pub mod ops;
 pub mod process;

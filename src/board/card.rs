@@ -121,6 +121,12 @@ pub struct Card {
     /// It is parked until the owner answers, and nobody else can open it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub escalated: bool,
+    /// What identifies it in the file that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// It arrived finished: it counts as merged, and nobody verified it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
     /// The tip of the target with which it landed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
@@ -197,6 +203,8 @@ impl Card {
             rejections: 0,
             inconclusive: 0,
             escalated: false,
+            origin: None,
+            imported: false,
             landed: None,
         }
     }

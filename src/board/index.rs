@@ -1,5 +1,6 @@
-//! The board's indexes: tasks by shelf, by title, and with unlanded work. They keep every command's
-//! cost independent of the number of cards. All follow from the cards, and `fsck` checks that they do.
+//! The board's indexes: tasks by shelf, title and origin, and those with unlanded work. They keep
+//! every command's cost independent of the number of cards. All follow from the cards, and
+//! `fsck` checks that they do.
 
 use super::{
     Board,
@@ -80,13 +81,28 @@ impl From<Ids> for String {
 }
 
 type Titles = BTreeMap<String, Ids>;
+type Origins = BTreeMap<String, TaskId>;
 
-/// The shard and key of a title, with case, spacing and Unicode form set aside.
-fn title_place(title: &str) -> (String, String) {
+/// Whether a file of the board's tree only follows from the cards.
+pub fn is_index(path: &str) -> bool {
+    ["index/", "titles/", "origins/"].iter().any(|folder| path.starts_with(folder))
+}
+
+/// A title with case, spacing and Unicode form set aside.
+pub fn folded(title: &str) -> String {
     let folded: String =
         title.nfkd().collect::<String>().to_uppercase().to_lowercase().nfkc().collect();
-    let hash = sha256(folded.split_whitespace().collect::<Vec<_>>().join(" "));
-    (format!("titles/{}.yaml", &hash[..2]), hash[2..18].into())
+    folded.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The shard and key of a text in an index.
+fn place(folder: &str, text: &str) -> (String, String) {
+    let hash = sha256(text);
+    (format!("{folder}/{}.yaml", &hash[..2]), hash[2..18].into())
+}
+
+fn title_place(title: &str) -> (String, String) {
+    place("titles", &folded(title))
 }
 
 impl Board {
@@ -120,6 +136,12 @@ impl Board {
             .collect())
     }
 
+    /// The task that was imported under this origin, whatever became of it.
+    pub fn imported_as(&self, origin: &str) -> Result<Option<TaskId>> {
+        let (shard, key) = place("origins", origin);
+        Ok(self.get_or_default::<Origins>(&shard)?.get(&key).copied())
+    }
+
     pub(super) fn reindex(&mut self, old: Option<&Card>, new: &Card) -> Result<()> {
         let id = new.id;
         if old.map(Shelf::of) != Some(Shelf::of(new)) {
@@ -134,6 +156,10 @@ impl Board {
                 true => ids.0.insert(id),
                 false => ids.0.remove(&id),
             })?;
+        }
+        if let (None, Some(origin)) = (old, &new.origin) {
+            let (shard, key) = place("origins", origin);
+            self.update(&shard, |origins: &mut Origins| origins.insert(key, id))?;
         }
         let title = |card: &Card| (card.state != State::Dropped).then(|| card.title.clone());
         let (was, is) = (old.and_then(title), title(new));

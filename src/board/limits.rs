@@ -20,16 +20,19 @@ pub const PATCH: Limit = Limit { what: "patch", bytes: 1 << 20 };
 pub const PAPER: Limit = Limit { what: "file", bytes: 128 << 10 };
 pub const DESIGN: Limit = Limit { what: "design", bytes: 512 << 10 };
 pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
+pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };
+pub const IMPORTED_TASKS: usize = 100_000;
 pub const SCOPE_GLOBS: usize = 1000;
 
 impl Limit {
     pub fn fits(self, length: usize) -> Result<()> {
         let (what, kib) = (self.what, self.bytes >> 10);
+        let most = if kib < 1024 { format!("{kib} KiB") } else { format!("{} MiB", kib >> 10) };
         if length > self.bytes {
             refuse!(
                 Usage,
-                "the {what} is longer than the limit of {kib} KiB",
-                "shorten it; long material belongs in a file of the repository"
+                "the {what} is longer than the limit of {most}",
+                "shorten or split it; long material belongs in a file of the repository"
             );
         }
         Ok(())

@@ -11,6 +11,7 @@ mod editing;
 pub mod evidence;
 pub mod gate;
 pub mod ids;
+pub mod importing;
 pub mod index;
 pub mod journal;
 pub mod landing;

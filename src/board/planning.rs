@@ -148,7 +148,7 @@ impl Board {
         Ok(card)
     }
 
-    fn fill(&mut self, card: &mut Card, draft: &Draft) -> Result<()> {
+    pub(super) fn fill(&mut self, card: &mut Card, draft: &Draft) -> Result<()> {
         if let Some(title) = &draft.title {
             limits::TITLE.filled(title)?;
             if let Some(twin) =

@@ -5,6 +5,7 @@ use super::{
     card::{Card, State},
     config::Config,
     ids::{BreakId, TaskId, listed},
+    index::is_index,
     note::{Note, Step},
     state::card_path,
     yaml,
@@ -61,9 +62,9 @@ impl Board {
         let due: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
             .filter_map(|(path, text)| Some((path, text?.into_bytes())))
             .collect();
-        let is_index = |path: &&String| path.starts_with("index/") || path.starts_with("titles/");
         let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
-        let paths: BTreeSet<&String> = files.keys().chain(due.keys()).filter(is_index).collect();
+        let paths: BTreeSet<&String> =
+            files.keys().chain(due.keys()).filter(|path| is_index(path)).collect();
         let mut faults: Vec<String> = (paths.into_iter())
             .filter(|path| value(files.get(*path)) != value(due.get(*path)))
             .map(|path| format!("{path} does not follow from the cards"))
@@ -101,7 +102,14 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
         (!is_submitted || card.submission.is_some(), "it has no submission"),
         (!card.has_passed() || card.has_passing_verdict(), "it has no verdict that verifies it"),
         (!card.has_passed() || !judges_itself, "its submitter verified it"),
-        (card.state != State::Merged || card.landed.is_some(), "it names no landed commit"),
+        (
+            card.state != State::Merged || card.imported || card.landed.is_some(),
+            "it names no landed commit",
+        ),
+        (
+            !card.imported || (card.state == State::Merged && card.work.is_none()),
+            "it arrived finished, and has been worked on",
+        ),
     ];
     let broken = musts.into_iter().filter(|(holds, _)| !holds);
     broken.map(|(_, fault)| format!("task {} ({}): {fault}", card.id, card.state)).collect()
@@ -124,7 +132,7 @@ fn shared_files(cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
 
 impl Card {
     pub fn has_passed(&self) -> bool {
-        matches!(self.state, State::Verified | State::Merged)
+        matches!(self.state, State::Verified | State::Merged) && !self.imported
     }
 
     pub fn has_passing_verdict(&self) -> bool {

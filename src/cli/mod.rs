@@ -6,6 +6,7 @@ mod demo;
 mod discuss;
 mod gate;
 mod hook;
+mod import;
 mod input;
 mod job;
 mod judging;

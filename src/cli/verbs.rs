@@ -1,6 +1,8 @@
 //! The list of verbs, in the order in which help shows them.
 
-use super::{Call, Run, crew, demo, judging, manual, planning, probe, reading, ring, working};
+use super::{
+    Call, Run, crew, demo, import, judging, manual, planning, probe, reading, ring, working,
+};
 use crate::view::Reply;
 use anyhow::Result;
 
@@ -32,6 +34,8 @@ verbs! {
     Prime(super::agents::Prime),
     Next(ring::Next),
     Add(planning::Add),
+    Import(import::Import),
+    Export(import::Export),
     Edit(planning::Edit),
     Drop(planning::Drop),
     Assign(planning::Assign),

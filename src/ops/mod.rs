@@ -9,6 +9,7 @@ pub mod gate;
 mod handover;
 pub mod hook;
 pub mod identity;
+pub mod import;
 pub mod init;
 pub mod join;
 pub mod judge;

@@ -27,6 +27,8 @@ pub struct Task {
     pub branch: Option<String>,
     pub commit: Option<Oid>,
     pub evidence: Option<Evidence>,
+    /// It arrived finished, and nobody verified it.
+    pub imported: bool,
 }
 
 impl From<&Card> for Task {
@@ -44,6 +46,7 @@ impl From<&Card> for Task {
             branch: card.branch(),
             commit: card.work.as_ref().map(|work| work.commit.clone()),
             evidence: card.evidence().cloned(),
+            imported: card.imported,
         }
     }
 }

@@ -6,6 +6,7 @@ mod demo;
 mod discussion;
 mod experiment;
 mod gate;
+mod import;
 mod judgement;
 mod page;
 pub mod progress;

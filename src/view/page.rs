@@ -23,6 +23,11 @@ impl Page {
         text.lines().for_each(|line| self.line(format!("    {}", line.replace('\t', "    "))));
     }
 
+    /// A file's text, byte for byte. Its format must itself escape control characters, as YAML does.
+    pub fn verbatim(&mut self, text: &str) {
+        self.out += text;
+    }
+
     /// Rows with their columns lined up. The last column is not padded.
     pub fn table<const N: usize>(&mut self, rows: &[[String; N]]) {
         let widths: [usize; N] = std::array::from_fn(|column| {

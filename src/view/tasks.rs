@@ -19,6 +19,7 @@ const TITLE_CHARS_IN_A_LIST: usize = 72;
 
 pub(super) fn headline(task: &Task) -> String {
     let holder = task.holder.as_ref().map(|holder| format!(", {holder}")).unwrap_or_default();
+    let holder = if task.imported { ", imported, not verified".into() } else { holder };
     format!("task {} ({}{holder}): {}", task.id, task.state, task.title)
 }
 
@@ -153,6 +154,7 @@ impl Render for Tasks {
             }
             let aside = match (&task.holder, task.state) {
                 (Some(holder), _) => holder.to_string(),
+                (None, _) if task.imported => "imported".into(),
                 (None, State::Open) if !task.waits_for.is_empty() => {
                     format!("after {}", listed(&task.waits_for))
                 }

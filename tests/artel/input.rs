@@ -34,7 +34,7 @@ fn bad_arguments_are_named() {
         (&["add", "--jsno"], "no such option"),
         (&["add", "x", "--body-file", "missing"], "cannot read missing"),
         (&["add", "x", "--body-file", "../latin1"], "not UTF-8"),
-        (&["add", "x", "--body-file", "../huge"], "limit of 1024 KiB"),
+        (&["add", "x", "--body-file", "../huge"], "limit of 1 MiB"),
         (&["config", "tick", "soon"], "not a duration"),
         (&["config", "colour", "red"], "no setting"),
         (&["join", "a/b"], "cannot be a name"),

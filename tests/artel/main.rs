@@ -11,6 +11,7 @@ mod docs;
 mod fsck;
 mod gate;
 mod hooks;
+mod importing;
 mod input;
 mod launching;
 mod manual;

@@ -34,7 +34,14 @@ impl Change<'_> {
             None => {
                 let is_issued = (1..=self.new.ledger()?.last_id).contains(&new.id.0);
                 self.may(self.coordinates && is_issued, "add a task")?;
-                Card::new(new.id, String::new())
+                // What arrives finished is marked so, and has no history on this board.
+                let state = if new.imported { State::Merged } else { State::Open };
+                Card {
+                    state,
+                    imported: new.imported,
+                    origin: new.origin.clone(),
+                    ..Card::new(new.id, String::new())
+                }
             }
         };
         let standing = Standing {
@@ -162,11 +169,15 @@ impl Change<'_> {
             && (&old.after, &old.waits_for, &old.blocks)
                 == (&new.after, &new.waits_for, &new.blocks);
         self.may(is_same_plan || coordinates, format_args!("edit task {id}"))?;
+        let is_same_source = (&old.origin, old.imported) == (&new.origin, new.imported);
+        self.may(is_same_source, format_args!("change where task {id} came from"))?;
         let is_same_scope = old.scope == new.scope;
         let widens = holds && old.scope.iter().all(|glob| new.scope.contains(glob));
         self.may(is_same_scope || coordinates || widens, format_args!("rescope task {id}"))?;
         self.may(
-            (is_same_test && is_same_scope) || !new.state.is_held() || new.verdict.is_none(),
+            (is_same_test && is_same_scope)
+                || !matches!(new.state, State::Submitted | State::Verified)
+                || new.verdict.is_none(),
             format_args!("keep the verdict on task {id} under another check, kind or scope"),
         )?;
         let adds = old.numbers.iter().all(|(name, number)| new.numbers.get(name) == Some(number));

@@ -15,6 +15,7 @@ use crate::board::{
     config::Config,
     crew::{Actor, Role},
     ids::{Name, TaskId},
+    index::is_index,
     refusal::Kind,
     sharing::SHARING,
 };
@@ -45,7 +46,9 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
             ["ledger.yaml"] | ["questions", "open.yaml"] => {}
             ["questions", ..] => change.question(path)?,
             ["mail", to, "last.yaml"] => change.letters(&to.parse()?)?,
-            ["index" | "titles" | "mail", ..] => drop(derived.insert(path.clone())),
+            [folder, ..] if folder == "mail" || is_index(path) => {
+                drop(derived.insert(path.clone()))
+            }
             // The format, allowances, vouched tips, and whatever this version does not know.
             _ if old.text(path)? == new.text(path)? => {}
             _ => change.may(actor.is_owner(), format_args!("change {path}"))?,
@@ -53,8 +56,7 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
     }
     change.ledger()?;
     change.register()?;
-    let is_index = |path: &String| path.starts_with("index/") || path.starts_with("titles/");
-    derived.extend(change.due.changed_since(old).into_iter().filter(is_index));
+    derived.extend(change.due.changed_since(old).into_iter().filter(|path| is_index(path)));
     derived.iter().try_for_each(|path| {
         let follows = change.due.text(path)? == new.text(path)?;
         change.may(follows, format_args!("leave {path} out of step with the rest of the board"))

@@ -222,3 +222,25 @@ fn nobody_casts_anothers_ballot_or_decides_without_two() {
         });
     }
 }
+
+#[test]
+fn only_the_coordinator_imports_and_no_task_becomes_imported_later() {
+    let mut board = Board::create(Config::default());
+    board.join(Some(&name("one")), Some(Role::Executor)).unwrap();
+    let entry = |title: &str, is_done| crate::board::importing::Entry {
+        origin: title.into(),
+        draft: Draft { title: Some(title.into()), ..Draft::default() },
+        is_done,
+        ..Default::default()
+    };
+    let entries = [entry("open", false), entry("done", true)];
+    let import = |board: &mut Board, actor: Actor| {
+        board.import(Actor { name: &Name::owner(), ..actor }, &entries, "plan")
+    };
+    assert!(judged(&board, "one", import).is_err());
+    act(&mut board, "owner", import);
+    let finish = |board: &mut Board, _: Actor| {
+        board.save(&Card { state: State::Merged, imported: true, ..board.card(TASK)? })
+    };
+    assert!(judged(&board, "owner", finish).is_err());
+}

@@ -1,0 +1,88 @@
+//! Verbs that move a whole backlog.
+
+use super::{Call, Run};
+use crate::{
+    board::limits,
+    import::{self, Reading},
+    ops, refuse,
+    view::Reply,
+};
+use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+const PLAN: &str = "A plan:
+  tasks:
+    - name: limit                      # what others call it; a title works too
+      title: Rate-limit logins
+      scope: [src/auth/**, tests/auth/**]
+    - title: Document the limit
+      after: limit
+      kind: docs                       # also: check, priority, body, done";
+
+/// Add a whole backlog in one commit (coordinator)
+///
+/// Reads a YAML plan, a Markdown checklist, a Beads export, the output of `gh issue list --json
+/// number,title,body,state,url,labels`, or a Backlog.md folder. It is all or nothing, and a second
+/// import adds only what is new.
+#[derive(Debug, clap::Args)]
+#[command(after_help = PLAN)]
+pub struct Import {
+    /// A YAML plan, Markdown checklist, Beads or gh JSON file, or Backlog.md folder; - is stdin
+    #[arg(value_name = "FILE|DIR")]
+    source: PathBuf,
+    /// Say what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Import {
+    fn read(&self, call: &Call) -> Result<Reading> {
+        let folder = call.dir.join(&self.source);
+        if !folder.is_dir() {
+            return import::read(
+                &self.source.to_string_lossy(),
+                &call.file_text(&self.source, limits::IMPORT)?,
+            );
+        }
+        let (mut files, mut total) = (Vec::new(), 0);
+        for path in import::files_of(&folder)? {
+            let text = call.file_text(&path, limits::IMPORT)?;
+            total += text.len();
+            limits::IMPORT.fits(total)?;
+            files.push((
+                self.source.join(path.strip_prefix(&folder)?).to_string_lossy().into_owned(),
+                text,
+            ));
+        }
+        if files.is_empty() {
+            refuse!(
+                Usage,
+                "it holds no Markdown task files",
+                "name a Backlog.md folder, or a file"
+            );
+        }
+        import::read_backlog(&files)
+    }
+}
+
+impl Run for Import {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        let name = self.source.file_name().unwrap_or(self.source.as_os_str()).to_string_lossy();
+        call.with(|cx| {
+            let reading = self
+                .read(call)
+                .with_context(|| format!("cannot import {}", self.source.display()))?;
+            ops::import::import(cx, reading, &name, self.dry_run)
+        })
+    }
+}
+
+/// Print the board's tasks as a plan, which import reads
+#[derive(Debug, clap::Args)]
+pub struct Export {}
+
+impl Run for Export {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.read(ops::import::export)
+    }
+}

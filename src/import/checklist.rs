@@ -1,0 +1,108 @@
+//! A Markdown checklist. Each box is a task, what is indented below it is its body, and a box with
+//! boxes below it waits for them.
+
+use super::{Item, Reading, Reference, fault, link};
+use crate::board::{index::folded, planning::Draft};
+use anyhow::Result;
+use std::collections::HashMap;
+
+pub fn is_one(text: &str) -> bool {
+    text.lines().any(|line| boxed(line).is_some())
+        && !text.lines().any(|line| line.trim_start_matches([' ', '-']).starts_with("title:"))
+}
+
+/// Whether the line's box is ticked, and the text after it.
+fn boxed(line: &str) -> Option<(bool, &str)> {
+    let rest = line
+        .trim_start()
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .trim_start_matches(['-', '*', '+', '.', ')', '•']);
+    let (mark, title) = rest.trim_start().strip_prefix('[')?.split_once(']')?;
+    let is_ticked = mark.trim().eq_ignore_ascii_case("x");
+    ((is_ticked || mark.trim().is_empty()) && !title.starts_with(['(', ':']))
+        .then_some((is_ticked, title.trim()))
+}
+
+pub fn read(text: &str) -> Result<Reading> {
+    let mut items: Vec<Item> = Vec::new();
+    // What each item stands under; and the boxes that enclose this line, with their indents.
+    let (mut groups, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
+    let (mut heading, mut hidden_until) = ("", None);
+    for (number, line) in (1..).zip(text.lines()) {
+        let content = line.trim();
+        let indent =
+            line[..line.len() - line.trim_start().len()].replace('\t', "    ").chars().count();
+        let is_hidden = hidden_until.is_some();
+        hidden_until = match hidden_until {
+            Some(end) => (!content.contains(end)).then_some(end),
+            None if content.starts_with("<!--") && !content.contains("-->") => Some("-->"),
+            None => ["```", "~~~"]
+                .into_iter()
+                .find(|fence| content.starts_with(fence) && content.matches(fence).count() == 1),
+        };
+        if !content.is_empty() {
+            open.retain(|(outer, _)| *outer < indent);
+        }
+        let parent = open.last().map(|(_, nth)| *nth);
+        match (boxed(line).filter(|_| !is_hidden), parent) {
+            (Some((_, "")), _) => {
+                return Err(fault(&format!("line {number}"), "the box has no text"));
+            }
+            (Some((is_done, title)), _) => {
+                groups.push(
+                    parent.and_then(|nth| items[nth].draft.title.clone()).unwrap_or(heading.into()),
+                );
+                open.push((indent, items.len()));
+                let draft = Draft { title: Some(title.into()), ..Draft::default() };
+                let (key, parent) =
+                    (Some(key(items.len())), parent.map(|nth| Reference::exact(&key(nth))));
+                items.push(Item {
+                    place: format!("line {number}"),
+                    key,
+                    draft,
+                    is_done,
+                    after: Vec::new(),
+                    parent,
+                });
+            }
+            (None, Some(nth)) => {
+                *items[nth].draft.body.get_or_insert_default() += &format!("{}\n", line.trim_end())
+            }
+            (None, None) if !is_hidden && content.starts_with('#') => {
+                heading = content.trim_matches(['#', ' '])
+            }
+            (None, None) => {}
+        }
+    }
+    let mut uses = HashMap::<String, u32>::new();
+    items
+        .iter()
+        .flat_map(|item| &item.draft.title)
+        .for_each(|title| *uses.entry(folded(title)).or_default() += 1);
+    for (Item { draft, .. }, group) in items.iter_mut().zip(groups) {
+        draft.body = draft.body.as_deref().map(dedented);
+        // "Write tests" under two features is two tasks, and each title must say which.
+        if let Some(title) =
+            draft.title.as_mut().filter(|title| uses[&folded(title)] > 1 && !group.is_empty())
+        {
+            *title = format!("{group}: {title}");
+        }
+    }
+    link("a Markdown checklist", None, items, Vec::new())
+}
+
+/// No title can be this, since a title has no line break here.
+fn key(nth: usize) -> String {
+    format!("\n{nth}")
+}
+
+fn dedented(body: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let least = body.lines().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
+    body.lines()
+        .map(|line| line.get(least..).unwrap_or_default())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .into()
+}

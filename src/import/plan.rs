@@ -1,0 +1,183 @@
+//! Our own plan: a YAML list of tasks whose dependencies go by name. `export` writes it too.
+
+use super::{Item, Reading, Reference, fault, link, priority};
+use crate::board::{
+    card::{Card, DEFAULT_PRIORITY, State, TaskKind},
+    ids::TaskId,
+    index::folded,
+    planning::Draft,
+    yaml,
+};
+use anyhow::Result;
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, value::SeqAccessDeserializer},
+};
+use std::collections::HashSet;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    #[serde(alias = "Tasks")]
+    tasks: Vec<Planned>,
+}
+
+/// A mistyped key must not pass in silence: the task would lose its scope or its order.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a task, such as `- title: Rate-limit logins`")]
+struct Planned {
+    #[serde(alias = "id", skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(alias = "Title")]
+    title: String,
+    #[serde(
+        default,
+        alias = "scopes",
+        deserialize_with = "one_or_many",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    scope: Vec<String>,
+    #[serde(
+        default,
+        alias = "depends_on",
+        deserialize_with = "one_or_many",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    after: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    check: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    priority: Option<Priority>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    done: bool,
+    #[serde(alias = "description", skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a priority from 0 to 4")]
+enum Priority {
+    Level(u8),
+    Word(String),
+}
+
+/// A plan written as JSON, which is YAML too.
+pub(super) fn is_json(start: &str) -> bool {
+    start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"tasks\""))
+}
+
+pub(super) fn read(text: &str) -> Result<Reading> {
+    let first = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
+    let tasks = match first {
+        None => Ok(Vec::new()),
+        Some(line) if line.starts_with(['-', '[']) => yaml::decode(text.as_bytes()),
+        Some(_) => yaml::decode(text.as_bytes()).map(|plan: Plan| plan.tasks),
+    };
+    let tasks: Vec<Planned> = tasks.map_err(|error| fault("not a plan", error))?;
+    let lines = Some(item_lines(text)).filter(|lines| lines.len() == tasks.len());
+    let item = |(nth, task): (usize, Planned)| {
+        let place = lines
+            .as_ref()
+            .map_or_else(|| format!("task {}", nth + 1), |lines| format!("line {}", lines[nth]));
+        task.item(place.clone()).map_err(|error| fault(&place, error))
+    };
+    link(
+        "a plan",
+        None,
+        tasks.into_iter().enumerate().map(item).collect::<Result<_>>()?,
+        Vec::new(),
+    )
+}
+
+/// The lines on which the items of the outermost list begin.
+fn item_lines(text: &str) -> Vec<usize> {
+    let dashes = (1..).zip(text.lines()).filter_map(|(number, line)| {
+        let content = line.trim_start();
+        (content == "-" || content.starts_with("- "))
+            .then_some((number, line.len() - content.len()))
+    });
+    let outermost = dashes.clone().map(|(_, indent)| indent).min();
+    dashes.filter(|(_, indent)| Some(*indent) == outermost).map(|(number, _)| number).collect()
+}
+
+impl Planned {
+    fn item(self, place: String) -> Result<Item> {
+        let priority = match self.priority {
+            Some(Priority::Word(word)) => Some(
+                priority(&word)
+                    .ok_or_else(|| anyhow::anyhow!("{word:?} is not a priority from 0 to 4"))?,
+            ),
+            Some(Priority::Level(level)) => Some(level),
+            None => None,
+        };
+        Ok(Item {
+            place,
+            key: self.name.as_deref().map(folded),
+            is_done: self.done,
+            after: self
+                .after
+                .into_iter()
+                .map(|name| Reference { key: folded(&name), as_written: name })
+                .collect(),
+            parent: None,
+            draft: Draft {
+                title: Some(self.title),
+                scope: Some(self.scope.iter().map(|glob| glob.parse()).collect::<Result<_>>()?),
+                check: self.check,
+                kind: self.kind.map(|kind| kind.parse()).transpose()?,
+                priority,
+                body: self.body,
+                ..Draft::default()
+            },
+        })
+    }
+}
+
+impl Plan {
+    /// `cards` are in the order of their ids. A dependency on a task that is not among them is left out.
+    pub fn of(cards: &[Card]) -> Plan {
+        let name = |id: &TaskId| format!("task-{id}");
+        let present: HashSet<TaskId> = cards.iter().map(|card| card.id).collect();
+        let needed: HashSet<&TaskId> = cards.iter().flat_map(|card| &card.after).collect();
+        let planned = |card: &Card| Planned {
+            name: needed.contains(&card.id).then(|| name(&card.id)),
+            title: card.title.clone(),
+            scope: card.scope.iter().map(ToString::to_string).collect(),
+            after: card.after.iter().filter(|id| present.contains(id)).map(name).collect(),
+            check: card.check.clone(),
+            kind: (card.kind != TaskKind::default()).then(|| card.kind.to_string()),
+            priority: (card.priority != DEFAULT_PRIORITY).then_some(Priority::Level(card.priority)),
+            done: card.state == State::Merged,
+            body: Some(card.body.clone()).filter(|body| !body.is_empty()),
+        };
+        Plan { tasks: cards.iter().map(planned).collect() }
+    }
+}
+
+/// `after: login` means `after: [login]`.
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    struct Words;
+    impl<'de> de::Visitor<'de> for Words {
+        type Value = Vec<String>;
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a word, or a list of them")
+        }
+        fn visit_unit<E>(self) -> Result<Vec<String>, E> {
+            Ok(Vec::new())
+        }
+        fn visit_u64<E>(self, number: u64) -> Result<Vec<String>, E> {
+            Ok(vec![number.to_string()])
+        }
+        fn visit_str<E>(self, word: &str) -> Result<Vec<String>, E> {
+            Ok(vec![word.into()])
+        }
+        fn visit_seq<A: de::SeqAccess<'de>>(self, words: A) -> Result<Vec<String>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(words))
+        }
+    }
+    deserializer.deserialize_any(Words)
+}

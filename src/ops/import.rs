@@ -1,0 +1,60 @@
+//! `import` and `export`: a whole backlog in one commit, and the board as a plan.
+
+use super::Context;
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        crew::Actor,
+        importing::Intake,
+        index::Shelf,
+        yaml,
+    },
+    import::{Reading, plan::Plan},
+};
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Imported {
+    pub format: &'static str,
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub intake: Intake,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Exported {
+    #[serde(flatten)]
+    pub plan: Plan,
+    #[serde(skip)]
+    pub yaml: String,
+}
+
+/// `source` names the file in the journal.
+pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Result<Imported> {
+    let Reading { format, mut entries, mut skipped } = reading;
+    let written: Vec<String> = entries
+        .iter()
+        .flat_map(|entry| entry.draft.scope.iter().flatten())
+        .map(ToString::to_string)
+        .collect();
+    let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
+    scopes.zip(cx.globs(&written)?).for_each(|(glob, meant)| *glob = meant);
+    let rule = |board: &mut Board, actor: Actor| board.import(actor, &entries, source);
+    let mut intake = if dry_run { cx.preview(rule) } else { cx.act(rule) }?;
+    skipped.append(&mut intake.skipped);
+    Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })
+}
+
+/// Every task but the dropped.
+pub fn export(cx: &Context) -> Result<Exported> {
+    let shelves = State::ALL
+        .iter()
+        .filter(|state| **state != State::Dropped)
+        .flat_map(|state| Shelf::holding(*state));
+    let mut cards: Vec<Card> = cx.store.board()?.cards(shelves).collect::<Result<_>>()?;
+    cards.sort_by_key(|card| card.id);
+    let plan = Plan::of(&cards);
+    Ok(Exported { yaml: yaml::encode(&plan)?, plan })
+}
