@@ -3,7 +3,7 @@
 use super::{Call, Run, input::one_of};
 use crate::{
     board::{config, crew::Role, ids::Name},
-    ops::{init, join, sync},
+    ops::{init, join, sync, uninstall},
     view::Reply,
 };
 use anyhow::Result;
@@ -108,5 +108,21 @@ pub struct Leave {}
 impl Run for Leave {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(join::leave)
+    }
+}
+
+/// Remove the hooks, the git config and the clean worktrees of git-artel (owner)
+///
+/// The board, task branches and any worktree with files of its own stay.
+#[derive(Debug, clap::Args)]
+pub struct Uninstall {
+    /// Also delete this clone's board, notes and logs; a remote's are not touched
+    #[arg(long)]
+    board: bool,
+}
+
+impl Run for Uninstall {
+    fn run(&self, call: &Call) -> Result<Reply> {
+        call.read(|cx| uninstall::uninstall(cx, self.board))
     }
 }

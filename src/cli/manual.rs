@@ -28,12 +28,15 @@ pub fn pages() -> Result<Vec<(String, Vec<u8>)>> {
     Ok(pages)
 }
 
-/// Write the man pages
+/// Write the man pages, which `git artel --help` needs
 #[derive(Debug, clap::Args)]
 pub struct Man {
     /// The folder to write them to
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
+    #[arg(value_name = "DIR", required_unless_present = "install")]
+    folder: Option<PathBuf>,
+    /// Write them where man finds them: share/man/man1, beside the folder of this program
+    #[arg(long, conflicts_with = "folder")]
+    install: bool,
 }
 
 #[derive(Serialize)]
@@ -50,7 +53,15 @@ impl Render for Written {
 
 impl Run for Man {
     fn run(&self, call: &Call) -> Result<Reply> {
-        let (folder, pages) = (call.dir.join(&self.folder), pages()?);
+        let folder = match &self.folder {
+            Some(folder) => call.dir.join(folder),
+            None => std::env::current_exe()?
+                .ancestors()
+                .nth(2)
+                .context("this program is not in a bin folder")?
+                .join("share/man/man1"),
+        };
+        let pages = pages()?;
         let write = || {
             fs::create_dir_all(&folder)?;
             pages.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))

@@ -1,6 +1,7 @@
 //! The command line: parse, call one operation, render.
 
 mod agents;
+mod completions;
 mod crew;
 mod demo;
 mod discuss;

@@ -1,7 +1,8 @@
 //! The list of verbs, in the order in which help shows them.
 
 use super::{
-    Call, Run, crew, demo, import, judging, manual, planning, probe, reading, ring, working,
+    Call, Run, completions, crew, demo, import, judging, manual, planning, probe, reading, ring,
+    working,
 };
 use crate::view::Reply;
 use anyhow::Result;
@@ -84,4 +85,6 @@ verbs! {
     Key(super::signers::Key),
     Enrol(super::signers::Enrol),
     Man(manual::Man),
+    Completions(completions::Completions),
+    Uninstall(crew::Uninstall),
 }

@@ -14,6 +14,7 @@ mod pack;
 pub mod place;
 pub mod refs;
 mod repo;
+mod settings;
 pub mod signing;
 mod unsaved;
 pub mod worktree;

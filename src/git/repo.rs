@@ -108,13 +108,6 @@ impl Repo {
         self.gix.config_snapshot().string(key).map(|value| value.to_string())
     }
 
-    /// Adds a value to a multi-valued key of the clone's config, unless it is there.
-    pub fn add_setting(&self, key: &str, value: &str) -> Result<()> {
-        self.git()
-            .run(["config", "--local", "--replace-all", "--fixed-value", key, value, value])
-            .run()
-    }
-
     /// The directories that a write needs and that this process may not write.
     pub fn unwritable(&self) -> Vec<&Path> {
         let is_writable =

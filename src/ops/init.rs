@@ -68,7 +68,7 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
 
 /// What each clone needs for itself: evidence in `git log`, and the gate.
 pub(super) fn set_up(cx: &Context) -> Result<Gate> {
-    cx.store.repo.add_setting("notes.displayRef", NOTES_GLOB)?;
+    cx.git().add_setting("notes.displayRef", NOTES_GLOB)?;
     hooks::install(cx)
 }
 

@@ -33,6 +33,7 @@ pub mod target;
 pub mod task;
 pub mod trees;
 pub mod up;
+pub mod uninstall;
 pub mod verify;
 mod window;
 

@@ -3,6 +3,7 @@
 mod bell;
 mod board;
 mod clock;
+mod erase;
 mod notes;
 pub mod remote;
 mod session;

@@ -3,7 +3,10 @@
 use super::{Page, Render};
 use crate::{
     board::config::Config,
-    ops::init::{Initialised, Setting},
+    ops::{
+        init::{Initialised, Setting},
+        uninstall::Uninstalled,
+    },
 };
 
 fn row(config: &Config, key: &str) -> [String; 2] {
@@ -35,6 +38,23 @@ impl Render for Initialised {
         match self.config.check {
             Some(_) => page.hint("change one with `git artel config KEY VALUE`; then, in each agent's window: git artel join"),
             None => page.warn("no test command was found, and nothing can be submitted without one: git artel config check 'COMMAND'"),
+        }
+    }
+}
+
+impl Render for Uninstalled {
+    fn render(&self, page: &mut Page) {
+        page.line(format!("removed the hooks, and {} worktrees", self.removed.len()));
+        self.settings
+            .iter()
+            .for_each(|setting| page.line(format!("removed from git config: {setting}")));
+        for tree in &self.kept {
+            page.line(format!("kept {}: it has files or commits of its own", tree.display()));
+        }
+        match self.deleted.iter().find(|(name, _)| name == crate::store::BOARD_REF) {
+            Some((name, tip)) => page.line(format!("deleted the board; until git next prunes, `git update-ref {name} {tip}` brings its cards back")),
+            None if self.board_kept => page.hint("the board is kept: `git artel init` takes it up again, and `git artel uninstall --board` deletes it"),
+            None => {}
         }
     }
 }

@@ -8,6 +8,7 @@ mod crew;
 mod demo;
 mod discussing;
 mod docs;
+mod fitting;
 mod fsck;
 mod gate;
 mod hooks;

@@ -46,9 +46,7 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
             ["ledger.yaml"] | ["questions", "open.yaml"] => {}
             ["questions", ..] => change.question(path)?,
             ["mail", to, "last.yaml"] => change.letters(&to.parse()?)?,
-            [folder, ..] if folder == "mail" || is_index(path) => {
-                drop(derived.insert(path.clone()))
-            }
+            [folder, ..] if folder == "mail" || is_index(path) => _ = derived.insert(path.clone()),
             // The format, allowances, vouched tips, and whatever this version does not know.
             _ if old.text(path)? == new.text(path)? => {}
             _ => change.may(actor.is_owner(), format_args!("change {path}"))?,

@@ -43,9 +43,9 @@ use std::{
 };
 
 /// Copies of the remote's refs, by key; `heads/BRANCH` is its target.
-const SEEN: &str = "refs/artel-remote";
+pub(super) const SEEN: &str = "refs/artel-remote";
 /// Tips that a ref had to leave for another line of history.
-const KEPT: &str = "refs/artel-kept";
+pub(super) const KEPT: &str = "refs/artel-kept";
 const BOARD: &str = "board";
 
 const DEFAULT_PATIENCE: Duration = Duration::from_mins(1);

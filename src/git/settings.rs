@@ -1,0 +1,29 @@
+//! Changes to the clone's own git config. Only the owner's commands make them.
+
+use super::command::{Git, answer, fields};
+use anyhow::Result;
+
+impl Git {
+    /// Adds a value to a multi-valued key, unless it is there.
+    pub fn add_setting(&self, key: &str, value: &str) -> Result<()> {
+        self.run(["config", "--local", "--replace-all", "--fixed-value", key, value, value]).run()
+    }
+
+    /// Removes the keys that match a regular expression, or just one value of them, and gives each
+    /// as `key=value`.
+    pub fn remove_settings(&self, keys: &str, only: Option<&str>) -> Result<Vec<String>> {
+        let found = answer(self.run(["config", "--local", "-z", "--get-regexp", keys]))?
+            .unwrap_or_default();
+        let mut removed = Vec::new();
+        for setting in fields(found.as_bytes()) {
+            let (key, value) = setting.split_once('\n').unwrap_or((&setting, ""));
+            if only.is_none_or(|only| only == value) {
+                // A value that stands twice is gone the second time, which is no failure.
+                self.run(["config", "--local", "--unset-all", "--fixed-value", key, value])
+                    .output()?;
+                removed.push(format!("{key}={value}"));
+            }
+        }
+        Ok(removed)
+    }
+}

@@ -1,0 +1,62 @@
+//! `uninstall`: takes git-artel out of a clone. Nothing that only this clone has is lost with it,
+//! except the board when that is asked for.
+
+use super::{Context, gate::hooks, identity::session_of_tree, setup};
+use crate::{
+    git::{Git, hooks::Hook, worktree::Worktree},
+    harness::Client,
+    refuse,
+    store::NOTES_GLOB,
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::path::PathBuf;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Uninstalled {
+    /// The git config that was removed, as `key=value`, so that it can be set again.
+    pub settings: Vec<String>,
+    pub removed: Vec<PathBuf>,
+    /// Worktrees with files, or commits, that nothing else has.
+    pub kept: Vec<PathBuf>,
+    /// Each deleted ref, with the commit that it named. Empty while the board is kept.
+    pub deleted: Vec<(String, String)>,
+    pub board_kept: bool,
+}
+
+/// Reads no board, so it also works on one that is damaged or too new.
+pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
+    let me = &cx.me;
+    if !me.is_owner() {
+        refuse!(
+            Refused,
+            "only the owner may uninstall, not {me}",
+            "the owner runs it in the main checkout"
+        );
+    }
+    let mut done = Uninstalled { board_kept: !board_too, ..Uninstalled::default() };
+    Client::ALL.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
+    hooks::uninstall(cx, Hook::InClone)?;
+    let git = Git::at(cx.store.repo.common_dir());
+    done.settings = git.remove_settings(r"^artel\.", None)?;
+    done.settings.extend(git.remove_settings(r"^notes\.displayref$", Some(NOTES_GLOB))?);
+    for tree in git.worktrees()?.into_iter().filter(|tree| tree.path.join(".git").is_file()) {
+        let Some(session) = session_of_tree(&Git::at(&tree.path).private_dir()?)? else { continue };
+        cx.workshop(&session, &Default::default()).remove_lab(&tree.path)?;
+        let is_gone = !tree.path.exists()
+            || (holds_nothing_of_its_own(&tree)? && git.remove_worktree(&tree.path).is_ok());
+        if is_gone { &mut done.removed } else { &mut done.kept }.push(tree.path);
+    }
+    if board_too {
+        done.deleted =
+            cx.store.erase()?.into_iter().map(|(name, tip)| (name, tip.to_string())).collect();
+    }
+    Ok(done)
+}
+
+fn holds_nothing_of_its_own(tree: &Worktree) -> Result<bool> {
+    let git = Git::at(&tree.path);
+    Ok(git.holds_only_commits()?
+        && (tree.branch.is_some()
+            || git.unkept([&git.commit("HEAD")?], "refs/heads/*")?.is_empty()))
+}
