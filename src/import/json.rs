@@ -44,7 +44,8 @@ struct Dependency {
 }
 
 pub fn read_lines(text: &str) -> Result<Reading> {
-    read((1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect())
+    let is_record = |line: &str| !line.is_empty() && !line.starts_with(['#', '/']);
+    read((1..).zip(text.lines()).filter(|(_, line)| is_record(line.trim())).collect())
 }
 
 pub fn read_list(text: &str) -> Result<Reading> {
@@ -159,7 +160,7 @@ impl Record {
                     .is_some_and(|kind| kind == "chore")
                     .then_some(TaskKind::Chore),
                 body: Some(body),
-                title: self.title.clone(),
+                title: self.title.as_ref().map(|title| title.trim().into()),
                 ..Draft::default()
             },
         }

@@ -31,6 +31,7 @@ pub struct Reading {
 
 /// Tells the format from the text, and from the file's name where the text could be either.
 pub fn read(name: &str, text: &str) -> Result<Reading> {
+    let text = &unfenced(&text.replace('\r', "\n"));
     let (start, name) = (text.trim_start(), name.to_lowercase());
     let is_list = start
         .strip_prefix('[')
@@ -53,6 +54,21 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
         );
     }
     Ok(reading)
+}
+
+/// A file pasted from a chat is often one code block. Its fences become empty lines, so that line
+/// numbers hold.
+fn unfenced(text: &str) -> String {
+    let is_fence = |line: &str| line.starts_with("```");
+    let mut filled = text.lines().filter(|line| !line.trim().is_empty());
+    let is_block = filled.next().is_some_and(is_fence)
+        && filled.next_back().is_some_and(is_fence)
+        && !filled.any(is_fence);
+    if is_block {
+        text.lines().flat_map(|line| [if is_fence(line) { "" } else { line }, "\n"]).collect()
+    } else {
+        text.into()
+    }
 }
 
 /// A task as its file has it, with the file's own names for it and for others.

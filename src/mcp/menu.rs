@@ -21,7 +21,7 @@ const MENU: &[(Audience, &[&str])] = &[
     (Audience::Holder(Power::Observe), &["verify", "waive", "reject"]),
     (
         Audience::Holder(Power::Coordinate),
-        &["add", "edit", "drop", "assign", "release", "merge", "config", "owner"],
+        &["add", "import", "edit", "drop", "assign", "release", "merge", "config", "owner"],
     ),
     (Audience::Holder(Power::Coordinate), &["discuss_open", "discuss_run", "discuss_revise"]),
     (Audience::Holder(Power::Coordinate), &["discuss_show", "discuss_list"]),

@@ -124,6 +124,13 @@ fn a_second_import_adds_nothing_even_from_windows_or_after_edits() {
 }
 
 #[test]
+fn a_plan_pasted_as_a_code_block_or_saved_with_carriage_returns_is_the_same_plan() {
+    let (_world, owner) = World::board();
+    owner.write("../plan.txt", "```yaml\r- title: a\r- title: b\r```\r");
+    assert_eq!(owner.json(&["import", "../plan.txt"])["added"], 2);
+}
+
+#[test]
 fn an_export_imports_as_the_same_board_and_adds_nothing_to_its_own() {
     let ((_one, from), (_other, to)) = (World::board(), World::board());
     FILES.iter().for_each(|name| drop(from.ok(&["import", &fixture(name)])));

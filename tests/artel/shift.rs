@@ -12,7 +12,7 @@ fn a_shift_leaves_a_journal_notes_and_a_clean_repository() {
     assert_eq!(eye.json(&["verify"])["state"], "verified");
     assert_eq!(lead.json(&["merge", "1"])["state"], "merged");
 
-    assert_eq!(owner.rev("main"), commit);
+    assert_eq!([owner.rev("main"), lead.rev("HEAD")], [commit.as_str(); 2]);
     assert_eq!(owner.read("src/hello.txt"), "hello\n");
     let journal =
         owner.git(&["log", "--reverse", "--format=%an %s", "refs/artel/board~5..refs/artel/board"]);

@@ -78,6 +78,12 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
                 ),
             });
         }
+        if let (false, Some(landed), Ok(tree)) = (cx.me.is_owner(), &target.landed, cx.own_tree())
+            && tree.branch()?.is_none()
+        {
+            // The coordinator plans from its own tree. Its edits or commits there come first.
+            tree.fast_forward(landed).ok();
+        }
         let has_moved = |card: &&Card| {
             let tip = card
                 .branch()
