@@ -67,8 +67,6 @@ impl Caller {
         let of_window = self.windows(repo).find_map(|window| window.session());
         let of_place = of_window.or(session_of_tree(repo.git_dir())?);
         let bound = self.session.iter().chain(&of_place).find(|name| !name.is_owner());
-        let of_tree = session_of_tree(repo.git_dir())?;
-        let bound = self.session.iter().chain(&of_tree).find(|name| !name.is_owner());
         let name = self
             .claims
             .as_ref()
@@ -94,8 +92,6 @@ impl Caller {
 }
 
 pub(super) fn session_of_tree(git_dir: &Path) -> Result<Option<Name>> {
-/// The session that the worktree with this git directory belongs to.
-pub(super) fn session_of_tree(git_dir: &std::path::Path) -> Result<Option<Name>> {
     let marker = git_dir.join(crate::mutation::workshop::SESSION_FILE);
     match fs::read_to_string(&marker) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

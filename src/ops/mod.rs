@@ -32,8 +32,8 @@ pub mod sync;
 pub mod target;
 pub mod task;
 pub mod trees;
-pub mod up;
 pub mod uninstall;
+pub mod up;
 pub mod verify;
 mod window;
 

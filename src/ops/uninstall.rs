@@ -1,7 +1,7 @@
 //! `uninstall`: takes git-artel out of a clone. Nothing that only this clone has is lost with it,
 //! except the board when that is asked for.
 
-use super::{Context, gate::hooks, identity::session_of_tree, setup};
+use super::{Context, gate::hooks, identity::session_of_tree, setup, up};
 use crate::{
     git::{Git, hooks::Hook, worktree::Worktree},
     harness::Client,
@@ -33,6 +33,9 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
             "only the owner may uninstall, not {me}",
             "the owner runs it in the main checkout"
         );
+    }
+    if up::is_running(cx)? {
+        refuse!(Refused, "the crew is at work", "first stop it: git artel down");
     }
     let mut done = Uninstalled { board_kept: !board_too, ..Uninstalled::default() };
     Client::ALL.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;

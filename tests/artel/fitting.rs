@@ -65,6 +65,7 @@ fn uninstall_leaves_the_users_own_things_and_the_board_unless_told() {
     owner.git(&["worktree", "add", "-q", "../mine"]);
     let config = owner.read(".git/config");
     owner.ok(&["init", "--check", "sh check.sh"]);
+    owner.ok(&["setup", "claude"]);
     owner.git(&["config", "artel.notify", "true"]);
     let shift = Shift::on(world, owner);
     let Shift { owner, lead, one, two, world, .. } = &shift;

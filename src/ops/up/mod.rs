@@ -118,6 +118,11 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
     Ok(Up { sessions, until: orders.until, socket, logs: orders::folder(cx), warnings })
 }
 
+/// Whether anything that `up` started is still at work.
+pub fn is_running(cx: &Context) -> Result<bool> {
+    Ok(!Post::manned(cx)?.is_empty())
+}
+
 pub fn down(cx: &Context) -> Result<Down> {
     cx.preview(|board, actor| board.require(actor, Power::Own, "stop the crew"))?;
     let _door = door(cx)?;
