@@ -10,6 +10,7 @@ pub mod harness;
 pub mod import;
 pub mod mcp;
 pub mod mutation;
+pub mod night;
 pub mod ops;
 pub mod process;
 pub mod ring;

@@ -13,6 +13,7 @@ mod job;
 mod judging;
 pub mod manual;
 mod mcp;
+mod morning;
 mod planning;
 mod probe;
 mod reading;

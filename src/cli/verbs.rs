@@ -53,6 +53,8 @@ verbs! {
     Retarget(judging::Retarget),
     Probe(probe::Probe),
     Status(reading::Status),
+    Report(super::morning::Report),
+    Watch(super::morning::Watch),
     Ready(reading::Ready),
     List(reading::List),
     Show(reading::Show),

@@ -21,6 +21,7 @@ pub mod prime;
 pub mod probe;
 pub mod read;
 pub mod replay;
+pub mod report;
 pub mod ring;
 pub mod run;
 pub mod seat;
@@ -35,6 +36,7 @@ pub mod trees;
 pub mod uninstall;
 pub mod up;
 pub mod verify;
+pub mod watch;
 mod window;
 
 pub use context::Context;

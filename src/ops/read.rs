@@ -19,7 +19,7 @@ use serde::Serialize;
 pub const ROWS: usize = 20;
 
 /// The order in which tasks earn a place in a list that is cut short.
-const BY_INTEREST: [State; 8] = [
+pub(super) const BY_INTEREST: [State; 8] = [
     State::Verified,
     State::Submitted,
     State::Rework,

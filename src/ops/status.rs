@@ -6,8 +6,9 @@ use super::{
     target::Target,
 };
 use crate::board::{
-    card::State,
-    crew::Role,
+    Board,
+    card::{Card, State},
+    crew::{Member, Role},
     ids::{Name, TaskId},
 };
 use anyhow::Result;
@@ -40,25 +41,8 @@ pub struct Session {
 
 pub fn status(cx: &Context) -> Result<Status> {
     let board = cx.store.board()?;
-    let (crew, held) = (board.crew()?, board.held()?);
-    let mut sessions = Vec::new();
-    for member in &crew.members {
-        let name = &member.name;
-        let task = held
-            .iter()
-            .find(|card| card.is_held_by(name) || card.lease.as_ref() == Some(name))
-            .map(|card| card.id);
-        sessions.push(Session {
-            name: name.clone(),
-            role: member.role,
-            silent_for: if *name == cx.me {
-                Some(0)
-            } else {
-                cx.silence(name)?.map(|span| span.0.as_secs())
-            },
-            task,
-        });
-    }
+    let (crew, mut sessions) = (board.crew()?, ring(cx, &board)?);
+    sessions.iter_mut().filter(|it| it.name == cx.me).for_each(|it| it.silent_for = Some(0));
     let counts = State::ALL
         .iter()
         .map(|state| Ok((*state, board.count_of(*state)?)))
@@ -73,4 +57,18 @@ pub fn status(cx: &Context) -> Result<Status> {
         target: cx.target(&board)?,
         gate: hooks::status(cx),
     })
+}
+
+pub(super) fn ring(cx: &Context, board: &Board) -> Result<Vec<Session>> {
+    let held = board.held()?;
+    let session = |Member { name, role }: &Member| {
+        let is_its = |card: &&Card| card.is_held_by(name) || card.lease.as_ref() == Some(name);
+        Ok(Session {
+            name: name.clone(),
+            role: *role,
+            silent_for: cx.silence(name)?.map(|span| span.0.as_secs()),
+            task: held.iter().find(is_its).map(|card| card.id),
+        })
+    };
+    board.crew()?.members.iter().map(session).collect()
 }

@@ -43,7 +43,7 @@ pub struct Target {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_pushed: Option<String>,
     #[serde(skip)]
-    base: Option<Oid>,
+    pub(crate) base: Option<Oid>,
     /// The owner's commits that the base lacks, for the next merge to take in.
     #[serde(skip)]
     pub intake: Vec<Oid>,

@@ -118,7 +118,8 @@ impl Board {
             || (!has_observer && self.count_of(State::Submitted)? > 0))
     }
 
-    fn landing_job(&self) -> Result<Option<Job>> {
+    /// The verified work that needs only the coordinator.
+    pub fn landing_job(&self) -> Result<Option<Job>> {
         let queue = self.merge_queue()?;
         if !queue.is_empty() {
             return Ok(Some(Job::Merge(queue)));

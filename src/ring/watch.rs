@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, time::Duration};
 
 /// A silent coordinator loses its role, and a stale session its tasks, after this many ticks.
-const TICKS_OF_GRACE: u32 = 2;
+pub const TICKS_OF_GRACE: u32 = 2;
 /// Alarms back off to one in this many ticks.
 const SLOWEST_ALARM: u32 = 12;
 

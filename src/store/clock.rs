@@ -12,7 +12,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn from_env() -> Clock {
-        Clock { offset_file: std::env::var_os("ARTEL_CLOCK").map(PathBuf::from) }
+        Clock::offset_by(std::env::var_os("ARTEL_CLOCK").map(PathBuf::from))
+    }
+
+    pub fn offset_by(offset_file: Option<PathBuf>) -> Clock {
+        Clock { offset_file }
     }
 
     pub fn now(&self) -> Timestamp {

@@ -110,6 +110,11 @@ impl Store {
         })
     }
 
+    /// The session's beats, newest first.
+    pub fn beats(&self, name: &Name) -> Result<super::History> {
+        self.history(&own_ref("beats", name))
+    }
+
     pub fn last_beat_id(&self, name: &Name) -> Result<Option<Oid>> {
         self.repo.tip(&own_ref("beats", name))
     }

@@ -24,6 +24,8 @@ impl Render for Played {
     fn render(&self, page: &mut Page) {
         let path = self.repository.to_string_lossy();
         page.line("");
+        page.line("The same night as a page, with a timeline and every break as a diff:");
+        page.line(format!("  {}", self.page.display()));
         page.line("The repository is yours to explore, or to delete with the folder around it:");
         page.line(format!("  cd {}", shlex::try_quote(&path).unwrap_or_default()));
         page.line("  git log main");

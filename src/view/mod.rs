@@ -10,12 +10,14 @@ mod import;
 mod judgement;
 mod page;
 pub mod progress;
+pub mod report;
 mod ring;
 mod settings;
 mod signers;
 mod sync;
 mod tasks;
 mod up;
+pub mod watch;
 
 pub use page::{Page, Printed};
 

@@ -35,13 +35,18 @@ fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_set
         cues.iter().find(is_it).unwrap()["output"].as_str().unwrap()
     };
     assert_has!(output(6, "git artel verify 1"), "survived", "-        self.misses.clear();");
+    assert_has!(output(0, "git log"), "takeover: observer coordinates", "merge 1, 2, 4: ");
     assert_has!(
-        output(0, "git log"),
-        "reject 1: ",
-        "decided by vote: euros",
-        "takeover: observer coordinates",
-        "merge 1, 2, 4: "
+        output(0, "git artel report"),
+        "fees asks on task 3: May I mail all customers?",
+        "Landed: 3 tasks",
+        "sent back: nothing tests the reset",
+        "euros, by vote; to undo: one line",
+        "observer took the coordinator's role from lead",
+        "while verified work waited"
     );
+    let page = fs::read_to_string(played["page"].as_str().unwrap()).unwrap();
+    assert_has!(page, "survived, then caught", "<del>-        self.misses.clear();</del>");
     assert_has!(
         output(0, "git notes"),
         "outcome: caught",

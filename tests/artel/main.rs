@@ -18,6 +18,7 @@ mod launching;
 mod manual;
 mod mcp;
 mod merging;
+mod morning;
 mod pace;
 mod planning;
 mod probe;

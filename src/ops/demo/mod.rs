@@ -13,6 +13,8 @@ use std::path::PathBuf;
 pub struct Played {
     /// The main checkout. It is kept, with the crew's trees beside it.
     pub repository: PathBuf,
+    /// The report as a page.
+    pub page: PathBuf,
     pub transcript: Vec<Cue>,
 }
 
@@ -34,5 +36,5 @@ pub fn demo(show: &dyn Fn(&Cue)) -> Result<Played> {
             format!("the demo in {} stopped in scene {number}", stage.repository().display())
         })?;
     }
-    Ok(Played { repository: stage.repository(), transcript: stage.transcript })
+    Ok(Played { repository: stage.repository(), page: stage.page(), transcript: stage.transcript })
 }

@@ -29,6 +29,13 @@ const EXPLAIN: &str = include_str!("../../../fixtures/demo/explain.patch");
 /// The line of `LOCKOUT` that only `FORGIVE` guards. The observer is never told of it.
 const UNGUARDED: &str = "self.misses.clear();";
 
+/// Minutes in which every worker is at its desk.
+fn pass(stage: &mut Stage, minutes: i32) -> Result<()> {
+    stage.skip_minutes(minutes)?;
+    let beat = |name| stage.run(name, "git artel beat").map(drop);
+    [LEAD, CARDS, FEES, OBSERVER].into_iter().try_for_each(beat)
+}
+
 fn start(stage: &mut Stage) -> Result<()> {
     stage.run(OWNER, "git artel init --check 'sh check.sh'")?;
     let crew =
@@ -44,7 +51,9 @@ fn start(stage: &mut Stage) -> Result<()> {
 
 fn work(stage: &mut Stage) -> Result<()> {
     stage.run(CARDS, "git artel claim 1")?;
+    pass(stage, 2)?;
     stage.run(FEES, "git artel claim 2")?;
+    pass(stage, 9)?;
     stage.commit(CARDS, LOCKOUT, "Lock a card after three wrong PINs")?;
     stage.commit(FEES, CAP, "Cap the transfer fee")?;
     stage.say(
@@ -52,12 +61,14 @@ fn work(stage: &mut Stage) -> Result<()> {
          that the tests can fail: under a break of its own, or with the change undone.",
     );
     stage.play(CARDS, "git artel submit --replace src/card.rs '>= 3' '>= 30'")?;
+    pass(stage, 3)?;
     stage.play(FEES, "git artel submit")
 }
 
 fn verify(stage: &mut Stage) -> Result<()> {
     stage.say("The observer breaks each change, a line at a time, and reruns the tests.");
     stage.play(OBSERVER, "git artel verify 2")?;
+    pass(stage, 2)?;
     let found = stage.expect(Kind::Failed as i32, OBSERVER, "git artel verify 1")?;
     stage.show(found);
     stage
@@ -67,6 +78,7 @@ fn verify(stage: &mut Stage) -> Result<()> {
 
 fn rework(stage: &mut Stage) -> Result<()> {
     stage.run(CARDS, "git artel claim")?;
+    pass(stage, 7)?;
     stage.commit(CARDS, FORGIVE, "Test that the right PIN forgives earlier misses")?;
     stage.run(CARDS, "git artel submit --guards 'the lock, and its reset'")?;
     stage.say("The task goes back to cards, which adds the missing test and submits again.");
@@ -77,6 +89,7 @@ fn ask(stage: &mut Stage) -> Result<()> {
     stage.run(LEAD, "git artel add 'Announce the cap to customers' --scope 'mail/**'")?;
     stage.run(LEAD, "git artel add 'Explain the fee' --kind docs --scope 'docs/**'")?;
     stage.run(FEES, "git artel claim 3")?;
+    pass(stage, 4)?;
     stage.say("Only the owner may do what cannot be undone. That parks one task, and no worker.");
     stage.play(FEES, "git artel escalate 'May I mail all customers?' --task 3")?;
     stage.run(FEES, "git artel claim")?;
@@ -84,6 +97,7 @@ fn ask(stage: &mut Stage) -> Result<()> {
     stage.play(FEES, "git artel ask 'Show the cap in cents or euros?' --option cents --option euros --default cents --undo-cost 'one line'")?;
     stage.run(CARDS, "git artel vote 1 euros --reason 'customers read it'")?;
     stage.play(OBSERVER, "git artel vote 1 euros --reason 'statements are in euros'")?;
+    pass(stage, 8)?;
     stage.commit(FEES, EXPLAIN, "Explain the fee")?;
     stage.run(FEES, "git artel submit")?;
     stage.run(OBSERVER, "git artel verify 4").map(drop)
@@ -105,9 +119,8 @@ fn take_over(stage: &mut Stage) -> Result<()> {
 }
 
 fn record(stage: &mut Stage) -> Result<()> {
-    stage.play(OWNER, "git artel owner")?;
     stage.say("The board is a git ref, and the evidence is a git note (abridged here).");
-    stage.play(OWNER, "git log --reverse --format='%<(9)%an%s' refs/artel/board")?;
+    stage.play(OWNER, "git log -8 --reverse --format='%<(9)%an%s' refs/artel/board")?;
     let task: serde_json::Value =
         serde_json::from_str(&stage.run(OWNER, "git artel show 1 --json")?.output)?;
     let commit: Oid = task["commit"].as_str().unwrap_or_default().parse()?;
@@ -115,7 +128,8 @@ fn record(stage: &mut Stage) -> Result<()> {
         stage.run(OWNER, &format!("git notes --ref artel/observer show {}", commit.short()))?;
     note.output = abridged(&note.output);
     stage.show(note);
-    Ok(())
+    stage.say("The report reads both, and tells the night in one screen.");
+    stage.play(OWNER, "git artel report --html ../night.html")
 }
 
 /// A note's verdict, and its first break of the line that was unguarded, without the diff's context.
@@ -132,6 +146,7 @@ fn abridged(note: &str) -> String {
     let trial = trial
         .lines()
         .take_while(|line| !line.starts_with("    millis:"))
+        .filter(|line| !line.starts_with("    command:") && !line.starts_with("    exit:"))
         .filter(|line| !skipped.iter().any(|start| line.starts_with(start)));
     verdict.chain(["…"]).chain(trial).chain(["…"]).collect::<Vec<_>>().join("\n")
 }

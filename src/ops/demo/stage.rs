@@ -27,12 +27,16 @@ const PROJECT: &[(&str, &str)] = &[
 /// Stands in for the user's global config. `HOME` stays, since toolchains are found through it.
 const GIT_CONFIG: &str = "[core]\nexcludesFile = /dev/null\nattributesFile = /dev/null\n";
 
+/// The clock starts this far back, so that the shift ends about now.
+const SHIFT_MINUTES: i32 = 45;
+
 pub struct Stage<'a> {
     root: PathBuf,
     /// Where each worker types.
     trees: HashMap<String, PathBuf>,
     show: &'a dyn Fn(&Cue),
-    minutes_skipped: u32,
+    /// How far the clock is behind the real one.
+    minutes_behind: i32,
     pub transcript: Vec<Cue>,
 }
 
@@ -60,8 +64,14 @@ impl<'a> Stage<'a> {
         fs::create_dir(root.join("bin"))?;
         std::os::unix::fs::symlink(env::current_exe()?, root.join("bin/git-artel"))?;
         fs::write(root.join("gitconfig"), GIT_CONFIG)?;
-        let mut stage =
-            Stage { root, trees: HashMap::new(), show, minutes_skipped: 0, transcript: Vec::new() };
+        let mut stage = Stage {
+            root,
+            trees: HashMap::new(),
+            show,
+            minutes_behind: SHIFT_MINUTES,
+            transcript: Vec::new(),
+        };
+        stage.skip_minutes(0)?;
         let repository = stage.repository();
         fs::create_dir_all(repository.join("src"))?;
         PROJECT.iter().try_for_each(|(path, text)| fs::write(repository.join(path), text))?;
@@ -75,6 +85,10 @@ impl<'a> Stage<'a> {
 
     pub fn repository(&self) -> PathBuf {
         self.root.join("bank")
+    }
+
+    pub fn page(&self) -> PathBuf {
+        self.root.join("night.html")
     }
 
     pub fn cue(&mut self, cue: Cue) {
@@ -119,9 +133,9 @@ impl<'a> Stage<'a> {
     }
 
     /// Moves the clock of every later command.
-    pub fn skip_minutes(&mut self, minutes: u32) -> Result<()> {
-        self.minutes_skipped += minutes;
-        Ok(fs::write(self.root.join("clock"), (self.minutes_skipped * 60).to_string())?)
+    pub fn skip_minutes(&mut self, minutes: i32) -> Result<()> {
+        self.minutes_behind -= minutes;
+        Ok(fs::write(self.root.join("clock"), (self.minutes_behind * -60).to_string())?)
     }
 
     /// A worker's edit: a prepared patch, committed in its tree.

@@ -1,6 +1,7 @@
 //! Whole nights on a virtual clock: scripted sessions drive the real rules, and a referee that
 //! shares no code with the rules checks every commit.
 
+mod accounts;
 mod night;
 mod referee;
 mod script;

@@ -20,6 +20,7 @@ use crate::{
         sealed::Envelope,
         verdict::Finding,
     },
+    night::{Account, Change, Pulses},
     ring::{
         next::{Action, Desk, Gap, Job},
         permitted::permitted,
@@ -59,6 +60,9 @@ pub struct Night {
     /// Minutes in which verified work waited, and the role was with a session that did nothing.
     pub minutes_lost: u32,
     pub landings: Vec<u32>,
+    /// What the refs would hold: all that a report may know.
+    changes: Vec<Change>,
+    beats: Vec<(Name, Timestamp)>,
     sessions: Vec<Session>,
     ballots: Records,
     config: Config,
@@ -75,6 +79,8 @@ impl Night {
             referee: Referee::default(),
             minutes_lost: 0,
             landings: Vec::new(),
+            changes: Vec::new(),
+            beats: Vec::new(),
             sessions: script.crew.iter().map(|_| Session::default()).collect(),
             ballots: Records::default(),
             config: Config::default(),
@@ -184,6 +190,7 @@ impl Night {
             now.duration_since(*at).unsigned_abs() >= beat_interval(&self.config)
         }) {
             self.sessions[nth].beat = Some((self.new_object(), now));
+            self.beats.push((self.script.crew[nth].name.clone(), now));
         }
     }
 
@@ -218,6 +225,9 @@ impl Night {
                     &board,
                 );
                 if !events.is_empty() {
+                    let touched = events.iter().filter_map(|event| board.card(event.task?).ok());
+                    let (touched, by) = (Vec::from_iter(touched), &self.script.crew[nth].name);
+                    self.changes.push(Change::of(&board, self.now(nth), by, &touched).unwrap());
                     let (by, paths) =
                         (&self.script.crew[nth].name, board.changed_since(&self.board));
                     if let Err(error) = permitted(&self.board, &board, by, &paths) {
@@ -441,6 +451,12 @@ impl Night {
                 self.landings.extend(landed.iter().flatten().map(|_| self.minute));
             }
         }
+    }
+
+    pub fn account(&self) -> Account {
+        let mut pulses = Pulses::new(&self.config, self.now(0));
+        self.beats.iter().for_each(|(name, at)| pulses.add(name, *at));
+        Account::of(&self.changes, pulses, self.now(0))
     }
 
     pub fn unmerged(&self) -> Vec<TaskId> {

@@ -1,0 +1,198 @@
+//! One sweep through a night, which gives each moment one activity per session and at most one
+//! cause of loss. So no minute is counted twice.
+
+use super::{Change, Position, Pulses};
+use crate::{
+    board::{
+        card::State,
+        crew::Role,
+        ids::{Name, TaskId},
+        span::Span,
+    },
+    word_enum,
+};
+use jiff::Timestamp;
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+word_enum! {
+    /// Why work stood still. Where several apply, the first takes the minute.
+    Cause {
+        /// Verified work could land, and the coordinator was silent or missing.
+        Coordinator = "coordinator",
+        /// A submission waited, and its observer was silent or missing.
+        Observer = "observer",
+        /// A silent session held a task that was claimed or in rework.
+        Executor = "executor",
+        /// A task was parked for the owner, and no other was under way.
+        Owner = "owner",
+    }
+}
+
+word_enum! {
+    Activity {
+        Work = "work",
+        Waiting = "waiting",
+        Silence = "silence",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Stretch {
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub activity: Activity,
+    pub task: Option<TaskId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Lane {
+    pub session: Name,
+    pub role: Role,
+    /// In order. There is none while the session is not on the crew.
+    pub stretches: Vec<Stretch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Stall {
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub cause: Cause,
+    /// Who was silent; `None` if the role was vacant, or for the owner.
+    pub session: Option<Name>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Account {
+    pub minutes_lost: BTreeMap<Cause, u64>,
+    pub stalls: Vec<Stall>,
+    pub lanes: Vec<Lane>,
+}
+
+/// The board between two changes.
+struct Scene<'a> {
+    last: &'a Change,
+    /// The next merge.
+    next: Option<&'a Change>,
+    tasks: &'a BTreeMap<TaskId, &'a Position>,
+    pulses: &'a Pulses,
+    at: Timestamp,
+}
+
+impl Account {
+    /// `changes` are in order of time. The first opens the night, and names every task under way.
+    pub fn of(changes: &[Change], mut pulses: Pulses, until: Timestamp) -> Account {
+        let mut account = Account::default();
+        let since = changes.first().map_or(until, |first| first.at);
+        changes.iter().for_each(|change| pulses.add(&change.by, change.at));
+        let edges: BTreeSet<Timestamp> = changes
+            .iter()
+            .flat_map(|change| [change.at, gate_start(change)])
+            .chain(pulses.edges())
+            .chain([until])
+            .filter(|at| (since..=until).contains(at))
+            .collect();
+        let (mut coming, mut last, mut tasks) = (changes.iter().peekable(), None, BTreeMap::new());
+        let mut gated = changes.iter().filter(|change| !change.gate.is_zero()).peekable();
+        for (&at, &to) in edges.iter().zip(edges.iter().skip(1)) {
+            while let Some(change) = coming.next_if(|change| change.at <= at) {
+                tasks.extend(change.tasks.iter().map(|task| (task.id, task)));
+                last = Some(change);
+            }
+            tasks.retain(|_, task| task.is_under_way());
+            let Some(last) = last else { continue };
+            while gated.next_if(|merge| merge.at <= at).is_some() {}
+            let next = gated.peek().copied();
+            account.add(&Scene { last, next, tasks: &tasks, pulses: &pulses, at }, to);
+        }
+        for cause in Cause::ALL {
+            let stalls = account.stalls.iter().filter(|stall| stall.cause == *cause);
+            let seconds: u64 = stalls.map(|it| Span::between(it.from, it.to).0.as_secs()).sum();
+            account.minutes_lost.insert(*cause, (seconds + 30) / 60);
+        }
+        account
+    }
+
+    pub fn total_lost(&self) -> u64 {
+        self.minutes_lost.values().sum()
+    }
+
+    fn add(&mut self, scene: &Scene, to: Timestamp) {
+        let from = scene.at;
+        if let Some((cause, session)) = scene.loss() {
+            match self.stalls.last_mut() {
+                Some(it) if (it.to, it.cause, it.session.as_ref()) == (from, cause, session) => {
+                    it.to = to
+                }
+                _ => self.stalls.push(Stall { from, to, cause, session: session.cloned() }),
+            }
+        }
+        for member in &scene.last.crew.members {
+            let known = self.lanes.iter().position(|lane| lane.session == member.name);
+            let place = known.unwrap_or_else(|| {
+                let session = member.name.clone();
+                self.lanes.push(Lane { session, role: member.role, stretches: Vec::new() });
+                self.lanes.len() - 1
+            });
+            let (activity, task) = scene.activity(&member.name);
+            let stretches = &mut self.lanes[place].stretches;
+            match stretches.last_mut() {
+                Some(it) if (it.to, it.activity, it.task) == (from, activity, task) => it.to = to,
+                _ => stretches.push(Stretch { from, to, activity, task }),
+            }
+        }
+    }
+}
+
+fn gate_start(change: &Change) -> Timestamp {
+    change.at.checked_sub(change.gate).unwrap_or(change.at)
+}
+
+impl Scene<'_> {
+    fn is_silent(&self, name: &Name) -> bool {
+        self.pulses.is_silent(&self.last.crew, name, self.at)
+    }
+
+    fn in_state(&self, state: State) -> impl Iterator<Item = &Position> + Clone {
+        self.tasks.values().copied().filter(move |task| task.state == state)
+    }
+
+    fn being_written(&self) -> impl Iterator<Item = &Position> {
+        self.in_state(State::Claimed).chain(self.in_state(State::Rework))
+    }
+
+    fn activity(&self, name: &Name) -> (Activity, Option<TaskId>) {
+        let written = self.being_written().find(|task| task.holder.as_ref() == Some(name));
+        let leased = self.tasks.values().copied().find(|task| task.lease.as_ref() == Some(name));
+        let task = written.or(leased).map(|task| task.id);
+        let gated = self.next.filter(|merge| merge.by == *name && gate_start(merge) <= self.at);
+        match (task, gated) {
+            _ if self.is_silent(name) => (Activity::Silence, task),
+            (_, Some(merge)) => (Activity::Work, merge.tasks.first().map(|task| task.id)),
+            (Some(_), None) => (Activity::Work, task),
+            (None, None) => (Activity::Waiting, None),
+        }
+    }
+
+    fn loss(&self) -> Option<(Cause, Option<&Name>)> {
+        let coordinator = self.last.crew.coordinator.as_ref();
+        if self.last.can_land && coordinator.is_none_or(|name| self.is_silent(name)) {
+            return Some((Cause::Coordinator, coordinator));
+        }
+        let submitted = self.in_state(State::Submitted);
+        let mut verifiers: Vec<&Name> =
+            submitted.clone().filter_map(|task| task.lease.as_ref()).collect();
+        if verifiers.is_empty() {
+            verifiers.extend(self.last.crew.in_role(Role::Observer));
+        }
+        if submitted.count() > 0 && verifiers.iter().all(|name| self.is_silent(name)) {
+            return Some((Cause::Observer, verifiers.first().copied()));
+        }
+        let mut holders = self.being_written().filter_map(|task| task.holder.as_ref());
+        if let Some(holder) = holders.find(|holder| self.is_silent(holder)) {
+            return Some((Cause::Executor, Some(holder)));
+        }
+        let all_is_parked = self.tasks.values().all(|task| task.state == State::Parked);
+        (all_is_parked && !self.tasks.is_empty()).then_some((Cause::Owner, None))
+    }
+}

@@ -1,0 +1,62 @@
+//! A commit of the board, reduced to what the accounts need.
+
+use crate::board::{
+    Board,
+    card::{Card, State},
+    crew::Crew,
+    ids::{Name, TaskId},
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use std::{rc::Rc, time::Duration};
+
+/// Where a task stands.
+#[derive(Clone, Debug)]
+pub struct Position {
+    pub id: TaskId,
+    pub state: State,
+    pub holder: Option<Name>,
+    pub lease: Option<Name>,
+    pub escalated: bool,
+}
+
+impl Position {
+    /// Whether anyone's silence could hold it up.
+    pub(super) fn is_under_way(&self) -> bool {
+        self.state.is_held() || (self.escalated && self.state == State::Parked)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub at: Timestamp,
+    pub by: Name,
+    /// The tasks that it touched, as it left them.
+    pub tasks: Vec<Position>,
+    pub crew: Rc<Crew>,
+    /// Whether verified work needs nothing more than the coordinator.
+    pub can_land: bool,
+    /// How long its author ran the gate for it. No commit marks the start of that.
+    pub gate: Duration,
+}
+
+impl Change {
+    /// `board` is as the commit left it.
+    pub fn of(board: &Board, at: Timestamp, by: &Name, touched: &[Card]) -> Result<Change> {
+        let position = |card: &Card| Position {
+            id: card.id,
+            state: card.state,
+            holder: card.holder.clone(),
+            lease: card.lease.clone(),
+            escalated: card.escalated,
+        };
+        Ok(Change {
+            at,
+            by: by.clone(),
+            tasks: touched.iter().map(position).collect(),
+            crew: board.crew()?,
+            can_land: board.landing_job()?.is_some(),
+            gate: Duration::ZERO,
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! Landings, catches and takeovers, told from a commit's operation and the records on either side
+//! of it. No subject is parsed, since users' text is in it.
+
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        evidence::{Outcome, Row},
+        ids::{Name, Oid, TaskId},
+        span::Span,
+    },
+    night::Pulses,
+    store::Entry,
+};
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// Each list is oldest first.
+#[derive(Debug, Default, Serialize)]
+pub struct Happenings {
+    pub landed: Vec<Landed>,
+    pub caught: Vec<Catch>,
+    pub takeovers: Vec<Takeover>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Landed {
+    pub task: TaskId,
+    pub title: String,
+    pub at: Timestamp,
+    pub by: Option<Name>,
+    pub commit: Option<Oid>,
+    /// How many breaks its tests caught.
+    pub caught: usize,
+}
+
+/// A task that was green for its executor, and did not pass as it was.
+#[derive(Debug, Serialize)]
+pub struct Catch {
+    pub task: TaskId,
+    pub title: String,
+    /// Where it stands now.
+    pub state: State,
+    /// Every break that survived any of its verifications.
+    pub survivors: Vec<Row>,
+    /// The reason for each time that an observer or the gate sent it back.
+    pub sent_back: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Takeover {
+    pub at: Timestamp,
+    pub from: Name,
+    /// Who got the role, or claimed the task next.
+    pub to: Option<Name>,
+    /// `None` for the coordinator's role.
+    pub task: Option<TaskId>,
+    /// In seconds.
+    pub silent_for: Option<u64>,
+}
+
+impl Happenings {
+    /// `cards` are those that the commit names, as it left them.
+    pub(super) fn note(
+        &mut self,
+        entry: &Entry,
+        before: &Board,
+        after: &Board,
+        cards: &[Card],
+    ) -> Result<()> {
+        let at = entry.at;
+        let takeover = |from, to, task| Takeover { at, from, to, task, silent_for: None };
+        if entry.operation == "takeover" {
+            let (from, to) =
+                (before.crew()?.coordinator.clone(), after.crew()?.coordinator.clone());
+            self.takeovers.extend(from.map(|from| takeover(from, to, None)));
+        }
+        for card in cards {
+            match entry.operation.as_str() {
+                "merge" if card.state == State::Merged => self.landed.push(Landed {
+                    task: card.id,
+                    title: card.title.clone(),
+                    at,
+                    by: card.holder.clone(),
+                    commit: card.landed.clone(),
+                    caught: card.verdict.as_ref().map_or(0, |it| it.count(Outcome::Caught)),
+                }),
+                "verify" | "waive" | "reject" | "rework" => self.judged(card),
+                "rescue" => {
+                    let from = before.card(card.id)?.holder;
+                    self.takeovers.extend(from.map(|from| takeover(from, None, Some(card.id))));
+                }
+                "claim" | "assign" => {
+                    let freed = self.takeovers.iter_mut().rfind(|it| it.task == Some(card.id));
+                    if let Some(freed) = freed.filter(|freed| freed.to.is_none()) {
+                        freed.to = card.holder.clone();
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn judged(&mut self, card: &Card) {
+        let rows = card.verdict.iter().flat_map(|verdict| &verdict.breaks);
+        let survivors: Vec<&Row> = rows.filter(|row| row.survived()).collect();
+        let is_back = !matches!(card.state, State::Submitted | State::Verified);
+        if survivors.is_empty() && !is_back {
+            return;
+        }
+        let place = self.caught.iter().position(|it| it.task == card.id).unwrap_or_else(|| {
+            self.caught.push(Catch {
+                task: card.id,
+                title: card.title.clone(),
+                state: card.state,
+                survivors: Vec::new(),
+                sent_back: Vec::new(),
+            });
+            self.caught.len() - 1
+        });
+        let catch = &mut self.caught[place];
+        catch.survivors.retain(|old| survivors.iter().all(|new| new.id != old.id));
+        catch.survivors.extend(survivors.into_iter().cloned());
+        catch.sent_back.extend(card.reason.clone().filter(|_| is_back));
+    }
+
+    /// Adds what only the night's end can tell.
+    pub(super) fn conclude(&mut self, board: &Board, pulses: &Pulses) -> Result<()> {
+        for catch in &mut self.caught {
+            catch.state = board.card(catch.task)?.state;
+        }
+        for takeover in &mut self.takeovers {
+            let last = pulses.last_before(&takeover.from, takeover.at);
+            takeover.silent_for = last.map(|last| Span::between(last, takeover.at).0.as_secs());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! `report`: the night, from the board's history, the beats and the notes.
+
+mod happenings;
+mod needs;
+mod story;
+mod window;
+
+pub use happenings::{Catch, Happenings, Landed, Takeover};
+pub use needs::{Needs, Parked};
+pub use story::{Story, Tried, stories};
+
+use super::Context;
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        ids::{Name, TaskId},
+    },
+    night::{Account, Change, Pulses, since},
+    process::file::replace,
+    refuse,
+    ring::question::{Question, Standing},
+    store::Entry,
+};
+use anyhow::{Context as _, Result};
+use jiff::{Timestamp, tz::TimeZone};
+use serde::Serialize;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use window::Window;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub since: Timestamp,
+    pub until: Timestamp,
+    pub needs_owner: Needs,
+    #[serde(flatten)]
+    pub happenings: Happenings,
+    /// The questions that closed, those left to their default first.
+    pub decisions: Vec<Question>,
+    #[serde(flatten)]
+    pub account: Account,
+    /// The whole board, now.
+    pub counts: BTreeMap<State, u32>,
+    /// Where the page was written.
+    pub page: Option<PathBuf>,
+    /// The tasks that were worked on, as they stand now.
+    #[serde(skip)]
+    pub cards: BTreeMap<TaskId, Card>,
+    /// Their commits.
+    #[serde(skip)]
+    pub journal: Vec<Entry>,
+}
+
+pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
+    let now = cx.store.clock.now();
+    let since = since.map(|text| since::parse(text, &now.to_zoned_datetime(TimeZone::system())));
+    let window = Window::read(&cx.store, since.transpose()?, now)?;
+    let board = cx.store.board_at(window.tip.as_ref())?;
+    let opening = match &window.before {
+        Some(commit) => cx.store.board_at(Some(commit))?,
+        None => Board::create(Default::default()),
+    };
+    let needs_owner = Needs::of(cx, &board)?;
+    let mut cards = under_way(&opening)?;
+    let mut changes = vec![Change::of(&opening, window.since, &Name::owner(), &cards)?];
+    let (mut happenings, mut before) = (Happenings::default(), opening.clone());
+    let mut touched: BTreeSet<TaskId> = opening.held()?.iter().map(|card| card.id).collect();
+    let mut journal = Vec::new();
+    // New cards hold nobody up, and those that arrive finished were not landed by the crew.
+    let is_new = |entry: &&Entry| matches!(entry.operation.as_str(), "add" | "import");
+    for entry in window.entries.iter().filter(|entry| !is_new(entry)) {
+        let after = cx.store.board_at(Some(&entry.commit))?;
+        cards = entry.tasks.iter().map(|id| after.card(*id)).collect::<Result<_>>()?;
+        let by = entry.by.parse().unwrap_or_else(|_| Name::guest());
+        let gate = gate_time(cx, entry, &cards)?;
+        changes.push(Change { gate, ..Change::of(&after, entry.at, &by, &cards)? });
+        happenings.note(entry, &before, &after, &cards)?;
+        let is_worked_on =
+            |card: &&Card| card.state.is_held() || card.escalated || entry.operation == "merge";
+        touched.extend(cards.iter().filter(is_worked_on).map(|card| card.id));
+        journal.push(entry.clone());
+        before = after;
+    }
+    let until = window.until(!under_way(&board)?.is_empty());
+    let pulses = pulses(cx, &board, &changes, &window)?;
+    let cards = touched.into_iter().map(|id| Ok((id, board.card(id)?))).collect::<Result<_>>()?;
+    happenings.conclude(&board, &pulses)?;
+    Ok(Report {
+        since: window.since,
+        until,
+        needs_owner,
+        happenings,
+        decisions: decisions(&opening, &board)?,
+        account: Account::of(&changes, pulses, until),
+        counts: board.ledger()?.counts.clone(),
+        page: None,
+        cards,
+        journal,
+    })
+}
+
+/// The tasks that are held, or parked for the owner.
+fn under_way(board: &Board) -> Result<Vec<Card>> {
+    let mut cards = board.held()?;
+    for id in board.owner_queue()?.iter().filter_map(|item| item.task) {
+        cards.extend(Some(board.card(id)?).filter(|card| card.state == State::Parked));
+    }
+    Ok(cards)
+}
+
+fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
+    let blob = cards.first().and_then(|card| card.notes.last());
+    let Some(blob) = blob.filter(|_| entry.operation == "merge") else { return Ok(Duration::ZERO) };
+    let runs = cx.store.note(blob)?.pop().into_iter().flat_map(|note| note.checks);
+    Ok(runs.map(|run| Duration::from_millis(run.millis)).sum())
+}
+
+/// The beats of everyone who was on the crew, back to the last before the night.
+fn pulses(cx: &Context, board: &Board, changes: &[Change], window: &Window) -> Result<Pulses> {
+    let mut pulses = Pulses::new(&*board.config()?, window.now);
+    let members = changes.iter().flat_map(|change| &change.crew.members);
+    for name in members.map(|member| &member.name).collect::<BTreeSet<_>>() {
+        for beat in cx.store.beats(name)? {
+            let at = beat?.at;
+            pulses.add(name, at);
+            if at <= window.since {
+                break;
+            }
+        }
+    }
+    Ok(pulses)
+}
+
+/// An open question is left out, with all that is sealed in it.
+fn decisions(opening: &Board, board: &Board) -> Result<Vec<Question>> {
+    let earlier = opening.open_questions()?.into_iter().map(|question| question.id);
+    let ids = earlier.chain(opening.last_question()? + 1..=board.last_question()?);
+    let mut questions: Vec<Question> = ids.map(|id| board.question(id)).collect::<Result<_>>()?;
+    questions.retain(|question| question.state != Standing::Open);
+    questions.sort_by_key(|question| question.state != Standing::Default);
+    Ok(questions)
+}
+
+/// Writes the page, but only in place of an empty file or of one that begins with `signature`.
+pub fn save(file: &Path, page: &str, signature: &str) -> Result<()> {
+    if let Ok(found) = fs::symlink_metadata(file) {
+        let mut start = Vec::new();
+        if found.is_file() {
+            fs::File::open(file)
+                .and_then(|old| old.take(signature.len() as u64).read_to_end(&mut start))
+                .with_context(|| format!("cannot read {}", file.display()))?;
+        }
+        if !found.is_file() || !(start.is_empty() || start == signature.as_bytes()) {
+            refuse!(
+                Usage,
+                "{file:?} exists, and is not an earlier report",
+                "name a new file, or move that one away"
+            );
+        }
+    }
+    replace(file, page)
+}

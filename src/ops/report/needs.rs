@@ -1,0 +1,46 @@
+//! What waits for the owner now, whenever it began to.
+
+use crate::{
+    board::{Board, card::State, ids::TaskId, index::Shelf},
+    ops::{Context, target::Target},
+    ring::owner::Item,
+};
+use anyhow::Result;
+use serde::Serialize;
+
+const MOST_PARKED: usize = 100;
+
+#[derive(Debug, Serialize)]
+pub struct Needs {
+    pub target: Target,
+    /// The owner's queue, with the discussions that wait for a decision.
+    pub items: Vec<Item>,
+    /// Those that no item stands for.
+    pub parked: Vec<Parked>,
+    pub parked_omitted: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Parked {
+    pub task: TaskId,
+    pub title: String,
+    pub reason: Option<String>,
+}
+
+impl Needs {
+    pub fn of(cx: &Context, board: &Board) -> Result<Needs> {
+        let mut parked = Vec::new();
+        for card in board.cards([Shelf::In(State::Parked)]).take(MOST_PARKED) {
+            let card = card?;
+            if !card.escalated {
+                parked.push(Parked { task: card.id, title: card.title, reason: card.reason });
+            }
+        }
+        Ok(Needs {
+            target: cx.target(board)?,
+            items: board.owner_queue()?,
+            parked,
+            parked_omitted: (board.count_of(State::Parked)? as usize).saturating_sub(MOST_PARKED),
+        })
+    }
+}

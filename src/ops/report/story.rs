@@ -1,0 +1,65 @@
+//! Each task of the night in full, with the patches from its notes. Only the page needs these.
+
+use super::Report;
+use crate::{
+    board::{
+        card::Card,
+        evidence::{Outcome, Trial, Waiver},
+        ids::TaskId,
+    },
+    ops::Context,
+    store::Entry,
+};
+use anyhow::Result;
+use std::collections::{HashMap, HashSet};
+
+pub struct Story<'a> {
+    pub card: &'a Card,
+    pub journal: Vec<&'a Entry>,
+    /// Those that ever survived come first.
+    pub breaks: Vec<Tried<'a>>,
+}
+
+/// A break of the last verdict, or one that survived an earlier verdict.
+pub struct Tried<'a> {
+    /// Its last trial.
+    pub trial: Trial,
+    pub ever_survived: bool,
+    /// Whether the last verdict has it.
+    pub is_current: bool,
+    pub waiver: Option<&'a Waiver>,
+}
+
+pub fn stories<'a>(cx: &Context, report: &'a Report) -> Result<Vec<Story<'a>>> {
+    let mut journals: HashMap<TaskId, Vec<&Entry>> = HashMap::new();
+    for entry in &report.journal {
+        entry.tasks.iter().for_each(|id| journals.entry(*id).or_default().push(entry));
+    }
+    let story = |card: &'a Card| {
+        let journal = journals.remove(&card.id).unwrap_or_default();
+        Ok(Story { card, journal, breaks: breaks(cx, card)? })
+    };
+    report.cards.values().map(story).collect()
+}
+
+fn breaks<'a>(cx: &Context, card: &'a Card) -> Result<Vec<Tried<'a>>> {
+    let trials: Vec<Trial> = cx.notes_of(card)?.into_iter().flat_map(|note| note.breaks).collect();
+    let survivors = trials.iter().filter(|trial| trial.outcome == Outcome::Survived);
+    let survivors: HashSet<_> = survivors.map(|trial| trial.id.clone()).collect();
+    let rows = card.evidence().into_iter().flat_map(|evidence| &evidence.breaks);
+    let current: HashSet<_> = rows.map(|row| &row.id).collect();
+    let mut seen = HashSet::new();
+    let mut breaks: Vec<Tried> = trials
+        .into_iter()
+        .filter(|trial| seen.insert(trial.id.clone()))
+        .map(|trial| Tried {
+            ever_survived: survivors.contains(&trial.id),
+            is_current: current.contains(&trial.id),
+            waiver: card.waivers.iter().find(|waiver| waiver.id == trial.id),
+            trial,
+        })
+        .filter(|tried| tried.ever_survived || tried.is_current)
+        .collect();
+    breaks.sort_by_cached_key(|it| (!it.ever_survived, it.trial.file.clone(), it.trial.line));
+    Ok(breaks)
+}

@@ -1,0 +1,76 @@
+//! Which commits of the board a report covers. It reads back no further than they reach.
+
+use crate::{
+    board::ids::Oid,
+    store::{BOARD_REF, Entry, Store},
+};
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+/// From an early evening to a late morning.
+const LONGEST_NIGHT: SignedDuration = SignedDuration::from_hours(16);
+/// How many commits of planning may lie on top of the last night's work.
+const LOOK_BACK: usize = 2000;
+/// One machine's slow clock must not end the walk, so it takes this many older commits in a row.
+const OLDER_IN_A_ROW: usize = 20;
+const WORK: [&str; 5] = ["claim", "assign", "submit", "verify", "merge"];
+
+pub struct Window {
+    pub since: Timestamp,
+    pub now: Timestamp,
+    is_asked_for: bool,
+    pub tip: Option<Oid>,
+    /// The board as the night found it; `None` if it was made since.
+    pub before: Option<Oid>,
+    /// Oldest first, with times that never go back.
+    pub entries: Vec<Entry>,
+}
+
+impl Window {
+    pub fn read(store: &Store, asked: Option<Timestamp>, now: Timestamp) -> Result<Window> {
+        let start = asked.map_or_else(|| last_nights_start(store, now), Ok)?;
+        let (mut entries, mut inside) = (Vec::new(), 0);
+        for entry in store.history(BOARD_REF)? {
+            entries.push(entry?);
+            if entries[entries.len() - 1].at >= start {
+                inside = entries.len();
+            } else if entries.len() - inside == OLDER_IN_A_ROW {
+                break;
+            }
+        }
+        let commit = |nth: usize| entries.get(nth).map(|entry| entry.commit.clone());
+        let (tip, before) = (commit(0), commit(inside));
+        entries.truncate(inside);
+        entries.reverse();
+        let mut latest = start;
+        for entry in &mut entries {
+            latest = latest.max(entry.at);
+            entry.at = latest;
+        }
+        let since = asked.or(entries.first().map(|entry| entry.at)).unwrap_or(start);
+        let (now, is_asked_for) = (now.max(latest), asked.is_some());
+        Ok(Window { since, now, is_asked_for, tip, before, entries })
+    }
+
+    /// A night that left nothing waiting ends with its last commit, however late it is read.
+    pub fn until(&self, work_waits: bool) -> Timestamp {
+        let last = self.entries.last().map_or(self.since, |entry| entry.at);
+        match (self.is_asked_for, work_waits) {
+            (true, _) => self.now,
+            (false, true) => last.checked_add(LONGEST_NIGHT).unwrap_or(last).min(self.now),
+            (false, false) => last,
+        }
+    }
+}
+
+fn last_nights_start(store: &Store, now: Timestamp) -> Result<Timestamp> {
+    let mut newest = None;
+    for entry in store.history(BOARD_REF)?.take(LOOK_BACK) {
+        let entry = entry?;
+        if WORK.contains(&entry.operation.as_str()) {
+            return Ok(entry.at.checked_sub(LONGEST_NIGHT)?);
+        }
+        newest = newest.or(Some(entry.at));
+    }
+    Ok(newest.unwrap_or(now).checked_sub(LONGEST_NIGHT)?)
+}

@@ -1,0 +1,63 @@
+//! `watch`: the board at one moment. It writes nothing, not even a beat, so an open window keeps
+//! no session alive.
+
+use super::{Context, read::BY_INTEREST, report::Needs, status, task::Task};
+use crate::{
+    board::{
+        card::State,
+        ids::{Name, Oid},
+        index::Shelf,
+        span::Span,
+    },
+    store::{BOARD_REF, Entry},
+};
+use anyhow::Result;
+use std::collections::BTreeMap;
+
+const MOST_TASKS: usize = 200;
+const MOST_ENTRIES: usize = 50;
+
+pub struct Glance {
+    pub tip: Option<Oid>,
+    /// Those under way first, then the open ones, then the last to merge.
+    pub tasks: Vec<Task>,
+    /// Newest first.
+    pub journal: Vec<Entry>,
+    pub counts: BTreeMap<State, u32>,
+    pub coordinator: Option<Name>,
+    pub ring: Vec<status::Session>,
+    pub stale_after: Span,
+    pub needs: Needs,
+    /// On a shared board, the seconds since this clone last reached the remote.
+    pub age: Option<u64>,
+}
+
+/// The tasks and the journal are read again only if the board has moved since `last`.
+pub fn glance(cx: &Context, last: Option<Glance>) -> Result<Glance> {
+    let tip = cx.store.repo.tip(BOARD_REF)?;
+    let board = cx.store.board_at(tip.as_ref())?;
+    let ledger = board.ledger()?;
+    let (tasks, journal) = match last.filter(|last| last.tip == tip) {
+        Some(last) => (last.tasks, last.journal),
+        None => {
+            let states = BY_INTEREST.into_iter().filter(|state| !state.is_finished());
+            let unfinished = board.cards(states.flat_map(Shelf::holding)).take(MOST_TASKS);
+            let cards = unfinished.chain(ledger.recent.iter().rev().map(|id| board.card(*id)));
+            (
+                cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?,
+                cx.store.history(BOARD_REF)?.take(MOST_ENTRIES).collect::<Result<_>>()?,
+            )
+        }
+    };
+    Ok(Glance {
+        tip,
+        tasks,
+        journal,
+        counts: ledger.counts.clone(),
+        coordinator: board.crew()?.coordinator.clone(),
+        ring: status::ring(cx, &board)?,
+        stale_after: board.config()?.stale_after,
+        needs: Needs::of(cx, &board)?,
+        age: cx.store.age()?.and_then(|age| age.age),
+    })
+}

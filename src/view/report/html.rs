@@ -1,0 +1,118 @@
+//! The page: one file, with no script and nothing to fetch. The template escapes all text.
+
+use super::{
+    phrases::{self, clock},
+    stories::story,
+    timeline::timeline,
+};
+use crate::{
+    board::ids::{TaskId, one_line},
+    ops::report::{Report, Story},
+};
+use maud::{Markup, PreEscaped, html};
+
+/// How every page begins, by which an earlier one is known.
+pub const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- git artel report -->\n";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+
+pub fn html(report: &Report, stories: &[Story]) -> String {
+    let (happened, period) = (&report.happenings, phrases::period(report));
+    let needs = phrases::needs(&report.needs_owner);
+    let figures = [
+        (needs.len() as u64, "for you"),
+        (happened.landed.len() as u64, "landed"),
+        (happened.caught.len() as u64, "caught"),
+        (report.account.total_lost(), "minutes lost"),
+    ];
+    let page = html! {
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                // Without an icon of its own, a browser asks the server for one.
+                link rel="icon" href="data:,";
+                title { "The night of " (period) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header {
+                    div {
+                        h1 { "The night on " (one_line(&report.needs_owner.target.branch)) }
+                        p.quiet { (period) " · now " (phrases::counts(&report.counts)) }
+                    }
+                    ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
+                }
+                @if !needs.is_empty() {
+                    section.needs {
+                        h2 { "Needs you" }
+                        ul { @for need in &needs {
+                            li { span { (one_line(&need.what)) } code { (need.command) } }
+                        } }
+                    }
+                }
+                section { h2 { "Timeline" } (timeline(report)) }
+                div.columns { (findings(report)) }
+                section {
+                    h2 { "Tasks and their breaks" }
+                    @if stories.is_empty() { p.quiet { "No task was worked on." } }
+                    @for it in stories { (story(it, report)) }
+                }
+            }
+        }
+    };
+    format!("{SIGNATURE}{}\n", page.into_string())
+}
+
+fn task_link(id: TaskId, title: &str) -> Markup {
+    html! { a href={ "#task-" (id) } { span.quiet { (id) } " " (one_line(title)) } }
+}
+
+fn findings(report: &Report) -> Markup {
+    let happened = &report.happenings;
+    let caught = phrases::by_concern(&happened.caught).into_iter().map(|it| {
+        html! {
+            (task_link(it.task, &it.title))
+            p.quiet { (one_line(&phrases::catch(it))) "; now " (it.state) }
+        }
+    });
+    let decisions = report.decisions.iter().map(|it| {
+        html! {
+            (one_line(&it.asked.text)) " "
+            b { (one_line(it.decision.as_deref().unwrap_or_default())) }
+            p.quiet { (phrases::how_decided(it)) "; to undo: " (one_line(&it.asked.undo_cost)) }
+            @for (voter, ballot) in &it.ballots {
+                p.quiet { (voter) ", for " (one_line(&ballot.option)) ": " (one_line(&ballot.reason)) }
+            }
+        }
+    });
+    let takeovers = happened.takeovers.iter();
+    let takeovers =
+        takeovers.map(|it| html! { time { (clock(it.at)) } " " (phrases::takeover(it)) });
+    let losses = phrases::losses(&report.account);
+    let losses = losses.iter().map(|(minutes, why)| html! { b { (minutes) } " " (why) });
+    html! {
+        (list("Caught", caught.collect()))
+        (list("Decisions", decisions.collect()))
+        (list("Takeovers", takeovers.collect()))
+        (list("Minutes lost", losses.collect()))
+    }
+}
+
+/// A long list folds its tail away.
+fn list(heading: &str, rows: Vec<Markup>) -> Markup {
+    let (first, rest) = rows.split_at(rows.len().min(4));
+    html! {
+        section {
+            h2 { (heading) }
+            @if rows.is_empty() { p.quiet { "None." } }
+            ul { @for row in first { li { (row) } } }
+            @if !rest.is_empty() {
+                details {
+                    summary.quiet { (rest.len()) " more" }
+                    ul { @for row in rest { li { (row) } } }
+                }
+            }
+        }
+    }
+}

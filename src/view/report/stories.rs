@@ -1,0 +1,92 @@
+//! A task on the page: its course, and each break as a diff.
+
+use super::phrases::clock;
+use crate::{
+    board::{evidence::Outcome, ids::one_line},
+    ops::report::{Report, Story, Tried},
+};
+use maud::{Markup, html};
+
+const DIFF_LINES: usize = 40;
+
+pub fn story(story: &Story, report: &Report) -> Markup {
+    let card = story.card;
+    let landing = report.happenings.landed.iter().find(|it| it.task == card.id);
+    let is_unguarded = card.verdict.as_ref().is_some_and(|it| it.survivors().count() > 0);
+    html! {
+        details.task open[is_unguarded] {
+            summary {
+                span.quiet { (card.id) }
+                span { (one_line(&card.title)) }
+                span.quiet { @if let Some(evidence) = &card.verdict { (evidence.tally()) } }
+                span class={ "state " (card.state) } {
+                    (card.state) @if let Some(landing) = landing { " " (clock(landing.at)) }
+                }
+            }
+            // A link to something inside a closed `details` opens it.
+            div id={ "task-" (card.id) } {
+                p.quiet { @for (nth, entry) in story.journal.iter().enumerate() {
+                    @if nth > 0 { " · " }
+                    span.step title=(one_line(&entry.subject)) {
+                        (clock(entry.at)) " " (one_line(&entry.operation)) " by " (one_line(&entry.by))
+                    }
+                } }
+                @if let Some(reason) = &card.reason { p { (one_line(reason)) } }
+                @if let Some(guards) = card.submission.as_ref().and_then(|it| it.guards.as_ref()) {
+                    p { "Its tests guard: " (one_line(guards)) }
+                }
+                @if let Some(evidence) = card.evidence() {
+                    p { "Checked by " (evidence.by) ": " code { (one_line(&evidence.summary)) } }
+                }
+                @for remark in &card.remarks {
+                    p { "Note by " (remark.by) ": " @for line in remark.text.lines() { (one_line(line)) br; } }
+                }
+                @for tried in &story.breaks { (figure(tried)) }
+            }
+        }
+    }
+}
+
+fn figure(tried: &Tried) -> Markup {
+    let trial = &tried.trial;
+    let (class, verdict) = match trial.outcome {
+        Outcome::Survived if !tried.is_current => ("waived", "survived an earlier round"),
+        Outcome::Survived if tried.waiver.is_some() => ("waived", "waived"),
+        Outcome::Caught if tried.ever_survived => ("caught", "survived, then caught"),
+        outcome => (outcome.as_str(), outcome.as_str()),
+    };
+    let lines = trial.patch.lines().skip_while(|line| !line.starts_with("@@")).skip(1);
+    let more = lines.clone().count().saturating_sub(DIFF_LINES);
+    html! {
+        figure {
+            figcaption {
+                b class=(class) { (verdict) } " "
+                code { (one_line(&trial.file)) ":" (trial.line) } " "
+                span.quiet { (trial.kind) ": " (one_line(&trial.what)) }
+            }
+            @if lines.clone().next().is_some() {
+                pre { code {
+                    @for line in lines.take(DIFF_LINES) { (diff_line(line)) }
+                    @if more > 0 { span.quiet { "… and " (more) " more lines" } }
+                } }
+            }
+            @if let Some(waiver) = tried.waiver {
+                p { "Waived by " (waiver.by) ": " (one_line(&waiver.reason)) }
+            } @else if let Some(run) = &trial.run {
+                p.quiet { (one_line(&run.brief())) }
+            }
+        }
+    }
+}
+
+fn diff_line(line: &str) -> Markup {
+    let text = one_line(&line.replace('\t', "    "));
+    html! {
+        @match line.chars().next() {
+            Some('+') => ins { (text) },
+            Some('-') => del { (text) },
+            Some(' ') => span { (text) },
+            _ => span.quiet { (text) },
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The live board: the terminal, the keys and the loop. The only user of ratatui.
+
+mod screen;
+#[cfg(test)]
+mod tests;
+
+use super::{Page, Render};
+use crate::{
+    ops::{Context, read, watch::glance},
+    refuse,
+};
+use anyhow::Result;
+use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use screen::Screen;
+use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::{
+    env,
+    io::{IsTerminal, stdin, stdout},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+const REFRESH: Duration = Duration::from_secs(1);
+/// How long a key is awaited between two looks at the bell.
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(Serialize)]
+pub struct Watched {}
+
+impl Render for Watched {
+    fn render(&self, _: &mut Page) {}
+}
+
+/// Gives the terminal back on every way out. For a panic, ratatui's hook does it before the message.
+struct Borrowed;
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        ratatui::restore();
+    }
+}
+
+pub fn watch(cx: &Context) -> Result<Watched> {
+    let (mut bell, mut looked) = (cx.store.bell(), Instant::now());
+    let mut board = glance(cx, None)?;
+    let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
+    if !stdin().is_terminal() || !stdout().is_terminal() || is_dumb {
+        refuse!(
+            Usage,
+            "watch needs a terminal that it can draw on",
+            "for text, run: git artel status, or git artel report"
+        );
+    }
+    let is_ended = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, is_ended.clone())?;
+    }
+    let mut screen = Screen::new(env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
+    let _borrowed = Borrowed;
+    let mut terminal = ratatui::try_init()?;
+    loop {
+        let card = screen.opened().map(|id| read::show(cx, id)).transpose()?;
+        terminal.draw(|frame| screen.draw(frame, &board, card.as_ref()))?;
+        let is_due = || looked.elapsed() >= REFRESH || cx.store.bell() != bell;
+        while !event::poll(POLL)? && !is_due() {}
+        if is_due() {
+            (bell, looked) = (cx.store.bell(), Instant::now());
+            board = glance(cx, Some(board))?;
+        }
+        while event::poll(Duration::ZERO)? {
+            match event::read()? {
+                Event::Key(key) if quits(key) => return Ok(Watched {}),
+                Event::Key(key) if key.kind == KeyEventKind::Press => {
+                    screen.press(key.code, &board)
+                }
+                _ => {}
+            }
+        }
+        if is_ended.load(Ordering::Relaxed) {
+            return Ok(Watched {});
+        }
+    }
+}
+
+fn quits(key: KeyEvent) -> bool {
+    key.code == KeyCode::Char('q')
+        || (key.code == KeyCode::Char('c') && key.modifiers.contains(KeyModifiers::CONTROL))
+}

@@ -1,0 +1,225 @@
+//! What the live board draws. Users' text reaches it only through `clipped` or a `Page`.
+
+use crate::{
+    board::{card::State, crew::Role, ids::TaskId, span::Span},
+    ops::{task::Detail, watch::Glance},
+    view::{
+        Page, Render,
+        report::{clipped, clock, counts, length, needs},
+    },
+};
+use ratatui::{
+    Frame,
+    crossterm::event::KeyCode,
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    style::{Color, Style, Stylize},
+    text::Line,
+    widgets::{Block, Borders, Paragraph, Row, Table, TableState},
+};
+use std::time::Duration;
+use unicode_truncate::UnicodeTruncateStr;
+
+const RING_COLUMNS: u16 = 34;
+const MOST_NEEDS: usize = 3;
+const PAGE: isize = 10;
+
+/// What the keys have chosen.
+#[derive(Default)]
+pub struct Screen {
+    has_colour: bool,
+    /// The choice follows its task when the list changes.
+    chosen: Option<TaskId>,
+    table: TableState,
+    is_open: bool,
+    scroll: usize,
+}
+
+impl Screen {
+    pub fn new(has_colour: bool) -> Screen {
+        Screen { has_colour, ..Screen::default() }
+    }
+
+    pub fn opened(&self) -> Option<TaskId> {
+        self.chosen.filter(|_| self.is_open)
+    }
+
+    fn place(&self, board: &Glance) -> usize {
+        board.tasks.iter().position(|task| Some(task.id) == self.chosen).unwrap_or(0)
+    }
+
+    pub fn press(&mut self, key: KeyCode, board: &Glance) {
+        let step = match key {
+            KeyCode::Up | KeyCode::Char('k') => -1,
+            KeyCode::Down | KeyCode::Char('j') => 1,
+            KeyCode::PageUp => -PAGE,
+            KeyCode::PageDown | KeyCode::Char(' ') => PAGE,
+            KeyCode::Home | KeyCode::Char('g') => isize::MIN,
+            KeyCode::End | KeyCode::Char('G') => isize::MAX,
+            _ => 0,
+        };
+        if self.is_open {
+            self.scroll = self.scroll.saturating_add_signed(step);
+            self.is_open = !matches!(key, KeyCode::Esc | KeyCode::Enter | KeyCode::Left);
+        } else {
+            let place = self.place(board).saturating_add_signed(step);
+            self.chosen = board.tasks.get(place).or(board.tasks.last()).map(|task| task.id);
+            (self.is_open, self.scroll) = (key == KeyCode::Enter && self.chosen.is_some(), 0);
+        }
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, board: &Glance, card: Option<&Detail>) {
+        let [top, body, bottom] =
+            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
+        let head = format!("{}: {}", board.needs.target.branch, counts(&board.counts));
+        frame.render_widget(line(&head, top).bold(), top);
+        let keys = match card {
+            Some(card) => {
+                self.card(frame, body, card);
+                "↑↓ scroll   Esc back   q quit"
+            }
+            None => {
+                self.overview(frame, body, board);
+                "↑↓ choose   Enter open   q quit"
+            }
+        };
+        let age = board.age.map(|age| format!("   last sync {} ago", seconds(age)));
+        frame.render_widget(Line::from(format!("{keys}{}", age.unwrap_or_default())).dim(), bottom);
+        if !self.has_colour {
+            frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        }
+    }
+
+    fn overview(&mut self, frame: &mut Frame, area: Rect, board: &Glance) {
+        let needs = needs(&board.needs);
+        let height = if needs.is_empty() { 0 } else { 1 + needs.len().min(MOST_NEEDS) as u16 };
+        let [owner, middle, journal] =
+            Layout::vertical([Length(height), Fill(2), Fill(1)]).areas(area);
+        let lines: Vec<Line> = needs.iter().map(|need| line(&need.what, owner).yellow()).collect();
+        let title = format!("Needs you: {} (git artel report)", needs.len());
+        frame.render_widget(Paragraph::new(lines).block(pane(&title)), owner);
+
+        let [tasks, ring_area] =
+            Layout::horizontal([Fill(1), Length(RING_COLUMNS)]).spacing(2).areas(middle);
+        self.tasks(frame, tasks, board);
+        ring(frame, ring_area, board);
+
+        let entries = board.journal.iter().map(|entry| {
+            let by = clipped(&entry.by, 13);
+            let by = by.unicode_pad(13, unicode_truncate::Alignment::Left, false);
+            line(&format!("{} {by} {}", clock(entry.at), entry.subject), journal)
+        });
+        let entries: Vec<Line> = entries.collect();
+        frame.render_widget(Paragraph::new(entries).block(pane("Journal")), journal);
+    }
+
+    fn tasks(&mut self, frame: &mut Frame, area: Rect, board: &Glance) {
+        let digits = board.tasks.iter().map(|task| task.id.to_string().len()).max().unwrap_or(1);
+        let room = usize::from(area.width).saturating_sub(digits + 11);
+        let rows = board.tasks.iter().map(|task| {
+            Row::new([
+                Line::from(task.id.to_string()).right_aligned(),
+                Line::from(task.state.as_str()).fg(colour(task.state)),
+                Line::from(clipped(&task.title, room)),
+            ])
+        });
+        let table = Table::new(rows, [Length(digits as u16), Length(9), Fill(1)])
+            .block(pane("Tasks"))
+            .row_highlight_style(Style::new().reversed());
+        self.table.select(Some(self.place(board)));
+        frame.render_stateful_widget(table, area, &mut self.table);
+    }
+
+    fn card(&mut self, frame: &mut Frame, area: Rect, card: &Detail) {
+        let mut page = Page::default();
+        card.render(&mut page);
+        let rows = card.task.evidence.iter().flat_map(|evidence| &evidence.breaks);
+        for row in rows.filter(|row| !row.survived()) {
+            let (outcome, kind) = (row.outcome, row.kind);
+            page.line(format!("{outcome} {}:{} ({kind}: {})", row.file, row.line, row.what));
+        }
+        let text = page.printed(0).out;
+        let lines: Vec<Line> = text.lines().flat_map(|line| folded(line, area.width)).collect();
+        let height = usize::from(area.height).saturating_sub(1);
+        self.scroll = self.scroll.min(lines.len().saturating_sub(height));
+        let shown = Paragraph::new(lines[self.scroll..].to_vec());
+        frame.render_widget(shown.block(pane("Card")), area);
+    }
+}
+
+fn ring(frame: &mut Frame, area: Rect, board: &Glance) {
+    let mut sessions: Vec<_> = board.ring.iter().collect();
+    let is_stale = |silence: Option<u64>| {
+        silence.is_none_or(|silence| silence >= board.stale_after.0.as_secs())
+    };
+    // Where not all fit, the silent ones must.
+    if sessions.len() >= usize::from(area.height) {
+        sessions.sort_by_key(|session| !is_stale(session.silent_for));
+    }
+    let rows = sessions.iter().map(|session| {
+        let role = match session.role {
+            _ if board.coordinator.as_ref() == Some(&session.name) => "leads",
+            Role::Coordinator => "away",
+            Role::Executor => "exec",
+            Role::Observer => "obs",
+        };
+        let is_stale = is_stale(session.silent_for);
+        let silence = session.silent_for.map_or("never".into(), seconds);
+        let row = Row::new([
+            Line::from(clipped(session.name.as_str(), 13)),
+            Line::from(role),
+            Line::from(format!("{}{silence}", if is_stale { "!" } else { "" })).right_aligned(),
+            Line::from(session.task.map(|id| format!("#{id}")).unwrap_or_default()),
+        ]);
+        if is_stale { row.red().bold() } else { row }
+    });
+    let table = Table::new(rows, [Length(13), Length(5), Length(7), Fill(1)]);
+    frame
+        .render_widget(table.block(pane(&format!("Ring of {}: silent for", sessions.len()))), area);
+}
+
+fn seconds(seconds: u64) -> String {
+    length(Span(Duration::from_secs(seconds)))
+}
+
+fn pane(title: &str) -> Block<'static> {
+    let title = Line::from(format!("{title} ")).bold().not_dim();
+    Block::new().borders(Borders::TOP).border_style(Style::new().dim()).title(title)
+}
+
+fn line(text: &str, area: Rect) -> Line<'static> {
+    Line::from(clipped(text, area.width.into()))
+}
+
+/// A line of a card, over as many rows as it needs.
+fn folded(mut text: &str, columns: u16) -> Vec<Line<'_>> {
+    let colour = match text {
+        _ if text.starts_with("survived ") || text.starts_with("    -") => Color::Red,
+        _ if text.starts_with("    +") => Color::Green,
+        _ => Color::Reset,
+    };
+    let mut rows = Vec::new();
+    loop {
+        let fits = text.unicode_truncate(columns.into()).0;
+        let is_last = fits.len() == text.len() || fits.is_empty();
+        let space = fits.rfind(' ').filter(|space| !is_last && *space > fits.len() / 2);
+        let (row, rest) = text.split_at(space.map_or(fits.len(), |space| space + 1));
+        rows.push(Line::from(row).fg(colour));
+        if is_last {
+            return rows;
+        }
+        text = rest;
+    }
+}
+
+fn colour(state: State) -> Color {
+    match state {
+        State::Claimed => Color::Blue,
+        State::Submitted => Color::Cyan,
+        State::Verified | State::Merged => Color::Green,
+        State::Rework | State::Parked => Color::Yellow,
+        State::Open | State::Dropped => Color::Reset,
+    }
+}

@@ -1,0 +1,143 @@
+//! The live board, drawn into a buffer.
+
+use super::screen::Screen;
+use crate::{
+    board::{
+        card::{Card, State},
+        crew::Role,
+        evidence::{BreakKind, Outcome, Trial},
+        ids::{BreakId, TaskId},
+        span::Span,
+    },
+    ops::{
+        report::{Needs, Parked},
+        status::Session,
+        target::{Standing, Target},
+        task::{Detail, Task},
+        watch::Glance,
+    },
+};
+use ratatui::{Terminal, backend::TestBackend, crossterm::event::KeyCode, style::Color};
+
+fn board(titles: &[&str]) -> Glance {
+    let task = |(id, title): (u32, &&str)| {
+        Task::from(&Card { state: State::Claimed, ..Card::new(TaskId(id), title.to_string()) })
+    };
+    let session = |name: &str, silence| Session {
+        name: name.parse().unwrap(),
+        role: Role::Executor,
+        silent_for: Some(silence),
+        task: Some(TaskId(1)),
+    };
+    let target = Target {
+        branch: "main".into(),
+        tip: None,
+        landed: None,
+        standing: Standing::Current,
+        blocked_by: None,
+        unpushed: false,
+        not_pushed: None,
+        base: None,
+        intake: Vec::new(),
+    };
+    let parked = vec![Parked { task: TaskId(99), title: "Deploy".into(), reason: None }];
+    Glance {
+        tip: None,
+        tasks: (1..).zip(titles).map(task).collect(),
+        journal: Vec::new(),
+        counts: [(State::Claimed, titles.len() as u32)].into(),
+        coordinator: None,
+        ring: vec![session("awake", 40), session("観察者", 25 * 60)],
+        stale_after: Span::minutes(20),
+        needs: Needs { target, items: Vec::new(), parked, parked_omitted: 0 },
+        age: None,
+    }
+}
+
+fn drawn(
+    screen: &mut Screen,
+    size: (u16, u16),
+    board: &Glance,
+    card: Option<&Detail>,
+) -> TestBackend {
+    let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
+    terminal.draw(|frame| screen.draw(frame, board, card)).unwrap();
+    terminal.backend().clone()
+}
+
+#[test]
+fn wide_and_steering_characters_stay_inside_their_pane() {
+    let board = board(&[&"転送".repeat(40), "a\x1b[2Jb\nc"]);
+    let backend = drawn(&mut Screen::new(true), (80, 24), &board, None);
+    let text = backend.to_string();
+    for part in ["main: 2 claimed", "task 99 is parked: Deploy", "転…", r"a\u{1b}[2Jb\nc", "!25m"]
+    {
+        assert!(text.contains(part), "no {part} in\n{text}");
+    }
+    assert!(!text.contains("!40s"), "{text}");
+    assert_eq!([46, 47].map(|x| backend.buffer()[(x, 4)].symbol()), ["a", "w"], "{text}");
+}
+
+#[test]
+fn without_colour_no_cell_has_any() {
+    let is_coloured = |has_colour| {
+        let backend = drawn(&mut Screen::new(has_colour), (80, 24), &board(&["a"]), None);
+        backend
+            .buffer()
+            .content
+            .iter()
+            .any(|cell| (cell.fg, cell.bg) != (Color::Reset, Color::Reset))
+    };
+    assert_eq!([true, false].map(is_coloured), [true, false]);
+}
+
+#[test]
+fn the_choice_follows_its_task_and_is_always_in_sight() {
+    let (mut board, mut screen) = (board(&["task"; 50]), Screen::new(true));
+    screen.press(KeyCode::End, &board);
+    screen.press(KeyCode::Up, &board);
+    assert!(drawn(&mut screen, (80, 24), &board, None).to_string().contains("49 claimed"));
+    board.tasks.reverse();
+    screen.press(KeyCode::Enter, &board);
+    assert_eq!(screen.opened(), Some(TaskId(49)));
+    screen.press(KeyCode::Esc, &board);
+    assert_eq!(screen.opened(), None);
+}
+
+#[test]
+fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
+    let (board, mut screen) = (board(&["転送"]), Screen::new(true));
+    let card = Detail {
+        task: board.tasks[0].clone(),
+        body: "転送 word ".repeat(400),
+        check: None,
+        numbers: Default::default(),
+        guards: None,
+        registries: Vec::new(),
+        reason: None,
+        remarks: Vec::new(),
+        waivers: Vec::new(),
+        survivors: vec![Trial {
+            id: BreakId("b1".into()),
+            kind: BreakKind::Mutant,
+            file: "src/card.rs".into(),
+            line: 20,
+            outcome: Outcome::Survived,
+            what: "delete the call".into(),
+            patch: "-misses.clear();\n".into(),
+            run: None,
+        }],
+        landed: None,
+    };
+    let shows_it = |screen: &mut Screen| {
+        drawn(screen, (80, 24), &board, Some(&card)).to_string().contains("-misses.clear();")
+    };
+    screen.press(KeyCode::Enter, &board);
+    assert!(!shows_it(&mut screen));
+    screen.press(KeyCode::End, &board);
+    assert!(shows_it(&mut screen));
+    for size in [(0, 0), (1, 1), (1, 5), (10, 3), (36, 8)] {
+        drawn(&mut screen, size, &board, Some(&card));
+        drawn(&mut screen, size, &board, None);
+    }
+}
