@@ -24,6 +24,8 @@ word_enum! {
         Observer = "observer",
         /// A silent session held a task that was claimed or in rework.
         Executor = "executor",
+        /// A task was ready, none was held, and every executor was silent.
+        Crew = "crew",
         /// A task was parked for the owner, and no other was under way.
         Owner = "owner",
     }
@@ -58,7 +60,7 @@ pub struct Stall {
     pub from: Timestamp,
     pub to: Timestamp,
     pub cause: Cause,
-    /// Who was silent; `None` if the role was vacant, or for the owner.
+    /// Who was silent; `None` where no one session was the cause.
     pub session: Option<Name>,
 }
 
@@ -75,6 +77,8 @@ struct Scene<'a> {
     /// The next merge.
     next: Option<&'a Change>,
     tasks: &'a BTreeMap<TaskId, &'a Position>,
+    /// Whether any task has been held yet. Before that, the evening's planning loses nothing.
+    has_begun: bool,
     pulses: &'a Pulses,
     at: Timestamp,
 }
@@ -94,16 +98,18 @@ impl Account {
             .collect();
         let (mut coming, mut last, mut tasks) = (changes.iter().peekable(), None, BTreeMap::new());
         let mut gated = changes.iter().filter(|change| !change.gate.is_zero()).peekable();
+        let mut has_begun = false;
         for (&at, &to) in edges.iter().zip(edges.iter().skip(1)) {
             while let Some(change) = coming.next_if(|change| change.at <= at) {
                 tasks.extend(change.tasks.iter().map(|task| (task.id, task)));
+                has_begun |= change.tasks.iter().any(|task| task.state.is_held());
                 last = Some(change);
             }
             tasks.retain(|_, task| task.is_under_way());
             let Some(last) = last else { continue };
             while gated.next_if(|merge| merge.at <= at).is_some() {}
             let next = gated.peek().copied();
-            account.add(&Scene { last, next, tasks: &tasks, pulses: &pulses, at }, to);
+            account.add(&Scene { last, next, tasks: &tasks, has_begun, pulses: &pulses, at }, to);
         }
         for cause in Cause::ALL {
             let stalls = account.stalls.iter().filter(|stall| stall.cause == *cause);
@@ -192,7 +198,13 @@ impl Scene<'_> {
         if let Some(holder) = holders.find(|holder| self.is_silent(holder)) {
             return Some((Cause::Executor, Some(holder)));
         }
-        let all_is_parked = self.tasks.values().all(|task| task.state == State::Parked);
-        (all_is_parked && !self.tasks.is_empty()).then_some((Cause::Owner, None))
+        if self.tasks.values().any(|task| task.state.is_held()) {
+            return None;
+        }
+        let mut executors = self.last.crew.in_role(Role::Executor);
+        if self.has_begun && self.last.can_start && executors.all(|name| self.is_silent(name)) {
+            return Some((Cause::Crew, None));
+        }
+        (!self.tasks.is_empty()).then_some((Cause::Owner, None))
     }
 }

@@ -3,8 +3,9 @@
 use crate::board::{
     Board,
     card::{Card, State},
-    crew::Crew,
+    crew::{Crew, Role},
     ids::{Name, TaskId},
+    index::Shelf,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -36,6 +37,8 @@ pub struct Change {
     pub crew: Rc<Crew>,
     /// Whether verified work needs nothing more than the coordinator.
     pub can_land: bool,
+    /// Whether the crew has an executor, and an open task has its dependencies merged.
+    pub can_start: bool,
     /// How long its author ran the gate for it. No commit marks the start of that.
     pub gate: Duration,
 }
@@ -50,11 +53,14 @@ impl Change {
             lease: card.lease.clone(),
             escalated: card.escalated,
         };
+        let crew = board.crew()?;
+        let open = Shelf::unblocked().flat_map(|shelf| board.shelf(shelf)).next().transpose()?;
         Ok(Change {
             at,
             by: by.clone(),
             tasks: touched.iter().map(position).collect(),
-            crew: board.crew()?,
+            can_start: open.is_some() && crew.in_role(Role::Executor).next().is_some(),
+            crew,
             can_land: board.landing_job()?.is_some(),
             gate: Duration::ZERO,
         })

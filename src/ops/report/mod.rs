@@ -87,7 +87,8 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         journal.push(entry.clone());
         before = after;
     }
-    let until = window.until(!under_way(&board)?.is_empty());
+    let is_left_open = !touched.is_empty() && changes.last().is_some_and(|last| last.can_start);
+    let until = window.until(is_left_open || !under_way(&board)?.is_empty());
     let pulses = pulses(cx, &board, &changes, &window)?;
     let cards = touched.into_iter().map(|id| Ok((id, board.card(id)?))).collect::<Result<_>>()?;
     happenings.conclude(&board, &pulses)?;

@@ -39,7 +39,7 @@ pub fn html(report: &Report, stories: &[Story]) -> String {
                 header {
                     div {
                         h1 { "The night on " (one_line(&report.needs_owner.target.branch)) }
-                        p.quiet { (period) " · now " (phrases::counts(&report.counts)) }
+                        p.quiet { (period) " · " span.step { "now " (phrases::counts(&report.counts)) } }
                     }
                     ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
                 }
@@ -72,8 +72,8 @@ fn findings(report: &Report) -> Markup {
     let happened = &report.happenings;
     let caught = phrases::by_concern(&happened.caught).into_iter().map(|it| {
         html! {
-            (task_link(it.task, &it.title))
-            p.quiet { (one_line(&phrases::catch(it))) "; now " (it.state) }
+            (task_link(it.task, &it.title)) " " small class=(it.state) { (it.state) }
+            p.quiet { (one_line(&phrases::catch(it))) }
         }
     });
     let decisions = report.decisions.iter().map(|it| {

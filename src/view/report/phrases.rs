@@ -147,6 +147,7 @@ pub fn cause(cause: Cause) -> &'static str {
         Cause::Coordinator => "verified work waited for a silent or missing coordinator",
         Cause::Observer => "a submission waited for a silent or missing observer",
         Cause::Executor => "a silent executor held a task",
+        Cause::Crew => "tasks were ready, and every executor was silent",
         Cause::Owner => "nothing was under way, and a task waited for you",
     }
 }

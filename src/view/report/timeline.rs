@@ -12,6 +12,8 @@ use maud::{Markup, html};
 const MOST_LABELS: i64 = 10;
 /// The minutes between two labels of the axis.
 const STEPS: [i64; 10] = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360];
+/// A shorter stall would be a speck.
+const SHORTEST_STALL: Span = Span(std::time::Duration::from_secs(30));
 const DAY: i64 = 24 * 60;
 
 struct Axis {
@@ -55,6 +57,8 @@ pub fn timeline(report: &Report) -> Markup {
     let since = report.since.as_second();
     let axis = Axis { since, seconds: (report.until.as_second() - since).max(1) };
     let marks = axis.marks(report.since);
+    let stalls = report.account.stalls.iter();
+    let stalls = stalls.filter(|it| Span::between(it.from, it.to) >= SHORTEST_STALL);
     let bar = |stretch: &Stretch| {
         let card = stretch.task.and_then(|id| report.cards.get(&id));
         let task = card.map(|card| format!(", task {}: {}", card.id, one_line(&card.title)));
@@ -83,7 +87,7 @@ pub fn timeline(report: &Report) -> Markup {
                     title={ (clock(it.at)) ", task " (it.task) ": " (one_line(&it.title)) } {}
             } }
             div.who.quiet { "lost" }
-            div.lane.thin { @for it in &report.account.stalls {
+            div.lane.thin { @for it in stalls {
                 a.stall style=(axis.range(it.from, it.to))
                     title={ (when(it.from, it.to)) ": " (phrases::cause(it.cause)) } {}
             } }

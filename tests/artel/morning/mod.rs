@@ -8,7 +8,7 @@ use crate::{
     assert_has,
     world::{Place, Shift, World},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 
 /// Sets the clock to a minute of the night, however long the commands so far have really taken.
@@ -17,6 +17,15 @@ fn clock(world: &World) -> impl Fn(u64, &[&Place]) {
     move |minute, awake| {
         world.set_clock(Duration::from_mins(minute).saturating_sub(began.elapsed()));
         awake.iter().for_each(|session| drop(session.ok(&["beat"])));
+    }
+}
+
+/// To the minute, give or take the one that the commands themselves may have taken.
+#[track_caller]
+fn assert_lost(report: &Value, known: [(&str, u64); 5]) {
+    for (cause, minutes) in known {
+        let told = report["minutes_lost"][cause].as_u64().unwrap();
+        assert!(told.abs_diff(minutes) <= 1, "{told} to {cause}: {}", report["stalls"]);
     }
 }
 
@@ -42,17 +51,26 @@ fn each_minute_lost_goes_to_one_cause_and_the_night_is_still_there_days_later() 
     at(150, &[]);
     assert_has!(owner.ok(&["report"]), "Needs you: 1\n  two asks on task 2: May I deploy?");
     owner.ok(&["answer", "1", "Yes"]);
+    // The task is ready again, and no executor comes for it.
+    at(170, &[]);
+    owner.ok(&["drop", &second]);
+    owner.write("../done.md", "- [x] Finished elsewhere\n");
+    owner.ok(&["import", "../done.md"]);
 
     at(5000, &[]);
     let report = owner.json(&["report"]);
-    let lost = json!({"observer": 30, "coordinator": 40, "executor": 25, "owner": 50});
-    assert_eq!(report["minutes_lost"], lost, "{}", report["stalls"]);
+    assert_lost(
+        &report,
+        [("observer", 30), ("coordinator", 40), ("executor", 25), ("owner", 50), ("crew", 20)],
+    );
     assert_eq!((&report["landed"][0]["task"], &report["landed"][1]), (&json!(1), &json!(null)));
 
     // From minute 60 on: the stall that was under way then counts from there.
     let report = owner.json(&["report", "--since", "4940m"]);
-    let lost = json!({"observer": 0, "coordinator": 15, "executor": 25, "owner": 50});
-    assert_eq!(report["minutes_lost"], lost, "{}", report["stalls"]);
+    assert_lost(
+        &report,
+        [("observer", 0), ("coordinator", 15), ("executor", 25), ("owner", 50), ("crew", 20)],
+    );
     assert_has!(owner.ok(&["report", "--since", "8h"]), "Landed: none", "Minutes lost: none");
     owner.refuses(2, &["report", "--since", "dusk"], "22:00");
 }
