@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Outlives one run, and cleans up after it when its standard input ends: whether artel closed the
 # pipe or was killed. Its standard output and error are locks, so no child may inherit them.
 scratch=$1 teardown=$2 log=$3
