@@ -1,10 +1,11 @@
 //! How long one command takes: on a small board, as the board grows, and beside the peer.
 
 use crate::{
-    scratch::{BODY, Scratch, binary},
+    scratch::{BODY, Scratch, binary, plan},
     timing::{Contender, alternate, print},
 };
 use serde_json::json;
+use std::time::Instant;
 
 fn empty_commit(plain: &Scratch) -> Contender<'_> {
     (
@@ -102,13 +103,21 @@ pub fn peer() {
         json!({"id": format!("bl-{id:04x}"), "title": format!("Task number {id}"), "created": 1, "updated": 1, "tags": [], "body": BODY, "blockers": blockers})
     };
     theirs.run("bl", &["prime", "--as", "c"]);
-    theirs.feed(
-        "bl",
-        &["import", "--as", "c"],
-        &(1..=TASKS).map(task).collect::<serde_json::Value>().to_string(),
-    );
-    let ours = Scratch::board(TASKS).with_remote();
+    let ours = Scratch::repository().with_remote();
+    ours.artel(&["init", "--check", "true"]);
     ours.artel(&["sync"]);
+    let import = |board: &Scratch, program, args: &[&str], input: String| {
+        let began = Instant::now();
+        board.feed(program, args, &input);
+        began.elapsed().as_secs_f64()
+    };
+    let list = (1..=TASKS).map(task).collect::<serde_json::Value>().to_string();
+    let their_seconds = import(&theirs, "bl", &["import", "--as", "c"], list);
+    let our_seconds = import(&ours, "git-artel", &["import", "-"], plan(TASKS));
+    println!(
+        "import, once: bl {their_seconds:.2} s, artel {our_seconds:.2} s: {:.1} times faster",
+        their_seconds / our_seconds
+    );
     let pushing = Scratch::repository().with_remote();
     let mut contenders: Vec<Contender> = vec![
         (

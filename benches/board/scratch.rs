@@ -1,13 +1,5 @@
 //! Scratch repositories with a sealed environment, and boards of any size in them.
 
-use git_artel::{
-    board::{
-        crew::Actor,
-        ids::{Name, TaskId},
-        planning::Draft,
-    },
-    store::Store,
-};
 use std::{
     fs,
     io::Write,
@@ -30,6 +22,18 @@ pub struct Scratch {
 pub const BODY: &str =
     "Limit each account to five attempts in ten minutes, and say when to try again.";
 
+/// Every third task waits for the one before it.
+pub fn plan(tasks: u32) -> String {
+    let task = |id: u32| {
+        let after =
+            if id.is_multiple_of(3) { format!("Task number {}", id - 1) } else { String::new() };
+        format!(
+            "- title: Task number {id}\n  body: {BODY}\n  scope: src/part{id}/**\n  after: [{after}]\n"
+        )
+    };
+    (1..=tasks).map(task).collect()
+}
+
 impl Scratch {
     /// A repository with one commit, no hooks and no board.
     pub fn repository() -> Scratch {
@@ -46,32 +50,10 @@ impl Scratch {
         scratch
     }
 
-    /// A board on which every third task waits for the one before it.
     pub fn board(tasks: u32) -> Scratch {
         let scratch = Scratch::repository();
         scratch.artel(&["init", "--check", "true"]);
-        let owner = Name::owner();
-        let load = Store::open(&scratch.dir).unwrap().write(&owner, |board| {
-            let actor = Actor { name: &owner, now: jiff::Timestamp::now(), is_live: &|_| true };
-            for id in 1..=tasks {
-                let after = Some(Vec::from_iter((id % 3 == 0).then_some(TaskId(id - 1))));
-                let scope = Some(vec![format!("src/part{id}/**").parse()?]);
-                board.add(
-                    actor,
-                    &Draft {
-                        title: Some(format!("Task number {id}")),
-                        body: Some(BODY.into()),
-                        after,
-                        scope,
-                        ..Draft::default()
-                    },
-                )?;
-            }
-            Ok(())
-        });
-        load.unwrap();
-        // Loading is one commit with a very long message, which no real board has at its tip.
-        scratch.artel(&["add", "The last task"]);
+        scratch.feed("git-artel", &["import", "-"], &plan(tasks));
         scratch
     }
 

@@ -74,7 +74,7 @@ fn heads() -> Vec<Oid> {
     keys.filter_map(|key| key.to_str()?.strip_prefix("GITHEAD_")?.parse().ok()).collect()
 }
 
-/// Let a commit, with its history, through the gate unverified; the owner's alone
+/// Let a commit, with its history, through the gate unverified (owner)
 #[derive(Debug, clap::Args)]
 pub struct Allow {
     /// The commit, as the gate's refusal or fsck names it
@@ -89,7 +89,7 @@ impl Run for Allow {
     }
 }
 
-/// Refuse commits that did not come through merge or allow; the server's rule, as a CI step
+/// Refuse commits that did not come through merge or allow, as a CI step
 ///
 /// First fetch the board: git fetch origin 'refs/artel/*:refs/artel/*'
 #[derive(Debug, clap::Args)]

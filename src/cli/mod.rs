@@ -39,12 +39,13 @@ use std::{path::PathBuf, process::ExitCode};
 use tracing::level_filters::LevelFilter;
 use verbs::Verb;
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 the environment failed, 2 bad usage or input, 3 nothing to do, \
+const AFTER_HELP: &str = "New here? Run: git artel demo. An agent needs only `join`, then `next --wait` in a loop.\n\n\
+Exit codes: 0 done, 1 the environment failed, 2 bad usage or input, 3 nothing to do, \
 4 someone else holds it, 5 refused by a rule, 6 a check failed or a break survived, 7 the remote is unreachable, 8 still running.";
 
 /// A board, kept in git, for a crew of coding agents on one repository
 #[derive(Debug, Parser)]
-#[command(name = "git-artel", bin_name = "git artel", version, after_help = EXIT_CODES, max_term_width = 100)]
+#[command(name = "git-artel", bin_name = "git artel", version, after_help = AFTER_HELP, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,

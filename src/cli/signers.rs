@@ -28,7 +28,7 @@ impl Run for Key {
     }
 }
 
-/// Add keys to the board's signers, which turns signatures on; the owner's alone
+/// Add keys to the board's signers, which turns signatures on (owner)
 ///
 /// The owner's own key is always added. With no argument, so is a key for each session that works
 /// in this clone.
