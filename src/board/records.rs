@@ -39,7 +39,8 @@ type Slot = Option<Rc<dyn Record>>;
 #[derive(Clone, Default)]
 pub struct Records {
     source: Option<Rc<dyn Source>>,
-    read: RefCell<HashMap<String, Slot>>,
+    /// The tree never changes, so all copies share what any of them has read.
+    read: Rc<RefCell<HashMap<String, Slot>>>,
     changed: BTreeMap<String, Slot>,
     events: Vec<Event>,
 }
@@ -53,8 +54,9 @@ impl Records {
         &self,
         path: &str,
     ) -> Result<Option<Rc<T>>> {
-        let known =
-            self.changed.get(path).cloned().or_else(|| self.read.borrow().get(path).cloned());
+        let is_typed = |slot: &&Slot| slot.as_deref().is_none_or(|it| (it as &dyn Any).is::<T>());
+        let read = || self.read.borrow().get(path).filter(is_typed).cloned();
+        let known = self.changed.get(path).cloned().or_else(read);
         let slot = match known {
             Some(slot) => slot,
             None => {

@@ -5,6 +5,7 @@
 
 use super::{
     Repo,
+    deflate::Deflater,
     objects::{from_gix, to_gix},
     signing::Key,
 };
@@ -94,10 +95,11 @@ impl<'a> Batch<'a> {
         if self.objects.len() > MOST_LOOSE {
             return self.repo.write_pack(self.objects.values());
         }
+        let mut deflater = Deflater::new();
         let files: Vec<_> = self
             .objects
             .values()
-            .map(|(kind, data)| self.stage(*kind, data))
+            .map(|(kind, data)| self.stage(&mut deflater, *kind, data))
             .collect::<Result<_>>()?;
         files.iter().try_for_each(|file| file.as_file().sync_data())?;
         self.objects.keys().zip(files).try_for_each(|(id, file)| self.name(id, file))
@@ -116,7 +118,7 @@ impl<'a> Batch<'a> {
     }
 
     /// `git prune` knows the prefix, and removes what a kill leaves behind.
-    fn stage(&self, kind: Kind, data: &[u8]) -> Result<NamedTempFile> {
+    fn stage(&self, deflater: &mut Deflater, kind: Kind, data: &[u8]) -> Result<NamedTempFile> {
         let folder = self.repo.common_dir().join("objects");
         let mut builder = tempfile::Builder::new();
         let file = builder
@@ -124,7 +126,12 @@ impl<'a> Batch<'a> {
             .permissions(fs::Permissions::from_mode(0o444))
             .tempfile_in(&folder);
         let mut file = file.with_context(|| format!("cannot write {}", folder.display()))?;
-        deflate(&[&gix::objs::encode::loose_header(kind, data.len() as u64), data], &mut file)?;
+        let mut deflated = Vec::new();
+        deflater.append(
+            &[&gix::objs::encode::loose_header(kind, data.len() as u64), data].concat(),
+            &mut deflated,
+        )?;
+        file.write_all(&deflated)?;
         // Starts the write-out now, so that the syncs that follow share one journal commit.
         #[cfg(target_os = "linux")]
         rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
@@ -149,11 +156,4 @@ impl<'a> Batch<'a> {
         }
         anyhow::bail!("cannot write {}", folder.display())
     }
-}
-
-pub(super) fn deflate(parts: &[&[u8]], out: impl Write) -> Result<()> {
-    let mut stream =
-        gix::zlib::stream::deflate::Write::new(out, gix::zlib::Compression::BEST_SPEED);
-    parts.iter().try_for_each(|part| stream.write_all(part))?;
-    Ok(stream.flush()?)
 }

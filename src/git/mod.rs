@@ -3,6 +3,7 @@
 pub mod batch;
 mod checkout;
 mod command;
+mod deflate;
 pub mod diff;
 pub mod history;
 pub mod hooks;

@@ -1,6 +1,6 @@
 //! Packs: for a large write, which then costs one sync, and for the loose objects of many small ones.
 
-use super::{Repo, batch::deflate};
+use super::{Repo, deflate::Deflater};
 use anyhow::Result;
 use gix::{objs::Kind, odb::pack::data};
 
@@ -29,6 +29,7 @@ impl Repo {
         objects: impl ExactSizeIterator<Item = &'a (Kind, Vec<u8>)>,
     ) -> Result<()> {
         let mut pack = data::header::encode(data::Version::V2, objects.len().try_into()?).to_vec();
+        let mut deflater = Deflater::new();
         for (kind, bytes) in objects {
             let header = match kind {
                 Kind::Blob => data::entry::Header::Blob,
@@ -37,7 +38,7 @@ impl Repo {
                 Kind::Tag => data::entry::Header::Tag,
             };
             header.write_to(bytes.len() as u64, &mut pack)?;
-            deflate(&[bytes], &mut pack)?;
+            deflater.append(bytes, &mut pack)?;
         }
         let mut hasher = gix::hash::hasher(self.gix.object_hash());
         hasher.update(&pack);

@@ -39,14 +39,23 @@ impl Store {
     }
 
     pub fn board_at(&self, commit: Option<&Oid>) -> Result<Board> {
-        if commit.is_none() {
+        let Some(commit) = commit else {
             refuse!(
                 Usage,
                 "this repository has no board",
                 "the owner makes one: git artel init; or adopt a shared one: git artel sync"
             );
+        };
+        // A command opens the board several times, mostly at one commit.
+        let mut last = self.last_board.borrow_mut();
+        match &*last {
+            Some((at, board)) if at == commit => Ok(board.clone()),
+            _ => {
+                let board = Board::open(self.records_at(Some(commit))?)?;
+                *last = Some((commit.clone(), board.clone()));
+                Ok(board)
+            }
         }
-        Board::open(self.records_at(commit)?)
     }
 
     /// Applies a rule to the newest board and commits its changes. The rule may run several times.

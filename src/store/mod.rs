@@ -18,9 +18,13 @@ pub use notes::NOTES_GLOB;
 pub use session::{Beat, SessionCard};
 pub use signatures::OWNER_KEY;
 
-use crate::git::Repo;
+use crate::{
+    board::{Board, ids::Oid},
+    git::Repo,
+};
 use anyhow::Result;
 use std::{
+    cell::RefCell,
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -29,6 +33,7 @@ pub struct Store {
     pub repo: Rc<Repo>,
     pub clock: Clock,
     line: remote::Line,
+    last_board: RefCell<Option<(Oid, Board)>>,
 }
 
 impl Store {
@@ -37,7 +42,12 @@ impl Store {
     }
 
     pub fn on(repo: Repo) -> Store {
-        Store { repo: Rc::new(repo), clock: Clock::from_env(), line: Default::default() }
+        Store {
+            repo: Rc::new(repo),
+            clock: Clock::from_env(),
+            line: Default::default(),
+            last_board: RefCell::default(),
+        }
     }
 
     /// The folder for what belongs to this clone alone: locks, logs and caches.

@@ -127,6 +127,17 @@ fn loose_objects_are_packed_as_the_board_is_written() {
     assert_git_is_content(&world, &owner);
 }
 
+#[test]
+fn a_body_that_does_not_compress_is_written_whole() {
+    let (world, owner) = World::board();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let body: String = (0..200_000).map(|_| rng.char('!'..='~')).collect();
+    owner.write("../body", &body);
+    owner.add(&["noise", "--body-file", "../body"]);
+    assert!(owner.json(&["show", "1"])["body"] == body);
+    assert_git_is_content(&world, &owner);
+}
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
