@@ -18,7 +18,12 @@ impl Tally {
     /// `None` if there was nothing to do, or another was first.
     fn write(&self, session: &Scratch, args: &[&str]) -> Option<Value> {
         let began = Instant::now();
-        let output = session.command(binary(), &[args, &["--json"]].concat()).output().unwrap();
+        let run = || session.command(binary(), &[args, &["--json"]].concat()).output().unwrap();
+        // A clone that loses too many races exits 7, and its hint is to run the command again.
+        let output = std::iter::repeat_with(run)
+            .take(20)
+            .find(|output| output.status.code() != Some(7))
+            .expect("a session starved");
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(matches!(output.status.code(), Some(0 | 3 | 4)), "{args:?}: {answer}");
         output
