@@ -99,6 +99,11 @@ impl Store {
         for branch in board.held()?.iter().filter_map(|card| card.branch()) {
             work.extend(self.repo.tip(&branch_ref(&branch))?);
         }
+        // A discussion of code holds its diff.
+        for slug in board.slugs()? {
+            let reviewed = board.discussion(&slug)?.code().map(|code| code.commit.clone());
+            work.extend(reviewed.filter(|commit| self.repo.has(commit)));
+        }
         let private = self.unpushed_under(link, board, &work)?;
         if !private.is_empty() {
             let (commits, remote) = (listed(private.iter().map(Oid::short)), &link.remote);

@@ -83,8 +83,8 @@ impl Store {
 
     /// What landed before the board was shared is on the target too, but is not the owner's.
     fn drop_landed_work(&self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
-        for card in board.in_state(State::Merged)? {
-            let submission = card.submitted()?;
+        // A task that was imported as finished has no submission.
+        for submission in board.in_state(State::Merged)?.iter().flat_map(|card| &card.submission) {
             if commits.contains(&submission.commit) {
                 for id in self.repo.git().commits_since([&submission.commit], [&submission.base])? {
                     commits.remove(&id);

@@ -34,3 +34,15 @@ fn a_second_opinion_does_not_publish_the_owners_unpushed_commit() {
     net.owner.git(&["push", "-q", "origin", "main"]);
     desk.ok(&open);
 }
+
+#[test]
+fn the_first_sync_does_not_publish_an_unpushed_commit_that_is_under_review() {
+    let net = Net::unshared();
+    net.owner.commit(&[("src/private.txt", "private\n")]);
+    net.owner.write("../plan.yaml", "- {title: Finished elsewhere, done: true}\n");
+    net.owner.ok(&["import", "../plan.yaml"]);
+    desk(&net.owner, "en").ok(&discuss("open it --spec spec.md --commit main"));
+    net.owner.refuses(5, &["sync"], "--publish");
+    net.owner.git(&["push", "-q", "origin", "main"]);
+    net.owner.ok(&["sync"]);
+}
