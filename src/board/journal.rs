@@ -16,7 +16,7 @@ pub struct Event {
 }
 
 impl Event {
-    fn line(&self) -> String {
+    pub(super) fn line(&self) -> String {
         headline(&self.operation, self.task, &self.text)
     }
 }

@@ -30,6 +30,8 @@ pub mod soundness;
 pub mod span;
 mod state;
 mod submitting;
+#[cfg(test)]
+pub(crate) mod tests;
 pub mod verdict;
 mod words;
 pub mod yaml;
