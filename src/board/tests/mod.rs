@@ -19,7 +19,23 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use std::{collections::BTreeMap, rc::Rc};
 
+mod claiming;
+mod crew;
+mod files;
+mod gate;
+mod globs;
+mod importing;
+mod landing;
 mod lifecycle;
+mod numbering;
+mod planning;
+mod settings;
+mod sharing;
+mod signers;
+mod soundness;
+mod storage;
+mod text;
+mod verdict;
 
 pub(crate) fn name(text: &str) -> Name {
     text.parse().unwrap()
@@ -36,6 +52,11 @@ pub(crate) fn words(texts: &[&str]) -> Vec<String> {
 
 pub(crate) fn globs(patterns: &[&str]) -> Vec<Glob> {
     patterns.iter().map(|pattern| pattern.parse().unwrap()).collect()
+}
+
+/// The ids of these cards, in their order.
+pub(crate) fn ids(cards: impl IntoIterator<Item = Card>) -> Vec<TaskId> {
+    cards.into_iter().map(|card| card.id).collect()
 }
 
 pub(crate) fn titled(title: &str) -> Draft {
@@ -196,6 +217,15 @@ impl Scene {
     pub fn add_with(&mut self, mut draft: Draft) -> TaskId {
         draft.title.get_or_insert(format!("task {}", self.board.ledger().unwrap().last_id + 1));
         self.act("owner", |board, actor| board.add(actor, &draft)).unwrap().id
+    }
+
+    #[track_caller]
+    pub fn add_after(&mut self, earlier: &[TaskId]) -> TaskId {
+        self.add_with(Draft { after: Some(earlier.into()), ..Draft::default() })
+    }
+
+    pub fn ready(&self) -> Vec<TaskId> {
+        ids(self.board.ready().unwrap().map(Result::unwrap))
     }
 
     #[track_caller]

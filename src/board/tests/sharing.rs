@@ -1,0 +1,96 @@
+//! A shared board: which clone has each name, and what the owner has offered.
+
+use super::{Kind::*, *};
+use crate::board::sharing::{CloneId, ref_name};
+
+fn clone_id(word: &str) -> CloneId {
+    CloneId(word.into())
+}
+
+/// Shared from the clone `home`.
+fn shared() -> Scene {
+    let mut scene = Scene::new();
+    scene.act("owner", |board, _| board.share(&clone_id("home"), None)).unwrap();
+    scene
+}
+
+fn speaks(scene: &Scene, who: &str, clone: &str) -> Result<()> {
+    scene.board.require_here(&name(who), &clone_id(clone))
+}
+
+fn bind(scene: &mut Scene, who: &str, clone: &str) -> Vec<String> {
+    scene.act(who, |board, actor| board.bind(actor.name, &clone_id(clone))).unwrap();
+    scene.journal()
+}
+
+fn offer(scene: &mut Scene, by: &str) -> Result<Vec<String>> {
+    scene.act(by, |board, actor| board.offer(actor, &oid(7)))?;
+    Ok(scene.journal())
+}
+
+#[test]
+fn a_board_that_is_not_shared_binds_nobody_and_offers_nothing() {
+    let mut scene = Scene::new();
+    assert!(bind(&mut scene, "one", "home").is_empty());
+    assert!(offer(&mut scene, "owner").unwrap().is_empty());
+    speaks(&scene, "one", "away").unwrap();
+    assert_eq!(scene.board.sharing().unwrap(), None);
+}
+
+#[test]
+fn sharing_binds_the_owner_and_the_crew_to_the_first_clone() {
+    let scene = shared();
+    assert_eq!(scene.journal(), ["share: the remote decides from here on"]);
+    for who in ["owner", "one"] {
+        speaks(&scene, who, "home").unwrap();
+        refused(speaks(&scene, who, "away"), Held, &format!("{who} belongs to another clone"));
+    }
+}
+
+#[test]
+fn taking_a_name_fences_the_clone_that_had_it() {
+    let mut scene = shared();
+    assert!(bind(&mut scene, "one", "home").is_empty());
+    assert_eq!(bind(&mut scene, "one", "away"), ["take: one moves to another clone"]);
+    speaks(&scene, "one", "away").unwrap();
+    refused(speaks(&scene, "one", "home"), Held, "git artel join one --take");
+}
+
+#[test]
+fn a_name_that_left_is_free_to_join_from_any_clone() {
+    let mut scene = shared();
+    scene.act("one", |board, actor| board.leave(actor)).unwrap();
+    speaks(&scene, "one", "away").unwrap();
+    let join = |board: &mut Board, actor: Actor| {
+        board.join(Some(actor.name), None)?;
+        board.bind(actor.name, &clone_id("away"))
+    };
+    scene.act("one", join).unwrap();
+    assert_eq!(scene.journal(), ["join: one as executor"]);
+    refused(speaks(&scene, "one", "home"), Held, "belongs to another clone");
+}
+
+#[test]
+fn the_owner_s_offer_stands_until_a_retarget() {
+    let mut scene = shared();
+    let offered = |scene: &Scene| scene.board.sharing().unwrap().unwrap().offered.clone();
+    refused(offer(&mut scene, "lead"), Refused, "only the owner may publish");
+    assert_eq!(offer(&mut scene, "owner").unwrap(), ["publish: 0000000007"]);
+    assert!(offer(&mut scene, "owner").unwrap().is_empty());
+    assert_eq!(offered(&scene), Some(oid(7)));
+    scene.act("owner", |board, actor| board.retarget(actor, "dev", &oid(8))).unwrap();
+    assert_eq!(offered(&scene), None);
+}
+
+#[test]
+fn the_namespace_is_fixed_once_the_board_is_shared() {
+    let moved = shared().act("owner", |b, a| b.configure(a, "namespace", &words(&["crew"])));
+    refused(moved, Refused, "namespace is set before the first sync");
+}
+
+#[test]
+fn notes_stand_where_git_looks_for_them_unless_there_is_a_namespace() {
+    assert_eq!(ref_name(None, "work/one"), "refs/artel/work/one");
+    assert_eq!(ref_name(None, "notes/one"), "refs/notes/artel/one");
+    assert_eq!(ref_name(Some("refs/heads/crew"), "notes/one"), "refs/heads/crew/notes/one");
+}
