@@ -31,6 +31,16 @@ impl State {
         State::HELD.contains(&self)
     }
 
+    /// Its holder has still to hand it in.
+    pub fn is_in_hand(self) -> bool {
+        matches!(self, State::Claimed | State::Rework)
+    }
+
+    /// It has been handed in, and has neither landed nor come back.
+    pub fn is_handed_in(self) -> bool {
+        matches!(self, State::Submitted | State::Verified)
+    }
+
     pub fn is_finished(self) -> bool {
         matches!(self, State::Merged | State::Dropped)
     }
@@ -238,7 +248,7 @@ impl Card {
     pub(super) fn void_verdict(&mut self) {
         self.round += 1;
         self.lease = None;
-        if matches!(self.state, State::Submitted | State::Verified) {
+        if self.state.is_handed_in() {
             (self.state, self.verdict) = (State::Submitted, None);
         }
     }

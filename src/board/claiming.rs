@@ -13,23 +13,17 @@ use anyhow::Result;
 use std::collections::HashSet;
 
 /// What the held tasks keep others from.
-struct Holds(Vec<(Card, Vec<Glob>)>);
+struct Holds(Vec<(Vec<Glob>, Card)>);
 
 impl Holds {
     fn of(cards: Vec<Card>) -> Holds {
-        Holds(
-            cards
-                .into_iter()
-                .map(|card| (card.holds(), card))
-                .map(|(globs, card)| (card, globs))
-                .collect(),
-        )
+        Holds(cards.into_iter().map(|card| (card.holds(), card)).collect())
     }
 
     /// Another task that holds one of these files, and the glob by which it does.
     fn clash(&self, id: TaskId, wanted: &[Glob]) -> Option<(&Card, &Glob)> {
-        let mut others = self.0.iter().filter(|(card, _)| card.id != id);
-        others.find_map(|(card, globs)| {
+        let mut others = self.0.iter().filter(|(_, card)| card.id != id);
+        others.find_map(|(globs, card)| {
             Some((card, globs.iter().find(|held| wanted.iter().any(|glob| glob.overlaps(held)))?))
         })
     }
@@ -72,6 +66,14 @@ impl Board {
     pub fn own_work(&self, name: &Name) -> Result<Option<Card>> {
         let rework = self.in_state(State::Rework)?.into_iter().filter(|card| card.is_held_by(name));
         Ok(self.claimed_by(name)?.or(rework.min_by_key(|card| card.priority)))
+    }
+
+    /// The tasks that a session has still to hand in.
+    pub(super) fn in_hand_of(&self, name: &Name) -> Result<Vec<Card>> {
+        let mut cards: Vec<Card> =
+            self.cards([State::Claimed, State::Rework].map(Shelf::In)).collect::<Result<_>>()?;
+        cards.retain(|card| card.is_held_by(name));
+        Ok(cards)
     }
 
     /// What `claim` with no id gives a session: its own work, or the most urgent ready task.
@@ -139,7 +141,7 @@ impl Board {
             Some(Role::Executor) => {}
         }
         let state = card.state;
-        if matches!(state, State::Submitted | State::Verified) {
+        if state.is_handed_in() {
             refuse!(
                 Refused,
                 "task {id} is already {state}",
@@ -159,7 +161,23 @@ impl Board {
 
     /// Gives a task back, by its holder or the coordinator. `work` is its branch tip, already pinned.
     pub fn release(&mut self, actor: Actor, id: TaskId, work: Option<Work>) -> Result<Card> {
-        let mut card = self.held_by_or_coordinated(actor, id, "release")?;
+        self.require(actor, Power::Speak, "release")?;
+        let mut card = self.unfinished(id)?;
+        let state = card.state;
+        let Some(holder) = &card.holder else {
+            refuse!(
+                Refused,
+                "task {id} is {state}, and nobody holds it",
+                "see what you hold: git artel status"
+            );
+        };
+        if holder != actor.name && self.require(actor, Power::Coordinate, "release").is_err() {
+            refuse!(
+                Held,
+                "task {id} is held by {holder}",
+                "only its holder or the coordinator may release it"
+            );
+        }
         card.work = work.or(card.work);
         card.let_go(State::Open, None);
         self.record("release", card, None)
@@ -221,30 +239,6 @@ impl Board {
         Ok(())
     }
 
-    fn held_by_or_coordinated(&self, actor: Actor, id: TaskId, verb: &str) -> Result<Card> {
-        self.require(actor, Power::Speak, verb)?;
-        let card = self.unfinished(id)?;
-        let state = card.state;
-        match &card.holder {
-            None => refuse!(
-                Refused,
-                "task {id} is {state}, and nobody holds it",
-                "see what you hold: git artel status"
-            ),
-            Some(holder)
-                if holder != actor.name
-                    && self.require(actor, Power::Coordinate, verb).is_err() =>
-            {
-                refuse!(
-                    Held,
-                    "task {id} is held by {holder}",
-                    "only its holder or the coordinator may {verb} it"
-                )
-            }
-            Some(_) => Ok(card),
-        }
-    }
-
     fn hand_to(&self, mut card: Card, name: &Name) -> Result<Card> {
         let id = card.id;
         if let Some(current) = self.claimed_by(name)?.map(|card| card.id) {
@@ -294,20 +288,14 @@ impl Board {
         if crew.role_of(actor.name)? == Role::Executor {
             return Ok(());
         }
-        let held = self.held()?;
-        let is_busy = |name: &Name| {
-            held.iter().any(|card| {
-                card.is_held_by(name) && matches!(card.state, State::Claimed | State::Rework)
-            })
-        };
-        if let Some(free) =
-            crew.in_role(Role::Executor).find(|name| !is_busy(name) && (actor.is_live)(name))
-        {
-            refuse!(
-                Refused,
-                "the coordinator takes no task while {free} is free",
-                "give it away: git artel assign ID {free}"
-            );
+        for executor in crew.in_role(Role::Executor) {
+            if self.in_hand_of(executor)?.is_empty() && (actor.is_live)(executor) {
+                refuse!(
+                    Refused,
+                    "the coordinator takes no task while {executor} is free",
+                    "give it away: git artel assign ID {executor}"
+                );
+            }
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use super::{
     Board,
-    card::State,
     ids::{Name, listed},
 };
 use crate::{refuse, word_enum};
@@ -225,14 +224,7 @@ impl Board {
     pub fn leave(&mut self, actor: Actor) -> Result<()> {
         let name = actor.name;
         self.crew()?.role_of(name)?;
-        let held = self.held()?;
-        let unfinished = listed(
-            held.iter()
-                .filter(|card| {
-                    card.is_held_by(name) && matches!(card.state, State::Claimed | State::Rework)
-                })
-                .map(|card| card.id),
-        );
+        let unfinished = listed(self.in_hand_of(name)?.iter().map(|card| card.id));
         if !unfinished.is_empty() {
             refuse!(
                 Refused,

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::refuse;
 use anyhow::Result;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// The fields that `add` and `edit` set. `None` leaves one as it is.
 #[derive(Clone, Debug, Default)]
@@ -233,8 +233,7 @@ impl Board {
             let mut todo = vec![start];
             while let Some(next) = todo.pop() {
                 if next == id {
-                    let cycle =
-                        listed([id, start].into_iter().collect::<std::collections::BTreeSet<_>>());
+                    let cycle = listed(BTreeSet::from([id, start]));
                     refuse!(
                         Refused,
                         "that makes a cycle: task {cycle} would wait forever",

@@ -177,17 +177,11 @@ impl Class {
         self.ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != self.negated
     }
 
-    /// If two classes share a character, one lies on or beside the edge of a range.
+    /// The lowest character that two classes share starts a range, follows one, or is the first of all.
     fn meets(&self, other: &Class) -> bool {
-        let edges = self
-            .ranges
-            .iter()
-            .chain(&other.ranges)
-            .flat_map(|&(low, high)| [u32::from(low), u32::from(high)]);
-        let near = edges
-            .flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1])
-            .filter_map(char::from_u32);
-        near.chain(['a']).any(|c| self.holds(c) && other.holds(c))
+        let ranges = self.ranges.iter().chain(&other.ranges);
+        let starts = ranges.flat_map(|&(low, high)| [Some(low), (high..=char::MAX).nth(1)]);
+        starts.flatten().chain([char::MIN]).any(|c| self.holds(c) && other.holds(c))
     }
 }
 

@@ -16,7 +16,6 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The cards that could be read, and a line for each fault.
-#[derive(Default)]
 pub struct Soundness {
     pub cards: BTreeMap<TaskId, Card>,
     pub faults: Vec<String>,
@@ -25,7 +24,7 @@ pub struct Soundness {
 impl Board {
     /// `files` is every file of this board's tree.
     pub fn soundness(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
-        let Soundness { mut cards, mut faults } = Soundness::default();
+        let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
         for (path, bytes) in files {
             let read = match path.starts_with("tasks/") {
                 true => yaml::decode::<Card>(bytes).and_then(|card| {

@@ -230,7 +230,7 @@ impl Board {
         self.require(actor, Power::Observe, verb)?;
         let card = self.card(id)?;
         let (state, name) = (card.state, actor.name);
-        if !matches!(state, State::Submitted | State::Verified) {
+        if !state.is_handed_in() {
             refuse!(
                 Refused,
                 "task {id} is {state}, not submitted",
