@@ -25,8 +25,7 @@ pub fn of(ticket: &Ticket) -> Result<String> {
                 (_, Some(_)) => include_str!("briefs/audit-code.md"),
                 _ => "",
             };
-            let checklist =
-                bullets(angle.lines.iter().map(|line| format!("{}: {}", line.id, line.text)));
+            let checklist = bullets(&angle.lines);
             let inputs = format!(
                 "# Your checklist\n\nEvery line of it forbids.\n\n{checklist}\n{}",
                 options(discussion)

@@ -122,6 +122,6 @@ pub fn joined(entries: &[Line]) -> String {
     entries.iter().map(|entry| entry.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-pub fn bullets(entries: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    entries.into_iter().map(|entry| format!("- {}\n", entry.as_ref())).collect()
+pub fn bullets(entries: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    entries.into_iter().map(|entry| format!("- {entry}\n")).collect()
 }

@@ -1,8 +1,8 @@
 //! Discussions under rules: blind proposals, one angle for each audit, and the owner's decision.
 //! Pure, and on top of the board.
 //!
-//! Each kind of file has a module that reads and checks it. `places` and `steering` hold the rules
-//! that move a discussion from phase to phase, and `brief` writes what a participant may read.
+//! Each kind of file has a module that reads and checks it. `taking_part` and `steering` hold the
+//! rules that move a discussion from phase to phase, and `brief` writes what a participant may read.
 
 pub mod audit;
 pub mod ballot;
@@ -23,6 +23,7 @@ pub mod spec;
 pub mod state;
 pub mod steering;
 pub mod subject;
+mod taking_part;
 mod words;
 
 #[cfg(test)]

@@ -18,8 +18,7 @@ pub(super) fn findings(discussion: &Discussion, number: usize) -> String {
             blocks.map(|block| format!("{}: {}", block.line, block.text)).collect();
         let cited = super::cite::ids(&finding.reasons.join(" "));
         let checklist = angle.lines.iter().filter(|line| cited.contains(&line.id));
-        let checklist: Vec<String> =
-            checklist.map(|line| format!("{}: {}", line.id, line.text)).collect();
+        let checklist: Vec<String> = checklist.map(ToString::to_string).collect();
         let lists = [
             ("Hard block", &blocks),
             ("Reasons", &finding.reasons),
@@ -105,7 +104,7 @@ fn overview(discussion: &Discussion, files: &[(String, String)]) -> String {
     for (name, lines) in [("the spec".into(), &discussion.spec.lines)].into_iter().chain(checklists)
     {
         text += &format!("\n## The lines of {name}\n\n");
-        text += &bullets(lines.iter().map(|line| format!("{}: {}", line.id, line.text)));
+        text += &bullets(lines);
     }
     if let Some(rules) = &discussion.rules {
         text += &format!("\n## The project's rules\n\n{rules}");

@@ -116,8 +116,7 @@ impl Discussion {
     }
 
     pub fn angle(&self, name: &Name) -> Result<&Angle> {
-        let wanted = name.as_str().to_lowercase();
-        match self.angles.iter().find(|angle| angle.name.as_str().to_lowercase() == wanted) {
+        match self.angles.iter().find(|angle| lowercase(&angle.name) == lowercase(name)) {
             Some(angle) => Ok(angle),
             None => {
                 let (slug, angles) =
@@ -187,6 +186,11 @@ impl Discussion {
             Phase::Decided => format!("git artel add TITLE --from {slug}"),
         }
     }
+}
+
+/// Slugs and angles name files, so those that differ only in case are the same.
+pub(super) fn lowercase(name: &Name) -> String {
+    name.as_str().to_lowercase()
 }
 
 fn path(slug: &Name) -> String {

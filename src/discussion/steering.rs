@@ -2,7 +2,7 @@
 
 use super::{
     spec::{Angle, Spec},
-    state::{Discussion, Phase, ROUNDS},
+    state::{Discussion, Phase, ROUNDS, lowercase},
     subject::Subject,
 };
 use crate::{
@@ -31,8 +31,8 @@ pub struct Opening {
     pub authors: BTreeSet<Name>,
 }
 
-fn lowercase(name: &Name) -> String {
-    name.as_str().to_lowercase()
+fn first_phase(subject: Option<&Subject>) -> Phase {
+    if subject.is_some() { Phase::Audit } else { Phase::Propose }
 }
 
 impl Board {
@@ -68,7 +68,7 @@ impl Board {
             slug,
             by: actor.name.clone(),
             at: actor.now,
-            phase: if subject.is_some() { Phase::Audit } else { Phase::Propose },
+            phase: first_phase(subject.as_ref()),
             stage: 0,
             spec,
             rules,
@@ -126,27 +126,19 @@ impl Board {
     /// The discussion, if the actor may revise its subject now.
     pub fn revisable(&self, actor: Actor, slug: &Name) -> Result<Discussion> {
         let discussion = self.discussion(slug)?;
-        let (phase, next) = (discussion.phase, discussion.next_command());
-        match phase {
-            _ if discussion.subject.is_none() => refuse!(
+        if discussion.subject.is_none() {
+            let next = discussion.next_command();
+            refuse!(
                 Refused,
                 "{slug} weighs several directions, and a candidate is never revised",
                 "it waits for: {next}"
-            ),
-            Phase::Decide if discussion.rounds.len() >= ROUNDS => refuse!(
-                Refused,
-                "{slug} has had its three rounds, and there is no fourth",
-                "it is the owner's now: {next}"
-            ),
-            Phase::Revise | Phase::Decide => {
-                discussion.check_eligible(actor.name, Phase::Revise)?
-            }
-            _ => refuse!(
-                Refused,
-                "{slug} is at \"{phase}\", not at \"revise\"",
-                "it waits for: {next}"
-            ),
+            );
         }
+        // What has passed may still be revised, while a round is left.
+        if discussion.phase != Phase::Decide || discussion.rounds.len() >= ROUNDS {
+            discussion.expect(Phase::Revise)?;
+        }
+        discussion.check_eligible(actor.name, Phase::Revise)?;
         Ok(discussion)
     }
 
@@ -220,7 +212,7 @@ impl Board {
         (discussion.spec, discussion.clustering) = (spec, None);
         discussion.candidates.clear();
         discussion.rounds.clear();
-        let phase = if discussion.subject.is_some() { Phase::Audit } else { Phase::Propose };
+        let phase = first_phase(discussion.subject.as_ref());
         if phase == Phase::Propose {
             discussion.authors.clear();
         }

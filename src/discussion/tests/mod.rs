@@ -1,18 +1,40 @@
-//! The files' checks, on the CSV import case.
+//! The rules of discussions, on the worked example: a CSV import that times out.
 
-mod refusals;
+mod audits;
+mod briefs;
+mod candidates;
+mod deciding;
+mod export;
+mod faults;
+mod groups;
+mod markdown;
+mod phases;
+mod places;
+mod room;
+mod specs;
 mod spellings;
+mod steering;
+mod subjects;
 
 use super::{
     audit::{self, Finding},
     candidate::Candidate,
     clustering::{self, Group},
+    report,
     spec::{Angle, BUILT_IN, Spec},
-    state::{Discussion, Paper},
+    state::{Discussion, Paper, Phase},
     steering::Opening,
+    subject::{Code, Subject},
 };
-use crate::board::{Board, config::Config, crew::Actor, ids::Name, refusal::Refusal};
+use crate::board::{
+    ids::TaskId,
+    records::Records,
+    refusal::{Kind, Refusal},
+    tests::{name, oid, refused},
+};
 use anyhow::Result;
+use room::{OPENER, Room, csv};
+use std::sync::LazyLock;
 
 fn fixture(name: &str) -> String {
     let root = env!("CARGO_MANIFEST_DIR");
@@ -27,38 +49,46 @@ fn edited(name: &str, old: &str, new: &str) -> String {
     text.replacen(old, new, 1)
 }
 
-fn name(text: &str) -> Name {
-    text.parse().unwrap()
-}
-
 fn candidate(text: &str) -> Result<Candidate> {
     Candidate::read(text, &name("ann"))
 }
 
+static CANDIDATES: LazyLock<[Candidate; 3]> =
+    LazyLock::new(|| [1, 2, 3].map(|n| candidate(&fixture(&format!("en/candidate-{n}"))).unwrap()));
+
 fn groups(text: &str) -> Result<Vec<Group>> {
-    let candidates = [1, 2, 3].map(|n| candidate(&fixture(&format!("en/candidate-{n}"))).unwrap());
-    clustering::read(text, &candidates.each_ref(), &name("dee"))
+    clustering::read(text, &CANDIDATES.each_ref(), &name("dee"))
 }
 
-/// The case as it stands when the audits begin.
-fn case(language: &str) -> Discussion {
-    let file = |name: &str| fixture(&format!("{language}/{name}"));
-    let opening = Opening {
-        slug: name("csv"),
-        spec: Spec::read(&file("spec")).unwrap(),
+fn opening(language: &str) -> Opening {
+    Opening {
+        slug: csv(),
+        spec: Spec::read(&fixture(&format!("{language}/spec"))).unwrap(),
         rules: None,
         angles: vec![
             Angle::read(name("security"), BUILT_IN[0].1).unwrap(),
-            Angle::read(name("cost"), &file("cost")).unwrap(),
+            Angle::read(name("cost"), &fixture(&format!("{language}/cost"))).unwrap(),
         ],
         subject: None,
         authors: Default::default(),
-    };
-    let actor = Actor { name: &Name::owner(), now: Default::default(), is_live: &|_| true };
-    let mut case = Board::create(Config::default()).open_discussion(actor, &opening).unwrap();
-    case.candidates = [1, 2, 3].map(|n| paper(candidate(&file(&format!("candidate-{n}"))))).into();
-    case.clustering = Some(paper(groups(&file("clustering"))));
-    case
+    }
+}
+
+/// The example as it stands when the audits begin.
+fn case(language: &str) -> Discussion {
+    static CASES: LazyLock<[Discussion; 2]> = LazyLock::new(|| {
+        ["en", "vi"].map(|language| {
+            let file = |name: &str| fixture(&format!("{language}/{name}"));
+            Discussion {
+                candidates: [1, 2, 3]
+                    .map(|n| paper(candidate(&file(&format!("candidate-{n}")))))
+                    .into(),
+                clustering: Some(paper(groups(&file("clustering")))),
+                ..Room::open(opening(language)).discussion()
+            }
+        })
+    });
+    CASES[usize::from(language == "vi")].clone()
 }
 
 fn paper<T>(says: Result<T>) -> Paper<T> {
@@ -70,10 +100,30 @@ fn security(language: &str, text: &str) -> Result<Vec<Finding>> {
     audit::read(text, &case, &case.angles[0])
 }
 
+fn design(text: &str) -> Subject {
+    Subject::design(text).unwrap()
+}
+
+/// A commit that adds two lines in `src/a.rs`.
+fn code() -> Subject {
+    let code = Code::of(None, oid(1), None, "+++ b/src/a.rs\n@@ -0,0 +1,2 @@\n+a\n+b\n").unwrap();
+    Subject { text: String::new(), code: Some(code) }
+}
+
+fn exported(room: &Room, file: &str) -> String {
+    report::files(&room.discussion()).into_iter().find(|(name, _)| name == file).unwrap().1
+}
+
+#[track_caller]
+fn assert_says(text: &str, parts: &[&str], never: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+    never.iter().for_each(|part| assert!(!text.contains(part), "{part:?} is in:\n{text}"));
+}
+
 /// Asserts that a file is refused with each of `parts` in the message, and with a template.
 #[track_caller]
-fn refused<T: std::fmt::Debug>(result: Result<T>, parts: &[&str]) {
+fn faulted<T: std::fmt::Debug>(result: Result<T>, parts: &[&str]) {
     let Refusal { message, hint, .. } = Refusal::of(&result.unwrap_err());
-    parts.iter().for_each(|part| assert!(message.contains(part), "no {part:?} in:\n{message}"));
+    assert_says(&message, parts, &[]);
     assert!(hint.contains('<'), "{hint}");
 }

@@ -1,0 +1,173 @@
+//! A board with one discussion on it, and each step as its command takes it.
+
+use super::*;
+use crate::{
+    board::{ids::Name, sealed::Envelope, tests::Scene},
+    discussion::places::Ticket,
+};
+use serde::Serialize;
+use std::ops::{Deref, DerefMut};
+
+/// An executor.
+pub const OPENER: &str = "one";
+
+pub fn csv() -> Name {
+    name("csv")
+}
+
+#[derive(Clone)]
+pub(super) struct Room {
+    scene: Scene,
+    /// What the participants' own refs hold.
+    pub sealed: Records,
+}
+
+impl Deref for Room {
+    type Target = Scene;
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl DerefMut for Room {
+    fn deref_mut(&mut self) -> &mut Scene {
+        &mut self.scene
+    }
+}
+
+impl Room {
+    pub fn open(opening: Opening) -> Room {
+        let mut room = Room { scene: Scene::new(), sealed: Records::default() };
+        room.act(OPENER, |board, actor| board.open_discussion(actor, &opening)).unwrap();
+        room
+    }
+
+    /// A second opinion on what ann wrote.
+    pub fn on(subject: Subject) -> Room {
+        let authors = [name("ann")].into();
+        Room::open(Opening { subject: Some(subject), authors, ..Room::opening() })
+    }
+
+    /// The worked example, played until it reaches `phase`.
+    pub fn at(phase: Phase) -> Room {
+        let mut room = Room::open(Room::opening());
+        for _ in 0..4 {
+            match room.discussion().phase {
+                now if now == phase => break,
+                Phase::Propose => {
+                    room.propose("ann", 1).unwrap();
+                    room.propose("bob", 2).unwrap();
+                    room.propose("cyd", 3)
+                }
+                Phase::Cluster => room.cluster(&fixture("en/clustering")),
+                Phase::Audit => {
+                    room.audit("eve", "security", &fixture("en/audit-security")).unwrap();
+                    room.audit("fay", "cost", &fixture("en/audit-cost"))
+                }
+                _ => room.decide("owner", Some("candidate-2"), false),
+            }
+            .unwrap();
+        }
+        assert_eq!(room.discussion().phase, phase);
+        room
+    }
+
+    fn opening() -> Opening {
+        static OPENING: LazyLock<Opening> = LazyLock::new(|| opening("en"));
+        OPENING.clone()
+    }
+
+    pub fn discussion(&self) -> Discussion {
+        self.board.discussion(&csv()).unwrap()
+    }
+
+    /// Who has a place.
+    pub fn holders(&self) -> Vec<String> {
+        self.discussion().places.iter().map(|place| place.by.to_string()).collect()
+    }
+
+    /// The first line of each item in the owner's queue, and of each letter to the opener.
+    pub fn news(&self) -> Vec<String> {
+        let (board, opener) = (&self.board, name(OPENER));
+        let queue = board.owner_queue().unwrap().into_iter().map(|item| ("queue", item.text));
+        let mail = (1..=board.posted(&opener).unwrap())
+            .map(|number| ("mail", board.letter(&opener, number).unwrap().body));
+        let line = |(at, text): (_, String)| format!("{at}: {}", text.lines().next().unwrap());
+        queue.chain(mail).map(line).collect()
+    }
+
+    pub fn brief(&mut self, by: &str, angle: Option<&str>) -> Result<Ticket> {
+        self.act(by, |board, actor| board.reserve(actor, &csv(), angle.map(name).as_ref()))
+    }
+
+    pub fn ticket(&self, by: &str, phase: Phase, angle: Option<&str>) -> Result<Ticket> {
+        let angle = angle.map(name);
+        self.view(by, |board, actor| board.ticket(actor, &csv(), phase, angle.as_ref()))
+    }
+
+    pub fn hand_in<T: Serialize + 'static>(
+        &mut self,
+        by: &str,
+        ticket: &Ticket,
+        text: &str,
+        says: T,
+    ) -> Result<Discussion> {
+        let content = Paper { by: name(by), text: text.into(), says };
+        let seal = self.sealed.put_sealed(Envelope { salt: String::new(), content })?;
+        let sealed = self.sealed.clone();
+        self.act(by, |board, actor| board.hand_in(actor, ticket, &seal, &|_| Ok(sealed.clone())))
+    }
+
+    pub fn propose(&mut self, by: &str, number: usize) -> Result<Discussion> {
+        let ticket = self.ticket(by, Phase::Propose, None)?;
+        let text = fixture(&format!("en/candidate-{number}"));
+        self.hand_in(by, &ticket, &text, CANDIDATES[number - 1].clone())
+    }
+
+    pub fn cluster(&mut self, text: &str) -> Result<Discussion> {
+        self.hand_in("dee", &self.ticket("dee", Phase::Cluster, None)?, text, groups(text)?)
+    }
+
+    pub fn audit(&mut self, by: &str, angle: &str, text: &str) -> Result<Discussion> {
+        let ticket = self.ticket(by, Phase::Audit, Some(angle))?;
+        let findings =
+            audit::read(text, &ticket.discussion, ticket.discussion.angle(&name(angle))?)?;
+        self.hand_in(by, &ticket, text, findings)
+    }
+
+    /// A round of a second opinion in which security finds this, and cost is content.
+    pub fn round(&mut self, score: u8, block: &str) -> Discussion {
+        let text = |score, block, line| {
+            format!("Score: {score}\nHard block: {block}\nReason: {line} matters at a.rs:1.")
+        };
+        self.audit("eve", "security", &text(score, block, "S4")).unwrap();
+        self.audit("fay", "cost", &text(7, "no", "C2")).unwrap()
+    }
+
+    /// So many rounds that end in a hard block, with a revision between each two.
+    pub fn fail_rounds(&mut self, count: usize) {
+        for round in 1..=count {
+            if round > 1 {
+                self.revise("ann", design(&format!("Version {round}."))).unwrap();
+            }
+            self.round(2, "yes, S4");
+        }
+    }
+
+    pub fn revise(&mut self, by: &str, subject: Subject) -> Result<Discussion> {
+        let stage = self.discussion().stage;
+        self.act(by, |board, actor| board.revise(actor, &csv(), stage, &subject))
+    }
+
+    /// Changes the second line of the spec.
+    pub fn respec(&mut self, by: &str) -> Result<Discussion> {
+        let mut spec = Room::opening().spec;
+        spec.lines[1].text = "The team has a queue.".into();
+        self.act(by, |board, actor| board.respec(actor, &csv(), &spec))
+    }
+
+    pub fn decide(&mut self, by: &str, choice: Option<&str>, at_risk: bool) -> Result<Discussion> {
+        let text = fixture("en/decision");
+        self.act(by, |board, actor| board.decide(actor, &csv(), &text, choice, at_risk))
+    }
+}
