@@ -73,7 +73,7 @@ impl Marks {
 
     /// The numbers up to `last` that are not acknowledged, oldest first.
     pub fn unread(&self, last: u32) -> impl Iterator<Item = u32> {
-        (self.through + 1..=last).filter(|number| !self.has(*number))
+        (self.through + 1..=last).filter(|number| !self.also.contains(number))
     }
 
     fn add(&mut self, number: u32) -> bool {
@@ -149,7 +149,7 @@ impl Board {
         };
         let found: Vec<Name> = match address.parse() {
             Ok(Role::Coordinator) => crew.coordinator.iter().cloned().collect(),
-            Ok(_) | Err(_) if named.is_some() => named.into_iter().collect(),
+            _ if named.is_some() => named.into_iter().collect(),
             Ok(role) => others(crew.in_role(role).collect()),
             Err(_) if address.eq_ignore_ascii_case("all") => others(members().collect()),
             Err(_) => Vec::new(),

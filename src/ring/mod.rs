@@ -11,3 +11,5 @@ pub mod watch;
 
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod tests;

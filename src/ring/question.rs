@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const VOTERS: usize = 3;
+const MAJORITY: usize = 2;
 const MOST_OPTIONS: usize = 20;
 pub(super) const REGISTER: &str = "questions/open.yaml";
 
@@ -92,6 +93,10 @@ impl Asked {
 
 fn fold(option: &str) -> String {
     option.trim().to_lowercase()
+}
+
+pub(super) fn is_agreed(ballots: &BTreeMap<Name, Ballot>, option: &str) -> bool {
+    ballots.values().filter(|ballot| ballot.option == option).count() >= MAJORITY
 }
 
 impl Question {
@@ -262,10 +267,8 @@ impl Board {
         for (voter, seal) in &question.seals {
             ballots.extend(open(voter, seal)?.map(|ballot| (voter.clone(), ballot)));
         }
-        let votes =
-            |option: &&String| ballots.values().filter(|ballot| ballot.option == **option).count();
         let agreed =
-            question.asked.options.iter().find(|option| votes(option) > VOTERS / 2).cloned();
+            question.asked.options.iter().find(|option| is_agreed(&ballots, option)).cloned();
         if agreed.is_some() || question.seals.len() >= VOTERS || question.closes_at <= actor.now {
             question.state = if agreed.is_some() { Standing::Decided } else { Standing::Default };
             question.decision = agreed.or(Some(question.asked.default.clone()));

@@ -4,7 +4,7 @@ use super::watch::Silence;
 use crate::board::{
     Board,
     card::{Card, State, Work},
-    crew::{Actor, Role},
+    crew::{Actor, Crew, Role},
     ids::{Name, Oid, TaskId},
 };
 use anyhow::Result;
@@ -19,6 +19,13 @@ impl Silence {
     }
 }
 
+impl Crew {
+    /// An executor never does, since it would land its own work.
+    pub(super) fn may_coordinate(&self, name: &Name) -> bool {
+        self.member(name).is_some_and(|member| member.role != Role::Executor)
+    }
+}
+
 impl Board {
     /// Gives the role to `heir`; false if the grounds are gone. `beat` is the silent session's last
     /// beat, read again under the board's lock.
@@ -30,10 +37,9 @@ impl Board {
         heir: &Name,
     ) -> Result<bool> {
         let crew = self.crew()?;
-        let may_inherit = crew.member(heir).is_some_and(|member| member.role != Role::Executor);
         if beat != silence.beat.as_ref()
             || crew.coordinator.as_ref() != Some(&silence.name)
-            || !may_inherit
+            || !crew.may_coordinate(heir)
             || !self.waits_on_coordinator(actor)?
         {
             return Ok(false);
@@ -43,7 +49,7 @@ impl Board {
         Ok(true)
     }
 
-    /// Whether the actor is the coordinator by role, and another stands in for it.
+    /// Whether `name` is the coordinator by role, and another stands in for it.
     pub fn may_resume(&self, name: &Name) -> Result<bool> {
         let crew = self.crew()?;
         Ok(crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name)

@@ -4,7 +4,6 @@ use super::Change;
 use crate::board::{
     Board,
     crew::{Crew, Role},
-    ids::Name,
 };
 use anyhow::Result;
 
@@ -42,11 +41,11 @@ impl Change<'_> {
             (_, None) => {}
         }
         // Silence cannot be proved, so any member may pass the role on; but never to an executor.
-        let may_inherit =
-            |heir: &Name| new.member(heir).is_some_and(|member| member.role != Role::Executor);
         let passes = match &new.coordinator {
             same if *same == old.coordinator => true,
-            Some(heir) => may_inherit(heir) && (self.speaks() || role == Some(Role::Coordinator)),
+            Some(heir) => {
+                new.may_coordinate(heir) && (self.speaks() || role == Some(Role::Coordinator))
+            }
             None => self.coordinates,
         };
         self.may(passes, "choose that coordinator")

@@ -6,7 +6,7 @@ use crate::{
     discussion::state::{Discussion, Phase},
     ring::{
         owner::{Item, QUEUE, Queue},
-        question::{self, Question, REGISTER, Register, Standing, VOTERS},
+        question::{self, Question, REGISTER, Register, Standing, is_agreed},
     },
 };
 use anyhow::Result;
@@ -75,12 +75,9 @@ impl Change<'_> {
             }
         };
         self.may(fits, format_args!("change question {id}, or cast that ballot"))?;
-        let agreed = |option: &String| {
-            new.ballots.values().filter(|ballot| ballot.option == *option).count() > VOTERS / 2
-        };
         let follows = match (new.state, &new.decision) {
             (Standing::Open, None) => new.ballots.is_empty(),
-            (Standing::Decided, Some(option)) => agreed(option),
+            (Standing::Decided, Some(option)) => is_agreed(&new.ballots, option),
             (Standing::Default, Some(option)) => *option == new.asked.default,
             _ => false,
         };

@@ -3,8 +3,11 @@
 
 mod accounts;
 mod night;
+mod outcome;
 mod referee;
 mod script;
+mod watching;
+mod working;
 
 use night::Night;
 use script::{Outage, Script};

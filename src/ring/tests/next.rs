@@ -1,0 +1,152 @@
+//! The one job that `next` gives each role, and what waits on the coordinator.
+
+use super::*;
+use crate::{
+    board::{
+        card::Submission,
+        evidence::Outcome::{Caught, Survived},
+        ids::listed,
+        tests::submission,
+    },
+    ring::next::{Desk, Gap, Job},
+};
+
+fn job_at(scene: &Scene, by: &str, desk: Desk) -> String {
+    match scene.view(by, |board, actor| board.next(actor, desk)).unwrap() {
+        Job::Read => "read".into(),
+        Job::Vote(question) => format!("vote {}", question.id),
+        Job::On(action, card) => format!("{action} {}", card.id),
+        Job::Merge(cards) => format!("merge {}", listed(cards.iter().map(|card| card.id))),
+        Job::Grant(card) => format!("grant {}", card.id),
+        Job::Plan(Gap::Parked(card)) => format!("recut {}", card.id),
+        Job::Plan(Gap::Stranded { task, dropped }) => format!("{task} waits for dropped {dropped}"),
+        Job::Plan(Gap::Jammed { task, earlier }) => format!("{task} shuts out {earlier}"),
+        Job::Plan(Gap::EmptyQueue) => "plan".into(),
+        Job::Idle => "idle".into(),
+    }
+}
+
+fn job(scene: &Scene, by: &str) -> String {
+    job_at(scene, by, Desk::default())
+}
+
+fn jobs(scene: &Scene) -> [String; 4] {
+    ["lead", "one", "two", "eye"].map(|by| job(scene, by))
+}
+
+fn waits_on_coordinator(scene: &Scene) -> bool {
+    scene.view("two", |board, actor| board.waits_on_coordinator(actor)).unwrap()
+}
+
+#[test]
+fn each_state_of_a_task_is_one_roles_job_and_only_some_wait_on_the_coordinator() {
+    for (state, expected, waits) in [
+        (State::Open, ["idle", "claim 1", "claim 1", "idle"], false),
+        (State::Claimed, ["plan", "work 1", "idle", "idle"], false),
+        (State::Rework, ["plan", "rework 1", "idle", "idle"], false),
+        (State::Submitted, ["plan", "idle", "idle", "verify 1"], false),
+        (State::Verified, ["merge 1", "idle", "idle", "idle"], true),
+        (State::Parked, ["recut 1", "idle", "idle", "idle"], true),
+    ] {
+        let scene = with_task(state);
+        assert_eq!(jobs(&scene), expected, "{state}");
+        assert_eq!(waits_on_coordinator(&scene), waits, "{state}");
+    }
+}
+
+#[test]
+fn merging_comes_first_then_mail_then_votes_then_the_roles_own_work() {
+    let mut scene = with_task(State::Verified);
+    for state in [State::Verified, State::Submitted, State::Claimed, State::Open] {
+        scene.task_in(state);
+    }
+    scene.ask("one");
+    assert_eq!(jobs(&scene), ["merge 1, 2", "work 4", "vote 1", "vote 1"]);
+    let mail = Desk { has_mail: true, ..Desk::default() };
+    assert_eq!(["lead", "eye"].map(|by| job_at(&scene, by, mail)), ["merge 1, 2", "read"]);
+    assert_eq!(job_at(&scene, "lead", Desk { is_rewound: true, ..mail }), "read");
+}
+
+#[test]
+fn an_observer_that_stands_in_merges_first_and_claims_nothing() {
+    let mut scene = with_task(State::Verified);
+    scene.task_in(State::Submitted);
+    scene.let_the_observer_stand_in();
+    assert_eq!(jobs(&scene), ["idle", "idle", "idle", "merge 1"]);
+    let mut scene = with_task(State::Open);
+    scene.stale = vec!["one", "two"];
+    assert_eq!(job(&scene, "eye"), "idle");
+}
+
+#[test]
+fn the_coordinator_claims_or_verifies_only_when_nobody_of_that_role_is_live() {
+    for (state, stale, expected, waits) in [
+        (State::Open, vec!["one"], "idle", false),
+        (State::Open, vec!["one", "two"], "claim 1", false),
+        (State::Open, vec!["eye"], "idle", false),
+        (State::Submitted, vec!["eye"], "verify 1", true),
+    ] {
+        let scene = Scene { stale, ..with_task(state) };
+        assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), (expected.into(), waits));
+    }
+}
+
+#[test]
+fn survivors_are_judged_before_the_next_run_by_their_observer_while_it_lives() {
+    let mut scene = with_task(State::Submitted);
+    let judged = scene.task_in(State::Submitted);
+    scene.add_an_observer();
+    scene.verify("eye", judged, &[Caught, Survived]);
+    assert_eq!([job(&scene, "eye"), job(&scene, "ear")], ["judge 2", "verify 1"]);
+    scene.stale = vec!["eye"];
+    assert_eq!(job(&scene, "ear"), "judge 2");
+}
+
+#[test]
+fn an_observer_that_is_back_judges_what_the_coordinator_ran() {
+    let mut scene = Scene { stale: vec!["eye"], ..with_task(State::Submitted) };
+    scene.verify("lead", TASK, &[]);
+    scene.stale.clear();
+    assert_eq!([job(&scene, "eye"), job(&scene, "lead")], ["judge 1", "plan"]);
+}
+
+#[test]
+fn nobody_is_sent_to_judge_its_own_commit() {
+    let mut scene = Scene { stale: vec!["one", "two", "eye"], ..with_task(State::Open) };
+    scene.claim("lead", TASK);
+    scene.submit("lead", TASK, &[]);
+    scene.verify("eye", TASK, &[Survived]);
+    assert_eq!(job(&scene, "lead"), "plan");
+}
+
+#[test]
+fn verified_work_that_asks_for_registry_files_waits_for_a_grant() {
+    let mut scene = with_task(State::Claimed);
+    let request = Submission { registries: words(&["routes"]), ..submission("one", &[]) };
+    scene.act("one", |board, actor| board.submit(actor, TASK, &request, None)).unwrap();
+    scene.bring(TASK, State::Verified);
+    assert_eq!(job(&scene, "lead"), "grant 1");
+}
+
+#[test]
+fn a_task_that_can_never_start_is_the_coordinators_and_one_parked_for_the_owner_is_not() {
+    let mut scene = with_task(State::Open);
+    let later = scene.add_with(Draft { after: Some(vec![TASK]), ..Draft::default() });
+    scene.bring(TASK, State::Dropped);
+    assert_eq!(job(&scene, "lead"), "2 waits for dropped 1");
+    scene.ask_the_owner("lead", Some(later)).unwrap();
+    assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), ("plan".into(), false));
+}
+
+#[test]
+fn a_task_that_holds_the_files_of_a_lower_number_is_the_coordinators() {
+    let mut scene = Scene::new();
+    let ids = [scene.add(&["a"]), scene.add(&[])];
+    for id in ids {
+        scene.act("lead", |board, actor| board.number(actor, &name("db"), Some(id), 0)).unwrap();
+    }
+    scene.claim("one", ids[1]);
+    scene.submit("one", ids[1], &["a"]);
+    scene.bring(ids[1], State::Verified);
+    assert_eq!(job(&scene, "lead"), "2 shuts out 1");
+}

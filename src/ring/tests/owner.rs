@@ -1,0 +1,94 @@
+//! What only the owner may do waits in a queue, and parks only its own task.
+
+use super::*;
+use crate::ring::owner::Item;
+
+fn answer(scene: &mut Scene, by: &str, id: u32) -> Result<Item> {
+    scene.act(by, |board, actor| board.answer(actor, id, "Yes"))
+}
+
+fn queue(scene: &Scene) -> Vec<String> {
+    scene.board.owner_queue().unwrap().iter().map(|it| format!("{} {}", it.id, it.text)).collect()
+}
+
+#[test]
+fn an_escalation_parks_its_task_with_its_work_and_frees_the_session() {
+    let mut scene = with_task(State::Claimed);
+    scene.act("one", |board, me| board.escalate(me, "Deploy?", Some(TASK), Some(work()))).unwrap();
+    let card = scene.card(TASK);
+    assert_eq!((card.state, card.escalated, card.holder), (State::Parked, true, None));
+    assert_eq!(card.work, Some(work()));
+    assert_eq!(card.reason.unwrap(), "it waits for the owner (item 1)");
+    assert_eq!(scene.journal(), ["escalate 1: item 1: Deploy?"]);
+    assert_eq!((queue(&scene), scene.letters("one")), (words(&["1 Deploy?"]), vec![]));
+}
+
+#[test]
+fn the_same_escalation_again_is_the_same_item() {
+    let mut scene = with_task(State::Open);
+    let ids = [("one", None), ("one", None), ("two", None), ("one", Some(TASK))]
+        .map(|(by, task)| scene.ask_the_owner(by, task).unwrap());
+    assert_eq!(ids, [1, 1, 2, 3]);
+}
+
+#[test]
+fn anothers_task_is_parked_only_by_its_judge_or_the_coordinator_and_its_holder_is_told() {
+    for (state, by) in [(State::Claimed, "lead"), (State::Submitted, "eye")] {
+        let mut scene = with_task(state);
+        scene.ask_the_owner(by, Some(TASK)).unwrap();
+        assert!(scene.letters("one")[0].starts_with("Task 1 is parked: it waits for the owner"));
+    }
+    for (state, by) in [(State::Claimed, "eye"), (State::Submitted, "two")] {
+        let parked = with_task(state).ask_the_owner(by, Some(TASK));
+        refused(parked, Kind::Refused, "only the coordinator may park another session's task");
+    }
+}
+
+#[test]
+fn a_finished_task_stays_as_it_is() {
+    let mut scene = with_task(State::Merged);
+    scene.ask_the_owner("one", Some(TASK)).unwrap();
+    answer(&mut scene, "owner", 1).unwrap();
+    assert_eq!(scene.state(TASK), State::Merged);
+}
+
+#[test]
+fn the_answer_goes_to_the_asker_and_onto_the_task_which_opens_after_the_last() {
+    let mut scene = with_task(State::Claimed);
+    for (by, task) in [("one", Some(TASK)), ("two", Some(TASK)), ("two", None)] {
+        scene.ask_the_owner(by, task).unwrap();
+    }
+    answer(&mut scene, "owner", 2).unwrap();
+    assert_eq!(scene.journal(), ["answer 1: item 2: Yes"]);
+    assert_eq!(queue(&scene), ["1 Deploy?", "3 Deploy?"]);
+    assert_eq!(
+        scene.letters("two"),
+        ["The owner has answered item 2.\nAsked: Deploy?\nAnswer: Yes"]
+    );
+    assert_eq!(scene.state(TASK), State::Parked);
+    answer(&mut scene, "owner", 1).unwrap();
+    let card = scene.card(TASK);
+    assert_eq!((card.state, card.escalated, card.reason), (State::Open, false, None));
+    assert_eq!(card.remarks[1].text, "Asked: Deploy?\nAnswer: Yes");
+}
+
+#[test]
+fn only_the_owner_answers_and_only_what_waits() {
+    let mut scene = Scene::new();
+    scene.ask_the_owner("one", None).unwrap();
+    refused(answer(&mut scene, "lead", 1), Kind::Refused, "only the owner may answer");
+    refused(answer(&mut scene, "owner", 2), Kind::Usage, "no item 2 waits");
+    refused(scene.ask_the_owner("ann", None), Kind::Refused, "ann is not on the crew");
+}
+
+#[test]
+fn a_discussion_has_one_item_which_no_answer_settles() {
+    let mut scene = Scene::new();
+    for (slug, text) in [("a", Some("x")), ("b", Some("y")), ("a", Some("z")), ("b", None)] {
+        let mut board = scene.board.clone();
+        scene.view("ann", |_, actor| board.queue_discussion(actor, &name(slug), text)).unwrap();
+        scene.board = board;
+    }
+    assert_eq!(queue(&scene), ["3 z"]);
+    refused(answer(&mut scene, "owner", 3), Kind::Usage, "item 3 is the discussion a");
+}
