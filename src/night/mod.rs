@@ -9,3 +9,6 @@ pub mod since;
 pub use account::{Account, Activity, Cause, Lane, Stall, Stretch};
 pub use change::{Change, Position};
 pub use silence::Pulses;
+
+#[cfg(test)]
+mod tests;
