@@ -5,6 +5,7 @@ use super::{
     edit::{Edit, Pair},
     furnish::is_lock_file,
     hunks::{self, Hunk},
+    rewrites,
     splice::{Splice, spliced},
     syntax,
 };
@@ -13,7 +14,7 @@ use crate::{
     git::Git,
 };
 use anyhow::Result;
-use std::{collections::HashSet, path::Path};
+use std::{collections::HashSet, ops::Range, path::Path};
 
 /// Each break costs a pass over its file and a row on the card, even where the check is instant.
 pub(super) const MOST_HUNKS: usize = 200;
@@ -37,7 +38,12 @@ pub(super) struct Code {
 }
 
 /// One hunk of a file, or with `None` the whole of a file that is new, deleted or not text.
-pub(super) struct Piece<'a>(&'a Code, Option<&'a Hunk>);
+pub(super) struct Piece<'a> {
+    pub code: &'a Code,
+    pub hunk: Option<&'a Hunk>,
+    /// If it is part of a rewrite, the lines whose mutants can judge it.
+    pub judged_in: Option<Range<u32>>,
+}
 
 impl Change {
     pub fn between(git: &Git, base: &Oid, commit: &Oid, config: &Config) -> Result<Change> {
@@ -86,7 +92,8 @@ impl Change {
     /// For each file, the pieces that can be undone alone and could change behaviour.
     pub(super) fn pieces(&self) -> Vec<Vec<Piece<'_>>> {
         let files = self.code.iter().filter(|code| !self.is_displaced(&code.pair));
-        files.map(Code::pieces).collect()
+        let new_functions = rewrites::new_functions(&self.code);
+        files.map(|code| code.pieces(&new_functions)).collect()
     }
 
     /// Whether a deleted file cannot come back alone: it became a folder, or its folder a file.
@@ -129,20 +136,24 @@ impl Code {
         }
     }
 
-    fn pieces(&self) -> Vec<Piece<'_>> {
+    fn pieces(&self, new_functions: &HashSet<&str>) -> Vec<Piece<'_>> {
+        let piece = |hunk, judged_in| Piece { code: self, hunk, judged_in };
         match &self.hunks {
             Some(hunks) if self.pair.old.is_some() && self.pair.new.is_some() => {
                 let live = hunks::live(&self.pair, hunks, MOST_HUNKS);
-                live.into_iter().map(|hunk| Piece(self, Some(hunk))).collect()
+                let tried = &live[..live.len().min(MOST_HUNKS)];
+                let mut judged_in =
+                    rewrites::judged_in(&self.pair, tried, new_functions).into_iter();
+                live.iter().map(|&hunk| piece(Some(hunk), judged_in.next().flatten())).collect()
             }
-            _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(Piece(self, None))),
+            _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(piece(None, None))),
         }
     }
 }
 
 impl Piece<'_> {
     pub fn revert(&self) -> Option<Break> {
-        let Piece(code, hunk) = self;
+        let Piece { code, hunk, .. } = self;
         let Pair { path, old, new } = &code.pair;
         if let Some(hunk) = hunk {
             return Break::splicing(

@@ -32,8 +32,8 @@ pub struct Checked {
     /// `None` if the output is of no runner that we know.
     pub tests_ran: Option<bool>,
     pub build_failed: bool,
-    /// It names no failing test, or speaks of trouble outside the code.
-    pub doubtful: bool,
+    /// How often its output speaks of trouble outside the code.
+    troubles: usize,
 }
 
 impl Checked {
@@ -48,6 +48,12 @@ impl Checked {
         } else {
             Outcome::Caught
         }
+    }
+
+    /// Whether something but the break may have turned it red. The names of green tests speak of
+    /// trouble too, so only what goes beyond the unbroken run counts.
+    pub(super) fn is_doubtful(&self, unbroken: &Checked) -> bool {
+        self.run.exit.is_none() || self.run.failing.is_empty() || self.troubles > unbroken.troubles
     }
 
     /// The runner started, and found nothing to run.
@@ -76,7 +82,7 @@ impl Workshop {
         };
         Ok(Checked {
             green: passed && tests_ran != Some(false),
-            doubtful: exit.is_none() || reading.failing.is_empty() || speaks_of_trouble(&text),
+            troubles: troubles(&text),
             run: Run {
                 command: command.into(),
                 exit,
@@ -132,14 +138,14 @@ impl Workshop {
     }
 }
 
-/// Whether the output says what failing services and exhausted machines say.
-fn speaks_of_trouble(output: &str) -> bool {
+/// How often the output says what failing services and exhausted machines say.
+fn troubles(output: &str) -> usize {
     let words = pattern!(
         r"(?ix-u) connect | econn | socket | address\ already | eaddr | no\ space | out\ of\ memory
         | too\ many\ open | timed\ out | timeout | killed | unavailable | broken\ pipe | database
         | docker | deadlock"
     );
-    words.is_match(output)
+    words.find_iter(output).count()
 }
 
 fn tail(output: &str) -> String {

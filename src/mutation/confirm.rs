@@ -117,7 +117,7 @@ pub(super) fn catches(
 ) -> Result<Option<String>> {
     let is_caught = |attempt: &&mut Attempt| attempt.outcome == Some(Outcome::Caught);
     let mut caught: Vec<&mut Attempt> = attempts.iter_mut().filter(is_caught).collect();
-    caught.sort_by_key(|attempt| attempt.runs.as_ref().map(|(checked, _)| !checked.doubtful));
+    caught.sort_by_key(|attempt| attempt.runs.as_ref().map(|(red, green)| !red.is_doubtful(green)));
     let greens = caught.iter().flat_map(|attempt| &attempt.runs).map(|(_, unbroken)| *unbroken);
     let commands: BTreeSet<&str> =
         greens.chain([usual]).map(|green| green.run.command.as_str()).collect();
@@ -129,11 +129,11 @@ pub(super) fn catches(
         }
     }
     let started = Instant::now();
+    let fits =
+        |red: &Checked| started.elapsed() + Duration::from_millis(red.run.millis) < SPARE_TIME;
     let jobs: Vec<_> = caught.iter().enumerate().collect();
     let repeats = bench.share(&jobs, |station, (index, attempt)| match &attempt.runs {
-        Some((first, unbroken))
-            if *index == 0 || first.doubtful || started.elapsed() < SPARE_TIME =>
-        {
+        Some((first, unbroken)) if *index == 0 || first.is_doubtful(unbroken) || fits(first) => {
             Ok(Some((station.try_break(attempt.broken, unbroken)?, *unbroken)))
         }
         _ => Ok(None),

@@ -10,9 +10,11 @@ use std::{ops::Range, sync::Arc};
 #[derive(Debug)]
 pub(super) struct Hunk {
     /// The 1-based lines that it removed from the old file: several ranges, if tests lie between.
-    removed: Vec<Range<u32>>,
+    pub removed: Vec<Range<u32>>,
     /// Likewise, the lines that it added to the new file.
     pub added: Vec<Range<u32>>,
+    /// Its first line in the new file; if it added none, the line after it.
+    start: u32,
     /// Takes it out of the new file.
     pub undo: Vec<Splice>,
     /// Only white space at the ends of lines differs.
@@ -20,6 +22,11 @@ pub(super) struct Hunk {
 }
 
 impl Hunk {
+    /// From its first added line to its last.
+    pub fn lines(&self) -> Range<u32> {
+        self.start..self.added.last().map_or(self.start, |lines| lines.end)
+    }
+
     pub fn what(&self) -> String {
         let count =
             |ranges: &[Range<u32>]| match ranges.iter().map(|lines| lines.len()).sum::<usize>() {
@@ -99,7 +106,8 @@ pub(super) fn of(pair: &Pair, test_modules: &[String]) -> Option<Vec<Hunk>> {
         }
         let is_cosmetic =
             before.iter().map(|line| line.trim_end()).eq(after.iter().map(|line| line.trim_end()));
-        Hunk { removed: old.ranges(removed), added: lines, undo, is_cosmetic }
+        let start = new.starts.partition_point(|&start| start <= undo[0].range.start) as u32;
+        Hunk { removed: old.ranges(removed), added: lines, start, undo, is_cosmetic }
     };
     // Where tests part both sides alike, so does the hunk, and the code stays on its side of them.
     let parted = |(removed, added): (Range<usize>, Range<usize>)| {

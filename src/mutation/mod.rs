@@ -15,6 +15,7 @@ pub mod lab;
 pub mod manifest;
 mod quick;
 mod replay;
+mod rewrites;
 pub mod runner;
 pub mod scratch;
 mod selection;

@@ -23,27 +23,42 @@ pub(super) struct Selection {
 pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
     let mut breaks = plan.supplied.clone();
     breaks.extend(plan.revert.then(|| plan.change.revert()).flatten());
-    let pieces = if plan.hunks { in_turns(plan.change.pieces()) } else { Vec::new() };
-    let hunks: Vec<Break> = pieces.iter().take(MOST_HUNKS).filter_map(Piece::revert).collect();
-    let (mut mutants, mut left_out) = (Vec::new(), pieces.len().saturating_sub(MOST_HUNKS) as u32);
+    let mut pieces = if plan.hunks { in_turns(plan.change.pieces()) } else { Vec::new() };
+    let mut left_out = pieces.drain(pieces.len().min(MOST_HUNKS)..).count() as u32;
+    let mut hunks: Vec<(&Piece, Break)> =
+        pieces.iter().filter_map(|piece| Some((piece, piece.revert()?))).collect();
+    let mut mutants = Vec::new();
     if plan.mutants {
+        let reverts = hunks.iter().map(|(_, revert)| revert);
         let mut known: HashSet<String> =
-            breaks.iter().chain(&hunks).map(|b| b.patch().into()).collect();
-        for (code, mutant) in ranked(&plan.change.code) {
+            breaks.iter().chain(reverts).map(|b| b.patch().into()).collect();
+        for (code, mutant) in ranked(&plan.change.code, &pieces) {
             if mutants.len() >= max_breaks as usize {
                 left_out += 1;
-            } else if let Some(broken) = mutated(code, mutant)
+            } else if let Some(broken) = mutated(code, &mutant)
                 && known.insert(broken.patch().into())
                 && broken.parses()
             {
+                hunks.retain(|(piece, _)| !stands_in(code, &mutant, piece));
                 mutants.push(broken);
             }
         }
     }
+    let hunks = hunks.into_iter().map(|(_, revert)| revert).collect();
     // In turns, so that a budget which runs out has been spent on both.
     breaks.extend(in_turns(vec![hunks, mutants]));
     make_distinct(breaks.iter_mut().map(|broken| &mut broken.id));
     Selection { breaks, left_out }
+}
+
+/// Whether the mutant makes a revert of the piece needless: the piece is part of a rewrite, or adds
+/// just the statement that the mutant deletes.
+fn stands_in(code: &Code, mutant: &Mutant, piece: &Piece) -> bool {
+    let adds_only =
+        |lines| piece.hunk.is_some_and(|it| it.removed.is_empty() && it.lines() == lines);
+    code.pair.path == piece.code.pair.path
+        && (piece.judged_in.as_ref().is_some_and(|lines| lines.contains(&mutant.line))
+            || mutant.deletes.clone().is_some_and(adds_only))
 }
 
 /// Gives each repeated id a new one, which depends only on how many came before it.
@@ -57,8 +72,9 @@ pub(super) fn make_distinct<'a>(ids: impl Iterator<Item = &'a mut BreakId>) {
 }
 
 /// Every mutant of the changed lines. Each line's best comes before any line's second best, and
-/// within such a round the files, and a file's hunks, take turns, the more valuable first.
-fn ranked(files: &[Code]) -> Vec<(&Code, Mutant)> {
+/// within such a round the files, and a file's hunks, take turns: rewrites first, which have no
+/// other break, and then the more valuable.
+fn ranked<'a>(files: &'a [Code], pieces: &[Piece]) -> Vec<(&'a Code, Mutant)> {
     let mut all = Vec::new();
     for code in files.iter().filter(|code| !code.is_moved) {
         let (Some(hunks), Some(source)) = (&code.hunks, code.pair.new_text()) else { continue };
@@ -73,7 +89,12 @@ fn ranked(files: &[Code]) -> Vec<(&Code, Mutant)> {
             let hunk = changed.partition_point(|lines| lines.end <= mutant.line);
             placed.push((round, count(&mut in_hunk, (round, hunk)), mutant));
         }
-        placed.sort_by_key(|&(round, turn, _)| (round, turn));
+        let own = pieces.iter().filter(|piece| piece.code.pair.path == code.pair.path);
+        let rewrites: Vec<_> =
+            own.filter(|piece| piece.judged_in.is_some()).filter_map(|it| it.hunk).collect();
+        placed.sort_by_cached_key(|&(round, turn, Mutant { line, .. })| {
+            (round, turn, !rewrites.iter().any(|hunk| hunk.lines().contains(&line)))
+        });
         for (round, _, mutant) in placed {
             all.push(((round, count(&mut in_file, round), Reverse(mutant.value)), code, mutant));
         }
@@ -87,8 +108,8 @@ fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usi
     *counts.entry(key).and_modify(|count| *count += 1).or_default()
 }
 
-fn mutated(code: &Code, mutant: Mutant) -> Option<Break> {
-    let Mutant { range, replacement, opposite, what, .. } = mutant;
+fn mutated(code: &Code, mutant: &Mutant) -> Option<Break> {
+    let Mutant { range, replacement, opposite, what, .. } = mutant.clone();
     let source = code.pair.new_text()?;
     let with = |what: String, text: String| {
         let splice = Splice { range: range.clone(), text };

@@ -8,6 +8,8 @@ use super::mutant::{Edit, Operator};
 use super::site::Site;
 use crate::board::pattern::pattern;
 
+pub(super) const NEGATED: &str = "negate the condition";
+
 /// The comparison that differs from this one only where its two sides are equal.
 pub(super) fn moved_boundary(operator: &str) -> Option<&'static str> {
     [("<", "<="), ("<=", "<"), (">", ">="), (">=", ">")]
@@ -166,7 +168,7 @@ pub(super) fn negate(site: &Site) -> Option<Edit> {
         return None;
     }
     let negated = format!("{}({})", file.language.not, file.text(condition));
-    Some(Edit::new(Operator::Negate, condition.byte_range(), negated, "negate the condition"))
+    Some(Edit::new(Operator::Negate, condition.byte_range(), negated, NEGATED))
 }
 
 fn is_negation(file: &File, node: Node) -> bool {

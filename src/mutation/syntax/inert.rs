@@ -82,7 +82,7 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
             steps.extend(own(at..child.start_byte()));
             at = child.end_byte();
             if overlaps(&child.byte_range()) && !is_layout(node, *child, &children[index + 1..]) {
-                steps.push(Step::Enter(*child, declared));
+                steps.push(Step::Enter(core(node, *child), declared));
             }
         }
         steps.extend(own(at..node.end_byte()));
@@ -92,6 +92,21 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
         pending.extend(steps.into_iter().rev());
     }
     tokens
+}
+
+/// A node without what only wraps it: the type arguments of a Python base class, or the braces
+/// around the one expression of a Rust match arm or closure.
+fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
+    let is_in_class = || parent.parent().is_some_and(|it| it.kind() == "class_definition");
+    match (parent.kind(), node.kind()) {
+        ("argument_list", "subscript") if is_in_class() => parts(node)[0],
+        ("match_arm" | "closure_expression", "block") => match parts(node)[..] {
+            [only] if only.kind() == "expression_statement" => parts(only)[0],
+            [only] => only,
+            _ => node,
+        },
+        _ => node,
+    }
 }
 
 /// Punctuation that a formatter adds or drops, or that only introduces a type.

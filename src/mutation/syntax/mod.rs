@@ -8,6 +8,7 @@ mod inert;
 mod language;
 mod mutant;
 mod numbers;
+mod outline;
 mod rust;
 mod scaffolding;
 mod site;
@@ -19,6 +20,7 @@ mod tests;
 pub use generated::is_generated;
 pub use inert::{is_inert, live_code};
 pub use mutant::{Mutant, mutants};
+pub use outline::Outline;
 pub use rust::inline_tests;
 
 use file::File;

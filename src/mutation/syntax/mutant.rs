@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::expressions::NEGATED;
 use super::file::{File, MOST_BYTES};
 use super::language::extension;
 use super::numbers::Limits;
@@ -22,6 +23,8 @@ pub struct Mutant {
     pub opposite: Option<String>,
     /// The first line that it changes, from 1.
     pub line: u32,
+    /// The lines of the statement that it takes out, if that has them to itself.
+    pub deletes: Option<Range<u32>>,
     pub operator: &'static str,
     /// The edit in a few words.
     pub what: String,
@@ -77,6 +80,7 @@ pub(super) struct Edit {
     pub replacement: String,
     pub opposite: Option<String>,
     pub what: String,
+    pub deletes: Option<Range<u32>>,
     /// It is boilerplate, or often equivalent, and waits behind the others.
     pub is_routine: bool,
 }
@@ -94,6 +98,7 @@ impl Edit {
             replacement: replacement.into(),
             opposite: None,
             what: what.into(),
+            deletes: None,
             is_routine: false,
         }
     }
@@ -101,6 +106,11 @@ impl Edit {
     /// Puts `new` in the place of the token `old`, which starts at byte `at`.
     pub fn swap(operator: Operator, at: usize, old: &str, new: &str) -> Self {
         Self::new(operator, at..at + old.len(), new, format!("`{old}` becomes `{new}`"))
+    }
+
+    /// Marks it as taking out all of `site`.
+    pub fn deleting(self, site: &Site) -> Self {
+        Self { deletes: site.own_lines(), ..self }
     }
 
     pub fn routine_if(self, is_routine: bool) -> Self {
@@ -155,6 +165,7 @@ fn code_edits(file: &File, lines: &Lines) -> Vec<Edit> {
                 numbers::shift(site, &limits),
                 rust::return_early(site),
                 rust::delete_arm(site),
+                rust::delete_field(site),
             ];
             edits.extend(
                 found
@@ -175,6 +186,10 @@ fn ranked(mut edits: Vec<Edit>, lines: &Lines) -> Vec<Mutant> {
     let boundaries = edits.iter().filter(|edit| edit.operator == Operator::Boundary);
     let boundaries: HashSet<u32> = boundaries.map(line).collect();
     edits.retain(|edit| edit.operator != Operator::DropReturn || !boundaries.contains(&line(edit)));
+    // A test that misses a guard's negation misses its deletion too.
+    let guards = edits.iter().filter(|edit| edit.operator == Operator::DeleteGuard);
+    let guards: HashSet<u32> = guards.map(line).collect();
+    edits.retain(|edit| edit.what != NEGATED || !guards.contains(&line(edit)));
     edits.sort_by_key(|edit| (line(edit), Reverse(edit.rank()), edit.range.start));
     let mut mutants = Vec::new();
     for of_line in edits.chunk_by(|a, b| line(a) == line(b)) {
@@ -184,6 +199,7 @@ fn ranked(mut edits: Vec<Edit>, lines: &Lines) -> Vec<Mutant> {
                 replacement: edit.replacement.clone(),
                 opposite: edit.opposite.clone(),
                 line: line(edit),
+                deletes: edit.deletes.clone(),
                 operator: edit.operator.name_and_rank().0,
                 what: edit.what.clone(),
                 value: edit.rank() + if place == 0 { BEST_OF_LINE } else { 0 },

@@ -95,7 +95,7 @@ pub(super) fn named_limit(name: &str) -> Option<Direction> {
 
 /// Whether the name is that of a label or a tuning knob, whose neighbour would do as well.
 pub(super) fn is_arbitrary(name: &str) -> bool {
-    pattern!(r" (versions?|revision|edition|schema|id|uid|port|seed|year|timeout|delay|interval|sleep|capacity|buf|buffer|bufsize|chunk|cache|maxsize|stacklevel) ").is_match(&words(name))
+    pattern!(r" (versions?|revision|edition|schema|id|uid|port|seed|year|timeout|delay|interval|sleep|capacity|buf|buffer|bufsize|chunk|cache|maxsize|stacklevel|stack trace) ").is_match(&words(name))
 }
 
 /// The literal, moved by one in its last digit. Only plain decimals move.

@@ -1,4 +1,4 @@
-//! What only Rust has: tests beside the code, results without `return`, and match arms.
+//! What only Rust has: tests beside the code, results without `return`, match arms and `..base`.
 
 use std::ops::Range;
 
@@ -46,9 +46,10 @@ pub fn inline_tests(path: &str, source: &str) -> Vec<Range<usize>> {
     tests
 }
 
+/// What only rustdoc builds is no more part of the product than a test is.
 fn marks_test(attribute: &str) -> bool {
     let attribute: String = attribute.split_whitespace().collect();
-    pattern!(r"^#!?\[(cfg\((test|all\(([^()]*,)?test(,.*)?\))\)\]|(\w+::)*(\w+_test|test|rstest|test_case|bench|quickcheck|proptest)[\](])").is_match(&attribute)
+    pattern!(r"^#!?\[(cfg\((test|doc|all\(([^()]*,)?(test|doc)(,.*)?\))\)\]|(\w+::)*(\w+_test|test|rstest|test_case|bench|quickcheck|proptest)[\](])").is_match(&attribute)
 }
 
 fn whole_lines(source: &str, range: Range<usize>) -> Range<usize> {
@@ -118,7 +119,21 @@ pub(super) fn delete_arm(site: &Site) -> Option<Edit> {
         && field(last, "value") != field(site.node, "value")
         && !field(site.node, "pattern")?.contains(" if ")
         && !has_attribute)
-        .then(|| Edit::new(Operator::DeleteArm, site.node.byte_range(), "", "delete the match arm"))
+        .then(|| {
+            Edit::new(Operator::DeleteArm, site.node.byte_range(), "", "delete the match arm")
+                .deleting(site)
+        })
+}
+
+/// Deletes a field of a struct that ends in `..base`, which then supplies it.
+pub(super) fn delete_field(site: &Site) -> Option<Edit> {
+    let fields = site.parent().filter(|node| node.kind() == "field_initializer_list")?;
+    let last = fields.named_child(fields.named_child_count() as u32 - 1)?;
+    let rest = &site.file.source[site.node.end_byte()..];
+    (last.kind() == "base_field_initializer" && rest.starts_with(',')).then(|| {
+        let range = site.node.start_byte()..site.node.end_byte() + 1;
+        Edit::new(Operator::DeleteAssignment, range, "", "delete the field").deleting(site)
+    })
 }
 
 /// Makes the guard of a match arm always hold, and never hold.

@@ -11,7 +11,7 @@ pub(super) fn is_scaffolding(path: &str) -> bool {
           ^(benchmarks?|examples)/ | ^requirements/[^/]+\.(in|txt)$ | ^(setup|noxfile)\.py$
         | (^|/)(benches|\.github|\.circleci|\.vscode|\.idea|\.devcontainer)/
         | (^|/)( (package|composer|deno|bower|jsr|lerna|renovate|biome|[tj]sconfig[\w.-]*)\.jsonc?
-          | (Cargo|pyproject|rust-toolchain|\.?(rustfmt|clippy|ruff)|deny)\.toml
+          | (Cargo|pyproject|rust-toolchain|\.?(rustfmt|clippy|ruff)|deny)\.toml(\.orig)?
           | (Chart|pubspec|mkdocs|\.?(codecov|appveyor)|azure-pipelines|pnpm-workspace)\.ya?ml
           | \.(travis|gitlab-ci|pre-commit-config|readthedocs|golangci)\.ya?ml
           | \.(\w*ignore|gitattributes|editorconfig|flake8|(eslint|prettier|nyc|npm|nvm|coverage|pylint)rc(\.\w+)?)

@@ -1,5 +1,7 @@
 //! A node with its surroundings, and the places that mutants stay out of.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use super::file::{File, parts};
@@ -74,6 +76,15 @@ impl<'a> Site<'a> {
     pub fn lead(&self) -> &'a str {
         let before = self.before(120);
         before.rsplit('\n').next().unwrap_or(before)
+    }
+
+    /// Its 1-based lines, if no other code shares them.
+    pub fn own_lines(&self) -> Option<Range<u32>> {
+        let rest = &self.file.source[self.node.end_byte()..];
+        let is_alone =
+            self.lead().trim().is_empty() && pattern!(r"^[ \t,;]*(//|#|\r?\n|$)").is_match(rest);
+        let (first, last) = (self.node.start_position().row, self.node.end_position().row);
+        is_alone.then_some(first as u32 + 1..last as u32 + 2)
     }
 
     pub fn before(&self, bytes: usize) -> &'a str {

@@ -79,7 +79,8 @@ pub(super) fn delete(site: &Site, unset: &HashSet<String>) -> Option<Edit> {
         r"^((module\.)?exports\b|_ =|[^=]*= *(undefined\b|void 0|(async +)?function\b|class\b))"
     )
     .is_match(text);
-    (!is_unset && !defines && !declares(site, action))
+    let tunes = target.is_some_and(|target| file.text(target) == "Error.stackTraceLimit");
+    (!is_unset && !tunes && !defines && !declares(site, action))
         .then(|| without(site, Operator::DeleteAssignment, "delete the assignment"))
 }
 
@@ -127,7 +128,7 @@ fn without(site: &Site, operator: Operator, what: &str) -> Edit {
         Deletion::Remove if rest.starts_with(['(', '[', '`', '+', '-']) => ";".to_owned(),
         Deletion::Remove => String::new(),
     };
-    Edit::new(operator, site.node.byte_range(), replacement, what)
+    Edit::new(operator, site.node.byte_range(), replacement, what).deleting(site)
 }
 
 /// Takes out an `if` without `else` whose body leaves.
@@ -155,7 +156,7 @@ pub(super) fn delete_guard(site: &Site) -> Option<Edit> {
         ),
         _ => without(site, Operator::DeleteGuard, what),
     };
-    Some(edit.routine_if(file.text(condition) == "err != nil"))
+    Some(edit.deleting(site).routine_if(file.text(condition) == "err != nil"))
 }
 
 /// Returns nothing in place of a value: `None`, `undefined`, Java's `null`, Go's `nil` error.

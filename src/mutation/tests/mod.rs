@@ -4,6 +4,7 @@ mod breaks;
 mod experiments;
 mod findings;
 mod mutants;
+mod rewrites;
 mod runs;
 mod scratch;
 mod trees;

@@ -200,3 +200,17 @@ fn a_green_run_is_reused_by_its_own_session_only_and_a_damaged_cache_is_harmless
     scene.workshop.session = "other".parse().unwrap();
     assert_eq!(runs(&scene), 3);
 }
+
+#[test]
+fn a_catch_is_doubted_only_for_trouble_that_the_green_run_does_not_speak_of() {
+    let scene = Scene::new();
+    let commit = scene.commit(&[]);
+    let mut lab = scene.lab(&commit);
+    let mut run = |second: &str| {
+        let tap = format!("echo TAP version 13; echo ok 1 - database timeout; echo {second}");
+        lab.check_afresh(&commit, &tap).unwrap()
+    };
+    let green = run("ok 2 - sums");
+    assert!(!run("not ok 2 - sums; exit 1").is_doubtful(&green));
+    assert!(run("not ok 2 - sums: connection refused; exit 1").is_doubtful(&green));
+}

@@ -20,7 +20,6 @@ fn fee(a: &mut A, n: u8) -> Result<Option<u32>, E> {
         2: if false { a.count()?; }
         2: return Ok(None); a.count()?;
         3: if false && (a.locked) { return Err(E); }
-        3: if !(a.locked) { return Err(E); }
         5: total = n / 2;
         5: total = n * 3;
         6: if false { a.seen = true; }
@@ -139,7 +138,6 @@ class A {
         5: if (!(b.old)) b.count(); else return b.name;
         5: if (b.old) b.count(); else return null;
         6: if (false && (b.locked)) throw new E(1);
-        6: if (!(b.locked)) throw new E(1);
         7: return null;
         7: return b.of(3L);";
     assert_mutants("A.java", source, expected);
@@ -230,4 +228,10 @@ CREATE TABLE a ( -- n > 1
         4: n INT CHECK (n BETWEEN 2 AND 5 AND doc->>'n' <> name)
         4: n INT CHECK (n BETWEEN 1 AND 4 AND doc->>'n' <> name)";
     assert_mutants("a.sql", source, expected);
+}
+
+#[test]
+fn a_rust_field_is_deleted_only_where_a_base_supplies_it() {
+    let source = "const A: S = S { a: X, ..B };\nconst B: S = S { a: X, b: Y };\n";
+    assert_mutants("a.rs", source, "1: const A: S = S {  ..B };");
 }

@@ -55,6 +55,14 @@ fn layout_and_annotations_leave_the_code_the_same() {
             "fn f(a: u8) {\n    g(\n a,\n 'x',\n )\n}",
             "fn f(a: u16) { g(a, 'x') }",
         ),
+        ("a.py", "class A(B): pass", "class A(B[str]): pass", "class A(C[str]): pass"),
+        ("a.py", "f(b[0])", "f( b[0] )", "f(b[1])"),
+        (
+            "a.rs",
+            "fn f() { match a { 1 => b(), _ => c } }",
+            "fn f() { match a { 1 => { b() }, _ => c } }",
+            "fn f() { match a { 1 => { b(); c }, _ => c } }",
+        ),
         ("a.yml", "a:\n  b: 1\nc: 2\n", "a:\n    b: 1 # why\nc: 2\n", "a:\n  b: 1\n  c: 2\n"),
     ] {
         assert!(same_code(path, one, same), "{same}");
@@ -112,6 +120,8 @@ fn only_changed_lines_get_mutants() {
 fn logging_tuning_and_entry_points_get_no_mutants() {
     let source = "TIMEOUT = 30\nlogger.info(n + 1)\nif n > 1:\n    log.debug(n)\ntime.sleep(2)\nif __name__ == '__main__':\n    main()\n";
     assert_mutants("a.py", source, "");
+    assert_mutants("a.js", "Error.stackTraceLimit = 0\n", "");
+    assert_mutants("a.rs", "#[cfg(all(doc, not(doctest)))]\nfn f() { g(); }\n", "");
     assert_mutants("a.py", "@t.overload\ndef f(a=True): ...\nwhile 1:\n    pass\n", "");
 }
 

@@ -1,0 +1,68 @@
+//! The hunks that get no revert of their own, because a mutant stands in for it.
+
+use super::*;
+use crate::mutation::selection;
+
+/// The lines of `a.js` whose hunks are reverted, with room for `most` mutants.
+fn reverted(before: &str, after: &str, most: u32) -> Vec<u32> {
+    let scene = Scene::new();
+    let change = scene.change(&[("a.js", before)], &[("a.js", after)]);
+    let plan = Plan { revert: false, mutants: true, ..plan(&change, "") };
+    let breaks = selection::select(&plan, most).breaks.into_iter();
+    breaks.filter(|broken| broken.kind == BreakKind::Hunk).map(|broken| broken.line).collect()
+}
+
+fn function(body: &str) -> String {
+    format!("function f(a, b) {{\n{body}\n}}\n")
+}
+
+const OLD: &str = "return a.length === 0 ? 'none' : b;";
+const NEW: &str = "return size(a, b) < 1 && 'none' || b;";
+
+#[test]
+fn a_rewrite_is_left_to_its_mutants_if_it_has_any() {
+    assert_eq!(reverted(&function(OLD), &function(NEW), 1), [0; 0]);
+    assert_eq!(reverted(&function(OLD), &function(NEW), 0), [2]);
+}
+
+#[test]
+fn a_small_edit_a_new_string_and_the_use_of_a_new_function_are_reverted() {
+    for after in [
+        function(&OLD.replace("=== 0", "<= 1")),
+        function(&OLD.replace("=== 0", "=== 0 && b.isReady(a, 2)")),
+        function(&NEW.replace("none", "empty")),
+        function(NEW) + "const size = (a) => a.length;\n",
+    ] {
+        assert_eq!(reverted(&function(OLD), &after, 20).first(), Some(&2), "{after}");
+    }
+}
+
+#[test]
+fn a_deletion_is_part_of_a_rewrite_only_in_the_same_function() {
+    let (gone, other) = ("g(a);\n", "function h(a) {\n");
+    let before = function(&format!("{gone}b++;\n{OLD}")) + other + gone + "}\n";
+    let after = function(&format!("b++;\n{NEW}")) + other + "}\n";
+    assert_eq!(reverted(&before, &after, 20), [6]);
+}
+
+#[test]
+fn rewrites_get_their_mutants_before_edits_do() {
+    let before = function("return a;") + &function(OLD);
+    let after = function("return a > b;") + &function("return join(a, b) || 'none';");
+    assert_eq!(reverted(&before, &after, 1), [2]);
+}
+
+#[test]
+fn an_added_statement_is_taken_out_once() {
+    let scene = Scene::new();
+    let rust = |body: &str| format!("fn f() {{\n    a();\n{body}}}\n");
+    for (body, kinds) in [
+        ("    b(); // why\n", &[BreakKind::Mutant][..]),
+        ("    b(); c();\n", &[BreakKind::Hunk, BreakKind::Mutant]),
+    ] {
+        let change = scene.change(&[("a.rs", &rust(""))], &[("a.rs", &rust(body))]);
+        let plan = Plan { revert: false, mutants: true, ..plan(&change, "") };
+        let breaks = selection::select(&plan, 1).breaks;
+        assert_eq!(breaks.iter().map(|broken| broken.kind).collect::<Vec<_>>(), kinds);
+    }
+}
