@@ -5,7 +5,9 @@ use crate::{
     timing::percentile,
 };
 use serde_json::Value;
-use std::{collections::BTreeMap, sync::Mutex, thread, time::Instant};
+use std::{
+    collections::BTreeMap, fs, os::unix::fs::PermissionsExt, sync::Mutex, thread, time::Instant,
+};
 
 /// How long each acknowledged write took, and which session was given which task.
 #[derive(Default)]
@@ -18,12 +20,7 @@ impl Tally {
     /// `None` if there was nothing to do, or another was first.
     fn write(&self, session: &Scratch, args: &[&str]) -> Option<Value> {
         let began = Instant::now();
-        let run = || session.command(binary(), &[args, &["--json"]].concat()).output().unwrap();
-        // A clone that loses too many races exits 7, and its hint is to run the command again.
-        let output = std::iter::repeat_with(run)
-            .take(20)
-            .find(|output| output.status.code() != Some(7))
-            .expect("a session starved");
+        let output = session.command(binary(), &[args, &["--json"]].concat()).output().unwrap();
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(matches!(output.status.code(), Some(0 | 3 | 4)), "{args:?}: {answer}");
         output
@@ -41,7 +38,7 @@ impl Tally {
     }
 
     /// Checks the board against what the sessions were told.
-    fn report(self, board: &Scratch, state: &str, seconds: f64) {
+    fn report(self, board: &Scratch, state: &str, executors: usize, seconds: f64) {
         let (claims, mut millis) =
             (self.claims.into_inner().unwrap(), self.millis.into_inner().unwrap());
         let told: BTreeMap<u64, String> = claims.iter().cloned().collect();
@@ -59,6 +56,7 @@ impl Tally {
         board.artel(&["fsck"]);
         let mut shares = BTreeMap::<&String, u32>::new();
         told.values().for_each(|name| *shares.entry(name).or_default() += 1);
+        assert_eq!(shares.len(), executors, "an executor starved");
         let (least, most) = (shares.values().min().unwrap(), shares.values().max().unwrap());
         println!(
             "{} tasks {state} in {seconds:.0} s; {} sessions did {least} to {most} each",
@@ -76,16 +74,8 @@ impl Tally {
 
 fn plan(owner: &Scratch, tasks: usize) {
     owner.artel(&["init", "--check", "true"]);
-    (1..=tasks).for_each(|n| {
-        drop(owner.artel(&[
-            "add",
-            &format!("Page {n}"),
-            "--kind",
-            "docs",
-            "--scope",
-            &format!("docs/{}/{n}.md", n / 50),
-        ]))
-    });
+    let task = |n| format!("- {{title: Page {n}, kind: docs, scope: docs/{}/{n}.md}}\n", n / 50);
+    owner.feed("git-artel", &["import", "-"], &(1..=tasks).map(task).collect::<String>());
 }
 
 /// Every task goes the whole way: claim, commit, submit, verify, merge.
@@ -125,15 +115,23 @@ pub fn sessions() {
         observers.iter().for_each(|observer| drop(scope.spawn(|| serve(observer, "verify"))));
         serve(&lead, "merge");
     });
-    tally.report(&owner, "merged", began.elapsed().as_secs_f64());
+    tally.report(&owner, "merged", EXECUTORS, began.elapsed().as_secs_f64());
+}
+
+pub fn clones() {
+    share(160, None);
+}
+
+/// The remote takes half a second over each push, as a host across a network does.
+pub fn slow() {
+    share(48, Some("#!/bin/sh\nsleep 0.5\n"));
 }
 
 /// Each clone claims a task and parks it, as fast as the remote lets it.
-pub fn clones() {
+fn share(tasks: usize, pre_receive: Option<&str>) {
     const CLONES: usize = 16;
-    const TASKS: usize = 160;
     let owner = Scratch::repository().with_remote();
-    plan(&owner, TASKS);
+    plan(&owner, tasks);
     owner.artel(&["sync"]);
     let clone = |n| {
         owner.run("git", &["clone", "-q", "../remote.git", &format!("../clone-{n}")]);
@@ -142,6 +140,11 @@ pub fn clones() {
         clone.join(&format!("executor-{n}"), "executor")
     };
     let executors: Vec<_> = (0..CLONES).map(clone).collect();
+    if let Some(script) = pre_receive {
+        let hook = owner.beside("remote.git/hooks/pre-receive");
+        fs::write(&hook, script).unwrap();
+        fs::set_permissions(hook, fs::Permissions::from_mode(0o755)).unwrap();
+    }
     let (tally, began) = (Tally::default(), Instant::now());
     thread::scope(|scope| {
         for executor in &executors {
@@ -156,5 +159,5 @@ pub fn clones() {
     });
     let seconds = began.elapsed().as_secs_f64();
     owner.artel(&["sync"]);
-    tally.report(&owner, "parked", seconds);
+    tally.report(&owner, "parked", CLONES, seconds);
 }

@@ -17,6 +17,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("beats", night::beats),
     ("sessions", crowd::sessions),
     ("clones", crowd::clones),
+    ("slow", crowd::slow),
 ];
 
 fn main() {

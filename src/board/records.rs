@@ -15,9 +15,16 @@ use std::{
 /// No record is written, or read, past this size.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 
+/// A pass over the whole board keeps no more than this many records in memory.
+const MOST_REMEMBERED: usize = 500;
+
 /// One unchanging tree.
 pub trait Source {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
+    /// The same record as JSON, if the source has that at hand.
+    fn read_json(&self, _path: &str) -> Option<String> {
+        None
+    }
     /// The names in a folder; none if it is missing.
     fn list(&self, folder: &str) -> Result<Vec<String>>;
 }
@@ -63,7 +70,11 @@ impl Records {
                 let slot = self
                     .load::<T>(path)
                     .with_context(|| format!("cannot read the record {path}"))?;
-                self.read.borrow_mut().insert(path.into(), slot.clone());
+                let mut read = self.read.borrow_mut();
+                if read.len() == MOST_REMEMBERED {
+                    read.clear();
+                }
+                read.insert(path.into(), slot.clone());
                 slot
             }
         };
@@ -180,6 +191,10 @@ impl Records {
 
     fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
         let Some(source) = &self.source else { return Ok(None) };
+        // Where the JSON will not do, the YAML gives the record or the reason.
+        if let Some(Ok(record)) = source.read_json(path).map(|it| serde_json::from_str::<T>(&it)) {
+            return Ok(Some(Rc::new(record)));
+        }
         source
             .read(path)?
             .map(|bytes| Ok(Rc::new(yaml::decode::<T>(&bytes)?) as Rc<dyn Record>))

@@ -39,6 +39,10 @@ impl FromStr for Glob {
         if glob.starts_with('!') {
             return Err(bad("a glob cannot be negated"));
         }
+        // Every card that is read comes through here, and only these can make a glob malformed.
+        if !glob.contains(['[', '{', '}', '\\']) {
+            return Ok(Glob(glob));
+        }
         compile(&glob).map_err(|error| bad(&error.kind().to_string()))?;
         if alternatives(&glob).is_none() {
             return Err(bad(&format!("its braces give more than {MAX_ALTERNATIVES} patterns")));

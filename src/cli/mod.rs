@@ -34,7 +34,7 @@ use crate::{
     view::{Format, Reply},
 };
 use anyhow::Result;
-use clap::Parser;
+use clap::{Args, FromArgMatches, Parser};
 use std::{path::PathBuf, process::ExitCode};
 use tracing::level_filters::LevelFilter;
 use verbs::Verb;
@@ -49,6 +49,12 @@ Exit codes: 0 done, 1 the environment failed, 2 bad usage or input, 3 nothing to
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Debug, clap::Args)]
+struct Options {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
     dir: Option<PathBuf>,
@@ -142,12 +148,12 @@ pub fn main() -> ExitCode {
 
 fn parse_and_run() -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
-    let printed = match Cli::try_parse() {
-        Ok(cli) => {
-            trace(cli.verbose);
-            let format = if cli.json { Format::Json } else { Format::Text };
-            let answer = || Reply::of(cli.call(format).and_then(|call| cli.verb.run(&call)));
-            match &cli.job {
+    let printed = match parse_one_verb().map_or_else(Cli::try_parse, Ok) {
+        Ok(Cli { verb, options }) => {
+            trace(options.verbose);
+            let format = if options.json { Format::Json } else { Format::Text };
+            let answer = || Reply::of(options.call(format).and_then(|call| verb.run(&call)));
+            match &options.job {
                 Some(folder) => return job::be(folder, answer),
                 None => answer().print(format),
             }
@@ -169,7 +175,15 @@ fn parse_and_run() -> ExitCode {
     ExitCode::from(printed.code)
 }
 
-impl Cli {
+/// Building the parser of all verbs takes a sixth of a quick command's time, so it is left for help,
+/// errors, and options that come before the verb.
+fn parse_one_verb() -> Option<Cli> {
+    let verb = Verb::parser(std::env::args_os().nth(1)?.to_str()?)?;
+    let parser = Options::augment_args(clap::Command::new("git-artel")).subcommand(verb);
+    Cli::from_arg_matches_mut(&mut parser.try_get_matches().ok()?).ok()
+}
+
+impl Options {
     fn call(&self, format: Format) -> Result<Call> {
         let dir = self.dir.clone().unwrap_or_else(|| ".".into());
         let Some(dir) = dir.canonicalize().ok().filter(|dir| dir.is_dir()) else {

@@ -15,6 +15,17 @@ macro_rules! verbs {
             $($(#[$meta])* $verb($args),)*
         }
 
+        impl Verb {
+            /// The parser of one verb's arguments.
+            pub(super) fn parser(word: &str) -> Option<clap::Command> {
+                $(if stringify!($verb).eq_ignore_ascii_case(word) {
+                    let name: &str = word.to_ascii_lowercase().leak();
+                    return Some(<$args as clap::Args>::augment_args(clap::Command::new(name)));
+                })*
+                None
+            }
+        }
+
         impl Run for Verb {
             fn run(&self, call: &Call) -> Result<Reply> {
                 match self {

@@ -5,8 +5,10 @@ use crate::board::ids::Oid;
 use anyhow::{Context, Result};
 use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{collections::BTreeSet, ops::Range};
 
+/// How many first parents are followed before git is asked.
+const NEAR: usize = 64;
 /// No record lies deeper.
 const DEEPEST: usize = 16;
 
@@ -21,15 +23,28 @@ pub struct Commit {
 }
 
 /// A tree's entries by name.
-pub struct Folder(BTreeMap<String, ObjectId>);
+#[derive(Default)]
+pub struct Folder {
+    /// The names, one after the other. A board has a thousand folders of a hundred names.
+    names: String,
+    /// Sorted by name.
+    entries: Vec<(Range<usize>, ObjectId)>,
+}
 
 impl Folder {
+    /// Of two entries with one name, the later counts.
     pub fn get(&self, name: &str) -> Option<Oid> {
-        self.0.get(name).map(|id| from_gix(*id))
+        let end = self.entries.partition_point(|(at, _)| &self.names[at.clone()] <= name);
+        let (at, id) = self.entries[..end].last()?;
+        (&self.names[at.clone()] == name).then(|| from_gix(*id))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.0.keys()
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(at, _)| &self.names[at.clone()])
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Oid> {
+        self.entries.iter().map(|(_, id)| from_gix(*id))
     }
 }
 
@@ -56,30 +71,34 @@ impl Repo {
     pub fn folder(&self, id: &Oid) -> Result<Folder> {
         let tree =
             self.gix.find_tree(to_gix(id)?).with_context(|| format!("cannot read tree {id}"))?;
-        let entries = TreeRefIter::from_bytes(&tree.data, self.gix.object_hash());
-        entries
-            .map(|entry| Ok(entry.map(|entry| (entry.filename.to_string(), entry.oid.to_owned()))?))
-            .collect::<Result<_>>()
-            .map(Folder)
+        let Folder { mut names, mut entries } = Folder::default();
+        for entry in TreeRefIter::from_bytes(&tree.data, self.gix.object_hash()) {
+            let (entry, start) = (entry?, names.len());
+            names += &String::from_utf8_lossy(entry.filename);
+            entries.push((start..names.len(), entry.oid.to_owned()));
+        }
+        entries.sort_by_key(|(at, _)| &names[at.clone()]);
+        Ok(Folder { names, entries })
     }
 
     /// The paths at which two trees of records differ. An empty folder counts as a file.
     pub fn differing(&self, old: &Oid, new: &Oid) -> Result<Vec<String>> {
         let entries = |id: &Option<Oid>| match id {
             Some(id) if self.gix.find_header(to_gix(id)?)?.kind().is_tree() => self.folder(id),
-            _ => Ok(Folder(BTreeMap::new())),
+            _ => Ok(Folder::default()),
         };
         let mut todo = vec![(Vec::<String>::new(), Some(old.clone()), Some(new.clone()))];
         let mut paths = Vec::new();
         while let Some((path, old, new)) = todo.pop() {
             anyhow::ensure!(path.len() <= DEEPEST, "{} lies too deep", path.join("/"));
             let (was, is) = (entries(&old)?, entries(&new)?);
-            if (old.is_some() && was.0.is_empty()) || (new.is_some() && is.0.is_empty()) {
+            if (old.is_some() && was.entries.is_empty()) || (new.is_some() && is.entries.is_empty())
+            {
                 paths.push(path.join("/"));
             }
             for name in was.names().chain(is.names()).collect::<BTreeSet<_>>().into_iter().rev() {
                 if was.get(name) != is.get(name) {
-                    let below = [&path[..], std::slice::from_ref(name)].concat();
+                    let below = [&path[..], &[name.into()]].concat();
                     todo.push((below, was.get(name), is.get(name)));
                 }
             }
@@ -91,6 +110,22 @@ impl Repo {
     pub fn is_folder(&self, commit: &Oid, path: &str) -> Result<Option<bool>> {
         let tree = self.gix.find_commit(to_gix(commit)?)?.tree()?;
         Ok(tree.lookup_entry(path.split('/'))?.map(|entry| entry.mode().is_tree()))
+    }
+
+    /// As [`Git::contains`](super::Git::contains), with no child process where one of the two is a
+    /// recent state of the other.
+    pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
+        let parent = |id: Option<Oid>| self.commit(&id?).ok()?.parents.into_iter().next();
+        let (mut below_commit, mut below_ancestor) = (Some(commit.clone()), Some(ancestor.clone()));
+        for _ in 0..NEAR {
+            if below_commit.as_ref() == Some(ancestor) {
+                return Ok(true);
+            } else if below_ancestor.as_ref() == Some(commit) {
+                return Ok(false);
+            }
+            (below_commit, below_ancestor) = (parent(below_commit), parent(below_ancestor));
+        }
+        self.git().contains(commit, ancestor)
     }
 
     pub fn commit(&self, id: &Oid) -> Result<Commit> {

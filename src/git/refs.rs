@@ -20,6 +20,13 @@ const TABLE_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Repo {
     pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
+        // A loose ref appears whole, by a rename, and outranks a packed one.
+        let loose = || fs::read_to_string(self.common_dir().join(name)).ok()?.trim().parse().ok();
+        if !self.is_reftable
+            && let Some(tip) = loose()
+        {
+            return Ok(Some(tip));
+        }
         // Beside `pack-refs`, gix can fail, miss a ref or give an older tip; its next read then
         // differs, and git has the last word.
         let read = || {
@@ -56,20 +63,27 @@ impl Repo {
 
     /// Moves one of artel's own refs from `old` to `new`, durably; false if it was not at `old`.
     /// `lock` is the one that every artel writer of this ref holds.
-    pub fn swap(&self, name: &str, old: Option<&Oid>, new: &Oid, lock: &Lock) -> Result<bool> {
-        let update = || {
-            let git = self.git().run([
-                "-c",
-                "core.fsync=reference",
-                "update-ref",
-                name,
-                new.as_str(),
-                old.map_or("", Oid::as_str),
-            ]);
-            git.holding(lock)?.run()
+    /// `write` must put `new` on disk, and does so while git starts.
+    pub fn swap(
+        &self,
+        name: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+        lock: &Lock,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
+        let git = || {
+            let git = self.git().run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
+            git.start_holding(lock)
         };
+        let order = match old {
+            Some(old) => format!("update {name} {new} {old}\n"),
+            None => format!("create {name} {new}\n"),
+        };
+        let mut started = Some(git()?);
+        write()?;
         let (began, mut has_retried) = (Instant::now(), false);
-        while let Err(error) = update() {
+        while let Err(error) = started.take().map_or_else(git, Ok)?.order(&order) {
             if self.tip(name)?.as_ref() != old {
                 return Ok(false);
             }

@@ -17,6 +17,8 @@ const KNOWN_EXTENSIONS: &[&str] = &[
     "worktreeconfig",
 ];
 
+const OBJECT_CACHE_BYTES: usize = 256 << 10;
+
 pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) is_reftable: bool,
@@ -51,6 +53,8 @@ impl Repo {
 
     fn of(mut gix: gix::Repository, dir: &Path) -> Result<Repo> {
         gix.objects.ignore_replacements = true;
+        // A write reads the trees again that its rule has just read.
+        gix.object_cache_size(OBJECT_CACHE_BYTES);
         let is_reftable = check_format(&gix)?;
         let resolve = |path: &Path| {
             dir.join(path).canonicalize().with_context(|| format!("cannot read {}", path.display()))

@@ -98,10 +98,12 @@ impl Context {
         let standing = match (&tip, &landed) {
             (None, _) => Standing::Rewound,
             (Some(_), None) => Standing::Current,
-            (Some(tip), Some(landed)) if git.contains(tip, landed)? => Standing::Current,
+            (Some(tip), Some(landed)) if self.store.repo.contains(tip, landed)? => {
+                Standing::Current
+            }
             (Some(tip), Some(landed)) => match self.followed_to() {
-                Some(followed) if !git.contains(tip, &followed)? => Standing::Rewound,
-                _ if git.contains(landed, tip)? => Standing::Lagging,
+                Some(followed) if !self.store.repo.contains(tip, &followed)? => Standing::Rewound,
+                _ if self.store.repo.contains(landed, tip)? => Standing::Lagging,
                 _ => Standing::Diverged,
             },
         };

@@ -9,7 +9,7 @@ use std::{
     io::{Read, Seek, Write},
     os::unix::process::CommandExt,
     path::Path,
-    process::{Command, Output, Stdio},
+    process::{Child, Command, Output, Stdio},
     sync::mpsc,
     time::Duration,
 };
@@ -83,11 +83,20 @@ impl Program {
         Ok(self)
     }
 
+    /// Starts a program that waits for its order, and keeps `lock` in place of standard output.
+    pub fn start_holding(mut self, lock: &Lock) -> Result<Waiting> {
+        self.command.stdin(Stdio::piped()).stdout(lock.share()?);
+        Ok(Waiting { child: self.spawn()?, line: self.line() })
+    }
+
+    fn spawn(&mut self) -> Result<Child> {
+        tracing::debug!("{}", self.line());
+        self.command.spawn().with_context(|| format!("cannot start {}", self.line()))
+    }
+
     /// The output, whatever the exit status.
     pub fn output(mut self) -> Result<Output> {
-        tracing::debug!("{}", self.line());
-        let mut child =
-            self.command.spawn().with_context(|| format!("cannot start {}", self.line()))?;
+        let mut child = self.spawn()?;
         let feed = child.stdin.take().zip(self.input);
         std::thread::scope(|scope| {
             if let Some((mut stdin, input)) = feed {
@@ -100,12 +109,10 @@ impl Program {
 
     /// As [`output`](Program::output), but past `limit` its group is ended, and there is none.
     pub fn output_within(mut self, limit: Duration) -> Result<Option<Output>> {
-        tracing::debug!("{}", self.line());
         // Files, since a daemon that it starts, such as ssh's master, would keep a pipe open.
         let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(out.try_clone()?).stderr(err.try_clone()?);
-        let mut child =
-            self.command.spawn().with_context(|| format!("cannot start {}", self.line()))?;
+        let mut child = self.spawn()?;
         let (group, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
         std::thread::spawn(move || ended.send(child.wait()));
         let Ok(status) = end.recv_timeout(limit) else {
@@ -125,13 +132,7 @@ impl Program {
     /// Standard output; a failure is an error that quotes standard error.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let line = self.line();
-        let output = self.output()?;
-        anyhow::ensure!(
-            output.status.success(),
-            "`{line}` failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        Ok(output.stdout)
+        stdout_of(&line, self.output()?)
     }
 
     /// Standard output without its final line break.
@@ -147,4 +148,28 @@ impl Program {
         let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
         words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// A started program. If it is dropped, or we are killed, its input ends with no order.
+pub struct Waiting {
+    child: Child,
+    line: String,
+}
+
+impl Waiting {
+    /// A pipe takes a short `order` whole or not at all.
+    pub fn order(mut self, order: &str) -> Result<()> {
+        // A child that has stopped reading says why in its own output.
+        self.child.stdin.take().map(|mut stdin| stdin.write_all(order.as_bytes()));
+        stdout_of(&self.line, self.child.wait_with_output()?).map(drop)
+    }
+}
+
+fn stdout_of(line: &str, output: Output) -> Result<Vec<u8>> {
+    anyhow::ensure!(
+        output.status.success(),
+        "`{line}` failed: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(output.stdout)
 }

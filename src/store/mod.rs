@@ -3,6 +3,7 @@
 mod bell;
 mod board;
 mod clock;
+mod copies;
 mod erase;
 mod notes;
 pub mod remote;

@@ -1,20 +1,35 @@
 //! One commit's tree as a source of records.
 
-use super::Store;
+use super::{
+    Store,
+    copies::{Copies, WORTH_IT},
+    local_folder,
+};
 use crate::{
     board::{
         ids::Oid,
         records::{MAX_RECORD_BYTES, Records, Source},
+        yaml,
     },
     git::{Repo, objects::Folder},
 };
 use anyhow::Result;
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+/// A larger card is read from its blob each time.
+const LARGEST_COPY: u64 = 64 << 10;
 
 pub(super) struct Snapshot {
     repo: Rc<Repo>,
     root: Oid,
     folders: RefCell<HashMap<String, Option<Rc<Folder>>>>,
+    cards_read: Cell<usize>,
+    /// The copies for the folder of cards that was read last.
+    copies: RefCell<Option<(Rc<Folder>, Copies)>>,
 }
 
 impl Snapshot {
@@ -23,6 +38,8 @@ impl Snapshot {
             repo: repo.clone(),
             root: repo.commit(commit)?.tree,
             folders: RefCell::default(),
+            cards_read: Cell::default(),
+            copies: RefCell::default(),
         })
     }
 
@@ -49,8 +66,32 @@ impl Source for Snapshot {
         self.id(path)?.map(|id| self.repo.blob(&id, MAX_RECORD_BYTES as u64)).transpose()
     }
 
+    fn read_json(&self, path: &str) -> Option<String> {
+        let (place, name) = path.rsplit_once('/').filter(|_| path.starts_with("tasks/"))?;
+        if self.cards_read.replace(self.cards_read.get() + 1) < WORTH_IT {
+            return None;
+        }
+        let (folder, mut last) = (self.folder(place).ok()??, self.copies.borrow_mut());
+        let blob = folder.get(name)?;
+        last.take_if(|(known, _)| !Rc::ptr_eq(known, &folder));
+        let (_, copies) = last.get_or_insert_with(|| {
+            let file = local_folder(self.repo.common_dir()).join("cache").join(place);
+            let current: HashSet<Oid> = folder.ids().collect();
+            let copies = Copies::load(&file, |blob| current.contains(blob));
+            (folder, copies)
+        });
+        if copies.get(&blob).is_none() {
+            let json = yaml::to_json(&self.repo.blob(&blob, LARGEST_COPY).ok()?).ok()?;
+            copies.add(blob.clone(), &json);
+        }
+        copies.get(&blob).map(str::to_owned)
+    }
+
     fn list(&self, folder: &str) -> Result<Vec<String>> {
-        Ok(self.folder(folder)?.map(|folder| folder.names().cloned().collect()).unwrap_or_default())
+        Ok(self
+            .folder(folder)?
+            .map(|folder| folder.names().map(Into::into).collect())
+            .unwrap_or_default())
     }
 }
 

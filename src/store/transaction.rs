@@ -111,8 +111,8 @@ impl Store {
             if write.tip == old {
                 return Ok(result);
             }
-            let new = write.finish()?;
-            if self.swap(name, old.as_ref(), &new, &lock)? {
+            let new = write.tip.clone().context("a write has a commit")?;
+            if self.swap(name, old.as_ref(), &new, &lock, || write.batch.write())? {
                 drop(lock);
                 self.tidy_now_and_then(&new);
                 return Ok(result);
@@ -138,12 +138,19 @@ impl Store {
         new: &Oid,
         lock: &Lock,
     ) -> Result<()> {
-        anyhow::ensure!(self.swap(name, old, new, lock)?, "{name} has moved under us");
+        anyhow::ensure!(self.swap(name, old, new, lock, || Ok(()))?, "{name} has moved under us");
         Ok(())
     }
 
-    fn swap(&self, name: &str, old: Option<&Oid>, new: &Oid, lock: &Lock) -> Result<bool> {
-        let has_moved = self.repo.swap(name, old, new, lock)?;
+    fn swap(
+        &self,
+        name: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+        lock: &Lock,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<bool> {
+        let has_moved = self.repo.swap(name, old, new, lock, write)?;
         if has_moved {
             tracing::debug!("{name} is at {new}");
             if !name.starts_with("refs/artel/beats/") {

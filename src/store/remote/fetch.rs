@@ -131,7 +131,7 @@ impl Store {
         };
         let board = self.board_at(Some(theirs))?;
         if let Some(ours) = ours
-            && !git.contains(theirs, ours)?
+            && !self.repo.contains(theirs, ours)?
         {
             let (at, has) = (theirs.short(), ours.short());
             return Err(broken(match git.merge_base(ours, theirs)? {
@@ -162,7 +162,7 @@ impl Store {
         let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
             let old = tips.ours.get(key).cloned();
-            if !old.as_ref().map_or(Ok(false), |old| self.repo.git().contains(old, new))? {
+            if !old.as_ref().map_or(Ok(false), |old| self.repo.contains(old, new))? {
                 keys.push(key);
                 arrivals.push(Arrival { name: ref_name(None, key), new: new.clone() });
             }
@@ -189,7 +189,7 @@ impl Store {
         let (git, Arrival { name, new }) = (self.repo.git(), arrival);
         self.advance_under(self.lock_ref(name)?, name, by, |write| {
             let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
-            if git.contains(new, &ours)? || key.starts_with("beats/") {
+            if key.starts_with("beats/") || self.repo.contains(new, &ours)? {
                 return Ok(());
             }
             if is_away {

@@ -8,6 +8,7 @@ mod first;
 mod publication;
 mod push;
 mod recovery;
+mod turns;
 mod unsettled;
 mod write;
 
@@ -77,6 +78,8 @@ struct Contact {
     tried: Option<Timestamp>,
     reached: Option<Timestamp>,
     trouble: Option<String>,
+    /// When the last push that moved the board ended, and how long it took.
+    won: Option<(Timestamp, Duration)>,
 }
 
 /// How old this clone's copy of a shared board is.
@@ -175,14 +178,21 @@ impl Store {
     /// Records the outcome of an exchange, and passes it on.
     fn heard(&self, outcome: Result<()>) -> Result<()> {
         let (trouble, now) = (outcome.as_ref().err().map(Refusal::of), Some(self.clock.now()));
-        let contact = Contact {
-            tried: now,
-            reached: if trouble.is_none() { now } else { self.contact().reached },
-            trouble: trouble.as_ref().map(|trouble| trouble.message.clone()),
-        };
-        replace(&self.local().join("contact.json"), serde_json::to_vec(&contact)?).ok();
+        self.update_contact(|contact| {
+            contact.tried = now;
+            contact.reached = if trouble.is_none() { now } else { contact.reached };
+            contact.trouble = trouble.as_ref().map(|trouble| trouble.message.clone());
+        });
         self.line.last.replace(Some((Instant::now(), trouble)));
         outcome
+    }
+
+    fn update_contact(&self, change: impl FnOnce(&mut Contact)) {
+        let mut contact = self.contact();
+        change(&mut contact);
+        if let Ok(json) = serde_json::to_vec(&contact) {
+            replace(&self.local().join("contact.json"), json).ok();
+        }
     }
 
     fn contact(&self) -> Contact {

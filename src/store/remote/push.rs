@@ -12,13 +12,12 @@ use crate::{
     store::{BOARD_REF, Store},
 };
 use anyhow::Result;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// How often one commit is pushed to a remote that neither takes it nor moves on.
 const PUSHES: u32 = 4;
 /// How many races in a row a write may lose. Each loss is another clone's win.
 pub(super) const RACES: u32 = 40;
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// A move of the remote's board.
 pub(super) struct Proposal<'a> {
@@ -64,17 +63,17 @@ impl Store {
             let Err(failure) = self.push(link, &refs, old, new)? else {
                 if tips.ours.get(BOARD) != Some(new) {
                     self.move_ref(BOARD_REF, tips.ours.get(BOARD), new, lock)?;
+                    let won = Some((self.clock.now(), began.elapsed()));
+                    self.update_contact(|contact| contact.won = won);
                 }
                 return self.heard(Ok(())).map(|()| true);
             };
-            // A first loss only shows an old copy. Later ones show rivals, so we draw lots in units
-            // of one push, and before the fetch, so that the pause does not age what it brings.
-            let most = began.elapsed() * (races_lost + pushes).min(8);
-            std::thread::sleep(most.min(LONGEST_PAUSE).mul_f64(fastrand::f64()));
+            // Before the fetch, so that the pause does not age what it brings.
+            self.stand_back(link, races_lost + pushes, began.elapsed())?;
             self.fetch_under(link, lock)?;
             if let Some(now) = self.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
                 // The nonce makes the commit's id ours alone, so this settles a lost reply.
-                return Ok(old != Some(new) && self.repo.git().contains(&now, new)?);
+                return Ok(old != Some(new) && self.repo.contains(&now, new)?);
             }
             pushes += 1;
             let is_final = failure.said.contains("hook declined")

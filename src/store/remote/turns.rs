@@ -1,0 +1,93 @@
+//! Taking turns at a busy remote, which lets the first push win and keeps no queue.
+//!
+//! Left alone, the last winner wins again, since only it needs no fetch. So clones pause by what the
+//! board's history shows them all: who has waited longest.
+
+use super::Link;
+use crate::{
+    board::{Board, sharing::CloneId},
+    store::{BOARD_REF, Store},
+};
+use anyhow::Result;
+use std::{collections::HashSet, time::Duration};
+
+/// How many commits back a clone still counts as a rival.
+const RECENT: usize = 128;
+/// After this many wins in a row, a clone leaves a gap for rivals whom it cannot see.
+const STREAK: usize = 4;
+/// A rival needs about this many times as long as a push to fetch and push.
+const GAP: u32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+impl Store {
+    /// Pauses after `losses` earlier races and this one, whose push `took` that long. A first loss
+    /// only shows an old copy. After later ones, each rival that has waited longer gets a turn.
+    pub(super) fn stand_back(&self, link: &Link, losses: u32, took: Duration) -> Result<()> {
+        if losses > 0 {
+            let ahead = ahead_of(&link.clone, &self.writers(&self.board()?)?);
+            let turns = ahead.min(4usize.saturating_pow(losses)) as f64;
+            let pause = (took * GAP).mul_f64(turns * (1. + fastrand::f64()) / 2.);
+            std::thread::sleep(pause.min(LONGEST_PAUSE) + took.mul_f64(fastrand::f64()));
+        }
+        Ok(())
+    }
+
+    /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
+    pub(super) fn end_streak(&self, link: &Link) -> Result<()> {
+        let board = self.board()?;
+        let Some(sharing) = board.sharing()? else { return Ok(()) };
+        let Some((ended, took)) = self.contact().won else { return Ok(()) };
+        let idle = self.clock.now().duration_since(ended).unsigned_abs();
+        let pause = (took * GAP).min(LONGEST_PAUSE).saturating_sub(idle);
+        if !pause.is_zero()
+            && sharing.clones.values().any(|clone| *clone != link.clone)
+            && is_due(&link.clone, &self.writers(&board)?)
+        {
+            std::thread::sleep(pause);
+        }
+        Ok(())
+    }
+
+    /// The clones that made the board's last commits, newest first.
+    fn writers(&self, board: &Board) -> Result<Vec<CloneId>> {
+        let clones = board.sharing()?.unwrap_or_default();
+        let entries: Vec<_> = self.history(BOARD_REF)?.take(RECENT).collect::<Result<_>>()?;
+        let clone_of = |by: &str| clones.clones.get(&by.parse().ok()?).cloned();
+        Ok(entries.iter().filter_map(|entry| clone_of(&entry.by)).collect())
+    }
+}
+
+/// How many of the `writers` last wrote before `me`.
+fn ahead_of(me: &CloneId, writers: &[CloneId]) -> usize {
+    let mut seen = HashSet::new();
+    let by_last_write = writers.iter().filter(|clone| seen.insert(&clone.0));
+    by_last_write.skip_while(|clone| *clone != me).skip(1).count()
+}
+
+/// Whether `me` has just finished a streak.
+fn is_due(me: &CloneId, writers: &[CloneId]) -> bool {
+    let wins = writers.iter().take_while(|clone| *clone == me).count();
+    wins > 0 && wins.is_multiple_of(STREAK)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn clones(letters: &str) -> Vec<CloneId> {
+        letters.chars().map(|letter| CloneId(letter.into())).collect()
+    }
+
+    #[test]
+    fn the_clone_that_has_waited_longest_has_nobody_ahead() {
+        let ahead = |me: &CloneId| ahead_of(me, &clones("aabacbd"));
+        assert_eq!(clones("abcdz").iter().map(ahead).collect::<Vec<_>>(), [3, 2, 1, 0, 0]);
+    }
+
+    #[test]
+    fn a_clone_gives_way_after_every_fourth_win_in_a_row() {
+        let due = |writers| is_due(&clones("a")[0], &clones(writers));
+        let writers = ["", "baaaa", "aaab", "aaaab", "aaaaab", "aaaaaaaa"];
+        assert_eq!(writers.map(due), [false, false, false, true, false, true]);
+    }
+}
