@@ -110,7 +110,10 @@ text_type!(Oid);
 
 impl Oid {
     pub fn of_bytes(hash: &[u8]) -> Oid {
-        Oid(hex::encode(hash))
+        // Several times faster than `hex::encode`, and a long list asks for thousands.
+        let mut digits = vec![0; hash.len() * 2];
+        hex::encode_to_slice(hash, &mut digits).expect("two digits for a byte");
+        Oid(String::from_utf8(digits).expect("digits are text"))
     }
 
     pub fn short(&self) -> &str {

@@ -19,7 +19,13 @@ use gix::{
     objs::{Kind, Tree, WriteTo, tree::EntryKind},
 };
 use jiff::Timestamp;
-use std::{collections::BTreeMap, fs, io::Write, os::unix::fs::PermissionsExt};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    thread,
+};
 use tempfile::NamedTempFile;
 
 /// More objects than this go into a pack.
@@ -96,12 +102,17 @@ impl<'a> Batch<'a> {
             return self.repo.write_pack(self.objects.values());
         }
         let mut deflater = Deflater::new();
-        let files: Vec<_> = self
-            .objects
-            .values()
-            .map(|(kind, data)| self.stage(&mut deflater, *kind, data))
-            .collect::<Result<_>>()?;
-        files.iter().try_for_each(|file| file.as_file().sync_data())?;
+        // Syncs that wait together share the disk's round trips.
+        let files = thread::scope(|scope| {
+            let sync = |(kind, data): &(Kind, Vec<u8>)| {
+                let file = self.stage(&mut deflater, *kind, data)?;
+                let sync = || file.as_file().sync_data().map(|()| file);
+                Ok(thread::Builder::new().spawn_scoped(scope, sync)?)
+            };
+            let syncs: Vec<_> = self.objects.values().map(sync).collect::<Result<_>>()?;
+            let synced = syncs.into_iter().map(|sync| sync.join().expect("a sync does not panic"));
+            synced.collect::<io::Result<Vec<_>>>().context("cannot sync new objects to disk")
+        })?;
         self.objects.keys().zip(files).try_for_each(|(id, file)| self.name(id, file))
     }
 
@@ -132,9 +143,6 @@ impl<'a> Batch<'a> {
             &mut deflated,
         )?;
         file.write_all(&deflated)?;
-        // Starts the write-out now, so that the syncs that follow share one journal commit.
-        #[cfg(target_os = "linux")]
-        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)?;
         Ok(file)
     }
 

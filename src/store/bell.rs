@@ -5,6 +5,7 @@ use super::Store;
 use serde::{Deserialize, Serialize};
 use std::{
     fs,
+    io::Write,
     path::Path,
     time::{Duration, Instant},
 };
@@ -27,7 +28,13 @@ impl Store {
     }
 
     pub fn ring_bell(&self) {
-        fs::write(self.local().join("bell"), fastrand::u64(..).to_le_bytes()).ok();
+        // Truncating it would make the file system write it out.
+        let file = fs::File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(self.local().join("bell"));
+        file.and_then(|mut file| file.write_all(&fastrand::u64(..).to_le_bytes())).ok();
     }
 
     /// Returns when the bell has rung since it was `heard`, or when `patience` has passed. On a

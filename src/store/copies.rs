@@ -6,63 +6,63 @@
 
 use crate::{
     board::ids::{Oid, sha256},
+    git::objects::Folder,
     process::file::replace,
 };
-use std::{
-    collections::HashMap,
-    fs,
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, fs, ops::Range, path::PathBuf, rc::Rc};
 
 /// Fewer cards than this are read faster from their blobs than their copies are loaded or saved.
 pub(super) const WORTH_IT: usize = 8;
 
 /// The copies of one folder's cards. New ones are saved when it is dropped.
 pub(super) struct Copies {
+    pub folder: Rc<Folder>,
     file: PathBuf,
     /// A line `BLOB JSON` for each card.
     text: String,
-    /// Where the JSON of each blob lies in `text`.
-    places: HashMap<Oid, Range<usize>>,
+    /// Where each line lies in `text`, sorted by the lines.
+    lines: Vec<Range<usize>>,
     added: usize,
 }
 
 impl Copies {
-    /// The copies that are still of use: those of blobs that `is_current`.
-    pub fn load(file: &Path, is_current: impl Fn(&Oid) -> bool) -> Copies {
-        let stored = fs::read_to_string(file).unwrap_or_default();
-        let sound = stored.split_once('\n').filter(|(seal, text)| *seal == sha256(text));
-        let text = String::with_capacity(stored.len());
-        let mut copies = Copies { file: file.into(), text, places: HashMap::new(), added: 0 };
-        for (blob, json) in
-            sound.iter().flat_map(|it| it.1.lines()).flat_map(|it| it.split_once(' '))
-        {
-            if let Some(blob) = blob.parse().ok().filter(&is_current) {
-                copies.add(blob, json);
+    pub fn load(folder: Rc<Folder>, file: PathBuf) -> Copies {
+        let text = fs::read_to_string(&file).unwrap_or_default();
+        let is_sound = text.split_once('\n').is_some_and(|(seal, rest)| seal == sha256(rest));
+        let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+        let lines = ends.windows(2).filter(|_| is_sound).map(|ends| ends[0]..ends[1]).collect();
+        Copies { folder, file, text, lines, added: 0 }
+    }
+
+    /// The copy of a blob, made if there is none. `make` gives one line.
+    pub fn of(&mut self, blob: &Oid, make: impl FnOnce() -> Option<String>) -> Option<&str> {
+        let index = match self.find(blob) {
+            Ok(index) => index,
+            Err(index) => {
+                let start = self.text.len();
+                self.text += &format!("{blob} {}\n", make()?);
+                self.lines.insert(index, start..self.text.len());
+                self.added += 1;
+                index
             }
-        }
-        copies.added = 0;
-        copies
+        };
+        Some(&self.text[self.lines[index].clone()][blob.as_str().len()..])
     }
 
-    pub fn get(&self, blob: &Oid) -> Option<&str> {
-        Some(&self.text[self.places.get(blob)?.clone()])
-    }
-
-    /// `json` is one line.
-    pub fn add(&mut self, blob: Oid, json: &str) {
-        self.text.extend([blob.as_str(), " ", json, "\n"]);
-        let end = self.text.len() - 1;
-        self.places.insert(blob, end - json.len()..end);
-        self.added += 1;
+    fn find(&self, blob: &Oid) -> Result<usize, usize> {
+        let id = |line: &Range<usize>| self.text[line.clone()].get(..blob.as_str().len());
+        self.lines.binary_search_by_key(&Some(blob.as_str()), id)
     }
 }
 
 impl Drop for Copies {
     fn drop(&mut self) {
         if self.added >= WORTH_IT {
-            replace(&self.file, format!("{}\n{}", sha256(&self.text), self.text)).ok();
+            let current: BTreeSet<usize> =
+                self.folder.ids().filter_map(|blob| self.find(&blob).ok()).collect();
+            let text: String =
+                current.into_iter().map(|index| &self.text[self.lines[index].clone()]).collect();
+            replace(&self.file, format!("{}\n{text}", sha256(&text))).ok();
         }
     }
 }

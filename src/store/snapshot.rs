@@ -16,7 +16,7 @@ use crate::{
 use anyhow::Result;
 use std::{
     cell::{Cell, RefCell},
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     rc::Rc,
 };
 
@@ -29,7 +29,7 @@ pub(super) struct Snapshot {
     folders: RefCell<HashMap<String, Option<Rc<Folder>>>>,
     cards_read: Cell<usize>,
     /// The copies for the folder of cards that was read last.
-    copies: RefCell<Option<(Rc<Folder>, Copies)>>,
+    copies: RefCell<Option<Copies>>,
 }
 
 impl Snapshot {
@@ -73,18 +73,10 @@ impl Source for Snapshot {
         }
         let (folder, mut last) = (self.folder(place).ok()??, self.copies.borrow_mut());
         let blob = folder.get(name)?;
-        last.take_if(|(known, _)| !Rc::ptr_eq(known, &folder));
-        let (_, copies) = last.get_or_insert_with(|| {
-            let file = local_folder(self.repo.common_dir()).join("cache").join(place);
-            let current: HashSet<Oid> = folder.ids().collect();
-            let copies = Copies::load(&file, |blob| current.contains(blob));
-            (folder, copies)
-        });
-        if copies.get(&blob).is_none() {
-            let json = yaml::to_json(&self.repo.blob(&blob, LARGEST_COPY).ok()?).ok()?;
-            copies.add(blob.clone(), &json);
-        }
-        copies.get(&blob).map(str::to_owned)
+        last.take_if(|copies| !Rc::ptr_eq(&copies.folder, &folder));
+        let file = || local_folder(self.repo.common_dir()).join("cache").join(place);
+        let make = || yaml::to_json(&self.repo.blob(&blob, LARGEST_COPY).ok()?).ok();
+        last.get_or_insert_with(|| Copies::load(folder, file())).of(&blob, make).map(str::to_owned)
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {

@@ -93,7 +93,7 @@ impl Printed {
 
 /// JSON escapes only the first 32 control characters by itself.
 pub(super) fn safe_json(json: String) -> String {
-    if !json.contains(is_invisible) {
+    if (json.is_ascii() && !json.contains('\x7f')) || !json.contains(is_invisible) {
         return json;
     }
     json.chars()

@@ -4,6 +4,7 @@ mod agents;
 mod architecture;
 mod asking;
 mod claiming;
+mod copies;
 mod crew;
 mod demo;
 mod discussing;

@@ -1,0 +1,49 @@
+//! The copies of cards that a long list is read from.
+
+use crate::world::{Place, World};
+use git_artel::board::ids::sha256;
+use serde_json::Value;
+
+const COPIES: &str = ".git/artel/cache/tasks/00/00";
+/// YAML would take these for something else than text.
+const ODD_TITLES: [&str; 6] = ["123", "null", "~", "true", "1e3", "a: \"b\" \\ é"];
+
+fn titles(owner: &Place) -> Vec<String> {
+    let title = |task: &Value| task["title"].as_str().unwrap().to_owned();
+    owner.json(&["ready", "--all"])["tasks"].as_array().unwrap().iter().map(title).collect()
+}
+
+/// A board whose cards have been copied, and their titles.
+fn copied() -> (World, Place, Vec<String>) {
+    let (world, owner) = World::board();
+    let plain = (1..=24).map(|nth| format!("Task {nth}"));
+    let all: Vec<String> = plain.chain(ODD_TITLES.map(Into::into)).collect();
+    let plan: String = all.iter().map(|title| format!("- title: '{title}'\n")).collect();
+    owner.write("../plan.yaml", plan);
+    owner.ok(&["import", "../plan.yaml"]);
+    assert_eq!(titles(&owner), all);
+    (world, owner, all)
+}
+
+#[test]
+fn a_long_list_is_read_from_the_copies_and_follows_every_edit() {
+    let (_world, owner, mut expected) = copied();
+    let text = owner.read(COPIES).split_once('\n').unwrap().1.replace("Task 20", "A copy");
+    owner.write(COPIES, format!("{}\n{text}", sha256(&text)));
+    expected[19] = "A copy".into();
+    assert_eq!(titles(&owner), expected);
+
+    owner.ok(&["edit", "20", "--title", "Edited"]);
+    expected[19] = "Edited".into();
+    assert_eq!(titles(&owner), expected);
+}
+
+#[test]
+fn damaged_copies_change_nothing_and_are_made_again() {
+    let (_world, owner, expected) = copied();
+    let sound = owner.read(COPIES);
+    for damaged in [sound.replace("Task 20", "Task 02"), sound[..900].into(), String::new()] {
+        owner.write(COPIES, damaged);
+        assert_eq!((titles(&owner), owner.read(COPIES)), (expected.clone(), sound.clone()));
+    }
+}
