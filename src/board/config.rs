@@ -14,7 +14,7 @@ use std::{collections::BTreeMap, str::FromStr};
 const TESTS: &[&str] = &[
     "**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",
     "**/{test,tests,conftest}.*",
-    "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec}.*",
+    "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec,*.test-d,*.tst}.*",
     "**/*{Test,Tests}.java",
 ];
 const DOCS: &[&str] = &[

@@ -5,6 +5,7 @@ use super::{
     splice::{self, Splice},
     syntax,
 };
+use crate::board::pattern::pattern;
 use std::{ops::Range, sync::Arc};
 
 #[derive(Debug)]
@@ -69,10 +70,18 @@ fn sift<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
     let new_sides: Vec<_> = hunks.iter().map(new_side).collect();
     let old_code = |hunk: &Hunk| syntax::live_code(&pair.path, pair.old_text()?, &hunk.removed);
     let matters = |(hunk, (adds, code)): &(&Hunk, (bool, Option<Vec<&str>>))| {
-        let is_same = hunk.is_cosmetic || (code.is_some() && *code == old_code(hunk));
+        let is_same = hunk.is_cosmetic
+            || code.as_ref().zip(old_code(hunk)).is_some_and(|(new, old)| is_alike(new, &old));
         !is_same && (*adds || is_live(pair.old_text(), &hunk.removed))
     };
     hunks.iter().zip(new_sides).filter(matters).map(|(hunk, _)| hunk).collect()
+}
+
+/// Whether two runs of tokens differ at most in a release's number, such as 1.2.3.
+fn is_alike(one: &[&str], other: &[&str]) -> bool {
+    let version = pattern!(r"(^|[^\d.])\d+\.\d+\.\d+($|[^\d.])");
+    let plain = |token: &&str| version.replace_all(token, "$1$2").into_owned();
+    one == other || one.iter().map(plain).eq(other.iter().map(plain))
 }
 
 /// `None` if the pair does not differ in lines of text. The `mod` lines of `test_modules` count as tests.

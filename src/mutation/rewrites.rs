@@ -12,7 +12,8 @@ use super::{
 };
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-/// A rewrite takes away at least this many tokens, and brings as many others.
+/// A rewrite takes away at least this many tokens, and brings as many others; or else it
+/// trades one kind of bracket for another, as from `a.push(b)` to `a[n] = b`.
 const FEWEST_TOKENS: usize = 4;
 
 /// The names of the functions that the change brings into being.
@@ -28,7 +29,7 @@ pub(super) fn new_functions(files: &[Code]) -> HashSet<&str> {
 ///
 /// No mutant changes a string or a callee, so a hunk that brings a new string, or uses one of the
 /// `new_functions`, is an edit. One that only takes code out of a rewritten function is part of that
-/// rewrite.
+/// rewrite. Code that has moved within its function would run twice if its deletion were undone.
 pub(super) fn judged_in(
     pair: &Pair,
     hunks: &[&Hunk],
@@ -43,17 +44,26 @@ pub(super) fn judged_in(
     let new_strings = outline.strings.iter().filter(|(text, _)| !known.contains(text));
     let new_strings: Vec<u32> = new_strings.map(|&(_, line)| line).collect();
 
+    let moved_to = |code: &[&str]| {
+        let holds = |new: &Vec<&str>| new.windows(code.len().max(1)).any(|tokens| tokens == code);
+        let mut added = hunks.iter().zip(&new);
+        added.find(|(_, new)| new.as_ref().is_some_and(holds)).map(|(hunk, _)| hunk.lines())
+    };
     let shape = |(hunk, (old, new)): (&&Hunk, (&Tokens, &Tokens))| {
         let (Some(old), Some(new)) = (old, new) else { return Shape::Edit };
-        let (gone, come) = splice::runs(old, new)
-            .iter()
-            .fold((0, 0), |(gone, come), (old, new)| (gone + old.len(), come + new.len()));
+        let runs = splice::runs(old, new);
+        let gone: Vec<&str> = runs.iter().flat_map(|(run, _)| &old[run.clone()]).copied().collect();
+        let come: Vec<&str> = runs.iter().flat_map(|(_, run)| &new[run.clone()]).copied().collect();
+        let has_bracket = |tokens: &[&str]| tokens.iter().any(|it| ["(", "[", "{"].contains(it));
+        let is_reshaped =
+            gone.len().min(come.len()) >= FEWEST_TOKENS || has_bracket(&gone) && has_bracket(&come);
         let is_beyond_mutants = new.iter().any(|token| new_functions.contains(token))
             || new_strings.iter().any(|line| hunk.lines().contains(line));
-        match come {
-            0 => Shape::Reduction,
-            _ if gone.min(come) >= FEWEST_TOKENS && !is_beyond_mutants => Shape::Rewrite,
-            _ => Shape::Edit,
+        match come.is_empty() {
+            true if new.is_empty() => moved_to(old).map_or(Shape::Reduction, Shape::Move),
+            true => Shape::Reduction,
+            false if is_reshaped && !is_beyond_mutants => Shape::Rewrite,
+            false => Shape::Edit,
         }
     };
     let shapes: Vec<Shape> = hunks.iter().zip(old.iter().zip(&new)).map(shape).collect();
@@ -64,6 +74,7 @@ pub(super) fn judged_in(
     let judge = |(lines, shape): (Range<u32>, &Shape)| match shape {
         Shape::Edit => None,
         Shape::Rewrite => Some(lines),
+        Shape::Move(to) => outline.function_at(lines.start).filter(|it| it.contains(&to.start)),
         Shape::Reduction => outline.function_at(lines.start).filter(|it| rewritten.contains(it)),
     };
     shaped().map(judge).collect()
@@ -75,6 +86,8 @@ enum Shape {
     Rewrite,
     /// It adds no token.
     Reduction,
+    /// It deletes code that these lines bring back.
+    Move(Range<u32>),
 }
 
 /// `None` where the language is unknown.

@@ -195,7 +195,12 @@ pub(super) fn flip_boolean(site: &Site) -> Option<Edit> {
         "False" => "True",
         _ => return None,
     };
-    Some(Edit::swap(Operator::FlipBoolean, site.node.start_byte(), site.text(), new))
+    let flip = Edit::swap(Operator::FlipBoolean, site.node.start_byte(), site.text(), new);
+    // In JavaScript a missing key is as false as `key: false`, so only the flip can say anything.
+    Some(match site.parent().filter(|parent| parent.kind() == "pair" && new == "true") {
+        Some(pair) => flip.deleting(&site.at(pair)),
+        None => flip,
+    })
 }
 
 pub(super) fn drop_argument(site: &Site) -> Option<Edit> {
@@ -210,7 +215,7 @@ pub(super) fn drop_argument(site: &Site) -> Option<Edit> {
         Argument::Last => {
             let rest = &site.file.source[site.node.end_byte()..];
             site.is(&["identifier", "member_expression", "object"])
-                && site.text() != "{}"
+                && !pattern!(r"^\{\s*(\w+: (true|false)\s*)?\}$").is_match(site.text())
                 && pattern!(r"^\s*,?\s*\)").is_match(rest)
         }
     };

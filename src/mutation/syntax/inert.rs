@@ -47,6 +47,7 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
             Step::Enter(node, _) if has_no_effect(file, node) => continue,
             Step::Enter(node, declared) => (node, declared),
             Step::Token(token) => {
+                while token == "}" && tokens.pop_if(|last| *last == END).is_some() {}
                 tokens.push(token);
                 continue;
             }
@@ -65,16 +66,7 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
             } else {
                 text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
             };
-            (!text.is_empty()).then_some(Step::Token(
-                if text == "'"
-                    && matches!(kind, "'" | "string_start" | "string_end")
-                    && !file.language.is_data
-                {
-                    "\""
-                } else {
-                    text
-                },
-            ))
+            (!text.is_empty()).then(|| Step::Token(spelling(file, kind, text)))
         };
         let children = children(node);
         let (mut steps, mut at) = (Vec::new(), node.start_byte());
@@ -94,6 +86,18 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
     tokens
 }
 
+/// One spelling for tokens that differ only in style or in type.
+fn spelling<'a>(file: &File, kind: &str, text: &'a str) -> &'a str {
+    match (kind, text) {
+        ("'" | "string_start" | "string_end", "'") if !file.language.is_data => "\"",
+        ("var" | "let" | "const", _) if file.language.extensions != ["rs"] => "var",
+        ("integer_literal", _) => {
+            pattern!(r"_?[iu](\d+|size)$").find(text).map_or(text, |suffix| &text[..suffix.start()])
+        }
+        _ => text,
+    }
+}
+
 /// A node without what only wraps it: the type arguments of a Python base class, or the braces
 /// around the one expression of a Rust match arm or closure.
 fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
@@ -109,10 +113,16 @@ fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
     }
 }
 
-/// Punctuation that a formatter adds or drops, or that only introduces a type.
+/// Punctuation that a formatter adds or drops or that only introduces a type, and lifetimes.
 fn is_layout(parent: Node, token: Node, rest: &[Node]) -> bool {
     let next = rest.iter().find(|node| !is_comment(**node)).map(Node::kind);
     match token.kind() {
+        "lifetime" => parent.kind().starts_with("type_") || parent.kind() == "reference_type",
+        "," if parent.kind().starts_with("type_")
+            && token.prev_sibling().is_some_and(|before| before.kind() == "lifetime") =>
+        {
+            true
+        }
         ";" => next.is_none() || parent.kind() == "block",
         // `(a,)` is a tuple, and `(a)` is not.
         "," => {
@@ -185,7 +195,7 @@ pub(super) fn has_no_effect(file: &File, node: Node) -> bool {
     match node.kind() {
         _ if is_comment(node) => !is_directive(text),
         "attribute_item" | "inner_attribute_item" => {
-            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|(tracing::)?instrument)\b").is_match(text)
+            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|no_std|cfg_attr\(.*\b(no_std|docsrs)|(tracing::)?instrument)\b").is_match(text)
         }
         "expression_statement" => match parts(node)[..] {
             [only] if only.kind() == "string" => true,

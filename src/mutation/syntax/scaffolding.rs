@@ -16,7 +16,7 @@ pub(super) fn is_scaffolding(path: &str) -> bool {
           | \.(travis|gitlab-ci|pre-commit-config|readthedocs|golangci)\.ya?ml
           | \.(\w*ignore|gitattributes|editorconfig|flake8|(eslint|prettier|nyc|npm|nvm|coverage|pylint)rc(\.\w+)?)
           | setup\.cfg | tox\.ini | MANIFEST\.in | requirements[\w-]*\.(in|txt) | go\.mod
-          | (?i:readme|changelog|changes|history|contributing|licen[cs]e|authors)(\.(?i:md|markdown|rst|txt))? )$"
+          | (?i:readme|changelog|changes|history|contributing|licen[cs]e|authors|contributors|notice|citation)(\.(?i:md|markdown|rst|txt|cff))? )$"
     )
     .is_match(path)
 }

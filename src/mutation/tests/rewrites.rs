@@ -66,3 +66,32 @@ fn an_added_statement_is_taken_out_once() {
         assert_eq!(breaks.iter().map(|broken| broken.kind).collect::<Vec<_>>(), kinds);
     }
 }
+
+#[test]
+fn other_brackets_make_a_rewrite_and_other_names_do_not() {
+    let before = function("a.push(b);");
+    assert_eq!(reverted(&before, &function("a[b] = b;"), 20), [0; 0]);
+    assert_eq!(reverted(&before, &function("b.unshift(a);"), 20), [2]);
+}
+
+#[test]
+fn code_that_moves_within_its_function_is_not_restored() {
+    let (stays, other) = ("a++;\nb++;\n", "function h(a) {\n");
+    let before = function(&format!("g(a);\n{stays}")) + other + "}\n";
+    let within = function(&format!("{stays}g(a);\n")) + other + "}\n";
+    assert!(!reverted(&before, &within, 20).contains(&2));
+    assert!(reverted(&before, &(function(stays) + other + "g(a);\n}\n"), 20).contains(&2));
+}
+
+#[test]
+fn a_new_release_number_and_a_key_that_is_false_are_not_reverted() {
+    let object = |entries: &str| format!("const o = {{\n{entries}}};\n");
+    for (before, after, lines) in [
+        ("v: 'app 1.2.3',\n", "v: 'app 1.3.0',\n", &[][..]),
+        ("v: '10.0.0.1',\n", "v: '10.0.0.2',\n", &[2]),
+        ("", "strict: false,\n", &[]),
+        ("", "strict: true,\n", &[2]),
+    ] {
+        assert_eq!(reverted(&object(before), &object(after), 20), lines, "{after}");
+    }
+}

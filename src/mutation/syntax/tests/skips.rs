@@ -56,6 +56,19 @@ fn layout_and_annotations_leave_the_code_the_same() {
             "fn f(a: u16) { g(a, 'x') }",
         ),
         ("a.py", "class A(B): pass", "class A(B[str]): pass", "class A(C[str]): pass"),
+        ("a.js", "var a = 1", "const a = 1", "a = 1"),
+        (
+            "a.rs",
+            "fn f() { if a { b = 0 } }",
+            "fn f() { if a { b = 0_u8; } }",
+            "fn f() { if a { b = 8 } }",
+        ),
+        (
+            "a.rs",
+            "fn f(a: &A) -> B<C> {}",
+            "fn f(a: &'a A) -> B<'_, C> {}",
+            "fn f(a: &A) -> B<D> {}",
+        ),
         ("a.py", "f(b[0])", "f( b[0] )", "f(b[1])"),
         (
             "a.rs",
