@@ -70,6 +70,8 @@ pub(super) struct Line {
     is_patient: Cell<bool>,
     /// How many times in a row a waiter has asked.
     polls: Cell<u32>,
+    /// When the latest try after a lost race began.
+    retried: Cell<Option<Instant>>,
 }
 
 /// The last exchanges of any process in this clone.

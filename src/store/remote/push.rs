@@ -69,7 +69,7 @@ impl Store {
                 return self.heard(Ok(())).map(|()| true);
             };
             // Before the fetch, so that the pause does not age what it brings.
-            self.stand_back(link, races_lost + pushes, began.elapsed())?;
+            self.stand_back(link, races_lost + pushes)?;
             self.fetch_under(link, lock)?;
             if let Some(now) = self.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
                 // The nonce makes the commit's id ours alone, so this settles a lost reply.

@@ -9,26 +9,30 @@ use crate::{
     store::{BOARD_REF, Store},
 };
 use anyhow::Result;
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 /// How many commits back a clone still counts as a rival.
 const RECENT: usize = 128;
 /// After this many wins in a row, a clone leaves a gap for rivals whom it cannot see.
 const STREAK: usize = 4;
-/// A rival needs about this many times as long as a push to fetch and push.
-const GAP: u32 = 3;
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// That gap, in pushes: time for a rival to end a doomed try, fetch, and push.
+const GAP: u32 = 4;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 impl Store {
-    /// Pauses after `losses` earlier races and this one, whose push `took` that long. A first loss
-    /// only shows an old copy. After later ones, each rival that has waited longer gets a turn.
-    pub(super) fn stand_back(&self, link: &Link, losses: u32, took: Duration) -> Result<()> {
-        if losses > 0 {
+    /// Pauses after a lost race that follows `losses` others. A first loss only shows an old copy.
+    /// After later ones, each rival that has waited longer gets the time for a streak.
+    pub(super) fn stand_back(&self, link: &Link, losses: u32) -> Result<()> {
+        if let Some(round) = self.line.retried.get().filter(|_| losses > 0).map(|at| at.elapsed()) {
             let ahead = ahead_of(&link.clone, &self.writers(&self.board()?)?);
-            let turns = ahead.min(4usize.saturating_pow(losses)) as f64;
-            let pause = (took * GAP).mul_f64(turns * (1. + fastrand::f64()) / 2.);
-            std::thread::sleep(pause.min(LONGEST_PAUSE) + took.mul_f64(fastrand::f64()));
+            let rounds = (ahead * STREAK).min(4usize.saturating_pow(losses)) as f64;
+            let pause = round.mul_f64(rounds + 0.5).min(LONGEST_PAUSE);
+            std::thread::sleep(pause.mul_f64((1. + fastrand::f64()) / 2.));
         }
+        self.line.retried.set(Some(Instant::now()));
         Ok(())
     }
 
