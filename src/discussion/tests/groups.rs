@@ -17,6 +17,7 @@ fn groups_are_read_from_headings_lists_or_sentences() {
         "**Later (candidates 1, 3)**\n\n**Shared: they wait**\n\n**Now (candidate-2)**",
         "Group 1: later (candidate-1, candidate-3)\n\nGroup 2: now (candidate-2)",
         "```\n# Clusters\n# Later (candidate-3, candidate-1)\n## Differences\nA process.\n# Now (candidate-2)\n```",
+        "Here are the groups:\n```\n## Later (candidates 1, 3)\n## Now (candidate-2)\n```",
         "## Later (candidates 1, 3)\n## Differences\nA process.\n## Now (candidate-2)",
         "## Mechanism: later (candidate-1, candidate-3)\n## Hybrid (candidate-2)",
         "## Mechanism: later\ncandidates 1, 3\n## Mechanism: now\ncandidate-2",

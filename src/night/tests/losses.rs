@@ -32,6 +32,12 @@ fn a_gap_that_reaches_the_rings_limit_is_lost_whole_if_work_waited_on_that_sessi
 }
 
 #[test]
+fn a_closed_lid_is_silence_from_the_last_beat_though_nothing_else_marks_that_moment() {
+    let gaps = SESSIONS.map(|session| [(session, 5, 20), (session, 20, 45)]).concat();
+    assert_eq!(stalls(&Night::with(&[State::Claimed]), &gaps), "20-45 executor one");
+}
+
+#[test]
 fn a_role_that_nobody_has_loses_every_minute_in_which_work_waits_on_it() {
     assert_eq!(
         stalls(&Night::with(&[State::Verified]).then(9, leave("lead")), &[]),

@@ -12,6 +12,7 @@ use crate::board::{
 use jiff::Timestamp;
 
 const TASK: TaskId = TaskId(1);
+const SESSIONS: [&str; 5] = ["lead", "one", "two", "eye", "ear"];
 /// The minute in which every night ends.
 const DAWN: i64 = 60;
 
@@ -51,7 +52,7 @@ impl Night {
     /// Outside the gaps, everyone beats once a minute.
     fn account(&self, gaps: &[Gap]) -> Account {
         let mut pulses = Pulses::new(&self.scene.board.config().unwrap(), at(DAWN));
-        for session in ["lead", "one", "two", "eye", "ear"] {
+        for session in SESSIONS {
             let is_silent = |minute: &i64| {
                 gaps.iter()
                     .any(|(who, from, to)| *who == session && (from + 1..*to).contains(minute))
