@@ -29,7 +29,8 @@ pub(super) fn new_functions(files: &[Code]) -> HashSet<&str> {
 ///
 /// No mutant changes a string or a callee, so a hunk that brings a new string, or uses one of the
 /// `new_functions`, is an edit. One that only takes code out of a rewritten function is part of that
-/// rewrite. Code that has moved within its function would run twice if its deletion were undone.
+/// rewrite. Code that has moved within its function would run twice if its deletion were undone. And
+/// deleted code that did not act was most often dead, or a short cut to the same result.
 pub(super) fn judged_in(
     pair: &Pair,
     hunks: &[&Hunk],
@@ -38,6 +39,12 @@ pub(super) fn judged_in(
     // One side after the other, so that each is parsed once.
     let known: HashSet<&str> =
         outline(pair, pair.old_text()).strings.into_iter().map(|(text, _)| text).collect();
+    let acts = |hunk: &&Hunk| {
+        let acts = |lines| pair.old_text().is_none_or(|text| syntax::acts(&pair.path, text, lines));
+        !hunk.added.is_empty() || hunk.removed.iter().any(acts)
+    };
+    let idle: HashSet<u32> =
+        hunks.iter().filter(|it| !acts(it)).map(|it| it.lines().start).collect();
     let old = tokens(pair, pair.old_text(), hunks.iter().map(|hunk| &hunk.removed[..]));
     let new = tokens(pair, pair.new_text(), hunks.iter().map(|hunk| &hunk.added[..]));
     let outline = outline(pair, pair.new_text());
@@ -72,6 +79,7 @@ pub(super) fn judged_in(
     let rewritten: HashSet<Range<u32>> =
         rewrites.filter_map(|(lines, _)| outline.function_at(lines.start)).collect();
     let judge = |(lines, shape): (Range<u32>, &Shape)| match shape {
+        _ if idle.contains(&lines.start) => Some(1..u32::MAX),
         Shape::Edit => None,
         Shape::Rewrite => Some(lines),
         Shape::Move(to) => outline.function_at(lines.start).filter(|it| it.contains(&to.start)),

@@ -73,7 +73,9 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
         for (index, child) in children.iter().enumerate() {
             steps.extend(own(at..child.start_byte()));
             at = child.end_byte();
-            if overlaps(&child.byte_range()) && !is_layout(node, *child, &children[index + 1..]) {
+            if overlaps(&child.byte_range())
+                && !is_layout(file, node, *child, &children[index + 1..])
+            {
                 steps.push(Step::Enter(core(node, *child), declared));
             }
         }
@@ -113,8 +115,9 @@ fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
     }
 }
 
-/// Punctuation that a formatter adds or drops or that only introduces a type, and lifetimes.
-fn is_layout(parent: Node, token: Node, rest: &[Node]) -> bool {
+/// Punctuation that a formatter adds or drops or that only introduces a type; lifetimes; and the
+/// base that every Python class has.
+fn is_layout(file: &File, parent: Node, token: Node, rest: &[Node]) -> bool {
     let next = rest.iter().find(|node| !is_comment(**node)).map(Node::kind);
     match token.kind() {
         "lifetime" => parent.kind().starts_with("type_") || parent.kind() == "reference_type",
@@ -123,6 +126,7 @@ fn is_layout(parent: Node, token: Node, rest: &[Node]) -> bool {
         {
             true
         }
+        "argument_list" => parent.kind() == "class_definition" && file.text(token) == "(object)",
         ";" => next.is_none() || parent.kind() == "block",
         // `(a,)` is a tuple, and `(a)` is not.
         "," => {
@@ -195,7 +199,7 @@ pub(super) fn has_no_effect(file: &File, node: Node) -> bool {
     match node.kind() {
         _ if is_comment(node) => !is_directive(text),
         "attribute_item" | "inner_attribute_item" => {
-            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|no_std|cfg_attr\(.*\b(no_std|docsrs)|(tracing::)?instrument)\b").is_match(text)
+            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|no_std|cfg\((not\()?target_\w+|cfg_attr\(.*\b(no_std|docsrs)|(tracing::)?instrument)\b").is_match(text)
         }
         "expression_statement" => match parts(node)[..] {
             [only] if only.kind() == "string" => true,

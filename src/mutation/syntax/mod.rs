@@ -22,6 +22,7 @@ pub use inert::{is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use outline::Outline;
 pub use rust::inline_tests;
+pub use statements::acts;
 
 use file::File;
 

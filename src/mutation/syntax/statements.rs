@@ -1,11 +1,11 @@
 //! Mutants that take out a call, an assignment, a guard clause or a returned value.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use tree_sitter::Node;
 
 use super::expressions::{binds, is_ordering};
-use super::file::{File, bare, is_block, parts, statements};
+use super::file::{File, bare, bytes_of, is_block, parts, statements};
 use super::language::Deletion;
 use super::mutant::{Edit, Operator};
 use super::site::Site;
@@ -106,6 +106,27 @@ fn declares(site: &Site, assignment: Node) -> bool {
         }
         _ => true,
     }
+}
+
+/// Whether these lines do more than compute: they hold a call as a statement, an assignment, or a
+/// way out that refuses. True for configuration, and for an unknown language.
+pub fn acts(path: &str, source: &str, lines: &Range<u32>) -> bool {
+    let Some(file) = File::parse(path, source).filter(|file| !file.language.is_data) else {
+        return true;
+    };
+    let refuses = pattern!(
+        r"(?m)\b(throw|raise|assert\w*|panic|bail|ensure|Err|err|error)\b|\breturn\s*($|[;}]|(?i:none|null|nil|undefined|false)\b|-\d)"
+    );
+    let (bytes, mut acts) = (bytes_of(source, lines), false);
+    Site::walk(&file, |site| {
+        let Range { start, end } = site.node.byte_range();
+        acts |= bytes.contains(&start)
+            && (site.is(file.language.assignments)
+                || site.node.kind() == "decorator"
+                || delete(site, &HashSet::new()).is_some());
+        start < bytes.end && bytes.start < end
+    });
+    acts || refuses.is_match(&source[bytes])
 }
 
 fn never_returns(statement: &str) -> bool {

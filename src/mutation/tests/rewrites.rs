@@ -95,3 +95,17 @@ fn a_new_release_number_and_a_key_that_is_false_are_not_reverted() {
         assert_eq!(reverted(&object(before), &object(after), 20), lines, "{after}");
     }
 }
+
+#[test]
+fn deleted_code_is_restored_only_if_it_acted_or_refused() {
+    let restores = |gone: &str| {
+        let before = function(&format!("{gone}\nb++;\nreturn a;"));
+        reverted(&before, &function("b++;\nreturn a > b;"), 20).contains(&2)
+    };
+    assert!(!restores("if (a === b) return 1;") && !restores("const c = size(a);"));
+    for gone in
+        ["count(a);", "a.seen = b;", "if (!a) return;", "if (!a) return false;", "if (!a) throw b;"]
+    {
+        assert!(restores(gone), "{gone}");
+    }
+}

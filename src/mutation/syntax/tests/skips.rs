@@ -69,6 +69,7 @@ fn layout_and_annotations_leave_the_code_the_same() {
             "fn f(a: &'a A) -> B<'_, C> {}",
             "fn f(a: &A) -> B<D> {}",
         ),
+        ("a.py", "class A: pass", "class A(object): pass", "class A(B): pass"),
         ("a.py", "f(b[0])", "f( b[0] )", "f(b[1])"),
         (
             "a.rs",
