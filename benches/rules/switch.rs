@@ -64,7 +64,8 @@ impl Mutant {
     fn copy(&self, source: &str, signature: &Regex) -> Option<(usize, String)> {
         let function = self.function.as_ref().filter(|it| !it.return_type.contains("impl"))?;
         let (item, mut edit) = (function.span.bytes(source), self.span.bytes(source));
-        let open = signature.find_at(source, item.start)?.end();
+        let line = source[..item.start].trim_end_matches(' ').len();
+        let open = signature.find_at(source, line)?.end();
         if self.genre == "StructField" && source[edit.end..].starts_with(',') {
             edit.end += 1;
         }
