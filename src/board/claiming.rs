@@ -70,8 +70,8 @@ impl Board {
 
     /// The tasks that a session has still to hand in.
     pub(super) fn in_hand_of(&self, name: &Name) -> Result<Vec<Card>> {
-        let mut cards: Vec<Card> =
-            self.cards([State::Claimed, State::Rework].map(Shelf::In)).collect::<Result<_>>()?;
+        let states = State::HELD.into_iter().filter(|state| state.is_in_hand());
+        let mut cards: Vec<Card> = self.cards(states.map(Shelf::In)).collect::<Result<_>>()?;
         cards.retain(|card| card.is_held_by(name));
         Ok(cards)
     }

@@ -8,7 +8,7 @@ fn claim(scene: &mut Scene, by: &str, id: impl Into<Option<TaskId>>) -> Result<C
 }
 
 fn assign(scene: &mut Scene, id: TaskId, to: &str) -> Result<Card> {
-    scene.act("lead", |board, actor| board.assign(actor, id, &name(to), None))
+    scene.act("owner", |board, actor| board.assign(actor, id, &name(to), None))
 }
 
 fn release(scene: &mut Scene, by: &str, id: TaskId) -> Result<Card> {
@@ -130,7 +130,7 @@ fn assign_moves_a_task_with_its_commits_to_the_new_holder_s_branch() {
 }
 
 #[test]
-fn only_an_executor_s_branch_names_a_task() {
+fn only_a_task_s_branch_names_a_task() {
     assert_eq!(task_of_branch("artel/12/two"), Some(TaskId(12)));
     for other in ["main", "artel/12", "artel/x/two", "feature/12/two"] {
         assert_eq!(task_of_branch(other), None, "{other}");

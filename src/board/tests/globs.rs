@@ -43,7 +43,7 @@ fn braces_classes_and_escapes_work_as_in_a_shell_both_to_cover_and_to_overlap() 
         ("x{a,b}y", "xby", "xy"),
         ("x{a,}", "x", "xb"),
         ("{a,{b,c}d,e}f", "cdf", "cf"),
-        ("{{a,b}c,d}", "d", "b"),
+        ("{{a,b}c,d}", "ac", "a"),
         ("a,{b,c}", "a,c", "c"),
         ("[ab]{c,d}", "bd", "b"),
         ("{a[,]b,c}", "a,b", "b"),
