@@ -21,6 +21,13 @@ pub const PAPER: Limit = Limit { what: "file", bytes: 128 << 10 };
 pub const DESIGN: Limit = Limit { what: "design", bytes: 512 << 10 };
 pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
 pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };
+/// What is kept of each end of a check's output.
+pub const OUTPUT: Limit = Limit { what: "output", bytes: 2 << 20 };
+/// A hook's payload holds a tool's whole input and output.
+pub const PAYLOAD: Limit = Limit { what: "payload", bytes: 256 << 20 };
+/// What one fetch brings for one ref. A clone's first brings the whole board.
+pub const ARRIVAL: Limit = Limit { what: "sum of its new records", bytes: 1 << 30 };
+pub const ARRIVING_RECORDS: usize = 2_000_000;
 pub const IMPORTED_TASKS: usize = 100_000;
 pub const SCOPE_GLOBS: usize = 1000;
 

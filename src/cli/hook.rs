@@ -3,6 +3,7 @@
 
 use super::{Call, Run, input::one_of};
 use crate::{
+    board::limits,
     harness::{
         Client,
         event::{Event, Moment},
@@ -19,8 +20,6 @@ use std::{
     time::Duration,
 };
 
-/// A payload holds a tool's whole input and output.
-const PAYLOAD_BYTES: u64 = 256 << 20;
 const LISTENER_CHECK: Duration = Duration::from_secs(3);
 
 /// Answer one event of an agent client's hooks, given as JSON on stdin
@@ -73,7 +72,7 @@ fn answer(client: Client, caller: &Caller) -> Result<Reply> {
         );
     }
     let mut payload = Vec::new();
-    std::io::stdin().take(PAYLOAD_BYTES).read_to_end(&mut payload)?;
+    std::io::stdin().take(limits::PAYLOAD.bytes as u64).read_to_end(&mut payload)?;
     let mut out = String::new();
     if let Some(event) = Event::read(client, &payload)? {
         if event.moment == Moment::Stop {

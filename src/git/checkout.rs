@@ -53,9 +53,9 @@ impl Git {
     pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
         if std::fs::read_dir(self.dir())?.count() == 1 {
             let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
-            return self.undaemoned(reset).holding(lock)?.run();
+            return self.step(&[], || self.undaemoned(reset).holding(lock)?.run());
         }
-        self.undaemoned(["reset", "--quiet"]).holding(lock)?.run()?;
+        self.step(&[], || self.undaemoned(["reset", "--quiet"]).holding(lock)?.run())?;
         let missing = self.run(["ls-files", "-z", "--deleted"]).bytes()?;
         self.run(["checkout-index", "--index", "-z", "--stdin"]).input(missing).run()
     }
@@ -83,10 +83,9 @@ impl Git {
 
     /// Discards every change to tracked files. Only for a lab.
     pub fn force_checkout(&self, commit: &Oid, lock: &Lock) -> Result<()> {
-        self.whole(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"])
-            .arg(commit.as_str())
-            .holding(lock)?
-            .run()
+        let checkout =
+            self.whole(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"]);
+        self.step(&[], || checkout.arg(commit.as_str()).holding(lock)?.run())
     }
 
     /// Paths that are neither tracked nor ignored. A folder of nothing else stands for its files.
@@ -170,7 +169,7 @@ impl Git {
     }
 
     /// Git that starts no daemon, which would inherit a lock and keep it.
-    fn undaemoned<const N: usize>(&self, args: [&str; N]) -> Program {
+    pub(super) fn undaemoned<const N: usize>(&self, args: [&str; N]) -> Program {
         self.run(["-c", "core.fsmonitor=false"]).args(args)
     }
 

@@ -17,6 +17,9 @@ pub mod refs;
 mod repo;
 mod settings;
 pub mod signing;
+mod step;
+mod survey;
+mod torn;
 mod unsaved;
 pub mod worktree;
 

@@ -31,6 +31,14 @@ pub struct Failure {
     pub said: String,
 }
 
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.said)
+    }
+}
+
+impl std::error::Error for Failure {}
+
 pub type Answer<T> = Result<Result<T, Failure>>;
 
 /// Moves the ref `name` to `new`, only if it is at `old`.
@@ -53,15 +61,28 @@ impl Remote {
     /// Makes the refs that match each pair's second pattern copies of the remote's that match its
     /// first. No other ref is touched, whatever the user's settings say.
     pub fn mirror(&self, patterns: &[(String, String)]) -> Answer<()> {
-        let fetch = self
-            .git
-            .run(["-c", "core.fsync=loose-object,reference", "fetch", "--quiet", "--refmap="])
-            .args(["--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules"])
-            .args(["--no-write-fetch-head", "--no-auto-maintenance", "--no-show-forced-updates"])
-            // A partial clone would leave out the blobs, and gix does not fetch them on demand.
-            .args(["--no-filter", "--", &self.name])
-            .args(patterns.iter().map(|(theirs, ours)| format!("+{theirs}:{ours}")));
-        Ok(self.exchange(fetch)?.map(drop))
+        let fetch = || -> Answer<()> {
+            let fetch = self
+                .git
+                .run(["-c", "core.fsync=loose-object,reference", "fetch", "--quiet", "--refmap="])
+                .args(["--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules"])
+                .args([
+                    "--no-write-fetch-head",
+                    "--no-auto-maintenance",
+                    "--no-show-forced-updates",
+                ])
+                // A partial clone would leave out the blobs, and gix does not fetch them on demand.
+                .args(["--no-filter", "--", &self.name])
+                .args(patterns.iter().map(|(theirs, ours)| format!("+{theirs}:{ours}")));
+            Ok(self.exchange(fetch)?.map(drop))
+        };
+        let ours = Vec::from_iter(patterns.iter().map(|(_, ours)| ours.trim_end_matches('*')));
+        let fetched = self.git.step(&ours, || match fetch()? {
+            // The fetch of a killed command has moved a ref under this one.
+            Err(failure) if failure.said.contains("cannot lock ref") => Ok(fetch()??),
+            answer => Ok(answer?),
+        });
+        fetched.map(Ok).or_else(|error| error.downcast().map(Err))
     }
 
     /// Fast-forwards `refs` and moves `last`, all or none. A host that cannot promise that gets
@@ -147,9 +168,9 @@ impl Git {
             Some(tip) => format!("update {name} {tip}\n"),
             None => format!("delete {name}\n"),
         };
-        self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"])
-            .input(refs.iter().map(line).collect::<String>())
-            .run()
+        let update = self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
+        let names = Vec::from_iter(refs.iter().map(|(name, _)| name.as_str()));
+        self.step(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
     }
 
     /// Where a ref that exists has been lately, by its reflog.

@@ -6,7 +6,8 @@ use anyhow::Result;
 impl Git {
     /// Adds a value to a multi-valued key, unless it is there.
     pub fn add_setting(&self, key: &str, value: &str) -> Result<()> {
-        self.run(["config", "--local", "--replace-all", "--fixed-value", key, value, value]).run()
+        let add = ["config", "--local", "--replace-all", "--fixed-value", key, value, value];
+        self.step(&[], || self.run(add).run())
     }
 
     /// Removes the keys that match a regular expression, or just one value of them, and gives each
@@ -19,8 +20,14 @@ impl Git {
             let (key, value) = setting.split_once('\n').unwrap_or((&setting, ""));
             if only.is_none_or(|only| only == value) {
                 // A value that stands twice is gone the second time, which is no failure.
-                self.run(["config", "--local", "--unset-all", "--fixed-value", key, value])
-                    .output()?;
+                let unset =
+                    self.run(["config", "--local", "--unset-all", "--fixed-value", key, value]);
+                let output = self.step(&[], || unset.output())?;
+                anyhow::ensure!(
+                    matches!(output.status.code(), Some(0 | 5)),
+                    "cannot remove {key} from git's config: {}",
+                    String::from_utf8_lossy(&output.stderr).trim()
+                );
                 removed.push(format!("{key}={value}"));
             }
         }

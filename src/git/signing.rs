@@ -3,7 +3,7 @@
 use super::{Repo, objects::to_gix};
 use crate::{
     board::{ids::Oid, signers::PublicKey},
-    process::program::Program,
+    process::{file::replace_with_mode, program::Program},
 };
 use anyhow::{Context, Result};
 use std::{
@@ -30,7 +30,15 @@ impl Key {
     pub fn generate(file: &Path) -> Result<Key> {
         let folder = file.parent().context("a key has a folder")?;
         fs::create_dir_all(folder)?;
-        keygen(folder).args(["-q", "-t", "ed25519", "-N", "", "-C", "", "-f"]).arg(file).run()?;
+        // Each file gets its name when it is whole, and the public one, by which a key is found, last.
+        if !file.exists() {
+            let draft = tempfile::tempdir_in(folder)?;
+            let make = ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", "key"];
+            keygen(draft.path()).args(make).run()?;
+            fs::rename(draft.path().join("key"), file)?;
+        }
+        let public = keygen(folder).args(["-y", "-f"]).arg(file).bytes()?;
+        replace_with_mode(&file.with_added_extension("pub"), public, 0o644)?;
         Key::find(file)?.context("ssh-keygen made no key")
     }
 }

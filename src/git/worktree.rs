@@ -1,9 +1,12 @@
-//! Linked worktrees: making and removing them, and what is checked out and unsaved in each.
+//! Linked worktrees: what is checked out and unsaved in each, and moving one to another commit.
 
-use super::command::{Git, answer, fields};
+use super::{
+    command::{Git, answer, fields},
+    refs::branch_ref,
+};
 use crate::board::ids::Oid;
 use anyhow::Result;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Debug, Default)]
 pub struct Worktree {
@@ -35,11 +38,6 @@ impl Git {
         Ok(trees)
     }
 
-    /// Refused by git if the tree holds unsaved or untracked files.
-    pub fn remove_worktree(&self, path: &Path) -> Result<()> {
-        self.run(["worktree", "remove"]).arg(path).run()
-    }
-
     /// The short name of the branch that is checked out here.
     pub fn branch(&self) -> Result<Option<String>> {
         let name = answer(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
@@ -59,8 +57,17 @@ impl Git {
         Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
     }
 
-    /// Whether every file here, ignored ones too, could be had again from a commit.
-    pub fn holds_only_commits(&self) -> Result<bool> {
+    /// Whether every file here, ignored ones too, could be had again from a commit. A repository
+    /// inside the tree has commits of its own.
+    pub fn is_dispensable(&self) -> Result<bool> {
+        let files = self.run(["ls-files", "-z", "--stage"]).bytes()?;
+        let is_repository = |entry: String| {
+            let path = entry.strip_prefix("160000 ").and_then(|rest| rest.split_once('\t'));
+            path.is_some_and(|(_, path)| self.dir().join(path).join(".git").exists())
+        };
+        if fields(&files).any(is_repository) {
+            return Ok(false);
+        }
         Ok(self
             .run(["status", "--porcelain", "--ignored", "--untracked-files=normal"])
             .bytes()?
@@ -74,12 +81,26 @@ impl Git {
         check.env_remove("GIT_LITERAL_PATHSPECS").run().is_ok()
     }
 
-    /// Checks out `branch`, first creating it at `start` if given. Overwrites nothing unsaved.
-    pub fn switch(&self, branch: &str, start: Option<&Oid>) -> Result<()> {
-        let switch = self.run(["switch", "--quiet", "--no-overwrite-ignore"]);
-        match start {
-            Some(start) => switch.args(["--no-track", "--create", branch, start.as_str()]).run(),
-            None => switch.args(["--no-guess", branch]).run(),
-        }
+    /// Checks out `branch`, which is at `commit` or is to be made there. Overwrites nothing unsaved.
+    pub fn switch(&self, branch: &str, commit: &Oid, is_new: bool) -> Result<()> {
+        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = match is_new {
+            true => switch.args(["--no-track", "--create", branch, commit.as_str()]),
+            false => switch.args(["--no-guess", branch]),
+        };
+        self.checkout_step(&[&branch_ref(branch)], commit, |lock| switch.holding(lock)?.run())
+    }
+
+    /// Fast-forwards this tree, which has `branch` out or none, unless that would touch an unsaved
+    /// file. The user's hooks run, the gate among them.
+    pub fn advance(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
+        // A daemon would inherit our lock, and killed maintenance would keep its own for ever.
+        let merge = self
+            .with_hooks()
+            .args(["-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "merge"])
+            .args(["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"])
+            .arg(commit.as_str());
+        let name = branch.map(branch_ref);
+        self.checkout_step(name.as_deref().as_slice(), commit, |lock| merge.holding(lock)?.run())
     }
 }

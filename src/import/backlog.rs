@@ -1,7 +1,7 @@
 //! A Backlog.md folder: a Markdown file with YAML front matter for each task.
 
 use super::{Item, Reading, Reference, fault, link, priority, skip};
-use crate::board::{planning::Draft, scope::Glob, yaml};
+use crate::board::{bombs, planning::Draft, scope::Glob, yaml};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::{
@@ -67,8 +67,9 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             skipped.push(skip(path.clone(), "no front matter"));
             continue;
         };
-        let front: Front =
-            yaml::decode(without_people(front).as_bytes()).map_err(|error| fault(path, error))?;
+        let front = without_people(front);
+        bombs::require_modest(front.as_bytes()).map_err(|error| fault(path, error))?;
+        let front: Front = yaml::decode(front.as_bytes()).map_err(|error| fault(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
         if GIVEN_UP.contains(&status.as_str()) {
             skipped.push(skip(path.clone(), "given up at its source"));

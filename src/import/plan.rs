@@ -2,6 +2,7 @@
 
 use super::{Item, Reading, Reference, fault, link, priority};
 use crate::board::{
+    bombs,
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
     ids::TaskId,
     index::folded,
@@ -68,6 +69,7 @@ pub(super) fn is_json(start: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Reading> {
+    bombs::require_modest(text.as_bytes()).map_err(|error| fault("not a plan", error))?;
     let first = text
         .lines()
         .map(str::trim)

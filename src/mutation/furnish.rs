@@ -1,7 +1,7 @@
 //! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
 
 use super::{checked::Checked, isolation::Step, workshop::Workshop};
-use crate::process::file::replace;
+use crate::process::file::{draft_of, replace};
 use crate::{
     board::{ids::sha256, scope::Matcher},
     git::Git,
@@ -76,12 +76,13 @@ impl Workshop {
         let copy = || {
             let folder = to.parent().unwrap_or(tree);
             fs::create_dir_all(folder)?;
-            let draft =
-                tempfile::Builder::new().make_in(folder, |draft| match fs::read_link(&from) {
-                    Ok(target) => std::os::unix::fs::symlink(target, draft),
-                    Err(_) => fs::copy(&from, draft).map(drop),
-                })?;
-            draft.persist(&to).map_err(|failure| failure.error)
+            let draft = draft_of(&to);
+            fs::remove_file(&draft).ok();
+            match fs::read_link(&from) {
+                Ok(target) => std::os::unix::fs::symlink(target, &draft)?,
+                Err(_) => _ = fs::copy(&from, &draft)?,
+            }
+            fs::rename(&draft, &to)
         };
         copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
     }

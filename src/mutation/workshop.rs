@@ -61,10 +61,23 @@ impl Workshop {
         let (path, _lock) = self.lock_tree(path)?;
         let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
         if let Some(private) = private.filter(|private| private.join(LAB_FILE).exists()) {
-            fs::remove_dir_all(path)?;
-            fs::remove_dir_all(private)?;
+            remove(&path, &private)?;
         }
         Ok(())
+    }
+
+    /// Removes a session's tree, unless it has a file that no commit has, submodules, or the
+    /// user's `git worktree lock`. Says whether it did.
+    pub fn remove_tree(&self, path: &Path) -> Result<bool> {
+        let (path, _lock) = self.lock_tree(path)?;
+        let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
+        let is_free = |dir: &PathBuf| !dir.join("locked").exists() && !dir.join("modules").exists();
+        match private.filter(is_free) {
+            Some(private) if Git::at(&path).is_dispensable()? => {
+                remove(&path, &private).map(|()| true)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Waits for the sole right to make or reset a tree, and gives its path without links.
@@ -80,7 +93,9 @@ impl Workshop {
         };
         let path = resolve().with_context(|| format!("cannot make {}", path.display()))?;
         let name = format!("tree-{}", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
-        Ok((path, Lock::take(&self.lock_path(&name))?))
+        let lock = Lock::take(&self.lock_path(&name))?;
+        fs::remove_dir_all(bin_of(&path)).ok();
+        Ok((path, lock))
     }
 
     pub(super) fn lock_path(&self, name: &str) -> PathBuf {
@@ -143,8 +158,10 @@ impl Workshop {
             }
         }
         if path.exists() {
-            let only_link = fs::read_dir(path).is_ok_and(|entries| entries.count() == 1)
-                && linked_dir(path).is_some_and(|dir| dir.starts_with(&records) && !dir.exists());
+            let is_dead = linked_dir(path)
+                .is_some_and(|dir| dir.starts_with(&records) && !dir.exists())
+                || fs::read(path.join(".git")).is_ok_and(|link| link.is_empty());
+            let only_link = is_dead && fs::read_dir(path).is_ok_and(|entries| entries.count() == 1);
             if only_link {
                 fs::remove_file(path.join(".git"))?;
             }
@@ -169,6 +186,20 @@ impl Workshop {
         }
         Ok(())
     }
+}
+
+/// The tree goes in one step, so that no kill leaves half of it in the way. So does its record,
+/// which git passes over once it has no `gitdir`.
+fn remove(path: &Path, private: &Path) -> Result<()> {
+    fs::rename(path, bin_of(path))?;
+    fs::remove_file(private.join("gitdir"))?;
+    fs::remove_dir_all(private)?;
+    Ok(fs::remove_dir_all(bin_of(path))?)
+}
+
+/// Where a tree stands while it is being removed.
+fn bin_of(path: &Path) -> PathBuf {
+    path.with_added_extension("artel-removed")
 }
 
 pub(super) fn mark_lab(private: &Path) -> Result<()> {

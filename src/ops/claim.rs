@@ -10,7 +10,7 @@ use crate::{
         card::{State, task_of_branch},
         ids::{TaskId, listed},
     },
-    git::Git,
+    git::{Git, refs::branch_ref},
     refuse,
 };
 use anyhow::{Context as _, Result};
@@ -30,6 +30,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     }
     cx.store.confirmed(|| cx.preview(|board, actor| board.claim(actor, id)))?;
     let tree = cx.own_tree()?;
+    tree.settle();
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
     let card = cx.act(|board, actor| {
         let card = board.claim(actor, id)?;
@@ -77,7 +78,7 @@ fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
 fn forget_if_merged(board: &Board, tree: &Git, branch: &str) {
     let card = task_of_branch(branch).and_then(|id| board.card(id).ok());
     if let Some(work) = card.filter(|card| card.state == State::Merged).and_then(|card| card.work) {
-        tree.delete_branch(branch, &work.commit).ok();
+        tree.step(&[&branch_ref(branch)], || tree.delete_branch(branch, &work.commit)).ok();
     }
 }
 

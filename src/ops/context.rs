@@ -13,6 +13,8 @@ use crate::{
         span::Span,
     },
     git::Git,
+    process::file::tells_of_a_full_disk,
+    refuse,
     ring::watch::{Watch, beat_interval, look_interval},
     store::Store,
 };
@@ -43,8 +45,22 @@ impl Context {
         self.store.repo.git()
     }
 
+    /// For what needs no board. A rule asks for `Power::Own` instead.
+    pub fn require_owner(&self, what: &str) -> Result<()> {
+        let me = &self.me;
+        if !me.is_owner() {
+            refuse!(
+                Refused,
+                "only the owner may {what}, not {me}",
+                "leave it to the owner, who runs it in the main checkout"
+            );
+        }
+        Ok(())
+    }
+
     /// Applies a rule as this session, and commits it.
     pub fn act<T>(&self, mut rule: impl FnMut(&mut Board, Actor) -> Result<T>) -> Result<T> {
+        self.git().mend();
         self.store.write(&self.me, |board| self.apply(board, &mut rule))
     }
 
@@ -133,10 +149,16 @@ impl Context {
         })
     }
 
-    /// Names the real cause when an operation failed because the git directory is read-only.
+    /// Names the real cause when an operation failed on a full disk or a read-only git directory.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let Refusal { kind, message, .. } = Refusal::of(&error);
+        // A refusal may quote the output of a check, whose disk is its own affair.
+        if tells_of_a_full_disk(&message) && !error.is::<Refusal>() {
+            let hint = "free some space, and run the command again";
+            return Kind::Environment.because(message, hint);
+        }
         let dirs = self.store.repo.unwritable();
-        if dirs.is_empty() || Refusal::of(&error).kind != Kind::Environment {
+        if dirs.is_empty() || kind != Kind::Environment {
             return error;
         }
         let dirs = listed(dirs.iter().map(|dir| dir.display()));

@@ -9,10 +9,13 @@ use crate::{
         ids::{TaskId, sha256},
     },
     git::{Git, refs::branch_ref},
-    process::file::replace,
+    process::file::{replace, tells_of_a_full_disk},
 };
-use anyhow::{Context as _, Result};
-use std::{fs, path::PathBuf};
+use anyhow::{Context as _, Error, Result};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 impl Context {
     /// Applies a rule that takes a task from its holder, after saving what the holder has.
@@ -41,10 +44,11 @@ impl Context {
         {
             return Ok(None);
         }
-        let snapshot = self.snapshot(&branch).unwrap_or_else(|error| {
+        let snapshot = self.snapshot(&branch).or_else(|error| {
+            let error = unless_full(error)?;
             tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
-            None
-        });
+            anyhow::Ok(None)
+        })?;
         if snapshot.is_none()
             && self.git().contains(self.target(&self.store.board()?)?.base()?, &commit)?
         {
@@ -89,7 +93,10 @@ impl Context {
             && !tree.contains(earlier, &work.commit)?
         {
             // The branch is from an earlier turn at the task, and someone else has worked on it since.
-            tree.rename_branch(&branch, &format!("{branch}-before-{}", earlier.short()))?;
+            let aside = format!("{branch}-before-{}", earlier.short());
+            tree.step(&[&branch_ref(&branch), &branch_ref(&aside)], || {
+                tree.rename_branch(&branch, &aside)
+            })?;
             tip = None;
         }
         if tip.is_none() || tree.branch()?.as_ref() != Some(&branch) {
@@ -99,19 +106,18 @@ impl Context {
                 (None, None) => self.target(board)?.base()?.clone(),
             };
             super::setup::unequip(self, tree, Some(&commit))?;
-            let switched = tree.switch(&branch, tip.is_none().then_some(&commit));
+            let switched = tree.switch(&branch, &commit, tip.is_none());
             super::setup::equip(self, tree.dir());
             switched?;
         }
         let Some((work, mark)) = handed_over else { return Ok(()) };
         // In another clone there is no such file, and only the commits arrive.
-        if let Some(file) = work
-            .snapshot
-            .as_deref()
-            .map(|name| self.snapshot_file(name))
-            .filter(|file| file.exists())
-            && let Err(error) = tree.lay_over(fs::read(&file)?)
+        if let Some(name) = &work.snapshot
+            && let file = self.snapshot_file(name)
+            && file.exists()
+            && let Err(error) = lay_over(tree, fs::read(&file)?, name, &mark)
         {
+            let error = unless_full(error)?;
             tracing::warn!(
                 "the uncommitted files of {} are in {}, and do not apply here: {error:#}",
                 work.by,
@@ -132,4 +138,21 @@ impl Context {
             .join(sha256(format!("{} {holder} {work:?}", card.id)));
         (work.by != *holder && !mark.exists()).then_some((work, mark))
     }
+}
+
+/// A file beside `mark` says that an earlier claim has begun to do this.
+fn lay_over(tree: &Git, patch: Vec<u8>, digest: &str, mark: &Path) -> Result<()> {
+    // A patch that has lost its end would still apply, and bring only some of the files.
+    anyhow::ensure!(sha256(&patch) == digest, "it is damaged; they are still in their old tree");
+    let begun = mark.with_extension("begun");
+    if begun.exists() {
+        return tree.finish_laying_over(patch);
+    }
+    replace(&begun, "")?;
+    tree.lay_over(patch)
+}
+
+/// A full disk is no reason to go on without someone's files: the command can be run again.
+fn unless_full(error: Error) -> Result<Error> {
+    if tells_of_a_full_disk(&format!("{error:#}")) { Err(error) } else { Ok(error) }
 }

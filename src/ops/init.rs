@@ -41,14 +41,7 @@ pub struct Setting {
 
 /// Run again, it keeps the board, applies the choices given, and repairs this clone's setup.
 pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
-    let me = &cx.me;
-    if !me.is_owner() {
-        refuse!(
-            Refused,
-            "only the owner may init, not {me}",
-            "the owner runs it in the main checkout"
-        );
-    }
+    cx.require_owner("init")?;
     let commands = [("check", &choices.check), ("gate", &choices.gate)];
     let commands =
         commands.into_iter().filter_map(|(key, command)| Some((key, [command.clone()?])));
@@ -56,7 +49,7 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     if !cx.store.has_board()? {
         let mut config = propose(cx, choices)?;
         commands.clone().try_for_each(|(key, words)| config.set(key, &words))?;
-        created = cx.store.create(me, &config)?;
+        created = cx.store.create(&cx.me, &config)?;
     }
     if let Some(branch) = &choices.target {
         configure(cx, "target", std::slice::from_ref(branch))?;

@@ -36,7 +36,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     if let Some(name) = name.filter(|name| !take && cx.is_live(&config, name))
         && board.crew()?.member(name).is_some()
         && let (Some(theirs), Some(mine)) =
-            (cx.store.session_card(name)?.and_then(|card| card.window), &cx.caller.window)
+            (cx.session_card(name)?.and_then(|card| card.window), &cx.caller.window)
         && theirs != *mine
     {
         refuse!(
@@ -56,7 +56,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
         // The old clone may have pushed up to the moment when it was fenced.
         cx.store.fetch()?;
     }
-    let earlier = cx.store.session_card(&name)?;
+    let earlier = cx.session_card(&name)?;
     let window = cx.caller.window.clone().or(earlier.as_ref().and_then(|card| card.window.clone()));
     let worktree = earlier.map_or_else(|| cx.vacant_tree(&config, &name), |card| card.worktree);
     cx.store.set_session_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
@@ -85,17 +85,24 @@ fn move_in(cx: &Context, name: &Name, take: bool) -> Result<()> {
 }
 
 pub fn leave(cx: &Context) -> Result<Left> {
-    cx.preview(|board, actor| board.leave(actor))?;
-    let config = cx.store.board()?.config()?;
-    let tree = cx.own_tree().ok();
+    let (board, tree) = (cx.store.board()?, cx.own_tree().ok());
+    // A `leave` that was cut short has given up its place, and has yet to clear its tree.
+    let has_left = !cx.me.is_owner() && tree.is_some() && board.crew()?.member(&cx.me).is_none();
+    if !has_left {
+        cx.preview(|board, actor| board.leave(actor))?;
+    }
+    let config = board.config()?;
     if let Some(tree) = &tree {
+        tree.settle();
         // Commits on a detached HEAD would be lost with the tree.
         let (head, target) = (tree.commit("HEAD")?, cx.target(&cx.store.board()?)?);
         if !target.tip.map_or(Ok(false), |tip| tree.contains(&tip, &head))? {
             cx.store.pin(&cx.me, &head, None)?;
         }
     }
-    cx.act(|board, actor| board.leave(actor))?;
+    if !has_left {
+        cx.act(|board, actor| board.leave(actor))?;
+    }
     cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
     Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
     let workshop = cx.workshop(&cx.me, &config);
@@ -104,8 +111,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     }
     let is_removed = |tree: &Git| {
         setup::unequip(cx, tree, None).is_ok()
-            && tree.holds_only_commits().is_ok_and(|clean| clean)
-            && workshop.git.remove_worktree(tree.dir()).is_ok()
+            && workshop.remove_tree(tree.dir()).is_ok_and(|is_gone| is_gone)
     };
     Ok(Left {
         session: cx.me.clone(),

@@ -52,7 +52,8 @@ impl Context {
     pub(super) fn fresh_name(&self, role: &str) -> Result<Name> {
         let _naming = Lock::take(&self.store.local().join("locks/launcher"))?;
         let file = self.store.local().join("launcher");
-        if !file.exists() {
+        let is_whole = |text: String| text.len() == 6 && hex::decode(text).is_ok();
+        if !fs::read_to_string(&file).is_ok_and(is_whole) {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
         // With signatures on, its launcher's key signs for it.

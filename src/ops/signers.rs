@@ -42,7 +42,7 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
         Some(others) => added.extend(others.0),
         None => {
             for member in &board.crew()?.members {
-                let is_here = cx.store.session_card(&member.name)?.is_some_and(|card| {
+                let is_here = cx.session_card(&member.name)?.is_some_and(|card| {
                     let tree = Git::at(card.worktree);
                     tree.shared_dir().is_ok_and(|dir| dir == cx.store.repo.common_dir())
                 });

@@ -145,6 +145,7 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
 
 /// A tree's committed tip, its merge-base with the base, and the paths that differ between them.
 pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>)> {
+    tree.settle();
     let (place, unsaved) = (tree.dir().display(), listed(tree.unsaved()?));
     if !unsaved.is_empty() {
         refuse!(

@@ -2,7 +2,7 @@
 
 use super::{Context, gate::hooks::Gate, init, merge, target::Target};
 use crate::{
-    board::ids::{Name, Oid, listed},
+    board::ids::{Oid, listed},
     git::{Git, refs::branch_ref},
     process::lock::Lock,
     refuse,
@@ -48,7 +48,7 @@ pub struct Synced {
 pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
     let (store, earlier) = (&cx.store, cx.store.link()?);
     if request.publish || request.recover.is_some() {
-        require_owner(cx, "publish commits or recover the board")?;
+        cx.require_owner("publish commits or recover the board")?;
     }
     store.be_patient();
     let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
@@ -59,12 +59,12 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
         None if is_shared => Some(own_link(cx, &remote)?),
         link => link,
     };
-    let (mut outcome, mut recovered) = (Outcome::Shared, None);
+    let (mut outcome, mut recovered, mut gate) = (Outcome::Shared, None, None);
     match &link {
         None => share(cx, &remote, request.publish)?,
         Some(link) => {
             recovered = request.recover.map_or(Ok(None), |side| store.recover(link, side))?;
-            store.adopt(link)?;
+            gate = store.adopt(link, || is_new_here.then(|| set_up(cx)).transpose())?;
             outcome = match &recovered {
                 Some(_) => Outcome::Recovered,
                 None if is_new_here => Outcome::Adopted,
@@ -76,13 +76,12 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
             }
         }
     }
-    let gate = (is_new_here && link.is_some()).then(|| set_up(cx)).transpose()?;
     Ok(Synced { outcome, recovered, gate, ..catch_up(cx, remote)? })
 }
 
 /// `join owner --take`: the owner has come to this clone.
 pub fn take_owner(cx: &Context) -> Result<Synced> {
-    require_owner(cx, "move the owner's name")?;
+    cx.require_owner("move the owner's name")?;
     let Some(link) = cx.store.link()? else {
         refuse!(Usage, "the name owner is reserved", "choose another, or leave the name out");
     };
@@ -118,7 +117,7 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
             "the owner makes one with `git artel init`, and shares it with `git artel sync`"
         );
     }
-    require_owner(cx, "share the board")?;
+    cx.require_owner("share the board")?;
     if let Some(landed) = &cx.store.board()?.ledger()?.landed {
         // After a `retarget`, no pin need hold it.
         cx.store.pin(&cx.me, landed, None)?;
@@ -143,19 +142,11 @@ fn set_up(cx: &Context) -> Result<Gate> {
     if let (None, Ok(base)) = (&target.tip, target.base()) {
         let git = Git::at(cx.store.repo.home());
         match git.branch()? == Some(target.branch.clone()) && cx.store.repo.work_dir().is_some() {
-            true => git.fast_forward(base)?,
+            true => git.advance(Some(&target.branch), base)?,
             false => git.set_refs(&[(branch_ref(&target.branch), Some(base.clone()))])?,
         }
     }
     init::set_up(cx)
-}
-
-fn require_owner(cx: &Context, what: &str) -> Result<()> {
-    let me = &cx.me;
-    if *me != Name::owner() {
-        refuse!(Refused, "only the owner may {what}, not {me}", "leave it to the owner");
-    }
-    Ok(())
 }
 
 /// The remote that was named, else the one in use, else the only one or `origin`.

@@ -146,6 +146,7 @@ impl Context {
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
     pub fn follow(&self) -> Result<Target> {
+        self.git().mend();
         let mut target = self.target(&self.store.board()?)?;
         self.aim_gate(&target.branch)?;
         if let (Standing::Lagging, Some(tip), Some(landed)) =
@@ -171,7 +172,7 @@ impl Context {
         {
             let git = Git::at(&tree.path);
             match tree.branch {
-                Some(out) if out == branch_ref(branch) => return git.fast_forward(landed),
+                Some(out) if out == branch_ref(branch) => return git.advance(Some(branch), landed),
                 None if git.is_rewriting(branch)? => anyhow::bail!(
                     "{branch} is being rebased or bisected in {}",
                     tree.path.display()
@@ -179,7 +180,8 @@ impl Context {
                 _ => {}
             }
         }
-        self.git().move_branch(branch, tip, landed)
+        let git = self.git();
+        git.step(&[&branch_ref(branch)], || git.move_branch(branch, tip, landed))
     }
 
     /// The last landed commit that this clone's target was seen to hold. It tells a rewind from a lag.

@@ -1,12 +1,13 @@
 //! Where a session's worktree and labs stand: beside the main checkout, so that `../other-repo`
 //! means the same in each of them as at home.
 
-use super::Context;
+use super::{Context, identity::session_of_tree};
 use crate::{
     board::{config::Config, ids::Name},
-    git::Git,
-    mutation::workshop::Workshop,
+    git::{Git, place::Place, worktree::Worktree},
+    mutation::workshop::{LAB_FILE, Workshop},
     refuse,
+    store::SessionCard,
 };
 use anyhow::Result;
 use std::path::PathBuf;
@@ -34,10 +35,30 @@ impl Context {
         (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me))
     }
 
+    /// A session's card in this clone. A damaged one is made up again from the tree that has its name.
+    pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
+        self.store.session_card(name).or_else(|error| {
+            tracing::debug!("looking for the tree of {name}, after: {error:#}");
+            let is_its = |tree: &Worktree| {
+                Place::at(&tree.path).is_some_and(|Place { git_dir, .. }| {
+                    session_of_tree(&git_dir).is_ok_and(|found| found.as_ref() == Some(name))
+                        && !git_dir.join(LAB_FILE).exists()
+                })
+            };
+            let tree = self.git().worktrees()?.into_iter().find(is_its);
+            let role = self.store.board()?.crew()?.member(name).map(|member| member.role);
+            Ok(tree.zip(role).map(|(tree, role)| SessionCard {
+                role,
+                worktree: tree.path,
+                window: None,
+            }))
+        })
+    }
+
     /// This session's own worktree, wherever the command was run. The owner's is the current one.
     pub fn own_tree(&self) -> Result<Git> {
         let me = &self.me;
-        match self.store.session_card(me)? {
+        match self.session_card(me)? {
             Some(card) if card.worktree.join(".git").exists() => Ok(Git::at(card.worktree)),
             None if me.is_owner() => Ok(self.git()),
             _ => refuse!(

@@ -26,14 +26,7 @@ pub struct Uninstalled {
 
 /// Reads no board, so it also works on one that is damaged or too new.
 pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
-    let me = &cx.me;
-    if !me.is_owner() {
-        refuse!(
-            Refused,
-            "only the owner may uninstall, not {me}",
-            "the owner runs it in the main checkout"
-        );
-    }
+    cx.require_owner("uninstall")?;
     if up::is_running(cx)? {
         refuse!(Refused, "the crew is at work", "first stop it: git artel down");
     }
@@ -45,9 +38,11 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
     done.settings.extend(git.remove_settings(r"^notes\.displayref$", Some(NOTES_GLOB))?);
     for tree in git.worktrees()?.into_iter().filter(|tree| tree.path.join(".git").is_file()) {
         let Some(session) = session_of_tree(&Git::at(&tree.path).private_dir()?)? else { continue };
-        cx.workshop(&session, &Default::default()).remove_lab(&tree.path)?;
+        let workshop = cx.workshop(&session, &Default::default());
+        workshop.remove_lab(&tree.path)?;
         let is_gone = !tree.path.exists()
-            || (holds_nothing_of_its_own(&tree)? && git.remove_worktree(&tree.path).is_ok());
+            || (has_no_commit_of_its_own(&tree)?
+                && workshop.remove_tree(&tree.path).unwrap_or(false));
         if is_gone { &mut done.removed } else { &mut done.kept }.push(tree.path);
     }
     if board_too {
@@ -57,9 +52,7 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
     Ok(done)
 }
 
-fn holds_nothing_of_its_own(tree: &Worktree) -> Result<bool> {
+fn has_no_commit_of_its_own(tree: &Worktree) -> Result<bool> {
     let git = Git::at(&tree.path);
-    Ok(git.holds_only_commits()?
-        && (tree.branch.is_some()
-            || git.unkept([&git.commit("HEAD")?], "refs/heads/*")?.is_empty()))
+    Ok(tree.branch.is_some() || git.unkept([&git.commit("HEAD")?], "refs/heads/*")?.is_empty())
 }

@@ -1,12 +1,12 @@
 //! Runs a user's `wake` or `notify` command so that it can hold nothing up.
 
-use super::program::GIT_LOCATION_VARIABLES;
+use super::program::command_in;
 use anyhow::Result;
 use std::{
     io::{Read, Seek},
     os::unix::process::CommandExt,
     path::Path,
-    process::{Command, Stdio},
+    process::Stdio,
     sync::mpsc,
     time::Duration,
 };
@@ -26,13 +26,11 @@ wait "$job""#;
 /// An error says how the command failed, or that it has not finished.
 pub fn sound(command: &str, dir: &Path, env: &[(&str, String)]) -> Result<()> {
     let mut complaints = tempfile::tempfile()?;
-    let mut shell = Command::new("sh");
+    let mut shell = command_in(dir, "sh");
     shell
         .args(["-c", TIMED, "sh", command, LIMIT_SECONDS])
-        .current_dir(dir)
         .process_group(0)
         .envs(env.iter().cloned());
-    GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = shell.env_remove(variable));
     let mut child =
         shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaints.try_clone()?).spawn()?;
     let (tell, ended) = mpsc::channel();

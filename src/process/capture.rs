@@ -9,7 +9,7 @@ use std::{
 };
 
 /// How many bytes are kept at each end.
-const KEPT: usize = 2 << 20;
+const KEPT: usize = crate::board::limits::OUTPUT.bytes;
 
 pub(super) struct Capture {
     ends: Shared,

@@ -1,22 +1,59 @@
 //! Files that another process may read at any moment.
 
 use anyhow::{Context, Result};
+use rustix::fs::OFlags;
 use std::{
-    fs,
-    io::Write,
+    fs::{self, File, Permissions},
+    io::{self, Write},
+    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };
 
-/// Writes a file so that a kill leaves either the old contents or the new.
+/// Writes a private file so that a kill leaves either the old contents or the new.
 pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    replace_with_mode(path, contents, 0o600)
+}
+
+/// As [`replace`], for a file that others may read or run.
+pub fn replace_with_mode(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> Result<()> {
     let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(contents.as_ref())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let draft = draft_of(path);
+        let mut file = hold(&draft)?;
+        file.write_all(contents.as_ref())
+            .and_then(|()| file.set_permissions(Permissions::from_mode(mode)))
+            .and_then(|()| fs::rename(&draft, path))
+            .inspect_err(|_| _ = fs::remove_file(&draft))
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether an error's text tells of a full disk. Git tells it in no other way.
+pub fn tells_of_a_full_disk(text: &str) -> bool {
+    let phrases = ["No space left on device", "Disk quota exceeded", "Out of diskspace"];
+    phrases.iter().any(|words| text.contains(words))
+}
+
+/// Where a file's next contents wait. The name is always the same, so that what a kill leaves in a
+/// user's tree goes with the next write.
+pub fn draft_of(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name:.50}.artel-draft"))
+}
+
+/// The draft, empty, and locked against other writers.
+fn hold(draft: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create(true).mode(0o600).custom_flags(OFlags::NOFOLLOW.bits() as i32);
+    loop {
+        let file = options.open(draft)?;
+        file.lock()?;
+        // The writer before us has given the file that we opened its final name.
+        let ours = file.metadata()?;
+        if draft.symlink_metadata().is_ok_and(|named| named.ino() == ours.ino()) {
+            return if ours.len() == 0 { Ok(file) } else { file.set_len(0).map(|()| file) };
+        }
+    }
 }
 
 /// Where a write to an absolute path would land. Unlike `canonicalize`, it also follows a link whose

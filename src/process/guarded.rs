@@ -3,7 +3,7 @@
 //! A small shell, the guardian, ends the group, runs the teardown and removes the run's temporary
 //! folder. It acts when a pipe from us closes, so an exit, a time-out and our own death take one path.
 
-use super::{capture::Capture, lock::Lock, program::GIT_LOCATION_VARIABLES};
+use super::{capture::Capture, lock::Lock, program::command_in};
 use anyhow::{Context, Result};
 use std::{
     ffi::OsString,
@@ -106,11 +106,8 @@ impl Guarded<'_> {
     }
 
     fn shell(&self, scratch: &Path) -> Command {
-        let mut command = Command::new("sh");
-        command.current_dir(self.dir).env("TMPDIR", scratch.join("tmp"));
-        for variable in GIT_LOCATION_VARIABLES {
-            command.env_remove(variable);
-        }
+        let mut command = command_in(self.dir, "sh");
+        command.env("TMPDIR", scratch.join("tmp"));
         for (key, value) in &self.environment {
             match value {
                 Some(value) => command.env(key, value),

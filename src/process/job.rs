@@ -3,7 +3,7 @@
 //! A job is a folder. Its process holds a lock there while it lives, so a job that was killed is
 //! seen to be dead, and the next caller starts it afresh.
 
-use super::{lock::Lock, program::GIT_LOCATION_VARIABLES};
+use super::{lock::Lock, program::command_in};
 use anyhow::{Context, Result};
 use std::{
     ffi::OsString,
@@ -19,10 +19,9 @@ const POLL: Duration = Duration::from_millis(25);
 
 /// Leaves a copy of this program at work in `dir`, for a job whose result goes onto the board.
 pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).current_dir(dir).process_group(0);
+    let mut command = command_in(dir, std::env::current_exe()?);
+    command.args(args).process_group(0);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
     let mut child = command.spawn().context("cannot start the job")?;
     std::thread::spawn(move || child.wait());
     Ok(())

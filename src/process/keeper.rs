@@ -1,14 +1,8 @@
 //! Starts a copy of this program that outlives its caller: in a tmux window, or with no terminal.
 
-use super::program::{GIT_LOCATION_VARIABLES, Program};
+use super::program::{Program, command_in};
 use anyhow::{Context, Result};
-use std::{
-    env,
-    fs::File,
-    os::unix::fs::PermissionsExt,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{env, fs::File, os::unix::fs::PermissionsExt, path::Path, process::Stdio};
 
 /// The one session on a socket of ours.
 const SESSION: &str = "artel";
@@ -20,10 +14,9 @@ pub fn is_installed(program: &str) -> bool {
 }
 
 pub fn start_headless(dir: &Path, args: &[&str], complaints: File) -> Result<()> {
-    let mut command = Command::new(env::current_exe()?);
-    command.args(args).current_dir(dir);
+    let mut command = command_in(dir, env::current_exe()?);
+    command.args(args);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaints);
-    GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
     command.spawn().map(drop).context("cannot start the keeper")
 }
 

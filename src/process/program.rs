@@ -15,7 +15,7 @@ use std::{
 };
 
 /// What git exports to its hooks. Inherited, they would aim a child at the wrong repository.
-pub const GIT_LOCATION_VARIABLES: &[&str] = &[
+const GIT_LOCATION_VARIABLES: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -28,6 +28,14 @@ pub const GIT_LOCATION_VARIABLES: &[&str] = &[
     "GIT_QUARANTINE_PATH",
 ];
 
+/// A child that works in `dir`, on whatever repository is there.
+pub(super) fn command_in(dir: &Path, name: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(name);
+    command.current_dir(dir);
+    GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
+    command
+}
+
 pub struct Program {
     command: Command,
     input: Option<Vec<u8>>,
@@ -37,16 +45,8 @@ impl Program {
     /// It runs in a process group of its own: when ours is killed, it still finishes its step,
     /// and leaves no half-written index or lock file.
     pub fn new(name: impl AsRef<OsStr>, dir: &Path) -> Program {
-        let mut command = Command::new(name);
-        command
-            .current_dir(dir)
-            .process_group(0)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        for variable in GIT_LOCATION_VARIABLES {
-            command.env_remove(variable);
-        }
+        let mut command = command_in(dir, name);
+        command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Program { command, input: None }
     }
 

@@ -45,6 +45,11 @@ fn own_ref(kind: &str, name: &Name) -> String {
     format!("refs/artel/{kind}/{name}")
 }
 
+/// A commit's own date has whole seconds only, so a beat's subject carries the time.
+pub(super) fn beat_time(message: &str) -> Option<Timestamp> {
+    message.split_whitespace().nth(1)?.parse().ok()
+}
+
 impl Store {
     pub fn session(&self, name: &Name) -> Result<Records> {
         self.records_at(self.repo.tip(&own_ref("sessions", name))?.as_ref())
@@ -73,6 +78,10 @@ impl Store {
         let file = self.card_file(name);
         match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            // A file that has lost its end may still parse, and name another folder.
+            Ok(bytes) if !bytes.ends_with(b"\n") => {
+                anyhow::bail!("{} is cut short", file.display())
+            }
             bytes => {
                 yaml::decode(&bytes?).map(Some).with_context(|| format!("in {}", file.display()))
             }
@@ -121,9 +130,7 @@ impl Store {
 
     pub fn last_beat(&self, name: &Name) -> Result<Option<Beat>> {
         let Some(id) = self.last_beat_id(name)? else { return Ok(None) };
-        // A commit's own date has whole seconds only, so the subject carries the time.
-        let message = self.repo.commit(&id)?.message;
-        let at = message.split_whitespace().nth(1).and_then(|time| time.parse().ok());
+        let at = beat_time(&self.repo.commit(&id)?.message);
         Ok(Some(Beat {
             at: at.with_context(|| format!("the beat {id} of {name} has no time"))?,
             id,

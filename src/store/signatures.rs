@@ -4,7 +4,7 @@
 use super::{NOTES_GLOB, Store, remote::OWN_KINDS};
 use crate::{
     board::{
-        Board,
+        Board, bombs,
         ids::{Name, Oid},
         journal::Event,
         refusal::{Kind, Refusal},
@@ -172,11 +172,23 @@ impl Store {
 
     fn signers_at(&self, id: &Oid, lists: &mut Lists) -> Result<Rc<Signers>> {
         let root = self.repo.folder(&self.repo.commit(id)?.tree)?;
-        let blob = root.get(Board::CONFIG).context("it holds no board")?;
+        let blob = root.get(Board::CONFIG).context("it holds no board").map_err(as_refused)?;
         if let Some(known) = lists.get(&blob) {
             return Ok(known.clone());
         }
-        let signers = Rc::new(self.board_at(Some(id))?.config()?.signers.clone());
+        let read = || {
+            let records = self.records_at(Some(id))?;
+            for path in ["format.yaml", Board::CONFIG] {
+                bombs::require_plain(&records.text(path)?.unwrap_or_default())?;
+            }
+            Ok(Rc::new(self.board_at(Some(id))?.config()?.signers.clone()))
+        };
+        let signers =
+            read().map_err(
+                |error: anyhow::Error| {
+                    if error.is::<Refusal>() { error } else { as_refused(error) }
+                },
+            )?;
         lists.insert(blob, signers.clone());
         Ok(signers)
     }

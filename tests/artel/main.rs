@@ -9,6 +9,7 @@ mod crew;
 mod demo;
 mod discussing;
 mod docs;
+mod faults;
 mod fitting;
 mod fsck;
 mod gate;

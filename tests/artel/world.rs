@@ -7,10 +7,17 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-artel");
+
+/// The program that places run. `ARTEL_BINARY` names another build, such as the release.
+pub static PROGRAM: LazyLock<String> = LazyLock::new(|| {
+    let named = std::env::var("ARTEL_BINARY").unwrap_or(BINARY.into());
+    fs::canonicalize(named).unwrap().to_str().unwrap().into()
+});
 
 /// The project's check runs every `tests/*.sh`.
 const CHECK: &str =
@@ -135,7 +142,7 @@ impl Place {
     /// that git gives new repositories.
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let outside = |key| std::env::var_os(key);
-        let paths = [Path::new(BINARY).parent().unwrap().into()]
+        let paths = [Path::new(&*PROGRAM).parent().unwrap().into()]
             .into_iter()
             .chain(std::env::split_paths(&outside("PATH").unwrap()).collect::<Vec<_>>());
         let mut command = Command::new(program);
@@ -161,7 +168,7 @@ impl Place {
     }
 
     pub fn artel(&self, args: &[&str]) -> Command {
-        self.command(BINARY, args)
+        self.command(&PROGRAM, args)
     }
 
     /// Stdout of a command that must succeed.

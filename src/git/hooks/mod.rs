@@ -5,12 +5,12 @@
 //! worktrees, so it is never written: `core.hooksPath` names a relay folder of ours instead.
 
 use super::{Repo, command::answer};
-use crate::board::yaml;
-use anyhow::{Context, Result};
+use crate::{board::yaml, process::file::replace_with_mode};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -146,31 +146,33 @@ impl Repo {
 
     fn relay(&self, hook: Hook, relayed: &Relayed, script: &str) -> Result<()> {
         let (relay, theirs) = (self.common_dir().join(RELAY), self.home().join(&relayed.folder));
-        write(&self.common_dir().join(RELAYED), &yaml::encode(relayed)?, 0o644)?;
+        replace_with_mode(&self.common_dir().join(RELAYED), yaml::encode(relayed)?, 0o644)?;
         let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
         for name in USUAL_HOOKS.split_whitespace().chain(rare) {
             if !is_ours(&relay.join(name)) {
                 self.pass_on(relayed, name)?;
             }
         }
-        write(&relay.join(hook.name()), script, 0o755)?;
-        self.git().run(["config", "--local", "--replace-all", KEY]).arg(relay).run()
+        replace_with_mode(&relay.join(hook.name()), script, 0o755)?;
+        let git = self.git();
+        git.step(&[], || git.run(["config", "--local", "--replace-all", KEY]).arg(relay).run())
     }
 
     fn pass_on(&self, relayed: &Relayed, name: &str) -> Result<()> {
         let hook = quote(&format!("{}/{name}", relayed.folder))?;
         let text = format!("#!/bin/sh\n[ -x {hook} ] || exit 0\nexec {hook} \"$@\"\n");
-        write(&self.common_dir().join(RELAY).join(name), &text, 0o755)
+        replace_with_mode(&self.common_dir().join(RELAY).join(name), text, 0o755)
     }
 
     /// A `core.hooksPath` that the user has set since is left as it is.
     fn end_relay(&self) -> Result<()> {
         if self.hooks_path("--local")?.is_some_and(|path| path.ends_with(RELAY)) {
             let config = self.git().run(["config", "--local"]);
-            match self.relayed()?.and_then(|relayed| relayed.local) {
-                Some(path) => config.args(["--replace-all", KEY, &path]).run()?,
-                None => config.args(["--unset-all", KEY]).run()?,
-            }
+            let config = match self.relayed()?.and_then(|relayed| relayed.local) {
+                Some(path) => config.args(["--replace-all", KEY, &path]),
+                None => config.args(["--unset-all", KEY]),
+            };
+            self.git().step(&[], || config.run())?;
         }
         // Only our own files go: another tool may have put its hooks here.
         let relay = self.common_dir().join(RELAY);
@@ -202,7 +204,7 @@ impl Repo {
             }
             fs::rename(&hook, &kept)?;
         }
-        write(&hook, script, 0o755)?;
+        replace_with_mode(&hook, script, 0o755)?;
         if is_there(&kept) {
             for neighbour in fs::read_dir(&own)? {
                 let name = neighbour?.file_name();
@@ -256,17 +258,4 @@ fn is_there(path: &Path) -> bool {
 
 fn quote(text: &str) -> Result<String> {
     Ok(shlex::try_quote(text)?.into())
-}
-
-/// Replaces a file at once, so that a running git never sees half of it.
-pub fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let replace = || -> Result<()> {
-        let folder = path.parent().context("it has no folder")?;
-        fs::create_dir_all(folder)?;
-        let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-        fs::write(&staged, text)?;
-        fs::set_permissions(&staged, fs::Permissions::from_mode(mode))?;
-        Ok(staged.persist(path)?)
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -13,8 +13,11 @@ if [ -x "$theirs" ]; then
 fi
 
 target=@TARGET@
-if [ -s "$common/artel/target" ]; then
-    read -r target <"$common/artel/target"
+# A damaged file must not aim the gate elsewhere: its line has to be whole, and a branch's name.
+if [ -s "$common/artel/target" ] && read -r named <"$common/artel/target"; then
+    if [ "$named" = "$target" ] || git check-ref-format "refs/heads/$named"; then
+        target=$named
+    fi
 fi
 ref=refs/heads/$target
 

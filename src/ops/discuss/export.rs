@@ -7,14 +7,13 @@ use crate::{
     board::ids::{Name, listed, sha256},
     discussion::report,
     ops::Context,
+    process::file::replace_with_mode,
     refuse,
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Serialize;
 use std::{
     fs,
-    io::Write,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -57,17 +56,6 @@ pub fn export(cx: &Context, slug: &Name, folder: &Path) -> Result<Exported> {
             "name another folder, or move them"
         );
     }
-    let write = || -> Result<()> {
-        fs::create_dir_all(&folder)?;
-        for (path, text) in &writes {
-            let mut file = tempfile::Builder::new()
-                .permissions(PermissionsExt::from_mode(0o666))
-                .tempfile_in(&folder)?;
-            file.write_all(text.as_bytes())?;
-            file.persist(path)?;
-        }
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write to {}", folder.display()))?;
+    writes.iter().try_for_each(|(path, text)| replace_with_mode(path, text, 0o644))?;
     Ok(Exported { folder, files: files.into_iter().map(|(name, _)| name).collect() })
 }

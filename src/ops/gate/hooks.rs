@@ -2,13 +2,9 @@
 
 use crate::{
     board::ids::Oid,
-    git::{
-        Repo,
-        hooks::{Hook, write},
-    },
+    git::{Repo, hooks::Hook},
     ops::Context,
-    process::lock::Lock,
-    refuse,
+    process::{file::replace_with_mode, lock::Lock},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -50,14 +46,7 @@ pub fn install(cx: &Context) -> Result<Gate> {
 
 /// Needs no board, since it is the way out when the board cannot be read.
 pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
-    let me = &cx.me;
-    if !me.is_owner() {
-        refuse!(
-            Refused,
-            "only the owner may take the gate away, not {me}",
-            "leave it to the owner"
-        );
-    }
+    cx.require_owner("take the gate away")?;
     let _lock = Lock::take(&cx.store.local().join("locks/hooks"))?;
     cx.store.repo.uninstall_gate(hook)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, hook))
@@ -69,7 +58,7 @@ impl Context {
         let (file, line) = (self.store.local().join("target"), format!("{branch}\n"));
         match fs::read_to_string(&file) {
             Ok(known) if known == line => Ok(()),
-            _ => write(&file, &line, 0o644),
+            _ => replace_with_mode(&file, line, 0o644),
         }
     }
 
@@ -85,6 +74,6 @@ impl Context {
         let earlier = self.passed_tips();
         let tips = [tip].into_iter().chain(earlier.iter().filter(|known| *known != tip));
         let text: String = tips.take(PASSED_TIPS).map(|tip| format!("{tip}\n")).collect();
-        write(&self.store.local().join("passed"), &text, 0o644)
+        replace_with_mode(&self.store.local().join("passed"), text, 0o644)
     }
 }

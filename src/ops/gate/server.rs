@@ -10,13 +10,9 @@ use crate::{
         journal,
         sharing::{ref_key, ref_name},
     },
-    git::{
-        Repo,
-        hooks::{Hook, write},
-        refs::branch_ref,
-    },
+    git::{Repo, hooks::Hook, refs::branch_ref},
     ops::Context,
-    process::lock::Lock,
+    process::{file::replace_with_mode, lock::Lock},
     refuse,
     store::{BOARD_REF, NOTES_GLOB, OWNER_KEY, Store},
 };
@@ -181,7 +177,7 @@ fn remember_guarded(server: &Store, hosted: Option<&Hosted>, target: Option<Stri
     lines.extend([OURS, NOTES_GLOB.trim_end_matches('*')]);
     lines.extend(hosted.map(Hosted::folder).into_iter().chain(target.as_deref()));
     let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
-    if text == known { Ok(()) } else { write(&file, &text, 0o644) }
+    if text == known { Ok(()) } else { replace_with_mode(&file, text, 0o644) }
 }
 
 /// Needs no board: the hook can be there before the first `sync`.

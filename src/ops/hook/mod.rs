@@ -115,7 +115,7 @@ fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
     let said = response.to_string();
     let mut named = Vec::new();
     for member in &cx.store.board()?.crew()?.members {
-        let Some(card) = cx.store.session_card(&member.name)? else { continue };
+        let Some(card) = cx.session_card(&member.name)? else { continue };
         let tree = Value::from(card.worktree.canonicalize().unwrap_or(card.worktree).to_str());
         let tree = tree.to_string();
         // The path ends a line or a string, in JSON that may itself be inside a string.

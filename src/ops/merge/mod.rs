@@ -82,7 +82,7 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
             && tree.branch()?.is_none()
         {
             // The coordinator plans from its own tree. Its edits or commits there come first.
-            tree.fast_forward(landed).ok();
+            tree.advance(None, landed).ok();
         }
         let has_moved = |card: &&Card| {
             let tip = card

@@ -33,7 +33,7 @@ impl Context {
         else {
             return Ok(None);
         };
-        let card = self.store.session_card(about)?;
+        let card = self.session_card(about)?;
         let window = card
             .as_ref()
             .and_then(|card| Some(card.window.as_ref()?.split_once('=')?.1.to_owned()));

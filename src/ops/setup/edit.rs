@@ -2,10 +2,9 @@
 
 use crate::{
     board::{ids::sha256, refusal::Kind},
-    git::hooks::write,
     harness::settings::Addition,
     ops::Context,
-    process::file::{replace, resolve},
+    process::file::{replace, replace_with_mode, resolve},
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -101,7 +100,7 @@ impl Edit {
             _ if !self.changes() => {}
             Some(text) => {
                 let mode = fs::metadata(&self.file).map_or(0o644, |it| it.permissions().mode());
-                write(&self.file, text, mode)?;
+                replace_with_mode(&self.file, text, mode)?;
             }
             None => fs::remove_file(&self.file)?,
         }

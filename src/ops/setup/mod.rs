@@ -15,7 +15,6 @@ use crate::{
     },
     mutation::workshop::{LAB_FILE, SESSION_FILE},
     process::{file::replace, lock::Lock},
-    refuse,
 };
 use anyhow::Result;
 use edit::Edit;
@@ -60,10 +59,7 @@ pub fn setup(cx: &Context, client: Client) -> Result<SetUp> {
 }
 
 pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
-    let me = &cx.me;
-    if !me.is_owner() {
-        refuse!(Refused, "only the owner may remove the hooks, not {me}", "leave it to the owner");
-    }
+    cx.require_owner("remove the hooks")?;
     let (home, _lock) = (cx.store.repo.home(), lock(cx)?);
     // CLAUDE.md is often a link to AGENTS.md, and then one block serves two clients.
     let place = |file: &File| home.join(file.path).canonicalize().ok();

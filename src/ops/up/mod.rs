@@ -173,7 +173,7 @@ fn places(
     let (crew, config) = (board.crew()?, board.config()?);
     let mut ours = Vec::new();
     for member @ Member { name, role } in &crew.members {
-        let card = cx.store.session_card(name)?;
+        let card = cx.session_card(name)?;
         let is_free =
             card.filter(|_| cx.store.require_here(&board, name).is_ok()).is_some_and(|card| {
                 card.window == Some(window())
@@ -220,7 +220,7 @@ fn start(cx: &Context, Kept { name, worktree, .. }: &Kept, socket: Option<&str>)
 }
 
 fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
-    Ok(cx.store.session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
+    Ok(cx.session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
 }
 
 fn window() -> String {

@@ -33,7 +33,7 @@ impl Store {
     /// past it, keeping its own records, so that its pushes are fast-forwards again.
     fn pass_over(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
         let Arrival { name, new } = arrival;
-        if is_away || self.signing_key(by).is_err() {
+        if is_away || self.signing_key(by).is_err() || self.repo.commit(new).is_err() {
             return self.repo.git().set_refs(&[(seen(key), self.repo.tip(name)?)]);
         }
         let (operation, text) = match key.starts_with("beats/") {
@@ -92,7 +92,13 @@ impl Store {
         let tips = self.mirror(link, target.as_deref())?;
         // A server lists its refs one by one, so a board can be seen just before its pins. And a
         // new board may name a target that we did not ask for.
-        match tips.theirs.get(BOARD).and_then(|tip| self.board_at(Some(tip)).ok()) {
+        let is_readable = |tip: &&Oid| self.vet_records(tips.ours.get(BOARD), tip).is_ok();
+        match tips
+            .theirs
+            .get(BOARD)
+            .filter(is_readable)
+            .and_then(|tip| self.board_at(Some(tip)).ok())
+        {
             Some(board) if target_of(&board) != target || !self.has_all_named_by(&board)? => {
                 self.mirror(link, target_of(&board).as_deref())
             }
@@ -129,6 +135,11 @@ impl Store {
                 None => Ok(()),
             };
         };
+        let as_broken = |error: Error| match Refusal::of(&error).kind {
+            Kind::Refused => broken(format!("on {remote}, {error:#}")),
+            _ => error,
+        };
+        self.vet_records(ours, theirs).map_err(as_broken)?;
         let board = self.board_at(Some(theirs))?;
         if let Some(ours) = ours
             && !self.repo.contains(theirs, ours)?
@@ -145,10 +156,7 @@ impl Store {
         if ours == Some(theirs) {
             return self.accept_own_refs(link, &board, tips);
         }
-        self.vet_board(ours, theirs).map_err(|error| match Refusal::of(&error).kind {
-            Kind::Refused => broken(format!("on {remote}, {error:#}")),
-            _ => error,
-        })?;
+        self.vet_board(ours, theirs).map_err(as_broken)?;
         self.accept_own_refs(link, &board, tips)?;
         self.move_ref(BOARD_REF, ours, theirs, lock)?;
         if ours.is_some() && self.board_at(ours)?.config()?.signers != board.config()?.signers {
@@ -162,7 +170,11 @@ impl Store {
         let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
             let old = tips.ours.get(key).cloned();
-            if !old.as_ref().map_or(Ok(false), |old| self.repo.contains(old, new))? {
+            let holds = |old: &Oid| match old == new || self.repo.commit(new).is_ok() {
+                true => self.repo.contains(old, new),
+                false => Ok(false),
+            };
+            if !old.as_ref().map_or(Ok(false), holds)? {
                 keys.push(key);
                 arrivals.push(Arrival { name: ref_name(None, key), new: new.clone() });
             }
@@ -170,7 +182,8 @@ impl Store {
         for (key, arrival) in keys.into_iter().zip(&arrivals) {
             let Some(by) = writer(key) else { continue };
             let (Arrival { name, new }, is_away) = (arrival, board.is_elsewhere(&by, &link.clone)?);
-            match self.repo.commit(new).and_then(|_| self.vet_own_ref(board, name, new)) {
+            let vetted = self.vet_own_records(key, tips.ours.get(key), new);
+            match vetted.and_then(|()| self.vet_own_ref(board, name, new)) {
                 Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
                 Err(error) if error.is::<Refusal>() => {
                     tracing::warn!("{name} is not taken in: {error:#}");

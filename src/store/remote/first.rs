@@ -3,7 +3,7 @@
 use super::{BOARD, Link, push::Proposal, seen, unreachable};
 use crate::{
     board::{
-        Board,
+        Board, bombs,
         ids::{Name, Oid, listed},
         refusal::{Kind, Refusal},
         sharing::{CloneId, ref_name},
@@ -30,10 +30,16 @@ impl Store {
         for name in &names {
             let fetched = self.remote(remote)?.mirror(&[(name.clone(), seen("found"))])?;
             fetched.map_err(|failure| unreachable(remote, &failure))?;
-            let namespace = match self.board_at(self.repo.tip(&seen("found"))?.as_ref()) {
-                Ok(board) => board.config()?.namespace.clone(),
-                Err(error) if error.is::<Refusal>() => return Err(error),
-                Err(_) => None,
+            let tip = self.repo.tip(&seen("found"))?;
+            let is_plain = |path| {
+                let text = self.records_at(tip.as_ref()).and_then(|records| records.text(path));
+                text.is_ok_and(|text| text.is_some_and(|text| bombs::require_plain(&text).is_ok()))
+            };
+            let is_board = is_plain("format.yaml") && is_plain(Board::CONFIG);
+            let namespace = match is_board.then(|| self.board_at(tip.as_ref())) {
+                Some(Ok(board)) => board.config()?.namespace.clone(),
+                Some(Err(error)) if error.is::<Refusal>() => return Err(error),
+                _ => None,
             };
             self.repo.git().set_refs(&[(seen("found"), None)])?;
             found.extend(namespace.filter(|folder| ref_name(Some(folder), BOARD) == *name));
@@ -52,11 +58,12 @@ impl Store {
         Ok(Link { remote: remote.into(), namespace, clone })
     }
 
-    /// Takes the remote's board for ours. A board that is refused leaves the clone unlinked.
-    pub fn adopt(&self, link: &Link) -> Result<()> {
-        let lock = self.lock_ref(BOARD_REF)?;
-        self.fetch_under(link, &lock)?;
-        self.set_link(link)
+    /// Takes the remote's board for ours. The link comes last, so a board that is refused leaves
+    /// the clone unlinked, and a sync that is killed before `set_up` is through starts afresh.
+    pub fn adopt<T>(&self, link: &Link, set_up: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.fetch_under(link, &self.lock_ref(BOARD_REF)?)?;
+        let done = set_up()?;
+        self.set_link(link).map(|()| done)
     }
 
     /// Makes the remote the arbiter of our board. `offered` is a pinned commit of the owner's, whose

@@ -3,6 +3,7 @@
 //! The clone's board is always a past state of the remote's, and moves only once the remote has.
 //! Every fetch and push of artel's refs happens under the board's lock.
 
+mod arrivals;
 mod fetch;
 mod first;
 mod publication;
@@ -72,6 +73,8 @@ pub(super) struct Line {
     polls: Cell<u32>,
     /// When the latest try after a lost race began.
     retried: Cell<Option<Instant>>,
+    /// The last board whose records passed.
+    vetted: RefCell<Option<Oid>>,
 }
 
 /// The last exchanges of any process in this clone.

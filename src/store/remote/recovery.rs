@@ -6,6 +6,7 @@ use crate::{
     board::{
         ids::{Name, Oid},
         journal::Event,
+        refusal::{Kind, Refusal},
         sharing::ref_name,
     },
     process::lock::Lock,
@@ -40,7 +41,9 @@ impl Store {
             return Ok(None);
         };
         // A board with a commit that the checks refuse has diverged too, and cannot be kept.
-        let vetted = theirs.map_or(Ok(()), |theirs| self.vet_board(Some(ours), theirs));
+        let vetted = theirs.map_or(Ok(()), |theirs| {
+            self.vet_records(Some(ours), theirs).and_then(|()| self.vet_board(Some(ours), theirs))
+        });
         if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
@@ -54,7 +57,12 @@ impl Store {
             (Side::Theirs, Some(theirs)) => vetted.map(|()| (theirs, Some(ours)))?,
             _ => (ours, theirs),
         };
-        theirs.map(|theirs| self.board_at(Some(theirs))).transpose()?;
+        // A board of a newer format is not damaged, and is not to be set aside.
+        if let Some(Err(error)) = theirs.map(|theirs| self.vet_records(Some(ours), theirs))
+            && Refusal::of(&error).kind != Kind::Refused
+        {
+            return Err(error);
+        }
         let set_aside = self.subjects(loser, winner)?;
         let mut write = self.draft(&Name::owner(), Some(winner.clone()));
         if !set_aside.is_empty() {
@@ -94,7 +102,7 @@ impl Store {
                 "take the remote's: git artel sync --recover theirs"
             );
         }
-        self.board_at(Some(theirs))?;
+        self.vet_records(None, theirs)?;
         let (git, set_aside) = (self.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
         git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept(key, tip))))?;
         git.set_refs(&Vec::from_iter(tips.ours.keys().map(|key| (ref_name(None, key), None))))?;

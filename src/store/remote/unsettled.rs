@@ -56,7 +56,7 @@ impl Store {
             }
             let mut board = self.board_at(commit.parents.first())?;
             if let Ok((by, result)) = rule(&mut board)
-                && fs::read_to_string(&doubt.0)? == fingerprint(&by, &board)?
+                && fs::read(&doubt.0)? == fingerprint(&by, &board)?.as_bytes()
             {
                 doubt.settle();
                 return Ok(Some(result));

@@ -1,0 +1,125 @@
+//! Walks what is new in a tree that came from elsewhere, at a cost that its maker cannot choose.
+
+use super::{
+    Repo,
+    objects::{from_gix, to_gix},
+};
+use crate::board::{ids::Oid, limits, records::MAX_RECORD_BYTES};
+use anyhow::{Context, Result, ensure};
+use gix::{
+    ObjectId,
+    objs::{Kind, Tree, tree::EntryKind},
+};
+use std::collections::{BTreeMap, HashMap};
+
+/// `tasks/AA/BB/ID.yaml` is as deep as records lie.
+const DEEPEST: usize = 8;
+
+/// Is given each path that differs, and its blob unless it was removed.
+pub type Visit<'a> = dyn FnMut(&str, Option<Oid>) -> Result<()> + 'a;
+
+type Entries = BTreeMap<String, (bool, ObjectId)>;
+
+struct Survey<'a, 'v> {
+    repo: &'a Repo,
+    visit: &'a mut Visit<'v>,
+    /// How many files each tree holds, were it written out.
+    sizes: HashMap<ObjectId, usize>,
+}
+
+impl Repo {
+    /// Visits the files in which the commit `new` differs from `old`, which is trusted. Fails on
+    /// what no record is: a link, a name that git refuses, an object past the limit, or folders
+    /// that repeat each other until they hold too many files.
+    pub fn survey(&self, old: Option<&Oid>, new: &Oid, visit: &mut Visit) -> Result<()> {
+        self.require_small(to_gix(new)?, Kind::Commit)?;
+        let root = |commit: &Oid| to_gix(&self.commit(commit)?.tree);
+        let (old, new) = (old.map(root).transpose()?, root(new)?);
+        let mut survey = Survey { repo: self, visit, sizes: HashMap::new() };
+        survey.size("", old, new)?;
+        survey.walk("", old, Some(new))
+    }
+
+    fn require_small(&self, id: ObjectId, kind: Kind) -> Result<()> {
+        let header = self.gix.find_header(id)?;
+        ensure!(header.kind() == kind, "{id} is a {}, not a {kind}", header.kind());
+        let most = MAX_RECORD_BYTES >> 20;
+        ensure!(header.size() <= MAX_RECORD_BYTES as u64, "{id} is past the limit of {most} MiB");
+        Ok(())
+    }
+}
+
+impl Survey<'_, '_> {
+    /// How many entries below `new` differ from `old`, at the most.
+    fn size(&mut self, folder: &str, old: Option<ObjectId>, new: ObjectId) -> Result<usize> {
+        if let Some(size) = self.sizes.get(&new).filter(|_| old.is_none()) {
+            return Ok(*size);
+        }
+        ensure!(folder.matches('/').count() <= DEEPEST, "{folder} lies too deep");
+        let (was, mut size) = (self.entries(folder, old)?, 0);
+        for (name, entry @ (is_folder, id)) in self.entries(folder, Some(new))? {
+            let before = was.get(&name).copied();
+            if before != Some(entry) {
+                let path = format!("{folder}{name}/");
+                size += 1 + if is_folder { self.size(&path, folder_of(before), id)? } else { 0 };
+            }
+            let most = limits::ARRIVING_RECORDS;
+            ensure!(size <= most, "it holds more than {most} new records");
+        }
+        if old.is_none() {
+            self.sizes.insert(new, size);
+        }
+        Ok(size)
+    }
+
+    fn walk(&mut self, folder: &str, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<()> {
+        let (was, is) = (self.entries(folder, old)?, self.entries(folder, new)?);
+        for name in is.keys().chain(was.keys().filter(|name| !is.contains_key(*name))) {
+            let [before, after] = [&was, &is].map(|entries| entries.get(name).copied());
+            if before == after {
+                continue;
+            }
+            let path = format!("{folder}{name}");
+            match (before, after) {
+                (_, Some((false, id))) => {
+                    self.repo
+                        .require_small(id, Kind::Blob)
+                        .with_context(|| format!("in {path}"))?;
+                    (self.visit)(&path, Some(from_gix(id)))?
+                }
+                (Some((false, _)), _) => (self.visit)(&path, None)?,
+                _ => {}
+            }
+            if folder_of(before).or(folder_of(after)).is_some() {
+                self.walk(&format!("{path}/"), folder_of(before), folder_of(after))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn entries(&self, folder: &str, id: Option<ObjectId>) -> Result<Entries> {
+        let (Some(id), mut entries) = (id, Entries::new()) else { return Ok(Entries::new()) };
+        self.repo.require_small(id, Kind::Tree).with_context(|| format!("in {folder:?}"))?;
+        let tree: Tree = self.repo.gix.find_tree(id)?.decode()?.into();
+        ensure!(tree.entries.is_sorted(), "the folder {folder:?} is out of order");
+        ensure!(folder.is_empty() || !tree.entries.is_empty(), "the folder {folder:?} is empty");
+        for entry in tree.entries {
+            let (name, kind) = (entry.filename.to_string(), entry.mode.kind());
+            let is_plain = entry.filename == name && !name.is_empty() && !name.starts_with('.');
+            ensure!(
+                is_plain
+                    && !name.contains('/')
+                    && matches!(kind, EntryKind::Blob | EntryKind::Tree),
+                "{:?} is no plain file or folder",
+                format!("{folder}{name:.100}")
+            );
+            let twin = entries.insert(name, (kind == EntryKind::Tree, entry.oid));
+            ensure!(twin.is_none(), "the folder {folder:?} has a name twice");
+        }
+        Ok(entries)
+    }
+}
+
+fn folder_of(entry: Option<(bool, ObjectId)>) -> Option<ObjectId> {
+    entry.and_then(|(is_folder, id)| is_folder.then_some(id))
+}

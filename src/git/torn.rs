@@ -1,0 +1,94 @@
+//! A checkout that was cut short: telling git's own writing from the user's, and taking it back.
+
+use super::{
+    Git,
+    command::fields,
+    diff::{Changed, Mode},
+    step::modified,
+};
+use crate::{board::ids::Oid, process::lock::Lock};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::{collections::HashSet, fs, path::Path, time::SystemTime};
+
+/// A write is only ever cut between blocks.
+const BLOCK: usize = 512;
+const PATHS_AT_ONCE: usize = 200;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Checkout {
+    pub from: Oid,
+    pub to: Oid,
+}
+
+impl Checkout {
+    /// Whether git has written a file or the index, while `HEAD` is still at `from`.
+    pub fn has_begun(&self, git: &Git, began: SystemTime) -> Result<bool> {
+        let (changed, unlike) = (self.changed(git)?, staged_against(git, &self.to)?);
+        // Git removes files before it writes any, so its folder is the only witness of a removal.
+        let is_removed = |file: &Changed| {
+            let path = git.dir().join(&file.path);
+            file.old.is_some()
+                && modified(&path).is_none()
+                && path.ancestors().find_map(modified).is_some_and(|time| time >= began)
+        };
+        let has_new_index = changed.iter().all(|file| !unlike.contains(&file.path))
+            && modified(&git.private_dir()?.join("index")).is_some_and(|time| time >= began);
+        Ok(changed
+            .iter()
+            .any(|file| has_new_index || is_removed(file) || self.wrote(git, file, began)))
+    }
+
+    /// Puts back as `HEAD` has them the files that git wrote or removed. A file or an index entry
+    /// that holds anything but a version from the two commits is the user's, and stays.
+    pub fn undo(&self, git: &Git, began: SystemTime, lock: &Lock) -> Result<()> {
+        let staged = &staged_against(git, &self.from)? & &staged_against(git, &self.to)?;
+        let mut changed = self.changed(git)?;
+        changed.retain(|file| !staged.contains(&file.path));
+        for file in changed.iter().filter(|file| self.wrote(git, file, began)) {
+            fs::remove_file(git.dir().join(&file.path))?;
+            for folder in Path::new(&file.path).ancestors().skip(1) {
+                // It stays unless it is empty.
+                fs::remove_dir(git.dir().join(folder)).ok();
+            }
+        }
+        let paths: Vec<&String> = changed.iter().map(|file| &file.path).collect();
+        for paths in paths.chunks(PATHS_AT_ONCE) {
+            git.undaemoned(["reset", "--quiet", "HEAD", "--"]).args(paths).holding(lock)?.run()?;
+            let missing = git.run(["ls-files", "-z", "--deleted", "--"]).args(paths).bytes()?;
+            let restore = git.undaemoned(["checkout-index", "--index", "--"]);
+            restore.args(fields(&missing)).holding(lock)?.run()?;
+        }
+        Ok(())
+    }
+
+    fn changed(&self, git: &Git) -> Result<Vec<Changed>> {
+        let mut changed = git.changed(&self.from, &self.to)?;
+        changed.retain(|file| file.old.iter().chain(&file.new).all(|e| e.mode != Mode::Submodule));
+        Ok(changed)
+    }
+
+    /// Whether the file was written since `began`, and holds a version from either commit, or the
+    /// first blocks of one.
+    fn wrote(&self, git: &Git, file: &Changed, began: SystemTime) -> bool {
+        let path = git.dir().join(&file.path);
+        if modified(&path).is_none_or(|time| time < began) {
+            return false;
+        }
+        let link = fs::read_link(&path).map(|to| to.into_os_string().into_encoded_bytes());
+        let Ok(held) = link.or_else(|_| fs::read(&path)) else { return false };
+        [&self.to, &self.from].into_iter().any(|commit| {
+            let version = git.run(["cat-file", "--filters", &format!("{commit}:{}", file.path)]);
+            version.bytes().is_ok_and(|whole| {
+                whole == held || (held.len() % BLOCK == 0 && whole.starts_with(&held))
+            })
+        })
+    }
+}
+
+/// The paths at which the index differs from a commit.
+fn staged_against(git: &Git, commit: &Oid) -> Result<HashSet<String>> {
+    let diff =
+        ["diff-index", "--cached", "--name-only", "-z", "--no-renames", commit.as_str(), "--"];
+    Ok(fields(&git.run(diff).bytes()?).collect())
+}

@@ -1,0 +1,167 @@
+//! What a fetched tip must be before a ref follows it: each record that is new in it can be read,
+//! within bounds, as what its path says that it is. So nothing from a remote makes a clone unusable.
+
+use crate::{
+    board::{
+        Board, bombs,
+        card::Card,
+        card_path,
+        ids::{Oid, TaskId},
+        limits,
+        note::Note,
+        records::{MAX_RECORD_BYTES, Records},
+        refusal::{Kind, Refusal},
+        yaml,
+    },
+    ring::mail::{Letter, Marks},
+    store::{Store, session::beat_time},
+};
+use anyhow::{Context, Error, Result, bail, ensure};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use std::collections::BTreeMap;
+
+impl Store {
+    /// Checks the board at `new`, given that the one at `old` is good.
+    pub(super) fn vet_records(&self, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        if old == Some(new) || self.line.vetted.borrow().as_ref() == Some(new) {
+            return Ok(());
+        }
+        // A newer format may hold anything, and is refused for what it is.
+        let format = || self.records_at(Some(new)).ok()?.text("format.yaml").ok()?;
+        if format().is_some_and(|text| bombs::require_plain(&text).is_ok())
+            && let Err(error) = self.board_at(Some(new))
+            && error.is::<Refusal>()
+        {
+            return Err(error);
+        }
+        let vet = || {
+            let changes = self.plain_changes(old, new)?;
+            let (before, board) = (self.records_at(old)?, self.board_at(Some(new))?);
+            let last = board.ledger()?.last_id;
+            board.config()?;
+            let _ = (board.crew()?, board.sharing()?, board.allowances()?, board.owner_queue()?);
+            let _ = (board.open_questions()?, board.slugs()?, board.vouched("")?);
+            self.each_change(&changes, |path, bytes| {
+                board_record(&board, last, path, bytes)?;
+                own_record(&before, changes.len(), path, bytes)
+            })?;
+            ensure!(last == 0 || board.card(TaskId(last)).is_ok(), "it lacks task {last}");
+            Ok(())
+        };
+        vet().map_err(|error| malformed("the board", new, error))?;
+        self.line.vetted.replace(Some(new.clone()));
+        Ok(())
+    }
+
+    /// Checks the tip of a session's ref, which `key` names.
+    pub(super) fn vet_own_records(&self, key: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        let vet = || {
+            let (changes, before) = (self.plain_changes(old, new)?, self.records_at(old)?);
+            if key.starts_with("beats/") {
+                beat_time(&self.repo.commit(new)?.message).context("the beat has no time")?;
+            }
+            self.each_change(&changes, |path, bytes| match (key.starts_with("notes/"), bytes) {
+                (true, Some(bytes)) => {
+                    ensure!(path.matches('/').count() == 1, "no note lies there");
+                    yaml::decode_all::<Note>(bytes).map(drop)
+                }
+                _ => own_record(&before, changes.len(), path, bytes),
+            })
+        };
+        vet().map_err(|error| malformed(key, new, error))
+    }
+
+    /// The files that differ. After this it is safe to parse any of them.
+    fn plain_changes(&self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
+        let mut changes = Vec::new();
+        self.repo.survey(old, new, &mut |path, blob| {
+            changes.push((path.to_owned(), blob));
+            Ok(())
+        })?;
+        self.each_change(&changes, |_, bytes| bytes.map_or(Ok(()), bombs::require_plain))?;
+        Ok(changes)
+    }
+
+    fn each_change(
+        &self,
+        changes: &[(String, Option<Oid>)],
+        check: impl Fn(&str, Option<&[u8]>) -> Result<()>,
+    ) -> Result<()> {
+        let mut total = 0;
+        for (path, blob) in changes {
+            let bytes = blob.as_ref().map(|blob| self.repo.blob(blob, MAX_RECORD_BYTES as u64));
+            let bytes = bytes.transpose()?;
+            // One large blob can stand at any number of paths.
+            total += bytes.as_ref().map_or(0, Vec::len);
+            limits::ARRIVAL.fits(total)?;
+            check(path, bytes.as_deref()).with_context(|| format!("in {path:.200}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// `last` is the last id that the board has issued.
+fn board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> Result<()> {
+    let parts: Vec<&str> = path.split('/').collect();
+    let stem = parts[parts.len() - 1].trim_end_matches(".yaml");
+    let issued = |ids: &str| {
+        ids.split_whitespace().try_for_each(|id| {
+            ensure!((1..=last).contains(&id.parse::<TaskId>()?.0), "there is no task {id}");
+            Ok(())
+        })
+    };
+    let Some(bytes) = bytes else {
+        // Only a recovery takes cards away, and then the newest.
+        ensure!(parts[0] != "tasks" || issued(stem).is_err(), "the card is missing");
+        return Ok(());
+    };
+    match parts[..] {
+        ["tasks", ..] => {
+            let card: Card = yaml::decode(bytes)?;
+            ensure!(card_path(card.id) == path, "it holds task {}", card.id);
+            let mut named = card.after.iter().chain(&card.waits_for).chain(&card.blocks);
+            named.try_for_each(|id| issued(&id.to_string()))
+        }
+        ["index", _, _] => issued(&yaml::decode::<String>(bytes)?),
+        ["titles", _] => yaml::decode::<BTreeMap<String, String>>(bytes)?
+            .values()
+            .try_for_each(|ids| issued(ids)),
+        ["origins", _] => parses::<BTreeMap<String, TaskId>>(bytes),
+        ["discussions", _] => board.discussion(&stem.parse()?).map(drop),
+        ["questions", "open.yaml"] => Ok(()),
+        ["questions", _, _] => board.question(stem.parse()?).map(drop),
+        ["index" | "titles" | "origins" | "discussions" | "questions", ..] => {
+            bail!("no record lies there")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The records that the board and a session's ref both have. `most` is how many files changed.
+fn own_record(before: &Records, most: usize, path: &str, bytes: Option<&[u8]>) -> Result<()> {
+    let Some(bytes) = bytes else { return Ok(()) };
+    match path.split('/').collect::<Vec<_>>()[..] {
+        ["tasks" | "index" | "titles", ..] => Ok(()),
+        ["mail", to, "last.yaml"] => {
+            let (last, was) = (yaml::decode::<u32>(bytes)?, before.posted(&to.parse()?)?);
+            ensure!(last.saturating_sub(was) as usize <= most, "it counts letters that it lacks");
+            Ok(())
+        }
+        ["mail", _, _, _] => parses::<Letter>(bytes),
+        ["read", _] => parses::<Marks>(bytes),
+        ["mail" | "read", ..] => bail!("no record lies there"),
+        _ => parses::<IgnoredAny>(bytes),
+    }
+}
+
+fn parses<T: DeserializeOwned>(bytes: &[u8]) -> Result<()> {
+    yaml::decode::<T>(bytes).map(drop)
+}
+
+/// A parser may quote the whole of what it was given.
+fn malformed(what: &str, tip: &Oid, error: Error) -> Error {
+    Kind::Refused.because(
+        format!("{what} at {} is malformed: {:.500}", tip.short(), format!("{error:#}")),
+        "the owner sets it aside: git artel sync --recover",
+    )
+}
