@@ -49,13 +49,17 @@ impl Git {
             .run()
     }
 
-    /// Checks out the files of `HEAD` that are missing, and overwrites none.
+    /// Checks out the files of `HEAD` that are missing or half written, and overwrites no other.
     pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
         if std::fs::read_dir(self.dir())?.count() == 1 {
             let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
             return self.step(&[], || self.undaemoned(reset).holding(lock)?.run());
         }
         self.step(&[], || self.undaemoned(["reset", "--quiet"]).holding(lock)?.run())?;
+        let changed = self.run(["ls-files", "-z", "--modified"]).bytes()?;
+        for torn in fields(&changed).filter(|path| self.holds_version("HEAD", path)) {
+            std::fs::remove_file(self.dir().join(torn))?;
+        }
         let missing = self.run(["ls-files", "-z", "--deleted"]).bytes()?;
         self.run(["checkout-index", "--index", "-z", "--stdin"]).input(missing).run()
     }

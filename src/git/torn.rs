@@ -68,20 +68,22 @@ impl Checkout {
         Ok(changed)
     }
 
-    /// Whether the file was written since `began`, and holds a version from either commit, or the
-    /// first blocks of one.
+    /// Whether the file was written since `began`, and holds a version from either commit.
     fn wrote(&self, git: &Git, file: &Changed, began: SystemTime) -> bool {
-        let path = git.dir().join(&file.path);
-        if modified(&path).is_none_or(|time| time < began) {
-            return false;
-        }
-        let link = fs::read_link(&path).map(|to| to.into_os_string().into_encoded_bytes());
-        let Ok(held) = link.or_else(|_| fs::read(&path)) else { return false };
-        [&self.to, &self.from].into_iter().any(|commit| {
-            let version = git.run(["cat-file", "--filters", &format!("{commit}:{}", file.path)]);
-            version.bytes().is_ok_and(|whole| {
-                whole == held || (held.len() % BLOCK == 0 && whole.starts_with(&held))
-            })
+        modified(&git.dir().join(&file.path)).is_some_and(|time| time >= began)
+            && [&self.to, &self.from].iter().any(|it| git.holds_version(it.as_str(), &file.path))
+    }
+}
+
+impl Git {
+    /// Whether the file here is as a commit has it, or is the first blocks of that.
+    pub(super) fn holds_version(&self, commit: &str, path: &str) -> bool {
+        let file = self.dir().join(path);
+        let link = fs::read_link(&file).map(|to| to.into_os_string().into_encoded_bytes());
+        let Ok(held) = link.or_else(|_| fs::read(&file)) else { return false };
+        let version = self.run(["cat-file", "--filters", &format!("{commit}:{path}")]).bytes();
+        version.is_ok_and(|whole| {
+            whole == held || (held.len() % BLOCK == 0 && whole.starts_with(&held))
         })
     }
 }

@@ -186,7 +186,8 @@ impl Context {
 
     /// The last landed commit that this clone's target was seen to hold. It tells a rewind from a lag.
     fn followed_to(&self) -> Option<Oid> {
-        fs::read_to_string(self.followed_file()).ok()?.trim().parse().ok()
+        let commit = fs::read_to_string(self.followed_file()).ok()?.trim().parse().ok();
+        commit.filter(|commit| self.store.repo.has(commit))
     }
 
     fn mark_followed(&self, commit: &Oid) -> Result<()> {

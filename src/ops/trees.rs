@@ -35,24 +35,28 @@ impl Context {
         (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me))
     }
 
-    /// A session's card in this clone. A damaged one is made up again from the tree that has its name.
+    /// A session's card in this clone. Where it is damaged, or names a tree that is not there, the
+    /// tree that bears the session's name is looked for.
     pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
-        self.store.session_card(name).or_else(|error| {
-            tracing::debug!("looking for the tree of {name}, after: {error:#}");
-            let is_its = |tree: &Worktree| {
-                Place::at(&tree.path).is_some_and(|Place { git_dir, .. }| {
-                    session_of_tree(&git_dir).is_ok_and(|found| found.as_ref() == Some(name))
-                        && !git_dir.join(LAB_FILE).exists()
-                })
-            };
-            let tree = self.git().worktrees()?.into_iter().find(is_its);
-            let role = self.store.board()?.crew()?.member(name).map(|member| member.role);
-            Ok(tree.zip(role).map(|(tree, role)| SessionCard {
-                role,
-                worktree: tree.path,
-                window: None,
-            }))
-        })
+        let card = match self.store.session_card(name) {
+            Ok(card) if card.as_ref().is_none_or(|it| it.worktree.join(".git").exists()) => {
+                return Ok(card);
+            }
+            card => card.ok().flatten(),
+        };
+        let is_its = |tree: &Worktree| {
+            Place::at(&tree.path).is_some_and(|Place { git_dir, .. }| {
+                session_of_tree(&git_dir).is_ok_and(|found| found.as_ref() == Some(name))
+                    && !git_dir.join(LAB_FILE).exists()
+            })
+        };
+        // Git cannot list the trees while a killed `join` has left the record of one half made.
+        let tree = self.git().worktrees().unwrap_or_default().into_iter().find(is_its);
+        let role = self.store.board()?.crew()?.member(name).map(|member| member.role);
+        let window = card.as_ref().and_then(|card| card.window.clone());
+        let found =
+            tree.zip(role).map(|(tree, role)| SessionCard { role, worktree: tree.path, window });
+        Ok(found.or(card))
     }
 
     /// This session's own worktree, wherever the command was run. The owner's is the current one.
