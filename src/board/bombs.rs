@@ -35,10 +35,10 @@ pub fn require_plain(bytes: &[u8]) -> Result<()> {
 /// For a file that a user wrote, where aliases and brackets have honest uses.
 pub fn require_modest(bytes: &[u8]) -> Result<()> {
     let mut depth = 0usize;
-    let is_shallow = is_text(bytes, |byte, _| {
+    let is_shallow = is_text(bytes, |byte, next| {
         let opens = matches!(byte, b'[' | b'{');
         depth = (depth + usize::from(opens)).saturating_sub(matches!(byte, b']' | b'}').into());
-        opens && depth > BRACKETS * BRACKETS
+        opens && !matches!(next, b']' | b'}') && depth > BRACKETS * BRACKETS
     });
     ensure!(is_shallow, "its brackets nest too deep");
     if bytes.contains(&b'&') && bytes.contains(&b'*') {
