@@ -4,7 +4,7 @@ use super::{Call, Cli, Run};
 use crate::{
     board::span::Span,
     mcp::{self, Window},
-    view::{Format, Printed, Reply},
+    view::{Printed, Reply},
 };
 use anyhow::Result;
 use clap::CommandFactory;
@@ -25,6 +25,6 @@ impl Run for Mcp {
             Window::new(Cli::command(), call.dir.clone(), call.caller.clone(), self.timeout);
         // Even with --json, stdout is the protocol's alone.
         let printed = mcp::serve(window).map_or_else(Printed::from, |()| Printed::default());
-        Ok(Reply::new(move |_: Format| printed.clone()))
+        Ok(Reply::fixed(printed))
     }
 }

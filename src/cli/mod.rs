@@ -161,10 +161,8 @@ fn parse_and_run() -> ExitCode {
         Err(error) if error.use_stderr() && wants_json => {
             let text = error.to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            Reply::of(Err::<Reply, _>(
-                Kind::Usage.because(cause, "see the usage: git artel COMMAND -h"),
-            ))
-            .print(Format::Json)
+            Reply::error(Kind::Usage.because(cause, "see the usage: git artel COMMAND -h"))
+                .print(Format::Json)
         }
         Err(error) => {
             error.print().ok();

@@ -48,7 +48,7 @@ impl Run for Up {
             // Not through `call`, which would beat for an agent that has done nothing.
             let cx = Context::open(&call.dir, &call.caller)?;
             up::keep(&cx, &|line| _ = writeln!(std::io::stdout(), "{line}"))?;
-            return Ok(Reply::new(|_| Printed::default()));
+            return Ok(Reply::fixed(Printed::default()));
         }
         let request = up::Request {
             agent: self.agent,

@@ -32,7 +32,7 @@ pub mod submit;
 pub mod sync;
 pub mod target;
 pub mod task;
-pub mod trees;
+mod trees;
 pub mod uninstall;
 pub mod up;
 pub mod verify;

@@ -1,20 +1,10 @@
-//! What an agent is told by `prime` and the hooks, and what the owner is told by `setup` and `doctor`.
+//! What an agent is told by `prime` and the hooks.
 
 use super::{Page, Render};
 use crate::{
-    board::{
-        crew::Role,
-        ids::{listed, one_line},
-        refusal::{Kind, Refusal},
-    },
+    board::{crew::Role, ids::one_line, refusal::Refusal},
     harness::event::Answer,
-    ops::{
-        doctor::{Diagnosis, Level},
-        hook::Outcome,
-        prime::Primed,
-        ring::next::Next,
-        setup::SetUp,
-    },
+    ops::{hook::Outcome, prime::Primed, ring::next::Next},
     ring::next::Action,
 };
 
@@ -30,7 +20,7 @@ fn clipped(text: &str, bytes: usize) -> String {
 }
 
 fn job(page: &mut Page, next: &Next, facts: usize, bytes: usize) {
-    page.line(clipped(&one_line(&format!("{}: {}", next.action, next.job)), bytes));
+    page.line(clipped(&one_line(&next.headline()), bytes));
     next.facts.iter().take(facts).for_each(|fact| page.line(clipped(&one_line(fact), bytes)));
     page.line(format!("run: {}", next.command));
 }
@@ -100,48 +90,5 @@ impl From<Outcome> for Answer {
             }
         };
         answer(page.printed(0).out)
-    }
-}
-
-impl Render for SetUp {
-    fn render(&self, page: &mut Page) {
-        let (client, changed) = (self.client, listed(&self.changed));
-        page.line(match (self.removed, changed.is_empty()) {
-            (false, false) => format!("{client}: added to {changed}"),
-            (false, true) => format!("{client}: already set up"),
-            (true, false) => format!("{client}: taken out of {changed}"),
-            (true, true) => format!("{client}: nothing to remove from the main checkout"),
-        });
-        if self.trees > 0 {
-            page.line(format!("sessions' trees brought into line: {}", self.trees));
-        }
-        if !self.to_commit.is_empty() {
-            let files = listed(&self.to_commit);
-            page.hint(format!("commit {files}: sessions get tracked files only by a commit"));
-        }
-        if !self.removed {
-            page.hint(client.dialect().advice);
-        }
-    }
-}
-
-impl Render for Diagnosis {
-    fn render(&self, page: &mut Page) {
-        for finding in &self.findings {
-            let (first, rest) = finding.text.split_once('\n').unwrap_or((&finding.text, ""));
-            page.line(format!("{:8} {}: {first}", finding.level, finding.check));
-            rest.lines().for_each(|line| page.line(format!("{:9}| {line}", "")));
-            finding.fix.iter().for_each(|fix| page.line(format!("{:9}fix: {fix}", "")));
-        }
-    }
-
-    fn refusal(&self) -> Option<Refusal> {
-        let problems = self.findings.iter().filter(|finding| finding.level == Level::Problem);
-        let problems = listed(problems.map(|finding| finding.check));
-        (!problems.is_empty()).then(|| Refusal {
-            kind: Kind::Failed,
-            message: format!("the night could stall on: {problems}"),
-            hint: "apply each fix, and run this again".into(),
-        })
     }
 }

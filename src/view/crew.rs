@@ -1,6 +1,6 @@
 //! The crew and the target as text.
 
-use super::{Page, Render};
+use super::{Page, Render, report::tally};
 use crate::{
     board::{crew::Role, ids::listed, span::Span},
     ops::{
@@ -45,12 +45,7 @@ impl Render for Status {
     fn render(&self, page: &mut Page) {
         target(page, &self.target);
         self.gate.render(page);
-        let counts = listed(
-            self.counts
-                .iter()
-                .filter(|(_, count)| **count > 0)
-                .map(|(state, count)| format!("{count} {state}")),
-        );
+        let counts = tally(&self.counts);
         page.line(format!("tasks: {}", if counts.is_empty() { "none" } else { &counts }));
         for (count, one, many) in [
             (

@@ -1,20 +1,13 @@
 //! Probes and replays as text.
 
-use super::{Page, Render, judgement::survivors};
+use super::{Page, Render, failed, judgement::survivors};
 use crate::{
-    board::{
-        evidence::Outcome,
-        refusal::{Kind, Refusal},
-    },
+    board::{evidence::Outcome, refusal::Refusal},
     ops::{
         probe::Probed,
         replay::{Difference, Replayed},
     },
 };
-
-fn failed(message: String, hint: &str) -> Option<Refusal> {
-    Some(Refusal { kind: Kind::Failed, message, hint: hint.into() })
-}
 
 impl Render for Probed {
     fn render(&self, page: &mut Page) {

@@ -1,16 +1,14 @@
 //! The gate's state, its exceptions and `fsck` as text.
 
-use super::{Page, Render};
+use super::{Page, Render, failed};
 use crate::{
-    board::{
-        gate::Allowance,
-        refusal::{Kind, Refusal},
-    },
+    board::{gate::Allowance, refusal::Refusal},
     git::hooks::Hook,
-    ops::gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
+    ops::{
+        gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
+        read::rows,
+    },
 };
-
-const ROWS: usize = 20;
 
 impl Render for Gate {
     fn render(&self, page: &mut Page) {
@@ -45,7 +43,7 @@ impl Render for Checked {
     fn render(&self, page: &mut Page) {
         let around = self.around_gate.iter().map(|arrival| format!("around the gate: {arrival}"));
         let lines: Vec<String> = self.faults.iter().cloned().chain(around).collect();
-        let shown = if self.all { lines.len() } else { ROWS };
+        let shown = rows(self.all);
         lines.iter().take(shown).for_each(|line| page.line(line));
         page.omitted(lines.len().saturating_sub(shown));
         if lines.is_empty() {
@@ -65,6 +63,6 @@ impl Render for Checked {
                 "find the change that made them: git log -p refs/artel/board",
             ),
         };
-        Some(Refusal { kind: Kind::Failed, message, hint: hint.into() })
+        failed(message, hint)
     }
 }

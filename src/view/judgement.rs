@@ -1,6 +1,6 @@
 //! Verdicts, survivors and merges as text.
 
-use super::{Page, Render, crew, tasks::headline};
+use super::{Page, Render, crew, failed, tasks::headline};
 use crate::{
     board::{
         card::State,
@@ -50,8 +50,8 @@ impl Render for Judged {
 
     fn refusal(&self) -> Option<Refusal> {
         let (message, hint) = next_step(self);
-        (self.step == Step::Verify && self.detail.task.state != State::Verified)
-            .then_some(Refusal { kind: Kind::Failed, message, hint })
+        failed(message, &hint)
+            .filter(|_| self.step == Step::Verify && self.detail.task.state != State::Verified)
     }
 }
 
@@ -99,17 +99,17 @@ impl Render for Merged {
     }
 
     fn refusal(&self) -> Option<Refusal> {
-        let refusal =
-            |kind, message, hint: &str| Some(Refusal { kind, message, hint: hint.into() });
         match (&self.rework[..], &self.named) {
-            ([], Some(named)) if named.task.state != State::Merged => refusal(
-                Kind::Refused,
-                format!("task {} changed during the gate, and did not land", named.task.id),
-                "merge it once it is verified again",
-            ),
+            ([], Some(named)) if named.task.state != State::Merged => Some(Refusal {
+                kind: Kind::Refused,
+                message: format!(
+                    "task {} changed during the gate, and did not land",
+                    named.task.id
+                ),
+                hint: "merge it once it is verified again".into(),
+            }),
             ([], _) => None,
-            (rework, _) => refusal(
-                Kind::Failed,
+            (rework, _) => failed(
                 format!("task {} did not land", listed(rework.iter().map(|detail| detail.task.id))),
                 "its holder reworks it; nothing more is needed here",
             ),

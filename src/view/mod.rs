@@ -10,6 +10,7 @@ mod import;
 mod judgement;
 mod page;
 pub mod progress;
+mod readiness;
 pub mod report;
 mod ring;
 mod settings;
@@ -21,7 +22,7 @@ pub mod watch;
 
 pub use page::{Page, Printed};
 
-use crate::board::refusal::Refusal;
+use crate::board::refusal::{Kind, Refusal};
 use serde::Serialize;
 
 /// How a result reads as text, and whether it makes the command fail.
@@ -52,13 +53,22 @@ impl Reply {
         Reply(Box::new(print))
     }
 
+    /// The same bytes in either format.
+    pub fn fixed(printed: Printed) -> Reply {
+        Reply::new(move |_| printed.clone())
+    }
+
     pub fn print(&self, format: Format) -> Printed {
         self.0(format)
     }
 
-    /// The one place where an error becomes a message and an exit code.
     pub fn of(result: anyhow::Result<impl Into<Reply>>) -> Reply {
-        result.map_or_else(|error| Failure(Refusal::of(&error)).into(), Into::into)
+        result.map_or_else(Reply::error, Into::into)
+    }
+
+    /// The one place where an error becomes a message and an exit code.
+    pub fn error(error: anyhow::Error) -> Reply {
+        Failure(Refusal::of(&error)).into()
     }
 }
 
@@ -88,7 +98,7 @@ fn print(result: &impl Render, format: Format) -> Printed {
                 err: String::new(),
                 code: result.exit_code(),
             },
-            Err(error) => Reply::of(Err::<Reply, _>(error.into())).print(format),
+            Err(error) => Reply::error(error.into()).print(format),
         };
     }
     result.render(&mut page);
@@ -97,6 +107,11 @@ fn print(result: &impl Render, format: Format) -> Printed {
         page.hint(&refusal.hint);
     }
     page.printed(result.exit_code())
+}
+
+/// The "no" of a result in which a check failed.
+fn failed(message: String, hint: &str) -> Option<Refusal> {
+    Some(Refusal { kind: Kind::Failed, message, hint: hint.into() })
 }
 
 struct Failure(Refusal);
@@ -118,6 +133,6 @@ impl Render for Failure {
 /// An error as text, for a front end that has no other format.
 impl From<anyhow::Error> for Printed {
     fn from(error: anyhow::Error) -> Printed {
-        Reply::of(Err::<Reply, _>(error)).print(Format::Text)
+        Reply::error(error).print(Format::Text)
     }
 }

@@ -5,6 +5,7 @@ use crate::{
     board::{ids::listed, refusal::Kind},
     ops::{
         observe::Observed,
+        read::ROWS,
         ring::{
             mail::{Acknowledged, Inbox, Sent},
             next::Next,
@@ -31,7 +32,7 @@ impl From<Observed> for Reply {
 
 impl Render for Next {
     fn render(&self, page: &mut Page) {
-        page.line(format!("{}: {}", self.action, self.job));
+        page.line(self.headline());
         self.facts.iter().for_each(|fact| page.line(fact));
         page.line(format!("run: {}", self.command));
         self.ring.trouble.iter().for_each(|trouble| page.warn(trouble));
@@ -62,12 +63,8 @@ impl Render for Inbox {
             page.block(&message.letter.body);
         }
         page.omitted(self.omitted);
-        let ids: Vec<String> = self
-            .messages
-            .iter()
-            .take(crate::ops::read::ROWS)
-            .map(|message| message.id.to_string())
-            .collect();
+        let ids: Vec<String> =
+            self.messages.iter().take(ROWS).map(|message| message.id.to_string()).collect();
         page.hint(if ids.is_empty() {
             "no unread mail".into()
         } else {

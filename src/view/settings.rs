@@ -1,4 +1,4 @@
-//! The board's settings as text.
+//! The board's settings as text, and what `init` and `uninstall` did.
 
 use super::{Page, Render};
 use crate::{
@@ -7,6 +7,7 @@ use crate::{
         init::{Initialised, Setting},
         uninstall::Uninstalled,
     },
+    store::BOARD_REF,
 };
 
 fn row(config: &Config, key: &str) -> [String; 2] {
@@ -51,7 +52,7 @@ impl Render for Uninstalled {
         for tree in &self.kept {
             page.line(format!("kept {}: it has files or commits of its own", tree.display()));
         }
-        match self.deleted.iter().find(|(name, _)| name == crate::store::BOARD_REF) {
+        match self.deleted.iter().find(|(name, _)| name == BOARD_REF) {
             Some((name, tip)) => page.line(format!("deleted the board; until git next prunes, `git update-ref {name} {tip}` brings its cards back")),
             None if self.board_kept => page.hint("the board is kept: `git artel init` takes it up again, and `git artel uninstall --board` deletes it"),
             None => {}

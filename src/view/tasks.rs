@@ -1,6 +1,6 @@
 //! Tasks as text: one in a line, one in full, lists and the journal.
 
-use super::{Page, Render, judgement};
+use super::{Page, Render, judgement, report::local};
 use crate::{
     board::{
         card::{DEFAULT_PRIORITY, State, TaskKind},
@@ -178,14 +178,10 @@ impl Render for Tasks {
 
 impl Render for Log {
     fn render(&self, page: &mut Page) {
-        let zone = jiff::tz::TimeZone::system();
-        let rows = self.entries.iter().map(|entry| {
-            [
-                zone.to_datetime(entry.at).strftime("%m-%d %H:%M").to_string(),
-                entry.by.clone(),
-                entry.subject.clone(),
-            ]
-        });
+        let rows = self
+            .entries
+            .iter()
+            .map(|entry| [local(entry.at, "%m-%d %H:%M"), entry.by.clone(), entry.subject.clone()]);
         page.table(&rows.collect::<Vec<_>>());
         if self.more {
             page.line("… and older entries (--all)");

@@ -2,11 +2,13 @@
 
 mod happenings;
 mod needs;
+mod page;
 mod story;
 mod window;
 
 pub use happenings::{Catch, Happenings, Landed, Takeover};
 pub use needs::{Needs, Parked};
+pub use page::save;
 pub use story::{Story, Tried, stories};
 
 use super::Context;
@@ -17,19 +19,15 @@ use crate::{
         ids::{Name, TaskId},
     },
     night::{Account, Change, Pulses, since},
-    process::file::replace,
-    refuse,
     ring::question::{Question, Standing},
     store::Entry,
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    io::Read,
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 use window::Window;
@@ -146,24 +144,4 @@ fn decisions(opening: &Board, board: &Board) -> Result<Vec<Question>> {
     questions.retain(|question| question.state != Standing::Open);
     questions.sort_by_key(|question| question.state != Standing::Default);
     Ok(questions)
-}
-
-/// Writes the page, but only in place of an empty file or of one that begins with `signature`.
-pub fn save(file: &Path, page: &str, signature: &str) -> Result<()> {
-    if let Ok(found) = fs::symlink_metadata(file) {
-        let mut start = Vec::new();
-        if found.is_file() {
-            fs::File::open(file)
-                .and_then(|old| old.take(signature.len() as u64).read_to_end(&mut start))
-                .with_context(|| format!("cannot read {}", file.display()))?;
-        }
-        if !found.is_file() || !(start.is_empty() || start == signature.as_bytes()) {
-            refuse!(
-                Usage,
-                "{file:?} exists, and is not an earlier report",
-                "name a new file, or move that one away"
-            );
-        }
-    }
-    replace(file, page)
 }

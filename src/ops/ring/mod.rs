@@ -1,6 +1,7 @@
 //! The operations of the ring: the session's loop, its watch, mail, questions and the owner's queue.
 
-pub mod alarm;
+mod advice;
+pub(super) mod alarm;
 pub mod mail;
 pub mod next;
 pub mod owner;

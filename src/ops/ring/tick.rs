@@ -161,7 +161,7 @@ fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
 }
 
 /// What a session needs to hear, with no other context, to take up its loop again.
-pub fn restart_line(name: &Name) -> String {
+fn restart_line(name: &Name) -> String {
     format!("Run `git artel next --wait --as {name}`, do what it says, and repeat.")
 }
 

@@ -92,13 +92,9 @@ impl Keeper<'_> {
         // Others take tasks meanwhile, so one claim is as good as another.
         let key = (job.action, job.task.filter(|_| job.action != Action::Claim));
         if record.untouched.take() == Some(key) && job.action != Action::Plan {
-            anyhow::bail!(
-                "the agent exited 0 and left its job undone ({}: {})",
-                job.action,
-                job.job
-            );
+            anyhow::bail!("the agent exited 0 and left its job undone ({})", job.headline());
         }
-        self.say(&format!("{}: {}", job.action, job.job));
+        self.say(&job.headline());
         let run = self.run(&job)?;
         if run.got_on {
             *record = Record::default();

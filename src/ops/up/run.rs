@@ -111,7 +111,7 @@ impl Keeper<'_> {
     }
 
     fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
-        let lines = [format!("{}: {}", job.action, job.job)].into_iter().chain(job.facts.clone());
+        let lines = [job.headline()].into_iter().chain(job.facts.clone());
         let lines: String =
             lines.map(|line| format!("{:.FACT_CHARS$}\n", one_line(&line))).collect();
         format!(

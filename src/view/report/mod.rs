@@ -6,7 +6,7 @@ mod stories;
 mod timeline;
 
 pub use html::{SIGNATURE, html};
-pub(super) use phrases::{clipped, clock, counts, length, needs};
+pub(super) use phrases::{clipped, clock, counts, length, local, needs, tally};
 
 use super::{Page, Render};
 use crate::ops::report::Report;

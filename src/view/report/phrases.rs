@@ -1,4 +1,4 @@
-//! The words that the text, the page and the live board share.
+//! The words that the text and the page share, with each other and with the other views.
 
 use crate::{
     board::{
@@ -52,9 +52,14 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn counts(counts: &BTreeMap<State, u32>) -> String {
+/// How many tasks are in each state that has any.
+pub fn tally(counts: &BTreeMap<State, u32>) -> String {
     let present = counts.iter().filter(|(_, count)| **count > 0);
-    let text = listed(present.map(|(state, count)| format!("{count} {state}")));
+    listed(present.map(|(state, count)| format!("{count} {state}")))
+}
+
+pub fn counts(counts: &BTreeMap<State, u32>) -> String {
+    let text = tally(counts);
     if text.is_empty() { "no tasks".into() } else { text }
 }
 
