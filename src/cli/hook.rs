@@ -81,7 +81,7 @@ fn answer(client: Client, caller: &Caller) -> Result<Reply> {
         let reply = hook(&event, caller)?.and_then(|outcome| event.reply(&outcome.into()));
         out.extend(reply.map(|reply| format!("{reply}\n")));
     }
-    Ok(Reply::new(move |_| Printed { out: out.clone(), ..Printed::default() }))
+    Ok(Reply::fixed(Printed { out, ..Printed::default() }))
 }
 
 /// A waiting stop hook beats. If it outlived a killed client, a dead session would look alive all

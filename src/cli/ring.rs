@@ -6,7 +6,7 @@ use super::{
     reading::Rows,
 };
 use crate::{
-    board::{crew::Power, ids::TaskId, limits, span::Span},
+    board::{ids::TaskId, limits, span::Span},
     ops::ring::{mail, next, owner, panel, question, tick},
     ring::{mail::LetterId, question::Asked},
     view::Reply,
@@ -44,10 +44,7 @@ pub struct Beat {}
 
 impl Run for Beat {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.unfetched(|cx| {
-            cx.preview(|board, actor| board.require(actor, Power::Speak, "beat"))?;
-            cx.try_beat().map(|()| tick::Ticked::default())
-        })
+        call.unfetched(tick::beat)
     }
 }
 

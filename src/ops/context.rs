@@ -6,7 +6,7 @@ use crate::{
         Board,
         card::Card,
         config::Config,
-        crew::Actor,
+        crew::{Actor, Power},
         ids::{Name, Oid, listed},
         note::Note,
         refusal::{Kind, Refusal},
@@ -58,6 +58,11 @@ impl Context {
         Ok(())
     }
 
+    /// A command from this clone's git config. A blank one counts as unset.
+    pub(super) fn command(&self, key: &str) -> Option<String> {
+        self.store.repo.setting(key).filter(|command| !command.trim().is_empty())
+    }
+
     /// Applies a rule as this session, and commits it.
     pub fn act<T>(&self, mut rule: impl FnMut(&mut Board, Actor) -> Result<T>) -> Result<T> {
         self.git().mend();
@@ -67,6 +72,11 @@ impl Context {
     /// Applies a rule to a copy of the board: to read, or to refuse before slow work starts.
     pub fn preview<T>(&self, rule: impl FnOnce(&mut Board, Actor) -> Result<T>) -> Result<T> {
         self.apply(&mut self.store.board()?, rule)
+    }
+
+    /// Refuses unless this session has the power. Returns the board on which it has.
+    pub(super) fn require(&self, power: Power, verb: &str) -> Result<Board> {
+        self.preview(|board, actor| board.require(actor, power, verb).map(|()| board.clone()))
     }
 
     /// Writes a note, then the board commit that names its blob. The rule returns the note's result.
@@ -110,7 +120,7 @@ impl Context {
     }
 
     /// Writes a beat unless the last one is fresh.
-    pub fn try_beat(&self) -> Result<()> {
+    pub(super) fn try_beat(&self) -> Result<()> {
         if self.me.is_owner() {
             return Ok(());
         }

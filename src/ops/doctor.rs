@@ -1,13 +1,13 @@
 //! `doctor`: what would stall the night, while the owner is still awake to mend it.
 
-use super::{Context, gate::hooks, setup, submit::excerpt, target::Standing};
+use super::{Context, gate::hooks, red::excerpt, setup, target::Standing};
 use crate::{
     board::{Board, card::State, crew::Role, ids::listed, refusal::Refusal},
     git::{Git, refs::branch_ref},
     harness::Client,
     word_enum,
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 word_enum! {
@@ -115,7 +115,7 @@ fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
 }
 
 fn notify(cx: &Context, _: &Board) -> Result<Seen> {
-    Ok(match cx.store.repo.setting("artel.notify").filter(|command| !command.trim().is_empty()) {
+    Ok(match cx.command("artel.notify") {
         Some(_) => ok("set"),
         None => problem(
             "unset, so nothing can reach you",
@@ -203,7 +203,7 @@ fn base(cx: &Context, board: &Board) -> Result<Seen> {
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
     };
-    let path = cx.labs(&config).next().context("a session has labs")?;
+    let path = cx.first_lab(&config);
     let (workshop, is_new) = (cx.workshop(&cx.me, &config), !path.exists());
     let red = cx.busy(|| {
         let mut lab = workshop.lab(&path, &base)?;

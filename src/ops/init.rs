@@ -103,7 +103,7 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
             refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
         }
         ("tests" | "docs" | "registries", _) => {
-            cx.preview(|board, actor| board.require(actor, Power::Coordinate, "change a setting"))?;
+            cx.require(Power::Coordinate, "change a setting")?;
             let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
             cx.act(|board, actor| board.configure(actor, key, &globs))?;
         }

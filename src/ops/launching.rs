@@ -20,7 +20,7 @@ use std::{env, fs};
 
 impl Context {
     pub(super) fn launch_command(&self) -> Option<String> {
-        self.store.repo.setting("artel.launch").filter(|command| !command.trim().is_empty())
+        self.command("artel.launch")
     }
 
     pub(super) fn launcher(&self) -> Result<Launcher> {

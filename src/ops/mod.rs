@@ -20,6 +20,7 @@ pub mod plan;
 pub mod prime;
 pub mod probe;
 pub mod read;
+mod red;
 pub mod replay;
 pub mod report;
 pub mod ring;

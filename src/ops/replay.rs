@@ -1,6 +1,6 @@
 //! `verify --replay`: repeats the experiment in a commit's notes, and changes no verdict.
 
-use super::{Context, submit::excerpt};
+use super::{Context, red::excerpt};
 use crate::{
     board::{
         evidence::{Evidence, Outcome, Trial},

@@ -36,7 +36,7 @@ pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<Keye
 
 /// Adds `others` to the list with the owner's own key; with none, every session of this clone.
 pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
-    cx.preview(|board, actor| board.require(actor, Power::Own, "enrol a key"))?;
+    cx.require(Power::Own, "enrol a key")?;
     let (board, mut added) = (cx.store.board()?, vec![key(cx, None, None)?.signer]);
     match others {
         Some(others) => added.extend(others.0),

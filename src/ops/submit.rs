@@ -1,6 +1,10 @@
 //! `submit`: measures the committed change, proves it in the lab, and queues it for the observer.
 
-use super::{Context, task::Detail};
+use super::{
+    Context,
+    red::{base_is_red, excerpt},
+    task::Detail,
+};
 use crate::{
     board::{
         card::{Card, State, Submission, TaskKind, task_of_branch},
@@ -14,7 +18,6 @@ use crate::{
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        checked::Checked,
         experiment::{self, Ending, Plan, Progress, Report},
     },
     refuse,
@@ -37,7 +40,7 @@ pub fn submit(
     request: &Request,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Submitted> {
-    cx.preview(|board, actor| board.require(actor, Power::Execute, "submit"))?;
+    cx.require(Power::Execute, "submit")?;
     let tree = cx.own_tree()?;
     let id = checked_out(cx, &tree)?;
     let card = cx.preview(|board, actor| board.submittable(actor, id))?;
@@ -87,7 +90,7 @@ pub fn submit(
         quick: card.check.is_none(),
         confirm: false,
     };
-    let labs: Vec<_> = cx.labs(&config).take(1).collect();
+    let labs = [cx.first_lab(&config)];
     let report =
         cx.busy(|| experiment::run(&cx.workshop(&cx.me, &config), &labs, plan, progress))?;
     if let Some(error) = objection(&report) {
@@ -197,22 +200,4 @@ fn objection(report: &Report) -> Option<Error> {
         )),
         (Ending::Complete, None) => None,
     }
-}
-
-/// The error for a run that is red on the base too, which is no task's fault.
-pub(super) fn base_is_red(checked: &Checked) -> Error {
-    Kind::Environment.because(
-        format!("the check is red on the base too, so the task is not to blame: {}", excerpt(checked)),
-        "mend the environment or the target, and run this again; a lab gets ignored files only through the settings `setup` and `copy`",
-    )
-}
-
-/// A red run for its reader: the summary, the end of the output, and where the rest is.
-pub(super) fn excerpt(checked: &Checked) -> String {
-    format!(
-        "{}\n{}\nfull log: {}",
-        checked.run.summary,
-        checked.tail.trim_end(),
-        checked.log.display()
-    )
 }

@@ -30,6 +30,11 @@ impl Context {
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
+    /// The lab for work that needs only one.
+    pub(super) fn first_lab(&self, config: &Config) -> PathBuf {
+        self.beside_home(config, "lab", 1, &self.me)
+    }
+
     /// This session's labs, without end.
     pub fn labs(&self, config: &Config) -> impl Iterator<Item = PathBuf> {
         (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me))

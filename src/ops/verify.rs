@@ -3,7 +3,7 @@
 use super::{
     Context,
     judge::Judged,
-    submit::{base_is_red, excerpt},
+    red::{base_is_red, excerpt},
 };
 use crate::{
     board::{

@@ -35,7 +35,7 @@ pub fn status(cx: &Context) -> Gate {
 
 pub fn install(cx: &Context) -> Result<Gate> {
     let target = cx.target(&cx.store.board()?)?;
-    let _lock = Lock::take(&cx.store.local().join("locks/hooks"))?;
+    let _lock = lock(cx)?;
     cx.aim_gate(&target.branch)?;
     if let Some(tip) = target.tip.filter(|_| cx.passed_tips().is_empty()) {
         cx.remember_passed(&tip)?;
@@ -47,9 +47,14 @@ pub fn install(cx: &Context) -> Result<Gate> {
 /// Needs no board, since it is the way out when the board cannot be read.
 pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     cx.require_owner("take the gate away")?;
-    let _lock = Lock::take(&cx.store.local().join("locks/hooks"))?;
+    let _lock = lock(cx)?;
     cx.store.repo.uninstall_gate(hook)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, hook))
+}
+
+/// One change to the hooks at a time.
+pub(super) fn lock(cx: &Context) -> Result<Lock> {
+    Lock::take(&cx.store.local().join("locks/hooks"))
 }
 
 impl Context {

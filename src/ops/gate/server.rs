@@ -1,7 +1,11 @@
 //! The gate where nobody can tell who is pushing: a remote's `pre-receive`, and `gate RANGE` in CI.
 //! Both go by the board alone, and trust nothing that a clone's hook remembers.
 
-use super::{Passed, hooks::Gate, measure};
+use super::{
+    Passed,
+    hooks::{self, Gate},
+    measure,
+};
 use crate::{
     board::{
         Board,
@@ -12,7 +16,7 @@ use crate::{
     },
     git::{Repo, hooks::Hook, refs::branch_ref},
     ops::Context,
-    process::{file::replace_with_mode, lock::Lock},
+    process::file::replace_with_mode,
     refuse,
     store::{BOARD_REF, NOTES_GLOB, OWNER_KEY, Store},
 };
@@ -190,7 +194,7 @@ pub fn install(cx: &Context) -> Result<Gate> {
             "on the server, run: git artel -C PATH/TO/REMOTE.git hooks install --server"
         );
     }
-    let _lock = Lock::take(&store.local().join("locks/hooks"))?;
+    let _lock = hooks::lock(cx)?;
     let hosted = Hosted::find(&store.repo)?;
     let target = hosted.as_ref().map(|hosted| target_ref(&store.board_at(Some(&hosted.tip))?));
     remember_guarded(store, hosted.as_ref(), target.transpose()?)?;

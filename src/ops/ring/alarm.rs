@@ -28,9 +28,7 @@ impl Context {
             Alarm::Wake => "artel.wake",
             Alarm::Notify => "artel.notify",
         };
-        let Some(command) =
-            self.store.repo.setting(key).filter(|command| !command.trim().is_empty())
-        else {
+        let Some(command) = self.command(key) else {
             return Ok(None);
         };
         let card = self.session_card(about)?;

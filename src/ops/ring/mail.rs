@@ -78,9 +78,7 @@ impl Context {
     }
 
     fn board_for_mail(&self) -> Result<Board> {
-        self.preview(|board, actor| {
-            board.require(actor, Power::Speak, "read mail").map(|()| board.clone())
-        })
+        self.require(Power::Speak, "read mail")
     }
 }
 

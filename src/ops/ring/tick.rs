@@ -35,9 +35,19 @@ impl Context {
             .unwrap_or_default()
     }
 
+    fn remember_watch(&self, watch: &Watch) -> Result<()> {
+        replace(&self.watch_file(), serde_json::to_vec(watch)?)
+    }
+
     fn watch_file(&self) -> PathBuf {
         self.store.local().join("cache/watch").join(self.me.as_str())
     }
+}
+
+/// `beat`: unlike the beat of any other command, one that cannot be written is an error.
+pub fn beat(cx: &Context) -> Result<Ticked> {
+    cx.require(Power::Speak, "beat")?;
+    cx.try_beat().map(|()| Ticked::default())
 }
 
 /// Ticks if it is time to, for a session that waits or runs a job.
@@ -56,7 +66,7 @@ pub fn tick(cx: &Context) -> Result<Ticked> {
         Err(error) if cx.store.trouble().is_some() => {
             let mut watch = cx.watch();
             watch.looked = Some(cx.store.clock.now());
-            replace(&cx.watch_file(), serde_json::to_vec(&watch)?)?;
+            cx.remember_watch(&watch)?;
             match Refusal::of(&error).kind {
                 Kind::Unreachable => Ok(Ticked::default()),
                 _ => Err(error),
@@ -67,9 +77,7 @@ pub fn tick(cx: &Context) -> Result<Ticked> {
 }
 
 fn look_round(cx: &Context) -> Result<Ticked> {
-    let board = cx.preview(|board, actor| {
-        board.require(actor, Power::Speak, "tick").map(|()| board.clone())
-    })?;
+    let board = cx.require(Power::Speak, "tick")?;
     let mut ticked = Ticked::default();
     // A session's job and its loop may both come here; one look is enough.
     let Some(_looking) =
@@ -85,8 +93,7 @@ fn look_round(cx: &Context) -> Result<Ticked> {
         .map(|member| Ok((member.name.clone(), cx.store.last_beat_id(&member.name)?)))
         .collect::<Result<Vec<_>>>()?;
     watch.look(&config, cx.store.clock.now(), beats);
-    let remember = |watch: &Watch| replace(&cx.watch_file(), serde_json::to_vec(watch)?);
-    remember(&watch)?;
+    cx.remember_watch(&watch)?;
     let duties = cx.apply(&mut board.clone(), |board, actor| watch.duties(board, actor))?;
 
     // Alarms go last, since each may cost a second.
@@ -105,7 +112,7 @@ fn look_round(cx: &Context) -> Result<Ticked> {
         ticked.trouble.extend(cx.push_target());
     }
     if !alarms.is_empty() {
-        remember(&watch)?;
+        cx.remember_watch(&watch)?;
     }
     alarms.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
     Ok(ticked)

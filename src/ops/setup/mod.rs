@@ -83,7 +83,7 @@ pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
 
 /// Makes one worktree ready for a client. Returns the files that are tracked without our entries,
 /// and so were left alone.
-pub fn install(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
+pub(super) fn install(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
     let _lock = lock(cx)?;
     exclusion(cx, client, Edit::adding)?.make()?;
     furnish(cx, client, tree)

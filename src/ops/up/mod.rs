@@ -6,15 +6,17 @@
 mod keeper;
 mod orders;
 mod run;
+mod until;
 
 pub use keeper::keep;
-pub use orders::Until;
+pub use until::Until;
 
 use super::{Context, identity::Caller, join::join, setup};
 use crate::{
     board::{
         crew::{Member, Power, Role},
         ids::{Name, listed, sha256},
+        refusal::Kind,
     },
     harness::{Client, launch::Agent},
     process::{
@@ -76,7 +78,7 @@ pub struct Down {
 }
 
 pub fn up(cx: &Context, request: &Request) -> Result<Up> {
-    cx.preview(|board, actor| board.require(actor, Power::Own, "start the crew"))?;
+    cx.require(Power::Own, "start the crew")?;
     let _door = door(cx)?;
     let (running, mut warnings) = (Post::manned(cx)?, Vec::new());
     let orders = match Orders::read(cx)?.filter(|_| !running.is_empty()) {
@@ -119,12 +121,12 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
 }
 
 /// Whether anything that `up` started is still at work.
-pub fn is_running(cx: &Context) -> Result<bool> {
+pub(super) fn is_running(cx: &Context) -> Result<bool> {
     Ok(!Post::manned(cx)?.is_empty())
 }
 
 pub fn down(cx: &Context) -> Result<Down> {
-    cx.preview(|board, actor| board.require(actor, Power::Own, "stop the crew"))?;
+    cx.require(Power::Own, "stop the crew")?;
     let _door = door(cx)?;
     let stopped = Post::manned(cx)?;
     Orders::withdraw(cx)?;
@@ -233,7 +235,7 @@ fn door(cx: &Context) -> Result<Lock> {
 }
 
 fn still_ending(names: &[Name]) -> anyhow::Error {
-    crate::board::refusal::Kind::Running.because(
+    Kind::Running.because(
         format!("told to stop, and still ending: {}", listed(names)),
         "wait for that: git artel down",
     )

@@ -126,7 +126,7 @@ impl Keeper<'_> {
 
     fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
         let cx = self.cx;
-        let lab = cx.labs(config).next().context("a session has labs")?;
+        let lab = cx.first_lab(config);
         // A sandbox admits only folders that exist, and would not let the session make this one.
         if !lab.join(".git").exists() {
             cx.workshop(&cx.me, config).lab(&lab, &tree.commit("HEAD")?)?;

@@ -1,0 +1,273 @@
+//! Takes batches through the gate: a green one lands, a red one is split, and its culprit sent back.
+
+use super::stack::{Stack, combine};
+use crate::{
+    board::{
+        card::{Card, State},
+        evidence::Run,
+        ids::{Oid, TaskId, listed, one_line},
+        landing::Landing,
+        note::{Note, Step},
+    },
+    mutation::{
+        checked::Checked,
+        lab::{Judged, Lab},
+    },
+    ops::{
+        Context,
+        red::{base_is_red, excerpt},
+        submit::measure,
+        target::Standing,
+    },
+    refuse,
+};
+use anyhow::Result;
+use std::collections::VecDeque;
+
+pub(super) struct Merger<'a> {
+    cx: &'a Context,
+    registries: bool,
+    lab: Option<Lab>,
+    pub merged: Vec<Card>,
+    pub rework: Vec<Card>,
+}
+
+enum Gate {
+    Green(Vec<Run>),
+    Red(Checked),
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(cx: &'a Context, registries: bool) -> Self {
+        Merger { cx, registries, lab: None, merged: Vec::new(), rework: Vec::new() }
+    }
+
+    pub fn run(&mut self, id: Option<TaskId>) -> Result<()> {
+        let (target, board) = (self.cx.follow()?, self.cx.store.board()?);
+        match id {
+            Some(id) if board.card(id)?.state == State::Merged => Ok(()),
+            Some(id) => self.land_tasks(vec![board.mergeable(id, self.registries, &[])?.id]),
+            None if self.registries => self.land_registries(),
+            None => match board.merge_queue()? {
+                queue if !queue.is_empty() => {
+                    self.land_tasks(queue.iter().map(|card| card.id).collect())
+                }
+                _ if target.standing == Standing::Rewound || !target.intake.is_empty() => {
+                    self.land_alone(None, &format!("the owner's commits on {}", target.branch))
+                }
+                _ => Ok(()),
+            },
+        }
+    }
+
+    /// Tasks share one gate run, and are split in halves while it is red.
+    fn land_tasks(&mut self, queue: Vec<TaskId>) -> Result<()> {
+        let mut batches = VecDeque::from([queue]);
+        while let Some(batch) = batches.pop_front() {
+            let (stack, put_off) = self.stack(&batch)?;
+            let stacked: Vec<TaskId> = stack.tasks.iter().map(|card| card.id).collect();
+            let (first, second) = stacked.split_at(stacked.len() / 2);
+            let again = match &stack.tasks[..] {
+                [] => vec![],
+                tasks => match (self.gate(&stack)?, tasks) {
+                    (Gate::Green(runs), _) => {
+                        if self.land(&stack, runs, "")? {
+                            vec![]
+                        } else {
+                            vec![stacked.clone()]
+                        }
+                    }
+                    (Gate::Red(checked), [card]) => {
+                        self.clear_the_base(&stack, &checked)?;
+                        let why = format!(
+                            "the gate is red once it is merged with {}: {}",
+                            stack.base.short(),
+                            checked.run.brief()
+                        );
+                        self.bounce(card, &why, &stack.base)?;
+                        vec![]
+                    }
+                    (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],
+                },
+            };
+            for batch in again.into_iter().chain([put_off]).filter(|batch| !batch.is_empty()).rev()
+            {
+                batches.push_front(batch);
+            }
+        }
+        Ok(())
+    }
+
+    /// Stacks the tasks that still may land. One that conflicts with another of the batch is put
+    /// off, with all after it, since that other may yet fail the gate.
+    fn stack(&mut self, batch: &[TaskId]) -> Result<(Stack, Vec<TaskId>)> {
+        let mut stack = Stack::start(self.cx)?;
+        for (nth, &id) in batch.iter().enumerate() {
+            let Ok(card) = stack.board.mergeable(id, self.registries, &stack.tasks) else {
+                continue;
+            };
+            let submission = card.submitted()?;
+            if !self.cx.git().contains(&stack.base, &submission.base)? {
+                self.bounce(
+                    &card,
+                    "it rests on commits that the target no longer has",
+                    &stack.base,
+                )?;
+                continue;
+            }
+            match combine(
+                self.cx,
+                &stack.tip,
+                &submission.commit,
+                &format!("Merge task {id}: {}", one_line(&card.title)),
+            )? {
+                Ok(tip) => {
+                    stack.tip = tip;
+                    stack.tasks.push(card);
+                }
+                Err(files) if stack.tasks.is_empty() => {
+                    self.bounce(&card, &format!("it conflicts in {}", listed(files)), &stack.base)?
+                }
+                Err(_) => return Ok((stack, batch[nth..].to_vec())),
+            }
+        }
+        Ok((stack, Vec::new()))
+    }
+
+    fn gate(&mut self, stack: &Stack) -> Result<Gate> {
+        let mut runs = Vec::new();
+        for command in stack.board.gate_for(&stack.tasks)? {
+            let checked = self.lab(stack)?.check(&stack.tip, &command)?;
+            if !checked.green {
+                return Ok(Gate::Red(checked));
+            }
+            runs.push(checked.run);
+        }
+        Ok(Gate::Green(runs))
+    }
+
+    /// Fails if the base is red too. A task's own check may name tests that the base lacks.
+    fn clear_the_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
+        let is_own = stack.tasks.iter().any(|card| card.check.as_ref() == Some(&red.run.command));
+        let on_base = stack
+            .board
+            .config()?
+            .check
+            .clone()
+            .filter(|_| is_own)
+            .unwrap_or(red.run.command.clone());
+        match self.lab(stack)?.blame(red.clone(), &stack.tip, &stack.base, &on_base)? {
+            Judged::BaseRed(red) => Err(base_is_red(&red)),
+            _ => Ok(()),
+        }
+    }
+
+    fn lab(&mut self, stack: &Stack) -> Result<&mut Lab> {
+        match &mut self.lab {
+            Some(lab) => Ok(lab),
+            vacant => {
+                let config = stack.board.config()?;
+                let path = self.cx.first_lab(&config);
+                Ok(vacant.insert(self.cx.workshop(&self.cx.me, &config).lab(&path, &stack.tip)?))
+            }
+        }
+    }
+
+    /// False if the board has moved on since the stack was built.
+    fn land(&mut self, stack: &Stack, checks: Vec<Run>, what: &str) -> Result<bool> {
+        let (cx, ids) = (self.cx, stack.tasks.iter().map(|card| card.id).collect());
+        cx.store.pin(&cx.me, &stack.tip, None)?;
+        let note = cx.store.add_note(&Note {
+            result: "the gate is green".into(),
+            checks,
+            ..cx.note(Step::Merge, ids, &stack.tip, &stack.base)?
+        })?;
+        let landing = Landing {
+            after: stack.board.ledger()?.landed.clone(),
+            tip: stack.tip.clone(),
+            tasks: stack.tasks.clone(),
+            what: what.into(),
+            note,
+        };
+        // Had the owner taken a commit off the target during the gate, landing would put it back.
+        if !stack.target_only_grew(cx)? {
+            return Ok(false);
+        }
+        let Some(cards) = cx.act(|board, actor| board.land(actor, &landing))? else {
+            return Ok(false);
+        };
+        self.merged.extend(cards);
+        cx.follow()?;
+        Ok(true)
+    }
+
+    fn bounce(&mut self, card: &Card, why: &str, base: &Oid) -> Result<()> {
+        // The holder rebases onto this commit, which nothing else may keep.
+        self.cx.store.pin(&self.cx.me, base, None)?;
+        let reason = format!(
+            "{why}; rebase with `git rebase --onto {} {}`",
+            base.short(),
+            card.submitted()?.base.short()
+        );
+        self.rework.extend(self.cx.act(|board, actor| board.bounce(actor, card, &reason))?);
+        Ok(())
+    }
+
+    fn land_registries(&mut self) -> Result<()> {
+        let (commit, _, paths) = measure(self.cx, &self.cx.own_tree()?)?;
+        let (others, registries) = self.cx.store.board()?.sort_files(paths, true)?;
+        if !others.is_empty() {
+            let others = listed(others);
+            refuse!(
+                Refused,
+                "the commit changes more than registry files: {others}",
+                "other changes need a task: git artel add TITLE"
+            );
+        }
+        self.land_alone(Some(&commit), &format!("registries {}", listed(registries)))
+    }
+
+    /// Lands a commit that belongs to no task; with none, only the owner's own commits.
+    fn land_alone(&mut self, commit: Option<&Oid>, what: &str) -> Result<()> {
+        loop {
+            let mut stack = Stack::start(self.cx)?;
+            if let Some(commit) = commit {
+                let base = &stack.base;
+                stack.tip =
+                    match combine(self.cx, base, commit, &format!("Merge {}", one_line(what)))?
+                        .map_err(listed)
+                    {
+                        Ok(tip) => tip,
+                        Err(files) => refuse!(
+                            Failed,
+                            "the commit conflicts in {files}",
+                            "rebase it: git rebase {base}"
+                        ),
+                    };
+            }
+            let tip = &stack.tip;
+            if stack.board.ledger()?.landed.as_ref() == Some(tip) {
+                refuse!(
+                    Failed,
+                    "{what} conflict with the landed work",
+                    "the owner resolves that on the target: git merge {tip}"
+                );
+            }
+            match self.gate(&stack)? {
+                Gate::Green(runs) => {
+                    if self.land(&stack, runs, what)? {
+                        return Ok(());
+                    }
+                }
+                Gate::Red(checked) => {
+                    let output = excerpt(&checked);
+                    refuse!(
+                        Failed,
+                        "the gate is red with {what}: {output}",
+                        "mend it, commit, and merge again"
+                    )
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! How a red run is told, by every operation that runs a check.
+
+use crate::{board::refusal::Kind, mutation::checked::Checked};
+use anyhow::Error;
+
+/// The error for a run that is red on the base too, which is no task's fault.
+pub(super) fn base_is_red(checked: &Checked) -> Error {
+    Kind::Environment.because(
+        format!("the check is red on the base too, so the task is not to blame: {}", excerpt(checked)),
+        "mend the environment or the target, and run this again; a lab gets ignored files only through the settings `setup` and `copy`",
+    )
+}
+
+/// A red run for its reader: the summary, the end of the output, and where the rest is.
+pub(super) fn excerpt(checked: &Checked) -> String {
+    format!(
+        "{}\n{}\nfull log: {}",
+        checked.run.summary,
+        checked.tail.trim_end(),
+        checked.log.display()
+    )
+}
