@@ -49,6 +49,11 @@ pub(super) fn answer(query: Program) -> Result<Option<String>> {
     }
 }
 
+/// A line for each id, as `--stdin` takes them.
+pub(super) fn id_lines<'a>(prefix: &str, ids: impl IntoIterator<Item = &'a Oid>) -> String {
+    ids.into_iter().map(|id| format!("{prefix}{id}\n")).collect()
+}
+
 pub(super) fn oids(lines: &str) -> Result<Vec<Oid>> {
     lines.lines().map(str::parse).collect()
 }

@@ -1,6 +1,6 @@
 //! Questions about the user's commits, and merges of them that touch no worktree.
 
-use super::command::{Git, answer, fields, oids};
+use super::command::{Git, answer, fields, id_lines, oids};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 
@@ -64,9 +64,7 @@ impl Git {
         tips: impl IntoIterator<Item = &'a Oid>,
         known: impl IntoIterator<Item = &'a Oid>,
     ) -> Result<Vec<Oid>> {
-        let wanted = tips.into_iter().map(|tip| format!("{tip}\n"));
-        let revisions: String =
-            wanted.chain(known.into_iter().map(|tip| format!("^{tip}\n"))).collect();
+        let revisions = id_lines("", tips) + &id_lines("^", known);
         oids(&self.run(["rev-list", "--stdin"]).input(revisions).text()?)
     }
 

@@ -1,6 +1,6 @@
 //! What commits change, in forms that outlast a cherry-pick or a squash, and where they came from.
 
-use super::command::{Git, answer, fields, oids};
+use super::command::{Git, answer, fields, id_lines, oids};
 use crate::board::ids::Oid;
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
@@ -8,16 +8,12 @@ use std::collections::{HashMap, HashSet};
 /// A path that a commit changes, with its new blob; `None` if it is deleted.
 pub type Written = (String, Option<Oid>);
 
-fn lines<'a>(prefix: &str, ids: impl IntoIterator<Item = &'a Oid>) -> String {
-    ids.into_iter().map(|id| format!("{prefix}{id}\n")).collect()
-}
-
 impl Git {
     /// The commits from `tip` back to any of `bases` along first parents, newest first, which
     /// leaves out what was merged in. A commit that is missing here is passed over.
     pub fn own_commits(&self, tip: &Oid, bases: &[Oid]) -> Result<Vec<Oid>> {
         let list = self.run(["rev-list", "--ignore-missing", "--first-parent", "--stdin"]);
-        oids(&list.input(lines("", [tip]) + &lines("^", bases)).text()?)
+        oids(&list.input(id_lines("", [tip]) + &id_lines("^", bases)).text()?)
     }
 
     pub fn common_ancestor<'a>(
@@ -43,7 +39,7 @@ impl Git {
     ) -> Result<HashMap<Oid, Vec<Written>>> {
         let diff =
             self.run(["diff-tree", "--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-renames"]);
-        let raw = diff.input(lines("", commits)).bytes()?;
+        let raw = diff.input(id_lines("", commits)).bytes()?;
         let (mut fields, mut commits) = (fields(&raw), Vec::<(Oid, Vec<Written>)>::new());
         while let Some(field) = fields.next() {
             if !field.starts_with(':') {
@@ -65,7 +61,7 @@ impl Git {
         ranges: &[(Oid, Oid)],
     ) -> Result<Vec<(Oid, Oid)>> {
         // A range gives its tip another parent for the rest of the run, so ranges come last.
-        let mut input = lines("", commits);
+        let mut input = id_lines("", commits);
         input.extend(ranges.iter().map(|(tip, base)| format!("{tip} {base}\n")));
         let diff = self.run(["diff-tree", "--stdin", "-r", "-U0", "--full-index", "--no-renames"]);
         let ids = self.run(["patch-id", "--stable"]).input(diff.input(input).bytes()?).text()?;
@@ -88,7 +84,7 @@ impl Git {
         glob: &str,
     ) -> Result<Vec<Oid>> {
         let list = self.run(["rev-list", "--stdin", "--not", &format!("--glob={glob}")]);
-        oids(&list.input(lines("", commits)).text()?)
+        oids(&list.input(id_lines("", commits)).text()?)
     }
 
     /// Every object that the refs matching `glob` keep.

@@ -3,11 +3,11 @@
 use super::{
     Client, Dialect,
     event::{Answer, Moment, Tool, common_reply, field, specific},
-    settings::{Entry, File, WAITING, hooks},
+    settings::{Entry, File, common_fields, hooks},
 };
 use serde_json::{Value, json};
 
-pub const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     events: &[
         ("SessionStart", Moment::Start),
         ("PreToolUse", Moment::BeforeTool),
@@ -52,10 +52,7 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
 }
 
 fn files() -> Vec<File> {
-    let mut local = hooks(Client::Claude, GUARDED, |moment, timeout| match moment {
-        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
-        _ => json!({"timeout": timeout.as_secs()}),
-    });
+    let mut local = hooks(Client::Claude, GUARDED, common_fields);
     local.push(Entry::item(&["enabledMcpjsonServers"], "artel".into()));
     local.extend(SPEAKING_VERBS.iter().map(|verb| {
         Entry::item(&["permissions", "allow"], format!("Bash(git artel {verb}:*)").into())

@@ -3,11 +3,11 @@
 use super::{
     Client, Dialect,
     event::{Moment, Tool, common_reply, field},
-    settings::{Addition, File, Reach, WAITING, hooks},
+    settings::{Addition, File, Reach, common_fields, hooks},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
-pub const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     events: &[
         ("SessionStart", Moment::Start),
         ("PreToolUse", Moment::BeforeTool),
@@ -52,10 +52,7 @@ fn tool(name: &str, input: &Value) -> Tool {
 
 /// A linked worktree gets the main checkout's hooks, provided that it has a `.codex` folder itself.
 fn files() -> Vec<File> {
-    let hooks = hooks(Client::Codex, GUARDED, |moment, timeout| match moment {
-        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
-        _ => json!({"timeout": timeout.as_secs()}),
-    });
+    let hooks = hooks(Client::Codex, GUARDED, common_fields);
     let server = Addition::Toml { parent: "mcp_servers", name: "artel", body: SERVER };
     vec![
         File { reach: Reach::Home, ..File::json(".codex/hooks.json", hooks) },

@@ -7,7 +7,7 @@ use super::{
 };
 use serde_json::{Value, json};
 
-pub const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     // No event follows a compaction, so each prompt is a start.
     events: &[
         ("SessionStart", Moment::Start),

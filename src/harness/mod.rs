@@ -5,6 +5,7 @@ mod codex;
 pub mod event;
 mod gemini;
 pub mod launch;
+mod lexer;
 mod rules;
 pub mod settings;
 pub mod shell;

@@ -1,10 +1,9 @@
 //! Finds the calls of `git artel` in an agent's shell command, and the names that they speak as.
 //!
-//! It knows quotes, comments, here-documents and substitutions, so that text is never taken for a
-//! command. It expands nothing: this stops mistakes and shortcuts, not malice.
+//! Nothing is expanded: this stops mistakes and shortcuts, not malice.
 
-/// Substitutions and `sh -c` strings nested deeper than this are not looked into.
-const DEPTH: usize = 16;
+use super::lexer::{self, DEPTH, Word};
+
 /// Words after which a command still follows.
 const WRAPPERS: &[&str] = &[
     "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "env", "export",
@@ -21,12 +20,6 @@ pub struct Reading {
     pub unnamed: Vec<usize>,
 }
 
-#[derive(Debug)]
-struct Word {
-    text: String,
-    end: usize,
-}
-
 pub fn read(script: &str) -> Reading {
     let mut reading = Reading::default();
     reading.script(script, 0);
@@ -36,9 +29,7 @@ pub fn read(script: &str) -> Reading {
 
 impl Reading {
     fn script(&mut self, script: &str, depth: usize) {
-        let mut lexer = Lexer { script, at: 0, commands: Vec::new(), documents: Vec::new() };
-        lexer.list(None, 0);
-        lexer.commands.iter().for_each(|words| self.command(words, depth));
+        lexer::commands(script).iter().for_each(|words| self.command(words, depth));
     }
 
     fn command(&mut self, words: &[Word], depth: usize) {
@@ -112,114 +103,6 @@ fn operands<'a>(words: &'a [Word], valued: &'a [&str]) -> impl Iterator<Item = u
         !words[at].text.starts_with('-')
             && (at == 0 || !valued.contains(&words[at - 1].text.as_str()))
     })
-}
-
-struct Lexer<'a> {
-    script: &'a str,
-    at: usize,
-    /// Simple commands, without their redirections.
-    commands: Vec<Vec<Word>>,
-    /// The delimiters of the here-documents that start at the next line.
-    documents: Vec<String>,
-}
-
-impl Lexer<'_> {
-    fn peek(&self) -> Option<char> {
-        self.script[self.at..].chars().next()
-    }
-
-    fn take(&mut self) -> Option<char> {
-        self.peek().inspect(|next| self.at += next.len_utf8())
-    }
-
-    fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &str {
-        let rest = &self.script[self.at..];
-        let length = rest.find(|next| !keep(next)).unwrap_or(rest.len());
-        self.at += length;
-        &rest[..length]
-    }
-
-    /// Reads commands up to `closer`, or to the end.
-    fn list(&mut self, closer: Option<char>, depth: usize) {
-        let mut words: Vec<Word> = Vec::new();
-        while let Some(next) = self.peek().filter(|next| Some(*next) != closer) {
-            match next {
-                ' ' | '\t' | '\r' => self.at += 1,
-                '\\' if self.script[self.at..].starts_with("\\\n") => self.at += 2,
-                '#' => drop(self.take_while(|next| next != '\n')),
-                '<' | '>' => {
-                    let is_number = |word: &mut Word| word.text.parse::<u8>().is_ok();
-                    words.pop_if(|word| word.end == self.at && is_number(word));
-                    self.redirection(closer, depth);
-                }
-                ';' | '&' | '|' | '(' | ')' | '\n' => {
-                    self.at += 1;
-                    self.commands.push(std::mem::take(&mut words));
-                    match next {
-                        '\n' => self.skip_documents(),
-                        '(' => self.nested(')', depth),
-                        _ => {}
-                    }
-                }
-                _ => words.push(self.word(closer, depth)),
-            }
-        }
-        self.take();
-        self.commands.push(words);
-    }
-
-    fn nested(&mut self, closer: char, depth: usize) {
-        if depth < DEPTH {
-            self.list(Some(closer), depth + 1);
-        }
-    }
-
-    fn redirection(&mut self, closer: Option<char>, depth: usize) {
-        let operator = self.take_while(|next| "<>&-".contains(next));
-        let (is_document, closes) = (["<<", "<<-"].contains(&operator), operator.ends_with("&-"));
-        if !closes {
-            self.take_while(|next| next == ' ' || next == '\t');
-            let target = self.word(closer, depth).text;
-            self.documents.extend(is_document.then_some(target));
-        }
-    }
-
-    fn skip_documents(&mut self) {
-        for delimiter in std::mem::take(&mut self.documents) {
-            while self.take_while(|next| next != '\n').trim() != delimiter && self.take().is_some()
-            {
-            }
-        }
-    }
-
-    fn word(&mut self, closer: Option<char>, depth: usize) -> Word {
-        let (mut text, mut is_quoted) = (String::new(), false);
-        while let Some(next) = self.peek() {
-            if !is_quoted && (Some(next) == closer || " \t\r\n;&|()<>".contains(next)) {
-                break;
-            }
-            self.take();
-            match next {
-                '"' => is_quoted = !is_quoted,
-                '\\' => text.extend(self.take().filter(|escaped| *escaped != '\n')),
-                '\'' if !is_quoted => {
-                    text += self.take_while(|next| next != '\'');
-                    self.take();
-                }
-                '$' if self.peek() == Some('(') => {
-                    self.take();
-                    self.nested(')', depth);
-                    text += "$(…)";
-                }
-                '`' => {
-                    self.nested('`', depth);
-                    text += "$(…)";
-                }
-                _ => text.push(next),
-            }
-        }
-        Word { text, end: self.at }
-    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::board::{index::folded, planning::Draft};
 use anyhow::Result;
 use std::collections::HashMap;
 
-pub fn is_one(text: &str) -> bool {
+pub(super) fn is_one(text: &str) -> bool {
     text.lines().any(|line| boxed(line).is_some())
         && !text.lines().any(|line| line.trim_start_matches([' ', '-']).starts_with("title:"))
 }
@@ -23,7 +23,7 @@ fn boxed(line: &str) -> Option<(bool, &str)> {
         .then_some((is_ticked, title.trim()))
 }
 
-pub fn read(text: &str) -> Result<Reading> {
+pub(super) fn read(text: &str) -> Result<Reading> {
     let mut items: Vec<Item> = Vec::new();
     // What each item stands under; and the boxes that enclose this line, with their indents.
     let (mut groups, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());

@@ -1,6 +1,6 @@
 //! Beads exports, a record to a line, and the lists that `gh issue list --json` prints.
 
-use super::{Item, Reading, Reference, fault, link, paragraphs, priority, skip};
+use super::{Item, Reading, Reference, fault, link, priority, skip};
 use crate::board::{card::TaskKind, planning::Draft};
 use anyhow::Result;
 use serde::Deserialize;
@@ -43,12 +43,12 @@ struct Dependency {
     relation: String,
 }
 
-pub fn read_lines(text: &str) -> Result<Reading> {
+pub(super) fn read_lines(text: &str) -> Result<Reading> {
     let is_record = |line: &str| !line.is_empty() && !line.starts_with(['#', '/']);
     read((1..).zip(text.lines()).filter(|(_, line)| is_record(line.trim())).collect())
 }
 
-pub fn read_list(text: &str) -> Result<Reading> {
+pub(super) fn read_list(text: &str) -> Result<Reading> {
     let records: Vec<&RawValue> =
         serde_json::from_str(text).map_err(|error| malformed(1, &error))?;
     let (mut line, mut counted) = (1, 0);
@@ -165,4 +165,14 @@ impl Record {
             },
         }
     }
+}
+
+/// The parts that are not empty, as paragraphs; a part with a label gets it in front.
+fn paragraphs<'a>(parts: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> String {
+    let filled = parts.into_iter().filter_map(|(label, text)| {
+        Some((label, text.map(str::trim).filter(|text| !text.is_empty())?))
+    });
+    let parts: Vec<String> =
+        filled.map(|(label, text)| format!("{label}{}", text.replace("\r\n", "\n"))).collect();
+    parts.join("\n\n")
 }

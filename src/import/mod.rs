@@ -2,22 +2,20 @@
 
 mod backlog;
 mod checklist;
+mod item;
 mod json;
 pub mod plan;
 
 use crate::{
     board::{
-        ids::sha256,
-        importing::{Entry, Need, Skipped},
-        index::folded,
-        limits,
-        planning::Draft,
+        card::LOWEST_PRIORITY,
+        importing::{Entry, Skipped},
         refusal::Kind,
     },
     refuse,
 };
 use anyhow::{Error, Result};
-use std::collections::HashMap;
+use item::{Item, Reference, link};
 
 pub use backlog::{files_of, read as read_backlog};
 
@@ -71,93 +69,6 @@ fn unfenced(text: &str) -> String {
     }
 }
 
-/// A task as its file has it, with the file's own names for it and for others.
-#[derive(Default)]
-struct Item {
-    place: String,
-    /// The name by which others in the file refer to it, as the format compares names.
-    key: Option<String>,
-    draft: Draft,
-    is_done: bool,
-    after: Vec<Reference>,
-    /// A parent finishes last: it waits for its children.
-    parent: Option<Reference>,
-}
-
-struct Reference {
-    key: String,
-    as_written: String,
-}
-
-impl Reference {
-    fn exact(name: &str) -> Reference {
-        Reference { key: name.into(), as_written: name.into() }
-    }
-}
-
-/// Turns names into places in the list. `tracker` prefixes the origins of a source whose keys last;
-/// with none, an item is known again by its title, and may be referred to by it.
-fn link(
-    format: &'static str,
-    tracker: Option<&str>,
-    items: Vec<Item>,
-    skipped: Vec<Skipped>,
-) -> Result<Reading> {
-    let most = limits::IMPORTED_TASKS;
-    if items.len() > most {
-        refuse!(Usage, "it holds more than {most} tasks", "import it in parts");
-    }
-    let mut places: HashMap<String, usize> = HashMap::new();
-    for (nth, item) in items.iter().enumerate() {
-        if let Some(key) = &item.key
-            && let Some(twin) = places.insert(key.clone(), nth)
-        {
-            return Err(fault(
-                &item.place,
-                format!("{key:?} is also the name at {}", items[twin].place),
-            ));
-        }
-    }
-    let (mut entries, mut titles) = (Vec::new(), HashMap::<String, u32>::new());
-    for (nth, item) in items.iter().enumerate() {
-        let origin = tracker
-            .zip(item.key.as_ref())
-            .map(|(tracker, key)| format!("{tracker}:{key}"))
-            .unwrap_or_else(|| {
-                let title = folded(item.draft.title.as_deref().unwrap_or_default());
-                places.entry(title.clone()).or_insert(nth);
-                let count = titles.entry(title.clone()).or_default();
-                *count += 1;
-                format!("title:{}", &sha256(format!("{title} {count}"))[..16])
-            });
-        entries.push(Entry {
-            place: item.place.clone(),
-            origin,
-            draft: item.draft.clone(),
-            is_done: item.is_done,
-            after: Vec::new(),
-        });
-    }
-    let need = |Reference { key, as_written }: &Reference| match (places.get(key), tracker) {
-        (Some(nth), _) => Need::Entry(*nth),
-        (None, Some(tracker)) => {
-            Need::Outside { name: as_written.clone(), origin: format!("{tracker}:{key}") }
-        }
-        (None, None) => Need::Named(as_written.clone()),
-    };
-    for (nth, item) in items.iter().enumerate() {
-        let own: Vec<Need> = item.after.iter().map(need).collect();
-        // A child that itself waits for its parent has said which comes first.
-        if let Some(Need::Entry(parent)) =
-            item.parent.as_ref().map(need).filter(|parent| !own.contains(parent))
-        {
-            entries[parent].after.push(Need::Entry(nth));
-        }
-        entries[nth].after.extend(own);
-    }
-    Ok(Reading { format, entries, skipped })
-}
-
 fn fault(place: &str, what: impl std::fmt::Display) -> Error {
     Kind::Usage
         .because(format!("{place}: {what}"), "mend that and import again; nothing was imported")
@@ -174,20 +85,8 @@ fn priority(word: &str) -> Option<u8> {
         "high" => Some(1),
         "medium" | "normal" => Some(2),
         "low" => Some(3),
-        other => other
-            .trim_start_matches('p')
-            .parse()
-            .ok()
-            .filter(|level| *level <= crate::board::card::LOWEST_PRIORITY),
+        other => {
+            other.trim_start_matches('p').parse().ok().filter(|level| *level <= LOWEST_PRIORITY)
+        }
     }
-}
-
-/// The parts that are not empty, as paragraphs; a part with a label gets it in front.
-fn paragraphs<'a>(parts: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> String {
-    let filled = parts.into_iter().filter_map(|(label, text)| {
-        Some((label, text.map(str::trim).filter(|text| !text.is_empty())?))
-    });
-    let parts: Vec<String> =
-        filled.map(|(label, text)| format!("{label}{}", text.replace("\r\n", "\n"))).collect();
-    parts.join("\n\n")
 }

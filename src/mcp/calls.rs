@@ -5,8 +5,7 @@ use anyhow::Result;
 use std::{
     collections::HashMap,
     process::Output,
-    sync::Arc,
-    sync::{Condvar, Mutex, PoisonError},
+    sync::{Arc, Condvar, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -21,7 +20,7 @@ struct Pending {
 }
 
 #[derive(Default)]
-pub struct Calls(Mutex<HashMap<Vec<String>, Arc<Pending>>>);
+pub(super) struct Calls(Mutex<HashMap<Vec<String>, Arc<Pending>>>);
 
 impl Calls {
     /// Starts `program`, unless an earlier call with this `line` was left running.

@@ -32,7 +32,7 @@ const MENU: &[(Audience, &[&str])] = &[
 ];
 
 /// With no seat, as where there is no board, the calls that are offered say what is wrong.
-pub fn offered(seat: Option<&Seat>) -> Vec<&'static str> {
+pub(super) fn offered(seat: Option<&Seat>) -> Vec<&'static str> {
     let is_member = seat.is_some_and(|seat| seat.tree.is_some());
     let rows = MENU.iter().filter(|(audience, _)| match audience {
         Audience::Anyone => true,

@@ -19,7 +19,7 @@ use std::any::TypeId;
 /// return, and taking a name is speaking as another.
 const WITHHELD: &[&str] = &["timeout", "loop", "take"];
 
-pub struct Tool {
+pub(super) struct Tool {
     pub name: String,
     /// The words that name the verb on the command line.
     path: Vec<String>,

@@ -34,7 +34,7 @@ pub struct Window {
     calls: Calls,
 }
 
-pub struct Answer {
+pub(super) struct Answer {
     pub text: String,
     pub is_error: bool,
 }

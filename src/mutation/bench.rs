@@ -84,21 +84,25 @@ impl<'a> Bench<'a> {
     }
 
     pub fn judge(&mut self, base: &Oid, command: &str) -> Result<Judged> {
-        self.meter.start("the check".into());
-        self.labs[0].outdate(&self.files)?;
-        self.labs[0].judge(self.commit, base, command)
+        let commit = self.commit;
+        self.first_lab("the check")?.judge(commit, base, command)
     }
 
     pub fn check(&mut self, command: &str, what: &str) -> Result<Checked> {
-        self.meter.start(what.into());
-        self.labs[0].outdate(&self.files)?;
-        self.labs[0].check(self.commit, command)
+        let commit = self.commit;
+        self.first_lab(what)?.check(commit, command)
     }
 
     pub fn check_afresh(&mut self, command: &str) -> Result<Checked> {
-        self.meter.start("the check".into());
+        let commit = self.commit;
+        self.first_lab("the check")?.check_afresh(commit, command)
+    }
+
+    /// Counts an unbroken run, and readies the lab for it.
+    fn first_lab(&mut self, what: &str) -> Result<&mut Lab> {
+        self.meter.start(what.into());
         self.labs[0].outdate(&self.files)?;
-        self.labs[0].check_afresh(self.commit, command)
+        Ok(&mut self.labs[0])
     }
 
     /// Opens more labs, as far as `jobs` and `check_slots` give them work. One in which the

@@ -1,15 +1,14 @@
-//! One finished run: what it showed, its log, and the memory of green ones.
+//! One finished run: what it showed, and its log.
 
 use super::{isolation::Step, runner, workshop::Workshop};
-use crate::board::pattern::pattern;
-use crate::process::file::replace;
 use crate::{
     board::{
         evidence::{Outcome, Run},
         ids::{one_line, sha256},
+        pattern::pattern,
         span::Span,
     },
-    process::guarded::Finished,
+    process::{file::replace, guarded::Finished},
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -114,27 +113,6 @@ impl Workshop {
                 let _ = fs::remove_file(path);
             }
         }
-    }
-
-    /// The green run that was remembered under `key`. A damaged entry is no entry.
-    pub(super) fn recall(&self, key: &str) -> Option<Checked> {
-        let entry = fs::read_to_string(self.green_path(key)).ok()?;
-        let (seal, json) = entry.split_once('\n')?;
-        (seal == sha256(format!("{key}{json}"))).then(|| serde_json::from_str(json).ok())?
-    }
-
-    /// Remembers a green run; a red one wipes that memory. The cache is never worth an error.
-    pub(super) fn remember(&self, key: &str, checked: &Checked) {
-        let path = self.green_path(key);
-        if let (true, Ok(json)) = (checked.green, serde_json::to_string(checked)) {
-            let _ = replace(&path, format!("{}\n{json}", sha256(format!("{key}{json}"))));
-        } else {
-            let _ = fs::remove_file(path);
-        }
-    }
-
-    fn green_path(&self, key: &str) -> PathBuf {
-        self.state.join("cache/green").join(sha256(key))
     }
 }
 

@@ -22,6 +22,10 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
+    pub fn untried(broken: &'a Break) -> Attempt<'a> {
+        Attempt { broken, outcome: None, runs: None }
+    }
+
     pub fn decide(&mut self, checked: Checked, unbroken: &'a Checked) {
         self.outcome = Some(checked.outcome(unbroken));
         self.runs = Some((checked, unbroken));
@@ -73,7 +77,7 @@ fn together<'a>(bench: &mut Bench, attempts: &mut [Attempt<'a>], full: &'a Check
             if broken.kind == BreakKind::Mutant
                 && survivors.iter().any(|other| other.overlaps(broken))
             {
-                attempts[index] = Attempt { broken, outcome: None, runs: None };
+                attempts[index] = Attempt::untried(broken);
             } else if group.iter().any(|&other| attempts[other].broken.overlaps(broken)) {
                 waiting.push(index);
             } else {

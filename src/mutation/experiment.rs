@@ -1,9 +1,11 @@
 //! The experiment behind a verdict: run the check, break the change, and see what goes red.
 
+pub use super::replay::replay;
 use super::{
     bench::Bench,
     breaks::Break,
     change::Change,
+    checked::Checked,
     confirm::{self, Attempt},
     findings,
     lab::Judged,
@@ -11,7 +13,6 @@ use super::{
     selection::{self, Selection},
     workshop::Workshop,
 };
-pub use super::{checked::Checked, replay::replay};
 use crate::board::evidence::{BreakKind, Outcome, Trial};
 use anyhow::Result;
 use std::{collections::HashMap, path::PathBuf, time::Instant};
@@ -47,6 +48,12 @@ pub struct Report {
     pub ending: Ending,
     pub trials: Vec<Trial>,
     pub untried: u32,
+}
+
+impl Report {
+    pub(super) fn without_trials(baseline: Checked, ending: Ending) -> Report {
+        Report { baseline, ending, trials: Vec::new(), untried: 0 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,7 +138,7 @@ fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
         Judged::Red(red) => (red, Ending::Red),
         Judged::BaseRed(red) => (red, Ending::BaseRed),
     };
-    Err(Box::new(Report { baseline, ending, trials: Vec::new(), untried: 0 }))
+    Err(Box::new(Report::without_trials(baseline, ending)))
 }
 
 /// The changed files, and those whose lines a supplied break changes.
@@ -149,7 +156,7 @@ fn distinct_attempts(breaks: &[Break]) -> (Vec<Attempt<'_>>, Vec<usize>) {
     let (mut attempts, mut rows, mut known) = (Vec::new(), Vec::new(), HashMap::new());
     for broken in breaks {
         rows.push(*known.entry(broken.patch()).or_insert_with(|| {
-            attempts.push(Attempt { broken, outcome: None, runs: None });
+            attempts.push(Attempt::untried(broken));
             attempts.len() - 1
         }));
     }
@@ -166,7 +173,7 @@ fn try_each<'a>(
     let started = Instant::now();
     let tried = bench.share(attempts, |station, &Attempt { broken, .. }| {
         let is_optional = matches!(broken.kind, BreakKind::Hunk | BreakKind::Mutant);
-        let mut attempt = Attempt { broken, outcome: None, runs: None };
+        let mut attempt = Attempt::untried(broken);
         if is_optional && started.elapsed() > workshop.config.verify_budget.0 {
             return Ok(attempt);
         }

@@ -2,6 +2,7 @@
 
 mod bench;
 pub mod breaks;
+mod cases;
 pub mod change;
 pub mod checked;
 mod confirm;
@@ -13,6 +14,8 @@ mod hunks;
 mod isolation;
 pub mod lab;
 pub mod manifest;
+mod memory;
+mod patch;
 mod quick;
 mod replay;
 mod rewrites;

@@ -4,7 +4,8 @@ use super::{
     bench::Bench,
     breaks::Break,
     experiment::{Ending, Progress, Report},
-    findings, supplied,
+    findings,
+    patch::patched,
     workshop::Workshop,
 };
 use crate::board::{
@@ -37,12 +38,7 @@ pub fn replay<'a>(
         if !unbroken.contains_key(command) {
             let baseline = bench.check_afresh(command)?;
             if !baseline.green {
-                return Ok(Report {
-                    baseline,
-                    ending: Ending::Red,
-                    trials: Vec::new(),
-                    untried: 0,
-                });
+                return Ok(Report::without_trials(baseline, Ending::Red));
             }
             unbroken.insert(command, baseline);
         }
@@ -50,7 +46,7 @@ pub fn replay<'a>(
     bench.widen(commands().count(), check)?;
     let trials = bench.share(recorded, |station, trial| {
         let Some(command) = command_of(trial) else { return Ok(trial.clone()) };
-        let edits = supplied::patched(&workshop.git, commit, trial.patch.as_bytes())?;
+        let edits = patched(&workshop.git, commit, trial.patch.as_bytes())?;
         let broken = Break::new(trial.kind, &trial.what, edits)
             .with_context(|| format!("break {} changes nothing", trial.id))?;
         let unbroken = &unbroken[command];

@@ -3,8 +3,11 @@
 //! Cargo and make rebuild what is newer than their output, and Python trusts a `.pyc` while size
 //! and whole second match. So each write gets a second that lies ahead and was never used here.
 
-use crate::process::file::replace;
-use crate::{board::ids::Oid, git::Git, process::lock::Lock};
+use crate::{
+    board::ids::Oid,
+    git::Git,
+    process::{file::replace, lock::Lock},
+};
 use anyhow::{Context, Result};
 use std::{
     collections::BTreeSet,

@@ -50,8 +50,7 @@ impl Store {
     fn listen(&self, heard: &Bell, patience: Duration) {
         let (began, began_by_clock) = (Instant::now(), self.clock.now());
         // The tool's clock also runs while the machine sleeps, and the monotonic one never jumps.
-        let passed =
-            || began.elapsed().max(self.clock.now().duration_since(began_by_clock).unsigned_abs());
+        let passed = || began.elapsed().max(self.clock.distance_to(began_by_clock));
         while self.bell() == *heard && passed() < patience {
             std::thread::sleep(POLL.min(patience));
         }

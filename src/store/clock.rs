@@ -1,7 +1,7 @@
 //! The tool's clock, which stamps every commit and beat.
 
 use jiff::{SignedDuration, Timestamp};
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 #[derive(Clone, Debug)]
 pub struct Clock {
@@ -27,5 +27,10 @@ impl Clock {
         let now = Timestamp::now();
         let now = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
         now.checked_add(SignedDuration::from_secs(offset.unwrap_or(0))).unwrap_or(now)
+    }
+
+    /// How far `then` lies from now, on either side, since a clock may be set back.
+    pub fn distance_to(&self, then: Timestamp) -> Duration {
+        self.now().duration_since(then).unsigned_abs()
     }
 }

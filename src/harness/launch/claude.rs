@@ -5,7 +5,7 @@ use crate::board::crew::Role;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub const LAUNCH: Launch = Launch {
+pub(super) const LAUNCH: Launch = Launch {
     session,
     sign,
     answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",

@@ -3,7 +3,7 @@
 use super::{Access, Launch, Sign, words};
 use serde_json::Value;
 
-pub const LAUNCH: Launch = Launch {
+pub(super) const LAUNCH: Launch = Launch {
     session,
     sign,
     answering: "codex exec --skip-git-repo-check --ephemeral --sandbox read-only \

@@ -4,7 +4,7 @@ use super::{Access, Launch, Sign, words};
 use crate::board::crew::Role;
 use serde_json::Value;
 
-pub const LAUNCH: Launch = Launch {
+pub(super) const LAUNCH: Launch = Launch {
     session,
     sign,
     // Only a policy file takes its tools away.

@@ -1,27 +1,28 @@
 //! What an agent's output tells: that it works, what it says, and whether its service turned it away.
 
 use super::launch;
-use crate::harness::Client;
+use crate::{board::pattern::pattern, harness::Client};
 use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
-use std::{collections::VecDeque, sync::LazyLock, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
 /// A refusal is looked for only in a run's last words, since a task may be about rate limits.
 const LAST_LINES: usize = 5;
 /// `EX_TEMPFAIL`, by which any command can ask to be tried later.
 const TRY_LATER: i32 = 75;
 
-static TURNED_AWAY: LazyLock<Regex> = LazyLock::new(|| {
-    let phrases = r"usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted
-        |rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded|exhausted your .*(quota|capacity)
-        |\b(error|status|http)\W+(429|503|529)\b";
-    Regex::new(&format!("(?i){}", phrases.replace("\n        ", ""))).expect("it is a constant")
-});
-static RETRY_AFTER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
-        .expect("it is a constant")
-});
+fn turned_away() -> &'static Regex {
+    pattern!(concat!(
+        r"(?i)usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted",
+        r"|rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded",
+        r"|exhausted your .*(quota|capacity)|\b(error|status|http)\W+(429|503|529)\b"
+    ))
+}
+
+fn retry_after() -> &'static Regex {
+    pattern!(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
+}
 
 /// When a service that turned an agent away will have it back.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +89,7 @@ impl Report {
     pub fn limit(&self, exit: Option<i32>) -> Option<Limit> {
         let said = || self.complaints.iter();
         let pause = said().find_map(|line| {
-            let found = RETRY_AFTER.captures(line)?;
+            let found = retry_after().captures(line)?;
             let unit = match found[2].to_lowercase().as_str() {
                 "h" => 3600,
                 "min" => 60,
@@ -96,7 +97,7 @@ impl Report {
             };
             Some(Limit::For(Duration::from_secs(found[1].parse::<u64>().ok()? * unit)))
         });
-        let is_limited = exit == Some(TRY_LATER) || said().any(|line| TURNED_AWAY.is_match(line));
+        let is_limited = exit == Some(TRY_LATER) || said().any(|line| turned_away().is_match(line));
         self.limit.or(is_limited.then(|| pause.unwrap_or(Limit::Unknown)))
     }
 }

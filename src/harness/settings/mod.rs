@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use std::time::Duration;
 
 /// What a window shows while its stop hook waits.
-pub(super) const WAITING: &str = "Waiting for the crew's next job";
+const WAITING: &str = "Waiting for the crew's next job";
 const HOOK_TIMEOUT: Duration = Duration::from_secs(60);
 const BOM: &str = "\u{feff}";
 
@@ -102,6 +102,14 @@ fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<Strin
 /// `new`, which is all LF, with the line breaks of `old`.
 fn with_breaks_of(old: &str, new: &str) -> String {
     if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new.into() }
+}
+
+/// A handler's fields as Claude Code defined them, and Codex took up.
+pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
+    match moment {
+        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
+        _ => json!({"timeout": timeout.as_secs()}),
+    }
 }
 
 /// A hook for each of the client's events. `guarded` matches the tools that may be denied, and

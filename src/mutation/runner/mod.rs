@@ -4,11 +4,13 @@ mod compiled;
 mod files;
 mod javascript;
 mod python;
+mod scripts;
 mod tap;
 #[cfg(test)]
 mod tests;
 
-pub use files::{is_runner_change, runs_file};
+pub use files::is_runner_change;
+pub use scripts::runs_file;
 
 use std::collections::HashSet;
 
@@ -162,8 +164,12 @@ fn as_last_drawn(line: &str) -> &str {
 /// The number before `word`, as in `3 passed`; 0 when there is none.
 fn count(line: &str, word: &str) -> u64 {
     let words: Vec<&str> = line.split([' ', ',', ';']).collect();
-    let number = words.windows(2).find(|pair| pair[1] == word);
-    number.and_then(|pair| pair[0].parse::<u32>().ok()).map_or(0, u64::from)
+    words.windows(2).find(|pair| pair[1] == word).map_or(0, |pair| number(pair[0]))
+}
+
+/// 0 unless it is small enough for any sum of such numbers to fit.
+fn number(text: &str) -> u64 {
+    text.parse::<u32>().map_or(0, u64::from)
 }
 
 /// One line of at most `limit` characters, with no control characters.

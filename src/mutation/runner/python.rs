@@ -1,6 +1,6 @@
 //! The output of pytest and unittest.
 
-use super::{Report, pattern};
+use super::{Report, number, pattern};
 
 /// Drops what pytest replays of tests' output, which may quote any runner or compiler.
 pub(super) fn without_captured<'a>(lines: &[&'a str]) -> Vec<&'a str> {
@@ -73,7 +73,6 @@ pub(super) fn unittest(lines: &[&str]) -> Report {
             let mut next = lines[at + 1..].iter().take(2);
             let verdict = next.find(|line| !line.is_empty()).unwrap_or(&"");
             let skipped = pattern!(r"skipped=(\d+)").captures(verdict);
-            let number = |text: &str| text.parse::<u32>().map_or(0, u64::from);
             let skipped = skipped.map_or(0, |found| number(&found[1]));
             report.ran |= number(&found[1]) > skipped + std::mem::take(&mut stand_ins);
             report.closing.push(format!("{line}: {verdict}"));

@@ -1,6 +1,6 @@
 //! TAP as tape, bats and node:test write it, and node:test's `spec` form, which has the same totals.
 
-use super::{Report, pattern};
+use super::{Report, number, pattern};
 
 pub(super) fn tap(lines: &[&str]) -> Report {
     let mut report = Report::default();
@@ -19,7 +19,7 @@ pub(super) fn tap(lines: &[&str]) -> Report {
     let mut failures = Vec::new();
     for line in lines {
         if let Some(found) = total.captures(line) {
-            let n = found[2].parse::<u32>().map_or(0, u64::from);
+            let n = number(&found[2]);
             match &found[1] {
                 "tests" => *tests.get_or_insert(0) += n,
                 "pass" => pass += n,

@@ -1,3 +1,5 @@
+//! Real runners' output, and the files and scripts that steer them.
+
 use super::*;
 
 /// What a real runner printed for a project with one test, `adds`, which itself prints an error.
