@@ -1,16 +1,12 @@
-//! Making trees, forcing a lab to a commit, reading blobs and applying patches.
+//! Making trees, listing their files, and forcing a lab to a commit.
 
-use super::{
-    command::{Git, fields},
-    diff::Changed,
-};
+use super::command::{Git, fields};
 use crate::{
     board::ids::Oid,
     process::{lock::Lock, program::Program},
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::{
-    collections::HashMap,
     ffi::OsString,
     os::unix::ffi::OsStringExt,
     path::{Path, PathBuf},
@@ -115,70 +111,13 @@ impl Git {
         Ok(fields(&list.bytes()?).collect())
     }
 
-    /// The contents of those blobs that have at most `limit` bytes. A partial clone fetches them.
-    pub fn small_blobs<'a>(
-        &self,
-        ids: impl IntoIterator<Item = &'a Oid>,
-        limit: usize,
-    ) -> Result<HashMap<Oid, Vec<u8>>> {
-        let asked: String = ids.into_iter().map(|id| format!("{id}\n")).collect();
-        let sizes = self.run(["cat-file", "--batch-check=%(objectname) %(objectsize)"]);
-        let mut small = Vec::new();
-        for line in sizes.input(asked).text()?.lines() {
-            let (id, size) = line.split_once(' ').context("unexpected output from git cat-file")?;
-            let size: usize = size.parse().with_context(|| format!("cannot read blob {id}"))?;
-            if size <= limit {
-                small.push((id.parse::<Oid>()?, size));
-            }
-        }
-        let asked: String = small.iter().map(|(id, _)| format!("{id}\n")).collect();
-        let output = self.run(["cat-file", "--batch=%(objectname)"]).input(asked).bytes()?;
-        let mut at = 0;
-        let cut = |(id, size): (Oid, usize)| {
-            let start = at + id.as_str().len() + 1;
-            at = start + size + 1;
-            let blob = output.get(start..start + size).context("git cat-file stopped early")?;
-            Ok((id, blob.to_vec()))
-        };
-        small.into_iter().map(cut).collect()
-    }
-
-    /// Applies a patch to the files here.
-    pub fn apply(&self, patch: &str) -> Result<()> {
-        self.run(["apply", "--whitespace=nowarn", "--no-ignore-whitespace"]).input(patch).run()
-    }
-
-    /// What a patch would change in `commit`, or git's reason why it does not apply. No tree and no
-    /// index of the user's is touched.
-    pub fn try_patch(
-        &self,
-        commit: &Oid,
-        patch: &[u8],
-        options: &[&str],
-    ) -> Result<Result<Vec<Changed>, String>> {
-        // From a subdirectory, `git apply` would skip the files outside it.
-        let git = Git::at(self.private_dir()?);
-        let folder = tempfile::tempdir()?;
-        let index = folder.path().join("index");
-        let indexed =
-            |program: Program| program.env("GIT_DIR", git.dir()).env("GIT_INDEX_FILE", &index);
-        indexed(git.whole(["read-tree", commit.as_str()])).run()?;
-        let apply = git.whole(["apply", "--cached", "--whitespace=nowarn"]).args(options);
-        let output = indexed(apply).input(patch).output()?;
-        if !output.status.success() {
-            return Ok(Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
-        }
-        let tree = indexed(git.whole(["write-tree", "--missing-ok"])).text()?.parse()?;
-        Ok(Ok(git.changed(commit, &tree)?))
-    }
-
     /// Git that starts no daemon, which would inherit a lock and keep it.
     pub(super) fn undaemoned<const N: usize>(&self, args: [&str; N]) -> Program {
         self.run(["-c", "core.fsmonitor=false"]).args(args)
     }
 
     /// Git that sees every file of a commit, however sparse the user's checkout is.
-    fn whole<const N: usize>(&self, args: [&str; N]) -> Program {
+    pub(super) fn whole<const N: usize>(&self, args: [&str; N]) -> Program {
         self.undaemoned(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
             .args(args)
     }

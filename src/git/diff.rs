@@ -27,6 +27,13 @@ pub struct Changed {
     pub new: Option<Entry>,
 }
 
+impl Changed {
+    /// Whether it is a submodule on either side.
+    pub fn is_submodule(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|entry| entry.mode == Mode::Submodule)
+    }
+}
+
 impl Git {
     pub fn changed(&self, old: &Oid, new: &Oid) -> Result<Vec<Changed>> {
         let raw = self

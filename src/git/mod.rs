@@ -1,6 +1,7 @@
 //! The only user of gix and of the `git` command.
 
 pub mod batch;
+mod blobs;
 mod checkout;
 mod command;
 mod deflate;
@@ -12,6 +13,7 @@ mod likeness;
 pub mod network;
 pub mod objects;
 mod pack;
+mod patches;
 pub mod place;
 pub mod refs;
 mod repo;

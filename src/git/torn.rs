@@ -1,11 +1,6 @@
 //! A checkout that was cut short: telling git's own writing from the user's, and taking it back.
 
-use super::{
-    Git,
-    command::fields,
-    diff::{Changed, Mode},
-    step::modified,
-};
+use super::{Git, command::fields, diff::Changed, step::modified};
 use crate::{board::ids::Oid, process::lock::Lock};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -64,7 +59,7 @@ impl Checkout {
 
     fn changed(&self, git: &Git) -> Result<Vec<Changed>> {
         let mut changed = git.changed(&self.from, &self.to)?;
-        changed.retain(|file| file.old.iter().chain(&file.new).all(|e| e.mode != Mode::Submodule));
+        changed.retain(|file| !file.is_submodule());
         Ok(changed)
     }
 

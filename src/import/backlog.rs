@@ -49,7 +49,7 @@ pub fn files_of(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn is_task(text: &str) -> bool {
+pub(super) fn is_task(text: &str) -> bool {
     split(text).is_some_and(|(front, _)| front.lines().any(|line| line.starts_with("id:")))
 }
 

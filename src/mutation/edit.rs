@@ -36,7 +36,7 @@ pub(super) struct Pair {
 impl Pair {
     /// Submodules are left out: no patch can change one.
     pub fn load(git: &Git, mut changed: Vec<Changed>) -> Result<Vec<Pair>> {
-        changed.retain(|file| file.old.iter().chain(&file.new).all(|e| e.mode != Mode::Submodule));
+        changed.retain(|file| !file.is_submodule());
         let entries = changed.iter().flat_map(|file| file.old.iter().chain(&file.new));
         let blobs = git.small_blobs(entries.map(|entry| &entry.id), LARGEST_TEXT)?;
         let version = |entry: Entry| {

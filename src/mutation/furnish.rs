@@ -1,11 +1,13 @@
 //! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
 
 use super::{checked::Checked, isolation::Step, workshop::Workshop};
-use crate::process::file::{draft_of, replace};
 use crate::{
     board::{ids::sha256, scope::Matcher},
     git::Git,
-    process::lock::Lock,
+    process::{
+        file::{draft_of, replace},
+        lock::Lock,
+    },
     refuse,
 };
 use anyhow::{Context, Result};

@@ -138,9 +138,13 @@ impl Store {
     }
 
     pub fn beat(&self, name: &Name) -> Result<()> {
-        let event =
-            Event { operation: "beat".into(), task: None, text: self.clock.now().to_string() };
+        let event = self.beat_event();
         self.advance(&own_ref("beats", name), name, |write| write.commit(&[], None, &event, &[]))
+    }
+
+    /// What [`beat_time`] reads.
+    pub(super) fn beat_event(&self) -> Event {
+        Event { operation: "beat".into(), task: None, text: self.clock.now().to_string() }
     }
 
     /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes

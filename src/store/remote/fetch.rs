@@ -1,11 +1,10 @@
 //! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
 
-use super::{BOARD, Link, OWN_KINDS, Tips, kept, seen, unreachable, writer};
+use super::{BOARD, Link, OWN_KINDS, Tips, seen, unreachable};
 use crate::{
     board::{
         Board,
-        ids::{Name, Oid},
-        journal::Event,
+        ids::Oid,
         refusal::{Kind, Refusal},
         sharing::ref_name,
     },
@@ -14,39 +13,14 @@ use crate::{
     store::{BOARD_REF, Store},
 };
 use anyhow::{Error, Result};
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 /// A waiter asks after this long at first, and half as long again each time up to the most.
 const FIRST_POLL: Duration = Duration::from_secs(1);
 const SLOWEST_POLL: Duration = Duration::from_secs(20);
 
-/// A fetched tip that this clone's ref does not hold yet.
-#[derive(Debug)]
-pub struct Arrival {
-    /// The ref's name in a clone, such as `refs/artel/board`.
-    pub name: String,
-    pub new: Oid,
-}
-
 impl Store {
-    /// A session's ref that fails the checks holds up no other. The clone that has the name moves
-    /// past it, keeping its own records, so that its pushes are fast-forwards again.
-    fn pass_over(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
-        let Arrival { name, new } = arrival;
-        if is_away || self.signing_key(by).is_err() || self.repo.commit(new).is_err() {
-            return self.repo.git().set_refs(&[(seen(key), self.repo.tip(name)?)]);
-        }
-        let (operation, text) = match key.starts_with("beats/") {
-            true => ("beat".into(), self.clock.now().to_string()),
-            false => ("unite".into(), format!("{} is set aside", new.short())),
-        };
-        let event = Event { operation, task: None, text };
-        self.advance_under(self.lock_ref(name)?, name, by, |write| {
-            write.commit(&[], Some(new), &event, &[])
-        })
-    }
-
-    /// Brings in what the remote has. Like all that follows, it does nothing on a board not shared.
+    /// Brings in what the remote has. It does nothing on a board that is not shared.
     pub fn fetch(&self) -> Result<()> {
         let Some(link) = self.link()? else { return Ok(()) };
         self.fetch_under(&link, &self.lock_ref(BOARD_REF)?)
@@ -75,7 +49,7 @@ impl Store {
     /// [`trouble`](Store::trouble).
     pub(in crate::store) fn poll(&self, gap: Duration) {
         self.line.polls.update(|polls| polls + 1);
-        let since = |then| self.clock.now().duration_since(then).unsigned_abs();
+        let since = |then| self.clock.distance_to(then);
         if self.trouble().is_some() || self.contact().tried.is_none_or(|then| since(then) >= gap) {
             self.fetch().ok();
         }
@@ -163,70 +137,6 @@ impl Store {
             self.countersign(&board)?;
         }
         Ok(())
-    }
-
-    /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
-    pub(super) fn accept_own_refs(&self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
-        let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
-        for (key, new) in &tips.theirs {
-            let old = tips.ours.get(key).cloned();
-            let holds = |old: &Oid| match old == new || self.repo.commit(new).is_ok() {
-                true => self.repo.contains(old, new),
-                false => Ok(false),
-            };
-            if !old.as_ref().map_or(Ok(false), holds)? {
-                keys.push(key);
-                arrivals.push(Arrival { name: ref_name(None, key), new: new.clone() });
-            }
-        }
-        for (key, arrival) in keys.into_iter().zip(&arrivals) {
-            let Some(by) = writer(key) else { continue };
-            let (Arrival { name, new }, is_away) = (arrival, board.is_elsewhere(&by, &link.clone)?);
-            let vetted = self.vet_own_records(key, tips.ours.get(key), new);
-            match vetted.and_then(|()| self.vet_own_ref(board, name, new)) {
-                Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
-                Err(error) if error.is::<Refusal>() => {
-                    tracing::warn!("{name} is not taken in: {error:#}");
-                    self.pass_over(key, &by, arrival, is_away)?
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
-    /// Two clones can both have written a session's ref around the moment when its name moved. The
-    /// one that has the name lays its changes over the remote's line, and the other
-    /// sets its own aside.
-    fn follow_own_ref(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
-        let (git, Arrival { name, new }) = (self.repo.git(), arrival);
-        self.advance_under(self.lock_ref(name)?, name, by, |write| {
-            let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
-            if key.starts_with("beats/") || self.repo.contains(new, &ours)? {
-                return Ok(());
-            }
-            if is_away {
-                let aside = kept(key, &ours);
-                tracing::warn!(
-                    "{by} has moved to another clone; its unsent work is at {}",
-                    aside.0
-                );
-                return git.set_refs(&[aside]);
-            }
-            let files_of = |commit: &Oid| -> Result<BTreeSet<_>> {
-                let files = git.files(commit, "")?.into_iter();
-                Ok(files.map(|(path, entry)| (path, Some(entry.id))).collect())
-            };
-            let before = git.merge_base(&ours, new)?.as_ref().map(files_of).transpose()?;
-            let files = Vec::from_iter(&files_of(&ours)? - &before.unwrap_or_default());
-            let text = format!("what {by} wrote in two clones");
-            write.commit(
-                &files,
-                Some(&ours),
-                &Event { operation: "unite".into(), task: None, text },
-                &[],
-            )
-        })
     }
 }
 

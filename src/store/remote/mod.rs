@@ -6,6 +6,7 @@
 mod arrivals;
 mod fetch;
 mod first;
+mod own_refs;
 mod publication;
 mod push;
 mod recovery;
@@ -13,7 +14,6 @@ mod turns;
 mod unsettled;
 mod write;
 
-pub use fetch::Arrival;
 pub use recovery::{Recovered, Side};
 
 use super::Store;

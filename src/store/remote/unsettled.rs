@@ -10,13 +10,13 @@ use crate::{
         card::Card,
         ids::{Name, Oid, sha256},
         journal,
+        pattern::pattern,
     },
     git::objects::Commit,
     process::file::replace,
     store::Store,
 };
 use anyhow::Result;
-use regex::Regex;
 use std::{fs, path::PathBuf, time::Duration};
 
 /// After this long, the same command is taken for a new wish.
@@ -83,7 +83,7 @@ impl Store {
 
     /// The records that still count, each with its commit. Older ones are removed.
     fn doubts(&self) -> Result<Vec<(Doubt, Oid, Commit)>> {
-        let is_recent = |at| self.clock.now().duration_since(at).unsigned_abs() < REMEMBERED;
+        let is_recent = |at| self.clock.distance_to(at) < REMEMBERED;
         let mut doubts = Vec::new();
         for file in fs::read_dir(self.local().join("unsettled")).into_iter().flatten() {
             let file = file?;
@@ -100,6 +100,6 @@ impl Store {
 /// What a rule did, whenever it ran.
 fn fingerprint(by: &Name, board: &Board) -> Result<String> {
     let change = format!("{by} {:?} {:?}", board.events(), board.changes()?);
-    let time = Regex::new("[0-9]{4}-[0-9-]{5}T[0-9:.]+Z")?;
+    let time = pattern!("[0-9]{4}-[0-9-]{5}T[0-9:.]+Z");
     Ok(sha256(&*time.replace_all(&change, "")))
 }
