@@ -10,6 +10,8 @@ use std::{
 
 /// How long catches that give no cause for doubt are also run again.
 const SPARE_TIME: Duration = Duration::from_secs(10);
+/// With a slower check, that time would cover too few of them to matter.
+const QUICK_MILLIS: u64 = 2000;
 
 /// A break, and what has been seen of it.
 #[derive(Clone)]
@@ -133,8 +135,7 @@ pub(super) fn catches(
         }
     }
     let started = Instant::now();
-    let fits =
-        |red: &Checked| started.elapsed() + Duration::from_millis(red.run.millis) < SPARE_TIME;
+    let fits = |red: &Checked| red.run.millis < QUICK_MILLIS && started.elapsed() < SPARE_TIME;
     let jobs: Vec<_> = caught.iter().enumerate().collect();
     let repeats = bench.share(&jobs, |station, (index, attempt)| match &attempt.runs {
         Some((first, unbroken)) if *index == 0 || first.is_doubtful(unbroken) || fits(first) => {

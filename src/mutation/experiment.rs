@@ -15,7 +15,7 @@ use super::{
 };
 use crate::board::evidence::{BreakKind, Outcome, Trial};
 use anyhow::Result;
-use std::{collections::HashMap, path::PathBuf, time::Instant};
+use std::{collections::HashMap, path::PathBuf, sync::Mutex, time::Instant};
 
 pub struct Plan<'a> {
     pub change: &'a Change,
@@ -98,7 +98,7 @@ pub fn run(
 
     let (mut attempts, rows) = distinct_attempts(&breaks);
     bench.widen(attempts.len(), &usual.run.command)?;
-    try_each(&mut bench, &mut attempts, usual, workshop)?;
+    try_each(&mut bench, &mut attempts, usual, quick.is_none(), workshop)?;
     let mut findings =
         if plan.findings { look_at_tests(&mut bench, &plan, usual)? } else { Vec::new() };
 
@@ -163,18 +163,28 @@ fn distinct_attempts(breaks: &[Break]) -> (Vec<Attempt<'_>>, Vec<usize>) {
     (attempts, rows)
 }
 
-/// Tries each break alone. Once the budget is spent, hunks and mutants stay untried.
+/// A line with this many surviving mutants is plainly unguarded.
+const ENOUGH_SURVIVORS: usize = 2;
+
+/// Tries each break alone. Once the budget is spent, hunks and mutants stay untried; so do further
+/// mutants of a line with enough survivors, if the check `is_full`.
 fn try_each<'a>(
     bench: &mut Bench,
     attempts: &mut [Attempt<'a>],
     unbroken: &'a Checked,
+    is_full: bool,
     workshop: &Workshop,
 ) -> Result<()> {
     let started = Instant::now();
+    let survivors = Mutex::new(Vec::new());
+    let survivors = || survivors.lock().expect("no lab panics");
     let tried = bench.share(attempts, |station, &Attempt { broken, .. }| {
         let is_optional = matches!(broken.kind, BreakKind::Hunk | BreakKind::Mutant);
         let mut attempt = Attempt::untried(broken);
-        if is_optional && started.elapsed() > workshop.config.verify_budget.0 {
+        let line = (broken.kind == BreakKind::Mutant).then_some((&broken.file, broken.line));
+        let is_settled =
+            survivors().iter().filter(|it| Some(**it) == line).count() >= ENOUGH_SURVIVORS;
+        if is_settled || is_optional && started.elapsed() > workshop.config.verify_budget.0 {
             return Ok(attempt);
         }
         match broken.parses() {
@@ -187,6 +197,7 @@ fn try_each<'a>(
                 return Ok(opposite);
             }
         }
+        survivors().extend(line.filter(|_| is_full && attempt.outcome == Some(Outcome::Survived)));
         Ok(attempt)
     })?;
     attempts.iter_mut().zip(tried).for_each(|(attempt, tried)| *attempt = tried);

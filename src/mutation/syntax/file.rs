@@ -1,14 +1,17 @@
 //! A parsed file, and ways to move about in it.
 
 use std::cell::RefCell;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::language::Language;
 
 /// A larger file is treated as one in an unknown language.
 pub(super) const MOST_BYTES: usize = 2 << 20;
+/// So is one that takes this long: on some malformed text, a grammar's cost grows with the square.
+const LONGEST_PARSE: Duration = Duration::from_secs(20);
 
 pub(super) struct File<'a> {
     pub language: &'static Language,
@@ -18,7 +21,7 @@ pub(super) struct File<'a> {
 
 thread_local! {
     /// Callers ask about one file hunk after hunk; this spares them a parse for each.
-    static LAST: RefCell<Option<(String, String, Tree)>> = const { RefCell::new(None) };
+    static LAST: RefCell<Option<(String, String, Option<Tree>)>> = const { RefCell::new(None) };
 }
 
 impl<'a> File<'a> {
@@ -26,9 +29,9 @@ impl<'a> File<'a> {
         let language = Language::of(path, source).filter(|_| source.len() <= MOST_BYTES)?;
         let tree = LAST.with_borrow_mut(|last| {
             if !last.as_ref().is_some_and(|last| last.0 == path && last.1 == source) {
-                *last = Some((path.to_owned(), source.to_owned(), parse(language, source)?));
+                *last = Some((path.to_owned(), source.to_owned(), parse(language, source)));
             }
-            last.as_ref().map(|last| last.2.clone())
+            last.as_ref()?.2.clone()
         })?;
         Some(Self { language, source, tree })
     }
@@ -45,7 +48,14 @@ impl<'a> File<'a> {
 pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&(language.grammar)()).ok()?;
-    parser.parse(source, None)
+    let started = Instant::now();
+    let mut in_time = |_: &ParseState| match started.elapsed() < LONGEST_PARSE {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut rest = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+    parser.parse_with_options(&mut rest, None, Some(options))
 }
 
 pub(super) fn children(node: Node) -> Vec<Node> {

@@ -143,11 +143,11 @@ pub(super) fn fix_guard(site: &Site) -> Vec<Edit> {
     else {
         return Vec::new();
     };
-    let edit = |(start, what)| {
+    let edit = |start, what| {
         let fixed = format!("{start} ({})", site.file.text(guard));
         Edit::new(Operator::DeleteGuard, guard.byte_range(), fixed, what)
     };
-    [("true ||", "the arm's guard always holds"), ("false &&", "the arm's guard never holds")]
-        .map(edit)
-        .into()
+    let arm = site.at(site.parent().unwrap_or(site.node));
+    let never = edit("false &&", "the arm's guard never holds").deleting(&arm);
+    vec![edit("true ||", "the arm's guard always holds"), never]
 }

@@ -70,3 +70,12 @@ fn a_replay_runs_the_recorded_breaks_and_shows_what_has_changed() {
         [(id.clone(), Outcome::Survived), (id, Outcome::Caught)]
     );
 }
+
+#[test]
+fn two_survivors_settle_a_line() {
+    let scene = Scene::new();
+    let change = scene.change(&[], &[("a.js", "f(a && b, c === 3);\ng();\n")]);
+    let report = scene.run(only_mutants(&change, "true"));
+    let lines: Vec<u32> = report.trials.iter().map(|trial| trial.line).collect();
+    assert_eq!((lines, report.untried), (vec![1, 1, 2], 2));
+}
