@@ -95,7 +95,7 @@ impl Glob {
     fn paths(&self) -> Vec<Vec<Step<Vec<Step<Class>>>>> {
         let path = |pattern: &String| {
             let step = |part| if part == "**" { Step::Any } else { Step::One(name_steps(part)) };
-            let mut steps: Vec<_> = pattern.split('/').map(step).collect();
+            let mut steps: Vec<_> = names(pattern).into_iter().map(step).collect();
             if matches!(steps.last(), Some(Step::Any)) {
                 // `a/**` covers what is below `a`, but not `a`.
                 steps.push(Step::One(vec![Step::Any]));
@@ -187,6 +187,25 @@ impl Class {
         let starts = ranges.flat_map(|&(low, high)| [Some(low), (high..=char::MAX).nth(1)]);
         starts.flatten().chain([char::MIN]).any(|c| self.holds(c) && other.holds(c))
     }
+}
+
+/// The parts of a pattern between its slashes. One inside a class, as in `[^/]*`, parts nothing.
+fn names(pattern: &str) -> Vec<&str> {
+    let (mut names, mut start, mut chars) = (Vec::new(), 0, pattern.char_indices().peekable());
+    while let Some((at, c)) = chars.next() {
+        match c {
+            '/' => names.push(&pattern[std::mem::replace(&mut start, at + 1)..at]),
+            '\\' => _ = chars.next_if(|(_, c)| *c != '/'),
+            '[' => {
+                chars.next_if(|(_, c)| "!^".contains(*c));
+                // The first member may be `]` itself.
+                chars.by_ref().skip(1).find(|(_, c)| *c == ']');
+            }
+            _ => {}
+        }
+    }
+    names.push(&pattern[start..]);
+    names
 }
 
 fn name_steps(name: &str) -> Vec<Step<Class>> {
@@ -289,5 +308,11 @@ mod tests {
             let pattern = glob(&pattern);
             prop_assert_eq!(pattern.overlaps(&Glob::file(&path)), Matcher::new([&pattern]).unwrap().covers(&path));
         }
+    }
+
+    #[test]
+    fn a_slash_in_a_class_parts_no_folders() {
+        let glob: Glob = "db/[^/]*.sql".parse().unwrap();
+        assert!(glob.overlaps(&Glob::file("db/1.sql")) && !glob.overlaps(&Glob::file("db/1.rs")));
     }
 }

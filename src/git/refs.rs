@@ -150,20 +150,6 @@ impl Git {
             .run()
     }
 
-    /// Moves the branch that is checked out here, unless that would touch an unsaved file.
-    pub fn fast_forward(&self, commit: &Oid) -> Result<()> {
-        self.with_hooks()
-            .args([
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-overwrite-ignore",
-                "--no-autostash",
-                commit.as_str(),
-            ])
-            .run()
-    }
-
     pub fn rename_branch(&self, branch: &str, name: &str) -> Result<()> {
         self.run(["branch", "--move", branch, name]).run()
     }

@@ -16,6 +16,9 @@ use std::{collections::HashSet, ops::Range, sync::Arc};
 /// trades one kind of bracket for another, as from `a.push(b)` to `a[n] = b`.
 const FEWEST_TOKENS: usize = 4;
 
+/// Any mutant of the change will do, in whatever file.
+pub(super) const ANYWHERE: Range<u32> = 0..u32::MAX;
+
 /// The names of the functions that the change brings into being.
 pub(super) fn new_functions(files: &[Code]) -> HashSet<&str> {
     let names = |side: fn(&Pair) -> Option<&Arc<str>>| -> HashSet<&str> {
@@ -79,7 +82,7 @@ pub(super) fn judged_in(
     let rewritten: HashSet<Range<u32>> =
         rewrites.filter_map(|(lines, _)| outline.function_at(lines.start)).collect();
     let judge = |(lines, shape): (Range<u32>, &Shape)| match shape {
-        _ if idle.contains(&lines.start) => Some(1..u32::MAX),
+        _ if idle.contains(&lines.start) => Some(ANYWHERE),
         Shape::Edit => None,
         Shape::Rewrite => Some(lines),
         Shape::Move(to) => outline.function_at(lines.start).filter(|it| it.contains(&to.start)),

@@ -4,6 +4,7 @@ use super::{
     breaks::{Break, short_id},
     change::{Code, MOST_HUNKS, Piece},
     experiment::Plan,
+    rewrites::ANYWHERE,
     splice::Splice,
     syntax::{self, Mutant},
 };
@@ -56,9 +57,10 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
 fn stands_in(code: &Code, mutant: &Mutant, piece: &Piece) -> bool {
     let adds_only =
         |lines| piece.hunk.is_some_and(|it| it.removed.is_empty() && it.lines() == lines);
-    code.pair.path == piece.code.pair.path
-        && (piece.judged_in.as_ref().is_some_and(|lines| lines.contains(&mutant.line))
-            || mutant.deletes.clone().is_some_and(adds_only))
+    piece.judged_in == Some(ANYWHERE)
+        || code.pair.path == piece.code.pair.path
+            && (piece.judged_in.as_ref().is_some_and(|lines| lines.contains(&mutant.line))
+                || mutant.deletes.clone().is_some_and(adds_only))
 }
 
 /// Gives each repeated id a new one, which depends only on how many came before it.

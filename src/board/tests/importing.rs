@@ -136,3 +136,12 @@ fn a_bad_item_is_refused_with_its_place() {
         refused(import(&mut Scene::new(), &entries), Usage, words);
     }
 }
+
+#[test]
+fn ids_from_another_board_in_an_items_draft_mean_nothing() {
+    let (mut scene, mut second) = (Scene::new(), entry("Second", &[]));
+    second.draft.after = Some(vec![TaskId(1)]);
+    import(&mut scene, &[entry("First", &[])]).unwrap();
+    import(&mut scene, &[second]).unwrap();
+    assert!(links(&scene, 2).iter().all(Vec::is_empty));
+}

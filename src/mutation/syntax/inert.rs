@@ -100,12 +100,16 @@ fn spelling<'a>(file: &File, kind: &str, text: &'a str) -> &'a str {
     }
 }
 
-/// A node without what only wraps it: the type arguments of a Python base class, or the braces
-/// around the one expression of a Rust match arm or closure.
+/// A node without what only wraps it: the type arguments of a Python base class, parentheses
+/// around a name, or the braces around the one expression of a Rust match arm or closure.
 fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
     let is_in_class = || parent.parent().is_some_and(|it| it.kind() == "class_definition");
     match (parent.kind(), node.kind()) {
         ("argument_list", "subscript") if is_in_class() => parts(node)[0],
+        (_, "parenthesized_expression") => match parts(node)[..] {
+            [only] if only.kind() == "identifier" => only,
+            _ => node,
+        },
         ("match_arm" | "closure_expression", "block") => match parts(node)[..] {
             [only] if only.kind() == "expression_statement" => parts(only)[0],
             [only] => only,

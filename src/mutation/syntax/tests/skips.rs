@@ -70,6 +70,7 @@ fn layout_and_annotations_leave_the_code_the_same() {
             "fn f(a: &A) -> B<D> {}",
         ),
         ("a.py", "class A: pass", "class A(object): pass", "class A(B): pass"),
+        ("a.js", "a = b * c + d", "a = (b) * c + d", "a = b * (c + d)"),
         ("a.py", "f(b[0])", "f( b[0] )", "f(b[1])"),
         (
             "a.rs",
