@@ -40,6 +40,10 @@ impl Crew {
         self.members.iter().find(|member| member.name == *name)
     }
 
+    pub fn coordinates(&self, name: &Name) -> bool {
+        self.coordinator.as_ref() == Some(name)
+    }
+
     pub fn in_role(&self, role: Role) -> impl Iterator<Item = &Name> {
         self.members.iter().filter(move |member| member.role == role).map(|member| &member.name)
     }
@@ -107,7 +111,7 @@ impl Board {
         } else {
             Some(crew.role_of(name)?)
         };
-        let coordinates = name.is_owner() || crew.coordinator.as_ref() == Some(name);
+        let coordinates = name.is_owner() || crew.coordinates(name);
         let who = role.map_or("the owner".into(), |role| format!("{name} ({role})"));
         match power {
             Power::Own if !name.is_owner() => {
@@ -235,7 +239,7 @@ impl Board {
         self.update_crew(|crew| {
             crew.members.retain(|member| member.name != *name);
             crew.former.push(name.clone());
-            if crew.coordinator.as_ref() == Some(name) {
+            if crew.coordinates(name) {
                 let successor = crew.in_role(Role::Coordinator).next().cloned();
                 crew.coordinator = successor;
             }

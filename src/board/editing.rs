@@ -16,7 +16,7 @@ impl Board {
         let (name, crew) = (actor.name, self.crew()?);
         let role = crew.role_of(name)?;
         let is_registry = Matcher::new(&self.config()?.registries)?.covers(path);
-        if is_registry && crew.coordinator.as_ref() == Some(name) {
+        if is_registry && crew.coordinates(name) {
             return Ok(());
         }
         let card = match (role, checked_out) {

@@ -15,7 +15,7 @@ use std::{
 /// No record is written, or read, past this size.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 
-/// A pass over the whole board keeps no more than this many records in memory.
+/// Past this many records, one that is cheap to read again is not kept in memory.
 const MOST_REMEMBERED: usize = 500;
 
 /// One unchanging tree.
@@ -67,15 +67,7 @@ impl Records {
         let slot = match known {
             Some(slot) => slot,
             None => {
-                let slot = self
-                    .load::<T>(path)
-                    .with_context(|| format!("cannot read the record {path}"))?;
-                let mut read = self.read.borrow_mut();
-                if read.len() == MOST_REMEMBERED {
-                    read.clear();
-                }
-                read.insert(path.into(), slot.clone());
-                slot
+                self.load::<T>(path).with_context(|| format!("cannot read the record {path}"))?
             }
         };
         slot.map(|record| {
@@ -192,12 +184,17 @@ impl Records {
     fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
         let Some(source) = &self.source else { return Ok(None) };
         // Where the JSON will not do, the YAML gives the record or the reason.
-        if let Some(Ok(record)) = source.read_json(path).map(|it| serde_json::from_str::<T>(&it)) {
-            return Ok(Some(Rc::new(record)));
+        let copy = source.read_json(path).and_then(|json| serde_json::from_str::<T>(&json).ok());
+        let is_cheap = copy.is_some();
+        let record = match copy {
+            Some(record) => Some(record),
+            None => source.read(path)?.map(|bytes| yaml::decode::<T>(&bytes)).transpose()?,
+        };
+        let (slot, mut read) =
+            (record.map(|it| Rc::new(it) as Rc<dyn Record>), self.read.borrow_mut());
+        if !is_cheap || read.len() < MOST_REMEMBERED {
+            read.insert(path.into(), slot.clone());
         }
-        source
-            .read(path)?
-            .map(|bytes| Ok(Rc::new(yaml::decode::<T>(&bytes)?) as Rc<dyn Record>))
-            .transpose()
+        Ok(slot)
     }
 }

@@ -107,7 +107,7 @@ impl Board {
     /// A copy of the card, to read or to change and [`save`](Board::save).
     pub fn card(&self, id: TaskId) -> Result<Card> {
         match self.get::<Card>(&card_path(id))? {
-            Some(card) => Ok(Card::clone(&card)),
+            Some(card) => Ok(Rc::unwrap_or_clone(card)),
             None => refuse!(Usage, "there is no task {id}", "see the tasks: git artel list --all"),
         }
     }

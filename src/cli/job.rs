@@ -43,7 +43,8 @@ impl Patience {
         }
         job.start_once(|| {
             let mut args: Vec<_> = std::env::args_os().skip(1).collect();
-            let reads_stdin = args.iter().any(|arg| arg == "-");
+            let reads_stdin =
+                args.iter().any(|arg| arg == "-" || arg.as_encoded_bytes().ends_with(b"=-"));
             args.splice(..0, ["--job".into(), job.folder().into()]);
             Ok((
                 args,

@@ -151,17 +151,18 @@ impl<'a> Batch<'a> {
         let folder = self.repo.common_dir().join("objects").join(&hex[..2]);
         let shared = self.repo.gix.refs.shared_repository_permissions;
         gix_fs::set_shared_repository_permissions(file.path(), shared)?;
-        let mut file = file;
+        let cannot = || format!("cannot write {}", folder.display());
+        let mut named = file.persist(folder.join(&hex[2..]));
         // The folder may be new, and `gc` removes it again whenever it is empty.
         for _ in 0..3 {
-            match file.persist(folder.join(&hex[2..])) {
-                Ok(_) => return Ok(()),
-                Err(failed) => file = failed.file,
+            let Err(failed) = named else { break };
+            match fs::create_dir(&folder) {
+                Ok(()) => gix_fs::set_shared_repository_permissions(&folder, shared)?,
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error).with_context(cannot),
             }
-            if fs::create_dir(&folder).is_ok() {
-                gix_fs::set_shared_repository_permissions(&folder, shared)?;
-            }
+            named = failed.file.persist(folder.join(&hex[2..]));
         }
-        anyhow::bail!("cannot write {}", folder.display())
+        named.map(drop).map_err(|failed| failed.error).with_context(cannot)
     }
 }

@@ -1,7 +1,7 @@
 //! Reads blobs, trees and commits through gix.
 
 use super::Repo;
-use crate::board::ids::Oid;
+use crate::board::{ids::Oid, signers::DOMAIN};
 use anyhow::{Context, Result};
 use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
@@ -138,7 +138,7 @@ impl Repo {
             tree: from_gix(decoded.tree()),
             parents: decoded.parents().map(from_gix).collect(),
             author: author.name.to_string(),
-            is_by_artel: author.email.ends_with(b"@artel.invalid"),
+            is_by_artel: author.email.ends_with(DOMAIN.as_bytes()),
             at: Timestamp::from_second(author.seconds())?,
             message: decoded.message.to_string(),
         })

@@ -3,7 +3,7 @@
 //! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
-use super::{Git, Repo, command::answer, objects::from_gix};
+use super::{Git, Repo, command::answer, objects::from_gix, step::is_abandoned};
 use crate::{board::ids::Oid, process::lock::Lock};
 use anyhow::Result;
 use std::{
@@ -11,8 +11,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Git holds a ref's lock file for milliseconds. One that outlasts this was left by a kill.
-const ABANDONED_AFTER: Duration = Duration::from_secs(2);
 /// A reftable's one lock may be the user's own git's, held while a slow hook runs.
 const TABLE_ABANDONED_AFTER: Duration = Duration::from_mins(5);
 /// How long a write keeps trying for that lock.
@@ -84,8 +82,11 @@ impl Repo {
         write()?;
         let (began, mut has_retried) = (Instant::now(), false);
         while let Err(error) = started.take().map_or_else(git, Ok)?.order(&order) {
-            if self.tip(name)?.as_ref() != old {
-                return Ok(false);
+            match self.tip(name)?.as_ref() {
+                // Git was killed just after it had moved the ref.
+                Some(tip) if tip == new => break,
+                tip if tip != old => return Ok(false),
+                _ => {}
             }
             let is_busy = self.is_reftable && error.to_string().contains("cannot lock references");
             if has_retried && !(is_busy && began.elapsed() < TABLE_PATIENCE) {
@@ -124,12 +125,8 @@ impl Repo {
     /// We hold the writers' lock, so no living artel process owns the ref's lock file.
     fn clear_abandoned_lock(&self, name: &str) -> Result<()> {
         let file = self.common_dir().join(format!("{name}.lock"));
-        let waiting = Instant::now();
-        while let Ok(stamp) = fs::metadata(&file).and_then(|metadata| metadata.modified()) {
-            if stamp.elapsed().unwrap_or_default().max(waiting.elapsed()) > ABANDONED_AFTER {
-                return Ok(fs::remove_file(&file)?);
-            }
-            std::thread::sleep(Duration::from_millis(20));
+        if is_abandoned(&file) {
+            fs::remove_file(file)?;
         }
         Ok(())
     }

@@ -41,7 +41,7 @@ impl Pulses {
     /// A gap that reaches the limit is silence from its start, and a shorter one is none at all.
     /// The owner has no beats, and is never called silent.
     pub(super) fn is_silent(&self, crew: &Crew, name: &Name, at: Timestamp) -> bool {
-        let coordinates = crew.coordinator.as_ref() == Some(name)
+        let coordinates = crew.coordinates(name)
             || crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name);
         let limit = if coordinates { self.coordinators_limit } else { self.limit };
         let next = self.signs.get(name).and_then(|signs| signs.range(at..).find(|it| **it > at));

@@ -71,7 +71,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
 /// executors' beats, and commits on our target may have been pushed since we last looked.
 fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
     let board = cx.store.board()?;
-    Ok(board.crew()?.coordinator.as_ref() == Some(&cx.me) || cx.target(&board)?.unpushed)
+    Ok(board.crew()?.coordinates(&cx.me) || cx.target(&board)?.unpushed)
 }
 
 /// Deletes the branch of a merged task, unless it has moved on from the commit that landed.

@@ -42,7 +42,7 @@ pub fn observe(
         resting.retain(|_, since| since.elapsed() < config.tick.0);
         let queue = cx.preview(|board, actor| {
             board.require(actor, Power::Observe, "verify")?;
-            let stands_in = board.crew()?.coordinator.as_ref() == Some(actor.name);
+            let stands_in = board.crew()?.coordinates(actor.name);
             Ok([
                 if stands_in { board.merge_queue()? } else { Vec::new() },
                 board.judge_queue(actor)?,

@@ -73,7 +73,7 @@ impl Board {
     pub fn next(&self, actor: Actor, desk: Desk) -> Result<Job> {
         let crew = self.crew()?;
         let role = crew.role_of(actor.name)?;
-        let coordinates = crew.coordinator.as_ref() == Some(actor.name);
+        let coordinates = crew.coordinates(actor.name);
         let on = |action, card: Option<Card>| card.map(|card| Job::On(action, Box::new(card)));
         // A coordinator takes a task itself only when no executor is left to.
         let claims = role == Role::Executor

@@ -38,7 +38,7 @@ impl Board {
     ) -> Result<bool> {
         let crew = self.crew()?;
         if beat != silence.beat.as_ref()
-            || crew.coordinator.as_ref() != Some(&silence.name)
+            || !crew.coordinates(&silence.name)
             || !crew.may_coordinate(heir)
             || !self.waits_on_coordinator(actor)?
         {
@@ -53,7 +53,7 @@ impl Board {
     pub fn may_resume(&self, name: &Name) -> Result<bool> {
         let crew = self.crew()?;
         Ok(crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name)
-            && crew.coordinator.as_ref() != Some(name))
+            && !crew.coordinates(name))
     }
 
     /// Gives the coordinator its role back.

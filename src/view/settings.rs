@@ -45,7 +45,10 @@ impl Render for Initialised {
 
 impl Render for Uninstalled {
     fn render(&self, page: &mut Page) {
-        page.line(format!("removed the hooks, and {} worktrees", self.removed.len()));
+        page.line(format!(
+            "removed the hooks, and {}",
+            super::report::counted(self.removed.len(), "worktree")
+        ));
         self.settings
             .iter()
             .for_each(|setting| page.line(format!("removed from git config: {setting}")));

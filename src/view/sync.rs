@@ -22,7 +22,10 @@ impl Render for Synced {
         });
         let set_aside = self.recovered.as_ref().map_or(&[][..], |recovered| &recovered.set_aside);
         if !set_aside.is_empty() {
-            page.line(format!("{} writes are kept, but no longer count:", set_aside.len()));
+            page.line(format!(
+                "kept, but no longer counted: {}",
+                super::report::counted(set_aside.len(), "write")
+            ));
             set_aside.iter().take(ROWS).for_each(|subject| page.block(subject));
         }
         crew::target(page, &self.target);
@@ -46,7 +49,8 @@ impl Reply {
                 && let Ok(age) = serde_json::to_string(&age)
             {
                 let comma = if fields == "{" { "" } else { "," };
-                printed.out = format!("{fields}{comma}\"remote\":{}}}\n", safe_json(age));
+                let end = format!("{comma}\"remote\":{}}}\n", safe_json(age));
+                printed.out.replace_range(fields.len().., &end);
             }
             printed
         })

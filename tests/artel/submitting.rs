@@ -142,3 +142,15 @@ fn registry_files_are_a_request_that_only_the_coordinator_grants() {
     lead.ok(&["merge", "--registries"]);
     assert_eq!(owner.read("routes.txt"), "alpha\nbeta\n");
 }
+
+#[test]
+fn a_job_gets_the_text_of_an_option_joined_to_a_dash() {
+    let Shift { lead, one, world: _world, .. } = Shift::start();
+    lead.add(&["Greet"]);
+    one.ok(&["claim"]);
+    one.build("hello");
+    let mut submit =
+        assert_cmd::Command::from_std(one.artel(&["submit", "--guards=-", "--timeout=5m"]));
+    submit.write_stdin("the greeting").assert().success();
+    assert_eq!(one.json(&["show", "1"])["guards"], "the greeting");
+}

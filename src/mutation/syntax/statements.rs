@@ -108,22 +108,20 @@ fn declares(site: &Site, assignment: Node) -> bool {
     }
 }
 
-/// Whether these lines do more than compute: they hold a call as a statement, an assignment, or a
-/// way out that refuses. True for configuration, and for an unknown language.
+/// Whether these lines do more than compute: they hold a call as a statement, an assignment, an
+/// annotation, a link of a chain, or a way out that refuses. True for configuration, and for an unknown language.
 pub fn acts(path: &str, source: &str, lines: &Range<u32>) -> bool {
     let Some(file) = File::parse(path, source).filter(|file| !file.language.is_data) else {
         return true;
     };
     let refuses = pattern!(
-        r"(?m)\b(throw|raise|assert\w*|panic|bail|ensure|Err|err|error)\b|\breturn\s*($|[;}]|(?i:none|null|nil|undefined|false)\b|-\d)"
+        r"(?m)\b(throw|raise|assert\w*|panic|bail|ensure|Err|err|error|continue|break)\b|\)\?|^\s*(\.|@|#\[)|\breturn\s*($|[;}]|(?i:none|null|nil|undefined|false)\b|-\d)"
     );
     let (bytes, mut acts) = (bytes_of(source, lines), false);
     Site::walk(&file, |site| {
         let Range { start, end } = site.node.byte_range();
         acts |= bytes.contains(&start)
-            && (site.is(file.language.assignments)
-                || site.node.kind() == "decorator"
-                || delete(site, &HashSet::new()).is_some());
+            && (site.is(file.language.assignments) || delete(site, &HashSet::new()).is_some());
         start < bytes.end && bytes.start < end
     });
     acts || refuses.is_match(&source[bytes])

@@ -89,6 +89,8 @@ fn a_new_release_number_and_a_key_that_is_false_are_not_reverted() {
     for (before, after, lines) in [
         ("v: 'app 1.2.3',\n", "v: 'app 1.3.0',\n", &[][..]),
         ("v: '10.0.0.1',\n", "v: '10.0.0.2',\n", &[2]),
+        ("minimum: '1.2.3',\n", "minimum: '2.0.0',\n", &[2]),
+        ("day: '30.12.2026',\n", "day: '31.12.2026',\n", &[2]),
         ("", "strict: false,\n", &[]),
         ("", "strict: true,\n", &[2]),
     ] {
@@ -103,9 +105,14 @@ fn deleted_code_is_restored_only_if_it_acted_or_refused() {
         reverted(&before, &function("b++;\nreturn a > b;"), 20).contains(&2)
     };
     assert!(!restores("if (a === b) return 1;") && !restores("const c = size(a);"));
-    for gone in
-        ["count(a);", "a.seen = b;", "if (!a) return;", "if (!a) return false;", "if (!a) throw b;"]
-    {
+    for gone in [
+        "count(a);",
+        "a.seen = b;",
+        "if (!a) return;",
+        "if (!a) return false;",
+        "if (!a) throw b;",
+        "for (const c of a) if (!c) continue;",
+    ] {
         assert!(restores(gone), "{gone}");
     }
 }

@@ -108,7 +108,7 @@ fn look_round(cx: &Context) -> Result<Ticked> {
     {
         cx.follow()?;
     }
-    if board.crew()?.coordinator.as_ref() == Some(&cx.me) {
+    if board.crew()?.coordinates(&cx.me) {
         ticked.trouble.extend(cx.push_target());
     }
     if !alarms.is_empty() {

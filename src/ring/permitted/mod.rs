@@ -31,7 +31,7 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
         new,
         actor,
         role: crew.member(actor).map(|member| member.role),
-        coordinates: actor.is_owner() || crew.coordinator.as_ref() == Some(actor),
+        coordinates: actor.is_owner() || crew.coordinates(actor),
         due: old.clone(),
     };
     let mut derived = BTreeSet::new();

@@ -38,10 +38,11 @@ impl Store {
 
     /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
     pub(super) fn end_streak(&self, link: &Link) -> Result<()> {
+        self.line.retried.set(None);
         let board = self.board()?;
         let Some(sharing) = board.sharing()? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };
-        let idle = self.clock.now().duration_since(ended).unsigned_abs();
+        let idle = self.clock.distance_to(ended);
         let pause = (took * GAP).min(LONGEST_PAUSE).saturating_sub(idle);
         if !pause.is_zero()
             && sharing.clones.values().any(|clone| *clone != link.clone)
@@ -71,7 +72,12 @@ fn ahead_of(me: &CloneId, writers: &[CloneId]) -> usize {
 /// Whether `me` has just finished a streak.
 fn is_due(me: &CloneId, writers: &[CloneId]) -> bool {
     let wins = writers.iter().take_while(|clone| *clone == me).count();
-    wins > 0 && wins.is_multiple_of(STREAK)
+    match wins {
+        0 => false,
+        // It began out of sight.
+        RECENT => fastrand::usize(..STREAK) == 0,
+        _ => wins.is_multiple_of(STREAK),
+    }
 }
 
 #[cfg(test)]

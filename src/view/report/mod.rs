@@ -6,11 +6,10 @@ mod stories;
 mod timeline;
 
 pub use html::{SIGNATURE, html};
-pub(super) use phrases::{clipped, clock, counts, length, local, needs, tally};
+pub(super) use phrases::{clipped, clock, counted, counts, length, local, needs, tally};
 
 use super::{Page, Render};
 use crate::ops::report::Report;
-use phrases::counted;
 use serde::Serialize;
 
 const COLUMNS: usize = 80;
