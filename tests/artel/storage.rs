@@ -35,3 +35,20 @@ fn a_body_that_does_not_compress_is_written_whole() {
     assert!(owner.json(&["show", "1"])["body"] == body);
     assert_git_is_content(&world, &owner);
 }
+
+#[test]
+fn a_write_whose_git_dies_just_after_moving_the_ref_is_made_once() {
+    let (world, owner) = World::board();
+    let (bin, path) = (world.place("bin"), std::env::var("PATH").unwrap());
+    let script = format!(
+        "#!/bin/sh\nPATH='{path}' git \"$@\" || exit\n\
+         case $* in *update-ref*) if mkdir ../died; then kill -9 $$; fi; esac\n"
+    );
+    bin.write("git", script);
+    bin.command("chmod", &["+x", "git"]).status().unwrap();
+    owner
+        .with_env("PATH", format!("{}:{path}", bin.dir.display()))
+        .ok(&["add", "Greet", "--again"]);
+    assert!(world.path("died").exists());
+    assert_eq!(owner.ids(&["list"]), [1]);
+}

@@ -119,3 +119,36 @@ fn a_sealed_record_is_named_by_the_sha256_of_its_file() {
 fn a_note_reads_as_a_stream_of_documents() {
     assert_eq!(yaml::decode_all::<u32>(b"---\n1\n---\n2\n").unwrap(), [1, 2]);
 }
+
+/// Every record is 1 in YAML, and has this copy.
+struct Copied(&'static str);
+
+impl Source for Copied {
+    fn read(&self, _: &str) -> Result<Option<Vec<u8>>> {
+        Ok(Some("1".into()))
+    }
+
+    fn read_json(&self, path: &str) -> Option<String> {
+        (path != "plain").then(|| self.0.into())
+    }
+
+    fn list(&self, _: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}
+
+#[test]
+fn a_copy_stands_for_its_record_unless_it_does_not_parse() {
+    let read = |copy| *Records::over(Rc::new(Copied(copy))).get::<u8>("a").unwrap().unwrap();
+    assert_eq!([read("2"), read("\"two\"")], [2, 1]);
+    assert_eq!(yaml::to_json(b"a: '1'\nb: |\n  x\n").unwrap(), r#"{"a":"1","b":"x\n"}"#);
+}
+
+#[test]
+fn past_five_hundred_records_only_those_without_a_copy_stay_in_memory() {
+    let records = Records::over(Rc::new(Copied("2")));
+    let read = |path: &str| records.get::<u8>(path).unwrap().unwrap();
+    let is_kept = |path: &str| Rc::ptr_eq(&read(path), &read(path));
+    assert!((0..500).all(|nth| is_kept(&nth.to_string())));
+    assert!(!is_kept("one more") && is_kept("plain"));
+}
