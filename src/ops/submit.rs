@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     board::{
-        card::{Card, State, Submission, TaskKind, task_of_branch},
+        card::{Card, Submission, TaskKind, task_of_branch},
         crew::Power,
         evidence::{BreakKind, Evidence, Outcome},
         ids::{Oid, TaskId, listed},
@@ -120,7 +120,7 @@ pub fn submit(
 
 /// Whether the card already stands submitted with the same commit, words and breaks.
 fn repeats(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
-    matches!(card.state, State::Submitted | State::Verified)
+    card.state.is_handed_in()
         && card.submission.as_ref().is_some_and(|first| {
             (&first.commit, &first.guards) == (&again.commit, &again.guards)
                 && supplied

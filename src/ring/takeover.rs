@@ -78,7 +78,7 @@ impl Board {
         let mut card = self.card(id)?;
         if beat != silence.beat.as_ref()
             || !card.is_held_by(&silence.name)
-            || !matches!(card.state, State::Claimed | State::Rework)
+            || !card.state.is_in_hand()
         {
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 
 use crate::{
     board::{
-        card::{Card, State},
+        card::Card,
         ids::{Name, Oid, TaskId},
     },
     discussion::{
@@ -91,7 +91,7 @@ fn brief_of(card: &Card) -> String {
 fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     let tip =
         card.branch().map(|branch| cx.store.repo.tip(&branch_ref(&branch))).transpose()?.flatten();
-    let is_at_work = matches!(card.state, State::Claimed | State::Rework);
+    let is_at_work = card.state.is_in_hand();
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {
             let base = cx.git().merge_base(cx.target(&cx.store.board()?)?.base()?, &tip)?;

@@ -106,7 +106,7 @@ impl Happenings {
     fn judged(&mut self, card: &Card) {
         let rows = card.verdict.iter().flat_map(|verdict| &verdict.breaks);
         let survivors: Vec<&Row> = rows.filter(|row| row.survived()).collect();
-        let is_back = !matches!(card.state, State::Submitted | State::Verified);
+        let is_back = !card.state.is_handed_in();
         if survivors.is_empty() && !is_back {
             return;
         }

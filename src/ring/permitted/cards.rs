@@ -48,7 +48,7 @@ impl Change<'_> {
             coordinates: self.coordinates,
             holds: old.is_held_by(self.actor),
             judges: (self.coordinates || self.role == Some(Role::Observer))
-                && matches!(old.state, State::Submitted | State::Verified)
+                && old.state.is_handed_in()
                 && old.submitted()?.proof.by != *self.actor,
         };
         self.evidence(&old, &new, standing)?;
@@ -175,9 +175,7 @@ impl Change<'_> {
         let widens = holds && old.scope.iter().all(|glob| new.scope.contains(glob));
         self.may(is_same_scope || coordinates || widens, format_args!("rescope task {id}"))?;
         self.may(
-            (is_same_test && is_same_scope)
-                || !matches!(new.state, State::Submitted | State::Verified)
-                || new.verdict.is_none(),
+            (is_same_test && is_same_scope) || !new.state.is_handed_in() || new.verdict.is_none(),
             format_args!("keep the verdict on task {id} under another check, kind or scope"),
         )?;
         let adds = old.numbers.iter().all(|(name, number)| new.numbers.get(name) == Some(number));
