@@ -119,19 +119,20 @@ pub fn sessions() {
 }
 
 pub fn clones() {
-    share(160, None);
+    share(None);
 }
 
 /// The remote takes half a second over each push, as a host across a network does.
 pub fn slow() {
-    share(48, Some("#!/bin/sh\nsleep 0.5\n"));
+    share(Some("#!/bin/sh\nsleep 0.5\n"));
 }
 
 /// Each clone claims a task and parks it, as fast as the remote lets it.
-fn share(tasks: usize, pre_receive: Option<&str>) {
+fn share(pre_receive: Option<&str>) {
     const CLONES: usize = 16;
+    const TASKS: usize = 160;
     let owner = Scratch::repository().with_remote();
-    plan(&owner, tasks);
+    plan(&owner, TASKS);
     owner.artel(&["sync"]);
     let clone = |n| {
         owner.run("git", &["clone", "-q", "../remote.git", &format!("../clone-{n}")]);
