@@ -314,5 +314,6 @@ mod tests {
     fn a_slash_in_a_class_parts_no_folders() {
         let glob: Glob = "db/[^/]*.sql".parse().unwrap();
         assert!(glob.overlaps(&Glob::file("db/1.sql")) && !glob.overlaps(&Glob::file("db/1.rs")));
+        assert_eq!(names(r"a\[/[]/]/[!]/]b/c\/d"), [r"a\[", "[]/]", "[!]/]b", r"c\", "d"]);
     }
 }
