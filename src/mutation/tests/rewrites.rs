@@ -70,7 +70,7 @@ fn an_added_statement_is_taken_out_once() {
 #[test]
 fn other_brackets_make_a_rewrite_and_other_names_do_not() {
     let before = function("a.push(b);");
-    assert_eq!(reverted(&before, &function("a[b] = b;"), 20), [0; 0]);
+    assert_eq!(reverted(&before, &function("a[a.length] = b;"), 20), [0; 0]);
     assert_eq!(reverted(&before, &function("b.unshift(a);"), 20), [2]);
 }
 
