@@ -5,7 +5,7 @@ use super::{
     edit::{Edit, Pair},
     furnish::is_lock_file,
     hunks::{self, Hunk},
-    rewrites,
+    rewrites::{self, Functions, Judges},
     splice::{Splice, spliced},
     syntax,
 };
@@ -14,7 +14,7 @@ use crate::{
     git::Git,
 };
 use anyhow::Result;
-use std::{collections::HashSet, ops::Range, path::Path};
+use std::{collections::HashSet, path::Path};
 
 /// Each break costs a pass over its file and a row on the card, even where the check is instant.
 pub(super) const MOST_HUNKS: usize = 200;
@@ -41,8 +41,8 @@ pub(super) struct Code {
 pub(super) struct Piece<'a> {
     pub code: &'a Code,
     pub hunk: Option<&'a Hunk>,
-    /// If it is part of a rewrite, the lines whose mutants can judge it.
-    pub judged_in: Option<Range<u32>>,
+    /// If it is part of a rewrite, the mutants that can judge it.
+    pub judges: Option<Judges>,
 }
 
 impl Change {
@@ -92,8 +92,8 @@ impl Change {
     /// For each file, the pieces that can be undone alone and could change behaviour.
     pub(super) fn pieces(&self) -> Vec<Vec<Piece<'_>>> {
         let files = self.code.iter().filter(|code| !self.is_displaced(&code.pair));
-        let new_functions = rewrites::new_functions(&self.code);
-        files.map(|code| code.pieces(&new_functions)).collect()
+        let functions = Functions::of(&self.code);
+        files.map(|code| code.pieces(&functions)).collect()
     }
 
     /// Whether a deleted file cannot come back alone: it became a folder, or its folder a file.
@@ -136,15 +136,14 @@ impl Code {
         }
     }
 
-    fn pieces(&self, new_functions: &HashSet<&str>) -> Vec<Piece<'_>> {
-        let piece = |hunk, judged_in| Piece { code: self, hunk, judged_in };
+    fn pieces(&self, functions: &Functions) -> Vec<Piece<'_>> {
+        let piece = |hunk, judges| Piece { code: self, hunk, judges };
         match &self.hunks {
             Some(hunks) if self.pair.old.is_some() && self.pair.new.is_some() => {
                 let live = hunks::live(&self.pair, hunks, MOST_HUNKS);
                 let tried = &live[..live.len().min(MOST_HUNKS)];
-                let mut judged_in =
-                    rewrites::judged_in(&self.pair, tried, new_functions).into_iter();
-                live.iter().map(|&hunk| piece(Some(hunk), judged_in.next().flatten())).collect()
+                let mut judges = rewrites::judges(&self.pair, tried, functions).into_iter();
+                live.iter().map(|&hunk| piece(Some(hunk), judges.next().flatten())).collect()
             }
             _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(piece(None, None))),
         }

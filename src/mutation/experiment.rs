@@ -10,7 +10,7 @@ use super::{
     findings,
     lab::Judged,
     quick,
-    selection::{self, Selection},
+    selection::{self, Reserve, Selection},
     workshop::Workshop,
 };
 use crate::board::evidence::{BreakKind, Outcome, Trial};
@@ -75,7 +75,8 @@ pub fn run(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report> {
     let Plan { change, check, .. } = plan;
-    let Selection { breaks, left_out } = selection::select(&plan, workshop.config.max_breaks);
+    let Selection { breaks, reserves, left_out } =
+        selection::select(&plan, workshop.config.max_breaks);
     let files = files_under_test(&plan);
     let template = workshop.config.quick_check.as_ref().filter(|_| plan.quick);
     let quick_command = template.and_then(|template| quick::command(template, &files));
@@ -83,7 +84,7 @@ pub fn run(
     bench.meter.expect(breaks.len() + if plan.confirm { 3 } else { 1 });
 
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
-    let has_work = !plan.confirm || plan.findings || !breaks.is_empty();
+    let has_work = !plan.confirm || plan.findings || !breaks.is_empty() || !reserves.is_empty();
     let quick =
         quick_command.filter(|_| has_work).map(|command| bench.check(&command, "the quick check"));
     let quick = quick.transpose()?.filter(|checked| checked.green);
@@ -96,9 +97,20 @@ pub fn run(
     };
     let usual = quick.as_ref().unwrap_or(&baseline);
 
-    let (mut attempts, rows) = distinct_attempts(&breaks);
-    bench.widen(attempts.len(), &usual.run.command)?;
-    try_each(&mut bench, &mut attempts, usual, quick.is_none(), workshop)?;
+    let (mut roster, is_full) = (Roster::default(), quick.is_none());
+    let first = roster.enter(&breaks);
+    bench.widen(first.len(), &usual.run.command)?;
+    let deadline = Instant::now() + workshop.config.verify_budget.0;
+    try_each(&mut bench, first, usual, is_full, deadline)?;
+    // If the tests cannot tell the old code from the new, it is no news that a part of it passes too.
+    let whole = breaks.iter().find(|broken| broken.kind == BreakKind::Revert);
+    if !(is_full && whole.and_then(|it| roster.outcome(it.patch())) == Some(Outcome::Survived)) {
+        let is_unviable = |patch: &String| roster.outcome(patch) == Some(Outcome::Unviable);
+        let is_needed = |reserve: &&Reserve| reserve.stand_ins.iter().all(is_unviable);
+        let needed: Vec<_> = reserves.iter().filter(is_needed).map(|it| &it.revert).collect();
+        try_each(&mut bench, roster.enter(needed), usual, is_full, deadline)?;
+    }
+    let Roster { mut attempts, rows, .. } = roster;
     let mut findings =
         if plan.findings { look_at_tests(&mut bench, &plan, usual)? } else { Vec::new() };
 
@@ -118,13 +130,13 @@ pub fn run(
         false => None,
     };
 
-    let trial = |(broken, row): (&Break, usize)| {
+    let trial = |&(broken, row): &(&Break, usize)| {
         let Attempt { broken: tried, outcome, runs } = &attempts[row];
         let broken = if broken.opposite.is_some() { tried } else { broken };
         Some(broken.trial((*outcome)?, runs.as_ref().map(|(checked, _)| checked.run.clone())))
     };
-    let mut trials: Vec<Trial> = breaks.iter().zip(rows).filter_map(trial).collect();
-    let untried = left_out + (breaks.len() - trials.len()) as u32;
+    let mut trials: Vec<Trial> = rows.iter().filter_map(trial).collect();
+    let untried = left_out + (rows.len() - trials.len()) as u32;
     trials.append(&mut findings);
     selection::make_distinct(trials.iter_mut().map(|trial| &mut trial.id));
     trials.sort_by(|a, b| (a.kind, &a.file, a.line).cmp(&(b.kind, &b.file, b.line)));
@@ -151,31 +163,46 @@ fn files_under_test(plan: &Plan) -> Vec<String> {
     files
 }
 
-/// One attempt for each distinct patch, and for each break the index of its attempt.
-fn distinct_attempts(breaks: &[Break]) -> (Vec<Attempt<'_>>, Vec<usize>) {
-    let (mut attempts, mut rows, mut known) = (Vec::new(), Vec::new(), HashMap::new());
-    for broken in breaks {
-        rows.push(*known.entry(broken.patch()).or_insert_with(|| {
-            attempts.push(Attempt::untried(broken));
-            attempts.len() - 1
-        }));
+/// The breaks that are to be tried. Those with the same patch share one attempt.
+#[derive(Default)]
+struct Roster<'a> {
+    attempts: Vec<Attempt<'a>>,
+    /// Each break, with the index of its attempt.
+    rows: Vec<(&'a Break, usize)>,
+    by_patch: HashMap<&'a str, usize>,
+}
+
+impl<'a> Roster<'a> {
+    /// Gives the attempts that are new.
+    fn enter(&mut self, breaks: impl IntoIterator<Item = &'a Break>) -> &mut [Attempt<'a>] {
+        let known = self.attempts.len();
+        for broken in breaks {
+            let index = *self.by_patch.entry(broken.patch()).or_insert_with(|| {
+                self.attempts.push(Attempt::untried(broken));
+                self.attempts.len() - 1
+            });
+            self.rows.push((broken, index));
+        }
+        &mut self.attempts[known..]
     }
-    (attempts, rows)
+
+    fn outcome(&self, patch: &str) -> Option<Outcome> {
+        self.attempts[*self.by_patch.get(patch)?].outcome
+    }
 }
 
 /// A line with this many surviving mutants is plainly unguarded.
 const ENOUGH_SURVIVORS: usize = 2;
 
-/// Tries each break alone. Once the budget is spent, hunks and mutants stay untried; so do further
+/// Tries each break alone. Past the deadline, hunks and mutants stay untried; so do further
 /// mutants of a line with enough survivors, if the check `is_full`.
 fn try_each<'a>(
     bench: &mut Bench,
     attempts: &mut [Attempt<'a>],
     unbroken: &'a Checked,
     is_full: bool,
-    workshop: &Workshop,
+    deadline: Instant,
 ) -> Result<()> {
-    let started = Instant::now();
     let survivors = Mutex::new(Vec::new());
     let survivors = || survivors.lock().expect("no lab panics");
     let tried = bench.share(attempts, |station, &Attempt { broken, .. }| {
@@ -184,7 +211,7 @@ fn try_each<'a>(
         let line = (broken.kind == BreakKind::Mutant).then_some((&broken.file, broken.line));
         let is_settled =
             survivors().iter().filter(|it| Some(**it) == line).count() >= ENOUGH_SURVIVORS;
-        if is_settled || is_optional && started.elapsed() > workshop.config.verify_budget.0 {
+        if is_settled || is_optional && Instant::now() > deadline {
             return Ok(attempt);
         }
         match broken.parses() {

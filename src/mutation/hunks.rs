@@ -77,12 +77,14 @@ fn sift<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
     hunks.iter().zip(new_sides).filter(matters).map(|(hunk, _)| hunk).collect()
 }
 
-/// Whether two runs of tokens differ at most in a release's number, such as 1.2.3, that is no limit.
+/// Whether two runs of tokens differ at most in a release's number, such as 1.2.3, that is no limit,
+/// or in where the arguments of a Rust format string stand.
 fn is_alike(one: &[&str], other: &[&str]) -> bool {
     let version = pattern!(r"(^|[^\d.])\d{1,3}\.\d{1,3}\.\d{1,3}($|[^\d.])");
     let plain = |token: &&str| version.replace_all(token, "$1$2").into_owned();
     let is_limit = one.iter().any(|token| pattern!(r"(?i)min|max|requir|[<>]").is_match(token));
-    one == other || !is_limit && one.iter().map(plain).eq(other.iter().map(plain))
+    syntax::with_arguments_apart(one) == syntax::with_arguments_apart(other)
+        || !is_limit && one.iter().map(plain).eq(other.iter().map(plain))
 }
 
 /// `None` if the pair does not differ in lines of text. The `mod` lines of `test_modules` count as tests.

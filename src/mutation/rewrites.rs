@@ -10,46 +10,55 @@ use super::{
     splice,
     syntax::{self, Outline},
 };
+use crate::board::pattern::pattern;
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
 /// A rewrite takes away at least this many tokens, and brings as many others; or else it
 /// trades one kind of bracket for another, as from `a.push(b)` to `a[n] = b`.
 const FEWEST_TOKENS: usize = 4;
 
-/// Any mutant of the change will do, in whatever file.
-pub(super) const ANYWHERE: Range<u32> = 0..u32::MAX;
-
-/// The names of the functions that the change brings into being.
-pub(super) fn new_functions(files: &[Code]) -> HashSet<&str> {
-    let names = |side: fn(&Pair) -> Option<&Arc<str>>| -> HashSet<&str> {
-        let outlines = files.iter().map(|code| outline(&code.pair, side(&code.pair)));
-        outlines.flat_map(|outline| outline.functions).filter_map(|(name, _)| name).collect()
-    };
-    &names(Pair::new_text) - &names(Pair::old_text)
+/// The mutants that can judge a hunk in place of its revert.
+pub(super) enum Judges {
+    /// Those of these lines, in the hunk's file.
+    On(Range<u32>),
+    /// Any of the change's.
+    Anywhere,
 }
 
-/// For each of one file's `hunks`, the lines whose mutants can judge it; `None` for an edit.
+/// What the whole change does to functions, by their names.
+pub(super) struct Functions<'a> {
+    new: HashSet<&'a str>,
+    gone: HashSet<&'a str>,
+    /// Each function that returns another's result as it is, with that other.
+    forwards: HashSet<(&'a str, &'a str)>,
+}
+
+impl<'a> Functions<'a> {
+    pub fn of(files: &'a [Code]) -> Self {
+        let outlines = |side: fn(&Pair) -> Option<&Arc<str>>| -> Vec<Outline<'a>> {
+            files.iter().map(|code| outline(&code.pair, side(&code.pair))).collect()
+        };
+        let names = |outlines: &[Outline<'a>]| -> HashSet<&'a str> {
+            outlines.iter().flat_map(|it| &it.functions).filter_map(|(name, _)| *name).collect()
+        };
+        let after = outlines(Pair::new_text);
+        let (was, is) = (names(&outlines(Pair::old_text)), names(&after));
+        let forwards = after.into_iter().flat_map(|outline| outline.forwards).collect();
+        Functions { new: &is - &was, gone: &was - &is, forwards }
+    }
+}
+
+/// For each of one file's `hunks`, who can judge it; `None` for an edit.
 ///
-/// No mutant changes a string or a callee, so a hunk that brings a new string, or uses one of the
-/// `new_functions`, is an edit. One that only takes code out of a rewritten function is part of that
-/// rewrite. Code that has moved within its function would run twice if its deletion were undone. And
-/// deleted code that did not act was most often dead, or a short cut to the same result.
-pub(super) fn judged_in(
-    pair: &Pair,
-    hunks: &[&Hunk],
-    new_functions: &HashSet<&str>,
-) -> Vec<Option<Range<u32>>> {
+/// A hunk that only takes code out of a rewritten function is part of that rewrite. Code that has
+/// moved within its function would run twice if its deletion were undone.
+pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec<Option<Judges>> {
     // One side after the other, so that each is parsed once.
     let known: HashSet<&str> =
         outline(pair, pair.old_text()).strings.into_iter().map(|(text, _)| text).collect();
-    let acts = |hunk: &&Hunk| {
-        let acts = |lines| pair.old_text().is_none_or(|text| syntax::acts(&pair.path, text, lines));
-        !hunk.added.is_empty() || hunk.removed.iter().any(acts)
-    };
-    let idle: HashSet<u32> =
-        hunks.iter().filter(|it| !acts(it)).map(|it| it.lines().start).collect();
-    let old = tokens(pair, pair.old_text(), hunks.iter().map(|hunk| &hunk.removed[..]));
-    let new = tokens(pair, pair.new_text(), hunks.iter().map(|hunk| &hunk.added[..]));
+    let old: Vec<_> = hunks.iter().map(|hunk| Before::of(pair, hunk)).collect();
+    let new_tokens = |hunk: &&Hunk| syntax::live_code(&pair.path, pair.new_text()?, &hunk.added);
+    let new: Vec<_> = hunks.iter().map(new_tokens).collect();
     let outline = outline(pair, pair.new_text());
     let new_strings = outline.strings.iter().filter(|(text, _)| !known.contains(text));
     let new_strings: Vec<u32> = new_strings.map(|&(_, line)| line).collect();
@@ -59,36 +68,53 @@ pub(super) fn judged_in(
         let mut added = hunks.iter().zip(&new);
         added.find(|(_, new)| new.as_ref().is_some_and(holds)).map(|(hunk, _)| hunk.lines())
     };
-    let shape = |(hunk, (old, new)): (&&Hunk, (&Tokens, &Tokens))| {
-        let (Some(old), Some(new)) = (old, new) else { return Shape::Edit };
-        let runs = splice::runs(old, new);
-        let gone: Vec<&str> = runs.iter().flat_map(|(run, _)| &old[run.clone()]).copied().collect();
-        let come: Vec<&str> = runs.iter().flat_map(|(_, run)| &new[run.clone()]).copied().collect();
-        let has_bracket = |tokens: &[&str]| tokens.iter().any(|it| ["(", "[", "{"].contains(it));
-        let is_reshaped =
-            gone.len().min(come.len()) >= FEWEST_TOKENS || has_bracket(&gone) && has_bracket(&come);
-        let is_beyond_mutants = new.iter().any(|token| new_functions.contains(token))
-            || new_strings.iter().any(|line| hunk.lines().contains(line));
-        match come.is_empty() {
-            true if new.is_empty() => moved_to(old).map_or(Shape::Reduction, Shape::Move),
-            true => Shape::Reduction,
-            false if is_reshaped && !is_beyond_mutants => Shape::Rewrite,
-            false => Shape::Edit,
+    let shape = |((hunk, old), new): ((&&Hunk, &Before), &Option<Vec<&str>>)| match (old, new) {
+        (Before::Idle, _) => Shape::Idle,
+        (Before::Unknown, _) | (_, None) => Shape::Edit,
+        (Before::Tokens(old), Some(new)) if new.is_empty() => {
+            moved_to(old).map_or(Shape::Reduction, Shape::Move)
+        }
+        (Before::Tokens(old), Some(new)) => {
+            let has_new_string = new_strings.iter().any(|line| hunk.lines().contains(line));
+            Shape::of(old, new, has_new_string, functions)
         }
     };
-    let shapes: Vec<Shape> = hunks.iter().zip(old.iter().zip(&new)).map(shape).collect();
+    let shapes: Vec<Shape> = hunks.iter().zip(&old).zip(&new).map(shape).collect();
     let shaped = || hunks.iter().map(|hunk| hunk.lines()).zip(&shapes);
     let rewrites = shaped().filter(|(_, shape)| **shape == Shape::Rewrite);
     let rewritten: HashSet<Range<u32>> =
         rewrites.filter_map(|(lines, _)| outline.function_at(lines.start)).collect();
-    let judge = |(lines, shape): (Range<u32>, &Shape)| match shape {
-        _ if idle.contains(&lines.start) => Some(ANYWHERE),
-        Shape::Edit => None,
-        Shape::Rewrite => Some(lines),
-        Shape::Move(to) => outline.function_at(lines.start).filter(|it| it.contains(&to.start)),
-        Shape::Reduction => outline.function_at(lines.start).filter(|it| rewritten.contains(it)),
+    let judge = |(lines, shape): (Range<u32>, &Shape)| {
+        let function = outline.function_at(lines.start);
+        match shape {
+            Shape::Edit => None,
+            Shape::Idle => Some(Judges::Anywhere),
+            Shape::Rewrite => Some(Judges::On(lines)),
+            Shape::Move(to) => function.filter(|it| it.contains(&to.start)).map(Judges::On),
+            Shape::Reduction => function.filter(|it| rewritten.contains(it)).map(Judges::On),
+        }
     };
     shaped().map(judge).collect()
+}
+
+/// The old side of a hunk.
+enum Before<'a> {
+    /// It is only deleted, and did not act.
+    Idle,
+    Tokens(Vec<&'a str>),
+    /// The language is unknown.
+    Unknown,
+}
+
+impl<'a> Before<'a> {
+    fn of(pair: &'a Pair, hunk: &Hunk) -> Self {
+        let Some(text) = pair.old_text() else { return Before::Unknown };
+        let acts = |lines| syntax::acts(&pair.path, text, lines);
+        if hunk.added.is_empty() && !hunk.removed.iter().any(acts) {
+            return Before::Idle;
+        }
+        syntax::live_code(&pair.path, text, &hunk.removed).map_or(Before::Unknown, Before::Tokens)
+    }
 }
 
 #[derive(PartialEq)]
@@ -97,19 +123,40 @@ enum Shape {
     Rewrite,
     /// It adds no token.
     Reduction,
+    /// It takes away what was most often dead, or a short cut to the same result.
+    Idle,
     /// It deletes code that these lines bring back.
     Move(Range<u32>),
 }
 
-/// `None` where the language is unknown.
-type Tokens<'a> = Option<Vec<&'a str>>;
-
-fn tokens<'a, 'b>(
-    pair: &Pair,
-    text: Option<&'a Arc<str>>,
-    hunks: impl Iterator<Item = &'b [Range<u32>]>,
-) -> Vec<Tokens<'a>> {
-    hunks.map(|lines| syntax::live_code(&pair.path, text?, lines)).collect()
+impl Shape {
+    /// No mutant changes a string or a callee. So a hunk that brings a new string is an edit, and so
+    /// is one that uses a new function, unless the function that it called before forwards to that one.
+    fn of(old: &[&str], new: &[&str], has_new_string: bool, functions: &Functions) -> Shape {
+        let runs = splice::runs(old, new);
+        let gone: Vec<&str> = runs.iter().flat_map(|(run, _)| &old[run.clone()]).copied().collect();
+        let come: Vec<&str> = runs.iter().flat_map(|(_, run)| &new[run.clone()]).copied().collect();
+        if come.is_empty() {
+            let is_fallback =
+                pattern!(r"^(or|\|\||\?\?)(\(\)|\[\]|\{\})$").is_match(&gone.concat());
+            return if is_fallback { Shape::Idle } else { Shape::Reduction };
+        }
+        let new_callees: HashSet<&str> =
+            new.iter().copied().filter(|token| functions.new.contains(token)).collect();
+        let is_reached_anyway =
+            |callee: &&str| gone.iter().any(|name| functions.forwards.contains(&(*name, *callee)));
+        if has_new_string || !new_callees.iter().all(is_reached_anyway) {
+            return Shape::Edit;
+        }
+        let has_bracket = |tokens: &[&str]| tokens.iter().any(|it| ["(", "[", "{"].contains(it));
+        let is_reshaped =
+            gone.len().min(come.len()) >= FEWEST_TOKENS || has_bracket(&gone) && has_bracket(&come);
+        let is_inlined = gone.iter().any(|token| functions.gone.contains(token));
+        match is_reshaped || is_inlined || !new_callees.is_empty() {
+            true => Shape::Rewrite,
+            false => Shape::Edit,
+        }
+    }
 }
 
 fn outline<'a>(pair: &Pair, text: Option<&'a Arc<str>>) -> Outline<'a> {

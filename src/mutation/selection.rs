@@ -4,7 +4,7 @@ use super::{
     breaks::{Break, short_id},
     change::{Code, MOST_HUNKS, Piece},
     experiment::Plan,
-    rewrites::ANYWHERE,
+    rewrites::Judges,
     splice::Splice,
     syntax::{self, Mutant},
 };
@@ -17,8 +17,16 @@ use std::{
 pub(super) struct Selection {
     /// In the order to try them, with distinct ids.
     pub breaks: Vec<Break>,
+    pub reserves: Vec<Reserve>,
     /// The hunks and mutants beyond their limits.
     pub left_out: u32,
+}
+
+/// The revert of a hunk, held back because other breaks may make it needless.
+pub(super) struct Reserve {
+    pub revert: Break,
+    /// The patches of the mutants that stand in for it.
+    pub stand_ins: Vec<String>,
 }
 
 pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
@@ -26,11 +34,12 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
     breaks.extend(plan.revert.then(|| plan.change.revert()).flatten());
     let mut pieces = if plan.hunks { in_turns(plan.change.pieces()) } else { Vec::new() };
     let mut left_out = pieces.drain(pieces.len().min(MOST_HUNKS)..).count() as u32;
-    let mut hunks: Vec<(&Piece, Break)> =
-        pieces.iter().filter_map(|piece| Some((piece, piece.revert()?))).collect();
+    let reserve = |revert| Reserve { revert, stand_ins: Vec::new() };
+    let mut hunks: Vec<(&Piece, Reserve)> =
+        pieces.iter().filter_map(|piece| Some((piece, reserve(piece.revert()?)))).collect();
     let mut mutants = Vec::new();
     if plan.mutants {
-        let reverts = hunks.iter().map(|(_, revert)| revert);
+        let reverts = hunks.iter().map(|(_, reserve)| &reserve.revert);
         let mut known: HashSet<String> =
             breaks.iter().chain(reverts).map(|b| b.patch().into()).collect();
         for (code, mutant) in ranked(&plan.change.code, &pieces) {
@@ -40,16 +49,24 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
                 && known.insert(broken.patch().into())
                 && broken.parses()
             {
-                hunks.retain(|(piece, _)| !stands_in(code, &mutant, piece));
+                let judged = hunks.iter_mut().filter(|(piece, _)| stands_in(code, &mutant, piece));
+                judged.for_each(|(_, reserve)| reserve.stand_ins.push(broken.patch().into()));
                 mutants.push(broken);
             }
         }
     }
-    let hunks = hunks.into_iter().map(|(_, revert)| revert).collect();
+    let (mut edits, mut reserves) = (Vec::new(), Vec::new());
+    for (piece, reserve) in hunks {
+        match piece.judges.is_none() && reserve.stand_ins.is_empty() {
+            true => edits.push(reserve.revert),
+            false => reserves.push(reserve),
+        }
+    }
     // In turns, so that a budget which runs out has been spent on both.
-    breaks.extend(in_turns(vec![hunks, mutants]));
-    make_distinct(breaks.iter_mut().map(|broken| &mut broken.id));
-    Selection { breaks, left_out }
+    breaks.extend(in_turns(vec![edits, mutants]));
+    let reverts = reserves.iter_mut().map(|reserve| &mut reserve.revert);
+    make_distinct(breaks.iter_mut().chain(reverts).map(|broken| &mut broken.id));
+    Selection { breaks, reserves, left_out }
 }
 
 /// Whether the mutant makes a revert of the piece needless: the piece is part of a rewrite, or adds
@@ -57,10 +74,12 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
 fn stands_in(code: &Code, mutant: &Mutant, piece: &Piece) -> bool {
     let adds_only =
         |lines| piece.hunk.is_some_and(|it| it.removed.is_empty() && it.lines() == lines);
-    piece.judged_in == Some(ANYWHERE)
-        || code.pair.path == piece.code.pair.path
-            && (piece.judged_in.as_ref().is_some_and(|lines| lines.contains(&mutant.line))
-                || mutant.deletes.clone().is_some_and(adds_only))
+    match &piece.judges {
+        Some(Judges::Anywhere) => true,
+        _ if code.pair.path != piece.code.pair.path => false,
+        Some(Judges::On(lines)) if lines.contains(&mutant.line) => true,
+        _ => mutant.deletes.clone().is_some_and(adds_only),
+    }
 }
 
 /// Gives each repeated id a new one, which depends only on how many came before it.
@@ -93,7 +112,7 @@ fn ranked<'a>(files: &'a [Code], pieces: &[Piece]) -> Vec<(&'a Code, Mutant)> {
         }
         let own = pieces.iter().filter(|piece| piece.code.pair.path == code.pair.path);
         let rewrites: Vec<_> =
-            own.filter(|piece| piece.judged_in.is_some()).filter_map(|it| it.hunk).collect();
+            own.filter(|piece| piece.judges.is_some()).filter_map(|it| it.hunk).collect();
         placed.sort_by_cached_key(|&(round, turn, Mutant { line, .. })| {
             (round, turn, !rewrites.iter().any(|hunk| hunk.lines().contains(&line)))
         });

@@ -21,7 +21,7 @@ pub use generated::is_generated;
 pub use inert::{is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use outline::Outline;
-pub use rust::inline_tests;
+pub use rust::{inline_tests, with_arguments_apart};
 pub use statements::acts;
 
 use file::File;

@@ -1,8 +1,10 @@
-//! A file's functions and strings, by line.
+//! A file's functions and strings.
 
 use std::ops::Range;
 
-use super::file::File;
+use tree_sitter::Node;
+
+use super::file::{File, parts, statements};
 use super::inert::has_no_effect;
 use super::site::Site;
 use crate::board::pattern::pattern;
@@ -14,6 +16,8 @@ pub struct Outline<'a> {
     pub functions: Vec<(Option<&'a str>, Range<u32>)>,
     /// Strings and regular expressions, without their quotes, each with its first line.
     pub strings: Vec<(&'a str, u32)>,
+    /// Each function that ends by returning the result of a plain call, with that call's name.
+    pub forwards: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Outline<'a> {
@@ -34,7 +38,9 @@ impl<'a> Outline<'a> {
                 let of_c = || site.field("declarator")?.child_by_field_name("declarator");
                 let name = site.field("name").or_else(of_c).or_else(of_variable);
                 let lines = line..node.end_position().row as u32 + 2;
-                outline.functions.push((name.map(|name| file.text(name)), lines));
+                let name = name.map(|name| file.text(name));
+                outline.functions.push((name, lines));
+                outline.forwards.extend(name.zip(last_callee(&file, node)));
             }
             !is_string && !has_no_effect(&file, node)
         });
@@ -46,4 +52,15 @@ impl<'a> Outline<'a> {
         let mut functions = self.functions.iter().rev().map(|(_, lines)| lines);
         functions.find(|lines| lines.contains(&line)).cloned()
     }
+}
+
+/// The `g` of a function whose last statement is `return g(…)`, be it inside a `try`.
+fn last_callee<'a>(file: &File<'a>, function: Node) -> Option<&'a str> {
+    let mut last = function;
+    while last == function || last.kind() == "try_statement" {
+        last = statements(last.child_by_field_name("body")?).pop()?;
+    }
+    let call = if last.kind() == "return_statement" { parts(last).pop()? } else { last };
+    let callee = call.child_by_field_name("function").or(call.child_by_field_name("name"))?;
+    file.language.calls.contains(&call.kind()).then(|| file.text(callee))
 }

@@ -1,6 +1,8 @@
 //! What only Rust has: tests beside the code, results without `return`, match arms and `..base`.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
+
+use regex::Captures;
 
 use super::expressions::{binds, is_ordering};
 use super::file::{File, children, is_comment, parts};
@@ -150,4 +152,30 @@ pub(super) fn fix_guard(site: &Site) -> Vec<Edit> {
     let arm = site.at(site.parent().unwrap_or(site.node));
     let never = edit("false &&", "the arm's guard never holds").deleting(&arm);
     vec![edit("true ||", "the arm's guard always holds"), never]
+}
+
+/// The tokens, with each `m!("{a:?}")` spelled as `m!("{:?}", a)`.
+pub fn with_arguments_apart<'a>(tokens: &[&'a str]) -> Vec<Cow<'a, str>> {
+    let (mut spelled, mut rest, mut is_in_macro) = (Vec::new(), tokens, false);
+    while let [first, others @ ..] = rest {
+        is_in_macro |= matches!(rest, ["!", "(", ..]);
+        let ["\"", text, "\"", ")", after @ ..] = rest else {
+            spelled.push(Cow::from(*first));
+            rest = others;
+            continue;
+        };
+        let mut arguments = Vec::new();
+        let holes = pattern!(r"\{\{|\{([a-zA-Z_]\w*)([:}])");
+        let text = holes.replace_all(text, |hole: &Captures| match hole.get(1) {
+            Some(name) if is_in_macro => {
+                arguments.extend([",".into(), name.as_str().to_owned().into()]);
+                format!("{{{}", &hole[2])
+            }
+            _ => hole[0].to_owned(),
+        });
+        spelled.extend(["\"".into(), text, "\"".into()].into_iter().chain(arguments));
+        spelled.push(")".into());
+        rest = after;
+    }
+    spelled
 }

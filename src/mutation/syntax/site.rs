@@ -111,6 +111,18 @@ impl<'a> Site<'a> {
             || (self.is(language.calls) && call.is_match(self.text()))
             || (self.is(language.branches) && script.is_match(self.text()))
             || self.is_constant_by_rule()
+            || self.is_needless_rewind()
+    }
+
+    /// It rewinds a JavaScript regular expression just before a method that does so itself.
+    fn is_needless_rewind(&self) -> bool {
+        let rewind = self.text().trim_end_matches(';').strip_suffix(".lastIndex = 0");
+        let Some(regex) = rewind.filter(|_| self.is(&["expression_statement"])) else {
+            return false;
+        };
+        let next = self.node.next_named_sibling().map_or("", |next| self.file.text(next));
+        let uses = |method: &&str| next.contains(&format!(".{method}({regex}"));
+        ["replace", "replaceAll", "match", "search", "split"].iter().any(uses)
     }
 
     /// A place where the compiler wants this very constant: a case label, a pattern, a length.

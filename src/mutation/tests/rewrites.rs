@@ -1,15 +1,17 @@
 //! The hunks that get no revert of their own, because a mutant stands in for it.
 
 use super::*;
-use crate::mutation::selection;
+use crate::mutation::selection::{self, Selection};
 
 /// The lines of `a.js` whose hunks are reverted, with room for `most` mutants.
 fn reverted(before: &str, after: &str, most: u32) -> Vec<u32> {
     let scene = Scene::new();
     let change = scene.change(&[("a.js", before)], &[("a.js", after)]);
     let plan = Plan { revert: false, mutants: true, ..plan(&change, "") };
-    let breaks = selection::select(&plan, most).breaks.into_iter();
-    breaks.filter(|broken| broken.kind == BreakKind::Hunk).map(|broken| broken.line).collect()
+    let Selection { breaks, reserves, .. } = selection::select(&plan, most);
+    let alone = reserves.into_iter().filter(|it| it.stand_ins.is_empty()).map(|it| it.revert);
+    let hunks = breaks.into_iter().chain(alone).filter(|broken| broken.kind == BreakKind::Hunk);
+    hunks.map(|broken| broken.line).collect()
 }
 
 fn function(body: &str) -> String {
@@ -115,4 +117,64 @@ fn deleted_code_is_restored_only_if_it_acted_or_refused() {
     ] {
         assert!(restores(gone), "{gone}");
     }
+}
+
+#[test]
+fn a_call_of_the_function_to_which_the_old_callee_forwards_is_a_rewrite() {
+    let before = function("return g(a) + 1;") + "function g(a) {\nreturn a;\n}\n";
+    let reverts = |g: &str| {
+        let rest = format!("function g(a) {{\n{g}\n}}\nfunction h(a) {{\nreturn a;\n}}\n");
+        reverted(&before, &(function("return h(a) + 1;") + &rest), 20).contains(&2)
+    };
+    assert!(!reverts("return h(a);") && !reverts("try { return h(a); } finally { done(); }"));
+    assert!(reverts("return h(a) + 1;") && reverts("h(a);\nreturn a;"));
+}
+
+#[test]
+fn putting_a_deleted_function_in_line_is_a_rewrite() {
+    let (g, after) = ("const g = (a) => a.size;\n", function("return a.size + 1;"));
+    let before = function("return g(a) + 1;") + g;
+    assert!(!reverted(&before, &after, 20).contains(&2));
+    assert!(reverted(&before, &(after + g), 20).contains(&2));
+}
+
+#[test]
+fn an_empty_fallback_is_not_restored_and_any_other_is() {
+    let restores = |fallback: &str| {
+        reverted(&function(&format!("g(a || {fallback});")), &function("g(a);"), 20) == [2]
+    };
+    assert!(!restores("[]") && restores("b") && restores("[1]"));
+}
+
+#[test]
+fn format_arguments_may_move_into_their_string() {
+    let scene = Scene::new();
+    let matters = |before: &str, after: &str| {
+        let [before, after] = [before, after].map(|call| format!("fn f() {{\n    {call}\n}}\n"));
+        scene.change(&[("a.rs", &before)], &[("a.rs", &after)]).revert().is_some()
+    };
+    assert!(!matters(r#"write!(f, "{} {:?}", a, b)"#, r#"write!(f, "{a} {b:?}")"#));
+    assert!(matters(r#"write!(f, "{} {}", a, b)"#, r#"write!(f, "{b} {a}")"#));
+    assert!(matters(r#"write!(f, "{{}}", a)"#, r#"write!(f, "{{a}}")"#));
+    assert!(matters(r#"route("{}", a)"#, r#"route("{a}")"#));
+}
+
+/// The outcomes of the hunks' reverts, when a rewrite and an edit meet this check.
+fn hunks_under(build: Option<&str>, check: &str) -> Vec<(u32, Outcome)> {
+    let mut scene = Scene::new();
+    scene.workshop.config.build = build.map(Into::into);
+    let [before, after] = [(OLD, "x"), (NEW, "y")]
+        .map(|(body, name)| format!("{}const c = {name};\n", function(body)));
+    let change = scene.change(&[("a.js", &before)], &[("a.js", &after)]);
+    let rows = rows(&scene.run(Plan { mutants: true, ..plan(&change, check) })).into_iter();
+    rows.filter(|row| row.0 == BreakKind::Hunk).map(|(_, line, outcome)| (line, outcome)).collect()
+}
+
+#[test]
+fn a_rewrite_whose_mutants_do_not_build_is_reverted_unless_the_whole_revert_survives() {
+    let build = format!("grep -qF -e \"{OLD}\" -e \"{NEW}\" a.js");
+    let (check, edit) = ("grep -q 'c = y' a.js", (4, Outcome::Caught));
+    assert_eq!(hunks_under(None, check), [edit]);
+    assert_eq!(hunks_under(Some(&build), check), [(2, Outcome::Survived), edit]);
+    assert_eq!(hunks_under(Some(&build), "true"), [(4, Outcome::Survived)]);
 }

@@ -136,6 +136,8 @@ fn logging_tuning_and_entry_points_get_no_mutants() {
     let source = "TIMEOUT = 30\nlogger.info(n + 1)\nif n > 1:\n    log.debug(n)\ntime.sleep(2)\nif __name__ == '__main__':\n    main()\n";
     assert_mutants("a.py", source, "");
     assert_mutants("a.js", "Error.stackTraceLimit = 0\n", "");
+    assert_mutants("a.js", "re.lastIndex = 0\nlet b = a.split(re)\n", "");
+    assert_mutants("a.js", "re.lastIndex = 0\nlet b = re.exec(a)\n", "1:\n1: re.lastIndex = 1");
     assert_mutants("a.rs", "#[cfg(all(doc, not(doctest)))]\nfn f() { g(); }\n", "");
     assert_mutants("a.py", "@t.overload\ndef f(a=True): ...\nwhile 1:\n    pass\n", "");
 }
