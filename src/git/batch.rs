@@ -30,6 +30,8 @@ use tempfile::NamedTempFile;
 
 /// More objects than this go into a pack.
 const MOST_LOOSE: usize = 100;
+/// Syncs that wait together share the disk's round trips, but each thread costs as much as one.
+const SYNCING_THREADS: usize = 3;
 
 pub struct Batch<'a> {
     repo: &'a Repo,
@@ -102,17 +104,9 @@ impl<'a> Batch<'a> {
             return self.repo.write_pack(self.objects.values());
         }
         let mut deflater = Deflater::new();
-        // Syncs that wait together share the disk's round trips.
-        let files = thread::scope(|scope| {
-            let sync = |(kind, data): &(Kind, Vec<u8>)| {
-                let file = self.stage(&mut deflater, *kind, data)?;
-                let sync = || file.as_file().sync_data().map(|()| file);
-                Ok(thread::Builder::new().spawn_scoped(scope, sync)?)
-            };
-            let syncs: Vec<_> = self.objects.values().map(sync).collect::<Result<_>>()?;
-            let synced = syncs.into_iter().map(|sync| sync.join().expect("a sync does not panic"));
-            synced.collect::<io::Result<Vec<_>>>().context("cannot sync new objects to disk")
-        })?;
+        let stage = |(kind, data): &(Kind, Vec<u8>)| self.stage(&mut deflater, *kind, data);
+        let files: Vec<_> = self.objects.values().map(stage).collect::<Result<_>>()?;
+        sync_all(&files).context("cannot sync new objects to disk")?;
         self.objects.keys().zip(files).try_for_each(|(id, file)| self.name(id, file))
     }
 
@@ -143,6 +137,9 @@ impl<'a> Batch<'a> {
             &mut deflated,
         )?;
         file.write_all(&deflated)?;
+        // This advice starts the file on its way to the disk, so that its sync has less to wait for.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).ok();
         Ok(file)
     }
 
@@ -165,4 +162,16 @@ impl<'a> Batch<'a> {
         }
         named.map(drop).map_err(|failed| failed.error).with_context(cannot)
     }
+}
+
+fn sync_all(files: &[NamedTempFile]) -> io::Result<()> {
+    let sync = |files: &[NamedTempFile]| files.iter().try_for_each(|it| it.as_file().sync_data());
+    let mut shares = files.chunks(files.len().div_ceil(SYNCING_THREADS).max(1));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let spawn = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
+        let others: Vec<_> = shares.map(spawn).collect::<io::Result<_>>()?;
+        sync(own)?;
+        others.into_iter().try_for_each(|other| other.join().expect("a sync does not panic"))
+    })
 }

@@ -8,6 +8,7 @@ use crate::{board::ids::Oid, process::lock::Lock};
 use anyhow::Result;
 use std::{
     fs::{self, File},
+    thread,
     time::{Duration, Instant},
 };
 
@@ -70,16 +71,18 @@ impl Repo {
         lock: &Lock,
         write: impl FnOnce() -> Result<()>,
     ) -> Result<bool> {
-        let git = || {
-            let git = self.git().run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
-            git.start_holding(lock)
-        };
+        let git = self.git();
+        let git =
+            || git.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]).start_holding(lock);
         let order = match old {
             Some(old) => format!("update {name} {new} {old}\n"),
             None => format!("create {name} {new}\n"),
         };
-        let mut started = Some(git()?);
-        write()?;
+        let mut started = Some(thread::scope(|scope| {
+            let starting = thread::Builder::new().spawn_scoped(scope, git)?;
+            write()?;
+            starting.join().expect("a start does not panic")
+        })?);
         let (began, mut has_retried) = (Instant::now(), false);
         while let Err(error) = started.take().map_or_else(git, Ok)?.order(&order) {
             match self.tip(name)?.as_ref() {
@@ -117,7 +120,7 @@ impl Repo {
             Ok(stamp) if stamp.elapsed().unwrap_or_default() > TABLE_ABANDONED_AFTER => {
                 fs::remove_file(&file)?
             }
-            _ => std::thread::sleep(Duration::from_millis(fastrand::u64(5..50))),
+            _ => thread::sleep(Duration::from_millis(fastrand::u64(5..50))),
         }
         Ok(())
     }

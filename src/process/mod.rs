@@ -9,4 +9,5 @@ pub mod keeper;
 pub mod launch;
 pub mod lock;
 pub mod program;
+pub mod sealed;
 pub mod swept;

@@ -1,15 +1,11 @@
 //! Copies of cards as JSON, for commands that read many. One file holds a folder's cards, and reads
 //! about ten times faster than their blobs and their YAML.
 //!
-//! Each copy names the blob that it was made from, and a file starts with its own SHA-256. So a
-//! stale, damaged or missing file costs only time.
+//! Each copy names the blob that it was made from, and a file is sealed. So a stale,
+//! damaged or missing file costs only time.
 
-use crate::{
-    board::ids::{Oid, sha256},
-    git::objects::Folder,
-    process::file::replace,
-};
-use std::{collections::BTreeSet, fs, ops::Range, path::PathBuf, rc::Rc};
+use crate::{board::ids::Oid, git::objects::Folder, process::sealed};
+use std::{collections::BTreeSet, ops::Range, path::PathBuf, rc::Rc};
 
 /// Fewer cards than this are read faster from their blobs than their copies are loaded or saved.
 pub(super) const WORTH_IT: usize = 8;
@@ -27,10 +23,9 @@ pub(super) struct Copies {
 
 impl Copies {
     pub fn load(folder: Rc<Folder>, file: PathBuf) -> Copies {
-        let text = fs::read_to_string(&file).unwrap_or_default();
-        let is_sound = text.split_once('\n').is_some_and(|(seal, rest)| seal == sha256(rest));
-        let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-        let lines = ends.windows(2).filter(|_| is_sound).map(|ends| ends[0]..ends[1]).collect();
+        let (text, mut end) = (sealed::read(&file).unwrap_or_default(), 0);
+        let line = |(at, _)| std::mem::replace(&mut end, at + 1)..at + 1;
+        let lines = text.match_indices('\n').map(line).collect();
         Copies { folder, file, text, lines, added: 0 }
     }
 
@@ -62,7 +57,7 @@ impl Drop for Copies {
                 self.folder.ids().filter_map(|blob| self.find(&blob).ok()).collect();
             let text: String =
                 current.into_iter().map(|index| &self.text[self.lines[index].clone()]).collect();
-            replace(&self.file, format!("{}\n{text}", sha256(&text))).ok();
+            sealed::write(&self.file, &text).ok();
         }
     }
 }

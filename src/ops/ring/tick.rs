@@ -8,7 +8,7 @@ use crate::{
         refusal::{Kind, Refusal},
     },
     ops::{Context, merge, target::Standing},
-    process::{file::replace, lock::Lock},
+    process::{lock::Lock, sealed},
     ring::{
         mail::Letter,
         watch::{Duty, Silence, Watch, look_interval},
@@ -29,14 +29,12 @@ pub struct Ticked {
 impl Context {
     /// This session's memory of the others. Losing it only starts the count of silence again.
     pub fn watch(&self) -> Watch {
-        std::fs::read(self.watch_file())
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+        let text = sealed::read(&self.watch_file());
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
     }
 
     fn remember_watch(&self, watch: &Watch) -> Result<()> {
-        replace(&self.watch_file(), serde_json::to_vec(watch)?)
+        sealed::write(&self.watch_file(), &serde_json::to_string(watch)?)
     }
 
     fn watch_file(&self) -> PathBuf {

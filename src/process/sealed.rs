@@ -1,0 +1,34 @@
+//! Cache files that start with a SHA-256 of their name and text, so that a damaged one is no file.
+
+use crate::board::ids::sha256;
+use anyhow::{Context, Result};
+use std::{
+    fs::{self, File},
+    io::Write,
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+};
+
+pub fn read(path: &Path) -> Option<String> {
+    let mut text = fs::read_to_string(path).ok()?;
+    let found: String = text.drain(..=text.find('\n')?).collect();
+    (found == seal(path, &text)).then_some(text)
+}
+
+/// Writes in place, since ext4 sends a file to disk at once if it is emptied or replaces another.
+/// A kill, or a second writer, can therefore cost the old contents too.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let contents = seal(path, text) + text;
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut file =
+            File::options().write(true).create(true).truncate(false).mode(0o600).open(path)?;
+        file.write_all(contents.as_bytes()).and_then(|()| file.set_len(contents.len() as u64))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn seal(path: &Path, text: &str) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    sha256(format!("{name}\n{text}")) + "\n"
+}
