@@ -137,9 +137,16 @@ impl<'a> Batch<'a> {
             &mut deflated,
         )?;
         file.write_all(&deflated)?;
-        // This advice starts the file on its way to the disk, so that its sync has less to wait for.
+        // This advice starts the first page on its way to the disk, so that the sync has less to wait
+        // for. Given for less than a page, it takes nothing out of the cache.
         #[cfg(target_os = "linux")]
-        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).ok();
+        rustix::fs::fadvise(
+            &file,
+            0,
+            Some(std::num::NonZero::<u64>::MIN),
+            rustix::fs::Advice::DontNeed,
+        )
+        .ok();
         Ok(file)
     }
 

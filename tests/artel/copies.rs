@@ -1,7 +1,7 @@
 //! The copies of cards that a long list is read from.
 
 use crate::world::{Place, World};
-use git_artel::board::ids::sha256;
+use git_artel::process::sealed;
 use serde_json::Value;
 
 const COPIES: &str = ".git/artel/cache/tasks/00/00";
@@ -28,8 +28,8 @@ fn copied() -> (World, Place, Vec<String>) {
 #[test]
 fn a_long_list_is_read_from_the_copies_and_follows_every_edit() {
     let (_world, owner, mut expected) = copied();
-    let text = owner.read(COPIES).split_once('\n').unwrap().1.replace("Task 20", "A copy");
-    owner.write(COPIES, format!("{}\n{text}", sha256(&text)));
+    let file = owner.dir.join(COPIES);
+    sealed::write(&file, &sealed::read(&file).unwrap().replace("Task 20", "A copy")).unwrap();
     expected[19] = "A copy".into();
     assert_eq!(titles(&owner), expected);
 
