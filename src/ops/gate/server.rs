@@ -90,6 +90,7 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
         match &mut hosted {
             Some(Hosted { name: known, tip }) if known == name => {
                 forward(store, name, old.as_ref(), Some(new))?;
+                store.vet_pushed_records(BOARD_REF, old.as_ref(), new)?;
                 store.vet_board(old.as_ref(), new)?;
                 if Hosted::known(&store.repo, name, new)?.is_none() {
                     refuse!(
@@ -110,6 +111,7 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
                     "adopt that board: git artel sync"
                 ),
                 (Some(first), None) => {
+                    store.vet_pushed_records(BOARD_REF, None, new)?;
                     store.vet_board(None, new)?;
                     hosted = Some(first);
                 }
@@ -125,6 +127,7 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
             let new = forward(store, name, old.as_ref(), new.as_ref())?;
             if let Some(board) = board.as_ref().filter(|_| !is_board) {
                 store.vet_own_ref(board, &own, new)?;
+                store.vet_pushed_records(&own, old.as_ref(), new)?;
             }
         } else if let Some(board) = board.as_ref().filter(|_| target.as_ref() == Some(name)) {
             admit(store, board, old.as_ref(), new.as_ref())?;
@@ -153,7 +156,7 @@ fn forward<'a>(
         );
     };
     store.repo.commit(new)?;
-    if !old.map_or(Ok(true), |old| store.repo.git().contains(new, old))? {
+    if !old.map_or(Ok(true), |old| store.repo.contains(new, old))? {
         refuse!(
             Refused,
             "{name} moves only forward, and this push would rewind it",

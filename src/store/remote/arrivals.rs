@@ -11,16 +11,33 @@ use crate::{
         note::Note,
         records::{MAX_RECORD_BYTES, Records},
         refusal::{Kind, Refusal},
+        sharing::ref_key,
         yaml,
     },
     ring::mail::{Letter, Marks},
-    store::{Store, session::beat_time},
+    store::{BOARD_REF, Store, session::beat_time},
 };
 use anyhow::{Context, Error, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
 
+const SET_IT_ASIDE: &str = "the owner sets it aside: git artel sync --recover";
+
 impl Store {
+    /// For a server: refuses a push of a ref, named as in a clone, that no clone would follow.
+    pub fn vet_pushed_records(&self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        let vetted = match ref_key(None, name) {
+            Some(key) if name != BOARD_REF => self.vet_own_records(&key, old, new),
+            _ => self.vet_records(old, new),
+        };
+        vetted.map_err(|error| match Refusal::of(&error) {
+            Refusal { message, hint, .. } if hint == SET_IT_ASIDE => {
+                Kind::Refused.because(message, "change the board only through git artel's commands")
+            }
+            _ => error,
+        })
+    }
+
     /// Checks the board at `new`, given that the one at `old` is good.
     pub(super) fn vet_records(&self, old: Option<&Oid>, new: &Oid) -> Result<()> {
         if old == Some(new) || self.line.vetted.borrow().as_ref() == Some(new) {
@@ -162,6 +179,6 @@ fn parses<T: DeserializeOwned>(bytes: &[u8]) -> Result<()> {
 fn malformed(what: &str, tip: &Oid, error: Error) -> Error {
     Kind::Refused.because(
         format!("{what} at {} is malformed: {:.500}", tip.short(), format!("{error:#}")),
-        "the owner sets it aside: git artel sync --recover",
+        SET_IT_ASIDE,
     )
 }

@@ -124,6 +124,28 @@ fn a_bad_ref_of_one_session_holds_up_nobody_else() {
 }
 
 #[test]
+fn a_server_with_the_gate_takes_no_bad_record() {
+    let net = Net::shared();
+    net.session("one", "executor").ok(&["send", "owner", "hello"]);
+    net.owner.add(&["Greet"]);
+    net.hub.ok(&["hooks", "install", "--server"]);
+    net.owner.git(&["clone", "-q", "--mirror", net.hub.dir.to_str().unwrap(), "../forge.git"]);
+    let forge = net.owner.at("../forge.git");
+    let boards = BOARDS.iter().map(|(cause, script)| ("board".to_owned(), *cause, script));
+    let own =
+        SESSIONS[..3].iter().map(|(kind, script)| (format!("{kind}/one"), "malformed", script));
+    for (key, cause, script) in boards.chain(own) {
+        let name = format!("refs/artel/{key}");
+        let good = net.hub.rev(&name);
+        forge.git(&["update-ref", &name, &good]);
+        shell(&forge.with_env("REF", &name), &format!("{FORGE}{script}"));
+        let pushed = forge.try_git(&["push", net.hub.dir.to_str().unwrap(), &name]);
+        assert_has!(printed(&pushed), cause, "hook declined");
+        assert_eq!(net.hub.rev(&name), good, "{script}");
+    }
+}
+
+#[test]
 fn a_bomb_in_an_imported_plan_is_refused() {
     let (_world, owner) = crate::world::World::board();
     let aliases = format!("- title: &a {}\n{}", "x".repeat(99_999), "- title: *a\n".repeat(20_000));
