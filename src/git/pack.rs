@@ -14,13 +14,14 @@ impl Repo {
             return Ok(());
         }
         let git = self.git();
-        let if_due = ["maintenance", "run", "--auto", "--quiet"];
-        git.run(["-c", "maintenance.loose-objects.auto=300"])
-            .args(if_due)
-            .arg("--task=loose-objects")
-            .run()?;
-        git.run(["prune-packed", "--quiet"]).run()?;
-        git.run(if_due).run()
+        // Behind the lock file of a killed run, git skips all maintenance in silence, the user's too.
+        git.long_step(&["objects/maintenance"], |lock| {
+            let if_due = ["maintenance", "run", "--auto", "--quiet"];
+            let pack = git.run(["-c", "maintenance.loose-objects.auto=300"]).args(if_due);
+            pack.arg("--task=loose-objects").holding(lock)?.run()?;
+            git.run(["prune-packed", "--quiet"]).run()?;
+            git.run(if_due).holding(lock)?.run()
+        })
     }
 
     /// `git index-pack` checks the pack, and syncs it before it gets its name.

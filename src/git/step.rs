@@ -31,7 +31,7 @@ const TORN: &str = "torn";
 #[derive(Serialize, Deserialize)]
 struct Intent {
     tree: PathBuf,
-    /// The refs, or folders of refs, that git locks.
+    /// What git locks, from the common git directory: mostly refs, or folders of refs.
     refs: Vec<String>,
     writes_index: bool,
     checkout: Option<Checkout>,
@@ -50,6 +50,16 @@ impl Git {
     pub fn step<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
         self.mend();
         self.announced(self.intent(refs, false, None), |_| run())
+    }
+
+    /// As [`step`](Git::step), for git commands that may run long. They must hold the lock.
+    pub(super) fn long_step(
+        &self,
+        refs: &[&str],
+        run: impl FnOnce(&Lock) -> Result<()>,
+    ) -> Result<()> {
+        self.mend();
+        self.announced(self.intent(refs, false, None), run)
     }
 
     /// Runs a git command that checks out `to`. It must hold the lock that it is given.

@@ -1,6 +1,9 @@
 //! How the store writes objects: whole, and packed as they grow many.
 
-use crate::{faults::assert_git_is_content, world::World};
+use crate::{
+    faults::{assert_git_is_content, shell},
+    world::World,
+};
 
 #[test]
 fn loose_objects_are_packed_as_the_board_is_written() {
@@ -23,6 +26,26 @@ fn loose_objects_are_packed_as_the_board_is_written() {
         now < most
     });
     assert_git_is_content(&world, &owner);
+}
+
+#[test]
+fn the_lock_of_a_killed_packing_is_removed() {
+    let (world, owner) = World::board();
+    let script = r#"cat >git <<'END'
+#!/bin/sh
+case "$*" in *maintenance*) : >.git/objects/maintenance.lock; kill -9 $PPID; exit ;; esac
+PATH=${PATH#*:} exec git "$@"
+END
+chmod +x git"#;
+    shell(&world.place("shim"), script);
+    let path = format!("{}:{}", world.path("shim").display(), std::env::var("PATH").unwrap());
+    let (doomed, lock) =
+        (owner.with_env("PATH", path), world.path("project/.git/objects/maintenance.lock"));
+    let is_killed =
+        |n| !doomed.artel(&["add", &format!("task {n}")]).output().unwrap().status.success();
+    assert!((0..2000).any(is_killed) && lock.exists());
+    owner.join("one", "executor");
+    assert!(!lock.exists());
 }
 
 #[test]

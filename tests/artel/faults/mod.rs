@@ -53,7 +53,7 @@ pub fn assert_git_is_content(world: &World, owner: &Place) {
 
 /// Runs a script that must succeed, as a person who has a name.
 #[track_caller]
-fn shell(place: &Place, script: &str) -> String {
+pub fn shell(place: &Place, script: &str) -> String {
     let mut command = place.command("sh", &["-ec", script]);
     for role in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{role}_NAME"), "Test");
