@@ -56,6 +56,8 @@ fn braces_classes_and_escapes_work_as_in_a_shell_both_to_cover_and_to_overlap() 
         ("[b-]", "-", "c"),
         ("[]a]", "]", "b"),
         ("[^b-d]", "e", "d"),
+        ("a[!x]b", "ayb", "a/b"),
+        ("a[+-9]b", "a.b", "a/b"),
         ("a/**/z", "a/z", "a/bz"),
     ] {
         let (glob, matcher) = (glob(pattern), Matcher::new(&globs(&[pattern])).unwrap());
@@ -68,8 +70,21 @@ fn braces_classes_and_escapes_work_as_in_a_shell_both_to_cover_and_to_overlap() 
 }
 
 #[test]
-fn two_classes_overlap_if_they_share_a_single_character() {
+fn globs_overlap_exactly_when_some_path_could_match_both() {
     for (a, b, expected) in [
+        ("src/**", "src/auth/login.rs", true),
+        ("src/*.rs", "src/auth/*.rs", false),
+        ("**/*.rs", "docs/**", true),
+        ("**/*.rs", "**/*.md", false),
+        ("src/a*", "src/*z", true),
+        ("src/a*", "src/b*", false),
+        ("src/{a,b}/**", "src/b/x", true),
+        ("src/{a,{b,c}}/**", "src/d/x", false),
+        ("m/[0-4]*", "m/[5-9]*", false),
+        ("m/[!0-4]*", "m/[4-9]*", true),
+        ("src/**", "src", false),
+        ("src/", "src/x", true),
+        ("a?", "a", false),
         ("[a-e]", "[!a-bd-e]", true),
         ("[a-e]", "[!a-cd-e]", false),
         ("[a-c]", "[c-e]", true),
