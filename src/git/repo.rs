@@ -3,7 +3,13 @@
 use super::Git;
 use crate::{board::refusal::Kind, refuse};
 use anyhow::{Context, Result};
-use std::path::{Path, PathBuf};
+use std::{
+    io::{
+        self,
+        ErrorKind::{NotADirectory, NotFound},
+    },
+    path::{Path, PathBuf},
+};
 
 /// gix accepts any extension in silence, and would then misread the repository.
 const KNOWN_EXTENSIONS: &[&str] = &[
@@ -41,7 +47,12 @@ impl Repo {
         )
         .map_err(|error| {
             let message = format!("cannot open a git repository at {}: {error}", dir.display());
-            Kind::Usage.because(message, "run this inside a repository, or name one with -C DIR")
+            let is_absent = |it: &io::Error| matches!(it.kind(), NotFound | NotADirectory);
+            match error.downcast_any_ref::<io::Error>().filter(|it| !is_absent(it)) {
+                Some(_) => anyhow::anyhow!("{message}: {}", error.probable_cause()),
+                None => Kind::Usage
+                    .because(message, "run this inside a repository, or name one with -C DIR"),
+            }
         })?;
         Repo::of(found.to_thread_local(), dir)
     }

@@ -112,3 +112,10 @@ fn a_snapshot_that_has_lost_its_end_is_not_half_applied() {
         ("".into(), "unsaved\n".into())
     );
 }
+
+#[test]
+fn a_repository_that_cannot_be_read_is_not_called_missing() {
+    let (_world, owner) = World::board();
+    shell(&owner, "mkdir .git/objects/info/alternates");
+    owner.refuses(1, &["status"], "Is a directory");
+}
