@@ -35,6 +35,7 @@ pub struct Place {
     pub dir: PathBuf,
     root: PathBuf,
     env: Vec<(String, OsString)>,
+    input: Option<PathBuf>,
 }
 
 /// The usual crew: `lead` coordinates, `one` and `two` execute, `eye` observes.
@@ -79,7 +80,7 @@ impl World {
     /// A folder of this world, made if need be.
     pub fn place(&self, name: &str) -> Place {
         fs::create_dir_all(self.path(name)).unwrap();
-        Place { dir: self.path(name), root: self.root.clone(), env: Vec::new() }
+        Place { dir: self.path(name), root: self.root.clone(), env: Vec::new(), input: None }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -132,6 +133,11 @@ impl Place {
         Place { dir: self.dir.join(dir), ..self.clone() }
     }
 
+    /// Its commands read this file on standard input.
+    pub fn with_input(&self, file: PathBuf) -> Place {
+        Place { input: Some(file), ..self.clone() }
+    }
+
     pub fn with_env(&self, key: &str, value: impl Into<OsString>) -> Place {
         let mut place = self.clone();
         place.env.push((key.into(), value.into()));
@@ -146,7 +152,9 @@ impl Place {
             .into_iter()
             .chain(std::env::split_paths(&outside("PATH").unwrap()).collect::<Vec<_>>());
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.dir).stdin(Stdio::null()).env_clear();
+        let input =
+            self.input.as_ref().map_or(Stdio::null(), |it| fs::File::open(it).unwrap().into());
+        command.args(args).current_dir(&self.dir).stdin(input).env_clear();
         command
             .env("PATH", std::env::join_paths(paths).unwrap())
             .env("HOME", self.root.join("home"));

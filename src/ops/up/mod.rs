@@ -175,9 +175,9 @@ fn places(
     let (crew, config) = (board.crew()?, board.config()?);
     let mut ours = Vec::new();
     for member @ Member { name, role } in &crew.members {
-        let card = cx.session_card(name)?;
-        let is_free =
-            card.filter(|_| cx.store.require_here(&board, name).is_ok()).is_some_and(|card| {
+        // One with no card has no tree either: its `join` was cut short.
+        let is_free = cx.store.require_here(&board, name).is_ok()
+            && cx.session_card(name)?.is_none_or(|card| {
                 card.window == Some(window())
                     || (*role == Role::Coordinator && !cx.is_live(&config, name))
             });

@@ -2,6 +2,7 @@
 //!
 //! A line is a place, a mark and a command. `>` marks a command of ours that is to be cut short at
 //! each step, and `+` one that would say its thing twice if it were run again after it got through.
+//! `~` marks one that tells of a failure in its answer, and reads the file `input` of the world.
 //! `$` marks a shell command that only sets the stage.
 
 use std::{collections::BTreeSet, fs};
@@ -104,12 +105,27 @@ owner $ git-artel discuss audit plan --angle cost no.md --as eve
 owner > discuss revise plan candidate-1.md
 ";
 
+pub const SUPERVISING: &str = r#"
+owner $ git-artel init --check true; cp $FIXTURES/discussion/en/* .; git-artel join one --role executor
+owner $ git-artel add alpha; git config artel.launch "cat >/dev/null; cat $PWD/../project/audit.md"
+owner $ printf 'Score: 8\nHard block: no\nReasons:\n- S4: it keeps no token\n' >audit.md
+owner $ git-artel discuss open plan --spec spec.md --angle cost=cost.md --design candidate-2.md
+owner > discuss run plan
+one $ echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"a","version":"1"}}}' >../input
+one $ echo '{"jsonrpc":"2.0","method":"notifications/initialized"}' >>../input
+one $ echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"claim","arguments":{}}}' >>../input
+one ~ mcp
+one $ git-artel show 1 | grep claimed; echo 600 >../clock
+one $ printf '{"hook_event_name":"SessionStart","session_id":"w","cwd":"%s"}' "$PWD" >../input
+one ~ hook claude
+owner > up --headless --executors 1 --command true
+"#;
+
 /// They change nothing in a repository, but for the beat of any session's command.
 const READERS: &str = "completions demo discuss discuss-list discuss-show doctor export fsck gate \
     hooks hooks-status inbox list log man owner prime probe questions ready report run show status watch";
-/// They run other processes for as long as they like, and write through the verbs above or into
-/// files that may be lost. Their own tests kill them.
-const SUPERVISORS: &str = "discuss-run down hook mcp up";
+/// It removes one file, and waits.
+const STOPPER: &str = "down";
 
 pub struct Line {
     /// A folder of the world.
@@ -137,12 +153,13 @@ fn every_verb_is_cut_short_in_a_scene_or_is_known_to_need_none() {
     let verb = |page: &str| Some(page.strip_prefix("git-artel-")?.strip_suffix(".1")?.to_owned());
     let verbs: BTreeSet<String> =
         pages.filter_map(|page| verb(page.unwrap().file_name().to_str()?)).collect();
-    let scenes = [FITTING, PLANNING, WORKING, SHARING, DISCUSSING].into_iter().flat_map(lines);
+    let scenes =
+        [FITTING, PLANNING, WORKING, SHARING, DISCUSSING, SUPERVISING].into_iter().flat_map(lines);
     let cut = scenes.filter(|line| line.mark != '$').map(|line| {
         let words: Vec<&str> = line.command.split(' ').take(2).collect();
         Some(words.join("-")).filter(|verb| verbs.contains(verb)).unwrap_or(words[0].into())
     });
-    let others = [READERS, SUPERVISORS].into_iter().flat_map(str::split_whitespace);
+    let others = [READERS, STOPPER].into_iter().flat_map(str::split_whitespace);
     let known: BTreeSet<String> = cut.chain(others.map(String::from)).collect();
     assert_eq!(Vec::from_iter(verbs.symmetric_difference(&known)), Vec::<&String>::new());
 }

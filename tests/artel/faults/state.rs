@@ -6,9 +6,9 @@ use git_artel::board::ids::sha256;
 use regex::Regex;
 use std::{collections::BTreeSet, fs, os::unix::fs::PermissionsExt, sync::LazyLock};
 
-/// Times, salts, keys and the ids of commits.
+/// Times, salts, keys, the suffixes of launched participants, and the ids of commits.
 static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("[0-9-]{10}T[0-9:.]+Z|AAAA[A-Za-z0-9+/]+|'?c?[0-9a-f]{7,}'?").unwrap()
+    Regex::new("[0-9-]{10}T[0-9:.]+Z|AAAA[A-Za-z0-9+/]+|'?c?[0-9a-f]{7,}'?|[.][0-9a-f]{6}").unwrap()
 });
 
 /// The clones and the hub.

@@ -107,7 +107,7 @@ impl Tracer<'_> {
         static CALL: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(\d*) *(\w+)\((.*?)(\) += (-?)| <unfinished)").unwrap());
         static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(-(lab|artel)-(owner|lead|one|two|eye)|artel/hooks/\.?[\w-]+|before-artel/[.\w-]+|tmp_\w+|\.tmp\w+|tmp/artel-\w+|[0-9a-f]{7,}|/[0-9a-f]{2}\b|\d+)").unwrap()
+            Regex::new(r"(-(lab|artel)-(owner|lead|one|two|eye)|(coordinator|observer|executor)-1|[.][0-9a-f]{6}\b|artel/hooks/\.?[\w-]+|before-artel/[.\w-]+|tmp_\w+|\.tmp\w+|tmp/artel-\w+|[0-9a-f]{7,}|/[0-9a-f]{2}\b|\d+)").unwrap()
         });
         let process = log.file_name().unwrap().to_str().unwrap();
         let root = self.world.path("").display().to_string();
