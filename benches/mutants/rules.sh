@@ -1,7 +1,7 @@
 #!/bin/sh
 # Tests the mutants that `cargo mutants` makes of one module of the pure rules, with its own tests.
 #
-# usage: benches/rules/mutants.sh OUT_DIR board|ring|night|discussion [-F REGEX]
+# usage: benches/mutants/rules.sh OUT_DIR board|ring|night|discussion [-F REGEX]
 #
 # The rules import nothing from the layers above, so they are copied into a crate of their own, which
 # builds many times faster than the whole. `switch.rs` does the rest.
@@ -13,10 +13,11 @@ crate=$1/$module
 shift 2
 
 rm -rf "$crate/src" "$crate/fixtures" "$crate"/*.txt
-mkdir -p "$crate/src" "$crate/examples"
+mkdir -p "$crate/src" "$crate/examples/switch"
 cd "$crate"
 cp -R "$source/Cargo.lock" "$source/fixtures" .
-cp "$source/benches/rules/switch.rs" examples
+cp "$source/benches/mutants/switch.rs" examples/switch/main.rs
+cp "$source/benches/mutants/reach.rs" examples/switch
 modules=board
 [ "$module" = board ] || modules="board discussion night ring"
 for name in $modules; do
@@ -43,7 +44,7 @@ fi
     printf '[package]\nname = "rules"\nedition = "2024"\n[profile.dev]\ndebug = false\n'
     printf '[profile.dev.package."*"]\nopt-level = 1\n[dependencies]\n'
     sed -n 's/^\([a-z0-9_-]*\) = ["{].*[0-9].*/\1/p' "$source/Cargo.toml" | while read -r name; do
-        if grep -rqE "(^|[^a-z_:])$(echo "$name" | tr - _)::" src; then
+        if grep -rqE "(^|[^a-z_:])$(echo "$name" | tr - _)::" src examples; then
             grep "^$name = " "$source/Cargo.toml"
         fi
     done

@@ -1,8 +1,11 @@
 //! Tests the mutants that `cargo mutants` lists, with one build for all of them.
 //!
 //! Each function gets a copy of its body for each of its mutants, and `MUTANT` says which copy runs.
-//! A copy that does not compile is an unviable mutant. `mutants.sh` runs this in a scratch crate,
-//! whose sources it rewrites; the arguments are a filter for the tests, and flags for the listing.
+//! A copy that does not compile is an unviable mutant. The scripts beside this run it in a scratch
+//! crate, whose sources it rewrites. The arguments are a filter for the library's tests, and flags for
+//! the listing; `THROUGH` holds filters for integration tests.
+
+mod reach;
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
@@ -14,10 +17,22 @@ use std::{
     io::{BufRead, BufReader},
     ops::Range,
     process::{Command, Stdio},
+    sync::Mutex,
+    thread,
 };
 
-const SWITCH: &str = "pub static MUTANT: std::sync::LazyLock<Option<usize>> =
-    std::sync::LazyLock::new(|| std::env::var(\"MUTANT\").ok()?.parse().ok());\n";
+/// It also notes in the file `REACHED` each mutant whose function runs.
+const SWITCH: &str = r#"pub fn is_mutant(id: usize) -> bool {
+    use std::{collections::BTreeSet, env, fs::File, io::Write, sync::{LazyLock, Mutex}};
+    static MUTANT: LazyLock<Option<usize>> = LazyLock::new(|| env::var("MUTANT").ok()?.parse().ok());
+    static LOG: LazyLock<Option<File>> =
+        LazyLock::new(|| File::options().append(true).open(env::var("REACHED").ok()?).ok());
+    static NOTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    if let Some(mut log) = LOG.as_ref().filter(|_| NOTED.lock().unwrap().insert(id)) {
+        log.write_all(format!("{id}\n").as_bytes()).ok();
+    }
+    *MUTANT == Some(id)
+}"#;
 const LONGEST_SECONDS: &str = "20";
 
 #[derive(Deserialize)]
@@ -102,15 +117,30 @@ fn main() -> Result<()> {
         }
     };
     ensure!(test(&binary, filter, None)? == "missed", "the tests are red with no mutant");
-    for &id in copies.keys() {
-        let (outcome, name) = (test(&binary, filter, Some(id))?, &mutants[id].name);
-        if outcome != "caught" {
-            println!("{outcome}: {name}");
+    let through = std::env::var("THROUGH").ok();
+    let learn = |filters: &String| reach::Suite::learn(&Vec::from_iter(filters.split_whitespace()));
+    let suite = through.as_ref().map(learn).transpose()?;
+    // A test that has caught one of a file's mutants is likely to catch the next.
+    let catchers = Mutex::new(BTreeMap::<&str, Vec<String>>::new());
+    let catchers = || catchers.lock().expect("no worker panics");
+    let tested = on_all_cores(&Vec::from_iter(copies.keys()), |&&id| {
+        let Mutant { name, file, .. } = &mutants[id];
+        let mut outcome = test(&binary, filter, Some(id))?;
+        if let Some(suite) = suite.as_ref().filter(|_| outcome == "missed") {
+            let (likely, catcher);
+            likely = catchers().entry(file).or_default().clone();
+            (outcome, catcher) = suite.test(id, &likely)?;
+            catchers().entry(file).or_default().extend(catcher.map(String::from));
         }
-        outcomes.entry(outcome).or_default().push(name);
-    }
+        println!("{outcome}: {name}");
+        Ok((outcome, name.as_str()))
+    })?;
     sources.iter().try_for_each(|(file, source)| fs::write(file, source))?;
-    for (outcome, name) in one_by_one(&others, filter)? {
+    let rest = match suite {
+        Some(_) => others.iter().map(|it| ("untried", it.name.as_str())).collect(),
+        None => one_by_one(&others, filter)?,
+    };
+    for (outcome, name) in tested.into_iter().chain(rest) {
         outcomes.entry(outcome).or_default().push(name);
     }
     for (outcome, names) in &outcomes {
@@ -118,6 +148,20 @@ fn main() -> Result<()> {
         println!("{} {outcome}", names.len());
     }
     Ok(())
+}
+
+/// The results come in no order.
+fn on_all_cores<J: Sync, R: Send>(
+    jobs: &[J],
+    work: impl Fn(&J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let queue = Mutex::new(jobs.iter());
+    let next = || queue.lock().expect("no worker panics").next();
+    thread::scope(|scope| {
+        let spawn = |_| scope.spawn(|| std::iter::from_fn(next).map(&work).collect::<Vec<_>>());
+        let workers: Vec<_> = (0..thread::available_parallelism()?.get()).map(spawn).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("no worker panics")).collect()
+    })
 }
 
 /// Leaves the mutants that can have no copy to `cargo mutants` itself.
@@ -157,7 +201,7 @@ fn write<'a>(
         for (&id, (open, body)) in own {
             text += &source[std::mem::replace(&mut done, *open)..*open];
             let start = text.len();
-            text += &format!("\nif *crate::MUTANT == Some({id}) {{ return {body}; }}");
+            text += &format!("\nif crate::is_mutant({id}) {{ return {body}; }}");
             places.entry(file).or_default().push((id, start..text.len()));
         }
         fs::write(file, text + &source[done..] + if file == "src/lib.rs" { SWITCH } else { "" })?;
