@@ -3,7 +3,6 @@
 use super::{
     breaks::Break,
     edit::{Edit, Pair},
-    furnish::is_lock_file,
     hunks::{self, Hunk},
     rewrites::{self, Functions, Judges},
     splice::{Splice, spliced},
@@ -51,7 +50,7 @@ impl Change {
         let mut changed = git.changed(base, commit)?;
         changed.retain(|file| {
             paths.tests.covers(&file.path)
-                || !(paths.docs.covers(&file.path) || is_lock_file(&file.path))
+                || !(paths.docs.covers(&file.path) || syntax::is_lock_file(&file.path))
         });
         let (tests, mut code): (Vec<_>, Vec<_>) =
             Pair::load(git, changed)?.into_iter().partition(|pair| paths.tests.covers(&pair.path));
@@ -84,9 +83,13 @@ impl Change {
 
     /// Undoes all the code and keeps the tests. `None` if no behaviour could have changed.
     pub fn revert(&self) -> Option<Break> {
-        self.code.iter().find(|code| code.matters())?;
+        let shown = self.code.iter().find(|code| code.matters())?;
         let edits = self.code.iter().filter_map(Code::revert).collect();
-        Break::new(BreakKind::Revert, "revert the whole change", edits)
+        let mut revert = Break::new(BreakKind::Revert, "revert the whole change", edits)?;
+        if let Some(edit) = revert.edits.iter().find(|edit| edit.path() == shown.pair.path) {
+            (revert.file, revert.line) = (edit.path().into(), edit.line());
+        }
+        Some(revert)
     }
 
     /// For each file, the pieces that can be undone alone and could change behaviour.

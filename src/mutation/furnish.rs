@@ -1,6 +1,6 @@
 //! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
 
-use super::{checked::Checked, isolation::Step, workshop::Workshop};
+use super::{checked::Checked, isolation::Step, syntax::is_lock_file, workshop::Workshop};
 use crate::{
     board::{ids::sha256, scope::Matcher},
     git::Git,
@@ -15,14 +15,6 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 /// In a tree's git directory: a digest of what the last successful `setup` depended on.
 const SETUP_FILE: &str = "artel-setup";
-
-/// Whether a package manager writes this file.
-pub(super) fn is_lock_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let endings = [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json"];
-    endings.iter().any(|ending| name.ends_with(ending))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"].contains(&name)
-}
 
 /// Whether `setup` installs from this file, in projects that keep no lock file too.
 fn lists_dependencies(path: &str) -> bool {

@@ -46,10 +46,14 @@ impl<'a> File<'a> {
 }
 
 pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
+    parse_within(LONGEST_PARSE, language, source)
+}
+
+fn parse_within(limit: Duration, language: &Language, source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&(language.grammar)()).ok()?;
     let started = Instant::now();
-    let mut in_time = |_: &ParseState| match started.elapsed() < LONGEST_PARSE {
+    let mut in_time = |_: &ParseState| match started.elapsed() < limit {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(()),
     };
@@ -105,4 +109,17 @@ pub(super) fn statements(body: Node) -> Vec<Node> {
         statements = parts(only);
     }
     statements
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parse_ends_when_its_time_is_up() {
+        let source = "f(a)\n".repeat(1000);
+        let python = Language::of("a.py", &source).unwrap();
+        assert!(parse(python, &source).is_some());
+        assert!(parse_within(Duration::ZERO, python, &source).is_none());
+    }
 }

@@ -7,8 +7,7 @@ pub fn is_generated(path: &str, source: &str) -> bool {
     let by_name = pattern!(
         r"(?x)
           (^|/)(vendor|_vendor|node_modules|third[_-]party|__generated__|__snapshots__|\.yarn)/
-        | (^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|go\.work\.sum)$
-        | \.(lock|lockb|lockfile|min\.(js|mjs|css)|(js|mjs|css|ts)\.map|pb\.(go|cc|h)|generated\.\w+)$
+        | \.(min\.(js|mjs|css)|(js|mjs|css|ts)\.map|pb\.(go|cc|h)|generated\.\w+)$
         | _pb2(_grpc)?\.pyi?$"
     );
     let header = pattern!(
@@ -19,6 +18,15 @@ pub fn is_generated(path: &str, source: &str) -> bool {
     let is_minified = pattern!(r"\.([cm]?js|css)$").is_match(path)
         && source.len() > 500 * source.lines().count().max(2);
     by_name.is_match(path)
+        || is_lock_file(path)
         || is_minified
         || source.lines().take(10).any(|line| header.is_match(line))
+}
+
+/// Whether a package manager writes this file.
+pub fn is_lock_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let endings = [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json"];
+    endings.iter().any(|ending| name.ends_with(ending))
+        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"].contains(&name)
 }

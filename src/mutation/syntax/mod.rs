@@ -17,7 +17,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
-pub use generated::is_generated;
+pub use generated::{is_generated, is_lock_file};
 pub use inert::{is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use outline::Outline;

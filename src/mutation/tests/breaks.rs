@@ -205,3 +205,10 @@ fn a_hunk_that_only_annotates_or_reformats_is_not_reverted() {
     );
     assert_eq!(hunks(&change).iter().map(|hunk| hunk.line).collect::<Vec<_>>(), [8]);
 }
+
+#[test]
+fn the_whole_revert_is_placed_in_a_file_that_matters() {
+    let [before, after] =
+        [("# a\n", "x = 1\n"), ("# b\n", "x = 2\n")].map(|(a, b)| [("a.py", a), ("b.py", b)]);
+    assert_eq!(Scene::new().change(&before, &after).revert().unwrap().file, "b.py");
+}

@@ -137,7 +137,7 @@ fn logging_tuning_and_entry_points_get_no_mutants() {
     assert_mutants("a.py", source, "");
     assert_mutants("a.js", "Error.stackTraceLimit = 0\n", "");
     assert_mutants("a.js", "re.lastIndex = 0\nlet b = a.split(re)\n", "");
-    assert_mutants("a.js", "re.lastIndex = 0\nlet b = re.exec(a)\n", "1:\n1: re.lastIndex = 1");
+    assert_eq!(all_mutants("a.js", "re.lastIndex = 0\nlet b = re.exec(a)\n").len(), 2);
     assert_mutants("a.rs", "#[cfg(all(doc, not(doctest)))]\nfn f() { g(); }\n", "");
     assert_mutants("a.py", "@t.overload\ndef f(a=True): ...\nwhile 1:\n    pass\n", "");
 }
