@@ -1,6 +1,6 @@
 //! The network, through the user's own `git`: their credentials and proxies, but never a prompt.
 
-use super::{Git, command::oids};
+use super::Git;
 use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
 use std::time::Duration;
@@ -160,21 +160,5 @@ impl Git {
     /// How many places a push to this remote goes to.
     pub fn push_urls(&self, remote: &str) -> Result<usize> {
         Ok(self.run(["remote", "get-url", "--push", "--all", "--", remote]).text()?.lines().count())
-    }
-
-    /// Sets refs that no other writer shares, or with `None` deletes them.
-    pub fn set_refs(&self, refs: &[(String, Option<Oid>)]) -> Result<()> {
-        let line = |(name, tip): &(String, Option<Oid>)| match tip {
-            Some(tip) => format!("update {name} {tip}\n"),
-            None => format!("delete {name}\n"),
-        };
-        let update = self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
-        let names = Vec::from_iter(refs.iter().map(|(name, _)| name.as_str()));
-        self.step(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
-    }
-
-    /// Where a ref that exists has been lately, by its reflog.
-    pub fn former_tips(&self, name: &str) -> Result<Vec<Oid>> {
-        oids(&self.run(["rev-list", "--walk-reflogs", "--max-count=1000", name, "--"]).text()?)
     }
 }

@@ -9,8 +9,8 @@ use std::{collections::BTreeSet, ops::Range};
 
 /// How many first parents are followed before git is asked.
 const NEAR: usize = 64;
-/// No record lies deeper.
-const DEEPEST: usize = 16;
+/// No record has more folders above it. A card has three.
+pub(super) const DEEPEST: usize = 8;
 
 pub struct Commit {
     pub tree: Oid,
@@ -90,7 +90,7 @@ impl Repo {
         let mut todo = vec![(Vec::<String>::new(), Some(old.clone()), Some(new.clone()))];
         let mut paths = Vec::new();
         while let Some((path, old, new)) = todo.pop() {
-            anyhow::ensure!(path.len() <= DEEPEST, "{} lies too deep", path.join("/"));
+            anyhow::ensure!(path.len() <= DEEPEST + 1, "{} lies too deep", path.join("/"));
             let (was, is) = (entries(&old)?, entries(&new)?);
             if (old.is_some() && was.entries.is_empty()) || (new.is_some() && is.entries.is_empty())
             {

@@ -3,7 +3,7 @@
 //! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
-use super::{Git, Repo, command::answer, objects::from_gix, step::is_abandoned};
+use super::{Git, Repo, command::oids, objects::from_gix, step::is_abandoned};
 use crate::{board::ids::Oid, process::lock::Lock};
 use anyhow::Result;
 use std::{
@@ -78,11 +78,8 @@ impl Repo {
             Some(old) => format!("update {name} {new} {old}\n"),
             None => format!("create {name} {new}\n"),
         };
-        let mut started = Some(thread::scope(|scope| {
-            let starting = thread::Builder::new().spawn_scoped(scope, git)?;
-            write()?;
-            starting.join().expect("a start does not panic")
-        })?);
+        let mut started = Some(git()?);
+        write()?;
         let (began, mut has_retried) = (Instant::now(), false);
         while let Err(error) = started.take().map_or_else(git, Ok)?.order(&order) {
             match self.tip(name)?.as_ref() {
@@ -159,13 +156,27 @@ impl Git {
         self.run(["update-ref", "-d", &branch_ref(branch), tip.as_str()]).run()
     }
 
+    /// Sets refs that no other writer shares, or with `None` deletes them.
+    pub fn set_refs(&self, refs: &[(String, Option<Oid>)]) -> Result<()> {
+        let line = |(name, tip): &(String, Option<Oid>)| match tip {
+            Some(tip) => format!("update {name} {tip}\n"),
+            None => format!("delete {name}\n"),
+        };
+        let update = self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
+        let names = Vec::from_iter(refs.iter().map(|(name, _)| name.as_str()));
+        self.step(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
+    }
+
+    /// Where a ref that exists has been lately, by its reflog.
+    pub fn former_tips(&self, name: &str) -> Result<Vec<Oid>> {
+        oids(&self.run(["rev-list", "--walk-reflogs", "--max-count=1000", name, "--"]).text()?)
+    }
+
     /// Whether a stopped rebase or bisection has `branch` out, though `HEAD` does not name it.
     pub fn is_rewriting(&self, branch: &str) -> Result<bool> {
-        let Some(git_dir) = answer(self.run(["rev-parse", "--absolute-git-dir"]))? else {
-            return Ok(false);
-        };
+        let git_dir = self.private_dir()?;
         let names = |file: &&str| {
-            fs::read_to_string(format!("{git_dir}/{file}"))
+            fs::read_to_string(git_dir.join(file))
                 .is_ok_and(|name| name.trim().trim_start_matches("refs/heads/") == branch)
         };
         Ok(["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().any(names))

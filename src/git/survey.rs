@@ -2,7 +2,7 @@
 
 use super::{
     Repo,
-    objects::{from_gix, to_gix},
+    objects::{DEEPEST, from_gix, to_gix},
 };
 use crate::board::{ids::Oid, limits, records::MAX_RECORD_BYTES};
 use anyhow::{Context, Result, ensure};
@@ -11,9 +11,6 @@ use gix::{
     objs::{Kind, Tree, tree::EntryKind},
 };
 use std::collections::{BTreeMap, HashMap};
-
-/// `tasks/AA/BB/ID.yaml` is as deep as records lie.
-const DEEPEST: usize = 8;
 
 /// Is given each path that differs, and its blob unless it was removed.
 pub type Visit<'a> = dyn FnMut(&str, Option<Oid>) -> Result<()> + 'a;

@@ -134,7 +134,7 @@ impl Store {
         let Some(writer) = writer_of(name) else {
             refuse!(Refused, "{name} is no session's ref", "keep other refs outside artel's");
         };
-        let is_below = |vouched| self.repo.git().contains(&vouched, tip).unwrap_or(false);
+        let is_below = |vouched| self.repo.contains(&vouched, tip).unwrap_or(false);
         if board.vouched(name)?.is_some_and(is_below) {
             return Ok(());
         }
@@ -143,7 +143,7 @@ impl Store {
     }
 
     fn vet_board_commit(&self, id: &Oid, old: Option<&Oid>, lists: &mut Lists) -> Result<()> {
-        let (commit, owner, git) = (self.repo.commit(id)?, Name::owner(), self.repo.git());
+        let (commit, owner) = (self.repo.commit(id)?, Name::owner());
         let (own, parent) = (self.signers_at(id, lists)?, commit.parents.first());
         let before = parent.map(|id| self.signers_at(id, lists)).transpose()?.unwrap_or_default();
         if own.are_on() && own != before {
@@ -163,7 +163,7 @@ impl Store {
                     .map_err(as_refused)
             }
             // It sets aside the board that we knew, so that board's owner must have signed it too.
-            ([parent, _, ..], Some(old)) if !git.contains(parent, old)? => {
+            ([parent, _, ..], Some(old)) if !self.repo.contains(parent, old)? => {
                 by_owner(&before).and(by_owner(&*self.signers_at(old, lists)?))
             }
             _ => by_owner(&before),

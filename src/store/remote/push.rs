@@ -123,10 +123,10 @@ impl Store {
         };
         let (branch, remote) = (&config.target, &link.remote);
         if let Some(tip) = self.remote_target(branch)? {
-            if self.repo.git().contains(&tip, landed)? {
+            if self.repo.contains(&tip, landed)? {
                 return Ok(());
             }
-            if !self.repo.git().contains(landed, &tip)? {
+            if !self.repo.contains(landed, &tip)? {
                 refuse!(
                     Refused,
                     "{branch} was not pushed: on {remote} it has commits that `git artel merge` has yet to take in",

@@ -38,7 +38,6 @@ impl Store {
 
     /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
     pub(super) fn end_streak(&self, link: &Link) -> Result<()> {
-        self.line.retried.set(None);
         let board = self.board()?;
         let Some(sharing) = board.sharing()? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };

@@ -51,7 +51,7 @@ impl Store {
         for (doubt, id, commit) in self.doubts()? {
             let adds = ADDITIVE.contains(&journal::trailers(&commit.message).operation.as_str());
             // One that is not on the board may yet land, but then the next write loses its lease.
-            if !(id == *tip || adds && self.repo.git().contains(tip, &id)?) {
+            if !(id == *tip || adds && self.repo.contains(tip, &id)?) {
                 continue;
             }
             let mut board = self.board_at(commit.parents.first())?;

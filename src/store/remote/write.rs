@@ -25,6 +25,7 @@ impl Store {
         mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
     ) -> Result<T> {
         let mut is_newest = self.just_heard().transpose()?.is_some();
+        self.line.retried.set(None);
         self.end_streak(link)?;
         for races_lost in 0..RACES {
             let old = self.repo.tip(BOARD_REF)?;
