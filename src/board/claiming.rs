@@ -46,15 +46,27 @@ impl Card {
 impl Board {
     /// The tasks that can be claimed now, most urgent first.
     pub fn ready(&self) -> Result<impl Iterator<Item = Result<Card>>> {
+        self.ready_among(self.unblocked())
+    }
+
+    /// The open tasks that wait for no other, most urgent first.
+    pub fn unblocked(&self) -> impl Iterator<Item = Result<TaskId>> {
+        Shelf::unblocked().flat_map(|shelf| self.shelf(shelf))
+    }
+
+    /// Those of some [`unblocked`](Board::unblocked) tasks that are ready.
+    pub fn ready_among(
+        &self,
+        ids: impl Iterator<Item = Result<TaskId>>,
+    ) -> Result<impl Iterator<Item = Result<Card>>> {
         let holds = Holds::of(self.held()?);
-        let keep_if_free = move |card: Card| {
+        let keep_if_free = move |id: Result<TaskId>| {
+            let card = self.card(id?)?;
             let is_free = holds.clash(card.id, &card.scope).is_none()
                 && self.would_shut_out(&card)?.is_none();
             Ok(is_free.then_some(card))
         };
-        Ok(self
-            .cards(Shelf::unblocked())
-            .filter_map(move |card| card.and_then(&keep_if_free).transpose()))
+        Ok(ids.filter_map(move |id| keep_if_free(id).transpose()))
     }
 
     /// The task that a session is working on.
@@ -272,6 +284,9 @@ impl Board {
     /// An open task that must land before this one, for its number or for an earlier number's sake,
     /// and that cannot start while this one is held.
     pub fn would_shut_out(&self, card: &Card) -> Result<Option<TaskId>> {
+        if card.numbers.is_empty() {
+            return Ok(None);
+        }
         let (mut todo, mut seen, mut earlier) =
             (self.numbered_before(card)?, HashSet::new(), Vec::new());
         while let Some(next) = todo.pop() {

@@ -10,13 +10,18 @@ use crate::{
         ids::{Name, TaskId},
         index::Shelf,
     },
-    store::{BOARD_REF, Entry},
+    store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
 use serde::Serialize;
+use std::thread;
 
 /// Agents pay per token, so a list stops here unless all of it is asked for.
 pub const ROWS: usize = 20;
+
+/// Fewer cards are not worth a thread, which opens the repository anew.
+const SMALLEST_SHARE: usize = 1000;
+const MOST_THREADS: usize = 4;
 
 /// The order in which tasks earn a place in a list that is cut short.
 pub(super) const BY_INTEREST: [State; 8] = [
@@ -48,12 +53,32 @@ pub fn rows(all: bool) -> usize {
     if all { usize::MAX } else { ROWS }
 }
 
+/// It reads every unblocked card, so on a large board the cores share the work.
 pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
-    let board = cx.store.board()?;
-    let mut ready = board.ready()?;
-    let tasks =
-        ready.by_ref().take(rows(all)).map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
-    Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
+    let tip = cx.store.repo.tip(BOARD_REF)?;
+    let ids: Vec<TaskId> = cx.store.board_at(tip.as_ref())?.unblocked().collect::<Result<_>>()?;
+    let read = |store: &Store, ids: &[TaskId]| -> Result<Tasks> {
+        let board = store.board_at(tip.as_ref())?;
+        let mut ready = board.ready_among(ids.iter().copied().map(Ok))?;
+        let tasks = ready.by_ref().take(rows(all)).map(|card| Ok(Task::from(&card?)));
+        let tasks = tasks.collect::<Result<_>>()?;
+        Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let mut shares = ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_SHARE));
+    let (own, dir) = (shares.next().unwrap_or_default(), &cx.dir);
+    thread::scope(|scope| {
+        let spawn = |share| scope.spawn(move || read(&Store::open(dir)?, share));
+        let others: Vec<_> = shares.map(spawn).collect();
+        let mut found: Tasks = read(&cx.store, own)?;
+        for other in others {
+            let Tasks { mut tasks, omitted } = other.join().expect("a read does not panic")?;
+            let beyond = tasks.drain((rows(all) - found.tasks.len()).min(tasks.len())..).len();
+            found.tasks.append(&mut tasks);
+            found.omitted += omitted + beyond;
+        }
+        Ok(found)
+    })
 }
 
 pub fn list(cx: &Context, states: &[State], all: bool) -> Result<Tasks> {

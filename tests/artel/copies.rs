@@ -47,3 +47,17 @@ fn damaged_copies_change_nothing_and_are_made_again() {
         assert_eq!((titles(&owner), owner.read(COPIES)), (expected.clone(), sound.clone()));
     }
 }
+
+#[test]
+fn a_list_that_several_threads_read_is_whole_and_in_order() {
+    let (_world, owner) = World::board();
+    let plan = (1..=2100).map(|nth| {
+        format!("- title: Task {nth}\n  scope: {}\n", if nth % 200 == 0 { "b" } else { "a" })
+    });
+    owner.write("../plan.yaml", plan.collect::<String>());
+    owner.ok(&["import", "../plan.yaml"]);
+    assert_eq!(owner.ids(&["ready", "--all"]), Vec::from_iter(1..=2100));
+    assert_eq!(owner.json(&["ready"])["omitted"], 2080);
+    owner.join("one", "executor").ok(&["claim", "1"]);
+    assert_eq!(owner.ids(&["ready"]), Vec::from_iter((200..=2000).step_by(200)));
+}
