@@ -148,7 +148,9 @@ impl Code {
                 let mut judges = rewrites::judges(&self.pair, tried, functions).into_iter();
                 live.iter().map(|&hunk| piece(Some(hunk), judges.next().flatten())).collect()
             }
-            _ => Vec::from_iter((!self.is_moved && self.matters()).then_some(piece(None, None))),
+            _ if self.is_moved || !self.matters() => Vec::new(),
+            // A file that comes back is most often one that nothing reads any more.
+            _ => vec![piece(None, self.pair.new.is_none().then_some(Judges::Anywhere))],
         }
     }
 }

@@ -54,9 +54,9 @@ impl<'a> Functions<'a> {
 /// moved within its function would run twice if its deletion were undone.
 pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec<Option<Judges>> {
     // One side after the other, so that each is parsed once.
-    let known: HashSet<&str> =
-        outline(pair, pair.old_text()).strings.into_iter().map(|(text, _)| text).collect();
-    let old: Vec<_> = hunks.iter().map(|hunk| Before::of(pair, hunk)).collect();
+    let before = outline(pair, pair.old_text());
+    let known: HashSet<&str> = before.strings.iter().map(|&(text, _)| text).collect();
+    let old: Vec<_> = hunks.iter().map(|hunk| Before::of(pair, hunk, &before)).collect();
     let new_tokens = |hunk: &&Hunk| syntax::live_code(&pair.path, pair.new_text()?, &hunk.added);
     let new: Vec<_> = hunks.iter().map(new_tokens).collect();
     let outline = outline(pair, pair.new_text());
@@ -99,7 +99,7 @@ pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec
 
 /// The old side of a hunk.
 enum Before<'a> {
-    /// It is only deleted, and did not act.
+    /// It is only deleted, and did not act or was a function that stood alone.
     Idle,
     Tokens(Vec<&'a str>),
     /// The language is unknown.
@@ -107,13 +107,21 @@ enum Before<'a> {
 }
 
 impl<'a> Before<'a> {
-    fn of(pair: &'a Pair, hunk: &Hunk) -> Self {
+    fn of(pair: &'a Pair, hunk: &Hunk, outline: &Outline) -> Self {
         let Some(text) = pair.old_text() else { return Before::Unknown };
+        let code = |lines: &[Range<u32>]| syntax::live_code(&pair.path, text, lines);
+        let tokens = code(&hunk.removed);
         let acts = |lines| syntax::acts(&pair.path, text, lines);
-        if hunk.added.is_empty() && !hunk.removed.iter().any(acts) {
+        let is_all = |function: &Range<u32>| {
+            hunk.removed.iter().any(|lines| lines.contains(&function.start))
+                && code(std::slice::from_ref(function)) == tokens
+        };
+        if hunk.added.is_empty()
+            && (!hunk.removed.iter().any(acts) || outline.free.iter().any(is_all))
+        {
             return Before::Idle;
         }
-        syntax::live_code(&pair.path, text, &hunk.removed).map_or(Before::Unknown, Before::Tokens)
+        tokens.map_or(Before::Unknown, Before::Tokens)
     }
 }
 
@@ -133,6 +141,12 @@ impl Shape {
     /// No mutant changes a string or a callee. So a hunk that brings a new string is an edit, and so
     /// is one that uses a new function, unless the function that it called before forwards to that one.
     fn of(old: &[&str], new: &[&str], has_new_string: bool, functions: &Functions) -> Shape {
+        if without_grouping(old) == without_grouping(new) {
+            return Shape::Rewrite;
+        }
+        if is_assertion(old) && is_assertion(new) {
+            return Shape::Idle;
+        }
         let runs = splice::runs(old, new);
         let gone: Vec<&str> = runs.iter().flat_map(|(run, _)| &old[run.clone()]).copied().collect();
         let come: Vec<&str> = runs.iter().flat_map(|(_, run)| &new[run.clone()]).copied().collect();
@@ -157,6 +171,19 @@ impl Shape {
             false => Shape::Edit,
         }
     }
+}
+
+/// One statement, of a kind that gets no mutants either.
+fn is_assertion(tokens: &[&str]) -> bool {
+    let [first, inside @ .., _] = tokens else { return false };
+    pattern!(r"^((debug_)?assert(_eq|_ne)?|unreachable)$").is_match(first)
+        && !inside.contains(&syntax::END)
+}
+
+/// The text without what a formatter may move: parentheses, and the breaks in a line or a string.
+fn without_grouping(tokens: &[&str]) -> String {
+    let is_grouping = |token: &&str| pattern!(r#"^([()]|[rb]?["']|\\\s*)$"#).is_match(token);
+    tokens.iter().copied().filter(|token| !is_grouping(token)).collect()
 }
 
 fn outline<'a>(pair: &Pair, text: Option<&'a Arc<str>>) -> Outline<'a> {

@@ -45,6 +45,11 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
         for (code, mutant) in ranked(&plan.change.code, &pieces) {
             if mutants.len() >= max_breaks as usize {
                 left_out += 1;
+                // Their mutants wait for more room, which a revert would only fill with false alarms.
+                hunks.retain(|(piece, reserve)| {
+                    let is_its = piece.judges.is_some() && stands_in(code, &mutant, piece);
+                    !is_its || !reserve.stand_ins.is_empty() || max_breaks == 0
+                });
             } else if let Some(broken) = mutated(code, &mutant)
                 && known.insert(broken.patch().into())
                 && broken.parses()

@@ -13,7 +13,7 @@ pub fn is_generated(path: &str, source: &str) -> bool {
     let header = pattern!(
         r"(?ix)^\W*(//|\#|/\*|\*|--|<!--|;|\x22{3}).*?
         ( @generated\b | \b(auto-?)?generated\b.*\bdo\ not\ (edit|modify) | \bdo\ not\ (edit|modify)\b.*generated\b
-        | \bthis\ (file|code)\ (is|was|has\ been)\ (auto-?|automatically\ )generated )"
+        | \bfile\ generated\ by\b | \bthis\ (file|code)\ (is|was|has\ been)\ (auto-?|automatically\ )generated )"
     );
     let is_minified = pattern!(r"\.([cm]?js|css)$").is_match(path)
         && source.len() > 500 * source.lines().count().max(2);

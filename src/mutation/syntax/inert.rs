@@ -31,7 +31,7 @@ pub fn live_code<'a>(path: &str, source: &'a str, lines: &[Range<u32>]) -> Optio
 }
 
 /// Stands for the end of a statement or a block, which may be only a line break or an indent.
-const END: &str = "";
+pub const END: &str = "";
 
 /// The tokens that overlap `bytes` and can have an effect, in order.
 fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
@@ -119,11 +119,16 @@ fn core<'tree>(parent: Node, node: Node<'tree>) -> Node<'tree> {
     }
 }
 
-/// Punctuation that a formatter adds or drops or that only introduces a type; lifetimes; and the
-/// base that every Python class has.
+/// Punctuation that a formatter adds or drops or that only introduces a type; what only Rust's
+/// compiler checks; and the base that every Python class has.
 fn is_layout(file: &File, parent: Node, token: Node, rest: &[Node]) -> bool {
     let next = rest.iter().find(|node| !is_comment(**node)).map(Node::kind);
     match token.kind() {
+        "visibility_modifier" => true,
+        "mutable_specifier" => parent.kind() == "let_declaration",
+        "type_parameters" | "type_arguments" => {
+            pattern!(r"^<[\s,]*('\w+[\s,]*)+>$").is_match(file.text(token))
+        }
         "lifetime" => parent.kind().starts_with("type_") || parent.kind() == "reference_type",
         "," if parent.kind().starts_with("type_")
             && token.prev_sibling().is_some_and(|before| before.kind() == "lifetime") =>
@@ -203,7 +208,7 @@ pub(super) fn has_no_effect(file: &File, node: Node) -> bool {
     match node.kind() {
         _ if is_comment(node) => !is_directive(text),
         "attribute_item" | "inner_attribute_item" => {
-            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|no_std|cfg\((not\()?target_\w+|cfg_attr\(.*\b(no_std|docsrs)|(tracing::)?instrument)\b").is_match(text)
+            pattern!(r"^#!?\[(derive|doc|allow|expect|warn|deny|forbid|must_use|inline|cold|deprecated|non_exhaustive|no_std|cfg\(((not|all|any)\(\s*)*target_\w+|cfg_attr\(.*\b(no_std|docsrs)|(tracing::)?instrument)\b").is_match(text)
         }
         "expression_statement" => match parts(node)[..] {
             [only] if only.kind() == "string" => true,

@@ -18,7 +18,7 @@ mod statements;
 mod tests;
 
 pub use generated::{is_generated, is_lock_file};
-pub use inert::{is_inert, live_code};
+pub use inert::{END, is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use outline::Outline;
 pub use rust::{inline_tests, with_arguments_apart};

@@ -14,6 +14,8 @@ use crate::board::pattern::pattern;
 pub struct Outline<'a> {
     /// In the order of the text, with their 1-based lines. An anonymous one has no name.
     pub functions: Vec<(Option<&'a str>, Range<u32>)>,
+    /// The lines of those at the top of the file, which run only where they are named.
+    pub free: Vec<Range<u32>>,
     /// Strings and regular expressions, without their quotes, each with its first line.
     pub strings: Vec<(&'a str, u32)>,
     /// Each function that ends by returning the result of a plain call, with that call's name.
@@ -39,6 +41,12 @@ impl<'a> Outline<'a> {
                 let name = site.field("name").or_else(of_c).or_else(of_variable);
                 let lines = line..node.end_position().row as u32 + 2;
                 let name = name.map(|name| file.text(name));
+                if site.parent() == Some(file.root())
+                    && !node.kind().starts_with("method")
+                    && name != Some("init")
+                {
+                    outline.free.push(lines.clone());
+                }
                 outline.functions.push((name, lines));
                 outline.forwards.extend(name.zip(last_callee(&file, node)));
             }

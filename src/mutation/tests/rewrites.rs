@@ -178,3 +178,57 @@ fn a_rewrite_whose_mutants_do_not_build_is_reverted_unless_the_whole_revert_surv
     assert_eq!(hunks_under(Some(&build), check), [(2, Outcome::Survived), edit]);
     assert_eq!(hunks_under(Some(&build), "true"), [(4, Outcome::Survived)]);
 }
+
+#[test]
+fn a_rewrite_whose_mutants_find_no_room_waits_with_them() {
+    let twice = |body: &str| function(body) + &function(body).replace("f(", "g(");
+    assert_eq!(reverted(&twice(OLD), &twice(NEW), 1), [0; 0]);
+}
+
+#[test]
+fn other_parentheses_and_another_assertion_are_left_to_mutants() {
+    let reverts = |before: &str, after: &str| {
+        reverted(&function(before), &(function(after) + "f(1, 2);\n"), 20).contains(&2)
+    };
+    assert!(!reverts("return (a > b) && a;", "return a > b && a;"));
+    assert!(reverts("return (a > b) && a;", "return b > a && a;"));
+    assert!(!reverts("assert(a, 'old');", "assert(a, 'new');"));
+    assert!(reverts("assert(a); g('old');", "assert(a); g('new');"));
+}
+
+#[test]
+fn a_deleted_function_or_file_is_not_restored_but_a_method_is() {
+    let (body, kept) = ("g(a) {\nsave(a);\n}\n", "class A {\nh() {}\n}\n");
+    let restores = |before: String| {
+        reverted(&before, &format!("{kept}let b = a > 1;\n"), 20).iter().any(|line| *line < 4)
+    };
+    assert!(!restores(format!("function {body}{kept}")));
+    assert!(restores(kept.replace("h()", &format!("{body}h()"))));
+
+    let scene = Scene::new();
+    let base = scene.commit(&[("old.sh", "echo old\n")]);
+    scene.sh("rm old.sh");
+    let change = scene.change_since(&base, &[("a.js", "f(1);\n")]);
+    let Selection { reserves, .. } =
+        selection::select(&Plan { mutants: true, ..plan(&change, "") }, 20);
+    assert!(reserves.iter().any(|it| it.revert.file == "old.sh" && !it.stand_ins.is_empty()));
+}
+
+#[test]
+fn what_only_rusts_compiler_checks_is_not_reverted() {
+    let scene = Scene::new();
+    for (before, after, matters) in [
+        ("pub const A: u8 = 1;", "pub(super) const A: u8 = 1;", false),
+        ("fn f() { let a = 1; }", "fn f() { let mut a = 1; }", false),
+        ("impl<'a> A<'a> { fn f() { g() } }", "impl A<'_> { fn f() { g() } }", false),
+        (
+            "#[cfg(all(target_os = \"a\", b))]\nfn f() {}",
+            "#[cfg(target_os = \"c\")]\nfn f() {}",
+            false,
+        ),
+        ("fn f() { g::<u8>() }", "fn f() { g::<i8>() }", true),
+    ] {
+        let change = scene.change(&[("a.rs", before)], &[("a.rs", after)]);
+        assert_eq!(change.revert().is_some(), matters, "{after}");
+    }
+}
