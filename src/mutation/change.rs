@@ -4,7 +4,7 @@ use super::{
     breaks::Break,
     edit::{Edit, Pair},
     hunks::{self, Hunk},
-    rewrites::{self, Functions, Judges},
+    rewrites::{self, Functions, Judge},
     splice::{Splice, spliced},
     syntax,
 };
@@ -40,8 +40,7 @@ pub(super) struct Code {
 pub(super) struct Piece<'a> {
     pub code: &'a Code,
     pub hunk: Option<&'a Hunk>,
-    /// If it is part of a rewrite, the mutants that can judge it.
-    pub judges: Option<Judges>,
+    pub judge: Judge,
 }
 
 impl Change {
@@ -140,17 +139,20 @@ impl Code {
     }
 
     fn pieces(&self, functions: &Functions) -> Vec<Piece<'_>> {
-        let piece = |hunk, judges| Piece { code: self, hunk, judges };
+        let piece = |hunk, judge| Piece { code: self, hunk, judge };
         match &self.hunks {
             Some(hunks) if self.pair.old.is_some() && self.pair.new.is_some() => {
                 let live = hunks::live(&self.pair, hunks, MOST_HUNKS);
                 let tried = &live[..live.len().min(MOST_HUNKS)];
                 let mut judges = rewrites::judges(&self.pair, tried, functions).into_iter();
-                live.iter().map(|&hunk| piece(Some(hunk), judges.next().flatten())).collect()
+                live.iter()
+                    .map(|&hunk| piece(Some(hunk), judges.next().unwrap_or(Judge::Revert)))
+                    .collect()
             }
             _ if self.is_moved || !self.matters() => Vec::new(),
             // A file that comes back is most often one that nothing reads any more.
-            _ => vec![piece(None, self.pair.new.is_none().then_some(Judges::Anywhere))],
+            _ if self.pair.new.is_none() => vec![piece(None, Judge::AnyMutant)],
+            _ => vec![piece(None, Judge::Revert)],
         }
     }
 }

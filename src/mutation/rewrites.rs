@@ -17,12 +17,20 @@ use std::{collections::HashSet, ops::Range, sync::Arc};
 /// trades one kind of bracket for another, as from `a.push(b)` to `a[n] = b`.
 const FEWEST_TOKENS: usize = 4;
 
-/// The mutants that can judge a hunk in place of its revert.
-pub(super) enum Judges {
-    /// Those of these lines, in the hunk's file.
-    On(Range<u32>),
-    /// Any of the change's.
-    Anywhere,
+/// What shows whether the tests guard a hunk.
+pub(super) enum Judge {
+    Revert,
+    /// Its revert, if the change is small. The larger a change, the more of it is clean-up.
+    RevertIfRoom,
+    /// The mutants of these lines, in the hunk's file.
+    MutantsOn(Range<u32>),
+    AnyMutant,
+}
+
+impl Judge {
+    pub fn is_mutant(&self) -> bool {
+        matches!(self, Judge::MutantsOn(_) | Judge::AnyMutant)
+    }
 }
 
 /// What the whole change does to functions, by their names.
@@ -48,11 +56,11 @@ impl<'a> Functions<'a> {
     }
 }
 
-/// For each of one file's `hunks`, who can judge it; `None` for an edit.
+/// For each of one file's `hunks`, what judges it.
 ///
 /// A hunk that only takes code out of a rewritten function is part of that rewrite. Code that has
 /// moved within its function would run twice if its deletion were undone.
-pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec<Option<Judges>> {
+pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec<Judge> {
     // One side after the other, so that each is parsed once.
     let before = outline(pair, pair.old_text());
     let known: HashSet<&str> = before.strings.iter().map(|&(text, _)| text).collect();
@@ -86,12 +94,14 @@ pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec
         rewrites.filter_map(|(lines, _)| outline.function_at(lines.start)).collect();
     let judge = |(lines, shape): (Range<u32>, &Shape)| {
         let function = outline.function_at(lines.start);
+        let mutants = |function: Option<_>| function.map_or(Judge::Revert, Judge::MutantsOn);
         match shape {
-            Shape::Edit => None,
-            Shape::Idle => Some(Judges::Anywhere),
-            Shape::Rewrite => Some(Judges::On(lines)),
-            Shape::Move(to) => function.filter(|it| it.contains(&to.start)).map(Judges::On),
-            Shape::Reduction => function.filter(|it| rewritten.contains(it)).map(Judges::On),
+            Shape::Exchange if function.is_some() => Judge::RevertIfRoom,
+            Shape::Edit | Shape::Exchange => Judge::Revert,
+            Shape::Idle => Judge::AnyMutant,
+            Shape::Rewrite => Judge::MutantsOn(lines),
+            Shape::Move(to) => mutants(function.filter(|it| it.contains(&to.start))),
+            Shape::Reduction => mutants(function.filter(|it| rewritten.contains(it))),
         }
     };
     shaped().map(judge).collect()
@@ -128,6 +138,8 @@ impl<'a> Before<'a> {
 #[derive(PartialEq)]
 enum Shape {
     Edit,
+    /// An edit in which some tokens go, and others come.
+    Exchange,
     Rewrite,
     /// It adds no token.
     Reduction,
@@ -155,12 +167,13 @@ impl Shape {
                 pattern!(r"^(or|\|\||\?\?)(\(\)|\[\]|\{\})$").is_match(&gone.concat());
             return if is_fallback { Shape::Idle } else { Shape::Reduction };
         }
+        let edit = if gone.is_empty() { Shape::Edit } else { Shape::Exchange };
         let new_callees: HashSet<&str> =
             new.iter().copied().filter(|token| functions.new.contains(token)).collect();
         let is_reached_anyway =
             |callee: &&str| gone.iter().any(|name| functions.forwards.contains(&(*name, *callee)));
         if has_new_string || !new_callees.iter().all(is_reached_anyway) {
-            return Shape::Edit;
+            return edit;
         }
         let has_bracket = |tokens: &[&str]| tokens.iter().any(|it| ["(", "[", "{"].contains(it));
         let is_reshaped =
@@ -168,7 +181,7 @@ impl Shape {
         let is_inlined = gone.iter().any(|token| functions.gone.contains(token));
         match is_reshaped || is_inlined || !new_callees.is_empty() {
             true => Shape::Rewrite,
-            false => Shape::Edit,
+            false => edit,
         }
     }
 }

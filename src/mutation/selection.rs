@@ -4,7 +4,7 @@ use super::{
     breaks::{Break, short_id},
     change::{Code, MOST_HUNKS, Piece},
     experiment::Plan,
-    rewrites::Judges,
+    rewrites::Judge,
     splice::Splice,
     syntax::{self, Mutant},
 };
@@ -47,7 +47,7 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
                 left_out += 1;
                 // Their mutants wait for more room, which a revert would only fill with false alarms.
                 hunks.retain(|(piece, reserve)| {
-                    let is_its = piece.judges.is_some() && stands_in(code, &mutant, piece);
+                    let is_its = piece.judge.is_mutant() && stands_in(code, &mutant, piece);
                     !is_its || !reserve.stand_ins.is_empty() || max_breaks == 0
                 });
             } else if let Some(broken) = mutated(code, &mutant)
@@ -60,9 +60,12 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
             }
         }
     }
+    if !mutants.is_empty() {
+        left_out += fit(&mut hunks, max_breaks as usize);
+    }
     let (mut edits, mut reserves) = (Vec::new(), Vec::new());
     for (piece, reserve) in hunks {
-        match piece.judges.is_none() && reserve.stand_ins.is_empty() {
+        match !piece.judge.is_mutant() && reserve.stand_ins.is_empty() {
             true => edits.push(reserve.revert),
             false => reserves.push(reserve),
         }
@@ -74,15 +77,34 @@ pub(super) fn select(plan: &Plan, max_breaks: u32) -> Selection {
     Selection { breaks, reserves, left_out }
 }
 
+/// Leaves out the less telling reverts while there are more than `room`, and says how many. Those of
+/// rewrites go first.
+fn fit(hunks: &mut Vec<(&Piece, Reserve)>, room: usize) -> u32 {
+    let doubt = |(piece, reserve): &(&Piece, Reserve)| match piece.judge {
+        _ if !reserve.stand_ins.is_empty() => None,
+        Judge::Revert => Some(0),
+        Judge::RevertIfRoom => Some(1),
+        Judge::MutantsOn(_) | Judge::AnyMutant => Some(2),
+    };
+    hunks.sort_by_key(doubt);
+    let mut place = 0;
+    let before = hunks.len();
+    hunks.retain(|hunk| {
+        place += usize::from(doubt(hunk).is_some());
+        place <= room || doubt(hunk) == Some(0)
+    });
+    (before - hunks.len()) as u32
+}
+
 /// Whether the mutant makes a revert of the piece needless: the piece is part of a rewrite, or adds
 /// just the statement that the mutant deletes.
 fn stands_in(code: &Code, mutant: &Mutant, piece: &Piece) -> bool {
     let adds_only =
         |lines| piece.hunk.is_some_and(|it| it.removed.is_empty() && it.lines() == lines);
-    match &piece.judges {
-        Some(Judges::Anywhere) => true,
+    match &piece.judge {
+        Judge::AnyMutant => true,
         _ if code.pair.path != piece.code.pair.path => false,
-        Some(Judges::On(lines)) if lines.contains(&mutant.line) => true,
+        Judge::MutantsOn(lines) if lines.contains(&mutant.line) => true,
         _ => mutant.deletes.clone().is_some_and(adds_only),
     }
 }
@@ -117,7 +139,7 @@ fn ranked<'a>(files: &'a [Code], pieces: &[Piece]) -> Vec<(&'a Code, Mutant)> {
         }
         let own = pieces.iter().filter(|piece| piece.code.pair.path == code.pair.path);
         let rewrites: Vec<_> =
-            own.filter(|piece| piece.judges.is_some()).filter_map(|it| it.hunk).collect();
+            own.filter(|piece| piece.judge.is_mutant()).filter_map(|it| it.hunk).collect();
         placed.sort_by_cached_key(|&(round, turn, Mutant { line, .. })| {
             (round, turn, !rewrites.iter().any(|hunk| hunk.lines().contains(&line)))
         });

@@ -15,8 +15,8 @@ pub(super) fn is_scaffolding(path: &str) -> bool {
           | (Chart|pubspec|mkdocs|\.?(codecov|appveyor)|azure-pipelines|pnpm-workspace)\.ya?ml
           | \.(travis|gitlab-ci|pre-commit-config|readthedocs|golangci)\.ya?ml
           | \.(\w*ignore|gitattributes|editorconfig|flake8|(eslint|prettier|nyc|npm|nvm|coverage|pylint)rc(\.\w+)?)
-          | (?i:justfile) | setup\.cfg | tox\.ini | MANIFEST\.in | requirements[\w-]*\.(in|txt) | go\.mod
-          | (?i:readme|changelog|changes|history|contributing|licen[cs]e|authors|contributors|notice|citation|todo)(\.(?i:md|markdown|rst|txt|cff))? )$"
+          | (?i:justfile) | HOWTO\w* | HACKING | RELEASING | setup\.cfg | tox\.ini | MANIFEST\.in | requirements[\w-]*\.(in|txt) | go\.mod
+          | (?i:readme|changelog|changes|history|contributing|licen[cs]e|authors|contributors|notice|citation|todo|copying|codeowners)(\.(?i:md|markdown|rst|txt|cff))? )$"
     )
     .is_match(path)
 }

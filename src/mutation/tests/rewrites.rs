@@ -35,7 +35,7 @@ fn a_small_edit_a_new_string_and_the_use_of_a_new_function_are_reverted() {
         function(&NEW.replace("none", "empty")),
         function(NEW) + "const size = (a) => a.length;\n",
     ] {
-        assert_eq!(reverted(&function(OLD), &after, 20).first(), Some(&2), "{after}");
+        assert!(reverted(&function(OLD), &after, 20).contains(&2), "{after}");
     }
 }
 
@@ -231,4 +231,14 @@ fn what_only_rusts_compiler_checks_is_not_reverted() {
         let change = scene.change(&[("a.rs", before)], &[("a.rs", after)]);
         assert_eq!(change.revert().is_some(), matters, "{after}");
     }
+}
+
+#[test]
+fn in_a_large_change_added_code_is_reverted_and_exchanged_code_only_as_there_is_room() {
+    let lines =
+        |calls: [&str; 4]| function(&calls.map(|call| format!("g({call});\nb++;\n")).concat());
+    let (before, after) = (lines(["a", "a", "1", "2"]), lines(["b", "this", "1, a", "2, b"]));
+    assert_eq!(reverted(&before, &after, 4), [6, 8, 2, 4]);
+    assert_eq!(reverted(&before, &after, 3), [6, 8, 2]);
+    assert_eq!(reverted(&before, &after, 1), [6, 8]);
 }
