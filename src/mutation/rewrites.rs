@@ -188,9 +188,9 @@ impl Shape {
 
 /// One statement, of a kind that gets no mutants either.
 fn is_assertion(tokens: &[&str]) -> bool {
-    let [first, inside @ .., _] = tokens else { return false };
-    pattern!(r"^((debug_)?assert(_eq|_ne)?|unreachable)$").is_match(first)
-        && !inside.contains(&syntax::END)
+    let mut statements = tokens.split(|token| *token == syntax::END).filter(|it| !it.is_empty());
+    let name = pattern!(r"^((debug_)?assert(_eq|_ne)?|unreachable)$");
+    statements.next().is_some_and(|first| name.is_match(first[0])) && statements.next().is_none()
 }
 
 /// The text without what a formatter may move: parentheses, and the breaks in a line or a string.

@@ -55,7 +55,7 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
         let kind = node.kind();
         let declared =
             is_declaration(file, node) || (declared && !file.language.live.contains(&kind));
-        let is_text = kind.contains("string")
+        let is_text = kind.contains("string") && kind != "concatenated_string"
             || kind.ends_with("_scalar")
             || (node.child_count() == 0 && node.is_named() && node != file.root());
         // What no child covers is the node's own text: all of a token, or parts of a string.

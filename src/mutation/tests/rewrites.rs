@@ -242,3 +242,19 @@ fn in_a_large_change_added_code_is_reverted_and_exchanged_code_only_as_there_is_
     assert_eq!(reverted(&before, &after, 3), [6, 8, 2]);
     assert_eq!(reverted(&before, &after, 1), [6, 8]);
 }
+
+#[test]
+fn a_string_in_parts_and_an_assertion_in_a_block_are_left_to_mutants_too() {
+    let scene = Scene::new();
+    for (path, before, after) in [
+        ("a.py", "f(('a'\n  'b'), 1)\n", "f('a' 'b', 1)\n"),
+        (
+            "a.rs",
+            "fn f() {\nassert!(a, \"x\");\ng();\n}\n",
+            "fn f() {\nassert!(a, \"y\");\ng();\n}\n",
+        ),
+    ] {
+        let change = scene.change(&[(path, before)], &[(path, after)]);
+        assert!(change.pieces()[0][0].judge.is_mutant(), "{after}");
+    }
+}
