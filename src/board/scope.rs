@@ -108,28 +108,20 @@ impl Glob {
 
 /// Several globs, compiled to match many paths.
 #[derive(Clone, Debug, Default)]
-pub struct Matcher {
-    set: GlobSet,
-    /// Kept out of the set, where a class such as `[!x]` would match a slash.
-    with_classes: Vec<Glob>,
-}
+pub struct Matcher(GlobSet);
 
 impl Matcher {
     pub fn new<'a>(globs: impl IntoIterator<Item = &'a Glob>) -> Result<Matcher> {
-        let (mut set, mut with_classes) = (GlobSetBuilder::new(), Vec::new());
+        let mut set = GlobSetBuilder::new();
         for pattern in globs.into_iter().flat_map(|glob| alternatives(&glob.0).unwrap_or_default())
         {
-            match pattern.replace(r"\\", "").replace(r"\[", "").contains('[') {
-                true => with_classes.push(Glob(pattern)),
-                false => _ = set.add(compile(&pattern)?),
-            }
+            set.add(compile(&pattern)?);
         }
-        Ok(Matcher { set: set.build()?, with_classes })
+        Ok(Matcher(set.build()?))
     }
 
     pub fn covers(&self, path: &str) -> bool {
-        self.set.is_match(path)
-            || self.with_classes.iter().any(|glob| glob.overlaps(&Glob::file(path)))
+        self.0.is_match(path)
     }
 }
 
