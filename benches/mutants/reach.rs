@@ -67,7 +67,7 @@ impl Suite {
 
 fn run(binary: &str, test: &str, limit: Duration) -> Command {
     let mut command = Command::new("timeout");
-    command.args([&limit.as_secs().to_string(), binary, "--exact", test]);
+    command.args([&limit.as_secs().to_string(), binary, "--include-ignored", "--exact", test]);
     command.stdout(Stdio::null()).stderr(Stdio::null());
     command
 }

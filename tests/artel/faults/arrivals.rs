@@ -31,6 +31,7 @@ const BOARDS: &[(&str, &str)] = &[
     ("no task 9", "{ show $card; echo 'blocks: [9]'; } | put $card"),
     ("no task 7", "echo '1 7' | put index/open-2/0000.yaml"),
     ("task 4294967295", "echo 'last_id: 4294967295' | put ledger.yaml"),
+    ("questions/000/1.yaml", "echo 'id: one' | put questions/000/1.yaml"),
     ("config.yaml", "echo 'tick: soon' | put config.yaml"),
     ("crew.yaml", "echo 'members: 5' | put crew.yaml"),
     ("format.yaml", "echo 'version: one' | put format.yaml"),
@@ -141,6 +142,7 @@ fn a_server_with_the_gate_takes_no_bad_record() {
         shell(&forge.with_env("REF", &name), &format!("{FORGE}{script}"));
         let pushed = forge.try_git(&["push", net.hub.dir.to_str().unwrap(), &name]);
         assert_has!(printed(&pushed), cause, "hook declined");
+        assert!(!printed(&pushed).contains("--recover"), "{script}");
         assert_eq!(net.hub.rev(&name), good, "{script}");
     }
 }

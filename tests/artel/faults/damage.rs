@@ -119,3 +119,11 @@ fn a_repository_that_cannot_be_read_is_not_called_missing() {
     shell(&owner, "mkdir .git/objects/info/alternates");
     owner.refuses(1, &["status"], "Is a directory");
 }
+
+#[test]
+fn a_session_card_that_is_cut_short_never_names_the_owners_checkout() {
+    let (Shift { world: _world, owner, one, .. }, file) =
+        (Shift::start(), ".git/artel/sessions/one.yaml");
+    owner.write(file, owner.read(file).split_once("-artel-one").unwrap().0);
+    assert_eq!(owner.join("one", "executor").dir, one.dir);
+}
