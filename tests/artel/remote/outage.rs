@@ -129,3 +129,12 @@ fn an_outage_is_nobodys_silence_and_real_silence_still_frees_the_task() {
     net.restore();
     assert_eq!([tick(), tick(), tick()], ["claimed", "claimed", "open"]);
 }
+
+#[test]
+fn a_read_says_how_old_its_copy_of_the_board_is() {
+    let net = Net::shared();
+    net.world.set_clock(std::time::Duration::from_hours(1));
+    let remote = &net.owner.json(&["list"])["remote"];
+    assert_eq!(remote["name"], "origin");
+    assert!((3600..7200).contains(&remote["age"].as_u64().unwrap()), "{remote}");
+}
