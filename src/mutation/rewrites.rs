@@ -163,9 +163,9 @@ impl Shape {
         let gone: Vec<&str> = runs.iter().flat_map(|(run, _)| &old[run.clone()]).copied().collect();
         let come: Vec<&str> = runs.iter().flat_map(|(_, run)| &new[run.clone()]).copied().collect();
         if come.is_empty() {
-            let is_fallback =
-                pattern!(r"^(or|\|\||\?\?)(\(\)|\[\]|\{\})$").is_match(&gone.concat());
-            return if is_fallback { Shape::Idle } else { Shape::Reduction };
+            let is_void = pattern!(r"^((or|\|\||\?\?)(\(\)|\[\]|\{\})|[*/]1|[+-]0)$")
+                .is_match(&gone.concat());
+            return if is_void { Shape::Idle } else { Shape::Reduction };
         }
         let edit = if gone.is_empty() { Shape::Edit } else { Shape::Exchange };
         let new_callees: HashSet<&str> =

@@ -80,7 +80,14 @@ fn live_tokens<'a>(file: &File<'a>, bytes: Range<usize>) -> Vec<&'a str> {
             }
         }
         steps.extend(own(at..node.end_byte()));
-        if !declared && pattern!(r"_statement$|^block(_mapping|_sequence)?$").is_match(kind) {
+        // Where a brace ends a statement further down, how deep these lines lie in it is no matter.
+        let ends_below = kind.ends_with("_statement")
+            && node.end_byte() > bytes.end
+            && file.text(node).ends_with('}');
+        if !declared
+            && !ends_below
+            && pattern!(r"_statement$|^block(_mapping|_sequence)?$").is_match(kind)
+        {
             steps.push(Step::Token(END));
         }
         pending.extend(steps.into_iter().rev());

@@ -144,6 +144,9 @@ fn an_empty_fallback_is_not_restored_and_any_other_is() {
         reverted(&function(&format!("g(a || {fallback});")), &function("g(a);"), 20) == [2]
     };
     assert!(!restores("[]") && restores("b") && restores("[1]"));
+    let undoes =
+        |by: u8| reverted(&function(&format!("g(a / {by});")), &function("g(a);"), 20) == [2];
+    assert!(!undoes(1) && undoes(10));
 }
 
 #[test]
@@ -257,4 +260,12 @@ fn a_string_in_parts_and_an_assertion_in_a_block_are_left_to_mutants_too() {
         let change = scene.change(&[(path, before)], &[(path, after)]);
         assert!(change.pieces()[0][0].judge.is_mutant(), "{after}");
     }
+}
+
+#[test]
+fn a_line_that_only_lies_deeper_in_a_chain_of_branches_is_not_reverted() {
+    let rest = |word: &str| format!("}} else {{\n{word} c = g(a);\nb++;\n}}");
+    let before = function(&format!("if (a) {{\nh(a);\n{}", rest("var")));
+    let after = function(&format!("if (a) {{\nh(a);\n}} else if (b) {{\nh(b);\n{}", rest("const")));
+    assert_eq!(reverted(&before, &after, 20), [4]);
 }
