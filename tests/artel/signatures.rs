@@ -111,10 +111,10 @@ fn the_server_and_fsck_refuse_what_a_signer_may_not_write() {
     refused(owner, &[&format!("{joined}:{BOARD}")], "enrolled key of owner");
 
     let eyes = "refs/artel/sessions/eye";
-    let letter = [("mail/x.yaml", "1\n".to_owned())];
-    let foreign = by_hand(owner, eyes, ("eye", "one"), &letter);
+    let marks = [("read/one.yaml", "through: 1\n".to_owned())];
+    let foreign = by_hand(owner, eyes, ("eye", "one"), &marks);
     refused(owner, &[&format!("{foreign}:{eyes}")], "only eye may write");
-    push(owner, &[&format!("{}:{eyes}", by_hand(owner, eyes, ("eye", "eye"), &letter))]);
+    push(owner, &[&format!("{}:{eyes}", by_hand(owner, eyes, ("eye", "eye"), &marks))]);
 
     owner.git(&["update-ref", BOARD, &forged]);
     owner.git(&["update-ref", eyes, &foreign]);
