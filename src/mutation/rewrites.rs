@@ -195,8 +195,19 @@ fn is_assertion(tokens: &[&str]) -> bool {
 
 /// The text without what a formatter may move: parentheses, and the breaks in a line or a string.
 fn without_grouping(tokens: &[&str]) -> String {
-    let is_grouping = |token: &&str| pattern!(r#"^([()]|[rb]?["']|\\\s*)$"#).is_match(token);
-    tokens.iter().copied().filter(|token| !is_grouping(token)).collect()
+    let is_quote = |token: &str| pattern!(r#"^[rb]?["']$"#).is_match(token);
+    let mut tokens =
+        tokens.iter().filter(|it| !pattern!(r"^([()]|\\\s*)$").is_match(it)).peekable();
+    let (mut text, mut is_in_string) = (String::new(), false);
+    while let Some(token) = tokens.next() {
+        let is_break =
+            is_in_string && is_quote(token) && tokens.next_if(|it| is_quote(it)).is_some();
+        if !is_break {
+            is_in_string ^= is_quote(token);
+            text += token;
+        }
+    }
+    text
 }
 
 fn outline<'a>(pair: &Pair, text: Option<&'a Arc<str>>) -> Outline<'a> {

@@ -195,6 +195,8 @@ fn other_parentheses_and_another_assertion_are_left_to_mutants() {
     };
     assert!(!reverts("return (a > b) && a;", "return a > b && a;"));
     assert!(reverts("return (a > b) && a;", "return b > a && a;"));
+    assert!(reverts("return g('a') + 1;", "return g(a) + 1;"));
+    assert!(reverts("return g('') + 1;", "return g() + 1;"));
     assert!(!reverts("assert(a, 'old');", "assert(a, 'new');"));
     assert!(reverts("assert(a); g('old');", "assert(a); g('new');"));
 }
