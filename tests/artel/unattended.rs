@@ -71,7 +71,8 @@ impl Night {
         }
         eventually("main followed", || owner.dir.join(format!("src/part{tasks}.txt")).exists());
         let journals: String = (1..=3).map(|n| self.journal(&format!("executor-{n}"))).collect();
-        assert_has!(journals, "was killed", "silent for 10s", "rate limit; next try in 2s");
+        assert_has!(&journals, "was killed", "silent for 10s", "rate limit; next try in 2s");
+        assert!(!journals.contains("gave up"), "{journals}");
         up
     }
 }
@@ -169,6 +170,28 @@ fn a_crash_loop_is_given_up_with_notify_and_a_journal_line() {
         eventually("it gave up", || night.file("news").contains("crash gave up on executor-1"));
         assert_has!(night.journal("executor-1"), "gave up", cause);
         assert_eq!(night.file("runs").len(), 6);
+    }
+}
+
+#[test]
+fn an_agent_that_comes_too_late_for_its_job_has_not_failed() {
+    for claim in ["git artel claim", "git artel claim || true"] {
+        let night = Night::new();
+        night.up(&format!(
+            r#"echo $ARTEL_TASK >"$MISHAPS/job"
+            until [ -e "$MISHAPS/go$ARTEL_TASK" ]; do sleep 0.05; done
+            trap 'echo $ARTEL_TASK >"$MISHAPS/ended"' EXIT; {claim}"#
+        ));
+        for id in ["1", "2", "3"] {
+            let rival = night.owner.join(&format!("rival{id}"), "executor");
+            night.owner.add(&[&format!("Part {id}"), "--scope", &format!("part{id}")]);
+            eventually("the agent began", || night.file("job").trim() == id);
+            rival.ok(&["claim", id]);
+            night.outside.write(&format!("go{id}"), "");
+            eventually("the agent ended", || night.file("ended").trim() == id);
+        }
+        let journal = night.journal("executor-1");
+        assert!(!journal.contains("next try"), "{journal}");
     }
 }
 

@@ -39,6 +39,13 @@ impl Next {
     pub fn headline(&self) -> String {
         format!("{}: {}", self.action, self.job)
     }
+
+    /// Whether this is still the session's job.
+    pub fn still_stands(&self, cx: &Context) -> Result<bool> {
+        let (board, job) = choose(cx)?;
+        let now = describe(cx, &board, &job)?;
+        Ok((now.action, now.task, now.question) == (self.action, self.task, self.question))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

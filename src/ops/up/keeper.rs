@@ -8,10 +8,7 @@ use super::{
     run::Ending,
 };
 use crate::{
-    board::{
-        ids::{TaskId, one_line},
-        span::Span,
-    },
+    board::{ids::one_line, span::Span},
     harness::launch::Limit,
     ops::{
         Context,
@@ -46,8 +43,6 @@ pub(super) struct Keeper<'a> {
 struct Record {
     failures: u32,
     limits: u32,
-    /// The job of a run that ended well and changed nothing. It failed only if the job is still there.
-    untouched: Option<(Action, Option<TaskId>)>,
     /// A wait gives each `plan` once, so after a bad run the job is asked for without one.
     is_retry: bool,
 }
@@ -89,38 +84,34 @@ impl Keeper<'_> {
     /// Waits for a job, and runs the agent on it. An error is a try that got nothing done.
     fn turn(&self, record: &mut Record) -> Result<()> {
         let Some(job) = self.job(std::mem::take(&mut record.is_retry))? else { return Ok(()) };
-        // Others take tasks meanwhile, so one claim is as good as another.
-        let key = (job.action, job.task.filter(|_| job.action != Action::Claim));
-        if record.untouched.take() == Some(key) && job.action != Action::Plan {
-            anyhow::bail!("the agent exited 0 and left its job undone ({})", job.headline());
-        }
         self.say(&job.headline());
         let run = self.run(&job)?;
         if run.got_on {
             *record = Record::default();
         }
-        let fault = match run.ending {
-            _ if self.is_over() => return Ok(()),
-            Ending::Exit(0) if run.got_on => return Ok(()),
-            Ending::Exit(0) => None,
-            Ending::Exit(code) => Some(format!("the agent exited {code}")),
-            Ending::Killed => Some("the agent was killed".into()),
-            Ending::Silent(length) => Some(format!("the agent was ended, silent for {length}")),
-        };
         let exit = if let Ending::Exit(code) = run.ending { Some(code) } else { None };
+        if self.is_over() || (exit == Some(0) && run.got_on) {
+            return Ok(());
+        }
         if let Some(limit) = run.report.limit(exit) {
             return self.wait_out(limit, record);
         }
-        match (fault, run.report.last_words()) {
-            (None, _) => record.untouched = Some(key),
-            (Some(fault), None) => anyhow::bail!(fault),
-            // Its words stay in the clone, since a journal travels and they can hold secrets.
-            (Some(fault), Some(words)) => {
-                self.say(&format!("its last words: {words:.300}"));
-                anyhow::bail!(fault)
+        let fault = match run.ending {
+            Ending::Exit(0) if job.action == Action::Plan => return Ok(()),
+            // One ready task wakes every idle executor, and all but one come too late.
+            Ending::Exit(_) if !run.got_on && !job.still_stands(self.cx)? => return Ok(()),
+            Ending::Exit(0) => {
+                anyhow::bail!("the agent exited 0 and left its job undone ({})", job.headline())
             }
+            Ending::Exit(code) => format!("the agent exited {code}"),
+            Ending::Killed => "the agent was killed".into(),
+            Ending::Silent(length) => format!("the agent was ended, silent for {length}"),
+        };
+        // Its words stay in the clone, since a journal travels and they can hold secrets.
+        if let Some(words) = run.report.last_words() {
+            self.say(&format!("its last words: {words:.300}"));
         }
-        Ok(())
+        anyhow::bail!(fault)
     }
 
     fn job(&self, is_retry: bool) -> Result<Option<Next>> {
