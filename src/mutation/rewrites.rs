@@ -8,7 +8,7 @@ use super::{
     edit::Pair,
     hunks::Hunk,
     splice,
-    syntax::{self, Outline},
+    syntax::{self, Outline, Ungrouped},
 };
 use crate::board::pattern::pattern;
 use std::{collections::HashSet, ops::Range, sync::Arc};
@@ -65,26 +65,27 @@ pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec
     let before = outline(pair, pair.old_text());
     let known: HashSet<&str> = before.strings.iter().map(|&(text, _)| text).collect();
     let old: Vec<_> = hunks.iter().map(|hunk| Before::of(pair, hunk, &before)).collect();
-    let new_tokens = |hunk: &&Hunk| syntax::live_code(&pair.path, pair.new_text()?, &hunk.added);
-    let new: Vec<_> = hunks.iter().map(new_tokens).collect();
+    let new_side = |hunk: &&Hunk| Side::of(&pair.path, pair.new_text()?, &hunk.added);
+    let new: Vec<_> = hunks.iter().map(new_side).collect();
     let outline = outline(pair, pair.new_text());
     let new_strings = outline.strings.iter().filter(|(text, _)| !known.contains(text));
     let new_strings: Vec<u32> = new_strings.map(|&(_, line)| line).collect();
 
     let moved_to = |code: &[&str]| {
-        let holds = |new: &Vec<&str>| new.windows(code.len().max(1)).any(|tokens| tokens == code);
+        let holds = |new: &Side| new.tokens.windows(code.len().max(1)).any(|it| it == code);
         let mut added = hunks.iter().zip(&new);
         added.find(|(_, new)| new.as_ref().is_some_and(holds)).map(|(hunk, _)| hunk.lines())
     };
-    let shape = |((hunk, old), new): ((&&Hunk, &Before), &Option<Vec<&str>>)| match (old, new) {
+    let shape = |((hunk, old), new): ((&&Hunk, &Before), &Option<Side>)| match (old, new) {
         (Before::Idle, _) => Shape::Idle,
         (Before::Unknown, _) | (_, None) => Shape::Edit,
-        (Before::Tokens(old), Some(new)) if new.is_empty() => {
-            moved_to(old).map_or(Shape::Reduction, Shape::Move)
+        (Before::Code(old), Some(new)) if new.tokens.is_empty() => {
+            moved_to(&old.tokens).map_or(Shape::Reduction, Shape::Move)
         }
-        (Before::Tokens(old), Some(new)) => {
+        (Before::Code(old), Some(new)) if old.ungrouped == new.ungrouped => Shape::Rewrite,
+        (Before::Code(old), Some(new)) => {
             let has_new_string = new_strings.iter().any(|line| hunk.lines().contains(line));
-            Shape::of(old, new, has_new_string, functions)
+            Shape::of(&old.tokens, &new.tokens, has_new_string, functions)
         }
     };
     let shapes: Vec<Shape> = hunks.iter().zip(&old).zip(&new).map(shape).collect();
@@ -107,11 +108,24 @@ pub(super) fn judges(pair: &Pair, hunks: &[&Hunk], functions: &Functions) -> Vec
     shaped().map(judge).collect()
 }
 
+/// What one side of a hunk holds, in a language that is known.
+struct Side<'a> {
+    tokens: Vec<&'a str>,
+    ungrouped: Ungrouped,
+}
+
+impl<'a> Side<'a> {
+    fn of(path: &str, text: &'a str, lines: &[Range<u32>]) -> Option<Self> {
+        let tokens = syntax::live_code(path, text, lines)?;
+        Some(Side { ungrouped: Ungrouped::of(path, text, lines, &tokens)?, tokens })
+    }
+}
+
 /// The old side of a hunk.
 enum Before<'a> {
     /// It is only deleted, and did not act or was a function that stood alone.
     Idle,
-    Tokens(Vec<&'a str>),
+    Code(Side<'a>),
     /// The language is unknown.
     Unknown,
 }
@@ -119,19 +133,19 @@ enum Before<'a> {
 impl<'a> Before<'a> {
     fn of(pair: &'a Pair, hunk: &Hunk, outline: &Outline) -> Self {
         let Some(text) = pair.old_text() else { return Before::Unknown };
-        let code = |lines: &[Range<u32>]| syntax::live_code(&pair.path, text, lines);
-        let tokens = code(&hunk.removed);
+        let side = Side::of(&pair.path, text, &hunk.removed);
         let acts = |lines| syntax::acts(&pair.path, text, lines);
         let is_all = |function: &Range<u32>| {
             hunk.removed.iter().any(|lines| lines.contains(&function.start))
-                && code(std::slice::from_ref(function)) == tokens
+                && syntax::live_code(&pair.path, text, std::slice::from_ref(function)).as_ref()
+                    == side.as_ref().map(|side| &side.tokens)
         };
         if hunk.added.is_empty()
             && (!hunk.removed.iter().any(acts) || outline.free.iter().any(is_all))
         {
             return Before::Idle;
         }
-        tokens.map_or(Before::Unknown, Before::Tokens)
+        side.map_or(Before::Unknown, Before::Code)
     }
 }
 
@@ -153,9 +167,6 @@ impl Shape {
     /// No mutant changes a string or a callee. So a hunk that brings a new string is an edit, and so
     /// is one that uses a new function, unless the function that it called before forwards to that one.
     fn of(old: &[&str], new: &[&str], has_new_string: bool, functions: &Functions) -> Shape {
-        if without_grouping(old) == without_grouping(new) {
-            return Shape::Rewrite;
-        }
         if is_assertion(old) && is_assertion(new) {
             return Shape::Idle;
         }
@@ -176,8 +187,10 @@ impl Shape {
             return edit;
         }
         let has_bracket = |tokens: &[&str]| tokens.iter().any(|it| ["(", "[", "{"].contains(it));
-        let is_reshaped =
-            gone.len().min(come.len()) >= FEWEST_TOKENS || has_bracket(&gone) && has_bracket(&come);
+        let only_groups = gone.iter().chain(&come).all(|it| ["(", ")"].contains(it));
+        let is_reshaped = !only_groups
+            && (gone.len().min(come.len()) >= FEWEST_TOKENS
+                || has_bracket(&gone) && has_bracket(&come));
         let is_inlined = gone.iter().any(|token| functions.gone.contains(token));
         match is_reshaped || is_inlined || !new_callees.is_empty() {
             true => Shape::Rewrite,
@@ -191,23 +204,6 @@ fn is_assertion(tokens: &[&str]) -> bool {
     let mut statements = tokens.split(|token| *token == syntax::END).filter(|it| !it.is_empty());
     let name = pattern!(r"^((debug_)?assert(_eq|_ne)?|unreachable)$");
     statements.next().is_some_and(|first| name.is_match(first[0])) && statements.next().is_none()
-}
-
-/// The text without what a formatter may move: parentheses, and the breaks in a line or a string.
-fn without_grouping(tokens: &[&str]) -> String {
-    let is_quote = |token: &str| pattern!(r#"^[rb]?["']$"#).is_match(token);
-    let mut tokens =
-        tokens.iter().filter(|it| !pattern!(r"^([()]|\\\s*)$").is_match(it)).peekable();
-    let (mut text, mut is_in_string) = (String::new(), false);
-    while let Some(token) = tokens.next() {
-        let is_break =
-            is_in_string && is_quote(token) && tokens.next_if(|it| is_quote(it)).is_some();
-        if !is_break {
-            is_in_string ^= is_quote(token);
-            text += token;
-        }
-    }
-    text
 }
 
 fn outline<'a>(pair: &Pair, text: Option<&'a Arc<str>>) -> Outline<'a> {

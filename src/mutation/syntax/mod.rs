@@ -4,6 +4,7 @@ mod data;
 mod expressions;
 mod file;
 mod generated;
+mod grouping;
 mod inert;
 mod language;
 mod mutant;
@@ -18,6 +19,7 @@ mod statements;
 mod tests;
 
 pub use generated::{is_generated, is_lock_file};
+pub use grouping::Ungrouped;
 pub use inert::{END, is_inert, live_code};
 pub use mutant::{Mutant, mutants};
 pub use outline::Outline;

@@ -202,6 +202,22 @@ fn other_parentheses_and_another_assertion_are_left_to_mutants() {
 }
 
 #[test]
+fn parentheses_that_change_the_order_or_make_a_call_are_reverted() {
+    for (one, other) in [
+        ("a + b * 2", "(a + b) * 2"),
+        ("a - b - 2", "a - (b - 2)"),
+        ("(a && b) || a > 2", "a && (b || a > 2)"),
+        ("!a && b", "!(a && b)"),
+        ("a.isValid && b", "a.isValid() && b"),
+        ("g(a) + b", "g(a + b)"),
+    ] {
+        let [one, other] = [one, other].map(|it| function(&format!("return {it};")));
+        assert_eq!(reverted(&one, &other, 20), [2], "{other}");
+        assert_eq!(reverted(&other, &one, 20), [2], "{one}");
+    }
+}
+
+#[test]
 fn a_deleted_function_or_file_is_not_restored_but_a_method_is() {
     let (body, kept) = ("g(a) {\nsave(a);\n}\n", "class A {\nh() {}\n}\n");
     let restores = |before: String| {
