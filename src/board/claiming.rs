@@ -284,9 +284,6 @@ impl Board {
     /// An open task that must land before this one, for its number or for an earlier number's sake,
     /// and that cannot start while this one is held.
     pub fn would_shut_out(&self, card: &Card) -> Result<Option<TaskId>> {
-        if card.numbers.is_empty() {
-            return Ok(None);
-        }
         let (mut todo, mut seen, mut earlier) =
             (self.numbered_before(card)?, HashSet::new(), Vec::new());
         while let Some(next) = todo.pop() {

@@ -90,6 +90,9 @@ impl Board {
 
     /// The tasks that must land before this one because their numbers are lower.
     pub fn numbered_before(&self, card: &Card) -> Result<Vec<Card>> {
+        if card.numbers.is_empty() {
+            return Ok(Vec::new());
+        }
         let ledger = self.ledger()?;
         let lower = card.numbers.iter().filter_map(|(counter, number)| {
             Some(ledger.counters.get(counter)?.waiting.range(..number))

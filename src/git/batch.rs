@@ -9,9 +9,12 @@ use super::{
     objects::{from_gix, to_gix},
     signing::Key,
 };
-use crate::board::{
-    ids::{Name, Oid},
-    signers::DOMAIN,
+use crate::{
+    board::{
+        ids::{Name, Oid},
+        signers::DOMAIN,
+    },
+    process::threads::each,
 };
 use anyhow::{Context, Result};
 use gix::{
@@ -24,7 +27,6 @@ use std::{
     fs,
     io::{self, Write},
     os::unix::fs::PermissionsExt,
-    thread,
 };
 use tempfile::NamedTempFile;
 
@@ -171,14 +173,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-fn sync_all(files: &[NamedTempFile]) -> io::Result<()> {
-    let sync = |files: &[NamedTempFile]| files.iter().try_for_each(|it| it.as_file().sync_data());
-    let mut shares = files.chunks(files.len().div_ceil(SYNCING_THREADS).max(1));
-    let own = shares.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let spawn = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
-        let others: Vec<_> = shares.map(spawn).collect::<io::Result<_>>()?;
-        sync(own)?;
-        others.into_iter().try_for_each(|other| other.join().expect("a sync does not panic"))
-    })
+fn sync_all(files: &[NamedTempFile]) -> Result<()> {
+    let shares = files.chunks(files.len().div_ceil(SYNCING_THREADS).max(1));
+    each(shares, |share| Ok(share.iter().try_for_each(|it| it.as_file().sync_data())?)).map(drop)
 }

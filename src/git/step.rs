@@ -48,16 +48,15 @@ struct Step {
 impl Git {
     /// Runs git commands that lock these refs, or the config.
     pub fn step<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.mend();
-        self.announced(self.intent(refs, false, None), |_| run())
+        self.long_step(refs, |_| run())
     }
 
     /// As [`step`](Git::step), for git commands that may run long. They must hold the lock.
-    pub(super) fn long_step(
+    pub(super) fn long_step<T>(
         &self,
         refs: &[&str],
-        run: impl FnOnce(&Lock) -> Result<()>,
-    ) -> Result<()> {
+        run: impl FnOnce(&Lock) -> Result<T>,
+    ) -> Result<T> {
         self.mend();
         self.announced(self.intent(refs, false, None), run)
     }

@@ -7,12 +7,11 @@ use super::{
     lab::{Judged, Lab},
     workshop::Workshop,
 };
-use crate::board::ids::Oid;
+use crate::{board::ids::Oid, process::threads::each};
 use anyhow::{Context, Result};
 use std::{
     path::PathBuf,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    thread,
     time::Duration,
 };
 
@@ -165,18 +164,4 @@ impl<'a> Bench<'a> {
         done.sort_by_key(|&(index, _)| index);
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
-}
-
-/// Does `work` on all items at once.
-fn each<T: Send, R: Send>(
-    items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    thread::scope(|scope| {
-        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }

@@ -10,6 +10,7 @@ use crate::{
         ids::{Name, TaskId},
         index::Shelf,
     },
+    process::threads::each_beside,
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
@@ -65,20 +66,11 @@ pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
         Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
     };
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let mut shares = ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_SHARE));
-    let (own, dir) = (shares.next().unwrap_or_default(), &cx.dir);
-    thread::scope(|scope| {
-        let spawn = |share| scope.spawn(move || read(&Store::open(dir)?, share));
-        let others: Vec<_> = shares.map(spawn).collect();
-        let mut found: Tasks = read(&cx.store, own)?;
-        for other in others {
-            let Tasks { mut tasks, omitted } = other.join().expect("a read does not panic")?;
-            let beyond = tasks.drain((rows(all) - found.tasks.len()).min(tasks.len())..).len();
-            found.tasks.append(&mut tasks);
-            found.omitted += omitted + beyond;
-        }
-        Ok(found)
-    })
+    let (shares, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_SHARE)), &cx.dir);
+    let parts = each_beside(shares, |own| read(&cx.store, own), |it| read(&Store::open(dir)?, it))?;
+    let total: usize = parts.iter().map(|part| part.tasks.len() + part.omitted).sum();
+    let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(rows(all)));
+    Ok(Tasks { omitted: total - tasks.len(), tasks })
 }
 
 pub fn list(cx: &Context, states: &[State], all: bool) -> Result<Tasks> {

@@ -11,3 +11,4 @@ pub mod lock;
 pub mod program;
 pub mod sealed;
 pub mod swept;
+pub mod threads;
