@@ -144,6 +144,12 @@ impl Place {
         place
     }
 
+    /// Its commands find the programs in `folder` before any others.
+    pub fn with_programs(&self, folder: &Place) -> Place {
+        let rest = std::env::var("PATH").unwrap();
+        self.with_env("PATH", format!("{}:{rest}", folder.dir.display()))
+    }
+
     /// Any program, with nothing of the outside but `PATH`, the Rust toolchain, and the formats
     /// that git gives new repositories.
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -242,6 +248,13 @@ impl Place {
         let path = self.dir.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Writes a program. Another process does it: a file that we had open while a neighbouring test
+    /// forked could not be run. The mode is not the usual one, so a test sees whether it is kept.
+    pub fn script(&self, path: &str, text: &str) {
+        let write = r#"mkdir -p "$(dirname "$0")" && printf %s "$1" >"$0" && chmod 750 "$0""#;
+        self.command("sh", &["-c", write, path, text]).assert().success();
     }
 
     #[track_caller]

@@ -28,9 +28,7 @@ impl Store {
     pub(super) fn stand_back(&self, link: &Link, losses: u32) -> Result<()> {
         if let Some(round) = self.line.retried.get().filter(|_| losses > 0).map(|at| at.elapsed()) {
             let ahead = ahead_of(&link.clone, &self.writers(&self.board()?)?);
-            let rounds = (ahead * STREAK).min(4usize.saturating_pow(losses)) as f64;
-            let pause = round.mul_f64(rounds + 0.5).min(LONGEST_PAUSE);
-            std::thread::sleep(pause.mul_f64((1. + fastrand::f64()) / 2.));
+            pause("lost again", pause_after_loss(round, ahead, losses, fastrand::f64()));
         }
         self.line.retried.set(Some(Instant::now()));
         Ok(())
@@ -41,13 +39,12 @@ impl Store {
         let board = self.board()?;
         let Some(sharing) = board.sharing()? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };
-        let idle = self.clock.distance_to(ended);
-        let pause = (took * GAP).min(LONGEST_PAUSE).saturating_sub(idle);
-        if !pause.is_zero()
+        let gap = (took * GAP).min(LONGEST_PAUSE).saturating_sub(self.clock.distance_to(ended));
+        if !gap.is_zero()
             && sharing.clones.values().any(|clone| *clone != link.clone)
             && is_due(&link.clone, &self.writers(&board)?)
         {
-            std::thread::sleep(pause);
+            pause("on a streak", gap);
         }
         Ok(())
     }
@@ -59,6 +56,17 @@ impl Store {
         let clone_of = |by: &str| clones.clones.get(&by.parse().ok()?).cloned();
         Ok(entries.iter().filter_map(|entry| clone_of(&entry.by)).collect())
     }
+}
+
+fn pause(cause: &str, length: Duration) {
+    tracing::debug!("{cause}, so other clones get {length:.1?}");
+    std::thread::sleep(length);
+}
+
+/// `round` is how long the lost try took. `chance`, from 0 to 1, keeps rivals out of step.
+fn pause_after_loss(round: Duration, ahead: usize, losses: u32, chance: f64) -> Duration {
+    let rounds = (ahead * STREAK).min(4usize.saturating_pow(losses)) as f64;
+    round.mul_f64(rounds + 0.5).min(LONGEST_PAUSE).mul_f64((1. + chance) / 2.)
 }
 
 /// How many of the `writers` last wrote before `me`.
@@ -98,5 +106,22 @@ mod tests {
         let due = |writers| is_due(&clones("a")[0], &clones(writers));
         let writers = ["", "baaaa", "aaab", "aaaab", "aaaaab", "aaaaaaaa"];
         assert_eq!(writers.map(due), [false, false, false, true, false, true]);
+    }
+
+    #[test]
+    fn a_streak_that_began_out_of_sight_gives_way_as_often_by_chance() {
+        fastrand::seed(1);
+        let writers = clones(&"a".repeat(RECENT));
+        let due = (0..1000).filter(|_| is_due(&writers[0], &writers)).count();
+        assert!((200..300).contains(&due), "{due}");
+    }
+
+    #[test]
+    fn a_loser_pauses_for_those_ahead_but_briefly_at_first_and_never_for_long() {
+        let millis = |(ahead, losses, chance)| {
+            pause_after_loss(Duration::from_secs(2), ahead, losses, chance).as_millis()
+        };
+        let cases = [(0, 1, 1.), (3, 1, 1.), (3, 2, 1.), (3, 2, 0.), (9, 40, 1.)];
+        assert_eq!(cases.map(millis), [1_000, 9_000, 25_000, 12_500, 30_000]);
     }
 }

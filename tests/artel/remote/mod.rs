@@ -8,17 +8,19 @@ mod racing;
 mod recovery;
 mod servers;
 mod shift;
+mod turns;
 
 use crate::world::{Place, World};
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 /// Stands between a clone and the hub. It counts connections, and fails as the files `down`,
-/// `hang` and `cut` beside it say.
+/// `hang`, `deaf` and `cut` beside it say.
 const WIRE: &str = r#"#!/bin/sh
 here=$(dirname "$0")
 echo "$1" >>"$here/calls"
 [ -e "$here/down" ] && exit 1
 [ -e "$here/hang" ] && exec sleep 600
+[ "$1" = receive-pack ] && [ -e "$here/deaf" ] && exit 1
 if [ "$1" = receive-pack ] && [ -e "$here/cut" ]; then
     mv "$here/cut" "$here/down"
     dd bs=1 count=400 2>/dev/null | git "$@"
@@ -48,8 +50,8 @@ impl Net {
         let (world, owner) = World::board();
         let (hub, wire) = (world.place("hub.git"), world.place("wire"));
         hub.git(&["init", "-q", "--bare"]);
-        script(&wire, "git", WIRE);
-        script(&hub, "hooks/reference-transaction", LOSE_REPLY);
+        wire.script("git", WIRE);
+        hub.script("hooks/reference-transaction", LOSE_REPLY);
         owner.git(&["remote", "add", "origin", hub.dir.to_str().unwrap()]);
         owner.git(&["push", "-q", "origin", "main"]);
         let net = Net { world, owner, hub, wire };
@@ -90,7 +92,7 @@ impl Net {
     }
 
     pub fn restore(&self) {
-        for fault in ["down", "hang"] {
+        for fault in ["down", "hang", "deaf"] {
             fs::remove_file(self.wire.dir.join(fault)).ok();
         }
     }
@@ -110,11 +112,6 @@ impl Net {
     pub fn hub_has(&self, object: &str) -> bool {
         self.hub.try_git(&["cat-file", "-e", object]).status.success()
     }
-}
-
-fn script(place: &Place, path: &str, text: &str) {
-    place.write(path, text);
-    fs::set_permissions(place.dir.join(path), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 /// Takes a task that is on the board through to the landed tip, and gives its commit.

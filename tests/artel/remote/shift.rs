@@ -1,6 +1,6 @@
 //! The crew's work across clones, and what each command costs on the network.
 
-use super::{Net, land, script};
+use super::{Net, land};
 use crate::{assert_has, world::Place};
 
 /// Each place is the main checkout of a clone that has the shared board.
@@ -81,7 +81,7 @@ fn a_waiter_hears_of_work_from_another_clone() {
 #[test]
 fn push_target_pushes_landed_work_and_only_that_meets_the_pre_push_hook() {
     let net = Net::shared();
-    script(&net.owner, ".git/hooks/pre-push", "#!/bin/sh\necho not today >&2\nexit 1\n");
+    net.owner.script(".git/hooks/pre-push", "#!/bin/sh\necho not today >&2\nexit 1\n");
     let (lead, one) = (net.owner.join("lead", "coordinator"), net.session("one", "executor"));
     assert_has!(lead.exits(5, &["config", "push_target", "true"]), "only the owner");
     net.owner.ok(&["config", "push_target", "true"]);
@@ -96,7 +96,7 @@ fn push_target_pushes_landed_work_and_only_that_meets_the_pre_push_hook() {
 #[test]
 fn a_host_that_takes_only_branches_is_met_with_a_namespace() {
     let net = Net::unshared();
-    script(&net.hub, "hooks/pre-receive", "#!/bin/sh\n! grep -qv ' refs/heads/'\n");
+    net.hub.script("hooks/pre-receive", "#!/bin/sh\n! grep -qv ' refs/heads/'\n");
     let lead = net.owner.join("lead", "coordinator");
     net.owner.refuses(5, &["sync"], "config namespace");
     net.owner.ok(&["config", "namespace", "crew"]);
