@@ -1,7 +1,7 @@
 //! Signing in this clone, and the checks on commits from elsewhere: the signature, that a session's
 //! ref is its own, and `permitted`. Clients, the server's hook, `gate` and `fsck` all call these.
 
-use super::{NOTES_GLOB, Store, remote::OWN_KINDS};
+use super::{NOTES_GLOB, Store, remote::writer};
 use crate::{
     board::{
         Board, bombs,
@@ -28,9 +28,7 @@ type Lists = HashMap<Oid, Rc<Signers>>;
 
 /// The session that alone may write this ref.
 fn writer_of(name: &str) -> Option<Name> {
-    let key = ref_key(None, name)?;
-    let (_, rest) = key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?;
-    rest.parse().ok().filter(|writer: &Name| writer.as_str() == rest)
+    writer(&ref_key(None, name)?)
 }
 
 impl Store {

@@ -218,11 +218,12 @@ impl Store {
     }
 }
 
-pub(super) const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
+const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
 
-/// The session whose ref this key names.
-fn writer(key: &str) -> Option<Name> {
-    key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?.1.parse().ok()
+/// The session whose ref this key names. Another Unicode form of its name is not its ref.
+pub(super) fn writer(key: &str) -> Option<Name> {
+    let (_, rest) = key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?;
+    rest.parse().ok().filter(|writer: &Name| writer.as_str() == rest)
 }
 
 fn seen(key: &str) -> String {
