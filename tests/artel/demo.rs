@@ -4,7 +4,7 @@ use crate::{
     assert_has,
     world::{BINARY, World},
 };
-use std::{env, fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{env, fs, path::Path};
 
 #[test]
 fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_setup() {
@@ -12,9 +12,7 @@ fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_set
     let (home, temp) = (world.place("home"), world.place("a temp"));
     home.write(".gitconfig", "[commit]\ngpgSign = true\n[core]\nhooksPath = ~/hooks\n");
     home.write(".config/git/ignore", "*.rs\n");
-    home.write("hooks/pre-commit", "#!/bin/sh\nexit 1\n");
-    fs::set_permissions(home.dir.join("hooks/pre-commit"), PermissionsExt::from_mode(0o755))
-        .unwrap();
+    home.script("hooks/pre-commit", "#!/bin/sh\nexit 1\n");
     let path = env::var_os("PATH").unwrap();
     let path = env::split_paths(&path).filter(|dir| Some(&**dir) != Path::new(BINARY).parent());
     let visitor = world

@@ -12,10 +12,7 @@ fn git_finds_the_help_once_the_pages_are_installed() {
     let world = World::empty();
     let prefix = world.place("prefix");
     fs::copy(BINARY, world.place("prefix/bin").dir.join("git-artel")).unwrap();
-    let user = prefix.with_env(
-        "PATH",
-        format!("{}/bin:{}", prefix.dir.display(), std::env::var("PATH").unwrap()),
-    );
+    let user = prefix.with_programs(&prefix.at("bin"));
     assert!(!user.try_git(&["artel", "--help"]).status.success());
     user.git(&["artel", "man", "--install"]);
     assert_has!(user.git(&["artel", "--help"]), "crew of coding agents");

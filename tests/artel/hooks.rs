@@ -15,13 +15,8 @@ const THEIRS: &str = "#!/bin/sh\ninput=$(cat)\necho \"${0##*/} $* $input\" >>\"$
 
 fn put_hooks(place: &Place, folder: &str) {
     for name in ["reference-transaction", "pre-commit"] {
-        put_script(place, &format!("{folder}/{name}"), THEIRS);
+        place.script(&format!("{folder}/{name}"), THEIRS);
     }
-}
-
-fn put_script(place: &Place, path: &str, text: &str) {
-    place.write(path, text);
-    fs::set_permissions(place.dir.join(path), fs::Permissions::from_mode(0o750)).unwrap();
 }
 
 fn is_on(owner: &Place) -> bool {
@@ -83,7 +78,7 @@ fn a_linked_hook_that_reads_its_neighbours_keeps_working() {
     let (world, owner) = World::project();
     put_hooks(&owner, ".git/hooks");
     put_hooks(&owner, ".git/hooks/more");
-    put_script(&owner, "dispatch", "#!/bin/sh\nexec \"${0%/*}/more/${0##*/}\" \"$@\"\n");
+    owner.script("dispatch", "#!/bin/sh\nexec \"${0%/*}/more/${0##*/}\" \"$@\"\n");
     owner.commit(&[]);
     let hook = owner.dir.join(".git/hooks/reference-transaction");
     fs::remove_file(&hook).unwrap();
@@ -157,9 +152,9 @@ fn status_says_the_gate_is_off_once_the_hooks_path_changes() {
 fn a_hook_written_over_the_gate_is_chained_next_and_the_older_one_is_kept() {
     let (_world, owner) = World::project();
     let hook = ".git/hooks/reference-transaction";
-    put_script(&owner, hook, "#!/bin/sh\n# older\n");
+    owner.script(hook, "#!/bin/sh\n# older\n");
     owner.ok(&["init", "--check", "true"]);
-    put_script(&owner, hook, "#!/bin/sh\n# newer\n");
+    owner.script(hook, "#!/bin/sh\n# newer\n");
     assert!(!is_on(&owner));
     owner.ok(&["hooks", "install"]);
     owner.ok(&["hooks", "uninstall"]);

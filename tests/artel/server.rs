@@ -4,7 +4,6 @@ use crate::{
     assert_has,
     world::{BINARY, Place, Shift, World, printed},
 };
-use std::{fs, os::unix::fs::PermissionsExt};
 
 pub const ARTEL_REFS: [&str; 2] =
     ["refs/artel/*:refs/artel/*", "refs/notes/artel/*:refs/notes/artel/*"];
@@ -31,11 +30,6 @@ pub fn refused(place: &Place, args: &[&str], cause: &str) {
     let push = place.try_git(&[&["push", "--force", "--no-verify", "origin"], args].concat());
     assert_has!(printed(&push), cause, "pre-receive hook declined");
     assert_eq!(place.git(&["ls-remote", "origin"]), before);
-}
-
-fn script(place: &Place, path: &str, body: &str) {
-    place.write(path, format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(place.dir.join(path), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -125,7 +119,10 @@ fn the_servers_own_hook_keeps_running_and_comes_back() {
         let server = remote(&world, &owner);
         assert_has!(server.ok(&["hooks", "uninstall", "--server"]), "install --server");
         let path = format!("{folder}/pre-receive");
-        script(&server, &path, "if grep -q forbidden; then echo not that name; exit 1; fi");
+        server.script(
+            &path,
+            "#!/bin/sh\nif grep -q forbidden; then echo not that name; exit 1; fi\n",
+        );
         if folder != "hooks" {
             server.git(&["config", "core.hooksPath", folder]);
         }

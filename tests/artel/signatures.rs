@@ -7,8 +7,8 @@ use crate::{
     server::{ARTEL_REFS, push, refused, remote},
     world::{Place, Shift, World},
 };
+use git_artel::store::BOARD_REF as BOARD;
 
-const BOARD: &str = "refs/artel/board";
 const CARD: &str = "tasks/00/00/1.yaml";
 
 /// A commit on `parent` with these files, by `author`, signed by git with the key of `signer`.

@@ -1,9 +1,6 @@
 //! How the store writes objects: whole, and packed as they grow many.
 
-use crate::{
-    faults::{assert_git_is_content, shell},
-    world::World,
-};
+use crate::{faults::assert_git_is_content, world::World};
 
 #[test]
 fn loose_objects_are_packed_as_the_board_is_written() {
@@ -31,16 +28,14 @@ fn loose_objects_are_packed_as_the_board_is_written() {
 #[test]
 fn the_lock_of_a_killed_packing_is_removed() {
     let (world, owner) = World::board();
-    let script = r#"cat >git <<'END'
-#!/bin/sh
+    let script = r#"#!/bin/sh
 case "$*" in *maintenance*) : >.git/objects/maintenance.lock; kill -9 $PPID; exit ;; esac
 PATH=${PATH#*:} exec git "$@"
-END
-chmod +x git"#;
-    shell(&world.place("shim"), script);
-    let path = format!("{}:{}", world.path("shim").display(), std::env::var("PATH").unwrap());
+"#;
+    let shim = world.place("shim");
+    shim.script("git", script);
     let (doomed, lock) =
-        (owner.with_env("PATH", path), world.path("project/.git/objects/maintenance.lock"));
+        (owner.with_programs(&shim), world.path("project/.git/objects/maintenance.lock"));
     let is_killed =
         |n| !doomed.artel(&["add", &format!("task {n}")]).output().unwrap().status.success();
     assert!((0..2000).any(is_killed) && lock.exists());
@@ -62,16 +57,13 @@ fn a_body_that_does_not_compress_is_written_whole() {
 #[test]
 fn a_write_whose_git_dies_just_after_moving_the_ref_is_made_once() {
     let (world, owner) = World::board();
-    let (bin, path) = (world.place("bin"), std::env::var("PATH").unwrap());
-    let script = format!(
-        "#!/bin/sh\nPATH='{path}' git \"$@\" || exit\n\
-         case $* in *update-ref*) if mkdir ../died; then kill -9 $$; fi; esac\n"
-    );
-    bin.write("git", script);
-    bin.command("chmod", &["+x", "git"]).status().unwrap();
-    owner
-        .with_env("PATH", format!("{}:{path}", bin.dir.display()))
-        .ok(&["add", "Greet", "--again"]);
+    let script = r#"#!/bin/sh
+PATH=${PATH#*:} git "$@" || exit
+case $* in *update-ref*) if mkdir ../died; then kill -9 $$; fi; esac
+"#;
+    let shim = world.place("shim");
+    shim.script("git", script);
+    owner.with_programs(&shim).ok(&["add", "Greet", "--again"]);
     assert!(world.path("died").exists());
     assert_eq!(owner.ids(&["list"]), [1]);
 }

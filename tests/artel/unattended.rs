@@ -5,7 +5,7 @@ use crate::{
     world::{Place, World, eventually, printed},
 };
 use serde_json::{Value, json};
-use std::{fs, os::unix::fs::PermissionsExt, time::Duration};
+use std::{fs, time::Duration};
 
 const AGENT: &str =
     concat!("exec sh '", env!("CARGO_MANIFEST_DIR"), "/tests/artel/scripted-agent.sh'");
@@ -233,10 +233,8 @@ fn up_refuses_what_cannot_start_before_anyone_joins() {
 
 /// The owner's place, with a script on `PATH` in the place of a client.
 fn with_client(night: &Night, name: &str, script: &str) -> Place {
-    night.outside.write(name, format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(night.outside.dir.join(name), fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", night.outside.dir.display(), std::env::var("PATH").unwrap());
-    night.owner.with_env("PATH", path)
+    night.outside.script(name, &format!("#!/bin/sh\n{script}\n"));
+    night.owner.with_programs(&night.outside)
 }
 
 #[test]

@@ -6,7 +6,6 @@ use regex::Regex;
 use std::{
     collections::HashMap,
     fs,
-    os::unix::fs::PermissionsExt,
     path::Path,
     process::{Command, Output},
     sync::LazyLock,
@@ -84,16 +83,13 @@ impl Tracer<'_> {
 
     /// With `options`, the command itself runs under strace, threads and all.
     fn command(&self, place: &Place, options: Option<&[&str; 6]>, args: &[&str]) -> Command {
-        let shim = self.world.path("shim");
-        fs::remove_dir_all(shim.join("calls")).ok();
-        fs::create_dir_all(shim.join("calls")).unwrap();
-        if !shim.join("git").exists() {
-            // By another process: a file that we had open while a neighbour forked could not be run.
-            super::shell(&self.world.place("shim").with_env("GIT", GIT), "printf %s \"$GIT\" >git");
-            fs::set_permissions(shim.join("git"), fs::Permissions::from_mode(0o755)).unwrap();
+        let shim = self.world.place("shim");
+        fs::remove_dir_all(shim.dir.join("calls")).ok();
+        fs::create_dir_all(shim.dir.join("calls")).unwrap();
+        if !shim.dir.join("git").exists() {
+            shim.script("git", GIT);
         }
-        let path = format!("{}:{}", shim.display(), std::env::var("PATH").unwrap());
-        let place = place.with_env("PATH", path);
+        let place = place.with_programs(&shim);
         match options {
             Some(options) => place.command(
                 "strace",

@@ -2,8 +2,7 @@
 
 use super::Net;
 use crate::assert_has;
-
-const BOARD: &str = "refs/artel/board";
+use git_artel::store::BOARD_REF as BOARD;
 
 #[test]
 fn a_deleted_board_is_reported_and_comes_back_only_on_request() {

@@ -1,3 +1,5 @@
+//! The mutants of each language.
+
 use super::assert_mutants;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Mutants and skips, on snippets of source.
+
 mod languages;
 mod skips;
 mod thresholds;

@@ -1,3 +1,5 @@
+//! What gets no mutant, and what is inert.
+
 use super::*;
 
 /// The numbers of the lines that are not inert.

@@ -1,3 +1,5 @@
+//! Limits and boundaries, in code and in configuration.
+
 use super::{all_mutants, assert_mutants, mutated};
 
 const SIGNS: [&str; 4] = [">", ">=", "<", "<="];
