@@ -107,12 +107,13 @@ struct Tips {
 impl Store {
     pub fn link(&self) -> Result<Option<Link>> {
         let file = self.link_file();
-        match fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            bytes => serde_json::from_slice(&bytes?).map(Some).with_context(|| {
-                format!("cannot read {}; remove it, and run `git artel sync`", file.display())
-            }),
-        }
+        let bytes = match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.with_context(|| format!("cannot read {}", file.display()))?,
+        };
+        serde_json::from_slice(&bytes).map(Some).with_context(|| {
+            format!("cannot read {}; remove it, and run `git artel sync`", file.display())
+        })
     }
 
     fn set_link(&self, link: &Link) -> Result<()> {

@@ -79,7 +79,9 @@ fn a_damaged_link_names_its_file_and_the_way_back_works() {
     let Net { owner, world: _world, .. } = Net::shared();
     owner.write(".git/artel/remote.json", "{\"remo");
     owner.refuses(1, &["add", "alpha"], "remote.json; remove it, and run `git artel sync`");
-    shell(&owner, "rm .git/artel/remote.json; git-artel sync");
+    shell(&owner, "rm .git/artel/remote.json; mkdir .git/artel/remote.json");
+    owner.refuses(1, &["add", "alpha"], "remote.json: Is a directory");
+    shell(&owner, "rmdir .git/artel/remote.json; git-artel sync");
     let said = printed(&owner.artel(&["add", "alpha"]).output().unwrap());
     assert_has!(said, "join owner --take");
     owner.ok(&["join", "owner", "--take"]);
