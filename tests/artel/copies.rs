@@ -32,10 +32,24 @@ fn a_long_list_is_read_from_the_copies_and_follows_every_edit() {
     sealed::write(&file, &sealed::read(&file).unwrap().replace("Task 20", "A copy")).unwrap();
     expected[19] = "A copy".into();
     assert_eq!(titles(&owner), expected);
+    assert_eq!(owner.json(&["show", "20"])["title"], "Task 20");
 
     owner.ok(&["edit", "20", "--title", "Edited"]);
     expected[19] = "Edited".into();
     assert_eq!(titles(&owner), expected);
+}
+
+#[test]
+fn the_copies_of_edited_cards_are_replaced_once_there_are_enough() {
+    let (_world, owner, _) = copied();
+    let count = |part: &str| owner.read(COPIES).lines().filter(|it| it.contains(part)).count();
+    assert_eq!(count("title"), 22);
+    for id in 11..19 {
+        assert_eq!(count("Edited"), 0);
+        owner.ok(&["edit", &id.to_string(), "--title", &format!("Edited {id}")]);
+        titles(&owner);
+    }
+    assert_eq!((count("Edited"), count("title")), (8, 22));
 }
 
 #[test]

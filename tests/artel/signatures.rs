@@ -137,6 +137,8 @@ fn a_session_joins_in_the_role_that_the_owner_enrolled() {
     let lead = owner.join("lead", "coordinator");
     lead.refuses(5, &["config", "signers", "--unset"], "only the owner");
     lead.refuses(5, &["enrol"], "only the owner");
+    std::fs::remove_dir_all(owner.dir.join(".git/artel/keys/lead")).unwrap();
+    lead.refuses(5, &["add", "task"], "no enrolled key for lead");
 }
 
 #[test]

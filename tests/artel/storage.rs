@@ -1,12 +1,16 @@
-//! How the store writes objects: whole, and packed as they grow many.
+//! What the store writes: objects that are whole and get packed, notes, pins and the bell.
 
-use crate::{faults::assert_git_is_content, world::World};
+use crate::{
+    assert_has,
+    faults::assert_git_is_content,
+    world::{Shift, World},
+};
+use git_artel::{board::records::MAX_RECORD_BYTES, store::Store};
 
 #[test]
 fn loose_objects_are_packed_as_the_board_is_written() {
     let (world, owner) = World::board();
-    let (store, name) =
-        (git_artel::store::Store::open(&owner.dir).unwrap(), "ann".parse().unwrap());
+    let (store, name) = (Store::open(&owner.dir).unwrap(), "ann".parse().unwrap());
     let loose = || owner.git(&["count-objects"]).split(' ').next().unwrap().parse::<u32>().unwrap();
     let mut most = 0;
     // Which write packs is a matter of chance: one in 64.
@@ -66,4 +70,54 @@ case $* in *update-ref*) if mkdir ../died; then kill -9 $$; fi; esac
     owner.with_programs(&shim).ok(&["add", "Greet", "--again"]);
     assert!(world.path("died").exists());
     assert_eq!(owner.ids(&["list"]), [1]);
+}
+
+#[test]
+fn few_writes_ask_for_packing() {
+    let (world, owner) = World::board();
+    let traced = owner.with_env("GIT_TRACE", world.path("trace"));
+    (0..20).for_each(|_| _ = traced.add(&["Greet", "--again"]));
+    let trace = owner.read("../trace");
+    assert_has!(&trace, "update-ref");
+    assert!(trace.matches("--task=loose-objects").count() < 10, "{trace}");
+}
+
+#[test]
+fn a_record_that_could_not_be_read_back_is_not_written() {
+    let (_world, owner) = World::board();
+    let (store, name) = (Store::open(&owner.dir).unwrap(), "ann".parse().unwrap());
+    let write = |bytes: usize| {
+        store.write_session(&name, |records| {
+            records.put("large.yaml", "x".repeat(bytes - "\n".len()));
+            records.log("fill", None, "one record");
+            Ok(())
+        })
+    };
+    assert_has!(write(MAX_RECORD_BYTES + 1).unwrap_err().to_string(), "limit of 16 MiB");
+    write(MAX_RECORD_BYTES).unwrap();
+    assert!(store.session(&name).unwrap().text("large.yaml").unwrap().is_some());
+}
+
+#[test]
+fn the_same_commit_submitted_twice_is_pinned_once_and_noted_twice() {
+    let shift = Shift::start();
+    let one = &shift.one;
+    shift.submitted(one, "hello");
+    let pins = one.rev("refs/artel/work/one");
+    one.ok(&["submit"]);
+    assert_eq!(one.rev("refs/artel/work/one"), pins);
+    assert_eq!(one.git(&["notes", "--ref=artel/one", "show"]).matches("step: submit").count(), 2);
+    assert_eq!(one.git(&["show", "refs/artel/sessions/one:card.yaml"]), "role: executor");
+}
+
+#[test]
+fn a_write_rings_the_bell_and_a_beat_does_not() {
+    let (_world, owner) = World::board();
+    let (one, store) = (owner.join("one", "executor"), Store::open(&owner.dir).unwrap());
+    let (bell, beat) = (store.bell(), one.rev("refs/artel/beats/one"));
+    store.beat(&"one".parse().unwrap()).unwrap();
+    assert_ne!(one.rev("refs/artel/beats/one"), beat);
+    assert_eq!(store.bell(), bell);
+    owner.add(&["Greet"]);
+    assert_ne!(store.bell(), bell);
 }

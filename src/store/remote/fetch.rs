@@ -41,8 +41,7 @@ impl Store {
 
     /// How long a waiter lets pass before it asks the remote again.
     pub(in crate::store) fn poll_gap(&self) -> Option<Duration> {
-        let gap = FIRST_POLL.mul_f64(1.5f64.powi(self.line.polls.get().min(20) as i32));
-        self.link().ok().flatten().map(|_| gap.min(SLOWEST_POLL).mul_f64(1. - fastrand::f64() / 4.))
+        self.link().ok().flatten().map(|_| gap_after(self.line.polls.get(), fastrand::f64()))
     }
 
     /// Fetches unless some process of this clone has asked within `gap`. A failure is kept as
@@ -140,9 +139,27 @@ impl Store {
     }
 }
 
+/// `chance`, from 0 to 1, keeps waiters out of step.
+fn gap_after(polls: u32, chance: f64) -> Duration {
+    let gap = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
+    gap.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)
+}
+
 fn broken(message: String) -> Error {
     Kind::Refused.because(
         message,
         "nothing is lost; the owner runs this in the clone that synced last: git artel sync --recover",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_waiter_asks_less_and_less_often_down_to_once_in_twenty_seconds() {
+        let cases = [(0, 0.), (2, 0.), (u32::MAX, 0.), (u32::MAX, 1.)];
+        let gaps = cases.map(|(polls, chance)| gap_after(polls, chance).as_millis());
+        assert_eq!(gaps, [1_000, 2_250, 20_000, 15_000]);
+    }
 }

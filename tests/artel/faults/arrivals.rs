@@ -6,6 +6,7 @@ use crate::{
     remote::Net,
     world::{PROGRAM, Place, printed},
 };
+use git_artel::board::sharing::ref_name;
 
 /// Each script below may use these, in the hub. `put PATH` takes a file from its input, `entry MODE
 /// TYPE ID NAME` replaces an entry of the root, and both commit the result on `$REF`.
@@ -32,6 +33,9 @@ const BOARDS: &[(&str, &str)] = &[
     ("no task 7", "echo '1 7' | put index/open-2/0000.yaml"),
     ("task 4294967295", "echo 'last_id: 4294967295' | put ledger.yaml"),
     ("questions/000/1.yaml", "echo 'id: one' | put questions/000/1.yaml"),
+    ("origins/00.yaml", "echo 'a: one' | put origins/00.yaml"),
+    ("no record lies there", "echo 1 | put titles/a/b.yaml"),
+    ("no record lies there", "echo 1 | put mail/a.yaml"),
     ("config.yaml", "echo 'tick: soon' | put config.yaml"),
     ("crew.yaml", "echo 'members: 5' | put crew.yaml"),
     ("format.yaml", "echo 'version: one' | put format.yaml"),
@@ -58,12 +62,26 @@ const BOARDS: &[(&str, &str)] = &[
     ),
 ];
 
+/// The last cannot be pushed.
 const SESSIONS: &[(&str, &str)] = &[
     ("sessions", "echo 'body: [' | put mail/owner/000/1.yaml"),
     ("sessions", "echo 4000000000 | put mail/owner/last.yaml"),
+    ("notes", "echo 'step: [1]' | put ab/cdef"),
     ("beats", "commit \"$REF^{tree}\" 'beat: never'"),
     ("beats", "git update-ref $REF $(echo | blob)"),
 ];
+
+/// A board on which `one`, in a clone of its own, has written each kind of ref.
+fn with_a_session() -> Net {
+    let net = Net::shared();
+    let one = net.session("one", "executor");
+    one.ok(&["send", "owner", "hello"]);
+    one.ok(&["claim", &net.owner.add(&["Greet"])]);
+    one.build("hello");
+    one.ok(&["submit"]);
+    net.owner.ok(&["sync"]);
+    net
+}
 
 fn forge(net: &Net, name: &str, script: &str) {
     shell(&net.hub.with_env("REF", name), &format!("{FORGE}{script}"));
@@ -88,7 +106,12 @@ fn a_bad_board_is_never_followed_and_one_command_sets_it_aside() {
     for (cause, script) in BOARDS {
         net.hub.git(&["update-ref", "refs/artel/board", &good]);
         forge(&net, "refs/artel/board", script);
-        assert_has!(bounded(&net.owner, 5, &["add", "Wave"]), *cause, "sync --recover");
+        assert_has!(
+            bounded(&net.owner, 5, &["add", "Wave"]),
+            *cause,
+            "nothing is lost",
+            "sync --recover"
+        );
         assert_eq!(net.owner.rev("refs/artel/board"), good, "{script}");
     }
     assert_has!(bounded(&net.owner, 0, &["list"]), "Greet", "malformed");
@@ -110,33 +133,33 @@ fn a_board_that_has_lost_its_format_can_be_set_aside_too() {
 
 #[test]
 fn a_bad_ref_of_one_session_holds_up_nobody_else() {
-    let net = Net::shared();
-    net.session("one", "executor").ok(&["send", "owner", "hello"]);
-    net.owner.ok(&["sync"]);
+    let net = with_a_session();
     for (kind, script) in SESSIONS {
-        let name = format!("refs/artel/{kind}/one");
+        let name = ref_name(None, &format!("{kind}/one"));
         let good = net.hub.rev(&name);
         forge(&net, &name, script);
         assert_has!(bounded(&net.owner, 0, &["sync"]), name.as_str(), "not taken in");
         assert_has!(bounded(&net.owner, 0, &["inbox"]), "hello");
         bounded(&net.owner, 0, &["status"]);
+        assert_eq!(net.owner.rev(&name), good);
         net.hub.git(&["update-ref", &name, &good]);
     }
 }
 
 #[test]
 fn a_server_with_the_gate_takes_no_bad_record() {
-    let net = Net::shared();
-    net.session("one", "executor").ok(&["send", "owner", "hello"]);
-    net.owner.add(&["Greet"]);
+    let net = with_a_session();
     net.hub.ok(&["hooks", "install", "--server"]);
     net.owner.git(&["clone", "-q", "--mirror", net.hub.dir.to_str().unwrap(), "../forge.git"]);
     let forge = net.owner.at("../forge.git");
-    let boards = BOARDS.iter().map(|(cause, script)| ("board".to_owned(), *cause, script));
-    let own =
-        SESSIONS[..3].iter().map(|(kind, script)| (format!("{kind}/one"), "malformed", script));
+    let newer = [("upgrade git-artel", "echo 'version: 99' | put format.yaml")];
+    let boards = BOARDS.iter().chain(&newer);
+    let boards = boards.map(|(cause, script)| ("board".to_owned(), *cause, script));
+    let own = SESSIONS[..SESSIONS.len() - 1]
+        .iter()
+        .map(|(kind, script)| (format!("{kind}/one"), "malformed", script));
     for (key, cause, script) in boards.chain(own) {
-        let name = format!("refs/artel/{key}");
+        let name = ref_name(None, &key);
         let good = net.hub.rev(&name);
         forge.git(&["update-ref", &name, &good]);
         shell(&forge.with_env("REF", &name), &format!("{FORGE}{script}"));

@@ -31,6 +31,36 @@ fn taking_a_name_fences_the_old_clone_and_keeps_what_it_had_queued() {
 }
 
 #[test]
+fn the_old_clone_of_a_name_does_not_hand_on_what_it_left_behind() {
+    let net = Net::shared();
+    let old = net.owner.join("one", "executor");
+    old.ok(&["claim", &net.owner.add(&["Greet"])]);
+    let stale = old.build("hello");
+    net.adopter("other").ok(&["join", "one", "--take"]);
+    net.owner.ok(&["release", "1"]);
+    assert!(!net.hub_has(&stale));
+}
+
+#[test]
+fn a_ref_with_one_writer_stays_one_line_in_every_clone() {
+    let net = Net::shared();
+    let one = net.session("one", "executor");
+    one.ok(&["send", "owner", "first"]);
+    net.owner.ok(&["sync"]);
+    net.wire.write("down", "");
+    one.ok(&["send", "owner", "queued"]);
+    net.restore();
+    one.ok(&["sync"]);
+    let inbox = net.owner.json(&["inbox"]);
+    net.owner.ok(&["ack", inbox["messages"][0]["id"].as_str().unwrap()]);
+    assert!(!one.exits(0, &["sync"]).contains("not taken in"));
+    for clone in [&one, &net.owner] {
+        assert_eq!(clone.git(&["rev-list", "--merges", "--glob=refs/artel/sessions/*"]), "");
+        assert_eq!(clone.git(&["for-each-ref", "refs/artel-kept"]), "");
+    }
+}
+
+#[test]
 fn a_ref_written_in_two_places_keeps_the_letters_of_both() {
     let net = Net::shared();
     let (one, two) = (net.session("one", "executor"), net.session("two", "executor"));
@@ -51,6 +81,7 @@ fn a_board_copied_with_plain_git_takes_no_write_before_a_sync() {
     let other = net.plain_clone("other");
     other.git(&["fetch", "-q", "origin", "refs/artel/*:refs/artel/*"]);
     other.refuses(5, &["join"], "git artel sync");
+    other.refuses(5, &["add", "Greet"], "this clone does not know which");
     other.ok(&["sync"]);
     other.ok(&["join"]);
 }

@@ -2,6 +2,7 @@
 
 mod binding;
 mod discussing;
+mod finding;
 mod outage;
 mod privacy;
 mod racing;
@@ -14,13 +15,14 @@ use crate::world::{Place, World};
 use std::fs;
 
 /// Stands between a clone and the hub. It counts connections, and fails as the files `down`,
-/// `hang`, `deaf` and `cut` beside it say.
+/// `hang`, `deaf`, `early` and `cut` beside it say.
 const WIRE: &str = r#"#!/bin/sh
 here=$(dirname "$0")
 echo "$1" >>"$here/calls"
 [ -e "$here/down" ] && exit 1
 [ -e "$here/hang" ] && exec sleep 600
 [ "$1" = receive-pack ] && [ -e "$here/deaf" ] && exit 1
+rm "$here/early" 2>/dev/null && exec git -c uploadpack.hideRefs=refs/artel/work "$@"
 if [ "$1" = receive-pack ] && [ -e "$here/cut" ]; then
     mv "$here/cut" "$here/down"
     dd bs=1 count=400 2>/dev/null | git "$@"

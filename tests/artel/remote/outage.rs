@@ -45,6 +45,12 @@ fn a_lost_reply_is_otherwise_settled_by_the_rerun_and_never_applied_twice() {
     net.owner.ok(&["note", "1", "mind the gap"]);
     assert_eq!(net.owner.json(&["show", "1"])["remarks"].as_array().unwrap().len(), 1);
     assert_eq!(net.journal().matches("add ").count(), 2);
+
+    lose(&["drop", "2"]);
+    net.owner.ok(&["drop", "2"]);
+    lose(&["add", "Bow", "--again"]);
+    net.world.set_clock(Duration::from_hours(25));
+    assert_eq!(net.owner.add(&["Bow", "--again"]), "4");
 }
 
 #[test]
@@ -72,6 +78,10 @@ fn submitting_again_after_a_lost_reply_does_not_void_the_verdict() {
     net.restore();
     net.owner.ok(&["verify", "1"]);
     assert_eq!(one.json(&["submit"])["state"], "verified");
+    // No other write passes for a submission.
+    net.wire.write("lose", "touch ../wire/down");
+    one.exits(7, &["note", "1", "done"]);
+    net.restore();
     assert_eq!(one.json(&["submit"])["state"], "submitted");
 }
 
@@ -108,6 +118,8 @@ fn a_remote_that_never_answers_is_given_up() {
     net.owner.git(&["config", "artel.timeout", "1s"]);
     net.wire.write("hang", "");
     net.owner.refuses(7, &["add", "Greet"], "no answer in 1s");
+    net.owner.git(&["config", "artel.timeout", "100ms"]);
+    net.owner.refuses(7, &["sync"], "no answer in 1s");
 }
 
 #[test]
@@ -137,4 +149,23 @@ fn a_read_says_how_old_its_copy_of_the_board_is() {
     let remote = &net.owner.json(&["list"])["remote"];
     assert_eq!(remote["name"], "origin");
     assert!((3600..7200).contains(&remote["age"].as_u64().unwrap()), "{remote}");
+}
+
+#[test]
+fn a_push_that_a_hook_declines_is_not_tried_again() {
+    let net = Net::shared();
+    net.hub.script("hooks/pre-receive", "#!/bin/sh\necho not today\nexit 1\n");
+    assert_eq!(net.calls(|| net.owner.refuses(5, &["add", "Greet"], "not today")), (1, 1));
+}
+
+#[test]
+fn a_board_that_is_seen_before_its_pins_is_fetched_again() {
+    let net = Net::shared();
+    let one = net.session("one", "executor");
+    one.ok(&["claim", &net.owner.add(&["Greet"])]);
+    let commit = one.build("hello");
+    one.ok(&["submit"]);
+    net.wire.write("early", "");
+    assert_eq!(net.calls(|| _ = net.owner.ok(&["sync"])), (2, 0));
+    assert_eq!(net.owner.rev("refs/artel/work/one^2"), commit);
 }

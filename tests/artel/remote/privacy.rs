@@ -41,7 +41,7 @@ fn the_first_sync_refuses_while_work_rests_on_unpushed_commits() {
     let private = net.owner.commit(&[("plan.txt", "plan")]);
     net.owner.join("one", "executor").ok(&["claim", &net.owner.add(&["Greet"])]);
     net.owner.refuses(5, &["sync"], "--publish");
-    assert!(!net.hub_has(&private));
+    assert!(!net.owner.exits(5, &["sync"]).contains("namespace") && !net.hub_has(&private));
     net.owner.add(&["Wave"]);
     net.owner.ok(&["sync", "--publish"]);
     let two = net.session("two", "executor");
@@ -88,7 +88,7 @@ fn no_command_publishes_the_owners_commit_until_it_is_pushed() {
     assert_has!(one.exits(0, &["release"]), "in this clone alone");
     one.refuses(5, &["leave"], "has not pushed");
     net.owner.git(&["branch", "next"]);
-    net.owner.refuses(5, &["retarget", "next"], "would publish");
+    net.owner.refuses(5, &["retarget", "next"], "first run `git push origin next`");
     net.owner.ok(&["sync"]);
     assert!(!net.hub_has(&private) && !everything(&net).contains("plan.txt"));
 

@@ -29,6 +29,7 @@ fn a_rewound_board_is_not_adopted() {
     assert_has!(net.owner.exits(0, &["status"]), "was rewound");
     net.owner.ok(&["sync", "--recover"]);
     assert_eq!(net.owner.add(&["Wave"]), "2");
+    assert_eq!(net.owner.json(&["sync", "--recover"])["outcome"], "synced");
 }
 
 #[test]
@@ -71,5 +72,6 @@ fn a_fetched_board_of_a_newer_format_is_refused() {
     newer.commit(&[("format.yaml", "version: 99\n")]);
     newer.git(&["push", "-q", "origin", &format!("HEAD:{BOARD}")]);
     net.owner.refuses(1, &["add", "Greet"], "upgrade git-artel");
+    net.owner.refuses(1, &["sync", "--recover"], "upgrade git-artel");
     net.plain_clone("late").refuses(1, &["sync"], "upgrade git-artel");
 }

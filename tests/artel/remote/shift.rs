@@ -45,6 +45,9 @@ fn a_write_costs_one_push_and_a_read_nothing_but_says_its_age() {
     net.owner.ok(&["sync"]);
     assert_eq!(net.calls(|| _ = net.owner.add(&["Greet"])), (0, 1));
     assert_eq!(net.calls(|| _ = one.ok(&["claim"])), (1, 1));
+    assert_eq!(net.calls(|| _ = net.owner.ok(&["sync"])), (1, 0));
+    // A command that a busy machine holds up may fetch again.
+    assert!((0..9).any(|_| net.calls(|| _ = net.owner.exits(2, &["drop", "9"])) == (1, 0)));
     net.world.set_clock(std::time::Duration::from_mins(10));
     let reads = || {
         for read in [&["show", "1"][..], &["list"], &["ready"], &["status"], &["log"]] {
@@ -53,6 +56,16 @@ fn a_write_costs_one_push_and_a_read_nothing_but_says_its_age() {
         assert!(one.json(&["list"])["remote"]["age"].as_u64().unwrap() >= 600);
     };
     assert_eq!(net.calls(reads), (0, 0));
+}
+
+#[test]
+fn an_import_is_known_in_the_other_clones() {
+    let net = Net::shared();
+    let issues = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/import/beads.jsonl");
+    net.owner.ok(&["import", issues]);
+    let (lead, tasks) = (net.session("lead", "coordinator"), net.owner.ids(&["list"]));
+    lead.ok(&["import", issues]);
+    assert_eq!(lead.ids(&["list"]), tasks);
 }
 
 #[test]
