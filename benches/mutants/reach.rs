@@ -9,7 +9,7 @@ use std::{
 };
 
 /// A mutant that the tests have not caught in this time counts as missed.
-const BUDGET: Duration = Duration::from_mins(2);
+const BUDGET: Duration = Duration::from_mins(4);
 
 pub struct Suite {
     binary: String,

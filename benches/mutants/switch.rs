@@ -99,7 +99,7 @@ fn main() -> Result<()> {
     for file in mutants.iter().map(|mutant| mutant.file.as_str()).chain(["src/lib.rs"]) {
         sources.insert(file, fs::read_to_string(file)?);
     }
-    let signature = Regex::new(r"(?m)^ *(pub\S* )?fn [^{]*\{")?;
+    let signature = Regex::new(r"(?m)^ *(pub(\([^)]*\))? )?fn [^{]*\{")?;
     let copy = |(id, it): (usize, &Mutant)| Some((id, it.copy(&sources[&*it.file], &signature)?));
     let mut copies: BTreeMap<_, _> = mutants.iter().enumerate().filter_map(copy).collect();
     let others = (0..mutants.len()).filter(|id| !copies.contains_key(id));

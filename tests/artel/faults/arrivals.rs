@@ -152,7 +152,7 @@ fn a_server_with_the_gate_takes_no_bad_record() {
     net.hub.ok(&["hooks", "install", "--server"]);
     net.owner.git(&["clone", "-q", "--mirror", net.hub.dir.to_str().unwrap(), "../forge.git"]);
     let forge = net.owner.at("../forge.git");
-    let newer = [("upgrade git-artel", "echo 'version: 99' | put format.yaml")];
+    let newer = [("upgrade git-artel, then", "echo 'version: 99' | put format.yaml")];
     let boards = BOARDS.iter().chain(&newer);
     let boards = boards.map(|(cause, script)| ("board".to_owned(), *cause, script));
     let own = SESSIONS[..SESSIONS.len() - 1]

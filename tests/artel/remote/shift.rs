@@ -47,7 +47,8 @@ fn a_write_costs_one_push_and_a_read_nothing_but_says_its_age() {
     assert_eq!(net.calls(|| _ = one.ok(&["claim"])), (1, 1));
     assert_eq!(net.calls(|| _ = net.owner.ok(&["sync"])), (1, 0));
     // A command that a busy machine holds up may fetch again.
-    assert!((0..9).any(|_| net.calls(|| _ = net.owner.exits(2, &["drop", "9"])) == (1, 0)));
+    let refusal = || net.owner.refuses(2, &["answer", "9", "no"], "9");
+    assert!((0..9).any(|_| net.calls(refusal) == (1, 0)));
     net.world.set_clock(std::time::Duration::from_mins(10));
     let reads = || {
         for read in [&["show", "1"][..], &["list"], &["ready"], &["status"], &["log"]] {

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader},
     process::Stdio,
+    time::Duration,
 };
 
-/// Whether an `add` leaves a gap, when the last push has just ended and took a minute.
+/// Whether an `add` leaves a gap, when the last push has just ended and took eight seconds.
 fn gives_way(owner: &Place) -> bool {
     let file = ".git/artel/contact.json";
     let mut contact: Value = serde_json::from_str(&owner.read(file)).unwrap();
-    contact["won"][1] = json!({"secs": 60, "nanos": 0});
+    contact["won"][1] = json!({"secs": 8, "nanos": 0});
     owner.write(file, contact.to_string());
     let mut add = owner.artel(&["-v", "add", "Greet", "--again"]);
     let mut add = add.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -31,8 +32,10 @@ fn after_four_writes_in_a_row_a_clone_leaves_a_gap_unless_it_is_alone() {
     assert!(!(0..5).any(|_| gives_way(&net.owner)));
     net.session("one", "executor");
     net.owner.add(&["Wave"]);
-    assert_eq!([(); 4].map(|()| gives_way(&net.owner)), [false, false, false, true]);
-    net.world.set_clock(std::time::Duration::from_mins(1));
+    assert!(!(0..3).any(|_| gives_way(&net.owner)));
+    net.world.set_clock(Duration::from_secs(3));
+    assert!(gives_way(&net.owner));
+    net.world.set_clock(Duration::from_mins(1));
     assert!(!gives_way(&net.owner));
 }
 
