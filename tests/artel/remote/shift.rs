@@ -60,6 +60,17 @@ fn a_write_costs_one_push_and_a_read_nothing_but_says_its_age() {
 }
 
 #[test]
+fn an_old_copy_refuses_nothing_and_a_rule_with_nothing_to_do_pushes_nothing() {
+    let net = Net::shared();
+    let lead = net.session("lead", "coordinator");
+    lead.ok(&["edit", &net.owner.add(&["Greet"]), "--title", "Wave"]);
+    assert_eq!(net.owner.add(&["Greet"]), "2");
+    let number = || _ = lead.ok(&["number", "step", "--task", "1"]);
+    lead.ok(&["config", "counters", "step=db/*.sql"]);
+    assert_eq!([net.calls(number).1, net.calls(number).1], [1, 0]);
+}
+
+#[test]
 fn an_import_is_known_in_the_other_clones() {
     let net = Net::shared();
     let issues = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/import/beads.jsonl");
