@@ -102,14 +102,22 @@ impl<'a> Batch<'a> {
 
     /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
     pub fn write(self) -> Result<()> {
+        self.sync()?.name_all()
+    }
+
+    /// The first half of [`write`](Batch::write). A pack needs no second.
+    pub(super) fn sync(self) -> Result<Synced<'a>> {
+        let mut synced = Synced { repo: self.repo, files: BTreeMap::new() };
         if self.objects.len() > MOST_LOOSE {
-            return self.repo.write_pack(self.objects.values());
+            self.repo.write_pack(self.objects.values())?;
+        } else if !self.objects.is_empty() {
+            let mut deflater = Deflater::new();
+            let stage = |(kind, data): &(Kind, Vec<u8>)| self.stage(&mut deflater, *kind, data);
+            let files: Vec<_> = self.objects.values().map(stage).collect::<Result<_>>()?;
+            sync_all(&files).context("cannot sync new objects to disk")?;
+            synced.files.extend(self.objects.into_keys().zip(files));
         }
-        let mut deflater = Deflater::new();
-        let stage = |(kind, data): &(Kind, Vec<u8>)| self.stage(&mut deflater, *kind, data);
-        let files: Vec<_> = self.objects.values().map(stage).collect::<Result<_>>()?;
-        sync_all(&files).context("cannot sync new objects to disk")?;
-        self.objects.keys().zip(files).try_for_each(|(id, file)| self.name(id, file))
+        Ok(synced)
     }
 
     fn encode(&mut self, object: &dyn WriteTo) -> Result<ObjectId> {
@@ -150,6 +158,23 @@ impl<'a> Batch<'a> {
         )
         .ok();
         Ok(file)
+    }
+}
+
+/// Objects that are on disk, and have yet to get their names.
+pub(super) struct Synced<'a> {
+    repo: &'a Repo,
+    files: BTreeMap<ObjectId, NamedTempFile>,
+}
+
+impl Synced<'_> {
+    pub(super) fn name_one(&mut self, id: &Oid) -> Result<()> {
+        let found = self.files.remove_entry(&to_gix(id)?);
+        found.map_or(Ok(()), |(id, file)| self.name(&id, file))
+    }
+
+    pub(super) fn name_all(mut self) -> Result<()> {
+        std::mem::take(&mut self.files).into_iter().try_for_each(|(id, file)| self.name(&id, file))
     }
 
     fn name(&self, id: &ObjectId, file: NamedTempFile) -> Result<()> {

@@ -3,8 +3,11 @@
 //! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
-use super::{Git, Repo, command::oids, objects::from_gix, step::is_abandoned};
-use crate::{board::ids::Oid, process::lock::Lock};
+use super::{Git, Repo, batch::Batch, command::oids, objects::from_gix, step::is_abandoned};
+use crate::{
+    board::ids::Oid,
+    process::{lock::Lock, threads::both},
+};
 use anyhow::Result;
 use std::{
     fs::{self, File},
@@ -62,14 +65,14 @@ impl Repo {
 
     /// Moves one of artel's own refs from `old` to `new`, durably; false if it was not at `old`.
     /// `lock` is the one that every artel writer of this ref holds.
-    /// `write` must put `new` on disk, and does so while git starts.
+    /// `batch` holds the objects of `new` that are not on disk yet.
     pub fn swap(
         &self,
         name: &str,
         old: Option<&Oid>,
         new: &Oid,
         lock: &Lock,
-        write: impl FnOnce() -> Result<()>,
+        batch: Batch,
     ) -> Result<bool> {
         let git = self.git();
         let git =
@@ -78,10 +81,15 @@ impl Repo {
             Some(old) => format!("update {name} {new} {old}\n"),
             None => format!("create {name} {new}\n"),
         };
-        let mut started = Some(git()?);
-        write()?;
+        // Git starts while the objects are synced, and locks the ref while they get their names.
+        // It looks only for `new` itself, and drops the transaction if its input ends early.
+        let (mut synced, mut first) = both(|| batch.sync(), git)?;
+        synced.name_one(new)?;
+        first.tell(&format!("start\n{order}prepare\n"));
+        synced.name_all()?;
         let (began, mut has_retried) = (Instant::now(), false);
-        while let Err(error) = started.take().map_or_else(git, Ok)?.order(&order) {
+        let mut outcome = first.finish("commit\n");
+        while let Err(error) = outcome {
             match self.tip(name)?.as_ref() {
                 // Git was killed just after it had moved the ref.
                 Some(tip) if tip == new => break,
@@ -98,6 +106,7 @@ impl Repo {
                 false => self.clear_abandoned_lock(name)?,
             }
             has_retried = true;
+            outcome = git()?.finish(&order);
         }
         // Git syncs the ref's content, but not the rename that puts it in place. If `pack-refs`
         // has already removed the folder, the ref is in `packed-refs`.

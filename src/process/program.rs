@@ -150,17 +150,22 @@ impl Program {
     }
 }
 
-/// A started program. If it is dropped, or we are killed, its input ends with no order.
+/// A started program. If it is dropped, or we are killed, its input ends there.
 pub struct Waiting {
     child: Child,
     line: String,
 }
 
 impl Waiting {
-    /// A pipe takes a short `order` whole or not at all.
-    pub fn order(mut self, order: &str) -> Result<()> {
+    /// A pipe takes a short `text` whole or not at all.
+    pub fn tell(&mut self, text: &str) {
         // A child that has stopped reading says why in its own output.
-        self.child.stdin.take().map(|mut stdin| stdin.write_all(order.as_bytes()));
+        self.child.stdin.as_mut().map(|stdin| stdin.write_all(text.as_bytes()));
+    }
+
+    /// Ends its input with `text`, and waits for it.
+    pub fn finish(mut self, text: &str) -> Result<()> {
+        self.tell(text);
         stdout_of(&self.line, self.child.wait_with_output()?).map(drop)
     }
 }

@@ -1,7 +1,10 @@
 //! Work that is shared among threads.
 
 use anyhow::Result;
-use std::{panic::resume_unwind, thread};
+use std::{
+    panic::resume_unwind,
+    thread::{self, ScopedJoinHandle},
+};
 
 /// Does `work` on all items at once, and gives the results in order.
 pub fn each<T: Send, R: Send>(
@@ -23,7 +26,21 @@ pub fn each_beside<T: Send, R: Send>(
     thread::scope(|scope| {
         let spawn = |item| thread::Builder::new().spawn_scoped(scope, || work(item));
         let others: Vec<_> = items.map(spawn).collect::<Result<_, _>>()?;
-        let others = others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
-        first.map(own).into_iter().chain(others).collect()
+        first.map(own).into_iter().chain(others.into_iter().map(joined)).collect()
     })
+}
+
+/// Does `own` on the caller's thread, and `other` meanwhile.
+pub fn both<A, B: Send>(
+    own: impl FnOnce() -> Result<A>,
+    other: impl FnOnce() -> Result<B> + Send,
+) -> Result<(A, B)> {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, other)?;
+        Ok((own()?, joined(other)?))
+    })
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }

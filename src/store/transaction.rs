@@ -112,7 +112,7 @@ impl Store {
                 return Ok(result);
             }
             let new = write.tip.clone().context("a write has a commit")?;
-            if self.swap(name, old.as_ref(), &new, &lock, || write.batch.write())? {
+            if self.swap(name, old.as_ref(), &new, &lock, write.batch)? {
                 drop(lock);
                 self.tidy_now_and_then(&new);
                 return Ok(result);
@@ -138,7 +138,8 @@ impl Store {
         new: &Oid,
         lock: &Lock,
     ) -> Result<()> {
-        anyhow::ensure!(self.swap(name, old, new, lock, || Ok(()))?, "{name} has moved under us");
+        let has_moved = self.swap(name, old, new, lock, Batch::new(&self.repo))?;
+        anyhow::ensure!(has_moved, "{name} has moved under us");
         Ok(())
     }
 
@@ -148,9 +149,9 @@ impl Store {
         old: Option<&Oid>,
         new: &Oid,
         lock: &Lock,
-        write: impl FnOnce() -> Result<()>,
+        batch: Batch,
     ) -> Result<bool> {
-        let has_moved = self.repo.swap(name, old, new, lock, write)?;
+        let has_moved = self.repo.swap(name, old, new, lock, batch)?;
         if has_moved {
             tracing::debug!("{name} is at {new}");
             if !name.starts_with("refs/artel/beats/") {
