@@ -6,6 +6,7 @@ use crate::{
     world::{Shift, World},
 };
 use git_artel::{board::records::MAX_RECORD_BYTES, store::Store};
+use std::fs;
 
 #[test]
 fn loose_objects_are_packed_as_the_board_is_written() {
@@ -120,4 +121,17 @@ fn a_write_rings_the_bell_and_a_beat_does_not() {
     assert_eq!(store.bell(), bell);
     owner.add(&["Greet"]);
     assert_ne!(store.bell(), bell);
+}
+
+#[test]
+fn no_ref_moves_to_a_commit_whose_objects_could_not_all_be_named() {
+    let (world, owner) = World::board();
+    let folders = (0..64).map(|nth| owner.dir.join(format!(".git/objects/{nth:02x}")));
+    let blocked = Vec::from_iter(folders.filter(|folder| fs::File::create_new(folder).is_ok()));
+    let add = |nth| owner.artel(&["add", &format!("Task {nth}")]).output().unwrap().status;
+    let added = (0..20).map(add).filter(|status| status.success()).count();
+    blocked.iter().for_each(|file| fs::remove_file(file).unwrap());
+    assert!(added < 20);
+    assert_eq!(owner.add(&["Last"]), (added + 1).to_string());
+    assert_git_is_content(&world, &owner);
 }
