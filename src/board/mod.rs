@@ -10,6 +10,7 @@ pub mod config;
 pub mod crew;
 mod editing;
 pub mod evidence;
+pub mod format;
 pub mod gate;
 pub mod ids;
 pub mod importing;

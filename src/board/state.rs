@@ -4,6 +4,7 @@ use super::{
     card::{Card, State},
     config::Config,
     crew::Crew,
+    format::Format,
     ids::{Name, Oid, TaskId},
     index::Shelf,
     records::Records,
@@ -13,17 +14,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, rc::Rc};
 
-/// The version of the tree's layout that this program reads and writes.
-const FORMAT_VERSION: u32 = 1;
-
-const FORMAT: &str = "format.yaml";
 const CREW: &str = "crew.yaml";
 const LEDGER: &str = "ledger.yaml";
-
-#[derive(Serialize, Deserialize)]
-struct Format {
-    version: u32,
-}
 
 /// What the board has issued and landed so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,25 +51,16 @@ impl Board {
 
     pub fn create(config: Config) -> Board {
         let mut board = Board(Records::default());
-        board.put(FORMAT, Format { version: FORMAT_VERSION });
+        board.put(Format::FILE, Format::CURRENT);
         board.log("init", None, format!("a board for {}", config.target));
         board.set_config(config);
         board
     }
 
     pub fn open(records: Records) -> Result<Board> {
-        let version = records
-            .get::<Format>(FORMAT)?
-            .with_context(|| format!("the board has no {FORMAT}"))?
-            .version;
-        if version > FORMAT_VERSION {
-            refuse!(
-                Environment,
-                "the board has format {version} and this program reads {FORMAT_VERSION}: upgrade git-artel",
-                "upgrade git-artel, then run the command again"
-            );
-        }
-        Ok(Board(records))
+        let board = Board(records);
+        board.format()?.require_readable()?;
+        Ok(board)
     }
 
     pub fn config(&self) -> Result<Rc<Config>> {

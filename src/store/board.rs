@@ -5,6 +5,7 @@ use crate::{
     board::{
         Board,
         config::Config,
+        format::Format,
         ids::{Name, Oid, TaskId},
         journal,
     },
@@ -65,6 +66,7 @@ impl Store {
 
     /// As [`write`](Store::write), for a rule that itself decides who the author is.
     pub fn write_as<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
+        let mut rule = |board: &mut Board| board.upgrade().and_then(|()| rule(board));
         let lock = self.lock_ref(BOARD_REF)?;
         if let Some(link) = self.link()? {
             return self.write_shared(&link, lock, rule);
@@ -77,6 +79,17 @@ impl Store {
             self.vet_write(write.tip.as_ref(), &board, &write.by)?;
             write.commit_records(&board)?;
             Ok(result)
+        })
+    }
+
+    /// Raises the board's format in a commit of its own, if it is an earlier one.
+    pub(super) fn upgrade(&self, by: &Name) -> Result<()> {
+        if self.board()?.format()? == Format::CURRENT {
+            return Ok(());
+        }
+        self.write(by, |board| {
+            board.log("upgrade", None, "the board has the current format");
+            Ok(())
         })
     }
 

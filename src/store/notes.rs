@@ -17,6 +17,8 @@ pub const NOTES_GLOB: &str = "refs/notes/artel/*";
 impl Store {
     /// Appends a document to its author's note on its commit, and returns the note's blob.
     pub fn add_note(&self, note: &Note) -> Result<Oid> {
+        // An earlier program may not be able to read the note, and only the board tells it why.
+        self.upgrade(&note.by)?;
         let document = format!("---\n{}", yaml::encode(note)?);
         let event = Event {
             operation: "note".into(),

@@ -5,6 +5,7 @@ use super::{NOTES_GLOB, Store, remote::writer};
 use crate::{
     board::{
         Board, bombs,
+        format::Format,
         ids::{Name, Oid},
         journal::Event,
         refusal::{Kind, Refusal},
@@ -23,8 +24,15 @@ use std::{collections::HashMap, path::PathBuf, rc::Rc};
 /// back from a lost key, open to whoever administers the repository and to no pusher.
 pub const OWNER_KEY: &str = "artel.ownerKey";
 
-/// Lists of signers by the settings' blob, so that an unsigned history costs a tree a commit.
-type Lists = HashMap<Oid, Rc<Signers>>;
+/// What a board commit's successor is judged by.
+#[derive(Default)]
+struct Rules {
+    format: Format,
+    signers: Signers,
+}
+
+/// By the blobs of the format and the settings, so that an unsigned history costs a tree a commit.
+type KnownRules = HashMap<(Option<Oid>, Oid), Rc<Rules>>;
 
 /// The session that alone may write this ref.
 fn writer_of(name: &str) -> Option<Name> {
@@ -94,10 +102,10 @@ impl Store {
     /// Checks each board commit from `old` to `new` along first parents, by its parent's signers.
     /// A second parent is a line that the owner has set aside.
     pub fn vet_board(&self, old: Option<&Oid>, new: &Oid) -> Result<()> {
-        let mut lists = HashMap::new();
+        let mut known = HashMap::new();
         let commits = self.repo.git().own_commits(new, old.cloned().as_slice())?;
         commits.iter().rev().try_for_each(|id| {
-            self.vet_board_commit(id, old, &mut lists)
+            self.vet_board_commit(id, old, &mut known)
                 .with_context(|| format!("the board commit {} cannot be accepted", id.short()))
         })
     }
@@ -140,10 +148,12 @@ impl Store {
             .with_context(|| format!("only {writer} may write {name}"))
     }
 
-    fn vet_board_commit(&self, id: &Oid, old: Option<&Oid>, lists: &mut Lists) -> Result<()> {
+    fn vet_board_commit(&self, id: &Oid, old: Option<&Oid>, known: &mut KnownRules) -> Result<()> {
         let (commit, owner) = (self.repo.commit(id)?, Name::owner());
-        let (own, parent) = (self.signers_at(id, lists)?, commit.parents.first());
-        let before = parent.map(|id| self.signers_at(id, lists)).transpose()?.unwrap_or_default();
+        let (rules, parent) = (self.rules_at(id, known)?, commit.parents.first());
+        let earlier = parent.map(|id| self.rules_at(id, known)).transpose()?.unwrap_or_default();
+        rules.format.require_at_least(earlier.format)?;
+        let (own, before) = (&rules.signers, &earlier.signers);
         if own.are_on() && own != before {
             // Whoever changes the list proves that they can change it again.
             self.require_signature(id, &owner, &own.keys_of(&owner))?;
@@ -155,40 +165,44 @@ impl Store {
         match (&commit.parents[..], old) {
             ([parent], _) if before.are_on() => {
                 let by: Name = commit.author.parse().context("its author is no session")?;
-                self.require_signature(id, &by, &self.keys_of(&before, &by))?;
+                self.require_signature(id, &by, &self.keys_of(before, &by))?;
                 let paths = self.repo.differing(&self.repo.commit(parent)?.tree, &commit.tree)?;
                 permitted(&self.board_at(Some(parent))?, &self.board_at(Some(id))?, &by, &paths)
                     .map_err(as_refused)
             }
             // It sets aside the board that we knew, so that board's owner must have signed it too.
             ([parent, _, ..], Some(old)) if !self.repo.contains(parent, old)? => {
-                by_owner(&before).and(by_owner(&*self.signers_at(old, lists)?))
+                let set_aside = self.rules_at(old, known)?;
+                rules.format.require_at_least(set_aside.format)?;
+                by_owner(before).and(by_owner(&set_aside.signers))
             }
-            _ => by_owner(&before),
+            _ => by_owner(before),
         }
     }
 
-    fn signers_at(&self, id: &Oid, lists: &mut Lists) -> Result<Rc<Signers>> {
+    fn rules_at(&self, id: &Oid, known: &mut KnownRules) -> Result<Rc<Rules>> {
         let root = self.repo.folder(&self.repo.commit(id)?.tree)?;
-        let blob = root.get(Board::CONFIG).context("it holds no board").map_err(as_refused)?;
-        if let Some(known) = lists.get(&blob) {
-            return Ok(known.clone());
+        let config = root.get(Board::CONFIG).context("it holds no board").map_err(as_refused)?;
+        let blobs = (root.get(Format::FILE), config);
+        if let Some(rules) = known.get(&blobs) {
+            return Ok(rules.clone());
         }
         let read = || {
             let records = self.records_at(Some(id))?;
-            for path in ["format.yaml", Board::CONFIG] {
+            for path in [Format::FILE, Board::CONFIG] {
                 bombs::require_plain(&records.text(path)?.unwrap_or_default())?;
             }
-            Ok(Rc::new(self.board_at(Some(id))?.config()?.signers.clone()))
+            let board = self.board_at(Some(id))?;
+            Ok(Rc::new(Rules { format: board.format()?, signers: board.config()?.signers.clone() }))
         };
-        let signers =
+        let rules =
             read().map_err(
                 |error: anyhow::Error| {
                     if error.is::<Refusal>() { error } else { as_refused(error) }
                 },
             )?;
-        lists.insert(blob, signers.clone());
-        Ok(signers)
+        known.insert(blobs, rules.clone());
+        Ok(rules)
     }
 
     fn keys_of(&self, signers: &Signers, name: &Name) -> Vec<PublicKey> {

@@ -49,7 +49,7 @@ fn bad_arguments_are_named() {
 fn a_newer_board_is_refused_whole() {
     let (world, owner) = World::board();
     owner.git(&["worktree", "add", "-q", "--detach", "../board", "refs/artel/board"]);
-    let newer = world.place("board").commit(&[("format.yaml", "version: 2\nnew: true\n")]);
+    let newer = world.place("board").commit(&[("format.yaml", "version: 3\nnew: true\n")]);
     owner.git(&["update-ref", "refs/artel/board", &newer]);
     for args in [&["status"][..], &["list"], &["add", "x"], &["join"], &["init"]] {
         owner.refuses(1, args, "upgrade git-artel");

@@ -36,5 +36,6 @@ mod signatures;
 mod storage;
 mod submitting;
 mod unattended;
+mod upgrading;
 mod verdicts;
 pub mod world;

@@ -12,7 +12,7 @@ use git_artel::store::BOARD_REF as BOARD;
 const CARD: &str = "tasks/00/00/1.yaml";
 
 /// A commit on `parent` with these files, by `author`, signed by git with the key of `signer`.
-fn by_hand(owner: &Place, parent: &str, who: (&str, &str), files: &[(&str, String)]) -> String {
+pub fn by_hand(owner: &Place, parent: &str, who: (&str, &str), files: &[(&str, String)]) -> String {
     let (author, signer) = who;
     let git = owner.with_env("GIT_INDEX_FILE", owner.dir.join(".git/by-hand"));
     git.git(&["read-tree", parent]);
@@ -29,7 +29,7 @@ fn by_hand(owner: &Place, parent: &str, who: (&str, &str), files: &[(&str, Strin
     git.with_env("GIT_AUTHOR_NAME", author).git(&[&args[..], &[&git.git(&["write-tree"])]].concat())
 }
 
-fn file(owner: &Place, path: &str) -> String {
+pub fn file(owner: &Place, path: &str) -> String {
     owner.git(&["show", &format!("{BOARD}:{path}")]) + "\n"
 }
 

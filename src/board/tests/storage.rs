@@ -19,7 +19,7 @@ fn a_board_is_stored_as_the_documented_files_and_a_card_leaves_out_its_empty_fie
     let (title, origin) = (sha256("fix it"), sha256("gh:7"));
     let card = "id: 12345\ntitle: Fix  It\nstate: open\nkind: feature\npriority: 2\norigin: gh:7\n";
     let files = [
-        ("format.yaml".into(), "version: 1\n".into()),
+        ("format.yaml".into(), "version: 2\n".into()),
         ("ledger.yaml".into(), "last_id: 0\ncounts:\n  open: 1\n".into()),
         ("tasks/01/23/12345.yaml".into(), card.into()),
         ("index/open-2/0012.yaml".into(), "'12345'\n".into()),
@@ -32,8 +32,8 @@ fn a_board_is_stored_as_the_documented_files_and_a_card_leaves_out_its_empty_fie
 
 #[test]
 fn a_board_of_a_newer_format_or_of_none_is_not_opened() {
-    let newer = Board::open(tree(&[("format.yaml", "version: 2")]));
-    refused(newer, Environment, "has format 2 and this program reads 1: upgrade git-artel");
+    let newer = Board::open(tree(&[("format.yaml", "version: 3")]));
+    refused(newer, Environment, "has format 3 and this program reads up to 2: upgrade git-artel");
     refused(Board::open(tree(&[])), Environment, "the board has no format.yaml");
 }
 

@@ -14,6 +14,7 @@ use crate::board::{
     Board,
     config::Config,
     crew::{Actor, Role},
+    format::Format,
     ids::{Name, TaskId},
     index::is_index,
     refusal::Kind,
@@ -37,6 +38,7 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
     let mut derived = BTreeSet::new();
     for path in paths {
         match path.split('/').collect::<Vec<_>>()[..] {
+            [Format::FILE] => new.format()?.require_at_least(old.format()?)?,
             ["config.yaml"] => change.config()?,
             ["crew.yaml"] => change.crew()?,
             ["owner.yaml"] => change.owner_queue()?,
@@ -47,7 +49,7 @@ pub fn permitted(old: &Board, new: &Board, actor: &Name, paths: &[String]) -> Re
             ["questions", ..] => change.question(path)?,
             ["mail", to, "last.yaml"] => change.letters(&to.parse()?)?,
             [folder, ..] if folder == "mail" || is_index(path) => _ = derived.insert(path.clone()),
-            // The format, allowances, vouched tips, and whatever this version does not know.
+            // Allowances, vouched tips, and whatever this version does not know.
             _ if old.text(path)? == new.text(path)? => {}
             _ => change.may(actor.is_owner(), format_args!("change {path}"))?,
         }

@@ -94,6 +94,7 @@ impl Store {
         if offered.is_none() {
             self.refuse_unpushed_work(link, &board)?;
         }
+        board.upgrade()?;
         board.share(&link.clone, offered.cloned())?;
         let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
         self.propose(link, lock, &Proposal { old: None, new: &new, board: &board, races_lost: 0 })?;

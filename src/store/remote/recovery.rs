@@ -4,10 +4,12 @@
 use super::{BOARD, Link, Tips, kept, unreachable};
 use crate::{
     board::{
+        format::Format,
         ids::{Name, Oid},
         journal::Event,
         refusal::{Kind, Refusal},
         sharing::ref_name,
+        yaml,
     },
     process::lock::Lock,
     refuse,
@@ -67,8 +69,10 @@ impl Store {
         let mut write = self.draft(&Name::owner(), Some(winner.clone()));
         if !set_aside.is_empty() {
             let text = format!("{} writes of another line are set aside", set_aside.len());
+            // The line that is set aside may have raised the format.
+            let format = write.batch.blob(yaml::encode(&Format::CURRENT)?.into_bytes())?;
             write.commit(
-                &[],
+                &[(Format::FILE.into(), Some(format))],
                 loser,
                 &Event { operation: "recover".into(), task: None, text },
                 &[],
