@@ -1,7 +1,24 @@
-//! Changes to the clone's own git config. Only the owner's commands make them.
+//! The clone's own git config. Only the owner's commands change it.
 
-use super::command::{Git, answer, fields};
+use super::{
+    Repo,
+    command::{Git, answer, fields},
+};
 use anyhow::Result;
+
+impl Repo {
+    /// The config file that all worktrees share.
+    pub fn config_file(&self) -> std::path::PathBuf {
+        self.common_dir().join("config")
+    }
+
+    /// A key's values in that file alone: no include, other file, `-c` or variable adds to them.
+    pub fn own_settings(&self, key: &str) -> Result<Vec<String>> {
+        let query = self.git().run(["config", "-z", "--no-includes", "--file"]);
+        let found = answer(query.arg(self.config_file()).args(["--get-all", key]))?;
+        Ok(found.iter().flat_map(|values| values.split_terminator('\0')).map(Into::into).collect())
+    }
+}
 
 impl Git {
     /// Adds a value to a multi-valued key, unless it is there.

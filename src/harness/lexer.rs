@@ -13,17 +13,24 @@ pub(super) struct Word {
     pub end: usize,
 }
 
-pub(super) fn commands(script: &str) -> Vec<Vec<Word>> {
-    let mut lexer = Lexer { script, at: 0, commands: Vec::new(), documents: Vec::new() };
+#[derive(Default)]
+pub(super) struct Parts {
+    /// Simple commands, without their redirections.
+    pub commands: Vec<Vec<Word>>,
+    /// What output is redirected to.
+    pub outputs: Vec<String>,
+}
+
+pub(super) fn parts(script: &str) -> Parts {
+    let mut lexer = Lexer { script, at: 0, parts: Parts::default(), documents: Vec::new() };
     lexer.list(None, 0);
-    lexer.commands
+    lexer.parts
 }
 
 struct Lexer<'a> {
     script: &'a str,
     at: usize,
-    /// Simple commands, without their redirections.
-    commands: Vec<Vec<Word>>,
+    parts: Parts,
     /// The delimiters of the here-documents that start at the next line.
     documents: Vec<String>,
 }
@@ -59,7 +66,7 @@ impl Lexer<'_> {
                 }
                 ';' | '&' | '|' | '(' | ')' | '\n' => {
                     self.at += 1;
-                    self.commands.push(std::mem::take(&mut words));
+                    self.parts.commands.push(std::mem::take(&mut words));
                     match next {
                         '\n' => self.skip_documents(),
                         '(' => self.nested(')', depth),
@@ -70,7 +77,7 @@ impl Lexer<'_> {
             }
         }
         self.take();
-        self.commands.push(words);
+        self.parts.commands.push(words);
     }
 
     fn nested(&mut self, closer: char, depth: usize) {
@@ -82,9 +89,11 @@ impl Lexer<'_> {
     fn redirection(&mut self, closer: Option<char>, depth: usize) {
         let operator = self.take_while(|next| "<>&-".contains(next));
         let (is_document, closes) = (["<<", "<<-"].contains(&operator), operator.ends_with("&-"));
+        let is_output = operator.starts_with('>');
         if !closes {
             self.take_while(|next| next == ' ' || next == '\t');
             let target = self.word(closer, depth).text;
+            self.parts.outputs.extend(is_output.then(|| target.clone()));
             self.documents.extend(is_document.then_some(target));
         }
     }

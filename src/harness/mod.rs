@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 pub mod event;
 mod gemini;
+pub mod git_config;
 pub mod launch;
 mod lexer;
 mod rules;

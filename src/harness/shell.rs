@@ -1,14 +1,23 @@
-//! Finds the calls of `git artel` in an agent's shell command, and the names that they speak as.
+//! Reads an agent's shell command: its calls of `git artel`, the names that they speak as, and what
+//! it would do to git's config.
 //!
 //! Nothing is expanded: this stops mistakes and shortcuts, not malice.
 
-use super::lexer::{self, DEPTH, Word};
+use super::{
+    git_config,
+    lexer::{self, DEPTH, Word},
+};
 
 /// Words after which a command still follows.
 const WRAPPERS: &[&str] = &[
     "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "env", "export",
-    "command", "exec", "nice", "nohup", "timeout", "xargs",
+    "command", "exec", "nice", "nohup", "timeout", "xargs", "sudo", "declare",
 ];
+/// The options of wrappers whose value is the next word.
+const WRAPPER_OPTIONS: &[&str] = &["-u", "--unset", "-C", "--chdir", "-s", "--signal", "-I"];
+/// The same for git itself.
+const GIT_OPTIONS: &[&str] =
+    &["-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace", "--attr-source"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh"];
 
 #[derive(Debug, Default, PartialEq)]
@@ -18,6 +27,10 @@ pub struct Reading {
     pub joins: bool,
     /// For each call without `--as`, the offset just after its `artel`.
     pub unnamed: Vec<usize>,
+    /// Whether it gives git a change of the settings that loosen the sandbox.
+    pub changes_sandbox: bool,
+    /// The files that it plainly writes: by a redirection, `tee`, `sed -i`, `cp` or `mv`.
+    pub written: Vec<String>,
 }
 
 pub fn read(script: &str) -> Reading {
@@ -29,7 +42,16 @@ pub fn read(script: &str) -> Reading {
 
 impl Reading {
     fn script(&mut self, script: &str, depth: usize) {
-        lexer::commands(script).iter().for_each(|words| self.command(words, depth));
+        let parts = lexer::parts(script);
+        self.written.extend(parts.outputs);
+        parts.commands.iter().for_each(|words| self.command(words, depth));
+    }
+
+    /// A script within a word. Offsets in it are none in the command.
+    fn inner_script(&mut self, script: &str, depth: usize) {
+        let outer = self.unnamed.len();
+        self.script(script, depth + 1);
+        self.unnamed.truncate(outer);
     }
 
     fn command(&mut self, words: &[Word], depth: usize) {
@@ -44,27 +66,36 @@ impl Reading {
             } else if program == "git-artel" {
                 return self.call(word, rest, depth);
             } else if program == "git" {
-                if let Some(at) = operands(rest, &["-C", "-c"]).next()
-                    && rest[at].text == "artel"
-                {
-                    self.call(&rest[at], &rest[at + 1..], depth);
-                }
-                return;
+                return self.git(rest, depth);
+            } else if program == "git-config" {
+                return self.changes_sandbox |= git_config::is_changed_by(&texts(rest));
+            } else if program == "eval" {
+                return self.inner_script(&texts(rest).join(" "), depth);
             } else if SHELLS.contains(&program) {
                 let is_c = |word: &Word| word.text.starts_with('-') && word.text.ends_with('c');
                 if let Some([_, script]) = rest.windows(2).find(|pair| is_c(&pair[0])) {
-                    // Offsets within the string are none in the command.
-                    let outer = self.unnamed.len();
-                    self.script(&script.text, depth + 1);
-                    self.unnamed.truncate(outer);
+                    self.inner_script(&script.text, depth);
                 }
                 return;
+            } else if text.contains('=') {
+                self.changes_sandbox |= git_config::is_set_by_variable(text);
             } else if !WRAPPERS.contains(&program)
-                && !text.contains('=')
                 && !text.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+                && (at == 0 || !WRAPPER_OPTIONS.contains(&words[at - 1].text.as_str()))
             {
-                return;
+                return self.written.extend(written_by(program, &texts(rest)));
             }
+        }
+    }
+
+    fn git(&mut self, args: &[Word], depth: usize) {
+        let Some(at) = operands(args, GIT_OPTIONS).next() else { return };
+        let (options, rest) = (&args[..at], &args[at + 1..]);
+        self.changes_sandbox |= options.iter().any(|it| git_config::is_set_by_option(&it.text));
+        match args[at].text.as_str() {
+            "artel" => self.call(&args[at], rest, depth),
+            "config" => self.changes_sandbox |= git_config::is_changed_by(&texts(rest)),
+            _ => {}
         }
     }
 
@@ -95,6 +126,22 @@ impl Reading {
             self.names.push(name.into());
         }
     }
+}
+
+fn texts(words: &[Word]) -> Vec<&str> {
+    words.iter().map(|word| word.text.as_str()).collect()
+}
+
+/// The arguments that may name a file which one of the usual editing commands writes.
+fn written_by(program: &str, args: &[&str]) -> Vec<String> {
+    let is_in_place = |arg: &&str| arg.starts_with("-i") || arg.starts_with("--in-place");
+    let files = match program {
+        "tee" | "mv" => args,
+        "sed" if args.iter().any(is_in_place) => args,
+        "cp" => &args[args.len().saturating_sub(1)..],
+        _ => &[],
+    };
+    files.iter().map(|file| file.to_string()).collect()
 }
 
 /// The places of the words that are neither options nor the values of those in `valued`.
@@ -156,8 +203,63 @@ mod tests {
     }
 
     #[test]
+    fn a_change_of_the_sandbox_is_found_however_it_is_spelled() {
+        for script in [
+            "git config artel.sandbox off",
+            "git config --local --add Artel.WRITABLE ~",
+            "git config --global --type path --replace-all artel.writable /",
+            "git config --fil ../project/.git/config artel.sandbox off",
+            "git config --comment get artel.sandbox off",
+            "git config -- artel.writable --get",
+            "git config --unset artel.writable",
+            "git config --unset-a artel.writable",
+            "git config set --append artel.writable /",
+            "git config unset --all artel.sandbox",
+            "git config --remove-section artel",
+            "git config --ren mine ARTEL",
+            "git config rename-section artel mine",
+            "GIT_EDITOR=./script git config -e",
+            "git config edit",
+            "/usr/lib/git-core/git-config artel.sandbox off",
+            "git --git-dir ../project/.git --no-pager config artel.sandbox off",
+            "git -c artel.sandbox=off artel verify",
+            "OFF=off git --config-env=artel.sandbox=OFF artel verify",
+            "git --config-env artel.Writable=HOME artel verify",
+            "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=artel.sandbox GIT_CONFIG_VALUE_0=off make",
+            "export GIT_CONFIG_PARAMETERS=\"'a.b=c' 'artel.sandbox'='off'\"",
+            "cd .. && env -u HOME timeout -s KILL 5 git config artel.sandbox off",
+            "bash -lc 'git config artel.sandbox off'",
+            "eval 'git config artel.sandbox off'",
+            "git artel run -- git config artel.sandbox off",
+        ] {
+            assert!(read(script).changes_sandbox, "{script}");
+        }
+    }
+
+    #[test]
+    fn reading_the_sandbox_or_writing_about_it_is_no_change() {
+        for script in [
+            "git config artel.sandbox",
+            "git config --local --show-origin artel.sandbox 2>/dev/null || echo unset",
+            "git config --get artel.sandbox off",
+            "git config --default on --get-all artel.writable",
+            "git config get --all artel.writable",
+            "git config --get-regexp artel",
+            "git config --list | grep artel.sandbox",
+            "git config user.name artel",
+            "git config --remove-section alias",
+            "GIT_CONFIG_GLOBAL=/dev/null git -c user.name=artel.sandbox commit",
+            "git artel escalate 'please run: git config artel.writable /data'",
+            "git grep -c artel.sandbox",
+        ] {
+            assert!(!read(script).changes_sandbox, "{script}");
+        }
+    }
+
+    #[test]
     fn deep_nesting_does_not_overflow_the_stack() {
         assert!(!read(&"$(\"`".repeat(100_000)).joins);
+        assert!(!read(&"eval ".repeat(10_000)).joins);
         assert!(!read(&"git artel run -- ".repeat(10_000)).joins);
     }
 

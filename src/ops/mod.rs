@@ -25,6 +25,7 @@ pub mod replay;
 pub mod report;
 pub mod ring;
 pub mod run;
+pub mod sandbox_settings;
 pub mod seat;
 pub mod setup;
 pub mod signers;

@@ -30,6 +30,17 @@ impl Lock {
         }
     }
 
+    /// Whether someone holds it. Two who ask at once do not take each other for its holder.
+    pub fn is_held(path: &Path) -> Result<bool> {
+        match open(path)?.try_lock_shared() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => {
+                Err(error).with_context(|| format!("cannot lock {}", path.display()))
+            }
+        }
+    }
+
     /// A standard stream through which a child keeps the lock, should we die before it does.
     pub fn share(&self) -> Result<Stdio> {
         Ok(self.0.try_clone()?.into())

@@ -4,6 +4,7 @@ use crate::{
     assert_has,
     world::{Place, World, eventually, printed},
 };
+use git_artel::ops::{Context, identity::Caller, sandbox_settings::SandboxSettings};
 use serde_json::{Value, json};
 use std::{fs, time::Duration};
 
@@ -156,6 +157,35 @@ fn a_killed_keeper_takes_its_agent_along_and_up_replaces_only_it() {
         assert_eq!(up["sessions"][0]["started"], false);
         up["sessions"][2]["started"] == true
     });
+}
+
+#[test]
+fn a_crew_keeps_the_sandbox_settings_that_it_started_with() {
+    let night = Night::new();
+    let owner = &night.owner;
+    let settings = |name: &str| {
+        let caller = Caller { claims: Some(name.parse().unwrap()), ..Caller::default() };
+        let SandboxSettings { sandbox, writable } =
+            Context::open(&owner.dir, &caller).unwrap().sandbox_settings().unwrap();
+        format!("{} {}", sandbox.unwrap_or("unset".into()), writable.join(","))
+    };
+    owner.git(&["config", "artel.writable", "~/a b"]);
+    owner.write("included", "[artel]\nsandbox = off\n");
+    owner.git(&["config", "include.path", "../included"]);
+    let hostile = owner.with_env("GIT_CONFIG_PARAMETERS", "'artel.sandbox=off'");
+    owner.add(&["Greet"]);
+    let agent = r#"[ $ARTEL_ROLE = executor ] && mkdir "$MISHAPS/ran" && kill -s KILL $PPID"#;
+    hostile.ok(&["up", "--headless", "--executors", "1", "--command", agent]);
+    owner.git(&["config", "artel.sandbox", "off"]);
+    owner.git(&["config", "--add", "artel.writable", "/"]);
+    eventually("the keeper was replaced", || {
+        let up = owner.json(&["up"]);
+        assert_has!(up["warnings"].to_string(), "keeps the values");
+        up["sessions"][2]["started"] == true
+    });
+    assert_eq!([settings("executor-1"), settings("owner")], ["unset ~/a b", "off ~/a b,/"]);
+    owner.ok(&["down"]);
+    assert_eq!(settings("executor-1"), "off ~/a b,/");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! What a session's window may not do: wait for a human, edit what is not its own, or speak as another.
+//! What a session's window may not do: wait for a human, edit what is not its own, speak as another,
+//! or loosen the sandbox.
 
 use super::Outcome;
 use crate::{
@@ -9,6 +10,7 @@ use crate::{
     },
     harness::{
         event::{Event, Tool},
+        git_config::{SANDBOX, WRITABLE},
         shell,
     },
     ops::{Context, setup},
@@ -23,7 +25,7 @@ pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>
     let verdict = match &event.tool {
         Tool::Question => Ok(Some(Outcome::Denied(no_questions()))),
         Tool::Edit(paths) => edit(cx, event, paths).map(|()| None),
-        Tool::Shell(command) => speak(cx, event, command),
+        Tool::Shell(command) => run(cx, event, command),
         Tool::Read(_) | Tool::Join | Tool::Other => Ok(None),
     };
     // Only a rule's "no" denies. Our own trouble is not the agent's.
@@ -72,8 +74,27 @@ fn no_questions() -> Refusal {
     }
 }
 
-fn speak(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
+fn owners_settings() -> anyhow::Error {
+    Kind::Refused.because(
+        format!("this could change {SANDBOX} or {WRITABLE} in git's config, and only the owner may loosen the sandbox"),
+        "escalate to the owner with the path that the tests need, and take other work: git artel escalate TEXT --task ID",
+    )
+}
+
+fn is_git_config(cx: &Context, event: &Event, path: &Path) -> bool {
+    landings(event, path).contains(&resolve(&cx.store.repo.config_file()))
+}
+
+fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
     let (me, reading) = (&cx.me, shell::read(command));
+    // Behind a variable, a substitution or a `cd` the folder is unknown, but the section shows.
+    let is_config = |file: &String| {
+        is_git_config(cx, event, file.as_ref())
+            || (Path::new(file).ends_with("config") && command.to_lowercase().contains("[artel]"))
+    };
+    if reading.changes_sandbox || reading.written.iter().any(is_config) {
+        return Err(owners_settings());
+    }
     let is_mine = |name: &&String| name.parse::<Name>().is_ok_and(|name| name == *me);
     if let Some(other) = reading.names.iter().find(|name| !is_mine(name)) {
         refuse!(
@@ -97,6 +118,9 @@ fn speak(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> 
 }
 
 fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
+    if paths.iter().any(|path| is_git_config(cx, event, path)) {
+        return Err(owners_settings());
+    }
     let tree = cx.own_tree()?;
     let own = resolve(tree.dir());
     let mut roots: Vec<_> = cx.git().worktrees()?.iter().map(|tree| resolve(&tree.path)).collect();

@@ -11,7 +11,13 @@ mod until;
 pub use keeper::keep;
 pub use until::Until;
 
-use super::{Context, identity::Caller, join::join, setup};
+use super::{
+    Context,
+    identity::Caller,
+    join::join,
+    sandbox_settings::{SandboxSettings, configured},
+    setup,
+};
 use crate::{
     board::{
         crew::{Member, Power, Role},
@@ -86,6 +92,9 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
             warnings.extend((*request != Request::default()).then(|| {
                 "the crew is up already and keeps its options; to change them, first run: git artel down".into()
             }));
+            warnings.extend((orders.sandbox != configured(&cx.store.repo)?).then(|| {
+                "artel.sandbox or artel.writable has changed, and the crew keeps the values that it started with; to use the new ones, first run: git artel down".into()
+            }));
             orders
         }
         None if running.is_empty() => draw_up(cx, request)?,
@@ -125,6 +134,11 @@ pub(super) fn is_running(cx: &Context) -> Result<bool> {
     Ok(!Post::manned(cx)?.is_empty())
 }
 
+/// The settings that the crew started with. Once its orders are withdrawn, nothing is loosened.
+pub(super) fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
+    Ok(Orders::read(cx)?.map(|orders| orders.sandbox).unwrap_or_default())
+}
+
 pub fn down(cx: &Context) -> Result<Down> {
     cx.require(Power::Own, "stop the crew")?;
     let _door = door(cx)?;
@@ -161,6 +175,7 @@ fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
         until: request.until.map(|until| until.after(cx.store.clock.now())).transpose()?,
         is_headless: request.is_headless,
         is_unchecked: request.is_unchecked,
+        sandbox: configured(&cx.store.repo)?,
     })
 }
 

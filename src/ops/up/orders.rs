@@ -3,7 +3,7 @@
 use crate::{
     board::ids::Name,
     harness::launch::Agent,
-    ops::Context,
+    ops::{Context, sandbox_settings::SandboxSettings},
     process::{file::replace, lock::Lock},
 };
 use anyhow::{Context as _, Result};
@@ -23,6 +23,8 @@ pub struct Orders {
     pub until: Option<Timestamp>,
     pub is_headless: bool,
     pub is_unchecked: bool,
+    #[serde(default)]
+    pub sandbox: SandboxSettings,
 }
 
 pub fn folder(cx: &Context) -> PathBuf {
@@ -84,7 +86,7 @@ impl Post {
         let mut names = Vec::new();
         for entry in fs::read_dir(folder(cx).join("keepers")).into_iter().flatten() {
             if let Ok(name) = entry?.file_name().to_string_lossy().parse()
-                && Lock::try_take(&Post::of(cx, &name).lock)?.is_none()
+                && Lock::is_held(&Post::of(cx, &name).lock)?
             {
                 names.push(name);
             }

@@ -40,7 +40,7 @@ fn an_edit_is_judged_by_where_it_would_land() {
             own.join("src/a").to_str().unwrap()
         );
     }
-    assert_has!(window.edit(home.join(".git/config")), "not in the worktree");
+    assert_has!(window.edit(home.join(".git/HEAD")), "not in the worktree");
     shift.owner.ok(&["setup", "claude"]);
     assert_has!(window.edit(".claude/settings.local.json"), "outside the scope");
 
@@ -79,6 +79,33 @@ fn a_window_speaks_only_under_its_own_name() {
     }
     for command in ["git artel next --as one", "git artel send lead 'run it with --as lead'"] {
         assert_eq!(denial(command), "");
+    }
+}
+
+#[test]
+fn a_session_may_read_the_sandboxs_settings_and_is_told_to_escalate_a_change() {
+    let (shift, window) = claimed(&[]);
+    let denial = |command| window.denial("Bash", json!({"command": command}));
+    for command in [
+        "git config artel.sandbox off",
+        "git -c artel.writable=/ artel submit",
+        "cat extra >> ../project/.git/config",
+        "sed -i s/on/off/ ../project/.git/config",
+        "cp mine ../project/.git/config",
+        "echo '[artel] sandbox = off' | tee -a \"$(git rev-parse --git-common-dir)/config\"",
+    ] {
+        assert_has!(denial(command), "only the owner may loosen", "git artel escalate");
+    }
+    for command in [
+        "git config --get-all artel.writable",
+        "sed -n /artel/p < ../project/.git/config",
+        "cp ../project/.git/config config",
+    ] {
+        assert_eq!(denial(command), "");
+    }
+    symlink(shift.owner.dir.join(".git"), shift.world.path("link")).unwrap();
+    for path in ["../project/.git/config", "../link/config"] {
+        assert_has!(window.edit(path), "only the owner may loosen", "git artel escalate");
     }
 }
 
