@@ -94,9 +94,15 @@ pub struct Card {
     /// The tasks that wait for this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<TaskId>,
-    /// Replaces the board's `check` for this task.
+    /// The owner's command, which replaces the board's `check` until the task lands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// A session's command, which must be green too for the task to land.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extra_check: Option<String>,
+    /// The session that chose a kind which needs less proof, and so may not do the task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub eased_by: Option<Name>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub numbers: BTreeMap<Name, u64>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -199,6 +205,8 @@ impl Card {
             waits_for: Vec::new(),
             blocks: Vec::new(),
             check: None,
+            extra_check: None,
+            eased_by: None,
             numbers: BTreeMap::new(),
             body: String::new(),
             remarks: Vec::new(),
@@ -221,6 +229,17 @@ impl Card {
 
     pub fn is_held_by(&self, name: &Name) -> bool {
         self.state.is_held() && self.holder.as_ref() == Some(name)
+    }
+
+    /// The commands that it has beside the board's.
+    pub fn own_checks(&self) -> impl Iterator<Item = &String> {
+        self.check.iter().chain(&self.extra_check)
+    }
+
+    /// Whether both ask for the same proof.
+    pub fn has_bar_of(&self, other: &Card) -> bool {
+        (&self.check, &self.extra_check, self.kind)
+            == (&other.check, &other.extra_check, other.kind)
     }
 
     /// The branch of its holder, or else of the last session that saved work on it.

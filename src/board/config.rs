@@ -29,9 +29,10 @@ trait Setting: Sized {
     fn words(&self) -> Vec<String>;
 }
 
-/// Declares each key once: its field, type, default and meaning.
+/// Declares each key once: its meaning, field, type and default, and the function that says which
+/// changes of it a coordinator may make. The others are the owner's.
 macro_rules! settings {
-    ($(#[doc = $about:literal] $key:ident: $kind:ty = $default:expr,)*) => {
+    ($(#[doc = $about:literal] $key:ident: $kind:ty = $default:expr, $may:ident;)*) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(default)]
         pub struct Config {
@@ -55,6 +56,13 @@ macro_rules! settings {
                 }
             }
 
+            pub(super) fn coordinator_may_change(&self, new: &Config, key: &str) -> bool {
+                match key {
+                    $(stringify!($key) => $may(&self.$key, &new.$key),)*
+                    _ => false,
+                }
+            }
+
             /// No words restore the default.
             fn assign(&mut self, key: &str, words: &[String]) -> Result<()> {
                 match key {
@@ -69,53 +77,76 @@ macro_rules! settings {
 
 settings! {
     /// The branch that verified work lands on.
-    target: String = String::new(),
+    target: String = String::new(), never;
     /// The command that runs the tests.
-    check: Option<String> = None,
+    check: Option<String> = None, once;
     /// A faster command that runs only the tests related to {files}.
-    quick_check: Option<String> = None,
+    quick_check: Option<String> = None, remove;
     /// A command that only builds; a break that fails it is unviable.
-    build: Option<String> = None,
-    /// The command that must be green on the tree that lands. Unset: check.
-    gate: Option<String> = None,
+    build: Option<String> = None, never;
+    /// A command that must be green, beside check, on the tree that lands.
+    gate: Option<String> = None, once;
     /// Runs in each new tree, and again when a lock file changes.
-    setup: Option<String> = None,
+    setup: Option<String> = None, never;
     /// Runs after every check, killed ones too.
-    teardown: Option<String> = None,
+    teardown: Option<String> = None, never;
     /// Ignored files to bring from the main checkout into each tree.
-    copy: Vec<Glob> = Vec::new(),
+    copy: Vec<Glob> = Vec::new(), never;
     /// How many checks may run at once in a clone. 0: no limit.
-    check_slots: u32 = 0,
+    check_slots: u32 = 0, always;
     /// The longest that a check of unbroken code may run.
-    check_timeout: Span = Span::minutes(30),
+    check_timeout: Span = Span::minutes(30), raise;
     /// The files that are tests.
-    tests: Vec<Glob> = globs(TESTS),
+    tests: Vec<Glob> = globs(TESTS), never;
     /// The files that are documentation.
-    docs: Vec<Glob> = globs(DOCS),
+    docs: Vec<Glob> = globs(DOCS), never;
     /// Files that every task would touch; only the coordinator lands changes to them.
-    registries: Vec<Glob> = Vec::new(),
+    registries: Vec<Glob> = Vec::new(), remove;
     /// NAME=GLOB pairs: the numbered files, such as migrations, that each counter numbers.
-    counters: BTreeMap<Name, Glob> = BTreeMap::new(),
+    counters: BTreeMap<Name, Glob> = BTreeMap::new(), always;
     /// The folder for the crew's trees, from the main checkout. Unset: beside it.
-    worktrees: Option<String> = None,
+    worktrees: Option<String> = None, never;
     /// How often a session looks at its neighbour.
-    tick: Span = Span::minutes(5),
+    tick: Span = Span::minutes(5), always;
     /// How long a session may be silent before it counts as stale.
-    stale_after: Span = Span::minutes(20),
+    stale_after: Span = Span::minutes(20), raise;
     /// How long a question stays open before its default stands. Unset: one tick.
-    vote_within: Option<Span> = None,
+    vote_within: Option<Span> = None, always;
     /// The most mutants that one verification tries.
-    max_breaks: u32 = 20,
+    max_breaks: u32 = 20, raise;
     /// The time after which a verification starts no more optional breaks.
-    verify_budget: Span = Span::minutes(20),
+    verify_budget: Span = Span::minutes(20), raise;
     /// Whether the gate also stops the owner's own commits.
-    strict: bool = false,
+    strict: bool = false, once;
     /// Whether landed work is pushed to the target on the shared remote.
-    push_target: bool = false,
+    push_target: bool = false, never;
     /// A folder of branches for the board's refs, on a host that takes only branches.
-    namespace: Option<String> = None,
+    namespace: Option<String> = None, always;
     /// Who may sign for each name: SSH allowed-signers lines, or a file. Unset: nothing is checked.
-    signers: Signers = Signers::default(),
+    signers: Signers = Signers::default(), never;
+}
+
+fn always<T>(_: &T, _: &T) -> bool {
+    true
+}
+
+fn never<T>(_: &T, _: &T) -> bool {
+    false
+}
+
+/// While it is unset, or off.
+fn once<T: Default + PartialEq>(old: &T, _: &T) -> bool {
+    *old == T::default()
+}
+
+fn raise<T: PartialOrd>(old: &T, new: &T) -> bool {
+    new >= old
+}
+
+/// Take values away, and add none.
+fn remove<T: Setting>(old: &T, new: &T) -> bool {
+    let old = old.words();
+    new.words().iter().all(|word| old.contains(word))
 }
 
 impl Config {

@@ -115,7 +115,11 @@ impl Board {
         let who = role.map_or("the owner".into(), |role| format!("{name} ({role})"));
         match power {
             Power::Own if !name.is_owner() => {
-                refuse!(Refused, "only the owner may {verb}, not {who}", "leave it to the owner")
+                refuse!(
+                    Refused,
+                    "only the owner may {verb}, not {who}",
+                    "leave it to the owner; if the work needs it: git artel escalate TEXT"
+                )
             }
             Power::Coordinate if !coordinates => {
                 let coordinator = crew.coordinator.clone().unwrap_or_else(Name::owner);

@@ -94,7 +94,11 @@ impl Board {
             limits::TITLE
                 .filled(entry.title())
                 .and_then(|()| {
-                    self.fill(&mut card, &Draft { again: true, after: None, ..entry.draft.clone() })
+                    self.fill(
+                        actor,
+                        &mut card,
+                        &Draft { again: true, after: None, ..entry.draft.clone() },
+                    )
                 })
                 .context(entry.place.clone())?;
             (card.origin, card.imported) = (Some(entry.origin.clone()), entry.is_done);

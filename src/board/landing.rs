@@ -70,26 +70,6 @@ impl Board {
         Ok(queue)
     }
 
-    /// The commands that must be green on the tree that lands with these tasks.
-    pub fn gate_for(&self, tasks: &[Card]) -> Result<Vec<String>> {
-        let config = self.config()?;
-        let mut commands = Vec::from_iter(config.gate.clone().or(config.check.clone()));
-        for card in tasks {
-            let check = self.check_for(card)?;
-            if !commands.contains(&check) {
-                commands.push(check);
-            }
-        }
-        if commands.is_empty() {
-            refuse!(
-                Refused,
-                "the board has no gate and no check",
-                "set one: git artel config check 'COMMAND'"
-            );
-        }
-        Ok(commands)
-    }
-
     /// Lands a gated commit. `None` if the landed tip or a verdict has changed since the gate began.
     pub fn land(&mut self, actor: Actor, landing: &Landing) -> Result<Option<Vec<Card>>> {
         self.require(actor, Power::Coordinate, "merge")?;

@@ -4,6 +4,7 @@ use super::{
     Board,
     card::{Card, LOWEST_PRIORITY, Remark, State, TaskKind, Work},
     crew::{Actor, Power},
+    format::Format,
     ids::{TaskId, listed},
     limits,
     scope::{Glob, Matcher},
@@ -18,7 +19,7 @@ pub struct Draft {
     pub title: Option<String>,
     pub scope: Option<Vec<Glob>>,
     pub after: Option<Vec<TaskId>>,
-    /// An empty command restores the board's check.
+    /// An empty command removes the task's own.
     pub check: Option<String>,
     pub priority: Option<u8>,
     pub kind: Option<TaskKind>,
@@ -32,7 +33,7 @@ impl Board {
         self.require(actor, Power::Coordinate, "add a task")?;
         let id = TaskId(self.ledger()?.last_id + 1);
         let mut card = Card::new(id, String::new());
-        self.fill(&mut card, draft)?;
+        self.fill(actor, &mut card, draft)?;
         limits::TITLE.filled(&card.title)?;
         self.update_ledger(|ledger| ledger.last_id = id.0)?;
         self.record("add", card, None)
@@ -43,10 +44,8 @@ impl Board {
         self.require(actor, Power::Coordinate, "edit a task")?;
         let old = self.unfinished(id)?;
         let mut card = old.clone();
-        self.fill(&mut card, draft)?;
-        if card.state.is_held()
-            && (&card.check, card.kind, &card.scope) != (&old.check, old.kind, &old.scope)
-        {
+        self.fill(actor, &mut card, draft)?;
+        if card.state.is_held() && (!card.has_bar_of(&old) || card.scope != old.scope) {
             self.refuse_overlap(&card)?;
             card.void_verdict();
             if let (State::Submitted, Some(submission)) = (card.state, &card.submission)
@@ -91,18 +90,29 @@ impl Board {
 
     /// No words restore the default. A new `check` voids the verdicts that rest on the old one.
     pub fn configure(&mut self, actor: Actor, key: &str, words: &[String]) -> Result<()> {
-        self.require(actor, Power::Coordinate, "change a setting")?;
-        if ["target", "signers"].contains(&key) {
-            self.require(actor, Power::Own, &format!("change {key}"))?;
-        }
+        self.configure_in(Format::CURRENT, actor, key, words)
+    }
+
+    /// As [`configure`](Board::configure), by the rules of a format that may be an earlier one.
+    pub fn configure_in(
+        &mut self,
+        format: Format,
+        actor: Actor,
+        key: &str,
+        words: &[String],
+    ) -> Result<()> {
         words.iter().try_for_each(|word| limits::TEXT.fits(word.len()))?;
         let old = self.config()?;
         let mut config = (*old).clone();
         config.set(key, words)?;
         if config == *old {
-            return Ok(());
+            return self.require(actor, Power::Coordinate, "change a setting");
         }
-        self.guard_sharing_setting(actor, key)?;
+        let (power, value) = (old.power_to_change(&config, key, format), config.get(key)?);
+        self.require(actor, power, &format!("make this change to {key}"))?;
+        if config.namespace != old.namespace {
+            self.require_unshared()?;
+        }
         if config.check != old.check {
             for mut card in self
                 .held()?
@@ -113,7 +123,7 @@ impl Board {
                 self.save(&card)?;
             }
         }
-        self.log("config", None, format!("{key} = {}", config.get(key)?.join(" ")).trim_end());
+        self.log("config", None, format!("{key} = {}", value.join(" ")).trim_end());
         self.set_config(config);
         Ok(())
     }
@@ -148,7 +158,8 @@ impl Board {
         Ok(card)
     }
 
-    pub(super) fn fill(&mut self, card: &mut Card, draft: &Draft) -> Result<()> {
+    pub(super) fn fill(&mut self, actor: Actor, card: &mut Card, draft: &Draft) -> Result<()> {
+        let old = card.clone();
         if let Some(title) = &draft.title {
             limits::TITLE.filled(title)?;
             if let Some(twin) =
@@ -178,14 +189,16 @@ impl Board {
             card.widen(scope)?;
         }
         if let Some(check) = &draft.check {
-            limits::TEXT.fits(check.len())?;
-            card.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
+            card.set_check(actor.name, check)?;
         }
         if let Some(body) = &draft.body {
             limits::BODY.fits(body.len())?;
             card.body = body.clone();
         }
-        card.kind = draft.kind.unwrap_or(card.kind);
+        if let Some(kind) = draft.kind {
+            card.set_kind(actor.name, kind);
+        }
+        card.require_bar_kept(&old, actor.name, Format::CURRENT)?;
         draft.after.as_ref().map_or(Ok(()), |after| self.depend(card, after))
     }
 

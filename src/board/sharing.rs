@@ -90,17 +90,16 @@ impl Board {
         }
     }
 
-    /// Refuses a change of the settings on sharing that is not the actor's to make.
-    pub(super) fn guard_sharing_setting(&self, actor: Actor, key: &str) -> Result<()> {
-        match key {
-            "push_target" => self.require(actor, Power::Own, "have the target pushed"),
-            "namespace" if self.sharing()?.is_some() => refuse!(
+    /// For a change of `namespace`.
+    pub(super) fn require_unshared(&self) -> Result<()> {
+        if self.sharing()?.is_some() {
+            refuse!(
                 Refused,
                 "the board is shared, and every clone looks for it where it is",
                 "leave it there; namespace is set before the first sync"
-            ),
-            _ => Ok(()),
+            );
         }
+        Ok(())
     }
 }
 

@@ -147,19 +147,6 @@ impl Board {
         self.log(operation, Some(card.id), text);
         Ok(card)
     }
-
-    /// The command that tests this task.
-    pub fn check_for(&self, card: &Card) -> Result<String> {
-        let id = card.id;
-        match card.check.clone().or(self.config()?.check.clone()) {
-            Some(check) => Ok(check),
-            None => refuse!(
-                Refused,
-                "task {id} has no check, and the board has none",
-                "the coordinator sets one: git artel config check 'COMMAND'"
-            ),
-        }
-    }
 }
 
 /// No folder holds more than a hundred entries until there are a million cards.

@@ -78,8 +78,9 @@ impl Board {
         self.record("submit", card, Some(submission.commit.short()))
     }
 
-    /// Refuses files that the task's scope or kind rules out.
+    /// Refuses files that the task's scope or kind rules out, and any from whoever eased its kind.
     pub fn fit(&self, card: &Card, files: &[String]) -> Result<()> {
+        card.require_kind_by_another()?;
         let id = card.id;
         let outside = |globs| {
             Matcher::new(globs).map(|matcher| {

@@ -20,7 +20,7 @@ pub struct Init {
     /// The command that runs the tests
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
-    /// The command that must be green on the tree that lands [default: the check]
+    /// A command that must be green, beside the check, on the tree that lands
     #[arg(long, value_name = "CMD")]
     gate: Option<String>,
 }
@@ -41,6 +41,8 @@ impl Run for Init {
 }
 
 /// Show or change the board's settings
+///
+/// A change that could lower the bar by which work is judged is the owner's alone.
 #[derive(Debug, clap::Args)]
 #[command(after_help = keys())]
 pub struct Config {

@@ -25,7 +25,7 @@ struct Fields {
     /// A task that must merge first
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     after: Vec<TaskId>,
-    /// The task's own test command, in place of the board's
+    /// A test command that must also pass at landing; the owner's replaces check until then
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
     /// 0 is the most urgent and 4 the least [default: 2]

@@ -150,7 +150,7 @@ impl Plan {
             title: card.title.clone(),
             scope: card.scope.iter().map(ToString::to_string).collect(),
             after: card.after.iter().filter(|id| present.contains(id)).map(name).collect(),
-            check: card.check.clone(),
+            check: card.own_checks().next().cloned(),
             kind: (card.kind != TaskKind::default()).then(|| card.kind.to_string()),
             priority: (card.priority != DEFAULT_PRIORITY).then_some(Priority::Level(card.priority)),
             done: card.state == State::Merged,

@@ -6,7 +6,7 @@ use super::{
     signers, target,
 };
 use crate::{
-    board::{Board, config::Config, crew::Power, ids::Oid},
+    board::{Board, config::Config, ids::Oid},
     mutation::manifest,
     refuse,
     store::NOTES_GLOB,
@@ -103,7 +103,6 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
             refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
         }
         ("tests" | "docs" | "registries", _) => {
-            cx.require(Power::Coordinate, "change a setting")?;
             let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
             cx.act(|board, actor| board.configure(actor, key, &globs))?;
         }

@@ -59,6 +59,8 @@ pub struct Detail {
     pub body: String,
     /// Its own check, or the board's.
     pub check: Option<String>,
+    /// The check that runs under its breaks.
+    pub judged_by: Option<String>,
     pub numbers: BTreeMap<Name, u64>,
     pub guards: Option<String>,
     pub registries: Vec<String>,
@@ -73,10 +75,12 @@ pub struct Detail {
 impl Context {
     pub fn detail(&self, card: &Card) -> Result<Detail> {
         let submission = card.submission.as_ref();
+        let judged_by = self.store.board()?.check_for(card).ok();
         Ok(Detail {
             task: card.into(),
             body: card.body.clone(),
-            check: self.store.board()?.check_for(card).ok(),
+            check: card.own_checks().last().cloned().or(judged_by.clone()),
+            judged_by,
             numbers: card.numbers.clone(),
             guards: submission.and_then(|submission| submission.guards.clone()),
             registries: submission

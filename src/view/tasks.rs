@@ -63,6 +63,7 @@ impl Render for Detail {
                 )),
             ),
             ("check", self.check.clone()),
+            ("judged by", self.judged_by.clone().filter(|_| self.judged_by != self.check)),
             ("branch", task.branch.clone()),
             ("commit", task.commit.as_ref().map(|commit| commit.short().into())),
             ("landed", self.landed.as_ref().map(|commit| commit.short().into())),

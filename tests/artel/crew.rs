@@ -131,7 +131,7 @@ fn each_role_is_kept_to_its_work() {
         &["edit", "1", "--check", "true"],
         &["drop", "1"],
         &["assign", "2", "two"],
-        &["config", "check", "true"],
+        &["config", "tick", "1m"],
         &["merge"],
     ] {
         one.refuses(5, args, "only the coordinator");

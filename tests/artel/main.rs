@@ -3,6 +3,7 @@
 mod agents;
 mod architecture;
 mod asking;
+mod bar;
 mod claiming;
 mod copies;
 mod crew;

@@ -103,7 +103,7 @@ fn the_server_and_fsck_refuse_what_a_signer_may_not_write() {
             .map(|line| format!("{line}\n"))
             .collect::<String>(),
     )];
-    try_board(("lead", "lead"), &open, "only the owner may change signers");
+    try_board(("lead", "lead"), &open, "only the owner may make this change to signers");
     // A line of history with no signers, joined to the real one, is a fast-forward too.
     let tree = format!("{}^{{tree}}", by_hand(owner, BOARD, ("lead", ""), &open));
     let root = owner.git(&["commit-tree", "-m", "root", &tree]);

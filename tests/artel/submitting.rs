@@ -65,7 +65,7 @@ fn a_red_check_or_a_surviving_control_break_is_turned_down() {
 #[test]
 fn a_check_that_is_red_on_the_base_too_blames_nobody() {
     let shift = claimed(&[]);
-    shift.lead.ok(&["config", "check", "test ! -e ../down && sh check.sh"]);
+    shift.owner.ok(&["config", "check", "test ! -e ../down && sh check.sh"]);
     shift.one.build("alpha");
     let outage = |is_down: bool| {
         if is_down {
@@ -125,7 +125,7 @@ fn a_refactor_is_not_reverted_and_still_needs_a_catch() {
 fn registry_files_are_a_request_that_only_the_coordinator_grants() {
     let shift = claimed(&["--scope", "src/alpha.txt", "--scope", "tests"]);
     let Shift { owner, lead, one, eye, .. } = &shift;
-    lead.ok(&["config", "registries", "routes.txt"]);
+    owner.ok(&["config", "registries", "routes.txt"]);
     one.commit(&[("routes.txt", "alpha\n"), ("tests/routes.sh", "grep -qs alpha routes.txt\n")]);
     one.build("alpha");
     one.refuses(5, &["submit"], "registry files: routes.txt");

@@ -54,9 +54,10 @@ fn an_old_board_opens_whole_and_only_a_write_raises_its_format() {
     };
     tasks_are_whole();
     assert_has!(owner.ok(&["report"]), "May we deploy?");
-    assert_has!(owner.ok(&["questions"]), "Tabs?");
+    assert_has!(owner.ok(&["log", "--all"]), "Tabs?");
     owner.ok(&["config", "check", "sh check.sh"]);
     owner.refuses(5, &["add", "alpha"], "has this title");
+    owner.refuses(5, &["config", "check", "true", "--as", "lead"], "only the owner");
     assert_eq!((owner.rev(BOARD), format(&owner)), (tip, FIRST.into()));
 
     owner.ok(&["add", "eta", "--as", "lead"]);
@@ -134,6 +135,8 @@ fn a_signed_history_is_judged_by_the_rules_of_its_format_and_a_session_raises_it
     push(&owner, &ARTEL_REFS);
     assert_eq!(format(&server), CURRENT);
     owner.ok(&["fsck"]);
+    let late = by_hand(&owner, BOARD, ("lead", "lead"), &check("sh -c true"));
+    refused(&owner, &[&format!("{late}:{BOARD}")], "only the owner");
     let clone = world.place("clone");
     clone.git(&["clone", "-q", server.dir.to_str().unwrap(), "."]);
     clone.ok(&["sync"]);

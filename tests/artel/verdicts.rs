@@ -114,7 +114,7 @@ fn a_third_rejection_parks_the_task_until_it_is_cut_anew() {
 fn a_second_inconclusive_run_parks_the_task() {
     let shift = unguarded();
     // Green once, then red until the file is removed.
-    shift.lead.ok(&["edit", "1", "--check", "mkdir ../ran && sh check.sh"]);
+    shift.owner.ok(&["edit", "1", "--check", "mkdir ../ran && sh check.sh"]);
     assert_has!(shift.eye.exits(6, &["verify"]), "inconclusive");
     assert_eq!(shift.eye.state("1"), "submitted");
     std::fs::remove_dir(shift.world.path("ran")).unwrap();
@@ -124,7 +124,7 @@ fn a_second_inconclusive_run_parks_the_task() {
 #[test]
 fn a_check_that_is_red_in_the_lab_sends_the_task_back() {
     let shift = unguarded();
-    shift.lead.ok(&["config", "check", "test ! -e src/login.sh"]);
+    shift.owner.ok(&["config", "check", "test ! -e src/login.sh"]);
     assert_eq!(shift.eye.json_exits(6, &["verify"])["state"], "rework");
 }
 
@@ -142,7 +142,7 @@ fn a_new_check_kind_or_scope_voids_the_verdict_and_a_new_title_does_not() {
         &["scope", "1", "--add", "lib/**"],
         &["edit", "1", "--kind", "chore"],
     ] {
-        shift.lead.ok(change);
+        shift.owner.ok(change);
         assert_eq!(shift.lead.state("1"), "submitted", "{change:?}");
         shift.eye.ok(&["verify"]);
     }
@@ -152,7 +152,7 @@ fn a_new_check_kind_or_scope_voids_the_verdict_and_a_new_title_does_not() {
 /// Makes the observer's check wait until the file `go` exists.
 fn pause_the_observer(shift: &Shift) -> std::process::Child {
     let check = "if [ $ARTEL_SESSION = eye ]; then touch ../began; until [ -e ../go ]; do sleep 0.05; done; fi; sh check.sh";
-    shift.lead.ok(&["config", "check", check]);
+    shift.owner.ok(&["config", "check", check]);
     let verify = shift
         .eye
         .artel(&["verify", "1"])

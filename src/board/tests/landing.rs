@@ -108,7 +108,7 @@ fn the_gate_and_each_task_s_check_run_once() {
     });
     assert_eq!(scene.board.gate_for(&tasks).unwrap(), ["make test", "make e2e"]);
     scene.set("gate", &["make all"]);
-    assert_eq!(scene.board.gate_for(&[]).unwrap(), ["make all"]);
+    assert_eq!(scene.board.gate_for(&[]).unwrap(), ["make all", "make test"]);
     assert_eq!(scene.board.gate_for(&tasks).unwrap(), ["make all", "make test", "make e2e"]);
     scene.set("gate", &[]);
     scene.set("check", &[]);

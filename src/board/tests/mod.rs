@@ -19,6 +19,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use std::{collections::BTreeMap, rc::Rc};
 
+mod bar;
 mod claiming;
 mod crew;
 mod files;

@@ -92,12 +92,13 @@ fn each_field_is_taken_up_to_its_limit_and_refused_past_it() {
 #[test]
 fn an_edit_changes_only_what_it_names_and_a_blank_check_restores_the_board_s() {
     let mut scene = Scene::new();
-    let id = scene.add_with(Draft { check: Some("make e2e".into()), ..scoped(&["a", "a"]) });
+    let id = scene.add_with(scoped(&["a", "a"]));
+    edit(&mut scene, id, draft(|it| it.check = Some("make e2e".into()))).unwrap();
     let old = edit(&mut scene, id, Draft::default()).unwrap();
     assert!(scene.events.is_empty());
     assert_eq!(old.scope, globs(&["a"]));
     let new = edit(&mut scene, id, Draft { check: Some(" ".into()), ..scoped(&["b"]) });
-    assert_eq!(new.unwrap(), Card { check: None, scope: globs(&["b"]), ..old });
+    assert_eq!(new.unwrap(), Card { extra_check: None, scope: globs(&["b"]), ..old });
 }
 
 #[test]

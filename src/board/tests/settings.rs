@@ -7,14 +7,51 @@ fn configure(scene: &mut Scene, by: &str, key: &str, value: &[&str]) -> Result<(
 }
 
 #[test]
-fn the_coordinator_changes_settings_but_three_are_the_owner_s() {
-    let mut scene = Scene::new();
-    refused(configure(&mut scene, "one", "check", &["true"]), Refused, "only the coordinator");
-    for (key, value) in
-        [("target", "dev"), ("push_target", "true"), ("signers", "owner ssh-ed25519 AAAAb3du")]
-    {
-        refused(configure(&mut scene, "lead", key, &[value]), Refused, "only the owner");
-        configure(&mut scene, "owner", key, &[value]).unwrap();
+fn the_coordinator_changes_a_setting_only_where_that_lowers_no_bar() {
+    // What the owner has set, then a value that the coordinator may give, and one that it may not.
+    let cases = [
+        ("target", "main", None, Some("dev")),
+        ("check", "", Some("make"), Some("true")),
+        ("check", "make", None, Some("")),
+        ("quick_check", "t {files}", Some(""), Some("false {files}")),
+        ("build", "", None, Some("false")),
+        ("build", "make", None, Some("")),
+        ("gate", "", Some("make lint"), Some("true")),
+        ("setup", "", None, Some("true")),
+        ("teardown", "", None, Some("true")),
+        ("copy", ".env", None, Some("")),
+        ("check_slots", "1", Some("0"), None),
+        ("check_timeout", "", Some("1h"), Some("45m")),
+        ("tests", "", None, Some("**")),
+        ("docs", "", None, Some("**")),
+        ("registries", "routes.txt", Some(""), Some("**")),
+        ("counters", "", Some("db=m/*"), None),
+        ("worktrees", "", None, Some("..")),
+        ("tick", "", Some("1m"), None),
+        ("stale_after", "", Some("1h"), Some("1s")),
+        ("vote_within", "", Some("1m"), None),
+        ("max_breaks", "", Some("50"), Some("")),
+        ("verify_budget", "", Some("1h"), Some("1s")),
+        ("strict", "", Some("true"), Some("false")),
+        ("push_target", "", None, Some("true")),
+        ("namespace", "", Some("crew"), None),
+        ("signers", "", None, Some("owner ssh-ed25519 AAAAb3du")),
+    ];
+    assert!(Config::KEYS.iter().all(|(key, _)| cases.iter().any(|case| case.0 == *key)));
+    for (key, set, allowed, lowering) in cases {
+        let mut scene = Scene::new();
+        scene.set(key, &[set]);
+        if let Some(value) = allowed {
+            refused(configure(&mut scene, "one", key, &[value]), Refused, "only the coordinator");
+            configure(&mut scene, "lead", key, &[value]).unwrap();
+            assert_eq!(scene.events.len(), 1, "{key}");
+        }
+        if let Some(value) = lowering {
+            for session in ["lead", "one", "eye"] {
+                refused(configure(&mut scene, session, key, &[value]), Refused, "artel escalate");
+            }
+            scene.set(key, &[value]);
+        }
     }
 }
 
@@ -31,13 +68,13 @@ fn a_value_is_stored_and_logged_in_one_form_and_a_blank_restores_the_default() {
     ] {
         let mut scene = Scene::new();
         let read = |scene: &Scene| scene.board.config().unwrap().get(key).unwrap().join(" ");
-        configure(&mut scene, "lead", key, value).unwrap();
+        configure(&mut scene, "owner", key, value).unwrap();
         assert_eq!(scene.journal(), [format!("config: {key} = {stored}")]);
         scene.reopen();
         assert_eq!(read(&scene), stored);
-        configure(&mut scene, "lead", key, value).unwrap();
+        configure(&mut scene, "owner", key, value).unwrap();
         assert!(scene.events.is_empty(), "{key}");
-        configure(&mut scene, "lead", key, &[" "]).unwrap();
+        configure(&mut scene, "owner", key, &[" "]).unwrap();
         assert_eq!(read(&scene), default);
     }
 }

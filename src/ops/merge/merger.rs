@@ -148,7 +148,8 @@ impl<'a> Merger<'a> {
 
     /// Fails if the base is red too. A task's own check may name tests that the base lacks.
     fn clear_the_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
-        let is_own = stack.tasks.iter().any(|card| card.check.as_ref() == Some(&red.run.command));
+        let is_own =
+            stack.tasks.iter().flat_map(Card::own_checks).any(|own| *own == red.run.command);
         let on_base = stack
             .board
             .config()?

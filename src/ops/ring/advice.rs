@@ -184,6 +184,7 @@ fn advice(
                 (!card.scope.is_empty()).then(|| format!("scope: {}", listed(&card.scope))),
             );
             facts.extend(board.check_for(card).ok().map(|check| format!("check: {check}")));
+            facts.extend(card.extra_check.iter().map(|check| format!("to land, also: {check}")));
             facts.push(format!(
                 "commit in {}, then submit; the task's text: git artel show {id}",
                 cx.own_tree()?.dir().display()

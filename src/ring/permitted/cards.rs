@@ -162,8 +162,9 @@ impl Change<'_> {
 
     fn description(&self, old: &Card, new: &Card, standing: Standing) -> Result<()> {
         let (id, Standing { coordinates, holds, .. }) = (new.id, standing);
-        let is_same_test = (&old.check, old.kind) == (&new.check, new.kind);
+        let is_same_test = new.has_bar_of(old);
         self.may(is_same_test || coordinates, format_args!("choose the check of task {id}"))?;
+        new.require_bar_kept(old, self.actor, self.new.format()?)?;
         let is_same_plan = (&old.title, &old.body, old.priority)
             == (&new.title, &new.body, new.priority)
             && (&old.after, &old.waits_for, &old.blocks)

@@ -93,11 +93,11 @@ impl Change<'_> {
     fn config(&self) -> Result<()> {
         let (old, new) = (self.old.config()?, self.new.config()?);
         self.may(self.coordinates, "change the settings")?;
-        // The rule itself says which keys are the owner's.
+        // The rule itself says which changes were the owner's at the time.
         let actor = Actor { name: self.actor, now: Timestamp::UNIX_EPOCH, is_live: &|_| false };
         for (key, _) in Config::KEYS {
             if old.get(key)? != new.get(key)? {
-                self.old.clone().configure(actor, key, &new.get(key)?)?;
+                self.old.clone().configure_in(self.new.format()?, actor, key, &new.get(key)?)?;
             }
         }
         Ok(())

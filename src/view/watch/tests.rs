@@ -111,6 +111,7 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
         task: board.tasks[0].clone(),
         body: "転送 word ".repeat(400),
         check: None,
+        judged_by: None,
         numbers: Default::default(),
         guards: None,
         registries: Vec::new(),

@@ -51,7 +51,7 @@ fn an_edit_is_judged_by_where_it_would_land() {
 #[test]
 fn each_role_edits_only_what_it_could_land() {
     let (shift, one) = claimed(&[]);
-    shift.lead.ok(&["config", "registries", "routes.txt"]);
+    shift.owner.ok(&["config", "registries", "routes.txt"]);
     let [lead, two, eye] = [("lead", &shift.lead), ("two", &shift.two), ("eye", &shift.eye)]
         .map(|(id, place)| Window::open("claude", id, place));
     assert_eq!(lead.edit("routes.txt"), "");

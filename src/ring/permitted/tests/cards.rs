@@ -126,11 +126,28 @@ fn only_those_involved_record_progress_and_a_round_never_goes_back() {
 #[test]
 fn the_coordinator_says_what_a_task_is_and_its_holder_only_widens_it() {
     let claimed = with_task(Claimed);
-    claimed.allows_card(LEADS, "choose the check", |card| card.check = Some("true".into()));
-    claimed.allows_card(LEADS, "choose the check", |card| card.kind = TaskKind::Chore);
+    claimed.allows_card(LEADS, "choose the check", |card| card.extra_check = Some("true".into()));
+    claimed.allows_card(LEADS, "choose the check", |card| card.kind = TaskKind::Test);
     claimed.allows_card(LEADS, "edit task 1", |card| card.priority = 0);
     let scoped = claimed.allows_card(HOLDING, "rescope", |card| card.scope = globs(&["a"]));
     scoped.allows_card(LEADS, "rescope", |card| card.scope = globs(&["b"]));
+}
+
+#[test]
+fn since_the_first_format_the_coordinator_replaces_no_check_and_signs_for_a_lenient_kind() {
+    let replace = |card: &mut Card| card.check = Some("true".into());
+    let ease = |by: Option<&str>| {
+        let by = by.map(name);
+        move |card: &mut Card| (card.kind, card.eased_by) = (TaskKind::Chore, by)
+    };
+    let mut claimed = with_task(Claimed);
+    claimed.allows_card("owner", "only the owner may choose the check", replace);
+    claimed.allows_card("owner", "who chose its kind", ease(None));
+    let eased = claimed.allows_card(LEADS, "", ease(Some("lead")));
+    eased.allows_card("owner", "who chose its kind", ease(None));
+    claimed.board.put(Format::FILE, Format::FIRST);
+    claimed.allows_card(LEADS, "", replace);
+    claimed.allows_card(LEADS, "", ease(None));
 }
 
 #[test]

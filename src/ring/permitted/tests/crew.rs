@@ -38,7 +38,7 @@ fn a_session_has_one_place_that_was_vacant_and_keeps_its_role() {
 #[test]
 fn a_session_joins_in_the_role_that_the_owner_enrolled_it_for() {
     let list = "owner ssh-ed25519 AAAAb3du\nnew ssh-ed25519 AAAAbmV3";
-    let signed = Scene::new().allows("owner", "change signers", |it| it.set("signers", &[list]));
+    let signed = Scene::new().allows("owner", "change to signers", |it| it.set("signers", &[list]));
     signed.allows_crew("owner new", "", seat("new", Role::Executor));
     signed.allows_crew("owner", "enrolled as executor", seat("new", Role::Observer));
 }
@@ -58,9 +58,21 @@ fn any_member_passes_coordination_on_but_not_to_an_executor_or_to_nobody() {
 #[test]
 fn the_settings_are_the_coordinators_but_the_target_and_allowances_are_the_owners() {
     let scene = Scene::new();
-    scene.allows_rule(LEADS, "lead", |board, me| board.configure(me, "check", &words(&["x"])));
+    scene.allows_rule(LEADS, "lead", |board, me| board.configure(me, "tick", &words(&["1m"])));
     scene.allows_rule("owner", "owner", |board, me| board.retarget(me, "dev", &oid(1)));
     scene.allows_rule("owner", "owner", |board, me| board.allow(me, &oid(1), &oid(2), "mine"));
+}
+
+#[test]
+fn anyone_raises_the_format_and_a_setting_is_judged_by_the_format_that_it_is_stored_in() {
+    let new_check = |scene: &mut Scene| scene.set("check", &["true"]);
+    let lower = |scene: &mut Scene| scene.board.put(Format::FILE, Format::FIRST);
+    Scene::new().allows("owner", "only the owner", new_check);
+    let old = Scene::new().allows(NOBODY, "lower the board's format", lower);
+    old.allows(LEADS, "change the settings", new_check);
+    old.allows("owner", "only the owner", |scene| scene.set("push_target", &["true"]));
+    old.allows(ANYONE, "", |scene| scene.board.upgrade().unwrap());
+    old.allows("owner", "only the owner", |scene| (scene.board.upgrade(), new_check(scene)));
 }
 
 #[test]

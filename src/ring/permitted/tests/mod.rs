@@ -12,6 +12,7 @@ use crate::{
         Board,
         card::{Card, State::*},
         crew::Actor,
+        format::Format,
         ids::TaskId,
         planning::Draft,
         tests::{Scene, globs, name, oid, words},
