@@ -13,6 +13,8 @@ pub mod mutation;
 pub mod night;
 pub mod ops;
 pub mod process;
+pub mod project;
 pub mod ring;
 pub mod store;
 pub mod view;
+pub mod worktree;

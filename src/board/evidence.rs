@@ -23,10 +23,20 @@ word_enum! {
         Caught = "caught",
         /// The check stayed green. A finding about the tests has this rank too.
         Survived = "survived",
-        /// It did not parse or build, which proves nothing.
+        /// It did not parse or build, or the sandbox refused it something. That proves nothing.
         Unviable = "unviable",
-        /// It proves nothing and blocks nothing.
+        /// It was stopped for its time, its memory or its writes. That proves and blocks nothing.
         Timeout = "timeout",
+    }
+}
+
+word_enum! {
+    /// What kept the runs of an experiment from doing harm.
+    Confinement {
+        Namespaces = "namespaces",
+        Landlock = "landlock",
+        Seatbelt = "seatbelt",
+        Off = "off",
     }
 }
 
@@ -36,20 +46,27 @@ pub struct Run {
     pub command: String,
     /// `None` if it timed out or died of a signal.
     pub exit: Option<i32>,
-    /// The test runner's own closing line.
+    /// The test runner's closing counts, or else how the command ended.
     pub summary: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
     pub millis: u64,
     /// Of the output; it also names the log file.
     pub sha256: String,
+    /// On an experiment's unbroken run, and true of its breaks too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confinement: Option<Confinement>,
 }
 
 impl Run {
-    /// The summary with the failing tests, for a reason on the board.
+    /// The summary with the failing tests, for a reason on the board. Where the output names none,
+    /// only the log can say more.
     pub fn brief(&self) -> String {
         match self.failing.is_empty() {
-            true => self.summary.clone(),
+            true => format!(
+                "{} (see artel/logs/{:.12}* in the git directory)",
+                self.summary, self.sha256
+            ),
             false => format!("{} (failing: {})", self.summary, listed(&self.failing)),
         }
     }
@@ -101,10 +118,12 @@ impl From<&Trial> for Row {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub by: Name,
-    /// The test runner's closing line on the unbroken commit.
+    /// That of the run on the unbroken commit.
     pub summary: String,
     pub breaks: Vec<Row>,
     pub untried: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confinement: Option<Confinement>,
 }
 
 impl Evidence {
@@ -114,6 +133,7 @@ impl Evidence {
             summary: baseline.summary.clone(),
             breaks: trials.iter().map(Row::from).collect(),
             untried,
+            confinement: baseline.confinement,
         }
     }
 
@@ -134,7 +154,7 @@ impl Evidence {
             (survivors, "survived"),
             (self.count(Outcome::Survived) - survivors, "waived"),
             (self.count(Outcome::Unviable), "unviable"),
-            (self.count(Outcome::Timeout), "timed out"),
+            (self.count(Outcome::Timeout), "stopped"),
             (self.untried as usize, "untried"),
         ];
         let parts: Vec<String> = counts

@@ -41,7 +41,8 @@ impl Run for Setup {
 
 /// Say what would stall the night, and how to mend it
 ///
-/// Exits 6 if it finds a problem. It runs the check once, on the base, in a lab.
+/// Exits 6 if it finds a problem. It runs the tests on the base, in a lab: as the gate does, and in
+/// the sandbox.
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
     /// Do not run the check

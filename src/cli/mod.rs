@@ -30,6 +30,7 @@ use crate::{
         refusal::{Kind, Refusal},
     },
     ops::{Context, identity::Caller},
+    process::sandbox::supervisor,
     refuse,
     view::{Format, Reply},
 };
@@ -143,7 +144,7 @@ trait Run {
 }
 
 pub fn main() -> ExitCode {
-    hook::intercept(parse_and_run)
+    supervisor::intercept().unwrap_or_else(|| hook::intercept(parse_and_run))
 }
 
 fn parse_and_run() -> ExitCode {

@@ -3,8 +3,7 @@
 use super::{Call, Run, input::Breaks};
 use crate::{
     board::config::Config,
-    git::Repo,
-    ops::probe,
+    ops::{Context, probe},
     refuse,
     view::{Reply, progress},
 };
@@ -14,7 +13,8 @@ use anyhow::Result;
 ///
 /// It breaks the changed code in a temporary checkout, one break at a time, and shows each break
 /// under which the check stays green. Your files, refs and worktrees are left as they are. Ignored
-/// dependencies such as node_modules and .venv are borrowed from your checkout.
+/// dependencies such as node_modules and .venv are borrowed from your checkout. The runs are confined,
+/// so that a break cannot harm your files.
 #[derive(Debug, clap::Args)]
 pub struct Probe {
     /// A range such as main..HEAD, or one commit
@@ -79,15 +79,15 @@ impl Run for Probe {
         ] {
             config.set(key, words)?;
         }
-        let repo = Repo::discover(&call.dir)?;
+        let cx = Context::open(&call.dir, &call.caller)?;
         let request = probe::Request {
             range: &self.range,
             check: &self.check,
             config,
-            breaks: self.breaks.read(call, repo.work_dir())?,
+            breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
             is_refactor: self.refactor,
             jobs: self.jobs.into(),
         };
-        Ok(probe::probe(&repo.git(), request, &progress::bar())?.into())
+        Ok(probe::probe(&cx, request, &progress::bar())?.into())
     }
 }

@@ -75,6 +75,11 @@ impl Git {
         Ok(())
     }
 
+    /// Removes the ignored files of every submodule. Only for a lab.
+    pub fn clean_submodules(&self) -> Result<()> {
+        self.run(["submodule", "--quiet", "foreach", "--recursive", "git clean -ffdxq"]).run()
+    }
+
     /// The tracked paths at which the files here differ from `commit`.
     pub fn differing(&self, commit: &Oid) -> Result<Vec<PathBuf>> {
         let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
@@ -91,6 +96,12 @@ impl Git {
     /// Paths that are neither tracked nor ignored. A folder of nothing else stands for its files.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
         paths(self.run(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]))
+    }
+
+    /// Paths that git does not track, ignored or not. A folder of nothing else stands for its files.
+    pub fn foreign(&self) -> Result<Vec<PathBuf>> {
+        let listed = paths(self.run(["ls-files", "-z", "--others", "--directory"]))?;
+        Ok(listed.iter().map(|path| path.components().collect()).collect())
     }
 
     /// Ignored paths. A folder that is ignored itself stands for its files.

@@ -19,6 +19,7 @@ pub mod refs;
 mod repo;
 mod settings;
 pub mod signing;
+pub mod stand_in;
 mod step;
 mod survey;
 mod torn;

@@ -3,6 +3,7 @@
 //! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
+use super::place::Place;
 use super::{Git, Repo, batch::Batch, command::oids, objects::from_gix, step::is_abandoned};
 use crate::{
     board::ids::Oid,
@@ -183,7 +184,8 @@ impl Git {
 
     /// Whether a stopped rebase or bisection has `branch` out, though `HEAD` does not name it.
     pub fn is_rewriting(&self, branch: &str) -> Result<bool> {
-        let git_dir = self.private_dir()?;
+        // Git is not asked, since this may be a lab that a running break has wrecked.
+        let Some(Place { git_dir, .. }) = Place::at(self.dir()) else { return Ok(false) };
         let names = |file: &&str| {
             fs::read_to_string(git_dir.join(file))
                 .is_ok_and(|name| name.trim().trim_start_matches("refs/heads/") == branch)

@@ -3,26 +3,24 @@
 use super::{
     breaks::Break,
     checked::Checked,
+    checker::{Checker, Judged},
     experiment::Progress,
-    lab::{Judged, Lab},
-    workshop::Workshop,
 };
-use crate::{board::ids::Oid, process::threads::each};
+use crate::{board::ids::Oid, process::threads::each, worktree::lab::Labs};
 use anyhow::{Context, Result};
 use std::{
     path::PathBuf,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    time::Duration,
 };
 
 pub(super) struct Bench<'a> {
     pub meter: Meter<'a>,
-    workshop: &'a Workshop,
+    all: &'a Labs,
     commit: &'a Oid,
     /// The files that breaks will change.
     files: Vec<String>,
     /// Never empty.
-    labs: Vec<Lab>,
+    labs: Vec<Checker<'a>>,
     unopened: &'a [PathBuf],
 }
 
@@ -46,38 +44,35 @@ impl Meter<'_> {
 }
 
 /// One lab, for the time of one job.
-pub(super) struct Station<'a> {
-    lab: &'a mut Lab,
+pub(super) struct Station<'a, 'lab> {
+    lab: &'a mut Checker<'lab>,
     meter: &'a Meter<'a>,
     commit: &'a Oid,
-    longest: Duration,
 }
 
-impl Station<'_> {
-    /// Runs the command of `unbroken` on a break, for at most three times as long and a margin.
+impl Station<'_, '_> {
+    /// Runs the command of `unbroken` on a break.
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
         self.meter.start(format!("{}:{} {}", broken.file, broken.line, broken.what));
-        let limit = Duration::from_millis(unbroken.run.millis) * 3 + Duration::from_secs(10);
-        self.lab.check_broken(self.commit, broken, &unbroken.run.command, limit.min(self.longest))
+        self.lab.check_broken(self.commit, broken, unbroken)
     }
 }
 
 impl<'a> Bench<'a> {
     pub fn open(
-        workshop: &'a Workshop,
-        labs: &'a [PathBuf],
+        all: &'a Labs,
         commit: &'a Oid,
         files: Vec<String>,
         report: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Bench<'a>> {
-        let (first, unopened) = labs.split_first().context("an experiment needs a lab")?;
+        let (first, unopened) = all.folders.split_first().context("an experiment needs a lab")?;
         let meter = Meter { report, done: 0.into(), total: 0.into() };
         Ok(Bench {
             meter,
-            workshop,
+            all,
             commit,
             files,
-            labs: vec![workshop.lab(first, commit)?],
+            labs: vec![Checker::open(all, first, commit, all.sandbox.first()?)?],
             unopened,
         })
     }
@@ -92,13 +87,14 @@ impl<'a> Bench<'a> {
         self.first_lab(what)?.check(commit, command)
     }
 
-    pub fn check_afresh(&mut self, command: &str) -> Result<Checked> {
+    /// Really runs `command`, as the first run of an experiment.
+    pub fn first_run(&mut self, command: &str) -> Result<Checked> {
         let commit = self.commit;
-        self.first_lab("the check")?.check_afresh(commit, command)
+        self.first_lab("the check")?.first_run(commit, command, Checker::check_afresh)
     }
 
     /// Counts an unbroken run, and readies the lab for it.
-    fn first_lab(&mut self, what: &str) -> Result<&mut Lab> {
+    fn first_lab(&mut self, what: &str) -> Result<&mut Checker<'a>> {
         self.meter.start(what.into());
         self.labs[0].outdate(&self.files)?;
         Ok(&mut self.labs[0])
@@ -107,13 +103,13 @@ impl<'a> Bench<'a> {
     /// Opens more labs, as far as `jobs` and `check_slots` give them work. One in which the
     /// unbroken commit is red would catch every break, so it is left out.
     pub fn widen(&mut self, jobs: usize, command: &str) -> Result<()> {
-        let slots = match self.workshop.config.check_slots {
+        let slots = match self.all.pool.config.check_slots {
             0 => usize::MAX,
             slots => slots as usize,
         };
-        let more = jobs.min(slots).saturating_sub(1);
+        let (more, way) = (jobs.min(slots).saturating_sub(1), self.labs[0].way());
         let opened = each(std::mem::take(&mut self.unopened).iter().take(more), |path| {
-            let mut lab = self.workshop.lab(path, self.commit)?;
+            let mut lab = Checker::open(self.all, path, self.commit, way)?;
             self.meter.start("the check, in another lab".into());
             let Checked { green, log, .. } = lab.check(self.commit, command)?;
             if !green {
@@ -145,9 +141,8 @@ impl<'a> Bench<'a> {
         work: impl Fn(&mut Station, &'j J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let longest = self.workshop.config.check_timeout.0;
         let done = each(&mut self.labs, |lab| {
-            let mut station = Station { lab, meter: &self.meter, commit: self.commit, longest };
+            let mut station = Station { lab, meter: &self.meter, commit: self.commit };
             let mut done = Vec::new();
             loop {
                 let index = next.fetch_add(1, Relaxed);

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     board::{config::Config, evidence::BreakKind, ids::Oid},
     git::Git,
+    project::dependencies::is_lock_file,
 };
 use anyhow::Result;
 use std::{collections::HashSet, path::Path};
@@ -49,7 +50,7 @@ impl Change {
         let mut changed = git.changed(base, commit)?;
         changed.retain(|file| {
             paths.tests.covers(&file.path)
-                || !(paths.docs.covers(&file.path) || syntax::is_lock_file(&file.path))
+                || !(paths.docs.covers(&file.path) || is_lock_file(&file.path))
         });
         let (tests, mut code): (Vec<_>, Vec<_>) =
             Pair::load(git, changed)?.into_iter().partition(|pair| paths.tests.covers(&pair.path));

@@ -1,52 +1,123 @@
 //! One finished run: what it showed, and its log.
 
-use super::{isolation::Step, runner, workshop::Workshop};
+use super::{runner, secrets::Secrets};
 use crate::{
     board::{
         evidence::{Outcome, Run},
-        ids::{one_line, sha256},
         pattern::pattern,
         span::Span,
     },
-    process::{file::replace, guarded::Finished},
+    process::{
+        guarded::Finished,
+        sandbox::Denial,
+        series::Ended,
+        usage::{Stop, Usage},
+    },
+    worktree::{isolation::Task, lab::Ran, logs, pool::Pool},
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::{fs, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-const TAIL_LINES: usize = 15;
-const TAIL_COLUMNS: usize = 300;
-/// The oldest logs go when all of them take more.
-const LOG_BYTES: u64 = 256 << 20;
+/// A break's run may take this many times what the unbroken run took, of each thing, and a margin.
+const ALLOWANCE: u32 = 3;
+const TIME_MARGIN: Duration = Duration::from_secs(10);
+const BYTES_MARGIN: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checked {
+    /// All that may leave this clone.
     pub run: Run,
     /// It exited 0, and is not known to have run no tests.
     pub green: bool,
     pub log: PathBuf,
-    /// The last lines of the output, for an error message. They can hold secrets.
+    /// The last lines of the output, for a message to the caller. They never go on the board.
     pub tail: String,
-    pub timed_out: bool,
+    pub stop: Option<Stop>,
     /// `None` if the output is of no runner that we know.
     pub tests_ran: Option<bool>,
     pub build_failed: bool,
+    pub(super) denials: Vec<Denial>,
+    used: Usage,
     /// How often its output speaks of trouble outside the code.
     troubles: usize,
 }
 
 impl Checked {
+    /// Reads a run's output, and keeps it as a log.
+    pub(super) fn of(ran: Ran, pool: &Pool, secrets: &Secrets) -> Result<Checked> {
+        let Ran { task, command, ended: Ended { finished, used, stop, denials, .. } } = ran;
+        let Finished { exit, output, took, .. } = finished;
+        let (exit, log) = (exit.filter(|_| stop.is_none()), pool.keep_log(&output)?);
+        let text = String::from_utf8_lossy(&output);
+        let reading = runner::read(&text, &|text| secrets.mask(text));
+        let passed = exit == Some(0);
+        let (tests_ran, build_failed) = match task {
+            Task::Check => (reading.tests_ran, reading.build_failed && !passed),
+            Task::Setup | Task::Build => (None, !passed),
+        };
+        let summary = match (stop, task, exit) {
+            (Some(Stop::Time), ..) => {
+                format!("timed out after {}", Span(Duration::from_secs(took.as_secs().max(1))))
+            }
+            (Some(Stop::Memory), ..) => format!("stopped at {} MiB of memory", used.memory >> 20),
+            (Some(Stop::Writes), ..) => format!("stopped after writing {} MiB", used.written >> 20),
+            (Some(Stop::LostSupervisor), ..) => "stopped, since it killed what ran it".into(),
+            (None, Task::Setup, _) => "setup failed".into(),
+            _ if !reading.summary.is_empty() => reading.summary,
+            _ if build_failed => "it did not build".into(),
+            (.., Some(code)) => format!("exit code {code}"),
+            (.., None) => "killed by a signal".into(),
+        };
+        Ok(Checked {
+            green: passed && tests_ran != Some(false),
+            troubles: troubles(&text),
+            run: Run {
+                command,
+                exit,
+                summary,
+                failing: reading.failing,
+                millis: took.as_millis().try_into()?,
+                sha256: log.sha256,
+                confinement: None,
+            },
+            log: log.path,
+            tail: logs::tail(&text, &|line| secrets.mask(line)),
+            stop,
+            tests_ran,
+            build_failed,
+            denials,
+            used,
+        })
+    }
+
+    /// The most time, memory and writes that a break may take, if this is the unbroken run.
+    pub(super) fn allowance(&self) -> (Duration, Usage) {
+        let bytes = |used: u64| used.saturating_mul(ALLOWANCE.into()).saturating_add(BYTES_MARGIN);
+        let usage = Usage { memory: bytes(self.used.memory), written: bytes(self.used.written) };
+        (Duration::from_millis(self.run.millis) * ALLOWANCE + TIME_MARGIN, usage)
+    }
+
     /// What this run says of a break, given a green run of the same command without it.
     pub(super) fn outcome(&self, unbroken: &Checked) -> Outcome {
-        if self.timed_out {
+        if self.stop.is_some() {
             Outcome::Timeout
         } else if self.green {
             Outcome::Survived
-        } else if self.build_failed || !self.tests_ran.unwrap_or(unbroken.tests_ran.is_none()) {
+        } else if self.build_failed
+            || self.was_refused(unbroken)
+            || !self.tests_ran.unwrap_or(unbroken.tests_ran.is_none())
+        {
             Outcome::Unviable
         } else {
             Outcome::Caught
         }
+    }
+
+    /// Whether the sandbox may be what turned it red. Without the sandbox, the tests might have
+    /// let the break pass.
+    pub(super) fn was_refused(&self, unbroken: &Checked) -> bool {
+        !self.green && self.denials.len() > unbroken.denials.len()
     }
 
     /// Whether something but the break may have turned it red. The names of green tests speak of
@@ -57,62 +128,7 @@ impl Checked {
 
     /// The runner started, and found nothing to run.
     pub fn found_no_tests(&self) -> bool {
-        self.tests_ran == Some(false) && !self.build_failed && !self.timed_out
-    }
-}
-
-impl Workshop {
-    /// Reads a run's output, and keeps it as a log.
-    pub(super) fn record(&self, command: &str, step: Step, finished: Finished) -> Result<Checked> {
-        let Finished { exit, timed_out, output, took } = finished;
-        let digest = sha256(&output);
-        let log = self.state.join("logs").join(format!("{digest}.log"));
-        replace(&log, &output)?;
-        let text = String::from_utf8_lossy(&output);
-        let reading = runner::read(&text);
-        let passed = exit == Some(0);
-        let (tests_ran, build_failed) = match step {
-            Step::Check => (reading.tests_ran, reading.build_failed && !passed),
-            Step::Preparation => (None, !passed),
-        };
-        let summary = match timed_out {
-            true => format!("timed out after {}", Span(Duration::from_secs(took.as_secs().max(1)))),
-            false => reading.summary,
-        };
-        Ok(Checked {
-            green: passed && tests_ran != Some(false),
-            troubles: troubles(&text),
-            run: Run {
-                command: command.into(),
-                exit,
-                summary,
-                failing: reading.failing,
-                millis: took.as_millis().try_into()?,
-                sha256: digest,
-            },
-            log,
-            tail: tail(&text),
-            timed_out,
-            tests_ran,
-            build_failed,
-        })
-    }
-
-    pub(super) fn prune_logs(&self) {
-        let entries = fs::read_dir(self.state.join("logs")).into_iter().flatten().flatten();
-        let about = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len().max(4096), entry.path()))
-        };
-        let mut logs: Vec<_> = entries.filter_map(about).collect();
-        logs.sort();
-        let mut total = 0;
-        for (_, size, path) in logs.into_iter().rev() {
-            total += size;
-            if total > LOG_BYTES {
-                let _ = fs::remove_file(path);
-            }
-        }
+        self.tests_ran == Some(false) && !self.build_failed && self.stop.is_none()
     }
 }
 
@@ -124,14 +140,4 @@ fn troubles(output: &str) -> usize {
         | docker | deadlock"
     );
     words.find_iter(output).count()
-}
-
-fn tail(output: &str) -> String {
-    let shown = |line: &str| {
-        let plain = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(line, "").replace('\t', "    ");
-        one_line(&plain.chars().take(TAIL_COLUMNS).collect::<String>())
-    };
-    let mut lines: Vec<_> = output.trim_end().lines().rev().take(TAIL_LINES).map(shown).collect();
-    lines.reverse();
-    lines.join("\n")
 }

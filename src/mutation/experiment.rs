@@ -6,16 +6,17 @@ use super::{
     breaks::Break,
     change::Change,
     checked::Checked,
+    checker::Judged,
     confirm::{self, Attempt},
-    findings,
-    lab::Judged,
-    quick,
+    findings, quick,
     selection::{self, Reserve, Selection},
-    workshop::Workshop,
 };
-use crate::board::evidence::{BreakKind, Outcome, Trial};
+use crate::{
+    board::evidence::{BreakKind, Outcome, Trial},
+    worktree::lab::Labs,
+};
 use anyhow::Result;
-use std::{collections::HashMap, path::PathBuf, sync::Mutex, time::Instant};
+use std::{collections::HashMap, sync::Mutex, time::Instant};
 
 pub struct Plan<'a> {
     pub change: &'a Change,
@@ -68,29 +69,29 @@ pub enum Ending {
 }
 
 /// Runs in as many of `labs` at once as there is work for.
-pub fn run(
-    workshop: &Workshop,
-    labs: &[PathBuf],
-    plan: Plan,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Report> {
-    let Plan { change, check, .. } = plan;
-    let Selection { breaks, reserves, left_out } =
-        selection::select(&plan, workshop.config.max_breaks);
+pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+    let (Plan { change, check, .. }, config) = (&plan, &labs.pool.config);
+    let Selection { breaks, reserves, left_out } = selection::select(&plan, config.max_breaks);
     let files = files_under_test(&plan);
-    let template = workshop.config.quick_check.as_ref().filter(|_| plan.quick);
+    let template = config.quick_check.as_ref().filter(|_| plan.quick);
     let quick_command = template.and_then(|template| quick::command(template, &files));
-    let mut bench = Bench::open(workshop, labs, &change.commit, files, progress)?;
+    let mut bench = Bench::open(labs, &change.commit, files, progress)?;
     bench.meter.expect(breaks.len() + if plan.confirm { 3 } else { 1 });
 
+    // The full check comes first where it is due anyway, since it settles how runs are confined.
+    let judged = plan.confirm.then(|| bench.judge(&change.base, check)).transpose()?;
+    let first_green = match judged.map(green_or_report).transpose() {
+        Ok(green) => green,
+        Err(report) => return Ok(*report),
+    };
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
     let has_work = !plan.confirm || plan.findings || !breaks.is_empty() || !reserves.is_empty();
     let quick =
         quick_command.filter(|_| has_work).map(|command| bench.check(&command, "the quick check"));
     let quick = quick.transpose()?.filter(|checked| checked.green);
-    let baseline = match &quick {
-        Some(quick) if !plan.confirm => quick.clone(),
-        _ => match green_or_report(bench.judge(&change.base, check)?) {
+    let baseline = match first_green.or_else(|| quick.clone()) {
+        Some(green) => green,
+        None => match green_or_report(bench.judge(&change.base, check)?) {
             Ok(green) => green,
             Err(report) => return Ok(*report),
         },
@@ -100,7 +101,7 @@ pub fn run(
     let (mut roster, is_full) = (Roster::default(), quick.is_none());
     let first = roster.enter(&breaks);
     bench.widen(first.len(), &usual.run.command)?;
-    let deadline = Instant::now() + workshop.config.verify_budget.0;
+    let deadline = Instant::now() + config.verify_budget.0;
     try_each(&mut bench, first, usual, is_full, deadline)?;
     // If the tests cannot tell the old code from the new, it is no news that a part of it passes too.
     let whole = breaks.iter().find(|broken| broken.kind == BreakKind::Revert);

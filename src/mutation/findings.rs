@@ -6,14 +6,16 @@ use super::{
     change::Change,
     checked::Checked,
     edit::{Edit, Pair},
-    lab::words,
     runner,
     splice::{self, Splice, line_at, spliced},
     syntax,
 };
-use crate::board::{
-    evidence::{BreakKind, Outcome, Trial},
-    ids::{listed, one_line},
+use crate::{
+    board::{
+        evidence::{BreakKind, Outcome, Trial},
+        ids::{listed, one_line},
+    },
+    project::words,
 };
 use std::{collections::HashSet, path::Path};
 
@@ -114,10 +116,11 @@ pub(super) fn weakened(base_tests: &Break, checked: Checked) -> Option<Trial> {
     if checked.green || checked.found_no_tests() {
         return None;
     }
-    let outcome = if checked.timed_out { Outcome::Timeout } else { Outcome::Survived };
+    let is_stopped = checked.stop.is_some();
+    let outcome = if is_stopped { Outcome::Timeout } else { Outcome::Survived };
     let failing = &checked.run.failing;
-    let what = match (checked.timed_out, checked.build_failed, failing.is_empty()) {
-        (true, ..) => "the base's tests time out on the new code".into(),
+    let what = match (is_stopped, checked.build_failed, failing.is_empty()) {
+        (true, ..) => "the base's tests do not finish on the new code".into(),
         (_, true, _) => "the base's tests do not build with the new code".into(),
         (.., true) => "the base's tests fail on the new code".into(),
         _ => format!("the base's tests fail on the new code: {}", one_line(&listed(failing))),

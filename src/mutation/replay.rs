@@ -6,29 +6,30 @@ use super::{
     experiment::{Ending, Progress, Report},
     findings,
     patch::patched,
-    workshop::Workshop,
 };
-use crate::board::{
-    evidence::{BreakKind, Outcome, Trial},
-    ids::Oid,
+use crate::{
+    board::{
+        evidence::{BreakKind, Outcome, Trial},
+        ids::Oid,
+    },
+    worktree::lab::Labs,
 };
 use anyhow::{Context, Result};
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
 
 /// The report has a trial for each recorded one, in order. Those that took no run stay as they are.
 pub fn replay<'a>(
-    workshop: &Workshop,
-    labs: &[PathBuf],
+    labs: &Labs,
     commit: &Oid,
     check: &'a str,
     recorded: &'a [Trial],
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report> {
     let files = recorded.iter().map(|trial| trial.file.clone()).collect();
-    let mut bench = Bench::open(workshop, labs, commit, files, progress)?;
+    let mut bench = Bench::open(labs, commit, files, progress)?;
     // A break that failed to build is recorded with `build`, which goes before the check anyway.
     let command_of = |trial: &'a Trial| match &trial.run.as_ref()?.command {
-        build if Some(build) == workshop.config.build.as_ref() => Some(check),
+        build if Some(build) == labs.pool.config.build.as_ref() => Some(check),
         command => Some(command.as_str()),
     };
     let commands = || recorded.iter().filter_map(command_of);
@@ -36,7 +37,7 @@ pub fn replay<'a>(
     let mut unbroken = BTreeMap::new();
     for command in [check].into_iter().chain(commands()) {
         if !unbroken.contains_key(command) {
-            let baseline = bench.check_afresh(command)?;
+            let baseline = bench.first_run(command)?;
             if !baseline.green {
                 return Ok(Report::without_trials(baseline, Ending::Red));
             }
@@ -46,7 +47,7 @@ pub fn replay<'a>(
     bench.widen(commands().count(), check)?;
     let trials = bench.share(recorded, |station, trial| {
         let Some(command) = command_of(trial) else { return Ok(trial.clone()) };
-        let edits = patched(&workshop.git, commit, trial.patch.as_bytes())?;
+        let edits = patched(&labs.pool.git, commit, trial.patch.as_bytes())?;
         let broken = Break::new(trial.kind, &trial.what, edits)
             .with_context(|| format!("break {} changes nothing", trial.id))?;
         let unbroken = &unbroken[command];

@@ -53,7 +53,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
             // A switch leaves submodules where they were, and the tree would look changed.
             workshop.update_submodules(&tree, false)?;
         }
-        workshop.furnish(&tree)
+        workshop.provision(&tree)
     };
     ready().with_context(|| {
         format!(

@@ -2,9 +2,10 @@
 
 use super::{Context, gate::hooks, red::excerpt, setup, target::Standing};
 use crate::{
-    board::{Board, card::State, crew::Role, ids::listed, refusal::Refusal},
+    board::{Board, card::State, crew::Role, evidence::Confinement, ids::listed, refusal::Refusal},
     git::{Git, refs::branch_ref},
     harness::Client,
+    mutation::checker::{Checker, GateChecker},
     word_enum,
 };
 use anyhow::Result;
@@ -51,7 +52,7 @@ fn problem(text: impl Into<String>, fix: impl Into<String>) -> Seen {
 /// With `runs_tests`, the base is checked in a lab, which takes as long as the tests do.
 pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
     let board = cx.store.board()?;
-    let checks: [(&str, Option<Check>); 9] = [
+    let checks: [(&str, Option<Check>); 10] = [
         ("gate", Some(gate)),
         ("hooks", Some(client_hooks)),
         ("notify", Some(notify)),
@@ -60,6 +61,7 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
         ("crew", Some(crew)),
         ("tasks", Some(tasks)),
         ("remote", cx.store.link()?.map(|_| remote as Check)),
+        ("sandbox", Some(sandbox)),
         ("base", runs_tests.then_some(base)),
     ];
     let findings = checks.into_iter().filter_map(|(check, look)| {
@@ -197,33 +199,57 @@ fn remote(cx: &Context, _: &Board) -> Result<Seen> {
     cx.store.trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
 }
 
+fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
+    let sandbox = cx.sandbox()?;
+    let writable = listed(sandbox.writable().iter().map(|path| path.display()));
+    Ok(match sandbox.first()?.confinement() {
+        Confinement::Off => {
+            note("off, so a break can change all that you can", "git config --unset artel.sandbox")
+        }
+        confinement if writable.is_empty() => ok(confinement.as_str()),
+        confinement => ok(format!("{confinement}; breaks may also write to {writable}")),
+    })
+}
+
 /// In a lab, since that is where it must be green: without the main checkout's ignored files.
 fn base(cx: &Context, board: &Board) -> Result<Seen> {
     let (config, base) = (board.config()?, cx.target(board)?.base()?.clone());
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
     };
-    let path = cx.first_lab(&config);
-    let (workshop, is_new) = (cx.workshop(&cx.me, &config), !path.exists());
-    let red = cx.busy(|| {
-        let mut lab = workshop.lab(&path, &base)?;
-        for command in [check].into_iter().chain(config.gate.iter().filter(|gate| *gate != check)) {
-            // An earlier green run says nothing of a service that has stopped since.
-            let checked = lab.check_afresh(&base, command)?;
-            if !checked.green {
-                return Ok(Some(checked));
-            }
+    let labs = cx.labs(&config, 1)?;
+    let (folder, at) = (&labs.folders[0], base.short());
+    let is_new = !folder.exists();
+    let seen = cx.busy(|| {
+        let gate = config.gate.as_ref().unwrap_or(check);
+        let as_gate = |command: &String| {
+            GateChecker::open(&labs, &base)?.check(&base, std::slice::from_ref(command))
+        };
+        let red = |checked| {
+            problem(
+                format!("red at {at}, so no task can pass: {}", excerpt(&checked)),
+                "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`",
+            )
+        };
+        if let Err(checked) = as_gate(gate)? {
+            return Ok(red(checked));
         }
-        Ok(None)
+        // The check of the sandbox has already said that there is none.
+        let Ok(way) = labs.sandbox.first() else { return Ok(ok(format!("green at {at}"))) };
+        // An earlier green run says nothing of a service that has stopped since.
+        let checked =
+            Checker::open(&labs, folder, &base, way)?.first_run(&base, check, Checker::check_afresh)?;
+        Ok(match checked.run.confinement.filter(|_| checked.green) {
+            Some(confinement) => ok(format!("green at {at} (sandbox: {confinement})")),
+            None if gate != check && as_gate(check)?.is_err() => red(checked),
+            None => problem(
+                format!("green at {at} as the gate runs it, but red in the sandbox: {}", excerpt(&checked)),
+                "find what the tests write outside their folder and $TMPDIR, and allow it: git config --add artel.writable FOLDER",
+            ),
+        })
     });
     if is_new {
-        workshop.remove_lab(&path)?;
+        labs.pool.remove_lab(folder)?;
     }
-    Ok(match red? {
-        None => ok(format!("green at {}", base.short())),
-        Some(checked) => problem(
-            format!("red at {}, so no task can pass: {}", base.short(), excerpt(&checked)),
-            "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`",
-        ),
-    })
+    seen
 }

@@ -92,7 +92,7 @@ impl Caller {
 }
 
 pub(super) fn session_of_tree(git_dir: &Path) -> Result<Option<Name>> {
-    let marker = git_dir.join(crate::mutation::workshop::SESSION_FILE);
+    let marker = git_dir.join(crate::worktree::pool::SESSION_FILE);
     match fs::read_to_string(&marker) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         text => text?.trim().parse().map(Some).with_context(|| format!("in {}", marker.display())),

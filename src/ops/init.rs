@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     board::{Board, config::Config, ids::Oid},
-    mutation::manifest,
+    project::manifest,
     refuse,
     store::NOTES_GLOB,
 };

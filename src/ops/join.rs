@@ -63,7 +63,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     cx.store.beat(&name)?;
     move_in(cx, &name, take)?;
     let workshop = cx.workshop(&name, &config);
-    let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.furnish(&tree));
+    let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.provision(&tree));
     furnished.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
     })?;
@@ -106,9 +106,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
     Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
     let workshop = cx.workshop(&cx.me, &config);
-    for lab in cx.labs(&config).take_while(|lab| lab.exists()) {
-        workshop.remove_lab(&lab)?;
-    }
+    workshop.remove_labs(Some(&cx.me))?;
     let is_removed = |tree: &Git| {
         setup::unequip(cx, tree, None).is_ok()
             && workshop.remove_tree(tree.dir()).is_ok_and(|is_gone| is_gone)

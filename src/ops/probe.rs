@@ -1,5 +1,6 @@
 //! `probe`: a verification's breaks on any commits, with no board and no trace in the repository.
 
+use super::Context;
 use crate::{
     board::{
         config::Config,
@@ -11,9 +12,9 @@ use crate::{
         breaks::{Break, Supplied},
         change::Change,
         experiment::{self, Ending, Plan, Progress, Report},
-        scratch::Scratch,
     },
     refuse,
+    worktree::scratch::Scratch,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -43,8 +44,13 @@ pub struct Probed {
     pub inconclusive: Option<String>,
 }
 
-pub fn probe(git: &Git, request: Request, progress: &(dyn Fn(Progress) + Sync)) -> Result<Probed> {
+pub fn probe(
+    cx: &Context,
+    request: Request,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Probed> {
     let Request { range, check, config, breaks, is_refactor, jobs } = request;
+    let git = &cx.git();
     let (base, commit) = ends(git, range)?;
     let change = Change::between(git, &base, &commit, &config)?;
     let supply = |given| Break::supplied(git, &commit, &config, BreakKind::Observer, given);
@@ -59,8 +65,8 @@ pub fn probe(git: &Git, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
         quick: true,
         confirm: true,
     };
-    let scratch = Scratch::new(git, &commit, config, jobs)?;
-    let report = experiment::run(&scratch.workshop, &scratch.labs, plan, progress)?;
+    let scratch = Scratch::new(git, &commit, config, cx.sandbox()?, jobs)?;
+    let report = experiment::run(&scratch.labs, plan, progress)?;
     let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
     let inconclusive = match report.ending {
         Ending::Complete => None,
@@ -82,7 +88,7 @@ pub fn probe(git: &Git, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
         ),
     };
     let Report { baseline, mut trials, untried, .. } = report;
-    let evidence = Evidence::new(&scratch.workshop.session, &baseline.run, &trials, untried);
+    let evidence = Evidence::new(&scratch.labs.pool.session, &baseline.run, &trials, untried);
     trials.retain(|trial| trial.outcome == Outcome::Survived);
     Ok(Probed { base, commit, evidence, survivors: trials, inconclusive })
 }

@@ -3,11 +3,17 @@
 use crate::{board::refusal::Kind, mutation::checked::Checked};
 use anyhow::Error;
 
+/// Why tests can be red in a lab and green at home.
+pub(super) const LABS: &str = "a lab gets ignored files only through the settings `setup` and `copy`, and `git artel doctor` tells whether the sandbox is in the way";
+
 /// The error for a run that is red on the base too, which is no task's fault.
 pub(super) fn base_is_red(checked: &Checked) -> Error {
     Kind::Environment.because(
-        format!("the check is red on the base too, so the task is not to blame: {}", excerpt(checked)),
-        "mend the environment or the target, and run this again; a lab gets ignored files only through the settings `setup` and `copy`",
+        format!(
+            "the check is red on the base too, so the task is not to blame: {}",
+            excerpt(checked)
+        ),
+        format!("mend the environment or the target, and run this again; {LABS}"),
     )
 }
 

@@ -50,10 +50,8 @@ pub fn replay(
     };
     let recorded = recorded_breaks(&notes, last.step);
     let config = cx.store.board()?.config()?;
-    let (workshop, check) = (cx.workshop(&cx.me, &config), &last.checks[0].command);
-    let labs: Vec<_> = cx.labs(&config).take(jobs).collect();
-    let report =
-        cx.busy(|| experiment::replay(&workshop, &labs, &commit, check, &recorded, progress))?;
+    let (labs, check) = (cx.labs(&config, jobs)?, &last.checks[0].command);
+    let report = cx.busy(|| experiment::replay(&labs, &commit, check, &recorded, progress))?;
     if report.ending != Ending::Complete {
         let output = excerpt(&report.baseline);
         refuse!(

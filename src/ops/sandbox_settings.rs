@@ -4,6 +4,7 @@ use super::{Context, up};
 use crate::{
     git::Repo,
     harness::git_config::{SANDBOX, WRITABLE},
+    worktree::sandbox::Sandbox,
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,12 @@ pub fn configured(repo: &Repo) -> Result<SandboxSettings> {
 }
 
 impl Context {
+    /// The sandbox for this caller's breaks.
+    pub(super) fn sandbox(&self) -> Result<Sandbox> {
+        let SandboxSettings { sandbox, writable } = self.sandbox_settings()?;
+        Sandbox::new(sandbox.as_deref(), &writable, &self.store.repo.home(), &self.me)
+    }
+
     /// While a crew is up, sessions keep the values that it started with, so that an agent gains
     /// nothing by changing the file. It needs no board.
     pub fn sandbox_settings(&self) -> Result<SandboxSettings> {

@@ -48,8 +48,13 @@ pub fn submit(
     let (config, check) = (board.config()?, board.check_for(&card)?);
     let (commit, base, paths) = measure(cx, &tree)?;
     let (files, registries) = board.sort_files(paths, request.registries)?;
-    let proof =
-        Evidence { by: cx.me.clone(), summary: String::new(), breaks: Vec::new(), untried: 0 };
+    let proof = Evidence {
+        by: cx.me.clone(),
+        summary: String::new(),
+        breaks: Vec::new(),
+        untried: 0,
+        confinement: None,
+    };
     let mut submission = Submission {
         commit,
         base,
@@ -90,9 +95,7 @@ pub fn submit(
         quick: card.check.is_none(),
         confirm: false,
     };
-    let labs = [cx.first_lab(&config)];
-    let report =
-        cx.busy(|| experiment::run(&cx.workshop(&cx.me, &config), &labs, plan, progress))?;
+    let report = cx.busy(|| experiment::run(&cx.labs(&config, 1)?, plan, progress))?;
     if let Some(error) = objection(&report) {
         cx.store.journal(
             &cx.me,

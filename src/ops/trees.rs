@@ -5,17 +5,20 @@ use super::{Context, identity::session_of_tree};
 use crate::{
     board::{config::Config, ids::Name},
     git::{Git, place::Place, worktree::Worktree},
-    mutation::workshop::{LAB_FILE, Workshop},
     refuse,
     store::SessionCard,
+    worktree::{
+        lab::{Labs, Source},
+        pool::{LAB_FILE, Pool},
+    },
 };
 use anyhow::Result;
 use std::path::PathBuf;
 
 impl Context {
-    pub fn workshop(&self, session: &Name, config: &Config) -> Workshop {
+    pub fn workshop(&self, session: &Name, config: &Config) -> Pool {
         let repo = &self.store.repo;
-        Workshop {
+        Pool {
             git: Git::at(repo.common_dir()),
             home: repo.home(),
             state: self.store.local(),
@@ -30,14 +33,15 @@ impl Context {
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
-    /// The lab for work that needs only one.
-    pub(super) fn first_lab(&self, config: &Config) -> PathBuf {
-        self.beside_home(config, "lab", 1, &self.me)
-    }
-
-    /// This session's labs, without end.
-    pub fn labs(&self, config: &Config) -> impl Iterator<Item = PathBuf> {
-        (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me))
+    /// This session's first labs: at least one, and at most `count`.
+    pub(super) fn labs(&self, config: &Config, count: usize) -> Result<Labs> {
+        let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me));
+        Ok(Labs {
+            pool: self.workshop(&self.me, config),
+            sandbox: self.sandbox()?,
+            folders: folders.take(count.max(1)).collect(),
+            source: Source::Settings,
+        })
     }
 
     /// A session's card in this clone. Where it is damaged, or names a tree that is not there, the

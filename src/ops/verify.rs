@@ -12,6 +12,7 @@ use crate::{
         evidence::{BreakKind, Evidence},
         ids::TaskId,
         note::{Note, Step},
+        refusal::{Kind, Refusal},
         verdict::Finding,
     },
     mutation::{
@@ -46,11 +47,12 @@ pub fn verify(
     }
     let card = cx.act(|board, actor| board.lease(actor, id))?;
     examine(cx, &config, &card, request, progress).inspect_err(|error| {
-        let why = error.to_string();
-        cx.act(|board, actor| {
-            board.end_lease(actor, card.id, why.split(':').next().unwrap_or_default())
-        })
-        .ok();
+        // The error itself may quote a check's output, which stays off the board.
+        let why = match Refusal::of(error).kind {
+            Kind::Environment => "the environment failed",
+            _ => "the run was refused",
+        };
+        cx.act(|board, actor| board.end_lease(actor, card.id, why)).ok();
     })
 }
 
@@ -85,9 +87,7 @@ fn examine(
         quick: card.check.is_none(),
         confirm: true,
     };
-    let labs: Vec<_> = cx.labs(config).take(request.jobs.max(1)).collect();
-    let report =
-        cx.busy(|| experiment::run(&cx.workshop(&cx.me, config), &labs, plan, progress))?;
+    let report = cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, plan, progress))?;
 
     let evidence = Evidence::new(&cx.me, &report.baseline.run, &report.trials, report.untried);
     let output = matches!(report.ending, Ending::Red).then(|| excerpt(&report.baseline));

@@ -4,7 +4,11 @@ use anyhow::{Context, Result};
 use rustix::fs::OFlags;
 use std::{
     fs::{self, File, Permissions},
-    io::{self, Write},
+    io::{
+        self,
+        ErrorKind::{NotFound, ResourceBusy},
+        Write,
+    },
     os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
 };
@@ -26,6 +30,25 @@ pub fn replace_with_mode(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> 
             .inspect_err(|_| _ = fs::remove_file(&draft))
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes a file, a link or a folder, whatever its permissions. Nothing there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    fn remove(path: &Path) -> io::Result<()> {
+        if !path.symlink_metadata()?.is_dir() {
+            return fs::remove_file(path);
+        }
+        fs::remove_dir_all(path).or_else(|_| {
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        })
+    }
+    match remove(path) {
+        // Codex's sandbox mounts empty folders, such as `.agents`, in each tree.
+        Err(error) if matches!(error.kind(), NotFound | ResourceBusy) => Ok(()),
+        gone => gone.with_context(|| format!("cannot remove {}", path.display())),
+    }
 }
 
 /// Whether an error's text tells of a full disk. Git tells it in no other way.

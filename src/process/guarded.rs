@@ -5,6 +5,8 @@
 
 use super::{capture::Capture, lock::Lock, program::command_in};
 use anyhow::{Context, Result};
+use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
     fs, io,
@@ -33,26 +35,36 @@ pub struct Guarded<'a> {
     pub locks: [Option<&'a Lock>; 2],
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Finished {
     /// `None` if it timed out or died of a signal.
     pub exit: Option<i32>,
     pub timed_out: bool,
     /// Standard output and error, interleaved. The middle of a very long one is left out.
+    #[serde(skip)]
     pub output: Vec<u8>,
     pub took: Duration,
+    pub teardown_failed: bool,
 }
 
 impl Guarded<'_> {
-    pub fn captured(&self, script: &str, limit: Duration) -> Result<Finished> {
-        self.watched(script, limit, || false)
-    }
-
-    /// As [`captured`](Guarded::captured), but ended early, as by a time-out, once it `must_stop`.
+    /// Collects the output of `script`. It is ended at `limit`, or as soon as it `must_stop`.
     pub fn watched(
         &self,
         script: &str,
         limit: Duration,
         must_stop: impl Fn() -> bool,
+    ) -> Result<Finished> {
+        self.watched_every(WATCH, script, limit, |_| must_stop())
+    }
+
+    /// As [`watched`](Guarded::watched). `must_stop` is asked after each `pause`, with the group's id.
+    pub(super) fn watched_every(
+        &self,
+        pause: Duration,
+        script: &str,
+        limit: Duration,
+        mut must_stop: impl FnMut(Pid) -> bool,
     ) -> Result<Finished> {
         tracing::debug!("in {}: {script}", self.dir.display());
         let mut guardian = self.guardian()?;
@@ -69,23 +81,24 @@ impl Guarded<'_> {
             .stderr(writer)
             .spawn()
             .context("cannot start sh")?;
-        let capture = Capture::start(reader);
+        let (capture, group) = (Capture::start(reader), Pid::from_child(&child));
         let (ended, end) = mpsc::channel();
         thread::spawn(move || ended.send(child.wait()));
         let status = loop {
-            match end.recv_timeout(limit.saturating_sub(started.elapsed()).min(WATCH)) {
+            match end.recv_timeout(limit.saturating_sub(started.elapsed()).min(pause)) {
                 Ok(status) => break Some(status?),
-                Err(_) if started.elapsed() >= limit || must_stop() => break None,
+                Err(_) if started.elapsed() >= limit || must_stop(group) => break None,
                 Err(_) => {}
             }
         };
         let took = started.elapsed();
-        self.dismiss(&mut guardian)?;
+        let teardown_failed = self.dismiss(&mut guardian)?;
         Ok(Finished {
             exit: status.and_then(|status| status.code()),
             timed_out: status.is_none(),
             output: capture.finish(),
             took,
+            teardown_failed,
         })
     }
 
@@ -108,12 +121,7 @@ impl Guarded<'_> {
     fn shell(&self, scratch: &Path) -> Command {
         let mut command = command_in(self.dir, "sh");
         command.env("TMPDIR", scratch.join("tmp"));
-        for (key, value) in &self.environment {
-            match value {
-                Some(value) => command.env(key, value),
-                None => command.env_remove(key),
-            };
-        }
+        apply(&self.environment, &mut command);
         command
     }
 
@@ -135,12 +143,25 @@ impl Guarded<'_> {
         Ok(Guardian { child, scratch: scratch.keep() })
     }
 
-    fn dismiss(&self, guardian: &mut Guardian) -> Result<()> {
+    /// Says whether the teardown failed.
+    fn dismiss(&self, guardian: &mut Guardian) -> Result<bool> {
         // Waiting closes the pipe.
-        if let (false, Some((_, log))) = (guardian.child.wait()?.success(), &self.teardown) {
-            tracing::warn!("teardown failed; its output is in {}", log.display());
-        }
-        Ok(())
+        let has_failed = !guardian.child.wait()?.success();
+        let teardown = self.teardown.as_ref().filter(|_| has_failed);
+        Ok(teardown.inspect(|(_, log)| warn_of_teardown(log)).is_some())
+    }
+}
+
+pub(super) fn warn_of_teardown(log: &Path) {
+    tracing::warn!("teardown failed; its output is in {}", log.display());
+}
+
+pub(super) fn apply(environment: &Environment, command: &mut Command) {
+    for (key, value) in environment {
+        match value {
+            Some(value) => command.env(key, value),
+            None => command.env_remove(key),
+        };
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod alarm;
 mod capture;
+mod family;
 pub mod file;
 pub mod guarded;
 pub mod job;
@@ -9,6 +10,9 @@ pub mod keeper;
 pub mod launch;
 pub mod lock;
 pub mod program;
+pub mod sandbox;
 pub mod sealed;
+pub mod series;
 pub mod swept;
 pub mod threads;
+pub mod usage;

@@ -75,6 +75,7 @@ impl Render for Detail {
                     format!("{}, by {} ({})", evidence.tally(), evidence.by, evidence.summary)
                 }),
             ),
+            ("sandbox", task.evidence.as_ref().and_then(|it| Some(it.confinement?.to_string()))),
             ("reason", self.reason.clone()),
         ];
         for (label, value) in facts {

@@ -19,6 +19,17 @@ pub static PROGRAM: LazyLock<String> = LazyLock::new(|| {
     fs::canonicalize(named).unwrap().to_str().unwrap().into()
 });
 
+/// Whether this machine can confine a break. Where it cannot, every repository of a world has the
+/// sandbox off, since the code that is broken there is the tests' own.
+pub static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
+    let world = World::as_on_any_machine();
+    let owner = world.place("project");
+    owner.git(&["init", "-q"]);
+    owner.fill();
+    owner.ok(&["init"]);
+    owner.finding("sandbox", &["--quick"])["level"] == "ok"
+});
+
 /// The project's check runs every `tests/*.sh`.
 const CHECK: &str =
     "for t in tests/*.sh; do sh \"$t\" || { echo \"FAILED $t\"; exit 1; }; done; echo all passed\n";
@@ -50,6 +61,18 @@ pub struct Shift {
 
 impl World {
     pub fn empty() -> World {
+        let world = World::as_on_any_machine();
+        if !*HAS_SANDBOX {
+            let home = world.place("home");
+            home.write("template/config", "[artel]\n\tsandbox = off\n");
+            home.write("template/info/exclude", "");
+            home.write("template/hooks/none.sample", "");
+            home.git(&["config", "--global", "init.templateDir", "~/template"]);
+        }
+        world
+    }
+
+    fn as_on_any_machine() -> World {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         fs::create_dir(root.join("home")).unwrap();
@@ -77,6 +100,13 @@ impl World {
         (world, owner)
     }
 
+    /// The same with the sandbox off, for a check that leaves marks beside its lab.
+    pub fn unconfined() -> (World, Place) {
+        let (world, owner) = World::board();
+        owner.git(&["config", "artel.sandbox", "off"]);
+        (world, owner)
+    }
+
     /// A folder of this world, made if need be.
     pub fn place(&self, name: &str) -> Place {
         fs::create_dir_all(self.path(name)).unwrap();
@@ -97,6 +127,12 @@ impl World {
 impl Shift {
     pub fn start() -> Shift {
         let (world, owner) = World::board();
+        Shift::on(world, owner)
+    }
+
+    /// With the sandbox off, for a check that leaves marks beside its lab.
+    pub fn unconfined() -> Shift {
+        let (world, owner) = World::unconfined();
         Shift::on(world, owner)
     }
 
@@ -304,6 +340,15 @@ impl Place {
     #[track_caller]
     pub fn state(&self, id: &str) -> String {
         self.json(&["show", id])["state"].as_str().unwrap().into()
+    }
+
+    /// What `doctor`, with these options, finds in one of its checks.
+    #[track_caller]
+    pub fn finding(&self, check: &str, options: &[&str]) -> Value {
+        let output = self.artel(&[&["doctor", "--json"], options].concat()).output().unwrap();
+        let diagnosis: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let findings = diagnosis["findings"].as_array().unwrap();
+        findings.iter().find(|finding| finding["check"] == check).unwrap().clone()
     }
 
     /// The ids in the output of `list` or `ready`.

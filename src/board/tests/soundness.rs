@@ -36,7 +36,15 @@ fn noted() -> (Card, Vec<Note>) {
         Trial { id, kind, file, line, outcome, what, patch: String::new(), run: None }
     });
     let (command, summary, sha256) = Default::default();
-    let run = Run { command, exit: Some(0), summary, failing: Vec::new(), millis: 1, sha256 };
+    let run = Run {
+        command,
+        exit: Some(0),
+        summary,
+        failing: Vec::new(),
+        millis: 1,
+        sha256,
+        confinement: None,
+    };
     let mut scene = Scene::new();
     let id = scene.task_in(Submitted);
     let seen =

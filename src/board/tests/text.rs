@@ -73,7 +73,15 @@ fn a_refusal_keeps_its_kind_and_hint_under_context_and_any_other_error_is_the_en
 #[test]
 fn a_red_run_is_summed_up_with_its_failing_tests() {
     let (command, summary, sha256) = ("make".into(), "2 failed".into(), String::new());
-    let run = Run { command, exit: Some(1), summary, failing: Vec::new(), millis: 1, sha256 };
+    let run = Run {
+        command,
+        exit: Some(1),
+        summary,
+        failing: Vec::new(),
+        millis: 1,
+        sha256,
+        confinement: None,
+    };
     assert_eq!(run.brief(), "2 failed");
     assert_eq!(Run { failing: words(&["a", "b"]), ..run }.brief(), "2 failed (failing: a, b)");
 }

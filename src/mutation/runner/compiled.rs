@@ -104,21 +104,17 @@ pub(super) fn go(lines: &[&str]) -> Report {
                 (report.ran, report.failed) = (true, true);
                 "failed"
             };
-            packages.push((state, *line));
+            packages.push(state);
         }
     }
-    match packages[..] {
-        [] => {}
-        [(_, line)] => report.closing.push(line.to_owned()),
-        _ => {
-            let counts =
-                ["ok", "failed", "not built", "without tests"].into_iter().filter_map(|state| {
-                    let n = packages.iter().filter(|package| package.0 == state).count();
-                    (n > 0).then(|| format!("{n} {state}"))
-                });
-            let counts = counts.collect::<Vec<_>>().join(", ");
-            report.closing.push(format!("{} packages: {counts}", packages.len()));
-        }
+    if !packages.is_empty() {
+        let counts =
+            ["ok", "failed", "not built", "without tests"].into_iter().filter_map(|state| {
+                let n = packages.iter().filter(|package| **package == state).count();
+                (n > 0).then(|| format!("{n} {state}"))
+            });
+        let (all, counts) = (packages.len(), counts.collect::<Vec<_>>().join(", "));
+        report.closing.push(format!("{all} package{}: {counts}", if all == 1 { "" } else { "s" }));
     }
     report
 }

@@ -23,7 +23,7 @@ const MOST_NAMES: usize = 50;
 /// What one run's output says.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reading {
-    /// The runner's closing words, as one bounded line.
+    /// The runner's closing counts, as one bounded line. Empty when no known runner gave any.
     pub summary: String,
     /// The first failing tests, in the order in which they were reported.
     pub failing: Vec<String>,
@@ -47,7 +47,7 @@ struct Report {
 
 impl Report {
     fn fail(&mut self, name: &str) {
-        self.failing.push(bounded(name, NAME_CHARS));
+        self.failing.push(name.into());
         self.failed = true;
         self.ran = true;
     }
@@ -76,8 +76,9 @@ const RUNNERS: [fn(&[&str]) -> Report; 10] = [
     tap::tap,
 ];
 
-/// Reads a check's output, stdout and stderr together. Several suites and runners add up.
-pub fn read(output: &str) -> Reading {
+/// Reads a check's output, stdout and stderr together. Several suites and runners add up. Of the
+/// output's own text only the names of tests are kept, after `mask` has been over them.
+pub fn read(output: &str, mask: &dyn Fn(&str) -> String) -> Reading {
     let escapes = pattern!(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\([A-Z])");
     let plain = escapes.replace_all(output, "");
     let lines: Vec<&str> = plain.lines().map(as_last_drawn).collect();
@@ -89,36 +90,43 @@ pub fn read(output: &str) -> Reading {
         .collect();
 
     let ran = reports.iter().any(|report| report.ran);
-    let build_error = build_error(&lines, ran);
     let closing: Vec<&str> =
         reports.iter().flat_map(|report| report.closing.iter().map(String::as_str)).collect();
-    let last_line = lines.iter().rfind(|line| !line.trim().is_empty()).copied();
-    let summary = if closing.is_empty() {
-        build_error.or(last_line).unwrap_or_default().to_owned()
-    } else {
-        closing.join("; ")
-    };
     let mut seen = HashSet::new();
     Reading {
-        summary: bounded(&summary, SUMMARY_CHARS),
+        summary: bounded(&only_counts(&closing.join("; ")), SUMMARY_CHARS),
         failing: reports
             .iter()
             .flat_map(|report| &report.failing)
             .filter(|name| seen.insert(*name))
             .take(MOST_NAMES)
-            .cloned()
+            .map(|name| bounded(&mask(name), NAME_CHARS))
             .collect(),
         tests_ran: (!reports.is_empty()).then_some(ran),
         build_failed: !reports.iter().any(|report| report.failed)
-            && (build_error.is_some() || reports.iter().any(|report| report.unloadable)),
+            && (has_build_error(&lines, ran) || reports.iter().any(|report| report.unloadable)),
     }
 }
 
-/// The line on which a compiler or a loader gave up.
+/// The numbers in a runner's closing words, and the words that runners use for them. A test can print
+/// anything on the same line.
+fn only_counts(closing: &str) -> String {
+    let count = pattern!(
+        r"(?ix-u)^[(]*(\d{1,7}([./]\d{1,7})?(m?s|m)? | [|] | (failures|errors|skipped|successes)=\d{1,7}
+        | a | after | assertions | before | built | deselected | end | errors? | expected | fail(ed|ing|ures)?
+        | files | flaky | found | ignored | in | its | leaky | no | not | ok | out | packages? | pass(ed|ing)?
+        | pending | program | pytest | ran | rerun | result | run | seconds | skipped | slow | stopped
+        | subtests | tests? | timed | todo | total | unexpected | warnings? | without | xfailed | xpassed
+        )[),.:;]*$"
+    );
+    closing.split_whitespace().filter(|word| count.is_match(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a compiler or a loader gave up.
 ///
 /// Once tests have run, such text may be theirs. It then counts only as a compiler's last word,
 /// as in `jest && tsc`.
-fn build_error<'a>(lines: &[&'a str], tests_ran: bool) -> Option<&'a str> {
+fn has_build_error(lines: &[&str], tests_ran: bool) -> bool {
     let compiler = pattern!(
         r"(?x)
           ^error:\ could\ not\ compile\ | ^error\[E\d+\]:                 # rustc
@@ -133,10 +141,9 @@ fn build_error<'a>(lines: &[&'a str], tests_ran: bool) -> Option<&'a str> {
         let mut last = lines.iter().rev().filter(|line| !line.trim().is_empty());
         let last =
             last.find(|line| !pattern!(r"^(warning: build failed|make.*\*\*\*)").is_match(line));
-        return last.copied().filter(|line| compiler.is_match(line));
+        return last.is_some_and(|line| compiler.is_match(line));
     }
-    let at = (0..lines.len()).find(|at| compiler.is_match(lines[*at]) || is_load_error(lines, *at));
-    at.map(|at| lines[at])
+    (0..lines.len()).any(|at| compiler.is_match(lines[at]) || is_load_error(lines, at))
 }
 
 /// An interpreter could not parse or find a module. `JSON.parse` throws `SyntaxError` too.

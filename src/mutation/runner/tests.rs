@@ -8,6 +8,10 @@ fn sample(name: &str) -> String {
     std::fs::read_to_string(path).expect(name)
 }
 
+fn read(output: &str) -> Reading {
+    super::read(output, &str::to_owned)
+}
+
 fn verdict(output: &str) -> (Option<bool>, bool) {
     let reading = read(output);
     (reading.tests_ran, reading.build_failed)
@@ -102,10 +106,21 @@ fn several_runners_in_one_output_add_up() {
 }
 
 #[test]
-fn an_unknown_runner_gives_its_last_line_bounded() {
-    let reading = read("SyntaxError: quoted\n10%\r\x1b[32mall\x07 good\x1b[0m\n\n");
-    assert_eq!(reading, Reading { summary: "all good".into(), ..Reading::default() });
-    assert_eq!(read(&"é".repeat(5000)).summary.chars().count(), SUMMARY_CHARS);
+fn nothing_but_counts_and_masked_names_is_kept_of_the_output() {
+    assert_eq!(
+        read("SyntaxError: quoted\n10%\r\x1b[32mall\x07 good\x1b[0m\n\n"),
+        Reading::default()
+    );
+    assert_eq!(
+        read("Ran 2 tests in 0.1s\n\nOK hunter2 for app\n").summary,
+        "Ran 2 tests in 0.1s: OK"
+    );
+    // The name is cut only after it is masked, or half of a secret would stay.
+    let output =
+        format!("TAP version 13\nnot ok 1 - {} hunter2\n1..1\n", "é".repeat(NAME_CHARS - 5));
+    let names = super::read(&output, &|name| name.replace("hunter2", "***")).failing;
+    assert!(names[0].ends_with("é ***"), "{names:?}");
+    assert_eq!(read(&output).failing[0].chars().count(), NAME_CHARS);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Files that a tool or another project wrote.
 
-use crate::board::pattern::pattern;
+use crate::{board::pattern::pattern, project::dependencies::is_lock_file};
 
 /// Whether this is a lock file, or minified, vendored or marked in its header as generated.
 pub fn is_generated(path: &str, source: &str) -> bool {
@@ -21,12 +21,4 @@ pub fn is_generated(path: &str, source: &str) -> bool {
         || is_lock_file(path)
         || is_minified
         || source.lines().take(10).any(|line| header.is_match(line))
-}
-
-/// Whether a package manager writes this file.
-pub fn is_lock_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let endings = [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json"];
-    endings.iter().any(|ending| name.ends_with(ending))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"].contains(&name)
 }

@@ -18,7 +18,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
-pub use generated::{is_generated, is_lock_file};
+pub use generated::is_generated;
 pub use grouping::Ungrouped;
 pub use inert::{END, is_inert, live_code};
 pub use mutant::{Mutant, mutants};

@@ -14,7 +14,7 @@ fn hunks(change: &Change) -> Vec<Break> {
 
 /// What `git apply` makes of a file.
 fn applied(scene: &Scene, broken: &Break, file: &str) -> String {
-    scene.workshop.git.apply(broken.patch()).unwrap();
+    scene.pool.git.apply(broken.patch()).unwrap();
     let text = scene.read(&format!("home/{file}"));
     scene.sh("git reset -q --hard");
     text
@@ -26,7 +26,7 @@ fn a_patch_means_the_same_however_it_was_saved() {
         let mut scene = Scene::new();
         let commit = scene
             .commit(&[("src/a.txt", &"one\ntwo\nthree\n".replace('\n', ending)), ("sub/b", "")]);
-        scene.workshop.git = Git::at(scene.workshop.home.join("sub"));
+        scene.pool.git = Git::at(scene.pool.home.join("sub"));
         let clean = scene.replace(&commit, "./src/a.txt", "two\nthree", "2\nthree").unwrap();
         assert_eq!((clean.line, clean.what.as_str()), (2, "replace `two` with `2`"));
         for saved in [
@@ -102,20 +102,10 @@ fn the_revert_restores_every_kind_of_file_and_its_patch_keeps_its_id() {
     let again = scene.supply(&change.commit, Supplied::Patch(revert.patch().into())).unwrap();
     assert_eq!((&again.id, again.patch()), (&revert.id, revert.patch()));
     let is_base = format!("git add -A && git diff --cached --exit-code --stat {base}");
-    let checked = scene
-        .lab(&change.commit)
-        .check_broken(&change.commit, &revert, &is_base, Duration::from_secs(60))
-        .unwrap();
-    assert!(checked.green, "{}", checked.tail);
+    assert!(is_green_with(&mut scene.lab(&change.commit), &change.commit, &revert, &is_base));
     assert_eq!(scene.sh("git -C ../lab status --porcelain"), "");
     for hunk in hunks(&change) {
-        let applies = scene.lab(&change.commit).check_broken(
-            &change.commit,
-            &hunk,
-            "true",
-            Duration::from_secs(60),
-        );
-        applies.expect(&hunk.file);
+        assert!(is_green_with(&mut scene.lab(&change.commit), &change.commit, &hunk, "true"));
     }
 }
 
@@ -182,13 +172,13 @@ fn git_applies_the_diff_of_any_two_texts() {
     let mut patch = String::new();
     for (name, (from, to)) in pairs.iter().enumerate() {
         assert_eq!(&splice::spliced(from, &splice::between(from, to)), to);
-        fs::write(scene.workshop.home.join(name.to_string()), from).unwrap();
+        fs::write(scene.pool.home.join(name.to_string()), from).unwrap();
         patch += &format!(
             "diff --git a/{name} b/{name}\n--- a/{name}\n+++ b/{name}\n{}",
             splice::unified(from, to)
         );
     }
-    scene.workshop.git.apply(&patch).unwrap();
+    scene.pool.git.apply(&patch).unwrap();
     for (name, (_, to)) in pairs.iter().enumerate() {
         assert_eq!(&scene.read(&format!("home/{name}")), to);
     }

@@ -57,8 +57,8 @@ fn one_patch_under_three_names_runs_once_and_has_three_rows() {
 fn a_break_that_does_not_build_or_runs_no_test_or_hangs_proves_nothing() {
     let mut scene = Scene::new();
     let change = four_hunks(&scene);
-    scene.workshop.config.build = Some("grep -x a code".into());
-    scene.workshop.config.check_timeout = "2s".parse().unwrap();
+    scene.pool.config.build = Some("grep -x a code".into());
+    scene.pool.config.check_timeout = "2s".parse().unwrap();
     let check = format!(
         "grep -qx b code || exit 1; grep -qx c code || {{ echo TAP version 13; echo 1..0; exit; }}
         grep -qx d code || sleep 100; {}",
@@ -109,7 +109,7 @@ fn a_red_commit_gets_no_breaks() {
 #[test]
 fn a_spent_budget_skips_hunks_but_never_a_supplied_break_or_the_revert() {
     let mut scene = Scene::new();
-    scene.workshop.config.verify_budget = "1ns".parse().unwrap();
+    scene.pool.config.verify_budget = "1ns".parse().unwrap();
     let change = four_hunks(&scene);
     let supplied = vec![scene.replace(&change.commit, "code", "b", "x").unwrap()];
     let report = scene.run(Plan { supplied, ..plan(&change, &guarding("b")) });
@@ -122,7 +122,7 @@ fn a_spent_budget_skips_hunks_but_never_a_supplied_break_or_the_revert() {
 /// Verifies with a quick check, and also gives the number of full runs.
 fn quickly(quick: &str, full: &str) -> (Vec<Outcome>, usize) {
     let mut scene = Scene::new();
-    scene.workshop.config.quick_check = Some(format!("test {{files}} = code || exit; {quick}"));
+    scene.pool.config.quick_check = Some(format!("test {{files}} = code || exit; {quick}"));
     let change = four_hunks(&scene);
     let report = scene.run(plan(&change, &format!("printf x >>../full; {}", guarding(full))));
     assert_eq!(report.ending, Ending::Complete);
@@ -154,7 +154,7 @@ fn a_quick_check_that_is_red_or_finds_no_tests_catches_nothing() {
 #[test]
 fn a_submission_whose_control_the_quick_check_catches_needs_no_full_run() {
     let mut scene = Scene::new();
-    scene.workshop.config.quick_check = Some("grep -x a {files}".into());
+    scene.pool.config.quick_check = Some("grep -x a {files}".into());
     let change = four_hunks(&scene);
     let report =
         scene.run(Plan { hunks: false, confirm: false, ..plan(&change, "printf x >>../full") });
@@ -171,8 +171,8 @@ fn labs_work_at_once_and_one_that_is_red_unbroken_is_left_out() {
         git diff --quiet || {{ : >../in-$lab; until [ -e ../in-one -a -e ../in-two ]; do sleep 0.02; done; }}; {}",
         guarding("a d")
     );
-    let labs = ["one", "bad", "two"].map(|name| scene.root.join(name));
-    let report = experiment::run(&scene.workshop, &labs, plan(&change, &check), &|_| ()).unwrap();
+    let labs = labs_of(&scene.pool, &["one", "bad", "two"]);
+    let report = experiment::run(labs, plan(&change, &check), &|_| ()).unwrap();
     assert_eq!(hunk_outcomes(&report), [Caught, Survived, Survived, Caught]);
     assert_eq!((report.trials[0].outcome, report.ending), (Caught, Ending::Complete));
 }

@@ -6,24 +6,24 @@ mod findings;
 mod mutants;
 mod rewrites;
 mod runs;
-mod scratch;
-mod trees;
 
 use super::{
     breaks::{Break, Supplied},
     change::Change,
+    checker::Checker,
     experiment::{self, Plan, Report},
-    lab::Lab,
-    workshop::Workshop,
 };
 use crate::{
     board::{
-        config::Config,
         evidence::{BreakKind, Outcome},
         ids::Oid,
     },
     git::Git,
-    process::program::Program,
+    worktree::{
+        pool::Pool,
+        sandbox::Way,
+        tests::{Scene, labs_of, pool_in},
+    },
 };
 use anyhow::Result;
 use std::{
@@ -32,53 +32,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A repository in `home`, in a folder that also takes its labs and the tests' own marks.
-struct Scene {
-    root: PathBuf,
-    workshop: Workshop,
-    _folder: tempfile::TempDir,
-}
-
-fn workshop_in(home: PathBuf) -> Workshop {
-    Workshop {
-        git: Git::at(&home),
-        state: home.join(".git/artel"),
-        home,
-        session: "obs".parse().unwrap(),
-        config: Config::default(),
-    }
-}
-
 impl Scene {
-    fn new() -> Scene {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        fs::create_dir(root.join("home")).unwrap();
-        let scene = Scene { workshop: workshop_in(root.join("home")), root, _folder: folder };
-        scene.sh(
-            "git init -q -b main . && git config user.name T && git config user.email t@example.com
-            git config core.autocrlf false && git config core.excludesFile /dev/null",
-        );
-        scene
-    }
-
-    /// Runs a script in the main checkout, and gives its output.
-    fn sh(&self, script: &str) -> String {
-        let shell = Program::new("sh", &self.workshop.home).args(["-ec", script]);
-        shell.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").text().unwrap()
-    }
-
-    fn commit(&self, files: &[(&str, &str)]) -> Oid {
-        for (path, text) in files {
-            let path = self.workshop.home.join(path);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        self.sh("git add -A && git commit -q --allow-empty -m change && git rev-parse HEAD")
-            .parse()
-            .unwrap()
-    }
-
     fn change(&self, before: &[(&str, &str)], after: &[(&str, &str)]) -> Change {
         let base = self.commit(before);
         self.change_since(&base, after)
@@ -86,15 +40,15 @@ impl Scene {
 
     fn change_since(&self, base: &Oid, files: &[(&str, &str)]) -> Change {
         let commit = self.commit(files);
-        Change::between(&self.workshop.git, base, &commit, &self.workshop.config).unwrap()
+        Change::between(&self.pool.git, base, &commit, &self.pool.config).unwrap()
     }
 
-    fn lab(&self, commit: &Oid) -> Lab {
-        self.workshop.lab(&self.root.join("lab"), commit).unwrap()
+    fn lab(&self, commit: &Oid) -> Checker<'static> {
+        checker(&self.pool, "lab", commit)
     }
 
     fn supply(&self, commit: &Oid, supplied: Supplied) -> Result<Break> {
-        let Workshop { git, config, .. } = &self.workshop;
+        let Pool { git, config, .. } = &self.pool;
         Break::supplied(git, commit, config, BreakKind::Executor, &supplied)
     }
 
@@ -106,13 +60,20 @@ impl Scene {
     }
 
     fn run(&self, plan: Plan) -> Report {
-        experiment::run(&self.workshop, &[self.root.join("lab")], plan, &|_| ()).unwrap()
+        experiment::run(labs_of(&self.pool, &["lab"]), plan, &|_| ()).unwrap()
     }
+}
 
-    /// A file beside the main checkout; empty if there is none.
-    fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.root.join(path)).unwrap_or_default()
-    }
+fn checker(pool: &Pool, name: &str, commit: &Oid) -> Checker<'static> {
+    let labs = labs_of(pool, &[name]);
+    Checker::open(labs, &labs.folders[0], commit, Way::Off).unwrap()
+}
+
+/// Whether `command` is green with a break in the lab. It need not be green without.
+fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str) -> bool {
+    let mut unbroken = lab.check(commit, "true").unwrap();
+    (unbroken.run.command, unbroken.run.millis) = (command.into(), 20_000);
+    lab.check_broken(commit, broken, &unbroken).unwrap().green
 }
 
 /// Everything but mutants.

@@ -26,7 +26,7 @@ fn a_few_mutants_are_spread_over_files_and_hunks_and_the_rest_are_counted() {
 fn a_number_is_unguarded_only_if_it_can_shift_both_ways() {
     for quick in [None, Some(": {files}".to_owned())] {
         let mut scene = Scene::new();
-        scene.workshop.config.quick_check = quick;
+        scene.pool.config.quick_check = quick;
         let change = scene.change(&[], &[("rules.yaml", "a: 10\nb: 20\nc: 30\n")]);
         let check = "set -- $(cat rules.yaml); [ $2 -ge 10 ] && [ $4 -le 20 ]";
         let report = scene.run(only_mutants(&change, check));
@@ -41,7 +41,7 @@ fn a_number_is_unguarded_only_if_it_can_shift_both_ways() {
 #[test]
 fn breaks_of_one_line_never_share_a_full_run() {
     let mut scene = Scene::new();
-    scene.workshop.config.quick_check = Some(": {files}".into());
+    scene.pool.config.quick_check = Some(": {files}".into());
     let change = scene.change(&[], &[("code", "a b\n")]);
     let supplied = ["a", "b"].map(|old| scene.replace(&change.commit, "code", old, "x").unwrap());
     let both_or_neither = "grep -x -e 'a b' -e 'x x' code";
@@ -57,9 +57,8 @@ fn a_replay_runs_the_recorded_breaks_and_shows_what_has_changed() {
     let check = "grep a code && { [ ! -e ../strict ] || grep b code; }";
     let recorded = scene.run(plan(&change, check));
     let replay = || {
-        let labs = [scene.root.join("lab")];
-        experiment::replay(&scene.workshop, &labs, &change.commit, check, &recorded.trials, &|_| ())
-            .unwrap()
+        let labs = labs_of(&scene.pool, &["lab"]);
+        experiment::replay(labs, &change.commit, check, &recorded.trials, &|_| ()).unwrap()
     };
     assert_eq!(rows(&replay()), rows(&recorded));
     scene.sh(": >../strict");

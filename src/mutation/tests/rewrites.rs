@@ -165,7 +165,7 @@ fn format_arguments_may_move_into_their_string() {
 /// The outcomes of the hunks' reverts, when a rewrite and an edit meet this check.
 fn hunks_under(build: Option<&str>, check: &str) -> Vec<(u32, Outcome)> {
     let mut scene = Scene::new();
-    scene.workshop.config.build = build.map(Into::into);
+    scene.pool.config.build = build.map(Into::into);
     let [before, after] = [(OLD, "x"), (NEW, "y")]
         .map(|(body, name)| format!("{}const c = {name};\n", function(body)));
     let change = scene.change(&[("a.js", &before)], &[("a.js", &after)]);

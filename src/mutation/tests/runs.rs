@@ -1,7 +1,10 @@
 //! Isolation, time limits, teardown and kills.
 
 use super::*;
-use crate::{mutation::lab::Judged, process::lock::Lock};
+use crate::{
+    mutation::checker::Judged,
+    process::{lock::Lock, usage::Stop},
+};
 use std::process::{Child, Command, Stdio};
 
 /// Whether the process whose id is in this file is running. A zombie is not.
@@ -17,7 +20,7 @@ fn is_alive(scene: &Scene, file: &str) -> bool {
 fn another_artel(scene: &Scene, check: &str, environment: &[(&str, PathBuf)]) -> Child {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", "mutation::tests::runs::a_break_runs_in_a_process_of_its_own"]);
-    command.env("SCENE_HOME", &scene.workshop.home).env("SCENE_CHECK", check);
+    command.env("SCENE_HOME", &scene.pool.home).env("SCENE_CHECK", check);
     command.envs(environment.iter().cloned()).stdout(Stdio::null()).spawn().unwrap()
 }
 
@@ -30,16 +33,13 @@ fn a_break_runs_in_a_process_of_its_own() {
         let passes = |check| another_artel(&scene, check, &[]).wait().unwrap().success();
         return assert!(passes("grep old a") && !passes("grep new a"));
     };
-    let mut workshop = workshop_in(home.into());
-    workshop.config.check_slots = 1;
-    workshop.config.teardown = Some("sleep 0.2; echo $ARTEL_RUN_ID >>../torn".into());
-    let [base, commit] = ["HEAD^", "HEAD"].map(|name| workshop.git.commit(name).unwrap());
-    let revert = Change::between(&workshop.git, &base, &commit, &workshop.config).unwrap().revert();
+    let mut pool = pool_in(home.into());
+    pool.config.check_slots = 1;
+    pool.config.teardown = Some("sleep 0.2; echo $ARTEL_RUN_ID >>../torn".into());
+    let [base, commit] = ["HEAD^", "HEAD"].map(|name| pool.git.commit(name).unwrap());
+    let revert = Change::between(&pool.git, &base, &commit, &pool.config).unwrap().revert();
     let name = std::env::var("SCENE_LAB").unwrap_or("lab".into());
-    let mut lab = workshop.lab(&workshop.home.with_file_name(name), &commit).unwrap();
-    assert!(
-        lab.check_broken(&commit, &revert.unwrap(), &check, Duration::from_secs(60)).unwrap().green
-    );
+    assert!(is_green_with(&mut checker(&pool, &name, &commit), &commit, &revert.unwrap(), &check));
 }
 
 #[test]
@@ -54,11 +54,13 @@ fn a_kill_during_a_break_leaves_no_process_and_no_break_and_still_tears_down() {
     artel.wait().unwrap();
     assert_eq!(scene.read("lab/a"), "old");
 
-    let _slot = Lock::take(&scene.workshop.lock_path("slot-0")).unwrap();
-    assert_eq!(scene.read("torn"), scene.read("id"), "the slot is held until the teardown ends");
+    let _slot = Lock::take(&scene.pool.lock_path("slot-0")).unwrap();
+    assert!(
+        scene.read("torn").ends_with(&scene.read("id")),
+        "the slot is held until the teardown ends"
+    );
     assert!(!is_alive(&scene, "pid") && !PathBuf::from(scene.read("tmp")).exists());
-    scene.lab(&change.commit);
-    assert_eq!(scene.read("lab/a"), "new");
+    assert!(scene.lab(&change.commit).check(&change.commit, "grep new a").unwrap().green);
 }
 
 #[test]
@@ -68,7 +70,7 @@ fn a_check_started_from_a_hook_cannot_touch_the_real_repository_or_a_shared_buil
         &[("a", "old"), ("pyproject.toml", ""), ("src/p/__init__.py", "")],
         &[("a", "new")],
     );
-    let home = &scene.workshop.home;
+    let home = &scene.pool.home;
     let inherited = [
         ("GIT_DIR", home.join(".git")),
         ("GIT_INDEX_FILE", home.join(".git/index")),
@@ -104,9 +106,8 @@ fn run_two_at_once(scene: &Scene, script: &str) {
     let argv = ["sh", "-ec", script].map(String::from);
     std::thread::scope(|scope| {
         for _ in 0..2 {
-            scope.spawn(|| {
-                assert_eq!(scene.workshop.run_attached(&scene.workshop.home, &argv).unwrap(), 0)
-            });
+            scope
+                .spawn(|| assert_eq!(scene.pool.run_attached(&scene.pool.home, &argv).unwrap(), 0));
         }
     });
 }
@@ -125,8 +126,8 @@ fn runs_side_by_side_share_no_id_port_project_or_temporary_folder() {
 fn with_one_slot_a_fixed_label_is_never_shared_even_with_a_teardown() {
     let mut scene = Scene::new();
     scene.commit(&[]);
-    scene.workshop.config.check_slots = 1;
-    scene.workshop.config.teardown = Some("sleep 0.2; rmdir ../label".into());
+    scene.pool.config.check_slots = 1;
+    scene.pool.config.teardown = Some("sleep 0.2; rmdir ../label".into());
     run_two_at_once(&scene, "mkdir ../label; sleep 0.2");
 }
 
@@ -136,7 +137,7 @@ fn an_attached_run_reports_its_exit_as_a_shell_would() {
     scene.commit(&[]);
     for (script, code) in [("exit 7", 7), ("kill $$", 143)] {
         let argv = ["sh", "-c", script].map(String::from);
-        assert_eq!(scene.workshop.run_attached(&scene.workshop.home, &argv).unwrap(), code);
+        assert_eq!(scene.pool.run_attached(&scene.pool.home, &argv).unwrap(), code);
     }
 }
 
@@ -144,12 +145,12 @@ fn an_attached_run_reports_its_exit_as_a_shell_would() {
 fn a_time_out_ends_even_what_ignores_term() {
     let mut scene = Scene::new();
     let commit = scene.commit(&[]);
-    scene.workshop.config.check_timeout = "1s".parse().unwrap();
+    scene.pool.config.check_timeout = "1s".parse().unwrap();
     let checked = scene
         .lab(&commit)
         .check(&commit, "trap '' TERM; sleep 100 & echo $! >../pid; wait")
         .unwrap();
-    assert_eq!((checked.green, checked.timed_out, checked.run.exit), (false, true, None));
+    assert_eq!((checked.green, checked.stop, checked.run.exit), (false, Some(Stop::Time), None));
     wait_until("it is gone", || !is_alive(&scene, "pid"));
 }
 
@@ -187,6 +188,25 @@ fn a_red_base_is_told_from_a_red_commit() {
 }
 
 #[test]
+fn a_commit_that_breaks_setup_is_red() {
+    let mut scene = Scene::new();
+    scene.pool.config.setup = Some("grep good x.lock".into());
+    let change = scene.change(&[("x.lock", "good")], &[("x.lock", "bad")]);
+    let judged = scene.lab(&change.commit).judge(&change.commit, &change.base, "true").unwrap();
+    assert!(matches!(judged, Judged::Red(red) if red.run.command == "grep good x.lock"));
+}
+
+#[test]
+fn what_another_commit_left_in_the_lab_turns_no_commit_red() {
+    let scene = Scene::new();
+    let change = scene.change(&[(".gitignore", "dist\n"), ("a", "old")], &[("a", "new")]);
+    let mut lab = scene.lab(&change.base);
+    lab.check(&change.base, "mkdir dist && : >dist/stale").unwrap();
+    let judged = lab.judge(&change.commit, &change.base, "test ! -e dist/stale").unwrap();
+    assert!(matches!(judged, Judged::Green(_)), "{judged:?}");
+}
+
+#[test]
 fn a_green_run_is_reused_by_its_own_session_only_and_a_damaged_cache_is_harmless() {
     let mut scene = Scene::new();
     let runs = |scene: &Scene| {
@@ -197,7 +217,7 @@ fn a_green_run_is_reused_by_its_own_session_only_and_a_damaged_cache_is_harmless
     assert_eq!([runs(&scene), runs(&scene)], [1, 1]);
     scene.sh("for entry in .git/artel/cache/green/*; do sed s/true/false/ $entry >../x; mv ../x $entry; done");
     assert_eq!(runs(&scene), 2);
-    scene.workshop.session = "other".parse().unwrap();
+    scene.pool.session = "other".parse().unwrap();
     assert_eq!(runs(&scene), 3);
 }
 

@@ -1,7 +1,10 @@
 //! The demo's script. Each scene starts from the board that the one before it left.
 
 use super::stage::{OWNER, Stage};
-use crate::board::{ids::Oid, refusal::Kind};
+use crate::{
+    board::{ids::Oid, refusal::Kind},
+    process::sandbox::Mechanism,
+};
 use anyhow::Result;
 
 type Scene = (&'static str, fn(&mut Stage) -> Result<()>);
@@ -38,6 +41,12 @@ fn pass(stage: &mut Stage, minutes: i32) -> Result<()> {
 
 fn start(stage: &mut Stage) -> Result<()> {
     stage.run(OWNER, "git artel init --check 'sh check.sh'")?;
+    if !Mechanism::NATIVE.iter().any(|mechanism| mechanism.try_out().is_ok()) {
+        stage.say(
+            "This machine has no sandbox. The demo breaks only its own code, so it goes without.",
+        );
+        stage.play(OWNER, "git config artel.sandbox off")?;
+    }
     let crew =
         [(LEAD, "coordinator"), (CARDS, "executor"), (FEES, "executor"), (OBSERVER, "observer")];
     crew.into_iter().try_for_each(|(name, role)| stage.join(name, role))?;

@@ -11,7 +11,7 @@ use crate::{
     },
     mutation::{
         checked::Checked,
-        lab::{Judged, Lab},
+        checker::{GateChecker, Judged},
     },
     ops::{
         Context,
@@ -27,7 +27,6 @@ use std::collections::VecDeque;
 pub(super) struct Merger<'a> {
     cx: &'a Context,
     registries: bool,
-    lab: Option<Lab>,
     pub merged: Vec<Card>,
     pub rework: Vec<Card>,
 }
@@ -39,7 +38,7 @@ enum Gate {
 
 impl<'a> Merger<'a> {
     pub fn new(cx: &'a Context, registries: bool) -> Self {
-        Merger { cx, registries, lab: None, merged: Vec::new(), rework: Vec::new() }
+        Merger { cx, registries, merged: Vec::new(), rework: Vec::new() }
     }
 
     pub fn run(&mut self, id: Option<TaskId>) -> Result<()> {
@@ -135,15 +134,9 @@ impl<'a> Merger<'a> {
     }
 
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
-        let mut runs = Vec::new();
-        for command in stack.board.gate_for(&stack.tasks)? {
-            let checked = self.lab(stack)?.check(&stack.tip, &command)?;
-            if !checked.green {
-                return Ok(Gate::Red(checked));
-            }
-            runs.push(checked.run);
-        }
-        Ok(Gate::Green(runs))
+        let commands = stack.board.gate_for(&stack.tasks)?;
+        let checked = self.in_lab(stack, |lab| lab.check(&stack.tip, &commands))?;
+        Ok(checked.map_or_else(Gate::Red, Gate::Green))
     }
 
     /// Fails if the base is red too. A task's own check may name tests that the base lacks.
@@ -157,21 +150,19 @@ impl<'a> Merger<'a> {
             .clone()
             .filter(|_| is_own)
             .unwrap_or(red.run.command.clone());
-        match self.lab(stack)?.blame(red.clone(), &stack.tip, &stack.base, &on_base)? {
+        match self.in_lab(stack, |lab| lab.blame(red.clone(), &stack.tip, &stack.base, &on_base))? {
             Judged::BaseRed(red) => Err(base_is_red(&red)),
             _ => Ok(()),
         }
     }
 
-    fn lab(&mut self, stack: &Stack) -> Result<&mut Lab> {
-        match &mut self.lab {
-            Some(lab) => Ok(lab),
-            vacant => {
-                let config = stack.board.config()?;
-                let path = self.cx.first_lab(&config);
-                Ok(vacant.insert(self.cx.workshop(&self.cx.me, &config).lab(&path, &stack.tip)?))
-            }
-        }
+    fn in_lab<T>(
+        &self,
+        stack: &Stack,
+        work: impl FnOnce(&mut GateChecker) -> Result<T>,
+    ) -> Result<T> {
+        let labs = self.cx.labs(&*stack.board.config()?, 1)?;
+        work(&mut GateChecker::open(&labs, &stack.tip)?)
     }
 
     /// False if the board has moved on since the stack was built.

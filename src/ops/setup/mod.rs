@@ -13,8 +13,8 @@ use crate::{
         Client,
         settings::{Addition, Block, File, Reach},
     },
-    mutation::workshop::{LAB_FILE, SESSION_FILE},
     process::{file::replace, lock::Lock},
+    worktree::pool::{LAB_FILE, SESSION_FILE},
 };
 use anyhow::Result;
 use edit::Edit;

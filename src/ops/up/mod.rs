@@ -97,7 +97,12 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
             }));
             orders
         }
-        None if running.is_empty() => draw_up(cx, request)?,
+        None if running.is_empty() => {
+            let orders = draw_up(cx, request)?;
+            // With no sandbox nothing could be submitted, and the agents would be paid all the same.
+            cx.sandbox()?.first()?;
+            orders
+        }
         None => return Err(still_ending(&running)),
     };
     let mut sessions = Vec::new();

@@ -126,16 +126,15 @@ impl Keeper<'_> {
 
     fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
         let cx = self.cx;
-        let lab = cx.first_lab(config);
-        // A sandbox admits only folders that exist, and would not let the session make this one.
-        if !lab.join(".git").exists() {
-            cx.workshop(&cx.me, config).lab(&lab, &tree.commit("HEAD")?)?;
-        }
-        let git_dirs = [tree.private_dir()?, Git::at(&lab).private_dir()?, tree.shared_dir()?];
+        let (labs, head) = (cx.labs(config, 1)?, tree.commit("HEAD")?);
+        let folder = &labs.folders[0];
+        // An agent's sandbox admits only folders that exist, and would not let it make this one.
+        let lab_git_dir = labs.ensure(folder, &head)?;
+        let git_dirs = [tree.private_dir()?, lab_git_dir, tree.shared_dir()?];
         Ok(Access {
             role,
             git_dirs: git_dirs.iter().map(|dir| text(dir)).collect::<Result<_>>()?,
-            lab: text(&lab)?,
+            lab: text(folder)?,
             is_unchecked: self.orders.is_unchecked,
         })
     }

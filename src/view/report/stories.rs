@@ -37,6 +37,7 @@ pub fn story(story: &Story, report: &Report) -> Markup {
                 }
                 @if let Some(evidence) = card.evidence() {
                     p { "Checked by " (evidence.by) ": " code { (one_line(&evidence.summary)) } }
+                    @if let Some(confinement) = evidence.confinement { p { "Sandbox: " (confinement) } }
                 }
                 @for remark in &card.remarks {
                     p { "Note by " (remark.by) ": " @for line in remark.text.lines() { (one_line(line)) br; } }

@@ -52,7 +52,15 @@ fn name(text: &str) -> Name {
 
 fn run(summary: &str) -> Run {
     let (command, summary, sha256) = ("make test".into(), summary.into(), String::new());
-    Run { command, exit: Some(0), summary, failing: Vec::new(), millis: 90_000, sha256 }
+    Run {
+        command,
+        exit: Some(0),
+        summary,
+        failing: Vec::new(),
+        millis: 90_000,
+        sha256,
+        confinement: None,
+    }
 }
 
 impl Night {

@@ -32,10 +32,11 @@ use git_artel::{
     import,
     mutation::{
         breaks::{Break, Supplied},
-        manifest, runner, syntax,
+        runner, syntax,
     },
     night::since,
     ops::up::Until,
+    project::manifest,
     ring::{mail::LetterId, question::Asked},
 };
 use serde_json::json;
@@ -152,7 +153,7 @@ fn a_break_that_is_taken_gives_a_patch_that_applies() {
 #[test]
 fn any_output_of_a_check_has_a_short_summary() {
     fuzz("runners", 300, fixtures("runners"), |text| {
-        assert!(runner::read(text).summary.chars().count() <= 201);
+        assert!(runner::read(text, &str::to_owned).summary.chars().count() <= 201);
     });
 }
 

@@ -1,7 +1,6 @@
-//! Making, furnishing and resetting trees.
+//! Making, provisioning and resetting trees.
 
 use super::*;
-use crate::mutation::lab::Judged;
 
 #[test]
 fn sixteen_trees_made_at_once_are_all_whole_and_named() {
@@ -9,12 +8,10 @@ fn sixteen_trees_made_at_once_are_all_whole_and_named() {
     let commit = scene.commit(&[("a", "1")]);
     std::thread::scope(|scope| {
         for number in 0..16 {
-            let workshop = Workshop {
-                session: format!("s{number}").parse().unwrap(),
-                ..scene.workshop.clone()
-            };
+            let pool =
+                Pool { session: format!("s{number}").parse().unwrap(), ..scene.pool.clone() };
             let (path, commit) = (scene.root.join(format!("tree{number}")), &commit);
-            scope.spawn(move || workshop.make_tree(&path, commit).unwrap());
+            scope.spawn(move || pool.make_tree(&path, commit).unwrap());
         }
     });
     for number in 0..16 {
@@ -31,7 +28,7 @@ fn sixteen_trees_made_at_once_are_all_whole_and_named() {
 fn a_tree_is_found_again_untouched_and_remade_if_deleted_without_pruning_others() {
     let scene = Scene::new();
     let commit = scene.commit(&[("a", "1")]);
-    let make = || scene.workshop.make_tree(&scene.root.join("tree"), &commit).unwrap();
+    let make = || scene.pool.make_tree(&scene.root.join("tree"), &commit).unwrap();
     make();
     scene.sh("echo mine >../tree/a; git worktree add -q --detach ../usb; rm -r ../usb");
     make();
@@ -53,7 +50,7 @@ fn a_half_made_tree_is_finished_and_keeps_what_was_put_there() {
         done
         : >.git/worktrees/early/commondir; echo mine >../late/a");
     for tree in ["early", "late"] {
-        scene.workshop.make_tree(&scene.root.join(tree), &commit).unwrap();
+        scene.pool.make_tree(&scene.root.join(tree), &commit).unwrap();
     }
     let files = ["early/a", "early/b", "late/a", "late/b"].map(|file| scene.read(file));
     assert_eq!(files, ["1", "2", "mine\n", "2"]);
@@ -63,15 +60,15 @@ fn a_half_made_tree_is_finished_and_keeps_what_was_put_there() {
 fn a_folder_that_was_not_made_for_the_purpose_is_refused_and_left_alone() {
     let scene = Scene::new();
     let commit = scene.commit(&[("a", "1")]);
-    scene.workshop.make_tree(&scene.root.join("session"), &commit).unwrap();
-    drop(scene.lab(&commit));
+    scene.pool.make_tree(&scene.root.join("session"), &commit).unwrap();
+    drop(scene.plain_lab(&commit));
     scene.sh("mkdir ../plain; git worktree add -q --detach ../own; cp -r ../lab ../copy
         for tree in plain own session copy home; do echo mine >../$tree/a; done");
     for name in ["plain", "own", "session", "copy", "home"] {
         let path = scene.root.join(name);
-        let error = scene.workshop.lab(&path, &commit).err().expect(name);
+        let error = labs_of(&scene.pool, &[name]).open(&path, &commit).err().expect(name);
         assert!(error.to_string().contains("is in the way"), "{error}");
-        assert_eq!(scene.workshop.make_tree(&path, &commit).is_ok(), name == "session");
+        assert_eq!(scene.pool.make_tree(&path, &commit).is_ok(), name == "session");
         assert_eq!(scene.read(&format!("{name}/a")), "mine\n");
     }
 }
@@ -79,17 +76,17 @@ fn a_folder_that_was_not_made_for_the_purpose_is_refused_and_left_alone() {
 #[test]
 fn copies_never_overwrite_in_a_sessions_tree_and_stay_current_in_a_lab() {
     let mut scene = Scene::new();
-    scene.workshop.config.set("copy", &[".env".into(), "keys/*.pem".into()]).unwrap();
+    scene.pool.config.set("copy", &[".env".into(), "keys/*.pem".into()]).unwrap();
     let commit = scene.commit(&[
         (".gitignore", ".env\nkeys\n"),
         (".env", "old"),
         ("keys/a.pem", "a"),
         ("keys/b.txt", "b"),
     ]);
-    let tree = scene.workshop.make_tree(&scene.root.join("tree"), &commit).unwrap();
+    let tree = scene.pool.make_tree(&scene.root.join("tree"), &commit).unwrap();
     for _ in 0..2 {
-        scene.workshop.furnish(&tree).unwrap();
-        scene.lab(&commit);
+        scene.pool.provision(&tree).unwrap();
+        scene.plain_lab(&commit);
         scene.sh("printf new >.env");
     }
     let files = ["tree/.env", "lab/.env", "tree/keys/a.pem", "tree/keys/b.txt"];
@@ -99,32 +96,19 @@ fn copies_never_overwrite_in_a_sessions_tree_and_stay_current_in_a_lab() {
 #[test]
 fn setup_runs_once_and_again_when_a_lock_file_or_the_command_changes() {
     let mut scene = Scene::new();
-    scene.workshop.config.setup =
+    scene.pool.config.setup =
         Some("printf x >>../setups; mkdir -p deps; echo 1 >deps/a; echo >>x.lock".into());
     let first = scene.commit(&[("x.lock", "1"), ("a", "1")]);
-    let mut lab = scene.lab(&first);
-    assert!(
-        lab.check(&scene.commit(&[("a", "2")]), "test -f deps/a && git diff --quiet")
-            .unwrap()
-            .green
-    );
+    let mut lab = scene.plain_lab(&first);
+    assert!(lab.passes(&scene.commit(&[("a", "2")]), "test -f deps/a && git diff --quiet"));
     assert_eq!(scene.read("setups"), "x");
     let last = scene.commit(&[("x.lock", "2")]);
-    lab.check(&last, "true").unwrap();
+    lab.passes(&last, "true");
     drop(lab);
     assert_eq!(scene.read("setups"), "xx");
-    scene.workshop.config.setup = Some("printf y >>../setups".into());
-    scene.lab(&last);
+    scene.pool.config.setup = Some("printf y >>../setups".into());
+    scene.plain_lab(&last);
     assert_eq!(scene.read("setups"), "xxy");
-}
-
-#[test]
-fn a_commit_that_breaks_setup_is_red() {
-    let mut scene = Scene::new();
-    scene.workshop.config.setup = Some("grep good x.lock".into());
-    let change = scene.change(&[("x.lock", "good")], &[("x.lock", "bad")]);
-    let judged = scene.lab(&change.commit).judge(&change.commit, &change.base, "true").unwrap();
-    assert!(matches!(judged, Judged::Red(red) if red.run.command == "grep good x.lock"));
 }
 
 #[test]
@@ -135,8 +119,8 @@ fn a_lab_is_wiped_of_what_a_run_left_and_keeps_its_caches() {
     let litter =
         "echo 3 >a; echo warm >cache; echo >stray; echo >staged; git add staged; git init -q nested
         rm -r d; ln -s ../outside d; : >\"$(git rev-parse --git-dir)/index.lock\"";
-    assert!(scene.lab(&commit).check(&commit, litter).unwrap().green);
-    scene.lab(&commit);
+    assert!(scene.plain_lab(&commit).passes(&commit, litter));
+    scene.plain_lab(&commit);
     assert_eq!(scene.sh("git -C ../lab status --porcelain"), "");
     assert_eq!(
         ["lab/cache", "lab/d/b", "outside/b"].map(|file| scene.read(file)),
@@ -147,15 +131,14 @@ fn a_lab_is_wiped_of_what_a_run_left_and_keeps_its_caches() {
 #[test]
 fn every_version_of_a_file_in_a_lab_has_a_later_whole_second() {
     let scene = Scene::new();
-    let change = scene.change(&[("a", "1")], &[("a", "2")]);
+    let (base, commit) = (scene.commit(&[("a", "0\n")]), scene.commit(&[("a", "1\n")]));
     let note_time = "date -r a +%s >>../times";
-    let mut lab = scene.lab(&change.base);
-    lab.check(&change.base, note_time).unwrap();
-    lab.check(&change.commit, note_time).unwrap();
-    lab.check_broken(&change.commit, &change.revert().unwrap(), note_time, Duration::from_secs(60))
-        .unwrap();
+    let mut lab = scene.plain_lab(&base);
+    lab.passes(&base, note_time);
+    lab.passes(&commit, note_time);
+    lab.passes_broken(&commit, note_time);
     drop(lab);
-    scene.lab(&change.commit).check_afresh(&change.commit, note_time).unwrap();
+    scene.plain_lab(&commit).passes(&commit, note_time);
     let times: Vec<u64> = scene.read("times").lines().map(|line| line.parse().unwrap()).collect();
     assert!(times.len() == 4 && times.is_sorted_by(|a, b| a < b), "{times:?}");
 }
@@ -168,8 +151,8 @@ fn submodules_are_checked_out_and_reset() {
     scene
         .sh("git clone -q . ../sub; git -c protocol.file.allow=always submodule -q add ../sub sub");
     let commit = scene.commit(&[]);
-    let mut lab = scene.lab(&commit);
+    let mut lab = scene.plain_lab(&commit);
     scene.sh("git -C ../lab -c protocol.file.allow=always submodule -q update --init");
-    assert!(lab.check(&commit, "echo 2 >sub/a; echo >sub/stray").unwrap().green);
-    assert!(lab.check(&commit, "grep 1 sub/a && ! test -e sub/stray").unwrap().green);
+    assert!(lab.passes(&commit, "echo 2 >sub/a; echo >sub/stray"));
+    assert!(lab.passes(&commit, "grep 1 sub/a && ! test -e sub/stray"));
 }

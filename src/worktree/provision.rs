@@ -1,49 +1,46 @@
 //! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
 
-use super::{checked::Checked, isolation::Step, syntax::is_lock_file, workshop::Workshop};
+use super::{logs, pool::Pool};
 use crate::{
     board::{ids::sha256, scope::Matcher},
     git::Git,
-    process::{
-        file::{draft_of, replace},
-        lock::Lock,
-    },
+    process::file::{draft_of, replace},
+    project::{dependencies::lists_dependencies, words},
     refuse,
 };
 use anyhow::{Context, Result};
 use std::{collections::BTreeSet, fs, path::Path};
 
-/// In a tree's git directory: a digest of what the last successful `setup` depended on.
+/// In a session's git directory: a digest of what the last successful `setup` depended on.
 const SETUP_FILE: &str = "artel-setup";
 
-/// Whether `setup` installs from this file, in projects that keep no lock file too.
-fn lists_dependencies(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    is_lock_file(path)
-        || (name.starts_with("requirements") && name.ends_with(".txt"))
-        || ["package.json", "pyproject.toml"].contains(&name)
-}
-
-impl Workshop {
+impl Pool {
     /// Brings the files in `copy` that a session's tree lacks, and runs `setup` if it is due.
-    pub fn furnish(&self, tree: &Git) -> Result<()> {
+    pub fn provision(&self, tree: &Git) -> Result<()> {
         let (_, lock) = self.lock_tree(tree.dir())?;
         for file in self.files_to_copy()? {
             if tree.dir().join(&file).symlink_metadata().is_err() {
                 self.copy_in(&file, tree.dir())?;
             }
         }
-        if let Some(Checked { green: false, log, tail, .. }) =
-            self.set_up(tree, &lock, || Ok(()))?
-        {
-            let (tree, log) = (tree.dir().display(), log.display());
+        let Some(command) = &self.config.setup else { return Ok(()) };
+        let (record, digest) = (tree.private_dir()?.join(SETUP_FILE), self.setup_digest(tree)?);
+        if fs::read_to_string(&record).is_ok_and(|done| done == digest) {
+            return Ok(());
+        }
+        replace(&record, "")?;
+        let finished = self.run_setup(command, tree, &lock)?.finished;
+        let log = self.keep_log(&finished.output)?;
+        if finished.exit != Some(0) {
+            let tail = logs::tail(&String::from_utf8_lossy(&finished.output), &str::to_owned);
+            let (tree, log) = (tree.dir().display(), log.path.display());
             refuse!(
                 Environment,
                 "setup failed in {tree}:\n{tail}",
                 "read {log}, then fix the cause or the command: git artel config setup CMD"
             );
         }
-        Ok(())
+        replace(&record, digest)
     }
 
     /// The untracked files of the main checkout that `copy` names, or that lie in a folder it names.
@@ -81,33 +78,17 @@ impl Workshop {
         copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
     }
 
-    /// Runs `setup` if it is due. It counts as done once it has succeeded and `keep` has run.
-    pub(super) fn set_up(
-        &self,
-        tree: &Git,
-        lock: &Lock,
-        keep: impl FnOnce() -> Result<()>,
-    ) -> Result<Option<Checked>> {
-        let Some(command) = &self.config.setup else { return Ok(None) };
-        // From the commit, since `setup` itself may rewrite a lock file.
+    /// A digest of what `setup` depends on: its command, the files that it names, and the lists of
+    /// dependencies. They are read from the commit, since `setup` itself may rewrite a lock file.
+    pub(super) fn setup_digest(&self, tree: &Git) -> Result<String> {
+        let Some(command) = &self.config.setup else { return Ok(sha256("")) };
         let mut inputs = command.clone();
+        let named: BTreeSet<&str> = words(command).collect();
         for (path, entry) in tree.files(&tree.commit("HEAD")?, "")? {
-            if lists_dependencies(&path) {
+            if lists_dependencies(&path) || named.contains(path.as_str()) {
                 inputs += &format!("\0{path}\0{}", entry.id);
             }
         }
-        let (record, digest) = (tree.private_dir()?.join(SETUP_FILE), sha256(inputs));
-        if fs::read_to_string(&record).is_ok_and(|done| done == digest) {
-            return Ok(None);
-        }
-        replace(&record, "")?;
-        let (site, limit) = (self.site(tree)?, self.config.check_timeout.0);
-        let finished = self.run_captured(&site, Step::Preparation, Some(lock), command, limit)?;
-        let checked = self.record(command, Step::Preparation, finished)?;
-        if checked.green {
-            keep()?;
-            replace(&record, digest)?;
-        }
-        Ok(Some(checked))
+        Ok(sha256(inputs))
     }
 }

@@ -1,7 +1,7 @@
 //! Labs with no board.
 
 use super::*;
-use crate::mutation::scratch::Scratch;
+use crate::worktree::scratch::Scratch;
 
 #[test]
 fn a_scratch_lab_has_the_checkouts_dependencies_and_siblings_and_leaves_no_trace() {
@@ -20,13 +20,14 @@ fn a_scratch_lab_has_the_checkouts_dependencies_and_siblings_and_leaves_no_trace
         || scene.sh("find .. | sort; git worktree list; git status --porcelain; cat .env");
     let before = snapshot();
 
-    let scratch = Scratch::new(&scene.workshop.git, &commit, Config::default(), 1).unwrap();
+    let scratch =
+        Scratch::new(&scene.pool.git, &commit, Config::default(), no_sandbox(&scene.pool), 1)
+            .unwrap();
     let check = "grep dep node_modules/dep/index &&
         grep lib .venv/lib && grep secret .env && grep door ../sibling/file && test ! -e dist || exit
         grep -q committed node_modules/@app/own/index && mkdir node_modules/.cache && echo >.env";
-    let lab = scratch.labs[0].clone();
-    let checked = scratch.workshop.lab(&lab, &commit).unwrap().check(&commit, check).unwrap();
-    assert!(checked.green, "{}", checked.tail);
+    let lab = scratch.labs.folders[0].clone();
+    assert!(scratch.labs.open(&lab, &commit).unwrap().passes(&commit, check));
     assert_eq!(snapshot(), before);
     drop(scratch);
     assert_eq!((snapshot(), lab.exists()), (before, false));

@@ -1,12 +1,16 @@
-//! A lab's files: wiping them back to a commit, and dating every write so that caches notice it.
+//! Resets a lab's files to a commit, and dates every write so that caches notice it.
 //!
 //! Cargo and make rebuild what is newer than their output, and Python trusts a `.pyc` while size
 //! and whole second match. So each write gets a second that lies ahead and was never used here.
 
+use super::inventory::Inventory;
 use crate::{
     board::ids::Oid,
     git::Git,
-    process::{file::replace, lock::Lock},
+    process::{
+        file::{remove, replace},
+        lock::Lock,
+    },
 };
 use anyhow::{Context, Result};
 use std::{
@@ -22,19 +26,17 @@ use std::{
 const CLOCK_FILE: &str = "artel-clock";
 /// Paths that are about to be written, or hold a break. After a kill, they are written again.
 const TOUCHED_FILE: &str = "artel-touched";
-/// Untracked paths that belong to the lab's furniture.
-const KEPT_FILE: &str = "artel-kept";
 
-pub(super) struct Slate {
+pub(super) struct Resetter {
     pub tree: Git,
     /// The tree's own git directory, which holds the files above.
     pub private: PathBuf,
 }
 
-impl Slate {
+impl Resetter {
     /// Makes the tracked files those of `commit`, and removes untracked ones that are neither
-    /// ignored, kept nor a cache. Returns whether a submodule needs updating.
-    pub fn wipe(&self, commit: &Oid, lock: &Lock) -> Result<bool> {
+    /// ignored, in the inventory nor a cache. Returns whether a submodule needs updating.
+    pub fn reset(&self, commit: &Oid, inventory: &Inventory, lock: &Lock) -> Result<bool> {
         // We hold the lab, so no git that could own these is alive.
         for stale in ["index.lock", "HEAD.lock"] {
             let _ = fs::remove_file(self.private.join(stale));
@@ -44,38 +46,36 @@ impl Slate {
             let _ = fs::remove_file(path);
         }
         self.tree.force_checkout(commit, lock)?;
-        let kept = self.list(KEPT_FILE);
         for path in self.tree.untracked()? {
             let full: PathBuf = self.tree.dir().join(&path).components().collect();
-            let is_kept = kept.iter().any(|kept| kept.starts_with(&path) || path.starts_with(kept));
-            if !is_kept && !full.join("CACHEDIR.TAG").exists() {
-                match fs::remove_file(&full).or_else(|_| fs::remove_dir_all(&full)) {
-                    // Codex's sandbox mounts empty folders, such as `.agents`, in each tree.
-                    Err(error) if error.kind() == std::io::ErrorKind::ResourceBusy => {}
-                    gone => gone.with_context(|| format!("cannot remove {}", full.display()))?,
-                }
+            if !inventory.has_any_of(&path) && !full.join("CACHEDIR.TAG").exists() {
+                remove(&full)?;
             }
         }
         self.date(&touched)?;
-        self.write_list(TOUCHED_FILE, &BTreeSet::new())?;
+        self.note_touched(&BTreeSet::new())?;
         Ok(touched.iter().any(|path| self.tree.dir().join(path).is_dir()))
     }
 
-    /// Applies a patch that changes `paths`. The next wipe undoes it.
+    /// Applies a patch that changes `paths`. The next reset undoes it.
     pub fn write(&self, patch: &str, paths: Vec<PathBuf>) -> Result<()> {
         let touched = self.touch(paths)?;
         self.tree.apply(patch)?;
         self.date(&touched)
     }
 
-    /// Has the next wipe write these paths afresh. Returns all such paths.
+    /// Has the next reset write these paths afresh. Returns all such paths.
     pub fn touch(&self, paths: Vec<PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        self.extend_list(TOUCHED_FILE, paths)
-    }
-
-    /// Spares these untracked paths in every wipe.
-    pub fn keep(&self, paths: Vec<PathBuf>) -> Result<()> {
-        self.extend_list(KEPT_FILE, paths).map(drop)
+        let bytes = fs::read(self.private.join(TOUCHED_FILE)).unwrap_or_default();
+        let names = bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        let mut touched: BTreeSet<PathBuf> =
+            names.map(|name| OsStr::from_bytes(name).into()).collect();
+        let before = touched.len();
+        touched.extend(paths);
+        if touched.len() > before {
+            self.note_touched(&touched)?;
+        }
+        Ok(touched)
     }
 
     pub fn date(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
@@ -104,24 +104,8 @@ impl Slate {
         is_direct.then(|| root.join(path))
     }
 
-    fn list(&self, file: &str) -> BTreeSet<PathBuf> {
-        let bytes = fs::read(self.private.join(file)).unwrap_or_default();
-        let names = bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-        names.map(|name| OsStr::from_bytes(name).into()).collect()
-    }
-
-    fn extend_list(&self, file: &str, paths: Vec<PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        let mut list = self.list(file);
-        let before = list.len();
-        list.extend(paths);
-        if list.len() > before {
-            self.write_list(file, &list)?;
-        }
-        Ok(list)
-    }
-
-    fn write_list(&self, file: &str, paths: &BTreeSet<PathBuf>) -> Result<()> {
+    fn note_touched(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         let names: Vec<&[u8]> = paths.iter().map(|path| path.as_os_str().as_bytes()).collect();
-        replace(&self.private.join(file), names.join(&0))
+        replace(&self.private.join(TOUCHED_FILE), names.join(&0))
     }
 }

@@ -1,4 +1,4 @@
-//! The trees that a session works and experiments in: making them, and knowing them again.
+//! The pool of a clone's worktrees, both sessions' and labs: making them, and knowing them again.
 
 use crate::{
     board::{
@@ -6,7 +6,10 @@ use crate::{
         ids::{Name, Oid, sha256},
     },
     git::Git,
-    process::{file::replace, lock::Lock},
+    process::{
+        file::{self, replace},
+        lock::Lock,
+    },
     refuse,
 };
 use anyhow::{Context, Result};
@@ -17,11 +20,11 @@ use std::{
 
 /// The file, in a tree's own git directory, that names its session.
 pub const SESSION_FILE: &str = "artel-session";
-/// The file, beside it, that marks a lab. It holds a random word, new for each lab.
+/// The file, beside it, that marks a lab. It holds a random word, new whenever the lab is emptied.
 pub const LAB_FILE: &str = "artel-lab";
 
 #[derive(Clone, Debug)]
-pub struct Workshop {
+pub struct Pool {
     /// Any directory of the repository.
     pub git: Git,
     /// The main checkout, the source of `copy`.
@@ -48,22 +51,12 @@ impl Purpose {
     }
 }
 
-impl Workshop {
+impl Pool {
     /// Makes the session's tree, detached at `commit`, or finishes or finds the one that is there.
     pub fn make_tree(&self, path: &Path, commit: &Oid) -> Result<Git> {
         let (path, lock) = self.lock_tree(path)?;
         self.ensure_tree(&path, commit, Purpose::Session, &lock)?;
         Ok(Git::at(path))
-    }
-
-    /// Removes the lab at `path` with its caches. Any other folder is left alone.
-    pub fn remove_lab(&self, path: &Path) -> Result<()> {
-        let (path, _lock) = self.lock_tree(path)?;
-        let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
-        if let Some(private) = private.filter(|private| private.join(LAB_FILE).exists()) {
-            remove(&path, &private)?;
-        }
-        Ok(())
     }
 
     /// Removes a session's tree, unless it has a file that no commit has, submodules, or the
@@ -94,11 +87,11 @@ impl Workshop {
         let path = resolve().with_context(|| format!("cannot make {}", path.display()))?;
         let name = format!("tree-{}", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
         let lock = Lock::take(&self.lock_path(&name))?;
-        fs::remove_dir_all(bin_of(&path)).ok();
+        file::remove(&bin_of(&path)).ok();
         Ok((path, lock))
     }
 
-    pub(super) fn lock_path(&self, name: &str) -> PathBuf {
+    pub(crate) fn lock_path(&self, name: &str) -> PathBuf {
         self.state.join("locks").join(name)
     }
 
@@ -190,11 +183,11 @@ impl Workshop {
 
 /// The tree goes in one step, so that no kill leaves half of it in the way. So does its record,
 /// which git passes over once it has no `gitdir`.
-fn remove(path: &Path, private: &Path) -> Result<()> {
+pub(super) fn remove(path: &Path, private: &Path) -> Result<()> {
     fs::rename(path, bin_of(path))?;
     fs::remove_file(private.join("gitdir"))?;
-    fs::remove_dir_all(private)?;
-    Ok(fs::remove_dir_all(bin_of(path))?)
+    file::remove(private)?;
+    file::remove(&bin_of(path))
 }
 
 /// Where a tree stands while it is being removed.
@@ -213,7 +206,7 @@ fn linked_dir(path: &Path) -> Option<PathBuf> {
 }
 
 /// The tree's own git directory, if `path` is a linked worktree of this repository and no copy of one.
-fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
+pub(super) fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
     let private = linked_dir(path)?.canonicalize().ok()?;
     let target = |file: &str| {
         let text = fs::read_to_string(private.join(file)).ok()?;
@@ -232,10 +225,14 @@ fn is_whole(private: &Path) -> bool {
 }
 
 fn is_being_made(private: &Path, purpose: Purpose) -> bool {
-    fs::read_to_string(private.join("locked")).is_ok_and(|text| text.trim() == purpose.reason())
+    is_locked(private, purpose.reason())
 }
 
-fn in_the_way<T>(path: &Path) -> Result<T> {
+pub(super) fn is_locked(private: &Path, reason: &str) -> bool {
+    fs::read_to_string(private.join("locked")).is_ok_and(|text| text.trim() == reason)
+}
+
+pub(super) fn in_the_way<T>(path: &Path) -> Result<T> {
     let path = path.display();
     refuse!(
         Environment,

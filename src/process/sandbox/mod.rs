@@ -1,0 +1,144 @@
+//! Runs commands so that they can write only where a [`Policy`] says, and signal only each other.
+//!
+//! A confined run is a chain of copies of this program, described in [`supervisor`]. We stay outside
+//! it, measure it, and read its result from a temporary folder.
+
+mod denials;
+#[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
+mod namespaces;
+mod seatbelt;
+pub mod supervisor;
+
+pub use denials::Denial;
+
+use super::{
+    family::{self, Family},
+    guarded::{Finished, apply, warn_of_teardown},
+    lock::Lock,
+    series::{Ended, Series, Step, Supplies},
+    swept::SweptFolder,
+    usage::{Meter, Stop},
+};
+use anyhow::{Context, Result, anyhow};
+use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
+use std::{
+    env, fs,
+    io::Write,
+    os::unix::process::CommandExt,
+    path::PathBuf,
+    process::Stdio,
+    sync::mpsc,
+    time::{Duration, Instant},
+};
+use supervisor::{Files, Report, Request, Stage};
+
+/// How long past its steps' limits a run may take, for its teardown, before we kill all of it.
+const OVERTIME: Duration = Duration::from_mins(6);
+/// Process pools keep their semaphores here.
+#[cfg(target_os = "linux")]
+const SHARED_MEMORY: &str = "/dev/shm";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mechanism {
+    /// Linux: a mount namespace in which all is read-only or an overlay, with Landlock on top.
+    Namespaces,
+    /// Linux: Landlock alone.
+    Landlock,
+    /// macOS: `sandbox-exec`.
+    Seatbelt,
+}
+
+/// Where a run may write, besides its own temporary folder. All paths exist, and hold no links.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Policy {
+    pub writable: Vec<PathBuf>,
+    /// Folders in which a write succeeds, is seen by this run alone, and vanishes with it. Only
+    /// [`Mechanism::Namespaces`] can have any.
+    pub overlaid: Vec<PathBuf>,
+}
+
+impl Mechanism {
+    /// Those that this kind of system can have, the strongest first.
+    pub const NATIVE: &[Mechanism] = match cfg!(target_os = "macos") {
+        true => &[Mechanism::Seatbelt],
+        false => &[Mechanism::Namespaces, Mechanism::Landlock],
+    };
+
+    /// Confines an empty command. Only a trial can tell, since a container, a security module or an
+    /// outer sandbox may refuse any one step.
+    pub fn try_out(self) -> Result<()> {
+        let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
+        let series = Series { dir: "/dev".into(), steps: vec![step] };
+        let overlaid = vec![env::temp_dir().canonicalize()?];
+        let policy = Policy { writable: Vec::new(), overlaid };
+        let supplies = Supplies {
+            environment: Vec::new(),
+            locks: [None, None],
+            teardown_log: PathBuf::new(),
+            bounds: None,
+        };
+        let ended = self.run(&policy, &series, supplies)?;
+        anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
+        Ok(())
+    }
+
+    /// Runs `series` confined. When this returns, or we are killed, every process of the run ends.
+    pub fn run(self, policy: &Policy, series: &Series, supplies: Supplies) -> Result<Ended> {
+        let folder = SweptFolder::new()?;
+        let files = Files::in_folder(folder.path());
+        fs::create_dir(&files.temporary)?;
+        let mut policy = policy.clone();
+        policy.writable.push(folder.path().into());
+        let request = Request {
+            mechanism: self,
+            policy,
+            series: series.clone(),
+            most_overlay_bytes: supplies.bounds.map(|bounds| bounds.written),
+        };
+        fs::write(&files.request, serde_json::to_vec(&request)?)?;
+
+        let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
+        let mut command = Stage::Outer.command(folder.path())?;
+        apply(&supplies.environment, &mut command);
+        // Spelled as the system spells it, which is shorter on macOS: a socket's path is limited.
+        command.env("TMPDIR", env::temp_dir().join(folder.path().file_name().unwrap_or_default()));
+        command.stdout(hold(supplies.locks[0])?).stderr(hold(supplies.locks[1])?);
+        let mut meter = Meter::start(&[&series.dir, folder.path()], supplies.bounds);
+        let started = Instant::now();
+        let child = command.process_group(0).stdin(Stdio::piped()).spawn();
+        let mut child = child.context("cannot start the sandbox")?;
+        let (root, mut orders) = (Pid::from_child(&child), child.stdin.take());
+        drop(command);
+
+        let (exited, exit) = mpsc::channel();
+        std::thread::spawn(move || exited.send(child.wait()));
+        let longest = series.steps.iter().map(|step| step.limit).sum::<Duration>() + OVERTIME;
+        while exit.recv_timeout(family::PAUSE).is_err() {
+            if meter.is_past_a_bound(root) {
+                orders.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
+            }
+            if started.elapsed() > longest {
+                Family::of(root).kill_descendants();
+            }
+        }
+
+        let Ok(report) = fs::read(&files.report) else {
+            let finished = Finished { took: started.elapsed(), ..Finished::default() };
+            let stop = meter.exceeded.or(Some(Stop::LostSupervisor));
+            return Ok(Ended { stop, ..Ended::new(series.steps.len() - 1, finished, &meter) });
+        };
+        let report: Report = serde_json::from_slice(&report)?;
+        let (step, mut finished) = report.map_err(|error| anyhow!(error))?;
+        finished.output = fs::read(&files.output)?;
+        if finished.teardown_failed {
+            fs::copy(&files.teardown_log, &supplies.teardown_log).ok();
+            warn_of_teardown(&supplies.teardown_log);
+        }
+        let output = String::from_utf8_lossy(&finished.output);
+        let denials = denials::find(&output, &series.dir, &request.policy);
+        Ok(Ended { denials, ..Ended::new(step, finished, &meter) })
+    }
+}

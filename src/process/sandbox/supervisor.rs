@@ -1,0 +1,186 @@
+//! The copies of this program that stand between artel and a confined command.
+//!
+//! Each starts the next. All share one standard input, a pipe from artel, which ends when artel
+//! dies. Their standard output and error are artel's locks, so they print nothing.
+
+use super::{Mechanism, Policy, seatbelt};
+#[cfg(target_os = "linux")]
+use super::{landlock, namespaces};
+use crate::{
+    process::{
+        family::Family,
+        file::remove,
+        guarded::Finished,
+        program::command_in,
+        series::{Order, Series},
+    },
+    word_enum,
+};
+use anyhow::{Context, Result};
+use rustix::process::{Pid, WaitOptions, getpid, wait};
+use serde::{Deserialize, Serialize};
+use std::{
+    env, fs,
+    io::Read,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
+
+const FLAG: &str = "--sandbox-stage";
+/// Written to the pipe, it has the command killed at once.
+pub(super) const KILL: &[u8] = b"k";
+/// How long the outer stage goes on killing what a run has left behind.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+word_enum! {
+    Stage {
+        /// Makes the namespaces. The command cannot signal it, and it inherits the command's
+        /// orphans, so it can end them all.
+        Outer = "outer",
+        /// Only where Landlock cannot confine signals: the first process of a PID namespace.
+        Init = "init",
+        /// Confines itself, and then runs the commands and their teardown.
+        Inner = "inner",
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Request {
+    pub mechanism: Mechanism,
+    pub policy: Policy,
+    pub series: Series,
+    /// Overlays are kept in memory.
+    pub most_overlay_bytes: Option<u64>,
+}
+
+/// The last step that ran and how it went, or why the sandbox could not be made.
+pub(super) type Report = Result<(usize, Finished), String>;
+
+/// The files of one run's temporary folder.
+pub(super) struct Files {
+    pub request: PathBuf,
+    pub report: PathBuf,
+    pub output: PathBuf,
+    pub teardown_log: PathBuf,
+    /// The command's `TMPDIR`.
+    pub temporary: PathBuf,
+}
+
+const TEMPORARY: &str = "tmp";
+
+impl Files {
+    pub fn in_folder(folder: &Path) -> Files {
+        Files {
+            request: folder.join("request"),
+            report: folder.join("report"),
+            output: folder.join("output"),
+            teardown_log: folder.join("teardown.log"),
+            temporary: folder.join(TEMPORARY),
+        }
+    }
+}
+
+/// Plays a stage if that is what this process was started for.
+pub fn intercept() -> Option<ExitCode> {
+    let mut args = env::args_os().skip(1);
+    args.next().filter(|first| first == FLAG)?;
+    let stage: Stage = args.next()?.to_str()?.parse().ok()?;
+    let folder = PathBuf::from(args.next()?);
+    Some(match stage.play(&folder) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report(&Files::in_folder(&folder), Err(format!("{error:#}"))).ok();
+            ExitCode::FAILURE
+        }
+    })
+}
+
+impl Stage {
+    pub(super) fn command(self, folder: &Path) -> Result<Command> {
+        // On Linux this name still finds the program after an upgrade has replaced its file.
+        let program = match cfg!(target_os = "linux") {
+            true => "/proc/self/exe".into(),
+            false => env::current_exe()?,
+        };
+        let mut command = command_in(Path::new("/"), program);
+        command.args([FLAG, self.as_str()]).arg(folder);
+        Ok(command)
+    }
+
+    fn play(self, folder: &Path) -> Result<()> {
+        let files = Files::in_folder(folder);
+        let request: Request = serde_json::from_slice(&fs::read(&files.request)?)?;
+        let inner = Stage::Inner.command(folder)?;
+        match (self, request.mechanism) {
+            (Stage::Outer, Mechanism::Seatbelt) => reap(seatbelt::wrap(&request.policy, &inner)),
+            (Stage::Inner, Mechanism::Seatbelt) => run(&request.series, &files),
+            #[cfg(target_os = "linux")]
+            (Stage::Outer, mechanism) => {
+                rustix::process::set_child_subreaper(Some(getpid()))?;
+                // Should memory run out all the same, the kernel kills this run before anything else.
+                fs::write("/proc/self/oom_score_adj", "1000").ok();
+                if mechanism == Mechanism::Landlock {
+                    return reap(inner);
+                }
+                namespaces::enter(&request.policy, folder, request.most_overlay_bytes)?;
+                if landlock::confines_signals() {
+                    return reap(inner);
+                }
+                namespaces::hide_other_processes()?;
+                reap(Stage::Init.command(folder)?)
+            }
+            #[cfg(target_os = "linux")]
+            (Stage::Init, _) => namespaces::mount_own_proc().and_then(|()| reap(inner)),
+            #[cfg(target_os = "linux")]
+            (Stage::Inner, mechanism) => {
+                let Policy { writable, overlaid } = &request.policy;
+                namespaces::give_up_powers_over_the_machine();
+                if mechanism == Mechanism::Landlock {
+                    landlock::confine(writable)?;
+                } else if landlock::confines_writes() {
+                    landlock::confine(&[&writable[..], overlaid].concat())?;
+                }
+                run(&request.series, &files)
+            }
+            #[cfg(not(target_os = "linux"))]
+            (_, mechanism) => anyhow::bail!("{mechanism:?} needs Linux"),
+        }
+    }
+}
+
+/// Runs the next stage to its end, collecting orphans as they die, and then kills those that live.
+fn reap(mut next: Command) -> Result<()> {
+    let next = Pid::from_child(&next.spawn().context("cannot start the sandbox's next stage")?);
+    while wait(WaitOptions::empty())?.is_none_or(|(ended, _)| ended != next) {}
+    let (began, mut family) = (Instant::now(), Family::of(getpid()));
+    while let (Ok(ended), true) = (wait(WaitOptions::NOHANG), began.elapsed() < PATIENCE) {
+        if ended.is_none() {
+            family.kill_descendants();
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+    Ok(())
+}
+
+fn run(series: &Series, files: &Files) -> Result<()> {
+    let order = Arc::new(OnceLock::new());
+    let heard = Arc::clone(&order);
+    std::thread::spawn(move || {
+        let is_kill = std::io::stdin().read_exact(&mut [0]).is_ok();
+        heard.set(if is_kill { Order::Kill } else { Order::End })
+    });
+    let environment = vec![("TMPDIR", Some(env::temp_dir().join(TEMPORARY).into()))];
+    let watch = |_| order.get().copied().unwrap_or(Order::GoOn);
+    let (step, finished) =
+        series.run_watched(&environment, [None, None], &files.teardown_log, watch)?;
+    remove(&files.output)?;
+    fs::write(&files.output, &finished.output)?;
+    report(files, Ok((step, finished)))
+}
+
+fn report(files: &Files, report: Report) -> Result<()> {
+    remove(&files.report)?;
+    Ok(fs::write(&files.report, serde_json::to_vec(&report)?)?)
+}

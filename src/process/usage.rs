@@ -1,0 +1,112 @@
+//! Measures the memory that a run uses and the bytes that it writes, and holds it to a bound on each.
+
+use super::family::Family;
+use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
+use std::{
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+use walkdir::WalkDir;
+
+/// What the smallest file or folder is counted as, so that endless empty files add up too.
+const SMALLEST_FILE: u64 = 4096;
+/// The run's folders are measured each time that their disk has lost this much more free space.
+const MEASURE_EVERY: u64 = 128 << 20;
+
+/// In bytes. It is what a run used, or the most that it may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The resident memory of all its processes, at its highest.
+    pub memory: u64,
+    pub written: u64,
+}
+
+/// Why a run was stopped before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Stop {
+    Time,
+    Memory,
+    Writes,
+    /// It killed the process that ran it, as `kill -9 -1` does.
+    LostSupervisor,
+}
+
+pub(super) struct Meter {
+    bounds: Option<Usage>,
+    pub used: Usage,
+    /// The first bound that the run went past.
+    pub exceeded: Option<Stop>,
+    family: Option<(Pid, Family)>,
+    disks: Vec<Disk>,
+    began: SystemTime,
+}
+
+/// A folder that the run writes in. The system's own count of writes misses space that is only
+/// reserved, and macOS keeps none. Free space shows both, but other programs take it too, so a drop
+/// is only the cue to add up the folder's new files.
+struct Disk {
+    folder: PathBuf,
+    free_at_last_measure: u64,
+    new_bytes: u64,
+}
+
+impl Meter {
+    pub fn start(folders: &[&Path], bounds: Option<Usage>) -> Meter {
+        let disk = |folder: &&Path| Disk {
+            folder: folder.into(),
+            free_at_last_measure: free_space(folder),
+            new_bytes: 0,
+        };
+        Meter {
+            bounds,
+            used: Usage::default(),
+            exceeded: None,
+            family: None,
+            disks: folders.iter().map(disk).collect(),
+            began: SystemTime::now(),
+        }
+    }
+
+    /// Measures `root` with all that it has started, and says whether the run is past a bound.
+    pub fn is_past_a_bound(&mut self, root: Pid) -> bool {
+        self.family.take_if(|(known, _)| *known != root);
+        let members = self.family.get_or_insert_with(|| (root, Family::of(root))).1.members();
+        let counted = members.iter().map(|member| member.written()).sum();
+        let on_disk = self.disks.iter_mut().map(|disk| disk.new_bytes(self.began)).sum();
+        let used = &mut self.used;
+        used.memory = used.memory.max(members.iter().map(|member| member.memory).sum());
+        used.written = used.written.max(counted).max(on_disk);
+        self.exceeded = self.exceeded.or(match self.bounds {
+            Some(bounds) if used.memory > bounds.memory => Some(Stop::Memory),
+            Some(bounds) if used.written > bounds.written => Some(Stop::Writes),
+            _ => None,
+        });
+        self.exceeded.is_some()
+    }
+}
+
+impl Disk {
+    fn new_bytes(&mut self, since: SystemTime) -> u64 {
+        let free = free_space(&self.folder);
+        if self.free_at_last_measure.saturating_sub(free) > MEASURE_EVERY {
+            let since = since.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |it| it.as_secs());
+            let entries = WalkDir::new(&self.folder).into_iter().flatten();
+            let files = entries.filter_map(|entry| entry.metadata().ok());
+            let new = files.filter(|file| file.ctime() >= since as i64);
+            self.new_bytes = new.map(|file| (file.blocks() * 512).max(SMALLEST_FILE)).sum();
+            self.free_at_last_measure = free;
+        }
+        self.free_at_last_measure = self.free_at_last_measure.max(free);
+        self.new_bytes
+    }
+}
+
+/// A number that falls as bytes are written or files are made on the folder's disk.
+fn free_space(folder: &Path) -> u64 {
+    rustix::fs::statvfs(folder).map_or(0, |disk| {
+        let inodes = disk.f_ffree.min(1 << 48) * SMALLEST_FILE;
+        disk.f_bfree.saturating_mul(disk.f_frsize).saturating_add(inodes)
+    })
+}

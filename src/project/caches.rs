@@ -1,0 +1,164 @@
+//! The build caches that a confined run may write to. Each holds only what its tool can fetch or
+//! build again, and is opened only to a project that uses that tool.
+
+use super::{environment::GRADLE, has_any};
+use crate::process::guarded::Environment;
+use anyhow::{Context, Result};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+struct Cache {
+    /// Files by which a project is known to use the tool.
+    markers: &'static [&'static str],
+    /// The variable that names the tool's folder.
+    variable: Option<&'static str>,
+    /// Where that folder is by default.
+    usual: (Base, &'static str),
+    /// Where the folder also holds settings or programs: its parts that are cache. A name that ends
+    /// in a slash is a folder.
+    parts: &'static [&'static str],
+}
+
+enum Base {
+    Home,
+    /// The system's folder for caches.
+    Caches,
+    /// `XDG_CACHE_HOME` on macOS too.
+    XdgCaches,
+    GoPath,
+}
+
+const WHOLE: &[&str] = &["./"];
+const NATIVE_CODE: &[&str] = &["CMakeLists.txt", "Makefile", "meson.build"];
+
+const CACHES: &[Cache] = &[
+    Cache {
+        markers: &["Cargo.toml"],
+        variable: Some("CARGO_HOME"),
+        usual: (Base::Home, ".cargo"),
+        parts: &["registry/", "git/", ".package-cache", ".package-cache-mutate"],
+    },
+    Cache {
+        markers: &["go.mod"],
+        variable: Some("GOCACHE"),
+        usual: (Base::Caches, "go-build"),
+        parts: WHOLE,
+    },
+    Cache {
+        markers: &["go.mod"],
+        variable: Some("GOMODCACHE"),
+        usual: (Base::GoPath, "pkg/mod"),
+        parts: WHOLE,
+    },
+    Cache {
+        markers: &["package.json"],
+        variable: Some("npm_config_cache"),
+        usual: (Base::Home, ".npm"),
+        parts: WHOLE,
+    },
+    Cache {
+        markers: &["uv.lock", "pyproject.toml"],
+        variable: Some("UV_CACHE_DIR"),
+        usual: (Base::XdgCaches, "uv"),
+        parts: WHOLE,
+    },
+    Cache {
+        markers: NATIVE_CODE,
+        variable: Some("CCACHE_DIR"),
+        usual: (Base::Caches, "ccache"),
+        parts: WHOLE,
+    },
+    Cache {
+        markers: &["pom.xml"],
+        variable: None,
+        usual: (Base::Home, ".m2"),
+        parts: &["repository/", "wrapper/"],
+    },
+    Cache {
+        markers: GRADLE,
+        variable: Some("GRADLE_USER_HOME"),
+        usual: (Base::Home, ".gradle"),
+        parts: &[
+            "caches/",
+            "wrapper/",
+            "daemon/",
+            "native/",
+            "workers/",
+            "notifications/",
+            ".tmp/",
+        ],
+    },
+];
+
+/// The caches of one project.
+#[derive(Default)]
+pub struct Caches {
+    pub paths: Vec<PathBuf>,
+    /// Points each tool at its cache, whatever `HOME` is.
+    pub environment: Environment,
+}
+
+/// Finds the user's caches for a project with these `tracked` files. For one that the user does not
+/// have, a folder is made in `spare`.
+pub fn of(tracked: &[String], spare: &Path) -> Result<Caches> {
+    let mut caches = Caches::default();
+    for cache in CACHES.iter().filter(|cache| has_any(tracked, cache.markers)) {
+        let (folder, parts) = match (cache.users_folder().filter(|it| it.is_dir()), cache.variable)
+        {
+            (Some(folder), _) => (folder, cache.parts),
+            (None, Some(variable)) => (spare.join(variable), WHOLE),
+            (None, None) => continue,
+        };
+        caches.environment.extend(cache.variable.map(|key| (key, Some(folder.clone().into()))));
+        if folder.starts_with(spare) {
+            fs::create_dir_all(&folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
+        }
+        for part in parts {
+            if part.ends_with('/') {
+                // The tool would make it, but will not be allowed to. We may not be either.
+                fs::create_dir(folder.join(part)).ok();
+            }
+            caches.paths.extend(folder.join(part).canonicalize());
+        }
+    }
+    // uv would link its cache's files into the lab, where a break could write through the links.
+    caches.environment.push(("UV_LINK_MODE", Some("copy".into())));
+    Ok(caches)
+}
+
+impl Cache {
+    fn users_folder(&self) -> Option<PathBuf> {
+        let home = env::home_dir();
+        let xdg = || setting("XDG_CACHE_HOME").or_else(|| Some(home.as_ref()?.join(".cache")));
+        let base = match self.usual.0 {
+            Base::Home => home.clone(),
+            Base::Caches if cfg!(target_os = "macos") => {
+                home.as_ref().map(|it| it.join("Library/Caches"))
+            }
+            Base::Caches | Base::XdgCaches => xdg(),
+            Base::GoPath => match setting("GOPATH") {
+                Some(list) => env::split_paths(&list).next(),
+                None => home.as_ref().map(|home| home.join("go")),
+            },
+        };
+        self.variable.and_then(setting).or_else(|| Some(base?.join(self.usual.1)))
+    }
+}
+
+/// An absolute path from a variable, or else from the file that `go env -w` writes.
+fn setting(key: &str) -> Option<PathBuf> {
+    let stored = || {
+        let folder = match cfg!(target_os = "macos") {
+            true => env::home_dir()?.join("Library/Application Support"),
+            false => env::var_os("XDG_CONFIG_HOME")
+                .map(Into::into)
+                .or(Some(env::home_dir()?.join(".config")))?,
+        };
+        let text = fs::read_to_string(folder.join("go/env")).ok()?;
+        text.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.into()))
+    };
+    env::var_os(key).map(PathBuf::from).or_else(stored).filter(|path| path.is_absolute())
+}

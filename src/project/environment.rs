@@ -1,0 +1,94 @@
+//! The variables that make a project's tools use the code of one tree, and really run its tests.
+
+use super::{cargo, has_any};
+use crate::process::guarded::Environment;
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+pub(super) const GRADLE: &[&str] =
+    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+
+/// For any command in `tree`, which has these `tracked` files. `home` is the main checkout.
+pub fn of_tree(tree: &Path, git_dir: &Path, home: &Path, tracked: &[String]) -> Environment {
+    let mut environment = cargo::own_directories(tree, git_dir);
+    environment.push(("UV_PROJECT_ENVIRONMENT", None));
+    // On `npm install`, husky would reset `core.hooksPath` for all worktrees, and end the gate.
+    environment.push(("HUSKY", Some("0".into())));
+    let search = python_path(tree, home, tracked);
+    if let (false, Ok(joined)) = (search.is_empty(), env::join_paths(&search)) {
+        environment.push(("PYTHONPATH", Some(joined)));
+    }
+    environment
+}
+
+/// For one run of a check. Go reuses a test's result even if a program that the test starts has
+/// changed. `GODEBUG` is part of every such result's key, and names that Go does not know have no
+/// effect. Unlike `-count=1` in `GOFLAGS`, it survives a project's own flags.
+pub fn without_go_test_cache(tracked: &[String]) -> Environment {
+    let unique = format!("artelrun={:x}", fastrand::u64(..));
+    Vec::from_iter(has_any(tracked, &["go.mod"]).then(|| extended("GODEBUG", ",", &unique)))
+}
+
+/// For the gate. These task runners replay a green result when the inputs that a project has
+/// declared are the same, whatever else has changed.
+pub fn without_task_caches(tracked: &[String]) -> Environment {
+    let mut environment =
+        vec![("TURBO_FORCE", Some("true".into())), ("NX_SKIP_NX_CACHE", Some("true".into()))];
+    environment.extend(gradle_option(tracked, "-Dorg.gradle.caching=false"));
+    environment
+}
+
+/// For a confined run. These tools hand their work to a daemon, which may live outside the sandbox.
+pub fn without_daemons(tracked: &[String]) -> Environment {
+    let mut environment =
+        vec![("NX_DAEMON", Some("false".into())), ("DISABLE_SPRING", Some("1".into()))];
+    environment.extend(gradle_option(tracked, "-Dorg.gradle.daemon=false"));
+    environment
+}
+
+/// For a run that cannot write to `/tmp`, which Java uses whatever `TMPDIR` says.
+pub fn java_temporary_folder(tracked: &[String], folder: &Path) -> Environment {
+    let option = format!("\"-Djava.io.tmpdir={}\"", folder.display());
+    let is_java = has_any(tracked, GRADLE) || has_any(tracked, &["pom.xml"]);
+    Vec::from_iter(is_java.then(|| extended("JAVA_TOOL_OPTIONS", " ", &option)))
+}
+
+fn gradle_option(tracked: &[String], option: &str) -> Option<(&'static str, Option<OsString>)> {
+    has_any(tracked, GRADLE).then(|| extended("GRADLE_OPTS", " ", option))
+}
+
+/// A variable with one more item after those that it has.
+fn extended(key: &'static str, separator: &str, item: &str) -> (&'static str, Option<OsString>) {
+    let mut value = env::var_os(key).unwrap_or_default();
+    value.push(if value.is_empty() { "" } else { separator });
+    value.push(item);
+    (key, Some(value))
+}
+
+/// The tree's own source folders, then the inherited path with the main checkout's folders moved
+/// here. Python searches them before an editable install, which may point at another tree.
+fn python_path(tree: &Path, home: &Path, tracked: &[String]) -> Vec<PathBuf> {
+    let is_manifest = |file: &&Path| {
+        ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| file.ends_with(name))
+    };
+    let is_sample = |file: &&Path| {
+        let samples = ["test", "tests", "testdata", "fixtures", "examples", "docs"];
+        file.iter().any(|part| samples.iter().any(|name| part == *name))
+    };
+    let mut search = Vec::new();
+    for manifest in tracked.iter().map(Path::new).filter(is_manifest).filter(|f| !is_sample(f)) {
+        let project = tree.join(manifest).with_file_name("");
+        let folders = ["src", "lib", "python"].map(|name| project.join(name)).into_iter();
+        let is_root = |folder: &PathBuf| folder.is_dir() && !folder.join("__init__.py").exists();
+        search.extend(folders.chain([project]).filter(is_root));
+    }
+    for entry in env::var_os("PYTHONPATH").iter().flat_map(env::split_paths) {
+        let moved = entry.strip_prefix(home).ok().map(|inside| tree.join(inside));
+        search.push(moved.filter(|folder| folder.exists()).unwrap_or(entry));
+    }
+    search.dedup();
+    search
+}

@@ -1,0 +1,312 @@
+//! The lab: a tree that belongs to artel, holds exactly one commit, and runs commands on it.
+//!
+//! Whatever a run does to the lab, the next finds the commit's files and what `copy` and `setup` gave.
+
+use super::{
+    frame::{Frame, Layout},
+    inventory::Inventory,
+    isolation::Task,
+    pool::{LAB_FILE, Pool},
+    reset::Resetter,
+    sandbox::{Sandbox, Way},
+    supply::Keep,
+    walls::{Code, Site},
+};
+use crate::{
+    board::ids::Oid,
+    git::{Git, stand_in::StandIn},
+    process::{
+        guarded::Environment,
+        lock::Lock,
+        series::{Ended, Series, Step, Supplies},
+        usage::Usage,
+    },
+    project::environment,
+    refuse,
+};
+use anyhow::{Context, Result};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// The labs that one command may use.
+pub struct Labs {
+    pub pool: Pool,
+    pub sandbox: Sandbox,
+    /// Never empty.
+    pub folders: Vec<PathBuf>,
+    pub source: Source,
+}
+
+/// Where a lab gets the files that git does not track.
+pub enum Source {
+    /// The settings `copy` and `setup`.
+    Settings,
+    /// The checkout lends these paths, and the lab's surroundings stand for the checkout's.
+    Checkout { ignored: Vec<String> },
+}
+
+/// Holds the lab's lock for as long as it lives.
+pub struct Lab<'a> {
+    pub(super) labs: &'a Labs,
+    pub(super) frame: Frame,
+    pub(super) lock: Lock,
+    pub(super) inventory: Inventory,
+    /// Whether anything may have run here since the lab was last emptied of output.
+    pub(super) has_leftovers: bool,
+    /// The commit that the lab is supplied for, and the run of its `setup` if that failed.
+    ready: Option<(Oid, Result<Ready, Ended>)>,
+    /// Whether a run may have changed the files since they were last reset.
+    is_dirty: bool,
+    /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
+    is_cold: bool,
+}
+
+struct Ready {
+    tracked: Vec<String>,
+    environment: Environment,
+    stand_in: StandIn,
+}
+
+/// A patch to run the tests under, and the most that the run may take.
+pub struct Breakage<'a> {
+    pub patch: &'a str,
+    /// The files that the patch changes.
+    pub paths: Vec<PathBuf>,
+    pub time: Duration,
+    pub usage: Usage,
+}
+
+/// The last command that ran: the check, or else the `setup` or `build` that failed before it.
+pub struct Ran {
+    pub task: Task,
+    pub command: String,
+    pub ended: Ended,
+}
+
+impl Labs {
+    /// Makes and supplies the lab in `folder` if there is none, and gives its git directory. It does
+    /// not wait for a lab that is in use.
+    pub fn ensure(&self, folder: &Path, commit: &Oid) -> Result<PathBuf> {
+        if let Some(git_dir) = self.pool.git_dir_of_lab(folder)? {
+            return Ok(git_dir);
+        }
+        let mut lab = self.open(folder, commit)?;
+        lab.prepare(commit).map(|()| lab.frame.git_dir)
+    }
+
+    /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
+    pub fn open(&self, folder: &Path, commit: &Oid) -> Result<Lab<'_>> {
+        let layout = match self.sandbox.first() {
+            Ok(Way::Links(..)) => Layout::Nested,
+            _ => Layout::Flat,
+        };
+        let (frame, lock) = self.pool.frame(folder, layout, commit)?;
+        self.pool.prune_logs();
+        Ok(Lab {
+            labs: self,
+            inventory: Inventory::load(frame.tree.dir(), &frame.git_dir),
+            frame,
+            lock,
+            has_leftovers: true,
+            ready: None,
+            is_dirty: true,
+            is_cold: false,
+        })
+    }
+}
+
+impl Lab<'_> {
+    pub fn tree(&self) -> &Git {
+        &self.frame.tree
+    }
+
+    /// A word that changes whenever the lab loses its builds.
+    pub fn generation(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.frame.git_dir.join(LAB_FILE))?)
+    }
+
+    /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
+    /// it may be the commit's fault, so it is given as the result of each run.
+    pub fn prepare(&mut self, commit: &Oid) -> Result<()> {
+        match &self.ready {
+            Some((ready, _)) if ready == commit && !self.is_dirty => Ok(()),
+            Some((ready, _)) if ready == commit => self.reset_files(commit),
+            _ => self.make_ready(commit, Keep::Output),
+        }
+    }
+
+    /// Makes the lab what a fresh clone of `commit` would be after `copy` and `setup`.
+    pub fn start_afresh(&mut self, commit: &Oid) -> Result<()> {
+        self.make_ready(commit, Keep::Dependencies)
+    }
+
+    /// Whether runs on other code may have left their output here.
+    pub fn has_leftovers(&self) -> bool {
+        self.has_leftovers
+    }
+
+    /// Makes the next run rebuild these files, so that it takes as long as a break's run will.
+    pub fn outdate(&mut self, files: &[String]) -> Result<()> {
+        self.is_dirty = true;
+        self.resetter().touch(files.iter().map(PathBuf::from).collect()).map(drop)
+    }
+
+    /// Runs `command` on the unbroken `commit`, confined as a break would be.
+    pub fn run(&mut self, commit: &Oid, command: &str, way: Way) -> Result<Ran> {
+        self.run_unbroken(commit, command, way, |_| Environment::new())
+    }
+
+    /// Runs `command` with the user's own rights, and with no cached results.
+    pub fn run_unconfined(&mut self, commit: &Oid, command: &str) -> Result<Ran> {
+        self.run_unbroken(commit, command, Way::Off, environment::without_task_caches)
+    }
+
+    /// Runs `command` on `commit` with a break in it, takes the break out again, and repairs whatever
+    /// it has damaged.
+    pub fn run_broken(
+        &mut self,
+        commit: &Oid,
+        command: &str,
+        way: Way,
+        broken: Breakage,
+    ) -> Result<Ran> {
+        if self.is_cold && self.run(commit, command, way)?.ended.finished.exit != Some(0) {
+            refuse!(
+                Environment,
+                "a break wrecked its lab, and the unbroken tests are red in the lab that was built in its place",
+                "see what they need, such as a service that has stopped: git artel doctor"
+            );
+        }
+        self.prepare(commit)?;
+        let entries = fs::read_dir(self.tree().dir())?.flatten().map(|entry| entry.path());
+        let folders: Vec<PathBuf> = entries.filter(|path| path.is_dir()).collect();
+        self.is_dirty = true;
+        let written = self.resetter().write(broken.patch, broken.paths);
+        let bounds = Some((broken.time, broken.usage));
+        let ran = written.and_then(|()| self.execute(command, way, bounds, |_| Environment::new()));
+        self.prepare(commit)?;
+        if !self.inventory.is_undamaged() {
+            self.make_ready(commit, Keep::Nothing)?;
+            self.is_cold = true;
+        }
+        self.is_cold |= !folders.iter().all(|folder| folder.is_dir());
+        ran
+    }
+
+    fn run_unbroken(
+        &mut self,
+        commit: &Oid,
+        command: &str,
+        way: Way,
+        variables: fn(&[String]) -> Environment,
+    ) -> Result<Ran> {
+        self.prepare(commit)?;
+        let ran = self.execute(command, way, None, variables)?;
+        self.inventory.accept_changes()?;
+        self.is_cold = false;
+        Ok(ran)
+    }
+
+    /// `build` goes before every check, unbroken ones too, so that none meets a break's artifacts.
+    fn execute(
+        &mut self,
+        command: &str,
+        way: Way,
+        bounds: Option<(Duration, Usage)>,
+        variables: fn(&[String]) -> Environment,
+    ) -> Result<Ran> {
+        let (labs, frame) = (self.labs, &self.frame);
+        let config = &labs.pool.config;
+        let (commit, ready) = self.ready.as_ref().context("the lab holds no commit")?;
+        let Ready { tracked, environment, stand_in } = match ready {
+            Ok(ready) => ready,
+            Err(setup) => {
+                let command = config.setup.clone().unwrap_or_default();
+                return Ok(Ran { task: Task::Setup, command, ended: setup.clone() });
+            }
+        };
+        let longest = config.check_timeout.0;
+        let build =
+            config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
+        let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
+        let check = Step { script: command.into(), limit, teardown: config.teardown.clone() };
+        let series = Series {
+            dir: frame.tree.dir().into(),
+            steps: build.into_iter().chain([check]).collect(),
+        };
+
+        frame.surround(match labs.source {
+            Source::Settings => &frame.folder,
+            Source::Checkout { .. } => &labs.pool.home,
+        })?;
+        let code = if bounds.is_some() { Code::Broken } else { Code::Unbroken };
+        let walls = match way.mechanism() {
+            Some(mechanism) => {
+                self.detach_hard_links()?;
+                Some((mechanism, Site { labs, frame, commit, tracked, stand_in }.walls(way, code)?))
+            }
+            None => self.note_unconfined_run().map(|()| None)?,
+        };
+        let mut environment =
+            [environment.clone(), environment::without_go_test_cache(tracked), variables(tracked)]
+                .concat();
+        environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
+
+        (self.is_dirty, self.has_leftovers) = (true, true);
+        frame.begin_run(walls.as_ref().map(|(_, walls)| walls.git_dir.as_path()))?;
+        let ended = labs.pool.isolated(Task::Check, environment, Some(&self.lock), |supplies| {
+            let supplies = Supplies { bounds: bounds.map(|(_, usage)| usage), ..supplies };
+            match &walls {
+                Some((mechanism, walls)) => mechanism.run(&walls.policy, &series, supplies),
+                None => series.run(supplies),
+            }
+        });
+        if frame.mend()? {
+            frame.empty()?;
+        }
+        let ended = ended?;
+        let task = if ended.step + 1 == series.steps.len() { Task::Check } else { Task::Build };
+        Ok(Ran { task, command: series.steps[ended.step].script.clone(), ended })
+    }
+
+    fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {
+        self.ready = None;
+        let ready = match self.supply(commit, keep)? {
+            Some(failed) => Err(failed),
+            None => {
+                let Frame { tree, git_dir, .. } = &self.frame;
+                let tracked = tree.tracked()?;
+                let mut environment = self.labs.pool.environment(tree, &tracked)?;
+                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.frame)));
+                Ok(Ready { environment, tracked, stand_in: tree.stand_in(git_dir)? })
+            }
+        };
+        self.ready = Some((commit.clone(), ready));
+        Ok(())
+    }
+
+    /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
+    pub(super) fn reset_files(&mut self, commit: &Oid) -> Result<()> {
+        let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
+        if reset().or_else(|_| self.frame.empty().and_then(|()| reset()))? {
+            self.labs.pool.update_submodules(self.tree(), true)?;
+        }
+        self.is_dirty = false;
+        Ok(())
+    }
+
+    pub(super) fn resetter(&self) -> Resetter {
+        Resetter { tree: self.frame.tree.clone(), private: self.frame.git_dir.clone() }
+    }
+}
+
+/// The folders at which a run's own git commands stop looking for a repository: above the tree, should
+/// it lose its `.git`, and above the private home.
+fn ceilings(frame: &Frame) -> Option<std::ffi::OsString> {
+    let inherited = env::var_os("GIT_CEILING_DIRECTORIES");
+    let ours = [frame.tree.dir().parent()?.to_owned(), frame.git_dir.clone()];
+    env::join_paths(ours.into_iter().chain(inherited.iter().flat_map(env::split_paths))).ok()
+}

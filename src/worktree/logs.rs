@@ -1,0 +1,65 @@
+//! The output of runs. It can hold secrets, so it is kept in this clone and nowhere else.
+
+use super::pool::Pool;
+use crate::{
+    board::{
+        ids::{one_line, sha256},
+        pattern::pattern,
+    },
+    process::file::replace,
+};
+use anyhow::Result;
+use std::{fs, path::PathBuf};
+
+const TAIL_LINES: usize = 15;
+const TAIL_COLUMNS: usize = 300;
+/// The oldest logs go when all of them take more.
+const LOG_BYTES: u64 = 256 << 20;
+
+pub struct Log {
+    pub path: PathBuf,
+    /// Of the output. It names the file.
+    pub sha256: String,
+}
+
+impl Pool {
+    pub fn keep_log(&self, output: &[u8]) -> Result<Log> {
+        let sha256 = sha256(output);
+        let path = self.logs().join(format!("{sha256}.log"));
+        replace(&path, output)?;
+        Ok(Log { path, sha256 })
+    }
+
+    pub(super) fn logs(&self) -> PathBuf {
+        self.state.join("logs")
+    }
+
+    pub(super) fn prune_logs(&self) {
+        let entries = fs::read_dir(self.logs()).into_iter().flatten().flatten();
+        let about = |entry: fs::DirEntry| {
+            let metadata = entry.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len().max(4096), entry.path()))
+        };
+        let mut logs: Vec<_> = entries.filter_map(about).collect();
+        logs.sort();
+        let mut total = 0;
+        for (_, size, path) in logs.into_iter().rev() {
+            total += size;
+            if total > LOG_BYTES {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+/// The last lines of some output, each passed through `mask`, for a message to the caller.
+pub fn tail(output: &str, mask: &dyn Fn(&str) -> String) -> String {
+    let shown = |line: &str| {
+        let plain = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(line, "");
+        let plain = mask(&plain).replace('\t', "    ");
+        one_line(&plain.chars().take(TAIL_COLUMNS).collect::<String>())
+    };
+    let mut lines: Vec<_> = output.trim_end().lines().rev().take(TAIL_LINES).map(shown).collect();
+    lines.reverse();
+    lines.join("\n")
+}

@@ -1,0 +1,19 @@
+//! The trees that artel makes: a worktree for each session, and the labs in which checks run.
+
+mod borrow;
+mod frame;
+mod inventory;
+pub mod isolation;
+pub mod lab;
+mod links;
+pub mod logs;
+pub mod pool;
+mod provision;
+mod reset;
+pub mod sandbox;
+pub mod scratch;
+mod supply;
+mod walls;
+
+#[cfg(test)]
+pub(crate) mod tests;

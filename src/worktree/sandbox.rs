@@ -1,0 +1,191 @@
+//! The sandbox as this clone has it: the owner's two settings, the ways of confining a run that the
+//! machine allows, and what to say when none serves.
+
+pub use super::links::Shown;
+use crate::{
+    board::{
+        evidence::Confinement,
+        ids::{Name, listed},
+        refusal::Kind,
+    },
+    process::{
+        file::resolve,
+        sandbox::{Denial, Mechanism},
+    },
+    refuse,
+};
+use anyhow::{Error, Result};
+use std::{
+    collections::BTreeSet,
+    env,
+    path::{Path, PathBuf},
+};
+
+/// One way to confine a lab's runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    Off,
+    /// Namespaces. The real home and `/tmp` are there, under overlays.
+    Overlays,
+    /// A mechanism that can only refuse, and so a private home made of links.
+    Links(Mechanism, Shown),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    /// The mechanisms that the setting allows, from the first that works here.
+    mechanisms: Vec<Mechanism>,
+    /// The way that is tried first, or why there is none.
+    first: Result<Way, String>,
+    pub(super) writable: Vec<PathBuf>,
+    /// The main checkout.
+    home: PathBuf,
+    user: Name,
+}
+
+impl Way {
+    fn of(mechanism: Mechanism) -> Vec<Way> {
+        match mechanism {
+            Mechanism::Namespaces => vec![Way::Overlays],
+            other => {
+                vec![Way::Links(other, Shown::Everything), Way::Links(other, Shown::Toolchains)]
+            }
+        }
+    }
+
+    pub fn mechanism(self) -> Option<Mechanism> {
+        match self {
+            Way::Off => None,
+            Way::Overlays => Some(Mechanism::Namespaces),
+            Way::Links(mechanism, _) => Some(mechanism),
+        }
+    }
+
+    /// Its name in the evidence.
+    pub fn confinement(self) -> Confinement {
+        self.mechanism().map_or(Confinement::Off, name_of)
+    }
+}
+
+fn name_of(mechanism: Mechanism) -> Confinement {
+    match mechanism {
+        Mechanism::Namespaces => Confinement::Namespaces,
+        Mechanism::Landlock => Confinement::Landlock,
+        Mechanism::Seatbelt => Confinement::Seatbelt,
+    }
+}
+
+impl Sandbox {
+    /// Reads the values of `artel.sandbox` and `artel.writable`, and tries what they allow.
+    pub fn new(
+        setting: Option<&str>,
+        writable: &[String],
+        home: &Path,
+        user: &Name,
+    ) -> Result<Sandbox> {
+        let mut sandbox = Sandbox {
+            mechanisms: Vec::new(),
+            first: Ok(Way::Off),
+            writable: Vec::new(),
+            home: home.into(),
+            user: user.clone(),
+        };
+        let word = setting.unwrap_or_default().trim().to_lowercase();
+        let native = Mechanism::NATIVE.iter().copied();
+        let allowed: Vec<Mechanism> = match word.as_str() {
+            "off" | "false" | "no" | "0" => return Ok(sandbox),
+            "" | "on" | "true" | "yes" | "1" => native.collect(),
+            _ => native.filter(|&it| name_of(it).as_str() == word).collect(),
+        };
+        if allowed.is_empty() {
+            let names = listed(Mechanism::NATIVE.iter().map(|&it| name_of(it)));
+            return Err(Kind::Usage.because(
+                format!("artel.sandbox is {word:?}, which is none of on, off, {names}"),
+                sandbox.owners_step("go back to the default: git config --unset artel.sandbox"),
+            ));
+        }
+        let paths = writable.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
+        sandbox.writable = paths.map(|path| sandbox.existing(path)).collect::<Result<_>>()?;
+        let mut reasons = Vec::new();
+        let has_failed = |&it: &Mechanism| {
+            it.try_out().map_err(|error| reasons.push(format!("{}: {error}", name_of(it)))).is_err()
+        };
+        sandbox.mechanisms = allowed.into_iter().skip_while(has_failed).collect();
+        sandbox.first =
+            sandbox.mechanisms.first().map(|&it| Way::of(it)[0]).ok_or(reasons.join("; "));
+        Ok(sandbox)
+    }
+
+    /// The way to try first. It is an error that the machine has none.
+    pub fn first(&self) -> Result<Way> {
+        self.first.clone().map_err(|why| {
+            Kind::Environment.because(
+                format!("no break was run, since this machine has no sandbox to confine one: {why}"),
+                self.owners_step("only where all can be thrown away, as in a container, go without: git config artel.sandbox off"),
+            )
+        })
+    }
+
+    /// The ways that are left to try after `way`.
+    pub fn after(&self, way: Way) -> impl Iterator<Item = Way> {
+        let works = move |it: &&Mechanism| Some(**it) == way.mechanism() || it.try_out().is_ok();
+        let mechanisms = self.mechanisms.iter().skip_while(move |it| Some(**it) != way.mechanism());
+        mechanisms
+            .filter(works)
+            .flat_map(|&it| Way::of(it))
+            .skip_while(move |it| *it != way)
+            .skip(1)
+    }
+
+    pub fn writable(&self) -> &[PathBuf] {
+        &self.writable
+    }
+
+    /// The error for tests that are red, with no break in them, after these denials.
+    pub fn stands_in_the_way(&self, denials: &[Denial], output: &str) -> Error {
+        let paths: BTreeSet<&PathBuf> = denials.iter().flat_map(|denial| &denial.path).collect();
+        let what = match paths.is_empty() {
+            true => "something that the output does not name".into(),
+            false => format!("a write to {}", listed(paths.iter().map(|path| path.display()))),
+        };
+        // A folder that holds all of the owner's work is no remedy.
+        let precious =
+            [Some(self.home.clone()), env::home_dir()].map(|it| it.map(|it| resolve(&it)));
+        let is_narrow = |path: &&Path| !precious.iter().flatten().any(|it| it.starts_with(path));
+        let existing = paths.iter().filter_map(|path| path.ancestors().find(|it| it.exists()));
+        let path = existing
+            .filter(is_narrow)
+            .find_map(|it| Some(shlex::try_quote(it.to_str()?).ok()?.into_owned()));
+        let path = path.unwrap_or("FOLDER".into());
+        Kind::Environment.because(
+            format!("no break was run, since the unbroken tests fail in the sandbox: it refused {what}\n{output}"),
+            self.owners_step(&format!(
+                "have the tests write under $TMPDIR, or let breaks write there: git config --add artel.writable {path}; the last resort is: git config artel.sandbox off"
+            )),
+        )
+    }
+
+    /// A hint that only the owner may follow.
+    fn owners_step(&self, step: &str) -> String {
+        match self.user.is_owner() {
+            true => step.into(),
+            false => format!(
+                "only the owner may change the sandbox, so run `git artel escalate TEXT` and pass this on: {step}"
+            ),
+        }
+    }
+
+    /// A value of `artel.writable`, from the home folder after `~/`, and else from the main checkout.
+    fn existing(&self, value: &str) -> Result<PathBuf> {
+        let path = match (Path::new(value).strip_prefix("~"), env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.home.join(value),
+        };
+        let Ok(path) = path.canonicalize() else {
+            let path = path.display();
+            let hint = self.owners_step("make it, or take it out: git config --edit");
+            refuse!(Environment, "artel.writable names {path}, which does not exist", "{hint}");
+        };
+        Ok(path)
+    }
+}

@@ -1,0 +1,71 @@
+//! Labs that need no board and leave no trace in the repository.
+//!
+//! Each is a linked worktree whose git directory lies in a temporary folder. It reads the
+//! repository's objects and config, and the repository does not know of it.
+
+use super::{
+    frame::nested_tree,
+    lab::{Labs, Source},
+    pool::{Pool, SESSION_FILE, mark_lab},
+    sandbox::Sandbox,
+};
+use crate::{
+    board::{
+        config::Config,
+        ids::{Name, Oid},
+    },
+    git::Git,
+    process::swept::SweptFolder,
+};
+use anyhow::{Context, Result};
+use std::{fs, path::Path};
+
+pub struct Scratch {
+    pub labs: Labs,
+    _folder: SweptFolder,
+}
+
+impl Scratch {
+    /// Lays out `count` labs for the checkout that `git` is in.
+    pub fn new(
+        git: &Git,
+        commit: &Oid,
+        config: Config,
+        sandbox: Sandbox,
+        count: usize,
+    ) -> Result<Scratch> {
+        let (folder, shared) = (SweptFolder::new()?, git.shared_dir()?);
+        let checkout = git.tree_root().ok();
+        let home = checkout.as_ref().map_or(&*shared, Git::dir).to_owned();
+        let ignored = checkout.as_ref().map(Git::ignored).transpose()?.unwrap_or_default();
+        let mut folders = Vec::new();
+        for number in 0..count {
+            let place = folder.path().join(number.to_string());
+            let lab = place.join(home.file_name().unwrap_or("lab".as_ref()));
+            let git_dir = place.with_added_extension("git");
+            link_worktree(&nested_tree(&lab), &git_dir, &shared, commit)
+                .context("cannot make a lab")?;
+            folders.push(lab);
+        }
+        let state = folder.path().join("state");
+        let pool = Pool { git: Git::at(&home), home, state, session: Name::owner(), config };
+        let labs = Labs { pool, sandbox, folders, source: Source::Checkout { ignored } };
+        Ok(Scratch { labs, _folder: folder })
+    }
+}
+
+/// Writes the files by which gitrepository-layout(5) defines a linked worktree.
+fn link_worktree(lab: &Path, private: &Path, shared: &Path, commit: &Oid) -> Result<()> {
+    fs::create_dir_all(lab)?;
+    mark_lab(private)?;
+    fs::write(lab.join(".git"), format!("gitdir: {}\n", private.display()))?;
+    fs::write(private.join("gitdir"), format!("{}\n", lab.join(".git").display()))?;
+    fs::write(private.join("commondir"), format!("{}\n", shared.display()))?;
+    fs::write(private.join(SESSION_FILE), format!("{}\n", Name::owner()))?;
+    if shared.join("reftable").is_dir() {
+        fs::create_dir(private.join("reftable"))?;
+        fs::write(private.join("HEAD"), "ref: refs/heads/.invalid\n")?;
+        return Git::at(lab).detach_head(commit);
+    }
+    Ok(fs::write(private.join("HEAD"), format!("{commit}\n"))?)
+}

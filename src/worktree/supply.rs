@@ -1,0 +1,185 @@
+//! Supplies a lab with what git does not give it, and takes away what earlier runs have left there.
+
+use super::{
+    borrow::borrow,
+    lab::{Lab, Source},
+    pool::mark_lab,
+};
+use crate::{
+    board::ids::Oid,
+    process::{
+        file::{draft_of, remove},
+        series::Ended,
+    },
+    project::{cargo, dependencies::is_installed},
+};
+use anyhow::{Context, Result};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs::{self, File},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+use walkdir::WalkDir;
+
+/// In the lab's git directory, while no file in the lab is a hard link to one outside.
+const DETACHED_FILE: &str = "artel-detached";
+
+/// What a lab may keep from earlier runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keep {
+    /// All that git ignores, so that builds are warm.
+    Output,
+    /// Installed dependencies that are just as `setup` made them, and Cargo's builds of dependencies.
+    Dependencies,
+    /// Only Cargo's builds of dependencies.
+    Nothing,
+}
+
+impl Lab<'_> {
+    /// Checks out `commit`, brings the copies, and runs `setup` unless its work still stands. Gives
+    /// the run of a `setup` that failed.
+    pub(super) fn supply(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
+        self.reset_files(commit)?;
+        let (pool, inventory) = (&self.labs.pool, &self.inventory);
+        let digest = pool.setup_digest(&self.frame.tree)?;
+        let keep = match keep {
+            _ if inventory.digest != digest => Keep::Nothing,
+            Keep::Output if inventory.is_undamaged() => return self.bring_files().map(|()| None),
+            Keep::Dependencies
+                if pool.config.setup.is_some() && inventory.has_dependencies_as_made() =>
+            {
+                keep
+            }
+            _ => Keep::Nothing,
+        };
+        self.discard_output(keep)?;
+        self.bring_files()?;
+        if let Some(command) = &pool.config.setup {
+            self.note_unconfined_run()?;
+            let ended = pool.run_setup(command, &self.frame.tree, &self.lock)?;
+            match (ended.finished.exit, keep) {
+                (Some(0), _) => {}
+                // It may be one that works only in an empty tree.
+                (_, Keep::Dependencies) => return self.supply(commit, Keep::Nothing),
+                _ => return Ok(Some(ended)),
+            }
+        }
+        for path in self.frame.tree.foreign()? {
+            if !cargo::is_build_directory(&self.frame.tree.dir().join(&path)) {
+                self.inventory.add(&path);
+            }
+        }
+        self.inventory.digest = digest;
+        self.inventory.save()?;
+        self.has_leftovers = false;
+        self.reset_files(commit).map(|()| None)
+    }
+
+    /// The files that may hold secrets: those that `copy` names, and any `.env` file of the lab.
+    pub fn private_files(&self) -> Result<Vec<PathBuf>> {
+        let pool = &self.labs.pool;
+        let copies = pool.files_to_copy()?.into_iter().filter(|it| !is_installed(it.as_ref()));
+        let is_env = |path: &&Path| {
+            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env"))
+        };
+        let others = self.inventory.paths().filter(is_env).filter(|it| !is_installed(it));
+        Ok(copies
+            .map(|it| pool.home.join(it))
+            .chain(others.map(|it| self.tree().dir().join(it)))
+            .collect())
+    }
+
+    /// Call it before anything runs in the lab unconfined, since that can make hard links.
+    pub(super) fn note_unconfined_run(&self) -> Result<()> {
+        remove(&self.frame.git_dir.join(DETACHED_FILE))
+    }
+
+    /// Replaces each hard link to a file outside the lab with a copy. uv and pnpm install such links,
+    /// and a write through one would pass any sandbox.
+    pub(super) fn detach_hard_links(&self) -> Result<()> {
+        let mark = self.frame.git_dir.join(DETACHED_FILE);
+        if mark.exists() {
+            return Ok(());
+        }
+        let mut linked: HashMap<(u64, u64), Vec<(PathBuf, fs::Metadata)>> = HashMap::new();
+        for entry in WalkDir::new(self.frame.tree.dir()).into_iter().flatten() {
+            if let Some(about) = entry.metadata().ok().filter(|it| it.is_file() && it.nlink() > 1) {
+                linked
+                    .entry((about.dev(), about.ino()))
+                    .or_default()
+                    .push((entry.into_path(), about));
+            }
+        }
+        let leads_out =
+            |names: &Vec<(PathBuf, fs::Metadata)>| names[0].1.nlink() > names.len() as u64;
+        for (path, about) in linked.into_values().filter(leads_out).flatten() {
+            let draft = draft_of(&path);
+            fs::copy(&path, &draft)
+                .and_then(|_| File::open(&draft)?.set_modified(about.modified()?))
+                .and_then(|()| fs::rename(&draft, &path))
+                .with_context(|| format!("cannot copy {}", path.display()))?;
+        }
+        Ok(fs::write(mark, "")?)
+    }
+
+    /// Removes every file that git does not track, but for what `keep` spares.
+    fn discard_output(&mut self, keep: Keep) -> Result<()> {
+        self.inventory.start_over(|path| keep == Keep::Dependencies && is_installed(path));
+        self.inventory.save()?;
+        // What was seen green in the lab as it was says nothing of the lab as it will be.
+        mark_lab(&self.frame.git_dir)?;
+        let (tree, root) = (&self.frame.tree, self.frame.tree.dir());
+        let own_packages = cargo::packages(root, &tree.tracked()?);
+        let (builds, mut others): (Vec<_>, Vec<_>) = tree
+            .foreign()?
+            .into_iter()
+            .partition(|path| cargo::is_build_directory(&root.join(path)));
+        let builds = builds.iter().map(|path| root.join(path));
+        for folder in builds.chain(cargo::directories_in(&self.frame.git_dir)) {
+            cargo::keep_only_dependencies(&folder, &own_packages)?;
+        }
+        while let Some(path) = others.pop() {
+            let full = root.join(&path);
+            if !self.inventory.has_any_of(&path) {
+                remove(&full)?;
+            } else if !full.is_symlink() && full.is_dir() {
+                others.extend(
+                    fs::read_dir(full)?.flatten().map(|entry| path.join(entry.file_name())),
+                );
+            }
+        }
+        if root.join(".gitmodules").exists() {
+            self.labs.pool.update_submodules(tree, true)?;
+            tree.clean_submodules()?;
+        }
+        Ok(())
+    }
+
+    /// Brings the borrowed files that are missing, and the copies that are missing or out of date.
+    fn bring_files(&mut self) -> Result<()> {
+        let (pool, tree) = (&self.labs.pool, &self.frame.tree);
+        if let Source::Checkout { ignored } = &self.labs.source {
+            for path in ignored.iter().map(Path::new) {
+                borrow(&pool.home, path, tree.dir(), pool.config.setup.is_none())
+                    .with_context(|| format!("cannot bring {} to the lab", path.display()))?;
+            }
+        }
+        let mut files = pool.files_to_copy()?;
+        if files.is_empty() {
+            return Ok(());
+        }
+        tree.tracked()?.iter().for_each(|tracked| _ = files.remove(tracked));
+        let mut copied = BTreeSet::new();
+        for file in files {
+            let copy = fs::read(tree.dir().join(&file)).ok();
+            if copy.is_none() || copy != fs::read(pool.home.join(&file)).ok() {
+                pool.copy_in(&file, tree.dir())?;
+                copied.insert(PathBuf::from(file));
+            }
+        }
+        self.resetter().date(&copied)?;
+        copied.iter().for_each(|file| self.inventory.add(file));
+        if copied.is_empty() { Ok(()) } else { self.inventory.save() }
+    }
+}

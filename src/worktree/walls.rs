@@ -1,0 +1,112 @@
+//! Where a confined run in one lab may write, and the variables that lead its tools there.
+
+use super::{
+    frame::Frame,
+    lab::Labs,
+    links::{mend_folder, private_home},
+    sandbox::Way,
+};
+use crate::{
+    board::ids::Oid,
+    git::stand_in::StandIn,
+    process::{guarded::Environment, sandbox::Policy},
+    project::{caches, cargo, environment},
+};
+use anyhow::Result;
+use rustix::fs::{Access, access};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+/// Variables that name the folders in which programs keep their own files.
+const XDG: [&str; 4] = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Code {
+    Unbroken,
+    Broken,
+}
+
+pub(super) struct Walls {
+    pub policy: Policy,
+    pub environment: Environment,
+    /// The git directory that the run sees.
+    pub git_dir: PathBuf,
+}
+
+/// A lab with one commit checked out.
+pub(super) struct Site<'a> {
+    pub labs: &'a Labs,
+    pub frame: &'a Frame,
+    pub commit: &'a Oid,
+    pub tracked: &'a [String],
+    pub stand_in: &'a StandIn,
+}
+
+impl Site<'_> {
+    /// Makes anew, for one run, the folders that it may write to besides the lab.
+    pub fn walls(&self, way: Way, code: Code) -> Result<Walls> {
+        let Site { labs, frame, tracked, .. } = *self;
+        let git_dir = frame.git_dir.join("artel-git");
+        self.stand_in.write(&git_dir, self.commit)?;
+        let builds = cargo::directories_in(&frame.git_dir);
+        builds.iter().try_for_each(|folder| mend_folder(folder).map(drop))?;
+        let own = [frame.folder.clone(), git_dir.clone()].into_iter().chain(builds);
+        let writable = own.chain(labs.sandbox.writable.iter().cloned()).collect();
+        let policy = Policy { writable, overlaid: Vec::new() };
+        let mut walls =
+            Walls { policy, environment: environment::without_daemons(tracked), git_dir };
+
+        let caches = caches::of(tracked, &frame.git_dir.join("artel-caches"))?;
+        walls.environment.extend(caches.environment);
+        // The unbroken run fills the caches for good, if we may. Where it can be helped, a break does not.
+        for cache in caches.paths {
+            let is_kept = code == Code::Unbroken && access(&cache, Access::WRITE_OK).is_ok();
+            let Policy { writable, overlaid } = &mut walls.policy;
+            if way == Way::Overlays && !is_kept { overlaid } else { writable }.push(cache);
+        }
+        match way {
+            Way::Links(_, shown) => {
+                let (real, private) =
+                    (env::home_dir().unwrap_or("/".into()), frame.git_dir.join("artel-home"));
+                private_home(&real, &private, shown, &labs.sandbox.writable)?;
+                let temporary = private.join(".artel-tmp");
+                fs::create_dir(&temporary)?;
+                walls.environment.extend(environment::java_temporary_folder(tracked, &temporary));
+                walls.environment.extend(moved_home(&real, &private));
+                walls.policy.writable.push(private);
+            }
+            _ => walls.policy.overlaid.extend(self.usual_places()),
+        }
+        Ok(walls)
+    }
+
+    /// The folders in which ordinary tests write, and the owner's own code, which they reach by links.
+    fn usual_places(&self) -> impl Iterator<Item = PathBuf> {
+        let checkout = &self.labs.pool.home;
+        let code = [Some(checkout.as_path()), checkout.parent(), self.frame.folder.parent()];
+        let temporary = ["/tmp".into(), "/var/tmp".into(), env::temp_dir()];
+        let homes =
+            env::home_dir().into_iter().chain(XDG.iter().filter_map(env::var_os).map(Into::into));
+        let places = code.into_iter().flatten().map(PathBuf::from).chain(temporary).chain(homes);
+        places
+            .filter_map(|place| place.canonicalize().ok())
+            .filter(|place| place.parent().is_some())
+    }
+}
+
+/// The variables that put `private` in the place of the `real` home.
+fn moved_home(real: &Path, private: &Path) -> Environment {
+    let moved = |key: &'static str| {
+        let inside = PathBuf::from(env::var_os(key)?).strip_prefix(real).ok()?.to_owned();
+        Some((key, Some(private.join(inside).into())))
+    };
+    let mut environment: Environment = XDG.into_iter().filter_map(moved).collect();
+    environment.push(("HOME", Some(private.into())));
+    // Cargo builds everything again when the compiler's path changes.
+    if env::var_os("RUSTUP_HOME").is_none() && real.join(".rustup").is_dir() {
+        environment.push(("RUSTUP_HOME", Some(real.join(".rustup").into())));
+    }
+    environment
+}
