@@ -14,7 +14,7 @@ pub fn is_alive(place: &Place, pid: &str) -> bool {
 }
 
 fn shift_with(settings: &[(&str, &str)]) -> Shift {
-    let (world, owner) = World::board();
+    let (world, owner) = World::unconfined();
     for (key, value) in settings {
         owner.ok(&["config", key, value]);
     }

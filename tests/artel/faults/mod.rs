@@ -25,7 +25,7 @@ fn knob(name: &str, default: u64) -> u64 {
 }
 
 /// None if the folder is missing. Links are not followed.
-fn files_below(folder: &Path) -> Vec<PathBuf> {
+pub fn files_below(folder: &Path) -> Vec<PathBuf> {
     let below = |entry: fs::DirEntry| match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
         true => files_below(&entry.path()),
         false => vec![entry.path()],
