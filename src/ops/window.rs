@@ -23,9 +23,8 @@ pub(super) struct Memory {
     pub quiet: Option<(Bell, Range<Timestamp>)>,
     /// The unacknowledged messages that it has seen.
     pub shown: Vec<String>,
-    /// A digest of the session's situation at its last stop, and how many stops have found it so.
-    pub situation: String,
-    pub stops: u32,
+    /// A digest of the session's situation at each of its last stops.
+    pub situations: Vec<String>,
 }
 
 pub(super) struct Window {

@@ -4,6 +4,7 @@
 pub mod mail;
 pub mod next;
 pub mod owner;
+pub mod pacing;
 pub mod permitted;
 pub mod question;
 pub mod takeover;

@@ -37,6 +37,7 @@ mod secrets;
 mod server;
 mod shift;
 mod signatures;
+mod spinning;
 mod storage;
 mod submitting;
 mod unattended;

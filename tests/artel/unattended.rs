@@ -8,18 +8,18 @@ use git_artel::ops::{Context, identity::Caller, sandbox_settings::SandboxSetting
 use serde_json::{Value, json};
 use std::{fs, time::Duration};
 
-const AGENT: &str =
+pub const AGENT: &str =
     concat!("exec sh '", env!("CARGO_MANIFEST_DIR"), "/tests/artel/scripted-agent.sh'");
 
 /// A board whose crew is stopped however the test ends.
-struct Night {
-    owner: Place,
+pub struct Night {
+    pub owner: Place,
     outside: Place,
-    world: World,
+    pub world: World,
 }
 
 impl Night {
-    fn new() -> Night {
+    pub fn new() -> Night {
         let (world, owner) = World::board();
         let outside = world.place("outside");
         let owner = owner.with_env("MISHAPS", &outside.dir).with_env("TMUX_TMPDIR", &outside.dir);
@@ -27,16 +27,16 @@ impl Night {
     }
 
     /// One executor, headless. Only it runs `script`.
-    fn up(&self, script: &str) -> Value {
+    pub fn up(&self, script: &str) -> Value {
         let command = format!("[ $ARTEL_ROLE = executor ] || exit 0; {script}");
         self.owner.json(&["up", "--headless", "--executors", "1", "--command", &command])
     }
 
-    fn file(&self, name: &str) -> String {
+    pub fn file(&self, name: &str) -> String {
         fs::read_to_string(self.outside.dir.join(name)).unwrap_or_default()
     }
 
-    fn journal(&self, name: &str) -> String {
+    pub fn journal(&self, name: &str) -> String {
         self.owner.ok(&["log", "--session", name, "--all"])
     }
 
@@ -74,6 +74,10 @@ impl Night {
         let journals: String = (1..=3).map(|n| self.journal(&format!("executor-{n}"))).collect();
         assert_has!(&journals, "was killed", "silent for 10s", "rate limit; next try in 2s");
         assert!(!journals.contains("gave up"), "{journals}");
+        for name in ["observer-1", "coordinator-1"] {
+            assert!(!self.journal(name).contains("next try"), "{}", self.journal(name));
+        }
+        assert_eq!(owner.json(&["report"])["needs_owner"]["stuck"], json!([]));
         up
     }
 }

@@ -7,6 +7,7 @@ use crate::{
     ops::{
         Context,
         ring::next::{Next, Wait, next},
+        up,
         window::Window,
     },
     ring::next::Action,
@@ -15,7 +16,9 @@ use anyhow::Result;
 
 /// How often a job is handed over with nothing done about it. Then the agent is let stop, and the
 /// ring deals with its silence.
-const HANDOVERS: u32 = 3;
+const HANDOVERS: usize = 3;
+/// How many stops are looked back over, so that a circle of jobs is seen to repeat.
+const REMEMBERED: usize = 64;
 
 pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     let asked = std::env::var(STOP_WAIT_VARIABLE).ok().and_then(|text| text.parse::<Span>().ok());
@@ -25,18 +28,20 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     let Some(mut memory) = window.recall().filter(|_| job.action != Action::Idle) else {
         return Ok(None);
     };
-    let situation = situation(cx, &job);
-    memory.stops = if situation == memory.situation { memory.stops.saturating_add(1) } else { 1 };
-    memory.situation = situation;
+    // Under a keeper, progress earns no further turns here: the keeper counts and paces launches.
+    let situation = if up::is_kept(&cx.caller) { String::new() } else { situation(cx, &job) };
+    let stops = 1 + memory.situations.iter().filter(|earlier| **earlier == situation).count();
+    memory.situations.push(situation);
+    memory.situations.drain(..memory.situations.len().saturating_sub(REMEMBERED));
     window.remember(&memory)?;
-    if memory.stops == HANDOVERS + 1 {
+    if stops == HANDOVERS + 1 && !up::is_kept(&cx.caller) {
         let line = format!("stopped after {HANDOVERS} turns with no progress on {}", job.job);
         cx.store.journal(&cx.me, "stall", job.task, &line)?;
     }
-    Ok((memory.stops <= HANDOVERS).then_some(Outcome::Job(job)))
+    Ok((stops <= HANDOVERS).then_some(Outcome::Job(job)))
 }
 
-/// Changes with real progress: another job, a commit, or an edit to the session's files.
+/// Changes with real progress: another job, a commit of anyone's for it, or an edit to the session's files.
 fn situation(cx: &Context, job: &Next) -> String {
     let work = cx.own_tree().and_then(|tree| {
         let mut paths = tree.differing(&tree.commit("HEAD")?)?;
@@ -45,5 +50,7 @@ fn situation(cx: &Context, job: &Next) -> String {
         let stamps: Vec<_> = paths.iter().map(|path| (path.clone(), stamp(path).ok())).collect();
         Ok((tree.commit("HEAD")?, stamps))
     });
-    sha256(format!("{:?}", (job.action, &job.job, &job.facts, work.ok())))
+    let handed_in =
+        job.task.and_then(|id| Some(cx.store.board().ok()?.card(id).ok()?.work?.commit));
+    sha256(format!("{:?}", (job.action, &job.job, &job.facts, handed_in, work.ok())))
 }

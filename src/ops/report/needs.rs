@@ -2,7 +2,11 @@
 
 use crate::{
     board::{Board, card::State, ids::TaskId, index::Shelf},
-    ops::{Context, target::Target},
+    ops::{
+        Context,
+        target::Target,
+        up::{StuckJob, stuck_jobs},
+    },
     ring::owner::Item,
 };
 use anyhow::Result;
@@ -13,6 +17,7 @@ const MOST_PARKED: usize = 100;
 #[derive(Debug, Serialize)]
 pub struct Needs {
     pub target: Target,
+    pub stuck: Vec<StuckJob>,
     /// The owner's queue, with the discussions that wait for a decision.
     pub items: Vec<Item>,
     /// Those that no item stands for.
@@ -38,6 +43,7 @@ impl Needs {
         }
         Ok(Needs {
             target: cx.target(board)?,
+            stuck: stuck_jobs(cx, board)?,
             items: board.owner_queue()?,
             parked,
             parked_omitted: (board.count_of(State::Parked)? as usize).saturating_sub(MOST_PARKED),

@@ -2,14 +2,22 @@
 
 use super::{next::Next, tick::Ticked};
 use crate::{
-    board::{Board, card::Card, ids::listed, verdict::Shortfall},
+    board::{
+        Board,
+        card::Card,
+        ids::{TaskId, listed},
+        verdict::Shortfall,
+    },
     ops::Context,
-    ring::next::{Action, Gap, Job},
+    ring::{
+        next::{Action, Gap, Job},
+        pacing::Subject,
+    },
 };
 use anyhow::Result;
 
 pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
-    let next = |action, task, job: String, facts, command: String| Next {
+    let next = |action, task: Option<TaskId>, job: String, facts, command: String| Next {
         action,
         task,
         question: None,
@@ -17,6 +25,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
         facts,
         command: format!("git artel {command}"),
         ring: Ticked::default(),
+        subject: task.map_or(Subject::Queue, Subject::Task),
     };
     let titled = |card: &Card| format!("task {}: {}", card.id, card.title);
     Ok(match job {
@@ -29,13 +38,12 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                     message.letter.body.lines().next().unwrap_or_default()
                 )
             });
-            next(
-                Action::Read,
-                None,
-                format!("{} unread", inbox.messages.len() + inbox.omitted),
-                first.collect(),
-                "inbox".into(),
-            )
+            let oldest = listed(inbox.messages.iter().map(|message| &message.id));
+            let job = format!("{} unread", inbox.messages.len() + inbox.omitted);
+            Next {
+                subject: Subject::Message(oldest),
+                ..next(Action::Read, None, job, first.collect(), "inbox".into())
+            }
         }
         Job::Vote(question) => {
             let (id, asked) = (question.id, &question.asked);
@@ -46,6 +54,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
             let job = format!("question {id}, from {}: {}", question.by, asked.text);
             Next {
                 question: Some(id),
+                subject: Subject::Question(id),
                 ..next(
                     Action::Vote,
                     asked.task,

@@ -14,6 +14,7 @@ use crate::{
     process::{file::replace, lock::Lock},
     ring::{
         next::{Action, Desk, Job},
+        pacing::Subject,
         watch::look_interval,
     },
 };
@@ -33,6 +34,8 @@ pub struct Next {
     /// Words in capitals are the session's to fill in.
     pub command: String,
     pub ring: Ticked,
+    #[serde(skip)]
+    pub subject: Subject,
 }
 
 impl Next {
@@ -40,11 +43,13 @@ impl Next {
         format!("{}: {}", self.action, self.job)
     }
 
-    /// Whether this is still the session's job.
+    /// Whether this is still the session's job. Mail and votes come first, and may only hide it.
     pub fn still_stands(&self, cx: &Context) -> Result<bool> {
         let (board, job) = choose(cx)?;
         let now = describe(cx, &board, &job)?;
-        Ok((now.action, now.task, now.question) == (self.action, self.task, self.question))
+        let is_hidden =
+            now.action < self.action && matches!(now.action, Action::Read | Action::Vote);
+        Ok(is_hidden || (now.action, &now.subject) == (self.action, &self.subject))
     }
 }
 

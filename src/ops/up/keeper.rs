@@ -5,10 +5,15 @@
 
 use super::{
     orders::{Orders, Post},
-    run::Ending,
+    progress::{self, Writes},
+    run::Run,
 };
 use crate::{
-    board::{ids::one_line, span::Span},
+    board::{
+        config::Config,
+        ids::{Oid, one_line},
+        span::Span,
+    },
     harness::launch::Limit,
     ops::{
         Context,
@@ -18,13 +23,16 @@ use crate::{
         },
     },
     process::{file::replace, keeper::leave_caller, lock::Lock},
-    ring::next::Action,
+    ring::{
+        next::Action,
+        pacing::{Cause, Pace, Step, Subject, TRIES, back_off},
+    },
+    store::BOARD_REF,
 };
 use anyhow::Result;
+use jiff::Timestamp;
 use std::{io::Write, time::Duration};
 
-/// After this many runs in a row that got nothing done, the keeper gives up.
-const TRIES: u32 = 6;
 /// A limit with no stated end is tried again at least once in this many ticks.
 const SLOWEST_RETRY: u32 = 12;
 const POLL: Duration = Duration::from_millis(100);
@@ -38,13 +46,13 @@ pub(super) struct Keeper<'a> {
     pub show: &'a dyn Fn(&str),
 }
 
-/// How the last runs went.
-#[derive(Default)]
-struct Record {
-    failures: u32,
-    limits: u32,
-    /// A wait gives each `plan` once, so after a bad run the job is asked for without one.
-    is_retry: bool,
+/// What a keeper does after one turn of its loop.
+#[derive(Clone, Copy, PartialEq)]
+enum Then {
+    Wait,
+    /// A wait gives each `plan` once, so one that is still to be done is asked for without waiting.
+    AskAgain,
+    Stop,
 }
 
 /// Works until the orders are over, or it gives up.
@@ -60,63 +68,54 @@ pub fn keep(cx: &Context, show: &dyn Fn(&str)) -> Result<()> {
 
 impl Keeper<'_> {
     fn work(&self) -> Result<()> {
-        let (cx, mut record) = (self.cx, Record::default());
+        let mut pace = self.post.recall();
+        let mut then = if pace.stuck().is_some() { Then::AskAgain } else { Then::Wait };
+        pace.restart(self.cx.store.clock.now());
         self.say("up, and waiting for work");
-        while !self.is_over() {
-            let Err(fault) = self.turn(&mut record) else { continue };
-            (record.failures, record.is_retry) = (record.failures + 1, true);
-            if record.failures == TRIES {
-                let (me, log) = (&cx.me, self.post.log.display());
-                let news = format!(
-                    "gave up on {me} after {TRIES} tries in a row: {fault:#}. See {log}; `git artel up` tries again"
-                );
-                self.journal(&news);
-                return cx.sound(Alarm::Notify, "crash", &cx.me, &news).map(drop);
-            }
-            let pause = self.tick()? / 60 * 3u32.pow(record.failures - 1);
-            self.journal(&format!("{fault:#}; next try in {}", rounded(pause)));
-            self.pause(pause);
+        while then != Then::Stop && !self.is_over() {
+            self.remember(&pace);
+            then = match self.turn(&mut pace, then) {
+                Ok(then) => {
+                    pace.forget(&Subject::Keeper);
+                    then
+                }
+                Err(error) => {
+                    self.say(&format!("{error:#}"));
+                    pace.miss(&Subject::Keeper, Cause::KeeperFailed);
+                    let held_back = self.hold_back(&mut pace, &Subject::Keeper, "its next job");
+                    held_back.unwrap_or(Then::AskAgain)
+                }
+            };
         }
+        pace.end();
+        self.remember(&pace);
         self.say("down");
         Ok(())
     }
 
-    /// Waits for a job, and runs the agent on it. An error is a try that got nothing done.
-    fn turn(&self, record: &mut Record) -> Result<()> {
-        let Some(job) = self.job(std::mem::take(&mut record.is_retry))? else { return Ok(()) };
-        self.say(&job.headline());
-        let run = self.run(&job)?;
-        if run.got_on {
-            *record = Record::default();
-        }
-        let exit = if let Ending::Exit(code) = run.ending { Some(code) } else { None };
-        if self.is_over() || (exit == Some(0) && run.got_on) {
-            return Ok(());
-        }
-        if let Some(limit) = run.report.limit(exit) {
-            return self.wait_out(limit, record);
-        }
-        let fault = match run.ending {
-            Ending::Exit(0) if job.action == Action::Plan => return Ok(()),
-            // One ready task wakes every idle executor, and all but one come too late.
-            Ending::Exit(_) if !run.got_on && !job.still_stands(self.cx)? => return Ok(()),
-            Ending::Exit(0) => {
-                anyhow::bail!("the agent exited 0 and left its job undone ({})", job.headline())
+    /// Waits for a job, and runs the agent on it unless it has to hold back.
+    fn turn(&self, pace: &mut Pace, then: Then) -> Result<Then> {
+        let cx = self.cx;
+        let Some(job) = self.job(then)? else { return Ok(Then::Wait) };
+        pace.see(&job.subject, progress::marks(cx, &job)?);
+        let then = match self.hold_back(pace, &job.subject, &job.headline()) {
+            Some(then) => then,
+            None => {
+                pace.launch(&job.subject, cx.store.clock.now());
+                self.remember(pace);
+                self.say(&job.headline());
+                let tip = cx.store.repo.tip(BOARD_REF)?;
+                let judged = self.run(&job).and_then(|run| self.judge(pace, &job, &run, tip));
+                judged.inspect_err(|_| pace.excuse(&job.subject))?
             }
-            Ending::Exit(code) => format!("the agent exited {code}"),
-            Ending::Killed => "the agent was killed".into(),
-            Ending::Silent(length) => format!("the agent was ended, silent for {length}"),
         };
-        // Its words stay in the clone, since a journal travels and they can hold secrets.
-        if let Some(words) = run.report.last_words() {
-            self.say(&format!("its last words: {words:.300}"));
-        }
-        anyhow::bail!(fault)
+        // Any other job comes back by itself, and not while a shared board is out of reach.
+        Ok(if then == Then::AskAgain && job.action != Action::Plan { Then::Wait } else { then })
     }
 
-    fn job(&self, is_retry: bool) -> Result<Option<Next>> {
+    fn job(&self, then: Then) -> Result<Option<Next>> {
         let wait = match self.orders.until {
-            _ if is_retry => Wait::No,
+            _ if then == Then::AskAgain => Wait::No,
             Some(until) => {
                 Wait::For(self.cx.store.clock.now().duration_until(until).unsigned_abs())
             }
@@ -126,32 +125,124 @@ impl Keeper<'_> {
         Ok(Some(next).filter(|next| next.action != Action::Idle && !self.is_over()))
     }
 
-    fn wait_out(&self, limit: Limit, record: &mut Record) -> Result<()> {
-        let tick = self.tick()?;
-        let guess = (tick / 5 * 2u32.pow(record.limits.min(8))).min(tick * SLOWEST_RETRY);
+    /// Pauses or gives up, as the pace demands; `None` if the agent may be launched at once.
+    fn hold_back(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
+        let (me, now) = (&self.cx.me, self.cx.store.clock.now());
+        let step = pace.step(subject, job, now, self.tick());
+        self.remember(pace);
+        let pause = match step {
+            Step::Launch => return None,
+            Step::Wait(pause) => pause,
+            Step::BackOff(cause, pause) => {
+                self.journal(&format!("{cause}; next try in {} ({job})", rounded(pause)));
+                pause
+            }
+            Step::Cap(pause) => {
+                let wait = rounded(pause);
+                self.notify(
+                    "cap",
+                    &format!("{me} was launched too often, and waits {wait} ({job})"),
+                );
+                pause
+            }
+            Step::Stop(cause) => {
+                self.notify(
+                    "crash",
+                    &format!("gave up on {me} after {TRIES} tries: {cause} ({job})"),
+                );
+                return Some(Then::Stop);
+            }
+        };
+        self.pause_from(now, pause);
+        Some(Then::AskAgain)
+    }
+
+    /// Decides what a run came to. `tip` is the board's commit at its start.
+    fn judge(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
+        let (cx, subject) = (self.cx, &job.subject);
+        let writes = Writes::since(cx, tip.as_ref())?;
+        let marks = [progress::marks(cx, job)?, writes.marks(cx, tip.as_ref())?];
+        let is_progress = pace.see(subject, marks.concat());
+        let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
+        if self.is_over() || (is_progress && exit == Some(0)) {
+            pace.excuse(subject);
+            return Ok(Then::Wait);
+        }
+        let stands = job.still_stands(cx)?;
+        if let Some(limit) = run.report.limit(exit).filter(|_| stands || exit != Some(0)) {
+            self.wait_out(limit, pace, job);
+            return Ok(Then::AskAgain);
+        }
+        // One ready task wakes every idle executor, and all but one come too late. A message that
+        // was read is gone in the same way, and a coordinator may find nothing to plan.
+        let is_gone = !stands && !matches!(subject, Subject::Task(id) if writes.tasks.contains(id));
+        let is_planned = job.action == Action::Plan && exit == Some(0);
+        if (is_gone && exit.is_some()) || (is_planned && !writes.any) {
+            match subject {
+                Subject::Task(_) => pace.excuse(subject),
+                _ => pace.forget(subject),
+            }
+            return Ok(Then::Wait);
+        }
+        // Its words stay in the clone, since a journal travels and they can hold secrets.
+        if let Some(words) = run.report.last_words() {
+            self.say(&format!("its last words: {words:.300}"));
+        }
+        pace.blame(subject, run.ending);
+        if is_progress {
+            let pause = back_off(1, self.tick());
+            self.journal(&format!("{} after progress; next try in {}", run.ending, rounded(pause)));
+            self.remember(pace);
+            self.pause(pause);
+        }
+        Ok(if is_planned { Then::Wait } else { Then::AskAgain })
+    }
+
+    fn wait_out(&self, limit: Limit, pace: &mut Pace, job: &Next) {
+        let (tick, earlier) = (self.tick(), pace.limit(&job.subject, &job.headline()));
+        let guess = (tick / 5 * 2u32.pow(earlier.min(8))).min(tick * SLOWEST_RETRY);
         let stated = match limit {
             Limit::Until(end) => self.cx.store.clock.now().duration_until(end).try_into().ok(),
             Limit::For(pause) => Some(pause),
             Limit::Unknown => None,
         };
         // A stated end that proved wrong is not believed so readily again.
-        let pause = stated.map_or(guess, |it| if record.limits == 0 { it } else { it.max(guess) });
-        (record.limits, record.is_retry) = (record.limits + 1, true);
-        self.journal(&format!("the agent hit a rate limit; next try in {}", rounded(pause)));
+        let pause = stated.map_or(guess, |it| if earlier == 0 { it } else { it.max(guess) });
+        self.remember(pace);
+        self.journal(&format!("{}; next try in {}", Cause::RateLimit, rounded(pause)));
         self.pause(pause);
-        Ok(())
     }
 
     fn pause(&self, length: Duration) {
-        let clock = &self.cx.store.clock;
-        let began = clock.now();
-        while !self.is_over() && clock.now().duration_since(began).unsigned_abs() < length {
+        self.pause_from(self.cx.store.clock.now(), length);
+    }
+
+    fn pause_from(&self, began: Timestamp, length: Duration) {
+        while !self.is_over() && self.cx.store.clock.distance_to(began) < length {
             std::thread::sleep(POLL.min(length));
         }
     }
 
-    fn tick(&self) -> Result<Duration> {
-        Ok(self.cx.store.board()?.config()?.tick.0)
+    /// A board that cannot be read must still be tried again at a pace.
+    fn tick(&self) -> Duration {
+        let config = self.cx.store.board().and_then(|board| board.config());
+        config.map_or(Config::default().tick, |config| config.tick).0
+    }
+
+    /// Failing to write it must not end the night.
+    fn remember(&self, pace: &Pace) {
+        if let Err(error) = self.post.remember(pace) {
+            self.say(&format!("{error:#}"));
+        }
+    }
+
+    fn notify(&self, event: &str, news: &str) {
+        self.journal(news);
+        let log = self.post.log.display();
+        let text = format!("{news}. See {log}; `git artel up` restarts a keeper that gave up");
+        if let Err(error) = self.cx.sound(Alarm::Notify, event, &self.cx.me, &text) {
+            self.say(&format!("no notice: {error:#}"));
+        }
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -169,9 +260,7 @@ impl Keeper<'_> {
     /// A line for the session's journal too. Failing to write it must not end the night.
     fn journal(&self, text: &str) {
         self.say(text);
-        let home = self.cx.store.repo.home();
-        let text = text.replace(&format!("{}/", home.display()), "");
-        if let Err(error) = self.cx.store.journal(&self.cx.me, "up", None, &text) {
+        if let Err(error) = self.cx.store.journal(&self.cx.me, "up", None, text) {
             self.say(&format!("no journal line: {error:#}"));
         }
     }

@@ -5,10 +5,13 @@
 
 mod keeper;
 mod orders;
+mod progress;
 mod run;
+mod stuck;
 mod until;
 
 pub use keeper::keep;
+pub use stuck::{StuckJob, stuck_jobs};
 pub use until::Until;
 
 use super::{
@@ -243,6 +246,11 @@ fn start(cx: &Context, Kept { name, worktree, .. }: &Kept, socket: Option<&str>)
 
 fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
     Ok(cx.session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
+}
+
+/// Whether a keeper launched this caller.
+pub(super) fn is_kept(caller: &Caller) -> bool {
+    caller.window == Some(window())
 }
 
 fn window() -> String {

@@ -1,10 +1,11 @@
-//! What `up` leaves in the clone: the night's orders, and a lock and a log for each keeper.
+//! What `up` leaves in the clone: the night's orders, and each keeper's lock, log and memory.
 
 use crate::{
     board::ids::Name,
     harness::launch::Agent,
     ops::{Context, sandbox_settings::SandboxSettings},
     process::{file::replace, lock::Lock},
+    ring::pacing::Pace,
 };
 use anyhow::{Context as _, Result};
 use jiff::Timestamp;
@@ -68,6 +69,7 @@ pub struct Post {
     pub started: PathBuf,
     pub prompt: PathBuf,
     pub log: PathBuf,
+    pace: PathBuf,
 }
 
 impl Post {
@@ -77,6 +79,7 @@ impl Post {
             lock: own.join("lock"),
             started: own.join("started"),
             prompt: own.join("prompt"),
+            pace: own.join("pace.json"),
             log: folder(cx).join(format!("{name}.log")),
         }
     }
@@ -93,6 +96,15 @@ impl Post {
         }
         names.sort();
         Ok(names)
+    }
+
+    pub fn recall(&self) -> Pace {
+        let bytes = fs::read(&self.pace).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn remember(&self, pace: &Pace) -> Result<()> {
+        replace(&self.pace, serde_json::to_vec(pace)?)
     }
 
     /// A log can hold secrets, so only its owner may read it.

@@ -1,12 +1,11 @@
-//! One run of a session's agent: its prompt, its environment, its signs of life, and what it got done.
+//! One run of a session's agent: its prompt, its environment, its signs of life, and how it ended.
 
 use super::{WINDOW, keeper::Keeper};
 use crate::{
     board::{
         config::Config,
         crew::Role,
-        ids::{Oid, one_line, sha256},
-        span::Span,
+        ids::{Oid, one_line},
     },
     git::Git,
     harness::{
@@ -22,7 +21,7 @@ use crate::{
         file::replace,
         guarded::{Environment, Guarded},
     },
-    store::BOARD_REF,
+    ring::pacing::Cause,
 };
 use anyhow::{Context as _, Result};
 use jiff::Timestamp;
@@ -41,17 +40,8 @@ const LINE_BYTES: u64 = 4 << 20;
 const FACT_CHARS: usize = 2000;
 
 pub struct Run {
-    pub ending: Ending,
+    pub ending: Cause,
     pub report: Report,
-    /// Whether it wrote to the board, its journal or its worktree.
-    pub got_on: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Ending {
-    Exit(i32),
-    Killed,
-    Silent(Span),
 }
 
 /// What the keeper has seen of a running agent.
@@ -89,7 +79,6 @@ impl Keeper<'_> {
             looked: cx.store.clock.now(),
             silence: Duration::ZERO,
         });
-        let (before, tip) = (self.traces(&tree)?, cx.store.repo.tip(BOARD_REF)?);
         let environment = self.environment(role, job, prompt)?;
         let locks = [Some(&self.lock), None];
         let guarded = Guarded { dir: tree.dir(), environment, teardown: None, locks };
@@ -100,14 +89,11 @@ impl Keeper<'_> {
         self.listen(&mut vigil);
         self.hear(&mut vigil);
         let ending = match finished.exit {
-            _ if finished.timed_out => Ending::Silent(config.stale_after),
-            Some(code) => Ending::Exit(code),
-            None => Ending::Killed,
+            _ if finished.timed_out => Cause::Silent(config.stale_after),
+            Some(code) => Cause::Exited(code),
+            None => Cause::Killed,
         };
-        let history = cx.store.history(BOARD_REF)?.map_while(Result::ok);
-        let mut since = history.take_while(|entry| Some(&entry.commit) != tip.as_ref());
-        let got_on = since.any(|entry| entry.by == cx.me.as_str()) || self.traces(&tree)? != before;
-        Ok(Run { ending, report: vigil.report, got_on })
+        Ok(Run { ending, report: vigil.report })
     }
 
     fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
@@ -194,13 +180,6 @@ impl Keeper<'_> {
             }
             _ => {}
         }
-    }
-
-    /// What changes when the session works: its journal, its commit and its uncommitted files.
-    fn traces(&self, tree: &Git) -> Result<(Option<Oid>, Option<Oid>, Option<String>)> {
-        let journal = self.cx.store.session_history(&self.cx.me)?.next().transpose()?;
-        let unsaved = tree.unsaved_patch().ok().map(sha256);
-        Ok((journal.map(|entry| entry.commit), tree.commit("HEAD").ok(), unsaved))
     }
 }
 

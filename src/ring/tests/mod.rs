@@ -3,6 +3,7 @@
 mod mail;
 mod next;
 mod owner;
+mod pacing;
 mod questions;
 mod takeover;
 mod watch;

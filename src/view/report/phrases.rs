@@ -11,7 +11,10 @@ use crate::{
         report::{Catch, Needs, Report, Takeover},
         target::Standing,
     },
-    ring::question::{self, Question},
+    ring::{
+        pacing::Response,
+        question::{self, Question},
+    },
 };
 use jiff::{Timestamp, tz::TimeZone};
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
@@ -83,6 +86,24 @@ pub fn needs(needs: &Needs) -> Vec<Need> {
     };
     let trouble = trouble
         .map(|(what, verb)| need(format!("{} {what}", target.branch), format!("git artel {verb}")));
+    let stuck = needs.stuck.iter().map(|it| {
+        let (session, runs) = (&it.session, counted(it.runs as usize, "run"));
+        let (log, job) = (it.log.to_string_lossy(), &it.job);
+        let read = format!("tail {}", shlex::try_quote(&log).unwrap_or_default());
+        let cause = it.cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
+        match it.keeper {
+            Response::Retrying => {
+                need(format!("{session} has no progress in {runs} on {job}{cause}"), read)
+            }
+            Response::Capped => {
+                need(format!("{session} reached the cap of {runs} an hour on {job}"), read)
+            }
+            Response::Stopped => need(
+                format!("{session} stopped after {runs} with no progress on {job}{cause}"),
+                read,
+            ),
+        }
+    });
     let items = needs.items.iter().map(|item| match &item.discussion {
         Some(slug) => need(
             item.text.lines().next().unwrap_or_default().into(),
@@ -106,7 +127,7 @@ pub fn needs(needs: &Needs) -> Vec<Need> {
         let what = format!("{} more are parked", needs.parked_omitted);
         need(what, "git artel list --state parked --all".into())
     });
-    trouble.into_iter().chain(items).chain(parked).chain(more).collect()
+    trouble.into_iter().chain(stuck).chain(items).chain(parked).chain(more).collect()
 }
 
 /// Unfinished tasks first, then those that landed with a waiver; the newest first among equals.

@@ -49,7 +49,7 @@ fn board(titles: &[&str]) -> Glance {
         coordinator: None,
         ring: vec![session("awake", 40), session("観察者", 25 * 60)],
         stale_after: Span::minutes(20),
-        needs: Needs { target, items: Vec::new(), parked, parked_omitted: 0 },
+        needs: Needs { target, stuck: Vec::new(), items: Vec::new(), parked, parked_omitted: 0 },
         age: None,
     }
 }

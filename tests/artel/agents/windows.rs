@@ -134,6 +134,26 @@ fn a_stop_hands_over_the_job_until_nothing_comes_of_it() {
 }
 
 #[test]
+fn a_stop_sees_through_a_circle_of_jobs_and_leaves_a_keepers_agent_to_its_keeper() {
+    let shift = Shift::start();
+    shift.lead.add(&["Greet"]);
+    let window = Window::open("claude", "w", &shift.one);
+    let circle = ["claim", "release"].into_iter().cycle().take(12);
+    let handovers = circle.filter(|verb| {
+        shift.one.ok(&[verb]);
+        !window.stop().is_empty()
+    });
+    assert_eq!(handovers.count(), 2 * 3);
+
+    let kept = Window::open("claude", "k", &shift.one.with_env("ARTEL_WINDOW", "artel-up"));
+    let handovers = (0..5).filter(|_| {
+        shift.one.commit(&[]);
+        !kept.stop().is_empty()
+    });
+    assert_eq!(handovers.count(), 3);
+}
+
+#[test]
 fn a_stop_waits_for_work_but_not_beyond_its_clients_life() {
     let shift = Shift::start();
     let waiting = |id, place: &crate::world::Place| {

@@ -1,0 +1,66 @@
+//! The jobs that the keepers of this clone cannot get done, for the owner to see.
+
+use super::orders::Post;
+use crate::{
+    board::{
+        Board,
+        ids::{Name, TaskId},
+    },
+    ops::Context,
+    ring::{
+        pacing::{Response, Stage, Stuck, Subject},
+        question::Standing,
+    },
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::path::PathBuf;
+
+#[derive(Debug, Serialize)]
+pub struct StuckJob {
+    pub session: Name,
+    pub task: Option<TaskId>,
+    pub job: String,
+    pub runs: u32,
+    pub cause: Option<String>,
+    pub keeper: Response,
+    /// What the agent printed is there alone. The path starts at the main checkout, if it lies in it.
+    pub log: PathBuf,
+}
+
+/// A job stays here after `down`, until it has got on. A keeper that has stopped stays for as long
+/// as its crew is up.
+pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
+    let (home, mut jobs) = (cx.store.repo.home(), Vec::new());
+    for member in &board.crew()?.members {
+        let post = Post::of(cx, &member.name);
+        let pace = post.recall();
+        let Some(Stuck { subject, job, runs, cause, response }) = pace.stuck() else { continue };
+        let (task, stands) = match *subject {
+            Subject::Task(id) => {
+                // The ring opens the task of a keeper that is silent for long, which mends nothing.
+                let stands = board.card(id).is_ok_and(|card| {
+                    let has_moved = card.state.is_held() && !pace.has_seen(Stage::of(&card));
+                    !card.state.is_finished() && (!has_moved || *response == Response::Stopped)
+                });
+                (Some(id), stands)
+            }
+            Subject::Question(id) => {
+                (None, board.question(id).is_ok_and(|it| it.state == Standing::Open))
+            }
+            _ => (None, true),
+        };
+        if stands || (*response == Response::Stopped && super::is_running(cx)?) {
+            jobs.push(StuckJob {
+                session: member.name.clone(),
+                task,
+                job: job.clone(),
+                runs: *runs,
+                cause: cause.map(|cause| cause.to_string()),
+                keeper: *response,
+                log: post.log.strip_prefix(&home).unwrap_or(&post.log).into(),
+            });
+        }
+    }
+    Ok(jobs)
+}

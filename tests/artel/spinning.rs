@@ -1,0 +1,199 @@
+//! A keeper whose agent gets nowhere: it backs off, tells the owner, and stops.
+
+use crate::{
+    assert_has,
+    unattended::{AGENT, Night},
+    world::{Place, eventually},
+};
+use serde_json::Value;
+use std::time::Duration;
+
+/// With this tick the first back-off outlasts any test, and with the other all five take a second.
+const SLOW: &str = "100h";
+const FAST: &str = "500ms";
+const HEADLESS: &[&str] = &["--headless"];
+const COMMIT: &str = "git -c user.name=T -c user.email=t@example.invalid commit -q --allow-empty";
+
+impl Night {
+    fn with_tick(tick: &str) -> Night {
+        let night = Night::new();
+        night.owner.ok(&["config", "tick", tick]);
+        let notify = r#"echo "$ARTEL_EVENT $ARTEL_TEXT" >>"$MISHAPS/news""#;
+        night.owner.git(&["config", "artel.notify", notify]);
+        night
+    }
+
+    /// Runs `script` for the jobs whose action matches, and counts those runs.
+    fn spin(&self, actions: &str, script: &str, mode: &[&str]) {
+        let count = r#"echo >>"$MISHAPS/runs""#;
+        let command = format!("case $ARTEL_ACTION in {actions}) {count}; {script};; esac");
+        self.owner.ok(&[&["up", "--executors", "1", "--command", &command], mode].concat());
+    }
+
+    fn runs(&self) -> usize {
+        self.file("runs").len()
+    }
+
+    fn stuck(&self) -> Vec<Value> {
+        self.owner.json(&["report"])["needs_owner"]["stuck"].as_array().unwrap().clone()
+    }
+
+    fn await_news(&self, words: &str) {
+        eventually(&format!("notify said {words:?}"), || self.file("news").contains(words));
+    }
+
+    /// Task 1, submitted by a session that `up` does not run.
+    fn submitted(&self) -> Place {
+        self.owner.add(&["Greet"]);
+        let one = self.owner.join("one", "executor");
+        one.ok(&["claim"]);
+        one.build("greet");
+        one.ok(&["submit"]);
+        one
+    }
+}
+
+fn a_red_base_needs_the_owner_from_the_first_back_off(mode: &[&str]) {
+    let night = Night::with_tick(SLOW);
+    night.submitted();
+    night.owner.ok(&["config", "check", "echo hunter$((1 + 1)); false"]);
+    night.spin("verify", "git artel verify; exit 0", mode);
+    eventually("it was stuck", || !night.stuck().is_empty());
+    night.owner.ok(&["down"]);
+    assert_eq!((night.runs(), night.file("news")), (1, String::new()));
+    let report = night.owner.ok(&["report", "--all"]);
+    assert_has!(&report, "Needs you: 1", "observer-1 has no progress in 1 run on verify: task 1");
+    assert_has!(&report, "tail .git/artel/up/observer-1.log");
+    assert_has!(night.owner.read(".git/artel/up/observer-1.log"), "hunter2");
+    assert!(!(report + &night.journal("observer-1")).contains("hunter2"));
+
+    night.owner.ok(&["config", "check", "sh check.sh"]);
+    night.spin("verify", "git artel verify", mode);
+    eventually("it was verified", || night.owner.state("1") == "verified");
+    eventually("the observer left the list", || {
+        night.stuck().iter().all(|it| it["session"] != "observer-1")
+    });
+}
+
+#[test]
+fn a_red_base_needs_the_owner_from_the_first_back_off_headless() {
+    a_red_base_needs_the_owner_from_the_first_back_off(HEADLESS);
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_red_base_needs_the_owner_from_the_first_back_off_in_tmux() {
+    a_red_base_needs_the_owner_from_the_first_back_off(&[]);
+}
+
+#[test]
+fn an_executors_writes_that_change_nothing_are_no_progress() {
+    let edit = r#"cat "$MISHAPS/runs" >draft"#;
+    for (script, runs) in [
+        (format!("git artel claim; git artel note 1 again; {edit}"), 7),
+        (format!("git artel claim; echo a >a; git add a; {COMMIT} -m again; exit 1"), 7),
+        ("git artel claim; git artel release".into(), 6),
+        ("[ $ARTEL_ACTION = claim ] && git artel claim || git artel release".into(), 7),
+    ] {
+        let night = Night::with_tick(FAST);
+        night.owner.add(&["Greet"]);
+        night.spin("claim|work", &script, HEADLESS);
+        night.await_news("crash gave up on executor-1");
+        assert_eq!(night.runs(), runs, "{script}");
+        assert_eq!(night.stuck()[0]["keeper"], "stopped");
+    }
+}
+
+#[test]
+fn mail_between_the_runs_does_not_hide_that_the_job_is_the_same() {
+    let night = Night::with_tick(FAST);
+    night.owner.add(&["Greet"]);
+    night.up(r#"if [ $ARTEL_ACTION = read ]; then
+            git artel inbox --json | grep -o '"id":"[^"]*"' | cut -d'"' -f4 | xargs git artel ack
+        else
+            echo >>"$MISHAPS/runs"; git artel send executor-1 'Try again.' --as observer-1
+        fi"#);
+    night.await_news("crash gave up on executor-1");
+    assert_eq!(night.runs(), 6);
+}
+
+#[test]
+fn every_other_kind_of_job_is_given_up_too() {
+    type Scene = fn(&Night);
+    let verified: Scene = |night| {
+        night.submitted();
+        night.owner.ok(&["verify"]);
+        night.owner.ok(&["config", "gate", "false"]);
+    };
+    let asked: Scene = |night| {
+        night.owner.ok(&["config", "vote_within", "1h"]);
+        night.up("true");
+        night.owner.ok(&["down"]);
+        let options = ["--option=a", "--option=b", "--default=a", "--undo-cost=none"];
+        night.owner.ok(&[&["ask", "Which?", "--as", "observer-1"], &options[..]].concat());
+    };
+    let mailed: Scene = |night| {
+        night.up("true");
+        night.owner.ok(&["down"]);
+        night.owner.ok(&["send", "executor-1", "Hello."]);
+    };
+    for (action, script, scene) in [
+        ("merge", "git artel merge; git artel add \"Mend $$\" --after 1", verified),
+        ("vote", "git artel escalate \"Which, $$?\"", asked),
+        ("read", "git artel inbox", mailed),
+        ("plan", "git artel add \"Idea $$\"; git artel drop $(wc -c <\"$MISHAPS/runs\")", |_| {}),
+        ("plan", "exit 1", |_| {}),
+    ] {
+        let night = Night::with_tick(FAST);
+        scene(&night);
+        night.spin(action, script, HEADLESS);
+        night.await_news(&format!(" ({action}: "));
+        assert!(night.stuck().iter().any(|it| it["keeper"] == "stopped" && it["runs"] == 6));
+    }
+}
+
+#[test]
+fn a_task_that_goes_round_between_two_sessions_stops_one_of_them() {
+    let night = Night::with_tick(FAST);
+    night.owner.add(&["Greet"]);
+    night.owner.ok(&["config", "gate", "test ! -e src/part1.txt"]);
+    night.owner.ok(&["up", "--headless", "--executors", "1", "--command", AGENT]);
+    night.await_news("crash gave up on ");
+    assert!(night.stuck().iter().any(|it| it["keeper"] == "stopped" && it["task"] == 1));
+    night.owner.ok(&["down"]);
+    night.owner.ok(&["drop", "1"]);
+    assert!(night.stuck().iter().all(|it| it["task"] != 1));
+}
+
+#[test]
+fn an_agent_that_commits_forever_meets_a_cap_that_a_restart_does_not_lift() {
+    let night = Night::with_tick(SLOW);
+    night.owner.ok(&["config", "stale_after", SLOW]);
+    night.owner.add(&["Greet"]);
+    let script = format!(r#"git artel claim; cp "$MISHAPS/runs" a; git add a; {COMMIT} -m more"#);
+    night.spin("claim|work", &script, HEADLESS);
+    night.await_news("cap executor-1 was launched too often");
+    // The first run took the task to a new state.
+    assert_eq!(night.runs(), 1 + 30);
+    assert_has!(night.owner.ok(&["report"]), "executor-1 reached the cap of 30 runs an hour");
+
+    night.owner.ok(&["down"]);
+    night.world.set_clock(Duration::from_mins(30));
+    night.spin("claim|work", &script, HEADLESS);
+    night.world.set_clock(Duration::from_mins(70));
+    eventually("it was capped again", || night.file("news").matches("cap executor").count() == 2);
+    assert_eq!(night.runs(), 1 + 30 + 30);
+}
+
+#[test]
+fn an_agent_that_kills_its_keeper_gains_no_tries() {
+    let night = Night::with_tick(FAST);
+    night.owner.add(&["Greet"]);
+    night.spin("claim", "kill -s KILL $PPID", HEADLESS);
+    eventually("it gave up", || {
+        night.owner.ok(&["up"]);
+        night.file("news").contains("the keeper was killed")
+    });
+    // The last `up` may have come after the keeper stopped, which asks for one more try.
+    assert!((6..=7).contains(&night.runs()), "{}", night.runs());
+}
