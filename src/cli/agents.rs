@@ -3,7 +3,7 @@
 use super::{Call, Run, input::one_of, job::Patience};
 use crate::{
     harness::Client,
-    ops::{doctor, prime, setup},
+    ops::{basis::Work, doctor, prime, setup},
     view::Reply,
 };
 use anyhow::Result;
@@ -54,6 +54,9 @@ pub struct Doctor {
 
 impl Run for Doctor {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| self.patience.wait_for(call, cx, self, || doctor::doctor(cx, !self.quick)))
+        call.with(|cx| {
+            self.patience
+                .wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, !self.quick))
+        })
     }
 }

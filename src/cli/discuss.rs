@@ -11,7 +11,10 @@ use crate::{
         state::Phase,
         steering::Opening,
     },
-    ops::discuss::{self, export, overview, run, subject::Source},
+    ops::{
+        basis::Work,
+        discuss::{self, export, overview, run, subject::Source},
+    },
     refuse,
     view::Reply,
 };
@@ -232,7 +235,7 @@ impl Run for Discuss {
                 )
             }),
             Action::Run { slug, patience } => call.with(|cx| {
-                patience.wait_for(call, cx, self, || {
+                patience.wait_for(call, cx, (Work::Discussion(slug), self), || {
                     run::run(cx, slug, |news| _ = writeln!(std::io::stderr(), "{news}"))
                 })
             }),

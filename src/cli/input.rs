@@ -21,9 +21,13 @@ use std::{
 impl Call {
     /// A file's bytes; `-` is stdin. Nothing past the limit is read.
     pub fn bytes(&self, path: &Path, limit: Limit) -> Result<Vec<u8>> {
+        let is_stdin = path == Path::new("-");
+        if let Some(bytes) = self.stdin.get().filter(|_| is_stdin) {
+            return limit.fits(bytes.len()).map(|()| bytes.clone());
+        }
         let mut bytes = Vec::new();
         let most = limit.bytes as u64 + 1;
-        let read = match path == Path::new("-") {
+        let read = match is_stdin {
             true => std::io::stdin().take(most).read_to_end(&mut bytes),
             false => File::open(self.dir.join(path))
                 .and_then(|file| file.take(most).read_to_end(&mut bytes)),
@@ -35,6 +39,9 @@ impl Call {
             )
         })?;
         limit.fits(bytes.len())?;
+        if is_stdin {
+            self.stdin.get_or_init(|| bytes.clone());
+        }
         Ok(bytes)
     }
 

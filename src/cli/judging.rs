@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     board::ids::{BreakId, TaskId},
-    ops::{Context, judge, merge, observe, replay, target, verify},
+    ops::{basis::Work, judge, merge, observe, replay, target, verify},
     view::{Reply, progress},
 };
 use anyhow::Result;
@@ -41,18 +41,20 @@ impl Run for Verify {
         if let Some(commit) = &self.replay {
             return call.with(|cx| {
                 let work = || replay::replay(cx, commit, jobs, &progress::bar());
-                self.patience.wait_for(call, cx, self, work)
+                self.patience.wait_for(call, cx, (Work::Replay(commit), self), work)
             });
         }
-        let once = |cx: &Context| {
-            let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
-            verify::verify(cx, &verify::Request { id: self.id, breaks, jobs }, &progress::bar())
-        };
         call.with(|cx| match self.looping {
             true => match observe::observe(cx, jobs, &|_| {}, &|result| {
                 Reply::of(result).print(call.format).emit()
             })? {},
-            false => self.patience.wait_for(call, cx, self, || once(cx)),
+            false => {
+                let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
+                let request = verify::Request { id: self.id, breaks, jobs };
+                self.patience.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
+                    verify::verify(cx, &request, &progress::bar())
+                })
+            }
         })
     }
 }
@@ -108,8 +110,13 @@ pub struct Merge {
 
 impl Run for Merge {
     fn run(&self, call: &Call) -> Result<Reply> {
+        let work = match self.id {
+            None if self.registries => Work::MergeRegistries,
+            id => Work::Merge(id),
+        };
         call.with(|cx| {
-            self.patience.wait_for(call, cx, self, || merge::merge(cx, self.id, self.registries))
+            self.patience
+                .wait_for(call, cx, (work, self), || merge::merge(cx, self.id, self.registries))
         })
     }
 }

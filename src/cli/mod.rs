@@ -36,7 +36,7 @@ use crate::{
 };
 use anyhow::Result;
 use clap::{Args, FromArgMatches, Parser};
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, sync::OnceLock};
 use tracing::level_filters::LevelFilter;
 use verbs::Verb;
 
@@ -78,8 +78,10 @@ pub struct Call {
     pub dir: PathBuf,
     pub caller: Caller,
     pub format: Format,
-    /// Whether this process is the job that does the work, and not a caller waiting for it.
-    is_job: bool,
+    /// Its folder, if this process is the job that does the work, and not a caller waiting for it.
+    job: Option<PathBuf>,
+    /// What was read from standard input, for a job to read again.
+    stdin: OnceLock<Vec<u8>>,
 }
 
 impl Call {
@@ -196,7 +198,8 @@ impl Options {
             dir,
             caller: Caller::from_env(self.name.clone())?,
             format,
-            is_job: self.job.is_some(),
+            job: self.job.clone(),
+            stdin: OnceLock::new(),
         })
     }
 }

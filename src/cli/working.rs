@@ -3,7 +3,7 @@
 use super::{Call, Run, input::Breaks, job::Patience};
 use crate::{
     board::{ids::TaskId, limits},
-    ops::{claim, run, submit},
+    ops::{basis::Work, claim, run, submit},
     view::{Reply, progress},
 };
 use anyhow::Result;
@@ -50,7 +50,8 @@ pub struct RunCommand {
 impl Run for RunCommand {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| {
-            self.patience.wait_for(call, cx, (self, &cx.dir), || run::run(cx, &self.command))
+            self.patience
+                .wait_for(call, cx, (Work::Run, (self, &cx.dir)), || run::run(cx, &self.command))
         })
     }
 }
@@ -79,16 +80,12 @@ pub struct Submit {
 impl Run for Submit {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
-            // After a new commit it is another job, and not the old one's result.
-            let commit = cx.own_tree().and_then(|tree| tree.commit("HEAD")).ok();
-            self.patience.wait_for(call, cx, (self, commit), || {
-                let guards =
-                    call.text(self.guards.as_ref(), self.guards_file.as_ref(), limits::TEXT)?;
-                let request = submit::Request {
-                    guards,
-                    breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
-                    registries: self.registries,
-                };
+            let request = submit::Request {
+                guards: call.text(self.guards.as_ref(), self.guards_file.as_ref(), limits::TEXT)?,
+                breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
+                registries: self.registries,
+            };
+            self.patience.wait_for(call, cx, (Work::Submit, (self, &request)), || {
                 submit::submit(cx, &request, &progress::bar())
             })
         })

@@ -79,13 +79,21 @@ impl Tool {
             }
         }
         // A time limit makes `next` wait, so a verb with `wait` gets one only if it is to.
-        let has = |long| self.verb.get_arguments().any(|arg| arg.get_long() == Some(long));
-        if has("timeout") && (!has("wait") || value("wait") == Some(&true.into())) {
+        if self.has("timeout") && (!self.has("wait") || value("wait") == Some(&true.into())) {
             line.push(format!("--timeout={patience}"));
         }
         line.push("--".into());
         line.extend(positionals);
         Ok(line)
+    }
+
+    /// Whether the verb goes on as a job when its time is up.
+    pub fn is_job(&self) -> bool {
+        self.has("timeout") && !self.has("wait")
+    }
+
+    fn has(&self, option: &str) -> bool {
+        self.verb.get_arguments().any(|arg| arg.get_long() == Some(option))
     }
 
     /// A `--NAME-file` is left out, since a call carries its text whatever the length.

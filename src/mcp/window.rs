@@ -8,6 +8,7 @@ use crate::{
         span::Span,
     },
     ops::{
+        Context, basis,
         identity::Caller,
         seat::{Seat, seat},
     },
@@ -19,7 +20,7 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 use std::{
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -76,7 +77,10 @@ impl Window {
         if !seat.name.is_owner() && seat.name != Name::guest() {
             program = program.env("ARTEL_SESSION", seat.name.as_str());
         }
-        let printed = self.calls.run(&line, program, self.patience.0 + SLACK)?;
+        // A child that collects a job's result can overrun too, and then holds that result here.
+        let caller = tool.is_job().then(|| self.place().1.clone());
+        let stamp = move || basis::everything(&Context::open(&dir, caller.as_ref()?).ok()?).ok();
+        let printed = self.calls.run(&line, program, self.patience.0 + SLACK, Arc::new(stamp))?;
         match (name, printed.code) {
             ("join", 0) => self.enter(printed.out.trim_end_matches('\n').as_ref())?,
             ("leave", 0) => self.stand(seat.home, seat.name),

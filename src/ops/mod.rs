@@ -1,5 +1,6 @@
 //! The use cases. Each does the slow work outside any lock, applies a rule, and returns a typed result.
 
+pub mod basis;
 pub mod claim;
 mod context;
 pub mod demo;

@@ -27,6 +27,13 @@ pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
     Ok(())
 }
 
+pub enum Waited {
+    Running,
+    Done(Vec<u8>),
+    /// It has ended, and its result was of no use any more.
+    Outdated,
+}
+
 pub struct Job {
     folder: PathBuf,
 }
@@ -45,18 +52,20 @@ impl Job {
         Ok(self.folder.is_dir() && (self.is_running()? || self.folder.join("result").exists()))
     }
 
-    /// Starts the job unless it exists. `launch` gives its arguments and its standard input.
+    /// Starts the job unless it exists, and says whether it did. `launch` gives its arguments and
+    /// its standard input.
     pub fn start_once(
         &self,
         launch: impl FnOnce() -> Result<(Vec<OsString>, Vec<u8>)>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let _starting = self.door()?;
         if self.exists()? {
-            return Ok(());
+            return Ok(false);
         }
         let (args, input) = launch()?;
         let file = |name| self.folder.join(name);
         fs::create_dir_all(&self.folder)?;
+        fs::write(file("basis"), "")?;
         fs::write(file("in"), input)?;
         let mut command = Command::new(std::env::current_exe()?);
         command
@@ -68,24 +77,36 @@ impl Job {
         while !self.exists()? && child.try_wait()?.is_none() {
             std::thread::sleep(POLL / 5);
         }
-        Ok(())
+        Ok(true)
     }
 
-    /// Waits for the result, relays what the job printed, and forgets it. `None` if it still runs.
-    pub fn wait(&self, patience: Option<Duration>) -> Result<Option<Vec<u8>>> {
-        let began = Instant::now();
+    /// Waits for the job to end, and then forgets it. Its result is taken, and what it printed is
+    /// relayed, only if the basis that it recorded still `holds`.
+    pub fn wait(
+        &self,
+        deadline: Option<Instant>,
+        holds: impl FnOnce(&[u8]) -> Result<bool>,
+    ) -> Result<Waited> {
         loop {
             let door = self.door()?;
             anyhow::ensure!(self.folder.is_dir(), "another caller has collected the job's result");
             if !self.is_running()? {
-                break self.collect().map(Some);
+                let basis = fs::read(self.folder.join("basis")).unwrap_or_default();
+                let result = holds(&basis)?.then(|| self.collect());
+                fs::remove_dir_all(&self.folder)?;
+                break Ok(result.transpose()?.map_or(Waited::Outdated, Waited::Done));
             }
             drop(door);
-            if patience.is_some_and(|patience| began.elapsed() >= patience) {
-                break Ok(None);
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                break Ok(Waited::Running);
             }
             std::thread::sleep(POLL);
         }
+    }
+
+    /// Called by the job's own process, with what its result rests on.
+    pub fn record_basis(&self, basis: &[u8]) -> Result<()> {
+        Ok(fs::write(self.folder.join("basis"), basis)?)
     }
 
     /// Called by the job's own process.
@@ -99,10 +120,7 @@ impl Job {
     fn collect(&self) -> Result<Vec<u8>> {
         io::copy(&mut File::open(self.folder.join("out"))?, &mut io::stdout()).ok();
         io::copy(&mut File::open(self.folder.join("err"))?, &mut io::stderr()).ok();
-        let result =
-            fs::read(self.folder.join("result")).context("the job died before it finished");
-        fs::remove_dir_all(&self.folder)?;
-        result
+        fs::read(self.folder.join("result")).context("the job died before it finished")
     }
 
     fn is_running(&self) -> Result<bool> {

@@ -18,6 +18,7 @@ mod gate;
 mod hooks;
 mod importing;
 mod input;
+mod jobs;
 mod launching;
 mod manual;
 mod mcp;
