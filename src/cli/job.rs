@@ -41,8 +41,7 @@ impl Patience {
         if let Some(folder) = &call.job {
             return on_record(&Job::at(folder.clone()), cx, work, perform).map(Into::into);
         }
-        let name = sha256(format!("{} {input:?}", cx.me));
-        let job = Job::at(cx.store.local().join("jobs").join(&name[..16]));
+        let job = Job::at(work.folder(cx).join(&sha256(format!("{input:?}"))[..16]));
         let deadline = self.timeout.map(|span| Instant::now() + span.0);
         loop {
             if deadline.is_none() && !job.exists()? {

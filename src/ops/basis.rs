@@ -8,7 +8,7 @@ use crate::board::{
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt::Debug};
+use std::{collections::BTreeMap, fmt::Debug, path::PathBuf};
 
 /// A verb that can go on as a job, with the arguments that say what it works on.
 #[derive(Clone, Copy)]
@@ -22,6 +22,23 @@ pub enum Work<'a> {
     Doctor,
     Run,
     Discussion(&'a Name),
+}
+
+impl Work<'_> {
+    /// Where this session's jobs of this kind are kept. Those that move tasks on have a folder of
+    /// their own, since its keeper waits for them.
+    pub fn folder(self, cx: &Context) -> PathBuf {
+        match self {
+            Work::Submit | Work::Verify(_) | Work::Merge(_) | Work::MergeRegistries => {
+                task_jobs(cx)
+            }
+            _ => cx.store.local().join("jobs/other").join(cx.me.as_str()),
+        }
+    }
+}
+
+pub(super) fn task_jobs(cx: &Context) -> PathBuf {
+    cx.store.local().join("jobs/tasks").join(cx.me.as_str())
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

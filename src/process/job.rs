@@ -47,6 +47,18 @@ impl Job {
         &self.folder
     }
 
+    /// Whether any of the jobs in a folder is at work.
+    pub fn any_runs(jobs: &Path) -> Result<bool> {
+        for entry in fs::read_dir(jobs).into_iter().flatten() {
+            let job = Job::at(entry?.path());
+            let _door = job.door()?;
+            if job.folder.is_dir() && job.is_running()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether it runs, or has a result that nobody has collected.
     pub fn exists(&self) -> Result<bool> {
         Ok(self.folder.is_dir() && (self.is_running()? || self.folder.join("result").exists()))

@@ -32,8 +32,8 @@ impl Shift {
     fn finish(&self) {
         fs::remove_file(self.world.path("hold")).unwrap();
         eventually("the jobs ended", || {
-            let jobs = fs::read_dir(self.owner.dir.join(".git/artel/jobs")).unwrap().flatten();
-            jobs.map(|job| job.path()).all(|job| job.is_file() || job.join("result").exists())
+            let have_results = "for job in .git/artel/jobs/*/*/*/; do ls $job/result || exit; done";
+            self.owner.command("sh", &["-c", have_results]).output().unwrap().status.success()
         });
     }
 

@@ -197,3 +197,19 @@ fn an_agent_that_kills_its_keeper_gains_no_tries() {
     // The last `up` may have come after the keeper stopped, which asks for one more try.
     assert!((6..=7).contains(&night.runs()), "{}", night.runs());
 }
+
+#[test]
+fn a_slow_job_that_the_agent_left_running_is_waited_for_and_is_no_failure() {
+    let night = Night::with_tick(SLOW);
+    night.submitted();
+    let go = night.world.path("go");
+    let check = format!("until [ -e {go:?} ]; do sleep 0.02; done; sh check.sh");
+    night.owner.ok(&["config", "check", &check]);
+    night.spin("verify", "git artel verify --timeout 1ms", HEADLESS);
+    let log = || night.owner.read(".git/artel/up/observer-1.log");
+    eventually("the keeper waited", || log().contains("the agent left running"));
+    night.owner.write("../go", "");
+    eventually("it was verified", || night.owner.state("1") == "verified");
+    night.owner.ok(&["down"]);
+    assert_eq!((night.runs(), log().contains("next try")), (1, false), "{}", log());
+}

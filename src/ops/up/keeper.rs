@@ -17,12 +17,13 @@ use crate::{
     harness::launch::Limit,
     ops::{
         Context,
+        basis::task_jobs,
         ring::{
             alarm::Alarm,
             next::{Next, Wait, next_unless},
         },
     },
-    process::{file::replace, keeper::leave_caller, lock::Lock},
+    process::{file::replace, job::Job, keeper::leave_caller, lock::Lock},
     ring::{
         next::Action,
         pacing::{Cause, Pace, Step, Subject, TRIES, back_off},
@@ -160,9 +161,15 @@ impl Keeper<'_> {
     /// Decides what a run came to. `tip` is the board's commit at its start.
     fn judge(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
         let (cx, subject) = (self.cx, &job.subject);
-        let writes = Writes::since(cx, tip.as_ref())?;
-        let marks = [progress::marks(cx, job)?, writes.marks(cx, tip.as_ref())?];
-        let is_progress = pace.see(subject, marks.concat());
+        let mut look = || {
+            let writes = Writes::since(cx, tip.as_ref())?;
+            let marks = [progress::marks(cx, job)?, writes.marks(cx, tip.as_ref())?];
+            anyhow::Ok((pace.see(subject, marks.concat()), writes))
+        };
+        let (is_progress, writes) = match look()? {
+            (false, _) => self.await_background_work().and_then(|()| look())?,
+            seen => seen,
+        };
         let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
         if self.is_over() || (is_progress && exit == Some(0)) {
             pace.excuse(subject);
@@ -196,6 +203,18 @@ impl Keeper<'_> {
             self.pause(pause);
         }
         Ok(if is_planned { Then::Wait } else { Then::AskAgain })
+    }
+
+    /// An agent may leave a slow `submit`, `verify` or `merge` running, whose result is the run's.
+    fn await_background_work(&self) -> Result<()> {
+        let is_running = || Job::any_runs(&task_jobs(self.cx));
+        if is_running()? {
+            self.say("waiting for the command that the agent left running");
+        }
+        while is_running()? && !self.is_over() {
+            std::thread::sleep(POLL);
+        }
+        Ok(())
     }
 
     fn wait_out(&self, limit: Limit, pace: &mut Pace, job: &Next) {
