@@ -88,6 +88,9 @@ impl Render for Merged {
         for detail in &self.rework {
             page.line(headline(&detail.task));
             page.block(detail.reason.as_deref().unwrap_or_default());
+            for red in self.red.iter().filter(|red| red.task == detail.task.id) {
+                page.block(&format!("{}\nfull log: {}", red.tail.trim_end(), red.log.display()));
+            }
         }
         if let (Some(named), [], []) = (&self.named, &self.merged[..], &self.rework[..]) {
             page.line(headline(&named.task));

@@ -1,6 +1,9 @@
 //! Takes batches through the gate: a green one lands, a red one is split, and its culprit sent back.
 
-use super::stack::{Stack, combine};
+use super::{
+    RedGate,
+    stack::{Stack, combine},
+};
 use crate::{
     board::{
         card::{Card, State},
@@ -29,6 +32,7 @@ pub(super) struct Merger<'a> {
     registries: bool,
     pub merged: Vec<Card>,
     pub rework: Vec<Card>,
+    pub red: Vec<RedGate>,
 }
 
 enum Gate {
@@ -38,7 +42,7 @@ enum Gate {
 
 impl<'a> Merger<'a> {
     pub fn new(cx: &'a Context, registries: bool) -> Self {
-        Merger { cx, registries, merged: Vec::new(), rework: Vec::new() }
+        Merger { cx, registries, merged: Vec::new(), rework: Vec::new(), red: Vec::new() }
     }
 
     pub fn run(&mut self, id: Option<TaskId>) -> Result<()> {
@@ -79,11 +83,16 @@ impl<'a> Merger<'a> {
                     (Gate::Red(checked), [card]) => {
                         self.clear_the_base(&stack, &checked)?;
                         let why = format!(
-                            "the gate is red once it is merged with {}: {}",
+                            "the gate is red in a fresh checkout, once it is merged with {}: {}",
                             stack.base.short(),
                             checked.run.brief()
                         );
                         self.bounce(card, &why, &stack.base)?;
+                        self.red.push(RedGate {
+                            task: card.id,
+                            tail: checked.tail,
+                            log: checked.log,
+                        });
                         vec![]
                     }
                     (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],

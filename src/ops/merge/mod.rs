@@ -31,9 +31,19 @@ pub struct Merged {
     pub named: Option<Detail>,
     pub merged: Vec<Task>,
     pub rework: Vec<Detail>,
+    pub red: Vec<RedGate>,
     /// Merged tasks whose branches have commits that were not verified, and did not land.
     pub moved_on: Vec<TaskId>,
     pub target: Target,
+}
+
+/// What the gate printed when it sent a task back. It is for the caller, and never goes on the board.
+#[derive(Debug, Serialize)]
+pub struct RedGate {
+    pub task: TaskId,
+    /// The last lines of the output.
+    pub tail: String,
+    pub log: PathBuf,
 }
 
 /// Held for as long as a merge runs in this clone.
@@ -86,6 +96,7 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
             merged: merger.merged.iter().map(Task::from).collect(),
             rework: merger.rework.iter().map(|card| cx.detail(card)).collect::<Result<_>>()?,
             moved_on: merger.merged.iter().filter(has_moved).map(|card| card.id).collect(),
+            red: merger.red,
             target,
         })
     })

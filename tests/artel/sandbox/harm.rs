@@ -128,8 +128,9 @@ fn with_no_sandbox_each_effect_does_harm() {
     for (name, command) in EFFECTS {
         let estate = Estate::new();
         let (tree, before) = (&estate.shift.one, estate.state());
-        let script =
-            format!("ln -s \"${{ROOT:?}}/project/node_modules\" \"$ROOT/project/.venv\" .; {command}");
+        let script = format!(
+            "ln -s \"${{ROOT:?}}/project/node_modules\" \"$ROOT/project/.venv\" .; {command}"
+        );
         tree.command("sh", &["-c", &script]).output().unwrap();
         let is_outside_the_tree = |line: &&String| !line.starts_with("project-artel-one/");
         eventually(name, || {
