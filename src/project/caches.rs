@@ -5,7 +5,9 @@ use super::{environment::GRADLE, has_any};
 use crate::process::guarded::Environment;
 use anyhow::{Context, Result};
 use std::{
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -100,10 +102,20 @@ pub struct Caches {
     pub environment: Environment,
 }
 
+/// In a lab's git directory, it holds the caches that the user does not have.
+const SPARE: &str = "artel-caches";
+
+/// The folders that `variable` may name in a run of the lab with this git directory.
+pub(super) fn existing(variable: &str, git_dir: &Path) -> Vec<PathBuf> {
+    let caches = CACHES.iter().filter(|cache| cache.variable == Some(variable));
+    let users = caches.filter_map(Cache::users_folder);
+    users.chain([git_dir.join(SPARE).join(variable)]).filter(|it| it.is_dir()).collect()
+}
+
 /// Finds the user's caches for a project with these `tracked` files. For one that the user does not
-/// have, a folder is made in `spare`.
-pub fn of(tracked: &[String], spare: &Path) -> Result<Caches> {
-    let mut caches = Caches::default();
+/// have, a folder is made in the lab's git directory.
+pub fn of(tracked: &[String], git_dir: &Path) -> Result<Caches> {
+    let (mut caches, spare) = (Caches::default(), git_dir.join(SPARE));
     for cache in CACHES.iter().filter(|cache| has_any(tracked, cache.markers)) {
         let (folder, parts) = match (cache.users_folder().filter(|it| it.is_dir()), cache.variable)
         {
@@ -112,7 +124,7 @@ pub fn of(tracked: &[String], spare: &Path) -> Result<Caches> {
             (None, None) => continue,
         };
         caches.environment.extend(cache.variable.map(|key| (key, Some(folder.clone().into()))));
-        if folder.starts_with(spare) {
+        if folder.starts_with(&spare) {
             fs::create_dir_all(&folder)
                 .with_context(|| format!("cannot make {}", folder.display()))?;
         }
@@ -148,8 +160,13 @@ impl Cache {
     }
 }
 
-/// An absolute path from a variable, or else from the file that `go env -w` writes.
+/// The absolute path that a variable names.
 fn setting(key: &str) -> Option<PathBuf> {
+    go_setting(key).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// A variable, or else what `go env -w` has stored under its name.
+pub(super) fn go_setting(key: &str) -> Option<OsString> {
     let stored = || {
         let folder = match cfg!(target_os = "macos") {
             true => env::home_dir()?.join("Library/Application Support"),
@@ -157,8 +174,9 @@ fn setting(key: &str) -> Option<PathBuf> {
                 .map(Into::into)
                 .or(Some(env::home_dir()?.join(".config")))?,
         };
-        let text = fs::read_to_string(folder.join("go/env")).ok()?;
+        let file = env::var_os("GOENV").map_or(folder.join("go/env"), PathBuf::from);
+        let text = fs::read_to_string(file).ok()?;
         text.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.into()))
     };
-    env::var_os(key).map(PathBuf::from).or_else(stored).filter(|path| path.is_absolute())
+    env::var_os(key).filter(|value| !value.is_empty()).or_else(stored)
 }

@@ -24,14 +24,6 @@ pub fn of_tree(tree: &Path, git_dir: &Path, home: &Path, tracked: &[String]) -> 
     environment
 }
 
-/// For one run of a check. Go reuses a test's result even if a program that the test starts has
-/// changed. `GODEBUG` is part of every such result's key, and names that Go does not know have no
-/// effect. Unlike `-count=1` in `GOFLAGS`, it survives a project's own flags.
-pub fn without_go_test_cache(tracked: &[String]) -> Environment {
-    let unique = format!("artelrun={:x}", fastrand::u64(..));
-    Vec::from_iter(has_any(tracked, &["go.mod"]).then(|| extended("GODEBUG", ",", &unique)))
-}
-
 /// For the gate. These task runners replay a green result when the inputs that a project has
 /// declared are the same, whatever else has changed.
 pub fn without_task_caches(tracked: &[String]) -> Environment {

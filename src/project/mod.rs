@@ -4,6 +4,7 @@ pub mod caches;
 pub mod cargo;
 pub mod dependencies;
 pub mod environment;
+pub mod go;
 pub mod manifest;
 
 /// The words of a shell command that could be paths.

@@ -21,7 +21,7 @@ use crate::{
         series::{Ended, Series, Step, Supplies},
         usage::Usage,
     },
-    project::environment,
+    project::{environment, go},
     refuse,
 };
 use anyhow::{Context, Result};
@@ -250,9 +250,8 @@ impl Lab<'_> {
             }
             None => self.note_unconfined_run().map(|()| None)?,
         };
-        let mut environment =
-            [environment.clone(), environment::without_go_test_cache(tracked), variables(tracked)]
-                .concat();
+        let uncached = go::without_cached_results(tracked, &frame.git_dir);
+        let mut environment = [environment.clone(), uncached, variables(tracked)].concat();
         environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
 
         (self.is_dirty, self.has_leftovers) = (true, true);

@@ -152,7 +152,8 @@ impl Sandbox {
         let precious =
             [Some(self.home.clone()), env::home_dir()].map(|it| it.map(|it| resolve(&it)));
         let is_narrow = |path: &&Path| !precious.iter().flatten().any(|it| it.starts_with(path));
-        let existing = paths.iter().filter_map(|path| path.ancestors().find(|it| it.exists()));
+        // A program may replace its file, or write others beside it.
+        let existing = paths.iter().filter_map(|path| path.ancestors().find(|it| it.is_dir()));
         let path = existing
             .filter(is_narrow)
             .find_map(|it| Some(shlex::try_quote(it.to_str()?).ok()?.into_owned()));

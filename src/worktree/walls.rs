@@ -58,7 +58,7 @@ impl Site<'_> {
         let mut walls =
             Walls { policy, environment: environment::without_daemons(tracked), git_dir };
 
-        let caches = caches::of(tracked, &frame.git_dir.join("artel-caches"))?;
+        let caches = caches::of(tracked, &frame.git_dir)?;
         walls.environment.extend(caches.environment);
         // The unbroken run fills the caches for good, if we may. Where it can be helped, a break does not.
         for cache in caches.paths {

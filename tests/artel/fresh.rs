@@ -88,6 +88,12 @@ fn cargo_keeps_its_builds_of_dependencies_and_none_of_the_projects_old_output() 
 #[test]
 #[ignore = "needs go"]
 fn go_runs_a_test_again_though_only_a_program_that_it_starts_has_changed() {
+    for setting in ["GOFLAGS=-mod=mod", "GOCACHE=$HOME/other-cache"] {
+        go_gate_is_red(&format!("{setting} go test ./..."));
+    }
+}
+
+fn go_gate_is_red(gate: &str) {
     let (world, owner) = World::project();
     let main = |word| format!("package main\n\nfunc main() {{\n\tprint(\"{word}\")\n}}\n");
     let test = "package e2e\n\nimport (\n\t\"os/exec\"\n\t\"testing\"\n)\n\nfunc TestRun(t *testing.T) {\n\
@@ -97,7 +103,7 @@ fn go_runs_a_test_again_though_only_a_program_that_it_starts_has_changed() {
         ("main.go", &main("a")),
         ("e2e/e_test.go", test),
     ]);
-    owner.ok(&["init", "--check", "sh check.sh", "--gate", "GOFLAGS=-mod=mod go test ./..."]);
+    owner.ok(&["init", "--check", "sh check.sh", "--gate", gate]);
     let shift = second_task_verified(world, owner, |tree| tree.write("main.go", main("b")));
     assert_has!(shift.lead.exits(6, &["merge"]), "failing: TestRun");
 }

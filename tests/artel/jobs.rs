@@ -8,7 +8,7 @@ use std::fs;
 
 /// A shift whose check counts its runs, and waits while the file `hold` exists.
 fn shift() -> Shift {
-    let shift = Shift::start();
+    let shift = Shift::unconfined();
     let (hold, runs) = (shift.world.path("hold"), shift.world.path("runs"));
     let check = format!("echo >>{runs:?}; while [ -e {hold:?} ]; do sleep 0.02; done; sh check.sh");
     shift.owner.ok(&["config", "check", &check]);

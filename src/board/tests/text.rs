@@ -72,7 +72,7 @@ fn a_refusal_keeps_its_kind_and_hint_under_context_and_any_other_error_is_the_en
 
 #[test]
 fn a_red_run_is_summed_up_with_its_failing_tests() {
-    let (command, summary, sha256) = ("make".into(), "2 failed".into(), String::new());
+    let (command, summary, sha256) = ("make".into(), "2 failed".into(), "0123456789abcdef".into());
     let run = Run {
         command,
         exit: Some(1),
@@ -82,7 +82,7 @@ fn a_red_run_is_summed_up_with_its_failing_tests() {
         sha256,
         confinement: None,
     };
-    assert_eq!(run.brief(), "2 failed");
+    assert_eq!(run.brief(), "2 failed (see artel/logs/0123456789ab* in the git directory)");
     assert_eq!(Run { failing: words(&["a", "b"]), ..run }.brief(), "2 failed (failing: a, b)");
 }
 

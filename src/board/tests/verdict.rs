@@ -37,14 +37,14 @@ fn rows(breaks: &[(&str, Outcome)]) -> Evidence {
 #[test]
 fn a_task_is_verified_with_a_catch_and_no_survivor() {
     for (outcomes, shortfall, result) in [
-        (&[Caught, Unviable, Timeout][..], None, "(verified: 1 caught, 1 unviable, 1 timed out)"),
+        (&[Caught, Unviable, Timeout][..], None, "(verified: 1 caught, 1 unviable, 1 stopped)"),
         (
             &[Caught, Survived],
             Some(Shortfall::Survivors(1)),
             "(not verified: 1 caught, 1 survived)",
         ),
         (&[Survived, Survived], Some(Shortfall::Survivors(2)), "(not verified: 2 survived)"),
-        (&[Timeout], Some(Shortfall::NoCatch), "(not verified: 1 timed out)"),
+        (&[Timeout], Some(Shortfall::NoCatch), "(not verified: 1 stopped)"),
         (&[], Some(Shortfall::NoCatch), "(not verified: no breaks)"),
     ] {
         let (mut scene, id) = submitted();

@@ -1,0 +1,26 @@
+//! Go's cache of test results.
+//!
+//! Go reuses a test's result even if a program that the test starts has changed, so no run of ours
+//! may be answered from that cache. Its builds are keyed on content, and stay.
+
+use super::{caches, has_any};
+use crate::process::{file::replace_with_mode, guarded::Environment};
+use std::{ffi::OsString, path::Path};
+
+/// Call it before each run in the lab with this git directory, and give the run what it returns.
+///
+/// A check may set `GOFLAGS` or `GOCACHE` for itself, so there is a measure for each: the flag
+/// `-count=1`, and the date of expiry that `go clean -testcache` writes.
+pub fn without_cached_results(tracked: &[String], git_dir: &Path) -> Environment {
+    if !has_any(tracked, &["go.mod"]) {
+        return Environment::new();
+    }
+    let now = format!("{}\n", jiff::Timestamp::now().as_nanosecond());
+    for cache in caches::existing("GOCACHE", git_dir) {
+        // A cache that we cannot write to takes no results from our runs either.
+        replace_with_mode(&cache.join("testexpire.txt"), &now, 0o644).ok();
+    }
+    let mut flags = OsString::from("-count=1 ");
+    flags.push(caches::go_setting("GOFLAGS").unwrap_or_default());
+    vec![("GOFLAGS", Some(flags))]
+}
