@@ -134,7 +134,11 @@ impl Call {
 
     /// Any command of a session counts as its activity.
     fn open(&self, operation: impl FnOnce(&Context) -> Result<Reply>) -> Result<Reply> {
-        let cx = Context::open(&self.dir, &self.caller)?;
+        let mut cx = Context::open(&self.dir, &self.caller)?;
+        if crate::ops::gate::hooks::renew(&cx) {
+            // It has read git's config as it was.
+            cx = Context::open(&self.dir, &self.caller)?;
+        }
         cx.beat();
         operation(&cx).map_err(|error| cx.explain(error))
     }

@@ -27,15 +27,15 @@ impl Git {
         self.step(&[], || self.run(add).run())
     }
 
-    /// Removes the keys that match a regular expression, or just one value of them, and gives each
-    /// as `key=value`.
-    pub fn remove_settings(&self, keys: &str, only: Option<&str>) -> Result<Vec<String>> {
+    /// Removes the picked values of the keys that match a regular expression, and gives each as
+    /// `key=value`.
+    pub fn remove_settings(&self, keys: &str, picks: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let found = answer(self.run(["config", "--local", "-z", "--get-regexp", keys]))?
             .unwrap_or_default();
         let mut removed = Vec::new();
         for setting in fields(found.as_bytes()) {
             let (key, value) = setting.split_once('\n').unwrap_or((&setting, ""));
-            if only.is_none_or(|only| only == value) {
+            if picks(value) {
                 // A value that stands twice is gone the second time, which is no failure.
                 let unset =
                     self.run(["config", "--local", "--unset-all", "--fixed-value", key, value]);

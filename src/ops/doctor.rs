@@ -75,9 +75,11 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
 }
 
 fn gate(cx: &Context, _: &Board) -> Result<Seen> {
-    Ok(match hooks::status(cx).on {
-        true => ok("on"),
-        false => problem("off, so unverified work can reach the target", "git artel hooks install"),
+    let gate = hooks::status(cx);
+    Ok(match (gate.trouble(), gate.overridden_by) {
+        (None, _) => ok("on"),
+        (Some((cause, step)), Some(_)) => problem(format!("off here, since {cause}"), step),
+        _ => problem("off, so unverified work can reach the target", "git artel hooks install"),
     })
 }
 

@@ -17,7 +17,7 @@ pub struct Uninstalled {
     /// The git config that was removed, as `key=value`, so that it can be set again.
     pub settings: Vec<String>,
     pub removed: Vec<PathBuf>,
-    /// Worktrees with files, or commits, that nothing else has.
+    /// Worktrees, and the folder of saved patches, with files, or commits, that nothing else has.
     pub kept: Vec<PathBuf>,
     /// Each deleted ref, with the commit that it named. Empty while the board is kept.
     pub deleted: Vec<(String, String)>,
@@ -34,8 +34,8 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
     Client::ALL.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
     hooks::uninstall(cx, Hook::InClone)?;
     let git = Git::at(cx.store.repo.common_dir());
-    done.settings = git.remove_settings(r"^artel\.", None)?;
-    done.settings.extend(git.remove_settings(r"^notes\.displayref$", Some(NOTES_GLOB))?);
+    done.settings = git.remove_settings(r"^artel\.", |_| true)?;
+    done.settings.extend(git.remove_settings(r"^notes\.displayref$", |it| it == NOTES_GLOB)?);
     done.removed = cx.workshop(&cx.me, &Default::default()).remove_labs(None)?;
     for tree in git.worktrees()?.into_iter().filter(|tree| tree.path.join(".git").is_file()) {
         let Some(session) = session_of_tree(&Git::at(&tree.path).private_dir()?)? else { continue };
@@ -47,6 +47,7 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
     if board_too {
         done.deleted =
             cx.store.erase()?.into_iter().map(|(name, tip)| (name, tip.to_string())).collect();
+        done.kept.extend(Some(cx.store.snapshots()).filter(|folder| folder.exists()));
     }
     Ok(done)
 }

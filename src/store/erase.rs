@@ -1,23 +1,36 @@
 //! Deletes the board from a clone. A remote's copy is never touched.
 
 use super::Store;
-use crate::board::ids::Oid;
+use crate::{board::ids::Oid, process::file::remove};
 use anyhow::Result;
-use std::fs;
+use std::{fs, path::PathBuf};
 
 const FAMILIES: &[&str] =
     &["refs/artel", "refs/notes/artel", super::remote::SEEN, super::remote::KEPT];
 
+/// What may hold the only copy of someone's files: saved patches, and other tools' hooks in the relay.
+const KEPT: [&str; 2] = [SNAPSHOTS, "hooks"];
+const SNAPSHOTS: &str = "snapshots";
+
 impl Store {
+    /// The folder of patches with sessions' uncommitted files. It outlives the board.
+    pub fn snapshots(&self) -> PathBuf {
+        self.local().join(SNAPSHOTS)
+    }
+
     /// Gives the refs as they were. Their commits stay until git next prunes.
     pub fn erase(&self) -> Result<Vec<(String, Oid)>> {
         let refs = self.repo.tips_of(FAMILIES)?;
         self.repo
             .git()
             .set_refs(&refs.iter().map(|(name, _)| (name.clone(), None)).collect::<Vec<_>>())?;
-        if self.local().exists() {
-            fs::remove_dir_all(self.local())?;
+        for entry in fs::read_dir(self.local()).into_iter().flatten() {
+            let entry = entry?;
+            if !KEPT.iter().any(|kept| entry.file_name() == *kept) {
+                remove(&entry.path())?;
+            }
         }
+        fs::remove_dir(self.local()).ok();
         Ok(refs)
     }
 }

@@ -3,7 +3,6 @@
 use super::{Page, Render, failed};
 use crate::{
     board::{gate::Allowance, refusal::Refusal},
-    git::hooks::Hook,
     ops::{
         gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
         read::rows,
@@ -12,13 +11,9 @@ use crate::{
 
 impl Render for Gate {
     fn render(&self, page: &mut Page) {
-        let hook = self.hook.display();
-        let flag = if self.kind == Hook::OnServer { " --server" } else { "" };
-        page.line(match self.on {
-            true => "gate: on".into(),
-            false => format!(
-                "gate: off, since git looks for it at {hook}; turn it on: git artel hooks install{flag}"
-            ),
+        page.line(match self.trouble() {
+            None => "gate: on".into(),
+            Some((cause, step)) => format!("gate: off, since {cause}; {step}"),
         });
     }
 }

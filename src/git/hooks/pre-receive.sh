@@ -1,7 +1,8 @@
 #!/bin/sh
 # The gate of git-artel. To put back what was here: git artel hooks uninstall --server
 common=${0%/*}/@COMMON@
-theirs=@THEIRS@/pre-receive
+@THEIRS@
+theirs=$their_folder/pre-receive
 artel=@PROGRAM@
 
 updates=$(cat)

@@ -1,7 +1,8 @@
 #!/bin/sh
 # The gate of git-artel. To put back what was here: git artel hooks uninstall
 common=${0%/*}/@COMMON@
-theirs=@THEIRS@/reference-transaction
+@THEIRS@
+theirs=$their_folder/reference-transaction
 
 if [ "$1" != prepared ]; then
     [ -x "$theirs" ] || exit 0

@@ -2,7 +2,10 @@
 
 use crate::{
     board::ids::Oid,
-    git::{Repo, hooks::Hook},
+    git::{
+        Repo,
+        hooks::{Hook, Override},
+    },
     ops::Context,
     process::{file::replace_with_mode, lock::Lock},
 };
@@ -19,13 +22,37 @@ pub struct Gate {
     pub on: bool,
     /// The file that git runs, or would run.
     pub hook: PathBuf,
+    /// What sends git to other hooks here, whatever the clone's config says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overridden_by: Option<Override>,
     #[serde(skip)]
     pub kind: Hook,
 }
 
 impl Gate {
     pub fn of(repo: &Repo, kind: Hook) -> Gate {
-        Gate { on: repo.runs_gate(kind), hook: repo.hook_file(kind), kind }
+        let on = repo.runs_gate(kind);
+        let overridden_by = repo.hooks_override().filter(|_| !on);
+        Gate { on, hook: repo.hook_file(kind), overridden_by, kind }
+    }
+
+    /// Why the gate is off, and the next step.
+    pub fn trouble(&self) -> Option<(String, String)> {
+        let flag = if self.kind == Hook::OnServer { " --server" } else { "" };
+        (!self.on).then(|| match self.overridden_by {
+            None => (
+                format!("git looks for it at {}", self.hook.display()),
+                format!("turn it on: git artel hooks install{flag}"),
+            ),
+            Some(Override::Environment) => (
+                "this shell's environment sets core.hooksPath".into(),
+                "other shells are not affected, so change nothing, and land work only by git artel merge".into(),
+            ),
+            Some(Override::Worktree) => (
+                "this worktree's own config sets core.hooksPath".into(),
+                format!("the owner moves that setting to the clone's config, then runs: git artel hooks install{flag}"),
+            ),
+        })
     }
 }
 
@@ -42,6 +69,17 @@ pub fn install(cx: &Context) -> Result<Gate> {
     }
     cx.store.repo.install_gate(Hook::InClone, &std::env::current_exe()?, &target.branch)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
+}
+
+/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up. Says
+/// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
+pub fn renew(cx: &Context) -> bool {
+    let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
+    let renew = |hook| {
+        let gate = if hook == Hook::InClone { install(cx) } else { super::server::install(cx) };
+        gate.inspect_err(|error| tracing::debug!("the gate is not renewed: {error:#}")).is_ok()
+    };
+    Vec::from_iter(stale).into_iter().map(renew).filter(|is_renewed| *is_renewed).count() > 0
 }
 
 /// Needs no board, since it is the way out when the board cannot be read.

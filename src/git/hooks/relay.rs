@@ -1,0 +1,196 @@
+//! The relay: a hooks folder of ours that holds the gate, and passes every hook on to the user's.
+//!
+//! Git can only be sent there by an absolute path, which a move of the clone would leave pointing
+//! at nothing, and then no hook at all would run. So the user's `core.hooksPath` is never changed.
+//! Ours overrides it from a file that the config includes only while the clone is at that path. A
+//! clone that is seen under several paths, as from a container, has such a file for each.
+
+use super::{Hook, KEY, is_ours, is_there, spare_name, starts_with};
+use crate::{
+    board::{ids::sha256, yaml},
+    git::{Repo, command::answer},
+    process::file::replace_with_mode,
+};
+use anyhow::Result;
+use serde::Deserialize;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// Sets `their_folder` in a script of the relay.
+pub(super) const FIND_THEIRS: &str = include_str!("their-folder.sh");
+const RELAY: &str = "artel/hooks";
+/// How the name of each included file begins.
+const INCLUDED: &str = "config-at-";
+/// How a script that only passes a hook on begins, now and in version 0.1.
+const MARKS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
+/// Where version 0.1 noted the `core.hooksPath` that it replaced.
+const REPLACED: &str = "relayed.yaml";
+
+/// Relayed even if the user has none yet.
+const USUAL_HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit \
+    pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge \
+    pre-push pre-receive update post-receive post-update pre-auto-gc post-rewrite \
+    reference-transaction sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
+/// Relayed only if the user has them: their mere presence changes or slows what git does.
+const RARE_HOOKS: [&str; 3] = ["push-to-checkout", "proc-receive", "post-index-change"];
+
+#[derive(Deserialize)]
+struct Replaced {
+    local: Option<String>,
+}
+
+impl Repo {
+    /// Whether the relay holds this gate, but was set up under another path or by version 0.1.
+    /// Starts no process.
+    pub fn has_stale_relay(&self, hook: Hook) -> bool {
+        is_ours(&self.relay().join(hook.name()))
+            && !self.common_dir().join(self.included_file()).exists()
+    }
+
+    /// A relay that is there stays: this process may not see all the config that the user's git does.
+    pub(super) fn needs_relay(&self) -> Result<bool> {
+        Ok(Hook::ALL.iter().any(|hook| is_ours(&self.relay().join(hook.name())))
+            || self.common_dir().join("hooks").is_symlink()
+            || !self.hooks_paths()?.is_empty())
+    }
+
+    pub(super) fn start_relay(&self, hook: Hook, gate: &str) -> Result<()> {
+        let relay = self.relay();
+        let theirs = self.hooks_paths()?.into_iter().rfind(|path| *path != relay);
+        let theirs = theirs.map_or(self.common_dir().join("hooks"), |path| self.home().join(path));
+        let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
+        // Another tool may have put its hooks here, since this is where git says that they go.
+        for name in USUAL_HOOKS.split_whitespace().chain(rare) {
+            if !is_there(&relay.join(name)) || only_passes_on(&relay.join(name)) {
+                self.pass_on(name)?;
+            }
+        }
+        let file = relay.join(hook.name());
+        if !is_ours(&file) && !only_passes_on(&file) {
+            let spare = spare_name(&file);
+            fs::rename(&file, &spare)?;
+            let spare = spare.display();
+            tracing::warn!("{spare} had replaced the gate; to run it, put it among your own hooks");
+        }
+        replace_with_mode(&file, gate, 0o755)?;
+        self.include_relay()?;
+        if self.hooks_paths()?.last() != Some(&relay) {
+            // The last setting wins, and the user has added one below ours.
+            self.exclude_relay()?;
+            self.include_relay()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_relay(&self, hook: Hook) -> Result<()> {
+        let relay = self.relay();
+        if is_ours(&relay.join(hook.name())) {
+            self.pass_on(hook.name())?;
+        }
+        // A bare repository with worktrees can hold both gates.
+        if Hook::ALL.iter().any(|hook| is_ours(&relay.join(hook.name()))) {
+            return Ok(());
+        }
+        self.exclude_relay()?;
+        for entry in fs::read_dir(&relay).into_iter().flatten() {
+            let entry = entry?;
+            let is_included = entry.file_name().to_string_lossy().starts_with(INCLUDED);
+            if is_included || only_passes_on(&entry.path()) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        // It stays if it holds another tool's hook.
+        fs::remove_dir(relay).ok();
+        Ok(())
+    }
+
+    /// Puts back the `core.hooksPath` that version 0.1 replaced, unless the user has set it since.
+    pub(super) fn restore_hooks_path(&self) -> Result<()> {
+        let (git, file) = (self.git(), self.relay().join(REPLACED));
+        let is_a_relay = |path: &Path| {
+            path.is_absolute()
+                && path.ends_with(RELAY)
+                && (file.exists() || path == self.relay() || !path.exists())
+        };
+        if self.own_settings(KEY)?.last().is_some_and(|path| is_a_relay(Path::new(path))) {
+            let replaced = file.exists().then(|| yaml::decode::<Replaced>(&fs::read(&file)?));
+            let config = git.run(["config", "--local"]);
+            let config = match replaced.transpose()?.and_then(|replaced| replaced.local) {
+                Some(path) => config.args(["--replace-all", KEY, &path]),
+                None => config.args(["--unset-all", KEY]),
+            };
+            git.step(&[], || config.run())?;
+        }
+        crate::process::file::remove(&file)
+    }
+
+    fn relay(&self) -> PathBuf {
+        self.common_dir().join(RELAY)
+    }
+
+    fn pass_on(&self, name: &str) -> Result<()> {
+        let script = include_str!("relay.sh").replace("@THEIRS@", FIND_THEIRS.trim_end());
+        replace_with_mode(&self.relay().join(name), script, 0o755)
+    }
+
+    /// Each `core.hooksPath` that holds for the whole clone, in git's order. What a shell or one
+    /// worktree sets says nothing of where the clone's hooks are.
+    fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
+        let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", KEY];
+        let found = answer(self.git().with_hooks().args(query))?.unwrap_or_default();
+        let fields = Vec::from_iter(found.split_terminator('\0'));
+        let lasting = fields.chunks_exact(2).filter(|it| !["command", "worktree"].contains(&it[0]));
+        Ok(lasting.map(|setting| setting[1].into()).collect())
+    }
+
+    /// From the git directory, as the config names it.
+    fn included_file(&self) -> String {
+        let place = sha256(self.common_dir().as_os_str().as_encoded_bytes());
+        format!("{RELAY}/{INCLUDED}{place:.16}")
+    }
+
+    /// Git passes over an included file that is missing, so writing it is what turns the relay on.
+    fn include_relay(&self) -> Result<()> {
+        let (file, here) = (self.included_file(), glob_for(self.common_dir()));
+        for git_dirs in [format!("{here}/worktrees/"), here] {
+            self.git().add_setting(&format!("includeIf.gitdir:{git_dirs}.path"), &file)?;
+        }
+        let mut text = b"[core]\n\thooksPath = \"".to_vec();
+        for byte in self.relay().as_os_str().as_encoded_bytes() {
+            match byte {
+                b'\n' => text.extend(br"\n"),
+                b'"' | b'\\' => text.extend([b'\\', *byte]),
+                _ => text.push(*byte),
+            }
+        }
+        text.extend(b"\"\n");
+        replace_with_mode(&self.common_dir().join(file), text, 0o644)
+    }
+
+    fn exclude_relay(&self) -> Result<()> {
+        let is_ours = |file: &str| file.starts_with(&format!("{RELAY}/{INCLUDED}"));
+        self.git().remove_settings(r"^includeif\.gitdir:", is_ours).map(drop)
+    }
+}
+
+fn only_passes_on(file: &Path) -> bool {
+    MARKS.iter().any(|mark| starts_with(file, mark))
+}
+
+/// A pattern that matches this path, and that a config key can hold.
+fn glob_for(path: &Path) -> String {
+    let mut glob = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            match letter {
+                '\n' => glob.push('?'),
+                '*' | '?' | '[' | '\\' => glob.extend(['\\', letter]),
+                _ => glob.push(letter),
+            }
+        }
+        glob.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    glob
+}

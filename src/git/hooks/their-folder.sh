@@ -1,0 +1,13 @@
+# The user's hooks are where git would look without the relay: at the last other core.hooksPath.
+settings=$(unset GIT_CONFIG && exec git config --show-scope --type=path --get-all core.hooksPath) ||
+    [ $? = 1 ] || exit 1
+their_folder=$common/hooks
+set -f
+IFS='
+'
+for setting in $settings; do
+    setting=${setting#*	}
+    [ "$setting" -ef "${0%/*}" ] || their_folder=$setting
+done
+unset IFS
+set +f
