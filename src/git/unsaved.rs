@@ -1,12 +1,16 @@
-//! A worktree's uncommitted files as a patch, taken without touching the tree or its index.
+//! A worktree's uncommitted files as a patch: taking one, and laying it over another tree.
 
 use super::{Git, command::fields};
-use crate::{board::scope::Glob, process::file::tells_of_a_full_disk};
-use anyhow::Result;
+use crate::process::file::tells_of_a_full_disk;
+use anyhow::{Context, Result};
+use std::collections::HashSet;
+
+/// A path, and its part of a patch.
+type Change = (String, Vec<u8>);
 
 impl Git {
     /// Changed and untracked files against `HEAD`; ignored ones are left out. The blobs go to a
-    /// scratch store, so that none of this can ever be pushed.
+    /// scratch store, so that none of this can ever be pushed. The tree and its index are not touched.
     pub fn unsaved_patch(&self) -> Result<Vec<u8>> {
         let scratch = tempfile::tempdir()?;
         let (index, objects) = (scratch.path().join("index"), scratch.path().join("objects"));
@@ -39,32 +43,72 @@ impl Git {
         .bytes()
     }
 
-    /// Lays such a patch over this tree, as uncommitted files. It applies whole or not at all.
-    pub fn lay_over(&self, patch: Vec<u8>) -> Result<()> {
-        self.run(["apply", "--whitespace=nowarn"]).input(patch).run()
+    /// Lays such a patch over this tree, as uncommitted files: all of it, or `only` those paths.
+    /// No file that has uncommitted content is written. Gives the paths that did not take it.
+    pub fn lay_over(&self, patch: &[u8], only: Option<&[String]>) -> Result<Vec<String>> {
+        let mut changes = self.changes(patch)?;
+        changes.retain(|(path, _)| only.is_none_or(|only| only.contains(path)));
+        // Git itself refuses to make a file where there is one.
+        let edited: HashSet<String> = self.unsaved()?.into_iter().collect();
+        let lay = |changes: &[Change]| {
+            let patch = Vec::from_iter(changes.iter().flat_map(|(_, part)| part.iter().copied()));
+            let apply = |options: &[&str]| {
+                let apply = self.run(["apply", "--whitespace=nowarn"]).args(options);
+                match apply.input(&patch[..]).run() {
+                    Err(error) if tells_of_a_full_disk(&format!("{error:#}")) => Err(error),
+                    applied => Ok(applied.is_ok()),
+                }
+            };
+            let is_free = !changes.iter().any(|(path, _)| edited.contains(path));
+            anyhow::Ok(is_free && apply(&[])? || apply(&["--reverse", "--check"])?)
+        };
+        let mut left = Vec::new();
+        if !changes.is_empty() && !lay(&changes)? {
+            for change in changes {
+                if !lay(std::slice::from_ref(&change))? {
+                    left.push(change.0);
+                }
+            }
+        }
+        Ok(left)
     }
 
-    /// Finishes a [`lay_over`](Git::lay_over) that was cut short. Git removes each file and then
-    /// writes it anew, so one that is missing or empty is begun again.
-    pub fn finish_laying_over(&self, patch: Vec<u8>) -> Result<()> {
-        let apply = |options: &[&str]| {
-            self.run(["apply", "--whitespace=nowarn"]).args(options).input(&patch[..])
-        };
-        let listed = apply(&["--numstat", "-z"]).bytes()?;
-        let mut done = Ok(());
-        for line in fields(&listed) {
-            let path = line.splitn(3, '\t').last().unwrap_or_default();
-            let (only, file) = (format!("--include={}", Glob::file(path)), self.dir().join(path));
-            if apply(&[&only, "--reverse", "--check"]).run().is_ok() {
-                continue;
-            }
+    /// The paths that [`lay_over`](Git::lay_over) may write, since they hold nothing uncommitted.
+    pub fn free_paths(&self, patch: &[u8]) -> Result<Vec<String>> {
+        let edited: HashSet<String> = self.unsaved()?.into_iter().collect();
+        let paths = self.changes(patch)?.into_iter().map(|(path, _)| path);
+        Ok(paths.filter(|path| !edited.contains(path)).collect())
+    }
+
+    /// Git removes each file and then writes it anew. So after a [`lay_over`](Git::lay_over) that
+    /// was cut short, this puts back those of its paths that are missing or empty.
+    pub fn restore_unwritten(&self, paths: &[String]) {
+        for path in paths {
+            let file = self.dir().join(path);
             if file.symlink_metadata().map_or(true, |held| held.is_file() && held.len() == 0) {
                 std::fs::remove_file(file).ok();
                 // It fails for a file that the patch adds.
                 self.run(["checkout-index", "--", path]).run().ok();
             }
-            done = done.and(apply(&[&only]).run());
         }
-        done
+    }
+
+    fn changes(&self, patch: &[u8]) -> Result<Vec<Change>> {
+        let listed = self.run(["apply", "--whitespace=nowarn", "--numstat", "-z"]).input(patch);
+        let listed = listed.bytes()?;
+        let mut paths = fields(&listed);
+        let mut changes: Vec<Change> = Vec::new();
+        for line in patch.split_inclusive(|&byte| byte == b'\n') {
+            if line.starts_with(b"diff --git ") {
+                let record = paths.next().context("unexpected output from git apply")?;
+                let path = record.splitn(3, '\t').last().unwrap_or_default();
+                // A file that became a link has two parts.
+                if changes.last().is_none_or(|(last, _)| last != path) {
+                    changes.push((path.into(), Vec::new()));
+                }
+            }
+            changes.last_mut().into_iter().for_each(|(_, part)| part.extend(line));
+        }
+        Ok(changes)
     }
 }

@@ -2,13 +2,14 @@
 
 use super::{
     Context,
+    handover::require_clean,
     task::{Detail, Task},
 };
 use crate::{
     board::{
         Board,
         card::{State, task_of_branch},
-        ids::{TaskId, listed},
+        ids::TaskId,
     },
     git::{Git, refs::branch_ref},
     refuse,
@@ -34,13 +35,8 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
     let card = cx.act(|board, actor| {
         let card = board.claim(actor, id)?;
-        if card.branch() != current && !unsaved.is_empty() {
-            let (tree, unsaved) = (tree.dir().display(), listed(&unsaved));
-            refuse!(
-                Refused,
-                "{tree} has uncommitted files: {unsaved}",
-                "commit them, or run `git stash -u`; then claim again"
-            );
+        if card.branch() != current {
+            require_clean(&tree, &unsaved)?;
         }
         Ok(card)
     })?;

@@ -1,21 +1,22 @@
 //! Carrying a task's work from one session to the next: its commits, and its uncommitted files.
 
-use super::Context;
+use super::{
+    Context,
+    snapshots::{Saved, unless_full},
+};
 use crate::{
     board::{
         Board,
         card::{Card, Work},
         crew::Actor,
-        ids::{TaskId, sha256},
+        ids::{TaskId, listed, sha256},
     },
     git::{Git, refs::branch_ref},
-    process::file::{replace, tells_of_a_full_disk},
+    process::file::replace,
+    refuse,
 };
-use anyhow::{Context as _, Error, Result};
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use anyhow::{Context as _, Result};
+use std::path::PathBuf;
 
 impl Context {
     /// Applies a rule that takes a task from its holder, after saving what the holder has.
@@ -26,29 +27,43 @@ impl Context {
     ) -> Result<T> {
         self.preview(|board, actor| rule(board, actor, None))?;
         let seen = self.store.board()?.card(id)?;
-        let work = self.save_work(&seen)?;
-        self.act(|board, actor| {
+        let saved = self.save_uncommitted(&seen)?;
+        let work = saved.as_ref().map(|saved| self.pin_work(&seen, saved.snapshot.clone()));
+        let work = work.transpose()?.flatten();
+        let (result, is_taken) = self.act(|board, actor| {
             let is_same_holder = board.card(id)?.holder == seen.holder;
-            rule(board, actor, work.clone().filter(|_| is_same_holder))
+            let result = rule(board, actor, work.clone().filter(|_| is_same_holder))?;
+            let card = board.card(id)?;
+            let is_kept = card.holder == seen.holder && card.state == seen.state;
+            Ok((result, is_same_holder && !is_kept))
+        })?;
+        if let Some(saved) = saved.filter(|_| is_taken) {
+            self.owe_files(&seen, &saved)?;
+        }
+        Ok(result)
+    }
+
+    /// `None` if the holder has not taken up the task in this clone.
+    fn save_uncommitted(&self, card: &Card) -> Result<Option<Saved>> {
+        let (Some(by), Some(branch)) = (&card.holder, card.branch()) else { return Ok(None) };
+        if self.awaits_adoption(card).is_some()
+            || self.store.is_elsewhere(&self.store.board()?, by)?
+        {
+            return Ok(None);
+        }
+        self.save_files(&branch).map(Some).or_else(|error| {
+            let error = unless_full(error)?;
+            tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
+            Ok(Some(Saved::default()))
         })
     }
 
-    /// Pins the holder's commits, and keeps its uncommitted files in this clone. Its tree is not touched.
-    fn save_work(&self, card: &Card) -> Result<Option<Work>> {
+    /// Pins the holder's commits, if it has any work to hand over.
+    fn pin_work(&self, card: &Card, snapshot: Option<String>) -> Result<Option<Work>> {
         let (Some(by), Some(branch)) = (card.holder.clone(), card.branch()) else {
             return Ok(None);
         };
         let Some(commit) = self.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
-        if self.awaits_adoption(card).is_some()
-            || self.store.is_elsewhere(&self.store.board()?, &by)?
-        {
-            return Ok(None);
-        }
-        let snapshot = self.snapshot(&branch).or_else(|error| {
-            let error = unless_full(error)?;
-            tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
-            anyhow::Ok(None)
-        })?;
         if snapshot.is_none()
             && self.git().contains(self.target(&self.store.board()?)?.base()?, &commit)?
         {
@@ -62,28 +77,6 @@ impl Context {
         Ok(Some(Work { commit, by, snapshot }))
     }
 
-    fn snapshot(&self, branch: &str) -> Result<Option<String>> {
-        let tree = self
-            .git()
-            .worktrees()?
-            .into_iter()
-            .find(|tree| tree.branch == Some(branch_ref(branch)) && tree.path.is_dir());
-        let Some(patch) = tree
-            .map(|tree| Git::at(tree.path).unsaved_patch())
-            .transpose()?
-            .filter(|patch| !patch.is_empty())
-        else {
-            return Ok(None);
-        };
-        let name = sha256(&patch);
-        replace(&self.snapshot_file(&name), patch)?;
-        Ok(Some(name))
-    }
-
-    fn snapshot_file(&self, name: &str) -> PathBuf {
-        self.store.local().join("snapshots").join(format!("{name}.patch"))
-    }
-
     /// Checks out a claimed task's branch, with whatever an earlier holder left.
     pub(super) fn check_out(&self, board: &Board, tree: &Git, card: &Card) -> Result<()> {
         let branch = card.branch().context("a claimed task has a branch")?;
@@ -92,6 +85,7 @@ impl Context {
         if let (Some(earlier), Some((work, _))) = (&tip, &handed_over)
             && !tree.contains(earlier, &work.commit)?
         {
+            require_clean(tree, &tree.unsaved()?)?;
             // The branch is from an earlier turn at the task, and someone else has worked on it since.
             let aside = format!("{branch}-before-{}", earlier.short());
             tree.step(&[&branch_ref(&branch), &branch_ref(&aside)], || {
@@ -110,21 +104,8 @@ impl Context {
             super::setup::equip(self, tree.dir());
             switched?;
         }
-        let Some((work, mark)) = handed_over else { return Ok(()) };
-        // In another clone there is no such file, and only the commits arrive.
-        if let Some(name) = &work.snapshot
-            && let file = self.snapshot_file(name)
-            && file.exists()
-            && let Err(error) = lay_over(tree, fs::read(&file)?, name, &mark)
-        {
-            let error = unless_full(error)?;
-            tracing::warn!(
-                "the uncommitted files of {} are in {}, and do not apply here: {error:#}",
-                work.by,
-                file.display()
-            );
-        }
-        replace(&mark, "")
+        self.bring_files_back(tree, card)?;
+        handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
     }
 
     /// Another session's work that the holder's branch has yet to take up, and the file that will
@@ -140,19 +121,16 @@ impl Context {
     }
 }
 
-/// A file beside `mark` says that an earlier claim has begun to do this.
-fn lay_over(tree: &Git, patch: Vec<u8>, digest: &str, mark: &Path) -> Result<()> {
-    // A patch that has lost its end would still apply, and bring only some of the files.
-    anyhow::ensure!(sha256(&patch) == digest, "it is damaged; they are still in their old tree");
-    let begun = mark.with_extension("begun");
-    if begun.exists() {
-        return tree.finish_laying_over(patch);
+/// Refuses to move a tree to other work while it has uncommitted files. They go on a branch of
+/// their own: the branch that is out may have been submitted, and all worktrees share one stash.
+pub(super) fn require_clean(tree: &Git, unsaved: &[String]) -> Result<()> {
+    if unsaved.is_empty() {
+        return Ok(());
     }
-    replace(&begun, "")?;
-    tree.lay_over(patch)
-}
-
-/// A full disk is no reason to go on without someone's files: the command can be run again.
-fn unless_full(error: Error) -> Result<Error> {
-    if tells_of_a_full_disk(&format!("{error:#}")) { Err(error) } else { Ok(error) }
+    let (tree, unsaved) = (tree.dir().display(), listed(unsaved));
+    refuse!(
+        Refused,
+        "{tree} has uncommitted files: {unsaved}",
+        "keep them on a new branch, in that folder: `git switch -c NAME && git add -A && git commit -m WIP`; then claim again"
+    )
 }

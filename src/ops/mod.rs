@@ -30,6 +30,7 @@ pub mod sandbox_settings;
 pub mod seat;
 pub mod setup;
 pub mod signers;
+mod snapshots;
 pub mod status;
 pub mod submit;
 pub mod sync;

@@ -10,7 +10,10 @@ use crate::board::{
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::PathBuf,
+};
 
 /// A row of a list. Every field is always present.
 #[derive(Clone, Debug, Serialize)]
@@ -70,6 +73,8 @@ pub struct Detail {
     /// The unwaived survivors, with their patches.
     pub survivors: Vec<Trial>,
     pub landed: Option<Oid>,
+    /// Patches in this clone with uncommitted files that have not come back to a tree.
+    pub saved_files: Vec<PathBuf>,
 }
 
 impl Context {
@@ -91,6 +96,7 @@ impl Context {
             waivers: card.waivers.clone(),
             survivors: self.survivors(card, false)?,
             landed: card.landed.clone(),
+            saved_files: self.saved_files(card.id),
         })
     }
 

@@ -77,6 +77,7 @@ impl Render for Detail {
             ),
             ("sandbox", task.evidence.as_ref().and_then(|it| Some(it.confinement?.to_string()))),
             ("reason", self.reason.clone()),
+            ("saved files", Some(listed(self.saved_files.iter().map(|patch| patch.display())))),
         ];
         for (label, value) in facts {
             if let Some(value) = value.filter(|value| !value.is_empty()) {

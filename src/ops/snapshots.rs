@@ -1,0 +1,163 @@
+//! A task's uncommitted files between two holders: saving them as a patch, and bringing them back.
+//!
+//! No patch is ever deleted. A card names only the newest, so the clone also lists, for each task,
+//! those that no tree has taken whole. Each tree keeps a receipt for a patch that it was offered, in
+//! its own git directory: a session's name says nothing of whether its tree still has the files.
+
+use super::Context;
+use crate::{
+    board::{
+        card::Card,
+        ids::{TaskId, listed, sha256},
+    },
+    git::{Git, refs::branch_ref},
+    process::file::{remove, replace, tells_of_a_full_disk},
+};
+use anyhow::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::{fs, path::PathBuf};
+
+/// What a tree has made of a patch.
+#[derive(Default, Serialize, Deserialize)]
+struct Receipt {
+    /// The paths that it has yet to take; `None` for all.
+    left: Option<Vec<String>>,
+    /// The paths that a claim has begun to write.
+    writing: Vec<String>,
+}
+
+/// What a holder's tree had when its task was taken from it.
+#[derive(Default)]
+pub(super) struct Saved {
+    /// The name of the patch, if there were uncommitted files.
+    pub snapshot: Option<String>,
+    tree: Option<Git>,
+}
+
+impl Context {
+    /// Saves the uncommitted files of the tree that has `branch` out. The tree is not touched.
+    pub(super) fn save_files(&self, branch: &str) -> Result<Saved> {
+        let mut trees = self.git().worktrees()?.into_iter();
+        let tree = trees.find(|tree| tree.branch == Some(branch_ref(branch)) && tree.path.is_dir());
+        let Some(tree) = tree.map(|tree| Git::at(tree.path)) else { return Ok(Saved::default()) };
+        let patch = tree.unsaved_patch()?;
+        let snapshot = (!patch.is_empty()).then(|| sha256(&patch));
+        snapshot.iter().try_for_each(|name| replace(&self.patch_file(name), &patch))?;
+        Ok(Saved { snapshot, tree: Some(tree) })
+    }
+
+    /// Lists what the next holder is to get, once the task has left the holder that `card` names.
+    pub(super) fn owe_files(&self, card: &Card, saved: &Saved) -> Result<()> {
+        let receipts = saved.tree.as_ref().map(|tree| receipts(tree, card.id)).transpose()?;
+        // The new patch replaces the card's only if it was taken from a tree that had those files.
+        let is_replaced = |name: &&String| receipts.iter().any(|it| it.join(name).exists());
+        for name in named_by(card).filter(|name| !is_replaced(name)).iter().copied() {
+            self.owe(card.id, name)?;
+        }
+        saved.snapshot.iter().try_for_each(|name| self.owe(card.id, name))?;
+        receipts.map_or(Ok(()), |folder| remove(&folder))
+    }
+
+    /// Lays over `tree` whatever was saved for the task and the tree has not had.
+    pub(super) fn bring_files_back(&self, tree: &Git, card: &Card) -> Result<()> {
+        let mut names = self.owed(card.id);
+        if let Some(name) = named_by(card).filter(|name| !names.contains(name)) {
+            names.insert(0, name.clone());
+        }
+        for name in names {
+            let (id, file) = (card.id, self.patch_file(&name));
+            let place = file.display();
+            if !file.exists() {
+                tracing::warn!(
+                    "task {id} had uncommitted files that this clone lacks; they stay in the clone where it was released"
+                );
+                continue;
+            }
+            let left = self.offer(tree, id, &name);
+            match &left {
+                Ok(left) if left.is_empty() => remove(&self.owed_folder(id).join(&name))?,
+                _ => self.owe(id, &name)?,
+            }
+            match left {
+                Ok(left) if left.is_empty() => {}
+                Ok(left) => tracing::warn!(
+                    "the saved changes to {} were not applied, since those files are different here; take what you need from {place}",
+                    listed(left)
+                ),
+                Err(error) => {
+                    let error = unless_full(error)?;
+                    tracing::warn!("the saved files in {place} were not applied: {error:#}")
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The patches of a task that no tree has taken whole.
+    pub(super) fn saved_files(&self, id: TaskId) -> Vec<PathBuf> {
+        self.owed(id).iter().map(|name| self.patch_file(name)).collect()
+    }
+
+    /// Gives the paths that the tree could not take. A path that it took is never written again.
+    fn offer(&self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
+        let file = receipts(tree, id)?.join(name);
+        let earlier = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let Receipt { left, writing } = earlier.unwrap_or_default();
+        if left.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let patch = fs::read(self.patch_file(name))?;
+        // A patch that has lost its end would still apply, and bring only some of the files.
+        anyhow::ensure!(sha256(&patch) == name, "it is damaged; look for them in their old tree");
+        tree.restore_unwritten(&writing);
+        let mut writing = tree.free_paths(&patch)?;
+        writing.retain(|path| left.as_ref().is_none_or(|left| left.contains(path)));
+        let begun = Receipt { left, writing };
+        replace(&file, serde_json::to_vec(&begun)?)?;
+        let left = tree.lay_over(&patch, begun.left.as_deref())?;
+        let done = Receipt { left: Some(left.clone()), writing: Vec::new() };
+        replace(&file, serde_json::to_vec(&done)?)?;
+        Ok(left)
+    }
+
+    /// A patch that was saved in another clone cannot be owed here.
+    fn owe(&self, id: TaskId, name: &str) -> Result<()> {
+        let mark = self.owed_folder(id).join(name);
+        if self.patch_file(name).exists() && !mark.exists() { replace(&mark, "") } else { Ok(()) }
+    }
+
+    /// Newest first, so that the newest version of a file is the one that comes back.
+    fn owed(&self, id: TaskId) -> Vec<String> {
+        let marks = fs::read_dir(self.owed_folder(id)).into_iter().flatten().flatten();
+        let saved_at = |name: String| {
+            Some((fs::metadata(self.patch_file(&name)).ok()?.modified().ok()?, name))
+        };
+        let mut names: Vec<_> =
+            marks.filter_map(|mark| saved_at(mark.file_name().into_string().ok()?)).collect();
+        names.sort();
+        names.into_iter().rev().map(|(_, name)| name).collect()
+    }
+
+    fn owed_folder(&self, id: TaskId) -> PathBuf {
+        self.store.local().join("unrestored").join(id.to_string())
+    }
+
+    fn patch_file(&self, name: &str) -> PathBuf {
+        self.store.snapshots().join(format!("{name}.patch"))
+    }
+}
+
+/// The name comes from the board and becomes a path, so it has to be a digest.
+fn named_by(card: &Card) -> Option<&String> {
+    let name = card.work.as_ref()?.snapshot.as_ref();
+    name.filter(|name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn receipts(tree: &Git, id: TaskId) -> Result<PathBuf> {
+    Ok(tree.private_dir()?.join("artel-restored").join(id.to_string()))
+}
+
+/// A full disk is no reason to go on without someone's files: the command can be run again.
+pub(super) fn unless_full(error: Error) -> Result<Error> {
+    if tells_of_a_full_disk(&format!("{error:#}")) { Err(error) } else { Ok(error) }
+}
