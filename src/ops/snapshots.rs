@@ -1,8 +1,8 @@
 //! A task's uncommitted files between two holders: saving them as a patch, and bringing them back.
 //!
-//! No patch is ever deleted. A card names only the newest, so the clone also lists, for each task,
-//! those that no tree has taken whole. Each tree keeps a receipt for a patch that it was offered, in
-//! its own git directory: a session's name says nothing of whether its tree still has the files.
+//! No patch is ever deleted. A card names only the newest, so the clone also marks, for each task,
+//! those that still count. Each tree keeps a receipt for a patch that it was offered, in its own git
+//! directory: a session's name says nothing of whether its tree still has the files.
 
 use super::Context;
 use crate::{
@@ -16,6 +16,9 @@ use crate::{
 use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::{fs, path::PathBuf};
+
+/// The mark of a patch that no tree has taken whole.
+const OWED: &str = "owed";
 
 /// What a tree has made of a patch.
 #[derive(Default, Serialize, Deserialize)]
@@ -49,22 +52,22 @@ impl Context {
     /// Lists what the next holder is to get, once the task has left the holder that `card` names.
     pub(super) fn owe_files(&self, card: &Card, saved: &Saved) -> Result<()> {
         let receipts = saved.tree.as_ref().map(|tree| receipts(tree, card.id)).transpose()?;
-        // The new patch replaces the card's only if it was taken from a tree that had those files.
-        let is_replaced = |name: &&String| receipts.iter().any(|it| it.join(name).exists());
-        for name in named_by(card).filter(|name| !is_replaced(name)).iter().copied() {
-            self.owe(card.id, name)?;
+        // The new patch replaces an older one only if it was taken from a tree that had those files.
+        for name in self.due(card) {
+            if !receipts.iter().any(|folder| folder.join(&name).exists()) {
+                self.mark(card.id, &name, OWED)?;
+            }
         }
-        saved.snapshot.iter().try_for_each(|name| self.owe(card.id, name))?;
+        for (name, _) in self.marks(card.id).iter().filter(|(_, mark)| mark != OWED) {
+            remove(&self.marks_folder(card.id).join(name))?;
+        }
+        saved.snapshot.iter().try_for_each(|name| self.mark(card.id, name, OWED))?;
         receipts.map_or(Ok(()), |folder| remove(&folder))
     }
 
     /// Lays over `tree` whatever was saved for the task and the tree has not had.
     pub(super) fn bring_files_back(&self, tree: &Git, card: &Card) -> Result<()> {
-        let mut names = self.owed(card.id);
-        if let Some(name) = named_by(card).filter(|name| !names.contains(name)) {
-            names.insert(0, name.clone());
-        }
-        for name in names {
+        for name in self.due(card) {
             let (id, file) = (card.id, self.patch_file(&name));
             let place = file.display();
             if !file.exists() {
@@ -74,10 +77,8 @@ impl Context {
                 continue;
             }
             let left = self.offer(tree, id, &name);
-            match &left {
-                Ok(left) if left.is_empty() => remove(&self.owed_folder(id).join(&name))?,
-                _ => self.owe(id, &name)?,
-            }
+            let is_taken = left.as_ref().is_ok_and(Vec::is_empty);
+            self.mark(id, &name, &if is_taken { taken_under(card) } else { OWED.into() })?;
             match left {
                 Ok(left) if left.is_empty() => {}
                 Ok(left) => tracing::warn!(
@@ -95,7 +96,8 @@ impl Context {
 
     /// The patches of a task that no tree has taken whole.
     pub(super) fn saved_files(&self, id: TaskId) -> Vec<PathBuf> {
-        self.owed(id).iter().map(|name| self.patch_file(name)).collect()
+        let owed = self.marks(id).into_iter().filter(|(_, mark)| mark == OWED);
+        owed.map(|(name, _)| self.patch_file(&name)).collect()
     }
 
     /// Gives the paths that the tree could not take. A path that it took is never written again.
@@ -120,31 +122,48 @@ impl Context {
         Ok(left)
     }
 
-    /// A patch that was saved in another clone cannot be owed here.
-    fn owe(&self, id: TaskId, name: &str) -> Result<()> {
-        let mark = self.owed_folder(id).join(name);
-        if self.patch_file(name).exists() && !mark.exists() { replace(&mark, "") } else { Ok(()) }
+    /// The patches that the task's tree should have had, newest first, so that the newest version
+    /// of a file is the one that comes back.
+    fn due(&self, card: &Card) -> Vec<String> {
+        let marks = self.marks(card.id).into_iter();
+        let due = marks.filter(|(_, mark)| mark == OWED || *mark == taken_under(card));
+        let mut names = Vec::from_iter(due.map(|(name, _)| name));
+        if let Some(name) = named_by(card).filter(|name| !names.contains(name)) {
+            names.insert(0, name.clone());
+        }
+        names
     }
 
-    /// Newest first, so that the newest version of a file is the one that comes back.
-    fn owed(&self, id: TaskId) -> Vec<String> {
-        let marks = fs::read_dir(self.owed_folder(id)).into_iter().flatten().flatten();
-        let saved_at = |name: String| {
-            Some((fs::metadata(self.patch_file(&name)).ok()?.modified().ok()?, name))
+    fn mark(&self, id: TaskId, name: &str, mark: &str) -> Result<()> {
+        replace(&self.marks_folder(id).join(name), mark)
+    }
+
+    /// Each patch of the task that this clone has, with its mark, newest first.
+    fn marks(&self, id: TaskId) -> Vec<(String, String)> {
+        let read = |file: fs::DirEntry| {
+            let name = file.file_name().into_string().ok()?;
+            let saved_at = fs::metadata(self.patch_file(&name)).ok()?.modified().ok()?;
+            Some((saved_at, name, fs::read_to_string(file.path()).ok()?))
         };
-        let mut names: Vec<_> =
-            marks.filter_map(|mark| saved_at(mark.file_name().into_string().ok()?)).collect();
-        names.sort();
-        names.into_iter().rev().map(|(_, name)| name).collect()
+        let files = fs::read_dir(self.marks_folder(id)).into_iter().flatten().flatten();
+        let mut marks = Vec::from_iter(files.filter_map(read));
+        marks.sort();
+        marks.into_iter().rev().map(|(_, name, mark)| (name, mark)).collect()
     }
 
-    fn owed_folder(&self, id: TaskId) -> PathBuf {
-        self.store.local().join("unrestored").join(id.to_string())
+    fn marks_folder(&self, id: TaskId) -> PathBuf {
+        self.store.local().join("saved").join(id.to_string())
     }
 
     fn patch_file(&self, name: &str) -> PathBuf {
         self.store.snapshots().join(format!("{name}.patch"))
     }
+}
+
+/// The mark of a patch that a tree has taken whole. It is due again if that tree is lost, until the
+/// card names newer work.
+fn taken_under(card: &Card) -> String {
+    sha256(format!("{:?}", card.work))
 }
 
 /// The name comes from the board and becomes a path, so it has to be a digest.

@@ -34,6 +34,7 @@ mod ring;
 mod runners;
 mod running;
 mod sandbox;
+mod saved_files;
 mod secrets;
 mod server;
 mod shift;
