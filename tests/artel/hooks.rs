@@ -2,7 +2,8 @@
 
 use crate::{
     assert_has,
-    world::{Place, World},
+    faults::shell,
+    world::{Place, World, text},
 };
 use std::{
     fs,
@@ -17,6 +18,15 @@ fn put_hooks(place: &Place, folder: &str) {
     for name in ["reference-transaction", "pre-commit"] {
         place.script(&format!("{folder}/{name}"), THEIRS);
     }
+}
+
+fn put_veto(place: &Place, folder: &str) {
+    place.script(&format!("{folder}/pre-commit"), "#!/bin/sh\necho the owner objects; exit 1\n");
+}
+
+#[track_caller]
+fn is_vetoed(place: &Place) {
+    place.is_stopped(&["commit", "--allow-empty", "-m", "m"], "the owner objects");
 }
 
 fn is_on(owner: &Place) -> bool {
@@ -133,19 +143,122 @@ fn a_global_hooks_folder_is_left_to_the_other_repositories() {
 }
 
 #[test]
-fn status_says_the_gate_is_off_once_the_hooks_path_changes() {
+fn a_first_hooks_path_turns_the_gate_off_and_later_ones_are_followed() {
     let (_world, owner) = World::board();
     assert_has!(owner.ok(&["status"]), "gate: on");
-    for folder in ["first", "second"] {
-        owner.git(&["config", "core.hooksPath", folder]);
-        assert_has!(owner.ok(&["status"]), "gate: off", folder, "git artel hooks install");
-        assert_eq!(owner.json(&["hooks", "status"])["on"], false);
-        assert_eq!(owner.json(&["hooks", "install"])["on"], true);
+    owner.git(&["config", "core.hooksPath", "first"]);
+    assert_has!(owner.ok(&["status"]), "gate: off", "first", "git artel hooks install");
+    assert_eq!(owner.json(&["hooks", "status"])["on"], false);
+    assert_eq!(owner.json(&["hooks", "install"])["on"], true);
+
+    put_veto(&owner, "second");
+    owner.git(&["config", "core.hooksPath", "second"]);
+    is_vetoed(&owner);
+    is_guarded(&owner);
+    owner.ok(&["hooks", "uninstall"]);
+    assert_eq!(owner.git(&["config", "core.hooksPath"]), "second");
+}
+
+#[test]
+fn a_hooks_path_that_is_added_below_the_relay_is_relayed_by_the_next_install() {
+    let (_world, owner) = World::project();
+    owner.git(&["config", "core.hooksPath", "first"]);
+    owner.ok(&["init", "--check", "true"]);
+    put_veto(&owner, "second");
+    owner.write(".git/more", "[core]\nhooksPath = second\n");
+    owner.git(&["config", "include.path", "more"]);
+    assert!(!is_on(&owner));
+    owner.ok(&["hooks", "install"]);
+    is_vetoed(&owner);
+    is_guarded(&owner);
+}
+
+/// Each way to have hooks: the folder, and the shell command that sends git there.
+const WAYS: [(&str, &str); 4] = [
+    (".git/hooks", "true"),
+    ("our hooks", "git config core.hooksPath 'our hooks'"),
+    ("our hooks", "rm -r .git/hooks && ln -s '../our hooks' .git/hooks"),
+    ("../home/hooks", "git config --global core.hooksPath '~/hooks'"),
+];
+
+fn project_with_veto((folder, command): (&str, &str)) -> (World, Place) {
+    let (world, owner) = World::project();
+    put_veto(&owner, folder);
+    owner.git(&["add", "-A"]);
+    owner.around_gate(&["commit", "--allow-empty", "-m", "hooks"]);
+    shell(&owner, command);
+    (world, owner)
+}
+
+#[test]
+fn the_owners_hooks_run_in_a_clone_that_is_moved_or_copied_and_the_gate_comes_back() {
+    for way in WAYS {
+        let (world, owner) = project_with_veto(way);
+        let config = owner.read(".git/config");
+        owner.ok(&["init", "--check", "true"]);
+        shell(&owner, "cp -a . ../copy && mv ../project '../moved [*] \"here\"'");
+        for name in ["copy", "moved [*] \"here\""] {
+            let owner = world.place(name);
+            is_vetoed(&owner);
+            assert!(is_on(&owner), "{way:?}");
+            is_vetoed(&owner);
+            is_guarded(&owner);
+            is_guarded(&owner.join("one", "executor"));
+            owner.ok(&["uninstall"]);
+            is_vetoed(&owner);
+            assert_eq!(owner.read(".git/config"), config);
+        }
+    }
+}
+
+#[test]
+fn an_install_in_a_shell_that_turns_hooks_off_harms_no_other_shell() {
+    for way in WAYS {
+        let (_world, owner) = project_with_veto(way);
+        let gemini = owner
+            .with_env("GIT_CONFIG_COUNT", "1")
+            .with_env("GIT_CONFIG_KEY_0", "core.hooksPath")
+            .with_env("GIT_CONFIG_VALUE_0", "");
+        gemini.ok(&["init", "--check", "true"]);
+        let said = gemini.ok(&["status"]) + &gemini.exits(6, &["doctor", "--quick"]);
+        assert!(said.contains("environment sets") && !said.contains("hooks install"), "{said}");
+        assert_eq!(gemini.json(&["hooks", "install"])["overridden_by"], "environment");
+        is_vetoed(&owner);
         is_guarded(&owner);
     }
-    owner.git(&["config", "core.hooksPath", "third"]);
+}
+
+/// Sets up the relay as version 0.1 did, for a user whose hooks are in `folder`.
+fn relay_as_released(owner: &Place, folder: &str, local: Option<&str>) {
     owner.ok(&["hooks", "uninstall"]);
-    assert_eq!(owner.git(&["config", "core.hooksPath"]), "third");
+    let local = local.unwrap_or("null");
+    owner.write(".git/artel/hooks/relayed.yaml", format!("folder: '{folder}'\nlocal: {local}\n"));
+    let hook = format!("'{folder}/pre-commit'");
+    let passes_on = format!("#!/bin/sh\n[ -x {hook} ] || exit 0\nexec {hook} \"$@\"\n");
+    owner.script(".git/artel/hooks/pre-commit", &passes_on);
+    owner.script(".git/artel/hooks/reference-transaction", "#!/bin/sh\n# The gate of git-artel.\n");
+    owner.git(&["config", "core.hooksPath", owner.dir.join(".git/artel/hooks").to_str().unwrap()]);
+}
+
+#[test]
+fn any_command_renews_a_relay_of_version_0_1_before_or_after_a_move() {
+    // The second is what an install in Gemini's shell left behind.
+    for (way, folder, local) in [(WAYS[1], "our hooks", Some("our hooks")), (WAYS[0], "", None)] {
+        let (world, owner) = project_with_veto(way);
+        owner.ok(&["init", "--check", "true"]);
+        relay_as_released(&owner, folder, local);
+        shell(&owner, "cp -a . ../late");
+        owner.ok(&["list"]);
+        shell(&owner, "mv ../project ../early");
+        let (early, late) = (world.place("early"), world.place("late"));
+        late.ok(&["list"]);
+        is_guarded(&late);
+        for owner in [early, late] {
+            is_vetoed(&owner);
+            let set = owner.try_git(&["config", "--local", "core.hooksPath"]).stdout;
+            assert_eq!(text(&set).trim(), local.unwrap_or_default());
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,8 @@
+# shellcheck shell=sh disable=SC2034,SC3013 # A part of other scripts; every sh in use has -ef.
 # The user's hooks are where git would look without the relay: at the last other core.hooksPath.
 settings=$(unset GIT_CONFIG && exec git config --show-scope --type=path --get-all core.hooksPath) ||
     [ $? = 1 ] || exit 1
-their_folder=$common/hooks
+their_folder=${0%/*}/../../hooks
 set -f
 IFS='
 '
