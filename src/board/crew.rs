@@ -168,7 +168,7 @@ impl Board {
                 refuse!(
                     Refused,
                     "{name} is on the crew as {has}",
-                    "join under another name, or first run: git artel leave --as {name}"
+                    "join under another name; to change its own role, {name} first runs: git artel leave"
                 );
             }
             return Ok(member.clone());

@@ -51,7 +51,7 @@ impl Board {
             refuse!(
                 Refused,
                 "task {earlier} has a lower number than task {id}, and lands first",
-                "wait for it, or give it up: git artel drop {earlier}"
+                "wait for it to land; see where it stands: git artel show {earlier}"
             );
         }
         Ok(card)

@@ -54,7 +54,7 @@ impl Board {
             refuse!(
                 Held,
                 "the name {name} belongs to another clone",
-                "take a place of your own with `git artel join NAME`, or move this one here: git artel join {name} --take"
+                "take a place of your own with `git artel join NAME`; only if that clone has stopped using the name, move it here: git artel join {name} --take"
             );
         }
         Ok(())

@@ -27,6 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 /// The ending of an announcement whose checkout is known to be half made.
 const TORN: &str = "torn";
+/// How the lines begin in which a failed git says what to do next.
+const ADVICE: [&str; 3] = ["Please", "hint:", "Consider "];
 
 #[derive(Serialize, Deserialize)]
 struct Intent {
@@ -112,7 +114,7 @@ impl Git {
             Ok(_) => _ = fs::remove_file(&step.file),
             Err(_) => step.mend_or_warn(true),
         }
-        result
+        result.map_err(without_advice)
     }
 
     fn announcements(&self) -> impl Iterator<Item = PathBuf> {
@@ -248,4 +250,15 @@ fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn is_lock(file: &impl AsRef<Path>) -> bool {
     file.as_ref().extension().is_some_and(|ending| ending == "lock")
+}
+
+/// Git tells whoever ran it to stash, move or remove what is in its way. Here the reader is often an
+/// agent, and the files or the lock are the owner's.
+fn without_advice(error: anyhow::Error) -> anyhow::Error {
+    let message = format!("{error:#}");
+    let causes = message.lines().filter(|line| !ADVICE.iter().any(|it| line.starts_with(it)));
+    let causes = Vec::from_iter(causes).join("\n");
+    let causes = causes
+        .replace("remove the file manually to continue", "only the owner may remove the file");
+    if causes == message { error } else { anyhow::Error::msg(causes) }
 }

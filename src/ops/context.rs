@@ -164,7 +164,7 @@ impl Context {
         let Refusal { kind, message, .. } = Refusal::of(&error);
         // A refusal may quote the output of a check, whose disk is its own affair.
         if tells_of_a_full_disk(&message) && !error.is::<Refusal>() {
-            let hint = "free some space, and run the command again";
+            let hint = "run the command again once there is space; to make some, delete only what you made yourself";
             return Kind::Environment.because(message, hint);
         }
         let dirs = self.store.repo.unwritable();
@@ -174,7 +174,7 @@ impl Context {
         let dirs = listed(dirs.iter().map(|dir| dir.display()));
         Kind::Environment.because(
             format!("a write needs {dirs}, which is read-only here ({error:#})"),
-            format!("let this process, or its sandbox, write to {dirs}"),
+            format!("have the owner let this process, or its sandbox, write to {dirs}"),
         )
     }
 }

@@ -33,6 +33,8 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
+const LEAVE_IT: &str = "leave it to the owner; if it stops your work: git artel escalate TEXT";
+
 /// A finding that has yet to get its check's name.
 type Seen = (Level, String, Option<String>);
 type Check = fn(&Context, &Board) -> Result<Seen>;
@@ -69,6 +71,11 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
             let refusal = Refusal::of(&error);
             problem(refusal.message, refusal.hint)
         });
+        // The fixes commit, push and configure what is the owner's, and a session does as it is told.
+        let fix = match cx.me.is_owner() {
+            true => fix,
+            false => (level == Level::Problem).then(|| LEAVE_IT.into()),
+        };
         Some(Finding { check, level, text, fix })
     });
     Ok(Diagnosis { findings: findings.collect() })
@@ -141,14 +148,20 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
         if !unsaved.is_empty() {
             return Ok(problem(
                 format!("{branch} is dirty, and cannot follow work on {}", listed(unsaved)),
-                format!("commit or stash them in {}", tree.path.display()),
+                format!(
+                    "commit them in {}, on a new branch if they are not ready",
+                    tree.path.display()
+                ),
             ));
         }
     }
+    if let Some(link) = cx.store.link()?.filter(|_| target.unpushed) {
+        return Ok(note(
+            format!("{branch} has unpushed commits, which the crew leaves out"),
+            format!("if they may be published: git push {} {branch}", link.remote),
+        ));
+    }
     Ok(match target.standing {
-        _ if target.unpushed => {
-            note(format!("{branch} has unpushed commits, which the crew leaves out"), "git push")
-        }
         Standing::Current => ok(format!("{branch} is clean")),
         _ => note(format!("{branch} lags the landed work"), "git artel merge"),
     })

@@ -42,7 +42,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
         refuse!(
             Held,
             "{name} is live in another window ({theirs})",
-            "join under another name, or move it here: git artel join {name} --take"
+            "take a new name with `git artel join NAME`; only if that window has ended, or is this one, run: git artel join {name} --take"
         );
     }
     let link = cx.store.link()?;

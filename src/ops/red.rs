@@ -13,7 +13,7 @@ pub(super) fn base_is_red(checked: &Checked) -> Error {
             "the check is red on the base too, so the task is not to blame: {}",
             excerpt(checked)
         ),
-        format!("mend the environment or the target, and run this again; {LABS}"),
+        format!("run this again once a task has mended the base, or the owner the machine; {LABS}"),
     )
 }
 

@@ -28,7 +28,9 @@ impl Render for Left {
         page.line(format!("{} has left", self.session));
         if let Some(kept) = &self.kept {
             page.line(format!("kept {}: it holds files that no commit has", kept.display()));
-            page.hint("when you no longer need them: git worktree remove --force PATH");
+            page.hint(
+                "leave it for the owner, who sees those files with `git status --ignored` there",
+            );
         }
     }
 }
@@ -100,7 +102,7 @@ pub(super) fn target(page: &mut Page, target: &Target) {
     let landed = target.landed.as_ref().map_or("", |landed| landed.short());
     page.line(match target.standing {
         Standing::Current => format!("target: {branch} at {tip}"),
-        Standing::Lagging => format!("target: {branch} at {tip} lags the landed tip {landed}; once the owner's edits are out of the way, run: git artel merge"),
+        Standing::Lagging => format!("target: {branch} at {tip} lags the landed tip {landed}; once the owner has committed or moved the edits that are in the way, run: git artel merge"),
         Standing::Diverged if target.unpushed => format!("target: {branch} at {tip} lags the landed tip {landed}"),
         Standing::Diverged => format!("target: {branch} at {tip} lags the landed tip {landed} and has the owner's commits; take them in with: git artel merge"),
         Standing::Rewound => format!("target: {branch} was rewound to {tip}; nothing merges until the owner runs: git artel retarget"),

@@ -10,7 +10,7 @@ use std::{
 const MAP: &str = include_str!("../../docs/architecture.md");
 
 /// Every source file, by its path from the crate's root.
-fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
+pub fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let entries = fs::read_dir(root.join(folder)).unwrap().map(|entry| entry.unwrap());
     entries

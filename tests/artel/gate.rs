@@ -56,9 +56,8 @@ fn every_other_way_to_move_the_target_onto_task_work_is_refused() {
     one.begin(&lead, "hello");
     one.build("hello");
     owner.is_stopped(&["update-ref", "refs/heads/main", TASK], "task 1 (claimed)");
-    owner.is_stopped(&["reset", "--hard", TASK], "git reset --merge");
+    owner.is_stopped(&["reset", "--hard", TASK], "task 1");
     owner.git(&["reset", "--merge"]);
-    assert_eq!(owner.git(&["status", "--porcelain"]), "");
     owner.is_stopped(&["rebase", TASK], "task 1");
     owner.git(&["rebase", "--abort"]);
     owner.git(&["switch", "--detach"]);

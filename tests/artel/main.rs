@@ -15,6 +15,7 @@ mod fitting;
 mod fresh;
 mod fsck;
 mod gate;
+mod hints;
 mod hooks;
 mod importing;
 mod input;

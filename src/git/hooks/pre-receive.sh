@@ -2,6 +2,7 @@
 # The gate of git-artel. To put back what was here: git artel hooks uninstall --server
 common=${0%/*}/@COMMON@
 @THEIRS@
+# shellcheck disable=SC2154 # The lines above set it.
 theirs=$their_folder/pre-receive
 artel=@PROGRAM@
 
@@ -28,7 +29,7 @@ case $status in
             case $name/ in
             "${known%/}"/* | */board/)
                 echo "error: the gate cannot judge this push, and keeps $name closed" >&2
-                echo "hint: on the server, mend the cause above, or run: git artel hooks uninstall --server" >&2
+                echo "hint: the server's administrator mends the cause above; until then, push to another branch" >&2
                 exit 1
                 ;;
             esac

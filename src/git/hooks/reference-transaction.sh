@@ -2,6 +2,7 @@
 # The gate of git-artel. To put back what was here: git artel hooks uninstall
 common=${0%/*}/@COMMON@
 @THEIRS@
+# shellcheck disable=SC2154 # The lines above set it.
 theirs=$their_folder/reference-transaction
 
 if [ "$1" != prepared ]; then
@@ -26,7 +27,7 @@ ask() {
     artel=@PROGRAM@
     [ -x "$artel" ] || artel=$(command -v git-artel) || {
         echo "error: the gate keeps $target closed, because git-artel is not installed or not on PATH" >&2
-        echo "hint: install it again; or go past the gate with: git -c core.hooksPath=/dev/null ..." >&2
+        echo "hint: the owner installs it again, or puts it on PATH; until then, commit on another branch" >&2
         exit 1
     }
     # An incoming push names the repository as ".", which gix cannot open.

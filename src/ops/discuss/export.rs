@@ -53,7 +53,7 @@ pub fn export(cx: &Context, slug: &Name, folder: &Path) -> Result<Exported> {
         refuse!(
             Refused,
             "nothing was written, since {folder:?} has files of yours in the way: {theirs}",
-            "name another folder, or move them"
+            "name another folder"
         );
     }
     writes.iter().try_for_each(|(path, text)| replace_with_mode(path, text, 0o644))?;

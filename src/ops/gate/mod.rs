@@ -42,10 +42,23 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
             hint += "\nif it has landed in another clone, first run: git artel sync";
         }
         if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
-            hint += "\nthe branch has not moved, but git may have staged files: keep them with `git switch -c NAME`, or drop them with `git reset --merge` (in a rebase: `git rebase --abort`)";
+            hint += &format!("\nthe branch has not moved, but git may have staged files: {}", aftermath(cx));
         }
         kind.because(message, hint)
     })
+}
+
+/// What to do with the files of a refused command. The owner's edits may be staged among them, so
+/// no step drops any. `git switch` would refuse in the middle of a merge or a cherry-pick.
+fn aftermath(cx: &Context) -> &'static str {
+    match cx.me.is_owner() {
+        true => {
+            "set them aside with `git checkout -b NAME && git commit -m WIP && git checkout -` (in a rebase: `git branch NAME && git rebase --abort`)"
+        }
+        false => {
+            "they may be the owner's, so leave them; if they are outside your own tree, say so: git artel escalate TEXT"
+        }
+    }
 }
 
 fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {

@@ -14,11 +14,7 @@ pub fn save(file: &Path, page: &str, signature: &str) -> Result<()> {
                 .with_context(|| format!("cannot read {}", file.display()))?;
         }
         if !found.is_file() || !(start.is_empty() || start == signature.as_bytes()) {
-            refuse!(
-                Usage,
-                "{file:?} exists, and is not an earlier report",
-                "name a new file, or move that one away"
-            );
+            refuse!(Usage, "{file:?} exists, and is not an earlier report", "name a new file");
         }
     }
     replace(file, page)

@@ -46,7 +46,11 @@ impl Store {
         }
         if found.len() > 1 {
             let found = listed(found);
-            refuse!(Usage, "{remote} has several boards: {found}", "delete those not in use there");
+            refuse!(
+                Usage,
+                "{remote} has several boards: {found}",
+                "the owner renames the board branch in each folder that is not in use there, which loses nothing"
+            );
         }
         found.pop().map(|namespace| self.new_link(remote, Some(namespace))).transpose()
     }

@@ -112,7 +112,10 @@ impl Store {
             bytes => bytes.with_context(|| format!("cannot read {}", file.display()))?,
         };
         serde_json::from_slice(&bytes).map(Some).with_context(|| {
-            format!("cannot read {}; remove it, and run `git artel sync`", file.display())
+            format!(
+                "cannot read {}; the owner moves it aside, and runs `git artel sync`",
+                file.display()
+            )
         })
     }
 

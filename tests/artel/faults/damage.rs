@@ -78,7 +78,11 @@ fn a_damaged_name_of_the_target_leaves_the_gate_shut() {
 fn a_damaged_link_names_its_file_and_the_way_back_works() {
     let Net { owner, world: _world, .. } = Net::shared();
     owner.write(".git/artel/remote.json", "{\"remo");
-    owner.refuses(1, &["add", "alpha"], "remote.json; remove it, and run `git artel sync`");
+    owner.refuses(
+        1,
+        &["add", "alpha"],
+        "remote.json; the owner moves it aside, and runs `git artel sync`",
+    );
     shell(&owner, "rm .git/artel/remote.json; mkdir .git/artel/remote.json");
     owner.refuses(1, &["add", "alpha"], "remote.json: Is a directory");
     shell(&owner, "rmdir .git/artel/remote.json; git-artel sync");
