@@ -129,6 +129,7 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
             run: None,
         }],
         landed: None,
+        saved_files: Vec::new(),
     };
     let shows_it = |screen: &mut Screen| {
         drawn(screen, (80, 24), &board, Some(&card)).to_string().contains("-misses.clear();")
