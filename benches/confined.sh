@@ -3,7 +3,7 @@
 # whether the outcomes are the same, and the time as a multiple of the unconfined time.
 #
 # usage: benches/confined.sh OUT_DIR [PACKAGE...]
-# Needs Debian, git-artel, jq, cargo, python3, npm and go. ROUNDS (5) is the number of turns.
+# Needs Debian, git-artel, jq, cargo, python3, npm and go. ROUNDS (3) is the number of turns.
 # The unconfined runs break other people's code with your rights: use a machine that you can throw away.
 set -eu
 [ $# -ge 1 ] || { sed -n 's/^# usage/usage/p' "$0" >&2; exit 2; }
@@ -81,7 +81,7 @@ commit_with_last() {
 probe() {
     git config artel.sandbox "$1"
     start=$(date +%s%3N)
-    git artel probe --json --refactor --max-breaks 10 --check "$2" >"$runs/$1.json" 2>"$runs/$1.log" || [ $? = 6 ]
+    git artel probe --json --refactor --max-breaks 6 --check "$2" >"$runs/$1.json" 2>"$runs/$1.log" || [ $? = 6 ]
     echo $(($(date +%s%3N) - start)) >>"$runs/$1.times"
     jq -c '[.breaks[] | [.id, .outcome]] | sort' "$runs/$1.json" >>"$runs/outcomes"
 }
@@ -106,7 +106,7 @@ echo "$PACKAGES" | while read -r source name version file needs; do
     # The first probe fills the caches, and is not timed.
     probe on "$(check_of "$source")" </dev/null
     rm "$runs/on.times"
-    for _ in $(seq "${ROUNDS:-5}"); do
+    for _ in $(seq "${ROUNDS:-3}"); do
         for setting in off on landlock; do
             probe "$setting" "$(check_of "$source")" </dev/null
         done

@@ -78,8 +78,9 @@ fn a_probe_that_cannot_start_says_why() {
 fn a_killed_probe_leaves_no_process_no_folder_and_no_trace() {
     let (world, owner) = World::project();
     owner.build("a");
-    let temporary = world.place("tmp").dir;
-    let (before, pid) = (snapshot(&owner), world.path("pid"));
+    let (temporary, marks) = (world.place("tmp").dir, world.place("marks").dir);
+    owner.git(&["config", "artel.writable", marks.to_str().unwrap()]);
+    let (before, pid) = (snapshot(&owner), marks.join("pid"));
     let check = format!("sh check.sh || {{ sleep 100 & echo $! >'{}'; wait; }}", pid.display());
     let mut probe = owner.with_env("TMPDIR", &temporary).artel(&["probe", "--check", &check]);
     let mut probe = probe.stdout(Stdio::null()).spawn().unwrap();

@@ -44,7 +44,8 @@ fn the_output_of_an_unknown_runner_or_of_a_compiler_stays_in_the_logs() {
         let shift = night_with(red);
         let public = all_that_can_leave(&shift);
         assert!(!SECRETS.iter().any(|secret| public.contains(secret)), "{public}");
-        let log = public.split("see artel/logs/").nth(1).unwrap().split(' ').next().unwrap();
+        let reason = shift.owner.json(&["show", "1"])["reason"].to_string();
+        let log = reason.split("see artel/logs/").nth(1).unwrap().split(' ').next().unwrap();
         let read =
             shift.owner.command("sh", &["-c", &format!("cat .git/artel/logs/{log}")]).output();
         assert_has!(text(&read.unwrap().stdout), SECRETS[0], SECRETS[1], SECRETS[2]);

@@ -173,6 +173,7 @@ fn a_crew_keeps_the_sandbox_settings_that_it_started_with() {
             Context::open(&owner.dir, &caller).unwrap().sandbox_settings().unwrap();
         format!("{} {}", sandbox.unwrap_or("unset".into()), writable.join(","))
     };
+    night.world.place("home/a b");
     owner.git(&["config", "artel.writable", "~/a b"]);
     owner.write("included", "[artel]\nsandbox = off\n");
     owner.git(&["config", "include.path", "../included"]);

@@ -13,7 +13,10 @@ const DELETE_THE_CALL: [&str; 4] = ["--replace", "src/login.sh", "  count_failur
 
 /// Correct code with green tests, none of which sees that failures are counted.
 fn unguarded() -> Shift {
-    let shift = Shift::start();
+    unguarded_on(Shift::start())
+}
+
+fn unguarded_on(shift: Shift) -> Shift {
     shift.lead.add(&["login"]);
     shift.one.ok(&["claim"]);
     shift.one.commit(&[("src/login.sh", LOGIN), ("tests/login.sh", TEST)]);
@@ -112,7 +115,7 @@ fn a_third_rejection_parks_the_task_until_it_is_cut_anew() {
 
 #[test]
 fn a_second_inconclusive_run_parks_the_task() {
-    let shift = unguarded();
+    let shift = unguarded_on(Shift::unconfined());
     // Green once, then red until the file is removed.
     shift.owner.ok(&["edit", "1", "--check", "mkdir ../ran && sh check.sh"]);
     assert_has!(shift.eye.exits(6, &["verify"]), "inconclusive");
@@ -166,7 +169,7 @@ fn pause_the_observer(shift: &Shift) -> std::process::Child {
 
 #[test]
 fn a_run_cannot_verify_a_commit_that_was_replaced_meanwhile() {
-    let shift = unguarded();
+    let shift = unguarded_on(Shift::unconfined());
     let mut verify = pause_the_observer(&shift);
     shift.one.build("later");
     shift.one.ok(&["submit"]);
@@ -177,7 +180,7 @@ fn a_run_cannot_verify_a_commit_that_was_replaced_meanwhile() {
 
 #[test]
 fn a_lease_keeps_other_observers_off_until_it_goes_stale() {
-    let shift = unguarded();
+    let shift = unguarded_on(Shift::unconfined());
     let other = shift.owner.join("other", "observer");
     let mut verify = pause_the_observer(&shift);
     other.refuses(4, &["verify", "1"], "eye is verifying");

@@ -12,6 +12,7 @@ use crate::{
     board::{
         config::Config,
         ids::{Oid, one_line},
+        refusal::Kind,
         span::Span,
     },
     harness::launch::Limit,
@@ -171,7 +172,9 @@ impl Keeper<'_> {
             seen => seen,
         };
         let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
-        if self.is_over() || (is_progress && exit == Some(0)) {
+        // A script may exit with the code of the command that it left running.
+        let has_ended_well = exit == Some(0) || exit == Some(Kind::Running as i32);
+        if self.is_over() || (is_progress && has_ended_well) {
             pace.excuse(subject);
             return Ok(Then::Wait);
         }
