@@ -162,6 +162,9 @@ pub struct Remark {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub commit: Oid,
+    /// The commit of the target on which it rests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<Oid>,
     pub by: Name,
     /// The SHA-256 of a patch with the files that were uncommitted. The patch never leaves its clone.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -18,6 +18,8 @@ pub struct Landing {
     /// The landed tip on which it was built.
     pub after: Option<Oid>,
     pub tip: Oid,
+    /// On a shared board, the newest commit of `tip` that the remote's target has.
+    pub pushed: Option<Oid>,
     /// The cards as they were when the gate began, in the order of merging.
     pub tasks: Vec<Card>,
     /// What lands, for the journal, when no task does.
@@ -100,17 +102,18 @@ impl Board {
         }
         self.update_ledger(|ledger| {
             ledger.landed = Some(landing.tip.clone());
+            ledger.pushed = landing.pushed.clone();
             ledger.recent.extend(cards.iter().map(|card| card.id));
             ledger.recent.drain(..ledger.recent.len().saturating_sub(RECENT));
         })?;
         Ok(Some(cards))
     }
 
-    /// Sends back a task that conflicts or turns the gate red. `None` if it has changed meanwhile.
+    /// Sends back a task that cannot land as it was handed in. `None` if it has changed meanwhile.
     pub fn bounce(&mut self, actor: Actor, gated: &Card, reason: &str) -> Result<Option<Card>> {
         self.require(actor, Power::Coordinate, "merge")?;
         let mut card = self.card(gated.id)?;
-        if (card.state, card.round) != (State::Verified, gated.round) {
+        if !card.state.is_handed_in() || card.round != gated.round {
             return Ok(None);
         }
         self.send_back(&mut card, reason)?;
@@ -123,7 +126,12 @@ impl Board {
         let mut config = (*self.config()?).clone();
         config.target = branch.into();
         self.set_config(config);
-        self.update_ledger(|ledger| ledger.landed = ledger.landed.as_ref().and(Some(tip.clone())))?;
+        self.update_ledger(|ledger| {
+            ledger.pushed = None;
+            if let Some(landed) = &mut ledger.landed {
+                ledger.superseded.push(std::mem::replace(landed, tip.clone()));
+            }
+        })?;
         self.withdraw_offer()?;
         self.log("retarget", None, format!("{branch} at {}", tip.short()));
         Ok(())

@@ -8,9 +8,13 @@ use super::{
 use crate::refuse;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 pub const SHARING: &str = "sharing.yaml";
+const WITHHELD: &str = "withheld.yaml";
 
 /// A random word that tells one clone from another, and says nothing of its machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +42,21 @@ impl Board {
         let clones = names.map(|name| (name, clone.clone())).collect();
         self.put(SHARING, Sharing { clones, offered });
         self.log("share", None, "the remote decides from here on");
+        Ok(())
+    }
+
+    /// Commits that cards name, and that only the clone which first shared the board has. They rest
+    /// on commits that the owner had removed by then.
+    pub fn withheld(&self) -> Result<Rc<BTreeSet<Oid>>> {
+        self.get_or_default(WITHHELD)
+    }
+
+    pub fn withhold(&mut self, actor: Actor, commits: &BTreeSet<Oid>) -> Result<()> {
+        self.require(actor, Power::Own, "share the board")?;
+        if !commits.is_subset(&*self.withheld()?) {
+            self.update(WITHHELD, |all: &mut BTreeSet<Oid>| all.extend(commits.iter().cloned()))?;
+            self.log("withhold", None, "work on removed commits stays in the owner's clone");
+        }
         Ok(())
     }
 

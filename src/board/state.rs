@@ -26,6 +26,13 @@ pub struct Ledger {
     /// The commit that the target is to be at; `None` until the first merge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
+    /// The newest commit of the landed history that the remote's target had at the last merge. By
+    /// it a clone tells that the target was rewound there, though it never saw it before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushed: Option<Oid>,
+    /// The landed tip before each `retarget`, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub superseded: Vec<Oid>,
     /// The last few tasks that merged, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<TaskId>,

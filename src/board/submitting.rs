@@ -69,6 +69,7 @@ impl Board {
         card.reason = None;
         card.work = Some(Work {
             commit: submission.commit.clone(),
+            base: Some(submission.base.clone()),
             by: actor.name.clone(),
             snapshot: None,
         });

@@ -7,7 +7,12 @@ use super::{
 };
 use crate::{
     board::ids::{BreakId, TaskId},
-    ops::{basis::Work, judge, merge, observe, replay, target, verify},
+    ops::{
+        basis::Work,
+        judge, merge, observe, replay,
+        retarget::{Unseen, retarget},
+        verify,
+    },
     view::{Reply, progress},
 };
 use anyhow::Result;
@@ -122,14 +127,20 @@ impl Run for Merge {
 }
 
 /// Accept a rewound target as it is, or name another (owner)
+///
+/// Landed work that the target never held is carried over to it, once the gate is green on the result.
 #[derive(Debug, clap::Args)]
 pub struct Retarget {
     /// The new target [default: the same branch]
     branch: Option<String>,
+    /// Give up the landed work that the target never held, in place of carrying it over
+    #[arg(long)]
+    drop: bool,
 }
 
 impl Run for Retarget {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| target::retarget(cx, self.branch.as_deref()))
+        let unseen = if self.drop { Unseen::Drop } else { Unseen::Carry };
+        call.with(|cx| retarget(cx, self.branch.as_deref(), unseen))
     }
 }

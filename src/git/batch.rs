@@ -100,6 +100,21 @@ impl<'a> Batch<'a> {
         self.add(Kind::Commit, data).map(from_gix)
     }
 
+    /// A commit with other files and parents, and no signature. It keeps its author, committer and
+    /// message, and is committed no earlier than its parents.
+    pub(super) fn copy_commit(&mut self, id: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
+        let gix = &self.repo.gix;
+        let mut object = gix.find_commit(to_gix(id)?)?.decode()?.into_owned()?;
+        object.tree = to_gix(tree)?;
+        object.parents = parents.iter().map(to_gix).collect::<Result<_>>()?;
+        object.extra_headers.clear();
+        for &parent in &object.parents {
+            let (time, parent) = (&mut object.committer.time, gix.find_commit(parent)?.time()?);
+            time.seconds = time.seconds.max(parent.seconds);
+        }
+        self.encode(&object).map(from_gix)
+    }
+
     /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
     pub fn write(self) -> Result<()> {
         self.sync()?.name_all()

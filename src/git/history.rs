@@ -3,6 +3,7 @@
 use super::command::{Git, answer, fields, id_lines, oids};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
+use std::collections::HashSet;
 
 /// The result of merging two commits in memory.
 pub enum Merge {
@@ -66,6 +67,58 @@ impl Git {
     ) -> Result<Vec<Oid>> {
         let revisions = id_lines("", tips) + &id_lines("^", known);
         oids(&self.run(["rev-list", "--stdin"]).input(revisions).text()?)
+    }
+
+    /// The commits of `tip` that `known` lacks, each after its parents.
+    pub(super) fn oldest_first(&self, tip: &Oid, known: &Oid) -> Result<Vec<Oid>> {
+        let list = self.run(["rev-list", "--topo-order", "--reverse"]);
+        oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
+    }
+
+    /// The same without merges: what a rebase would pick.
+    pub fn changes_since(&self, tip: &Oid, known: &Oid) -> Result<Vec<Oid>> {
+        let list = self.run(["rev-list", "--topo-order", "--reverse", "--no-merges"]);
+        oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
+    }
+
+    /// Whether any of `tips` has a commit that a branch had at `former`, and lacks `now`.
+    pub fn has_any_removed(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {
+        if former.is_empty() {
+            return Ok(false);
+        }
+        let removed = self.commits_since(former, [now])?.len();
+        Ok(self.commits_since(former, tips.iter().chain([now]))?.len() < removed)
+    }
+
+    /// The commits in the history of `tips` that have one of `ancestors` in their own.
+    pub fn descendants_of<'a>(
+        &self,
+        ancestors: &HashSet<Oid>,
+        tips: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<HashSet<Oid>> {
+        let list = self.run(["rev-list", "--topo-order", "--reverse", "--parents", "--stdin"]);
+        let mut found = HashSet::new();
+        for line in list.input(id_lines("", tips)).text()?.lines() {
+            let ids = line.split(' ').map(str::parse).collect::<Result<Vec<Oid>>>()?;
+            if ids.iter().any(|id| ancestors.contains(id) || found.contains(id)) {
+                found.extend(ids.into_iter().next());
+            }
+        }
+        Ok(found)
+    }
+
+    /// The newest commits that `commit` shares with any of `others`.
+    pub fn merge_bases<'a>(
+        &self,
+        commit: &Oid,
+        others: impl IntoIterator<Item = &'a Oid>,
+    ) -> Result<Vec<Oid>> {
+        let others = Vec::from_iter(others.into_iter().map(Oid::as_str));
+        if others.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = self.run(["merge-base", "--all", commit.as_str()]).args(others);
+        oids(&answer(query)?.unwrap_or_default())
     }
 
     pub fn merge(&self, ours: &Oid, theirs: &Oid) -> Result<Merge> {

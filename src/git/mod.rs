@@ -23,6 +23,7 @@ pub mod stand_in;
 mod step;
 mod survey;
 mod torn;
+pub mod transplant;
 mod unsaved;
 pub mod worktree;
 

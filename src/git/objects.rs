@@ -128,6 +128,31 @@ impl Repo {
         self.git().contains(commit, ancestor)
     }
 
+    /// Whether `commit` is in the history of any of `tips`.
+    pub fn any_contains<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a Oid>,
+        commit: &Oid,
+    ) -> Result<bool> {
+        for tip in tips {
+            if self.contains(tip, commit)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Those of `commits` that are not in the history of `tip`.
+    pub fn not_in(&self, tip: &Oid, commits: Vec<Oid>) -> Result<Vec<Oid>> {
+        let mut missing = Vec::new();
+        for commit in commits {
+            if !self.contains(tip, &commit)? {
+                missing.push(commit);
+            }
+        }
+        Ok(missing)
+    }
+
     pub fn commit(&self, id: &Oid) -> Result<Commit> {
         let commit = self
             .gix

@@ -157,6 +157,12 @@ impl Git {
             .run()
     }
 
+    /// The same for a move that takes commits off it, which the gate would refuse to a session.
+    pub fn reset_branch(&self, branch: &str, old: &Oid, new: &Oid) -> Result<()> {
+        let update = self.run(["update-ref", "-m", "artel: follow", &branch_ref(branch)]);
+        update.args([new.as_str(), old.as_str()]).run()
+    }
+
     pub fn rename_branch(&self, branch: &str, name: &str) -> Result<()> {
         self.run(["branch", "--move", branch, name]).run()
     }

@@ -91,6 +91,18 @@ impl Git {
         self.checkout_step(&[&branch_ref(branch)], commit, |lock| switch.holding(lock)?.run())
     }
 
+    /// Moves this tree, which has `branch` out or none, to a commit that need not follow from its
+    /// own. Overwrites nothing unsaved.
+    pub fn reset_to(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
+        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = match branch {
+            Some(branch) => switch.args(["--no-track", "--force-create", branch]),
+            None => switch.arg("--detach"),
+        };
+        let (switch, name) = (switch.arg(commit.as_str()), branch.map(branch_ref));
+        self.checkout_step(name.as_deref().as_slice(), commit, |lock| switch.holding(lock)?.run())
+    }
+
     /// Fast-forwards this tree, which has `branch` out or none, unless that would touch an unsaved
     /// file. The user's hooks run, the gate among them.
     pub fn advance(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {

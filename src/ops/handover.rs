@@ -9,7 +9,8 @@ use crate::{
         Board,
         card::{Card, Work},
         crew::Actor,
-        ids::{TaskId, listed, sha256},
+        ids::{Oid, TaskId, listed, sha256},
+        refusal::Refusal,
     },
     git::{Git, refs::branch_ref},
     process::file::replace,
@@ -63,26 +64,43 @@ impl Context {
         let (Some(by), Some(branch)) = (card.holder.clone(), card.branch()) else {
             return Ok(None);
         };
-        let Some(commit) = self.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
-        if snapshot.is_none()
-            && self.git().contains(self.target(&self.store.board()?)?.base()?, &commit)?
-        {
-            return Ok(None);
-        }
-        if let Err(error) = self.store.require_publishable(&commit) {
-            tracing::warn!("the work of {by} stays on {branch} in this clone alone: {error:#}");
+        let Some(tip) = self.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
+        let (git, target) = (self.git(), self.target(&self.store.board()?)?);
+        let sorted = self.sort_commits(&target, Some(card), &tip)?;
+        let own = match sorted.own_tip() {
+            // The next holder resolves the conflict. Only a shared board would publish the pin.
+            Err(error) if error.is::<Refusal>() && self.store.link()?.is_none() => Ok(tip),
+            own => own,
+        };
+        let commit = match own.and_then(|own| self.store.require_publishable(&own).map(|()| own)) {
+            Ok(commit) => commit,
+            Err(error) => {
+                let error = unless_full(error)?;
+                tracing::warn!("the work of {by} stays on {branch} in this clone alone: {error:#}");
+                return Ok(None);
+            }
+        };
+        if snapshot.is_none() && git.contains(target.base()?, &commit)? {
             return Ok(None);
         }
         self.store.pin(&self.me, &commit, Some(card.id))?;
-        Ok(Some(Work { commit, by, snapshot }))
+        let below = target.crew_tips().chain(&sorted.removed);
+        let base = git.merge_bases(&commit, below)?.into_iter().next();
+        Ok(Some(Work { commit, base, by, snapshot }))
     }
 
     /// Checks out a claimed task's branch, with whatever an earlier holder left.
     pub(super) fn check_out(&self, board: &Board, tree: &Git, card: &Card) -> Result<()> {
         let branch = card.branch().context("a claimed task has a branch")?;
-        let handed_over = self.awaits_adoption(card);
+        let (handed_over, target) = (self.awaits_adoption(card), self.target(board)?);
+        self.remember_target(&target)?;
+        let withheld = board.withheld()?;
+        let (work, absent): (Vec<_>, Vec<_>) = (card.work.iter()).partition(|work| {
+            !withheld.contains(&work.commit) || self.store.repo.has(&work.commit)
+        });
         let mut tip = self.store.repo.tip(&branch_ref(&branch))?;
         if let (Some(earlier), Some((work, _))) = (&tip, &handed_over)
+            && absent.is_empty()
             && !tree.contains(earlier, &work.commit)?
         {
             require_clean(tree, &tree.unsaved()?)?;
@@ -94,29 +112,60 @@ impl Context {
             tip = None;
         }
         if tip.is_none() || tree.branch()?.as_ref() != Some(&branch) {
-            let commit = match (&tip, &card.work) {
+            let commit = match (&tip, work.first()) {
                 (Some(tip), _) => tip.clone(),
                 (None, Some(work)) => work.commit.clone(),
-                (None, None) => self.target(board)?.base()?.clone(),
+                (None, None) => target.base()?.clone(),
             };
+            if let (None, [Work { by, .. }]) = (&tip, &absent[..]) {
+                tracing::warn!(
+                    "the work of {by} stays in the owner's clone; the task starts afresh"
+                );
+            }
+            self.keep_detached_commits(tree)?;
             super::setup::unequip(self, tree, Some(&commit))?;
             let switched = tree.switch(&branch, &commit, tip.is_none());
             super::setup::equip(self, tree.dir());
             switched?;
         }
+        if tip.is_some() || !work.is_empty() {
+            self.shed_removed_commits(&target, tree, Some(card))?;
+        }
         self.bring_files_back(tree, card)?;
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
+    }
+
+    /// Commits that were made on a detached `HEAD` would be on no ref once the tree has moved or gone.
+    pub(super) fn keep_detached_commits(&self, tree: &Git) -> Result<()> {
+        let Some(head) = tree.find_commit("HEAD")? else { return Ok(()) };
+        if tree.branch()?.is_some() || self.store.is_on_a_ref(&head)? {
+            return Ok(());
+        }
+        let (kept, board) = (self.store.keep(&self.me, &head)?, self.store.board()?);
+        let target = self.target(&board)?;
+        let removed = self.removed_commits(&board, &target, &[])?;
+        let mut own = tree.changes_since(&head, target.base()?)?;
+        own.retain(|commit| !removed.contains(commit));
+        if !own.is_empty() {
+            let own = Vec::from_iter(own.iter().map(Oid::short)).join(" ");
+            tracing::warn!(
+                "this tree had commits on no branch, which are kept at {kept}; to use them in a task, run on its branch: git cherry-pick {own}"
+            );
+        }
+        Ok(())
     }
 
     /// Another session's work that the holder's branch has yet to take up, and the file that will
     /// say that it has. From then on the holder is free to rewrite it.
     fn awaits_adoption<'a>(&self, card: &'a Card) -> Option<(&'a Work, PathBuf)> {
         let (work, holder) = (card.work.as_ref()?, card.holder.as_ref()?);
-        let mark = self
-            .store
-            .local()
-            .join("adopted")
-            .join(sha256(format!("{} {holder} {work:?}", card.id)));
+        let Work { commit, by, snapshot, .. } = work;
+        // Marks outlast an upgrade, so this text must not follow the fields of `Work`.
+        let key = format!(
+            "{} {holder} Work {{ commit: {commit:?}, by: {by:?}, snapshot: {snapshot:?} }}",
+            card.id
+        );
+        let mark = self.store.local().join("adopted").join(sha256(key));
         (work.by != *holder && !mark.exists()).then_some((work, mark))
     }
 }

@@ -3,7 +3,8 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
-    signers, target,
+    retarget::{Unseen, retarget},
+    signers,
 };
 use crate::{
     board::{Board, config::Config, ids::Oid},
@@ -98,7 +99,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
 pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
     match (key, words) {
         ("target", [branch]) if *branch == cx.store.board()?.config()?.target => {}
-        ("target", [branch]) => drop(target::retarget(cx, Some(branch))?),
+        ("target", [branch]) => drop(retarget(cx, Some(branch), Unseen::Carry)?),
         ("target", _) => {
             refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
         }

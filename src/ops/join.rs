@@ -94,11 +94,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     let config = board.config()?;
     if let Some(tree) = &tree {
         tree.settle();
-        // Commits on a detached HEAD would be lost with the tree.
-        let (head, target) = (tree.commit("HEAD")?, cx.target(&cx.store.board()?)?);
-        if !target.tip.map_or(Ok(false), |tip| tree.contains(&tip, &head))? {
-            cx.store.pin(&cx.me, &head, None)?;
-        }
+        cx.keep_detached_commits(tree)?;
     }
     if !has_left {
         cx.act(|board, actor| board.leave(actor))?;

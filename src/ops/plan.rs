@@ -76,7 +76,9 @@ impl Context {
     fn highest(&self, board: &Board, counter: &Name) -> Result<Highest> {
         let (pattern, target) = (board.counter_pattern(counter)?, self.target(board)?);
         let mut files = Vec::new();
-        for commit in target.tip.iter().chain(&target.landed) {
+        for commit in
+            target.tip.iter().chain(target.landed.iter().filter(|it| self.store.repo.has(it)))
+        {
             files.extend(self.git().files(commit, pattern.fixed_folder())?);
         }
         numbering::highest(&pattern, files.iter().map(|(path, _)| path.as_str()))

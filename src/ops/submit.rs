@@ -40,13 +40,10 @@ pub fn submit(
     request: &Request,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Submitted> {
-    cx.require(Power::Execute, "submit")?;
-    let tree = cx.own_tree()?;
-    let id = checked_out(cx, &tree)?;
-    let card = cx.preview(|board, actor| board.submittable(actor, id))?;
-    let board = cx.store.board()?;
+    let (tree, card) = in_hand(cx)?;
+    let (id, board) = (card.id, cx.store.board()?);
     let (config, check) = (board.config()?, board.check_for(&card)?);
-    let (commit, base, paths) = measure(cx, &tree)?;
+    let (commit, base, paths) = measure(cx, &tree, Some(&card))?;
     let (files, registries) = board.sort_files(paths, request.registries)?;
     let proof = Evidence {
         by: cx.me.clone(),
@@ -121,6 +118,20 @@ pub fn submit(
     Ok(Submitted(cx.detail(&card)?))
 }
 
+/// Sheds removed commits ahead of a job, which is known by the commit that it begins with. Any
+/// error is left for the job to meet and report.
+pub fn prepare_job(cx: &Context) {
+    in_hand(cx).and_then(|(tree, card)| measure(cx, &tree, Some(&card))).ok();
+}
+
+/// The session's tree, and the task that it may submit from there.
+fn in_hand(cx: &Context) -> Result<(Git, Card)> {
+    cx.require(Power::Execute, "submit")?;
+    let tree = cx.own_tree()?;
+    let id = checked_out(cx, &tree)?;
+    Ok((tree, cx.preview(|board, actor| board.submittable(actor, id))?))
+}
+
 /// Whether the card already stands submitted with the same commit, words and breaks.
 fn repeats(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
     card.state.is_handed_in()
@@ -149,8 +160,13 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
     }
 }
 
-/// A tree's committed tip, its merge-base with the base, and the paths that differ between them.
-pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>)> {
+/// A tree's committed tip, the commit of the target on which it rests, and the paths that differ
+/// between them. The tree first sheds any commits that the owner has removed.
+pub(super) fn measure(
+    cx: &Context,
+    tree: &Git,
+    card: Option<&Card>,
+) -> Result<(Oid, Oid, Vec<String>)> {
     tree.settle();
     let (place, unsaved) = (tree.dir().display(), listed(tree.unsaved()?));
     if !unsaved.is_empty() {
@@ -161,9 +177,12 @@ pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>
         );
     }
     let target = cx.target(&cx.store.board()?)?;
-    let (commit, base, branch) = (tree.commit("HEAD")?, target.base()?, &target.branch);
+    cx.remember_target(&target)?;
+    let (base, branch) = (target.base()?, &target.branch);
+    let sorted = cx.sort_commits(&target, card, &tree.commit("HEAD")?)?;
+    let commit = sorted.rebuild(tree)?;
     cx.store.require_publishable(&commit)?;
-    let Some(fork) = tree.merge_base(base, &commit)? else {
+    let Some(fork) = target.fork_of(tree, &commit)? else {
         refuse!(
             Refused,
             "the commit shares no history with {branch}",
@@ -179,6 +198,7 @@ pub(super) fn measure(cx: &Context, tree: &Git) -> Result<(Oid, Oid, Vec<String>
             "commit the work there first"
         );
     }
+    sorted.refuse_removed_files(&fork, &commit)?;
     Ok((commit, fork, paths))
 }
 

@@ -1,8 +1,17 @@
 //! `sync`: sharing the board through a remote, adopting it in another clone, and catching up.
 
-use super::{Context, gate::hooks::Gate, init, merge, target::Target};
+use super::{
+    Context,
+    gate::hooks::Gate,
+    init, merge,
+    target::{Standing, Target},
+};
 use crate::{
-    board::ids::{Oid, listed},
+    board::{
+        Board,
+        card::State,
+        ids::{Oid, listed},
+    },
     git::{Git, refs::branch_ref},
     process::lock::Lock,
     refuse,
@@ -14,6 +23,7 @@ use crate::{
 };
 use anyhow::Result;
 use serde::Serialize;
+use std::collections::{BTreeSet, HashSet};
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -118,12 +128,52 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
         );
     }
     cx.require_owner("share the board")?;
-    if let Some(landed) = &cx.store.board()?.ledger()?.landed {
-        // After a `retarget`, no pin need hold it.
+    let board = cx.store.board()?;
+    let target = cx.target(&board)?;
+    if let (Standing::Rewound, Some(_), branch) = (target.standing, &target.tip, &target.branch) {
+        refuse!(
+            Refused,
+            "{branch} was rewound, and sharing the board now would publish what you took off it",
+            "first run: git artel retarget"
+        );
+    }
+    if let Some(landed) = &target.landed {
+        // On a board of format 1, no pin need hold it.
         cx.store.pin(&cx.me, landed, None)?;
     }
     let offered = publish.then(|| pin_target(cx)).transpose()?;
-    cx.store.share(&own_link(cx, remote)?, offered.as_ref())
+    let removed = withhold_removed_work(cx, &board, &target)?;
+    cx.store.share(&own_link(cx, remote)?, offered.as_ref(), &removed)
+}
+
+/// Keeps the commits that the owner has removed out of the first push, with all that rests on
+/// them, and gives those commits. A task that was handed in on them goes back to its holder.
+fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result<HashSet<Oid>> {
+    let mut cards = Vec::new();
+    for state in State::ALL {
+        cards.extend(board.in_state(*state)?);
+    }
+    let unfinished = cards.iter().filter(|card| card.state != State::Merged);
+    let bases = Vec::from_iter(unfinished.filter_map(|card| card.work.as_ref()?.base.as_ref()));
+    let removed = cx.removed_commits(board, target, &bases)?;
+    if removed.is_empty() {
+        return Ok(removed);
+    }
+    let named = cards.iter().flat_map(|card| {
+        let submitted = card.submission.as_ref().map(|submission| &submission.commit);
+        card.work.iter().map(|work| &work.commit).chain(submitted).chain(&card.landed)
+    });
+    let mut withheld: BTreeSet<Oid> = named.filter(|id| cx.store.repo.has(id)).cloned().collect();
+    let tainted = cx.git().descendants_of(&removed, &withheld)?;
+    withheld.retain(|commit| tainted.contains(commit));
+    for card in cards.iter().filter(|card| card.state.is_handed_in()) {
+        let sorted = cx.sort_commits(target, Some(card), &card.submitted()?.commit)?;
+        if let Some(reason) = sorted.reason_to_rework(card.id) {
+            cx.act(|board, actor| board.bounce(actor, card, &reason))?;
+        }
+    }
+    cx.act(|board, actor| board.withhold(actor, &withheld))?;
+    cx.store.withhold_pins(&removed).map(|()| removed)
 }
 
 fn own_link(cx: &Context, remote: &str) -> Result<Link> {

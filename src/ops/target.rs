@@ -2,17 +2,13 @@
 
 use super::Context;
 use crate::{
-    board::{
-        Board,
-        ids::{Oid, TaskId},
-    },
+    board::{Board, ids::Oid},
     git::{Git, refs::branch_ref},
-    process::file::replace,
     refuse,
+    store::Line,
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::{fs, path::PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,7 +19,7 @@ pub enum Standing {
     Lagging,
     /// It lags, and the owner has committed on it.
     Diverged,
-    /// The owner has taken commits off it, or deleted it.
+    /// The owner has taken commits off it that the crew builds on, or has deleted it.
     Rewound,
 }
 
@@ -33,6 +29,9 @@ pub struct Target {
     pub tip: Option<Oid>,
     pub landed: Option<Oid>,
     pub standing: Standing,
+    /// The remote on which it was rewound, if it was not in this clone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewound_on: Option<String>,
     /// Git's reason why it could not follow just now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
@@ -69,6 +68,16 @@ impl Target {
         }
     }
 
+    /// The base, and the owner's commits that the next merge takes in.
+    pub fn crew_tips(&self) -> impl Iterator<Item = &Oid> {
+        self.base.iter().chain(&self.intake)
+    }
+
+    /// The newest commit of the crew's base or of the owner's on which `commit` rests.
+    pub fn fork_of(&self, git: &Git, commit: &Oid) -> Result<Option<Oid>> {
+        Ok(git.merge_bases(commit, self.crew_tips())?.into_iter().next())
+    }
+
     fn add_owners_tip(&mut self, git: &Git, tip: Oid) -> Result<()> {
         let Some(base) = &self.base else {
             self.base = Some(tip);
@@ -83,29 +92,20 @@ impl Target {
     }
 }
 
-#[derive(Debug, Serialize)]
-pub struct Retargeted {
-    pub target: Target,
-    /// Recently merged tasks whose commits the target no longer holds.
-    pub left_out: Vec<TaskId>,
-}
-
 impl Context {
     pub fn target(&self, board: &Board) -> Result<Target> {
-        let (branch, landed, git) =
-            (board.config()?.target.clone(), board.ledger()?.landed.clone(), self.git());
-        let tip = self.store.repo.tip(&branch_ref(&branch))?;
+        let (branch, landed) = (board.config()?.target.clone(), board.ledger()?.landed.clone());
+        let (git, repo) = (self.git(), &self.store.repo);
+        let tip = repo.tip(&branch_ref(&branch))?;
+        // Format 1 did not pin the tip that `retarget` accepted, so git may have pruned it.
+        let is_pruned = board.sharing()?.is_none() && landed.iter().any(|it| !repo.has(it));
         let standing = match (&tip, &landed) {
             (None, _) => Standing::Rewound,
+            _ if is_pruned => Standing::Rewound,
             (Some(_), None) => Standing::Current,
-            (Some(tip), Some(landed)) if self.store.repo.contains(tip, landed)? => {
-                Standing::Current
-            }
-            (Some(tip), Some(landed)) => match self.followed_to() {
-                Some(followed) if !self.store.repo.contains(tip, &followed)? => Standing::Rewound,
-                _ if self.store.repo.contains(landed, tip)? => Standing::Lagging,
-                _ => Standing::Diverged,
-            },
+            (Some(tip), Some(landed)) if repo.contains(tip, landed)? => Standing::Current,
+            (Some(tip), Some(landed)) if repo.contains(landed, tip)? => Standing::Lagging,
+            _ => Standing::Diverged,
         };
         let mut target = Target {
             base: landed.clone(),
@@ -113,35 +113,87 @@ impl Context {
             tip,
             landed,
             standing,
+            rewound_on: None,
             blocked_by: None,
             unpushed: false,
             not_pushed: None,
             intake: Vec::new(),
         };
         let Some(sharing) = board.sharing()? else {
-            match standing {
-                Standing::Current => target.base = target.tip.clone(),
-                Standing::Diverged => target.intake.extend(target.tip.clone()),
-                Standing::Lagging | Standing::Rewound => {}
+            if standing == Standing::Current || is_pruned {
+                target.base = target.tip.clone();
+            } else if self.was_rewound(&target, target.tip.as_ref(), self.store.followed())? {
+                target.standing = Standing::Rewound;
+            } else if standing == Standing::Diverged {
+                target.intake.extend(target.tip.clone());
             }
             return Ok(target);
         };
-        for tip in
-            self.store.remote_target(&target.branch)?.into_iter().chain(sharing.offered.clone())
-        {
-            target.add_owners_tip(&git, tip)?;
+        let theirs = self.store.remote_target(&target.branch)?;
+        for tip in theirs.iter().chain(&sharing.offered) {
+            target.add_owners_tip(&git, tip.clone())?;
         }
         if let Some(tip) = target.tip.as_ref().filter(|tip| Some(*tip) != target.base.as_ref()) {
-            target.unpushed =
-                !git.commits_since([tip], target.base.iter().chain(&target.intake))?.is_empty();
+            target.unpushed = !git.commits_since([tip], target.crew_tips())?.is_empty();
+        }
+        let seen_there = self.store.former_remote_tips(board)?;
+        if self.was_rewound(&target, target.tip.as_ref(), self.store.followed())? {
+            target.standing = Standing::Rewound;
+        } else if self.was_rewound(&target, theirs.as_ref(), seen_there)? {
+            target.standing = Standing::Rewound;
+            target.rewound_on = self.store.link()?.map(|link| link.remote);
+        } else if target.unpushed && self.awaits_reset(board, &target)? {
+            (target.standing, target.unpushed) = (Standing::Lagging, false);
         }
         Ok(target)
+    }
+
+    /// Whether the crew builds on a commit that a branch had at `former`, and lacks `now`.
+    fn was_rewound(&self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
+        let Some(now) = now else { return Ok(false) };
+        let tips = Vec::from_iter(target.crew_tips().cloned());
+        self.git().has_any_removed(&tips, &self.store.repo.not_in(now, former)?, now)
+    }
+
+    /// Whether the target is where it followed to before a `retarget` took those commits back.
+    fn awaits_reset(&self, board: &Board, target: &Target) -> Result<bool> {
+        let (repo, ledger) = (&self.store.repo, board.ledger()?);
+        let Some(tip) = &target.tip else { return Ok(false) };
+        Ok(repo.any_contains(ledger.superseded.iter().filter(|old| repo.has(old)), tip)?
+            && !self.git().commits_since(&self.store.followed(), target.crew_tips())?.is_empty())
+    }
+
+    /// Remembers what the target and the base now hold, so that it is noticed if the owner removes
+    /// any of it. Call it before work is built on them.
+    pub(super) fn remember_target(&self, target: &Target) -> Result<()> {
+        let (store, repo) = (&self.store, &self.store.repo);
+        target.crew_tips().try_for_each(|tip| store.remember_tip(Line::Base, tip))?;
+        let Some(tip) = &target.tip else { return Ok(()) };
+        store.remember_tip(Line::Local, tip)?;
+        match target.standing {
+            Standing::Rewound => Ok(()),
+            _ if repo.any_contains(target.crew_tips(), tip)? => {
+                store.set_followed(std::slice::from_ref(tip))
+            }
+            // It awaits a reset, and `followed` says so.
+            Standing::Lagging => Ok(()),
+            _ => {
+                // What the owner has pushed since our last fetch is the crew's to build on too.
+                let pushed = store.tracked_tip(&target.branch)?;
+                store.set_followed(&self.git().merge_bases(tip, target.crew_tips().chain(&pushed))?)
+            }
+        }
     }
 
     /// Pushes the landed tip where `push_target` asks for it, and says why if that fails. The work
     /// has landed all the same, and the next merge, sync or coordinator's tick tries again.
     pub fn push_target(&self) -> Option<String> {
-        self.store.push_target().err().map(|error| format!("{error:#}"))
+        let push = || match self.target(&self.store.board()?)? {
+            // The landed tip has what the owner removed.
+            Target { standing: Standing::Rewound, tip: Some(_), .. } => Ok(()),
+            _ => self.store.push_target(),
+        };
+        push().err().map(|error| format!("{error:#}"))
     }
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
@@ -149,56 +201,47 @@ impl Context {
         self.git().mend();
         let mut target = self.target(&self.store.board()?)?;
         self.aim_gate(&target.branch)?;
+        self.remember_target(&target)?;
         if let (Standing::Lagging, Some(tip), Some(landed)) =
             (target.standing, &target.tip, &target.landed)
         {
-            self.mark_followed(tip)?;
-            match self.fast_forward(&target.branch, tip, landed) {
+            match self.move_target(&target.branch, tip, landed) {
                 Ok(()) => {
-                    (target.tip, target.standing) = (target.landed.clone(), Standing::Current)
+                    (target.tip, target.standing) = (target.landed.clone(), Standing::Current);
+                    self.remember_target(&target)?;
                 }
                 Err(error) => target.blocked_by = Some(format!("{error:#}")),
             }
         }
-        if let (Standing::Current, Some(landed)) = (target.standing, &target.landed) {
-            self.mark_followed(landed)?;
-        }
         Ok(target)
     }
 
-    fn fast_forward(&self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
+    /// A fast-forward, or after a `retarget` a reset. Neither overwrites an uncommitted file.
+    fn move_target(&self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
+        let is_forward = self.store.repo.contains(landed, tip)?;
         for tree in
             self.git().worktrees()?.into_iter().filter(|tree| tree.path.join(".git").exists())
         {
             let git = Git::at(&tree.path);
             match tree.branch {
-                Some(out) if out == branch_ref(branch) => return git.advance(Some(branch), landed),
+                Some(out) if out != branch_ref(branch) => {}
+                Some(_) if is_forward => return git.advance(Some(branch), landed),
+                Some(_) => {
+                    anyhow::ensure!(git.commit("HEAD")? == *tip, "{branch} has just moved");
+                    return git.reset_to(Some(branch), landed);
+                }
                 None if git.is_rewriting(branch)? => anyhow::bail!(
                     "{branch} is being rebased or bisected in {}",
                     tree.path.display()
                 ),
-                _ => {}
+                None => {}
             }
         }
         let git = self.git();
-        git.step(&[&branch_ref(branch)], || git.move_branch(branch, tip, landed))
-    }
-
-    /// The last landed commit that this clone's target was seen to hold. It tells a rewind from a lag.
-    fn followed_to(&self) -> Option<Oid> {
-        let commit = fs::read_to_string(self.followed_file()).ok()?.trim().parse().ok();
-        commit.filter(|commit| self.store.repo.has(commit))
-    }
-
-    fn mark_followed(&self, commit: &Oid) -> Result<()> {
-        if self.followed_to().as_ref() != Some(commit) {
-            replace(&self.followed_file(), format!("{commit}\n"))?;
-        }
-        Ok(())
-    }
-
-    fn followed_file(&self) -> PathBuf {
-        self.store.local().join("followed")
+        git.step(&[&branch_ref(branch)], || match is_forward {
+            true => git.move_branch(branch, tip, landed),
+            false => git.reset_branch(branch, tip, landed),
+        })
     }
 
     /// The tip of a local branch that the user named.
@@ -212,35 +255,4 @@ impl Context {
             ),
         }
     }
-}
-
-/// Accepts the target as it now is, or makes `branch` the target.
-pub fn retarget(cx: &Context, branch: Option<&str>) -> Result<Retargeted> {
-    let before = cx.target(&cx.store.board()?)?;
-    let branch = branch.unwrap_or(&before.branch);
-    if branch == before.branch && matches!(before.standing, Standing::Lagging | Standing::Diverged)
-    {
-        refuse!(
-            Refused,
-            "{branch} was not rewound; it has yet to follow the landed work",
-            "bring that work in: git artel merge"
-        );
-    }
-    let tip = cx.branch_tip(branch)?;
-    if cx.store.link()?.is_some() {
-        // Every clone must get the commit that becomes the landed tip.
-        cx.preview(|board, actor| board.retarget(actor, branch, &tip))?;
-        cx.store.require_pushed(branch, &tip)?;
-        cx.store.pin(&cx.me, &tip, None)?;
-    }
-    cx.act(|board, actor| board.retarget(actor, branch, &tip))?;
-    cx.store.fetch()?;
-    let board = cx.store.board()?;
-    let mut left_out = Vec::new();
-    for &id in &board.ledger()?.recent {
-        if !cx.git().contains(&tip, &board.card(id)?.submitted()?.commit)? {
-            left_out.push(id);
-        }
-    }
-    Ok(Retargeted { target: cx.follow()?, left_out })
 }

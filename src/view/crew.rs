@@ -5,9 +5,10 @@ use crate::{
     board::{crew::Role, ids::listed, span::Span},
     ops::{
         join::{Joined, Left},
+        retarget::Retargeted,
         run::Ran,
         status::{Session, Status},
-        target::{Retargeted, Standing, Target},
+        target::{Standing, Target},
     },
 };
 use std::time::Duration;
@@ -90,6 +91,9 @@ impl Render for Status {
 impl Render for Retargeted {
     fn render(&self, page: &mut Page) {
         target(page, &self.target);
+        if !self.carried.is_empty() {
+            page.line(format!("carried over: task {}", listed(&self.carried)));
+        }
         if !self.left_out.is_empty() {
             page.warn(format!("task {} stays merged, though the target no longer holds it; to redo one: git artel add TITLE --again", listed(&self.left_out)));
         }
@@ -105,7 +109,10 @@ pub(super) fn target(page: &mut Page, target: &Target) {
         Standing::Lagging => format!("target: {branch} at {tip} lags the landed tip {landed}; once the owner has committed or moved the edits that are in the way, run: git artel merge"),
         Standing::Diverged if target.unpushed => format!("target: {branch} at {tip} lags the landed tip {landed}"),
         Standing::Diverged => format!("target: {branch} at {tip} lags the landed tip {landed} and has the owner's commits; take them in with: git artel merge"),
-        Standing::Rewound => format!("target: {branch} was rewound to {tip}; nothing merges until the owner runs: git artel retarget"),
+        Standing::Rewound => {
+            let place = target.rewound_on.as_ref().map_or(format!("to {tip}"), |remote| format!("on {remote}"));
+            format!("target: {branch} was rewound {place}; nothing merges until the owner accepts that, which keeps the landed work that {branch} never held: git artel retarget")
+        }
     });
     if target.unpushed {
         page.line(format!("{branch} has unpushed commits, which the crew leaves out until the owner pushes them or runs: git artel sync --publish"));

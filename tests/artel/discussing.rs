@@ -246,6 +246,7 @@ fn findings_on_code_cite_a_file_and_a_line_of_the_change() {
     shift.one.refuses(5, &discuss("revise code"), "has not changed");
     shift.one.commit(&[("src/rows.txt", "failed rows\n")]);
     shift.one.ok(&discuss("revise code --commit HEAD"));
+    assert_has!(owner.git(&["for-each-ref", "refs/artel-kept"]), &shift.one.rev("HEAD"));
     assert_has!(
         owner.ok(&discuss("brief code --as eve")),
         "=== src/import.txt",

@@ -31,6 +31,7 @@ mod probe;
 mod real_input;
 mod remote;
 mod repositories;
+mod rewriting;
 mod ring;
 mod runners;
 mod running;

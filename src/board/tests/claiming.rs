@@ -120,7 +120,7 @@ fn assign_moves_a_task_with_its_commits_to_the_new_holder_s_branch() {
     let id = scene.task_in(Claimed);
     assign(&mut scene, id, "one").unwrap();
     assert!(scene.events.is_empty());
-    let work = Some(Work { commit: oid(7), by: name("one"), snapshot: None });
+    let work = Some(Work { commit: oid(7), base: None, by: name("one"), snapshot: None });
     let card = scene.act("lead", |b, a| b.assign(a, id, &name("two"), work.clone())).unwrap();
     assert_eq!(scene.journal(), ["assign 1: task 1 (to two)"]);
     assert_eq!(

@@ -269,6 +269,7 @@ impl Scene {
             after: self.board.ledger().unwrap().landed.clone(),
             tip: oid(0x100 + u64::from(self.board.count_of(State::Merged).unwrap())),
             tasks: ids.iter().map(|id| self.card(*id)).collect(),
+            pushed: None,
             what: String::new(),
             note: oid(2),
         }

@@ -94,7 +94,9 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     let is_at_work = card.state.is_in_hand();
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {
-            let base = cx.git().merge_base(cx.target(&cx.store.board()?)?.base()?, &tip)?;
+            let target = cx.target(&cx.store.board()?)?;
+            let tip = cx.sort_commits(&target, Some(card), &tip)?.own_tip()?;
+            let base = target.fork_of(&cx.git(), &tip)?;
             Ok((tip, base))
         }
         (Some(submission), None) => Ok((submission.commit.clone(), Some(submission.base.clone()))),
@@ -112,6 +114,7 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
 fn code(cx: &Context, task: Option<TaskId>, commit: Oid, base: Option<Oid>) -> Result<Code> {
     // The diff goes onto the board, and so to the remote of a shared one.
     cx.store.require_publishable(&commit)?;
+    cx.store.keep(&cx.me, &commit)?;
     let patch = cx.git().patch_for_review(base.as_ref(), &commit)?;
     Code::of(task, commit, base, &patch)
 }

@@ -80,7 +80,13 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     match attempt {
         Attempt::Update(new) if new.is_zero() => admit(Move::Delete),
         Attempt::Update(new) => {
-            admit(traced(new)?)?;
+            let change = traced(new)?;
+            let rewinds = matches!(change, Move::To { rewinds: true, .. });
+            admit(change)?;
+            if rewinds {
+                // A target that cannot be measured is no reason to keep the owner from moving it.
+                cx.target(&board).and_then(|target| cx.remember_target(&target)).ok();
+            }
             cx.remember_passed(new)
         }
         Attempt::Merge(heads) => heads.iter().try_for_each(|head| {

@@ -55,6 +55,9 @@ impl<'a> Unlanded<'a> {
                     start = Some(value);
                 } else if message.starts_with("reset:") || message.ends_with(": Fast-forward") {
                     borrowed.push(value);
+                } else if message.starts_with("branch: Reset") {
+                    // It was rebuilt on the target, or set to a commit of it.
+                    borrowed.extend(self.cx.git().merge_bases(&value, trusted)?);
                 } else if let Some((_, onto)) = message.rsplit_once(" onto ") {
                     borrowed.extend(onto.parse().ok());
                 }
@@ -163,15 +166,21 @@ impl<'a> Unlanded<'a> {
         Ok(traces)
     }
 
-    /// An empty file, or a file as it once was, is nobody's work.
     fn any_is_news(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {
         for (path, blob) in files {
             let Some(blob) = blob else { return Ok(true) };
-            let is_empty = self.cx.store.repo.blob(blob, 0).is_ok();
-            if !is_empty && !self.cx.git().held_before(commit, path, blob)? {
+            if self.cx.is_news(commit, path, blob)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+}
+
+impl Context {
+    /// An empty file, or a file as it was at some time before `commit`, is nobody's work.
+    pub(in crate::ops) fn is_news(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
+        let is_empty = self.store.repo.blob(blob, 0).is_ok();
+        Ok(!is_empty && !self.git().held_before(commit, path, blob)?)
     }
 }

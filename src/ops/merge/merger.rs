@@ -82,12 +82,7 @@ impl<'a> Merger<'a> {
                     }
                     (Gate::Red(checked), [card]) => {
                         self.clear_the_base(&stack, &checked)?;
-                        let why = format!(
-                            "the gate is red in a fresh checkout, once it is merged with {}: {}",
-                            stack.base.short(),
-                            checked.run.brief()
-                        );
-                        self.bounce(card, &why, &stack.base)?;
+                        self.bounce(card, &red_reason(card, &stack, &checked.run)?, &stack.base)?;
                         self.red.push(RedGate {
                             task: card.id,
                             tail: checked.tail,
@@ -115,12 +110,18 @@ impl<'a> Merger<'a> {
                 continue;
             };
             let submission = card.submitted()?;
+            let (base, branch) = (stack.base.short(), &stack.target.branch);
+            let sorted = self.cx.sort_commits(&stack.target, Some(&card), &submission.commit)?;
+            if let Some(reason) = sorted.reason_to_rework(id) {
+                self.bounce(&card, &reason, &stack.base)?;
+                continue;
+            }
             if !self.cx.git().contains(&stack.base, &submission.base)? {
-                self.bounce(
-                    &card,
-                    "it rests on commits that the target no longer has",
-                    &stack.base,
-                )?;
+                let fork = submission.base.short();
+                let reason = format!(
+                    "it rests on commits of {branch} that conflict with the landed work; on its branch, run `git rebase --onto {base} {fork}`, and submit again"
+                );
+                self.bounce(&card, &reason, &stack.base)?;
                 continue;
             }
             match combine(
@@ -134,7 +135,11 @@ impl<'a> Merger<'a> {
                     stack.tasks.push(card);
                 }
                 Err(files) if stack.tasks.is_empty() => {
-                    self.bounce(&card, &format!("it conflicts in {}", listed(files)), &stack.base)?
+                    let files = listed(files);
+                    let reason = format!(
+                        "it conflicts in {files}; on its branch, run `git rebase {base}`, and submit again"
+                    );
+                    self.bounce(&card, &reason, &stack.base)?
                 }
                 Err(_) => return Ok((stack, batch[nth..].to_vec())),
             }
@@ -177,23 +182,25 @@ impl<'a> Merger<'a> {
     /// False if the board has moved on since the stack was built.
     fn land(&mut self, stack: &Stack, checks: Vec<Run>, what: &str) -> Result<bool> {
         let (cx, ids) = (self.cx, stack.tasks.iter().map(|card| card.id).collect());
+        // Had the owner taken a commit off the target during the gate, landing would put it back.
+        if !stack.target_only_grew(cx)? {
+            return Ok(false);
+        }
         cx.store.pin(&cx.me, &stack.tip, None)?;
         let note = cx.store.add_note(&Note {
             result: "the gate is green".into(),
             checks,
             ..cx.note(Step::Merge, ids, &stack.tip, &stack.base)?
         })?;
+        let theirs = cx.store.remote_target(&stack.target.branch)?;
         let landing = Landing {
             after: stack.board.ledger()?.landed.clone(),
             tip: stack.tip.clone(),
+            pushed: cx.git().merge_bases(&stack.tip, &theirs)?.into_iter().next(),
             tasks: stack.tasks.clone(),
             what: what.into(),
             note,
         };
-        // Had the owner taken a commit off the target during the gate, landing would put it back.
-        if !stack.target_only_grew(cx)? {
-            return Ok(false);
-        }
         let Some(cards) = cx.act(|board, actor| board.land(actor, &landing))? else {
             return Ok(false);
         };
@@ -202,20 +209,15 @@ impl<'a> Merger<'a> {
         Ok(true)
     }
 
-    fn bounce(&mut self, card: &Card, why: &str, base: &Oid) -> Result<()> {
+    fn bounce(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
         // The holder rebases onto this commit, which nothing else may keep.
         self.cx.store.pin(&self.cx.me, base, None)?;
-        let reason = format!(
-            "{why}; rebase with `git rebase --onto {} {}`",
-            base.short(),
-            card.submitted()?.base.short()
-        );
-        self.rework.extend(self.cx.act(|board, actor| board.bounce(actor, card, &reason))?);
+        self.rework.extend(self.cx.act(|board, actor| board.bounce(actor, card, reason))?);
         Ok(())
     }
 
     fn land_registries(&mut self) -> Result<()> {
-        let (commit, _, paths) = measure(self.cx, &self.cx.own_tree()?)?;
+        let (commit, _, paths) = measure(self.cx, &self.cx.own_tree()?, None)?;
         let (others, registries) = self.cx.store.board()?.sort_files(paths, true)?;
         if !others.is_empty() {
             let others = listed(others);
@@ -233,7 +235,12 @@ impl<'a> Merger<'a> {
         loop {
             let mut stack = Stack::start(self.cx)?;
             if let Some(commit) = commit {
-                let base = &stack.base;
+                let (base, sorted) =
+                    (&stack.base, self.cx.sort_commits(&stack.target, None, commit)?);
+                if !sorted.removed.is_empty() {
+                    let cause = sorted.cause();
+                    refuse!(Refused, "{cause}", "run this again, which leaves that out");
+                }
                 stack.tip =
                     match combine(self.cx, base, commit, &format!("Merge {}", one_line(what)))?
                         .map_err(listed)
@@ -271,4 +278,19 @@ impl<'a> Merger<'a> {
             }
         }
     }
+}
+
+/// Why a task that stood alone in a red run goes back, and what its holder does next.
+fn red_reason(card: &Card, stack: &Stack, run: &Run) -> Result<String> {
+    let (command, outcome) = (shlex::try_quote(&run.command)?, run.brief());
+    let mend = format!(
+        "see it fail with `git artel run -- sh -c {command}`, commit a fix, and submit again"
+    );
+    let base = stack.base.short();
+    Ok(match stack.tip == card.submitted()?.commit {
+        true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {mend}"),
+        false => format!(
+            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {mend}"
+        ),
+    })
 }

@@ -2,7 +2,7 @@
 //! lands it with one board commit. The target branch follows afterwards.
 
 mod merger;
-mod stack;
+pub(super) mod stack;
 
 use super::{
     Context,
@@ -83,6 +83,7 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
             && tree.branch()?.is_none()
         {
             // The coordinator plans from its own tree. Its edits or commits there come first.
+            cx.shed_removed_commits(&target, &tree, None).ok();
             tree.advance(None, landed).ok();
         }
         let has_moved = |card: &&Card| {

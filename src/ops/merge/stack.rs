@@ -6,16 +6,19 @@ use crate::{
         batch::{Batch, NewCommit},
         history::Merge,
     },
-    ops::{Context, target::Standing},
+    ops::{
+        Context,
+        target::{Standing, Target},
+    },
     refuse,
 };
 use anyhow::Result;
 
 /// Commits stacked on the base, not yet gated.
 pub struct Stack {
-    /// The board, and the target's tip, when the stack was begun.
+    /// The board, and the target, when the stack was begun.
     pub board: Board,
-    target_tip: Option<Oid>,
+    pub target: Target,
     pub base: Oid,
     pub tip: Oid,
     pub tasks: Vec<Card>,
@@ -28,25 +31,35 @@ impl Stack {
         let target = cx.target(&board)?;
         let (mut base, branch) = (target.base()?.clone(), &target.branch);
         if target.standing == Standing::Rewound {
+            let place = target.rewound_on.as_ref().map(|remote| format!(" on {remote}"));
+            let place = place.unwrap_or_default();
+            let restore = match &target.rewound_on {
+                Some(remote) => {
+                    format!("git pull --no-rebase {remote} {branch} && git push {remote} {branch}")
+                }
+                None => format!("git merge {base}"),
+            };
             refuse!(
                 Refused,
-                "{branch} no longer holds what has landed on it",
-                "the owner accepts that with `git artel retarget`, or restores it with `git merge {base}`"
+                "{branch} was rewound{place}, and no longer holds what the crew builds on",
+                "the owner accepts that with `git artel retarget`, which keeps the landed work that {branch} never held; or, to get the removed commits back, runs: {restore}"
             );
         }
+        cx.remember_target(&target)?;
         for tip in &target.intake {
             base = combine(cx, tip, &base, &format!("Merge landed work into {branch}"))?
                 .unwrap_or(base);
         }
-        Ok(Stack { board, target_tip: target.tip, tip: base.clone(), base, tasks: Vec::new() })
+        Ok(Stack { board, target, tip: base.clone(), base, tasks: Vec::new() })
     }
 
-    /// Whether the target still holds all that it held when the stack was begun.
+    /// Whether the target, here and on the remote, still holds all that it held when the stack was
+    /// begun.
     pub fn target_only_grew(&self, cx: &Context) -> Result<bool> {
-        match (&self.target_tip, &cx.target(&self.board)?.tip) {
-            (Some(then), Some(now)) => cx.git().contains(now, then),
-            _ => Ok(false),
-        }
+        cx.store.fetch()?;
+        let (then, now) = (&self.target, cx.target(&cx.store.board()?)?);
+        Ok(now.standing != Standing::Rewound
+            && cx.git().commits_since(then.crew_tips(), now.crew_tips())?.is_empty())
     }
 }
 

@@ -105,7 +105,9 @@ impl Change<'_> {
 
     fn ledger(&self) -> Result<()> {
         let (due, new) = (self.due.ledger()?, self.new.ledger()?);
-        let is_kept = (&due.landed, &due.recent) == (&new.landed, &new.recent);
+        let is_kept =
+            (&due.landed, &due.pushed, &due.recent) == (&new.landed, &new.pushed, &new.recent);
+        self.may(due.superseded == new.superseded || self.actor.is_owner(), "retarget")?;
         self.may(is_kept || self.coordinates, "move the landed tip")?;
         let added = |id: &u32| self.due.card(TaskId(*id)).is_ok();
         let issued = due.last_id + (due.last_id + 1..).take_while(added).count() as u32;

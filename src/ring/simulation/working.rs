@@ -115,6 +115,7 @@ impl Night {
                         after,
                         tip: self.new_object(),
                         tasks,
+                        pushed: None,
                         what: String::new(),
                         note: self.new_object(),
                     }),

@@ -50,7 +50,7 @@ fn silence(of: &str) -> Silence {
 }
 
 fn work() -> Work {
-    Work { commit: oid(9), by: name("one"), snapshot: None }
+    Work { commit: oid(9), base: None, by: name("one"), snapshot: None }
 }
 
 /// Every ballot that a test can cast, as its voter's ref would hold it.

@@ -57,7 +57,8 @@ impl Store {
             let last = board.ledger()?.last_id;
             board.config()?;
             let _ = (board.crew()?, board.sharing()?, board.allowances()?, board.owner_queue()?);
-            let _ = (board.open_questions()?, board.slugs()?, board.vouched("")?);
+            let _ =
+                (board.open_questions()?, board.slugs()?, board.vouched("")?, board.withheld()?);
             self.each_change(&changes, |path, bytes| {
                 board_record(&board, last, path, bytes)?;
                 own_record(&before, changes.len(), path, bytes)

@@ -55,7 +55,8 @@ impl Store {
     }
 
     pub(super) fn fetch_under(&self, link: &Link, lock: &Lock) -> Result<()> {
-        self.heard(self.download(link).and_then(|tips| self.accept(link, lock, &tips)))
+        self.heard(self.download(link).and_then(|tips| self.accept(link, lock, &tips)))?;
+        self.remember_remote_target()
     }
 
     /// Copies the remote's refs aside. None of ours moves.
@@ -95,7 +96,8 @@ impl Store {
         let (held, landed) = (board.held()?, board.ledger()?.landed.clone());
         let work = held.iter().filter_map(|card| Some(&card.work.as_ref()?.commit));
         let notes = held.iter().filter_map(|card| card.notes.last());
-        Ok(work.chain(notes).chain(&landed).all(|id| self.repo.has(id)))
+        let withheld = board.withheld()?;
+        Ok(work.chain(notes).chain(&landed).all(|id| self.repo.has(id) || withheld.contains(id)))
     }
 
     /// Moves our refs to what was downloaded: the board last, since it names what the others hold.

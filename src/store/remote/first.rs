@@ -14,7 +14,7 @@ use crate::{
     store::{BOARD_REF, Store},
 };
 use anyhow::Result;
-use std::fs;
+use std::{collections::HashSet, fs};
 
 impl Store {
     /// A link to the board on `remote`; `None` if there is none. Nothing is remembered yet.
@@ -71,13 +71,13 @@ impl Store {
     }
 
     /// Makes the remote the arbiter of our board. `offered` is a pinned commit of the owner's, whose
-    /// history may go with it.
-    pub fn share(&self, link: &Link, offered: Option<&Oid>) -> Result<()> {
+    /// history may go with it. No pin may have one of `removed` in its history.
+    pub fn share(&self, link: &Link, offered: Option<&Oid>, removed: &HashSet<Oid>) -> Result<()> {
         let lock = self.lock_ref(BOARD_REF)?;
         self.fetch_under(link, &lock)?;
         // From here on every new pin is checked, and no write is made behind the remote's back.
         self.set_link(link)?;
-        let Err(error) = self.push_first(link, &lock, offered) else { return Ok(()) };
+        let Err(error) = self.push_first(link, &lock, offered, removed) else { return Ok(()) };
         let is_surely_absent =
             self.download(link).is_ok_and(|tips| !tips.theirs.contains_key(BOARD));
         if is_surely_absent || Refusal::of(&error).kind != Kind::Unreachable {
@@ -92,11 +92,17 @@ impl Store {
         Err(error)
     }
 
-    fn push_first(&self, link: &Link, lock: &Lock, offered: Option<&Oid>) -> Result<()> {
+    fn push_first(
+        &self,
+        link: &Link,
+        lock: &Lock,
+        offered: Option<&Oid>,
+        removed: &HashSet<Oid>,
+    ) -> Result<()> {
         let old = self.repo.tip(BOARD_REF)?;
         let mut board = self.board_at(old.as_ref())?;
         if offered.is_none() {
-            self.refuse_unpushed_work(link, &board)?;
+            self.refuse_unpushed_work(link, &board, removed)?;
         }
         board.upgrade()?;
         board.share(&link.clone, offered.cloned())?;
@@ -105,18 +111,30 @@ impl Store {
         Ok(())
     }
 
-    fn refuse_unpushed_work(&self, link: &Link, board: &Board) -> Result<()> {
+    fn refuse_unpushed_work(
+        &self,
+        link: &Link,
+        board: &Board,
+        removed: &HashSet<Oid>,
+    ) -> Result<()> {
         let mut work: Vec<Oid> =
             self.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
-        for branch in board.held()?.iter().filter_map(|card| card.branch()) {
-            work.extend(self.repo.tip(&branch_ref(&branch))?);
-        }
         // A discussion of code holds its diff.
         for slug in board.slugs()? {
             let reviewed = board.discussion(&slug)?.code().map(|code| code.commit.clone());
             work.extend(reviewed.filter(|commit| self.repo.has(commit)));
         }
-        let private = self.unpushed_under(link, board, &work)?;
+        let mut branches = Vec::new();
+        for branch in board.held()?.iter().filter_map(|card| card.branch()) {
+            branches.extend(self.repo.tip(&branch_ref(&branch))?);
+        }
+        let mut private = self.unpushed_under(link, board, &work)?;
+        // A branch sheds the removed commits before any of it is pinned.
+        for commit in self.unpushed_under(link, board, &branches)? {
+            if !removed.contains(&commit) && !private.contains(&commit) {
+                private.push(commit);
+            }
+        }
         if !private.is_empty() {
             let (commits, remote) = (listed(private.iter().map(Oid::short)), &link.remote);
             let branch = &board.config()?.target;

@@ -234,7 +234,7 @@ fn seen(key: &str) -> String {
     format!("{SEEN}/{key}")
 }
 
-fn kept(key: &str, tip: &Oid) -> (String, Option<Oid>) {
+pub(super) fn kept(key: &str, tip: &Oid) -> (String, Option<Oid>) {
     (format!("{KEPT}/{key}/{}", tip.short()), Some(tip.clone()))
 }
 

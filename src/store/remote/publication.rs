@@ -40,7 +40,7 @@ impl Store {
     ) -> Result<Vec<Oid>> {
         let (git, target) = (self.repo.git(), branch_ref(&board.config()?.target));
         let Some(tip) = self.repo.tip(&target)? else { return Ok(Vec::new()) };
-        let (public, former) = (self.public_tips(link, board)?, git.former_tips(&target)?);
+        let (public, former) = (self.public_tips(link, board)?, self.former_local_tips(board)?);
         let on_target = git.commits_since(former.iter().chain([&tip]), &public)?;
         if on_target.is_empty() {
             return Ok(on_target);

@@ -138,7 +138,8 @@ impl Store {
             anyhow::bail!("{branch} was not pushed to {remote}: {}", failure.said);
         }
         let _lock = self.lock_ref(BOARD_REF)?;
-        self.repo.git().set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])
+        self.repo.git().set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])?;
+        self.remember_remote_target()
     }
 
     /// The target's tip on the remote, as last seen.

@@ -34,6 +34,7 @@ fn board(titles: &[&str]) -> Glance {
         tip: None,
         landed: None,
         standing: Standing::Current,
+        rewound_on: None,
         blocked_by: None,
         unpushed: false,
         not_pushed: None,

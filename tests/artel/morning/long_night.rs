@@ -155,7 +155,14 @@ impl Night {
         let Some(first) = tasks.first() else { return };
         let (note, after) =
             (self.note(Step::Merge, first, Vec::new()), board.ledger().unwrap().landed.clone());
-        let landing = Landing { after, tip: self.commit.clone(), tasks, what: String::new(), note };
+        let landing = Landing {
+            after,
+            tip: self.commit.clone(),
+            pushed: None,
+            tasks,
+            what: String::new(),
+            note,
+        };
         self.act(by, |board, actor| board.land(actor, &landing));
     }
 

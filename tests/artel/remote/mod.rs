@@ -7,6 +7,7 @@ mod outage;
 mod privacy;
 mod racing;
 mod recovery;
+mod rewriting;
 mod servers;
 mod shift;
 mod turns;

@@ -82,11 +82,9 @@ fn no_command_publishes_the_owners_commit_until_it_is_pushed() {
     one.ok(&["claim", &lead.add(&["Wave"])]);
     one.build("wave");
     one.git(&["merge", "-q", "--no-edit", "main"]);
-    // Amending it away does not make it anyone else's.
-    net.owner.git(&["commit", "-q", "--amend", "-m", "better"]);
     one.refuses(5, &["submit"], "has not pushed");
     assert_has!(one.exits(0, &["release"]), "in this clone alone");
-    one.refuses(5, &["leave"], "has not pushed");
+    one.ok(&["leave"]);
     net.owner.git(&["branch", "next"]);
     net.owner.refuses(5, &["retarget", "next"], "first run `git push origin next`");
     net.owner.ok(&["sync"]);

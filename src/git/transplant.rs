@@ -1,0 +1,139 @@
+//! Moves a line of commits to a new base and leaves some out. No worktree and no ref is touched.
+
+use super::{Repo, batch::Batch, history::Merge};
+use crate::board::ids::Oid;
+use anyhow::Result;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+pub enum Transplant {
+    Tip(Oid),
+    Conflict(Vec<String>),
+}
+
+/// What has become of one commit of the old line.
+#[derive(Clone)]
+struct Moved {
+    new: Oid,
+    /// The commits on which the line up to here rests, and which are no part of it.
+    foundation: BTreeSet<Oid>,
+    /// Whether the commit is part of the line, or has a part of it in its history.
+    is_in_line: bool,
+}
+
+impl Moved {
+    fn below_line(commit: &Oid, new: &Oid) -> Moved {
+        Moved { new: new.clone(), foundation: [commit.clone()].into(), is_in_line: false }
+    }
+}
+
+impl Repo {
+    /// Rebuilds on `onto` the commits of `tip` that it lacks, apart from `left_out`. A commit with
+    /// none of those in its history stays as it is. Merges keep their shape and their resolutions.
+    /// The same input gives the same ids.
+    pub fn transplant(&self, tip: &Oid, onto: &Oid, left_out: &HashSet<Oid>) -> Result<Transplant> {
+        let mut moved: HashMap<Oid, Moved> = HashMap::new();
+        for id in self.git().oldest_first(tip, onto)? {
+            let parents = self.commit(&id)?.parents;
+            let below =
+                |parent| moved.get(parent).cloned().unwrap_or(Moved::below_line(parent, parent));
+            let below = Vec::from_iter(parents.iter().map(below));
+            let foundation = below.iter().flat_map(|it| it.foundation.clone()).collect();
+            let new_parents = Vec::from_iter(below.iter().map(|it| it.new.clone()));
+            let new = match &new_parents[..] {
+                _ if left_out.contains(&id) => {
+                    let line = below.into_iter().find(|it| it.is_in_line);
+                    let skipped = line.unwrap_or(Moved::below_line(&id, onto));
+                    moved.insert(id, skipped);
+                    continue;
+                }
+                same if same == parents => Transplant::Tip(id.clone()),
+                [parent] => self.copy_change(&id, &parents, parent, &new_parents)?,
+                // A merge's change from one parent would bring along all that the other rests on.
+                // So the whole line up to the merge is applied to the new base.
+                _ => {
+                    let parents = self.newest(new_parents.iter().chain([onto]))?;
+                    self.copy_change(&id, &foundation, onto, &parents)?
+                }
+            };
+            let Transplant::Tip(new) = new else { return Ok(new) };
+            moved.insert(id, Moved { new, foundation, is_in_line: true });
+        }
+        Ok(Transplant::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
+    }
+
+    /// Applies to the files of `to` what `commit` has changed since `since`, and commits that with
+    /// these parents. A commit that would be empty is dropped.
+    fn copy_change<'a>(
+        &self,
+        commit: &Oid,
+        since: impl IntoIterator<Item = &'a Oid>,
+        to: &Oid,
+        parents: &[Oid],
+    ) -> Result<Transplant> {
+        let tree = match self.apply_change(commit, since, to)? {
+            Merge::Tree(tree) => tree,
+            Merge::Conflict(files) => return Ok(Transplant::Conflict(files)),
+        };
+        Ok(Transplant::Tip(match parents {
+            [parent] if self.commit(parent)?.tree == tree => parent.clone(),
+            _ => self.write_copy(commit, &tree, parents)?,
+        }))
+    }
+
+    /// The files of `to`, with what `commit` has changed since its ancestors `since`.
+    pub fn apply_change<'a>(
+        &self,
+        commit: &Oid,
+        since: impl IntoIterator<Item = &'a Oid>,
+        to: &Oid,
+    ) -> Result<Merge> {
+        // `merge-tree` takes a merge base only from git 2.40 on, and only one. It finds `since` by
+        // itself if those are the parents of the other side.
+        let since = Vec::from_iter(since.into_iter().cloned());
+        self.git().merge(&self.write_copy(to, &self.commit(to)?.tree, &since)?, commit)
+    }
+
+    fn write_copy(&self, commit: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
+        let mut batch = Batch::new(self);
+        let copy = batch.copy_commit(commit, tree, parents)?;
+        batch.write().map(|()| copy)
+    }
+
+    /// Those that are in the history of no other, in the order given.
+    fn newest<'a>(&self, commits: impl Iterator<Item = &'a Oid>) -> Result<Vec<Oid>> {
+        let mut newest: Vec<Oid> = Vec::new();
+        for commit in commits {
+            if !self.any_contains(&newest, commit)? {
+                newest = self.not_in(commit, newest)?;
+                newest.push(commit.clone());
+            }
+        }
+        Ok(newest)
+    }
+
+    /// Pairs of one of `originals` and one of `others` that a rebase or a cherry-pick made from it:
+    /// it has the same author, author's date and message, and changes no other file.
+    pub fn copies(&self, originals: &[Oid], others: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
+        let stamp = |id| self.commit(id).map(|commit| (commit.author, commit.at, commit.message));
+        let mut stamped: HashMap<_, Vec<&Oid>> = HashMap::new();
+        for original in originals {
+            stamped.entry(stamp(original)?).or_default().push(original);
+        }
+        let mut pairs = Vec::new();
+        for other in others {
+            for &original in stamped.get(&stamp(other)?).into_iter().flatten() {
+                let written = self.git().written([original, other])?;
+                let paths = |commit| -> HashSet<&String> {
+                    written.get(commit).into_iter().flatten().map(|(path, _)| path).collect()
+                };
+                if !paths(other).is_empty()
+                    && paths(other).is_subset(&paths(original))
+                    && !self.contains(other, original)?
+                {
+                    pairs.push((original.clone(), other.clone()));
+                }
+            }
+        }
+        Ok(pairs)
+    }
+}

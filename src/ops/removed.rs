@@ -1,0 +1,205 @@
+//! A task is only the commits made for it. This finds those in its history that the owner has
+//! taken off the target, and rebuilds the task without them.
+
+use super::{Context, setup, target::Target};
+use crate::{
+    board::{
+        Board,
+        card::Card,
+        ids::{Oid, TaskId, listed},
+        refusal::Refusal,
+    },
+    git::{Git, refs::branch_ref, transplant::Transplant},
+    refuse,
+};
+use anyhow::{Error, Result};
+use std::collections::HashSet;
+
+/// A line of work, sorted into its own commits and the removed ones.
+pub(super) struct Sorted<'a> {
+    cx: &'a Context,
+    target: &'a Target,
+    tip: Oid,
+    /// The removed commits in its history, and copies that a rebase made of them. Newest first.
+    pub removed: Vec<Oid>,
+    /// The removed commits that its branch has or once had.
+    once_held: Vec<Oid>,
+}
+
+impl Context {
+    /// Every commit that the target or the crew's base once had, and has no more. `bases` are
+    /// further commits on which work is known to have been built.
+    pub(super) fn removed_commits(
+        &self,
+        board: &Board,
+        target: &Target,
+        bases: &[&Oid],
+    ) -> Result<HashSet<Oid>> {
+        let (git, store) = (self.git(), &self.store);
+        let (shared, local) = (store.former_bases(board)?, store.former_local_tips(board)?);
+        let bases = bases.iter().copied().filter(|base| store.repo.has(base));
+        let mut removed = git.commits_since(shared.iter().chain(bases), target.crew_tips())?;
+        // What only this clone's target holds is unpushed, not removed.
+        removed.extend(git.commits_since(&local, target.crew_tips().chain(&target.tip))?);
+        Ok(removed.into_iter().collect())
+    }
+
+    /// Sorts the commits of `tip`, which is the work of `card` or else of no task.
+    pub(super) fn sort_commits<'a>(
+        &'a self,
+        target: &'a Target,
+        card: Option<&Card>,
+        tip: &Oid,
+    ) -> Result<Sorted<'a>> {
+        let mut sorted =
+            Sorted { cx: self, target, tip: tip.clone(), removed: vec![], once_held: vec![] };
+        let work = card.and_then(|card| card.work.as_ref());
+        let submission = card.and_then(|card| card.submission.as_ref());
+        let bases = work.and_then(|work| work.base.as_ref()).into_iter();
+        let bases = Vec::from_iter(bases.chain(submission.map(|it| &it.base)));
+        let mut removed = self.removed_commits(&self.store.board()?, target, &bases)?;
+        if removed.is_empty() {
+            return Ok(sorted);
+        }
+        let git = self.git();
+        let reflog = match card.and_then(Card::branch).map(|branch| branch_ref(&branch)) {
+            Some(name) if self.store.repo.tip(&name)?.is_some() => git.reflog(&name)?,
+            _ => Vec::new(),
+        };
+        // A task's commit stays its own if it reached the target around the gate and was taken off.
+        for (made, _) in reflog.iter().filter(|(_, message)| message.starts_with("commit")) {
+            removed.remove(made);
+        }
+        if let Some(submission) = submission.filter(|it| removed.contains(&it.commit)) {
+            for made in git.commits_since([&submission.commit], [&submission.base])? {
+                removed.remove(&made);
+            }
+        }
+        let earlier = work.map(|work| &work.commit).filter(|commit| self.store.repo.has(commit));
+        let tips = reflog.iter().map(|(value, _)| value).chain(earlier).chain([tip]);
+        sorted.once_held = git.commits_since(tips, target.crew_tips())?;
+        sorted.once_held.retain(|commit| removed.contains(commit));
+        sorted.removed = git.commits_since([tip], target.crew_tips())?;
+        let others = sorted.removed.iter().filter(|commit| !removed.contains(commit)).cloned();
+        let copies = self.store.repo.copies(&sorted.once_held, &Vec::from_iter(others))?;
+        removed.extend(copies.into_iter().map(|(_, copy)| copy));
+        sorted.removed.retain(|commit| removed.contains(commit));
+        Ok(sorted)
+    }
+
+    /// Rebuilds what a session's tree has out, if that can be done now. If not, `submit` does it
+    /// or refuses.
+    pub(super) fn shed_removed_commits(
+        &self,
+        target: &Target,
+        tree: &Git,
+        card: Option<&Card>,
+    ) -> Result<()> {
+        let sorted = self.sort_commits(target, card, &tree.commit("HEAD")?)?;
+        if sorted.removed.is_empty() || !tree.unsaved()?.is_empty() {
+            return Ok(());
+        }
+        match sorted.rebuild(tree).map_err(Error::downcast::<Refusal>) {
+            Ok(_) => {}
+            Err(Ok(Refusal { message, hint, .. })) => tracing::warn!("{message}; {hint}"),
+            Err(Err(error)) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+impl Sorted<'_> {
+    /// The tip of the work without the removed commits. It refuses if they cannot be told apart.
+    pub fn own_tip(&self) -> Result<Oid> {
+        if self.removed.is_empty() {
+            return Ok(self.tip.clone());
+        }
+        let left_out = self.removed.iter().cloned().collect();
+        match self.cx.store.repo.transplant(&self.tip, self.target.base()?, &left_out)? {
+            Transplant::Tip(tip) => Ok(tip),
+            Transplant::Conflict(files) => {
+                let (cause, files, remedy) = (self.cause(), listed(files), self.remedy()?);
+                refuse!(
+                    Refused,
+                    "{cause}, and without that it conflicts in {files}",
+                    "on the task's branch, run `{remedy}`, and resolve the conflicts without bringing the removed change back"
+                )
+            }
+        }
+    }
+
+    /// Moves a tree with no uncommitted files from the old tip to [`own_tip`](Sorted::own_tip),
+    /// and gives that. The old tip stays on a ref of this clone.
+    pub fn rebuild(&self, tree: &Git) -> Result<Oid> {
+        let (cx, cause) = (self.cx, self.cause());
+        if self.removed.is_empty() {
+            return Ok(self.tip.clone());
+        } else if cx.me.is_owner() {
+            let remedy = self.remedy()?;
+            refuse!(Refused, "{cause}", "leave that out: {remedy}");
+        }
+        let (tip, kept) = (self.own_tip()?, cx.store.keep(&cx.me, &self.tip)?);
+        setup::unequip(cx, tree, Some(&tip))?;
+        let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
+        setup::equip(cx, tree.dir());
+        moved?;
+        cx.workshop(&cx.me, &*cx.store.board()?.config()?).update_submodules(tree, false)?;
+        tracing::warn!("{cause}; it is rebuilt without that, and its old tip is at {kept}");
+        Ok(tip)
+    }
+
+    /// Refuses a change that has a file as a removed commit wrote it. That is what remains when
+    /// such a commit was squashed into the task's own.
+    pub fn refuse_removed_files(&self, fork: &Oid, commit: &Oid) -> Result<()> {
+        if self.once_held.is_empty() {
+            return Ok(());
+        }
+        let git = self.cx.git();
+        let written: HashSet<_> = git.written(&self.once_held)?.into_values().flatten().collect();
+        let mut paths = Vec::new();
+        for changed in git.changed(fork, commit)? {
+            let Some(blob) = changed.new.map(|entry| entry.id) else { continue };
+            if written.contains(&(changed.path.clone(), Some(blob.clone())))
+                && self.cx.is_news(fork, &changed.path, &blob)?
+            {
+                paths.push(changed.path);
+            }
+        }
+        if !paths.is_empty() {
+            let (branch, paths, fork) = (&self.target.branch, listed(paths), fork.short());
+            refuse!(
+                Refused,
+                "the change brings back what the owner took off {branch}: {paths}",
+                "take each out of the commit that has it, with `git restore --staged --worktree --source {fork} FILE` and `git commit --amend`; if the task needs it, ask the owner to put it back: git artel escalate"
+            );
+        }
+        Ok(())
+    }
+
+    /// Why a task that was handed in goes back to its holder, if it must.
+    pub fn reason_to_rework(&self, id: TaskId) -> Option<String> {
+        let next = format!("run `git artel claim {id}`, which leaves that out, and submit again");
+        (!self.removed.is_empty()).then(|| format!("{}; {next}", self.cause()))
+    }
+
+    pub fn cause(&self) -> String {
+        let (commits, branch) = (self.removed.iter().map(Oid::short), &self.target.branch);
+        format!("the work rests on {}, which {branch} no longer has", listed(commits))
+    }
+
+    /// The git commands that leave out the removed commits by hand.
+    fn remedy(&self) -> Result<String> {
+        let (git, base) = (self.cx.git(), self.target.base()?);
+        let mut own = git.changes_since(&self.tip, base)?;
+        own.retain(|commit| !self.removed.contains(commit));
+        Ok(match self.removed.first() {
+            Some(newest) if git.changes_since(&self.tip, newest)? == own => {
+                format!("git rebase --onto {} {}", base.short(), newest.short())
+            }
+            _ => {
+                let own = Vec::from_iter(own.iter().map(Oid::short)).join(" ");
+                format!("git reset --keep {} && git cherry-pick {own}", base.short())
+            }
+        })
+    }
+}

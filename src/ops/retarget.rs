@@ -1,0 +1,235 @@
+//! `retarget`: accepts the target as the owner has rewritten it, and carries over the landed work
+//! that it never held.
+
+use super::{
+    Context,
+    merge::{self, stack::combine},
+    red::excerpt,
+    target::{Standing, Target},
+};
+use crate::{
+    board::{
+        Board,
+        card::Submission,
+        crew::Power,
+        ids::{Oid, TaskId, listed},
+        note::{Note, Step},
+    },
+    git::{history::Merge, transplant::Transplant},
+    mutation::checker::GateChecker,
+    process::lock::Lock,
+    refuse,
+    store::Line,
+};
+use anyhow::Result;
+use serde::Serialize;
+use std::collections::HashSet;
+
+/// What becomes of landed work that the target never held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unseen {
+    Carry,
+    Drop,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Retargeted {
+    pub target: Target,
+    /// Recently merged tasks that the target never held, and that were put on top of it.
+    pub carried: Vec<TaskId>,
+    /// Recently merged tasks whose change the target no longer holds.
+    pub left_out: Vec<TaskId>,
+}
+
+/// The owner's version of the target.
+struct Rewrite<'a> {
+    branch: &'a str,
+    tip: Oid,
+    /// Where it was before. What these hold and `tip` lacks, the owner removed.
+    former: Vec<Oid>,
+}
+
+/// Accepts the target as it now is, or makes `branch` the target.
+pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Retargeted> {
+    cx.require(Power::Own, "retarget")?;
+    let _merging = Lock::take(&merge::lock_path(cx))?;
+    let board = cx.store.board()?;
+    let before = cx.target(&board)?;
+    let branch = branch.unwrap_or(&before.branch);
+    let local = cx.branch_tip(branch)?;
+    let rewrite = Rewrite::find(cx, &board, &before, branch, &local)?;
+    cx.store.require_pushed(branch, &rewrite.tip)?;
+    let landed = before.landed.as_ref().filter(|landed| cx.store.repo.has(landed));
+    let (tip, carried) = match landed.filter(|_| unseen == Unseen::Carry) {
+        Some(landed) => rewrite.carry_over(cx, &board, landed)?,
+        None => (rewrite.tip.clone(), Vec::new()),
+    };
+    if let (Some(landed), None) = (landed, board.sharing()?) {
+        // On a board of format 1, no pin need hold it.
+        cx.store.pin(&cx.me, landed, None)?;
+    }
+    if before.landed.is_some() {
+        cx.store.pin(&cx.me, &tip, None)?;
+    }
+    // Tasks that started on the old target leave its commits behind.
+    before.crew_tips().try_for_each(|old| cx.store.remember_tip(Line::Base, old))?;
+    cx.act(|board, actor| {
+        if board.ledger()?.landed != before.landed {
+            refuse!(Held, "more work has landed meanwhile", "run this again, to include it");
+        }
+        board.retarget(actor, branch, &tip)
+    })?;
+    if rewrite.tip == local {
+        cx.store.set_followed(&[local])?;
+    }
+    cx.store.fetch()?;
+    let mut retargeted = Retargeted { target: cx.follow()?, carried: vec![], left_out: vec![] };
+    for &id in &board.ledger()?.recent {
+        let card = board.card(id)?;
+        let submission = card.submitted()?;
+        if carried.contains(&submission.commit) {
+            retargeted.carried.push(id);
+        } else if cx.store.repo.has(&submission.commit) && !holds_change(cx, &tip, submission)? {
+            retargeted.left_out.push(id);
+        }
+    }
+    Ok(retargeted)
+}
+
+impl<'a> Rewrite<'a> {
+    fn find(
+        cx: &Context,
+        board: &Board,
+        before: &Target,
+        branch: &'a str,
+        local: &Oid,
+    ) -> Result<Self> {
+        let mut former = cx.store.followed();
+        former.extend(cx.store.former_local_tips(board)?);
+        let rewrite = Rewrite { branch, tip: local.clone(), former };
+        if branch != before.branch {
+            return Ok(rewrite);
+        }
+        if matches!(before.standing, Standing::Lagging | Standing::Diverged) {
+            refuse!(
+                Refused,
+                "{branch} was not rewound; it has yet to follow the landed work",
+                "bring that work in: git artel merge"
+            );
+        }
+        let (Some(link), Some(theirs)) = (cx.store.link()?, cx.store.remote_target(branch)?) else {
+            return Ok(rewrite);
+        };
+        if before.rewound_on.is_none() {
+            rewrite.require_gone_from(cx, before, &link.remote, &theirs)?;
+            return Ok(rewrite);
+        }
+        if before.unpushed {
+            let (remote, fork) = (&link.remote, cx.git().merge_base(local, before.base()?)?);
+            let fork = fork.as_ref().unwrap_or(&theirs).short();
+            refuse!(
+                Refused,
+                "{branch} was rewound on {remote}, and here it has commits that {remote} lacks",
+                "set them aside with `git branch NAME && git reset --keep {fork}` on {branch}, and run this again"
+            );
+        }
+        let mut former = cx.store.former_remote_tips(board)?;
+        former.extend(cx.store.former_tracked_tips(board)?);
+        Ok(Rewrite { branch, tip: theirs, former })
+    }
+
+    /// Refuses while the remote's target has a removed commit: the next merge would take it in.
+    fn require_gone_from(
+        &self,
+        cx: &Context,
+        before: &Target,
+        remote: &str,
+        theirs: &Oid,
+    ) -> Result<()> {
+        let (git, branch, only_there) = (cx.git(), self.branch, std::slice::from_ref(theirs));
+        if !git.has_any_removed(only_there, &cx.store.followed(), &self.tip)? {
+            return Ok(());
+        }
+        let known = self.former.iter().chain([&self.tip]).chain(&before.landed);
+        let first = match &git.commits_since(only_there, known)?[..] {
+            [] => String::new(),
+            others => format!(
+                "fetch and cherry-pick what else is there ({}), then ",
+                listed(others.iter().map(Oid::short))
+            ),
+        };
+        refuse!(
+            Refused,
+            "on {remote}, {branch} still has commits that you took off it here",
+            "to remove them there too, {first}run `git push --force-with-lease={branch}:{theirs} {remote} {branch}` and this again; to keep them, run: git pull --no-rebase {remote} {branch}"
+        )
+    }
+
+    /// The new tip with the landed commits that the target never held on top, once the gate is
+    /// green on it; and those commits.
+    fn carry_over(&self, cx: &Context, board: &Board, landed: &Oid) -> Result<(Oid, Vec<Oid>)> {
+        let (git, repo, branch) = (cx.git(), &cx.store.repo, self.branch);
+        let mut unseen = git.commits_since([landed], self.former.iter().chain([&self.tip]))?;
+        // The owner may have brought some over by hand.
+        let copies = repo.copies(&unseen, &git.commits_since([&self.tip], [landed])?)?;
+        unseen.retain(|commit| copies.iter().all(|(original, _)| original != commit));
+        let mut changes = git.changes_since(landed, &self.tip)?;
+        changes.retain(|commit| unseen.contains(commit));
+        if changes.is_empty() {
+            return Ok((self.tip.clone(), changes));
+        }
+        let mut left_out: HashSet<Oid> =
+            git.commits_since([landed], [&self.tip])?.into_iter().collect();
+        left_out.retain(|commit| !unseen.contains(commit));
+        let tip = match repo.transplant(landed, &self.tip, &left_out)? {
+            Transplant::Tip(moved) => {
+                combine(cx, &self.tip, &moved, &format!("Merge landed work into {branch}"))?
+            }
+            Transplant::Conflict(files) => Err(files),
+        };
+        let changes = Vec::from_iter(changes.iter().map(Oid::short)).join(" ");
+        let by_hand = format!(
+            "bring it over on {branch} with `git cherry-pick {changes}`, and run this again; or give it up: git artel retarget {branch} --drop"
+        );
+        let tip = match tip.map_err(listed) {
+            Ok(tip) => tip,
+            Err(files) => refuse!(
+                Failed,
+                "landed work that {branch} never held conflicts with it in {files}",
+                "{by_hand}"
+            ),
+        };
+        let (labs, commands) = (cx.labs(&*board.config()?, 1)?, board.gate_for(&[])?);
+        match cx.busy(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
+            Ok(checks) => {
+                let note = cx.note(Step::Merge, Vec::new(), &tip, &self.tip)?;
+                cx.store.add_note(&Note { result: "the gate is green".into(), checks, ..note })?;
+                Ok((tip, unseen))
+            }
+            Err(red) => {
+                let output = excerpt(&red);
+                refuse!(
+                    Failed,
+                    "the gate is red once {branch} has the landed work that it never held: {output}",
+                    "mend {branch} and run this again; or {by_hand}"
+                )
+            }
+        }
+    }
+}
+
+/// Whether `tip` has the task's change, be it as the same commits, rebased, or squashed.
+fn holds_change(cx: &Context, tip: &Oid, submission: &Submission) -> Result<bool> {
+    let (git, repo, Submission { commit, base, .. }) = (cx.git(), &cx.store.repo, submission);
+    if git.contains(tip, commit)? {
+        return Ok(true);
+    }
+    Ok(match repo.apply_change(commit, [base], tip)? {
+        Merge::Tree(tree) => tree == repo.commit(tip)?.tree,
+        // Its lines have changed since, so only a copy of its commits can tell.
+        Merge::Conflict(_) => {
+            let own = git.changes_since(commit, base)?;
+            !repo.copies(&own, &git.commits_since([tip], [commit])?)?.is_empty()
+        }
+    })
+}

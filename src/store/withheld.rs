@@ -1,0 +1,56 @@
+//! Commits that stay in this clone: they are on a ref, and no push takes them along.
+
+use super::{Store, remote::kept};
+use crate::board::{
+    ids::{Name, Oid},
+    journal::Event,
+};
+use anyhow::Result;
+use std::collections::HashSet;
+
+impl Store {
+    /// Puts a commit on a ref that is never pushed, and gives the ref's name.
+    pub fn keep(&self, name: &Name, commit: &Oid) -> Result<String> {
+        let kept = kept(&format!("commits/{name}"), commit);
+        self.repo.git().set_refs(std::slice::from_ref(&kept)).map(|()| kept.0)
+    }
+
+    /// Whether some ref has the commit in its history.
+    pub fn is_on_a_ref(&self, commit: &Oid) -> Result<bool> {
+        Ok(self.repo.git().unkept([commit], "refs/*")?.is_empty())
+    }
+
+    /// Writes each chain of pins anew, without the pins that have one of `removed` in their
+    /// history. The old chain stays in this clone. Only for a board that no remote has.
+    pub fn withhold_pins(&self, removed: &HashSet<Oid>) -> Result<()> {
+        let git = self.repo.git();
+        for (chain, old) in self.repo.tips("refs/artel/work")? {
+            let Some(Ok(name)) = chain.rsplit('/').next().map(str::parse::<Name>) else { continue };
+            let tainted = git.descendants_of(removed, [&old])?;
+            if !tainted.contains(&old) {
+                continue;
+            }
+            let (lock, mut pins, mut tip) = (self.lock_ref(&chain)?, Vec::new(), old.clone());
+            while tainted.contains(&tip) {
+                let mut parents = self.repo.commit(&tip)?.parents.into_iter();
+                let Some(earlier) = parents.next() else { break };
+                pins.extend(parents.filter(|pinned| !tainted.contains(pinned)));
+                tip = earlier;
+            }
+            // The new tip is always signed afresh, also when no pin is left to add.
+            for pinned in pins.iter().rev().map(Some).chain([None]) {
+                let (operation, text) = match pinned {
+                    Some(pinned) => ("pin", pinned.to_string()),
+                    None => ("withhold", "pins of commits that the owner removed".into()),
+                };
+                let mut write = self.draft(&name, Some(tip));
+                let event = Event { operation: operation.into(), task: None, text };
+                write.commit(&[], pinned, &event, &[])?;
+                tip = write.finish()?;
+            }
+            git.set_refs(&[kept(&format!("work/{name}"), &old)])?;
+            self.move_ref(&chain, Some(&old), &tip, &lock)?;
+        }
+        Ok(())
+    }
+}
