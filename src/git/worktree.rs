@@ -13,6 +13,7 @@ pub struct Worktree {
     pub path: PathBuf,
     /// The full name of the branch that is checked out.
     pub branch: Option<String>,
+    pub head: Option<Oid>,
 }
 
 impl Git {
@@ -21,9 +22,10 @@ impl Git {
         for field in fields(&self.run(["worktree", "list", "--porcelain", "-z"]).bytes()?) {
             match (field.split_once(' '), trees.last_mut()) {
                 (Some(("worktree", path)), _) => {
-                    trees.push(Worktree { path: path.into(), branch: None })
+                    trees.push(Worktree { path: path.into(), ..Worktree::default() })
                 }
                 (Some(("branch", branch)), Some(tree)) => tree.branch = Some(branch.into()),
+                (Some(("HEAD", head)), Some(tree)) => tree.head = head.parse().ok(),
                 _ => {}
             }
         }

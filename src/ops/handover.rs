@@ -9,7 +9,7 @@ use crate::{
         Board,
         card::{Card, Work},
         crew::Actor,
-        ids::{Oid, TaskId, listed, sha256},
+        ids::{TaskId, listed, sha256},
         refusal::Refusal,
     },
     git::{Git, refs::branch_ref},
@@ -122,7 +122,7 @@ impl Context {
                     "the work of {by} stays in the owner's clone; the task starts afresh"
                 );
             }
-            self.keep_detached_commits(tree)?;
+            self.keep_detached_commits(&self.me, tree.dir())?;
             super::setup::unequip(self, tree, Some(&commit))?;
             let switched = tree.switch(&branch, &commit, tip.is_none());
             super::setup::equip(self, tree.dir());
@@ -133,26 +133,6 @@ impl Context {
         }
         self.bring_files_back(tree, card)?;
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
-    }
-
-    /// Commits that were made on a detached `HEAD` would be on no ref once the tree has moved or gone.
-    pub(super) fn keep_detached_commits(&self, tree: &Git) -> Result<()> {
-        let Some(head) = tree.find_commit("HEAD")? else { return Ok(()) };
-        if tree.branch()?.is_some() || self.store.is_on_a_ref(&head)? {
-            return Ok(());
-        }
-        let (kept, board) = (self.store.keep(&self.me, &head)?, self.store.board()?);
-        let target = self.target(&board)?;
-        let removed = self.removed_commits(&board, &target, &[])?;
-        let mut own = tree.changes_since(&head, target.base()?)?;
-        own.retain(|commit| !removed.contains(commit));
-        if !own.is_empty() {
-            let own = Vec::from_iter(own.iter().map(Oid::short)).join(" ");
-            tracing::warn!(
-                "this tree had commits on no branch, which are kept at {kept}; to use them in a task, run on its branch: git cherry-pick {own}"
-            );
-        }
-        Ok(())
     }
 
     /// Another session's work that the holder's branch has yet to take up, and the file that will

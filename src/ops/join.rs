@@ -62,6 +62,9 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     cx.store.set_session_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
     cx.store.beat(&name)?;
     move_in(cx, &name, take)?;
+    if !worktree.join(".git").exists() {
+        cx.keep_detached_commits(&name, &worktree)?;
+    }
     let workshop = cx.workshop(&name, &config);
     let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.provision(&tree));
     furnished.with_context(|| {
@@ -94,7 +97,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     let config = board.config()?;
     if let Some(tree) = &tree {
         tree.settle();
-        cx.keep_detached_commits(tree)?;
+        cx.keep_detached_commits(&cx.me, tree.dir())?;
     }
     if !has_left {
         cx.act(|board, actor| board.leave(actor))?;

@@ -68,7 +68,9 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
         // On a board of format 1, no pin need hold it.
         cx.store.pin(&cx.me, landed, None)?;
     }
-    if before.landed.is_some() {
+    // Until something has landed, only an offer makes an unpushed commit the crew's base.
+    let offers = before.landed.is_none() && board.sharing()?.is_some_and(|it| it.offered.is_some());
+    if before.landed.is_some() || offers {
         cx.store.pin(&cx.me, &tip, None)?;
     }
     // Tasks that started on the old target leave its commits behind.
@@ -77,7 +79,8 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
         if board.ledger()?.landed != before.landed {
             refuse!(Held, "more work has landed meanwhile", "run this again, to include it");
         }
-        board.retarget(actor, branch, &tip)
+        board.retarget(actor, branch, &tip)?;
+        if offers { board.offer(actor, &tip) } else { Ok(()) }
     })?;
     if rewrite.tip == local {
         cx.store.set_followed(&[local])?;

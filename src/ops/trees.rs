@@ -3,8 +3,12 @@
 
 use super::{Context, identity::session_of_tree};
 use crate::{
-    board::{config::Config, ids::Name},
+    board::{
+        config::Config,
+        ids::{Name, Oid},
+    },
     git::{Git, place::Place, worktree::Worktree},
+    process::file::resolve,
     refuse,
     store::SessionCard,
     worktree::{
@@ -13,7 +17,7 @@ use crate::{
     },
 };
 use anyhow::Result;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 impl Context {
     pub fn workshop(&self, session: &Name, config: &Config) -> Pool {
@@ -80,6 +84,33 @@ impl Context {
                 "make it again: git artel join {me}"
             ),
         }
+    }
+
+    /// Puts on a ref the commits that were made on a detached `HEAD` in the tree at `path`, before
+    /// that tree is moved, removed or made anew. Its folder may be gone already.
+    pub(super) fn keep_detached_commits(&self, session: &Name, path: &Path) -> Result<()> {
+        let (git, path) = (self.git(), resolve(path));
+        let mut trees = git.worktrees().unwrap_or_default().into_iter();
+        let tree = trees.find(|tree| tree.branch.is_none() && resolve(&tree.path) == path);
+        let Some(head) = tree.and_then(|tree| tree.head).filter(|it| self.store.repo.has(it))
+        else {
+            return Ok(());
+        };
+        if self.store.is_on_a_ref(&head)? {
+            return Ok(());
+        }
+        let (kept, board) = (self.store.keep(session, &head)?, self.store.board()?);
+        let target = self.target(&board)?;
+        let removed = self.removed_commits(&board, &target, &[])?;
+        let mut own = git.changes_since(&head, target.base()?)?;
+        own.retain(|commit| !removed.contains(commit));
+        if !own.is_empty() {
+            let own = Vec::from_iter(own.iter().map(Oid::short)).join(" ");
+            tracing::warn!(
+                "the tree had commits on no branch, which are kept at {kept}; to use them in a task, run on its branch: git cherry-pick {own}"
+            );
+        }
+        Ok(())
     }
 
     fn beside_home(&self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {

@@ -295,8 +295,11 @@ fn commits_on_no_branch_are_kept_and_named_when_the_tree_moves_or_goes() {
     let printed = shift.one.exits(0, &["claim", &shift.lead.add(&["alpha"])]);
     assert_has!(printed, &format!("git cherry-pick {}", &claimed[..7]));
     assert_has!(shift.two.exits(0, &["leave"]), &left[..7]);
+    let deleted = shift.eye.build("gamma");
+    std::fs::remove_dir_all(&shift.eye.dir).unwrap();
+    assert_has!(shift.owner.exits(0, &["join", "eye"]), &deleted[..7]);
     prune(&shift.owner);
-    assert!(is_on_a_ref(&shift.owner, &claimed) && is_on_a_ref(&shift.owner, &left));
+    assert!([claimed, left, deleted].iter().all(|commit| is_on_a_ref(&shift.owner, commit)));
 }
 
 #[test]
@@ -340,4 +343,16 @@ fn retarget_mends_a_board_whose_landed_tip_was_pruned() {
     shift.owner.ok(&["retarget"]);
     shift.merged(&shift.two, "beta");
     shift.owner.ok(&["fsck"]);
+}
+
+#[test]
+fn the_owners_commit_that_has_yet_to_be_taken_in_is_no_part_of_a_task_on_top_of_it() {
+    let shift = Shift::start();
+    land_behind_a_draft(&shift);
+    commit(&shift.owner, "stays.txt", "stays\n");
+    shift.one.ok(&["claim", &shift.lead.add(&["gamma", "--scope", "**/gamma.*"])]);
+    shift.one.git(&["reset", "-q", "--hard", "main"]);
+    shift.one.build("gamma");
+    finish(&shift, &shift.one);
+    assert_clean(&shift.owner, &["alpha", "beta", "gamma"]);
 }

@@ -179,3 +179,18 @@ fn a_clone_that_did_not_fetch_between_the_push_and_the_force_push_does_not_follo
         assert_clean(&net.owner, &["alpha"]);
     }
 }
+
+#[test]
+fn taking_back_a_published_commit_leaves_those_published_before_it() {
+    let net = Net::shared();
+    let stays = commit(&net.owner, "stays.txt", "stays\n");
+    regret(&net.owner);
+    net.owner.ok(&["sync", "--publish"]);
+    let one = net.session("one", "executor");
+    one.ok(&["claim", &net.owner.add(&["alpha"])]);
+    one.build("alpha");
+    undo(&net.owner);
+    net.owner.ok(&["retarget"]);
+    one.ok(&["submit"]);
+    assert_eq!(one.rev("HEAD^"), stays);
+}
