@@ -30,10 +30,6 @@ impl fmt::Debug for Patience {
 }
 
 impl Patience {
-    pub fn makes_a_job(&self) -> bool {
-        self.timeout.is_some()
-    }
-
     /// Does the work here, unless it is to be a job or already is one. `input` tells jobs apart.
     pub fn wait_for<T: Into<Reply>>(
         &self,

@@ -85,9 +85,6 @@ impl Run for Submit {
                 breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
                 registries: self.registries,
             };
-            if self.patience.makes_a_job() && call.job.is_none() {
-                submit::prepare_job(cx);
-            }
             self.patience.wait_for(call, cx, (Work::Submit, (self, &request)), || {
                 submit::submit(cx, &request, &progress::bar())
             })

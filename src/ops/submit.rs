@@ -40,8 +40,11 @@ pub fn submit(
     request: &Request,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Submitted> {
-    let (tree, card) = in_hand(cx)?;
-    let (id, board) = (card.id, cx.store.board()?);
+    cx.require(Power::Execute, "submit")?;
+    let tree = cx.own_tree()?;
+    let id = checked_out(cx, &tree)?;
+    let card = cx.preview(|board, actor| board.submittable(actor, id))?;
+    let board = cx.store.board()?;
     let (config, check) = (board.config()?, board.check_for(&card)?);
     let (commit, base, paths) = measure(cx, &tree, Some(&card))?;
     let (files, registries) = board.sort_files(paths, request.registries)?;
@@ -116,20 +119,6 @@ pub fn submit(
         Ok((board.submit(actor, id, &submission, blob)?, result.clone()))
     })?;
     Ok(Submitted(cx.detail(&card)?))
-}
-
-/// Sheds removed commits ahead of a job, which is known by the commit that it begins with. Any
-/// error is left for the job to meet and report.
-pub fn prepare_job(cx: &Context) {
-    in_hand(cx).and_then(|(tree, card)| measure(cx, &tree, Some(&card))).ok();
-}
-
-/// The session's tree, and the task that it may submit from there.
-fn in_hand(cx: &Context) -> Result<(Git, Card)> {
-    cx.require(Power::Execute, "submit")?;
-    let tree = cx.own_tree()?;
-    let id = checked_out(cx, &tree)?;
-    Ok((tree, cx.preview(|board, actor| board.submittable(actor, id))?))
 }
 
 /// Whether the card already stands submitted with the same commit, words and breaks.

@@ -320,15 +320,6 @@ fn a_red_gate_advises_a_rebase_only_if_the_base_has_moved() {
 }
 
 #[test]
-fn a_submit_that_runs_as_a_job_says_what_it_left_out() {
-    let shift = Shift::start();
-    regret(&shift.owner);
-    start_alpha(&shift);
-    undo(&shift.owner);
-    assert_has!(shift.one.exits(0, &["submit", "--timeout", "5m"]), "main no longer has");
-}
-
-#[test]
 fn retarget_mends_a_board_whose_landed_tip_was_pruned() {
     let shift = Shift::start();
     shift.merged(&shift.one, "alpha");

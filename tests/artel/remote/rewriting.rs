@@ -136,7 +136,9 @@ fn a_rewrite_that_was_made_in_another_clone_is_accepted_with_the_unpushed_work_o
     let laptop = net.plain_clone("laptop");
     undo(&laptop);
     push(&laptop);
+    net.owner.ok(&["config", "push_target", "true"]);
     assert_eq!(net.owner.json(&["sync"])["target"]["rewound_on"], "origin");
+    assert_eq!(net.hub.rev("main"), laptop.rev("main"));
     net.owner.write("src/base.txt", "an edit\n");
     assert_eq!(net.owner.json(&["retarget"])["target"]["standing"], "current");
     assert_clean(&net.owner, &["alpha"]);
