@@ -237,6 +237,6 @@ pub(super) fn in_the_way<T>(path: &Path) -> Result<T> {
     refuse!(
         Environment,
         "{path} is in the way: git-artel did not make it for this purpose",
-        "move it, or put the crew's trees elsewhere: git artel config worktrees FOLDER"
+        "leave it to the owner, who moves it or puts the crew's trees elsewhere: git artel config worktrees FOLDER"
     )
 }

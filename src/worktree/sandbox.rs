@@ -107,10 +107,15 @@ impl Sandbox {
         let paths = writable.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
         sandbox.writable = paths.map(|path| sandbox.existing(path)).collect::<Result<_>>()?;
         let mut reasons = Vec::new();
-        let has_failed = |&it: &Mechanism| {
-            it.try_out().map_err(|error| reasons.push(format!("{}: {error}", name_of(it)))).is_err()
-        };
-        sandbox.mechanisms = allowed.into_iter().skip_while(has_failed).collect();
+        for (nth, &mechanism) in allowed.iter().enumerate() {
+            match mechanism.try_out()? {
+                Err(error) => reasons.push(format!("{}: {error}", name_of(mechanism))),
+                Ok(()) => {
+                    sandbox.mechanisms = allowed[nth..].into();
+                    break;
+                }
+            }
+        }
         sandbox.first =
             sandbox.mechanisms.first().map(|&it| Way::of(it)[0]).ok_or(reasons.join("; "));
         Ok(sandbox)
@@ -128,7 +133,9 @@ impl Sandbox {
 
     /// The ways that are left to try after `way`.
     pub fn after(&self, way: Way) -> impl Iterator<Item = Way> {
-        let works = move |it: &&Mechanism| Some(**it) == way.mechanism() || it.try_out().is_ok();
+        let works = move |it: &&Mechanism| {
+            Some(**it) == way.mechanism() || matches!(it.try_out(), Ok(Ok(())))
+        };
         let mechanisms = self.mechanisms.iter().skip_while(move |it| Some(**it) != way.mechanism());
         mechanisms
             .filter(works)

@@ -19,7 +19,7 @@ use super::{
     lock::Lock,
     series::{Ended, Series, Step, Supplies},
     swept::SweptFolder,
-    usage::{Meter, Stop},
+    usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Pid;
@@ -68,8 +68,9 @@ impl Mechanism {
     };
 
     /// Confines an empty command. Only a trial can tell, since a container, a security module or an
-    /// outer sandbox may refuse any one step.
-    pub fn try_out(self) -> Result<()> {
+    /// outer sandbox may refuse any one step. The outer error, such as a full disk, is not the
+    /// mechanism's, and no reason to settle for a weaker one.
+    pub fn try_out(self) -> Result<Result<()>> {
         let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
         let series = Series { dir: "/dev".into(), steps: vec![step] };
         let overlaid = vec![env::temp_dir().canonicalize()?];
@@ -80,26 +81,47 @@ impl Mechanism {
             teardown_log: PathBuf::new(),
             bounds: None,
         };
-        let ended = self.run(&policy, &series, supplies)?;
-        anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
-        Ok(())
+        Ok(self.prepare(&policy, &series, None)?.run(supplies).and_then(|ended| {
+            anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
+            Ok(())
+        }))
     }
 
     /// Runs `series` confined. When this returns, or we are killed, every process of the run ends.
     pub fn run(self, policy: &Policy, series: &Series, supplies: Supplies) -> Result<Ended> {
+        self.prepare(policy, series, supplies.bounds)?.run(supplies)
+    }
+
+    fn prepare(self, policy: &Policy, series: &Series, bounds: Option<Usage>) -> Result<Prepared> {
         let folder = SweptFolder::new()?;
         let files = Files::in_folder(folder.path());
-        fs::create_dir(&files.temporary)?;
         let mut policy = policy.clone();
         policy.writable.push(folder.path().into());
         let request = Request {
             mechanism: self,
             policy,
             series: series.clone(),
-            most_overlay_bytes: supplies.bounds.map(|bounds| bounds.written),
+            most_overlay_bytes: bounds.map(|bounds| bounds.written),
         };
-        fs::write(&files.request, serde_json::to_vec(&request)?)?;
+        let json = serde_json::to_vec(&request)?;
+        fs::create_dir(&files.temporary)
+            .and_then(|()| fs::write(&files.request, json))
+            .with_context(|| format!("cannot write in {}", folder.path().display()))?;
+        Ok(Prepared { folder, files, request })
+    }
+}
 
+/// A run whose request waits in its temporary folder.
+struct Prepared {
+    folder: SweptFolder,
+    files: Files,
+    request: Request,
+}
+
+impl Prepared {
+    fn run(self, supplies: Supplies) -> Result<Ended> {
+        let Prepared { folder, files, request } = self;
+        let series = &request.series;
         let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
         let mut command = Stage::Outer.command(folder.path())?;
         apply(&supplies.environment, &mut command);

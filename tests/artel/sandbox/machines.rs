@@ -21,7 +21,7 @@ pub fn on_each(test: impl Fn(Machine, &str) + Sync) {
 /// Says so even when the test passes, which `eprintln!` would not.
 pub fn skip(why: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "skipped: {test}: {why}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {test}: {why}\n").as_bytes()).unwrap();
 }
 
 impl Machine {
