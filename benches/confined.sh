@@ -17,10 +17,10 @@ cargo  semver       1.0.26  src/eval.rs
 cargo  tempfile     3.20.0  src/spooled.rs
 cargo  walkdir      2.5.0   src/dent.rs
 pip    click        8.1.8   src/click/utils.py
-pip    filelock     3.18.0  src/filelock/_api.py      pytest-mock pytest-asyncio pytest-timeout virtualenv
 pip    platformdirs 4.3.8   src/platformdirs/unix.py  pytest-mock appdirs
-npm    qs           6.14.0  lib/parse.js
-npm    resolve      1.22.10 lib/sync.js
+pip    tinydb       4.8.2   tinydb/table.py           pytest-cov pyyaml
+npm    fastq        1.19.1  queue.js
+npm    @fastify/send 4.1.0  lib/parseBytesRange.js
 debian golang-github-gorilla-websocket-dev - client.go
 debian golang-github-mitchellh-go-homedir-dev - homedir.go
 '
@@ -59,7 +59,7 @@ check_of() {
     case $1 in
     cargo) echo 'cargo test --tests' ;;
     pip) echo '.venv/bin/python -m pytest -q' ;;
-    npm) echo 'node_modules/.bin/tape test/*.js' ;;
+    npm) echo 'node --test test/*.js' ;;
     debian) echo 'go test .' ;;
     esac
 }
@@ -101,8 +101,11 @@ echo "$PACKAGES" | while read -r source name version file needs; do
     rm -rf "$runs"
     mkdir -p "$runs" "$out/$name/project"
     cd "$out/$name/project"
-    # shellcheck disable=SC2086 # The needs are meant to split.
-    [ -d .git ] || { fetch "$source" "$name" "$version" $needs && commit_with_last "$file"; } >&2 </dev/null
+    if ! [ -d .git ]; then
+        # shellcheck disable=SC2086 # The needs are meant to split.
+        fetch "$source" "$name" "$version" $needs >&2 </dev/null
+        commit_with_last "$file"
+    fi
     # The first probe fills the caches, and is not timed.
     probe on "$(check_of "$source")" </dev/null
     rm "$runs/on.times"

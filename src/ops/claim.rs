@@ -44,12 +44,12 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     let board = cx.store.board()?;
     let ready = || {
         cx.check_out(&board, &tree, &card)?;
-        let workshop = cx.workshop(&cx.me, &*board.config()?);
+        let pool = cx.pool(&cx.me, &*board.config()?);
         if card.branch() != current {
             // A switch leaves submodules where they were, and the tree would look changed.
-            workshop.update_submodules(&tree, false)?;
+            pool.update_submodules(&tree, false)?;
         }
-        workshop.provision(&tree)
+        pool.provision(&tree)
     };
     ready().with_context(|| {
         format!(

@@ -65,9 +65,9 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     if !worktree.join(".git").exists() {
         cx.keep_detached_commits(&name, &worktree)?;
     }
-    let workshop = cx.workshop(&name, &config);
-    let furnished = workshop.make_tree(&worktree, &base).and_then(|tree| workshop.provision(&tree));
-    furnished.with_context(|| {
+    let pool = cx.pool(&name, &config);
+    let provisioned = pool.make_tree(&worktree, &base).and_then(|tree| pool.provision(&tree));
+    provisioned.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
     })?;
     setup::equip(cx, &worktree);
@@ -104,11 +104,11 @@ pub fn leave(cx: &Context) -> Result<Left> {
     }
     cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
     Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
-    let workshop = cx.workshop(&cx.me, &config);
-    workshop.remove_labs(Some(&cx.me))?;
+    let pool = cx.pool(&cx.me, &config);
+    pool.remove_labs(Some(&cx.me))?;
     let is_removed = |tree: &Git| {
         setup::unequip(cx, tree, None).is_ok()
-            && workshop.remove_tree(tree.dir()).is_ok_and(|is_gone| is_gone)
+            && pool.remove_tree(tree.dir()).is_ok_and(|is_gone| is_gone)
     };
     Ok(Left {
         session: cx.me.clone(),

@@ -143,7 +143,7 @@ impl Sorted<'_> {
         let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
         setup::equip(cx, tree.dir());
         moved?;
-        cx.workshop(&cx.me, &*cx.store.board()?.config()?).update_submodules(tree, false)?;
+        cx.pool(&cx.me, &*cx.store.board()?.config()?).update_submodules(tree, false)?;
         tracing::warn!("{cause}; it is rebuilt without that, and its old tip is at {kept}");
         Ok(tip)
     }

@@ -20,7 +20,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 impl Context {
-    pub fn workshop(&self, session: &Name, config: &Config) -> Pool {
+    pub fn pool(&self, session: &Name, config: &Config) -> Pool {
         let repo = &self.store.repo;
         Pool {
             git: Git::at(repo.common_dir()),
@@ -41,7 +41,7 @@ impl Context {
     pub(super) fn labs(&self, config: &Config, count: usize) -> Result<Labs> {
         let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me));
         Ok(Labs {
-            pool: self.workshop(&self.me, config),
+            pool: self.pool(&self.me, config),
             sandbox: self.sandbox()?,
             folders: folders.take(count.max(1)).collect(),
             source: Source::Settings,
