@@ -20,6 +20,7 @@ mod reading;
 mod ring;
 mod signers;
 mod sync;
+mod trace;
 mod up;
 mod verbs;
 mod working;
@@ -37,7 +38,6 @@ use crate::{
 use anyhow::Result;
 use clap::{Args, FromArgMatches, Parser};
 use std::{path::PathBuf, process::ExitCode, sync::OnceLock};
-use tracing::level_filters::LevelFilter;
 use verbs::Verb;
 
 const AFTER_HELP: &str = "New here? Run: git artel demo. An agent needs only `join`, then `next --wait` in a loop.\n\n\
@@ -157,7 +157,7 @@ fn parse_and_run() -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     let printed = match parse_one_verb().map_or_else(Cli::try_parse, Ok) {
         Ok(Cli { verb, options }) => {
-            trace(options.verbose);
+            trace::start(options.verbose);
             let format = if options.json { Format::Json } else { Format::Text };
             let answer = || Reply::of(options.call(format).and_then(|call| verb.run(&call)));
             match &options.job {
@@ -206,14 +206,4 @@ impl Options {
             stdin: OnceLock::new(),
         })
     }
-}
-
-fn trace(verbose: bool) {
-    let asked = std::env::var("ARTEL_LOG").ok().and_then(|level| level.parse().ok());
-    let level = if verbose { LevelFilter::DEBUG } else { asked.unwrap_or(LevelFilter::WARN) };
-    tracing_subscriber::fmt()
-        .with_max_level(level)
-        .with_writer(std::io::stderr)
-        .with_timer(tracing_subscriber::fmt::time::uptime())
-        .init();
 }

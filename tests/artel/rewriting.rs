@@ -297,7 +297,7 @@ fn commits_on_no_branch_are_kept_and_named_when_the_tree_moves_or_goes() {
     assert_has!(shift.two.exits(0, &["leave"]), &left[..7]);
     let deleted = shift.eye.build("gamma");
     std::fs::remove_dir_all(&shift.eye.dir).unwrap();
-    assert_has!(shift.owner.exits(0, &["join", "eye"]), &deleted[..7]);
+    assert_has!(shift.owner.exits(0, &["join", "eye"]), "warning: the tree had", &deleted[..7]);
     prune(&shift.owner);
     assert!([claimed, left, deleted].iter().all(|commit| is_on_a_ref(&shift.owner, commit)));
 }

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     faults::files_below,
     pace::is_alive,
-    world::{Place, Shift, World, eventually, text},
+    world::{Place, Shift, eventually, text},
 };
 use git_artel::board::ids::sha256;
 use std::{
@@ -290,7 +290,7 @@ fn a_daemon_lives_until_the_teardown_and_no_longer() {
     on_each(|_, _| {
         let start = r#"setsid sh -c 'echo $$ >"$TMPDIR/pid"; trap "" TERM; sleep 100; :' "$ROOT/daemon" >&- 2>&- &
             until [ -s "$TMPDIR/pid" ]; do sleep 0.02; done"#;
-        let (world, owner): (World, Place) = project_running(start);
+        let (world, owner) = project_running(start);
         let teardown = "kill -0 $(cat $TMPDIR/pid) && : >$ROOT/marks/seen";
         assert_eq!(outcomes(&probe(&owner, &["broken"], &["--teardown", teardown])), ["caught"]);
         assert!(world.path("marks/seen").exists());
