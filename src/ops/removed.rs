@@ -134,11 +134,14 @@ impl Sorted<'_> {
         let (cx, cause) = (self.cx, self.cause());
         if self.removed.is_empty() {
             return Ok(self.tip.clone());
-        } else if cx.me.is_owner() {
+        }
+        // A repair by hand moves the branch too.
+        let kept = cx.store.keep(&cx.me, &self.tip)?;
+        if cx.me.is_owner() {
             let remedy = self.remedy()?;
             refuse!(Refused, "{cause}", "leave that out: {remedy}");
         }
-        let (tip, kept) = (self.own_tip()?, cx.store.keep(&cx.me, &self.tip)?);
+        let tip = self.own_tip()?;
         setup::unequip(cx, tree, Some(&tip))?;
         let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
         setup::equip(cx, tree.dir());

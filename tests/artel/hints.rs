@@ -32,7 +32,13 @@ fn no_message_names_a_git_command_that_discards_work_or_goes_round_the_hooks() {
     // `submodule foreach` takes a command as one argument, which nobody reads.
     let is_message = |line: &&str| !line.trim().starts_with("//") && !line.contains("\"foreach\"");
     let lines = code.chain(scripts).flat_map(str::lines).filter(is_message);
-    assert_eq!(Vec::from_iter(lines.filter(|line| harmful.is_match(line))), [""; 0]);
+    // The steps after a rewritten target, which `docs/agents.md` allows, and `rewriting.rs` follows.
+    let allowed = Regex::new(
+        r"reset --keep \{|--force-with-lease=\{branch\}:\{|restore .* --source \{fork\}",
+    )
+    .unwrap();
+    let is_harmful = |line: &&str| harmful.is_match(&allowed.replace_all(line, ""));
+    assert_eq!(Vec::from_iter(lines.filter(is_harmful)), [""; 0]);
 }
 
 #[test]

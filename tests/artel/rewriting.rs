@@ -161,6 +161,7 @@ fn work_that_needs_the_removed_commit_is_refused_with_a_command_that_starts_the_
     assert_eq!(shift.one.rev("HEAD"), old);
     assert!(!follow_hint(&shift.one, &refusal, "git rebase"));
     shift.one.git(&["rebase", "--skip"]);
+    assert!(is_on_a_ref(&shift.owner, &old));
     finish(&shift, &shift.one);
     assert_clean(&shift.owner, &["alpha"]);
 }
