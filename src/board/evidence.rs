@@ -106,6 +106,11 @@ impl Row {
     pub fn survived(&self) -> bool {
         self.outcome == Outcome::Survived
     }
+
+    /// Whether it survived, and is not waived.
+    pub fn blocks(&self) -> bool {
+        self.survived() && !self.waived
+    }
 }
 
 impl From<&Trial> for Row {
@@ -143,7 +148,7 @@ impl Evidence {
 
     /// The breaks that survived and are not waived.
     pub fn survivors(&self) -> impl Iterator<Item = &Row> {
-        self.breaks.iter().filter(|row| row.survived() && !row.waived)
+        self.breaks.iter().filter(|row| row.blocks())
     }
 
     /// Such as `3 caught, 1 survived`.

@@ -51,11 +51,15 @@ impl Card {
             .with_context(|| format!("the card of task {} has no submission", self.id))
     }
 
-    /// Applies the waivers to the verdict, and lets the verdict decide the state.
-    fn settle(&mut self, mut verdict: Evidence) -> String {
-        for row in &mut verdict.breaks {
+    pub fn apply_waivers(&self, evidence: &mut Evidence) {
+        for row in &mut evidence.breaks {
             row.waived = row.survived() && self.waivers.iter().any(|waiver| waiver.id == row.id);
         }
+    }
+
+    /// Applies the waivers to the verdict, and lets the verdict decide the state.
+    fn settle(&mut self, mut verdict: Evidence) -> String {
+        self.apply_waivers(&mut verdict);
         self.state =
             if self.shortfall(&verdict).is_none() { State::Verified } else { State::Submitted };
         let result = format!(

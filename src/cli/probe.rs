@@ -2,10 +2,9 @@
 
 use super::{Call, Run, input::Breaks};
 use crate::{
-    board::config::Config,
     ops::{Context, probe},
     refuse,
-    view::{Reply, progress},
+    view::{Reply, formats, progress},
 };
 use anyhow::Result;
 
@@ -15,14 +14,16 @@ use anyhow::Result;
 /// under which the check stays green. Your files, refs and worktrees are left as they are. Ignored
 /// dependencies such as node_modules and .venv are borrowed from your checkout. The runs are confined,
 /// so that a break cannot harm your files.
+///
+/// Without --check it uses the board's settings, or else finds the tests' command as init does. On a
+/// task's branch it then probes that task, and shows the survivors that verify would find.
 #[derive(Debug, clap::Args)]
 pub struct Probe {
-    /// A range such as main..HEAD, or one commit
-    #[arg(default_value = "HEAD")]
-    range: String,
-    /// The command that runs the tests, from the repository's root
+    /// A range such as main..HEAD, or one commit [default: the task's commits, or HEAD]
+    range: Option<String>,
+    /// The command that runs the tests, from the repository's root [default: found for you]
     #[arg(long, value_name = "CMD")]
-    check: String,
+    check: Option<String>,
     /// A faster command that runs only the tests related to {files}
     #[arg(long, value_name = "CMD")]
     quick_check: Option<String>,
@@ -55,19 +56,32 @@ pub struct Probe {
     /// How many checkouts work at once
     #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
     jobs: u8,
+    /// Print the result for another tool to read
+    #[arg(long, value_enum, conflicts_with = "json")]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning and editors
+    Sarif,
+    /// The JSON report of mutation-testing-elements, Stryker's viewer
+    #[value(alias = "mutation-testing-elements")]
+    Elements,
 }
 
 impl Run for Probe {
     fn run(&self, call: &Call) -> Result<Reply> {
-        if self.check.trim().is_empty() {
+        if self.check.as_ref().is_some_and(|check| check.trim().is_empty()) {
             refuse!(
                 Usage,
                 "the check is empty",
                 "give the command that runs the tests: --check 'npm test'"
             );
         }
-        let mut config = Config::default();
-        for (key, words) in [
+        let settings = [
             ("quick_check", self.quick_check.as_slice()),
             ("build", self.build.as_slice()),
             ("setup", self.setup.as_slice()),
@@ -76,18 +90,25 @@ impl Run for Probe {
             ("max_breaks", self.max_breaks.as_slice()),
             ("verify_budget", self.budget.as_slice()),
             ("check_timeout", self.check_timeout.as_slice()),
-        ] {
-            config.set(key, words)?;
-        }
+        ];
         let cx = Context::open(&call.dir, &call.caller)?;
         let request = probe::Request {
-            range: &self.range,
-            check: &self.check,
-            config,
+            range: self.range.as_deref(),
+            check: self.check.as_deref(),
+            settings: settings.into_iter().filter(|(_, words)| !words.is_empty()).collect(),
             breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
             is_refactor: self.refactor,
             jobs: self.jobs.into(),
         };
-        Ok(probe::probe(&cx, request, &progress::bar())?.into())
+        let probed = probe::probe(&cx, request, &progress::bar())?;
+        Ok(match self.format {
+            None => probed.into(),
+            Some(Format::Github) => formats::github(probed),
+            Some(Format::Sarif) => formats::sarif(probed),
+            Some(Format::Elements) => {
+                let regions = probed.regions(&cx)?;
+                formats::elements(probed, &regions)
+            }
+        })
     }
 }

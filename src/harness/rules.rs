@@ -28,7 +28,7 @@ const EXECUTOR: &str = with_common_rules!(
 - Read the whole task first: `git artel show ID`. Do that and no more; mail the coordinator what else you find.
 - Stay in its scope. To widen it: `git artel scope ID --add GLOB`. Take migration numbers from `git artel number`.
 - Write a test that fails without your change. Never skip, weaken or delete a test to get green. Run tests as `git artel run -- CMD`.
-- Commit as you go, then `git artel submit --guards TEXT`. Never verify, merge or push. If you are stuck, leave a `note` and `release` the task.
+- Commit as you go. `git artel probe` shows what no test guards; then `git artel submit --guards TEXT`. Never verify, merge or push. If you are stuck, leave a `note` and `release` the task.
 "
 );
 

@@ -12,7 +12,10 @@ use super::{
     selection::{self, Reserve, Selection},
 };
 use crate::{
-    board::evidence::{BreakKind, Outcome, Trial},
+    board::{
+        card::TaskKind,
+        evidence::{BreakKind, Outcome, Trial},
+    },
     worktree::lab::Labs,
 };
 use anyhow::Result;
@@ -32,6 +35,34 @@ pub struct Plan<'a> {
     pub quick: bool,
     /// Whether to see the unbroken commit green again, and catches red again.
     pub confirm: bool,
+}
+
+impl<'a> Plan<'a> {
+    /// All the breaks by which a change of this kind is judged.
+    pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Plan<'a> {
+        let (generates, reverts) = (kind != TaskKind::Docs, kind.reverts_are_breaks());
+        Plan {
+            revert: reverts,
+            hunks: reverts,
+            mutants: generates,
+            findings: generates,
+            ..Plan::only_supplied(change, check)
+        }
+    }
+
+    pub fn only_supplied(change: &'a Change, check: &'a str) -> Plan<'a> {
+        Plan {
+            change,
+            check,
+            supplied: Vec::new(),
+            revert: false,
+            hunks: false,
+            mutants: false,
+            findings: false,
+            quick: true,
+            confirm: true,
+        }
+    }
 }
 
 /// Comes before each run. `total` is an estimate, and changes as results come in.

@@ -14,6 +14,7 @@ mod hunks;
 mod memory;
 mod patch;
 mod quick;
+pub mod region;
 mod replay;
 mod rewrites;
 pub mod runner;

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     board::{Board, config::Config, ids::Oid},
-    project::manifest,
+    git::Git,
+    project::manifest::{self, Proposal},
     refuse,
     store::NOTES_GLOB,
 };
@@ -74,14 +75,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
             "name it: git artel init --target BRANCH"
         );
     };
-    let files = cx.git().files(&cx.branch_tip(&target)?, "")?;
-    let read = |path: &str| {
-        let blob: &Oid = files.iter().find(|(file, _)| file == path).map(|(_, entry)| &entry.id)?;
-        let bytes = cx.git().small_blobs([blob], MANIFEST_BYTES).ok()?.remove(blob)?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
-    };
-    let found =
-        manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>());
+    let found = propose_commands(&cx.git(), &cx.branch_tip(&target)?)?;
     // The quick check and the build belong to the manifest's runner, and may not fit another.
     let fits = choices.check.is_none() || choices.check == found.check;
     Ok(Config {
@@ -93,6 +87,17 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
         check_slots: found.has_containers.into(),
         ..Config::default()
     })
+}
+
+/// What the manifests of `commit` suggest.
+pub(super) fn propose_commands(git: &Git, commit: &Oid) -> Result<Proposal> {
+    let files = git.files(commit, "")?;
+    let read = |path: &str| {
+        let blob: &Oid = files.iter().find(|(file, _)| file == path).map(|(_, entry)| &entry.id)?;
+        let bytes = git.small_blobs([blob], MANIFEST_BYTES).ok()?.remove(blob)?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok(manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>()))
 }
 
 /// Sets a key; no words restore its default.

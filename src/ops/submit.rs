@@ -85,15 +85,11 @@ pub fn submit(
     let revert = supplied.is_empty() && card.kind.reverts_are_breaks() && card.kind.needs_a_catch();
     let change = Change::between(&tree, &base, &commit, &config)?;
     let plan = Plan {
-        change: &change,
-        check: &check,
         supplied,
         revert,
-        hunks: false,
-        mutants: false,
-        findings: false,
         quick: card.check.is_none(),
         confirm: false,
+        ..Plan::only_supplied(&change, &check)
     };
     let report = cx.busy(|| experiment::run(&cx.labs(&config, 1)?, plan, progress))?;
     if let Some(error) = objection(&report) {

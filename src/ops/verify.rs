@@ -7,10 +7,10 @@ use super::{
 };
 use crate::{
     board::{
-        card::{Card, TaskKind},
+        card::Card,
         config::Config,
         evidence::{BreakKind, Evidence},
-        ids::TaskId,
+        ids::{Oid, TaskId},
         note::{Note, Step},
         refusal::{Kind, Refusal},
         verdict::Finding,
@@ -68,25 +68,16 @@ fn examine(
     let is_whole = card.verdict.is_none() || request.breaks.is_empty();
     let mut supplied = given_breaks(cx, config, card, request)?;
     if is_whole {
-        supplied.extend(earlier_breaks(cx, config, card)?);
+        supplied.extend(earlier_breaks(cx, config, card, commit)?);
     }
-    let mut seen = HashSet::new();
-    supplied.retain(|given| seen.insert(given.id.clone()));
-    let generates = is_whole && card.kind != TaskKind::Docs;
-    let reverts = generates && card.kind.reverts_are_breaks();
+    let supplied = each_once(supplied);
     let (change, check) =
         (Change::between(&cx.git(), base, commit, config)?, cx.store.board()?.check_for(card)?);
-    let plan = Plan {
-        change: &change,
-        check: &check,
-        supplied,
-        revert: reverts,
-        hunks: reverts,
-        mutants: generates,
-        findings: generates,
-        quick: card.check.is_none(),
-        confirm: true,
+    let plan = match is_whole {
+        true => Plan::whole(&change, &check, card.kind),
+        false => Plan::only_supplied(&change, &check),
     };
+    let plan = Plan { supplied, quick: card.check.is_none(), ..plan };
     let report = cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, plan, progress))?;
 
     let evidence = Evidence::new(&cx.me, &report.baseline.run, &report.trials, report.untried);
@@ -123,13 +114,25 @@ fn given_breaks(
         .collect()
 }
 
-/// The executor's breaks of this submission, and every break that an observer ever tried on the
-/// task: a rerun or rework must not shake one off. Those that no longer apply are left out.
-fn earlier_breaks(cx: &Context, config: &Config, card: &Card) -> Result<Vec<Break>> {
+pub(super) fn each_once(mut breaks: Vec<Break>) -> Vec<Break> {
+    let mut seen = HashSet::new();
+    breaks.retain(|given| seen.insert(given.id.clone()));
+    breaks
+}
+
+/// The executor's breaks if it has submitted `commit`, and every break that an observer ever tried on
+/// the task: a rerun or rework must not shake one off. Those that no longer apply are left out.
+pub(super) fn earlier_breaks(
+    cx: &Context,
+    config: &Config,
+    card: &Card,
+    commit: &Oid,
+) -> Result<Vec<Break>> {
     let notes = cx.notes_of(card)?;
     let executors = notes
         .iter()
         .find(|note| note.step == Step::Submit)
+        .filter(|note| note.commit == *commit)
         .into_iter()
         .flat_map(|note| &note.breaks);
     let executors = executors.filter(|trial| trial.kind == BreakKind::Executor);
@@ -137,7 +140,6 @@ fn earlier_breaks(cx: &Context, config: &Config, card: &Card) -> Result<Vec<Brea
         .iter()
         .flat_map(|note| &note.breaks)
         .filter(|trial| trial.kind == BreakKind::Observer);
-    let commit = &card.submitted()?.commit;
     let again = executors.chain(observers).map(|trial| {
         Break::supplied(
             &cx.git(),

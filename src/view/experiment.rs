@@ -11,20 +11,20 @@ use crate::{
 
 impl Render for Probed {
     fn render(&self, page: &mut Page) {
-        page.line(format!(
-            "{}..{}: {}",
-            self.base.short(),
-            self.commit.short(),
-            self.evidence.tally()
-        ));
-        survivors(page, &self.survivors);
-        if self.evidence.untried > 0 {
-            page.hint("try more with --max-breaks N or --budget DURATION");
+        let task = self.task.map(|id| format!("task {id}, ")).unwrap_or_default();
+        let (base, commit) = (self.base.short(), self.commit.short());
+        page.line(format!("{task}{base}..{commit}: {}", self.evidence.tally()));
+        if self.is_check_found {
+            page.line(format!("check: {}", self.check));
         }
+        survivors(page, &self.survivors);
+        hint_at_untried(page, self);
     }
 
     fn refusal(&self) -> Option<Refusal> {
-        let is_proven = self.evidence.breaks.is_empty() || self.evidence.count(Outcome::Caught) > 0;
+        let is_proven = self.evidence.breaks.is_empty()
+            || !self.kind.needs_a_catch()
+            || self.evidence.count(Outcome::Caught) > 0;
         match (&self.inconclusive, self.survivors.len()) {
             (Some(why), _) => failed(format!("the check is flaky: {why}"), "run the probe again"),
             (None, 0) if is_proven => None,
@@ -36,6 +36,12 @@ impl Render for Probed {
                 "add a test that fails under each survivor, commit, and probe again",
             ),
         }
+    }
+}
+
+pub(super) fn hint_at_untried(page: &mut Page, probed: &Probed) {
+    if probed.evidence.untried > 0 {
+        page.hint("try more with --max-breaks N or --budget DURATION");
     }
 }
 

@@ -22,17 +22,21 @@ pub(super) fn survivors(page: &mut Page, trials: &[Trial]) {
             "survived {} {}:{} ({}: {})",
             trial.id, trial.file, trial.line, trial.kind, trial.what
         ));
-        let lines = trial.patch.lines().filter(|line| {
-            line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
-        });
-        lines.clone().take(DIFF_LINES).for_each(|line| page.block(line));
-        if let Some(more @ 1..) = lines.count().checked_sub(DIFF_LINES) {
-            page.block(&format!("… and {more} more lines"));
-        }
+        short_diff(trial).iter().for_each(|line| page.block(line));
     }
     if let Some(rest @ [_, ..]) = trials.get(ROWS..) {
         page.line(format!("… and {} more survivors (--json)", rest.len()));
     }
+}
+
+/// The first lines that a break takes out and puts in.
+pub(super) fn short_diff(trial: &Trial) -> Vec<String> {
+    let lines = trial.patch.lines().filter(|line| {
+        line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
+    });
+    let more = lines.clone().count().saturating_sub(DIFF_LINES);
+    let rest = (more > 0).then(|| format!("… and {more} more lines"));
+    lines.take(DIFF_LINES).map(Into::into).chain(rest).collect()
 }
 
 impl Render for Judged {

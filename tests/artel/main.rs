@@ -28,6 +28,8 @@ mod morning;
 mod pace;
 mod planning;
 mod probe;
+mod probe_defaults;
+mod probe_formats;
 mod real_input;
 mod remote;
 mod repositories;

@@ -1,0 +1,143 @@
+//! `probe`: a verification's breaks on any commits. It needs no board, and records nothing.
+
+mod subject;
+
+use super::{
+    Context,
+    verify::{each_once, earlier_breaks},
+};
+use crate::{
+    board::{
+        card::TaskKind,
+        evidence::{BreakKind, Evidence, Trial},
+        ids::{Oid, TaskId},
+    },
+    mutation::{
+        breaks::{Break, Supplied},
+        change::Change,
+        experiment::{self, Ending, Plan, Progress, Report},
+        region::Region,
+    },
+    refuse,
+    worktree::scratch::Scratch,
+};
+use anyhow::Result;
+use serde::Serialize;
+use subject::Subject;
+
+pub struct Request<'a> {
+    /// `A..B`, or one commit.
+    pub range: Option<&'a str>,
+    pub check: Option<&'a str>,
+    /// Keys of settings, each with the words that override it.
+    pub settings: Vec<(&'a str, &'a [String])>,
+    pub breaks: Vec<Supplied>,
+    /// The change keeps behaviour, so undoing it is no break.
+    pub is_refactor: bool,
+    /// How many labs work at once.
+    pub jobs: usize,
+}
+
+#[derive(Serialize)]
+pub struct Probed {
+    pub base: Oid,
+    pub commit: Oid,
+    pub check: String,
+    /// The task whose settings and waivers were used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<TaskId>,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Those that are not waived, with their patches.
+    pub survivors: Vec<Trial>,
+    /// How the check showed itself flaky, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inconclusive: Option<String>,
+    /// One for each of the evidence's rows.
+    #[serde(skip)]
+    pub trials: Vec<Trial>,
+    #[serde(skip)]
+    pub kind: TaskKind,
+    /// Whether the check was found, and not given.
+    #[serde(skip)]
+    pub is_check_found: bool,
+}
+
+pub fn probe(
+    cx: &Context,
+    request: Request,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Probed> {
+    let Subject { base, commit, check, mut config, task } =
+        Subject::find(cx, request.range, request.check)?;
+    request.settings.iter().try_for_each(|(key, words)| config.set(key, words))?;
+    let git = &cx.git();
+    let change = Change::between(git, &base, &commit, &config)?;
+    let supply = |given| Break::supplied(git, &commit, &config, BreakKind::Observer, given);
+    let mut supplied: Vec<Break> = request.breaks.iter().map(supply).collect::<Result<_>>()?;
+    if let Some(card) = &task {
+        supplied = each_once([supplied, earlier_breaks(cx, &config, card, &commit)?].concat());
+    }
+    let kind = match &task {
+        _ if request.is_refactor => TaskKind::Refactor,
+        Some(card) => card.kind,
+        None => TaskKind::Feature,
+    };
+    let plan = Plan { supplied, ..Plan::whole(&change, &check, kind) };
+    // A session has labs with warm builds, and the ring must see it at work.
+    let (report, by) = if task.is_some() && !cx.me.is_owner() {
+        let labs = cx.labs(&config, request.jobs)?;
+        (cx.busy(|| experiment::run(&labs, plan, progress))?, labs.pool.session)
+    } else {
+        let scratch = Scratch::new(git, &commit, config, cx.sandbox()?, request.jobs)?;
+        (experiment::run(&scratch.labs, plan, progress)?, scratch.labs.pool.session.clone())
+    };
+    let inconclusive = doubt_or_refusal(&report, &commit)?;
+    let Report { baseline, trials, untried, .. } = report;
+    let mut evidence = Evidence::new(&by, &baseline.run, &trials, untried);
+    task.iter().for_each(|card| card.apply_waivers(&mut evidence));
+    let blocking = trials.iter().zip(&evidence.breaks).filter(|(_, row)| row.blocks());
+    Ok(Probed {
+        survivors: blocking.map(|(trial, _)| trial.clone()).collect(),
+        task: task.map(|card| card.id),
+        is_check_found: request.check.is_none(),
+        base,
+        commit,
+        check,
+        evidence,
+        inconclusive,
+        trials,
+        kind,
+    })
+}
+
+impl Probed {
+    /// Where each of the trials lies in its file.
+    pub fn regions(&self, cx: &Context) -> Result<Vec<Region>> {
+        self.trials.iter().map(|trial| Region::of(&cx.git(), &self.commit, trial)).collect()
+    }
+}
+
+/// How the check showed itself flaky, if it did. A red unbroken commit is an error.
+fn doubt_or_refusal(report: &Report, commit: &Oid) -> Result<Option<String>> {
+    let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
+    match &report.ending {
+        Ending::Complete => Ok(None),
+        Ending::Inconclusive(why) => Ok(Some(why.clone())),
+        Ending::Red if report.baseline.found_no_tests() => refuse!(
+            Failed,
+            "`{command}` ran no tests on {at}:\n{tail}",
+            "give a command that runs them: --check CMD"
+        ),
+        Ending::Red => refuse!(
+            Failed,
+            "`{command}` is red on {at}, before any break:\n{tail}",
+            "commit a fix; uncommitted changes are not probed"
+        ),
+        Ending::BaseRed => refuse!(
+            Environment,
+            "`{command}` is red on {at} and on its base:\n{tail}",
+            "it runs at the root of a fresh checkout; prepare that with --setup CMD or --build CMD"
+        ),
+    }
+}

@@ -1,0 +1,121 @@
+//! What a probe examines, and with which settings, where the caller has not said.
+
+use crate::{
+    board::{
+        card::{Card, task_of_branch},
+        config::Config,
+        ids::{Oid, listed},
+    },
+    git::Git,
+    ops::{Context, init::propose_commands},
+    project::dependencies::is_installed,
+    refuse,
+};
+use anyhow::Result;
+
+pub(super) struct Subject {
+    pub base: Oid,
+    pub commit: Oid,
+    pub check: String,
+    pub config: Config,
+    /// The task whose branch is checked out, if its settings apply.
+    pub task: Option<Card>,
+}
+
+impl Subject {
+    /// A given `check` goes with the default settings, since a board's may not fit it. Without one,
+    /// they are those of the task that is checked out, or the board's, or what `init` would propose.
+    pub fn find(cx: &Context, range: Option<&str>, check: Option<&str>) -> Result<Subject> {
+        let git = &cx.git();
+        let board = (check.is_none() && cx.store.has_board()?).then(|| cx.store.board());
+        let board = board.transpose()?;
+        // A session's window may stand in the main checkout.
+        let tree = &board.as_ref().and_then(|_| cx.own_tree().ok()).unwrap_or(cx.git());
+        let id = tree.branch()?.as_deref().and_then(task_of_branch);
+        let task = board.as_ref().zip(id).and_then(|(board, id)| board.card(id).ok());
+        let task = task.filter(|card| !card.state.is_finished());
+        let (base, commit) = match (range, &task) {
+            (None, Some(card)) => ends_of_task(cx, tree, card)?,
+            _ => ends(git, range.unwrap_or("HEAD"))?,
+        };
+        let mut config = match &board {
+            Some(board) => Config::clone(&*board.config()?),
+            None => Config { check: check.map(Into::into), ..Config::default() },
+        };
+        let check = match (board.zip(task.as_ref()), config.check.clone()) {
+            (Some((board, card)), _) => board.check_for(card)?,
+            (None, Some(check)) => check,
+            (None, None) => take_from_manifests(git, &commit, &mut config)?,
+        };
+        if task.as_ref().is_some_and(|card| card.check.is_some()) {
+            config.quick_check = None;
+        }
+        if range.is_none()
+            && let Ok(unsaved @ [_, ..]) = tree.unsaved().as_deref()
+        {
+            tracing::warn!("only commits are probed, and not the changes in {}", listed(unsaved));
+        }
+        Ok(Subject { base, commit, check, config, task })
+    }
+}
+
+/// Gives the check. Dependencies are installed only if the checkout has none to lend.
+fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<String> {
+    let found = propose_commands(git, commit)?;
+    let Some(check) = found.check else {
+        refuse!(
+            Usage,
+            "no manifest at the repository's root says how the tests are run",
+            "give the command: git artel probe --check 'COMMAND'"
+        );
+    };
+    let ignored = git.tree_root().map_or(Ok(Vec::new()), |checkout| checkout.ignored())?;
+    let can_lend = ignored.iter().any(|path| is_installed(path.as_ref()));
+    (config.quick_check, config.build) = (found.quick_check, found.build);
+    config.setup = found.setup.filter(|_| !can_lend);
+    Ok(check)
+}
+
+/// The commits that `submit` would hand in. No branch is moved.
+fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
+    let (target, id) = (cx.target(&cx.store.board()?)?, card.id);
+    let commit = cx.sort_commits(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
+    match target.fork_of(tree, &commit)?.filter(|fork| *fork != commit) {
+        Some(fork) => Ok((fork, commit)),
+        None => refuse!(
+            Nothing,
+            "the branch of task {id} has no commits of its own",
+            "commit the work, and probe again"
+        ),
+    }
+}
+
+/// The base and the tip of a range. As for a task, the base is where the two sides forked.
+fn ends(git: &Git, range: &str) -> Result<(Oid, Oid)> {
+    let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
+        let commit = git.commit(range.strip_suffix("^!").unwrap_or(range))?;
+        let Some(parent) = git.find_commit(&format!("{commit}^"))? else {
+            refuse!(
+                Usage,
+                "{range} has no parent to compare it with",
+                "name a later commit, or in a shallow clone run: git fetch --deepen=1"
+            );
+        };
+        return Ok((parent, commit));
+    };
+    let side = |name: &str| git.commit(if name.is_empty() { "HEAD" } else { name });
+    let commit = side(to)?;
+    match git.merge_base(&side(from)?, &commit)? {
+        Some(base) if base == commit => refuse!(
+            Nothing,
+            "{range} holds no commits",
+            "put the older end first, as in main..HEAD"
+        ),
+        Some(base) => Ok((base, commit)),
+        None => refuse!(
+            Usage,
+            "the ends of {range} share no history",
+            "name a range such as main..HEAD; in a shallow clone run: git fetch --unshallow"
+        ),
+    }
+}

@@ -1,0 +1,28 @@
+//! Workflow commands, which GitHub Actions shows as annotations on the lines of a pull request.
+
+use super::headline;
+use crate::{
+    board::ids::one_line,
+    ops::probe::Probed,
+    view::{Page, judgement::short_diff},
+};
+
+pub(super) fn annotate(page: &mut Page, probed: &Probed) {
+    for survivor in &probed.survivors {
+        let (file, line) = (property(&survivor.file), survivor.line.max(1));
+        let title = property(&format!("survived {} ({})", survivor.id, survivor.kind));
+        let lines = [headline(survivor)].into_iter().chain(short_diff(survivor));
+        let lines = lines.map(|line| one_line(&line.trim_end().replace('\t', "    ")));
+        let message = data(&Vec::from_iter(lines).join("\n"));
+        page.line(format!("::error title={title},file={file},line={line}::{message}"));
+    }
+    page.line(format!("::notice title=git artel probe::{}", data(&probed.evidence.tally())));
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,64 @@
+//! SARIF 2.1.0, which code scanning services and editors read. Each survivor is a result.
+
+use super::headline;
+use crate::{
+    board::evidence::{BreakKind, Trial},
+    ops::probe::Probed,
+};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub(super) fn log(probed: &Probed) -> Value {
+    let kinds: BTreeSet<BreakKind> = probed.survivors.iter().map(|it| it.kind).collect();
+    json!({
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": env!("CARGO_PKG_NAME"),
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Vec::from_iter(kinds.into_iter().map(rule)),
+            }},
+            "invocations": [{"executionSuccessful": probed.inconclusive.is_none()}],
+            "results": Vec::from_iter(probed.survivors.iter().map(result)),
+            "properties": {"base": probed.base, "commit": probed.commit, "tally": probed.evidence.tally()},
+        }],
+    })
+}
+
+fn rule(kind: BreakKind) -> Value {
+    let text = match kind {
+        BreakKind::Executor | BreakKind::Observer => "No test notices a supplied break",
+        BreakKind::Revert => "No test notices when the whole change is undone",
+        BreakKind::Hunk => "No test notices when these lines are undone",
+        BreakKind::Mutant => "No test notices a small fault in this line",
+        BreakKind::WeakenedTest => "A test was weakened, skipped or removed",
+        BreakKind::Runner => "The way that the tests are run has changed",
+    };
+    json!({"id": kind, "shortDescription": {"text": text}})
+}
+
+fn result(survivor: &Trial) -> Value {
+    json!({
+        "ruleId": survivor.kind,
+        "level": "error",
+        "message": {"text": plain(&headline(survivor))},
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {
+                "uri": utf8_percent_encode(&survivor.file, NOT_IN_A_PATH).to_string(),
+                "uriBaseId": "%SRCROOT%",
+            },
+            "region": {"startLine": survivor.line.max(1)},
+        }}],
+        "partialFingerprints": {"breakId/v1": survivor.id},
+        "properties": {"patch": survivor.patch},
+    })
+}
+
+/// In a message, braces mark a placeholder and brackets a link.
+fn plain(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}").replace('[', r"\[").replace(']', r"\]")
+}
