@@ -64,6 +64,15 @@ fn dependencies_are_installed_only_if_the_checkout_has_none_to_lend() {
 }
 
 #[test]
+fn pythons_tests_run_in_the_checkouts_own_environment() {
+    let (_world, owner) = World::project();
+    owner.commit(&[("pytest.ini", ""), (".gitignore", ".venv\n")]);
+    owner.script(".venv/bin/python", "#!/bin/sh\nsh check.sh\n");
+    owner.build("alpha");
+    assert_eq!(owner.json(&["probe"])["check"], ".venv/bin/python -m pytest");
+}
+
+#[test]
 fn a_boards_settings_apply_unless_a_check_is_given() {
     let (_world, owner) = World::board();
     owner.commit(&[MAKEFILE]);

@@ -137,7 +137,7 @@ fn doubt_or_refusal(report: &Report, commit: &Oid) -> Result<Option<String>> {
         Ending::BaseRed => refuse!(
             Environment,
             "`{command}` is red on {at} and on its base:\n{tail}",
-            "it runs at the root of a fresh checkout; prepare that with --setup CMD or --build CMD"
+            "it runs at the root of a fresh checkout; prepare that with --setup CMD or --build CMD, or give another --check CMD"
         ),
     }
 }

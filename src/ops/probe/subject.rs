@@ -12,6 +12,7 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
+use std::path::Path;
 
 pub(super) struct Subject {
     pub base: Oid,
@@ -73,7 +74,11 @@ fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<S
     let can_lend = ignored.iter().any(|path| is_installed(path.as_ref()));
     (config.quick_check, config.build) = (found.quick_check, found.build);
     config.setup = found.setup.filter(|_| !can_lend);
-    Ok(check)
+    let is_lent = |folder: &&str| ignored.iter().any(|path| Path::new(path).starts_with(folder));
+    Ok(match [".venv", "venv"].into_iter().find(is_lent) {
+        Some(folder) => check.replace("python3 -m ", &format!("{folder}/bin/python -m ")),
+        None => check,
+    })
 }
 
 /// The commits that `submit` would hand in. No branch is moved.
