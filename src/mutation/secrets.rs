@@ -83,20 +83,26 @@ impl Secrets {
 }
 
 /// The values of a file of settings in any common form: what follows a key, what stands in quotes and
-/// is no key, and a line that is neither, as in a private key.
+/// is no key, a line that is neither, as in a private key, and the cells of a table below its header.
 fn values_in(text: &str) -> impl Iterator<Item = &str> {
     let setting = pattern!(r#"^(?:export +|- )?["']?[\w.-]+["']? *(?:=|: ) *(.*)$"#);
     let quoted = pattern!(r#""((?:[^"\\]|\\.)*)"( *:)?|'([^']*)'( *:)?|>([^<>]+)<"#);
-    text.trim_start_matches('\u{feff}').lines().map(str::trim).flat_map(move |line| {
-        let value =
-            setting.captures(line).and_then(|found| found.get(1)).map_or(line, |it| it.as_str());
+    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
+    lines.filter(|line| !line.is_empty()).enumerate().flat_map(move |(nth, line)| {
+        let after_key = setting.captures(line).and_then(|found| found.get(1));
+        let value = after_key.map_or(line, |it| it.as_str());
+        let row = if nth > 0 && after_key.is_none() { line } else { "" };
         let no_keys =
             quoted.captures_iter(line).filter(|found| found.get(2).or(found.get(4)).is_none());
         let in_quotes = no_keys.filter_map(|found| found.iter().skip(1).flatten().next());
         let uncommented = value.split(" #").next().unwrap_or(value);
         // Padding makes a line of base64 look like a key with no value.
         let padded = line.ends_with('=').then_some(line);
-        [value, uncommented].into_iter().chain(padded).chain(in_quotes.map(|it| it.as_str()))
+        [value, uncommented]
+            .into_iter()
+            .chain(padded)
+            .chain(row.split([',', ';', '\t']))
+            .chain(in_quotes.map(|it| it.as_str()))
     })
 }
 
@@ -132,6 +138,8 @@ mod tests {
             "[db]\npassword = 's3cr3t-value'",
             "<password>s3cr3t-value</password>",
             "s3cr3t-value\n",
+            "db:\r  password: s3cr3t-value\r",
+            "\nuser,password\r\napp,s3cr3t-value\r\n",
             "URL=postgres://app:s3cr3t-value@db.invalid/app",
             "DSN=Server=db;Password=s3cr3t-value;Port=1",
             "machine db.invalid login app password s3cr3t-value",
