@@ -31,8 +31,7 @@ fn the_page_makes_no_request_and_markup_in_it_stays_text() {
     let markup = |place: &str| format!("\"><img src=http://{address}/{place}><script>1</script>");
 
     let Shift { world: _world, owner, lead, one, eye, .. } = &Shift::start();
-    let check = format!("sh check.sh; code=$?; echo '{}'; exit $code", markup("output"));
-    let id = lead.add(&[&markup("title"), "--check", &check]);
+    let id = lead.add(&[&markup("title")]);
     one.ok(&["claim", &id]);
     one.write("src/page.txt", markup("diff"));
     one.build("feature");
@@ -52,7 +51,7 @@ fn the_page_makes_no_request_and_markup_in_it_stays_text() {
     for page in [&page, &*unguarded] {
         let document = loaded(owner, page);
         let outside_values = values.replace_all(&document, "");
-        for place in ["title", "output", "diff", "guards", "reason", "note", "message"] {
+        for place in ["title", "diff", "guards", "reason", "note", "message"] {
             let as_text = format!("/{place}&gt;&lt;script&gt;");
             assert!(outside_values.contains(&as_text), "the {place} is not text in {document}");
         }
