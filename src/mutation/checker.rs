@@ -131,11 +131,18 @@ impl<'a> Checker<'a> {
         broken: &Break,
         unbroken: &Checked,
     ) -> Result<Checked> {
-        let ((time, usage), paths) =
-            (unbroken.allowance(), broken.paths().map(PathBuf::from).collect());
-        let breakage = Breakage { patch: broken.patch(), paths, time, usage };
-        let ran = self.reader.lab.run_broken(commit, &unbroken.run.command, self.way, breakage)?;
-        let mut checked = self.reader.read(ran)?;
+        let mut run = || {
+            let ((time, usage), paths) =
+                (unbroken.allowance(), broken.paths().map(PathBuf::from).collect());
+            let breakage = Breakage { patch: broken.patch(), paths, time, usage };
+            let ran = self.reader.lab.run_broken(commit, &unbroken.run.command, self.way, breakage);
+            self.reader.read(ran?)
+        };
+        let mut checked = run()?;
+        // A denial that does not come again was a test's own doing, and not the break's.
+        if checked.stop.is_none() && checked.was_refused(unbroken) {
+            checked = run()?;
+        }
         if checked.stop.is_none() && checked.was_refused(unbroken) {
             checked.run.summary =
                 format!("the sandbox refused it something; {}", checked.run.summary);

@@ -27,8 +27,9 @@ pub enum Way {
     Off,
     /// Namespaces. The real home and `/tmp` are there, under overlays.
     Overlays,
-    /// A mechanism that can only refuse, and so a private home made of links.
-    Links(Mechanism, Shown),
+    /// A mechanism that can only refuse, and so a private home made of links. With `None` the home is
+    /// the real one, read-only, for tests that compare it with the account's.
+    Links(Mechanism, Option<Shown>),
 }
 
 #[derive(Clone, Debug)]
@@ -47,9 +48,9 @@ impl Way {
     fn of(mechanism: Mechanism) -> Vec<Way> {
         match mechanism {
             Mechanism::Namespaces => vec![Way::Overlays],
-            other => {
-                vec![Way::Links(other, Shown::Everything), Way::Links(other, Shown::Toolchains)]
-            }
+            other => [Some(Shown::Everything), Some(Shown::Toolchains), None]
+                .map(|home| Way::Links(other, home))
+                .into(),
         }
     }
 

@@ -67,7 +67,8 @@ impl Site<'_> {
             if way == Way::Overlays && !is_kept { overlaid } else { writable }.push(cache);
         }
         match way {
-            Way::Links(_, shown) => {
+            Way::Links(_, None) => {}
+            Way::Links(_, Some(shown)) => {
                 let (real, private) =
                     (env::home_dir().unwrap_or("/".into()), frame.git_dir.join("artel-home"));
                 private_home(&real, &private, shown, &labs.sandbox.writable)?;

@@ -47,6 +47,15 @@ fn tests_write_to_a_folder_that_the_real_home_has_too() {
 }
 
 #[test]
+fn tests_that_know_the_path_of_home_find_it_there_and_cannot_empty_it() {
+    on_each(|_, _| {
+        let script = r#"test "$HOME" = "${ROOT%/}/home"; rm -f ~/thesis 2>&- || :"#;
+        let (world, _) = passes(script, |world, _| world.place("home").write("thesis", "mine"));
+        assert!(world.path("home/thesis").exists());
+    });
+}
+
+#[test]
 fn with_namespaces_tests_write_to_tmp_by_its_name() {
     Machine::AsItIs.with_sandbox(|mechanism| {
         if mechanism != "namespaces" {

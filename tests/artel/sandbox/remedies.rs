@@ -78,6 +78,18 @@ fn a_break_that_is_red_for_a_denial_is_no_catch() {
 }
 
 #[test]
+fn a_denial_that_does_not_come_again_hides_no_survivor() {
+    on_each(|_, mechanism| {
+        let Some(folder) = closed_folder(mechanism) else { return };
+        let once =
+            format!("mkdir $ROOT/marks/once 2>&- && {{ : >'{}/log'; exit 1; }}", path_of(&folder));
+        let (world, owner) = project_running(&format!("[ $mode = safe ] || {{ {once}; exit 0; }}"));
+        assert_eq!(outcomes(&probe(&owner, &["unnoticed"], &[])), ["survived"]);
+        assert!(world.path("marks/once").exists());
+    });
+}
+
+#[test]
 fn with_no_mechanism_no_break_runs_until_the_owner_turns_the_sandbox_off() {
     Machine::WithNeither.run(|| {
         let (world, owner) = project_running(": >$ROOT/marks/$mode");
