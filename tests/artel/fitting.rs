@@ -60,7 +60,7 @@ fn uninstall_leaves_the_users_own_things_and_the_board_unless_told() {
     let (world, owner) = World::project();
     owner.git(&["config", "notes.displayRef", "refs/notes/mine"]);
     owner.git(&["worktree", "add", "-q", "../mine"]);
-    let config = owner.read(".git/config");
+    let config = owner.own_config();
     owner.ok(&["init", "--check", "sh check.sh"]);
     owner.ok(&["setup", "claude"]);
     owner.git(&["config", "artel.notify", "true"]);

@@ -194,7 +194,7 @@ fn project_with_veto((folder, command): (&str, &str)) -> (World, Place) {
 fn the_owners_hooks_run_in_a_clone_that_is_moved_or_copied_and_the_gate_comes_back() {
     for way in WAYS {
         let (world, owner) = project_with_veto(way);
-        let config = owner.read(".git/config");
+        let config = owner.own_config();
         owner.ok(&["init", "--check", "true"]);
         shell(&owner, "cp -a . ../copy && mv ../project '../moved [*] \"here\"'");
         for name in ["copy", "moved [*] \"here\""] {

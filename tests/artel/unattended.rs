@@ -2,7 +2,7 @@
 
 use crate::{
     assert_has,
-    world::{Place, World, eventually, printed},
+    world::{HAS_SANDBOX, Place, World, eventually, printed},
 };
 use git_artel::ops::{Context, identity::Caller, sandbox_settings::SandboxSettings};
 use serde_json::{Value, json};
@@ -188,7 +188,8 @@ fn a_crew_keeps_the_sandbox_settings_that_it_started_with() {
         assert_has!(up["warnings"].to_string(), "keeps the values");
         up["sessions"][2]["started"] == true
     });
-    assert_eq!([settings("executor-1"), settings("owner")], ["unset ~/a b", "off ~/a b,/"]);
+    let at_the_start = if *HAS_SANDBOX { "unset ~/a b" } else { "off ~/a b" };
+    assert_eq!([settings("executor-1"), settings("owner")], [at_the_start, "off ~/a b,/"]);
     owner.ok(&["down"]);
     assert_eq!(settings("executor-1"), "off ~/a b,/");
 }

@@ -30,6 +30,8 @@ pub static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
     owner.finding("sandbox", &["--quick"])["level"] == "ok"
 });
 
+const SANDBOX_OFF: &str = "[artel]\n\tsandbox = off\n";
+
 /// The project's check runs every `tests/*.sh`.
 const CHECK: &str =
     "for t in tests/*.sh; do sh \"$t\" || { echo \"FAILED $t\"; exit 1; }; done; echo all passed\n";
@@ -64,7 +66,7 @@ impl World {
         let world = World::as_on_any_machine();
         if !*HAS_SANDBOX {
             let home = world.place("home");
-            home.write("template/config", "[artel]\n\tsandbox = off\n");
+            home.write("template/config", SANDBOX_OFF);
             home.write("template/info/exclude", "");
             home.write("template/hooks/none.sample", "");
             home.git(&["config", "--global", "init.templateDir", "~/template"]);
@@ -273,6 +275,12 @@ impl Place {
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
         text(&self.try_git(args).assert().success().get_output().stdout).trim_end().into()
+    }
+
+    /// The clone's config as `uninstall` should leave it, which is without what a machine with no
+    /// sandbox adds.
+    pub fn own_config(&self) -> String {
+        self.read(".git/config").replace(SANDBOX_OFF, "")
     }
 
     #[track_caller]
