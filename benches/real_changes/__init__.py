@@ -1,0 +1,1 @@
+"""A benchmark of `git artel probe` on real changes, beside other mutation testers."""

@@ -1,0 +1,48 @@
+"""Runs cargo-mutants on a change's lines."""
+
+import json
+from pathlib import Path
+
+from . import diff
+from .shell import run
+from .trial import Outcome, Survivor, Trial
+
+VERSION = "27.1.0"
+MISSED_OR_TIMED_OUT = (2, 3)
+
+
+def install(tools: Path) -> Path:
+    """The path of cargo-mutants, which is built unless it is there."""
+    program = tools / "cargo-mutants/bin/cargo-mutants"
+    if not program.exists():
+        flags = ["--locked", "--debug", "--root=cargo-mutants"]
+        run(["cargo", "install", *flags, f"cargo-mutants@{VERSION}"], tools)
+    return program
+
+
+def mutate(trial: Trial) -> Outcome:
+    """Runs the check, which must be `cargo test` with flags, on each mutant."""
+    program = install(trial.tools)
+    patch = diff.patch(trial.change, trial.copy)
+    (trial.copy / "change.patch").write_text(patch, encoding="utf-8")
+    flags = [f"--cargo-arg={flag}" for flag in trial.change.check.split()[2:]]
+    seconds = run(
+        [program, "mutants", "--in-place", "--in-diff=change.patch", "--cap-lints=true", *flags],
+        trial.copy,
+        env=trial.env,
+        fine=(0, *MISSED_OR_TIMED_OUT),
+    ).seconds
+    # There is no report if the change has nothing to mutate.
+    report = trial.copy / "mutants.out/outcomes.json"
+    outcomes = json.loads(report.read_bytes())["outcomes"] if report.exists() else []
+    mutants = [outcome for outcome in outcomes if outcome["scenario"] != "Baseline"]
+    survivors = []
+    for outcome in mutants:
+        if outcome["summary"] == "MissedMutant":
+            mutant = outcome["scenario"]["Mutant"]
+            start = mutant["span"]["start"]
+            replacement = (
+                f"{start['line']}:{start['column']} {mutant['genre']} {mutant['replacement']}"
+            )
+            survivors.append(Survivor(mutant["file"], start["line"], replacement))
+    return Outcome(f"cargo-mutants {VERSION}", seconds, len(mutants), survivors)
