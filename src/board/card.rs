@@ -65,7 +65,8 @@ impl TaskKind {
         !matches!(self, TaskKind::Refactor | TaskKind::Docs)
     }
 
-    pub fn needs_a_catch(self) -> bool {
+    /// Whether a submission must show a break that its tests catch.
+    pub fn has_a_control(self) -> bool {
         !matches!(self, TaskKind::Docs | TaskKind::Chore)
     }
 }

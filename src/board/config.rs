@@ -15,8 +15,10 @@ const TESTS: &[&str] = &[
     "**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",
     "**/{test,tests,conftest}.*",
     "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec,*.test-d,*.tst}.*",
-    "**/*{Test,Tests}.java",
+    "**/*{Test,Tests}.{java,kt,cs,php}",
 ];
+/// What a board of format 1 has stored in place of the last of those.
+const JAVA_TESTS: &str = "**/*{Test,Tests}.java";
 const DOCS: &[&str] = &[
     "{doc,docs,man}/**",
     "**/*.{md,markdown,rst,adoc}",
@@ -100,6 +102,8 @@ settings! {
     tests: Vec<Glob> = globs(TESTS), never;
     /// The files that are documentation.
     docs: Vec<Glob> = globs(DOCS), never;
+    /// Files that a tool writes, besides those that the base commit already marks so.
+    generated: Vec<Glob> = Vec::new(), never;
     /// Files that every task would touch; only the coordinator lands changes to them.
     registries: Vec<Glob> = Vec::new(), remove;
     /// NAME=GLOB pairs: the numbered files, such as migrations, that each counter numbers.
@@ -112,9 +116,9 @@ settings! {
     stale_after: Span = Span::minutes(20), raise;
     /// How long a question stays open before its default stands. Unset: one tick.
     vote_within: Option<Span> = None, always;
-    /// The most mutants that one verification tries.
-    max_breaks: u32 = 20, raise;
-    /// The time after which a verification starts no more optional breaks.
+    /// The most mutants that one run of verify tries; a further run goes on. Unset: no limit.
+    max_breaks: Cap = Cap::NONE, raise;
+    /// The time after which a run of verify starts no more breaks; a further run goes on.
     verify_budget: Span = Span::minutes(20), raise;
     /// Whether the gate also stops the owner's own commits.
     strict: bool = false, once;
@@ -165,10 +169,16 @@ impl Config {
         Ok(())
     }
 
+    /// Whether the owner has said which files are tests, in place of the usual layouts.
+    pub fn names_its_tests(&self) -> bool {
+        self.tests.iter().any(|glob| !TESTS.contains(&glob.as_str()) && glob.as_str() != JAVA_TESTS)
+    }
+
     pub fn paths(&self) -> Result<Paths> {
         Ok(Paths {
             tests: Matcher::new(&self.tests)?,
             docs: Matcher::new(&self.docs)?,
+            generated: Matcher::new(&self.generated)?,
             registries: Matcher::new(&self.registries)?,
         })
     }
@@ -179,6 +189,7 @@ impl Config {
 pub struct Paths {
     pub tests: Matcher,
     pub docs: Matcher,
+    pub generated: Matcher,
     pub registries: Matcher,
 }
 
@@ -229,6 +240,50 @@ impl Setting for u32 {
     }
     fn words(&self) -> Vec<String> {
         vec![self.to_string()]
+    }
+}
+
+/// A limit that may be absent. It is stored as text, because format 1 stored its default of 20 as a
+/// number on every board, and that is no limit which an owner chose.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(into = "StoredCap", try_from = "StoredCap")]
+pub struct Cap(pub u32);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum StoredCap {
+    Text(Option<String>),
+    FirstFormat(u32),
+}
+
+impl Cap {
+    pub const NONE: Cap = Cap(u32::MAX);
+}
+
+impl From<Cap> for StoredCap {
+    fn from(cap: Cap) -> StoredCap {
+        StoredCap::Text(cap.words().pop())
+    }
+}
+
+impl TryFrom<StoredCap> for Cap {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(stored: StoredCap) -> Result<Cap, Self::Error> {
+        match stored {
+            StoredCap::Text(None) | StoredCap::FirstFormat(20) => Ok(Cap::NONE),
+            StoredCap::Text(Some(text)) => text.parse().map(Cap),
+            StoredCap::FirstFormat(most) => Ok(Cap(most)),
+        }
+    }
+}
+
+impl Setting for Cap {
+    fn read(words: &[String]) -> Result<Self> {
+        u32::read(words).map(Cap)
+    }
+    fn words(&self) -> Vec<String> {
+        if *self == Cap::NONE { Vec::new() } else { self.0.words() }
     }
 }
 

@@ -1,8 +1,12 @@
 //! What a verification saw: the runs, the breaks and their outcomes.
 
-use super::ids::{BreakId, Name, listed};
+use super::{
+    account::{Account, Line, Status},
+    ids::{BreakId, Name, listed},
+};
 use crate::word_enum;
 use serde::{Deserialize, Serialize};
+use std::ops::Not;
 
 word_enum! {
     /// Where a break came from. The last two are findings about the tests themselves.
@@ -17,16 +21,29 @@ word_enum! {
     }
 }
 
+impl BreakKind {
+    pub fn is_about_tests(self) -> bool {
+        matches!(self, BreakKind::WeakenedTest | BreakKind::Runner)
+    }
+}
+
 word_enum! {
     Outcome {
-        /// It built, tests ran, and the check went red.
+        /// A test that passes without the break failed with it, each time.
         Caught = "caught",
-        /// The check stayed green. A finding about the tests has this rank too.
+        /// No test failed. A finding about the tests has this rank too.
         Survived = "survived",
         /// It did not parse or build, or the sandbox refused it something. That proves nothing.
         Unviable = "unviable",
-        /// It was stopped for its time, its memory or its writes. That proves and blocks nothing.
+        /// The tests were stopped for their time, their memory or their writes, each time.
         Timeout = "timeout",
+    }
+}
+
+impl Outcome {
+    /// Tests that never end under a break have noticed it, as those that fail have.
+    pub fn is_noticed(self) -> bool {
+        matches!(self, Outcome::Caught | Outcome::Timeout)
     }
 }
 
@@ -46,7 +63,7 @@ pub struct Run {
     pub command: String,
     /// `None` if it timed out or died of a signal.
     pub exit: Option<i32>,
-    /// The test runner's closing counts, or else how the command ended.
+    /// The counts of its tests, or else how the command ended.
     pub summary: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
@@ -88,6 +105,12 @@ pub struct Trial {
     pub patch: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    /// For a survivor, some of the tests that run the block that it is in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_by: Vec<String>,
+    /// An observer's break of lines that the task did not touch. It blocks nothing.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub off_task: bool,
 }
 
 /// A trial as a card keeps it. The patch and the run are in the note.
@@ -100,6 +123,8 @@ pub struct Row {
     pub outcome: Outcome,
     pub waived: bool,
     pub what: String,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub off_task: bool,
 }
 
 impl Row {
@@ -107,16 +132,16 @@ impl Row {
         self.outcome == Outcome::Survived
     }
 
-    /// Whether it survived, and is not waived.
+    /// Whether it survived on the task's own lines, and is not waived.
     pub fn blocks(&self) -> bool {
-        self.survived() && !self.waived
+        self.survived() && !self.waived && !self.off_task
     }
 }
 
 impl From<&Trial> for Row {
     fn from(trial: &Trial) -> Row {
-        let Trial { id, kind, file, line, outcome, what, .. } = trial.clone();
-        Row { id, kind, file, line, outcome, waived: false, what }
+        let Trial { id, kind, file, line, outcome, what, off_task, .. } = trial.clone();
+        Row { id, kind, file, line, outcome, waived: false, what, off_task }
     }
 }
 
@@ -127,6 +152,12 @@ pub struct Evidence {
     pub summary: String,
     pub breaks: Vec<Row>,
     pub untried: u32,
+    /// `None` for a submission's control, and for a verdict of format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Account>,
+    /// What weakens it, such as tests that are flaky or a runner that names no test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confinement: Option<Confinement>,
 }
@@ -138,6 +169,8 @@ impl Evidence {
             summary: baseline.summary.clone(),
             breaks: trials.iter().map(Row::from).collect(),
             untried,
+            lines: None,
+            caveats: Vec::new(),
             confinement: baseline.confinement,
         }
     }
@@ -151,13 +184,65 @@ impl Evidence {
         self.breaks.iter().filter(|row| row.blocks())
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().flat_map(|account| &account.0)
+    }
+
+    /// The lines that are unexamined and not waived.
+    pub fn unexamined(&self) -> impl Iterator<Item = &Line> {
+        self.lines().filter(|line| line.blocks() && line.status == Status::Unexamined)
+    }
+
+    /// Marks what these waivers cover, and nothing else, as waived.
+    pub fn apply(&mut self, waivers: &[Waiver]) {
+        let is_waived = |id: &BreakId| waivers.iter().any(|waiver| waiver.id == *id);
+        for row in &mut self.breaks {
+            row.waived = row.survived() && is_waived(&row.id);
+        }
+        for line in self.lines.iter_mut().flat_map(|account| &mut account.0) {
+            line.waived = !line.findings.is_empty() && line.findings.iter().all(is_waived);
+        }
+    }
+
+    /// Whether a waiver of this id would apply to anything.
+    pub fn has_finding(&self, id: &BreakId) -> bool {
+        self.breaks.iter().any(|row| row.id == *id && row.survived())
+            || self.lines().any(|line| line.findings.contains(id))
+    }
+
+    /// What blocks it, by place, in a sentence.
+    pub fn objections(&self) -> String {
+        let place = |row: &Row| format!("{}:{}", row.file, row.line);
+        let (tests, code): (Vec<&Row>, Vec<&Row>) =
+            self.survivors().partition(|row| row.kind.is_about_tests());
+        let mut places = Vec::from_iter(code.into_iter().map(place));
+        places.dedup();
+        let parts = [
+            ("no test guards", listed(places)),
+            (
+                "the tests have changed:",
+                listed(tests.into_iter().map(|row| format!("{} {}", place(row), row.what))),
+            ),
+            ("not examined:", listed(self.unexamined().map(Line::place))),
+        ];
+        let parts = parts.iter().filter(|(_, list)| !list.is_empty());
+        Vec::from_iter(parts.map(|(label, list)| format!("{label} {list}"))).join("; ")
+    }
+
+    /// As JSON gives it.
+    pub fn line_by_line(&self) -> Evidence {
+        Evidence { lines: self.lines.as_ref().map(Account::line_by_line), ..self.clone() }
+    }
+
     /// Such as `3 caught, 1 survived`.
     pub fn tally(&self) -> String {
         let survivors = self.survivors().count();
+        let off_task = self.breaks.iter().filter(|row| row.survived() && row.off_task).count();
         let counts = [
             (self.count(Outcome::Caught), "caught"),
             (survivors, "survived"),
-            (self.count(Outcome::Survived) - survivors, "waived"),
+            (self.count(Outcome::Survived) - survivors - off_task, "waived"),
+            (off_task, "survived outside the task"),
             (self.count(Outcome::Unviable), "unviable"),
             (self.count(Outcome::Timeout), "stopped"),
             (self.untried as usize, "untried"),
@@ -171,7 +256,7 @@ impl Evidence {
     }
 }
 
-/// An observer's reason why a survivor may stand. It holds for the same break after rework.
+/// An observer's reason why a finding may stand. It holds for the same finding after rework.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {
     pub id: BreakId,

@@ -23,6 +23,8 @@ pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
 pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };
 /// What is kept of each end of a check's output.
 pub const OUTPUT: Limit = Limit { what: "output", bytes: 2 << 20 };
+/// A file of test results. A longer one is not read.
+pub const REPORT: Limit = Limit { what: "report", bytes: 64 << 20 };
 /// A hook's payload holds a tool's whole input and output.
 pub const PAYLOAD: Limit = Limit { what: "payload", bytes: 256 << 20 };
 /// What one fetch brings for one ref. A clone's first brings the whole board.

@@ -3,6 +3,7 @@
 //! A rule is a method of [`Board`]: given the state, the command and an [`crew::Actor`], it makes
 //! its changes in memory or refuses.
 
+pub mod account;
 mod bar;
 pub mod bombs;
 pub mod card;

@@ -1,8 +1,9 @@
 //! Evidence as a git note: YAML documents that a person can read in `git log`.
 
 use super::{
+    account::Account,
     evidence::{Run, Trial, Waiver},
-    ids::{Name, Oid, TaskId},
+    ids::{BreakId, Name, Oid, TaskId},
 };
 use crate::word_enum;
 use jiff::Timestamp;
@@ -40,6 +41,13 @@ pub struct Note {
     pub breaks: Vec<Trial>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untried: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Account>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+    /// Breaks that this observer had supplied, and takes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<BreakId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
 }

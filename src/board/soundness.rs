@@ -2,9 +2,10 @@
 
 use super::{
     Board,
+    account::Line,
     card::{Card, State},
     config::Config,
-    ids::{BreakId, TaskId, listed},
+    ids::{TaskId, listed},
     index::is_index,
     note::{Note, Step},
     state::card_path,
@@ -136,9 +137,9 @@ impl Card {
 
     pub fn has_passing_verdict(&self) -> bool {
         self.verdict.as_ref().is_some_and(|verdict| {
-            let is_waived = |id: &BreakId| self.waivers.iter().any(|waiver| waiver.id == *id);
-            self.shortfall(verdict).is_none()
-                && verdict.breaks.iter().all(|row| !row.waived || is_waived(&row.id))
+            let mut as_waived = verdict.clone();
+            self.apply_waivers(&mut as_waived);
+            self.shortfall(verdict).is_none() && self.shortfall(&as_waived).is_none()
         })
     }
 
@@ -153,8 +154,13 @@ impl Card {
         let on_commit = |step| ours(step).filter(|note| note.commit == submission.commit);
         let trials = || on_commit(Step::Verify).flat_map(|note| &note.breaks);
         let outcomes_agree = verdict.breaks.iter().all(|row| {
-            trials().find(|trial| trial.id == row.id).is_some_and(|t| t.outcome == row.outcome)
+            trials()
+                .find(|trial| trial.id == row.id)
+                .is_some_and(|trial| (trial.outcome, trial.off_task) == (row.outcome, row.off_task))
         });
+        let unwaived = verdict.lines().map(|line| Line { waived: false, ..line.clone() });
+        let noted = on_commit(Step::Verify).next().and_then(|note| note.lines.as_ref());
+        let lines_agree = unwaived.eq(noted.iter().flat_map(|account| account.0.clone()));
         let is_noted = |waiver| ours(Step::Waive).any(|note| note.waivers.contains(waiver));
         let is_gated = ours(Step::Merge).any(|note| Some(&note.commit) == self.landed.as_ref());
         let musts = [
@@ -163,7 +169,7 @@ impl Card {
                 on_commit(Step::Verify).any(|note| note.by == verdict.by),
                 "no note records its verdict",
             ),
-            (outcomes_agree, "its verdict differs from its notes"),
+            (outcomes_agree && lines_agree, "its verdict differs from its notes"),
             (self.waivers.iter().all(is_noted), "no note records one of its waivers"),
             (self.state != State::Merged || is_gated, "no note records its gate run"),
         ];

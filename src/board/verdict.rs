@@ -2,9 +2,10 @@
 
 use super::{
     Board,
-    card::{Card, State, Submission},
+    account::Line,
+    card::{Card, State, Submission, TaskKind},
     crew::{Actor, Power, Role},
-    evidence::{Evidence, Outcome, Waiver},
+    evidence::{Evidence, Waiver},
     ids::{BreakId, Name, Oid, TaskId, listed},
     limits,
 };
@@ -17,10 +18,7 @@ const INCONCLUSIVE_RUNS_TO_PARK: u32 = 2;
 /// What a run in the lab came to.
 #[derive(Clone, Debug)]
 pub enum Finding {
-    /// A whole verification.
     Evidence(Evidence),
-    /// More breaks for the verdict that the card has.
-    MoreBreaks(Evidence),
     /// The check is red on the commit, and green on its base.
     Red(String),
     Inconclusive(String),
@@ -30,19 +28,32 @@ pub enum Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shortfall {
     Survivors(usize),
+    /// This many lines are neither examined nor waived.
+    Unexamined(usize),
     NoCatch,
 }
 
-impl Card {
-    /// Unwaived survivors come first; no waiver replaces a catch.
-    pub fn shortfall(&self, evidence: &Evidence) -> Option<Shortfall> {
-        match evidence.survivors().count() {
-            0 if self.kind.needs_a_catch() && evidence.count(Outcome::Caught) == 0 => {
-                Some(Shortfall::NoCatch)
-            }
-            0 => None,
-            survivors => Some(Shortfall::Survivors(survivors)),
+impl Evidence {
+    /// What keeps it from verifying a change of this kind.
+    pub fn shortfall(&self, kind: TaskKind) -> Option<Shortfall> {
+        let needs_a_catch = match self.lines {
+            // Such a task changes no code, so only a supplied break can show what its tests are worth.
+            Some(_) => kind == TaskKind::Test,
+            None => kind.has_a_control(),
+        };
+        let has_catch = self.breaks.iter().any(|row| row.outcome.is_noticed());
+        let open_lines = self.lines().filter(|line| line.blocks()).map(Line::count).sum();
+        match (self.survivors().count(), open_lines) {
+            (0, 0) => (needs_a_catch && !has_catch).then_some(Shortfall::NoCatch),
+            (0, lines) => Some(Shortfall::Unexamined(lines)),
+            (survivors, _) => Some(Shortfall::Survivors(survivors)),
         }
+    }
+}
+
+impl Card {
+    pub fn shortfall(&self, evidence: &Evidence) -> Option<Shortfall> {
+        evidence.shortfall(self.kind)
     }
 
     pub fn submitted(&self) -> Result<&Submission> {
@@ -52,21 +63,25 @@ impl Card {
     }
 
     pub fn apply_waivers(&self, evidence: &mut Evidence) {
-        for row in &mut evidence.breaks {
-            row.waived = row.survived() && self.waivers.iter().any(|waiver| waiver.id == row.id);
-        }
+        evidence.apply(&self.waivers);
     }
 
     /// Applies the waivers to the verdict, and lets the verdict decide the state.
     fn settle(&mut self, mut verdict: Evidence) -> String {
         self.apply_waivers(&mut verdict);
-        self.state =
-            if self.shortfall(&verdict).is_none() { State::Verified } else { State::Submitted };
-        let result = format!(
-            "{}: {}",
-            if self.state == State::Verified { "verified" } else { "not verified" },
-            verdict.tally()
-        );
+        let (shortfall, tally) = (self.shortfall(&verdict), verdict.tally());
+        self.state = if shortfall.is_none() { State::Verified } else { State::Submitted };
+        let result = match shortfall {
+            None if verdict.breaks.is_empty() && verdict.lines().all(|line| !line.waived) => {
+                "verified: no breaks, since there is nothing to break; the check is green".into()
+            }
+            None => format!("verified: {tally}"),
+            Some(Shortfall::Unexamined(1)) => format!("not verified: {tally}; 1 line unexamined"),
+            Some(Shortfall::Unexamined(lines)) => {
+                format!("not verified: {tally}; {lines} lines unexamined")
+            }
+            Some(_) => format!("not verified: {tally}"),
+        };
         self.verdict = Some(verdict);
         result
     }
@@ -142,12 +157,6 @@ impl Board {
         card.notes.extend(note.cloned());
         let result = match finding {
             Finding::Evidence(evidence) => card.settle(evidence.clone()),
-            Finding::MoreBreaks(more) => {
-                let mut verdict = card.verdict.take().context("the verdict to add to is gone")?;
-                verdict.breaks.retain(|row| more.breaks.iter().all(|new| new.id != row.id));
-                verdict.breaks.extend(more.breaks.iter().cloned());
-                card.settle(verdict)
-            }
             Finding::Red(why) => {
                 card.verdict = None;
                 self.fail(&mut card, why)?;
@@ -166,7 +175,7 @@ impl Board {
         Ok((self.record("verify", card, Some(&result))?, result))
     }
 
-    /// Waives survivors, which completes the verdict if none is left and something was caught.
+    /// Waives survivors and unexamined lines, which completes the verdict if none is left.
     pub fn waive(
         &mut self,
         actor: Actor,
@@ -182,11 +191,11 @@ impl Board {
             refuse!(Refused, "task {id} has no verdict yet", "run: git artel verify {id}");
         };
         for waived in breaks {
-            if !verdict.breaks.iter().any(|row| row.id == *waived && row.survived()) {
+            if !verdict.has_finding(waived) {
                 refuse!(
                     Usage,
-                    "{waived} is not a survivor of task {id}",
-                    "see its survivors: git artel show {id}"
+                    "{waived} is not a survivor of task {id}, nor one of its unexamined places",
+                    "see them: git artel show {id}"
                 );
             }
             card.waivers.retain(|waiver| waiver.id != *waived);

@@ -19,14 +19,18 @@ use anyhow::Result;
 
 /// Rerun a submission's tests, break the change, and see them go red (observer)
 ///
-/// The task is verified with at least one caught break and no survivor. On a task that has a
-/// verdict, only the breaks that you give are run.
+/// The task is verified when each changed line is guarded by a test, exempt or waived. If the budget
+/// ends first, a further run goes on from there. On a task that has a verdict, breaks that you give
+/// are added to it, and nothing else is run.
 #[derive(Debug, clap::Args)]
 pub struct Verify {
     /// The task [default: the next that waits]
     id: Option<TaskId>,
     #[command(flatten)]
     breaks: Breaks,
+    /// Take back a break that you supplied
+    #[arg(long, value_name = "BREAK_ID", requires = "id", conflicts_with_all = ["looping", "replay"])]
+    withdraw: Vec<String>,
     /// How many labs work at once, within check_slots
     #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
     jobs: u8,
@@ -55,7 +59,8 @@ impl Run for Verify {
             })? {},
             false => {
                 let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
-                let request = verify::Request { id: self.id, breaks, jobs };
+                let withdrawn = break_ids(&self.withdraw);
+                let request = verify::Request { id: self.id, breaks, withdrawn, jobs };
                 self.patience.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
                     verify::verify(cx, &request, &progress::bar())
                 })
@@ -64,12 +69,16 @@ impl Run for Verify {
     }
 }
 
-/// Accept survivors with a reason; this can complete the verdict (observer)
+fn break_ids(words: &[String]) -> Vec<BreakId> {
+    words.iter().map(|id| BreakId(id.to_lowercase())).collect()
+}
+
+/// Accept survivors or unexamined lines with a reason; this can complete the verdict (observer)
 #[derive(Debug, clap::Args)]
 pub struct Waive {
     /// The task
     id: TaskId,
-    /// The survivors, as verify printed them
+    /// The ids of the findings, as verify printed them
     #[arg(value_name = "BREAK_ID", required = true)]
     breaks: Vec<String>,
     #[command(flatten)]
@@ -78,8 +87,7 @@ pub struct Waive {
 
 impl Run for Waive {
     fn run(&self, call: &Call) -> Result<Reply> {
-        let breaks: Vec<BreakId> =
-            self.breaks.iter().map(|id| BreakId(id.to_lowercase())).collect();
+        let breaks = break_ids(&self.breaks);
         call.with(|cx| judge::waive(cx, self.id, &breaks, &self.reason.read(call)?))
     }
 }

@@ -39,7 +39,7 @@ pub struct Probe {
     /// The files that are tests, in place of the usual layouts
     #[arg(long, value_name = "GLOB")]
     tests: Vec<String>,
-    /// The most mutants to try [default: 20]
+    /// The most mutants to try; the lines of the rest are unexamined [default: no limit]
     #[arg(long, value_name = "N")]
     max_breaks: Option<String>,
     /// Start no more hunks or mutants after this long [default: 20m]

@@ -62,11 +62,14 @@ impl Run for List {
 pub struct Show {
     /// The task
     id: TaskId,
+    /// Also list each break that was caught, and the tests that caught it
+    #[arg(long)]
+    caught: bool,
 }
 
 impl Run for Show {
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| read::show(cx, self.id))
+        call.read(|cx| if self.caught { read::show_caught } else { read::show }(cx, self.id))
     }
 }
 

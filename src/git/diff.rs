@@ -1,6 +1,6 @@
 //! The files of a commit, and the files in which two commits differ.
 
-use super::command::{Git, fields};
+use super::command::{Git, answer, fields};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 
@@ -75,6 +75,23 @@ impl Git {
         let config = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];
         let diff = ["diff-tree", "-r", "-p", "-M", "-U20", "--root", "--no-commit-id"];
         self.run(config).args(diff).args(old.into_iter().chain([new]).map(Oid::as_str)).text()
+    }
+
+    /// Each line of a commit's text files that has one of these words, with its file's path.
+    pub fn lines_naming(&self, commit: &Oid, words: &[&str]) -> Result<Vec<(String, String)>> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let config = ["-c", "grep.lineNumber=false", "-c", "grep.column=false"];
+        let grep = ["grep", "-z", "-I", "-w", "-F", "--full-name", "--no-color", "-f", "-"];
+        let everywhere = [commit.as_str(), "--", ":/"];
+        let search = self.run(config).args(grep).args(everywhere).env("GIT_LITERAL_PATHSPECS", "0");
+        let found = answer(search.input(words.join("\n")))?.unwrap_or_default();
+        let read = |record: &str| {
+            let (path, line) = record.split_once(':')?.1.split_once('\0')?;
+            Some((path.to_owned(), line.to_owned()))
+        };
+        Ok(found.split('\n').filter_map(read).collect())
     }
 
     /// Every file of a commit below `folder`; `""` is the root.

@@ -35,7 +35,7 @@ const EXECUTOR: &str = with_common_rules!(
 const OBSERVER: &str = with_common_rules!(
     "You are why the owner can trust what merged. A green run proves nothing until you have seen it go red.
 - Read the task and its diff, then `git artel verify ID`. Add the break that its author would fear most: `--replace FILE OLD NEW`.
-- A survivor is a line that no test guards. `reject`, and name the missing test. `waive` only if no test could tell the difference, and say why; never to save time.
+- A survivor is a line that no test guards. `reject`, and name the missing test. Break an unexamined line yourself. `waive` only if no test could tell the difference, and say why; never to save time.
 - Reject a change that misses its task or weakens a test, however green.
 - Edit nothing and claim nothing: fixing is the executor's job. If the coordinator goes silent, you merge in its place.
 "

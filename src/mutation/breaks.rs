@@ -9,7 +9,10 @@ use crate::board::{
     evidence::{BreakKind, Outcome, Run, Trial},
     ids::{BreakId, sha256},
 };
-use std::{collections::BTreeMap, sync::OnceLock};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::OnceLock,
+};
 
 #[derive(Clone, Debug)]
 pub struct Break {
@@ -21,9 +24,6 @@ pub struct Break {
     pub what: String,
     /// At most one for each file.
     pub(super) edits: Vec<Edit>,
-    /// For a shifted number, the shift the other way. A test at the boundary may notice only one
-    /// of the two, so the number is unguarded only if both survive.
-    pub(super) opposite: Option<Box<Break>>,
     patch: OnceLock<String>,
 }
 
@@ -49,7 +49,6 @@ impl Break {
             line: first.line(),
             what: what.into(),
             edits,
-            opposite: None,
             patch: OnceLock::new(),
         })
     }
@@ -112,6 +111,18 @@ impl Break {
             what: self.what.clone(),
             patch: self.patch().into(),
             run,
+            run_by: Vec::new(),
+            off_task: false,
+        }
+    }
+}
+
+/// Gives each repeated id a new one, which depends only on how many came before it.
+pub(super) fn make_distinct<'a>(ids: impl Iterator<Item = &'a mut BreakId>) {
+    let mut seen = HashSet::new();
+    for id in ids {
+        while !seen.insert(id.clone()) {
+            *id = short_id(&id.0);
         }
     }
 }

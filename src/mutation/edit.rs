@@ -9,7 +9,10 @@ use crate::git::{
     diff::{Changed, Entry, Mode},
 };
 use anyhow::Result;
-use std::sync::Arc;
+use std::{
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+};
 
 /// A larger file is handled whole, like a binary one.
 const LARGEST_TEXT: usize = 1 << 20;
@@ -23,6 +26,8 @@ pub(super) struct Version {
     pub entry: Entry,
     /// `None` unless it is UTF-8 text of a size that people edit.
     pub text: Option<Arc<str>>,
+    /// Text in any encoding, with what is not UTF-8 replaced. It serves only to count lines.
+    pub lossy: Option<Arc<str>>,
 }
 
 /// A file before and after.
@@ -40,8 +45,10 @@ impl Pair {
         let entries = changed.iter().flat_map(|file| file.old.iter().chain(&file.new));
         let blobs = git.small_blobs(entries.map(|entry| &entry.id), LARGEST_TEXT)?;
         let version = |entry: Entry| {
-            let text = blobs.get(&entry.id).and_then(|blob| str::from_utf8(blob).ok());
-            Version { text: text.filter(|text| !text.contains('\0')).map(Arc::from), entry }
+            let blob = blobs.get(&entry.id).filter(|blob| !blob.contains(&0));
+            let lossy: Option<Arc<str>> = blob.map(|blob| String::from_utf8_lossy(blob).into());
+            let is_exact = |text: &Arc<str>| blob.is_some_and(|blob| text.as_bytes() == &blob[..]);
+            Version { text: lossy.clone().filter(is_exact), lossy, entry }
         };
         let pair = |Changed { path, old, new }| Pair {
             path,
@@ -120,6 +127,18 @@ impl Edit {
             }
             Edit::Whole(_) => 1,
         }
+    }
+
+    /// The lines that it replaces. For an insertion, the line that follows.
+    pub fn lines(&self) -> Vec<RangeInclusive<u32>> {
+        let Edit::Lines { source, splices, .. } = self else { return vec![1..=u32::MAX] };
+        let last = |range: &Range<usize>| {
+            source.floor_char_boundary(range.end.saturating_sub(1).max(range.start))
+        };
+        let lines = |Splice { range, .. }: &Splice| {
+            line_at(source, range.start)..=line_at(source, last(range))
+        };
+        splices.iter().map(lines).collect()
     }
 
     /// False only if it is this edit that spoils the syntax.

@@ -1,76 +1,59 @@
-//! The experiment behind a verdict: run the check, break the change, and see what goes red.
+//! The experiment behind a verdict: run the check, break the change, and see which tests notice.
 
-pub use super::replay::replay;
 use super::{
-    bench::Bench,
-    breaks::Break,
+    breaks::{self, Break},
     change::Change,
-    checked::Checked,
-    checker::Judged,
-    confirm::{self, Attempt},
-    findings, quick,
-    selection::{self, Reserve, Selection},
+    findings,
+    plan::{self, Agenda, Purpose, Standing},
+    runs::{bench::Bench, checked::Checked, checker::Judged, execution::Execution, quick},
 };
+pub use super::{replay::replay, runs::bench::Progress};
 use crate::{
     board::{
+        account::Account,
         card::TaskKind,
-        evidence::{BreakKind, Outcome, Trial},
+        evidence::{BreakKind, Evidence, Outcome, Trial},
+        ids::Name,
     },
     worktree::lab::Labs,
 };
 use anyhow::Result;
-use std::{collections::HashMap, sync::Mutex, time::Instant};
+use std::{
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Instant,
+};
+
+/// How many of the tests that run a survivor's block are named.
+const MOST_TESTS_NAMED: usize = 5;
 
 pub struct Plan<'a> {
     pub change: &'a Change,
     pub check: &'a str,
+    pub kind: TaskKind,
+    pub extent: Extent,
     pub supplied: Vec<Break>,
-    /// Whether to revert the whole change.
-    pub revert: bool,
-    pub hunks: bool,
-    pub mutants: bool,
-    /// Whether to look for removed and weakened tests.
-    pub findings: bool,
-    /// Whether `quick_check` may be used. Without `confirm`, it then stands in for the first run too.
+    /// Whether `quick_check` may be used.
     pub quick: bool,
-    /// Whether to see the unbroken commit green again, and catches red again.
-    pub confirm: bool,
+    /// What an earlier run on this commit found. It is not tried again.
+    pub recorded: &'a [Trial],
+}
+
+/// How much of a verification to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    /// A submission's control: the supplied breaks, or else the whole revert, each run once. The quick
+    /// check stands in for the first run too.
+    Control,
+    /// Only the supplied breaks are new. The rest of the account comes from what is recorded.
+    Supplied,
+    Whole,
 }
 
 impl<'a> Plan<'a> {
-    /// All the breaks by which a change of this kind is judged.
     pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Plan<'a> {
-        let (generates, reverts) = (kind != TaskKind::Docs, kind.reverts_are_breaks());
-        Plan {
-            revert: reverts,
-            hunks: reverts,
-            mutants: generates,
-            findings: generates,
-            ..Plan::only_supplied(change, check)
-        }
+        let (extent, supplied) = (Extent::Whole, Vec::new());
+        Plan { change, check, kind, extent, supplied, quick: true, recorded: &[] }
     }
-
-    pub fn only_supplied(change: &'a Change, check: &'a str) -> Plan<'a> {
-        Plan {
-            change,
-            check,
-            supplied: Vec::new(),
-            revert: false,
-            hunks: false,
-            mutants: false,
-            findings: false,
-            quick: true,
-            confirm: true,
-        }
-    }
-}
-
-/// Comes before each run. `total` is an estimate, and changes as results come in.
-#[derive(Clone, Debug)]
-pub struct Progress {
-    pub done: usize,
-    pub total: usize,
-    pub what: String,
 }
 
 #[derive(Debug)]
@@ -80,11 +63,30 @@ pub struct Report {
     pub ending: Ending,
     pub trials: Vec<Trial>,
     pub untried: u32,
+    /// `None` unless the whole change was looked at.
+    pub lines: Option<Account>,
+    pub caveats: Vec<String>,
 }
 
 impl Report {
     pub(super) fn without_trials(baseline: Checked, ending: Ending) -> Report {
-        Report { baseline, ending, trials: Vec::new(), untried: 0 }
+        Report {
+            baseline,
+            ending,
+            trials: Vec::new(),
+            untried: 0,
+            lines: None,
+            caveats: Vec::new(),
+        }
+    }
+
+    pub fn evidence(&self, by: &Name) -> Evidence {
+        let (lines, caveats) = (self.lines.clone(), self.caveats.clone());
+        Evidence {
+            lines,
+            caveats,
+            ..Evidence::new(by, &self.baseline.run, &self.trials, self.untried)
+        }
     }
 }
 
@@ -99,81 +101,165 @@ pub enum Ending {
     Inconclusive(String),
 }
 
+impl Ending {
+    pub(super) fn red_later() -> Ending {
+        Ending::Inconclusive("the unbroken commit was green at first and red later".into())
+    }
+}
+
 /// Runs in as many of `labs` at once as there is work for.
 pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
-    let (Plan { change, check, .. }, config) = (&plan, &labs.pool.config);
-    let Selection { breaks, reserves, left_out } = selection::select(&plan, config.max_breaks);
+    let (Plan { change, check, extent, .. }, config) = (&plan, &labs.pool.config);
+    let agenda = plan::agenda(&labs.pool.git, change, check, plan.kind, &plan.supplied)?;
     let files = files_under_test(&plan);
     let template = config.quick_check.as_ref().filter(|_| plan.quick);
     let quick_command = template.and_then(|template| quick::command(template, &files));
     let mut bench = Bench::open(labs, &change.commit, files, progress)?;
-    bench.meter.expect(breaks.len() + if plan.confirm { 3 } else { 1 });
 
     // The full check comes first where it is due anyway, since it settles how runs are confined.
-    let judged = plan.confirm.then(|| bench.judge(&change.base, check)).transpose()?;
-    let first_green = match judged.map(green_or_report).transpose() {
-        Ok(green) => green,
-        Err(report) => return Ok(*report),
+    let mut full = None;
+    let mut full_run = |bench: &mut Bench| -> Result<Result<Checked, Box<Report>>> {
+        let judged = match full.take() {
+            Some(green) => Judged::Green(green),
+            None => bench.judge(&change.base, check)?,
+        };
+        Ok(green_or_report(judged).inspect(|green| full = Some(green.clone())))
     };
+    if *extent != Extent::Control
+        && let Err(report) = full_run(&mut bench)?
+    {
+        return Ok(*report);
+    }
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
-    let has_work = !plan.confirm || plan.findings || !breaks.is_empty() || !reserves.is_empty();
-    let quick =
-        quick_command.filter(|_| has_work).map(|command| bench.check(&command, "the quick check"));
+    let quick_command =
+        quick_command.filter(|_| *extent == Extent::Control || !agenda.items.is_empty());
+    let quick = quick_command.map(|command| bench.check(&command, "the quick check"));
     let quick = quick.transpose()?.filter(|checked| checked.green);
-    let baseline = match first_green.or_else(|| quick.clone()) {
+    let baseline = match quick.clone().filter(|_| *extent == Extent::Control) {
         Some(green) => green,
-        None => match green_or_report(bench.judge(&change.base, check)?) {
+        None => match full_run(&mut bench)? {
             Ok(green) => green,
             Err(report) => return Ok(*report),
         },
     };
     let usual = quick.as_ref().unwrap_or(&baseline);
 
-    let (mut roster, is_full) = (Roster::default(), quick.is_none());
-    let first = roster.enter(&breaks);
-    bench.widen(first.len(), &usual.run.command)?;
-    let deadline = Instant::now() + config.verify_budget.0;
-    try_each(&mut bench, first, usual, is_full, deadline)?;
-    // If the tests cannot tell the old code from the new, it is no news that a part of it passes too.
-    let whole = breaks.iter().find(|broken| broken.kind == BreakKind::Revert);
-    if !(is_full && whole.and_then(|it| roster.outcome(it.patch())) == Some(Outcome::Survived)) {
-        let is_unviable = |patch: &String| roster.outcome(patch) == Some(Outcome::Unviable);
-        let is_needed = |reserve: &&Reserve| reserve.stand_ins.iter().all(is_unviable);
-        let needed: Vec<_> = reserves.iter().filter(is_needed).map(|it| &it.revert).collect();
-        try_each(&mut bench, roster.enter(needed), usual, is_full, deadline)?;
-    }
-    let Roster { mut attempts, rows, .. } = roster;
-    let mut findings =
-        if plan.findings { look_at_tests(&mut bench, &plan, usual)? } else { Vec::new() };
-
-    let full;
-    if quick.is_some() && attempts.iter().any(Attempt::went_unnoticed) {
-        full = match plan.confirm {
-            true => baseline.clone(),
-            false => match green_or_report(bench.judge(&change.base, check)?) {
-                Ok(green) => green,
+    let breaks = agenda.items.iter().map(|item| &item.broken).collect();
+    let mut execution = Execution::new(breaks, plan.recorded, usual, quick.is_none());
+    let jobs = if *extent == Extent::Whole { agenda.items.len() } else { plan.supplied.len() };
+    bench.widen(jobs, &usual.run.command)?;
+    let may_start = limits(&plan, &agenda, labs);
+    let ending = loop {
+        let outcomes = execution.outcomes();
+        let standing = Standing::of(&agenda, &outcomes);
+        if *extent == Extent::Whole {
+            bench.meter.expect(2 * standing.pending().len() + 3);
+        }
+        if execution.try_each(&mut bench, &standing.wanted(), &may_start)? {
+            continue;
+        }
+        let relied_on = standing.relied_on();
+        let survivors = execution.unconfirmed_survivors(&relied_on);
+        if !survivors.is_empty() {
+            match full_run(&mut bench)? {
+                Ok(full) => execution.confirm_survivors(&mut bench, survivors, &full)?,
                 Err(report) => return Ok(*report),
-            },
-        };
-        confirm::survivors(&mut bench, &mut attempts, &full)?;
-    }
-    let doubt = match plan.confirm && attempts.iter().any(|attempt| attempt.runs.is_some()) {
-        true => confirm::catches(&mut bench, &mut attempts, usual)?,
-        false => None,
+            }
+            continue;
+        }
+        let catches = execution.unconfirmed_catches(&relied_on);
+        if *extent == Extent::Control || catches.is_empty() {
+            break Ending::Complete;
+        }
+        if !execution.confirm_catches(&mut bench, &catches)? {
+            break Ending::red_later();
+        }
     };
 
-    let trial = |&(broken, row): &(&Break, usize)| {
-        let Attempt { broken: tried, outcome, runs } = &attempts[row];
-        let broken = if broken.opposite.is_some() { tried } else { broken };
-        Some(broken.trial((*outcome)?, runs.as_ref().map(|(checked, _)| checked.run.clone())))
+    let mut report = Report { ending, ..report(&agenda, &execution, baseline.clone()) };
+    match extent {
+        Extent::Control => {
+            (report.untried, report.lines) = (0, None);
+            report.trials.retain(|it| !matches!(it.kind, BreakKind::Hunk | BreakKind::Mutant));
+        }
+        _ if report.ending != Ending::Complete || plan.kind == TaskKind::Docs => {}
+        _ if plan.recorded.is_empty() && *extent == Extent::Whole => {
+            let has_catch = report.trials.iter().any(|trial| trial.outcome == Outcome::Caught);
+            let inquiry = findings::Inquiry {
+                change,
+                check,
+                renames: &agenda.renames,
+                moved_modules: &agenda.moved_modules,
+                full: &baseline,
+                has_catch,
+            };
+            report.trials.extend(inquiry.findings(&labs.pool.git, &mut bench)?);
+        }
+        _ => report
+            .trials
+            .extend(plan.recorded.iter().filter(|it| it.kind.is_about_tests()).cloned()),
+    }
+    breaks::make_distinct(report.trials.iter_mut().map(|trial| &mut trial.id));
+    report.trials.sort_by(|a, b| (a.kind, &a.file, a.line).cmp(&(b.kind, &b.file, b.line)));
+    Ok(report)
+}
+
+/// Says whether an item may be tried now, within the extent, the budget and `max_breaks`.
+fn limits<'a>(
+    plan: &'a Plan,
+    agenda: &'a Agenda,
+    labs: &'a Labs,
+) -> impl Fn(usize) -> bool + Sync + 'a {
+    let config = &labs.pool.config;
+    let (deadline, started, mutants) =
+        (Instant::now() + config.verify_budget.0, AtomicU32::new(0), AtomicU32::new(0));
+    move |index| {
+        let (item, is_going_on) = (&agenda.items[index], !plan.recorded.is_empty());
+        match (plan.extent, item.purpose, item.broken.kind) {
+            (Extent::Control, _, BreakKind::Revert) => {
+                plan.supplied.is_empty() && plan.kind.has_a_control()
+            }
+            (_, Purpose::Given, _) | (Extent::Whole, Purpose::FollowUp, _) => true,
+            (Extent::Whole, _, kind) => {
+                // A run that goes on from another gets somewhere, however small the budget.
+                let has_time =
+                    Instant::now() < deadline || is_going_on && started.fetch_add(1, Relaxed) == 0;
+                has_time
+                    && (kind != BreakKind::Mutant
+                        || mutants.fetch_add(1, Relaxed) < config.max_breaks.0)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn report(agenda: &Agenda, execution: &Execution, baseline: Checked) -> Report {
+    let outcomes = execution.outcomes();
+    let standing = Standing::of(agenda, &outcomes);
+    let trial = |index: usize| {
+        let mut trial =
+            Trial { off_task: !agenda.items[index].is_on_task, ..execution.trial(index)? };
+        let trap = standing.trap_around(index).filter(|_| trial.outcome == Outcome::Survived);
+        if let Some(run) = trap.and_then(|trap| execution.run_of(trap)) {
+            trial.run_by = run.failing.into_iter().take(MOST_TESTS_NAMED).collect();
+        }
+        Some(trial)
     };
-    let mut trials: Vec<Trial> = rows.iter().filter_map(trial).collect();
-    let untried = left_out + (rows.len() - trials.len()) as u32;
-    trials.append(&mut findings);
-    selection::make_distinct(trials.iter_mut().map(|trial| &mut trial.id));
-    trials.sort_by(|a, b| (a.kind, &a.file, a.line).cmp(&(b.kind, &b.file, b.line)));
-    let ending = doubt.map_or(Ending::Complete, Ending::Inconclusive);
-    Ok(Report { baseline: baseline.clone(), ending, trials, untried })
+    let catcher = |index: usize| match (
+        outcomes[index],
+        execution.run_of(index).and_then(|it| it.failing.into_iter().next()),
+    ) {
+        (Some(Outcome::Timeout), _) => "the tests never end under its break".into(),
+        (_, Some(test)) => format!("caught by {test}"),
+        (_, None) => "caught by the check's exit code".into(),
+    };
+    Report {
+        trials: standing.reported().into_iter().filter_map(trial).collect(),
+        untried: standing.pending().len() as u32,
+        lines: Some(standing.account(&catcher)),
+        caveats: execution.caveats(),
+        ..Report::without_trials(baseline, Ending::Complete)
+    }
 }
 
 fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
@@ -193,82 +279,4 @@ fn files_under_test(plan: &Plan) -> Vec<String> {
     files.sort();
     files.dedup();
     files
-}
-
-/// The breaks that are to be tried. Those with the same patch share one attempt.
-#[derive(Default)]
-struct Roster<'a> {
-    attempts: Vec<Attempt<'a>>,
-    /// Each break, with the index of its attempt.
-    rows: Vec<(&'a Break, usize)>,
-    by_patch: HashMap<&'a str, usize>,
-}
-
-impl<'a> Roster<'a> {
-    /// Gives the attempts that are new.
-    fn enter(&mut self, breaks: impl IntoIterator<Item = &'a Break>) -> &mut [Attempt<'a>] {
-        let known = self.attempts.len();
-        for broken in breaks {
-            let index = *self.by_patch.entry(broken.patch()).or_insert_with(|| {
-                self.attempts.push(Attempt::untried(broken));
-                self.attempts.len() - 1
-            });
-            self.rows.push((broken, index));
-        }
-        &mut self.attempts[known..]
-    }
-
-    fn outcome(&self, patch: &str) -> Option<Outcome> {
-        self.attempts[*self.by_patch.get(patch)?].outcome
-    }
-}
-
-/// A line with this many surviving mutants is plainly unguarded.
-const ENOUGH_SURVIVORS: usize = 2;
-
-/// Tries each break alone. Past the deadline, hunks and mutants stay untried; so do further
-/// mutants of a line with enough survivors, if the check `is_full`.
-fn try_each<'a>(
-    bench: &mut Bench,
-    attempts: &mut [Attempt<'a>],
-    unbroken: &'a Checked,
-    is_full: bool,
-    deadline: Instant,
-) -> Result<()> {
-    let survivors = Mutex::new(Vec::new());
-    let survivors = || survivors.lock().expect("no lab panics");
-    let tried = bench.share(attempts, |station, &Attempt { broken, .. }| {
-        let is_optional = matches!(broken.kind, BreakKind::Hunk | BreakKind::Mutant);
-        let mut attempt = Attempt::untried(broken);
-        let line = (broken.kind == BreakKind::Mutant).then_some((&broken.file, broken.line));
-        let is_settled =
-            survivors().iter().filter(|it| Some(**it) == line).count() >= ENOUGH_SURVIVORS;
-        if is_settled || is_optional && Instant::now() > deadline {
-            return Ok(attempt);
-        }
-        match broken.parses() {
-            true => attempt.decide(station.try_break(broken, unbroken)?, unbroken),
-            false => attempt.outcome = Some(Outcome::Unviable),
-        }
-        if let Some(mut opposite) = attempt.opposite() {
-            opposite.decide(station.try_break(opposite.broken, unbroken)?, unbroken);
-            if opposite.outcome == Some(Outcome::Caught) {
-                return Ok(opposite);
-            }
-        }
-        survivors().extend(line.filter(|_| is_full && attempt.outcome == Some(Outcome::Survived)));
-        Ok(attempt)
-    })?;
-    attempts.iter_mut().zip(tried).for_each(|(attempt, tried)| *attempt = tried);
-    Ok(())
-}
-
-fn look_at_tests(bench: &mut Bench, plan: &Plan, unbroken: &Checked) -> Result<Vec<Trial>> {
-    let mut found = plan.change.findings(plan.check);
-    let base_tests = Vec::from_iter(plan.change.base_tests(&unbroken.run.command));
-    let weakened = bench.share(&base_tests, |station, base_tests| {
-        Ok(findings::weakened(base_tests, station.try_break(base_tests, unbroken)?))
-    })?;
-    found.extend(weakened.into_iter().flatten());
-    Ok(found)
 }

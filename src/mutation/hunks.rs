@@ -1,12 +1,10 @@
 //! Cuts a changed file into hunks with no context, leaving its inline tests out.
 
 use super::{
-    edit::Pair,
     splice::{self, Splice},
     syntax,
 };
-use crate::board::pattern::pattern;
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 #[derive(Debug)]
 pub(super) struct Hunk {
@@ -15,17 +13,20 @@ pub(super) struct Hunk {
     /// Likewise, the lines that it added to the new file.
     pub added: Vec<Range<u32>>,
     /// Its first line in the new file; if it added none, the line after it.
-    start: u32,
+    pub start: u32,
     /// Takes it out of the new file.
     pub undo: Vec<Splice>,
     /// Only white space at the ends of lines differs.
-    is_cosmetic: bool,
+    pub is_cosmetic: bool,
 }
 
 impl Hunk {
-    /// From its first added line to its last.
-    pub fn lines(&self) -> Range<u32> {
-        self.start..self.added.last().map_or(self.start, |lines| lines.end)
+    pub fn added_lines(&self) -> impl Iterator<Item = u32> {
+        self.added.iter().cloned().flatten()
+    }
+
+    pub fn removed_lines(&self) -> impl Iterator<Item = u32> {
+        self.removed.iter().cloned().flatten()
     }
 
     pub fn what(&self) -> String {
@@ -42,60 +43,18 @@ impl Hunk {
     }
 }
 
-/// The hunks in which either side holds something that a test could notice. Looking costs a pass
-/// over the file for each, so once `enough` are found the rest are taken to be such hunks too.
-pub(super) fn live<'a>(pair: &Pair, hunks: &'a [Hunk], enough: usize) -> Vec<&'a Hunk> {
-    let mut found = Vec::new();
-    for some in hunks.chunks(50) {
-        match found.len() < enough {
-            true => found.extend(sift(pair, some)),
-            false => found.extend(some),
-        }
-    }
-    found
+/// How two versions of a text differ.
+#[derive(Debug)]
+pub(super) struct Difference {
+    pub hunks: Vec<Hunk>,
+    /// The old and the new number of each line that stays.
+    pub kept: Vec<(u32, u32)>,
 }
 
-fn sift<'a>(pair: &Pair, hunks: &'a [Hunk]) -> Vec<&'a Hunk> {
-    let is_live = |text: Option<&Arc<str>>, ranges: &[Range<u32>]| {
-        let is_inert =
-            |text: &str, lines: &Range<u32>| syntax::is_inert(&pair.path, text, lines.clone());
-        text.is_some_and(|text| !ranges.iter().all(|lines| is_inert(text, lines)))
-    };
-    // One side after the other, so that each is parsed once.
-    let new_side = |hunk: &Hunk| {
-        let code =
-            pair.new_text().and_then(|text| syntax::live_code(&pair.path, text, &hunk.added));
-        (is_live(pair.new_text(), &hunk.added), code)
-    };
-    let new_sides: Vec<_> = hunks.iter().map(new_side).collect();
-    let old_code = |hunk: &Hunk| syntax::live_code(&pair.path, pair.old_text()?, &hunk.removed);
-    let matters = |(hunk, (adds, code)): &(&Hunk, (bool, Option<Vec<&str>>))| {
-        let is_same = hunk.is_cosmetic
-            || code.as_ref().zip(old_code(hunk)).is_some_and(|(new, old)| is_alike(new, &old));
-        !is_same && (*adds || is_live(pair.old_text(), &hunk.removed))
-    };
-    hunks.iter().zip(new_sides).filter(matters).map(|(hunk, _)| hunk).collect()
-}
-
-/// Whether two runs of tokens differ at most in a release's number, such as 1.2.3, that is no limit,
-/// or in where the arguments of a Rust format string stand.
-fn is_alike(one: &[&str], other: &[&str]) -> bool {
-    let version = pattern!(r"(^|[^\d.])\d{1,3}\.\d{1,3}\.\d{1,3}($|[^\d.])");
-    let plain = |token: &&str| version.replace_all(token, "$1$2").into_owned();
-    let is_limit = one.iter().any(|token| pattern!(r"(?i)min|max|requir|[<>]").is_match(token));
-    syntax::with_arguments_apart(one) == syntax::with_arguments_apart(other)
-        || !is_limit && one.iter().map(plain).eq(other.iter().map(plain))
-}
-
-/// `None` if the pair does not differ in lines of text. The `mod` lines of `test_modules` count as tests.
-pub(super) fn of(pair: &Pair, test_modules: &[String]) -> Option<Vec<Hunk>> {
-    let old = pair.old.as_ref().map_or(Some(""), |version| version.source().map(|text| &**text))?;
-    let new = pair.new.as_ref().map_or(Some(""), |version| version.source().map(|text| &**text))?;
-    if old == new && pair.old.is_some() && pair.new.is_some() {
-        return None;
-    }
-    let old = CodeLines::of(&pair.path, old, test_modules);
-    let new = CodeLines::of(&pair.path, new, test_modules);
+/// The `mod` lines of `test_modules` count as tests.
+pub(super) fn between(path: &str, old: &str, new: &str, test_modules: &[String]) -> Difference {
+    let old = CodeLines::of(path, old, test_modules);
+    let new = CodeLines::of(path, new, test_modules);
     let hunk = |(removed, added): (Range<usize>, Range<usize>)| {
         let (before, after) = (&old.texts[removed.clone()], &new.texts[added.clone()]);
         let lines = new.ranges(added.clone());
@@ -129,7 +88,52 @@ pub(super) fn of(pair: &Pair, test_modules: &[String]) -> Option<Vec<Hunk>> {
             false => vec![(removed, added)],
         }
     };
-    Some(splice::runs(&old.texts, &new.texts).into_iter().flat_map(parted).map(hunk).collect())
+    let mut runs = splice::runs(&old.texts, &new.texts);
+    slide(&mut runs, &old.texts, &new.texts);
+    let (mut kept, mut from) = (Vec::new(), (0, 0));
+    let end = (old.texts.len()..old.texts.len(), new.texts.len()..new.texts.len());
+    for (removed, added) in runs.iter().chain([&end]) {
+        let same = old.numbers[from.0..removed.start].iter().zip(&new.numbers[from.1..]);
+        kept.extend(same.map(|(old, new)| (*old, *new)));
+        from = (removed.end, added.end);
+    }
+    Difference { hunks: runs.into_iter().flat_map(parted).map(hunk).collect(), kept }
+}
+
+/// Lines that are only added, or only removed, can often be placed higher or lower among lines that
+/// repeat. As in git, they go where they start least indented, and best beside a blank line.
+fn slide(runs: &mut [(Range<usize>, Range<usize>)], old: &[&str], new: &[&str]) {
+    for index in 0..runs.len() {
+        let side = |run: &(Range<usize>, Range<usize>)| match &runs[index] {
+            (removed, _) if removed.is_empty() => run.1.clone(),
+            _ => run.0.clone(),
+        };
+        let (removed, added) = runs[index].clone();
+        if !removed.is_empty() && !added.is_empty() {
+            continue;
+        }
+        let (lines, run) = (if removed.is_empty() { new } else { old }, side(&runs[index]));
+        let floor = index.checked_sub(1).map_or(0, |above| side(&runs[above]).end + 1);
+        let ceiling = runs.get(index + 1).map_or(lines.len(), |below| side(below).start - 1);
+        let repeats = |at: &usize| lines[*at] == lines[at + run.len()];
+        let highest = (floor..run.start).rev().take_while(repeats).last().unwrap_or(run.start);
+        let lowest = (run.start..ceiling.saturating_sub(run.len())).take_while(repeats).last();
+        let cost = |start: &usize| {
+            let first = lines[*start..start + run.len()].iter().find(|it| !it.trim().is_empty());
+            let first = first.unwrap_or(&"");
+            let is_closer =
+                first.trim_start().starts_with(['}', ')', ']']) || first.trim() == "end";
+            let end = start + run.len();
+            let edges = [start.wrapping_sub(1), *start, end - 1, end];
+            let is_apart =
+                edges.iter().any(|&at| lines.get(at).is_some_and(|it| it.trim().is_empty()));
+            (is_closer, first.len() - first.trim_start().len(), !is_apart)
+        };
+        let starts = (highest..=lowest.map_or(run.start, |at| at + 1)).rev();
+        let best = starts.min_by_key(cost).unwrap_or(run.start);
+        let moved = |it: Range<usize>| it.start + best - run.start..it.end + best - run.start;
+        runs[index] = (moved(removed), moved(added));
+    }
 }
 
 /// The lines of a file that are not tests.

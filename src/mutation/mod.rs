@@ -1,25 +1,19 @@
-//! Breaks, and the runs that show whether the tests notice them.
+//! The verifier: from a diff to a plan of breaks, to their runs, to an account of each changed line.
 
-mod bench;
 pub mod breaks;
-mod cases;
 pub mod change;
-pub mod checked;
-pub mod checker;
-mod confirm;
 mod edit;
+mod exemptions;
 pub mod experiment;
-mod findings;
+pub mod findings;
 mod hunks;
-mod memory;
+pub mod languages;
 mod patch;
-mod quick;
+mod plan;
 pub mod region;
 mod replay;
-mod rewrites;
-pub mod runner;
-mod secrets;
-mod selection;
+pub mod runners;
+pub mod runs;
 mod splice;
 mod supplied;
 pub mod syntax;

@@ -1,13 +1,14 @@
 //! The part of a file that a break replaces, for reports that show it in place.
 
 use super::{
-    edit::{Edit, Pair},
+    edit::Edit,
     patch::patched,
     splice::{line_at, lines, spliced},
+    supplied::text_at,
 };
 use crate::{
     board::{evidence::Trial, ids::Oid, pattern::pattern},
-    git::{Git, diff::Changed},
+    git::Git,
 };
 use anyhow::Result;
 use std::{ops::Range, sync::Arc};
@@ -83,12 +84,6 @@ impl Region {
         let before = self.source[..offset].rsplit('\n').next().unwrap_or_default();
         Position { line: line_at(&self.source, offset), column: before.encode_utf16().count() + 1 }
     }
-}
-
-fn text_at(git: &Git, commit: &Oid, path: &str) -> Result<Option<Arc<str>>> {
-    let entry = git.files(commit, path)?.into_iter().find(|(file, _)| file == path);
-    let file = Changed { path: path.into(), old: entry.map(|(_, entry)| entry), new: None };
-    Ok(Pair::load(git, vec![file])?.first().and_then(|pair| pair.old_text().cloned()))
 }
 
 /// All of the text, as names, numbers, operators and single other characters.

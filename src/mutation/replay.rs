@@ -1,65 +1,70 @@
 //! Repeats a recorded experiment: the same patches under the same commands.
 
 use super::{
-    bench::Bench,
     breaks::Break,
     experiment::{Ending, Progress, Report},
-    findings,
     patch::patched,
+    runs::{bench::Bench, execution::Execution},
 };
 use crate::{
-    board::{
-        evidence::{BreakKind, Outcome, Trial},
-        ids::Oid,
-    },
+    board::{evidence::Trial, ids::Oid},
     worktree::lab::Labs,
 };
 use anyhow::{Context, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The report has a trial for each recorded one, in order. Those that took no run stay as they are.
-pub fn replay<'a>(
+/// The report has a trial for each recorded one, in order. Findings about the tests, and breaks that
+/// took no run, stay as they are.
+pub fn replay(
     labs: &Labs,
     commit: &Oid,
-    check: &'a str,
-    recorded: &'a [Trial],
+    check: &str,
+    recorded: &[Trial],
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report> {
-    let files = recorded.iter().map(|trial| trial.file.clone()).collect();
-    let mut bench = Bench::open(labs, commit, files, progress)?;
-    // A break that failed to build is recorded with `build`, which goes before the check anyway.
-    let command_of = |trial: &'a Trial| match &trial.run.as_ref()?.command {
-        build if Some(build) == labs.pool.config.build.as_ref() => Some(check),
-        command => Some(command.as_str()),
-    };
-    let commands = || recorded.iter().filter_map(command_of);
-    bench.meter.expect(commands().count() + 1);
-    let mut unbroken = BTreeMap::new();
-    for command in [check].into_iter().chain(commands()) {
-        if !unbroken.contains_key(command) {
-            let baseline = bench.first_run(command)?;
-            if !baseline.green {
-                return Ok(Report::without_trials(baseline, Ending::Red));
-            }
-            unbroken.insert(command, baseline);
-        }
-    }
-    bench.widen(commands().count(), check)?;
-    let trials = bench.share(recorded, |station, trial| {
-        let Some(command) = command_of(trial) else { return Ok(trial.clone()) };
+    let mut by_command: BTreeMap<&str, Vec<(usize, Break)>> = BTreeMap::new();
+    for (index, trial) in recorded.iter().enumerate().filter(|(_, it)| !it.kind.is_about_tests()) {
+        let Some(run) = &trial.run else { continue };
+        // A break that failed to build is recorded with `build`, which goes before the check anyway.
+        let command = if Some(&run.command) == labs.pool.config.build.as_ref() {
+            check
+        } else {
+            &run.command
+        };
         let edits = patched(&labs.pool.git, commit, trial.patch.as_bytes())?;
         let broken = Break::new(trial.kind, &trial.what, edits)
             .with_context(|| format!("break {} changes nothing", trial.id))?;
-        let unbroken = &unbroken[command];
-        let checked = station.try_break(&broken, unbroken)?;
-        let run = Some(checked.run.clone());
-        let outcome = match trial.kind {
-            // The base's tests pass this time, so there is nothing to report against the change.
-            BreakKind::WeakenedTest => findings::weakened(&broken, checked)
-                .map_or(Outcome::Unviable, |found| found.outcome),
-            _ => checked.outcome(unbroken),
-        };
-        Ok(Trial { outcome, run, ..trial.clone() })
-    })?;
-    Ok(Report { baseline: unbroken[check].clone(), ending: Ending::Complete, trials, untried: 0 })
+        by_command.entry(command).or_default().push((index, broken));
+    }
+    let files = recorded.iter().map(|trial| trial.file.clone()).collect();
+    let mut bench = Bench::open(labs, commit, files, progress)?;
+    let mut report = Report::without_trials(bench.first_run(check)?, Ending::Complete);
+    if !report.baseline.green {
+        return Ok(Report { ending: Ending::Red, ..report });
+    }
+    report.trials = recorded.to_vec();
+    bench.widen(recorded.len(), check)?;
+    for (command, breaks) in by_command {
+        let green =
+            if command == check { report.baseline.clone() } else { bench.first_run(command)? };
+        if !green.green {
+            return Ok(Report::without_trials(green, Ending::Red));
+        }
+        bench.meter.expect(2 * breaks.len() + 2);
+        let mut execution =
+            Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, true);
+        let all = BTreeSet::from_iter(0..breaks.len());
+        execution.try_each(&mut bench, &Vec::from_iter(0..breaks.len()), &|_| true)?;
+        while let catches @ [_, ..] = &execution.unconfirmed_catches(&all)[..] {
+            if !execution.confirm_catches(&mut bench, catches)? {
+                return Ok(Report { ending: Ending::red_later(), ..report });
+            }
+        }
+        for ((index, _), trial) in
+            breaks.iter().zip(all.iter().filter_map(|&it| execution.trial(it)))
+        {
+            (report.trials[*index].outcome, report.trials[*index].run) = (trial.outcome, trial.run);
+        }
+    }
+    Ok(report)
 }

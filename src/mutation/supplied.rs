@@ -5,7 +5,7 @@ use super::{
     edit::{Edit, Pair},
     patch::patched,
     splice::{Splice, line_at, spliced},
-    syntax,
+    syntax::{self, excerpt},
 };
 use crate::{
     board::{
@@ -17,7 +17,10 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
-use std::path::{Component, Path};
+use std::{
+    path::{Component, Path},
+    sync::Arc,
+};
 
 #[derive(Clone, Debug)]
 pub enum Supplied {
@@ -81,11 +84,6 @@ fn changes_inline_tests(edit: &Edit) -> bool {
 }
 
 fn describe(edits: &[Edit]) -> String {
-    let excerpt = |text: &str| {
-        let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("");
-        let cut = if line.chars().count() > 60 { "…" } else { "" };
-        one_line(&line.chars().take(60).collect::<String>()) + cut
-    };
     match edits {
         [Edit::Lines { source, splices, .. }] if let [Splice { range, text }] = &splices[..] => {
             match (excerpt(&source[range.clone()]), excerpt(text)) {
@@ -96,6 +94,13 @@ fn describe(edits: &[Edit]) -> String {
         }
         _ => format!("patch {}", one_line(&listed(edits.iter().map(Edit::path)))),
     }
+}
+
+/// `None` unless the commit has such a file, and it is text.
+pub(super) fn text_at(git: &Git, commit: &Oid, path: &str) -> Result<Option<Arc<str>>> {
+    let entry = git.files(commit, path)?.into_iter().find(|(file, _)| file == path);
+    let file = Changed { path: path.into(), old: entry.map(|(_, entry)| entry), new: None };
+    Ok(Pair::load(git, vec![file])?.first().and_then(|pair| pair.old_text().cloned()))
 }
 
 fn replaced(git: &Git, commit: &Oid, file: &str, old: &str, new: &str) -> Result<Option<Edit>> {

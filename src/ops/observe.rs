@@ -12,7 +12,7 @@ use crate::{
     board::{
         card::{Card, State},
         crew::Power,
-        ids::{TaskId, listed},
+        ids::TaskId,
         verdict::Shortfall,
     },
     mutation::experiment::Progress,
@@ -67,20 +67,20 @@ fn step(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Observed> {
     let reject = |reason: &str| judge::reject(cx, card.id, reason);
+    let run =
+        || verify::verify(cx, &Request { id: Some(card.id), jobs, ..Request::default() }, progress);
     let judged = match &card.verdict {
         _ if card.state == State::Verified => {
             return Ok(Observed::Merged(Box::new(merge::merge(cx, None, false)?)));
         }
-        None => {
-            verify::verify(cx, &Request { id: Some(card.id), breaks: Vec::new(), jobs }, progress)
+        None => run(),
+        Some(verdict) if verdict.untried > 0 && cx.store.board()?.config()?.max_breaks.0 > 0 => {
+            run()
         }
         Some(verdict) if card.shortfall(verdict) == Some(Shortfall::NoCatch) => reject(
             "no break was caught; submit with one that the tests catch: --replace FILE OLD NEW",
         ),
-        Some(verdict) => reject(&format!(
-            "no test guards {}",
-            listed(verdict.survivors().map(|row| format!("{}:{}", row.file, row.line)))
-        )),
+        Some(verdict) => reject(&verdict.objections()),
     };
     Ok(Observed::Judged(Box::new(judged?)))
 }

@@ -89,6 +89,15 @@ pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
     cx.detail(&cx.store.board()?.card(id)?)
 }
 
+/// As [`show`], with each break that was caught.
+pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
+    let card = cx.store.board()?.card(id)?;
+    Ok(Detail {
+        caught: cx.trials_where(&card, |row| row.outcome.is_noticed())?,
+        ..cx.detail(&card)?
+    })
+}
+
 /// The board's journal, or a session's own.
 pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) -> Result<Log> {
     let board = cx.store.board()?;

@@ -1,6 +1,6 @@
 //! How a red run is told, by every operation that runs a check.
 
-use crate::{board::refusal::Kind, mutation::checked::Checked};
+use crate::{board::refusal::Kind, mutation::runs::checked::Checked};
 use anyhow::Error;
 
 /// Why tests can be red in a lab and green at home.

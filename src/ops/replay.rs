@@ -52,6 +52,9 @@ pub fn replay(
     let config = cx.store.board()?.config()?;
     let (labs, check) = (cx.labs(&config, jobs)?, &last.checks[0].command);
     let report = cx.busy(|| experiment::replay(&labs, &commit, check, &recorded, progress))?;
+    if let Ending::Inconclusive(why) = &report.ending {
+        refuse!(Failed, "the check is flaky: {why}", "run the replay again");
+    }
     if report.ending != Ending::Complete {
         let output = excerpt(&report.baseline);
         refuse!(
@@ -63,11 +66,7 @@ pub fn replay(
 
     let mut evidence =
         Evidence::new(&cx.me, &report.baseline.run, &report.trials, last.untried.unwrap_or(0));
-    let waived: HashSet<_> =
-        notes.iter().flat_map(|note| &note.waivers).map(|waiver| &waiver.id).collect();
-    for row in &mut evidence.breaks {
-        row.waived = row.survived() && waived.contains(&row.id);
-    }
+    evidence.apply(&Vec::from_iter(notes.iter().flat_map(|note| note.waivers.clone())));
     let differs = |(then, now): (Trial, Trial)| {
         let Trial { id, file, line, outcome: recorded, .. } = then;
         (recorded != now.outcome).then_some(Difference {
@@ -82,10 +81,13 @@ pub fn replay(
     Ok(Replayed { commit, evidence, differences })
 }
 
-/// Each break as it was last seen. An observer who adds breaks later writes only those down.
+/// Each break as it was last seen, unless it was withdrawn. A run that adds to a verdict writes only
+/// what is new.
 fn recorded_breaks(notes: &[Note], step: Step) -> Vec<Trial> {
-    let mut seen = HashSet::new();
-    let newest_first =
-        notes.iter().rev().filter(|note| note.step == step).flat_map(|note| &note.breaks);
-    newest_first.filter(|trial| seen.insert(&trial.id)).cloned().collect()
+    let (mut seen, mut breaks) = (HashSet::new(), Vec::new());
+    for note in notes.iter().rev().filter(|note| note.step == step) {
+        seen.extend(&note.withdrawn);
+        breaks.extend(note.breaks.iter().filter(|trial| seen.insert(&trial.id)).cloned());
+    }
+    breaks
 }

@@ -16,7 +16,7 @@ use crate::{
         note::{Note, Step},
     },
     git::{history::Merge, transplant::Transplant},
-    mutation::checker::GateChecker,
+    mutation::runs::checker::GateChecker,
     process::lock::Lock,
     refuse,
     store::Line,

@@ -18,7 +18,7 @@ use crate::{
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        experiment::{self, Ending, Plan, Progress, Report},
+        experiment::{self, Ending, Extent, Plan, Progress, Report},
     },
     refuse,
 };
@@ -53,6 +53,8 @@ pub fn submit(
         summary: String::new(),
         breaks: Vec::new(),
         untried: 0,
+        lines: None,
+        caveats: Vec::new(),
         confinement: None,
     };
     let mut submission = Submission {
@@ -82,15 +84,9 @@ pub fn submit(
             "give one: git artel submit --replace FILE OLD NEW"
         );
     }
-    let revert = supplied.is_empty() && card.kind.reverts_are_breaks() && card.kind.needs_a_catch();
     let change = Change::between(&tree, &base, &commit, &config)?;
-    let plan = Plan {
-        supplied,
-        revert,
-        quick: card.check.is_none(),
-        confirm: false,
-        ..Plan::only_supplied(&change, &check)
-    };
+    let (extent, quick) = (Extent::Control, card.check.is_none());
+    let plan = Plan { supplied, extent, quick, ..Plan::whole(&change, &check, card.kind) };
     let report = cx.busy(|| experiment::run(&cx.labs(&config, 1)?, plan, progress))?;
     if let Some(error) = objection(&report) {
         cx.store.journal(
@@ -204,7 +200,10 @@ fn objection(report: &Report) -> Option<Error> {
                 "the control break survived: the tests pass with {}:{} broken ({})",
                 trial.file, trial.line, trial.what
             ),
-            "add a test that fails under this break, commit, and submit again",
+            match trial.kind {
+                BreakKind::Revert => "add a test that fails without the change, commit, and submit again; if the change is meant to keep behaviour, ask the coordinator for: git artel edit ID --kind refactor",
+                _ => "add a test that fails under this break, commit, and submit again",
+            },
         )),
         (Ending::Complete, None) => None,
     }

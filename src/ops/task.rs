@@ -3,7 +3,7 @@
 use super::Context;
 use crate::board::{
     card::{Card, Remark, State, TaskKind},
-    evidence::{Evidence, Trial, Waiver},
+    evidence::{Evidence, Row, Trial, Waiver},
     ids::{Name, Oid, TaskId},
     note::{Note, Step},
     scope::Glob,
@@ -48,7 +48,7 @@ impl From<&Card> for Task {
             waits_for: card.waits_for.clone(),
             branch: card.branch(),
             commit: card.work.as_ref().map(|work| work.commit.clone()),
-            evidence: card.evidence().cloned(),
+            evidence: card.evidence().map(Evidence::line_by_line),
             imported: card.imported,
         }
     }
@@ -72,6 +72,9 @@ pub struct Detail {
     pub waivers: Vec<Waiver>,
     /// The unwaived survivors, with their patches.
     pub survivors: Vec<Trial>,
+    /// The breaks that were noticed, if they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caught: Vec<Trial>,
     pub landed: Option<Oid>,
     /// Patches in this clone with uncommitted files that have not come back to a tree.
     pub saved_files: Vec<PathBuf>,
@@ -95,6 +98,7 @@ impl Context {
             remarks: card.remarks.clone(),
             waivers: card.waivers.clone(),
             survivors: self.survivors(card, false)?,
+            caught: Vec::new(),
             landed: card.landed.clone(),
             saved_files: self.saved_files(card.id),
         })
@@ -102,11 +106,20 @@ impl Context {
 
     /// The survivors in a card's verdict, with their patches.
     pub fn survivors(&self, card: &Card, waived_too: bool) -> Result<Vec<Trial>> {
-        let rows = card
-            .verdict
-            .iter()
-            .flat_map(|verdict| &verdict.breaks)
-            .filter(|row| row.survived() && (waived_too || !row.waived));
+        self.trials_where(card, |row| row.survived() && (waived_too || !row.waived))
+    }
+
+    /// Every break in a card's verdict, with its patch and its run.
+    pub fn trials_of(&self, card: &Card) -> Result<Vec<Trial>> {
+        self.trials_where(card, |_| true)
+    }
+
+    pub fn trials_where(
+        &self,
+        card: &Card,
+        is_wanted: impl Fn(&&Row) -> bool,
+    ) -> Result<Vec<Trial>> {
+        let rows = card.verdict.iter().flat_map(|verdict| &verdict.breaks).filter(is_wanted);
         let mut wanted: HashSet<_> = rows.map(|row| &row.id).collect();
         let notes = if wanted.is_empty() { Vec::new() } else { self.notes_of(card)? };
         let mut trials: Vec<Trial> = notes
@@ -143,6 +156,9 @@ impl Context {
             checks: Vec::new(),
             breaks: Vec::new(),
             untried: None,
+            lines: None,
+            caveats: Vec::new(),
+            withdrawn: Vec::new(),
             waivers: Vec::new(),
         })
     }

@@ -4,13 +4,14 @@ use super::{
     Context,
     judge::Judged,
     red::{base_is_red, excerpt},
+    ring::mail,
 };
 use crate::{
     board::{
         card::Card,
         config::Config,
-        evidence::{BreakKind, Evidence},
-        ids::{Oid, TaskId},
+        evidence::{BreakKind, Evidence, Outcome, Trial},
+        ids::{BreakId, Oid, TaskId},
         note::{Note, Step},
         refusal::{Kind, Refusal},
         verdict::Finding,
@@ -18,8 +19,9 @@ use crate::{
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        experiment::{self, Ending, Plan, Progress},
+        experiment::{self, Ending, Extent, Plan, Progress},
     },
+    refuse,
 };
 use anyhow::Result;
 use std::collections::HashSet;
@@ -28,6 +30,8 @@ use std::collections::HashSet;
 pub struct Request {
     pub id: Option<TaskId>,
     pub breaks: Vec<Supplied>,
+    /// Breaks that this observer supplied earlier, and takes back.
+    pub withdrawn: Vec<BreakId>,
     /// How many labs work at once.
     pub jobs: usize,
 }
@@ -39,10 +43,11 @@ pub fn verify(
 ) -> Result<Judged> {
     let config = cx.store.board()?.config()?;
     let mut id = request.id;
-    if !request.breaks.is_empty() {
+    if !request.breaks.is_empty() || !request.withdrawn.is_empty() {
         // A break that does not apply is refused before the board changes.
         let card = cx.preview(|board, actor| board.lease(actor, id))?;
         given_breaks(cx, &config, &card, request)?;
+        request.withdrawn.iter().try_for_each(|id| require_own_break(cx, &card, id))?;
         id = Some(card.id);
     }
     let card = cx.act(|board, actor| board.lease(actor, id))?;
@@ -65,39 +70,90 @@ fn examine(
 ) -> Result<Judged> {
     let submission = card.submitted()?;
     let (commit, base) = (&submission.commit, &submission.base);
-    let is_whole = card.verdict.is_none() || request.breaks.is_empty();
-    let mut supplied = given_breaks(cx, config, card, request)?;
-    if is_whole {
-        supplied.extend(earlier_breaks(cx, config, card, commit)?);
-    }
-    let supplied = each_once(supplied);
+    let given = given_breaks(cx, config, card, request)?;
+    let is_addition = !given.is_empty() || !request.withdrawn.is_empty();
+    // A verdict with nothing left to try is made anew, unless this run only adds to it.
+    let earlier =
+        card.verdict.as_ref().filter(|it| it.lines.is_some() && (is_addition || it.untried > 0));
+    let mut recorded = earlier.map_or(Ok(Vec::new()), |_| cx.trials_of(card))?;
+    recorded.retain(|trial| given.iter().all(|it| it.id != trial.id));
+    let mut supplied = each_once([given, earlier_breaks(cx, config, card, commit)?].concat());
+    supplied.retain(|it| !request.withdrawn.contains(&it.id));
     let (change, check) =
         (Change::between(&cx.git(), base, commit, config)?, cx.store.board()?.check_for(card)?);
-    let plan = match is_whole {
-        true => Plan::whole(&change, &check, card.kind),
-        false => Plan::only_supplied(&change, &check),
+    let plan = Plan {
+        extent: if is_addition && earlier.is_some() { Extent::Supplied } else { Extent::Whole },
+        quick: card.check.is_none(),
+        recorded: &recorded,
+        supplied,
+        ..Plan::whole(&change, &check, card.kind)
     };
-    let plan = Plan { supplied, quick: card.check.is_none(), ..plan };
-    let report = cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, plan, progress))?;
+    let mut report =
+        cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, plan, progress))?;
+    let caveats =
+        earlier.iter().flat_map(|it| &it.caveats).filter(|it| !report.caveats.contains(it));
+    report.caveats.extend(Vec::from_iter(caveats.cloned()));
 
-    let evidence = Evidence::new(&cx.me, &report.baseline.run, &report.trials, report.untried);
     let output = matches!(report.ending, Ending::Red).then(|| excerpt(&report.baseline));
-    let finding = match report.ending {
+    let finding = match &report.ending {
         Ending::BaseRed => return Err(base_is_red(&report.baseline)),
         Ending::Red => Finding::Red(format!("the check is red: {}", report.baseline.run.brief())),
-        Ending::Inconclusive(why) => Finding::Inconclusive(why),
-        Ending::Complete if is_whole => Finding::Evidence(evidence),
-        Ending::Complete => Finding::MoreBreaks(evidence),
+        Ending::Inconclusive(why) => Finding::Inconclusive(why.clone()),
+        Ending::Complete => Finding::Evidence(report.evidence(&cx.me)),
     };
+    let proposals = proposals(card, &report.trials);
+    // A run that goes on from another writes down only what is new.
+    report.trials.retain(|trial| !recorded.contains(trial));
     let note = Note {
         checks: vec![report.baseline.run],
         breaks: report.trials,
         untried: Some(report.untried),
+        lines: report.lines,
+        caveats: report.caveats,
+        withdrawn: request.withdrawn.clone(),
         ..cx.note(Step::Verify, vec![card.id], commit, base)?
     };
     let (card, result) =
         cx.act_noted(note, |board, actor, blob| board.conclude(actor, card, &finding, blob))?;
+    // The verdict stands even if the crew has no coordinator to tell.
+    proposals.iter().for_each(|letter| drop(mail::send(cx, "coordinator", letter)));
     Ok(Judged { output, ..Judged::new(cx, Step::Verify, &card, result)? })
+}
+
+/// A letter to the coordinator for each gap that an observer has newly found outside the task.
+fn proposals(card: &Card, trials: &[Trial]) -> Vec<String> {
+    let is_known =
+        |trial: &Trial| card.verdict.iter().any(|it: &Evidence| it.has_finding(&trial.id));
+    let gaps =
+        trials.iter().filter(|it| it.off_task && it.outcome == Outcome::Survived && !is_known(it));
+    let letter = |Trial { file, line, what, .. }: &Trial| {
+        let id = card.id;
+        format!(
+            "No test notices a break at {file}:{line} ({what}). Task {id} did not touch that line, so it needs a task of its own: git artel add TITLE --kind test --from {id}"
+        )
+    };
+    gaps.map(letter).collect()
+}
+
+/// Only the observer who first supplied a break may take it back.
+fn require_own_break(cx: &Context, card: &Card, id: &BreakId) -> Result<()> {
+    let (notes, task) = (cx.notes_of(card)?, card.id);
+    let has_it =
+        |note: &&Note| note.breaks.iter().any(|it| it.id == *id && it.kind == BreakKind::Observer);
+    let since_withdrawn = notes.iter().take_while(|note| !note.withdrawn.contains(id));
+    match since_withdrawn.filter(has_it).last() {
+        Some(first) if first.by == cx.me => Ok(()),
+        Some(Note { by, .. }) => refuse!(
+            Refused,
+            "{by} supplied the break {id}, and only they can withdraw it",
+            "if no test could notice it, run: git artel waive {task} {id} --reason TEXT"
+        ),
+        None => refuse!(
+            Usage,
+            "{id} is no break that an observer supplied for task {task}",
+            "see its breaks: git artel show {task}"
+        ),
+    }
 }
 
 fn given_breaks(
@@ -120,8 +176,8 @@ pub(super) fn each_once(mut breaks: Vec<Break>) -> Vec<Break> {
     breaks
 }
 
-/// The executor's breaks if it has submitted `commit`, and every break that an observer ever tried on
-/// the task: a rerun or rework must not shake one off. Those that no longer apply are left out.
+/// The executor's breaks if it has submitted `commit`, and every break that an observer tried on the
+/// task and has not withdrawn: a rerun or rework must not shake one off. Those that no longer apply are left out.
 pub(super) fn earlier_breaks(
     cx: &Context,
     config: &Config,
@@ -136,10 +192,14 @@ pub(super) fn earlier_breaks(
         .into_iter()
         .flat_map(|note| &note.breaks);
     let executors = executors.filter(|trial| trial.kind == BreakKind::Executor);
-    let observers = notes
-        .iter()
-        .flat_map(|note| &note.breaks)
-        .filter(|trial| trial.kind == BreakKind::Observer);
+    let mut withdrawn = HashSet::new();
+    let mut observers = Vec::new();
+    for note in &notes {
+        withdrawn.extend(&note.withdrawn);
+        let stands =
+            |trial: &&Trial| trial.kind == BreakKind::Observer && !withdrawn.contains(&trial.id);
+        observers.extend(note.breaks.iter().filter(stands));
+    }
     let again = executors.chain(observers).map(|trial| {
         Break::supplied(
             &cx.git(),

@@ -1,8 +1,8 @@
 //! Probes and replays as text.
 
-use super::{Page, Render, failed, judgement::survivors};
+use super::{Page, Render, failed, findings};
 use crate::{
-    board::{evidence::Outcome, refusal::Refusal},
+    board::{refusal::Refusal, verdict::Shortfall},
     ops::{
         probe::Probed,
         replay::{Difference, Replayed},
@@ -17,22 +17,24 @@ impl Render for Probed {
         if self.is_check_found {
             page.line(format!("check: {}", self.check));
         }
-        survivors(page, &self.survivors);
+        findings::account(page, &self.evidence);
+        findings::list(page, Some(&self.evidence), &self.survivors);
         hint_at_untried(page, self);
     }
 
     fn refusal(&self) -> Option<Refusal> {
-        let is_proven = self.evidence.breaks.is_empty()
-            || !self.kind.needs_a_catch()
-            || self.evidence.count(Outcome::Caught) > 0;
-        match (&self.inconclusive, self.survivors.len()) {
+        let objections = self.evidence.objections();
+        match (&self.inconclusive, self.evidence.shortfall(self.kind)) {
             (Some(why), _) => failed(format!("the check is flaky: {why}"), "run the probe again"),
-            (None, 0) if is_proven => None,
-            (None, 0) => {
+            (None, None) => None,
+            (None, Some(Shortfall::NoCatch)) => {
                 failed("no break was caught".into(), "try your own with --replace FILE OLD NEW")
             }
-            (None, count) => failed(
-                format!("the tests do not guard all of this change: {count} survived"),
+            (None, Some(Shortfall::Unexamined(_))) => {
+                failed(objections, "break those lines yourself with --replace FILE OLD NEW")
+            }
+            (None, Some(Shortfall::Survivors(_))) => failed(
+                objections,
                 "add a test that fails under each survivor, commit, and probe again",
             ),
         }

@@ -1,51 +1,30 @@
 //! Verdicts, survivors and merges as text.
 
-use super::{Page, Render, crew, failed, tasks::headline};
+use super::{Page, Render, crew, failed, findings, tasks::headline};
 use crate::{
     board::{
         card::State,
-        evidence::Trial,
         ids::listed,
         note::Step,
         refusal::{Kind, Refusal},
         verdict::Shortfall,
     },
-    ops::{judge::Judged, merge::Merged, read::ROWS},
+    ops::{judge::Judged, merge::Merged},
 };
-
-const DIFF_LINES: usize = 12;
-
-/// Each survivor as a small diff: only its changed lines.
-pub(super) fn survivors(page: &mut Page, trials: &[Trial]) {
-    for trial in trials.iter().take(ROWS) {
-        page.line(format!(
-            "survived {} {}:{} ({}: {})",
-            trial.id, trial.file, trial.line, trial.kind, trial.what
-        ));
-        short_diff(trial).iter().for_each(|line| page.block(line));
-    }
-    if let Some(rest @ [_, ..]) = trials.get(ROWS..) {
-        page.line(format!("… and {} more survivors (--json)", rest.len()));
-    }
-}
-
-/// The first lines that a break takes out and puts in.
-pub(super) fn short_diff(trial: &Trial) -> Vec<String> {
-    let lines = trial.patch.lines().filter(|line| {
-        line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
-    });
-    let more = lines.clone().count().saturating_sub(DIFF_LINES);
-    let rest = (more > 0).then(|| format!("… and {more} more lines"));
-    lines.take(DIFF_LINES).map(Into::into).chain(rest).collect()
-}
 
 impl Render for Judged {
     fn render(&self, page: &mut Page) {
         page.line(headline(&self.detail.task));
         page.line(&self.result);
         page.block(self.output.as_deref().unwrap_or_default());
-        if self.step != Step::Reject {
-            survivors(page, &self.detail.survivors);
+        if let Some(evidence) =
+            self.detail.task.evidence.as_ref().filter(|_| self.step != Step::Reject)
+        {
+            findings::account(page, evidence);
+            findings::list(page, Some(evidence), &self.detail.survivors);
+        }
+        if self.step == Step::Verify && self.detail.survivors.iter().any(|trial| trial.off_task) {
+            page.hint("a survivor outside the task blocks nothing; the coordinator is asked for a new task");
         }
         if let (Step::Waive, State::Submitted) = (self.step, self.detail.task.state) {
             page.hint(next_step(self).1);
@@ -62,11 +41,25 @@ impl Render for Judged {
 fn next_step(judged: &Judged) -> (String, String) {
     let (id, state) = (judged.detail.task.id, judged.detail.task.state);
     let reject = format!("git artel reject {id} --reason TEXT");
+    let evidence = judged.detail.task.evidence.as_ref();
+    let not_verified = format!(
+        "task {id} is not verified: {}",
+        evidence.map(|it| it.objections()).unwrap_or_default()
+    );
     match (state, judged.shortfall) {
-        (State::Submitted, Some(Shortfall::Survivors(count))) => (
-            format!("task {id} is not verified: the tests stay green under {count} of its breaks"),
+        (State::Submitted, Some(_)) if evidence.is_some_and(|it| it.untried > 0) => {
+            (not_verified, format!("go on with the breaks that are untried: git artel verify {id}"))
+        }
+        (State::Submitted, Some(Shortfall::Unexamined(_))) => (
+            not_verified,
             format!(
-                "send it back with `{reject}`, or accept a survivor with `git artel waive {id} BREAK_ID --reason TEXT`"
+                "break those lines yourself with `git artel verify {id} --replace FILE OLD NEW`, accept them with `git artel waive {id} ID --reason TEXT`, or send it back with `{reject}`"
+            ),
+        ),
+        (State::Submitted, Some(Shortfall::Survivors(_))) => (
+            not_verified,
+            format!(
+                "send it back with `{reject}`, or accept a finding with `git artel waive {id} BREAK_ID --reason TEXT`"
             ),
         ),
         (State::Submitted, Some(Shortfall::NoCatch)) => (

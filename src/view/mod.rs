@@ -5,6 +5,7 @@ mod crew;
 mod demo;
 mod discussion;
 mod experiment;
+mod findings;
 pub mod formats;
 mod gate;
 mod import;

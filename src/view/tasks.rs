@@ -1,6 +1,6 @@
 //! Tasks as text: one in a line, one in full, lists and the journal.
 
-use super::{Page, Render, judgement, report::local};
+use super::{Page, Render, findings, report::local};
 use crate::{
     board::{
         card::{DEFAULT_PRIORITY, State, TaskKind},
@@ -92,7 +92,9 @@ impl Render for Detail {
         self.waivers.iter().for_each(|waiver| {
             page.line(format!("waived {} by {}: {}", waiver.id, waiver.by, waiver.reason))
         });
-        judgement::survivors(page, &self.survivors);
+        task.evidence.iter().for_each(|evidence| findings::account(page, evidence));
+        findings::list(page, task.evidence.as_ref(), &self.survivors);
+        findings::caught(page, &self.caught);
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     inventory::Inventory,
     isolation::Task,
     pool::{LAB_FILE, Pool},
+    reports::{self, HookUp, Inbox, Report, Request},
     reset::Resetter,
     sandbox::{Sandbox, Way},
     supply::Keep,
@@ -56,6 +57,8 @@ pub struct Lab<'a> {
     pub(super) inventory: Inventory,
     /// Whether anything may have run here since the lab was last emptied of output.
     pub(super) has_leftovers: bool,
+    /// What makes test runners report in the runs to come.
+    pub hook_up: Option<HookUp>,
     /// The commit that the lab is supplied for, and the run of its `setup` if that failed.
     ready: Option<(Oid, Result<Ready, Ended>)>,
     /// Whether a run may have changed the files since they were last reset.
@@ -84,6 +87,7 @@ pub struct Ran {
     pub task: Task,
     pub command: String,
     pub ended: Ended,
+    pub reports: Vec<Report>,
 }
 
 impl Labs {
@@ -111,6 +115,7 @@ impl Labs {
             frame,
             lock,
             has_leftovers: true,
+            hook_up: None,
             ready: None,
             is_dirty: true,
             is_cold: false,
@@ -225,19 +230,11 @@ impl Lab<'_> {
             Ok(ready) => ready,
             Err(setup) => {
                 let command = config.setup.clone().unwrap_or_default();
-                return Ok(Ran { task: Task::Setup, command, ended: setup.clone() });
+                let (ended, reports) = (setup.clone(), Vec::new());
+                return Ok(Ran { task: Task::Setup, command, ended, reports });
             }
         };
-        let longest = config.check_timeout.0;
-        let build =
-            config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
-        let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
-        let check = Step { script: command.into(), limit, teardown: config.teardown.clone() };
-        let series = Series {
-            dir: frame.tree.dir().into(),
-            steps: build.into_iter().chain([check]).collect(),
-        };
-
+        let inbox = Inbox::open(&frame.git_dir)?;
         frame.surround(match labs.source {
             Source::Settings => &frame.folder,
             Source::Checkout { .. } => &labs.pool.home,
@@ -253,7 +250,21 @@ impl Lab<'_> {
         let uncached = go::without_cached_results(tracked, &frame.git_dir);
         let mut environment = [environment.clone(), uncached, variables(tracked)].concat();
         environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
+        environment.push((reports::VARIABLE, Some(inbox.folder.clone().into())));
+        let mut request =
+            Request { script: command.into(), environment, folder: &inbox.folder, tracked };
+        self.hook_up.iter().try_for_each(|hook_up| hook_up(&mut request))?;
+        let Request { script, environment, .. } = request;
 
+        let longest = config.check_timeout.0;
+        let build =
+            config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
+        let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
+        let check = Step { script, limit, teardown: config.teardown.clone() };
+        let series = Series {
+            dir: frame.tree.dir().into(),
+            steps: build.into_iter().chain([check]).collect(),
+        };
         (self.is_dirty, self.has_leftovers) = (true, true);
         frame.begin_run(walls.as_ref().map(|(_, walls)| walls.git_dir.as_path()))?;
         let ended = labs.pool.isolated(Task::Check, environment, Some(&self.lock), |supplies| {
@@ -266,9 +277,11 @@ impl Lab<'_> {
         if frame.mend()? {
             frame.empty()?;
         }
-        let ended = ended?;
-        let task = if ended.step + 1 == series.steps.len() { Task::Check } else { Task::Build };
-        Ok(Ran { task, command: series.steps[ended.step].script.clone(), ended })
+        let (ended, reports) = (ended?, inbox.collect(frame.tree.dir(), tracked));
+        Ok(match &series.steps[ended.step..] {
+            [build, _] => Ran { task: Task::Build, command: build.script.clone(), ended, reports },
+            _ => Ran { task: Task::Check, command: command.into(), ended, reports },
+        })
     }
 
     fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {

@@ -9,6 +9,7 @@ mod links;
 pub mod logs;
 pub mod pool;
 mod provision;
+pub mod reports;
 mod reset;
 pub mod sandbox;
 pub mod scratch;

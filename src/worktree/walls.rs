@@ -4,6 +4,7 @@ use super::{
     frame::Frame,
     lab::Labs,
     links::{mend_folder, private_home},
+    reports::Inbox,
     sandbox::Way,
 };
 use crate::{
@@ -52,7 +53,8 @@ impl Site<'_> {
         self.stand_in.write(&git_dir, self.commit)?;
         let builds = cargo::directories_in(&frame.git_dir);
         builds.iter().try_for_each(|folder| mend_folder(folder).map(drop))?;
-        let own = [frame.folder.clone(), git_dir.clone()].into_iter().chain(builds);
+        let own = [frame.folder.clone(), git_dir.clone(), Inbox::folder_in(&frame.git_dir)];
+        let own = own.into_iter().chain(builds);
         let writable = own.chain(labs.sandbox.writable.iter().cloned()).collect();
         let policy = Policy { writable, overlaid: Vec::new() };
         let mut walls =

@@ -1,5 +1,6 @@
 //! The real binary, in scratch repositories, against real git.
 
+mod account;
 mod agents;
 mod architecture;
 mod asking;

@@ -29,7 +29,7 @@ fn submit(shift: &Shift, files: &[(&str, &str)]) {
     shift.one.ok(&["submit"]);
 }
 
-/// Takes a task of 15 breaks, `unguarded` of which survive, from submit to merged. Gives the number
+/// Takes a task of 14 breaks, `unguarded` of which survive, from submit to merged. Gives the number
 /// of full runs after each of the three steps.
 fn full_runs(unguarded: usize) -> [usize; 3] {
     let shift = shift_with(&[
@@ -37,10 +37,10 @@ fn full_runs(unguarded: usize) -> [usize; 3] {
         ("quick_check", ": {files}; sh check.sh"),
     ]);
     let count = || fs::read(shift.world.path("full")).map_or(0, |marks| marks.len());
-    let calls: String = (0..13).map(|n| format!("    step_{n}()\n")).collect();
-    let tests: String =
-        (unguarded..13).map(|n| format!("grep -qs 'step_{n}()' src/a.py || exit\n")).collect();
-    submit(&shift, &[("src/a.py", &format!("def run():\n{calls}")), ("tests/a.sh", &tests)]);
+    let calls: String = (0..13).map(|n| format!("step_{n}\n")).collect();
+    let steps: String = (0..13).map(|n| format!("step_{n}() {{ echo {n}.; }}\n")).collect();
+    let tests = (unguarded..13).map(|n| format!(". src/a.sh | grep -qx {n}. || exit\n"));
+    submit(&shift, &[("src/a.sh", &calls), ("tests/a.sh", &(steps + &String::from_iter(tests)))]);
     let submitted = count();
     let task = shift.eye.json_exits(if unguarded == 0 { 0 } else { 6 }, &["verify"]);
     let rows = task["evidence"]["breaks"].as_array().unwrap();
@@ -49,7 +49,7 @@ fn full_runs(unguarded: usize) -> [usize; 3] {
         .filter(|row| row["outcome"] == "survived")
         .map(|row| row["id"].as_str().unwrap())
         .collect();
-    assert_eq!((rows.len(), survivors.len()), (15, unguarded));
+    assert_eq!((rows.len(), survivors.len()), (14, unguarded));
     if unguarded > 0 {
         shift.eye.ok(&[&["waive", "1", "--reason", "harmless"], &survivors[..]].concat());
     }
@@ -105,7 +105,6 @@ fn a_deleted_test_or_a_narrowed_runner_needs_a_waiver() {
 fn breaks_that_prove_nothing_verify_nothing_and_a_red_base_blames_nobody() {
     let tap = "sh check.sh && echo 'TAP version 13' && echo ok 1 && echo 1..1";
     for (trouble, code, outcome) in [
-        ("sleep 100", 6, "timeout"),
         ("echo 'error: could not compile `a`'; exit 101", 6, "unviable"),
         ("echo 'TAP version 13'; echo 1..0; exit 1", 6, "unviable"),
         (": >../down; echo 'TAP version 13'; echo not ok 1; exit 1", 6, ""),

@@ -70,7 +70,11 @@ fn a_probe_that_cannot_start_says_why() {
     owner.refuses(2, &["probe", "--check", "true", "--quick-check", "true"], "{files}");
     owner.refuses(1, &["probe", "--check", "no-such-runner"], "no-such-runner");
     owner.refuses(6, &["probe", "--check", "! ls src/a.*"], "before any break");
-    owner.refuses(6, &["probe", "--check", "true", "--build", "ls src/a.*"], "no break was caught");
+    owner.refuses(
+        6,
+        &["probe", "--check", "true", "--build", "ls src/a.*"],
+        "not examined: src/a.txt:1",
+    );
     world.place("empty").refuses(2, &["probe", "--check", "true"], "repository");
 }
 

@@ -3,16 +3,17 @@
 use crate::world::{Place, World, printed, text};
 use serde_json::{Value, json};
 
-const FILE: &str = "src/a b,c:100%.py";
-const SOURCE: &str = "def f(é, n):\n    return n > 5 % é\n";
+const FILE: &str = "src/a b,c:100%.yml";
+const SOURCE: &str = "# A rule\né: n > 5 % é\n";
 const BREAK: [&str; 4] = ["--replace", "src/alpha.txt", "alpha", "{[omega]}"];
 
-/// A last commit with a guarded file, unguarded code, a binary file, and a file and a test less.
+/// A last commit with a guarded file, an unguarded rule, an unexamined file, a binary one, and a file and a test less.
 fn project() -> (World, Place) {
     let (world, owner) = World::project();
     owner.commit(&[("src/gone.txt", "gone\n"), ("tests/gone.sh", "true\n")]);
     owner.git(&["rm", "-q", "src/gone.txt", "tests/gone.sh"]);
     owner.write(FILE, SOURCE);
+    owner.write("src/latin.py", b"a = '\xe9'\n");
     owner.write("src/data.bin", b"\0\xff");
     owner.build("alpha");
     (world, owner)
@@ -43,11 +44,16 @@ fn github_gets_one_escaped_line_for_each_survivor() {
     let (lines, survivors) = (formatted(&owner, "github"), &evidence(&owner)["survivors"]);
     let id = boundary(survivors)["id"].as_str().unwrap();
     let due = format!(
-        "::error title=survived {id} (mutant),file=src/a b%2Cc%3A100%25.py,line=2::The tests stay green \
-        under this break: `>` becomes `>=`%0A-    return n > 5 %25 é%0A+    return n >= 5 %25 é"
+        "::error title=survived {id} (mutant),file=src/a b%2Cc%3A100%25.yml,line=2::The tests stay green \
+        under this break: `>` becomes `>=`%0A-é: n > 5 %25 é%0A+é: n >= 5 %25 é"
     );
     assert!(lines.lines().any(|line| line == due), "{lines}");
-    assert_eq!(lines.lines().count(), items(survivors).count() + 1, "{lines}");
+    assert_eq!(lines.lines().count(), items(survivors).count() + 2, "{lines}");
+    assert!(
+        lines.contains(
+            "title=unexamined,file=src/latin.py,line=1,endLine=1::Not examined: the file"
+        )
+    );
     owner.refuses(2, &["probe", "--format", "github", "--json"], "--json");
 }
 
@@ -57,13 +63,14 @@ fn sarif_has_a_result_with_a_rule_and_a_fingerprint_for_each_survivor() {
     let log: Value = serde_json::from_str(&formatted(&owner, "sarif")).unwrap();
     let (run, survivors) = (&log["runs"][0], &evidence(&owner)["survivors"]);
     let prints = items(&run["results"]).map(|it| &it["partialFingerprints"]["breakId/v1"]);
-    assert!(prints.eq(items(survivors).map(|it| &it["id"])));
+    assert!(prints.take(items(survivors).count()).eq(items(survivors).map(|it| &it["id"])));
+    assert_eq!(items(&run["results"]).last().unwrap()["ruleId"], "unexamined");
     let rules = Vec::from_iter(items(&run["tool"]["driver"]["rules"]).map(|rule| &rule["id"]));
     assert!(items(&run["results"]).all(|result| rules.contains(&&result["ruleId"])));
     assert_eq!(
         boundary(&run["results"])["locations"][0]["physicalLocation"],
         json!({
-            "artifactLocation": {"uri": "src/a%20b%2Cc%3A100%25.py", "uriBaseId": "%SRCROOT%"},
+            "artifactLocation": {"uri": "src/a%20b%2Cc%3A100%25.yml", "uriBaseId": "%SRCROOT%"},
             "region": {"startLine": 2},
         })
     );
@@ -79,10 +86,7 @@ fn the_elements_report_has_every_break_at_its_place_in_the_source() {
     let place = |it: &Value| json!([it["status"], it["replacement"], it["location"]]);
     let span = |line, from, to| json!({"start": {"line": line, "column": from}, "end": {"line": line, "column": to}});
     assert_eq!(files[FILE]["source"], SOURCE);
-    assert_eq!(
-        place(boundary(&files[FILE]["mutants"])),
-        json!(["Survived", ">=", span(2, 14, 15)])
-    );
+    assert_eq!(place(boundary(&files[FILE]["mutants"])), json!(["Survived", ">=", span(2, 6, 7)]));
     let supplied = &files["src/alpha.txt"]["mutants"][0];
     assert_eq!(place(supplied), json!(["Killed", "{[omega]}", span(1, 1, 6)]));
 }

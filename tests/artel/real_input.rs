@@ -41,14 +41,14 @@ fn half_of_minimists_security_fix_is_guarded_by_no_test() {
 
     let judged = eye.json_exits(6, &["verify", "1"]);
     let rows = judged["evidence"]["breaks"].as_array().unwrap();
-    let hunk = |line: u32| {
+    let guard = |line: u32| {
         let is_it = |row: &&Value| {
-            row["kind"] == "hunk" && row["file"] == "index.js" && row["line"] == line
+            row["line"] == line && row["what"].as_str().unwrap().ends_with("never holds")
         };
-        rows.iter().find(is_it).unwrap_or_else(|| panic!("no hunk at {line} in {rows:#?}"))
+        rows.iter().find(is_it).unwrap_or_else(|| panic!("no guard at {line} in {rows:#?}"))
     };
-    assert_eq!(hunk(73)["outcome"], "caught");
-    assert_eq!(hunk(82)["outcome"], "survived");
+    assert_eq!(guard(73)["outcome"], "caught");
+    assert_eq!(guard(82)["outcome"], "survived");
     lead.exits(5, &["merge", "1"]);
 
     let survivors = rows.iter().filter(|row| row["outcome"] == "survived");
@@ -64,7 +64,7 @@ fn half_of_minimists_security_fix_is_guarded_by_no_test() {
         let is_its = |entry: &&str| entry.trim_start_matches('\'').starts_with(id);
         note.split("\n- id: ").filter(is_its).collect::<Vec<_>>()
     };
-    assert_has!(entries(hunk(73))[0], "line: 73", "outcome: caught");
-    assert_has!(entries(hunk(82))[0], "line: 82", "outcome: survived", "exit: 0", "pass 148");
-    assert_has!(entries(hunk(82))[1], "reason: shipped upstream without a test");
+    assert_has!(entries(guard(73))[0], "line: 73", "outcome: caught");
+    assert_has!(entries(guard(82))[0], "line: 82", "outcome: survived", "exit: 0", "passed");
+    assert_has!(entries(guard(82))[1], "reason: shipped upstream without a test");
 }

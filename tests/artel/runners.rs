@@ -1,96 +1,105 @@
-//! Mutants under real test runners. Each project counts failed attempts in a call that no test
-//! guards, next to a limit that a test does guard.
+//! Every language under its real toolchain and test runners. Each project in `fixtures/projects` records
+//! a failed attempt in a statement that no test guards, above a limit that the test `limit` does guard.
 
 use crate::{
     probe::{UNTESTED, lines},
     world::{Place, World},
 };
 use assert_cmd::prelude::*;
+use serde_json::Value;
 
-/// Commits the files, and asserts that only the call at `unguarded` survives, that a break at
-/// `guarded` is caught, and that the runner's summary was read.
+/// A repository whose last commit adds the file `code` to the project.
+fn project(name: &str, code: &str) -> (World, Place) {
+    let world = World::empty();
+    let owner = world.place("a project");
+    let files = format!("{}/fixtures/projects/{name}/.", env!("CARGO_MANIFEST_DIR"));
+    owner.command("cp", &["-R", &files, "."]).assert().success();
+    // Under its own name, Cargo would leave the folder out of our package.
+    std::fs::rename(owner.dir.join("Cargo.toml.in"), owner.dir.join("Cargo.toml")).ok();
+    let text = owner.read(code);
+    owner.git(&["init", "-q"]);
+    owner.write(".git/info/exclude", "__pycache__\n.*_cache\n.tox\n.venv\nnode_modules\n");
+    owner.commit(&[(code, "")]);
+    owner.commit(&[(code, &text)]);
+    (world, owner)
+}
+
+/// Asserts that only the statement is unguarded, and that the limit's guard is known by its name.
 #[track_caller]
-fn finds_the_call(
-    owner: &Place,
-    files: &[(&str, &str)],
-    check: &str,
-    [guarded, unguarded]: [u64; 2],
-    summary: &str,
-) {
-    owner.commit(files);
-    let evidence = owner.json_exits(6, &["probe", "--check", check]);
-    assert!(evidence["inconclusive"].is_null() && evidence["breaks"].is_array(), "{evidence}");
-    assert_eq!(lines(&evidence, "survived"), [unguarded], "{evidence}");
-    assert!(lines(&evidence, "caught").contains(&guarded), "{evidence}");
-    assert!(evidence["summary"].as_str().unwrap().contains(summary), "{evidence}");
+fn finds_the_statement(owner: &Place, code: &str, check: &str) {
+    let evidence = owner.json_exits(6, &["probe", "--refactor", "--check", check]);
+    let text = owner.read(code);
+    let limit = text.lines().position(|line| line.contains(" 3")).unwrap() as u64 + 1;
+    assert!(evidence["lines"].is_array() && evidence["caveats"].is_null(), "{evidence:#}");
+    assert_eq!(lines(&evidence, "survived"), [limit - 1], "{evidence:#}");
+    let rows = evidence["lines"].as_array().unwrap();
+    let row = |line: u64| -> &Value { rows.iter().find(|row| row["line"] == line).unwrap() };
+    let why = row(limit)["why"].as_str().unwrap().to_lowercase();
+    assert!(why.starts_with("caught by") && why.contains("limit"), "{evidence:#}");
+    assert_eq!(row(limit - 1)["status"], "unguarded");
+    assert!(rows.iter().all(|row| row["status"] != "unexamined"), "{evidence:#}");
+}
+
+/// A test for each runner: its name, what it needs, the project, the file of code, and the check.
+macro_rules! runners {
+    ($($test:ident, $needs:literal, $project:literal, $code:literal, $check:literal;)*) => {$(
+        #[test]
+        #[ignore = $needs]
+        fn $test() {
+            let (_world, owner) = project($project, $code);
+            finds_the_statement(&owner, $code, $check);
+        }
+    )*};
+}
+
+runners! {
+    nextest, "needs cargo-nextest", "cargo", "src/lib.rs", "cargo nextest run --offline";
+    pytest_with_a_path_of_its_own, "needs pytest", "python", "src/login/__init__.py", "PYTHONPATH=src pytest -q --tb=no -rN";
+    unittest_under_tox, "needs tox", "python", "src/login/__init__.py", "tox -q";
+    jest_behind_a_linter, "needs jest", "javascript", "login.js", "npm run jest";
+    mocha_behind_a_linter, "needs mocha", "javascript", "login.js", "npm run mocha -- --reporter=min";
+    node_test_behind_a_linter, "needs node", "javascript", "login.js", "npm run node";
+    vitest, "needs vitest", "typescript", "login.ts", "vitest run --globals";
+    go_test, "needs go", "go", "login.go", "go vet && go test ./...";
+    maven, "needs maven", "java", "src/main/java/Login.java", "mvn -q -o -s /etc/maven/settings-debian.xml test";
+    gradle, "needs gradle", "java", "src/main/java/Login.java", "gradle --offline test";
+    c_with_tap_under_make, "needs cc", "c", "login.c", "make test";
+    cpp_with_junit_xml, "needs c++", "cpp", "login.hpp", "c++ tests/login.cpp -o $TMPDIR/t && $TMPDIR/t >\"$ARTEL_RESULTS/a.xml\"";
+    rspec, "needs rspec", "ruby", "lib/login.rb", "rspec";
+    minitest, "needs ruby", "ruby", "lib/login.rb", "ruby -Ilib test/login_test.rb";
+    phpunit, "needs phpunit", "php", "login.php", "phpunit tests";
+    csharp_with_tap, "needs dotnet", "csharp", "Login.cs", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet run";
+    kotlin_with_tap, "needs kotlinc", "kotlin", "Login.kt", "kotlinc *.kt tests -d $TMPDIR && kotlin -cp $TMPDIR MainKt";
+    bats, "needs bats", "shell", "login.sh", "bats tests";
 }
 
 #[test]
 fn cargo_tests_the_labs_code_though_its_cache_is_warm_and_its_build_directory_shared() {
-    let (world, owner) = World::project();
+    let (world, owner) = project("cargo", "src/lib.rs");
     let owner = owner.with_env("CARGO_TARGET_DIR", world.path("shared"));
-    let manifest =
-        "[package]\nname = \"login\"\nedition = \"2021\"\n[lib]\ndoctest = false\n[workspace]\n";
-    owner.commit(&[("Cargo.toml", manifest), ("src/lib.rs", "")]);
-    let code = "\
-pub fn is_locked(tries: u32, failures: &mut Vec<u32>) -> bool {
-    failures.push(tries);
-    tries > 3
-}
-#[test]
-fn the_fourth_try_is_locked() {
-    assert!(!is_locked(3, &mut Vec::new()) && is_locked(4, &mut Vec::new()));
-}
-";
-    finds_the_call(&owner, &[("src/lib.rs", code)], "cargo test --offline", [3, 2], "1 passed");
+    finds_the_statement(&owner, "src/lib.rs", "cargo test --offline");
     assert!(!world.path("shared").exists());
-}
-
-const PYTHON: &str = "\
-def is_locked(tries, failures):
-    failures.append(tries)
-    return tries > 3
-";
-
-#[test]
-#[ignore = "needs pytest"]
-fn pytest_finds_the_unguarded_call() {
-    let (_world, owner) = World::project();
-    let test = "from login import *\ndef test_limit():\n    assert not is_locked(3, []) and is_locked(4, [])\n";
-    finds_the_call(
-        &owner,
-        &[("login.py", PYTHON), ("test_login.py", test)],
-        "pytest",
-        [3, 2],
-        "1 passed",
-    );
 }
 
 #[test]
 #[ignore = "needs python3"]
 fn unittest_runs_the_labs_code_though_another_tree_is_installed_as_editable() {
-    let (_world, owner) = World::project();
-    owner.commit(&[
-        (".gitignore", ".venv/\n__pycache__/\n"),
-        ("pyproject.toml", "[project]\nname = \"login\"\n"),
-    ]);
+    let (_world, owner) = project("python", "src/login/__init__.py");
     let install = "python3 -m venv --without-pip .venv && for site in .venv/lib/*/site-packages; do echo \"$PWD/src\" >$site/login.pth; done";
     owner.command("sh", &["-c", install]).assert().success();
-    let test = "\
-import unittest
-from login import *
-class Limit(unittest.TestCase):
-    def test_limit(self):
-        self.assertTrue(not is_locked(3, []) and is_locked(4, []))
-";
-    let files = [("src/login/__init__.py", PYTHON), ("tests/test_login.py", test)];
-    finds_the_call(
+    finds_the_statement(
         &owner,
-        &files,
+        "src/login/__init__.py",
         ".venv/bin/python -m unittest discover tests",
-        [3, 2],
-        "Ran 1 test",
     );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_check_that_our_hooks_turn_red_runs_without_them() {
+    let (_world, owner) = project("python", "src/login/__init__.py");
+    let check = "test ! -e \"$ARTEL_RESULTS/hooks\" && pytest -q";
+    finds_the_statement(&owner, "src/login/__init__.py", check);
 }
 
 #[test]
@@ -109,62 +118,4 @@ fn of_eighteen_rules_in_python_exactly_the_seven_without_a_boundary_test_survive
     owner.commit(&[("rules.py", &rules), ("test_rules.py", &tests)]);
     let evidence = owner.json_exits(6, &["probe", "--check", "pytest -q"]);
     assert_eq!(lines(&evidence, "survived"), UNTESTED);
-}
-
-#[test]
-#[ignore = "needs vitest"]
-fn vitest_finds_the_unguarded_call_in_typescript() {
-    let (_world, owner) = World::project();
-    let code = "\
-export function isLocked(tries: number, failures: number[]): boolean {
-  failures.push(tries);
-  return tries > 3;
-}
-";
-    let test = "\
-import { isLocked } from './login';
-test('the fourth try is locked', () => {
-  expect([isLocked(3, []), isLocked(4, [])]).toEqual([false, true]);
-});
-";
-    finds_the_call(
-        &owner,
-        &[("login.ts", code), ("login.test.ts", test)],
-        "vitest run --globals",
-        [3, 2],
-        "1 passed",
-    );
-}
-
-#[test]
-#[ignore = "needs go"]
-fn go_test_finds_the_unguarded_call() {
-    let (_world, owner) = World::project();
-    owner.commit(&[("go.mod", "module login\n\ngo 1.19\n")]);
-    let code = "\
-package login
-
-func IsLocked(tries int, count func(int)) bool {
-\tcount(tries)
-\treturn tries > 3
-}
-";
-    let test = "\
-package login
-
-import \"testing\"
-
-func TestLimit(t *testing.T) {
-\tif IsLocked(3, func(int) {}) || !IsLocked(4, func(int) {}) {
-\t\tt.Fail()
-\t}
-}
-";
-    finds_the_call(
-        &owner,
-        &[("login.go", code), ("login_test.go", test)],
-        "go test ./...",
-        [5, 4],
-        "ok",
-    );
 }

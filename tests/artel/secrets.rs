@@ -58,5 +58,5 @@ fn a_tests_name_is_kept_with_the_values_masked() {
         night_with("echo TAP version 13; echo $other; echo not ok 1 - uses $leak; echo 1..1");
     let public = all_that_can_leave(&shift);
     assert!(!SECRETS.iter().any(|secret| public.contains(secret)), "{public}");
-    assert_has!(public, "uses DATABASE_URL=*** ***", "tests 1, pass 0, fail 1");
+    assert_has!(public, "uses DATABASE_URL=*** ***", "1 failed");
 }

@@ -107,18 +107,14 @@ fn a_test_task_needs_a_supplied_break() {
 }
 
 #[test]
-fn a_refactor_is_not_reverted_and_still_needs_a_catch() {
+fn a_refactor_is_not_reverted_and_says_what_that_spares() {
     let Shift { one, eye, world: _world, .. } = claimed(&["--kind", "refactor"]);
     one.commit(&[
         ("src/base.txt", "base\ntidied\n"),
         ("tests/new.sh", "grep -q base src/base.txt\n"),
     ]);
     one.ok(&["submit"]);
-    assert_has!(eye.exits(6, &["verify"]), "no break was caught");
-    assert_eq!(
-        eye.json(&["verify", "1", "--replace", "src/base.txt", "base", "other"])["state"],
-        "verified"
-    );
+    assert_has!(eye.ok(&["verify"]), "nothing to break", "lines: 1 exempt (1 refactor)");
 }
 
 #[test]

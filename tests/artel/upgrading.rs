@@ -17,11 +17,15 @@ const CURRENT: &str = "version: 2\n";
 
 /// The crew is `lead`, `one` and `eye`. Task 2 is verified, and task 3 is submitted.
 fn old_board() -> (World, Place) {
+    board_in(BUNDLE)
+}
+
+fn board_in(bundle: &str) -> (World, Place) {
     let world = World::empty();
     let owner = world.place("project").with_env("GIT_DEFAULT_HASH", "sha1");
     owner.git(&["init", "-q"]);
-    owner.git(&["pull", "-q", BUNDLE, "main"]);
-    owner.git(&["fetch", "-q", BUNDLE, ARTEL_REFS[0], ARTEL_REFS[1]]);
+    owner.git(&["pull", "-q", bundle, "main"]);
+    owner.git(&["fetch", "-q", bundle, ARTEL_REFS[0], ARTEL_REFS[1]]);
     (world, owner)
 }
 
@@ -65,6 +69,36 @@ fn an_old_board_opens_whole_and_only_a_write_raises_its_format() {
     tasks_are_whole();
     owner.ok(&["verify", "3", "--as", "eye"]);
     assert_eq!(owner.json(&["merge"])["merged"].as_array().unwrap().len(), 2);
+    owner.ok(&["fsck"]);
+}
+
+/// In this board task 1 is merged, 2 is verified by a waiver, 3 is submitted with one of two survivors
+/// waived, 4 is in rework with a waiver, 5 is submitted, 6 claimed, 7 open, 8 parked and 9 dropped.
+#[test]
+fn an_old_board_with_tasks_in_every_state_finishes_and_its_waivers_hold() {
+    let (_world, owner) = board_in(&BUNDLE.replace("board.bundle", "waivers.bundle"));
+    assert_eq!(owner.ok(&["config", "max_breaks"]), "");
+    owner.ok(&["merge", "2"]);
+    let open = owner.json(&["show", "3"])["survivors"][0]["id"].as_str().unwrap().to_owned();
+    assert_eq!(
+        owner.json(&["waive", "3", &open, "--reason", "r", "--as", "eye"])["state"],
+        "verified"
+    );
+    owner.ok(&["verify", "5", "--as", "eye"]);
+
+    let (one, two) = (owner.join("one", "executor"), owner.join("two", "executor"));
+    one.ok(&["claim", "4"]);
+    one.ok(&["submit"]);
+    assert_has!(owner.ok(&["verify", "4", "--as", "eye"]), "1 waived");
+    owner.ok(&["edit", "8", "--body", "Now it can be done."]);
+    for id in ["6", "7", "8"] {
+        two.ok(&["claim", id]);
+        two.build(&format!("task{id}"));
+        two.ok(&["submit"]);
+        owner.ok(&["verify", id, "--as", "eye"]);
+    }
+    owner.ok(&["merge"]);
+    assert_eq!(owner.ids(&["list", "--state", "merged"]).len(), 8);
     owner.ok(&["fsck"]);
 }
 

@@ -7,11 +7,13 @@ use crate::{
 use serde_json::Value;
 use std::{process::Stdio, time::Duration};
 
-const LOGIN: &str = "login() {\n  [ \"$1\" = secret ] && return 0\n  count_failure\n  return 1\n}\ncount_failure() { failures=$((failures + 1)); }\n";
-const TEST: &str = ". ./src/login.sh; login secret && ! login wrong\n";
-const DELETE_THE_CALL: [&str; 4] = ["--replace", "src/login.sh", "  count_failure\n", ""];
+const LOGIN: &str =
+    "login() {\n  [ \"$1\" = secret ] && return 0\n  count_failure\n  return 1\n}\n";
+const TEST: &str = "count_failure() { :; }; . ./src/login; login secret && ! login wrong\n";
+const DELETE_THE_CALL: [&str; 4] = ["--replace", "src/login", "  count_failure\n", ""];
 
-/// Correct code with green tests, none of which sees that failures are counted.
+/// Correct code with green tests, none of which sees that failures are counted. Its file is in no
+/// language, so only a supplied break can find that.
 fn unguarded() -> Shift {
     unguarded_on(Shift::start())
 }
@@ -19,7 +21,7 @@ fn unguarded() -> Shift {
 fn unguarded_on(shift: Shift) -> Shift {
     shift.lead.add(&["login"]);
     shift.one.ok(&["claim"]);
-    shift.one.commit(&[("src/login.sh", LOGIN), ("tests/login.sh", TEST)]);
+    shift.one.commit(&[("src/login", LOGIN), ("tests/login.sh", TEST)]);
     shift.one.ok(&["submit"]);
     shift
 }
@@ -35,16 +37,16 @@ fn a_call_that_no_test_misses_survives_until_rework_guards_it() {
     let shift = unguarded();
     let Shift { lead, one, eye, .. } = &shift;
     let found = survivor(&shift);
-    assert_eq!((found["file"].as_str(), found["line"].as_u64()), (Some("src/login.sh"), Some(3)));
+    assert_eq!((found["file"].as_str(), found["line"].as_u64()), (Some("src/login"), Some(3)));
     lead.refuses(5, &["merge", "1"], "only a verified task merges");
-    assert_has!(eye.exits(6, &["verify", "1"]), "src/login.sh:3", "-  count_failure");
+    assert_has!(eye.exits(6, &["verify", "1"]), "src/login:3", "-  count_failure");
 
     eye.ok(&["reject", "1", "--reason", "nothing counts failures"]);
     one.ok(&["scope", "1", "--add", "tests/**"]);
     assert_has!(one.ok(&["claim"]), "nothing counts failures", "-  count_failure");
     one.commit(&[(
         "tests/count.sh",
-        ". ./src/login.sh; failures=0; login wrong; [ $failures = 1 ]\n",
+        "count_failure() { counted=1; }; . ./src/login; login wrong; [ $counted = 1 ]\n",
     )]);
     one.ok(&["submit"]);
     let task = eye.json(&["verify"]);
@@ -68,34 +70,11 @@ fn a_waiver_completes_the_verdict_and_holds_after_rework() {
     assert_eq!(eye.json(&["waive", "1", id, "--reason", "only a metric"])["state"], "verified");
     assert_has!(one.git(&["log", "-1"]), "reason: only a metric");
 
-    one.commit(&[("src/login.sh", &format!("# moved down\n{LOGIN}"))]);
+    one.commit(&[("src/login", &format!("# moved down\n{LOGIN}"))]);
     assert_eq!(one.json(&["submit"])["state"], "submitted");
     assert_has!(eye.ok(&["verify"]), "1 waived");
     lead.add(&["guard it", "--from", "1"]);
-    assert_has!(lead.ok(&["show", "2"]), "Unguarded at src/login.sh:4", "-  count_failure");
-}
-
-#[test]
-fn no_waiver_replaces_a_catch_except_for_a_chore() {
-    let Shift { lead, one, eye, world: _world, .. } = Shift::start();
-    lead.add(&["tidy", "--kind", "chore"]);
-    one.ok(&["claim"]);
-    one.commit(&[("src/base.txt", "tidy\n")]);
-    one.ok(&["submit"]);
-    lead.ok(&["edit", "1", "--kind", "feature"]);
-    let task = eye.json_exits(6, &["verify"]);
-    let ids: Vec<&str> = task["survivors"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|row| row["id"].as_str().unwrap())
-        .collect();
-    assert_eq!(
-        eye.json(&[&["waive", "1", "--reason", "r"], &ids[..]].concat())["state"],
-        "submitted"
-    );
-    lead.ok(&["edit", "1", "--kind", "chore"]);
-    assert_eq!(eye.json(&["verify"])["state"], "verified");
+    assert_has!(lead.ok(&["show", "2"]), "Unguarded at src/login:4", "-  count_failure");
 }
 
 #[test]
@@ -110,7 +89,7 @@ fn a_third_rejection_parks_the_task_until_it_is_cut_anew() {
     two.refuses(5, &["claim", "1"], "parked");
     lead.ok(&["edit", "1", "--body", "smaller"]);
     two.ok(&["claim"]);
-    assert_eq!(two.read("src/login.sh"), LOGIN);
+    assert_eq!(two.read("src/login"), LOGIN);
 }
 
 #[test]
@@ -127,7 +106,7 @@ fn a_second_inconclusive_run_parks_the_task() {
 #[test]
 fn a_check_that_is_red_in_the_lab_sends_the_task_back() {
     let shift = unguarded();
-    shift.owner.ok(&["config", "check", "test ! -e src/login.sh"]);
+    shift.owner.ok(&["config", "check", "test ! -e src/login"]);
     assert_eq!(shift.eye.json_exits(6, &["verify"])["state"], "rework");
 }
 

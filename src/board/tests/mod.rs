@@ -67,12 +67,20 @@ pub(crate) fn titled(title: &str) -> Draft {
 /// A break for each outcome, with the outcome's word as its id: `caught`, `survived`.
 pub(crate) fn evidence(by: &str, outcomes: &[Outcome]) -> Evidence {
     let breaks = outcomes.iter().map(|outcome| row(outcome.as_str(), *outcome)).collect();
-    Evidence { by: name(by), summary: String::new(), breaks, untried: 0, confinement: None }
+    Evidence {
+        by: name(by),
+        summary: String::new(),
+        breaks,
+        untried: 0,
+        lines: None,
+        caveats: Vec::new(),
+        confinement: None,
+    }
 }
 
 pub(crate) fn row(id: &str, outcome: Outcome) -> Row {
     let (id, file, what) = (BreakId(id.into()), String::new(), String::new());
-    Row { id, kind: BreakKind::Hunk, file, line: 1, outcome, waived: false, what }
+    Row { id, kind: BreakKind::Hunk, file, line: 1, outcome, waived: false, what, off_task: false }
 }
 
 /// Commit 1 on base 0, with no break of its own.

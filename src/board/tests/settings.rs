@@ -24,13 +24,14 @@ fn the_coordinator_changes_a_setting_only_where_that_lowers_no_bar() {
         ("check_timeout", "", Some("1h"), Some("45m")),
         ("tests", "", None, Some("**")),
         ("docs", "", None, Some("**")),
+        ("generated", "", None, Some("**")),
         ("registries", "routes.txt", Some(""), Some("**")),
         ("counters", "", Some("db=m/*"), None),
         ("worktrees", "", None, Some("..")),
         ("tick", "", Some("1m"), None),
         ("stale_after", "", Some("1h"), Some("1s")),
         ("vote_within", "", Some("1m"), None),
-        ("max_breaks", "", Some("50"), Some("")),
+        ("max_breaks", "20", Some("50"), Some("5")),
         ("verify_budget", "", Some("1h"), Some("1s")),
         ("strict", "", Some("true"), Some("false")),
         ("push_target", "", None, Some("true")),
@@ -58,7 +59,7 @@ fn the_coordinator_changes_a_setting_only_where_that_lowers_no_bar() {
 #[test]
 fn a_value_is_stored_and_logged_in_one_form_and_a_blank_restores_the_default() {
     for (key, value, stored, default) in [
-        ("max_breaks", &[" 7 "][..], "7", "20"),
+        ("max_breaks", &[" 7 "][..], "7", ""),
         ("strict", &["TRUE"], "true", "false"),
         ("tick", &["1h", "90s"], "1h1m30s", "5m"),
         ("build", &["cc *.c && ld"], "cc *.c && ld", ""),

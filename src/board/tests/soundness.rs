@@ -33,7 +33,18 @@ fn waiver(id: &str) -> Waiver {
 fn noted() -> (Card, Vec<Note>) {
     let trials = [Caught, Survived].map(|outcome| {
         let Row { id, kind, file, line, what, .. } = row(outcome.as_str(), outcome);
-        Trial { id, kind, file, line, outcome, what, patch: String::new(), run: None }
+        Trial {
+            id,
+            kind,
+            file,
+            line,
+            outcome,
+            what,
+            patch: String::new(),
+            run: None,
+            run_by: Vec::new(),
+            off_task: false,
+        }
     });
     let (command, summary, sha256) = Default::default();
     let run = Run {
@@ -65,6 +76,9 @@ fn noted() -> (Card, Vec<Note>) {
         checks: Vec::new(),
         breaks: Vec::new(),
         untried: None,
+        lines: None,
+        caveats: Vec::new(),
+        withdrawn: Vec::new(),
         waivers: Vec::new(),
     };
     let notes = vec![

@@ -1,7 +1,12 @@
 //! The observer's queue, lease, verdict, waivers and rejections.
 
 use super::{Kind::*, Outcome::*, State::*, *};
-use crate::board::{card::TaskKind, crew::Role, verdict::Shortfall};
+use crate::board::{
+    account::{Account, Line, Status},
+    card::TaskKind,
+    crew::Role,
+    verdict::Shortfall,
+};
 
 /// A submitted task, and a second observer, `spy`.
 fn submitted() -> (Scene, TaskId) {
@@ -35,7 +40,7 @@ fn rows(breaks: &[(&str, Outcome)]) -> Evidence {
 }
 
 #[test]
-fn a_task_is_verified_with_a_catch_and_no_survivor() {
+fn a_verdict_of_format_1_verifies_with_a_catch_and_no_survivor() {
     for (outcomes, shortfall, result) in [
         (&[Caught, Unviable, Timeout][..], None, "(verified: 1 caught, 1 unviable, 1 stopped)"),
         (
@@ -44,7 +49,7 @@ fn a_task_is_verified_with_a_catch_and_no_survivor() {
             "(not verified: 1 caught, 1 survived)",
         ),
         (&[Survived, Survived], Some(Shortfall::Survivors(2)), "(not verified: 2 survived)"),
-        (&[Timeout], Some(Shortfall::NoCatch), "(not verified: 1 stopped)"),
+        (&[Unviable], Some(Shortfall::NoCatch), "(not verified: 1 unviable)"),
         (&[], Some(Shortfall::NoCatch), "(not verified: no breaks)"),
     ] {
         let (mut scene, id) = submitted();
@@ -156,12 +161,31 @@ fn the_round_grows_whenever_a_task_is_taken_off_the_observer_s_desk() {
 }
 
 #[test]
-fn more_breaks_join_the_verdict_and_replace_their_earlier_outcomes() {
-    let (mut scene, id) = submitted();
-    scene.find("eye", id, Finding::Evidence(rows(&[("a", Unviable), ("b", Timeout)])));
-    let card = scene.find("eye", id, Finding::MoreBreaks(rows(&[("b", Caught), ("c", Caught)])));
-    assert_eq!(card.verdict, Some(rows(&[("a", Unviable), ("b", Caught), ("c", Caught)])));
-    assert_eq!(card.state, Verified);
+fn with_an_account_only_a_test_task_needs_a_catch_and_an_open_line_needs_its_waiver() {
+    let line = |status, findings: &[&str]| Line {
+        file: "a".into(),
+        line: 1,
+        through: Some(2),
+        deleted: false,
+        status,
+        why: "why".into(),
+        findings: findings.iter().map(|id| BreakId((*id).into())).collect(),
+        waived: false,
+    };
+    let with = |line| Evidence { lines: Some(Account(vec![line])), ..rows(&[]) };
+    assert_eq!(with(line(Status::Exempt, &[])).shortfall(TaskKind::Feature), None);
+    assert_eq!(with(line(Status::Exempt, &[])).shortfall(TaskKind::Test), Some(Shortfall::NoCatch));
+    for status in [Status::Unguarded, Status::Unexamined] {
+        let (mut scene, id) = submitted();
+        let card = scene.find("eye", id, Finding::Evidence(with(line(status, &["a", "b"]))));
+        assert_eq!(card.shortfall(card.evidence().unwrap()), Some(Shortfall::Unexamined(2)));
+        for (finding, state) in [("a", Submitted), ("b", Verified)] {
+            let waived = [BreakId(finding.into())];
+            let waive =
+                scene.act("eye", |board, actor| board.waive(actor, &card, &waived, "fine", None));
+            assert_eq!(waive.unwrap().0.state, state);
+        }
+    }
 }
 
 #[test]
@@ -178,11 +202,11 @@ fn waiving_the_last_survivor_completes_the_verdict() {
 }
 
 #[test]
-fn a_waiver_needs_a_survivor_and_a_reason_and_replaces_no_catch() {
+fn a_waiver_needs_a_survivor_and_a_reason_and_in_format_1_replaces_no_catch() {
     let (mut scene, id) = submitted();
     refused(waive(&mut scene, id, "survived", "why"), Refused, "task 1 has no verdict yet");
-    scene.verify("eye", id, &[Survived, Timeout]);
-    for other in ["timeout", "unknown"] {
+    scene.verify("eye", id, &[Survived, Unviable]);
+    for other in ["unviable", "unknown"] {
         refused(waive(&mut scene, id, other, "why"), Usage, &format!("{other} is not a survivor"));
     }
     refused(waive(&mut scene, id, "survived", ""), Usage, "the text is empty");

@@ -8,8 +8,16 @@ use crate::{
 
 const PATCH: &str = "--- a/src/a.txt\n+++ b/src/a.txt\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n";
 
-fn hunks(change: &Change) -> Vec<Break> {
-    change.pieces().iter().flatten().filter_map(|piece| piece.revert()).collect()
+/// The breaks of this kind that are always tried.
+fn planned(scene: &Scene, change: &Change, kind: BreakKind) -> Vec<Break> {
+    let items = scene.agenda(change, TaskKind::Feature).items.into_iter();
+    let items =
+        items.filter(|item| item.broken.kind == kind && item.purpose != plan::Purpose::Fallback);
+    items.map(|item| item.broken).collect()
+}
+
+fn hunks(scene: &Scene, change: &Change) -> Vec<Break> {
+    planned(scene, change, BreakKind::Hunk)
 }
 
 /// What `git apply` makes of a file.
@@ -104,7 +112,7 @@ fn the_revert_restores_every_kind_of_file_and_its_patch_keeps_its_id() {
     let is_base = format!("git add -A && git diff --cached --exit-code --stat {base}");
     assert!(is_green_with(&mut scene.lab(&change.commit), &change.commit, &revert, &is_base));
     assert_eq!(scene.sh("git -C ../lab status --porcelain"), "");
-    for hunk in hunks(&change) {
+    for hunk in hunks(&scene, &change) {
         assert!(is_green_with(&mut scene.lab(&change.commit), &change.commit, &hunk, "true"));
     }
 }
@@ -115,7 +123,7 @@ fn tests_docs_lock_files_and_comments_are_not_reverted() {
     let files =
         |text| [("tests/t.sh", text), ("README.md", text), ("Cargo.lock", text), ("a.py", text)];
     let change = scene.change(&files("# old\nx = 1\n"), &files("# new\nx = 1\n"));
-    assert!(change.revert().is_none() && hunks(&change).is_empty());
+    assert!(scene.agenda(&change, TaskKind::Feature).items.is_empty());
 }
 
 #[test]
@@ -127,7 +135,7 @@ fn inline_tests_stay_as_submitted_in_every_revert() {
         )
     };
     let change = scene.change(&[("a.rs", &file(1, 1, 1))], &[("a.rs", &file(2, 2, 2))]);
-    let breaks = hunks(&change).into_iter().chain(change.revert());
+    let breaks = hunks(&scene, &change).into_iter().chain(change.revert());
     let results: Vec<String> = breaks.map(|broken| applied(&scene, &broken, "a.rs")).collect();
     assert_eq!(results, [file(1, 2, 2), file(2, 2, 1), file(1, 2, 1)]);
 }
@@ -148,7 +156,7 @@ fn ids_follow_a_hunk_that_moves_and_tell_twins_apart() {
     let scene = Scene::new();
     let base = scene.commit(&[("a", "top\nf\nold\ng\nold\nend\n")]);
     let ids = |text| -> Vec<_> {
-        hunks(&scene.change_since(&base, &[("a", text)]))
+        hunks(&scene, &scene.change_since(&base, &[("a", text)]))
             .into_iter()
             .map(|hunk| (hunk.line, hunk.id))
             .collect()
@@ -185,20 +193,9 @@ fn git_applies_the_diff_of_any_two_texts() {
 }
 
 #[test]
-fn a_hunk_that_only_annotates_or_reformats_is_not_reverted() {
-    let change = Scene::new().change(
-        &[("a.py", "def f(a):\n    pass\n    g(a, 'x')\n    if a:\n        b\n    c\n")],
-        &[(
-            "a.py",
-            "def f(a: int):\n    pass\n    g(\n a, \"x\",\n )\n    if a:\n        b\n        c\n",
-        )],
-    );
-    assert_eq!(hunks(&change).iter().map(|hunk| hunk.line).collect::<Vec<_>>(), [8]);
-}
-
-#[test]
 fn the_whole_revert_is_placed_in_a_file_that_matters() {
     let [before, after] =
         [("# a\n", "x = 1\n"), ("# b\n", "x = 2\n")].map(|(a, b)| [("a.py", a), ("b.py", b)]);
-    assert_eq!(Scene::new().change(&before, &after).revert().unwrap().file, "b.py");
+    let scene = Scene::new();
+    assert_eq!(planned(&scene, &scene.change(&before, &after), BreakKind::Revert)[0].file, "b.py");
 }

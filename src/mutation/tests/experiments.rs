@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::mutation::experiment::Ending;
-use {BreakKind::*, Outcome::*};
+use {BreakKind::*, Outcome::*, Status::*};
 
 /// Changes lines 1, 3, 5 and 7 of `code`, from `old` to `a`, `b`, `c` and `d`.
 fn four_hunks(scene: &Scene) -> Change {
@@ -42,19 +42,15 @@ fn one_patch_under_three_names_runs_once_and_has_three_rows() {
     let scene = Scene::new();
     let change = scene.change(&[("code", "old\n")], &[("code", "new\n")]);
     let supplied = vec![scene.replace(&change.commit, "code", "new", "old").unwrap()];
-    let report = scene.run(Plan {
-        supplied,
-        confirm: false,
-        ..plan(&change, "cat code >>../runs; grep new code")
-    });
+    let report = scene.run(Plan { supplied, ..plan(&change, "cat code >>../runs; grep new code") });
     assert_eq!(rows(&report), [(Executor, 1, Caught), (Revert, 1, Caught), (Hunk, 1, Caught)]);
-    assert_eq!(scene.read("runs"), "new\nold\n");
+    assert_eq!(scene.read("runs"), "new\nold\nnew\nold\n");
     let ids: std::collections::HashSet<_> = report.trials.iter().map(|trial| &trial.id).collect();
     assert_eq!(ids.len(), 3);
 }
 
 #[test]
-fn a_break_that_does_not_build_or_runs_no_test_or_hangs_proves_nothing() {
+fn a_break_that_does_not_build_or_runs_no_test_proves_nothing_and_one_that_hangs_is_noticed() {
     let mut scene = Scene::new();
     let change = four_hunks(&scene);
     scene.pool.config.build = Some("grep -x a code".into());
@@ -66,6 +62,10 @@ fn a_break_that_does_not_build_or_runs_no_test_or_hangs_proves_nothing() {
     );
     let report = scene.run(plan(&change, &check));
     assert_eq!(hunk_outcomes(&report), [Unviable, Unviable, Unviable, Timeout]);
+    assert_eq!(
+        statuses(&report),
+        [(1, Unexamined), (3, Unexamined), (5, Unexamined), (7, Guarded)]
+    );
 }
 
 #[test]
@@ -88,11 +88,65 @@ fn a_database_that_dies_during_one_break_never_passes_for_a_catch() {
             guarding("a b d")
         );
         let report = scene.run(plan(&change, &check));
-        assert!(
-            matches!(report.ending, Ending::Inconclusive(_)),
-            "{recovers}: {:?}",
-            rows(&report)
+        match report.ending {
+            Ending::Complete => {
+                assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Caught])
+            }
+            ending => assert!(matches!(ending, Ending::Inconclusive(_)) && recovers == ":"),
+        }
+    }
+}
+
+#[test]
+fn a_test_that_fails_or_hangs_only_once_catches_nothing() {
+    for trouble in ["echo TAP version 13; echo not ok 1 - other; exit 1", "sleep 100"] {
+        let mut scene = Scene::new();
+        scene.pool.config.check_timeout = "2s".parse().unwrap();
+        let change = four_hunks(&scene);
+        let check = format!(
+            "grep -qx c code || ! grep -qx a code || ! mkdir ../once || {{ {trouble}; }}; {}",
+            guarding("a b d")
         );
+        assert_eq!(
+            hunk_outcomes(&scene.run(plan(&change, &check))),
+            [Caught, Caught, Survived, Caught]
+        );
+    }
+}
+
+#[test]
+fn a_linter_before_or_after_the_tests_catches_nothing_and_hides_no_catch() {
+    let lint = "grep -qx a code && grep -qx c code";
+    for check in [format!("{lint} && sh tests/run"), format!("sh tests/run && {lint}")] {
+        let scene = Scene::new();
+        scene.commit(&[("tests/run", &guarding("a b"))]);
+        let report = scene.run(plan(&four_hunks(&scene), &check));
+        assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Survived], "{check}");
+        assert!(report.trials.iter().all(|it| it.run.as_ref().unwrap().command == check));
+    }
+}
+
+#[test]
+fn a_test_that_reads_the_source_catches_nothing_whether_or_not_it_has_a_name() {
+    let named = |test| {
+        format!("echo 1..1; {test} && echo ok 1 - reads || {{ echo not ok 1 - reads; exit 1; }}")
+    };
+    for test in
+        ["cmp a.py tests/copy", "grep -q 'x = 2' a.py", "! grep -q -e 'x = 1' -e 'x = 3' a.py"]
+    {
+        for check in [named(test), test.into()] {
+            let scene = Scene::new();
+            let change = scene
+                .change(&[("a.py", "x = 1\n")], &[("a.py", "x = 2\n"), ("tests/copy", "x = 2\n")]);
+            let report = scene.run(plan(&change, &check));
+            assert!(
+                report.trials.iter().all(|it| it.outcome != Caught),
+                "{check}: {:?}",
+                rows(&report)
+            );
+            assert!(report.caveats.iter().any(|it| it.contains("the source's text")), "{check}");
+            assert_eq!(report.caveats[0].contains("only its exit code"), check == test);
+        }
     }
 }
 
@@ -117,6 +171,7 @@ fn a_spent_budget_skips_hunks_but_never_a_supplied_break_or_the_revert() {
         (rows(&report), report.untried),
         (vec![(Executor, 3, Caught), (Revert, 1, Caught)], 4)
     );
+    assert!(statuses(&report).iter().all(|line| line.1 == Unexamined));
 }
 
 /// Verifies with a quick check, and also gives the number of full runs.
@@ -130,9 +185,10 @@ fn quickly(quick: &str, full: &str) -> (Vec<Outcome>, usize) {
 }
 
 #[test]
-fn with_a_quick_check_there_is_one_full_run_and_one_more_for_all_survivors() {
-    assert_eq!(quickly(&guarding("a b c d"), "a b c d"), (vec![Caught; 4], 1));
-    assert_eq!(quickly(&guarding("a"), "a"), (vec![Caught, Survived, Survived, Survived], 2));
+fn with_a_quick_check_the_commit_and_its_base_have_a_full_run_each_and_there_is_one_more_for_all_survivors()
+ {
+    assert_eq!(quickly(&guarding("a b c d"), "a b c d"), (vec![Caught; 4], 2));
+    assert_eq!(quickly(&guarding("a"), "a"), (vec![Caught, Survived, Survived, Survived], 3));
 }
 
 #[test]
@@ -156,8 +212,7 @@ fn a_submission_whose_control_the_quick_check_catches_needs_no_full_run() {
     let mut scene = Scene::new();
     scene.pool.config.quick_check = Some("grep -x a {files}".into());
     let change = four_hunks(&scene);
-    let report =
-        scene.run(Plan { hunks: false, confirm: false, ..plan(&change, "printf x >>../full") });
+    let report = scene.run(Plan { extent: Extent::Control, ..plan(&change, "printf x >>../full") });
     assert_eq!((rows(&report), scene.read("full")), (vec![(Revert, 1, Caught)], String::new()));
 }
 

@@ -7,11 +7,10 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 const ALL_TESTS: &str = "for t in tests/t*.sh; do sh $t || exit; done";
 
 fn found(scene: &Scene, change: &Change, check: &str) -> Vec<String> {
-    let report = scene.run(Plan { revert: false, hunks: false, ..plan(change, check) });
-    assert!(
-        report.baseline.green && report.trials.iter().all(|row| row.outcome == Outcome::Survived)
-    );
-    report.trials.iter().map(|row| format!("{} {}: {}", row.kind, row.file, row.what)).collect()
+    let report = scene.run(plan(change, check));
+    assert!(report.baseline.green);
+    let findings = report.trials.iter().filter(|row| row.kind.is_about_tests());
+    findings.map(|row| format!("{} {}: {}", row.kind, row.file, row.what)).collect()
 }
 
 fn findings(before: Files, after: Files, check: &str) -> Vec<String> {
@@ -25,7 +24,7 @@ fn a_test_that_was_bent_to_fit_the_new_code_is_a_finding() {
     let after = [("code", "a\n"), ("tests/t.sh", "grep a code\n")];
     assert_eq!(
         findings(&before, &after, ALL_TESTS),
-        ["weakened-test tests/t.sh: the base's tests fail on the new code"]
+        ["weakened-test tests/t.sh: changes what a test expects: `&& grep b code` is gone"]
     );
 }
 
@@ -35,7 +34,7 @@ fn so_is_an_inline_one() {
     let check = "test $(grep -c 2 a.rs) = 2";
     assert_eq!(
         findings(&[("a.rs", &file(1))], &[("a.rs", &file(2))], check),
-        ["weakened-test a.rs: the base's tests fail on the new code"]
+        ["weakened-test a.rs: changes what a test expects: `1` became `2`, `1` became `2`"]
     );
 }
 
@@ -87,6 +86,81 @@ fn skipping_an_old_test_is_a_finding_and_adding_a_skipped_one_is_not() {
     );
     let added = format!("{old}@pytest.mark.skip\ndef test_b():\n    assert 2\n");
     assert_eq!(findings(&[("test_a.py", old)], &[("test_a.py", &added)], "true"), [""; 0]);
+}
+
+/// Reports each `test_*` function of the files that `list` names as a test that passes.
+const LISTED: &str = r"echo 1..9; cat $(cat list) | sed -n 's/^\(test_[a-z]*\).*/ok - \1/p'";
+
+#[test]
+fn a_test_that_the_base_ran_is_missed_whatever_the_cause_unless_it_only_moved() {
+    let (one, two) = ("test_one() { a; }\n", "test_two() { b; }\n");
+    let before = [("list", "tests/a tests/b"), ("tests/a", one), ("tests/b", two)];
+    let gone = |file| {
+        format!("weakened-test {file}: these tests no longer run, or run fewer cases: test_two")
+    };
+    assert_eq!(findings(&before, &[("list", "tests/a")], LISTED), [gone("list")]);
+    assert_eq!(
+        findings(&before, &[("tests/b", "check_two() { b; }\n")], LISTED),
+        [gone("tests/b")]
+    );
+    assert_eq!(
+        findings(&before, &[("tests/b", "test_other() { c; }\n")], LISTED),
+        [gone("tests/b")]
+    );
+    assert_eq!(findings(&before, &[("tests/b", "test_other() { b; }\n")], LISTED), [""; 0]);
+    assert_eq!(findings(&before, &[("tests/a", two), ("tests/b", one)], LISTED), [""; 0]);
+}
+
+#[test]
+fn a_test_that_has_lost_its_checks_is_a_finding_and_one_that_checks_in_another_way_is_not() {
+    let test = |body| format!("def test_a():\n    x = f()\n    {body}\n");
+    let after = |body| {
+        findings(&[("test_a.py", &test("assert x == 1"))], &[("test_a.py", &test(body))], "true")
+    };
+    for body in ["pass", "assert True", "self.assertTrue(True)", "# assert x == 1"] {
+        assert_eq!(
+            after(body),
+            ["weakened-test test_a.py: takes checks out of the tests: test_a"],
+            "{body}"
+        );
+    }
+    assert_eq!(after("check_is_one(x)"), [""; 0]);
+}
+
+#[test]
+fn a_findings_id_holds_through_rework_that_leaves_it_alone() {
+    let scene = Scene::new();
+    let base = scene.commit(&[("code", "a\n"), ("tests/t.sh", "grep a code || exit\n:\n")]);
+    let id = |test| {
+        let report = scene.run(plan(
+            &scene.change_since(&base, &[("code", "b\n"), ("tests/t.sh", test)]),
+            ALL_TESTS,
+        ));
+        report.trials.into_iter().find(|it| it.kind.is_about_tests()).unwrap().id
+    };
+    let first = id("grep b code || exit\n:\n");
+    assert_eq!(id("grep b code || exit\n:\ntrue\n"), first);
+    assert_ne!(id("grep -x b code || exit\n:\n"), first);
+}
+
+#[test]
+fn tests_that_only_follow_a_moved_file_are_no_finding() {
+    let scene = Scene::new();
+    let code = "fee() {\n  echo 5\n}\n";
+    let base = scene.commit(&[("old.sh", code), ("tests/t.sh", ". ./old.sh\n[ $(fee) = 5 ]\n")]);
+    scene.sh("git rm -q old.sh");
+    let after = [("lib/new.sh", code), ("tests/t.sh", ". ./lib/new.sh\n[ $(fee) = 5 ]\n")];
+    assert_eq!(found(&scene, &scene.change_since(&base, &after), ALL_TESTS), [""; 0]);
+}
+
+#[test]
+fn a_limit_on_coverage_that_the_bases_tests_miss_is_no_finding() {
+    let (one, two) = ("test_one() { a; }\n", "test_two() { b; }\n");
+    let (check, both) = (format!("{LISTED}; grep -q two tests/a"), format!("{one}{two}"));
+    assert_eq!(
+        findings(&[("list", "tests/a"), ("tests/a", one)], &[("tests/a", &both)], &check),
+        [""; 0]
+    );
 }
 
 #[test]

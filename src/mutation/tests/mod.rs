@@ -1,20 +1,25 @@
 //! The engine against real git and sh, in scratch repositories.
 
+mod account;
 mod breaks;
 mod experiments;
 mod findings;
 mod mutants;
-mod rewrites;
+mod plans;
 mod runs;
 
 use super::{
     breaks::{Break, Supplied},
     change::Change,
-    checker::Checker,
-    experiment::{self, Plan, Report},
+    experiment::{self, Extent, Plan, Report},
+    hunks,
+    plan::{self, Agenda, Standing},
+    runs::checker::Checker,
 };
 use crate::{
     board::{
+        account::{Line, Status},
+        card::TaskKind,
         evidence::{BreakKind, Outcome},
         ids::Oid,
     },
@@ -59,6 +64,10 @@ impl Scene {
         )
     }
 
+    fn agenda(&self, change: &Change, kind: TaskKind) -> Agenda {
+        plan::agenda(&self.pool.git, change, "true", kind, &[]).unwrap()
+    }
+
     fn run(&self, plan: Plan) -> Report {
         experiment::run(labs_of(&self.pool, &["lab"]), plan, &|_| ()).unwrap()
     }
@@ -76,19 +85,14 @@ fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str)
     lab.check_broken(commit, broken, &unbroken).unwrap().green
 }
 
-/// Everything but mutants.
 fn plan<'a>(change: &'a Change, check: &'a str) -> Plan<'a> {
-    Plan {
-        change,
-        check,
-        supplied: Vec::new(),
-        revert: true,
-        hunks: true,
-        mutants: false,
-        findings: true,
-        quick: true,
-        confirm: true,
-    }
+    Plan::whole(change, check, TaskKind::Feature)
+}
+
+/// Each line's number and status.
+fn statuses(report: &Report) -> Vec<(u32, Status)> {
+    let lines = report.lines.as_ref().unwrap().line_by_line().0;
+    lines.iter().map(|line| (line.line, line.status)).collect()
 }
 
 fn rows(report: &Report) -> Vec<(BreakKind, u32, Outcome)> {

@@ -1,25 +1,44 @@
 //! The choice of mutants, their confirmation, and replays.
 
 use super::*;
-use crate::mutation::selection;
+use crate::board::config::Cap;
+use Status::*;
 
 fn only_mutants<'a>(change: &'a Change, check: &'a str) -> Plan<'a> {
-    Plan { revert: false, hunks: false, mutants: true, ..plan(change, check) }
+    Plan::whole(change, check, TaskKind::Refactor)
+}
+
+/// Line 2 is tested, line 3 only runs, and nothing calls the second function.
+const SHELL: &str = "used() {\n  echo one\n  count=1\n}\nunused() {\n  if [ $1 -gt 1 ]; then\n    echo two\n  fi\n  echo three\n}\n";
+const CHECK: &str = "echo 1..1; [ \"$(. ./a.sh; used)\" = one ] && echo ok 1 - used || { echo not ok 1 - used; exit 1; }";
+
+#[test]
+fn a_block_that_no_test_runs_is_one_finding_and_so_is_a_statement_that_none_misses() {
+    let scene = Scene::new();
+    let report = scene.run(only_mutants(&scene.change(&[], &[("a.sh", SHELL)]), CHECK));
+    let survivors = report.trials.iter().filter(|it| it.outcome == Outcome::Survived);
+    let survivors = Vec::from_iter(survivors.map(|it| (it.line, &*it.what, it.run_by.join(""))));
+    assert_eq!(
+        survivors,
+        [(3, "delete `count=1`", "used".into()), (6, "no test runs lines 6 to 9", String::new())]
+    );
+    let guarded = statuses(&report).into_iter().filter(|it| it.1 == Guarded).map(|it| it.0);
+    assert_eq!((Vec::from_iter(guarded), statuses(&report).len()), (vec![1, 2, 4], 10));
 }
 
 #[test]
-fn a_few_mutants_are_spread_over_files_and_hunks_and_the_rest_are_counted() {
-    let scene = Scene::new();
-    let calls = |name: &str| (0..10).map(|n| format!("    {name}{n}()\n")).collect::<String>();
-    let big = format!("def f():\n{}    return\ndef g():\n    one()\n    return\n", calls("many"));
-    let before = [("a.py", "def f():\n    return\ndef g():\n    return\n")];
-    let change =
-        scene.change(&before, &[("a.py", &big), ("z.py", "def h():\n    last()\n    return\n")]);
-    let selection = selection::select(&only_mutants(&change, ""), 3);
-    let mut places: Vec<_> =
-        selection.breaks.iter().map(|broken| (&*broken.file, broken.line)).collect();
-    places.sort();
-    assert_eq!((places, selection.left_out), (vec![("a.py", 2), ("a.py", 14), ("z.py", 2)], 9));
+fn what_max_breaks_leaves_is_unexamined_and_further_runs_go_on_to_the_same_end() {
+    let mut scene = Scene::new();
+    let change = scene.change(&[], &[("a.sh", SHELL)]);
+    let whole = scene.run(only_mutants(&change, CHECK));
+    scene.pool.config.max_breaks = Cap(1);
+    let mut report = scene.run(only_mutants(&change, CHECK));
+    assert_eq!((report.trials.len(), statuses(&report)[2]), (1, (3, Unexamined)));
+    for _ in 0..2 {
+        assert_ne!(report.untried, 0);
+        report = scene.run(Plan { recorded: &report.trials, ..only_mutants(&change, CHECK) });
+    }
+    assert_eq!((rows(&report), report.lines, report.untried), (rows(&whole), whole.lines, 0));
 }
 
 #[test]
@@ -68,13 +87,4 @@ fn a_replay_runs_the_recorded_breaks_and_shows_what_has_changed() {
         [last(&recorded), last(&replay())],
         [(id.clone(), Outcome::Survived), (id, Outcome::Caught)]
     );
-}
-
-#[test]
-fn two_survivors_settle_a_line() {
-    let scene = Scene::new();
-    let change = scene.change(&[], &[("a.js", "f(a && b, c === 3);\ng();\n")]);
-    let report = scene.run(only_mutants(&change, "true"));
-    let lines: Vec<u32> = report.trials.iter().map(|trial| trial.line).collect();
-    assert_eq!((lines, report.untried), (vec![1, 1, 2], 2));
 }

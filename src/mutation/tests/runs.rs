@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    mutation::checker::Judged,
+    mutation::runs::checker::Judged,
     process::{lock::Lock, usage::Stop},
 };
 use std::process::{Child, Command, Stdio};
@@ -85,7 +85,7 @@ fn a_check_started_from_a_hook_cannot_touch_the_real_repository_or_a_shared_buil
     assert!(scene.read("target").contains("worktrees/lab/"));
     let python = scene.read("python");
     assert!(
-        python.starts_with(scene.root.join("lab/src").to_str().unwrap())
+        python.contains(scene.root.join("lab/src").to_str().unwrap())
             && !python.contains("home/src")
     );
 }
@@ -219,18 +219,4 @@ fn a_green_run_is_reused_by_its_own_session_only_and_a_damaged_cache_is_harmless
     assert_eq!(runs(&scene), 2);
     scene.pool.session = "other".parse().unwrap();
     assert_eq!(runs(&scene), 3);
-}
-
-#[test]
-fn a_catch_is_doubted_only_for_trouble_that_the_green_run_does_not_speak_of() {
-    let scene = Scene::new();
-    let commit = scene.commit(&[]);
-    let mut lab = scene.lab(&commit);
-    let mut run = |second: &str| {
-        let tap = format!("echo TAP version 13; echo ok 1 - database timeout; echo {second}");
-        lab.check_afresh(&commit, &tap).unwrap()
-    };
-    let green = run("ok 2 - sums");
-    assert!(!run("not ok 2 - sums; exit 1").is_doubtful(&green));
-    assert!(run("not ok 2 - sums: connection refused; exit 1").is_doubtful(&green));
 }

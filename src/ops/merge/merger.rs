@@ -12,7 +12,7 @@ use crate::{
         landing::Landing,
         note::{Note, Step},
     },
-    mutation::{
+    mutation::runs::{
         checked::Checked,
         checker::{GateChecker, Judged},
     },
@@ -37,7 +37,7 @@ pub(super) struct Merger<'a> {
 
 enum Gate {
     Green(Vec<Run>),
-    Red(Checked),
+    Red(Box<Checked>),
 }
 
 impl<'a> Merger<'a> {
@@ -150,7 +150,7 @@ impl<'a> Merger<'a> {
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
         let commands = stack.board.gate_for(&stack.tasks)?;
         let checked = self.in_lab(stack, |lab| lab.check(&stack.tip, &commands))?;
-        Ok(checked.map_or_else(Gate::Red, Gate::Green))
+        Ok(checked.map_or_else(|red| Gate::Red(red.into()), Gate::Green))
     }
 
     /// Fails if the base is red too. A task's own check may name tests that the base lacks.

@@ -85,7 +85,7 @@ pub fn probe(
     };
     let plan = Plan { supplied, ..Plan::whole(&change, &check, kind) };
     // A session has labs with warm builds, and the ring must see it at work.
-    let (report, by) = if task.is_some() && !cx.me.is_owner() {
+    let (mut report, by) = if task.is_some() && !cx.me.is_owner() {
         let labs = cx.labs(&config, request.jobs)?;
         (cx.busy(|| experiment::run(&labs, plan, progress))?, labs.pool.session)
     } else {
@@ -93,10 +93,14 @@ pub fn probe(
         (experiment::run(&scratch.labs, plan, progress)?, scratch.labs.pool.session.clone())
     };
     let inconclusive = doubt_or_refusal(&report, &commit)?;
-    let Report { baseline, trials, untried, .. } = report;
-    let mut evidence = Evidence::new(&by, &baseline.run, &trials, untried);
+    if task.is_none() {
+        // With no task to pass, a break that was asked for counts wherever it lies.
+        report.trials.iter_mut().for_each(|trial| trial.off_task = false);
+    }
+    let (mut evidence, trials) = (report.evidence(&by).line_by_line(), report.trials);
     task.iter().for_each(|card| card.apply_waivers(&mut evidence));
-    let blocking = trials.iter().zip(&evidence.breaks).filter(|(_, row)| row.blocks());
+    let blocking =
+        trials.iter().zip(&evidence.breaks).filter(|(_, row)| row.survived() && !row.waived);
     Ok(Probed {
         survivors: blocking.map(|(trial, _)| trial.clone()).collect(),
         task: task.map(|card| card.id),

@@ -33,6 +33,8 @@ pub struct Landed {
     pub commit: Option<Oid>,
     /// How many breaks its tests caught.
     pub caught: usize,
+    /// The tally of its account.
+    pub lines: Option<String>,
 }
 
 /// A task that was green for its executor, and did not pass as it was.
@@ -84,6 +86,7 @@ impl Happenings {
                     at,
                     by: card.holder.clone(),
                     commit: card.landed.clone(),
+                    lines: card.verdict.as_ref().and_then(|it| Some(it.lines.as_ref()?.tally())),
                     caught: card.verdict.as_ref().map_or(0, |it| it.count(Outcome::Caught)),
                 }),
                 "verify" | "waive" | "reject" | "rework" => self.judged(card),

@@ -184,6 +184,18 @@ fn advice(
             facts.push(format!("no break was caught; try your own, or send it back with `git artel reject {id} --reason TEXT`"));
             format!("verify {id} --replace FILE OLD NEW")
         }
+        (Action::Judge, _) if card.verdict.as_ref().is_some_and(|verdict| verdict.untried > 0) => {
+            facts.push(
+                "the last run ended before it had tried every break; this one goes on from there"
+                    .into(),
+            );
+            format!("verify {id}")
+        }
+        (Action::Judge, Some(Shortfall::Unexamined(_))) => {
+            facts.extend(card.verdict.as_ref().map(|verdict| verdict.objections()));
+            facts.push(format!("break those lines yourself; if that cannot be done, `git artel show {id}` has the ids for `git artel waive {id} ID --reason TEXT`"));
+            format!("verify {id} --replace FILE OLD NEW")
+        }
         (Action::Judge, _) => {
             facts.push(format!("send it back; if no test could tell a survivor apart, run `git artel waive {id} BREAK_ID --reason TEXT`"));
             format!("reject {id} --reason TEXT")

@@ -32,8 +32,7 @@ fn mutant(trial: &Trial, row: &Row, region: &Region) -> Value {
         Outcome::Survived if row.waived => "Ignored",
         Outcome::Survived => "Survived",
         Outcome::Unviable => "CompileError",
-        // The viewer would count a `Timeout` as a catch.
-        Outcome::Timeout => "RuntimeError",
+        Outcome::Timeout => "Timeout",
     };
     let mut mutant = json!({
         "id": trial.id,

@@ -2,9 +2,12 @@
 
 use super::headline;
 use crate::{
-    board::ids::one_line,
+    board::{account::Line, ids::one_line},
     ops::probe::Probed,
-    view::{Page, judgement::short_diff},
+    view::{
+        Page,
+        findings::{self, short_diff},
+    },
 };
 
 pub(super) fn annotate(page: &mut Page, probed: &Probed) {
@@ -15,6 +18,13 @@ pub(super) fn annotate(page: &mut Page, probed: &Probed) {
         let lines = lines.map(|line| one_line(&line.trim_end().replace('\t', "    ")));
         let message = data(&Vec::from_iter(lines).join("\n"));
         page.line(format!("::error title={title},file={file},line={line}::{message}"));
+    }
+    for Line { file, line, through, deleted, why, .. } in findings::unexamined(&probed.evidence) {
+        let (first, last) = if deleted { (1, 1) } else { (line, through.unwrap_or(line)) };
+        let (file, message) = (property(&file), data(&format!("Not examined: {why}")));
+        page.line(format!(
+            "::error title=unexamined,file={file},line={first},endLine={last}::{message}"
+        ));
     }
     page.line(format!("::notice title=git artel probe::{}", data(&probed.evidence.tally())));
 }

@@ -6,10 +6,7 @@ mod sarif;
 
 use super::{Page, Render, Reply, page::safe_json};
 use crate::{
-    board::{
-        evidence::{BreakKind, Trial},
-        refusal::Refusal,
-    },
+    board::{evidence::Trial, refusal::Refusal},
     mutation::region::Region,
     ops::probe::Probed,
 };
@@ -37,7 +34,7 @@ fn json(document: &Value, probed: Probed) -> Reply {
 
 /// What a survivor means, in a sentence that stands alone.
 fn headline(survivor: &Trial) -> String {
-    match matches!(survivor.kind, BreakKind::WeakenedTest | BreakKind::Runner) {
+    match survivor.kind.is_about_tests() {
         true => format!("The tests have changed: {}", survivor.what),
         false => format!("The tests stay green under this break: {}", survivor.what),
     }

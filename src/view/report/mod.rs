@@ -86,11 +86,13 @@ fn sections(report: &Report, width: usize) -> [Section; 6] {
     let needs = needs(&report.needs_owner);
     let waiting = needs.len().to_string();
     let needs = needs.into_iter().map(|need| vec![need.what, format!("  {}", need.command)]);
-    let landed = happened
-        .landed
-        .iter()
-        .rev()
-        .map(|it| vec![format!("{} task {}: {}", clock(it.at), it.task, it.title)]);
+    let landed = happened.landed.iter().rev().map(|it| {
+        let lines = it.lines.as_ref().map(|lines| format!("  lines: {lines}"));
+        [format!("{} task {}: {}", clock(it.at), it.task, it.title)]
+            .into_iter()
+            .chain(lines)
+            .collect()
+    });
     let caught = phrases::by_concern(&happened.caught).into_iter().map(|it| {
         let head = format!("task {} (now {}): {}", it.task, it.state, it.title);
         vec![head, format!("  {}", phrases::catch(it))]

@@ -2,7 +2,7 @@
 
 use super::phrases::clock;
 use crate::{
-    board::{evidence::Outcome, ids::one_line},
+    board::{account::Status, evidence::Outcome, ids::one_line},
     ops::report::{Report, Story, Tried},
 };
 use maud::{Markup, html};
@@ -12,7 +12,7 @@ const DIFF_LINES: usize = 40;
 pub fn story(story: &Story, report: &Report) -> Markup {
     let card = story.card;
     let landing = report.happenings.landed.iter().find(|it| it.task == card.id);
-    let is_unguarded = card.verdict.as_ref().is_some_and(|it| it.survivors().count() > 0);
+    let is_unguarded = card.verdict.as_ref().is_some_and(|it| card.shortfall(it).is_some());
     html! {
         details.task open[is_unguarded] {
             summary {
@@ -38,6 +38,11 @@ pub fn story(story: &Story, report: &Report) -> Markup {
                 @if let Some(evidence) = card.evidence() {
                     p { "Checked by " (evidence.by) ": " code { (one_line(&evidence.summary)) } }
                     @if let Some(confinement) = evidence.confinement { p { "Sandbox: " (confinement) } }
+                    @if let Some(account) = &evidence.lines { p { "Lines: " (account.tally()) } }
+                    @for caveat in &evidence.caveats { p { "Caveat: " (one_line(caveat)) } }
+                    @for lines in evidence.lines().filter(|it| it.status == Status::Unexamined) {
+                        p { "Not examined: " code { (one_line(&lines.place())) } ", since " (one_line(&lines.why)) }
+                    }
                 }
                 @for remark in &card.remarks {
                     p { "Note by " (remark.by) ": " @for line in remark.text.lines() { (one_line(line)) br; } }

@@ -119,7 +119,10 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
         reason: None,
         remarks: Vec::new(),
         waivers: Vec::new(),
+        caught: Vec::new(),
         survivors: vec![Trial {
+            run_by: Vec::new(),
+            off_task: false,
             id: BreakId("b1".into()),
             kind: BreakKind::Mutant,
             file: "src/card.rs".into(),

@@ -34,6 +34,7 @@ fn the_reference_states_every_limit_as_it_is() {
         ("A record, such as a card, or one session's note on a commit", &[MAX_RECORD_BYTES]),
         ("What one fetch adds to a ref", &[ARRIVING_RECORDS, ARRIVAL.bytes]),
         ("An agent hook's payload", &[PAYLOAD.bytes]),
+        ("A file of test results", &[REPORT.bytes]),
         ("A check's output", &[OUTPUT.bytes]),
     ] {
         assert!(stated(row).ends_with(due), "{row}");

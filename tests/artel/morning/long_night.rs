@@ -83,6 +83,9 @@ impl Night {
             checks: vec![run("412 passed")],
             breaks,
             untried: None,
+            lines: None,
+            caveats: Vec::new(),
+            withdrawn: Vec::new(),
             waivers: Vec::new(),
         };
         self.store.add_note(&note).unwrap()
@@ -123,6 +126,8 @@ impl Night {
             let is_weak = card.id.0 % 8 == 3 && card.rejections == 0;
             let trial = |line| {
                 Trial {
+                    run_by: Vec::new(),
+                    off_task: false,
                 id: BreakId(format!("b{line}")),
                 kind: BreakKind::Mutant,
                 file: "src/limits.rs".into(),

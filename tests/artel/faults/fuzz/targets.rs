@@ -32,7 +32,10 @@ use git_artel::{
     import,
     mutation::{
         breaks::{Break, Supplied},
-        runner, syntax,
+        findings,
+        languages::Language,
+        runners,
+        syntax::Source,
     },
     night::since,
     ops::up::Until,
@@ -153,7 +156,9 @@ fn a_break_that_is_taken_gives_a_patch_that_applies() {
 #[test]
 fn any_output_of_a_check_has_a_short_summary() {
     fuzz("runners", 300, fixtures("runners"), |text| {
-        assert!(runner::read(text, &str::to_owned).summary.chars().count() <= 201);
+        assert!(
+            runners::read(text, &[], &str::to_owned).summary().is_none_or(|it| it.len() <= 200)
+        );
     });
 }
 
@@ -177,8 +182,8 @@ fn any_manifest_is_read() {
         for (name, old) in names.iter().zip(before.iter().cycle()) {
             manifest::propose(&|_| Some(text.into()), std::slice::from_ref(name));
             let _ = (
-                runner::is_runner_change(name, Some(old), Some(text)),
-                runner::runs_file(text, name),
+                findings::is_runner_change(name, Some(old), Some(text)),
+                findings::runs_file(text, name),
             );
         }
     });
@@ -198,10 +203,10 @@ fn a_mutant_of_any_source_lies_within_it() {
     ]);
     fuzz("sources", 150, corpus, |text| {
         let Some((ending, source)) = text.split_once(' ') else { return };
-        let (path, lines) = (format!("src/a.{ending}"), 1..source.lines().count() as u32 + 1);
-        let _ =
-            (syntax::is_inert(&path, source, lines.clone()), syntax::is_generated(&path, source));
-        for mutant in syntax::mutants(&path, source, &[lines]) {
+        let path = format!("src/a.{ending}");
+        let parsed =
+            Language::of(&path, source).and_then(|it| Source::parse(it, &path, &source.into()));
+        for mutant in parsed.iter().flat_map(|parsed| parsed.mutants(|_| true)) {
             assert!(source.get(mutant.range).is_some());
         }
     });

@@ -1,0 +1,85 @@
+//! The scripts that a check's command executes.
+
+use crate::{
+    board::{ids::Oid, pattern::pattern},
+    git::Git,
+    mutation::supplied::text_at,
+};
+use anyhow::Result;
+use serde_json::Value;
+
+/// Says of a path whether `check` executes it, itself or through a script of `package.json`.
+pub(in crate::mutation) fn is_started_by(
+    git: &Git,
+    commit: &Oid,
+    check: &str,
+) -> Result<impl Fn(&str) -> bool + use<>> {
+    let package = text_at(git, commit, "package.json")?.unwrap_or_default();
+    let package: Value =
+        serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    let tests = scripts.filter(|(name, _)| pattern!(r"^(pre)?test").is_match(name));
+    let commands: Vec<String> =
+        tests.filter_map(|it| it.1.as_str()).chain([check]).map(Into::into).collect();
+    Ok(move |path: &str| commands.iter().any(|command| runs_file(command, path)))
+}
+
+/// Whether the shell command `check` executes the script at `path`, as `sh run-tests.sh` and
+/// `./check` do, as against handing the file to a runner.
+pub fn runs_file(check: &str, path: &str) -> bool {
+    let mut folder = String::new();
+    check.split(['\n', ';', '&', '|', '(', ')']).any(|command| {
+        let words = shlex::split(command).unwrap_or_else(|| {
+            let words = command.split_whitespace();
+            words.map(|word| word.trim_matches(['"', '\'']).to_owned()).collect()
+        });
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        if let ["cd", to] = words[..] {
+            folder = joined(&folder, to);
+        }
+        script(&words).is_some_and(|script| joined(&folder, &script) == path)
+    })
+}
+
+/// The file that one simple command executes.
+fn script(words: &[&str]) -> Option<String> {
+    let wrapper = pattern!(
+        r"^(\w+=.*|-.*|\d+[smh]?|env|exec|time|nice|timeout|command|npx|uv|poetry|run|if|then|do|!|\{)$"
+    );
+    let interpreter =
+        pattern!(r"^(\S*/)?((ba|da|z|k)?sh|source|\.|python[\d.]*|node|tsx|ts-node|ruby|perl)$");
+    let start = words.iter().position(|word| !wrapper.is_match(word))?;
+    let (program, arguments) = (words[start], &words[start + 1..]);
+    if !interpreter.is_match(program) {
+        return program.contains('/').then(|| program.to_owned());
+    }
+    let mut arguments = arguments.iter();
+    while let Some(argument) = arguments.next() {
+        match *argument {
+            "-m" | "--test" => return None,
+            "-c" | "-ec" | "-lc" => {
+                return script(&arguments.next()?.split_whitespace().collect::<Vec<_>>());
+            }
+            "-o" | "-eo" | "-euo" | "-r" | "--require" | "--import" | "-W" | "-X" => {
+                arguments.next();
+            }
+            flag if flag.starts_with('-') => {}
+            file => return Some(file.to_owned()),
+        }
+    }
+    None
+}
+
+fn joined(folder: &str, path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.truncate(parts.len() - 1)
+            }
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}

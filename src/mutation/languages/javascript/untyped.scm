@@ -1,0 +1,4 @@
+; What the TypeScript grammar spells in another way.
+(formal_parameters [(identifier) @parameter (_ . (identifier) @parameter)])
+(field_definition value: (_) @value)
+((call_expression (optional_chain) @replace) (#set! with ""))

@@ -1,0 +1,6 @@
+[(table) (table_array_element)] @statement
+(pair) @entry
+(array (_) @entry)
+[(integer) (float)] @number
+(boolean) @boolean
+(string) @expression

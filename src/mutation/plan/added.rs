@@ -1,0 +1,280 @@
+//! Added and changed lines of a parsed file: their mutants, and what judges a line that has none.
+
+use super::{
+    agenda::{Agenda, Basis, Block, Purpose},
+    comparison::Comparison,
+    edits::Attached,
+    names::Names,
+    unparsed,
+};
+use crate::{
+    board::evidence::BreakKind,
+    mutation::{
+        breaks::{Break, short_id},
+        exemptions::{self, Rule},
+        splice::Splice,
+        syntax::{Class, Mutant, ROOT, Source, Sweep, Token},
+    },
+};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// The rule that covers every word of a line. One that has only punctuation goes by its statement.
+pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
+    let is_punctuation = |token: &&Token| {
+        token.class == Class::Code
+            && source.spelling(token).chars().all(|c| "(){}[],;:".contains(c))
+    };
+    let mut deciding: Vec<&Token> = tokens.iter().filter(|it| !is_punctuation(it)).collect();
+    if deciding.is_empty() {
+        deciding =
+            source.own_tokens(tokens.first()?.statement).filter(|it| !is_punctuation(it)).collect();
+    }
+    let rules: Option<Vec<Rule>> =
+        deciding.iter().map(|token| Rule::of_class(token.class)).collect();
+    rules?.into_iter().min_by_key(|rule| *rule == Rule::SameBehaviour)
+}
+
+const MOST_LINES_TO_GO_BY: usize = 3;
+
+struct Planner<'a> {
+    agenda: &'a mut Agenda,
+    file: &'a Comparison,
+    source: &'a Source,
+    /// The index, among all files' blocks, of this file's first.
+    first_block: usize,
+    /// For each block, the first of its statements in which there is a break.
+    first_broken: BTreeMap<usize, usize>,
+}
+
+pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut attached: Attached) {
+    let (source, path) = (&file.new.source, &file.pair.path);
+    attached.to_new.retain(|_, items| !items.is_empty());
+    let mut examined: BTreeSet<u32> = BTreeSet::new();
+    let mut verdicts: HashMap<usize, bool> = HashMap::new();
+    for line in file.hunks.iter().flat_map(|hunk| file.added_code(hunk)) {
+        let (tokens, text) = (source.tokens_on(line), file.new.line(line));
+        let is_same = tokens.iter().all(|token| {
+            *verdicts
+                .entry(token.statement)
+                .or_insert_with(|| keeps_behaviour(file, names, token.statement))
+        });
+        let other_class = || {
+            let is_new = |token: &&Token| {
+                let mut before = file.new.counterparts[token.statement]
+                    .into_iter()
+                    .flat_map(|it| file.old.source.own_tokens(it));
+                before.all(|it| file.old.source.spelling(it) != source.spelling(token))
+            };
+            tokens.iter().filter(is_new).filter_map(|it| Rule::of_class(it.class)).min()
+        };
+        let rule = rule_for(source, tokens)
+            .or_else(|| is_same.then(|| other_class().unwrap_or(Rule::SameBehaviour)))
+            .filter(|_| !attached.to_new.contains_key(&line))
+            .or(exemptions::is_about_the_project(text).then_some(Rule::ProjectSettings));
+        match rule {
+            Some(rule) => agenda.add_line(path, line, text, Basis::Exempt(rule)),
+            None => drop(examined.insert(line)),
+        }
+    }
+    let first_block = agenda.blocks.len();
+    let parent = |&owner: &usize| Some(first_block + source.statements[owner].block?);
+    agenda
+        .blocks
+        .extend(source.blocks.iter().map(|owner| Block { parent: parent(owner), trap: None }));
+    let mut planner = Planner { agenda, file, source, first_block, first_broken: BTreeMap::new() };
+    attached.statements.iter().for_each(|&(item, statement)| planner.place(item, statement));
+    planner.plan_lines(&examined, attached.to_new);
+    planner.plan_traps(&examined);
+}
+
+/// Whether a statement is as it was and where it was, or lies in a definition that has only moved.
+fn keeps_behaviour(file: &Comparison, names: &Names, statement: usize) -> bool {
+    let top = file.new.source.outwards(statement).take_while(|&it| it != ROOT).last();
+    let has_moved = |top: usize| {
+        file.new.counterparts[top].is_none()
+            && !names.deleted_definitions.is_empty()
+            && names.deleted_definitions.contains(&file.new.outline(top))
+    };
+    file.is_in_place(statement) && names.is_unchanged(file, statement) || top.is_some_and(has_moved)
+}
+
+impl Planner<'_> {
+    fn plan_lines(&mut self, examined: &BTreeSet<u32>, mut own: HashMap<u32, Vec<usize>>) {
+        let source = self.source;
+        let mutants = source.mutants(|lines| examined.range(lines).next().is_some());
+        let mut by_statement: HashMap<usize, Vec<&Mutant>> = HashMap::new();
+        let mut has_mutant: BTreeSet<usize> = BTreeSet::new();
+        // The mutants come outermost first. These sweep the place that they have come to.
+        let mut sweeps: Vec<(&Mutant, usize, Vec<usize>)> = Vec::new();
+        for mutant in &mutants {
+            let statement = self.owner(mutant);
+            by_statement.entry(statement).or_default().push(mutant);
+            let line = source.line_of(mutant.focus.start);
+            if examined.contains(&line) {
+                let Some(item) = self.add(mutant, statement, Purpose::Primary) else { continue };
+                own.entry(line).or_default().push(item);
+                sweeps.retain(|(wider, ..)| mutant.range.end <= wider.range.end);
+                let is_around = |it: &&mut (_, usize, Vec<usize>)| {
+                    source.with_its_lists(statement).any(|own| own == it.1)
+                };
+                let around = sweeps.last_mut().filter(is_around).filter(|it| !it.2.contains(&item));
+                let is_other_half = around.as_ref().is_some_and(|(wider, ..)| {
+                    (wider.sweep, mutant.sweep, &wider.range)
+                        == (Sweep::Half, Sweep::Half, &mutant.range)
+                });
+                if let Some((_, _, wider)) = around {
+                    wider.extend(is_other_half.then_some(item));
+                    // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
+                    if wider[0] < item {
+                        self.agenda.items[item].swept_by.clone_from(wider);
+                    }
+                }
+                if mutant.sweep != Sweep::Nothing && !is_other_half {
+                    sweeps.push((mutant, statement, vec![item]));
+                }
+                has_mutant.extend(source.outwards(statement));
+            }
+        }
+        for (index, entry) in source.statements.iter().enumerate() {
+            let line = source.line_of(entry.range.start);
+            if examined.contains(&line) && !has_mutant.contains(&index) && !own.contains_key(&line)
+            {
+                let removal = source
+                    .without_entry(index)
+                    .and_then(|it| self.add(&it, index, Purpose::Primary));
+                own.extend(removal.map(|item| (line, vec![item])));
+            }
+        }
+        for hunk in &self.file.hunks {
+            let mut undo = None;
+            for line in hunk.added_lines().filter(|line| examined.contains(line)) {
+                let tokens = source.tokens_on(line);
+                let token = tokens
+                    .iter()
+                    .find(|it| it.class == Class::Code && source.is_word(it))
+                    .unwrap_or(&tokens[0]);
+                let statement = token.statement;
+                let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
+
+                // What takes the line away with the rest of an expression or a statement.
+                let covering = source
+                    .with_its_lists(statement)
+                    .flat_map(|it| by_statement.get(&it))
+                    .flatten()
+                    .filter(|it| {
+                        source.lines_of(&it.focus).contains(&line)
+                            && source.line_of(it.focus.start) != line
+                    });
+                let covering = covering.min_by_key(|it| it.focus.len());
+                tiers.push(Vec::from_iter(
+                    covering.and_then(|it| self.add(it, self.owner(it), Purpose::Fallback)),
+                ));
+
+                // A line that continues or frames a statement goes by the first of its other lines whose
+                // breaks come to a result.
+                let lines = source.lines_of(&source.statements[statement].range);
+                let after = examined.range(line..).skip(1).take_while(|it| lines.contains(it));
+                let before =
+                    examined.range(..line).rev().take_while(|it| lines.contains(it)).last();
+                let before = before.into_iter().flat_map(|&first| examined.range(first..line));
+                let others =
+                    after.chain(before).filter_map(|it| own.get(it)).filter(|_| statement != ROOT);
+                tiers.extend(others.take(MOST_LINES_TO_GO_BY).cloned());
+
+                tiers.push(Vec::from_iter(self.last_resort(statement)));
+                let undo = *undo.get_or_insert_with(|| {
+                    self.agenda
+                        .add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
+                });
+                tiers.push(Vec::from_iter(undo));
+                let basis = self.agenda.judged_by(tiers);
+                self.agenda.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
+            }
+        }
+    }
+
+    /// The trap that shows whether any test gets to a statement, or for a function, into it.
+    fn last_resort(&mut self, statement: usize) -> Option<usize> {
+        let source = self.source;
+        let inside = source.statements[statement]
+            .children
+            .iter()
+            .copied()
+            .filter(|&it| source.statements[it].is_in_block);
+        let is_header =
+            source.statements[statement].is_function || !source.statements[statement].is_in_block;
+        let candidates = inside.take(usize::from(is_header)).chain([statement]);
+        let (target, trap) = candidates.into_iter().find_map(|it| Some((it, source.trap(it)?)))?;
+        self.add(&trap, target, Purpose::LastResort)
+    }
+
+    /// Gives each block that has breaks a trap. Its id follows the block's changed lines, so that a
+    /// waiver of the block does not pass to lines that are added later.
+    fn plan_traps(&mut self, examined: &BTreeSet<u32>) {
+        let source = self.source;
+        for (&block, &first) in &self.first_broken {
+            let siblings = source.statements[source.statements[first].parent].children.iter();
+            let last =
+                siblings.map(|&it| &source.statements[it]).rfind(|it| it.block == Some(block));
+            let bytes = source.statements[first].range.start..last.map_or(0, |it| it.range.end);
+            let lines: Vec<u32> = examined.range(source.lines_of(&bytes)).copied().collect();
+            let Some(mut trap) = source.trap(first).and_then(|it| self.broken(&it)) else {
+                continue;
+            };
+            let texts = Vec::from_iter(lines.iter().map(|&line| source.line(line).trim()));
+            trap.id = short_id(&format!("{}{texts:?}", trap.id));
+            trap.line = lines.first().copied().unwrap_or(trap.line);
+            trap.what = match lines[..] {
+                [first, .., last] => format!("no test runs lines {first} to {last}"),
+                _ => "no test runs this line".into(),
+            };
+            let item = self.agenda.add_apart(trap, Purpose::FollowUp);
+            self.agenda.blocks[self.first_block + block].trap = Some(item);
+        }
+    }
+
+    /// The innermost statement that holds all of a mutant.
+    fn owner(&self, mutant: &Mutant) -> usize {
+        let first = self.source.tokens_in(&mutant.focus).first().map_or(ROOT, |it| it.statement);
+        let holds = |&it: &usize| {
+            let range = &self.source.statements[it].range;
+            range.start <= mutant.focus.start && mutant.focus.end <= range.end
+        };
+        self.source.outwards(first).find(holds).unwrap_or(ROOT)
+    }
+
+    fn broken(&self, Mutant { range, replacement, what, .. }: &Mutant) -> Option<Break> {
+        let splice = Splice { range: range.clone(), text: replacement.clone() };
+        Break::splicing(BreakKind::Mutant, what, &self.file.pair.path, &self.source.text, &[splice])
+    }
+
+    fn add(&mut self, mutant: &Mutant, statement: usize, purpose: Purpose) -> Option<usize> {
+        let item = self.agenda.add(self.broken(mutant)?, purpose);
+        self.place(item, statement);
+        if let Some(opposite) = mutant.opposite.as_ref().and_then(|it| self.broken(it)) {
+            self.agenda.items[item].opposite =
+                Some(self.agenda.add_apart(opposite, Purpose::FollowUp));
+        }
+        Some(item)
+    }
+
+    /// Records the block that an item is in, and the one that its statement leads into.
+    fn place(&mut self, item: usize, statement: usize) {
+        let statements = &self.source.statements;
+        let body = statements[statement]
+            .children
+            .iter()
+            .map(|&it| &statements[it])
+            .find(|it| it.is_in_block);
+        let item = &mut self.agenda.items[item];
+        item.block = statements[statement].block.map(|it| self.first_block + it);
+        item.opens =
+            body.filter(|_| statement != ROOT).and_then(|it| Some(self.first_block + it.block?));
+        for around in self.source.outwards(statement).filter(|&it| statements[it].is_in_block) {
+            if let Some(block) = statements[around].block {
+                let first = self.first_broken.entry(block).or_insert(around);
+                *first = around.min(*first);
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! What the outcomes so far mean: which breaks to try next, which to report, and each line's status.
+//! It runs nothing.
+
+use super::agenda::{Agenda, Basis, Obstacle, Purpose, Subject};
+use crate::{
+    board::{
+        account::{Account, Line, Status},
+        evidence::Outcome,
+    },
+    mutation::breaks::short_id,
+};
+use std::collections::BTreeSet;
+
+pub(in crate::mutation) struct Standing<'a> {
+    agenda: &'a Agenda,
+    /// One for each item; `None` while it is untried.
+    outcomes: &'a [Option<Outcome>],
+    /// For each block, whether a break in it was noticed.
+    has_catch: Vec<bool>,
+    /// For each block that no test runs, the trap that showed it: its own, or an outer block's.
+    unreached: Vec<Option<usize>>,
+}
+
+/// What one item says of the lines that it judges. Each holds the item that is reported for it.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Pending(usize),
+    Noticed(usize),
+    Survived(usize),
+    Void(usize),
+}
+
+impl<'a> Standing<'a> {
+    pub fn of(agenda: &'a Agenda, outcomes: &'a [Option<Outcome>]) -> Standing<'a> {
+        let mut has_catch = vec![false; agenda.blocks.len()];
+        let is_noticed = |index: usize| outcomes[index].is_some_and(Outcome::is_noticed);
+        for (index, item) in agenda.items.iter().enumerate() {
+            if is_noticed(index) || item.opposite.is_some_and(is_noticed) {
+                std::iter::successors(item.block, |&it| agenda.blocks[it].parent)
+                    .for_each(|it| has_catch[it] = true);
+            }
+        }
+        let mut unreached: Vec<Option<usize>> = Vec::new();
+        for (block, has_catch) in agenda.blocks.iter().zip(&has_catch) {
+            let own =
+                block.trap.filter(|&trap| outcomes[trap] == Some(Outcome::Survived) && !has_catch);
+            unreached.push(block.parent.and_then(|parent| unreached[parent]).or(own));
+        }
+        Standing { agenda, outcomes, has_catch, unreached }
+    }
+
+    fn state(&self, index: usize) -> State {
+        let item = &self.agenda.items[index];
+        let trap = |block: Option<usize>| self.unreached[block?];
+        let opposite =
+            item.opposite.filter(|&it| self.outcomes[it].is_some_and(Outcome::is_noticed));
+        let sweeper = item.swept_by.first().and_then(|&first| match self.state(first) {
+            State::Survived(wider) if self.outcomes[first].is_none() => Some(wider),
+            State::Survived(wider) => item
+                .swept_by
+                .iter()
+                .all(|&it| self.outcomes[it] == Some(Outcome::Survived))
+                .then_some(wider),
+            _ => None,
+        });
+        match (trap(item.block).or(sweeper), opposite, self.outcomes[index]) {
+            (Some(whole), ..) => State::Survived(whole),
+            (_, Some(opposite), _) => State::Noticed(opposite),
+            (.., None) => State::Pending(index),
+            // A condition that only untested code depends on is a part of that one finding.
+            (.., Some(Outcome::Survived)) => State::Survived(trap(item.opens).unwrap_or(index)),
+            (.., Some(Outcome::Unviable)) => State::Void(index),
+            (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
+        }
+    }
+
+    /// The states of a line's tiers, down to the first that has more than void breaks; and those of
+    /// any supplied breaks that survived.
+    fn judges(&self, tiers: &[Vec<usize>]) -> Vec<State> {
+        let mut states: Vec<State> = Vec::new();
+        for tier in tiers {
+            let is_decided = states.iter().any(|it| !matches!(it, State::Void(_)));
+            let counts = |(index, state): &(usize, State)| {
+                let is_given = self.agenda.items[*index].purpose == Purpose::Given;
+                !is_decided || is_given && matches!(state, State::Survived(_))
+            };
+            states
+                .extend(tier.iter().map(|&it| (it, self.state(it))).filter(counts).map(|it| it.1));
+        }
+        states
+    }
+
+    /// The state of each item that has a say.
+    fn states(&self) -> impl Iterator<Item = State> {
+        let items = self.agenda.items.iter().enumerate();
+        let always =
+            items.filter(|(_, item)| matches!(item.purpose, Purpose::Given | Purpose::Primary));
+        let of_lines = self.agenda.lines.iter().flat_map(|subject| match &subject.basis {
+            Basis::Judged(tiers) => self.judges(tiers),
+            _ => Vec::new(),
+        });
+        always.map(|(index, _)| self.state(index)).chain(of_lines)
+    }
+
+    /// The items that have a say, and are untried.
+    pub fn pending(&self) -> BTreeSet<usize> {
+        self.states()
+            .filter_map(|it| if let State::Pending(index) = it { Some(index) } else { None })
+            .collect()
+    }
+
+    /// The items that the evidence lists.
+    pub fn reported(&self) -> BTreeSet<usize> {
+        let reported = self.states().filter_map(|state| match state {
+            State::Pending(_) => None,
+            State::Noticed(index) | State::Survived(index) | State::Void(index) => Some(index),
+        });
+        reported.collect()
+    }
+
+    /// The items whose outcomes the evidence rests on: the reported ones, and those that had to survive
+    /// with them.
+    pub fn relied_on(&self) -> BTreeSet<usize> {
+        let (mut relied_on, items) = (self.reported(), &self.agenda.items);
+        let opposites = Vec::from_iter(relied_on.iter().filter_map(|&it| items[it].opposite));
+        relied_on.extend(opposites);
+        relied_on.extend((0..items.len()).filter(|it| items[*it].swept_by.contains(it)));
+        relied_on
+    }
+
+    /// The trap that shows which tests run an item's block.
+    pub fn trap_around(&self, index: usize) -> Option<usize> {
+        self.agenda.blocks[self.agenda.items[index].block?].trap
+    }
+
+    /// What to try next. A block's breaks wait, and so do those of the blocks inside it, until one of
+    /// them or its trap has shown that a test runs it.
+    pub fn wanted(&self) -> Vec<usize> {
+        let Agenda { items, blocks, .. } = self.agenda;
+        let mut wanted = Vec::new();
+        let mut is_probing = vec![false; blocks.len()];
+        for index in
+            self.reported().into_iter().filter(|&it| self.outcomes[it] == Some(Outcome::Survived))
+        {
+            let follow_ups = items[index].opposite.into_iter().chain(self.trap_around(index));
+            if let Some(next) = follow_ups.into_iter().find(|&it| self.outcomes[it].is_none()) {
+                wanted.push(next);
+                items[index].block.into_iter().for_each(|block| is_probing[block] = true);
+            }
+        }
+        let pending = self.pending();
+        let mut leaders: Vec<Option<usize>> = vec![None; blocks.len()];
+        let is_free = |&&index: &&usize| {
+            items[index].swept_by.iter().all(|&it| it >= index || !pending.contains(&it))
+        };
+        for &index in pending.iter().rev().filter(is_free) {
+            items[index].block.into_iter().for_each(|block| leaders[block] = Some(index));
+        }
+        let mut is_open: Vec<bool> = Vec::new();
+        for (index, block) in blocks.iter().enumerate() {
+            let is_outer_open = block.parent.is_none_or(|parent| is_open[parent]);
+            let is_known =
+                self.has_catch[index] || block.trap.is_none_or(|it| self.outcomes[it].is_some());
+            is_open.push(
+                is_outer_open && (is_known || leaders[index].is_none() && !is_probing[index]),
+            );
+            wanted.extend(
+                leaders[index].filter(|_| is_outer_open && !is_known && !is_probing[index]),
+            );
+        }
+        let is_reached = |&&index: &&usize| items[index].block.is_none_or(|it| is_open[it]);
+        wanted.extend(pending.iter().filter(is_free).filter(is_reached));
+        wanted.sort_by_key(|&index| (items[index].purpose != Purpose::Given, index));
+        wanted.dedup();
+        wanted
+    }
+
+    /// `catcher` says what noticed an item.
+    pub fn account(&self, catcher: &dyn Fn(usize) -> String) -> Account {
+        let lines: Vec<(&Subject, Line)> =
+            self.agenda.lines.iter().map(|it| (it, self.line(it, catcher))).collect();
+        let mut account = Account::default();
+        let is_one_finding = |(_, a): &(&Subject, Line), (_, b): &(&Subject, Line)| {
+            (&a.file, a.deleted, &a.why) == (&b.file, b.deleted, &b.why)
+                && (a.line + 1 == b.line
+                    || a.why != Obstacle::NoResult.as_str() && a.why != Obstacle::NoBreak.as_str())
+        };
+        for group in lines.chunk_by(is_one_finding) {
+            let texts = Vec::from_iter(group.iter().map(|(subject, _)| &subject.text));
+            let id = short_id(&format!("{:?}", (&group[0].1.file, &group[0].1.why, texts)));
+            for (_, line) in group {
+                let findings = if line.status == Status::Unexamined {
+                    vec![id.clone()]
+                } else {
+                    line.findings.clone()
+                };
+                account.push(Line { findings, ..line.clone() });
+            }
+        }
+        account
+    }
+
+    fn line(&self, subject: &Subject, catcher: &dyn Fn(usize) -> String) -> Line {
+        let mut findings = Vec::new();
+        let (status, why) = match &subject.basis {
+            Basis::Exempt(rule) => (Status::Exempt, rule.to_string()),
+            Basis::Unexamined(obstacle) => (Status::Unexamined, obstacle.to_string()),
+            Basis::Judged(tiers) => {
+                let states = self.judges(tiers);
+                let survivors = states.iter().filter_map(|it| {
+                    if let State::Survived(index) = it { Some(*index) } else { None }
+                });
+                let survivors: BTreeSet<usize> = survivors.collect();
+                let noticed = states.iter().find_map(|it| {
+                    if let State::Noticed(index) = it { Some(*index) } else { None }
+                });
+                findings
+                    .extend(survivors.iter().map(|&it| self.agenda.items[it].broken.id.clone()));
+                // A waiver of its survivors must not pass breaks that were never tried.
+                match (
+                    states.iter().any(|it| matches!(it, State::Pending(_))),
+                    survivors.first(),
+                    noticed,
+                ) {
+                    (true, ..) => (Status::Unexamined, Obstacle::Untried.to_string()),
+                    (_, Some(&first), _) => (Status::Unguarded, self.why_unguarded(first)),
+                    (.., Some(noticed)) => {
+                        let is_coarse = self.agenda.items[noticed].purpose == Purpose::LastResort;
+                        let aside =
+                            if is_coarse { "; its only break is to fail there" } else { "" };
+                        (Status::Guarded, catcher(noticed) + aside)
+                    }
+                    _ if states.is_empty() => (Status::Unexamined, Obstacle::NoBreak.to_string()),
+                    _ => (Status::Unexamined, Obstacle::NoResult.to_string()),
+                }
+            }
+        };
+        let (file, deleted) = (subject.file.clone(), subject.is_deleted);
+        Line {
+            file,
+            line: subject.line,
+            through: None,
+            deleted,
+            status,
+            why,
+            findings,
+            waived: false,
+        }
+    }
+
+    fn why_unguarded(&self, survivor: usize) -> String {
+        match &self.agenda.items[survivor] {
+            item if item.purpose == Purpose::FollowUp => item.broken.what.clone(),
+            item => format!("no test notices this break: {}", item.broken.what),
+        }
+    }
+}

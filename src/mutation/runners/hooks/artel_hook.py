@@ -1,0 +1,133 @@
+"""Writes each test's result for git artel, from inside pytest or unittest.
+
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from json import dumps
+
+# Tests may put mocks in the place of these.
+from os import write
+from time import time_ns
+from typing import Any
+
+RESULTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+INSIDE_A_RUNNER = "ARTEL_INSIDE_A_RUNNER"
+start: dict[str, object] = {}
+
+
+class Events:
+    """The file of events of the outermost runner in this process."""
+
+    def __init__(self, runner: str) -> None:
+        os.environ[INSIDE_A_RUNNER] = "1"
+        path = os.path.join(RESULTS, f"{time_ns() // 1_000_000}-{os.getpid()}.events")
+        self.file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.emit(runner=runner, argv=argv(), **start)
+
+    def emit(self, **event: object) -> None:
+        write(self.file, dumps(event).encode() + b"\n")
+
+
+def argv() -> list[str]:
+    """Python knows its own arguments from version 3.10."""
+    words = getattr(sys, "orig_argv", None)
+    return [sys.executable, *words[1:]] if words else []
+
+
+def attach(module: str, cwd: str, env: dict[str, str]) -> None:
+    start.update(cwd=cwd, env=env)
+    if module == "unittest.case":
+        watch_unittest(sys.modules["unittest.result"].TestResult)
+    else:
+        os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [__name__, env.get("PYTEST_PLUGINS")]))
+
+
+def pytest_addoption(pluginmanager: Any) -> None:
+    """pytest has loaded this module as a plugin. The programs that tests start must not."""
+    others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name != __name__]
+    if any(others):
+        os.environ["PYTEST_PLUGINS"] = ",".join(others)
+    if INSIDE_A_RUNNER not in os.environ:
+        pluginmanager.register(PytestListener(Events("pytest")))
+
+
+class PytestListener:
+    def __init__(self, events: Events) -> None:
+        self.events = events
+        self.statuses: dict[str, str] = {}
+        self.has_started = False
+
+    def pytest_sessionstart(self) -> None:
+        self.has_started = True
+
+    def pytest_unconfigure(self) -> None:
+        if not self.has_started:
+            self.events.emit(unloadable="conftest.py")
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.events.emit(unloadable=report.nodeid)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.events.emit(began=nodeid)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        # A test that passes although it was expected to fail shows no fault in the code.
+        if report.failed and not str(report.longrepr).startswith("[XPASS"):
+            self.statuses[report.nodeid] = "failed"
+        elif report.skipped:
+            self.statuses.setdefault(report.nodeid, "skipped")
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.events.emit(test=nodeid, status=self.statuses.pop(nodeid, "passed"))
+
+
+def watch_unittest(result_class: Any) -> None:
+    """Wraps the methods that every kind of result calls on its base class."""
+    listener = UnittestListener()
+
+    def wrap(name: str) -> None:
+        original = getattr(result_class, name)
+
+        def wrapper(result: Any, test: Any, *rest: Any, **named: Any) -> Any:
+            listener.hear(name, result, test, [*rest, *named.values()])
+            return original(result, test, *rest, **named)
+
+        setattr(result_class, name, wrapper)
+
+    outcomes = ["addError", "addFailure", "addSubTest", "addSkip", "addExpectedFailure"]
+    for name in ["startTest", "stopTest", *outcomes]:
+        wrap(name)
+
+
+class UnittestListener:
+    def __init__(self) -> None:
+        self.events: Events | None = None
+        self.running: Any = None
+        self.status = "passed"
+
+    def hear(self, method: str, result: Any, test: Any, rest: list[Any]) -> None:
+        if self.events is None and INSIDE_A_RUNNER not in os.environ:
+            self.events = Events("unittest")
+        # A test may run tests of its own, with a result of their own.
+        if self.events is None or self.running not in (None, result):
+            return
+        if type(test).__name__ == "_FailedTest":
+            if method == "addError":
+                self.events.emit(unloadable=test.id().split("_FailedTest.")[-1])
+        elif method == "startTest":
+            self.running, self.status = result, "passed"
+            self.events.emit(began=test.id())
+        elif method == "stopTest":
+            self.running = None
+            self.events.emit(test=test.id(), status=self.status)
+        elif method in ("addSkip", "addExpectedFailure"):
+            self.status = "failed" if self.status == "failed" else "skipped"
+        elif method != "addSubTest" or rest[-1] is not None:
+            self.status = "failed"
+            if self.running is None:  # The set-up of a class or a module has failed.
+                self.events.emit(test=test.id(), status="failed")

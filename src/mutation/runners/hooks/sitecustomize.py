@@ -1,0 +1,41 @@
+"""Python runs this as it starts. It waits for a test runner to be imported, and hooks into it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+# A runner may change these before its first test.
+STARTED_IN = os.getcwd()
+STARTED_WITH = dict(os.environ)
+
+
+class RunnerWatch:
+    """A finder that finds nothing. It only learns what is about to be imported."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        # `unittest.case` is imported once `unittest.result` is complete.
+        if name in ("_pytest.config", "unittest.case") and "ARTEL_INSIDE_A_RUNNER" not in os.environ:
+            sys.path.append(HERE)
+            try:
+                import artel_hook
+            finally:
+                sys.path.pop()
+            artel_hook.attach(name, STARTED_IN, STARTED_WITH)
+        return None
+
+
+def run_the_hidden_sitecustomize() -> None:
+    """This file hides any other of its name, such as the system's or the project's."""
+    others = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
+    spec = PathFinder.find_spec("sitecustomize", others)
+    if spec and spec.loader:
+        from importlib.util import module_from_spec
+
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+sys.meta_path.insert(0, RunnerWatch())
+run_the_hidden_sitecustomize()

@@ -1,0 +1,316 @@
+//! Runs checks in one lab, reads them, and tells whose fault a red one is.
+
+use super::{checked::Checked, memory, secrets::Secrets};
+use crate::{
+    board::{evidence::Run, ids::Oid, pattern::pattern},
+    mutation::{breaks::Break, runners},
+    project::words,
+    worktree::{
+        lab::{Breakage, Lab, Labs, Ran},
+        sandbox::Way,
+    },
+};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+/// Runs confined: both breaks, and the unbroken runs that they are compared with.
+pub struct Checker<'a> {
+    reader: Reader<'a>,
+    way: Way,
+}
+
+/// Runs the gate: with no break and no sandbox, in a lab that is as a fresh clone would be.
+pub struct GateChecker<'a>(Reader<'a>);
+
+/// A lab, with what it takes to read its runs.
+struct Reader<'a> {
+    labs: &'a Labs,
+    lab: Lab<'a>,
+    /// Found at the first run, when the lab has its copies.
+    secrets: Option<Secrets>,
+}
+
+/// Each holds the run on the commit that was judged.
+#[derive(Debug)]
+pub enum Judged {
+    Green(Checked),
+    Red(Checked),
+    /// The base is red too, so the fault may be the environment's.
+    BaseRed(Checked),
+}
+
+impl<'a> Checker<'a> {
+    /// Waits for the lab in `folder`.
+    pub fn open(labs: &'a Labs, folder: &Path, commit: &Oid, way: Way) -> Result<Checker<'a>> {
+        let mut checker = Checker { reader: Reader::open(labs, folder, commit)?, way };
+        checker.hook_up(true);
+        Ok(checker)
+    }
+
+    /// Says whether test runners are made to report in the runs to come.
+    pub(super) fn hook_up(&mut self, is_hooked: bool) {
+        self.reader.lab.hook_up = is_hooked.then_some(runners::hook_up);
+    }
+
+    pub(super) fn is_hooked(&self) -> bool {
+        self.reader.lab.hook_up.is_some()
+    }
+
+    pub fn way(&self) -> Way {
+        self.way
+    }
+
+    /// Runs `command` on `commit`, unless this session has seen it green here on the same tree.
+    pub fn check(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
+        self.reader.lab.prepare(commit)?;
+        match memory::recall(&self.reader.labs.pool, &self.key(commit, command)?) {
+            Some(green) => Ok(green),
+            None => self.check_afresh(commit, command),
+        }
+    }
+
+    pub fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
+        let ran = self.reader.lab.run(commit, command, self.way)?;
+        let mut checked = self.reader.read(ran)?;
+        checked.run.confinement = Some(self.way.confinement());
+        memory::remember(&self.reader.labs.pool, &self.key(commit, command)?, &checked);
+        Ok(checked)
+    }
+
+    /// As [`check`](Checker::check), and after a red run also checks `base`, to learn whose fault it is.
+    pub fn judge(&mut self, commit: &Oid, base: &Oid, command: &str) -> Result<Judged> {
+        self.clear_leftovers(base, commit)?;
+        let checked = self.first_run(commit, command, Checker::check)?;
+        if checked.green {
+            return Ok(Judged::Green(checked));
+        }
+        // A task's own check may name a test that the base lacks, and would always be red there.
+        let on_base = self.reader.labs.pool.config.check.clone().unwrap_or_else(|| command.into());
+        if self.reader.is_surely_the_commits(&checked, commit, base, &on_base)? {
+            return Ok(Judged::Red(checked));
+        }
+        self.reader.lab.start_afresh(base)?;
+        Ok(Judged::blamed(checked, &self.check_afresh(base, &on_base)?))
+    }
+
+    /// Builds seldom remove what they once made of a file that is gone. Says whether there was any.
+    fn clear_leftovers(&mut self, from: &Oid, to: &Oid) -> Result<bool> {
+        let lab = &mut self.reader.lab;
+        let is_due =
+            lab.has_leftovers() && lab.tree().changed(from, to)?.iter().any(|it| it.new.is_none());
+        if is_due {
+            lab.start_afresh(to)?;
+        }
+        Ok(is_due)
+    }
+
+    /// Runs `command` on the commit `to`, in a lab that has held `from`.
+    pub(super) fn check_without_leftovers(
+        &mut self,
+        from: &Oid,
+        to: &Oid,
+        command: &str,
+    ) -> Result<Checked> {
+        // A test that was built from a file which `to` lacks would still run.
+        let checked = self.check(to, command)?;
+        match !checked.green && self.clear_leftovers(from, to)? {
+            true => self.check_afresh(to, command),
+            false => Ok(checked),
+        }
+    }
+
+    /// Makes the first run of an experiment by `check`, and believes a red one only once neither the
+    /// lab, the sandbox nor our hooks can be the cause. Later runs are made in the way that served. It is
+    /// an error if the sandbox is the cause, and no way serves.
+    pub fn first_run(
+        &mut self,
+        commit: &Oid,
+        command: &str,
+        check: fn(&mut Self, &Oid, &str) -> Result<Checked>,
+    ) -> Result<Checked> {
+        let hooked = self.first_confined_run(commit, command, check)?;
+        if hooked.green || hooked.stop.is_some() || hooked.never_began || !self.is_hooked() {
+            return Ok(hooked);
+        }
+        self.hook_up(false);
+        let plain = self.check_afresh(commit, command)?;
+        self.hook_up(!plain.green);
+        Ok(if plain.green { plain } else { hooked })
+    }
+
+    fn first_confined_run(
+        &mut self,
+        commit: &Oid,
+        command: &str,
+        check: fn(&mut Self, &Oid, &str) -> Result<Checked>,
+    ) -> Result<Checked> {
+        let has_failed = |it: &Checked| it.stop.is_none() && it.run.exit != Some(0);
+        self.reader.lab.prepare(commit)?;
+        let had_leftovers = self.reader.lab.has_leftovers();
+        let mut checked = check(self, commit, command)?;
+        if has_failed(&checked) && had_leftovers {
+            self.reader.lab.start_afresh(commit)?;
+            checked = self.check_afresh(commit, command)?;
+        }
+        let (first, sandbox) = (self.way, &self.reader.labs.sandbox);
+        // A link in a private home can fail a test in ways that no denial shows.
+        if !has_failed(&checked) || (checked.denials.is_empty() && !matches!(first, Way::Links(..)))
+        {
+            return Ok(checked);
+        }
+        for way in sandbox.after(first) {
+            self.way = way;
+            let other = self.check_afresh(commit, command)?;
+            if other.green {
+                return Ok(other);
+            }
+        }
+        self.way = first;
+        match checked.denials.is_empty() {
+            true => Ok(checked),
+            false => Err(sandbox.stands_in_the_way(&checked.denials, &checked.tail)),
+        }
+    }
+
+    /// Runs the command of `unbroken` on `commit` with a break in it, within what that run allows.
+    pub(in crate::mutation) fn check_broken(
+        &mut self,
+        commit: &Oid,
+        broken: &Break,
+        unbroken: &Checked,
+    ) -> Result<Checked> {
+        let mut run = |command: &str| {
+            let ((time, usage), paths) =
+                (unbroken.allowance(), broken.paths().map(PathBuf::from).collect());
+            let breakage = Breakage { patch: broken.patch(), paths, time, usage };
+            let ran = self.reader.lab.run_broken(commit, command, self.way, breakage);
+            self.reader.read(ran?)
+        };
+        let command = &unbroken.run.command;
+        let mut checked = run(command)?;
+        // A denial that does not come again was a test's own doing, and not the break's.
+        if checked.stop.is_none() && checked.was_refused(unbroken) {
+            checked = run(command)?;
+        }
+        // Only the tests' own results count in these runs, so each ends as a red one does.
+        for detour in every_step(command).iter().chain(&unbroken.runners_alone) {
+            if checked.was_kept_from_tests(unbroken) {
+                let mut other = run(&format!("{detour}\nexit 1"))?;
+                (other.run.command, other.run.exit, other.is_detour) =
+                    (command.clone(), checked.run.exit, true);
+                checked = if other.results.has_runner { other } else { checked };
+            }
+        }
+        if checked.stop.is_none() && checked.was_refused(unbroken) {
+            checked.run.summary =
+                format!("the sandbox refused it something; {}", checked.run.summary);
+        }
+        Ok(checked)
+    }
+
+    pub(super) fn outdate(&mut self, files: &[String]) -> Result<()> {
+        self.reader.lab.outdate(files)
+    }
+
+    /// All that a remembered result depends on. A new lab recalls nothing, since its first run is
+    /// a cold one, and the bounds of breaks must follow from that.
+    fn key(&self, commit: &Oid, command: &str) -> Result<String> {
+        let Reader { labs: Labs { pool, sandbox, .. }, lab, .. } = &self.reader;
+        let (tree, config) = (lab.tree().tree_of(commit)?, &pool.config);
+        let settings =
+            (&config.build, &config.setup, self.way, sandbox.writable(), self.is_hooked());
+        Ok(format!("{:?}", (tree, command, &pool.session, lab.generation()?, settings)))
+    }
+}
+
+impl<'a> GateChecker<'a> {
+    /// Waits for the first of `labs`.
+    pub fn open(labs: &'a Labs, commit: &Oid) -> Result<GateChecker<'a>> {
+        Reader::open(labs, &labs.folders[0], commit).map(GateChecker)
+    }
+
+    /// Runs each command on `commit`. Gives their runs if all are green, and else the first red one.
+    pub fn check(
+        &mut self,
+        commit: &Oid,
+        commands: &[String],
+    ) -> Result<Result<Vec<Run>, Checked>> {
+        self.0.lab.start_afresh(commit)?;
+        let mut runs = Vec::new();
+        for command in commands {
+            let ran = self.0.lab.run_unconfined(commit, command)?;
+            match self.0.read(ran)? {
+                checked if checked.green => runs.push(checked.run),
+                red => return Ok(Err(red)),
+            }
+        }
+        Ok(Ok(runs))
+    }
+
+    /// Tells whose fault a red run on `commit` is, by running `on_base` on `base`.
+    pub fn blame(
+        &mut self,
+        red: Checked,
+        commit: &Oid,
+        base: &Oid,
+        on_base: &str,
+    ) -> Result<Judged> {
+        if self.0.is_surely_the_commits(&red, commit, base, on_base)? {
+            return Ok(Judged::Red(red));
+        }
+        Ok(match self.check(base, &[on_base.into()])? {
+            Ok(_) => Judged::Red(red),
+            Err(before) => Judged::blamed(red, &before),
+        })
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<Reader<'a>> {
+        Ok(Reader { labs, lab: labs.open(folder, commit)?, secrets: None })
+    }
+
+    fn read(&mut self, ran: Ran) -> Result<Checked> {
+        let secrets = match &mut self.secrets {
+            Some(secrets) => secrets,
+            unknown => unknown.insert(Secrets::of(&self.lab.private_files()?)?),
+        };
+        Checked::of(ran, self.lab.tree().dir(), &self.labs.pool, secrets)
+    }
+
+    /// Whether a run of the base could tell nothing: the commit ran no tests, or brings a file that
+    /// the command names.
+    fn is_surely_the_commits(
+        &self,
+        red: &Checked,
+        commit: &Oid,
+        base: &Oid,
+        on_base: &str,
+    ) -> Result<bool> {
+        let changed = self.lab.tree().changed(base, commit)?;
+        let is_new =
+            |word: &str| changed.iter().any(|file| file.old.is_none() && file.path == word);
+        Ok(red.run.exit == Some(0) || words(on_base).any(is_new))
+    }
+}
+
+/// For a plain chain such as `lint && tests`, the command that goes on after a step has failed.
+fn every_step(command: &str) -> Option<String> {
+    let has_logic =
+        pattern!(r"\|\||\b(if|test -|while|until|exit)\b|\[ |[({`]|set -").is_match(command);
+    let steps: Vec<&str> = command.split("&&").collect();
+    let is_plain =
+        steps.len() > 1 && !has_logic && steps.iter().all(|step| shlex::split(step).is_some());
+    is_plain.then(|| steps.join(";"))
+}
+
+impl Judged {
+    /// For a `red` commit, given the run on its base.
+    fn blamed(red: Checked, before: &Checked) -> Judged {
+        if before.green || before.found_no_tests() {
+            Judged::Red(red)
+        } else {
+            Judged::BaseRed(red)
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Edits that change the text of a program and not what it does. They show up a test that reads the
+//! source instead of running it.
+
+use crate::mutation::{
+    breaks::Break,
+    edit::Edit,
+    languages::Language,
+    splice::{Splice, spliced},
+    syntax::Source,
+};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// The unbroken code, with the text that these breaks bring as comments. A test that fails under it
+/// compares the source with a copy, or looks for text that must not be there.
+pub(in crate::mutation) fn harmless<'a>(breaks: impl Iterator<Item = &'a Break>) -> Option<Break> {
+    let mut files: BTreeMap<&str, (&Arc<str>, String)> = BTreeMap::new();
+    let mut kind = None;
+    for broken in breaks {
+        kind = Some(broken.kind);
+        for edit in &broken.edits {
+            let (source, brought) = match edit {
+                Edit::Lines { source, splices, .. } => {
+                    (source, splices.iter().map(|it| &*it.text).collect())
+                }
+                Edit::Whole(pair) if let Some(source) = pair.old_text() => (source, String::new()),
+                Edit::Whole(_) => continue,
+            };
+            files.entry(edit.path()).or_insert((source, "a control\n".into())).1 += &brought;
+        }
+    }
+    let edits = files.into_iter().filter_map(|(path, (source, text))| {
+        Edit::to(path, source, &with_comments(path, source, &text)?)
+    });
+    Break::new(kind?, "a control that only adds comments", edits.collect())
+}
+
+/// The break, with the text that it takes away kept as comments. A test that fails under the break
+/// and passes under this only looks for that text.
+pub(in crate::mutation) fn with_old_text(broken: &Break) -> Break {
+    let keep = |edit: &Edit| {
+        let Edit::Lines { path, source, splices } = edit else { return None };
+        let old: String =
+            splices.iter().map(|Splice { range, .. }| &source[range.clone()]).collect();
+        Edit::to(path, source, &with_comments(path, &spliced(source, splices), &old)?)
+    };
+    let edits = broken.edits.iter().map(|edit| keep(edit).unwrap_or_else(|| edit.clone()));
+    let mut kept =
+        Break::new(broken.kind, &broken.what, edits.collect()).unwrap_or_else(|| broken.clone());
+    (kept.file, kept.line) = (broken.file.clone(), broken.line);
+    kept
+}
+
+/// The source with `text` as comments at its end. `None` unless it is a program, and stays the same one.
+fn with_comments(path: &str, source: &str, text: &str) -> Option<String> {
+    let language = Language::of(path, source).filter(|it| it.is_program())?;
+    let mark = language.table.comment.as_ref()?;
+    // These would end a comment early, or carry it on.
+    let lines = text
+        .lines()
+        .map(|line| line.trim().trim_end_matches('\\').replace("?>", "").replace("\\u", "u"));
+    let comments: String =
+        lines.filter(|it| !it.is_empty()).map(|it| format!("{mark} | {it}\n")).collect();
+    let result = format!("{source}{}{comments}", if source.ends_with('\n') { "" } else { "\n" });
+    let parsed = Source::parse(language, path, &result.as_str().into())?;
+    parsed.tokens_in(&(source.len()..result.len())).is_empty().then_some(result)
+}

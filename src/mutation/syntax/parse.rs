@@ -1,0 +1,51 @@
+//! Parsing, within a time limit.
+
+use crate::mutation::languages::Language;
+use std::{
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+
+/// On some malformed text, a grammar's cost grows with the square of its length.
+const LONGEST_PARSE: Duration = Duration::from_secs(20);
+
+/// Whether `source` is free of syntax errors; true for a language that is not parsed.
+///
+/// A grammar also stumbles on some valid files (C macros, templated YAML). A `false` therefore
+/// condemns a break only where the unbroken file gets `true`.
+pub fn parses(path: &str, source: &str) -> bool {
+    let tree = Language::of(path, source).and_then(|language| parse(language, source));
+    tree.is_none_or(|tree| !tree.root_node().has_error())
+}
+
+/// `None` if the language has no grammar, or time ran out.
+pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
+    parse_within(LONGEST_PARSE, language, source)
+}
+
+fn parse_within(limit: Duration, language: &Language, source: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(language.grammar.as_ref()?).ok()?;
+    let started = Instant::now();
+    let mut in_time = |_: &ParseState| match started.elapsed() < limit {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut rest = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+    parser.parse_with_options(&mut rest, None, Some(options))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parse_ends_when_its_time_is_up() {
+        let source = "f(a)\n".repeat(1000);
+        let python = Language::of("a.py", &source).unwrap();
+        assert!(parse(python, &source).is_some());
+        assert!(parse_within(Duration::ZERO, python, &source).is_none());
+    }
+}

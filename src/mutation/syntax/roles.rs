@@ -1,0 +1,129 @@
+//! The parts that nodes play, as a language's queries name them.
+
+use crate::{mutation::languages::Language, word_enum};
+use std::collections::HashMap;
+use tree_sitter::{Query, QueryCursor, QueryMatch, StreamingIterator, Tree};
+
+word_enum! {
+    /// The name of a capture. `docs/languages.md` says what each means.
+    Role {
+        Block = "block",
+        Statement = "statement",
+        Entry = "entry",
+        Function = "function",
+        Name = "name",
+        Member = "member",
+        Parameter = "parameter",
+        Callee = "callee",
+        Word = "word",
+        Hooked = "hooked",
+        Comment = "comment",
+        Import = "import",
+        Type = "type",
+        Log = "log",
+        Message = "message",
+        Markup = "markup",
+        Layout = "layout",
+        Effect = "effect",
+        Removable = "removable",
+        Value = "value",
+        Condition = "condition",
+        Loop = "loop",
+        Iterable = "iterable",
+        Operator = "operator",
+        Negation = "negation",
+        Number = "number",
+        Boolean = "boolean",
+        String = "string",
+        Regex = "regex",
+        Expression = "expression",
+        Argument = "argument",
+        Optional = "optional",
+        Replace = "replace",
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Roles(u64);
+
+impl Roles {
+    pub fn has(self, role: Role) -> bool {
+        self.0 & 1 << role as u8 != 0
+    }
+
+    pub fn has_any(self, roles: &[Role]) -> bool {
+        roles.iter().any(|role| self.has(*role))
+    }
+
+    pub(super) fn add(&mut self, role: Role) {
+        self.0 |= 1 << role as u8;
+    }
+}
+
+/// What a `@replace` pattern puts in the place of its node.
+pub(super) struct Replacement {
+    /// `{}` still stands for the node's own text.
+    pub template: String,
+    pub what: Option<String>,
+}
+
+/// All that the queries say of a tree, by the ids of its nodes.
+#[derive(Default)]
+pub(super) struct Casting {
+    roles: HashMap<usize, Roles>,
+    pub replacements: HashMap<usize, Vec<Replacement>>,
+}
+
+impl Casting {
+    pub fn of(language: &Language, tree: &Tree, text: &str) -> Casting {
+        let (query, mut casting) = (language.query(&tree.language()), Casting::default());
+        let role = |name: &&str| {
+            (!name.starts_with('_')).then(|| name.parse().expect("a capture is named for a role"))
+        };
+        let roles: Vec<Option<Role>> = query.capture_names().iter().map(role).collect();
+        let mut cursor = QueryCursor::new();
+        let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
+        while let Some(found) = matches.next() {
+            for capture in found.captures() {
+                let (Some(role), id) = (roles[capture.index as usize], capture.node.id()) else {
+                    continue;
+                };
+                casting.roles.entry(id).or_default().add(role);
+                if role == Role::Replace {
+                    let replacement = Replacement::of(query, found, text);
+                    casting.replacements.entry(id).or_default().extend(replacement);
+                }
+            }
+        }
+        casting
+    }
+
+    pub fn roles(&self, node: tree_sitter::Node) -> Roles {
+        let mut roles = self.roles.get(&node.id()).copied().unwrap_or_default();
+        // Queries take any child of a block for a statement, and a comment may stand anywhere.
+        if node.kind().ends_with("comment") || roles.has(Role::Comment) {
+            roles = Roles::default();
+            roles.add(Role::Comment);
+        }
+        roles
+    }
+}
+
+impl Replacement {
+    fn of(query: &Query, found: &QueryMatch, text: &str) -> Option<Replacement> {
+        let settings = query.property_settings(found.pattern_index);
+        let setting = |key: &str| {
+            let setting = settings.iter().find(|it| &*it.key == key)?;
+            Some(setting.value.as_deref().unwrap_or_default().to_owned())
+        };
+        let mut template = setting("with")?;
+        for capture in found.captures() {
+            if let Some(name) = query.capture_names()[capture.index as usize].strip_prefix('_') {
+                // A `{}` in the code itself must not be taken for the placeholder.
+                let code = text.get(capture.node.byte_range())?.replace("{}", "{ }");
+                template = template.replace(&format!("{{{name}}}"), &code);
+            }
+        }
+        Some(Replacement { template, what: setting("what") })
+    }
+}

@@ -1,0 +1,87 @@
+//! The account of a change and its findings as text, grouped by place.
+
+use super::Page;
+use crate::{
+    board::{
+        account::{Line, Status},
+        evidence::{Evidence, Trial},
+        ids::listed,
+    },
+    ops::read::ROWS,
+};
+
+const DIFF_LINES: usize = 12;
+
+/// The tally of the lines, and what weakens the evidence.
+pub(super) fn account(page: &mut Page, evidence: &Evidence) {
+    evidence.lines.iter().for_each(|account| page.line(format!("lines: {}", account.tally())));
+    evidence.caveats.iter().for_each(|caveat| page.line(format!("caveat: {caveat}")));
+}
+
+/// Each survivor with its diff, and each place that is unexamined.
+pub(super) fn list(page: &mut Page, evidence: Option<&Evidence>, survivors: &[Trial]) {
+    let mut survivors = Vec::from_iter(survivors);
+    survivors.sort_by_key(|trial| (&trial.file, trial.line));
+    let places = Vec::from_iter(survivors.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line)));
+    for place in places.iter().take(ROWS) {
+        for trial in *place {
+            let Trial { id, file, line, kind, what, .. } = trial;
+            let label = if kind.is_about_tests() { "finding" } else { "survived" };
+            let aside = if trial.off_task { ", outside the task" } else { "" };
+            page.line(format!("{label} {id} {file}:{line} ({kind}: {what}){aside}"));
+            short_diff(trial).iter().for_each(|line| page.block(line));
+        }
+        if let Some(trial) = place.iter().find(|trial| !trial.run_by.is_empty()) {
+            page.line(format!("  run by: {}", listed(&trial.run_by)));
+        }
+    }
+    let unexamined = evidence.map(unexamined).unwrap_or_default();
+    for lines in unexamined.iter().take(ROWS) {
+        page.line(format!(
+            "not examined {} {} ({})",
+            listed(&lines.findings),
+            lines.place(),
+            lines.why
+        ));
+    }
+    let more = places.len().saturating_sub(ROWS) + unexamined.len().saturating_sub(ROWS);
+    if more > 0 {
+        page.line(format!("… and {more} more places (--json)"));
+    }
+}
+
+/// For each finding of unexamined lines that is not waived, the span from its first line to its last.
+pub(super) fn unexamined(evidence: &Evidence) -> Vec<Line> {
+    let lines = Vec::from_iter(
+        evidence.lines().filter(|it| it.blocks() && it.status == Status::Unexamined),
+    );
+    let span = |lines: &[&Line]| {
+        let last = lines[lines.len() - 1].last();
+        Line { through: (last > lines[0].line).then_some(last), ..lines[0].clone() }
+    };
+    lines.chunk_by(|a, b| a.findings == b.findings).map(span).collect()
+}
+
+/// Each break that was noticed, with the tests that noticed it.
+pub(super) fn caught(page: &mut Page, trials: &[Trial]) {
+    for Trial { id, file, line, kind, what, outcome, run, .. } in trials {
+        page.line(format!("{outcome} {id} {file}:{line} ({kind}: {what})"));
+        match run {
+            Some(run) if !run.failing.is_empty() => {
+                page.line(format!("  by: {}", listed(&run.failing)))
+            }
+            Some(run) => page.line(format!("  by: {}", run.summary)),
+            None => {}
+        }
+    }
+}
+
+/// The first lines that a break takes out and puts in.
+pub(super) fn short_diff(trial: &Trial) -> Vec<String> {
+    let lines = trial.patch.lines().filter(|line| {
+        line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
+    });
+    let more = lines.clone().count().saturating_sub(DIFF_LINES);
+    let rest = (more > 0).then(|| format!("… and {more} more lines"));
+    lines.take(DIFF_LINES).map(Into::into).chain(rest).collect()
+}

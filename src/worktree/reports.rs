@@ -1,0 +1,94 @@
+//! The files in which a run's test runners report.
+
+use super::links::mend_folder;
+use crate::{
+    board::limits,
+    process::{file::remove, guarded::Environment},
+    project::{cargo, dependencies::is_installed},
+};
+use anyhow::Result;
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+use walkdir::{DirEntry, WalkDir};
+
+/// Names the folder for reports to the check.
+pub(super) const VARIABLE: &str = "ARTEL_RESULTS";
+
+pub struct Report {
+    pub name: String,
+    pub text: String,
+}
+
+/// A check that is about to run.
+pub struct Request<'a> {
+    pub script: String,
+    pub environment: Environment,
+    /// An empty folder that it may write to.
+    pub folder: &'a Path,
+    pub tracked: &'a [String],
+}
+
+/// Changes a request so that test runners report.
+pub type HookUp = fn(&mut Request) -> Result<()>;
+
+/// The folder for the reports of one run.
+pub(super) struct Inbox {
+    pub folder: PathBuf,
+    /// By the clock of the file system, which lags behind ours.
+    opened: SystemTime,
+}
+
+impl Inbox {
+    pub fn folder_in(git_dir: &Path) -> PathBuf {
+        git_dir.join("artel-results")
+    }
+
+    pub fn open(git_dir: &Path) -> Result<Inbox> {
+        let folder = Inbox::folder_in(git_dir);
+        remove(&folder)?;
+        mend_folder(&folder)?;
+        Ok(Inbox { opened: folder.metadata()?.modified()?, folder })
+    }
+
+    /// What the run put into the folder, and the XML and TAP reports that it wrote in the tree. Those
+    /// are removed, so that Gradle runs its tests again.
+    pub fn collect(&self, tree: &Path, tracked: &[String]) -> Vec<Report> {
+        let tracked: HashSet<&Path> = tracked.iter().map(Path::new).collect();
+        let is_searched = |entry: &DirEntry| {
+            let name = Path::new(entry.file_name());
+            let is_foreign =
+                || name == ".git" || is_installed(name) || cargo::is_build_directory(entry.path());
+            entry.depth() == 0 || !(entry.file_type().is_dir() && is_foreign())
+        };
+        let is_new = |entry: &DirEntry| {
+            entry.path().extension().is_some_and(|ending| ending == "xml" || ending == "tap")
+                && !entry.path().strip_prefix(tree).is_ok_and(|path| tracked.contains(path))
+                && entry.metadata().is_ok_and(|it| it.modified().is_ok_and(|at| at >= self.opened))
+        };
+        let in_folder = WalkDir::new(&self.folder).max_depth(1).sort_by_file_name();
+        let mut reports: Vec<Report> = in_folder.into_iter().flatten().filter_map(read).collect();
+        for entry in
+            WalkDir::new(tree).into_iter().filter_entry(is_searched).flatten().filter(is_new)
+        {
+            let path = entry.path().to_owned();
+            let is_report =
+                |it: &Report| it.name.ends_with(".tap") || it.text.contains("<testsuite");
+            if let Some(report) = read(entry).filter(is_report) {
+                reports.push(report);
+                fs::remove_file(path).ok();
+            }
+        }
+        reports
+    }
+}
+
+fn read(entry: DirEntry) -> Option<Report> {
+    entry.metadata().ok().filter(|it| it.is_file() && it.len() <= limits::REPORT.bytes as u64)?;
+    let bytes = fs::read(entry.path()).ok()?;
+    let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into();
+    Some(Report { name: entry.file_name().to_string_lossy().into(), text })
+}
