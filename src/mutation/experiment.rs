@@ -5,7 +5,13 @@ use super::{
     change::Change,
     findings,
     plan::{self, Agenda, Purpose, Standing},
-    runs::{bench::Bench, checked::Checked, checker::Judged, execution::Execution, quick},
+    runs::{
+        bench::Bench,
+        checked::{AS_IT_LOADS, Checked},
+        checker::Judged,
+        execution::Execution,
+        quick,
+    },
 };
 pub use super::{replay::replay, runs::bench::Progress};
 use crate::{
@@ -241,7 +247,12 @@ fn report(agenda: &Agenda, execution: &Execution, baseline: Checked) -> Report {
             Trial { off_task: !agenda.items[index].is_on_task, ..execution.trial(index)? };
         let trap = standing.trap_around(index).filter(|_| trial.outcome == Outcome::Survived);
         if let Some(run) = trap.and_then(|trap| execution.run_of(trap)) {
-            trial.run_by = run.failing.into_iter().take(MOST_TESTS_NAMED).collect();
+            trial.run_by = run
+                .failing
+                .into_iter()
+                .filter(|it| !it.ends_with(AS_IT_LOADS))
+                .take(MOST_TESTS_NAMED)
+                .collect();
         }
         Some(trial)
     };

@@ -31,6 +31,9 @@ const BYTES_MARGIN: u64 = 256 << 20;
 /// How a shell ends when its last command dies of SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
 const CRASHES: [i32; 6] = [132, 133, 134, 135, 136, 139];
 
+/// Follows the name of a test file that failed before any of its tests began.
+pub(in crate::mutation) const AS_IT_LOADS: &str = " (as it loads)";
+
 /// The most failing tests that a run's record names.
 const MOST_NAMES: usize = 20;
 
@@ -203,7 +206,7 @@ impl Checked {
     ) -> Run {
         let catchers =
             self.new_failures(unbroken).filter(|name| !text_readers.contains(*name)).cloned();
-        let loads = self.results.unloadable.iter().map(|file| format!("{file} (as it loads)"));
+        let loads = self.results.unloadable.iter().map(|file| format!("{file}{AS_IT_LOADS}"));
         Run { failing: catchers.chain(loads).take(MOST_NAMES).collect(), ..self.run.clone() }
     }
 }

@@ -190,6 +190,9 @@ impl Source {
         if roles.has(Role::Optional) {
             mutants.push(self.without(&range, format!("drop the argument `{}`", excerpt(text))));
         }
+        if roles.has(Role::Entry) && !table.data && !self.has_other_mutants(node) {
+            mutants.push(self.without(&range, format!("delete `{}`", excerpt(text))));
+        }
         if roles.has(Role::Argument) {
             mutants.extend(self.other_variable(&range).map(|other| becoming(other.into())));
         }
@@ -204,6 +207,13 @@ impl Source {
     fn bytes_of(&self, node: Node) -> Range<usize> {
         let last = self.tokens_in(&node.byte_range()).last();
         node.start_byte()..last.map_or(node.end_byte(), |it| it.range.end.min(node.end_byte()))
+    }
+
+    /// Whether an entry holds a literal, or a value that can be emptied.
+    fn has_other_mutants(&self, entry: Node) -> bool {
+        let literals = [Role::Number, Role::Boolean, Role::String, Role::Regex];
+        self.tokens_in(&entry.byte_range()).iter().any(|token| token.roles.has_any(&literals))
+            || entry.children(&mut entry.walk()).any(|it| self.casting.roles(it).has(Role::Value))
     }
 
     /// Whether it is a statement, or a branch of one. A command inside a pipeline is neither.
@@ -354,7 +364,7 @@ impl Source {
             (_, Some(before)) => before.range.start..item.end,
             _ => item.clone(),
         };
-        Mutant { focus: item.clone(), ..Mutant::new(range, "", what) }
+        Mutant { focus: item.clone(), sweep: Sweep::All, ..Mutant::new(range, "", what) }
     }
 
     /// The mutant that takes an entry out of its list or table.

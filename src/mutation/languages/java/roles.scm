@@ -39,6 +39,7 @@
   (#match? @_name "^(Override|SuppressWarnings|Deprecated|FunctionalInterface|Nullable|Nonnull|SafeVarargs)$"))
 ((expression_statement (method_invocation object: (_) @_logger name: (_) @_level)) @log
   (#match? @_logger "(?i)^_?log(ger)?$") (#match? @_level "^(trace|debug|info|warn|warning|error|fine|severe|log)$"))
+((field_declaration type: (_) @_type) @message (#eq? @_type "Logger"))
 (throw_statement (object_creation_expression arguments: (argument_list . [(string_literal) (binary_expression)] @message)))
 
 ; Where faults go

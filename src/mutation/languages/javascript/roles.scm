@@ -67,6 +67,8 @@
 (for_statement condition: (expression) @loop)
 (for_in_statement right: (_) @iterable)
 (return_statement (binary_expression operator: ["===" "!==" "==" "!=" "instanceof" "in"]) @condition)
+(variable_declarator value: (binary_expression operator: ["===" "!==" "==" "!="]) @condition)
+(arrow_function body: (binary_expression operator: ["===" "!==" "==" "!="]) @condition)
 (binary_expression operator: _ @operator)
 (augmented_assignment_expression operator: _ @operator)
 (update_expression operator: _ @operator)

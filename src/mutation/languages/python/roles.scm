@@ -55,6 +55,8 @@
   (#match? @_level "^(debug|info|warn|warning|error|exception|critical|log)$"))
 ((raise_statement (call arguments: (argument_list . (expression) @message)))
   (#not-match? @message "^(\\d+|[\\w.]*[A-Z_]{3}\\w*)$"))
+((expression_statement (assignment right: (call function: (_) @_name))) @message
+  (#match? @_name "(^|\\.)(getLogger|get_logger)$"))
 (assert_statement (_) . (_) @message)
 ((call function: (_) @_warn arguments: (_) @message)
   (#match? @_warn "^(warnings\\.)?warn$"))
@@ -99,5 +101,6 @@
 ((call function: (attribute object: (_) @_object attribute: (_) @_method)) @replace
   (#match? @_method "^(strip|lower|upper|casefold|replace|copy|removeprefix|removesuffix)$")
   (#set! with "{object}"))
+((augmented_assignment operator: ["+=" "|="] @replace) (#set! with "="))
 ((break_statement) @replace (#set! with "continue"))
 ((continue_statement) @replace (#set! with "break"))

@@ -20,3 +20,4 @@
 (public_field_definition value: (_) @value)
 (required_parameter value: (_) @value)
 ((call_expression "?." @replace) (#set! with ""))
+((array) @replace (#eq? @replace "[]") (#set! with "['XX' as never]"))
