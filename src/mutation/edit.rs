@@ -151,6 +151,12 @@ impl Edit {
         }
     }
 
+    /// Whether it changes only parentheses that decide nothing.
+    pub fn keeps_grouping(&self) -> bool {
+        matches!(self, Edit::Lines { path, source, splices }
+            if syntax::are_grouped_alike(path, source, &spliced(source, splices)))
+    }
+
     /// Whether both change one line, where each could hide the other.
     pub fn overlaps(&self, other: &Edit) -> bool {
         let meet = |a: &Splice, b: &Splice| {

@@ -43,12 +43,12 @@ impl Rule {
             | (^|/)(benches|\.github|\.circleci|\.vscode|\.idea|\.devcontainer|\.cargo|gradle/wrapper)/
             | \.(gemspec|[cf]sproj|sln|gradle|gradle\.kts)$
             | (^|/)( (package|composer|deno|bower|jsr|lerna|turbo|nx|renovate|biome|[tj]sconfig[\w.-]*)\.jsonc?
-              | (Cargo|pyproject|rust-toolchain|\.?(rustfmt|clippy|ruff)|deny|libs\.versions)\.toml(\.orig)?
+              | (Cargo|pyproject|rust-toolchain|\.?(rustfmt|clippy|ruff|taplo)|deny|libs\.versions)\.toml(\.orig)?
               | (Chart|pubspec|mkdocs|\.?(codecov|appveyor)|azure-pipelines|pnpm-workspace)\.ya?ml
               | \.(travis|gitlab-ci|pre-commit-config|readthedocs|golangci|rubocop)\.ya?ml
               | (eslint|prettier|jest|vitest|babel|rollup|tsup)\.config\.\w+
-              | \.(\w*ignore|gitkeep|gitattributes|editorconfig|flake8|rspec|\w+-version|(eslint|prettier|nyc|npm|nvm|coverage|pylint|mocha)rc(\.\w+)?)
-              | (?i:justfile|(gnu)?makefile) | CMakeLists\.txt | pom\.xml | phpunit\.xml(\.dist)? | Gemfile | Rakefile | Pipfile
+              | \.(\w*ignore|gitkeep|envrc|gitattributes|editorconfig|flake8|rspec|\w+-version|(eslint|prettier|nyc|npm|nvm|coverage|pylint|mocha)rc(\.\w+)?)
+              | (?i:justfile|(gnu)?makefile) | flake\.nix | CMakeLists\.txt | pom\.xml | phpunit\.xml(\.dist)? | Gemfile | Rakefile | Pipfile
               | setup\.cfg | (tox|pytest|mypy)\.ini | MANIFEST\.in | py\.typed | (requirements|constraints)[\w-]*\.(in|txt) | go\.(mod|work)
               | (?i:readme|changelog|changes|history|news|contributing|licen[cs]e[\w-]*|authors|contributors|notice|citation|todo|copying|codeowners)(\.(?i:txt|cff))? )$"
         );

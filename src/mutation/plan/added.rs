@@ -36,6 +36,17 @@ pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
 
 const MOST_LINES_TO_GO_BY: usize = 3;
 
+/// For each line, the items that break that very line.
+type OwnItems = HashMap<u32, Vec<usize>>;
+
+/// A mutant whose survival makes those inside it no further news.
+struct Sweeper<'m> {
+    mutant: &'m Mutant,
+    statement: usize,
+    /// Its item; for a condition, also the one that fixes it the other way.
+    items: Vec<usize>,
+}
+
 struct Planner<'a> {
     agenda: &'a mut Agenda,
     file: &'a Comparison,
@@ -99,40 +110,43 @@ fn keeps_behaviour(file: &Comparison, names: &Names, statement: usize) -> bool {
 }
 
 impl Planner<'_> {
-    fn plan_lines(&mut self, examined: &BTreeSet<u32>, mut own: HashMap<u32, Vec<usize>>) {
-        let source = self.source;
-        let mutants = source.mutants(|lines| examined.range(lines).next().is_some());
+    fn plan_lines(&mut self, examined: &BTreeSet<u32>, mut own: OwnItems) {
+        let mutants = self.source.mutants(|lines| examined.range(lines).next().is_some());
         let mut by_statement: HashMap<usize, Vec<&Mutant>> = HashMap::new();
-        let mut has_mutant: BTreeSet<usize> = BTreeSet::new();
-        // The mutants come outermost first. These sweep the place that they have come to.
-        let mut sweeps: Vec<(&Mutant, usize, Vec<usize>)> = Vec::new();
-        for mutant in &mutants {
-            let statement = self.owner(mutant);
-            by_statement.entry(statement).or_default().push(mutant);
-            let line = source.line_of(mutant.focus.start);
-            if examined.contains(&line) {
-                let Some(item) = self.add(mutant, statement, Purpose::Primary) else { continue };
-                own.entry(line).or_default().push(item);
-                sweeps.retain(|(wider, ..)| mutant.range.end <= wider.range.end);
-                let is_around = |it: &&mut (_, usize, Vec<usize>)| {
-                    source.with_its_lists(statement).any(|own| own == it.1)
-                };
-                let around = sweeps.last_mut().filter(is_around).filter(|it| !it.2.contains(&item));
-                let is_other_half = around.as_ref().is_some_and(|(wider, ..)| {
-                    (wider.sweep, mutant.sweep, &wider.range)
-                        == (Sweep::Half, Sweep::Half, &mutant.range)
+        mutants.iter().for_each(|it| by_statement.entry(self.owner(it)).or_default().push(it));
+        self.plan_own_mutants(&mutants, examined, &mut own);
+        for hunk in &self.file.hunks {
+            let mut undo = None;
+            for line in hunk.added_lines().filter(|line| examined.contains(line)) {
+                let mut tiers = self.tiers(line, examined, &own, &by_statement);
+                let undo = *undo.get_or_insert_with(|| {
+                    self.agenda
+                        .add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
                 });
-                if let Some((_, _, wider)) = around {
-                    wider.extend(is_other_half.then_some(item));
-                    // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
-                    if wider[0] < item {
-                        self.agenda.items[item].swept_by.clone_from(wider);
-                    }
-                }
-                if mutant.sweep != Sweep::Nothing && !is_other_half {
-                    sweeps.push((mutant, statement, vec![item]));
-                }
+                tiers.push(Vec::from_iter(undo));
+                let basis = self.agenda.judged_by(tiers);
+                self.agenda.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
+            }
+        }
+    }
+
+    /// Adds each mutant that starts on an examined line. An entry of a table that has none is deleted.
+    fn plan_own_mutants(
+        &mut self,
+        mutants: &[Mutant],
+        examined: &BTreeSet<u32>,
+        own: &mut OwnItems,
+    ) {
+        let source = self.source;
+        let (mut has_mutant, mut sweepers) = (BTreeSet::new(), Vec::new());
+        for mutant in mutants {
+            let (statement, line) = (self.owner(mutant), source.line_of(mutant.focus.start));
+            if examined.contains(&line)
+                && let Some(item) = self.add(mutant, statement, Purpose::Primary)
+            {
+                own.entry(line).or_default().push(item);
                 has_mutant.extend(source.outwards(statement));
+                self.sweep(&mut sweepers, Sweeper { mutant, statement, items: vec![item] });
             }
         }
         for (index, entry) in source.statements.iter().enumerate() {
@@ -145,52 +159,66 @@ impl Planner<'_> {
                 own.extend(removal.map(|item| (line, vec![item])));
             }
         }
-        for hunk in &self.file.hunks {
-            let mut undo = None;
-            for line in hunk.added_lines().filter(|line| examined.contains(line)) {
-                let tokens = source.tokens_on(line);
-                let token = tokens
-                    .iter()
-                    .find(|it| it.class == Class::Code && source.is_word(it))
-                    .unwrap_or(&tokens[0]);
-                let statement = token.statement;
-                let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
+    }
 
-                // What takes the line away with the rest of an expression or a statement.
-                let covering = source
-                    .with_its_lists(statement)
-                    .flat_map(|it| by_statement.get(&it))
-                    .flatten()
-                    .filter(|it| {
-                        source.lines_of(&it.focus).contains(&line)
-                            && source.line_of(it.focus.start) != line
-                    });
-                let covering = covering.min_by_key(|it| it.focus.len());
-                tiers.push(Vec::from_iter(
-                    covering.and_then(|it| self.add(it, self.owner(it), Purpose::Fallback)),
-                ));
-
-                // A line that continues or frames a statement goes by the first of its other lines whose
-                // breaks come to a result.
-                let lines = source.lines_of(&source.statements[statement].range);
-                let after = examined.range(line..).skip(1).take_while(|it| lines.contains(it));
-                let before =
-                    examined.range(..line).rev().take_while(|it| lines.contains(it)).last();
-                let before = before.into_iter().flat_map(|&first| examined.range(first..line));
-                let others =
-                    after.chain(before).filter_map(|it| own.get(it)).filter(|_| statement != ROOT);
-                tiers.extend(others.take(MOST_LINES_TO_GO_BY).cloned());
-
-                tiers.push(Vec::from_iter(self.last_resort(statement)));
-                let undo = *undo.get_or_insert_with(|| {
-                    self.agenda
-                        .add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
-                });
-                tiers.push(Vec::from_iter(undo));
-                let basis = self.agenda.judged_by(tiers);
-                self.agenda.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
+    /// Records which wider mutant stands for the `next` one if it survives. Mutants come outermost
+    /// first, and `sweepers` are those around the place that they have come to.
+    fn sweep<'m>(&mut self, sweepers: &mut Vec<Sweeper<'m>>, next: Sweeper<'m>) {
+        let (mutant, item) = (next.mutant, next.items[0]);
+        sweepers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
+        let around = sweepers.last_mut().filter(|wider| {
+            self.source.with_its_lists(next.statement).any(|it| it == wider.statement)
+                && !wider.items.contains(&item)
+        });
+        let mut is_other_half = false;
+        if let Some(Sweeper { mutant: wider, items, .. }) = around {
+            is_other_half = (wider.sweep, mutant.sweep, &wider.range)
+                == (Sweep::Half, Sweep::Half, &mutant.range);
+            items.extend(is_other_half.then_some(item));
+            // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
+            if items[0] < item {
+                self.agenda.items[item].swept_by.clone_from(items);
             }
         }
+        if mutant.sweep != Sweep::Nothing && !is_other_half {
+            sweepers.push(next);
+        }
+    }
+
+    /// The lists of items that can judge a line, the best first.
+    fn tiers(
+        &mut self,
+        line: u32,
+        examined: &BTreeSet<u32>,
+        own: &OwnItems,
+        by_statement: &HashMap<usize, Vec<&Mutant>>,
+    ) -> Vec<Vec<usize>> {
+        let (source, tokens) = (self.source, self.source.tokens_on(line));
+        let word = tokens.iter().find(|it| it.class == Class::Code && source.is_word(it));
+        let statement = word.unwrap_or(&tokens[0]).statement;
+        let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
+
+        // What takes the line away with the rest of an expression or a statement.
+        let around =
+            source.with_its_lists(statement).flat_map(|it| by_statement.get(&it)).flatten();
+        let covers = |mutant: &&&Mutant| {
+            let lines = source.lines_of(&mutant.focus);
+            lines.contains(&line) && *lines.start() != line
+        };
+        let covering = around.filter(covers).min_by_key(|it| it.focus.len());
+        tiers.push(Vec::from_iter(
+            covering.and_then(|it| self.add(it, self.owner(it), Purpose::Fallback)),
+        ));
+
+        // A line that continues or frames a statement goes by the statement's other lines.
+        let (first, last) = source.lines_of(&source.statements[statement].range).into_inner();
+        let after = examined.range(line + 1..).take_while(|&&it| it <= last);
+        let others =
+            after.chain(examined.range(first.min(line)..line)).filter_map(|it| own.get(it));
+        tiers.extend(others.filter(|_| statement != ROOT).take(MOST_LINES_TO_GO_BY).cloned());
+
+        tiers.push(Vec::from_iter(self.last_resort(statement)));
+        tiers
     }
 
     /// The trap that shows whether any test gets to a statement, or for a function, into it.

@@ -12,6 +12,7 @@ use crate::{
     board::evidence::BreakKind,
     mutation::{
         breaks::Break,
+        edit::Edit,
         exemptions::is_about_the_project,
         splice::{self, Splice},
         syntax::{ROOT, Role, excerpt},
@@ -116,7 +117,10 @@ pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) 
             {
                 continue;
             }
-            let Some(item) = agenda.add_revert(revert(group), Purpose::Primary) else { continue };
+            let only_groups = gone().chain(come()).all(|(_, word)| word == "(" || word == ")");
+            let broken = revert(group)
+                .filter(|it| !only_groups || !it.edits.iter().all(Edit::keeps_grouping));
+            let Some(item) = agenda.add_revert(broken, Purpose::Primary) else { continue };
             attached.statements.push((item, after));
             let mut new_lines =
                 Vec::from_iter(group.iter().flat_map(|(_, come)| lines(new, &is, come)));

@@ -3,6 +3,7 @@
 mod inline_tests;
 mod literals;
 mod mutants;
+mod needless;
 mod parse;
 mod roles;
 mod source;
@@ -12,7 +13,7 @@ mod tests;
 
 pub use inline_tests::inline_tests;
 pub use mutants::{Mutant, Sweep, excerpt};
-pub use parse::parses;
+pub use parse::{are_grouped_alike, parses};
 pub use roles::Role;
 pub use source::{Class, ROOT, Source, Statement, Token};
 pub use sql::sql_mutants;

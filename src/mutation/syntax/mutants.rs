@@ -3,7 +3,7 @@
 use super::{
     literals,
     roles::Role,
-    source::{Class, ROOT, Source},
+    source::{Class, Source},
 };
 use crate::board::{ids::one_line, pattern::pattern};
 use std::ops::Range;
@@ -221,42 +221,6 @@ impl Source {
         self.casting.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
     }
 
-    /// Whether it is a jump to where the code would go anyway: a bare `return` that ends a function, a
-    /// `continue` that ends a loop, or a `break` that ends a `switch`.
-    fn leads_nowhere_else(&self, jump: &Range<usize>) -> bool {
-        let target = match pattern!(r"^(?:(return)(?: None| undefined)?|(continue)|break);?$")
-            .captures(&self.text[jump.clone()])
-        {
-            Some(found) if found.get(1).is_some() => "function",
-            Some(found) if found.get(2).is_some() => "loop",
-            Some(_) => "switch",
-            None => return false,
-        };
-        let jump = self.tokens_in(jump).first().map_or(ROOT, |token| token.statement);
-        for inner in self.outwards(jump).take_while(|&it| it != ROOT) {
-            let (statement, parent) = (&self.statements[inner], self.statements[inner].parent);
-            let is_clause = |it: usize| {
-                self.own_tokens(it).next().is_some_and(|it| {
-                    pattern!("^(else|elif|except|catch)$").is_match(self.spelling(it))
-                })
-            };
-            let mut later =
-                self.statements[parent].children.iter().copied().filter(|&it| it > inner);
-            if later.any(|it| self.statements[it].branch == statement.branch && !is_clause(it)) {
-                return false;
-            }
-            let keyword =
-                self.own_tokens(parent).map(|it| self.spelling(it)).find(|it| *it != "async");
-            match keyword {
-                _ if self.statements[parent].is_function => return target == "function",
-                Some("for" | "foreach" | "while" | "do" | "loop") => return target == "loop",
-                Some("switch") if target == "switch" => return true,
-                _ => {}
-            }
-        }
-        false
-    }
-
     fn operator(&self, node: Node) -> Vec<Mutant> {
         let (range, operator) = (node.byte_range(), &self.text[node.byte_range()]);
         let becoming = |other: &str| Mutant::becoming(&self.text, range.clone(), other.into());
@@ -289,39 +253,6 @@ impl Source {
             (_, Some(moved)) => vec![becoming(moved)],
             _ => SWAPS.iter().filter(|it| it.0 == operator).map(|it| becoming(it.1)).collect(),
         }
-    }
-
-    /// Whether a comparison only chooses between its own two sides, as a minimum or a clamp does.
-    /// Where the sides are equal, the choice then makes no difference.
-    fn only_picks_one(&self, comparison: Node, sides: &[Range<usize>; 2]) -> bool {
-        let is_wider = |node: &Node| node.named_child_count() > 1;
-        let choice = std::iter::successors(comparison.parent(), Node::parent).find(is_wider);
-        let Some(choice) = choice.filter(|_| self.casting.roles(comparison).has(Role::Condition))
-        else {
-            return false;
-        };
-        let mut rest = [
-            &self.text[choice.start_byte()..comparison.start_byte()],
-            &self.text[comparison.end_byte()..choice.end_byte()],
-        ]
-        .join(" ");
-        let mut sides = sides.clone().map(|side| &self.text[side]);
-        sides.sort_by_key(|side| std::cmp::Reverse(side.len()));
-        let has_both = sides.iter().all(|side| {
-            let has = rest.contains(side);
-            rest = rest.replace(side, " ");
-            has
-        });
-        has_both && pattern!(r"^(\s|if|else|return|then|end|[?:;={}()])*$").is_match(&rest)
-    }
-
-    /// Whether a number is one side of an ordering, whose moved boundary stands for its shift.
-    fn is_compared(&self, number: Node) -> bool {
-        let is_ordering = |node: Node| {
-            self.casting.roles(node).has(Role::Operator)
-                && pattern!(r"^([<>]=?|-[gl][te])$").is_match(&self.text[node.byte_range()])
-        };
-        [number.prev_sibling(), number.next_sibling()].into_iter().flatten().any(is_ordering)
     }
 
     /// For the first variable that a call is given, another of its function's variables that the

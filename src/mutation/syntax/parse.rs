@@ -19,6 +19,27 @@ pub fn parses(path: &str, source: &str) -> bool {
     tree.is_none_or(|tree| !tree.root_node().has_error())
 }
 
+/// Whether two texts of a file differ only in parentheses that group what was grouped so anyway.
+pub fn are_grouped_alike(path: &str, one: &str, other: &str) -> bool {
+    fn structure<'a>(path: &str, text: &'a str) -> Option<Vec<(usize, &'a str)>> {
+        let tree = parse(Language::of(path, text)?, text)?;
+        let (mut nodes, mut pending) = (Vec::new(), vec![(0, tree.root_node())]);
+        while let Some((depth, node)) = pending.pop() {
+            if node.kind().starts_with("parenthesized_") {
+                pending.extend(node.named_children(&mut node.walk()).map(|it| (depth, it)));
+            } else if !node.kind().ends_with("comment") {
+                nodes.push((
+                    depth,
+                    if node.child_count() == 0 { text.get(node.byte_range())? } else { "" },
+                ));
+                pending.extend(node.children(&mut node.walk()).map(|it| (depth + 1, it)));
+            }
+        }
+        Some(nodes)
+    }
+    structure(path, one).is_some_and(|one| Some(one) == structure(path, other))
+}
+
 /// `None` if the language has no grammar, or time ran out.
 pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
     parse_within(LONGEST_PARSE, language, source)

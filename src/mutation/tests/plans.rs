@@ -261,6 +261,19 @@ fn a_small_edit_is_reverted_and_a_rewrite_or_an_extraction_is_not() {
 }
 
 #[test]
+fn parentheses_are_reverted_only_if_they_decide_something() {
+    let reverts = |after| of("a.js", "f(a + b * c);\n", after).1.len();
+    assert_eq!(
+        [
+            reverts("f(a + (b * c));\n"),
+            reverts("f(/* d */ (a) + b * c);\n"),
+            reverts("f((a + b) * c);\n")
+        ],
+        [0, 0, 1]
+    );
+}
+
+#[test]
 fn what_a_refactor_spares_is_exempt_by_that_rule() {
     let scene = Scene::new();
     let files = |a, b| [("a.py", a), ("b.txt", b)];

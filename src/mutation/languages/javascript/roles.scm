@@ -43,6 +43,7 @@
 ((new_expression constructor: (_) @_name arguments: (arguments . [(string) (template_string) (binary_expression operator: "+")] @message))
   (#match? @_name "(Error|Exception)$"))
 (throw_statement (call_expression arguments: (arguments . [(string) (template_string) (binary_expression operator: "+")] @message)))
+(variable_declaration . (variable_declarator !value) .) @type
 (variable_declaration "var" @layout)
 (lexical_declaration kind: _ @layout)
 (variable_declarator value: (parenthesized_expression ["(" ")"] @layout))

@@ -36,6 +36,7 @@
 ((expression_statement (_ left: (identifier) @_name)) @import (#eq? @_name "__all__"))
 [(type_alias_statement) (pass_statement) (type)] @type
 (expression_statement (ellipsis)) @type
+(function_definition body: (block . (expression_statement (ellipsis)) .)) @type
 (expression_statement (assignment type: (_) !right)) @type
 (typed_parameter ":" @type)
 (typed_default_parameter ":" @type)
