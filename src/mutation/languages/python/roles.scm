@@ -59,7 +59,7 @@
 ((expression_statement (assignment right: (call function: (_) @_name))) @message
   (#match? @_name "(^|\\.)(getLogger|get_logger)$"))
 (assert_statement (_) . (_) @message)
-((call function: (_) @_warn arguments: (_) @message)
+((call function: (_) @_warn arguments: (argument_list . (_) @message))
   (#match? @_warn "^(warnings\\.)?warn$"))
 ((expression_statement (assignment left: (identifier) @_name right: [(string) (parenthesized_expression (concatenated_string))] @message))
   . (raise_statement) (#match? @_name "^(msg|message)$"))
