@@ -20,8 +20,8 @@ function rewriteCommands() {
   for (const line of text.trimEnd().split("\n")) {
     const [, command, list, message] = line.match(/^::(\w+) (.*?)::(.*)$/);
     const pairs = list.split(",").map((pair) => pair.split(/=(.*)/, 2).map(decodeURIComponent));
-    const { title, file, line: startLine } = Object.fromEntries(pairs);
-    core[command](decodeURIComponent(message), { title, file, startLine });
+    const { title, file, line: startLine, endLine } = Object.fromEntries(pairs);
+    core[command](decodeURIComponent(message), { title, file, startLine, endLine });
   }
   assert.strictEqual(text, written);
 }
