@@ -194,7 +194,7 @@ impl Planner<'_> {
         by_statement: &HashMap<usize, Vec<&Mutant>>,
     ) -> Vec<Vec<usize>> {
         let (source, tokens) = (self.source, self.source.tokens_on(line));
-        let word = tokens.iter().find(|it| it.class == Class::Code && source.is_word(it));
+        let word = tokens.iter().find(|it| source.is_code_word(it));
         let statement = word.unwrap_or(&tokens[0]).statement;
         let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
 

@@ -49,7 +49,7 @@ impl Deletions<'_> {
         }
         let (mut fates, mut to_put_back, mut index) = (vec![None; count], Vec::new(), ROOT + 1);
         while index < count {
-            let is_code = |token: &Token| token.class == Class::Code && source.is_word(token);
+            let is_code = |token: &Token| source.is_code_word(token);
             // A statement that only holds others, as Rust's `impl` does, shares nothing with them.
             let is_whole = self.is_all_gone(index)
                 && (source.own_tokens(index).any(is_code)
@@ -149,12 +149,8 @@ impl Deletions<'_> {
             .next()
             .map_or(statement.range.clone(), |it| it.range.clone());
         let range = if is_whole { &statement.range } else { &own_range };
-        let has_code = |line: u32| {
-            new.source
-                .tokens_on(line)
-                .iter()
-                .any(|it| it.class == Class::Code && new.source.is_word(it))
-        };
+        let has_code =
+            |line: u32| new.source.tokens_on(line).iter().any(|it| new.source.is_code_word(it));
         let is_overwritten =
             self.file.hunks_removing(range).any(|hunk| hunk.added_lines().any(has_code));
         let target = |source: &Source, of: usize| -> Option<Vec<String>> {

@@ -266,6 +266,11 @@ impl Source {
         self.spelling(token).contains(|c: char| c.is_alphanumeric() || "_\"'`".contains(c))
     }
 
+    /// A word that is code, as against one in a comment, an import or the like.
+    pub fn is_code_word(&self, token: &Token) -> bool {
+        token.class == Class::Code && self.is_word(token)
+    }
+
     /// The token in the form in which it is compared with another version's. `None` if it cannot
     /// make a difference: a separator before a closing bracket, or the `;` that ends a statement.
     pub fn meaning(&self, index: usize) -> Option<Cow<'_, str>> {
