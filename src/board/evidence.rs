@@ -158,6 +158,9 @@ pub struct Evidence {
     /// What weakens it, such as tests that are flaky or a runner that names no test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
+    /// How the breaks were run, such as in a warm runner, and why not in a quicker way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confinement: Option<Confinement>,
 }
@@ -171,6 +174,7 @@ impl Evidence {
             untried,
             lines: None,
             caveats: Vec::new(),
+            method: None,
             confinement: baseline.confinement,
         }
     }

@@ -31,9 +31,12 @@ pub struct Verify {
     /// Take back a break that you supplied
     #[arg(long, value_name = "BREAK_ID", requires = "id", conflicts_with_all = ["looping", "replay"])]
     withdraw: Vec<String>,
-    /// How many labs work at once, within check_slots
-    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
-    jobs: u8,
+    /// How many labs work at once, within check_slots [default: up to one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: Option<u8>,
+    /// Run the whole check for each break, with no warm runner and no earlier outcomes
+    #[arg(long, conflicts_with = "looping")]
+    cold: bool,
     /// Verify each submission as it comes and send survivors back as rework, until interrupted
     #[arg(long = "loop", conflicts_with_all = ["id", "patches", "replace", "timeout"])]
     looping: bool,
@@ -46,10 +49,10 @@ pub struct Verify {
 
 impl Run for Verify {
     fn run(&self, call: &Call) -> Result<Reply> {
-        let jobs = usize::from(self.jobs);
+        let jobs = self.jobs.map(usize::from);
         if let Some(commit) = &self.replay {
             return call.with(|cx| {
-                let work = || replay::replay(cx, commit, jobs, &progress::bar());
+                let work = || replay::replay(cx, commit, jobs, &progress::show());
                 self.patience.wait_for(call, cx, (Work::Replay(commit), self), work)
             });
         }
@@ -60,9 +63,10 @@ impl Run for Verify {
             false => {
                 let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
                 let withdrawn = break_ids(&self.withdraw);
-                let request = verify::Request { id: self.id, breaks, withdrawn, jobs };
+                let request =
+                    verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
                 self.patience.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
-                    verify::verify(cx, &request, &progress::bar())
+                    verify::verify(cx, &request, &progress::show())
                 })
             }
         })

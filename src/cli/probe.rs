@@ -53,9 +53,12 @@ pub struct Probe {
     refactor: bool,
     #[command(flatten)]
     breaks: Breaks,
-    /// How many checkouts work at once
-    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
-    jobs: u8,
+    /// How many checkouts work at once [default: up to one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: Option<u8>,
+    /// Run the whole check for each break, with no warm runner and no earlier outcomes
+    #[arg(long)]
+    cold: bool,
     /// Print the result for another tool to read
     #[arg(long, value_enum, conflicts_with = "json")]
     format: Option<Format>,
@@ -98,9 +101,10 @@ impl Run for Probe {
             settings: settings.into_iter().filter(|(_, words)| !words.is_empty()).collect(),
             breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
             is_refactor: self.refactor,
-            jobs: self.jobs.into(),
+            jobs: self.jobs.map(usize::from),
+            is_cold: self.cold,
         };
-        let probed = probe::probe(&cx, request, &progress::bar())?;
+        let probed = probe::probe(&cx, request, &progress::show())?;
         Ok(match self.format {
             None => probed.into(),
             Some(Format::Github) => formats::github(probed),

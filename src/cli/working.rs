@@ -86,7 +86,7 @@ impl Run for Submit {
                 registries: self.registries,
             };
             self.patience.wait_for(call, cx, (Work::Submit, (self, &request)), || {
-                submit::submit(cx, &request, &progress::bar())
+                submit::submit(cx, &request, &progress::show())
             })
         })
     }

@@ -5,9 +5,12 @@ use super::{
     edit::Edit,
     splice::{Splice, spliced},
 };
-use crate::board::{
-    evidence::{BreakKind, Outcome, Run, Trial},
-    ids::{BreakId, sha256},
+use crate::{
+    board::{
+        evidence::{BreakKind, Outcome, Run, Trial},
+        ids::{BreakId, sha256},
+    },
+    worktree::warm::Texts,
 };
 use std::{
     collections::{BTreeMap, HashSet},
@@ -60,6 +63,16 @@ impl Break {
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         self.edits.iter().map(Edit::path)
+    }
+
+    /// The files that it changes, as it leaves them. `None` unless all are text.
+    pub(super) fn texts(&self) -> Option<Texts> {
+        self.edits.iter().map(|edit| Some((edit.path().to_owned(), edit.result()?))).collect()
+    }
+
+    /// Where it is and what it does.
+    pub(super) fn label(&self) -> String {
+        format!("{}:{} {}", self.file, self.line, self.what)
     }
 
     pub(super) fn parses(&self) -> bool {

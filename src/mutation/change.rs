@@ -140,6 +140,10 @@ impl Change {
         }
     }
 
+    pub(super) fn all_files(&self) -> impl Iterator<Item = &Pair> {
+        self.tests.iter().chain(self.code.iter().map(|code| &code.pair))
+    }
+
     /// The files that the commit has, among the changed code; or else among the changed tests.
     pub(super) fn files(&self) -> Vec<String> {
         let present = |pair: &Pair| pair.new.as_ref().map(|_| pair.path.clone());

@@ -115,6 +115,19 @@ impl Edit {
         }
     }
 
+    /// The file's text after it, or `Some(None)` if it deletes the file. `None` if it does more than
+    /// that, or the file is not text.
+    pub fn result(&self) -> Option<Option<String>> {
+        match self {
+            Edit::Lines { source, splices, .. } => Some(Some(spliced(source, splices))),
+            Edit::Whole(Pair { new: None, .. }) => Some(None),
+            Edit::Whole(Pair { old: None, new: Some(new), .. }) if new.entry.mode == Mode::File => {
+                Some(Some(new.source()?.to_string()))
+            }
+            Edit::Whole(_) => None,
+        }
+    }
+
     pub fn creates(&self) -> bool {
         matches!(self, Edit::Whole(Pair { old: None, .. }))
     }

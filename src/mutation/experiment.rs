@@ -4,27 +4,28 @@ use super::{
     breaks::{self, Break},
     change::Change,
     findings,
+    opening::{self, Opening},
     plan::{self, Agenda, Purpose, Standing},
     runs::{
         bench::Bench,
         checked::{AS_IT_LOADS, Checked},
-        checker::Judged,
-        execution::Execution,
-        quick,
+        execution::{Execution, Path},
+        history::History,
     },
 };
-pub use super::{replay::replay, runs::bench::Progress};
+pub use super::{replay::replay, runs::progress::Progress};
 use crate::{
     board::{
         account::Account,
         card::TaskKind,
         evidence::{BreakKind, Evidence, Outcome, Trial},
-        ids::Name,
+        ids::{Name, TaskId},
     },
     worktree::lab::Labs,
 };
 use anyhow::Result;
 use std::{
+    collections::BTreeSet,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
     time::Instant,
 };
@@ -42,6 +43,10 @@ pub struct Plan<'a> {
     pub quick: bool,
     /// What an earlier run on this commit found. It is not tried again.
     pub recorded: &'a [Trial],
+    /// The task, if what this session found on its earlier commits may be used.
+    pub task: Option<TaskId>,
+    /// Whether each break must have a run of the check, where a warm runner could serve.
+    pub is_cold: bool,
 }
 
 /// How much of a verification to do.
@@ -58,7 +63,17 @@ pub enum Extent {
 impl<'a> Plan<'a> {
     pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Plan<'a> {
         let (extent, supplied) = (Extent::Whole, Vec::new());
-        Plan { change, check, kind, extent, supplied, quick: true, recorded: &[] }
+        Plan {
+            change,
+            check,
+            kind,
+            extent,
+            supplied,
+            quick: true,
+            recorded: &[],
+            task: None,
+            is_cold: false,
+        }
     }
 }
 
@@ -72,6 +87,7 @@ pub struct Report {
     /// `None` unless the whole change was looked at.
     pub lines: Option<Account>,
     pub caveats: Vec<String>,
+    pub method: Option<String>,
 }
 
 impl Report {
@@ -83,6 +99,7 @@ impl Report {
             untried: 0,
             lines: None,
             caveats: Vec::new(),
+            method: None,
         }
     }
 
@@ -91,6 +108,7 @@ impl Report {
         Evidence {
             lines,
             caveats,
+            method: self.method.clone(),
             ..Evidence::new(by, &self.baseline.run, &self.trials, self.untried)
         }
     }
@@ -115,66 +133,67 @@ impl Ending {
 
 /// Runs in as many of `labs` at once as there is work for.
 pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
-    let (Plan { change, check, extent, .. }, config) = (&plan, &labs.pool.config);
+    let Plan { change, check, extent, .. } = &plan;
     let agenda = plan::agenda(&labs.pool.git, change, check, plan.kind, &plan.supplied)?;
-    let files = files_under_test(&plan);
-    let template = config.quick_check.as_ref().filter(|_| plan.quick);
-    let quick_command = template.and_then(|template| quick::command(template, &files));
-    let mut bench = Bench::open(labs, &change.commit, files, progress)?;
-
-    // The full check comes first where it is due anyway, since it settles how runs are confined.
-    let mut full = None;
-    let mut full_run = |bench: &mut Bench| -> Result<Result<Checked, Box<Report>>> {
-        let judged = match full.take() {
-            Some(green) => Judged::Green(green),
-            None => bench.judge(&change.base, check)?,
-        };
-        Ok(green_or_report(judged).inspect(|green| full = Some(green.clone())))
+    let mut bench = Bench::open(labs, &change.commit, opening::files_under_test(&plan), progress)?;
+    let Opening { baseline, quick, warm } = match opening::open(&mut bench, labs, &plan, &agenda)? {
+        Ok(opening) => opening,
+        Err(report) => return Ok(*report),
     };
-    if *extent != Extent::Control
-        && let Err(report) = full_run(&mut bench)?
-    {
-        return Ok(*report);
-    }
-    // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
-    let quick_command =
-        quick_command.filter(|_| *extent == Extent::Control || !agenda.items.is_empty());
-    let quick = quick_command.map(|command| bench.check(&command, "the quick check"));
-    let quick = quick.transpose()?.filter(|checked| checked.green);
-    let baseline = match quick.clone().filter(|_| *extent == Extent::Control) {
-        Some(green) => green,
-        None => match full_run(&mut bench)? {
-            Ok(green) => green,
-            Err(report) => return Ok(*report),
-        },
-    };
-    let usual = quick.as_ref().unwrap_or(&baseline);
-
+    let history = plan.task.map(|task| History::of(&labs.pool, task, check));
+    let history = history.filter(|_| *extent == Extent::Whole && !plan.is_cold);
+    let carried =
+        history.as_ref().and_then(|it| it.carry_to(change, &baseline)).unwrap_or_default();
     let breaks = agenda.items.iter().map(|item| &item.broken).collect();
-    let mut execution = Execution::new(breaks, plan.recorded, usual, quick.is_none());
-    let jobs = if *extent == Extent::Whole { agenda.items.len() } else { plan.supplied.len() };
-    bench.widen(jobs, &usual.run.command)?;
+    let (known, usual) = (carried.trials.iter().chain(plan.recorded), quick.as_ref());
+    let mut execution = Execution::new(breaks, known, usual.unwrap_or(&baseline), quick.is_none());
+    let mut method = opening::method(&warm, quick.is_some());
+    warm.into_iter().for_each(|warm| execution.use_warm(warm, &carried));
+
     let may_start = limits(&plan, &agenda, labs);
+    let mut full = (*extent != Extent::Control || quick.is_none()).then(|| baseline.clone());
+    let mut shown = BTreeSet::new();
     let ending = loop {
         let outcomes = execution.outcomes();
         let standing = Standing::of(&agenda, &outcomes);
-        if *extent == Extent::Whole {
-            bench.meter.expect(2 * standing.pending().len() + 3);
+        let (wanted, relied_on) = (standing.wanted(), standing.relied_on());
+        let untried =
+            if *extent == Extent::Whole { standing.pending().len() } else { plan.supplied.len() };
+        bench.meter.expect(2 * untried + execution.count_unconfirmed(&relied_on) + 1);
+        for index in standing.settled_survivors().filter(|&it| shown.insert(it)) {
+            bench.meter.survivor(agenda.items[index].broken.label());
         }
-        if execution.try_each(&mut bench, &standing.wanted(), &may_start)? {
+        let width = bench.width();
+        execution.widen(&mut bench, untried)?;
+        if bench.width() < width {
+            execution.start_over();
             continue;
         }
-        let relied_on = standing.relied_on();
+        // A run of the check ends a warm runner, so those come last.
+        if execution.try_some(&mut bench, Path::Warm, &wanted, &may_start)?
+            || execution.confirm_warm_catches(&mut bench, &relied_on)?
+            || execution.try_some(&mut bench, Path::Cold, &wanted, &may_start)?
+        {
+            continue;
+        }
         let survivors = execution.unconfirmed_survivors(&relied_on);
         if !survivors.is_empty() {
-            match full_run(&mut bench)? {
-                Ok(full) => execution.confirm_survivors(&mut bench, survivors, &full)?,
-                Err(report) => return Ok(*report),
-            }
+            let green = match full.take() {
+                Some(green) => green,
+                None => match opening::green_or_report(bench.judge(&change.base, check)?) {
+                    Ok(green) => green,
+                    Err(report) => return Ok(*report),
+                },
+            };
+            execution.confirm_survivors(&mut bench, survivors, full.insert(green))?;
             continue;
         }
         let catches = execution.unconfirmed_catches(&relied_on);
         if *extent == Extent::Control || catches.is_empty() {
+            if let Some(history) = history.filter(|_| execution.caveats().is_empty()) {
+                let trials = relied_on.into_iter().filter_map(|it| execution.trial(it));
+                history.keep(&change.commit, &baseline, trials.collect());
+            }
             break Ending::Complete;
         }
         if !execution.confirm_catches(&mut bench, &catches)? {
@@ -182,7 +201,14 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
         }
     };
 
-    let mut report = Report { ending, ..report(&agenda, &execution, baseline.clone()) };
+    if bench.has_clashed {
+        method += "; one lab, since tests failed side by side";
+    }
+    if !carried.trials.is_empty() {
+        method += "; outcomes that the rework cannot have changed were kept";
+    }
+    let method = Some(method).filter(|_| *extent != Extent::Control && !agenda.items.is_empty());
+    let mut report = Report { ending, method, ..report(&agenda, &execution, baseline.clone()) };
     match extent {
         Extent::Control => {
             (report.untried, report.lines) = (0, None);
@@ -198,6 +224,7 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
                 moved_modules: &agenda.moved_modules,
                 full: &baseline,
                 has_catch,
+                warm: execution.warm.as_ref().filter(|it| it.stands_for(&baseline)),
             };
             report.trials.extend(inquiry.findings(&labs.pool.git, &mut bench)?);
         }
@@ -246,13 +273,12 @@ fn report(agenda: &Agenda, execution: &Execution, baseline: Checked) -> Report {
         let mut trial =
             Trial { off_task: !agenda.items[index].is_on_task, ..execution.trial(index)? };
         let trap = standing.trap_around(index).filter(|_| trial.outcome == Outcome::Survived);
-        if let Some(run) = trap.and_then(|trap| execution.run_of(trap)) {
-            trial.run_by = run
-                .failing
-                .into_iter()
-                .filter(|it| !it.ends_with(AS_IT_LOADS))
-                .take(MOST_TESTS_NAMED)
-                .collect();
+        if let Some(trap) = trap {
+            let seen = execution.warm.as_ref().map(|warm| warm.run_by(trap));
+            let failed = || execution.run_of(trap).map(|run| run.failing);
+            let tests = seen.filter(|it| !it.is_empty()).or_else(failed).into_iter().flatten();
+            trial.run_by =
+                tests.filter(|it| !it.ends_with(AS_IT_LOADS)).take(MOST_TESTS_NAMED).collect();
         }
         Some(trial)
     };
@@ -271,23 +297,4 @@ fn report(agenda: &Agenda, execution: &Execution, baseline: Checked) -> Report {
         caveats: execution.caveats(),
         ..Report::without_trials(baseline, Ending::Complete)
     }
-}
-
-fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
-    let (baseline, ending) = match judged {
-        Judged::Green(green) => return Ok(green),
-        Judged::Red(red) => (red, Ending::Red),
-        Judged::BaseRed(red) => (red, Ending::BaseRed),
-    };
-    Err(Box::new(Report::without_trials(baseline, ending)))
-}
-
-/// The changed files, and those whose lines a supplied break changes.
-fn files_under_test(plan: &Plan) -> Vec<String> {
-    let mut files = plan.change.files();
-    let edits = plan.supplied.iter().flat_map(|broken| &broken.edits);
-    files.extend(edits.filter(|edit| !edit.creates()).map(|edit| edit.path().to_owned()));
-    files.sort();
-    files.dedup();
-    files
 }

@@ -8,6 +8,7 @@ pub mod experiment;
 pub mod findings;
 mod hunks;
 pub mod languages;
+mod opening;
 mod patch;
 mod plan;
 pub mod region;
@@ -16,6 +17,7 @@ pub mod runners;
 pub mod runs;
 mod splice;
 mod supplied;
+mod switch;
 pub mod syntax;
 
 #[cfg(test)]

@@ -4,14 +4,20 @@ use super::{
     breaks::Break,
     experiment::{Ending, Progress, Report},
     patch::patched,
-    runs::{bench::Bench, execution::Execution},
+    runs::{
+        bench::Bench,
+        execution::{Execution, Path},
+    },
 };
 use crate::{
     board::{evidence::Trial, ids::Oid},
     worktree::lab::Labs,
 };
 use anyhow::{Context, Result};
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 /// The report has a trial for each recorded one, in order. Findings about the tests, and breaks that
 /// took no run, stay as they are.
@@ -43,7 +49,8 @@ pub fn replay(
         return Ok(Report { ending: Ending::Red, ..report });
     }
     report.trials = recorded.to_vec();
-    bench.widen(recorded.len(), check)?;
+    let each_takes = Duration::from_millis(report.baseline.run.millis);
+    bench.widen(recorded.len(), each_takes, check)?;
     for (command, breaks) in by_command {
         let green =
             if command == check { report.baseline.clone() } else { bench.first_run(command)? };
@@ -54,10 +61,16 @@ pub fn replay(
         let mut execution =
             Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, true);
         let all = BTreeSet::from_iter(0..breaks.len());
-        execution.try_each(&mut bench, &Vec::from_iter(0..breaks.len()), &|_| true)?;
-        while let catches @ [_, ..] = &execution.unconfirmed_catches(&all)[..] {
-            if !execution.confirm_catches(&mut bench, catches)? {
-                return Ok(Report { ending: Ending::red_later(), ..report });
+        loop {
+            let outcomes = execution.outcomes();
+            let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
+            if execution.try_some(&mut bench, Path::Cold, &untried, &|_| true)? {
+                continue;
+            }
+            match &execution.unconfirmed_catches(&all)[..] {
+                [] => break,
+                catches if execution.confirm_catches(&mut bench, catches)? => {}
+                _ => return Ok(Report { ending: Ending::red_later(), ..report }),
             }
         }
         for ((index, _), trial) in

@@ -232,7 +232,7 @@ fn base(cx: &Context, board: &Board) -> Result<Seen> {
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
     };
-    let labs = cx.labs(&config, 1)?;
+    let labs = cx.labs(&config, Some(1))?;
     let (folder, at) = (&labs.folders[0], base.short());
     let is_new = !folder.exists();
     let seen = cx.busy(|| {

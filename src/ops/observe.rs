@@ -29,7 +29,7 @@ pub enum Observed {
 /// Judges submissions as they come, until the session may no longer verify.
 pub fn observe(
     cx: &Context,
-    jobs: usize,
+    jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
     tell: &dyn Fn(Result<Observed>),
 ) -> Result<Infallible> {
@@ -63,7 +63,7 @@ pub fn observe(
 fn step(
     cx: &Context,
     card: &Card,
-    jobs: usize,
+    jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Observed> {
     let reject = |reason: &str| judge::reject(cx, card.id, reason);

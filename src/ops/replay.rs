@@ -35,7 +35,7 @@ pub struct Difference {
 pub fn replay(
     cx: &Context,
     revision: &str,
-    jobs: usize,
+    jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Replayed> {
     let commit = cx.git().commit(revision)?;

@@ -202,7 +202,7 @@ impl<'a> Rewrite<'a> {
                 "{by_hand}"
             ),
         };
-        let (labs, commands) = (cx.labs(&*board.config()?, 1)?, board.gate_for(&[])?);
+        let (labs, commands) = (cx.labs(&*board.config()?, Some(1))?, board.gate_for(&[])?);
         match cx.busy(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
             Ok(checks) => {
                 let note = cx.note(Step::Merge, Vec::new(), &tip, &self.tip)?;

@@ -55,6 +55,7 @@ pub fn submit(
         untried: 0,
         lines: None,
         caveats: Vec::new(),
+        method: None,
         confinement: None,
     };
     let mut submission = Submission {
@@ -87,7 +88,7 @@ pub fn submit(
     let change = Change::between(&tree, &base, &commit, &config)?;
     let (extent, quick) = (Extent::Control, card.check.is_none());
     let plan = Plan { supplied, extent, quick, ..Plan::whole(&change, &check, card.kind) };
-    let report = cx.busy(|| experiment::run(&cx.labs(&config, 1)?, plan, progress))?;
+    let report = cx.busy(|| experiment::run(&cx.labs(&config, Some(1))?, plan, progress))?;
     if let Some(error) = objection(&report) {
         cx.store.journal(
             &cx.me,

@@ -38,12 +38,13 @@ impl Context {
     }
 
     /// This session's first labs: at least one, and at most `count`.
-    pub(super) fn labs(&self, config: &Config, count: usize) -> Result<Labs> {
+    pub(super) fn labs(&self, config: &Config, wish: Option<usize>) -> Result<Labs> {
         let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me));
         Ok(Labs {
             pool: self.pool(&self.me, config),
             sandbox: self.sandbox()?,
-            folders: folders.take(count.max(1)).collect(),
+            folders: folders.take(Labs::count(wish)).collect(),
+            is_count_given: wish.is_some(),
             source: Source::Settings,
         })
     }

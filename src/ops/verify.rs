@@ -32,8 +32,10 @@ pub struct Request {
     pub breaks: Vec<Supplied>,
     /// Breaks that this observer supplied earlier, and takes back.
     pub withdrawn: Vec<BreakId>,
-    /// How many labs work at once.
-    pub jobs: usize,
+    /// How many labs work at once, if the user has said.
+    pub jobs: Option<usize>,
+    /// Whether each break gets a run of the check.
+    pub is_cold: bool,
 }
 
 pub fn verify(
@@ -85,6 +87,8 @@ fn examine(
         extent: if is_addition && earlier.is_some() { Extent::Supplied } else { Extent::Whole },
         quick: card.check.is_none(),
         recorded: &recorded,
+        task: Some(card.id),
+        is_cold: request.is_cold,
         supplied,
         ..Plan::whole(&change, &check, card.kind)
     };

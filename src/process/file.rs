@@ -1,7 +1,7 @@
 //! Files that another process may read at any moment.
 
 use anyhow::{Context, Result};
-use rustix::fs::OFlags;
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, mkdirat, openat, statat, unlinkat};
 use std::{
     fs::{self, File, Permissions},
     io::{
@@ -30,6 +30,27 @@ pub fn replace_with_mode(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> 
             .inspect_err(|_| _ = fs::remove_file(&draft))
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes the file `path` below `root`, or with `None` removes it. No link is followed, since a
+/// confined run may make one at any moment. A file that is there keeps its mode.
+pub fn write_beneath(root: &Path, path: &Path, contents: Option<&[u8]>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let as_folder = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let mut folder = openat(CWD, root, as_folder, Mode::empty())?;
+        for part in path.parent().into_iter().flatten() {
+            mkdirat(&folder, part, Mode::from_raw_mode(0o777)).ok();
+            folder = openat(&folder, part, as_folder, Mode::empty())?;
+        }
+        let name = path.file_name().unwrap_or_default();
+        let old = statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).ok();
+        old.map_or(Ok(()), |_| unlinkat(&folder, name, AtFlags::empty()))?;
+        let Some(contents) = contents else { return Ok(()) };
+        let mode = Mode::from_raw_mode(old.map_or(0o666, |it| it.st_mode));
+        let as_new = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        File::from(openat(&folder, name, as_new, mode)?).write_all(contents)
+    };
+    write().with_context(|| format!("cannot write {}", root.join(path).display()))
 }
 
 /// Removes a file, a link or a folder, whatever its permissions. Nothing there is no error.

@@ -23,8 +23,9 @@ const ANNOUNCE: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && ex
 
 const WATCH: Duration = Duration::from_millis(100);
 
-/// Variables to set, or with `None` to remove.
-pub type Environment = Vec<(&'static str, Option<OsString>)>;
+/// A variable to set, or with `None` to remove.
+pub type Variable = (&'static str, Option<OsString>);
+pub type Environment = Vec<Variable>;
 
 pub struct Guarded<'a> {
     pub dir: &'a Path,

@@ -41,6 +41,11 @@ impl Lock {
         }
     }
 
+    /// The same lock, for another thread. It is free once both are dropped.
+    pub fn duplicate(&self) -> Result<Lock> {
+        Ok(Lock(self.0.try_clone()?))
+    }
+
     /// A standard stream through which a child keeps the lock, should we die before it does.
     pub fn share(&self) -> Result<Stdio> {
         Ok(self.0.try_clone()?.into())

@@ -13,6 +13,7 @@ pub mod program;
 pub mod sandbox;
 pub mod sealed;
 pub mod series;
+pub mod server;
 pub mod swept;
 pub mod threads;
 pub mod usage;

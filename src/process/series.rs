@@ -5,6 +5,7 @@ use super::{
     guarded::{Environment, Finished, Guarded},
     lock::Lock,
     sandbox::Denial,
+    server::Handle,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result};
@@ -37,6 +38,8 @@ pub struct Supplies<'a> {
     pub teardown_log: PathBuf,
     /// The series is killed when it goes past one.
     pub bounds: Option<Usage>,
+    /// If there is one, its holder measures the series and says when it is killed.
+    pub handle: Option<&'a Handle>,
 }
 
 /// The last step that ran, and what the whole series used.
@@ -63,9 +66,14 @@ pub(super) enum Order {
 impl Series {
     /// Runs it with our own rights.
     pub fn run(&self, supplies: Supplies) -> Result<Ended> {
-        let Supplies { environment, locks, teardown_log, bounds } = supplies;
+        let Supplies { environment, locks, teardown_log, bounds, handle } = supplies;
         let mut meter = Meter::start(&[&self.dir], bounds);
-        let watch = |group| if meter.is_past_a_bound(group) { Order::Kill } else { Order::GoOn };
+        let watch = |group| match handle
+            .map_or_else(|| meter.is_past_a_bound(group), |it| it.must_end(group))
+        {
+            true => Order::Kill,
+            false => Order::GoOn,
+        };
         let (step, finished) = self.run_watched(&environment, locks, &teardown_log, watch)?;
         Ok(Ended::new(step, finished, &meter))
     }

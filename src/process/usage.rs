@@ -41,6 +41,8 @@ pub(super) struct Meter {
     family: Option<(Pid, Family)>,
     disks: Vec<Disk>,
     began: SystemTime,
+    /// What the processes had written before we began. `None` until the first look tells.
+    written_before: Option<u64>,
 }
 
 /// A folder that the run writes in. The system's own count of writes misses space that is only
@@ -66,14 +68,21 @@ impl Meter {
             family: None,
             disks: folders.iter().map(disk).collect(),
             began: SystemTime::now(),
+            written_before: Some(0),
         }
+    }
+
+    /// For processes that were at work before.
+    pub fn counting_from_the_first_look(self) -> Meter {
+        Meter { written_before: None, ..self }
     }
 
     /// Measures `root` with all that it has started, and says whether the run is past a bound.
     pub fn is_past_a_bound(&mut self, root: Pid) -> bool {
         self.family.take_if(|(known, _)| *known != root);
         let members = self.family.get_or_insert_with(|| (root, Family::of(root))).1.members();
-        let counted = members.iter().map(|member| member.written()).sum();
+        let in_all: u64 = members.iter().map(|member| member.written()).sum();
+        let counted = in_all.saturating_sub(*self.written_before.get_or_insert(in_all));
         let on_disk = self.disks.iter_mut().map(|disk| disk.new_bytes(self.began)).sum();
         let used = &mut self.used;
         used.memory = used.memory.max(members.iter().map(|member| member.memory).sum());

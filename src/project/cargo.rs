@@ -57,6 +57,13 @@ pub fn is_build_directory(folder: &Path) -> bool {
     !folder.is_symlink() && (folder.join(".rustc_info.json").exists() || is_tagged())
 }
 
+/// Whether a first build in this checkout would be spent mostly on other people's packages.
+pub fn has_many_dependencies(checkout: &Path) -> bool {
+    const MANY: usize = 10;
+    let locked = fs::read_to_string(checkout.join("Cargo.lock")).unwrap_or_default();
+    locked.lines().filter(|line| line.starts_with("source = ")).count() >= MANY
+}
+
 /// The names of the packages whose manifests are among a tree's `files`.
 pub fn packages(tree: &Path, files: &[String]) -> BTreeSet<String> {
     let name = |file: &String| {

@@ -15,6 +15,7 @@ const DIFF_LINES: usize = 12;
 /// The tally of the lines, and what weakens the evidence.
 pub(super) fn account(page: &mut Page, evidence: &Evidence) {
     evidence.lines.iter().for_each(|account| page.line(format!("lines: {}", account.tally())));
+    evidence.method.iter().for_each(|method| page.line(format!("method: {method}")));
     evidence.caveats.iter().for_each(|caveat| page.line(format!("caveat: {caveat}")));
 }
 

@@ -129,7 +129,7 @@ impl State {
 }
 
 /// A folder's size and time change with its entries, which are listed themselves.
-fn stamp(path: &Path) -> Option<String> {
+pub(super) fn stamp(path: &Path) -> Option<String> {
     let it = path.symlink_metadata().ok()?;
     Some(match it.is_dir() {
         true => format!("{:o}", it.mode()),

@@ -83,7 +83,7 @@ impl Pool {
         fs::create_dir_all(self.logs())?;
         let (locks, teardown_log) =
             ([slot.as_ref().or(Some(&ports)), tree], self.logs().join("teardown.log"));
-        run(Supplies { environment, locks, teardown_log, bounds: None })
+        run(Supplies { environment, locks, teardown_log, bounds: None, handle: None })
     }
 
     /// Waits for one of `count` numbered locks. The search starts anywhere, so that other clones on

@@ -10,16 +10,18 @@ use super::{
     reports::{self, HookUp, Inbox, Report, Request},
     reset::Resetter,
     sandbox::{Sandbox, Way},
+    staged::Staged,
     supply::Keep,
     walls::{Code, Site},
+    warm::Runner,
 };
 use crate::{
     board::ids::Oid,
     git::{Git, stand_in::StandIn},
     process::{
-        guarded::Environment,
+        guarded::{Environment, Variable},
         lock::Lock,
-        series::{Ended, Series, Step, Supplies},
+        series::{Ended, Series, Step},
         usage::Usage,
     },
     project::{environment, go},
@@ -32,12 +34,17 @@ use std::{
     time::Duration,
 };
 
+/// Each lab is a checkout with dependencies of its own, and many test runners use all cores anyway.
+const MOST_BY_DEFAULT: usize = 8;
+
 /// The labs that one command may use.
 pub struct Labs {
     pub pool: Pool,
     pub sandbox: Sandbox,
     /// Never empty.
     pub folders: Vec<PathBuf>,
+    /// Whether the user gave their number. If not, one is used only where it saves time.
+    pub is_count_given: bool,
     pub source: Source,
 }
 
@@ -65,6 +72,7 @@ pub struct Lab<'a> {
     is_dirty: bool,
     /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
     is_cold: bool,
+    pub(super) runner: Option<Runner>,
 }
 
 struct Ready {
@@ -91,6 +99,12 @@ pub struct Ran {
 }
 
 impl Labs {
+    /// How many labs there are, given the user's wish.
+    pub fn count(wish: Option<usize>) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        wish.unwrap_or_else(|| cores().min(MOST_BY_DEFAULT)).max(1)
+    }
+
     /// Makes and supplies the lab in `folder` if there is none, and gives its git directory. It does
     /// not wait for a lab that is in use.
     pub fn ensure(&self, folder: &Path, commit: &Oid) -> Result<PathBuf> {
@@ -98,7 +112,7 @@ impl Labs {
             return Ok(git_dir);
         }
         let mut lab = self.open(folder, commit)?;
-        lab.prepare(commit).map(|()| lab.frame.git_dir)
+        lab.prepare(commit).map(|()| lab.frame.git_dir.clone())
     }
 
     /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
@@ -119,6 +133,7 @@ impl Labs {
             ready: None,
             is_dirty: true,
             is_cold: false,
+            runner: None,
         })
     }
 }
@@ -136,6 +151,7 @@ impl Lab<'_> {
     /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
     /// it may be the commit's fault, so it is given as the result of each run.
     pub fn prepare(&mut self, commit: &Oid) -> Result<()> {
+        self.end_runner()?;
         match &self.ready {
             Some((ready, _)) if ready == commit && !self.is_dirty => Ok(()),
             Some((ready, _)) if ready == commit => self.reset_files(commit),
@@ -145,6 +161,7 @@ impl Lab<'_> {
 
     /// Makes the lab what a fresh clone of `commit` would be after `copy` and `setup`.
     pub fn start_afresh(&mut self, commit: &Oid) -> Result<()> {
+        self.end_runner()?;
         self.make_ready(commit, Keep::Dependencies)
     }
 
@@ -186,19 +203,37 @@ impl Lab<'_> {
             );
         }
         self.prepare(commit)?;
-        let entries = fs::read_dir(self.tree().dir())?.flatten().map(|entry| entry.path());
-        let folders: Vec<PathBuf> = entries.filter(|path| path.is_dir()).collect();
+        let folders = self.top_folders()?;
         self.is_dirty = true;
         let written = self.resetter().write(broken.patch, broken.paths);
         let bounds = Some((broken.time, broken.usage));
-        let ran = written.and_then(|()| self.execute(command, way, bounds, |_| Environment::new()));
+        let ran = written.and_then(|()| self.execute(command, way, bounds, &[]));
+        self.repair(commit, &folders)?;
+        ran
+    }
+
+    pub(super) fn top_folders(&self) -> Result<Vec<PathBuf>> {
+        let entries = fs::read_dir(self.tree().dir())?.flatten().map(|entry| entry.path());
+        Ok(entries.filter(|path| path.is_dir()).collect())
+    }
+
+    /// Undoes what breaks have done. `folders` are the top folders that the lab had before.
+    pub(super) fn repair(&mut self, commit: &Oid, folders: &[PathBuf]) -> Result<()> {
         self.prepare(commit)?;
         if !self.inventory.is_undamaged() {
             self.make_ready(commit, Keep::Nothing)?;
             self.is_cold = true;
         }
         self.is_cold |= !folders.iter().all(|folder| folder.is_dir());
-        ran
+        Ok(())
+    }
+
+    /// Empty unless the lab is supplied.
+    pub(super) fn tracked(&self) -> &[String] {
+        match &self.ready {
+            Some((_, Ok(ready))) => &ready.tracked,
+            _ => &[],
+        }
     }
 
     fn run_unbroken(
@@ -209,20 +244,42 @@ impl Lab<'_> {
         variables: fn(&[String]) -> Environment,
     ) -> Result<Ran> {
         self.prepare(commit)?;
-        let ran = self.execute(command, way, None, variables)?;
+        let ran = self.execute(command, way, None, &variables(self.tracked()))?;
         self.inventory.accept_changes()?;
         self.is_cold = false;
         Ok(ran)
     }
 
-    /// `build` goes before every check, unbroken ones too, so that none meets a break's artifacts.
     fn execute(
         &mut self,
         command: &str,
         way: Way,
         bounds: Option<(Duration, Usage)>,
-        variables: fn(&[String]) -> Environment,
+        variables: &[Variable],
     ) -> Result<Ran> {
+        let (pool, code) =
+            (&self.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
+        let longest = pool.config.check_timeout.0;
+        let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
+        let staged = match self.stage(command, way, code, limit, variables)? {
+            Ok(staged) => staged,
+            Err(setup) => return Ok(setup),
+        };
+        self.frame.begin_run(staged.git_dir())?;
+        let ended = staged.run(pool, &self.lock, bounds.map(|(_, usage)| usage), None);
+        self.finish(&staged, ended)
+    }
+
+    /// Readies a run, or gives that of the `setup` which failed. `build` goes before every check,
+    /// unbroken ones too, so that none meets a break's artifacts.
+    pub(super) fn stage(
+        &mut self,
+        command: &str,
+        way: Way,
+        code: Code,
+        limit: Duration,
+        variables: &[Variable],
+    ) -> Result<Result<Staged, Ran>> {
         let (labs, frame) = (self.labs, &self.frame);
         let config = &labs.pool.config;
         let (commit, ready) = self.ready.as_ref().context("the lab holds no commit")?;
@@ -231,7 +288,7 @@ impl Lab<'_> {
             Err(setup) => {
                 let command = config.setup.clone().unwrap_or_default();
                 let (ended, reports) = (setup.clone(), Vec::new());
-                return Ok(Ran { task: Task::Setup, command, ended, reports });
+                return Ok(Err(Ran { task: Task::Setup, command, ended, reports }));
             }
         };
         let inbox = Inbox::open(&frame.git_dir)?;
@@ -239,7 +296,6 @@ impl Lab<'_> {
             Source::Settings => &frame.folder,
             Source::Checkout { .. } => &labs.pool.home,
         })?;
-        let code = if bounds.is_some() { Code::Broken } else { Code::Unbroken };
         let walls = match way.mechanism() {
             Some(mechanism) => {
                 self.detach_hard_links()?;
@@ -248,7 +304,7 @@ impl Lab<'_> {
             None => self.note_unconfined_run().map(|()| None)?,
         };
         let uncached = go::without_cached_results(tracked, &frame.git_dir);
-        let mut environment = [environment.clone(), uncached, variables(tracked)].concat();
+        let mut environment = [environment, &uncached[..], variables].concat();
         environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
         environment.push((reports::VARIABLE, Some(inbox.folder.clone().into())));
         let mut request =
@@ -259,29 +315,20 @@ impl Lab<'_> {
         let longest = config.check_timeout.0;
         let build =
             config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
-        let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
         let check = Step { script, limit, teardown: config.teardown.clone() };
         let series = Series {
             dir: frame.tree.dir().into(),
             steps: build.into_iter().chain([check]).collect(),
         };
         (self.is_dirty, self.has_leftovers) = (true, true);
-        frame.begin_run(walls.as_ref().map(|(_, walls)| walls.git_dir.as_path()))?;
-        let ended = labs.pool.isolated(Task::Check, environment, Some(&self.lock), |supplies| {
-            let supplies = Supplies { bounds: bounds.map(|(_, usage)| usage), ..supplies };
-            match &walls {
-                Some((mechanism, walls)) => mechanism.run(&walls.policy, &series, supplies),
-                None => series.run(supplies),
-            }
-        });
-        if frame.mend()? {
-            frame.empty()?;
+        Ok(Ok(Staged { command: command.into(), series, environment, walls, inbox }))
+    }
+
+    pub(super) fn finish(&mut self, staged: &Staged, ended: Result<Ended>) -> Result<Ran> {
+        if self.frame.mend()? {
+            self.frame.empty()?;
         }
-        let (ended, reports) = (ended?, inbox.collect(frame.tree.dir(), tracked));
-        Ok(match &series.steps[ended.step..] {
-            [build, _] => Ran { task: Task::Build, command: build.script.clone(), ended, reports },
-            _ => Ran { task: Task::Check, command: command.into(), ended, reports },
-        })
+        Ok(staged.ran(ended?, staged.inbox.take(self.tree().dir(), self.tracked())))
     }
 
     fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {

@@ -9,7 +9,11 @@ use crate::{
     process::file::replace,
 };
 use anyhow::Result;
-use std::{fs, path::PathBuf};
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+    time::SystemTime,
+};
 
 const TAIL_LINES: usize = 15;
 const TAIL_COLUMNS: usize = 300;
@@ -26,7 +30,10 @@ impl Pool {
     pub fn keep_log(&self, output: &[u8]) -> Result<Log> {
         let sha256 = sha256(output);
         let path = self.logs().join(format!("{sha256}.log"));
-        replace(&path, output)?;
+        // Many quick runs print the same, and to replace a file costs a write to the disk.
+        if File::open(&path).and_then(|it| it.set_modified(SystemTime::now())).is_err() {
+            replace(&path, output)?;
+        }
         Ok(Log { path, sha256 })
     }
 

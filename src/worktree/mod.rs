@@ -13,8 +13,10 @@ pub mod reports;
 mod reset;
 pub mod sandbox;
 pub mod scratch;
+mod staged;
 mod supply;
 mod walls;
+pub mod warm;
 
 #[cfg(test)]
 pub(crate) mod tests;

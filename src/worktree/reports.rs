@@ -54,9 +54,9 @@ impl Inbox {
         Ok(Inbox { opened: folder.metadata()?.modified()?, folder })
     }
 
-    /// What the run put into the folder, and the XML and TAP reports that it wrote in the tree. Those
-    /// are removed, so that Gradle runs its tests again.
-    pub fn collect(&self, tree: &Path, tracked: &[String]) -> Vec<Report> {
+    /// What the run put into the folder, and the XML and TAP reports that it wrote in the tree. They
+    /// are removed, so that none is read twice and Gradle runs its tests again.
+    pub fn take(&self, tree: &Path, tracked: &[String]) -> Vec<Report> {
         let tracked: HashSet<&Path> = tracked.iter().map(Path::new).collect();
         let is_searched = |entry: &DirEntry| {
             let name = Path::new(entry.file_name());
@@ -71,6 +71,7 @@ impl Inbox {
         };
         let in_folder = WalkDir::new(&self.folder).max_depth(1).sort_by_file_name();
         let mut reports: Vec<Report> = in_folder.into_iter().flatten().filter_map(read).collect();
+        reports.iter().for_each(|report| _ = fs::remove_file(self.folder.join(&report.name)));
         for entry in
             WalkDir::new(tree).into_iter().filter_entry(is_searched).flatten().filter(is_new)
         {

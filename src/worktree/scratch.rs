@@ -26,20 +26,20 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Lays out `count` labs for the checkout that `git` is in.
+    /// Lays out the labs for the checkout that `git` is in.
     pub fn new(
         git: &Git,
         commit: &Oid,
         config: Config,
         sandbox: Sandbox,
-        count: usize,
+        wish: Option<usize>,
     ) -> Result<Scratch> {
         let (folder, shared) = (SweptFolder::new()?, git.shared_dir()?);
         let checkout = git.tree_root().ok();
         let home = checkout.as_ref().map_or(&*shared, Git::dir).to_owned();
         let ignored = checkout.as_ref().map(Git::ignored).transpose()?.unwrap_or_default();
         let mut folders = Vec::new();
-        for number in 0..count {
+        for number in 0..Labs::count(wish) {
             let place = folder.path().join(number.to_string());
             let lab = place.join(home.file_name().unwrap_or("lab".as_ref()));
             let git_dir = place.with_added_extension("git");
@@ -49,7 +49,8 @@ impl Scratch {
         }
         let state = folder.path().join("state");
         let pool = Pool { git: Git::at(&home), home, state, session: Name::owner(), config };
-        let labs = Labs { pool, sandbox, folders, source: Source::Checkout { ignored } };
+        let (source, is_count_given) = (Source::Checkout { ignored }, wish.is_some());
+        let labs = Labs { pool, sandbox, folders, is_count_given, source };
         Ok(Scratch { labs, _folder: folder })
     }
 }

@@ -74,6 +74,7 @@ pub(crate) fn evidence(by: &str, outcomes: &[Outcome]) -> Evidence {
         untried: 0,
         lines: None,
         caveats: Vec::new(),
+        method: None,
         confinement: None,
     }
 }

@@ -78,6 +78,7 @@ fn noted() -> (Card, Vec<Note>) {
         untried: None,
         lines: None,
         caveats: Vec::new(),
+        method: None,
         withdrawn: Vec::new(),
         waivers: Vec::new(),
     };

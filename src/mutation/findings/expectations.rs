@@ -32,6 +32,11 @@ impl Inquiry<'_> {
         let Some(base_tests) = self.base_tests(&|old, _| with_renames(old, self.renames)) else {
             return Ok(Vec::new());
         };
+        if let Some(warm) = self.warm
+            && warm.passes_with(&mut bench.warmest(), &base_tests)?
+        {
+            return Ok(Vec::new());
+        }
         let mut failure = |base_tests: &Break| -> Result<Option<Checked>> {
             let mut runs =
                 bench.share(&[base_tests], |station, it| station.try_break(it, self.full))?;

@@ -59,9 +59,9 @@ impl Inquiry<'_> {
                 arrivals.remove(index);
                 continue;
             }
-            let named = || self.all_files().find(|pair| name.contains(&pair.path));
+            let named = || self.change.all_files().find(|pair| name.contains(&pair.path));
             let suspect = was.map(|it| it.0).or_else(named).or(steering.first().copied());
-            if let Some(pair) = suspect.or_else(|| self.all_files().next()) {
+            if let Some(pair) = suspect.or_else(|| self.change.all_files().next()) {
                 lost.entry(&pair.path).or_insert((pair, Vec::new())).1.push(name);
             }
         }

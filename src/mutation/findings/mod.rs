@@ -1,5 +1,6 @@
 //! Findings about the tests themselves: those that no longer run, and expectations that changed.
 
+mod additions;
 mod cases;
 mod expectations;
 mod lost;
@@ -8,6 +9,7 @@ mod scripts;
 #[cfg(test)]
 mod tests;
 
+pub(super) use additions::{changed_cases, only_gains_cases};
 pub(super) use cases::has_cases;
 pub use runner_files::is_runner_change;
 pub(super) use scripts::is_started_by;
@@ -17,7 +19,12 @@ use super::{
     breaks::short_id,
     change::Change,
     edit::{Edit, Pair},
-    runs::{bench::Bench, checked::Checked},
+    runners::Results,
+    runs::{
+        bench::{Bench, Station},
+        checked::Checked,
+        warm::Warm,
+    },
 };
 use crate::{
     board::{
@@ -25,6 +32,7 @@ use crate::{
         ids::one_line,
     },
     git::Git,
+    worktree::warm::Texts,
 };
 use anyhow::Result;
 use std::{collections::BTreeMap, sync::Arc};
@@ -40,6 +48,8 @@ pub(super) struct Inquiry<'a> {
     pub full: &'a Checked,
     /// Whether a failing test has been seen to turn the check red.
     pub has_catch: bool,
+    /// A warm runner that runs all the tests of the check.
+    pub warm: Option<&'a Warm>,
 }
 
 impl Inquiry<'_> {
@@ -51,20 +61,20 @@ impl Inquiry<'_> {
             old.is_some() && is_script(&pair.path) && !self.change.paths.tests.covers(&pair.path)
                 || is_runner_change(&pair.path, old, new)
         };
-        let steering: Vec<&Pair> = self.all_files().filter(steers_the_runner).collect();
+        let steering: Vec<&Pair> = self.change.all_files().filter(steers_the_runner).collect();
         let mut findings = self.changed_expectations(bench)?;
         findings.extend(self.emptied_tests());
         findings.extend(self.new_tests_that_do_not_run());
 
-        let before =
-            self.full.reports_tests().then(|| bench.check_base(&self.change.base, self.check));
-        let before = before
-            .transpose()?
-            .filter(|it| it.results.names_all() && self.full.results.names_all());
+        let list = |station: &mut Station| match self.warm.filter(|_| steering.is_empty()) {
+            Some(warm) => warm.results_of_base(station, self.texts_of_base(git)?, self.full),
+            None => Ok(None),
+        };
+        let has_names = self.full.results.names_all();
+        let before = has_names.then(|| bench.results_of_base(&self.change.base, self.check, list));
+        let before = before.transpose()?.filter(Results::names_all);
         match &before {
-            Some(before) => {
-                findings.extend(self.tests_that_no_longer_run(&before.results, &steering))
-            }
+            Some(before) => findings.extend(self.tests_that_no_longer_run(before, &steering)),
             None => findings.extend(self.tests_that_look_removed()),
         }
         // Names show what still runs, and a catch shows that a failure still counts.
@@ -77,8 +87,11 @@ impl Inquiry<'_> {
         Ok(findings)
     }
 
-    fn all_files(&self) -> impl Iterator<Item = &Pair> {
-        self.change.tests.iter().chain(self.change.code.iter().map(|code| &code.pair))
+    /// What turns the text files of the commit into those of the base.
+    fn texts_of_base(&self, git: &Git) -> Result<Texts> {
+        let pairs = Pair::load(git, git.changed(&self.change.commit, &self.change.base)?)?;
+        let edits = pairs.into_iter().filter_map(Edit::of);
+        Ok(edits.filter_map(|edit| Some((edit.path().to_owned(), edit.result()?))).collect())
     }
 
     /// The changed files that may hold tests.

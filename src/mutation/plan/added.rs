@@ -4,6 +4,7 @@ use super::{
     agenda::{Agenda, Basis, Block, Purpose},
     comparison::Comparison,
     edits::Attached,
+    markers::Marker,
     names::Names,
     unparsed,
 };
@@ -89,9 +90,11 @@ pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut at
     }
     let first_block = agenda.blocks.len();
     let parent = |&owner: &usize| Some(first_block + source.statements[owner].block?);
-    agenda
-        .blocks
-        .extend(source.blocks.iter().map(|owner| Block { parent: parent(owner), trap: None }));
+    agenda.blocks.extend(source.blocks.iter().map(|owner| Block {
+        parent: parent(owner),
+        trap: None,
+        marker: None,
+    }));
     let mut planner = Planner { agenda, file, source, first_block, first_broken: BTreeMap::new() };
     attached.statements.iter().for_each(|&(item, statement)| planner.place(item, statement));
     planner.plan_lines(&examined, attached.to_new);
@@ -257,7 +260,14 @@ impl Planner<'_> {
                 _ => "no test runs this line".into(),
             };
             let item = self.agenda.add_apart(trap, Purpose::FollowUp);
-            self.agenda.blocks[self.first_block + block].trap = Some(item);
+            let number = self.first_block + block;
+            let marker = source.language.table.marker.as_ref().map(|it| Marker {
+                path: self.file.pair.path.clone(),
+                source: source.text.clone(),
+                splice: source.put_before(first, &it.replace("{}", &number.to_string())),
+            });
+            let block = &mut self.agenda.blocks[number];
+            (block.trap, block.marker) = (Some(item), marker);
         }
     }
 

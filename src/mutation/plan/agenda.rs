@@ -1,5 +1,6 @@
 //! The plan of one verification: its breaks, its changed lines, and which breaks judge which line.
 
+use super::markers::Marker;
 use crate::{
     board::{card::TaskKind, evidence::BreakKind},
     mutation::{breaks::Break, edit::Pair, exemptions::Rule, hunks, splice},
@@ -85,6 +86,7 @@ pub(super) struct Block {
     pub parent: Option<usize>,
     /// The item that fails as soon as the block's changed part is reached.
     pub trap: Option<usize>,
+    pub marker: Option<Marker>,
 }
 
 impl Agenda {

@@ -6,6 +6,7 @@ mod comparison;
 mod deleted;
 mod edits;
 mod fates;
+mod markers;
 mod moves;
 mod names;
 mod restoring;

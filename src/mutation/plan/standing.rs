@@ -125,7 +125,26 @@ impl<'a> Standing<'a> {
         let opposites = Vec::from_iter(relied_on.iter().filter_map(|&it| items[it].opposite));
         relied_on.extend(opposites);
         relied_on.extend((0..items.len()).filter(|it| items[*it].swept_by.contains(it)));
+        let is_part_of_a_finding = |&it: &usize| {
+            self.outcomes[it] == Some(Outcome::Survived)
+                && items[it].opens.is_some_and(|block| self.unreached[block].is_some())
+                && items[it].block.is_none_or(|block| self.unreached[block].is_none())
+        };
+        relied_on.extend((0..items.len()).filter(is_part_of_a_finding));
         relied_on
+    }
+
+    /// The reported survivors that no follow-up can turn into a catch, or into a part of another finding.
+    pub fn settled_survivors(&self) -> impl Iterator<Item = usize> {
+        let is_settled = |&index: &usize| {
+            self.outcomes[index] == Some(Outcome::Survived)
+                && self.follow_ups(index).all(|it| self.outcomes[it].is_some())
+        };
+        self.reported().into_iter().filter(is_settled)
+    }
+
+    fn follow_ups(&self, survivor: usize) -> impl Iterator<Item = usize> {
+        self.agenda.items[survivor].opposite.into_iter().chain(self.trap_around(survivor))
     }
 
     /// The trap that shows which tests run an item's block.
@@ -142,8 +161,7 @@ impl<'a> Standing<'a> {
         for index in
             self.reported().into_iter().filter(|&it| self.outcomes[it] == Some(Outcome::Survived))
         {
-            let follow_ups = items[index].opposite.into_iter().chain(self.trap_around(index));
-            if let Some(next) = follow_ups.into_iter().find(|&it| self.outcomes[it].is_none()) {
+            if let Some(next) = self.follow_ups(index).find(|&it| self.outcomes[it].is_none()) {
                 wanted.push(next);
                 items[index].block.into_iter().for_each(|block| is_probing[block] = true);
             }

@@ -1,6 +1,6 @@
 //! What our hooks write from inside a runner: a file for each process, with a JSON object on each line.
 
-use super::{Results, Status};
+use super::{JOB_EVENTS, Results, Status};
 use crate::{board::pattern::pattern, worktree::reports::Report};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -41,22 +41,32 @@ pub(super) fn read(reports: &[Report], runner: &str, results: &mut Results) -> b
     let mut is_hooked = false;
     for (_, events) in processes(reports).filter(|(start, _)| start.runner == runner) {
         (is_hooked, results.has_runner) = (true, true);
-        let mut running: Vec<String> = Vec::new();
-        for event in events {
-            match event {
-                Event::Began { began } => running.push(began),
-                Event::Ended { test, status } => {
-                    running.retain(|name| *name != test);
-                    results.add(&test, status);
-                }
-                Event::Unloadable { unloadable } => results.add_unloadable(&unloadable),
-                Event::Start(_) => {}
-            }
-        }
-        // The process died in them, or was stopped.
-        running.iter().for_each(|name| results.add(name, Status::Failed));
+        add(events, results);
     }
     is_hooked
+}
+
+/// Adds what a warm runner reported during a job.
+pub(super) fn read_job(reports: &[Report], results: &mut Results) {
+    let lines = reports.iter().filter(|it| it.name == JOB_EVENTS).flat_map(|it| it.text.lines());
+    add(lines.filter_map(|line| serde_json::from_str(line).ok()), results);
+}
+
+fn add(events: impl Iterator<Item = Event>, results: &mut Results) {
+    let mut running: Vec<String> = Vec::new();
+    for event in events {
+        match event {
+            Event::Began { began } => running.push(began),
+            Event::Ended { test, status } => {
+                running.retain(|name| *name != test);
+                results.add(&test, status);
+            }
+            Event::Unloadable { unloadable } => results.add_unloadable(&unloadable),
+            Event::Start(_) => {}
+        }
+    }
+    // The process died in them, or was stopped.
+    running.iter().for_each(|name| results.add(name, Status::Failed));
 }
 
 /// A command that starts each runner as it was started in the run, which was in the folder `lab`.

@@ -7,6 +7,7 @@ mod events;
 mod go;
 mod javascript;
 mod junit;
+pub mod protocol;
 mod python;
 mod results;
 mod ruby;
@@ -14,7 +15,7 @@ mod tap;
 #[cfg(test)]
 mod tests;
 
-pub use results::{Results, Status};
+pub use results::{Results, Status, one_line_name};
 
 use crate::{
     board::pattern::pattern,
@@ -23,6 +24,9 @@ use crate::{
 };
 use anyhow::Result;
 use std::{env, ffi::OsString, fs, path::PathBuf};
+
+/// The name of the report that holds the events of a warm runner's job.
+pub const JOB_EVENTS: &str = "job";
 
 /// An adapter for a runner, or for a format that several write.
 trait Runner: Sync {
@@ -111,7 +115,11 @@ pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> 
     let all = without_prefixes(all);
     let lines = python::without_captured(&cargo::without_captured(&all));
     let mut results = Results::default();
-    RUNNERS.iter().for_each(|runner| runner.read(&Output { lines: &lines, reports }, &mut results));
+    events::read_job(reports, &mut results);
+    if !results.has_runner {
+        let output = Output { lines: &lines, reports };
+        RUNNERS.iter().for_each(|runner| runner.read(&output, &mut results));
+    }
     results.finish(mask);
     results.is_cut = all.iter().any(|line| pattern!(r"^\[\d+ bytes left out\]$").is_match(line));
     results.has_build_error |= compilers::has_build_error(&lines, results.ran() > 0);

@@ -31,6 +31,9 @@ impl Runner for Pytest {
         let folder = hooks.write(&[
             ("sitecustomize.py", include_str!("hooks/sitecustomize.py")),
             ("artel_hook.py", include_str!("hooks/artel_hook.py")),
+            ("artel_jobs.py", include_str!("hooks/artel_jobs.py")),
+            ("artel_swap.py", include_str!("hooks/artel_swap.py")),
+            ("artel_warm.py", include_str!("hooks/artel_warm.py")),
         ])?;
         hooks.prepend("PYTHONPATH", folder, ":");
         // tox passes on only the variables that it is told to, and a check may set its own path.

@@ -65,10 +65,10 @@ impl Results {
     /// Masks each name, and only then cuts it, or half of a secret would stay.
     pub(super) fn finish(&mut self, mask: &dyn Fn(&str) -> String) {
         for (name, more) in std::mem::take(&mut self.tests) {
-            let counts = self.tests.entry(bounded(&mask(&name))).or_default();
+            let counts = self.tests.entry(one_line_name(&mask(&name))).or_default();
             *counts = counts.plus(more);
         }
-        self.unloadable.iter_mut().for_each(|file| *file = bounded(&mask(file)));
+        self.unloadable.iter_mut().for_each(|file| *file = one_line_name(&mask(file)));
     }
 
     pub fn total(&self) -> Counts {
@@ -118,7 +118,7 @@ impl Counts {
 }
 
 /// One line of bounded length, with no control characters.
-fn bounded(name: &str) -> String {
+pub fn one_line_name(name: &str) -> String {
     let words = name.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     if line.chars().count() <= NAME_CHARS {

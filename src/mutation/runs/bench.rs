@@ -3,23 +3,21 @@
 use super::{
     checked::Checked,
     checker::{Checker, Judged},
+    progress::{Meter, Progress},
+    warm::job::{Order, Tried},
 };
 use crate::{
-    board::ids::Oid, mutation::breaks::Break, process::threads::each, worktree::lab::Labs,
+    board::ids::Oid,
+    mutation::{breaks::Break, runners::Results},
+    process::threads::{both, each},
+    worktree::{lab::Labs, warm::Launch},
 };
 use anyhow::{Context, Result};
 use std::{
     path::PathBuf,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    time::{Duration, Instant},
 };
-
-/// Comes before each run. `total` is an estimate, and changes as results come in.
-#[derive(Clone, Debug)]
-pub struct Progress {
-    pub done: usize,
-    pub total: usize,
-    pub what: String,
-}
 
 pub(in crate::mutation) struct Bench<'a> {
     pub meter: Meter<'a>,
@@ -29,29 +27,15 @@ pub(in crate::mutation) struct Bench<'a> {
     files: Vec<String>,
     /// Never empty.
     labs: Vec<Checker<'a>>,
+    /// Those that `check_slots` leaves room for.
     unopened: &'a [PathBuf],
+    /// How long the first lab took to be made, supplied and run in.
+    first_run: Duration,
+    /// Whether tests have failed beside each other, and passed alone.
+    pub has_clashed: bool,
 }
 
-/// Counts runs, and tells the caller of each.
-pub(in crate::mutation) struct Meter<'a> {
-    report: &'a (dyn Fn(Progress) + Sync),
-    done: AtomicUsize,
-    total: AtomicUsize,
-}
-
-impl Meter<'_> {
-    /// Says how many more runs are now foreseen.
-    pub fn expect(&self, runs: usize) {
-        self.total.store(self.done.load(Relaxed) + runs, Relaxed);
-    }
-
-    fn start(&self, what: String) {
-        let done = self.done.fetch_add(1, Relaxed);
-        (self.report)(Progress { done, total: self.total.load(Relaxed).max(done + 1), what });
-    }
-}
-
-/// One lab, for the time of one job.
+/// One lab, for the time of some jobs.
 pub(in crate::mutation) struct Station<'a, 'lab> {
     lab: &'a mut Checker<'lab>,
     meter: &'a Meter<'a>,
@@ -61,14 +45,38 @@ pub(in crate::mutation) struct Station<'a, 'lab> {
 impl Station<'_, '_> {
     /// Runs the command of `unbroken` on a break.
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
-        self.meter.start(format!("{}:{} {}", broken.file, broken.line, broken.what));
+        self.meter.run(broken.label());
         self.lab.check_broken(self.commit, broken, unbroken)
     }
 
-    /// Runs the command of `unbroken` again, so that the lab has the unbroken code's builds.
-    pub fn run_unbroken(&mut self, unbroken: &Checked) -> Result<()> {
-        self.meter.start("the check again, unbroken".into());
-        self.lab.check_afresh(self.commit, &unbroken.run.command).map(drop)
+    /// Runs the command of `unbroken` again, with no break.
+    pub fn run_unbroken(&mut self, unbroken: &Checked) -> Result<Checked> {
+        self.meter.run("the check again, unbroken".into());
+        self.lab.check_afresh(self.commit, &unbroken.run.command)
+    }
+
+    /// Counts a finished step of the experiment.
+    pub fn step(&self) {
+        self.meter.step();
+    }
+
+    pub fn is_warm(&self) -> bool {
+        self.lab.is_warm()
+    }
+
+    /// Gives the runner's name, or else the run that ended without one.
+    pub fn start_runner(&mut self, launch: &Launch) -> Result<Result<String, Checked>> {
+        self.meter.run("starting a warm runner".into());
+        self.lab.start_runner(self.commit, launch)
+    }
+
+    /// Has the lab's warm runner do a job, and starts one if there is none. `None` if it declines or dies.
+    pub fn ask(&mut self, launch: &Launch, what: &str, order: Order) -> Result<Option<Tried>> {
+        if !self.is_warm() && self.start_runner(launch)?.is_err() {
+            return Ok(None);
+        }
+        self.meter.run(what.into());
+        self.lab.ask(&order)
     }
 }
 
@@ -79,21 +87,75 @@ impl<'a> Bench<'a> {
         files: Vec<String>,
         report: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Bench<'a>> {
-        let (first, unopened) = all.folders.split_first().context("an experiment needs a lab")?;
-        let meter = Meter { report, done: 0.into(), total: 0.into() };
+        let slots = match all.pool.config.check_slots {
+            0 => all.folders.len(),
+            slots => all.folders.len().min(slots as usize),
+        };
+        let (first, unopened) =
+            all.folders[..slots].split_first().context("an experiment needs a lab")?;
         Ok(Bench {
-            meter,
+            meter: Meter::new(report),
             all,
             commit,
             files,
             labs: vec![Checker::open(all, first, commit, all.sandbox.first()?)?],
             unopened,
+            first_run: Duration::ZERO,
+            has_clashed: false,
         })
     }
 
+    pub fn width(&self) -> usize {
+        self.labs.len()
+    }
+
+    pub fn can_widen(&self) -> bool {
+        !self.unopened.is_empty()
+    }
+
     pub fn judge(&mut self, base: &Oid, command: &str) -> Result<Judged> {
-        let commit = self.commit;
-        self.first_lab("the check")?.judge(commit, base, command)
+        let (commit, began) = (self.commit, Instant::now());
+        let judged = self.first_lab("the check")?.judge(commit, base, command);
+        self.first_run = began.elapsed();
+        judged
+    }
+
+    /// As [`judge`](Bench::judge), while a second lab does `work`. That shows whether the tests can run
+    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing.
+    pub fn judge_beside<R: Send>(
+        &mut self,
+        base: &Oid,
+        command: &str,
+        work: impl FnOnce(&mut Station) -> Result<R> + Send,
+    ) -> Result<(Judged, Option<R>)> {
+        let (all, commit, began) = (self.all, self.commit, Instant::now());
+        let (folder, others) = self.unopened.split_first().context("there is no second lab")?;
+        let manner = self.first_lab("the check")?.manner();
+        let (first, meter) = (&mut self.labs[0], &self.meter);
+        let (checked, (second, result)) = both(
+            || {
+                first
+                    .clear_leftovers(base, commit)
+                    .and_then(|_| first.check_afresh(commit, command))
+            },
+            || {
+                let mut lab = Checker::open(all, folder, commit, manner.0)?;
+                lab.clear_leftovers(base, commit)?;
+                let result = work(&mut Station { lab: &mut lab, meter, commit })?;
+                lab.free_its_slot().map(|()| (lab, result))
+            },
+        )?;
+        if checked.green {
+            (self.unopened, self.first_run) = (others, began.elapsed());
+            self.labs.push(second);
+            return Ok((Judged::Green(checked), Some(result)));
+        }
+        drop(second);
+        let judged = self.judge(base, command)?;
+        if self.labs[0].manner() == manner {
+            self.narrow();
+        }
+        Ok((judged, None))
     }
 
     pub fn check(&mut self, command: &str, what: &str) -> Result<Checked> {
@@ -101,10 +163,28 @@ impl<'a> Bench<'a> {
         self.first_lab(what)?.check(commit, command)
     }
 
-    /// Runs `command` on another commit. Nothing else should run after it.
-    pub fn check_base(&mut self, base: &Oid, command: &str) -> Result<Checked> {
-        self.meter.start("the check, on the base".into());
-        self.labs[0].check_without_leftovers(self.commit, base, command)
+    /// The results of `command` on the base: as this session has seen them, or as `list` finds them, or
+    /// else from a run. Nothing else should run after it.
+    pub fn results_of_base(
+        &mut self,
+        base: &Oid,
+        command: &str,
+        list: impl FnOnce(&mut Station) -> Result<Option<Results>>,
+    ) -> Result<Results> {
+        if let Some(results) = self.labs[0].recall_results(base, command)? {
+            return Ok(results);
+        }
+        if let Some(results) = list(&mut self.warmest())? {
+            return Ok(results);
+        }
+        self.meter.run("the check, on the base".into());
+        Ok(self.labs[0].check_without_leftovers(self.commit, base, command)?.results)
+    }
+
+    /// A lab that has a warm runner, if any does.
+    pub fn warmest(&mut self) -> Station<'_, 'a> {
+        let nth = self.labs.iter().position(Checker::is_warm).unwrap_or(0);
+        Station { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
     }
 
     /// Really runs `command`, as the first run of an experiment.
@@ -113,50 +193,95 @@ impl<'a> Bench<'a> {
         self.first_lab("the check")?.first_run(commit, command, Checker::check_afresh)
     }
 
-    /// Counts an unbroken run, and readies the lab for it.
+    /// Announces an unbroken run, and readies the lab for it.
     fn first_lab(&mut self, what: &str) -> Result<&mut Checker<'a>> {
-        self.meter.start(what.into());
+        self.meter.run(what.into());
         self.labs[0].outdate(&self.files)?;
         Ok(&mut self.labs[0])
     }
 
-    /// Opens more labs, as far as `jobs` and `check_slots` give them work. One in which the
-    /// unbroken commit is red would catch every break, so it is left out.
-    pub fn widen(&mut self, jobs: usize, command: &str) -> Result<()> {
-        let slots = match self.all.pool.config.check_slots {
-            0 => usize::MAX,
-            slots => slots as usize,
-        };
-        let (more, way) = (jobs.min(slots).saturating_sub(1), self.labs[0].way());
-        let is_hooked = self.labs[0].is_hooked();
-        let opened = each(std::mem::take(&mut self.unopened).iter().take(more), |path| {
-            let mut lab = Checker::open(self.all, path, self.commit, way)?;
-            lab.hook_up(is_hooked);
-            self.meter.start("the check, in another lab".into());
-            let Checked { green, log, .. } = lab.check(self.commit, command)?;
-            if !green {
-                tracing::warn!(
-                    "{} is not used: the check is red there; see {}",
-                    path.display(),
-                    log.display()
-                );
+    /// Opens as many more labs as `jobs` of this length give work to. Unless the user has asked for
+    /// them, that work must outlast the making of a lab. All labs first run `command` side by side.
+    pub fn widen(&mut self, jobs: usize, each_takes: Duration, command: &str) -> Result<()> {
+        let worthwhile = match self.all.is_count_given {
+            true => jobs,
+            false => {
+                let work = each_takes.mul_f64(jobs as f64);
+                jobs.min((work.div_duration_f64(self.first_run) / 2.0) as usize)
             }
-            Ok(green.then_some(lab))
+        };
+        let more = worthwhile.saturating_sub(self.width()).min(self.unopened.len());
+        let ((new, others), (way, is_hooked)) =
+            (self.unopened.split_at(more), self.labs[0].manner());
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.unopened = others;
+        let opened = each(new, |folder| {
+            let mut lab = Checker::open(self.all, folder, self.commit, way)?;
+            lab.hook_up(is_hooked);
+            lab.prepare(self.commit).map(|()| lab)
         })?;
-        self.labs.extend(opened.into_iter().flatten());
+        self.labs.extend(opened);
+        self.keep_green_labs(|station| {
+            station.meter.run("the check, in all labs at once".into());
+            station.lab.check_afresh(station.commit, command)
+        })?;
         Ok(())
     }
 
-    /// Really runs `command` on the unbroken commit in every lab.
-    pub fn is_still_green(&mut self, command: &str) -> Result<bool> {
-        let runs = each(&mut self.labs, |lab| {
-            self.meter.start("the check again, unbroken".into());
-            lab.check_afresh(self.commit, command)
-        })?;
-        let red = runs.into_iter().find(|checked| !checked.green);
-        Ok(red
-            .inspect(|it| tracing::warn!("the red run's output is in {}", it.log.display()))
-            .is_none())
+    /// Makes an unbroken run in each lab at once. One that is red there and green alone shows that the
+    /// tests share something, so only the first lab goes on. Another lab that is red alone would catch
+    /// every break, and is left out. Gives the first lab's last run.
+    pub fn keep_green_labs(
+        &mut self,
+        run: impl Fn(&mut Station) -> Result<Checked> + Sync,
+    ) -> Result<Checked> {
+        let mut runs = self.in_each_lab(&run)?;
+        for nth in (0..runs.len()).rev() {
+            if runs[nth].green || runs.len() == 1 || nth >= self.width() {
+                continue;
+            }
+            let lab = &mut self.labs[nth];
+            runs[nth] = run(&mut Station { lab, meter: &self.meter, commit: self.commit })?;
+            if runs[nth].green {
+                self.narrow();
+            } else if nth > 0 {
+                let log = runs[nth].log.display();
+                tracing::warn!("a lab is not used, since the check is red there; see {log}");
+                self.labs.remove(nth);
+            }
+        }
+        Ok(runs.swap_remove(0))
+    }
+
+    /// Goes on in the first lab alone.
+    pub fn narrow(&mut self) {
+        self.labs.truncate(1);
+        (self.unopened, self.has_clashed) = (&[], true);
+    }
+
+    /// Gives up the second lab, which has not shown that it can work beside the first.
+    pub fn reopen_later(&mut self) {
+        if self.labs.len() == 2 && self.labs.pop().is_some() {
+            self.unopened = &self.all.folders[1..2 + self.unopened.len()];
+        }
+    }
+
+    pub fn has_warm_lab(&self) -> bool {
+        self.labs.iter().any(Checker::is_warm)
+    }
+
+    /// Does `work` in all labs at once.
+    pub fn in_each_lab<R: Send>(
+        &mut self,
+        work: impl Fn(&mut Station) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let is_alone = self.width() == 1;
+        each(&mut self.labs, |lab| {
+            let result = work(&mut Station { lab, meter: &self.meter, commit: self.commit })?;
+            if is_alone { Ok(result) } else { lab.free_its_slot().map(|()| result) }
+        })
     }
 
     /// Does each job in whichever lab is free. They start, and their results come, in order.
@@ -166,19 +291,20 @@ impl<'a> Bench<'a> {
         work: impl Fn(&mut Station, &'j J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let done = each(&mut self.labs, |lab| {
-            let mut station = Station { lab, meter: &self.meter, commit: self.commit };
+        let has_cold_lab = !self.labs.iter().all(Checker::is_warm);
+        let done = self.in_each_lab(|station| {
             let mut done = Vec::new();
-            loop {
+            // A run of the check ends a lab's warm runner, which may be wanted again.
+            while !(station.is_warm() && has_cold_lab && jobs.len() == 1) {
                 let index = next.fetch_add(1, Relaxed);
-                let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else {
-                    return Ok(done);
-                };
+                let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else { break };
                 done.push((
                     index,
-                    work(&mut station, job).inspect_err(|_| failed.store(true, Relaxed))?,
+                    work(station, job).inspect_err(|_| failed.store(true, Relaxed))?,
                 ));
+                station.step();
             }
+            Ok(done)
         })?;
         let mut done: Vec<(usize, R)> = done.into_iter().flatten().collect();
         done.sort_by_key(|&(index, _)| index);

@@ -116,7 +116,21 @@ impl Checked {
     pub(super) fn allowance(&self) -> (Duration, Usage) {
         let bytes = |used: u64| used.saturating_mul(ALLOWANCE.into()).saturating_add(BYTES_MARGIN);
         let usage = Usage { memory: bytes(self.used.memory), written: bytes(self.used.written) };
-        (Duration::from_millis(self.run.millis) * ALLOWANCE + TIME_MARGIN, usage)
+        (Checked::time_allowed(Duration::from_millis(self.run.millis), None), usage)
+    }
+
+    /// The same for tests that take this long unbroken, with the usual margin or another.
+    pub(super) fn time_allowed(unbroken: Duration, margin: Option<Duration>) -> Duration {
+        unbroken * ALLOWANCE + margin.unwrap_or(TIME_MARGIN)
+    }
+
+    pub(super) fn output(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&std::fs::read(&self.log)?).into())
+    }
+
+    /// An interpreter finds only as it runs what a compiler would have found before.
+    pub(super) fn is_malformed(&self, unbroken: &Checked) -> bool {
+        self.results.missing_names > unbroken.results.missing_names
     }
 
     /// Whether this green run reported its tests. If not, only the exit code can judge a break.
@@ -140,8 +154,7 @@ impl Checked {
         text_readers: &BTreeSet<String>,
     ) -> Outcome {
         let results = &self.results;
-        // An interpreter finds only as it runs what a compiler would have found before.
-        let is_malformed = results.missing_names > unbroken.results.missing_names;
+        let is_malformed = self.is_malformed(unbroken);
         let has_catch = self.new_failures(unbroken).any(|name| !text_readers.contains(name));
         let ran_all = results.unloadable.is_empty() && results.ran() >= unbroken.results.ran();
         match () {

@@ -1,17 +1,37 @@
 //! Runs checks in one lab, reads them, and tells whose fault a red one is.
 
-use super::{checked::Checked, memory, secrets::Secrets};
+use super::{
+    checked::Checked,
+    memory,
+    secrets::Secrets,
+    warm::job::{Order, Tried},
+};
 use crate::{
     board::{evidence::Run, ids::Oid, pattern::pattern},
-    mutation::{breaks::Break, runners},
+    mutation::{
+        breaks::Break,
+        runners::{
+            self, Results,
+            protocol::{Event, Reply},
+        },
+    },
+    process::usage::Stop,
     project::words,
     worktree::{
         lab::{Breakage, Lab, Labs, Ran},
+        reports::Report,
         sandbox::Way,
+        warm::{Launch, Served},
     },
 };
-use anyhow::Result;
-use std::path::{Path, PathBuf};
+use anyhow::{Context, Result};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// How long a warm runner has to end a job that is past its limit, before it is killed itself.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// Runs confined: both breaks, and the unbroken runs that they are compared with.
 pub struct Checker<'a> {
@@ -52,12 +72,69 @@ impl<'a> Checker<'a> {
         self.reader.lab.hook_up = is_hooked.then_some(runners::hook_up);
     }
 
-    pub(super) fn is_hooked(&self) -> bool {
+    fn is_hooked(&self) -> bool {
         self.reader.lab.hook_up.is_some()
     }
 
-    pub fn way(&self) -> Way {
-        self.way
+    /// How its runs are confined, and whether they have our hooks.
+    pub fn manner(&self) -> (Way, bool) {
+        (self.way, self.is_hooked())
+    }
+
+    pub(super) fn prepare(&mut self, commit: &Oid) -> Result<()> {
+        self.reader.lab.prepare(commit)
+    }
+
+    pub(super) fn is_warm(&self) -> bool {
+        self.reader.lab.is_warm()
+    }
+
+    /// Gives the runner's name, or else the run that ended without one.
+    pub(super) fn start_runner(
+        &mut self,
+        commit: &Oid,
+        launch: &Launch,
+    ) -> Result<Result<String, Checked>> {
+        let ran = match self.reader.lab.start_runner(commit, launch, self.way)? {
+            Ok(line) if let Ok(Reply::Ready(name)) = serde_json::from_str(&line) => {
+                return Ok(Ok(runners::one_line_name(&name)));
+            }
+            Ok(_) => self.reader.lab.end_runner()?.context("the runner has gone")?,
+            Err(ran) => ran,
+        };
+        self.reader.read(ran).map(Err)
+    }
+
+    /// Has the warm runner do a job. `None` if it declines or dies.
+    pub(super) fn ask(&mut self, order: &Order) -> Result<Option<Tried>> {
+        let time = order.time.min(self.reader.labs.pool.config.check_timeout.0);
+        let job = serde_json::to_string(&order.job(time))?;
+        let Served { reply, events, mut ran } =
+            self.reader.lab.serve(order.texts(), &job, time + GRACE, order.usage)?;
+        match reply.and_then(|line| serde_json::from_str(&line).ok()) {
+            Some(Reply::Exit(code)) => ran.ended.finished.exit = Some(code),
+            Some(Reply::TimedOut) => ran.ended.stop = Some(Stop::Time),
+            _ if ran.ended.stop.is_some() => {}
+            _ => return Ok(None),
+        }
+        let parsed = Event::all_in(&events);
+        ran.reports.push(Report { name: runners::JOB_EVENTS.into(), text: events });
+        Ok(Some(Tried { checked: self.reader.read(ran)?, events: parsed }))
+    }
+
+    /// A warm runner holds one of `check_slots`. Were it to wait with it while another of our labs
+    /// waits for one, two experiments could wait for each other.
+    pub(super) fn free_its_slot(&mut self) -> Result<()> {
+        if self.reader.labs.pool.config.check_slots > 0 {
+            self.reader.lab.end_runner()?;
+        }
+        Ok(())
+    }
+
+    /// The results of a green run that this session has made on the same tree, in any lab.
+    pub(super) fn recall_results(&self, commit: &Oid, command: &str) -> Result<Option<Results>> {
+        let key = self.key_in_any_lab(commit, command)?;
+        Ok(memory::recall(&self.reader.labs.pool, &key).map(|green| green.results))
     }
 
     /// Runs `command` on `commit`, unless this session has seen it green here on the same tree.
@@ -73,7 +150,9 @@ impl<'a> Checker<'a> {
         let ran = self.reader.lab.run(commit, command, self.way)?;
         let mut checked = self.reader.read(ran)?;
         checked.run.confinement = Some(self.way.confinement());
-        memory::remember(&self.reader.labs.pool, &self.key(commit, command)?, &checked);
+        for key in [self.key(commit, command)?, self.key_in_any_lab(commit, command)?] {
+            memory::remember(&self.reader.labs.pool, &key, &checked);
+        }
         Ok(checked)
     }
 
@@ -94,10 +173,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Builds seldom remove what they once made of a file that is gone. Says whether there was any.
-    fn clear_leftovers(&mut self, from: &Oid, to: &Oid) -> Result<bool> {
-        let lab = &mut self.reader.lab;
+    pub(super) fn clear_leftovers(&mut self, from: &Oid, to: &Oid) -> Result<bool> {
+        let (lab, git) = (&mut self.reader.lab, &self.reader.labs.pool.git);
         let is_due =
-            lab.has_leftovers() && lab.tree().changed(from, to)?.iter().any(|it| it.new.is_none());
+            lab.has_leftovers() && git.changed(from, to)?.iter().any(|it| it.new.is_none());
         if is_due {
             lab.start_afresh(to)?;
         }
@@ -215,11 +294,14 @@ impl<'a> Checker<'a> {
     /// All that a remembered result depends on. A new lab recalls nothing, since its first run is
     /// a cold one, and the bounds of breaks must follow from that.
     fn key(&self, commit: &Oid, command: &str) -> Result<String> {
-        let Reader { labs: Labs { pool, sandbox, .. }, lab, .. } = &self.reader;
-        let (tree, config) = (lab.tree().tree_of(commit)?, &pool.config);
-        let settings =
-            (&config.build, &config.setup, self.way, sandbox.writable(), self.is_hooked());
-        Ok(format!("{:?}", (tree, command, &pool.session, lab.generation()?, settings)))
+        Ok(self.key_in_any_lab(commit, command)? + &self.reader.lab.generation()?)
+    }
+
+    fn key_in_any_lab(&self, commit: &Oid, command: &str) -> Result<String> {
+        let Labs { pool, sandbox, .. } = self.reader.labs;
+        let (tree, config) = (pool.git.tree_of(commit)?, &pool.config);
+        let settings = (&config.build, &config.setup, self.manner(), sandbox.writable());
+        Ok(format!("{:?}", (tree, command, &pool.session, settings)))
     }
 }
 

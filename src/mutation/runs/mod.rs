@@ -3,8 +3,13 @@
 pub(super) mod bench;
 pub mod checked;
 pub mod checker;
+mod confirmation;
 pub(super) mod controls;
 pub(super) mod execution;
+pub(super) mod history;
 mod memory;
+pub(super) mod progress;
 pub(super) mod quick;
+mod round;
 mod secrets;
+pub(super) mod warm;

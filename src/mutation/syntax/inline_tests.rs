@@ -1,8 +1,21 @@
 //! Rust's tests, which stand in the same file as the code.
 
 use super::parse::parse;
-use crate::{board::pattern::pattern, mutation::languages::Language};
+use crate::{
+    board::pattern::pattern,
+    mutation::{
+        languages::Language,
+        splice::{Splice, spliced},
+    },
+};
 use std::ops::Range;
+
+/// A file without its inline tests, and without white space at its end.
+pub fn without_inline_tests(path: &str, source: &str) -> String {
+    let tests = inline_tests(path, source).into_iter();
+    let removals = Vec::from_iter(tests.map(|range| Splice { range, text: String::new() }));
+    spliced(source, &removals).trim_end().into()
+}
 
 /// The `#[cfg(test)]` items and test functions of a Rust file, with their attributes and doc
 /// comments, as ascending byte ranges. A range is whole lines, unless other code shares a line.

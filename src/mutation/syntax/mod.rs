@@ -11,7 +11,7 @@ mod sql;
 #[cfg(test)]
 mod tests;
 
-pub use inline_tests::inline_tests;
+pub use inline_tests::{inline_tests, without_inline_tests};
 pub use mutants::{Mutant, Sweep, excerpt};
 pub use parse::{are_grouped_alike, parses};
 pub use roles::Role;

@@ -5,7 +5,10 @@ use super::{
     roles::Role,
     source::{Class, Source},
 };
-use crate::board::{ids::one_line, pattern::pattern};
+use crate::{
+    board::{ids::one_line, pattern::pattern},
+    mutation::splice::Splice,
+};
 use std::ops::Range;
 use tree_sitter::Node;
 
@@ -318,12 +321,18 @@ impl Source {
                 what,
             ));
         }
-        let (at, trap) = (statement.range.start, table.trap.as_ref()?);
-        let trap = match self.lead(at) {
-            indent if indent.trim().is_empty() => format!("{trap}\n{indent}"),
-            _ => format!("{trap} "),
+        let Splice { range, text } = self.put_before(index, table.trap.as_ref()?);
+        Some(Mutant::new(range, text, what))
+    }
+
+    /// Inserts another statement before one that stands directly in a block.
+    pub(in crate::mutation) fn put_before(&self, statement: usize, other: &str) -> Splice {
+        let at = self.statements[statement].range.start;
+        let text = match self.lead(at) {
+            indent if indent.trim().is_empty() => format!("{other}\n{indent}"),
+            _ => format!("{other} "),
         };
-        Some(Mutant::new(at..at, trap, what))
+        Splice { range: at..at, text }
     }
 
     /// The values that are direct parts of the node with these bytes.

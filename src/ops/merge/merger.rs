@@ -175,7 +175,7 @@ impl<'a> Merger<'a> {
         stack: &Stack,
         work: impl FnOnce(&mut GateChecker) -> Result<T>,
     ) -> Result<T> {
-        let labs = self.cx.labs(&*stack.board.config()?, 1)?;
+        let labs = self.cx.labs(&*stack.board.config()?, Some(1))?;
         work(&mut GateChecker::open(&labs, &stack.tip)?)
     }
 

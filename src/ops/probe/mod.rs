@@ -34,8 +34,10 @@ pub struct Request<'a> {
     pub breaks: Vec<Supplied>,
     /// The change keeps behaviour, so undoing it is no break.
     pub is_refactor: bool,
-    /// How many labs work at once.
-    pub jobs: usize,
+    /// How many labs work at once, if the user has said.
+    pub jobs: Option<usize>,
+    /// Whether each break gets a run of the check.
+    pub is_cold: bool,
 }
 
 #[derive(Serialize)]
@@ -83,7 +85,8 @@ pub fn probe(
         Some(card) => card.kind,
         None => TaskKind::Feature,
     };
-    let plan = Plan { supplied, ..Plan::whole(&change, &check, kind) };
+    let (id, is_cold) = (task.as_ref().map(|card| card.id), request.is_cold);
+    let plan = Plan { supplied, task: id, is_cold, ..Plan::whole(&change, &check, kind) };
     // A session has labs with warm builds, and the ring must see it at work.
     let (mut report, by) = if task.is_some() && !cx.me.is_owner() {
         let labs = cx.labs(&config, request.jobs)?;

@@ -112,7 +112,7 @@ impl Keeper<'_> {
 
     fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
         let cx = self.cx;
-        let (labs, head) = (cx.labs(config, 1)?, tree.commit("HEAD")?);
+        let (labs, head) = (cx.labs(config, Some(1))?, tree.commit("HEAD")?);
         let folder = &labs.folders[0];
         // An agent's sandbox admits only folders that exist, and would not let it make this one.
         let lab_git_dir = labs.ensure(folder, &head)?;

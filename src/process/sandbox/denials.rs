@@ -15,7 +15,7 @@ pub struct Denial {
 }
 
 /// The denials in the output of a run that started in `dir`.
-pub(super) fn find(output: &str, dir: &Path, policy: &Policy) -> Vec<Denial> {
+pub fn find(output: &str, dir: &Path, policy: &Policy) -> Vec<Denial> {
     // A mount is read-only, takes no rename from another, cannot be removed, or is a full overlay.
     let of_mounts = pattern!(
         r"(?i-u)read-only file system|cross-device link|resource busy|no space left on device"

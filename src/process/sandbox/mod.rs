@@ -3,7 +3,7 @@
 //! A confined run is a chain of copies of this program, described in [`supervisor`]. We stay outside
 //! it, measure it, and read its result from a temporary folder.
 
-mod denials;
+pub mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
@@ -80,6 +80,7 @@ impl Mechanism {
             locks: [None, None],
             teardown_log: PathBuf::new(),
             bounds: None,
+            handle: None,
         };
         Ok(self.prepare(&policy, &series, None)?.run(supplies).and_then(|ended| {
             anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
@@ -139,7 +140,7 @@ impl Prepared {
         std::thread::spawn(move || exited.send(child.wait()));
         let longest = series.steps.iter().map(|step| step.limit).sum::<Duration>() + OVERTIME;
         while exit.recv_timeout(family::PAUSE).is_err() {
-            if meter.is_past_a_bound(root) {
+            if supplies.handle.map_or_else(|| meter.is_past_a_bound(root), |it| it.must_end(root)) {
                 orders.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
             }
             if started.elapsed() > longest {

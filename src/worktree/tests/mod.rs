@@ -85,7 +85,13 @@ fn no_sandbox(pool: &Pool) -> Sandbox {
 pub fn labs_of(pool: &Pool, names: &[&str]) -> &'static Labs {
     let folders = names.iter().map(|name| pool.home.with_file_name(name)).collect();
     let (pool, sandbox) = (pool.clone(), no_sandbox(pool));
-    Box::leak(Box::new(Labs { pool, sandbox, folders, source: Source::Settings }))
+    Box::leak(Box::new(Labs {
+        pool,
+        sandbox,
+        folders,
+        is_count_given: true,
+        source: Source::Settings,
+    }))
 }
 
 impl Lab<'_> {

@@ -21,7 +21,7 @@ fn a_scratch_lab_has_the_checkouts_dependencies_and_siblings_and_leaves_no_trace
     let before = snapshot();
 
     let scratch =
-        Scratch::new(&scene.pool.git, &commit, Config::default(), no_sandbox(&scene.pool), 1)
+        Scratch::new(&scene.pool.git, &commit, Config::default(), no_sandbox(&scene.pool), Some(1))
             .unwrap();
     let check = "grep dep node_modules/dep/index &&
         grep lib .venv/lib && grep secret .env && grep door ../sibling/file && test ! -e dist || exit

@@ -12,11 +12,20 @@ from json import dumps
 # Tests may put mocks in the place of these.
 from os import write
 from time import time_ns
-from typing import Any
+from typing import Any, Protocol
 
 RESULTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 INSIDE_A_RUNNER = "ARTEL_INSIDE_A_RUNNER"
+IS_WARM = os.path.isdir(os.path.join(RESULTS, "warm"))
 start: dict[str, object] = {}
+
+if IS_WARM:
+    import artel_jobs
+    import artel_warm
+
+
+class Sink(Protocol):
+    def emit(self, **event: Any) -> None: ...
 
 
 class Events:
@@ -42,6 +51,12 @@ def attach(module: str, cwd: str, env: dict[str, str]) -> None:
     start.update(cwd=cwd, env=env)
     if module == "unittest.case":
         watch_unittest(sys.modules["unittest.result"].TestResult)
+    elif module == "unittest.__main__":
+        server = IS_WARM and artel_warm.Server.claim("unittest")
+        if server:
+            os.environ[INSIDE_A_RUNNER] = "1"
+            UNITTEST.events = artel_warm.EVENTS
+            artel_jobs.serve_unittest(server)
     else:
         os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [__name__, env.get("PYTEST_PLUGINS")]))
 
@@ -51,12 +66,17 @@ def pytest_addoption(pluginmanager: Any) -> None:
     others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name != __name__]
     if any(others):
         os.environ["PYTEST_PLUGINS"] = ",".join(others)
-    if INSIDE_A_RUNNER not in os.environ:
-        pluginmanager.register(PytestListener(Events("pytest")))
+    if INSIDE_A_RUNNER in os.environ:
+        return
+    server = IS_WARM and artel_warm.Server.claim("pytest")
+    if server:
+        os.environ[INSIDE_A_RUNNER] = "1"
+        pluginmanager.register(artel_jobs.pytest_plugin(server))
+    pluginmanager.register(PytestListener(artel_warm.EVENTS if server else Events("pytest")))
 
 
 class PytestListener:
-    def __init__(self, events: Events) -> None:
+    def __init__(self, events: Sink) -> None:
         self.events = events
         self.statuses: dict[str, str] = {}
         self.has_started = False
@@ -88,13 +108,12 @@ class PytestListener:
 
 def watch_unittest(result_class: Any) -> None:
     """Wraps the methods that every kind of result calls on its base class."""
-    listener = UnittestListener()
 
     def wrap(name: str) -> None:
         original = getattr(result_class, name)
 
         def wrapper(result: Any, test: Any, *rest: Any, **named: Any) -> Any:
-            listener.hear(name, result, test, [*rest, *named.values()])
+            UNITTEST.hear(name, result, test, [*rest, *named.values()])
             return original(result, test, *rest, **named)
 
         setattr(result_class, name, wrapper)
@@ -106,7 +125,7 @@ def watch_unittest(result_class: Any) -> None:
 
 class UnittestListener:
     def __init__(self) -> None:
-        self.events: Events | None = None
+        self.events: Sink | None = None
         self.running: Any = None
         self.status = "passed"
 
@@ -131,3 +150,6 @@ class UnittestListener:
             self.status = "failed"
             if self.running is None:  # The set-up of a class or a module has failed.
                 self.events.emit(test=test.id(), status="failed")
+
+
+UNITTEST = UnittestListener()

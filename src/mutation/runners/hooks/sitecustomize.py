@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -17,14 +18,26 @@ class RunnerWatch:
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         # `unittest.case` is imported once `unittest.result` is complete.
-        if name in ("_pytest.config", "unittest.case") and "ARTEL_INSIDE_A_RUNNER" not in os.environ:
+        is_runner = name in ("_pytest.config", "unittest.case", "unittest.__main__")
+        if is_runner and "ARTEL_INSIDE_A_RUNNER" not in os.environ:
             sys.path.append(HERE)
             try:
                 import artel_hook
+
+                artel_hook.attach(name, STARTED_IN, STARTED_WITH)
             finally:
                 sys.path.pop()
-            artel_hook.attach(name, STARTED_IN, STARTED_WITH)
         return None
+
+
+def note_reach(marker: int) -> None:
+    """The markers of a survey call this first, in a program that a test has started."""
+    sys.path.append(HERE)
+    try:
+        from artel_warm import EVENTS
+    finally:
+        sys.path.pop()
+    EVENTS.reached(marker)
 
 
 def run_the_hidden_sitecustomize() -> None:
@@ -38,4 +51,6 @@ def run_the_hidden_sitecustomize() -> None:
 
 
 sys.meta_path.insert(0, RunnerWatch())
+if os.path.isdir(os.path.join(HERE, os.pardir, "warm")):
+    vars(builtins)["_artel_reached"] = note_reach
 run_the_hidden_sitecustomize()

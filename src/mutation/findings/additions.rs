@@ -1,0 +1,60 @@
+//! The test cases that a change adds.
+
+use super::{
+    cases::{cases, has_cases, skip_mark},
+    text,
+};
+use crate::{
+    board::pattern::pattern,
+    mutation::{
+        change::Change,
+        edit::Pair,
+        splice::{self, Splice},
+    },
+};
+use std::collections::HashSet;
+
+/// The names of the cases that the change adds or edits.
+pub(in crate::mutation) fn changed_cases(change: &Change) -> Vec<String> {
+    let of_file = |pair: &Pair| {
+        let old: HashSet<_> =
+            cases(text(pair.old_text())).into_iter().map(|it| (it.name, it.body)).collect();
+        let new = cases(text(pair.new_text())).into_iter();
+        Vec::from_iter(new.filter(|it| !old.contains(&(it.name, it.body))).map(|it| it.name.into()))
+    };
+    change.all_files().flat_map(of_file).collect()
+}
+
+/// Whether a file has only gained whole cases and imports, so that its old cases do what they did.
+pub(in crate::mutation) fn only_gains_cases(pair: &Pair) -> bool {
+    let (old, new) = (text(pair.old_text()), text(pair.new_text()));
+    let old_names: HashSet<&str> = cases(old).iter().map(|it| it.name).collect();
+    let is_import = |line: &str| pattern!(r"^\s*(import|from|use) |^\s*$").is_match(line);
+    let acts_on_others =
+        pattern!(r"autouse|\b(before|after)(Each|All)?\(|\b(set[uU]p|tear[dD]own)|\.mock\(");
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let is_harmless = |Splice { range, text }: Splice| {
+        let code = Vec::from_iter(text.lines().filter(|it| !is_import(it)));
+        let Some(outermost) = code.iter().map(|it| depth(it)).min() else {
+            return range.is_empty();
+        };
+        let next = old[range.end..].lines().find(|it| !it.trim().is_empty());
+        // What stands at the depth of a case may begin or end one, and may define nothing else.
+        let is_frame = |line: &&str| {
+            has_cases(line)
+                || pattern!(r"^\s*([@#)}\]]|//|(pub |async )*fn |(public |void |fun |class |end\b|describe\())").is_match(line)
+        };
+        range.is_empty()
+            && has_cases(&text)
+            && cases(&text).iter().all(|it| !old_names.contains(it.name))
+            && depth(code[0]) == outermost
+            && next.is_none_or(|it| depth(it) <= outermost)
+            && code.iter().copied().filter(|it| depth(it) == outermost).all(|it| is_frame(&it))
+            && !acts_on_others.is_match(&text)
+            && !skip_mark().is_match(&text)
+    };
+    match pair.old {
+        None => has_cases(new) && !pair.path.ends_with("conftest.py"),
+        Some(_) => pair.new.is_some() && splice::between(old, new).into_iter().all(is_harmless),
+    }
+}

@@ -1,0 +1,48 @@
+//! Markers: statements that are put into the code for one run, to learn which tests reach each block.
+//! A marker has the number of its block.
+
+use super::Agenda;
+use crate::{
+    mutation::splice::{Splice, spliced},
+    worktree::warm::Texts,
+};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// It stands where the block's trap would.
+pub(super) struct Marker {
+    pub path: String,
+    pub source: Arc<str>,
+    pub splice: Splice,
+}
+
+impl Agenda {
+    /// The files with all their markers.
+    pub fn marked(&self) -> Texts {
+        let mut files: BTreeMap<&String, (&str, Vec<Splice>)> = BTreeMap::new();
+        for Marker { path, source, splice } in self.blocks.iter().flat_map(|it| &it.marker) {
+            files.entry(path).or_insert((source, Vec::new())).1.push(splice.clone());
+        }
+        let marked = files.into_iter().map(|(path, (source, mut splices))| {
+            splices.sort_by_key(|it| it.range.start);
+            (path.clone(), Some(spliced(source, &splices)))
+        });
+        marked.collect()
+    }
+
+    /// For each item, the marker that a test must reach for the item to matter.
+    pub fn markers(&self) -> Vec<Option<usize>> {
+        let mut blocks = Vec::from_iter(self.items.iter().map(|item| item.block));
+        for item in &self.items {
+            item.opposite.iter().for_each(|&it| blocks[it] = item.block);
+        }
+        for (number, block) in self.blocks.iter().enumerate() {
+            block.trap.iter().for_each(|&it| blocks[it] = Some(number));
+        }
+        blocks.into_iter().map(|it| it.filter(|&it| self.blocks[it].marker.is_some())).collect()
+    }
+
+    /// The items that fail as soon as a block is reached.
+    pub fn traps(&self) -> impl Iterator<Item = usize> {
+        self.blocks.iter().filter_map(|block| block.trap)
+    }
+}

@@ -1,0 +1,80 @@
+//! Questions about the base's tests, which a warm runner can answer without a run of the check.
+
+use super::{
+    super::{bench::Station, checked::Checked},
+    Warm,
+    job::{Input, Order},
+    proof::Means,
+    survey::Survey,
+};
+use crate::{
+    mutation::{
+        breaks::Break,
+        runners::{
+            Results,
+            protocol::{Mode, Selected},
+        },
+    },
+    worktree::warm::Texts,
+};
+use anyhow::Result;
+
+impl Warm {
+    pub fn edits_files(&self) -> bool {
+        matches!(self.means, Means::Edits(_))
+    }
+
+    /// Whether it can take other test files, and runs each test that the `full` check does.
+    pub fn stands_for(&self, full: &Checked) -> bool {
+        let ours = &self.green.results.tests;
+        self.edits_files()
+            && full.results.names_all()
+            && full.results.tests.iter().all(|(name, it)| it.passed == 0 || ours.contains_key(name))
+    }
+
+    /// Whether the test files that `restored` changes are seen to pass. If it changes anything
+    /// else, such as a fixture, all the tests must.
+    pub fn passes_with(&self, station: &mut Station, restored: &Break) -> Result<bool> {
+        let Some(texts) = restored.texts() else { return Ok(false) };
+        let whole = |file: &String| {
+            let has_tests = self.survey.tests.iter().any(|it| it.id.file == *file);
+            has_tests.then(|| Selected { file: file.clone(), test: None })
+        };
+        let files = texts.iter().filter(|it| it.1.is_some()).map(|it| whole(it.0)).collect();
+        let input = Input::Texts(texts.clone());
+        let order = Order { tests: files, ..self.order(&input, &[], self.green.allowance().0) };
+        Ok(station.ask(&self.launch, &restored.what, order)?.is_some_and(|it| it.checked.green))
+    }
+
+    /// The results of the base, whose files are `texts`, as far as they can show a lost test. The
+    /// tests are only listed. Those that do not pass in `full` are then run, since they may skip
+    /// themselves on the base as well.
+    pub fn results_of_base(
+        &self,
+        station: &mut Station,
+        texts: Texts,
+        full: &Checked,
+    ) -> Result<Option<Results>> {
+        let input = Input::Texts(texts);
+        let mut run = |mode, tests| -> Result<_> {
+            let order = Order { mode, tests, ..self.order(&input, &[], self.green.allowance().0) };
+            let tried = station.ask(&self.launch, "the tests of the base", order)?;
+            Ok(tried.filter(|it| it.checked.stop.is_none() && it.checked.run.exit == Some(0)))
+        };
+        let Some(listed) = run(Mode::List, None)? else { return Ok(None) };
+        let mut results = listed.checked.results;
+        let passes = |results: &Results, name| results.tests.get(name).map_or(0, |it| it.passed);
+        let tests = Survey::of(&listed.events).tests;
+        let gone = Vec::from_iter(tests.iter().filter(|test| {
+            // A name that the results lack has a secret in it.
+            !results.tests.contains_key(&test.name)
+                || passes(&results, &test.name) > passes(&full.results, &test.name)
+        }));
+        if !gone.is_empty() {
+            let ids = gone.iter().map(|test| test.id.clone()).collect();
+            let Some(real) = run(Mode::Survey, Some(ids))? else { return Ok(None) };
+            results.tests.extend(real.checked.results.tests);
+        }
+        Ok(Some(results))
+    }
+}

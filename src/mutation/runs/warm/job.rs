@@ -1,0 +1,60 @@
+//! One job of a warm runner: what it is given, and what came of it.
+
+use super::super::checked::Checked;
+use crate::{
+    mutation::runners::protocol::{Event, Job, Mode, Selected},
+    process::usage::Usage,
+    worktree::warm::Texts,
+};
+use std::time::Duration;
+
+/// The code that a job runs.
+#[derive(Clone)]
+pub(in crate::mutation) enum Input {
+    Unbroken,
+    Texts(Texts),
+    /// The break with this index, which the build holds behind a switch.
+    Switched(usize),
+}
+
+pub(in crate::mutation) struct Order<'a> {
+    pub input: &'a Input,
+    pub tests: Option<Vec<Selected>>,
+    pub mode: Mode,
+    pub reload: bool,
+    pub time: Duration,
+    pub usage: Option<Usage>,
+}
+
+pub(in crate::mutation) struct Tried {
+    pub checked: Checked,
+    pub events: Vec<Event>,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(input: &'a Input, tests: Option<Vec<Selected>>, time: Duration) -> Order<'a> {
+        Order { input, tests, mode: Mode::FirstFailure, reload: false, time, usage: None }
+    }
+
+    pub fn texts(&self) -> &Texts {
+        static NONE: Texts = Texts::new();
+        if let Input::Texts(texts) = self.input { texts } else { &NONE }
+    }
+
+    pub fn job(&self, time: Duration) -> Job {
+        Job {
+            changed: self.texts().keys().cloned().collect(),
+            tests: self.tests.clone(),
+            mode: self.mode,
+            switch: if let Input::Switched(index) = self.input { Some(*index) } else { None },
+            reload: self.reload,
+            millis: time.as_millis().try_into().unwrap_or(u64::MAX),
+        }
+    }
+}
+
+impl Tried {
+    pub fn has_reloaded(&self) -> bool {
+        self.events.iter().any(|it| matches!(it, Event::Reloaded { reloaded: true }))
+    }
+}

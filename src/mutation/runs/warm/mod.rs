@@ -1,0 +1,339 @@
+//! The warm path: breaks are tried in a test runner that stays alive, with only the tests that can
+//! matter. It settles what is clear, and leaves any doubt to runs of the real check.
+
+mod base;
+mod choice;
+pub(super) mod job;
+mod proof;
+mod repeats;
+mod survey;
+
+pub(in crate::mutation) use proof::{Candidate, Failure};
+pub(super) use repeats::Group;
+
+use super::{bench::Station, checked::Checked, history::Carried};
+use crate::{
+    board::evidence::{BreakKind, Outcome, Run},
+    mutation::{breaks::Break, languages::Language},
+    worktree::warm::Launch,
+};
+use anyhow::Result;
+use choice::{Chooser, Place};
+use job::{Input, Order, Tried};
+use proof::Means;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+use survey::Survey;
+
+/// A first try is stopped this long after three times its tests' own time. That decides nothing:
+/// only its repeat, which has the usual margin, makes it a time-out.
+const SHORT_MARGIN: Duration = Duration::from_millis(400);
+
+pub(in crate::mutation) struct Warm {
+    /// The runner's.
+    name: String,
+    launch: Launch,
+    means: Means,
+    /// The survey's run, with which the runs of breaks are compared.
+    green: Checked,
+    survey: Survey,
+    chooser: Chooser,
+    /// For each break, the marker before its code.
+    markers: Vec<Option<usize>>,
+    /// The tests that reach any marker.
+    reaching: BTreeSet<usize>,
+    /// How long the runner took to start.
+    pub start: Duration,
+    /// Whether a test failed in the survey, and passed when it was run again.
+    pub is_shaky: bool,
+    /// Whether the real check has run code that no test was seen to reach.
+    misses_reach: bool,
+    findings: BTreeMap<usize, Finding>,
+    /// The breaks that were stopped once, and not again. Their next try has the usual margin.
+    slow: BTreeSet<usize>,
+    /// For a break, the tests that caught it on an earlier commit.
+    earlier_catchers: BTreeMap<usize, BTreeSet<usize>>,
+    /// The breaks that survived all tests but `new_tests` on an earlier commit, with that run.
+    earlier_survivors: BTreeMap<usize, Run>,
+    new_tests: BTreeSet<usize>,
+}
+
+/// What the warm runner made of a break.
+pub(super) enum Finding {
+    /// The chosen tests pass. Only the real check can say that it survives.
+    Passed,
+    /// An outcome that needs no second look.
+    Settled(Outcome, Run),
+    Noticed(Box<Sighting>),
+    /// It is left to the real check.
+    Unclear,
+}
+
+/// A break under which tests failed, or were stopped.
+pub(super) struct Sighting {
+    checked: Checked,
+    /// The tests to repeat it with.
+    tests: Vec<usize>,
+    /// The same, with those that ran before them. It is used if they cannot do it alone.
+    with_earlier: Vec<usize>,
+    has_reloaded: bool,
+    /// How often it must yet be seen again.
+    due: u32,
+}
+
+impl Warm {
+    #[expect(clippy::too_many_arguments, reason = "it is called once, by the proof")]
+    fn new(
+        name: String,
+        launch: Launch,
+        means: Means,
+        green: Checked,
+        survey: Survey,
+        chooser: Chooser,
+        markers: Vec<Option<usize>>,
+        start: Duration,
+    ) -> Warm {
+        Warm {
+            reaching: survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
+            name,
+            launch,
+            means,
+            green,
+            survey,
+            chooser,
+            markers,
+            start,
+            is_shaky: false,
+            misses_reach: false,
+            findings: BTreeMap::new(),
+            slow: BTreeSet::new(),
+            earlier_catchers: BTreeMap::new(),
+            earlier_survivors: BTreeMap::new(),
+            new_tests: BTreeSet::new(),
+        }
+    }
+
+    fn note_unbuilt(&mut self, unbuilt: Vec<(usize, Run)>) {
+        for (index, run) in unbuilt {
+            let run = Run { summary: "it did not build".into(), ..run };
+            self.findings.insert(index, Finding::Settled(Outcome::Unviable, run));
+        }
+    }
+
+    /// Takes over what is known from an earlier commit.
+    pub(super) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
+        self.new_tests = self.survey.named(&carried.new_tests);
+        let names =
+            BTreeSet::from_iter(self.new_tests.iter().map(|&it| &self.survey.tests[it].name));
+        let has_new_tests = names.len() == carried.new_tests.len();
+        for (index, broken) in breaks.iter().enumerate() {
+            if let Some(names) = carried.catchers.get(&broken.id) {
+                self.earlier_catchers.insert(index, self.survey.named(names));
+            }
+            if let Some(run) = carried.survivors.get(&broken.id).filter(|_| has_new_tests) {
+                self.earlier_survivors.insert(index, run.clone());
+            }
+        }
+    }
+
+    /// For the evidence.
+    pub fn method(&self) -> String {
+        match self.means {
+            Means::Edits(_) => format!("a warm {}", self.name),
+            Means::Switch(_) => format!("one build for all breaks, under {}", self.name),
+        }
+    }
+
+    /// `None` if this runner cannot take the break.
+    fn input(&self, index: usize, broken: &Break) -> Option<Input> {
+        // A program in another language may have to be built first.
+        let is_loaded = |path| {
+            Language::of(path, "").is_none_or(|it| it.table.marker.is_some() || !it.is_program())
+        };
+        match &self.means {
+            Means::Switch(switch) => switch.has(index).then_some(Input::Switched(index)),
+            Means::Edits(_) if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
+            Means::Edits(_) => None,
+        }
+    }
+
+    fn is_reached(&self, index: usize) -> bool {
+        self.markers[index].is_some_and(|it| self.survey.reach.contains_key(&it))
+    }
+
+    /// Whether the break is the warm path's to try. It may yet turn out not to be.
+    pub(super) fn takes(&self, index: usize) -> bool {
+        let is_switched = !matches!(&self.means, Means::Switch(switch) if !switch.has(index));
+        let is_blind =
+            self.misses_reach && self.markers[index].is_some() && !self.is_reached(index);
+        is_switched && !is_blind && !self.findings.contains_key(&index)
+    }
+
+    /// The tests of each job for a break, or for code in no known place.
+    fn jobs(&self, index: Option<usize>) -> Vec<Vec<usize>> {
+        static NONE: BTreeSet<usize> = BTreeSet::new();
+        let marker = index.and_then(|it| self.markers[it]);
+        let reach = marker.map(|it| self.survey.reach.get(&it));
+        let place = match reach {
+            _ if self.survey.tests.is_empty() => {
+                return Vec::from_iter((!matches!(reach, Some(None))).then(Vec::new));
+            }
+            _ if index.is_some_and(|it| self.earlier_survivors.contains_key(&it)) => {
+                Place::RunBy(&self.new_tests)
+            }
+            Some(None) => Place::RunBy(&NONE),
+            Some(Some(reach)) if !reach.as_code_loads => Place::RunBy(&reach.tests),
+            _ => Place::Anywhere(&self.reaching),
+        };
+        let earlier = index.and_then(|it| self.earlier_catchers.get(&it));
+        self.chooser.jobs(&self.survey, place, marker, earlier.unwrap_or(&NONE))
+    }
+
+    /// Runs the jobs until one is not green, and gives the last with its tests. `None` if there is
+    /// none, or the runner gave no answer.
+    fn first_failure(
+        &self,
+        station: &mut Station,
+        what: &str,
+        index: Option<usize>,
+        input: &Input,
+        is_slow: bool,
+    ) -> Result<Option<(Tried, Vec<usize>)>> {
+        let mut last = None;
+        for tests in self.jobs(index) {
+            let expected = match tests.is_empty() {
+                true => self.green.run.millis as f64,
+                false => self.chooser.millis(&self.survey, &tests),
+            };
+            let expected = Duration::from_secs_f64(expected / 1000.0);
+            let time = Checked::time_allowed(expected, (!is_slow).then_some(SHORT_MARGIN));
+            let Some(tried) = station.ask(&self.launch, what, self.order(input, &tests, time))?
+            else {
+                return Ok(None);
+            };
+            if !last.insert((tried, tests)).0.checked.green {
+                break;
+            }
+        }
+        Ok(last)
+    }
+
+    fn order<'a>(&self, input: &'a Input, tests: &[usize], time: Duration) -> Order<'a> {
+        let usage = Some(self.green.allowance().1);
+        Order { usage, ..Order::new(input, self.survey.selection(tests), time) }
+    }
+
+    pub(super) fn try_break(
+        &self,
+        station: &mut Station,
+        index: usize,
+        broken: &Break,
+    ) -> Result<Finding> {
+        let passed = || match self.earlier_survivors.get(&index) {
+            Some(run) => Finding::Settled(Outcome::Survived, run.clone()),
+            None => Finding::Passed,
+        };
+        let Some(input) = self.input(index, broken).filter(|_| broken.parses()) else {
+            return Ok(Finding::Unclear);
+        };
+        if self.jobs(Some(index)).is_empty() {
+            return Ok(passed());
+        }
+        let is_slow = self.slow.contains(&index);
+        let tried = self.first_failure(station, &broken.label(), Some(index), &input, is_slow)?;
+        let Some((tried, mut tests)) = tried else { return Ok(Finding::Unclear) };
+        let (culprit, has_reloaded) = (self.survey.culprit(&tried.events), tried.has_reloaded());
+        let checked = tried.checked;
+        Ok(match checked.outcome(&self.green, broken.kind, &BTreeSet::new()) {
+            Outcome::Survived if checked.green => passed(),
+            Outcome::Caught | Outcome::Timeout => {
+                let place = tests.iter().position(|&it| Some(it) == culprit);
+                tests.truncate(place.map_or(tests.len(), |it| it + 1));
+                let alone = place.map_or(tests.clone(), |it| vec![tests[it]]);
+                culprit.iter().for_each(|&it| self.chooser.note_catch(it, self.markers[index]));
+                let sighting =
+                    Sighting { checked, tests: alone, with_earlier: tests, has_reloaded, due: 1 };
+                Finding::Noticed(Box::new(sighting))
+            }
+            Outcome::Unviable
+                if broken.kind == BreakKind::Hunk && checked.is_malformed(&self.green) =>
+            {
+                Finding::Settled(Outcome::Unviable, checked.run)
+            }
+            _ => Finding::Unclear,
+        })
+    }
+
+    pub(super) fn note(&mut self, index: usize, finding: Finding) {
+        self.findings.insert(index, finding);
+    }
+
+    pub(super) fn outcome(&self, index: usize) -> Option<Outcome> {
+        match self.findings.get(&index)? {
+            Finding::Passed => Some(Outcome::Survived),
+            Finding::Settled(outcome, _) => Some(*outcome),
+            Finding::Noticed(it) if it.checked.stop.is_some() => Some(Outcome::Timeout),
+            Finding::Noticed(_) => Some(Outcome::Caught),
+            Finding::Unclear => None,
+        }
+    }
+
+    pub(super) fn has_only_passed(&self, index: usize) -> bool {
+        matches!(self.findings.get(&index), Some(Finding::Passed))
+    }
+
+    /// It has the command that the runner stands in for, so that a replay can run that.
+    pub(super) fn run_of(&self, index: usize) -> Option<Run> {
+        let run = match self.findings.get(&index)? {
+            Finding::Settled(_, run) => run.clone(),
+            Finding::Noticed(it) => it.checked.record(&self.green, &BTreeSet::new()),
+            Finding::Passed | Finding::Unclear => return None,
+        };
+        Some(Run { command: self.green.run.command.clone(), ..run })
+    }
+
+    /// The names of the tests that were seen to reach a break's code.
+    pub fn run_by(&self, index: usize) -> Vec<String> {
+        let reach = self.markers[index].and_then(|it| self.survey.reach.get(&it));
+        let names = reach.iter().flat_map(|it| &it.tests).map(|&it| &self.survey.tests[it].name);
+        // One that the results lack has a secret in it.
+        names.filter(|it| self.green.results.tests.contains_key(*it)).cloned().collect()
+    }
+
+    /// These tests failed under all of `passed` at once. If that is news, each break is to be tried
+    /// with them, which costs less than splitting the group.
+    pub(super) fn suspect<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a String>,
+        passed: &[usize],
+    ) -> bool {
+        let Chooser { suspects, distrusted, .. } = &mut self.chooser;
+        let news = &(&self.survey.named(names) - suspects) - distrusted;
+        suspects.extend(&news);
+        let is_passed = |it: &usize, finding: &Finding| {
+            matches!(finding, Finding::Passed) && passed.contains(it)
+        };
+        self.findings.retain(|it, finding| news.is_empty() || !is_passed(it, finding));
+        !news.is_empty()
+    }
+
+    /// The real check has noticed a break that passed here.
+    pub(super) fn note_miss(&mut self, index: usize) {
+        if self.markers[index].is_none() || self.is_reached(index) || self.misses_reach {
+            return;
+        }
+        self.misses_reach = true;
+        let unreached = (0..self.markers.len())
+            .filter(|&it| self.markers[it].is_some() && !self.is_reached(it));
+        let guesses = Vec::from_iter(unreached.filter(|&it| self.has_only_passed(it)));
+        guesses.iter().for_each(|it| _ = self.findings.remove(it));
+    }
+
+    /// Has each break that tests noticed tried again.
+    pub(super) fn forget_sightings(&mut self) {
+        self.chooser.distrusted.clear();
+        self.findings.retain(|_, it| matches!(it, Finding::Settled(..)));
+    }
+}

@@ -1,0 +1,228 @@
+//! Starts a warm runner, and has it prove itself: a green run, and a break that must fail.
+
+use super::{
+    super::{bench::Station, checked::Checked},
+    Warm,
+    choice::Chooser,
+    job::{Input, Order, Tried},
+    survey::Survey,
+};
+use crate::{
+    board::{config::Config, ids::listed},
+    mutation::{
+        breaks::Break,
+        change::Change,
+        findings,
+        languages::Language,
+        plan::Agenda,
+        runners::protocol::{Mode, Selected},
+        switch::Switch,
+    },
+    worktree::warm::{Launch, Texts},
+};
+use anyhow::Result;
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
+/// A trap's error may be swallowed by the code around it, so several are tried.
+const MOST_TRAPS: usize = 3;
+
+/// How breaks get into a warm runner.
+#[derive(Clone)]
+pub(super) enum Means {
+    /// They are written into the files, and the runner loads those again. The texts have markers.
+    Edits(Texts),
+    /// One build holds them all.
+    Switch(Switch),
+}
+
+/// A warm runner that may serve this change.
+pub(in crate::mutation) struct Candidate<'a> {
+    agenda: &'a Agenda,
+    change: &'a Change,
+    command: String,
+    means: Means,
+    longest: Duration,
+}
+
+/// Why no warm runner serves.
+pub(in crate::mutation) struct Failure {
+    /// `None` if the check has no runner that could.
+    pub why: Option<String>,
+    /// Whether the unbroken tests passed in the attempt.
+    pub was_green: bool,
+}
+
+impl<'a> Candidate<'a> {
+    /// `quick` is the quick check, if there is one. The error says why none may, if that is worth saying.
+    pub fn of(
+        agenda: &'a Agenda,
+        change: &'a Change,
+        config: &Config,
+        check: &str,
+        quick: Option<&str>,
+    ) -> Result<Candidate<'a>, Option<String>> {
+        let breaks = Vec::from_iter(agenda.items.iter().map(|it| &it.broken).enumerate());
+        let has_markers = |path| Language::of(path, "").is_some_and(|it| it.table.marker.is_some());
+        let loaded = breaks.iter().filter(|it| it.1.paths().any(has_markers)).count();
+        let switch = Switch::of(&breaks).filter(|switch| {
+            breaks.iter().filter(|it| switch.has(it.0)).count() > loaded
+                && switch.script(quick.unwrap_or(check)).is_some()
+        });
+        let (means, command) = match switch {
+            Some(switch) => (Means::Switch(switch), quick.unwrap_or(check)),
+            None if loaded == 0 => return Err(None),
+            None if config.build.is_some() => {
+                return Err(Some("the setting `build` has to pass on each".into()));
+            }
+            None => (Means::Edits(agenda.marked()), check),
+        };
+        let (command, longest) = (command.into(), config.check_timeout.0);
+        Ok(Candidate { agenda, change, command, means, longest })
+    }
+
+    pub fn compiles(&self) -> bool {
+        matches!(self.means, Means::Switch(_))
+    }
+
+    pub fn prove(&self, station: &mut Station) -> Result<Result<Warm, Failure>> {
+        let (mut means, mut unbuilt) = (self.means.clone(), Vec::new());
+        let (launch, name, start) = loop {
+            let (launch, began) = (self.launch(&means), Instant::now());
+            let ended = match station.start_runner(&launch)? {
+                Ok(name) => break (launch, name, began.elapsed()),
+                Err(ended) => ended,
+            };
+            let Means::Switch(switch) = &mut means else {
+                return Ok(Err(Failure { why: None, was_green: ended.green }));
+            };
+            let blamed = switch.leave_out_failures(&ended.output()?);
+            if blamed.is_empty() {
+                return Ok(Err(red("the build with all breaks behind a switch failed", &ended)));
+            }
+            unbuilt
+                .extend(blamed.into_iter().filter(|it| it.1).map(|it| (it.0, ended.run.clone())));
+        };
+        let (green, survey, is_shaky) = match self.survey(station, &launch, &means)? {
+            Ok(surveyed) => surveyed,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let all = Vec::from_iter(0..survey.tests.len());
+        let overhead = (green.run.millis as f64 - survey.millis(&all)).max(0.0);
+        let cases = findings::changed_cases(self.change);
+        let chooser = Chooser::new(&survey, &launch.changeable, &cases, overhead);
+        let markers = match &means {
+            Means::Edits(_) => self.agenda.markers(),
+            Means::Switch(it) => {
+                (0..self.agenda.items.len()).map(|nth| it.marker_of(nth)).collect()
+            }
+        };
+        let mut warm = Warm::new(name, launch, means, green, survey, chooser, markers, start);
+        warm.is_shaky = is_shaky;
+        warm.note_unbuilt(unbuilt);
+        if self.notices_a_trap(station, &warm)? {
+            return Ok(Ok(warm));
+        }
+        let why = format!("{} did not notice a break that must fail", warm.name);
+        Ok(Err(Failure { why: Some(why), was_green: true }))
+    }
+
+    fn launch(&self, means: &Means) -> Launch {
+        let broken = self.agenda.items.iter().flat_map(|it| it.broken.paths());
+        let mut changeable = BTreeSet::from_iter(broken.map(str::to_owned));
+        changeable.extend(self.change.all_files().map(|pair| pair.path.clone()));
+        match means {
+            Means::Edits(_) => {
+                Launch { script: self.command.clone(), texts: Texts::new(), changeable }
+            }
+            Means::Switch(switch) => Launch {
+                script: switch.script(&self.command).unwrap_or_default(),
+                texts: switch.files().into_iter().map(|(path, text)| (path, Some(text))).collect(),
+                changeable,
+            },
+        }
+    }
+
+    /// Runs all the tests, with markers. One that fails only under those reads the source's text,
+    /// and is left to the real check. The flag says that one failed for no lasting reason.
+    fn survey(
+        &self,
+        station: &mut Station,
+        launch: &Launch,
+        means: &Means,
+    ) -> Result<Result<(Checked, Survey, bool), Failure>> {
+        let marked = match means {
+            Means::Edits(marked) => Input::Texts(marked.clone()),
+            Means::Switch(_) => Input::Unbroken,
+        };
+        let mut run = |input: &Input, tests: Option<Vec<Selected>>| {
+            let order = Order { mode: Mode::Survey, ..Order::new(input, tests, self.longest) };
+            station.ask(launch, "the tests, in a warm runner", order)
+        };
+        let Some(Tried { mut checked, events }) = run(&marked, None)? else {
+            let why = Some("the warm runner could not run the unbroken tests".into());
+            return Ok(Err(Failure { why, was_green: false }));
+        };
+        let (survey, mut is_shaky) = (Survey::of(&events), false);
+        if !checked.green {
+            let is_partly_green = checked.stop.is_none()
+                && checked.results.unloadable.is_empty()
+                && !survey.tests.is_empty()
+                && !survey.failed.is_empty();
+            let mut pass = |input| -> Result<bool> {
+                Ok(run(input, Some(survey.failed.clone()))?.is_some_and(|it| it.checked.green))
+            };
+            if !is_partly_green || !pass(&Input::Unbroken)? {
+                return Ok(Err(red("the unbroken tests are red in a warm runner", &checked)));
+            }
+            is_shaky = pass(&marked)?;
+            checked.green = true;
+        }
+        checked.run.command.clone_from(&self.command);
+        Ok(Ok((checked, survey, is_shaky)))
+    }
+
+    fn notices_a_trap(&self, station: &mut Station, warm: &Warm) -> Result<bool> {
+        let broken = |index: usize| &self.agenda.items[index].broken;
+        let reached = self.agenda.traps().filter(|&it| warm.is_reached(it));
+        let mut inputs: Vec<(Option<usize>, Input)> =
+            reached.filter_map(|it| Some((Some(it), warm.input(it, broken(it))?))).collect();
+        inputs.truncate(MOST_TRAPS);
+        match &warm.means {
+            // No test enters the switched code, so the runner has nothing to judge.
+            Means::Switch(_) if warm.survey.reach.is_empty() => return Ok(true),
+            Means::Switch(_) => {}
+            Means::Edits(_) => {
+                inputs.push((None, Input::Texts(self.files_that_fail_as_they_load())))
+            }
+        }
+        for (index, input) in inputs {
+            let first =
+                warm.first_failure(station, "a break that must fail", index, &input, false)?;
+            if first.is_some_and(|(tried, _)| !tried.checked.green) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn files_that_fail_as_they_load(&self) -> Texts {
+        let paths = self.agenda.items.iter().flat_map(|it| Break::paths(&it.broken));
+        let trap = |path: &str| {
+            let table = &Language::of(path, "").filter(|it| it.table.marker.is_some())?.table;
+            Some((path.to_owned(), Some(table.trap.clone()?)))
+        };
+        BTreeSet::from_iter(paths).into_iter().filter_map(trap).collect()
+    }
+}
+
+fn red(what: &str, run: &Checked) -> Failure {
+    tracing::debug!("{what}; see {}", run.log.display());
+    let why = match run.run.failing.is_empty() {
+        true => what.into(),
+        false => format!("{what} ({})", listed(&run.run.failing)),
+    };
+    Failure { why: Some(why), was_green: false }
+}

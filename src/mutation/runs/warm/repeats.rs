@@ -1,0 +1,178 @@
+//! Repeats what a warm runner has caught, between green runs of the very same tests.
+
+use super::{
+    super::{bench::Station, checked::Checked, controls},
+    Finding, Sighting, Warm,
+    job::{Input, Order},
+};
+use crate::{board::evidence::Outcome, mutation::breaks::Break};
+use anyhow::Result;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+/// The most repeats that share their green runs. More would keep other labs idle.
+const LARGEST_GROUP: usize = 16;
+/// How often a catch must be seen again, once its test has let the break pass on its own.
+const REPEATS_AFTER_A_PASS: u32 = 3;
+
+/// Breaks that the same tests noticed.
+pub(in crate::mutation::runs) struct Group {
+    tests: Vec<usize>,
+    reload: bool,
+    pub breaks: Vec<usize>,
+}
+
+pub(in crate::mutation::runs) enum Repeated {
+    /// Each break's run, if the runner gave an answer.
+    Runs(Vec<Option<Checked>>),
+    /// The tests fail when only comments are added.
+    ReadText,
+    /// They fail with no break: they need other tests before them, or a break has left damage.
+    RedUnbroken,
+}
+
+/// The names of tests that have shown their failures to prove nothing.
+#[derive(Default)]
+pub(in crate::mutation::runs) struct Distrust {
+    pub text_readers: Vec<String>,
+    pub flaky: Vec<String>,
+}
+
+impl Warm {
+    /// Those of these breaks that must yet be seen again.
+    pub(in crate::mutation::runs) fn groups_to_repeat(
+        &self,
+        among: &BTreeSet<usize>,
+    ) -> Vec<Group> {
+        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for &index in among {
+            if let Some(Finding::Noticed(it)) = self.findings.get(&index)
+                && it.due > 0
+            {
+                // A time-out takes long, so each goes alone and first.
+                let apart = it.checked.stop.map_or(usize::MAX, |_| index);
+                groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
+            }
+        }
+        let parts = groups.iter().flat_map(|((_, tests, reload), breaks)| {
+            let group =
+                |it: &[usize]| Group { tests: tests.to_vec(), reload: *reload, breaks: it.into() };
+            breaks.chunks(LARGEST_GROUP).map(group)
+        });
+        parts.collect()
+    }
+
+    pub(in crate::mutation::runs) fn repeat(
+        &self,
+        station: &mut Station,
+        group: &Group,
+        breaks: &[&Break],
+    ) -> Result<Repeated> {
+        let mut run = |what: &str, input: &Input, time: Duration| -> Result<Option<Checked>> {
+            let order = Order { reload: group.reload, ..self.order(input, &group.tests, time) };
+            Ok(station.ask(&self.launch, what, order)?.map(|it| it.checked))
+        };
+        let (again, longest) = ("the tests again, unbroken", self.green.allowance().0);
+        let is_green = |run: &Option<Checked>| run.as_ref().is_some_and(|it| it.green);
+        let control = controls::harmless(group.breaks.iter().map(|&it| breaks[it]))
+            .filter(|_| self.edits_files())
+            .and_then(|it| it.texts());
+        let green = run(again, &control.clone().map_or(Input::Unbroken, Input::Texts), longest)?;
+        let Some(green) = green.filter(|it| it.green) else {
+            let reads_text = control.is_some() && is_green(&run(again, &Input::Unbroken, longest)?);
+            return Ok(if reads_text { Repeated::ReadText } else { Repeated::RedUnbroken });
+        };
+        let mut runs = Vec::new();
+        for &index in &group.breaks {
+            let broken = match self.edits_files() {
+                true => &controls::with_old_text(breaks[index]),
+                false => breaks[index],
+            };
+            let input = self.input(index, broken).unwrap_or(Input::Unbroken);
+            runs.push(run(&broken.label(), &input, green.allowance().0)?);
+        }
+        // One break may have left damage, which would then fail the tests for those after it.
+        let is_sound = runs.len() == 1 || is_green(&run(again, &Input::Unbroken, longest)?);
+        Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
+    }
+
+    pub(in crate::mutation::runs) fn note_repeats(
+        &mut self,
+        group: &Group,
+        repeated: Repeated,
+        breaks: &[&Break],
+    ) -> Distrust {
+        let mut distrust = Distrust::default();
+        for (nth, &index) in group.breaks.iter().enumerate() {
+            let Some(Finding::Noticed(first)) = self.findings.remove(&index) else { continue };
+            let mut first: Sighting = *first;
+            let was = self.outcome_of(&first.checked, breaks[index]);
+            let can_widen = first.tests != first.with_earlier;
+            let catchers = Vec::from_iter(first.checked.new_failures(&self.green).cloned());
+            let again = match &repeated {
+                Repeated::Runs(runs) => runs[nth].as_ref(),
+                _ => None,
+            };
+            let finding = match (&repeated, again) {
+                (_, Some(again)) if self.outcome_of(again, breaks[index]) == was => {
+                    (first.checked, first.due) = (again.clone(), first.due - 1);
+                    Finding::Noticed(Box::new(first))
+                }
+                (_, Some(_)) if was == Outcome::Timeout && self.slow.insert(index) => continue,
+                (Repeated::RedUnbroken, _) if can_widen => {
+                    first.tests.clone_from(&first.with_earlier);
+                    Finding::Noticed(Box::new(first))
+                }
+                (_, Some(again)) if again.green && was == Outcome::Caught && can_widen => {
+                    (first.tests, first.due) = (first.with_earlier.clone(), REPEATS_AFTER_A_PASS);
+                    Finding::Noticed(Box::new(first))
+                }
+                (_, Some(again)) if again.green && was == Outcome::Caught => {
+                    distrust.flaky.extend(catchers);
+                    Finding::Unclear
+                }
+                (Repeated::ReadText, _) if group.tests.len() == 1 => {
+                    distrust.text_readers.extend(catchers);
+                    Finding::Unclear
+                }
+                _ => Finding::Unclear,
+            };
+            self.findings.insert(index, finding);
+        }
+        self.distrust(distrust.flaky.iter().chain(&distrust.text_readers));
+        distrust
+    }
+
+    /// Takes back all that these tests have caught, and tries no more breaks with them.
+    pub(in crate::mutation::runs) fn distrust<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a String>,
+    ) {
+        let names: BTreeSet<&String> = names.collect();
+        if names.is_empty() {
+            return;
+        }
+        let (known, green) = (self.survey.named(names.iter().copied()), &self.green);
+        let is_theirs = |finding: &Finding| match finding {
+            Finding::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
+            _ => false,
+        };
+        let theirs =
+            Vec::from_iter(self.findings.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
+        // A runner may run more than it is asked to. Then only the real check can leave a test aside.
+        let is_news = !known.is_subset(&self.chooser.distrusted);
+        self.chooser.distrusted.extend(known);
+        for index in theirs {
+            match is_news {
+                true => self.findings.remove(&index),
+                false => self.findings.insert(index, Finding::Unclear),
+            };
+        }
+    }
+
+    fn outcome_of(&self, checked: &Checked, broken: &Break) -> Outcome {
+        checked.outcome(&self.green, broken.kind, &BTreeSet::new())
+    }
+}

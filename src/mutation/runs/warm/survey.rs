@@ -1,0 +1,112 @@
+//! What a warm runner's first run showed: its tests, their times, and the markers that each reaches.
+
+use crate::mutation::runners::{
+    Status, one_line_name,
+    protocol::{Event, Selected},
+};
+use std::collections::{BTreeSet, HashMap};
+
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Those that passed, in the order in which they ran. Elsewhere a test is its index here.
+    pub tests: Vec<Test>,
+    pub failed: Vec<Selected>,
+    /// Only the markers that were reached.
+    pub reach: HashMap<usize, Reach>,
+    places: HashMap<Selected, usize>,
+}
+
+pub(super) struct Test {
+    pub id: Selected,
+    /// As the results of a run spell it.
+    pub name: String,
+    pub millis: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Reach {
+    pub tests: BTreeSet<usize>,
+    /// Whether it was reached outside any test, so that any test may depend on it.
+    pub as_code_loads: bool,
+}
+
+impl Survey {
+    pub fn of(events: &[Event]) -> Survey {
+        let mut survey = Survey::default();
+        let (mut running, mut reached) = (Vec::new(), Vec::new());
+        for event in events {
+            match event {
+                Event::Began { began, file } => running.push(selected(file, began)),
+                Event::Ended { test, file, status, millis } => {
+                    let id = selected(file, test);
+                    running.retain(|it| *it != id);
+                    match status {
+                        Status::Passed => survey.add(id, *millis),
+                        Status::Failed => survey.failed.push(id),
+                        Status::Skipped => {}
+                    }
+                }
+                Event::Reached { reached: marker, by: Some(test), file: Some(file) } => {
+                    reached.push((*marker, vec![selected(file, test)]))
+                }
+                Event::Reached { reached: marker, .. } => reached.push((*marker, running.clone())),
+                Event::Unloadable { .. } | Event::Reloaded { .. } => {}
+            }
+        }
+        for (marker, tests) in reached {
+            let reach = survey.reach.entry(marker).or_default();
+            let known = Vec::from_iter(tests.iter().filter_map(|it| survey.places.get(it)));
+            reach.as_code_loads |= known.is_empty();
+            reach.tests.extend(known);
+        }
+        survey
+    }
+
+    /// Tests of one name in one file cannot be told apart, and count as one.
+    fn add(&mut self, id: Selected, millis: f64) {
+        let place = *self.places.entry(id.clone()).or_insert(self.tests.len());
+        if place == self.tests.len() {
+            let name = one_line_name(id.test.as_deref().unwrap_or_default());
+            self.tests.push(Test { id, name, millis: 0.0 });
+        }
+        self.tests[place].millis += millis;
+    }
+
+    /// The test in which a job failed or was stopped, if it is one of ours.
+    pub fn culprit(&self, events: &[Event]) -> Option<usize> {
+        let mut running = None;
+        for event in events {
+            match event {
+                Event::Began { began, file } => running = Some(selected(file, began)),
+                Event::Ended { test, file, status: Status::Failed, .. } => {
+                    if let Some(&place) = self.places.get(&selected(file, test)) {
+                        return Some(place);
+                    }
+                }
+                Event::Ended { .. } => running = None,
+                _ => {}
+            }
+        }
+        self.places.get(&running?).copied()
+    }
+
+    /// The tests that have these names.
+    pub fn named<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> BTreeSet<usize> {
+        let names: BTreeSet<&String> = names.into_iter().collect();
+        (0..self.tests.len()).filter(|&it| names.contains(&self.tests[it].name)).collect()
+    }
+
+    /// What a job is given. `None` if the runner knows no single tests, and always runs them all.
+    pub fn selection(&self, tests: &[usize]) -> Option<Vec<Selected>> {
+        let ids = tests.iter().map(|&it| self.tests[it].id.clone());
+        (!self.tests.is_empty()).then(|| ids.collect())
+    }
+
+    pub fn millis(&self, tests: &[usize]) -> f64 {
+        tests.iter().map(|&it| self.tests[it].millis).sum()
+    }
+}
+
+fn selected(file: &str, test: &str) -> Selected {
+    Selected { file: file.into(), test: Some(test.into()) }
+}

@@ -1,0 +1,136 @@
+//! A run that stays alive and answers requests, a line for a line, through two named pipes.
+
+use super::{
+    family::PAUSE,
+    program::command_in,
+    series::Ended,
+    usage::{Meter, Stop, Usage},
+};
+use anyhow::{Context, Result, ensure};
+use rustix::{fs::OFlags, process::Pid};
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, ErrorKind, Write},
+    os::unix::fs::OpenOptionsExt,
+    panic::resume_unwind,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicI32, Ordering::Relaxed},
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+const PIPES: [&str; 2] = ["jobs", "replies"];
+/// We put this line among the replies once the run has ended.
+const LAST_LINE: &str = "\0";
+
+/// Lets another thread find a run's processes, and end them.
+#[derive(Default)]
+pub struct Handle {
+    /// 0 until the run has started.
+    root: AtomicI32,
+    must_end: AtomicBool,
+}
+
+impl Handle {
+    /// The run calls this again and again, with its first process.
+    pub(super) fn must_end(&self, root: Pid) -> bool {
+        self.root.store(root.as_raw_pid(), Relaxed);
+        self.must_end.load(Relaxed)
+    }
+}
+
+pub struct Server {
+    handle: Arc<Handle>,
+    run: JoinHandle<Result<Ended>>,
+    requests: File,
+    replies: Receiver<String>,
+}
+
+pub enum Heard {
+    Reply(String),
+    /// It went past a bound first.
+    Stopped(Stop),
+    /// The run has ended.
+    Nothing,
+}
+
+/// What came of a request, and the most that the server used meanwhile.
+pub struct Answer {
+    pub heard: Heard,
+    pub used: Usage,
+}
+
+impl Server {
+    /// Makes the pipes in `folder`, and starts `run` on a thread of its own.
+    pub fn start(
+        folder: &Path,
+        run: impl FnOnce(&Handle) -> Result<Ended> + Send + 'static,
+    ) -> Result<Server> {
+        let made = command_in(folder, "mkfifo").args(PIPES).status();
+        ensure!(made.context("cannot start mkfifo")?.success(), "cannot make pipes in {folder:?}");
+        // Opened for both directions, a pipe waits for no other side.
+        let open = |name: &str, flags: OFlags| {
+            let mut options = File::options();
+            options.read(true).write(true).custom_flags(flags.bits() as i32).open(folder.join(name))
+        };
+        let requests = open(PIPES[0], OFlags::NONBLOCK)?;
+        let mut pipe = open(PIPES[1], OFlags::empty())?;
+        let (lines, (sender, replies)) = (BufReader::new(pipe.try_clone()?), mpsc::channel());
+        thread::spawn(move || {
+            let lines = lines.split(b'\n').map_while(Result::ok);
+            let lines = lines.map(|line| String::from_utf8_lossy(&line).into_owned());
+            lines.take_while(|line| !line.ends_with(LAST_LINE)).for_each(|it| _ = sender.send(it));
+        });
+        let handle = Arc::new(Handle::default());
+        let shared = Arc::clone(&handle);
+        let run = thread::spawn(move || {
+            let ended = run(&shared);
+            writeln!(pipe, "{LAST_LINE}")?;
+            ended
+        });
+        Ok(Server { handle, run, requests, replies })
+    }
+
+    /// Sends `request`, and waits for a line. The time that the run waits to start is not counted.
+    /// `bounds` hold for what the server writes from now on, in `dir` or elsewhere.
+    pub fn ask(
+        &mut self,
+        request: &str,
+        dir: &Path,
+        limit: Duration,
+        bounds: Option<Usage>,
+    ) -> Result<Answer> {
+        let (mut unsent, mut began) = (request.as_bytes(), Instant::now());
+        let mut meter = Meter::start(&[dir], bounds).counting_from_the_first_look();
+        let heard = loop {
+            match self.requests.write(unsent) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                sent => unsent = &unsent[sent?..],
+            }
+            match self.replies.recv_timeout(if unsent.is_empty() { PAUSE } else { PAUSE / 25 }) {
+                Ok(line) => break Heard::Reply(line),
+                Err(RecvTimeoutError::Disconnected) => break Heard::Nothing,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            match Pid::from_raw(self.handle.root.load(Relaxed)) {
+                None => began = Instant::now(),
+                Some(_) if began.elapsed() > limit => break Heard::Stopped(Stop::Time),
+                Some(root) => _ = meter.is_past_a_bound(root),
+            }
+            if let Some(stop) = meter.exceeded {
+                break Heard::Stopped(stop);
+            }
+        };
+        Ok(Answer { heard, used: meter.used })
+    }
+
+    /// Kills the run, unless it has ended by itself.
+    pub fn end(self) -> Result<Ended> {
+        self.handle.must_end.store(true, Relaxed);
+        self.run.join().unwrap_or_else(|panic| resume_unwind(panic))
+    }
+}

@@ -1,0 +1,67 @@
+//! A run in a lab that is ready to start. It owns all that it needs, so any thread can run it.
+
+use super::{
+    isolation::Task,
+    lab::Ran,
+    pool::Pool,
+    reports::{Inbox, Report},
+    walls::Walls,
+};
+use crate::process::{
+    guarded::Environment,
+    lock::Lock,
+    sandbox::{Mechanism, Policy},
+    series::{Ended, Series, Supplies},
+    server::Handle,
+    usage::Usage,
+};
+use anyhow::Result;
+use std::path::Path;
+
+pub(super) struct Staged {
+    /// The check as it was given, before any hook changed it.
+    pub command: String,
+    pub series: Series,
+    pub environment: Environment,
+    pub walls: Option<(Mechanism, Walls)>,
+    pub inbox: Inbox,
+}
+
+impl Staged {
+    /// `lock` is the lab's.
+    pub fn run(
+        &self,
+        pool: &Pool,
+        lock: &Lock,
+        bounds: Option<Usage>,
+        handle: Option<&Handle>,
+    ) -> Result<Ended> {
+        pool.isolated(Task::Check, self.environment.clone(), Some(lock), |supplies| {
+            let supplies = Supplies { bounds, handle, ..supplies };
+            match &self.walls {
+                Some((mechanism, walls)) => mechanism.run(&walls.policy, &self.series, supplies),
+                None => self.series.run(supplies),
+            }
+        })
+    }
+
+    pub fn ran(&self, ended: Ended, reports: Vec<Report>) -> Ran {
+        match &self.series.steps[ended.step..] {
+            [build, _] => Ran { task: Task::Build, command: build.script.clone(), ended, reports },
+            _ => Ran { task: Task::Check, command: self.command.clone(), ended, reports },
+        }
+    }
+
+    pub fn last_step(&self) -> usize {
+        self.series.steps.len() - 1
+    }
+
+    /// The git directory that a confined run sees.
+    pub fn git_dir(&self) -> Option<&Path> {
+        self.walls.as_ref().map(|(_, walls)| walls.git_dir.as_path())
+    }
+
+    pub fn policy(&self) -> Option<&Policy> {
+        self.walls.as_ref().map(|(_, walls)| &walls.policy)
+    }
+}

@@ -1,0 +1,208 @@
+//! A warm runner in a lab: a run of the check that stays alive, and runs tests on request while we
+//! change files under it. `mutation::runners::protocol` has the messages.
+
+use super::{
+    lab::{Lab, Ran},
+    sandbox::Way,
+    staged::Staged,
+    walls::Code,
+};
+use crate::{
+    board::{ids::Oid, limits},
+    process::{
+        file::write_beneath,
+        guarded::Finished,
+        sandbox::denials,
+        series::Ended,
+        server::{Answer, Heard, Server},
+        usage::Usage,
+    },
+};
+use anyhow::{Context, Result};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+    fs::{self, File},
+    io::{Read, Seek},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+/// The limit of the run as a whole. Each request has its own.
+const LONGEST_LIFE: Duration = Duration::from_hours(24 * 7);
+
+/// For each path, its text, or `None` for no file.
+pub type Texts = BTreeMap<String, Option<String>>;
+
+/// How a warm runner is started.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub script: String,
+    /// What is written before it starts, and stays.
+    pub texts: Texts,
+    /// The files that requests may change.
+    pub changeable: BTreeSet<String>,
+}
+
+pub(super) struct Runner {
+    server: Server,
+    staged: Arc<Staged>,
+    commit: Oid,
+    events: File,
+    output: File,
+    /// What each file that the last request changed held before.
+    originals: BTreeMap<String, Option<Vec<u8>>>,
+    /// The tracked files as we left them. If one differs, a break has damaged the lab.
+    stamps: BTreeMap<String, Option<String>>,
+    folders: Vec<PathBuf>,
+}
+
+/// One request's run. Its exit code is for the caller to read from the reply.
+pub struct Served {
+    /// `None` if the runner died, or was stopped.
+    pub reply: Option<String>,
+    pub events: String,
+    pub ran: Ran,
+}
+
+impl Lab<'_> {
+    pub fn is_warm(&self) -> bool {
+        self.runner.is_some()
+    }
+
+    /// Gives the runner's first line, or else the run that ended without one.
+    pub fn start_runner(
+        &mut self,
+        commit: &Oid,
+        launch: &Launch,
+        way: Way,
+    ) -> Result<Result<String, Ran>> {
+        self.prepare(commit)?;
+        let folders = self.top_folders()?;
+        let mut staged = match self.stage(&launch.script, way, Code::Broken, LONGEST_LIFE, &[])? {
+            Ok(staged) => staged,
+            Err(setup) => return Ok(Err(setup)),
+        };
+        staged.environment.push(("ARTEL_PROGRAM", Some(env::current_exe()?.into())));
+        self.write(launch.texts.iter().map(|(path, it)| (path, it.as_deref().map(str::as_bytes))))?;
+        let (folder, tree) = (staged.inbox.folder.join("warm"), self.tree().dir().to_owned());
+        fs::create_dir(&folder)?;
+        let settings = serde_json::json!({ "lab": tree, "files": launch.changeable });
+        fs::write(folder.join("settings.json"), settings.to_string())?;
+        let create =
+            |name| File::options().read(true).write(true).create_new(true).open(folder.join(name));
+        let (events, output, staged) = (create("events")?, create("output")?, Arc::new(staged));
+
+        self.frame.begin_run(staged.git_dir())?;
+        let (run, pool, lock) = (staged.clone(), self.labs.pool.clone(), self.lock.duplicate()?);
+        let mut server =
+            Server::start(&folder, move |handle| run.run(&pool, &lock, None, Some(handle)))?;
+        let first = server.ask("", &tree, self.labs.pool.config.check_timeout.0, None);
+        let stamps = self.tracked().iter().map(|it| (it.clone(), stamp(&tree, it))).collect();
+        let (commit, originals) = (commit.clone(), BTreeMap::new());
+        self.runner =
+            Some(Runner { server, staged, commit, events, output, originals, stamps, folders });
+        match first?.heard {
+            Heard::Reply(line) => Ok(Ok(line)),
+            _ => Ok(Err(self.end_runner()?.context("the runner was not started")?)),
+        }
+    }
+
+    /// Puts the last request's files back, writes `texts`, and has the runner do `request`.
+    pub fn serve(
+        &mut self,
+        texts: &Texts,
+        request: &str,
+        limit: Duration,
+        bounds: Option<Usage>,
+    ) -> Result<Served> {
+        let tree = self.tree().dir().to_owned();
+        let mut files = std::mem::take(&mut self.runner()?.originals);
+        for (path, text) in texts {
+            let original = files.insert(path.clone(), text.clone().map(String::into_bytes));
+            let original = original.unwrap_or_else(|| fs::read(tree.join(path)).ok());
+            self.runner()?.originals.insert(path.clone(), original);
+        }
+        self.write(files.iter().map(|(path, bytes)| (path, bytes.as_deref())))?;
+        let Runner { server, events, output, stamps, .. } = self.runner()?;
+        stamps.extend(files.into_keys().map(|path| (path.clone(), stamp(&tree, &path))));
+        events.set_len(0).and(output.set_len(0))?;
+
+        let began = Instant::now();
+        let Answer { heard, used } = server.ask(&format!("{request}\n"), &tree, limit, bounds)?;
+        let finished = Finished {
+            took: began.elapsed(),
+            output: read(output, limits::OUTPUT.bytes)?,
+            ..Finished::default()
+        };
+        let events = String::from_utf8_lossy(&read(events, limits::REPORT.bytes)?).into_owned();
+        let is_whole = stamps.iter().all(|(path, then)| stamp(&tree, path) == *then);
+        let (reply, stop) = match heard {
+            Heard::Reply(line) => (Some(line), None),
+            Heard::Stopped(stop) => (None, Some(stop)),
+            Heard::Nothing => (None, None),
+        };
+        let staged = self.runner()?.staged.clone();
+        let text = String::from_utf8_lossy(&finished.output);
+        let denials = staged.policy().map_or(Vec::new(), |it| denials::find(&text, &tree, it));
+        let ended = Ended { step: staged.last_step(), finished, used, stop, denials };
+        // A runner that reports no events may have written reports, as a whole check does.
+        let is_reported = events.contains("\"status\"");
+        let reports = match is_reported {
+            true => Vec::new(),
+            false => staged.inbox.take(&tree, self.tracked()),
+        };
+        if reply.is_none() || !is_whole {
+            self.end_runner()?;
+        }
+        Ok(Served { reply, events, ran: staged.ran(ended, reports) })
+    }
+
+    /// Ends the runner if there is one, and repairs the lab. Git can work there only after this.
+    pub fn end_runner(&mut self) -> Result<Option<Ran>> {
+        let Some(Runner { server, staged, commit, mut output, folders, .. }) = self.runner.take()
+        else {
+            return Ok(None);
+        };
+        let mut ran = self.finish(&staged, server.end())?;
+        ran.ended.finished.output.extend(read(&mut output, limits::OUTPUT.bytes)?);
+        self.repair(&commit, &folders)?;
+        Ok(Some(ran))
+    }
+
+    fn runner(&mut self) -> Result<&mut Runner> {
+        self.runner.as_mut().context("the lab has no warm runner")
+    }
+
+    /// Writes or removes files without git, and has the next reset put them right.
+    fn write<'f>(
+        &self,
+        files: impl Iterator<Item = (&'f String, Option<&'f [u8]>)> + Clone,
+    ) -> Result<()> {
+        let paths: BTreeSet<PathBuf> = files.clone().map(|(path, _)| path.into()).collect();
+        let resetter = self.resetter();
+        resetter.touch(paths.iter().cloned().collect())?;
+        for (path, bytes) in files {
+            write_beneath(self.tree().dir(), Path::new(path), bytes)?;
+        }
+        resetter.date(&paths)
+    }
+}
+
+impl Drop for Lab<'_> {
+    fn drop(&mut self) {
+        self.end_runner().ok();
+    }
+}
+
+fn stamp(tree: &Path, path: &str) -> Option<String> {
+    super::inventory::stamp(&tree.join(path))
+}
+
+/// By a handle that we opened before the run began, since the run can put anything at the path.
+fn read(file: &mut File, most: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.take(most as u64).read_to_end(&mut bytes))?;
+    Ok(bytes)
+}
