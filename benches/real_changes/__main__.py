@@ -12,20 +12,30 @@ packages go in alphabetical order to the halves `tune` and `held-out` in turn.
 
 import argparse
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from .changes import HALVES, select
+from . import speed
+from .agreement import agreement
+from .changes import HALVES, Change, select
 from .fetch import fetch
+from .options import add_workers
 from .peers import peers
 from .probe import probe
+from .ratios import ratios
 from .score import score
 from .shell import Failure
 
-STEPS = {
-    "fetch": (fetch, "make a repository of each change"),
-    "peers": (peers, "run mutmut, StrykerJS or cargo-mutants on each"),
-    "probe": (probe, "run `git artel probe` on each"),
+HELP = {
+    "fetch": "make a repository of each change",
+    "peers": "find the survivors of mutmut, StrykerJS or cargo-mutants, for the labels",
+    "probe": "run `git artel probe` on each, for `score`",
+    "speed": "time `git artel probe` and the peer at its fastest, back to back",
+    "cold": "run `git artel probe --cold` on each",
+    "table": "print the ratios from `speed`, and where its reports differ from those of `cold`",
 }
+SIDES = {"both": speed.both, "ours": speed.ours, "peer": speed.peer}
 
 
 def arguments() -> argparse.Namespace:
@@ -36,14 +46,29 @@ def arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, (_, job) in STEPS.items():
-        step = commands.add_parser(name, help=job)
-        step.add_argument("out", metavar="OUT", type=Path, help="a folder outside any project")
-        step.add_argument("which", metavar="NAME|HALF", nargs="*", help="default: all")
+    for name, job in HELP.items():
+        command = commands.add_parser(name, help=job)
+        command.add_argument("out", metavar="OUT", type=Path, help="a folder outside any project")
+        command.add_argument("which", metavar="NAME|HALF", nargs="*", help="default: all")
+        if name in ("speed", "cold"):
+            add_workers(command)
+        if name == "speed":
+            command.add_argument(
+                "--side", choices=SIDES, default="both", help="the other keeps its last result"
+            )
     scoring = commands.add_parser("score", help="compare probe's reports with the labels")
     scoring.add_argument("out", metavar="OUT", type=Path)
     scoring.add_argument("half", choices=HALVES)
     return parser.parse_args()
+
+
+def chosen_step(given: argparse.Namespace) -> Callable[[Change, Path], str]:
+    """What the subcommand does with each change."""
+    if given.command == "speed":
+        return partial(SIDES[given.side], workers=given.workers)
+    if given.command == "cold":
+        return partial(speed.cold, workers=given.workers)
+    return {"fetch": fetch, "peers": peers, "probe": probe}[given.command]
 
 
 def main() -> int:
@@ -53,9 +78,13 @@ def main() -> int:
     if given.command == "score":
         print(score(select([given.half]), out))
         return 0
-    step, _ = STEPS[given.command]
+    changes = select(given.which)
+    if given.command == "table":
+        print("\n".join([*ratios(changes, out), "", *agreement(changes, out)]))
+        return 0
+    step = chosen_step(given)
     status = 0
-    for change in select(given.which):
+    for change in changes:
         try:
             print(f"{change.name}: {step(change, out)}", flush=True)
         except Failure as failure:

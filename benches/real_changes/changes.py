@@ -1,7 +1,7 @@
 """Reads the list of changes, and says where each one's files go."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Change:
     needs: Sequence[str] = ()
     leave_out: Sequence[str] = ()
     mixed_line_ends: bool = False
+    pytest_args: Sequence[str] | None = None
+    stryker: Mapping[str, object] | None = None
 
     @property
     def slug(self) -> str:

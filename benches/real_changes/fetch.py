@@ -25,6 +25,15 @@ def fetch(change: Change, out: Path) -> str:
     """Makes the repository anew, and fails unless the check passes on both releases."""
     repository = change.repository(out)
     shutil.rmtree(repository, ignore_errors=True)
+    git_init(repository)
+    install(change, repository)
+    seconds = {v: commit(change, v, out) for v in (change.old, change.new)}
+    results.save(change, out, "fetch", {"check_seconds": seconds})
+    return ", ".join(f"{v} passes in {s:.1f} s" for v, s in seconds.items())
+
+
+def git_init(repository: Path) -> None:
+    """Makes an empty repository in a new folder."""
     repository.mkdir(parents=True)
     for command in (
         ["init", "-q", "-b", "main"],
@@ -32,24 +41,25 @@ def fetch(change: Change, out: Path) -> str:
         ["config", "user.email", "benchmark@example.com"],
     ):
         run(["git", *command], repository, env=GIT)
-    install(change, repository)
-    seconds = {v: commit(change, v, out) for v in (change.old, change.new)}
-    results.save(change, out, "fetch", {"check_seconds": seconds})
-    return ", ".join(f"{v} passes in {s:.1f} s" for v, s in seconds.items())
 
 
 def install(change: Change, repository: Path) -> None:
     """Installs what the tests need, but never the package itself."""
     if change.registry == "pypi":
-        run([sys.executable, "-m", "venv", "--without-pip", ".venv"], repository)
-        pip = [sys.executable, "-m", "pip", "--python", ".venv/bin/python"]
-        if change.needs:
-            run([*pip, "install", *change.needs], repository)
+        pip_install(repository / ".venv", *change.needs)
     elif change.registry == "npm" and change.needs:
         # Beside the package's own manifest, npm would add all its development tools.
         with tempfile.TemporaryDirectory() as temporary:
             npm_install(Path(temporary), *change.needs)
             shutil.move(Path(temporary, "node_modules"), repository)
+
+
+def pip_install(venv: Path, *packages: str) -> None:
+    """Makes a virtual environment that holds these packages."""
+    run([sys.executable, "-m", "venv", "--without-pip", venv], venv.parent)
+    if packages:
+        pip = [sys.executable, "-m", "pip", "--python", "bin/python"]
+        run([*pip, "install", *packages], venv)
 
 
 def npm_install(folder: Path, *packages: str) -> None:

@@ -1,15 +1,16 @@
 """Runs mutmut on a change's lines.
 
-Version 2 is used because it takes a patch and any test command, and version 3 takes neither.
+The labels come from version 2, because it takes a patch and any test command, and version 3
+takes neither. `speed` uses it only for a package that version 3 cannot run.
 """
 
 import shlex
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 
 from . import diff
+from .fetch import pip_install
 from .shell import run
 from .trial import Outcome, Survivor, Trial
 
@@ -24,8 +25,7 @@ def install(tools: Path) -> Path:
     """The path of mutmut, which is installed unless it is there."""
     program = tools / "mutmut/bin/mutmut"
     if not program.exists():
-        run([sys.executable, "-m", "venv", "mutmut"], tools)
-        run([program.with_name("pip"), "install", f"mutmut=={VERSION}", "whatthepatch"], tools)
+        pip_install(tools / "mutmut", f"mutmut=={VERSION}", "whatthepatch")
     return program
 
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from . import diff
 from .shell import run
@@ -12,22 +13,25 @@ MISSED_OR_TIMED_OUT = (2, 3)
 
 
 def install(tools: Path) -> Path:
-    """The path of cargo-mutants, which is built unless it is there."""
-    program = tools / "cargo-mutants/bin/cargo-mutants"
+    """The path of an optimised cargo-mutants, which is built unless it is there."""
+    root = tools / f"cargo-mutants-{VERSION}"
+    program = root / "bin/cargo-mutants"
     if not program.exists():
-        flags = ["--locked", "--debug", "--root=cargo-mutants"]
-        run(["cargo", "install", *flags, f"cargo-mutants@{VERSION}"], tools)
+        run(["cargo", "install", "--locked", f"--root={root}", f"cargo-mutants@{VERSION}"], tools)
     return program
 
 
-def mutate(trial: Trial) -> Outcome:
-    """Runs the check, which must be `cargo test` with flags, on each mutant."""
+def run_cargo_mutants(trial: Trial, *flags: str) -> tuple[float, list[dict[str, Any]]]:
+    """Mutates the changed lines. Returns the wall time, and each mutant's outcome.
+
+    The check must be `cargo test` with flags.
+    """
     program = install(trial.tools)
     patch = diff.patch(trial.change, trial.copy)
     (trial.copy / "change.patch").write_text(patch, encoding="utf-8")
-    flags = [f"--cargo-arg={flag}" for flag in trial.change.check.split()[2:]]
+    for_cargo = [f"--cargo-arg={flag}" for flag in trial.change.check.split()[2:]]
     seconds = run(
-        [program, "mutants", "--in-place", "--in-diff=change.patch", "--cap-lints=true", *flags],
+        [program, "mutants", "--in-diff=change.patch", "--cap-lints=true", *flags, *for_cargo],
         trial.copy,
         env=trial.env,
         fine=(0, *MISSED_OR_TIMED_OUT),
@@ -35,7 +39,12 @@ def mutate(trial: Trial) -> Outcome:
     # There is no report if the change has nothing to mutate.
     report = trial.copy / "mutants.out/outcomes.json"
     outcomes = json.loads(report.read_bytes())["outcomes"] if report.exists() else []
-    mutants = [outcome for outcome in outcomes if outcome["scenario"] != "Baseline"]
+    return seconds, [outcome for outcome in outcomes if outcome["scenario"] != "Baseline"]
+
+
+def mutate(trial: Trial) -> Outcome:
+    """Runs the check on each mutant."""
+    seconds, mutants = run_cargo_mutants(trial, "--in-place")
     survivors = []
     for outcome in mutants:
         if outcome["summary"] == "MissedMutant":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import labels, results
+from . import labels, markdown, results
 from .changes import LANGUAGES, Change
 
 FLAGGED = ("unguarded", "unexamined")
@@ -89,17 +89,12 @@ def score(changes: Sequence[Change], out: Path) -> str:
         total.add(change, out)
     rules = [rule for rule, _ in total.exempt.most_common()]
     columns = [tally.figures(rules) for tally in tallies.values()]
-    table = [
-        ["", *tallies],
-        ["---"] * (len(tallies) + 1),
-        *([name, *(column[name] for column in columns)] for name in columns[0]),
-    ]
-    text = [f"| {' | '.join(row)} |" for row in table]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    text = markdown.table(["", *tallies], rows)
     for title, items in (
         ("Lines with a real gap that probe misses", total.missed),
         ("Findings with no label", total.unlabelled),
         ("Changes that need a waiver with no real finding", total.needless),
     ):
-        if items:
-            text += ["", f"{title}:", "", *(f"- {item}" for item in items)]
+        text += markdown.bullets(title, items)
     return "\n".join(text)

@@ -59,6 +59,11 @@ def scratch_home(home: Path) -> dict[str, str]:
     }
 
 
+def timing_env(home: Path) -> dict[str, str]:
+    """A scratch home, with variables that slow tests down put back to their defaults."""
+    return {**scratch_home(home), "PYTHONDONTWRITEBYTECODE": "", "RUST_BACKTRACE": "0"}
+
+
 def cargo_home() -> Path:
     """Where cargo keeps what it downloads."""
     return Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))

@@ -1,0 +1,1 @@
+"""A benchmark of what a verification costs, on generated projects with slow suites."""
