@@ -3,6 +3,7 @@
 
 use super::{
     lab::{Lab, Ran},
+    reports::Inbox,
     sandbox::Way,
     staged::Staged,
     walls::Code,
@@ -69,6 +70,10 @@ pub struct Served {
 impl Lab<'_> {
     pub fn is_warm(&self) -> bool {
         self.runner.is_some()
+    }
+
+    pub fn results_folder(&self) -> PathBuf {
+        Inbox::folder_in(&self.frame.git_dir)
     }
 
     /// Gives the runner's first line, or else the run that ended without one.

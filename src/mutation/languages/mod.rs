@@ -100,8 +100,9 @@ pub struct Table {
     pub no_items: Option<String>,
     /// A statement that fails at once.
     pub trap: Option<String>,
-    /// A statement that tells a warm runner that it was reached. `{}` is its number. Only the
-    /// languages whose files a warm runner can load again have one.
+    /// A statement that tells a warm runner that it was reached. `{}` is its number, and `{results}`
+    /// the folder for results as a string. Only the languages whose
+    /// files a warm runner can load again have one.
     pub marker: Option<String>,
     /// An expression that fails at once.
     pub trap_value: Option<String>,

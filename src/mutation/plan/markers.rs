@@ -6,7 +6,7 @@ use crate::{
     mutation::splice::{Splice, spliced},
     worktree::warm::Texts,
 };
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 /// It stands where the block's trap would.
 pub(super) struct Marker {
@@ -16,11 +16,15 @@ pub(super) struct Marker {
 }
 
 impl Agenda {
-    /// The files with all their markers.
-    pub fn marked(&self) -> Texts {
+    /// The files with all their markers. `results` is the run's folder for results.
+    pub fn marked(&self, results: &Path) -> Texts {
+        let results = serde_json::json!(results.to_string_lossy()).to_string();
         let mut files: BTreeMap<&String, (&str, Vec<Splice>)> = BTreeMap::new();
         for Marker { path, source, splice } in self.blocks.iter().flat_map(|it| &it.marker) {
-            files.entry(path).or_insert((source, Vec::new())).1.push(splice.clone());
+            files.entry(path).or_insert((source, Vec::new())).1.push(Splice {
+                range: splice.range.clone(),
+                text: splice.text.replace("{results}", &results),
+            });
         }
         let marked = files.into_iter().map(|(path, (source, mut splices))| {
             splices.sort_by_key(|it| it.range.start);

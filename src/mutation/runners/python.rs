@@ -32,6 +32,7 @@ impl Runner for Pytest {
             ("sitecustomize.py", include_str!("hooks/sitecustomize.py")),
             ("artel_hook.py", include_str!("hooks/artel_hook.py")),
             ("artel_jobs.py", include_str!("hooks/artel_jobs.py")),
+            ("artel_reach.py", include_str!("hooks/artel_reach.py")),
             ("artel_swap.py", include_str!("hooks/artel_swap.py")),
             ("artel_warm.py", include_str!("hooks/artel_warm.py")),
         ])?;

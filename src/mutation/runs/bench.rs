@@ -64,6 +64,10 @@ impl Station<'_, '_> {
         self.lab.is_warm()
     }
 
+    pub fn results_folder(&self) -> PathBuf {
+        self.lab.results_folder()
+    }
+
     /// Gives the runner's name, or else the run that ended without one.
     pub fn start_runner(&mut self, launch: &Launch) -> Result<Result<String, Checked>> {
         self.meter.run("starting a warm runner".into());

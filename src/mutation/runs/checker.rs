@@ -85,6 +85,10 @@ impl<'a> Checker<'a> {
         self.reader.lab.prepare(commit)
     }
 
+    pub(super) fn results_folder(&self) -> PathBuf {
+        self.reader.lab.results_folder()
+    }
+
     pub(super) fn is_warm(&self) -> bool {
         self.reader.lab.is_warm()
     }

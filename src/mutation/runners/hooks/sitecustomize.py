@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -30,16 +29,6 @@ class RunnerWatch:
         return None
 
 
-def note_reach(marker: int) -> None:
-    """The markers of a survey call this first, in a program that a test has started."""
-    sys.path.append(HERE)
-    try:
-        from artel_warm import EVENTS
-    finally:
-        sys.path.pop()
-    EVENTS.reached(marker)
-
-
 def run_the_hidden_sitecustomize() -> None:
     """This file hides any other of its name, such as the system's or the project's."""
     others = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
@@ -51,6 +40,4 @@ def run_the_hidden_sitecustomize() -> None:
 
 
 sys.meta_path.insert(0, RunnerWatch())
-if os.path.isdir(os.path.join(HERE, os.pardir, "warm")):
-    vars(builtins)["_artel_reached"] = note_reach
 run_the_hidden_sitecustomize()

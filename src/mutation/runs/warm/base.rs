@@ -21,7 +21,7 @@ use anyhow::Result;
 
 impl Warm {
     pub fn edits_files(&self) -> bool {
-        matches!(self.means, Means::Edits(_))
+        matches!(self.means, Means::Edits)
     }
 
     /// Whether it can take other test files, and runs each test that the `full` check does.

@@ -63,7 +63,10 @@ pub(in crate::mutation) struct Warm {
 /// What the warm runner made of a break.
 pub(super) enum Finding {
     /// The chosen tests pass. Only the real check can say that it survives.
-    Passed,
+    Passed {
+        /// How many suspects were among them.
+        suspects: usize,
+    },
     /// An outcome that needs no second look.
     Settled(Outcome, Run),
     Noticed(Box<Sighting>),
@@ -141,7 +144,7 @@ impl Warm {
     /// For the evidence.
     pub fn method(&self) -> String {
         match self.means {
-            Means::Edits(_) => format!("a warm {}", self.name),
+            Means::Edits => format!("a warm {}", self.name),
             Means::Switch(_) => format!("one build for all breaks, under {}", self.name),
         }
     }
@@ -154,8 +157,8 @@ impl Warm {
         };
         match &self.means {
             Means::Switch(switch) => switch.has(index).then_some(Input::Switched(index)),
-            Means::Edits(_) if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
-            Means::Edits(_) => None,
+            Means::Edits if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
+            Means::Edits => None,
         }
     }
 
@@ -233,7 +236,7 @@ impl Warm {
     ) -> Result<Finding> {
         let passed = || match self.earlier_survivors.get(&index) {
             Some(run) => Finding::Settled(Outcome::Survived, run.clone()),
-            None => Finding::Passed,
+            None => Finding::Passed { suspects: self.chooser.suspects.len() },
         };
         let Some(input) = self.input(index, broken).filter(|_| broken.parses()) else {
             return Ok(Finding::Unclear);
@@ -272,7 +275,7 @@ impl Warm {
 
     pub(super) fn outcome(&self, index: usize) -> Option<Outcome> {
         match self.findings.get(&index)? {
-            Finding::Passed => Some(Outcome::Survived),
+            Finding::Passed { .. } => Some(Outcome::Survived),
             Finding::Settled(outcome, _) => Some(*outcome),
             Finding::Noticed(it) if it.checked.stop.is_some() => Some(Outcome::Timeout),
             Finding::Noticed(_) => Some(Outcome::Caught),
@@ -281,7 +284,7 @@ impl Warm {
     }
 
     pub(super) fn has_only_passed(&self, index: usize) -> bool {
-        matches!(self.findings.get(&index), Some(Finding::Passed))
+        matches!(self.findings.get(&index), Some(Finding::Passed { .. }))
     }
 
     /// It has the command that the runner stands in for, so that a replay can run that.
@@ -289,7 +292,7 @@ impl Warm {
         let run = match self.findings.get(&index)? {
             Finding::Settled(_, run) => run.clone(),
             Finding::Noticed(it) => it.checked.record(&self.green, &BTreeSet::new()),
-            Finding::Passed | Finding::Unclear => return None,
+            Finding::Passed { .. } | Finding::Unclear => return None,
         };
         Some(Run { command: self.green.run.command.clone(), ..run })
     }
@@ -302,21 +305,23 @@ impl Warm {
         names.filter(|it| self.green.results.tests.contains_key(*it)).cloned().collect()
     }
 
-    /// These tests failed under all of `passed` at once. If that is news, each break is to be tried
-    /// with them, which costs less than splitting the group.
+    /// These tests failed under all of `group` at once. Each break that has not met them is to be tried
+    /// with them, which costs less than splitting the group. Says whether the group has such a break.
     pub(super) fn suspect<'a>(
         &mut self,
         names: impl Iterator<Item = &'a String>,
-        passed: &[usize],
+        group: &[usize],
     ) -> bool {
         let Chooser { suspects, distrusted, .. } = &mut self.chooser;
-        let news = &(&self.survey.named(names) - suspects) - distrusted;
-        suspects.extend(&news);
-        let is_passed = |it: &usize, finding: &Finding| {
-            matches!(finding, Finding::Passed) && passed.contains(it)
+        suspects.extend(&self.survey.named(names) - distrusted);
+        let count = suspects.len();
+        let is_stale = |&(&index, finding): &(&usize, &Finding)| {
+            matches!(finding, Finding::Passed { suspects } if *suspects < count)
+                && (group.contains(&index) || !self.is_reached(index))
         };
-        self.findings.retain(|it, finding| news.is_empty() || !is_passed(it, finding));
-        !news.is_empty()
+        let stale = Vec::from_iter(self.findings.iter().filter(is_stale).map(|it| *it.0));
+        stale.iter().for_each(|it| _ = self.findings.remove(it));
+        group.iter().any(|it| self.takes(*it))
     }
 
     /// The real check has noticed a break that passed here.

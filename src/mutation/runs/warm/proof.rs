@@ -32,8 +32,8 @@ const MOST_TRAPS: usize = 3;
 /// How breaks get into a warm runner.
 #[derive(Clone)]
 pub(super) enum Means {
-    /// They are written into the files, and the runner loads those again. The texts have markers.
-    Edits(Texts),
+    /// They are written into the files, and the runner loads those again.
+    Edits,
     /// One build holds them all.
     Switch(Switch),
 }
@@ -66,7 +66,11 @@ impl<'a> Candidate<'a> {
     ) -> Result<Candidate<'a>, Option<String>> {
         let breaks = Vec::from_iter(agenda.items.iter().map(|it| &it.broken).enumerate());
         let has_markers = |path| Language::of(path, "").is_some_and(|it| it.table.marker.is_some());
-        let loaded = breaks.iter().filter(|it| it.1.paths().any(has_markers)).count();
+        let markers = agenda.markers();
+        let is_loaded = |(index, broken): &&(usize, &'a Break)| {
+            markers[*index].is_some() || broken.paths().any(has_markers)
+        };
+        let loaded = breaks.iter().filter(is_loaded).count();
         let switch = Switch::of(&breaks).filter(|switch| {
             breaks.iter().filter(|it| switch.has(it.0)).count() > loaded
                 && switch.script(quick.unwrap_or(check)).is_some()
@@ -77,7 +81,7 @@ impl<'a> Candidate<'a> {
             None if config.build.is_some() => {
                 return Err(Some("the setting `build` has to pass on each".into()));
             }
-            None => (Means::Edits(agenda.marked()), check),
+            None => (Means::Edits, check),
         };
         let (command, longest) = (command.into(), config.check_timeout.0);
         Ok(Candidate { agenda, change, command, means, longest })
@@ -114,7 +118,7 @@ impl<'a> Candidate<'a> {
         let cases = findings::changed_cases(self.change);
         let chooser = Chooser::new(&survey, &launch.changeable, &cases, overhead);
         let markers = match &means {
-            Means::Edits(_) => self.agenda.markers(),
+            Means::Edits => self.agenda.markers(),
             Means::Switch(it) => {
                 (0..self.agenda.items.len()).map(|nth| it.marker_of(nth)).collect()
             }
@@ -134,7 +138,7 @@ impl<'a> Candidate<'a> {
         let mut changeable = BTreeSet::from_iter(broken.map(str::to_owned));
         changeable.extend(self.change.all_files().map(|pair| pair.path.clone()));
         match means {
-            Means::Edits(_) => {
+            Means::Edits => {
                 Launch { script: self.command.clone(), texts: Texts::new(), changeable }
             }
             Means::Switch(switch) => Launch {
@@ -154,7 +158,7 @@ impl<'a> Candidate<'a> {
         means: &Means,
     ) -> Result<Result<(Checked, Survey, bool), Failure>> {
         let marked = match means {
-            Means::Edits(marked) => Input::Texts(marked.clone()),
+            Means::Edits => Input::Texts(self.agenda.marked(&station.results_folder())),
             Means::Switch(_) => Input::Unbroken,
         };
         let mut run = |input: &Input, tests: Option<Vec<Selected>>| {
@@ -194,9 +198,7 @@ impl<'a> Candidate<'a> {
             // No test enters the switched code, so the runner has nothing to judge.
             Means::Switch(_) if warm.survey.reach.is_empty() => return Ok(true),
             Means::Switch(_) => {}
-            Means::Edits(_) => {
-                inputs.push((None, Input::Texts(self.files_that_fail_as_they_load())))
-            }
+            Means::Edits => inputs.push((None, Input::Texts(self.files_that_fail_as_they_load()))),
         }
         for (index, input) in inputs {
             let first =

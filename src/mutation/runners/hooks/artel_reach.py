@@ -1,0 +1,20 @@
+"""Notes the markers that a program reaches, if a test has started it. Its first marker runs this.
+
+It must work whatever the test has done to the program's variables, so it imports nothing of ours.
+"""
+
+import builtins
+import os
+
+RESULTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+seen = set()
+
+
+def reached(marker: int) -> None:
+    if marker not in seen:
+        seen.add(marker)
+        with open(os.path.join(RESULTS, "warm", "events"), "ab", buffering=0) as events:
+            events.write(b'{"reached":%d}\n' % marker)
+
+
+vars(builtins)["_artel_reached"] = reached
