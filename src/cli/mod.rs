@@ -30,6 +30,7 @@ use crate::{
         ids::Name,
         refusal::{Kind, Refusal},
     },
+    mutation::runners::resident,
     ops::{Context, identity::Caller},
     process::sandbox::supervisor,
     refuse,
@@ -150,7 +151,9 @@ trait Run {
 }
 
 pub fn main() -> ExitCode {
-    supervisor::intercept().unwrap_or_else(|| hook::intercept(parse_and_run))
+    supervisor::intercept()
+        .or_else(resident::intercept)
+        .unwrap_or_else(|| hook::intercept(parse_and_run))
 }
 
 fn parse_and_run() -> ExitCode {

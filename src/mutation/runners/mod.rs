@@ -7,8 +7,10 @@ mod events;
 mod go;
 mod javascript;
 mod junit;
+mod programs;
 pub mod protocol;
 mod python;
+pub mod resident;
 mod results;
 mod ruby;
 mod tap;
@@ -124,6 +126,15 @@ pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> 
     results.is_cut = all.iter().any(|line| pattern!(r"^\[\d+ bytes left out\]$").is_match(line));
     results.has_build_error |= compilers::has_build_error(&lines, results.ran() > 0);
     results.missing_names = compilers::missing_names(&all);
+    results
+}
+
+/// Reads what one of Rust's or Go's test programs printed. Names are left whole.
+fn read_test_program(output: &str) -> Results {
+    let lines = cargo::without_captured(&Vec::from_iter(output.lines()));
+    let (output, mut results) = (Output { lines: &lines, reports: &[] }, Results::default());
+    cargo::Libtest.read(&output, &mut results);
+    go::GoTest.read(&output, &mut results);
     results
 }
 

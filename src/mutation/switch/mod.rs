@@ -1,23 +1,100 @@
-use super::breaks::Break;
+//! One build for many breaks. Each gets a copy of the code around it, and the variable `ARTEL_BREAK`
+//! says at run time which copy runs. Nothing here reads or writes a file.
+
+mod blame;
+mod diagnostics;
+mod place;
+mod recipe;
+mod render;
+#[cfg(test)]
+mod tests;
+
+use super::{breaks::Break, edit::Edit, splice::Splice, syntax::Site};
+use recipe::Recipe;
+use std::{collections::BTreeMap, sync::Arc};
+
 #[derive(Clone)]
-pub(super) struct Switch;
+pub(super) struct Switch {
+    files: Vec<File>,
+}
+
+#[derive(Clone)]
+struct File {
+    path: String,
+    /// Keeps the name of its helper apart from those of other files.
+    number: usize,
+    source: Arc<str>,
+    recipe: &'static Recipe,
+    header_end: usize,
+    variants: Vec<Variant>,
+}
+
+/// A break behind the switch.
+#[derive(Clone)]
+struct Variant {
+    index: usize,
+    /// The code that is copied for it.
+    site: Site,
+    /// The index of the first break that had this site.
+    marker: usize,
+    /// It lies inside the site.
+    splice: Splice,
+}
+
 impl Switch {
-    pub fn of(_: &[(usize, &Break)]) -> Option<Switch> {
-        None
+    /// `None` if no break can go behind a switch. The numbers are the caller's indices.
+    pub fn of(breaks: &[(usize, &Break)]) -> Option<Switch> {
+        let mut by_path = BTreeMap::new();
+        for &(index, broken) in breaks {
+            if let [Edit::Lines { path, source, splices }] = &broken.edits[..] {
+                let (_, edits) = by_path.entry(path).or_insert((source, Vec::new()));
+                edits.push((index, place::narrowed(source, splices)));
+            }
+        }
+        let mut files = Vec::new();
+        for (number, (path, (source, edits))) in by_path.into_iter().enumerate() {
+            let Some(recipe) = Recipe::for_file(path, source) else { continue };
+            let Some(outline) = recipe.query.outline(source) else { continue };
+            let variants = place::variants(&recipe.table, source, &outline, edits);
+            if !variants.is_empty() {
+                let (path, source, header_end) = (path.clone(), source.clone(), outline.header_end);
+                files.push(File { path, number, source, recipe, header_end, variants });
+            }
+        }
+        (!files.is_empty()).then_some(Switch { files })
     }
-    pub fn has(&self, _: usize) -> bool {
-        false
+
+    pub fn has(&self, index: usize) -> bool {
+        self.marker_of(index).is_some()
     }
-    pub fn marker_of(&self, _: usize) -> Option<usize> {
-        None
+
+    /// The number that a survey reports as `reached` when the code that is copied for this break
+    /// is entered. It is the index of one of the breaks that [`Switch::of`] was given.
+    pub fn marker_of(&self, index: usize) -> Option<usize> {
+        let mut variants = self.files.iter().flat_map(|file| &file.variants);
+        variants.find(|variant| variant.index == index).map(|variant| variant.marker)
     }
+
+    /// Each file's path and whole text. A file whose breaks have all been left out is still among
+    /// them, with the text that it had.
     pub fn files(&self) -> Vec<(String, String)> {
-        vec![]
+        self.files.iter().map(|file| (file.path.clone(), render::render(file).text)).collect()
     }
-    pub fn leave_out_failures(&mut self, _: &str) -> Vec<(usize, bool)> {
-        vec![]
+
+    /// Given the output of a failed build of `files()`, takes out the breaks that it blames. With
+    /// each comes whether it would not build alone either. Empty if nothing can be blamed.
+    pub fn leave_out_failures(&mut self, output: &str) -> Vec<(usize, bool)> {
+        let blamed = blame::blame(&self.files, &diagnostics::errors(output));
+        for file in &mut self.files {
+            file.variants.retain(|variant| !blamed.contains_key(&variant.index));
+        }
+        blamed.into_iter().collect()
     }
-    pub fn script(&self, _: &str) -> Option<String> {
-        None
+
+    /// The shell script that builds the switched code as the check would, and then becomes the
+    /// warm runner. `None` if no break is left.
+    pub fn script(&self, check: &str) -> Option<String> {
+        self.files.iter().find(|file| !file.variants.is_empty())?;
+        Some(format!("check={}\n{}", shlex::try_quote(check).ok()?, include_str!("build.sh")))
     }
 }

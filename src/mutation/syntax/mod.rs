@@ -6,6 +6,7 @@ mod mutants;
 mod needless;
 mod parse;
 mod roles;
+mod sites;
 mod source;
 mod sql;
 #[cfg(test)]
@@ -15,5 +16,6 @@ pub use inline_tests::{inline_tests, without_inline_tests};
 pub use mutants::{Mutant, Sweep, excerpt};
 pub use parse::{are_grouped_alike, parses};
 pub use roles::Role;
+pub use sites::{Outline, Shape, Site, SiteQuery};
 pub use source::{Class, ROOT, Source, Statement, Token};
 pub use sql::sql_mutants;

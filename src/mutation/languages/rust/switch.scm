@@ -1,0 +1,22 @@
+(function_item) @extent
+; Two copies of a closure have two types, which one `impl Trait` cannot stand for.
+((function_item return_type: (_) @_type body: (block) @function) (#not-match? @_type "\\bimpl\\b"))
+(function_item !return_type body: (block) @function)
+; A macro may declare a name.
+((expression_statement) @statement (#not-match? @statement "^[\\w:]+!"))
+(for_expression body: (block) @block)
+(while_expression body: (block) @block)
+(loop_expression body: (block) @block)
+(if_expression consequence: (block) @block)
+(else_clause (block) @block)
+(match_arm value: (block) @block)
+(closure_expression body: (block) @block)
+(mod_item body: (_) @module)
+
+; The compiler runs these.
+(function_item (function_modifiers "const")) @fixed
+[(const_item) (static_item) (const_block) (enum_item) (array_type)] @fixed
+(array_expression length: (_) @fixed)
+
+[(impl_item) (inner_attribute_item) (inner_doc_comment_marker)] @unique
+((attribute_item) @unique (#match? @unique "no_mangle|export_name|macro_export"))

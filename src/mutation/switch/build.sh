@@ -1,0 +1,67 @@
+# Builds the switched code by running $check, and then becomes the warm runner.
+#
+# Stand-ins at the front of PATH skip linters, which would object to the copies, and have cargo and
+# go hand each test program to a recorder instead of starting it. So they also work beneath make.
+
+mkdir "$ARTEL_RESULTS/warm/claimed" || exit
+ARTEL_SWITCH=$ARTEL_RESULTS/warm/claimed
+export ARTEL_SWITCH
+unset ARTEL_BREAK ARTEL_REACHED
+mkdir "$ARTEL_SWITCH/bin" "$ARTEL_SWITCH/programs" || exit
+
+cat >"$ARTEL_SWITCH/stand-in" <<'END'
+#!/bin/sh
+tool=${0##*/}
+PATH=${PATH%%"$ARTEL_SWITCH/bin:"*}${PATH#*"$ARTEL_SWITCH/bin:"}
+case $tool in cargo | go) ;; *) exit 0 ;; esac
+record=$ARTEL_RECORD
+unset ARTEL_RECORD
+case $tool in
+cargo) grep -qs '^[^#]*runner *=' .cargo/config* "${CARGO_HOME:-$HOME/.cargo}"/config* && record= ;;
+go) case $GOFLAGS in *-exec*) record= ;; esac ;;
+esac
+
+# Our options go just after the verb, where the check's own can override them.
+verb=
+for word do
+    shift
+    set -- "$@" "$word"
+    case $verb:$word in :[+-]* | ?*:*) continue ;; esac
+    verb=$word
+    case $tool:$verb in
+    cargo:fmt | cargo:clippy | cargo:doc | cargo:audit | cargo:deny | go:vet | go:fmt) exit 0 ;;
+    cargo:test | cargo:t)
+        [ -n "$record" ] || continue
+        recorder="['$ARTEL_PROGRAM', '--warm-runner', 'record', 'libtest']"
+        set -- "$@" --config "target.'cfg(all())'.runner = $recorder"
+        # Documentation tests are compiled each time that they run.
+        export RUSTDOC=true
+        ;;
+    go:build) set -- "$@" -gcflags=-e ;;
+    go:test)
+        set -- "$@" -gcflags=-e -count=1
+        [ -z "$record" ] || set -- "$@" -exec "'$ARTEL_PROGRAM' --warm-runner record go"
+        ;;
+    esac
+done
+"$tool" "$@" && exit
+status=$?
+# The check may hide this status, as in `cargo test | tee log`.
+case $verb in test | t | build) : >"$ARTEL_SWITCH/failed" ;; esac
+exit $status
+END
+chmod +x "$ARTEL_SWITCH/stand-in" || exit
+for tool in cargo go rustfmt gofmt gofumpt goimports golangci-lint staticcheck; do
+    ! command -v $tool >/dev/null || ln -s ../stand-in "$ARTEL_SWITCH/bin/$tool" || exit
+done
+PATH=$ARTEL_SWITCH/bin:$PATH
+for plugin in checkstyle pmd cpd spotbugs spotless.check fmt formatter jacoco; do
+    MAVEN_OPTS="$MAVEN_OPTS -D$plugin.skip=true"
+done
+export MAVEN_OPTS
+
+ARTEL_RECORD=1 MAVEN_OPTS="$MAVEN_OPTS -DskipTests=true" sh -c "$check" || exit
+[ ! -e "$ARTEL_SWITCH/failed" ] || exit 1
+# Gradle runs no test while its reports are there.
+find . -path '*/test-results/*' -name 'TEST-*.xml' -newer "$ARTEL_SWITCH/stand-in" -exec rm -f {} +
+exec "$ARTEL_PROGRAM" --warm-runner serve "$check"

@@ -1,0 +1,192 @@
+//! The runs of statements in a file that can stand beside copies of themselves.
+//!
+//! A language's `switch.scm` finds them, with these captures:
+//!
+//! | Capture | Node |
+//! |---|---|
+//! | `function`, `procedure` | The body of a function with and without a `result` |
+//! | `block`, `statement` | A part of a body that declares nothing for the code after it |
+//! | `parameter`, `prelude` | A parameter of the body `owner`, and a statement that must stay first in it |
+//! | `extent` | A whole function |
+//! | `module` | The body of a module inside the file |
+//! | `header` | What imports may follow |
+//! | `fixed` | Nothing inside it can be chosen at run time |
+//! | `unique`, `label` | It may be there only once in a program, or in a function |
+//! | `frame` | It works only in its own function's stack frame |
+
+use super::parse::parse;
+use crate::mutation::{languages::Language, splice::Splice};
+use std::{collections::HashMap, ops::Range};
+use tree_sitter::{InputEdit, Parser, Point, Query, QueryCursor, StreamingIterator, Tree};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Function,
+    Procedure,
+    Part,
+}
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// A statement, or what is between a pair of braces.
+    pub range: Range<usize>,
+    pub shape: Shape,
+    /// The outermost function around it.
+    pub extent: Range<usize>,
+    /// How many of the file's modules are around it.
+    pub depth: usize,
+    pub result: String,
+    pub parameters: Vec<String>,
+}
+
+/// A compiled `switch.scm`.
+pub struct SiteQuery(&'static Language, Query);
+
+pub struct Outline<'a> {
+    query: &'a SiteQuery,
+    text: &'a str,
+    tree: Tree,
+    /// Each comes before those inside it.
+    pub sites: Vec<Site>,
+    /// Where an import can go.
+    pub header_end: usize,
+}
+
+impl SiteQuery {
+    pub fn new(language: &'static Language, query: &str) -> Option<SiteQuery> {
+        let query = Query::new(language.grammar.as_ref()?, query);
+        Some(SiteQuery(language, query.expect("a language's queries fit its grammar")))
+    }
+
+    pub fn outline<'a>(&'a self, text: &'a str) -> Option<Outline<'a>> {
+        let tree = parse(self.0, text)?;
+        let captures = Captures::of(&self.1, &tree, text, 0..text.len());
+        let header_end = captures.named("header").next().map_or(0, |header| header.end);
+        Some(Outline { query: self, text, sites: captures.sites(text), header_end, tree })
+    }
+}
+
+impl Outline<'_> {
+    /// The sites around a splice that are the same sites after it, outermost first.
+    pub(in crate::mutation) fn sites_for(&self, splice: &Splice) -> Vec<&Site> {
+        let mut around =
+            Vec::from_iter(self.sites.iter().filter(|it| holds(&it.range, &splice.range)));
+        let moved =
+            |range: &Range<usize>| range.start..range.end + splice.text.len() - splice.range.len();
+        let after = around.first().and_then(|site| self.sites_after(splice, moved(&site.extent)));
+        let after = after.unwrap_or_default();
+        around.retain(|site| {
+            after.iter().any(|it| it.range == moved(&site.range) && it.shape == site.shape)
+        });
+        around
+    }
+
+    /// `None` if there is a syntax error `within` these bytes of the new text.
+    fn sites_after(&self, splice: &Splice, within: Range<usize>) -> Option<Vec<Site>> {
+        let Range { start, end } = splice.range;
+        let text = [&self.text[..start], &splice.text, &self.text[end..]].concat();
+        let new_end = start + splice.text.len();
+        let mut tree = self.tree.clone();
+        tree.edit(&InputEdit {
+            start_byte: start,
+            old_end_byte: end,
+            new_end_byte: new_end,
+            start_position: point_after(&text[..start]),
+            old_end_position: point_after(&self.text[..end]),
+            new_end_position: point_after(&text[..new_end]),
+        });
+        let mut parser = Parser::new();
+        parser.set_language(&tree.language()).ok()?;
+        let tree = parser.parse(&text, Some(&tree))?;
+        let node = tree.root_node().descendant_for_byte_range(within.start, within.end)?;
+        (!node.has_error()).then(|| Captures::of(&self.query.1, &tree, &text, within).sites(&text))
+    }
+}
+
+/// For each capture's name, its nodes. Each has the body that was captured with it, or else itself.
+struct Captures<'a>(HashMap<&'a str, Vec<(Range<usize>, Range<usize>)>>);
+
+impl<'a> Captures<'a> {
+    fn of(query: &'a Query, tree: &Tree, text: &str, within: Range<usize>) -> Captures<'a> {
+        let (mut all, mut cursor) = (Captures(HashMap::new()), QueryCursor::new());
+        let mut matches =
+            cursor.set_byte_range(within).matches(query, tree.root_node(), text.as_bytes());
+        while let Some(found) = matches.next() {
+            let captures = found.captures().iter();
+            let captures =
+                captures.map(|it| (query.capture_names()[it.index as usize], it.node.byte_range()));
+            let body = captures.clone().find(|(name, _)| ["owner", "function"].contains(name));
+            for (name, range) in captures {
+                let body = body.as_ref().map_or(&range, |(_, body)| body).clone();
+                all.0.entry(name).or_default().push((range, body));
+            }
+        }
+        all
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Range<usize>> {
+        self.0.get(name).into_iter().flatten().map(|(range, _)| range)
+    }
+
+    fn of_body(&self, name: &str, body: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let all = self.0.get(name).into_iter().flatten();
+        all.filter(move |(_, owner)| owner == body).map(|(range, _)| range.clone())
+    }
+
+    fn sites(&self, text: &str) -> Vec<Site> {
+        let shapes = [
+            ("function", Shape::Function),
+            ("procedure", Shape::Procedure),
+            ("block", Shape::Part),
+            ("statement", Shape::Part),
+        ];
+        let mut sites = Vec::new();
+        for (name, shape) in shapes {
+            for node in self.named(name).filter(|node| self.can_be_copied(node, shape)) {
+                let range = match name {
+                    "statement" => node.clone(),
+                    _ if !text[node.clone()].starts_with('{') || node.len() < 2 => continue,
+                    _ => {
+                        self.of_body("prelude", node).next().map_or(node.start + 1, |it| it.end)
+                            ..node.end - 1
+                    }
+                };
+                let extents = self.named("extent").filter(|it| holds(it, node));
+                let result = self.of_body("result", node).next().unwrap_or_default();
+                let parameters = self.of_body("parameter", node).filter(|it| !holds(&result, it));
+                let parameters = parameters.map(|it| &text[it]).filter(|name| *name != "_");
+                sites.push(Site {
+                    range,
+                    shape,
+                    extent: extents.max_by_key(|it| it.len()).unwrap_or(node).clone(),
+                    depth: self.named("module").filter(|it| holds(it, node)).count(),
+                    parameters: parameters.map(Into::into).collect(),
+                    result: text[result].into(),
+                });
+            }
+        }
+        // The sort is stable, so that a body is kept and not the same range as a part.
+        sites.sort_by_key(|site| (site.range.start, std::cmp::Reverse(site.range.end)));
+        sites.dedup_by(|later, earlier| later.range == earlier.range);
+        sites
+    }
+
+    fn can_be_copied(&self, node: &Range<usize>, shape: Shape) -> bool {
+        let has = |name| self.named(name).any(|it| holds(node, it));
+        let is_own = |frame: &Range<usize>| {
+            holds(node, frame)
+                && !self.named("extent").any(|it| holds(node, it) && holds(it, frame))
+        };
+        !self.named("fixed").any(|it| holds(it, node))
+            && !has("unique")
+            && if shape == Shape::Part { !has("label") } else { !self.named("frame").any(is_own) }
+    }
+}
+
+fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+fn point_after(text: &str) -> Point {
+    Point::new(text.matches('\n').count(), text.len() - text.rfind('\n').map_or(0, |at| at + 1))
+}
