@@ -63,8 +63,24 @@ fn read_json(output: &Output, runner: &str, results: &mut Results) -> bool {
 impl Runner for Jest {
     fn hook_up(&self, hooks: &mut Hooks) -> Result<()> {
         if hooks.has_files(&["package.json", ".js", ".mjs", ".cjs", ".ts"]) {
-            let hook =
-                hooks.write(&[("node.cjs", include_str!("hooks/node.cjs"))])?.join("node.cjs");
+            let folder = hooks.write(&[
+                ("child.cjs", include_str!("hooks/child.cjs")),
+                ("globals.cjs", include_str!("hooks/globals.cjs")),
+                ("imports.cjs", include_str!("hooks/imports.cjs")),
+                ("jest.cjs", include_str!("hooks/jest.cjs")),
+                ("job.cjs", include_str!("hooks/job.cjs")),
+                ("mocha.cjs", include_str!("hooks/mocha.cjs")),
+                ("modules.cjs", include_str!("hooks/modules.cjs")),
+                ("node.cjs", include_str!("hooks/node.cjs")),
+                ("node_test.cjs", include_str!("hooks/node_test.cjs")),
+                ("subtests.cjs", include_str!("hooks/subtests.cjs")),
+                ("supervisor.cjs", include_str!("hooks/supervisor.cjs")),
+                ("tape.cjs", include_str!("hooks/tape.cjs")),
+                ("vitest.cjs", include_str!("hooks/vitest.cjs")),
+                ("vitest_worker.cjs", include_str!("hooks/vitest_worker.cjs")),
+                ("warm.cjs", include_str!("hooks/warm.cjs")),
+            ])?;
+            let hook = folder.join("node.cjs");
             hooks.prepend(
                 "NODE_OPTIONS",
                 format!("--require {}", serde_json::to_string(&hook)?),

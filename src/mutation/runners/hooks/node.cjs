@@ -1,7 +1,8 @@
-// Node loads this as it starts. If the program is a test runner, it makes that report to git artel.
+// Node loads this as it starts. If the program is a test runner, it makes that report to git artel,
+// or hands it to warm.cjs when artel has asked for a warm runner.
 'use strict';
 const { EventEmitter } = require('events');
-const { appendFileSync } = require('fs');
+const { appendFileSync, existsSync } = require('fs');
 const { isMainThread } = require('worker_threads');
 const path = require('path');
 
@@ -57,18 +58,33 @@ function listenToMocha() {
   });
 }
 
-if (isMainThread && !process.env[INSIDE_A_RUNNER]) {
+/** The runner that this process is, or nothing. */
+function findRunner() {
   const program = path.basename(process.argv[1] ?? '').replace(/\.[cm]?js$/, '');
-  if (program === 'jest') {
+  if (['jest', 'vitest', 'tape', 'tap'].includes(program)) return program;
+  if (/^_?mocha$/.test(program) || /mocha.lib.cli.cli/.test(process.argv[1] ?? '')) return 'mocha';
+  return process.execArgv.includes('--test') ? 'node_test' : '';
+}
+
+/** @param {string} runner */
+function askForReport(runner) {
+  if (runner === 'jest') {
     begin('jest');
     addOptions(['--json', `--outputFile=${stem}.jest.json`]);
-  } else if (program === 'vitest') {
+  } else if (runner === 'vitest') {
     begin('vitest');
     addOptions(['--reporter=default', '--reporter=json', `--outputFile.json=${stem}.vitest.json`]);
-  } else if (/^_?mocha$/.test(program) || /mocha.lib.cli.cli/.test(process.argv[1] ?? '')) {
+  } else if (runner === 'mocha') {
     listenToMocha();
-  } else if (process.execArgv.includes('--test') || ['tape', 'tap'].includes(program)) {
+  } else if (runner) {
     begin('tap');
     process.on('uncaughtExceptionMonitor', () => emit({ unloadable: 'a test file' }));
   }
+}
+
+const warm = existsSync(path.join(__dirname, '..', 'warm')) ? require('./warm.cjs') : undefined;
+warm?.join();
+if (isMainThread && !process.env[INSIDE_A_RUNNER]) {
+  const runner = findRunner();
+  if (!warm?.claim(runner)) askForReport(runner);
 }
