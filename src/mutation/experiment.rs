@@ -9,7 +9,7 @@ use super::{
     runs::{
         bench::Bench,
         checked::{AS_IT_LOADS, Checked},
-        execution::{Execution, Path},
+        execution::Execution,
         history::History,
     },
 };
@@ -170,10 +170,16 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
             continue;
         }
         // A run of the check ends a warm runner, so those come last.
-        if execution.try_some(&mut bench, Path::Warm, &wanted, &may_start)?
-            || execution.confirm_warm_catches(&mut bench, &relied_on)?
-            || execution.try_some(&mut bench, Path::Cold, &wanted, &may_start)?
-        {
+        if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
+            let standing = Standing::of(&agenda, &outcomes);
+            if execution.try_warm(&mut bench, &standing.wanted(), &may_start)?
+                || execution
+                    .confirm_warm_catches(&mut bench, &(&standing.relied_on() | &relied_on))?
+            {
+                continue;
+            }
+        }
+        if execution.try_cold(&mut bench, &wanted, &may_start)? {
             continue;
         }
         let survivors = execution.unconfirmed_survivors(&relied_on);

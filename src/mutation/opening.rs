@@ -61,7 +61,13 @@ pub(super) fn open(
                 || !cargo::has_many_dependencies(&labs.pool.home))
     };
     let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
-        Some(it) => bench.judge_beside(&change.base, check, |station| it.prove(station))?,
+        Some(it) => {
+            // A build of the base would leave behind what it made of the files that the change deletes.
+            let runs_base = it.compiles()
+                && plan.recorded.is_empty()
+                && change.all_files().all(|pair| pair.new.is_some());
+            bench.judge_beside(&change.base, check, runs_base, |station| it.prove(station))?
+        }
         None => (bench.judge(&change.base, check)?, None),
     };
     let baseline = match green_or_report(judged) {

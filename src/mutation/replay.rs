@@ -4,10 +4,7 @@ use super::{
     breaks::Break,
     experiment::{Ending, Progress, Report},
     patch::patched,
-    runs::{
-        bench::Bench,
-        execution::{Execution, Path},
-    },
+    runs::{bench::Bench, execution::Execution},
 };
 use crate::{
     board::{evidence::Trial, ids::Oid},
@@ -64,7 +61,7 @@ pub fn replay(
         loop {
             let outcomes = execution.outcomes();
             let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
-            if execution.try_some(&mut bench, Path::Cold, &untried, &|_| true)? {
+            if execution.try_cold(&mut bench, &untried, &|_| true)? {
                 continue;
             }
             match &execution.unconfirmed_catches(&all)[..] {

@@ -78,7 +78,6 @@ fn noted() -> (Card, Vec<Note>) {
         untried: None,
         lines: None,
         caveats: Vec::new(),
-        method: None,
         withdrawn: Vec::new(),
         waivers: Vec::new(),
     };

@@ -10,6 +10,7 @@ use crate::{
         change::Change,
         edit::Pair,
         splice::{self, Splice},
+        syntax::inline_tests,
     },
 };
 use std::collections::HashSet;
@@ -27,7 +28,24 @@ pub(in crate::mutation) fn changed_cases(change: &Change) -> Vec<String> {
 
 /// Whether a file has only gained whole cases and imports, so that its old cases do what they did.
 pub(in crate::mutation) fn only_gains_cases(pair: &Pair) -> bool {
-    let (old, new) = (text(pair.old_text()), text(pair.new_text()));
+    match (pair.old_text(), pair.new_text()) {
+        (Some(old), Some(new)) => has_only_more_cases(old, new),
+        (_, Some(new)) => {
+            pair.old.is_none() && has_cases(new) && !pair.path.ends_with("conftest.py")
+        }
+        (_, None) => false,
+    }
+}
+
+/// The same for the tests that stand in a file of code.
+pub(super) fn only_gains_inline_cases(pair: &Pair) -> bool {
+    let [old, new] = [pair.old_text(), pair.new_text()].map(text).map(|source| {
+        String::from_iter(inline_tests(&pair.path, source).into_iter().map(|it| &source[it]))
+    });
+    old.is_empty() || has_only_more_cases(&old, &new)
+}
+
+fn has_only_more_cases(old: &str, new: &str) -> bool {
     let old_names: HashSet<&str> = cases(old).iter().map(|it| it.name).collect();
     let is_import = |line: &str| pattern!(r"^\s*(import|from|use) |^\s*$").is_match(line);
     let acts_on_others =
@@ -53,8 +71,5 @@ pub(in crate::mutation) fn only_gains_cases(pair: &Pair) -> bool {
             && !acts_on_others.is_match(&text)
             && !skip_mark().is_match(&text)
     };
-    match pair.old {
-        None => has_cases(new) && !pair.path.ends_with("conftest.py"),
-        Some(_) => pair.new.is_some() && splice::between(old, new).into_iter().all(is_harmless),
-    }
+    splice::between(old, new).into_iter().all(is_harmless)
 }

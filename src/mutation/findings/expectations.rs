@@ -2,6 +2,7 @@
 
 use super::{
     Inquiry,
+    additions::{only_gains_cases, only_gains_inline_cases},
     cases::{case_of, cases},
     finding, text, undoing,
 };
@@ -29,6 +30,12 @@ use std::{
 
 impl Inquiry<'_> {
     pub(super) fn changed_expectations(&self, bench: &mut Bench) -> Result<Vec<Trial>> {
+        let keeps_its_cases = |pair: &Pair| pair.old.is_none() || only_gains_cases(pair);
+        if self.change.tests.iter().all(keeps_its_cases)
+            && self.change.code.iter().all(|code| only_gains_inline_cases(&code.pair))
+        {
+            return Ok(Vec::new());
+        }
         let Some(base_tests) = self.base_tests(&|old, _| with_renames(old, self.renames)) else {
             return Ok(Vec::new());
         };

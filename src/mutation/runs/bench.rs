@@ -125,11 +125,13 @@ impl<'a> Bench<'a> {
     }
 
     /// As [`judge`](Bench::judge), while a second lab does `work`. That shows whether the tests can run
-    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing.
+    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing. With `runs_base`, the first
+    /// lab goes on to the base, whose results are then remembered.
     pub fn judge_beside<R: Send>(
         &mut self,
         base: &Oid,
         command: &str,
+        runs_base: bool,
         work: impl FnOnce(&mut Station) -> Result<R> + Send,
     ) -> Result<(Judged, Option<R>)> {
         let (all, commit, began) = (self.all, self.commit, Instant::now());
@@ -138,9 +140,13 @@ impl<'a> Bench<'a> {
         let (first, meter) = (&mut self.labs[0], &self.meter);
         let (checked, (second, result)) = both(
             || {
-                first
-                    .clear_leftovers(base, commit)
-                    .and_then(|_| first.check_afresh(commit, command))
+                first.clear_leftovers(base, commit)?;
+                let checked = first.check_afresh(commit, command)?;
+                let is_due = runs_base && checked.green && checked.results.names_all();
+                if is_due && first.recall_results(base, command)?.is_none() {
+                    first.check(base, command)?;
+                }
+                Ok(checked)
             },
             || {
                 let mut lab = Checker::open(all, folder, commit, manner.0)?;

@@ -2,11 +2,11 @@
 //! a catch once more, after controls.
 
 use super::{
-    bench::{Bench, Station},
+    bench::Bench,
     checked::Checked,
     controls,
     execution::{Attempt, Execution},
-    round::{self, Queue, Times},
+    round::{Round, Times},
     warm::Group,
 };
 use crate::{
@@ -42,17 +42,15 @@ impl Execution<'_> {
         let Some(warm) = self.warm.as_mut().filter(|_| !groups.is_empty()) else {
             return Ok(false);
         };
-        let repeat = |station: &mut Station, group: &Group| {
+        let round = Round { times: &Times::default(), start: Some(warm.start) };
+        let repeats = round.play(bench, &groups, |station, group| {
             let repeated = warm.repeat(station, group, &self.breaks)?;
             group.breaks.iter().for_each(|_| station.step());
             Ok(Some(repeated))
-        };
-        let (times, nothing) = (Times::default(), |_: &mut Station, (): &()| Ok(None::<()>));
-        let queue = Queue::new(&groups, &times, &repeat);
-        round::play(bench, &queue, &Queue::new(&[], &times, &nothing), warm.start)?;
+        })?;
         let known = self.flaky.len();
-        for (nth, repeated) in queue.results() {
-            let distrust = warm.note_repeats(&groups[nth], repeated, &self.breaks);
+        for (group, repeated) in repeats {
+            let distrust = warm.note_repeats(group, repeated, &self.breaks);
             self.flaky.extend(distrust.flaky);
             self.text_readers.extend(distrust.text_readers);
         }

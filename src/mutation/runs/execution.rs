@@ -1,10 +1,10 @@
 //! Tries breaks, in a warm runner or with a run of the check, and knows the outcome of each.
 
 use super::{
-    bench::{Bench, Station},
+    bench::Bench,
     checked::Checked,
     history::Carried,
-    round::{self, Queue, Times},
+    round::{Round, Times},
     warm::Warm,
 };
 use crate::{
@@ -15,10 +15,7 @@ use crate::{
     mutation::{breaks::Break, languages::Language},
 };
 use anyhow::Result;
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    time::Duration,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub(in crate::mutation) struct Execution<'a> {
     pub(super) breaks: Vec<&'a Break>,
@@ -39,23 +36,18 @@ pub(in crate::mutation) struct Execution<'a> {
     pub(super) check_reads_text: bool,
     /// The tests that failed under a break once, and not again.
     pub(super) flaky: BTreeSet<String>,
-    pub(super) warm_times: Times,
-    pub(super) cold_times: Times,
+    warm_times: Times,
+    cold_times: Times,
 }
+
+/// Says whether the limits let a break be tried.
+type MayStart<'a> = &'a (dyn Fn(usize) -> bool + Sync);
 
 pub(super) struct Attempt {
     /// `None` if the break does not parse.
     pub checked: Option<Checked>,
     pub is_full: bool,
     pub repeats: u32,
-}
-
-/// Which of the wanted breaks a round tries.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::mutation) enum Path {
-    /// Those that the warm runner takes. Labs that have no runner try others meanwhile.
-    Warm,
-    Cold,
 }
 
 impl<'a> Execution<'a> {
@@ -136,56 +128,71 @@ impl<'a> Execution<'a> {
         Some(Trial { run_by, ..self.breaks[index].trial(self.outcome(index)?, self.run_of(index)) })
     }
 
-    /// Tries some of these breaks, each alone, if it `may_start` when its turn comes. Says whether any did.
-    pub fn try_some(
+    /// The outcomes, as if each break that the warm runner cannot take had proved nothing. It can then
+    /// try all that may be wanted of it, and need not be started again after runs of the check.
+    pub fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
+        let warm = self.warm.as_ref()?;
+        let void = |index: usize| (!warm.takes(self.twins[index])).then_some(Outcome::Unviable);
+        Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| void(it))).collect())
+    }
+
+    /// Tries some of these breaks in the warm runner, each if it `may_start` when its turn comes. Says
+    /// whether any did.
+    pub fn try_warm(
         &mut self,
         bench: &mut Bench,
-        path: Path,
         wanted: &[usize],
-        may_start: &(dyn Fn(usize) -> bool + Sync),
+        may_start: MayStart,
     ) -> Result<bool> {
-        let mut seen = BTreeSet::new();
-        let jobs = wanted.iter().copied().filter(|&it| seen.insert(self.twins[it]));
-        let (warm_jobs, cold_jobs): (Vec<usize>, Vec<usize>) =
-            jobs.partition(|&it| self.warm.as_ref().is_some_and(|warm| warm.takes(self.twins[it])));
-        let warm_jobs = match path {
-            Path::Warm if warm_jobs.is_empty() => return Ok(false),
-            Path::Warm => warm_jobs,
-            Path::Cold => Vec::new(),
-        };
-        let admits = |index: usize| self.admitted.contains(&index) || may_start(index);
-        let try_warm = |station: &mut Station, &index: &usize| {
-            let Some(warm) = self.warm.as_ref().filter(|_| admits(index)) else { return Ok(None) };
+        let jobs = self.without_twins(wanted);
+        let Some(warm) = &mut self.warm else { return Ok(false) };
+        let round = Round { times: &self.warm_times, start: Some(warm.start) };
+        let findings = round.play(bench, &jobs, |station, &index| {
+            if !self.admitted.contains(&index) && !may_start(index) {
+                return Ok(None);
+            }
             let finding = warm.try_break(station, self.twins[index], self.breaks[index])?;
             station.step();
             Ok(Some(finding))
-        };
+        })?;
+        let has_started = !findings.is_empty();
+        for (&index, finding) in findings {
+            self.admitted.insert(index);
+            warm.note(self.twins[index], finding);
+        }
+        Ok(has_started)
+    }
+
+    /// The same, with a run of the check for each.
+    pub fn try_cold(
+        &mut self,
+        bench: &mut Bench,
+        wanted: &[usize],
+        may_start: MayStart,
+    ) -> Result<bool> {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
-        let try_cold = |station: &mut Station, &index: &usize| {
-            if !admits(index) {
+        let (jobs, round) =
+            (self.without_twins(wanted), Round { times: &self.cold_times, start: None });
+        let attempts = round.play(bench, &jobs, |station, &index| {
+            if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
             }
             let broken = Some(self.breaks[index]).filter(|it| it.parses());
             let checked = broken.map(|it| station.try_break(it, &self.usual)).transpose()?;
             station.step();
             Ok(Some(Attempt { checked, is_full, repeats: 0 }))
-        };
-        let warm = Queue::new(&warm_jobs, &self.warm_times, &try_warm);
-        let cold = Queue::new(&cold_jobs, &self.cold_times, &try_cold);
-        round::play(bench, &warm, &cold, self.warm.as_ref().map_or(Duration::ZERO, |it| it.start))?;
-        let (findings, attempts) = (warm.results(), cold.results());
-        let has_started = !findings.is_empty() || !attempts.is_empty();
-        for (nth, finding) in findings {
-            self.admitted.insert(warm_jobs[nth]);
-            if let Some(warm) = &mut self.warm {
-                warm.note(self.twins[warm_jobs[nth]], finding);
-            }
-        }
-        for (nth, attempt) in attempts {
-            self.admitted.insert(cold_jobs[nth]);
-            self.attempts.insert(self.twins[cold_jobs[nth]], attempt);
+        })?;
+        let has_started = !attempts.is_empty();
+        for (&index, attempt) in attempts {
+            self.admitted.insert(index);
+            self.attempts.insert(self.twins[index], attempt);
         }
         Ok(has_started)
+    }
+
+    fn without_twins(&self, breaks: &[usize]) -> Vec<usize> {
+        let mut seen = BTreeSet::new();
+        breaks.iter().copied().filter(|&it| seen.insert(self.twins[it])).collect()
     }
 
     /// Opens more labs if the untried breaks make that worthwhile.

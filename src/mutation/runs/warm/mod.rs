@@ -145,7 +145,7 @@ impl Warm {
     pub fn method(&self) -> String {
         match self.means {
             Means::Edits => format!("a warm {}", self.name),
-            Means::Switch(_) => format!("one build for all breaks, under {}", self.name),
+            Means::Switch(_) => "one build for all breaks, behind a switch".into(),
         }
     }
 

@@ -129,7 +129,7 @@ impl<'a> Candidate<'a> {
         if self.notices_a_trap(station, &warm)? {
             return Ok(Ok(warm));
         }
-        let why = format!("{} did not notice a break that must fail", warm.name);
+        let why = format!("{} missed a break that must fail", warm.method());
         Ok(Err(Failure { why: Some(why), was_green: true }))
     }
 
