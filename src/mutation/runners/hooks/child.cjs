@@ -2,6 +2,8 @@
 'use strict';
 const { Buffer } = require('buffer');
 const { readSync, writeSync } = require('fs');
+const Module = /** @type {any} */ (require('module'));
+const { setImmediate } = require('timers');
 const { absolute, forgetReach, isOfProject, printError, settings } = require('./job.cjs');
 const { parse, stringify } = JSON;
 const { exit, memoryUsage } = process;
@@ -40,11 +42,17 @@ function receive() {
 /** The project's modules that this process has loaded and will not load again. */
 const loadedProjectFiles = () => Object.keys(require.cache).filter(isOfProject);
 
-/** Whether Node was told to import a module of the project. What that imports cannot be seen. */
-function hasProjectImports() {
+/** The modules that Node was told to import before the program. */
+function importOptions() {
   const options = [...process.execArgv, process.env.NODE_OPTIONS].join(' ');
-  return /--(import|loader|experimental-loader)[= ]"?(\.|\/|file:)(?!\S*node_modules)/.test(options);
+  return options.match(/--(import|loader|experimental-loader)[= ].*?(?= -|$)/g) ?? [];
 }
+
+const hasImportOptions = () => importOptions().length > 0;
+
+/** Whether one of them is the project's. What it has imported in turn cannot be seen. */
+const hasProjectImports = () =>
+  importOptions().some((it) => /[= ]"?(\.|\/|file:)/.test(it) && !it.includes('node_modules'));
 
 /** Whether project code that ran before the first job could carry state from one to the next. */
 function holdsProjectState() {
@@ -54,9 +62,14 @@ function holdsProjectState() {
 /** @param {string} file */
 const hasLoaded = (file) => file in require.cache || hasProjectImports();
 
-/** Says that we are ready, and whether getting so far ran code that breaks may change. */
-function greet(/** @type {(file: string) => boolean} */ holds) {
-  send({ dependsOnBreak: settings.files.map(absolute).some(holds) });
+/** Runs this where Node would run the program: after the modules of `--import`. */
+function inPlaceOfMain(/** @type {() => unknown} */ main) {
+  const { runMain } = Module;
+  Module.runMain = () => {
+    if (!hasImportOptions()) return main();
+    runMain(require.resolve('./job.cjs'));
+    process.once('beforeExit', () => setImmediate(main));
+  };
 }
 
 /**
@@ -65,7 +78,7 @@ function greet(/** @type {(file: string) => boolean} */ holds) {
  * @param {(file: string) => boolean} holds Whether an old version of the file would be used.
  */
 async function serve(perform, holds = hasLoaded) {
-  greet(holds);
+  send({ dependsOnBreak: settings.files.map(absolute).some(holds) });
   for (;;) {
     const job = receive();
     if (job.touched.some(holds)) {
@@ -81,4 +94,6 @@ async function serve(perform, holds = hasLoaded) {
   }
 }
 
-module.exports = { greet, hasGrown, holdsProjectState, receive, send, serve };
+module.exports = {
+  hasGrown, hasImportOptions, holdsProjectState, inPlaceOfMain, receive, send, serve,
+};

@@ -5,10 +5,15 @@ const Module = require('module');
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { is, isExtensible } = Object;
 const { chdir, cwd, getActiveResourcesInfo } = process;
-const { clearImmediate, clearTimeout, setImmediate } = require('timers');
+const timers = require('timers');
+const { clearImmediate, clearTimeout, setImmediate, setTimeout } = timers;
+/** @type {{eventNames: () => string[], rawListeners: (name: string) => any[]}} */
+const emitter = /** @type {any} */ (process);
 
 /** Modules that tests may change without ever passing through `require`. */
-const ALWAYS_WATCHED = ['child_process', 'events', 'fs', 'module', 'os', 'path', 'timers', 'util'];
+const ALWAYS_WATCHED = [
+  'child_process', 'crypto', 'events', 'fs', 'http', 'https', 'module', 'os', 'path', 'timers',
+];
 /** What Node or a runner changes for ends of its own. @type {Set<string | symbol>} */
 const IGNORED = new Set([
   '_cache', '_events', '_eventsCount', '_exiting', '_pathCache', 'title',
@@ -30,8 +35,7 @@ class Snapshot {
   /** @type {any[]} */
   timers = [];
   folder = cwd();
-  emitter = /** @type {import('events').EventEmitter} */ (process);
-  listeners = new Set(this.emitter.eventNames().flatMap((it) => this.emitter.rawListeners(it)));
+  listeners = new Map(emitter.eventNames().map((name) => [name, emitter.rawListeners(name)]));
 
   /** @param {string[]} ownResources The kinds of resource that the runner itself leaves open. */
   constructor(ownResources = []) {
@@ -72,8 +76,12 @@ class Snapshot {
       },
     };
     for (const name of /** @type {const} */ (['setTimeout', 'setInterval', 'setImmediate'])) {
-      globalThis[name] = new Proxy(globalThis[name], handler);
+      const isNative = globalThis[name] === timers[name];
+      const tracked = new Proxy(timers[name], handler);
+      timers[name] = tracked;
+      globalThis[name] = isNative ? tracked : new Proxy(globalThis[name], handler);
     }
+    Module.syncBuiltinESMExports();
   }
 
   countResources() {
@@ -95,14 +103,16 @@ class Snapshot {
     for (const timer of this.timers.splice(0)) {
       (timer?._onImmediate ? clearImmediate : clearTimeout)(timer);
     }
-    for (const name of this.emitter.eventNames()) {
-      const added = this.emitter.rawListeners(name).filter((it) => !this.listeners.has(it));
-      added.forEach((listener) => this.emitter.off(name, /** @type {any} */ (listener)));
+    for (const name of new Set([...emitter.eventNames(), ...this.listeners.keys()])) {
+      const [old, now] = [this.listeners.get(name) ?? [], emitter.rawListeners(name)];
+      now.filter((it) => !old.includes(it)).forEach((it) => process.off(name, it));
+      old.filter((it) => !now.includes(it) && !it.listener).forEach((it) => process.on(name, it));
     }
     process.exitCode = undefined;
     if (cwd() !== this.folder) chdir(this.folder);
-    // What a test has just closed takes a few turns of the event loop to go.
-    for (let turn = 0; turn < 5 && this.countResources() > this.resources; turn++) {
+    // What a test has just closed, or a loader is writing to its cache, takes a moment to go.
+    for (let turn = 0; turn < 12 && this.countResources() > this.resources; turn++) {
+      await new Promise((resolve) => (turn < 3 ? setImmediate(resolve) : setTimeout(resolve, 2)));
       await new Promise((resolve) => setImmediate(resolve));
     }
     return isRestored && this.countResources() <= this.resources;

@@ -14,7 +14,7 @@ const { Rewinder, needsImport, whenLoaded } = require('./modules.cjs');
 /** @typedef {import('./child.cjs').Job} Job */
 
 /** Compilers are slow to load and hold nothing of a test's, so they are loaded only once. */
-const COMPILER = /^(@?babel|@swc|coffee|esbuild|source-map-|sucrase|ts-node|tsconfig-|tsx\/cjs)/;
+const COMPILER = /^(@?babel|@swc|coffee|esbuild|source-map-|sucrase|ts-node|tsconfig-|tsx)/;
 
 /** What the command line set up, to be repeated for each job. */
 const setUp = { ui: 'bdd', requireModules: async () => /** @type {any} */ ({}) };
@@ -44,16 +44,18 @@ async function requireOrImport(file) {
 /** Puts off the modules of `--require` until a job, except for compilers at the list's start. */
 function deferRequires(/** @type {any} */ helpers) {
   const { handleRequires } = helpers.exports;
+  /** @param {string} name */
+  const find = (name) => {
+    const isFile = existsSync(name) || existsSync(`${name}.js`);
+    return require.resolve(isFile ? path.resolve(name) : name, { paths: [helpers.path] });
+  };
   /** @type {(names?: string[], options?: object) => object} */
   helpers.exports.handleRequires = (names = [], options) => {
-    const rest = [...names];
-    while (COMPILER.test(rest[0]) && !existsSync(rest[0])) helpers.require(rest.shift());
-    const files = rest.map((name) => {
-      const isFile = existsSync(name) || existsSync(`${name}.js`);
-      return require.resolve(isFile ? path.resolve(name) : name, { paths: [helpers.path] });
-    });
-    setUp.requireModules = async () => (await handleRequires(files, options)) ?? {};
-    return {};
+    const first = names.findIndex((name) => !COMPILER.test(name) || existsSync(name));
+    const compilers = first < 0 ? names : names.slice(0, first);
+    const rest = names.slice(compilers.length);
+    setUp.requireModules = async () => (await handleRequires(rest.map(find), options)) ?? {};
+    return handleRequires(compilers.map(find), options);
   };
 }
 
@@ -76,7 +78,8 @@ async function copyOf(template) {
  */
 async function load(mocha, files, optional) {
   const { suite } = mocha;
-  const countShared = () => countHooks(suite) + Object.keys(globalThis).length;
+  const countShared = () =>
+    countHooks(suite) + Object.keys(globalThis).length + Reflect.ownKeys(Object.prototype).length;
   const countTests = () => suite.suites.length + suite.tests.length;
   suite.emit('pre-require', globalThis, null, mocha);
   for (const file of files) {

@@ -3,16 +3,17 @@
 'use strict';
 const { readFileSync } = require('fs');
 const Module = /** @type {any} */ (require('module'));
+const { dirname } = require('path');
 const { pathToFileURL } = require('url');
 const { isModuleNamespaceObject } = require('util').types;
 const { setFlagsFromString } = require('v8');
+const { hasImportOptions } = require('./child.cjs');
 
 /** @typedef {import('./globals.cjs').Snapshot} Snapshot */
 
 /** A package's ES module that only passes on a CommonJS one, and so has no state to go stale. */
 const WRAPS_COMMONJS = / as ['"]module\.exports['"]/;
 
-const nativeExtensions = { ...Module._extensions };
 /** @type {Map<string, {code: string, evaluate: Function}>} */
 const compiled = new Map();
 /** Counts the jobs, for the thread that runs imports.cjs. */
@@ -27,6 +28,16 @@ function whenLoaded(/** @type {RegExp} */ path, /** @type {(module: any) => void
     load.call(this, file);
     if (path.test(file)) callback(this);
   };
+}
+
+/** The `require` that Node would give a module. @param {any} module */
+function requireOf(module) {
+  const resolve = (/** @type {string} */ name, /** @type {object} */ options) =>
+    Module._resolveFilename(name, module, false, options);
+  resolve.paths = (/** @type {string} */ name) => Module._resolveLookupPaths(name, module);
+  const { _cache: cache, _extensions: extensions } = Module;
+  const require = (/** @type {string} */ name) => module.require(name);
+  return Object.assign(require, { cache, extensions, main: process.mainModule, resolve });
 }
 
 function cacheCompilation() {
@@ -57,21 +68,21 @@ function cacheCompilation() {
       return result;
     }
     compiled.set(file, { code, evaluate });
-    const [require, folder] = compile.call(this, 'return [require, __dirname]', file, 'commonjs');
-    return evaluate.call(this.exports, this.exports, require, this, file, folder);
+    return evaluate.call(this.exports, this.exports, requireOf(this), this, file, dirname(file));
   };
 }
 
-/** Spares a loader, such as ts-node, the files that are as it last saw them. */
+/** Spares a loader, such as ts-node, the files that are as it last saw them, and all packages. */
 function cacheLoaders() {
   for (const [extension, load] of Object.entries(Module._extensions)) {
-    if (load === nativeExtensions[extension]) continue;
+    if (extension === '.json' || extension === '.node') continue;
     /** @type {Map<string, {source: string, code: string}>} */
     const outputs = new Map();
     Module._extensions[extension] = (/** @type {any} */ module, /** @type {string} */ file) => {
       // Tools such as rewire put their own step after the loader's.
       if (Object.hasOwn(module, '_compile')) return load(module, file);
-      const [source, known] = [readFileSync(file, 'utf8'), outputs.get(file)];
+      const source = file.includes('/node_modules/') ? '' : readFileSync(file, 'utf8');
+      const known = outputs.get(file);
       if (known?.source === source) return module._compile(known.code, file);
       module._compile = (/** @type {string} */ code, /** @type {any[]} */ ...rest) => {
         if ((rest[1] ?? 'commonjs') === 'commonjs') outputs.set(file, { source, code });
@@ -97,13 +108,21 @@ function cacheResolution() {
   };
 }
 
+/** @param {string} name */
+const hasLoadedInternal = (name) =>
+  /** @type {any} */ (process).moduleLoadList.includes(`NativeModule internal/${name}`);
+
 /** The means to take a process back to how it was before a job. */
 class Rewinder {
   /** @type {Snapshot | undefined} */
   snapshot;
   /** @type {Set<string>} */
   kept = new Set();
+  /** What the job has required, and from which folder. @type {[string, string][]} */
+  requests = [];
   isRenamingImports = false;
+  /** Only its own adapter can reset node:test. */
+  isForNodeTest = hasLoadedInternal('test_runner/harness');
 
   /** @param {RegExp} [runner] Matches the ES modules of the runner, which tests must share. */
   constructor(runner) {
@@ -115,11 +134,13 @@ class Rewinder {
     cacheResolution();
     const { _load: load, register } = Module;
     Module._load = (/** @type {string} */ name, /** @type {any[]} */ ...rest) => {
+      const isBuiltin = Module.isBuiltin(name);
+      if (!isBuiltin && rest[0]) this.requests.push([name, rest[0].path]);
       const exports = load.call(Module, name, ...rest);
-      if (Module.isBuiltin(name)) this.snapshot?.watch(exports, 1);
-      isSpoiled ||= name === 'node:test';
+      if (isBuiltin) this.snapshot?.watch(exports, 1);
       return exports;
     };
+    this.load = load;
     this.register = register;
     Module.register = (/** @type {any[]} */ ...args) => {
       isSpoiled = true;
@@ -145,24 +166,36 @@ class Rewinder {
         delete Module._cache[file];
       }
     }
+    isSpoiled ||= hasLoadedInternal('test_runner/harness') && !this.isForNodeTest;
     if (!isRestored || isSpoiled) return false;
     Atomics.add(generation, 0, 1);
-    const { moduleLoadList } = /** @type {any} */ (process);
-    const hasImported = moduleLoadList.includes('NativeModule internal/modules/esm/module_job');
-    if (hasImported && !this.isRenamingImports) {
+    if (hasLoadedInternal('modules/esm/module_job') && !this.isRenamingImports) {
       this.isRenamingImports = true;
       const data = { generation, runner: this.runner };
       this.register(pathToFileURL(require.resolve('./imports.cjs')), { data });
     }
+    if (this.isRenamingImports) this.forgetRequests();
+    this.requests = [];
     return true;
+  }
+
+  /**
+   * Node has a private shortcut from each request to its module. Through that, it would take a
+   * module that `import` has listed but not yet run for one in a cycle, and give empty exports. A
+   * shortcut is dropped when it is used while its module is gone.
+   */
+  forgetRequests() {
+    const { _resolveFilename: resolve } = Module;
+    Module._resolveFilename = () => 'path';
+    this.requests.forEach(([name, path]) => this.load.call(Module, name, { path }));
+    Module._resolveFilename = resolve;
   }
 }
 
 /** Whether `require` would not load the file as the runner does. @param {string} file */
 function needsImport(file) {
   if (/\.c[jt]s$/.test(file)) return false;
-  const options = [...process.execArgv, process.env.NODE_OPTIONS].join(' ');
-  if (/\.m[jt]s$/.test(file) || /--(import|loader|experimental-loader)\b/.test(options)) return true;
+  if (/\.m[jt]s$/.test(file) || hasImportOptions()) return true;
   for (let folder = file; folder.includes('/');) {
     folder = folder.slice(0, folder.lastIndexOf('/'));
     const manifest = Module._findPath(`${folder}/package.json`, null);
@@ -171,4 +204,9 @@ function needsImport(file) {
   return false;
 }
 
-module.exports = { Rewinder, needsImport, whenLoaded };
+/** Loads a file as Node loads a program. @param {string} file */
+async function loadMain(file) {
+  await (needsImport(file) ? import(pathToFileURL(file).href) : Module._load(file, null, true));
+}
+
+module.exports = { Rewinder, loadMain, needsImport, whenLoaded };

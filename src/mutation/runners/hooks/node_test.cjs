@@ -1,17 +1,25 @@
-// node:test, kept warm. Its state cannot be reset, so each file gets a process of its own as usual,
-// but one that has been started beforehand and runs only the tests that the job asks for.
+// node:test, kept warm. Node gives each file a process, in which all tests hang from one root. We
+// take one file at a time, and then make the root as new. If in doubt, we let the process end.
 'use strict';
 const { createHook } = require('async_hooks');
 const Module = /** @type {any} */ (require('module'));
 const path = require('path');
-const { greet, receive, send } = require('./child.cjs');
+const { setImmediate } = require('timers');
+const { holdsProjectState, inPlaceOfMain, serve } = require('./child.cjs');
+const { Snapshot } = require('./globals.cjs');
 const { began, ended, printError, unloadable } = require('./job.cjs');
+const { Rewinder, loadMain } = require('./modules.cjs');
 const { Subtests } = require('./subtests.cjs');
 
-/** @typedef {import('./supervisor.cjs').Command} Command */
+/**
+ * @typedef {import('./supervisor.cjs').Command} Command
+ * @typedef {import('./child.cjs').Job} Job
+ */
 
 /** Set if names must be escaped as in TAP, from which the cold run reads them. */
 const IS_TAP = 'ARTEL_WARM_TAP';
+/** @type {Record<string, string>} */
+const TAP_ESCAPES = { '\\': '\\\\', '#': '\\#', '\n': '\\\\n', '\r': '\\\\r', '\t': '\\\\t' };
 
 /**
  * Learns which files the command runs, and how, by letting it start `true` in place of each.
@@ -45,82 +53,167 @@ function findFiles(command, supervise) {
   });
 }
 
-/** Calls back with the prototype of Node's tests, which it does not export. */
-function whenTestsExist(/** @type {(prototype: any) => void} */ callback) {
+/** Has Node make the root test, which it does not export, and gives it. @returns {any} */
+function createRoot() {
+  /** @type {object | undefined} */
+  let root;
   const hook = createHook({
     init(_id, type, _trigger, resource) {
-      if (type !== 'Test') return;
-      hook.disable();
-      callback(Object.getPrototypeOf(resource));
+      if (type === 'Test') root ??= resource;
     },
   }).enable();
+  require('node:test').beforeEach(() => {});
+  hook.disable();
+  return root;
 }
 
-/** Picks the job's tests and reports them. @param {import('./child.cjs').Job} job */
-function listen(job) {
-  const { file } = job;
-  const subtests = new Subtests();
-  const isSelected = subtests.selector(job, file);
-  /** @type {Record<string, string>} */
-  const escapes = { '\\': '\\\\', '#': '\\#', '\n': '\\\\n', '\t': '\\\\t', '\r': '\\\\r' };
-  const pattern = process.env[IS_TAP] ? /[\\#\n\t\r]/g : /$^/;
-  /** @type {(test: {name: string}) => string} */
-  const nameOf = (test) => test.name.replace(pattern, (it) => escapes[it]);
-  const isSuite = (/** @type {any} */ test) => test.reportedType === 'suite';
-  /** @type {(test: any) => any[]} */
-  const lineOf = (test) => (test.parent ? [...lineOf(test.parent), test] : []);
-  const started = new Set();
-  let hasFailed = false;
+/** Makes the root as it was before any test, and says whether it knew how. @param {any} root */
+function renew(root) {
+  const { entryFile, harness, loc, startTime } = root;
+  // Either flag holds tests back until their file has loaded.
+  if ('allowTestsToRun' in harness) {
+    Object.assign(harness, { allowTestsToRun: false, bootstrapComplete: false });
+  } else if ('buildPromise' in harness) {
+    Object.assign(harness, { buildSuites: [], isWaitingForBuildPhase: false });
+    harness.buildPromise = new Promise((resolve) => {
+      harness.waitForBuildPhase = () => Promise.all(harness.buildSuites).then(resolve);
+    });
+  } else {
+    return false;
+  }
+  const fresh = new root.constructor({ name: root.name, entryFile, harness });
+  Object.keys(root).forEach((key) => delete root[key]);
+  Object.assign(root, Object.fromEntries(Object.entries(fresh)), { harness, loc, root, startTime });
+  return !harness.snapshotManager;
+}
 
-  whenTestsExist((prototype) => {
-    const { addReadySubtest, run } = prototype;
-    prototype.run = function (/** @type {unknown[]} */ ...args) {
-      if (!this.parent || this.hookType) return run.apply(this, args);
-      const line = lineOf(this);
-      const outer = nameOf(line.find((test) => !isSuite(test)));
-      if (isSelected(outer) && !(hasFailed && job.mode === 'first_failure')) {
-        line.forEach((test) => started.add(test) && subtests.note(file, nameOf(test), outer));
-        began(file, nameOf(this));
-      } else {
-        Object.assign(this, { fn() {}, skipped: true, plan: null });
-      }
-      return run.apply(this, args);
-    };
-    // A test's parent is told as soon as the result is final, before the next test starts.
-    prototype.addReadySubtest = function (/** @type {any} */ test) {
-      const status = test.skipped || test.isTodo ? 'skipped' : test.passed ? 'passed' : 'failed';
-      if (status === 'failed') printError(test.error?.cause ?? test.error);
-      if (status === 'failed' || started.has(test)) ended(file, nameOf(test), status);
-      hasFailed ||= status === 'failed';
-      return addReadySubtest.call(this, test);
-    };
-  });
+/** @param {{name: string}} test */
+const nameOf = ({ name }) =>
+  (process.env[IS_TAP] ? name.replace(/[\\#\n\r\t]/g, (it) => TAP_ESCAPES[it]) : name);
+/** A test and those around it, from the outside in. @type {(test: any) => any[]} */
+const lineOf = (test) => (test.parent ? [...lineOf(test.parent), test] : []);
 
-  let hasCrashed = false;
-  process.on('uncaughtExceptionMonitor', (error) => (hasCrashed = error?.name !== 'AssertionError'));
-  process.on('exit', (code) => {
-    subtests.save();
-    // Node counts the file itself as a test when it has none, or when it fails outside them.
-    if (code && hasCrashed && started.size === 0) unloadable(file);
-    else if (code ? !hasFailed : started.size === 0) ended(file, file, code ? 'failed' : 'passed');
+/** One file of a job. */
+class Run {
+  started = new Set();
+  hasFailed = false;
+  isConcluded = false;
+
+  /** @param {Job} job @param {Subtests} subtests */
+  constructor(job, subtests) {
+    this.job = job;
+    this.subtests = subtests;
+    this.isSelected = subtests.selector(job, job.file);
+  }
+
+  /** Reports a test that is about to run, or turns it into a skipped one. @param {any} test */
+  begin(test) {
+    const { file, mode } = this.job;
+    const line = lineOf(test);
+    const outer = nameOf(line.find((it) => it.reportedType !== 'suite'));
+    if (!this.isSelected(outer) || (this.hasFailed && mode === 'first_failure')) {
+      Object.assign(test, { fn() {}, skipped: true, expectedAssertions: undefined, plan: null });
+      return;
+    }
+    for (const it of line) {
+      this.started.add(it);
+      this.subtests.note(file, nameOf(it), outer);
+    }
+    began(file, nameOf(test));
+  }
+
+  /** @param {any} test */
+  end(test) {
+    const status = test.skipped || test.isTodo ? 'skipped' : test.passed ? 'passed' : 'failed';
+    if (status === 'failed') printError(test.error?.cause ?? test.error);
+    if (status === 'failed' || this.started.has(test)) ended(this.job.file, nameOf(test), status);
+    this.hasFailed ||= status === 'failed';
+  }
+
+  /** Node counts the file itself as a test when it has none, or when it fails outside them. */
+  conclude(/** @type {boolean} */ isRed) {
+    const { file } = this.job;
+    // It also passes a file whose process ends well in the middle of a test.
+    const unfinished = isRed || this.isConcluded ? [] : [...this.started];
+    unfinished.filter((it) => !it.finished).forEach((it) => ended(file, nameOf(it), 'skipped'));
+    const isOwnTest = isRed ? !this.hasFailed : this.started.size === 0;
+    if (isOwnTest && !this.isConcluded) ended(file, file, isRed ? 'failed' : 'passed');
+    this.isConcluded = true;
+    this.subtests.save();
+  }
+
+  /** In a plain script, a failed assertion is the file's test failing. @param {any} error */
+  failToLoad(error) {
+    printError(error);
+    process.exitCode = 1;
+    this.isConcluded = this.started.size === 0 && error?.name !== 'AssertionError';
+    if (this.isConcluded) unloadable(this.job.file);
+  }
+}
+
+/** Tells the current run of each test. @type {(root: any, current: () => Run) => void} */
+function listen(root, current) {
+  const prototype = Object.getPrototypeOf(root);
+  const { addReadySubtest, run } = prototype;
+  prototype.run = function (/** @type {unknown[]} */ ...args) {
+    if (this.parent && !this.hookType) current().begin(this);
+    return run.apply(this, args);
+  };
+  // A test's parent is told as soon as the result is final, before the next test starts.
+  prototype.addReadySubtest = function (/** @type {any} */ test) {
+    current().end(test);
+    return addReadySubtest.call(this, test);
+  };
+}
+
+/** Gives the exit code, unless only the end of the process can settle it. */
+async function perform(/** @type {any} */ root, /** @type {Run} */ run) {
+  const countListeners = () => process.listenerCount('exit') + process.listenerCount('beforeExit');
+  const listeners = countListeners();
+  root.reporter.on('test:fail', (/** @type {any} */ { details, nesting, todo }) => {
+    if (nesting > 0 || todo || run.hasFailed) return;
+    printError(details.error?.cause ?? details.error);
+    process.exitCode = 1;
   });
+  process.argv[1] = run.job.file;
+  loadMain(run.job.file).catch((error) => run.failToLoad(error));
+  // The event must be left through the event loop, or Node would not send it again.
+  await new Promise((resolve) => process.once('beforeExit', () => setImmediate(resolve)));
+  root.diagnostics.forEach(printError);
+  const isFinished = root.subtests.length > 0
+    ? root.subtests.every((/** @type {any} */ test) => test.finished)
+    : root.hooks.after.length === 0;
+  if (!isFinished || countListeners() > listeners) {
+    root.harness.teardown();
+    return new Promise(() => {});
+  }
+  const isRed = run.hasFailed || Boolean(process.exitCode);
+  run.conclude(isRed);
+  return Number(isRed);
 }
 
 function start() {
-  const { runMain } = Module;
-  Module.runMain = () => {
-    require('node:test');
-    const holds = (/** @type {string} */ file) => file in require.cache;
-    greet(holds);
-    const job = receive();
-    if (job.touched.some(holds)) {
-      send({ isStale: true });
-      receive();
-    }
-    process.argv[1] = job.file;
-    listen(job);
-    runMain(job.file);
-  };
+  const root = createRoot();
+  process.off('beforeExit', root.harness.teardown);
+  inPlaceOfMain(() => {
+    const subtests = new Subtests();
+    /** @type {Run} */
+    let run;
+    listen(root, () => run);
+    process.on('exit', (code) => {
+      if (run?.hasFailed) process.exitCode ||= 1;
+      run?.conclude(Boolean(code || process.exitCode));
+    });
+    const isPlain = !holdsProjectState() && !/module-mocks/.test(process.execArgv.join(' '));
+    const rewinder = new Rewinder();
+    const snapshot = new Snapshot();
+    return serve(async (job) => {
+      rewinder.mark(snapshot);
+      const exit = await perform(root, (run = new Run(job, subtests)));
+      require('node:test').mock.reset();
+      return { reply: { exit }, isReusable: isPlain && (await rewinder.rewind()) && renew(root) };
+    });
+  });
 }
 
 module.exports = { findFiles, start };

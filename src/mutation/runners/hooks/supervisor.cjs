@@ -16,7 +16,7 @@ const { ROLE, absolute, at, filesOf, settings, write } = require('./job.cjs');
  * @property {string} adapter
  * @property {string[]} args
  * @property {NodeJS.ProcessEnv} env
- * @property {string[]} [files] The test files, if each needs a process of its own.
+ * @property {string[]} [files] The test files, if a child takes them one at a time.
  */
 
 /** How much is kept of the start of what a job printed, and of its end. */
@@ -192,7 +192,7 @@ class Supervisor {
     if (!greeting) return child.isLate ? 'timed_out' : 'declined';
     const start = Date.now();
     // Vitest's child ends a late job itself, which is cheaper than replacing the child.
-    const hasGrace = this.command.adapter === 'vitest' || !(child.hasWorked || part.file);
+    const hasGrace = this.command.adapter === 'vitest' || !child.hasWorked;
     const limit = job.millis + (hasGrace ? this.warmUpMillis ?? 0 : 0);
     const answer = await child.within(limit, child.ask({ ...job, ...part }));
     this.warmUpMillis ??= Math.min(this.startMillis + Date.now() - start, WARM_UP_MILLIS);

@@ -6,7 +6,7 @@ const Module = /** @type {any} */ (require('module'));
 const path = require('path');
 const { setImmediate } = require('timers');
 const { pathToFileURL } = require('url');
-const { holdsProjectState, serve } = require('./child.cjs');
+const { holdsProjectState, inPlaceOfMain, serve } = require('./child.cjs');
 const { Snapshot } = require('./globals.cjs');
 const { OUTSIDE_ANY_TEST, began, ended, filesOf, printError, unloadable } = require('./job.cjs');
 const { Rewinder, needsImport, whenLoaded } = require('./modules.cjs');
@@ -167,7 +167,7 @@ async function findFiles(/** @type {string} */ command) {
 }
 
 function start() {
-  Module.runMain = async () => {
+  inPlaceOfMain(async () => {
     const main = realpathSync(require.resolve(process.argv[1]));
     const isCommand = main.endsWith('/bin/tape');
     const program = isCommand ? await findFiles(main) : { preloads: [], files: [main] };
@@ -181,7 +181,7 @@ function start() {
       const exit = await perform(job, program);
       return { reply: { exit }, isReusable: isReusable && (await rewinder.rewind()) };
     });
-  };
+  });
 }
 
 module.exports = { start };

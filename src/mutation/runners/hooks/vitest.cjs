@@ -7,7 +7,7 @@ const Module = /** @type {any} */ (require('module'));
 const path = require('path');
 const { clearTimeout, setTimeout } = require('timers');
 const { pathToFileURL } = require('url');
-const { serve } = require('./child.cjs');
+const { inPlaceOfMain, serve } = require('./child.cjs');
 const { OUTSIDE_ANY_TEST, ROLE, at, ended, filesOf, printError, write } = require('./job.cjs');
 
 /** @typedef {import('./child.cjs').Job} Job */
@@ -129,7 +129,7 @@ async function createVitest() {
       throw new Error('Vitest has a runner or a pool of its own, so it cannot be kept warm.');
     }
     Object.assign(config, { runner, poolRunner, pool: poolRunner?.name ?? 'forks' });
-    Object.assign(config, { isolate: true, fileParallelism: false, bail: 0 });
+    Object.assign(config, { isolate: true, fileParallelism: false, bail: 0, shard: undefined });
     Object.assign(config, { disableConsoleIntercept: true, poolMatchGlobs: [] });
     config.snapshotOptions.updateSnapshot = 'none';
     if (!poolRunner) {
@@ -209,13 +209,13 @@ async function perform(vitest, specs, job) {
 }
 
 function start() {
-  Module.runMain = async () => {
+  inPlaceOfMain(async () => {
     const { vitest, specs } = await createVitest();
     await serve(
       async (job) => ({ reply: await perform(vitest, specs, job), isReusable: true }),
       (file) => holds(vitest, file),
     );
-  };
+  });
 }
 
 module.exports = { start };

@@ -40,9 +40,10 @@ function adapterFor(runner) {
     return !isNoRun && isKnownVersion(/** @type {any} */ (runner)) ? runner : undefined;
   }
   const script = Module._findPath(path.resolve(process.argv[1]), null, true);
-  const imports = /(?:require\(|from )\s*['"](tape|node:test)['"]/;
-  const library = /\/node_modules\//.test(script) || imports.exec(readFileSync(script, 'utf8'));
-  return Array.isArray(library) ? library[1].replace(':', '_') : undefined;
+  const source = script.includes('/node_modules/') ? '' : readFileSync(script, 'utf8');
+  // With node:test's `run`, a script is a runner of its own and not a test file.
+  if (/\brun\b[\w\s,]*\}[\w\s=(]*['"]node:test['"]/.test(source)) return undefined;
+  return /(?:require\(|from )\s*['"](tape|node:test)['"]/.exec(source)?.[1].replace(':', '_');
 }
 
 /**
