@@ -32,6 +32,11 @@ function isKnownVersion(runner) {
   return major >= VERSIONS[runner][0] && major <= VERSIONS[runner][1];
 }
 
+function isKnownNodeTest() {
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  return major >= 22 || (major === 20 && minor >= 14);
+}
+
 /** The adapter for this process, if there is one. @param {string} runner */
 function adapterFor(runner) {
   if (runner === 'node_test') return runner;
@@ -54,7 +59,7 @@ function claim(runner) {
   let adapter;
   try {
     adapter = Module.register && adapterFor(runner);
-    if (!adapter) return false;
+    if (!adapter || (adapter === 'node_test' && !isKnownNodeTest())) return false;
     mkdirSync(at('claimed'));
   } catch {
     return false;
