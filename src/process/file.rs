@@ -124,3 +124,26 @@ pub fn resolve(path: &Path) -> PathBuf {
     // The kernel gives up after as many.
     follow(path, &mut 40)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::symlink;
+
+    #[test]
+    fn a_write_beneath_a_folder_follows_no_link_and_keeps_a_files_mode() {
+        let folder = tempfile::tempdir().unwrap();
+        let [root, outside] = ["root", "outside"].map(|name| folder.path().join(name));
+        replace(&outside.join("file"), "precious").unwrap();
+        replace_with_mode(&root.join("script"), "old", 0o700).unwrap();
+        symlink(&outside, root.join("folder")).unwrap();
+        symlink(outside.join("file"), root.join("link")).unwrap();
+
+        let write = |path: &str| write_beneath(&root, path.as_ref(), Some(b"new"));
+        assert!(write("folder/file").is_err());
+        ["link", "script", "new/file"].into_iter().try_for_each(write).unwrap();
+        assert_eq!(fs::read(outside.join("file")).unwrap(), b"precious");
+        assert_eq!(fs::read(root.join("link")).unwrap(), b"new");
+        assert_eq!(root.join("script").metadata().unwrap().mode() & 0o777, 0o700);
+    }
+}

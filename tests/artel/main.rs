@@ -50,4 +50,5 @@ mod submitting;
 mod unattended;
 mod upgrading;
 mod verdicts;
+mod warm;
 pub mod world;

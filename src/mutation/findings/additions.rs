@@ -73,3 +73,26 @@ fn has_only_more_cases(old: &str, new: &str) -> bool {
     };
     splice::between(old, new).into_iter().all(is_harmless)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_new_cases_leave_the_old_ones_as_they_were() {
+        let old = "import shop\nWANT = 5\ndef test_a():\n    x = 1\n    assert shop.f(x) == WANT\n";
+        let new_case = "def test_b():\n    assert shop.g()\n";
+        assert!(has_only_more_cases(old, &format!("import os\n{old}\n\n{new_case}")));
+        assert!(has_only_more_cases(old, &format!("{old}@pytest.mark.slow\n{new_case}")));
+        for new in [
+            format!("{old}WANT = 9\n{new_case}"),
+            format!("{old}def test_a():\n    pass\n"),
+            format!("{old}{new_case}@fixture(autouse=True)\ndef test_c():\n    patch()\n"),
+            old.replace("    assert", &format!("{new_case}    assert")),
+            old.replace("    assert", "    return\n    assert"),
+            old.replace("x = 1", "x = 2") + new_case,
+        ] {
+            assert!(!has_only_more_cases(old, &new), "{new}");
+        }
+    }
+}

@@ -30,8 +30,9 @@ use std::{
     time::Duration,
 };
 
-/// How long a warm runner has to end a job that is past its limit, before it is killed itself.
-const GRACE: Duration = Duration::from_secs(2);
+/// How long a warm runner has to end a job that is past its limit, before it is killed itself. It may
+/// have had to start a process anew, which is not counted in the limit.
+const GRACE: Duration = Duration::from_secs(15);
 
 /// Runs confined: both breaks, and the unbroken runs that they are compared with.
 pub struct Checker<'a> {

@@ -100,7 +100,10 @@ impl<'a> Candidate<'a> {
                 Err(ended) => ended,
             };
             let Means::Switch(switch) = &mut means else {
-                return Ok(Err(Failure { why: None, was_green: ended.green }));
+                return Ok(Err(match ended.green {
+                    true => Failure { why: None, was_green: true },
+                    false => red("the test runner could not be kept warm", &ended),
+                }));
             };
             let blamed = switch.leave_out_failures(&ended.output()?);
             if blamed.is_empty() {
