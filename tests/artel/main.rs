@@ -47,6 +47,7 @@ mod signatures;
 mod spinning;
 mod storage;
 mod submitting;
+mod switch;
 mod unattended;
 mod upgrading;
 mod verdicts;

@@ -7,12 +7,14 @@ mod events;
 mod go;
 mod javascript;
 mod junit;
+mod jvm;
 mod programs;
 pub mod protocol;
 mod python;
 pub mod resident;
 mod results;
 mod ruby;
+mod switched;
 mod tap;
 #[cfg(test)]
 mod tests;

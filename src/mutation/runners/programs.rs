@@ -22,17 +22,20 @@ word_enum! {
     Harness {
         Libtest = "libtest",
         Go = "go",
+        Junit = "junit",
     }
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
-    harness: Harness,
-    invocation: Invocation,
+pub(super) struct Record {
+    /// The same in every lab. It is given when all records are read.
+    #[serde(skip)]
+    pub id: String,
+    pub harness: Harness,
+    pub invocation: Invocation,
 }
 
 pub(super) struct TestProgram {
-    /// The same in every lab.
     pub id: String,
     /// Without Go's subtests. A program with a harness of its own is one test, named as the program is.
     pub tests: Vec<String>,
@@ -58,15 +61,18 @@ pub(super) fn record(
         fs::hard_link(program, &kept).or_else(|_| fs::copy(program, &kept).map(drop))?;
         invocation.program = kept;
     }
-    Ok(fs::write(own.join("record"), serde_json::to_vec(&Record { harness, invocation })?)?)
+    Ok(fs::write(
+        own.join("record"),
+        serde_json::to_vec(&Record { id: String::new(), harness, invocation })?,
+    )?)
 }
 
 /// The programs that were recorded in `folder` by a check that ran in `lab`.
-pub(super) fn recorded(folder: &Path, lab: &Path) -> Result<Vec<TestProgram>> {
+pub(super) fn recorded(folder: &Path, lab: &Path) -> Result<Vec<Record>> {
     let mut paths =
         Vec::from_iter(fs::read_dir(folder)?.flatten().map(|it| it.path().join("record")));
     paths.sort();
-    let mut programs: Vec<TestProgram> = Vec::new();
+    let mut records: Vec<Record> = Vec::new();
     for path in paths {
         let record: Record = serde_json::from_slice(&fs::read(&path)?)?;
         // It holds the environment, which may hold secrets.
@@ -75,13 +81,12 @@ pub(super) fn recorded(folder: &Path, lab: &Path) -> Result<Vec<TestProgram>> {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         let name = pattern!(r"-[0-9a-f]{16}$").replace(&name, "");
         let mut id = cwd.strip_prefix(lab).unwrap_or(cwd).join(&*name).display().to_string();
-        while programs.iter().any(|other| other.id == id) {
+        while records.iter().any(|other| other.id == id) {
             id.push('+');
         }
-        programs.push(TestProgram::listed(id, record)?);
+        records.push(Record { id, ..record });
     }
-    programs.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(programs)
+    Ok(records)
 }
 
 /// Whether it succeeded, or `None` if time ran out; and what it printed.
@@ -104,13 +109,15 @@ pub(super) fn prepare_for_rust(invocation: &mut Invocation) {
 }
 
 impl TestProgram {
-    fn listed(id: String, mut record: Record) -> Result<TestProgram> {
+    /// Asks one of Rust's or Go's programs for its tests.
+    pub fn listed(mut record: Record) -> Result<TestProgram> {
+        let id = record.id.clone();
         if record.harness == Harness::Libtest {
             prepare_for_rust(&mut record.invocation);
         }
         let mut listing = record.invocation.clone();
         let (option, name) = match record.harness {
-            Harness::Libtest => {
+            Harness::Libtest | Harness::Junit => {
                 listing.args.retain(|arg| arg != "-q" && arg != "--quiet");
                 ("--list".into(), pattern!(r"(?m)^(.+): (?:test|benchmark)$"))
             }
@@ -149,6 +156,7 @@ impl TestProgram {
         let mut invocation = self.record.invocation.clone();
         let args = &mut invocation.args;
         match self.record.harness {
+            Harness::Junit => {}
             Harness::Libtest if self.has_own_harness => {}
             Harness::Go if self.has_own_harness => args.retain(|arg| is_kept_for_go(arg)),
             Harness::Libtest => {

@@ -2,6 +2,7 @@
 #
 # Stand-ins at the front of PATH skip linters, which would object to the copies, and have cargo and
 # go hand each test program to a recorder instead of starting it. So they also work beneath make.
+# If $has_java is set, an agent records each JVM that runs JUnit.
 
 mkdir "$ARTEL_RESULTS/warm/claimed" || exit
 ARTEL_SWITCH=$ARTEL_RESULTS/warm/claimed
@@ -60,8 +61,15 @@ for plugin in checkstyle pmd cpd spotbugs spotless.check fmt formatter jacoco; d
 done
 export MAVEN_OPTS
 
-ARTEL_RECORD=1 MAVEN_OPTS="$MAVEN_OPTS -DskipTests=true" sh -c "$check" || exit
+(
+    export ARTEL_RECORD=1
+    jvm=$ARTEL_SWITCH/jvm
+    if [ -n "$has_java" ] && [ "$jvm" = "${jvm%[ =]*}" ] && "$ARTEL_PROGRAM" --warm-runner agent; then
+        export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -javaagent:$jvm/artel-agent.jar=$jvm"
+    fi
+    exec sh -c "$check"
+) || exit
 [ ! -e "$ARTEL_SWITCH/failed" ] || exit 1
-# Gradle runs no test while its reports are there.
-find . -path '*/test-results/*' -name 'TEST-*.xml' -newer "$ARTEL_SWITCH/stand-in" -exec rm -f {} +
+find . \( -name .git -o -name node_modules \) -prune -o -name 'TEST-*.xml' -newer "$ARTEL_SWITCH/stand-in" \
+    \( -path '*/test-results/*' -o -path '*/surefire-reports/*' \) -print >"$ARTEL_SWITCH/reports"
 exec "$ARTEL_PROGRAM" --warm-runner serve "$check"

@@ -95,6 +95,8 @@ impl Switch {
     /// warm runner. `None` if no break is left.
     pub fn script(&self, check: &str) -> Option<String> {
         self.files.iter().find(|file| !file.variants.is_empty())?;
-        Some(format!("check={}\n{}", shlex::try_quote(check).ok()?, include_str!("build.sh")))
+        let has_java = self.files.iter().any(|file| file.path.ends_with(".java"));
+        let (check, has_java) = (shlex::try_quote(check).ok()?, if has_java { "1" } else { "" });
+        Some(format!("check={check} has_java={has_java}\n{}", include_str!("build.sh")))
     }
 }
