@@ -28,16 +28,21 @@ struct Place<'a> {
 pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
     let built = Vec::from_iter(files.iter().map(|file| Built { file, rendered: render(file) }));
     let (mut blamed, mut elsewhere) = (Blamed::new(), Vec::new());
+    let mut complaints = Vec::new();
     for error in errors {
         let places = Vec::from_iter(error.places.iter().map(|it| find(&built, error, it)));
         if let Some(Place { file, origin: Origin::Copy(variant), is_doubtful }) = places[0] {
             let is_certain = variant.site.shape != Shape::Part
                 || file.recipe.table.certain_in_part.is_in(&error.message);
             *blamed.entry(variant.index).or_default() |= is_certain && !is_doubtful;
+            complaints.push((variant.index, &error.message));
         } else {
             elsewhere.push((error, places));
         }
     }
+    // What is said of the original too may be the doing of another copy.
+    complaints.retain(|(_, message)| elsewhere.iter().any(|(error, _)| error.message == **message));
+    blamed.extend(complaints.iter().map(|(index, _)| (*index, false)));
     let in_copies = blamed.clone();
     for (error, places) in elsewhere {
         let quoted = places.iter().flatten().filter_map(|place| match place.origin {

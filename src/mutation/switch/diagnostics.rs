@@ -1,4 +1,4 @@
-//! Finds the errors of rustc, Go and javac in the output of a build.
+//! Finds the errors of rustc, Go, javac and kotlinc in the output of a build.
 
 use crate::board::pattern::pattern;
 use serde_json::Value;
@@ -18,6 +18,8 @@ pub(super) fn errors(output: &str) -> Vec<Diagnostic> {
         pattern!(r"^(?:vet: )?(\S.*?\.go):(\d+):\d+: (.*)"),
         pattern!(r"^(?:\s*\[javac\] )?\s*(.+?\.java):(\d+): error: (.*)"),
         pattern!(r"^\[ERROR\] (.+?\.java):\[(\d+)(?:,\d+)?\] (.*)"),
+        pattern!(r"^(.+?\.kt):(\d+):\d+: error: (.*)"),
+        pattern!(r"^(?:e:|\[ERROR\]) (?:file://)?(.+?\.kt):(?: \()?(\d+)[:,] ?\d+\)?:? (.*)"),
     ];
     let (mut errors, mut is_in_error) = (Vec::<Diagnostic>::new(), false);
     for line in plain(output).lines() {

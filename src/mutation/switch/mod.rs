@@ -95,7 +95,8 @@ impl Switch {
     /// warm runner. `None` if no break is left.
     pub fn script(&self, check: &str) -> Option<String> {
         self.files.iter().find(|file| !file.variants.is_empty())?;
-        let has_java = self.files.iter().any(|file| file.path.ends_with(".java"));
+        let has_java =
+            self.files.iter().any(|file| [".java", ".kt"].iter().any(|it| file.path.ends_with(it)));
         let (check, has_java) = (shlex::try_quote(check).ok()?, if has_java { "1" } else { "" });
         Some(format!("check={check} has_java={has_java}\n{}", include_str!("build.sh")))
     }

@@ -81,6 +81,7 @@ impl Recipe {
         let recipe = match path.rsplit_once('.')?.1 {
             "go" => recipe!("go", "go"),
             "java" => recipe!("java", "java"),
+            "kt" => recipe!("kotlin", "kt"),
             "rs" => recipe!("rust", "rs"),
             _ => None,
         };

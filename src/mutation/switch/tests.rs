@@ -177,6 +177,19 @@ fn in_java_a_switched_break_does_what_it_does_alone() {
     ]);
 }
 
+#[test]
+#[ignore = "needs kotlinc"]
+fn in_kotlin_a_switched_break_does_what_it_does_alone() {
+    Sample::new("Main.kt", "kotlinc Main.kt", "kotlin MainKt").agrees(&[
+        ("length + 1", "length - 1", Switched),
+        ("return text.length + 1", "if (false) { return text.length + 1 }", Unviable),
+        ("n * 2", "n + 2", Switched),
+        ("n + 10", "n - 10", LeftOut),
+        ("f() - 3", "f() + 3", LeftOut),
+        ("7 / 2", "7 * 2", Switched),
+    ]);
+}
+
 /// The line of `files()[file]` that holds this text.
 fn line_of(switch: &Switch, file: usize, text: &str) -> usize {
     switch.files()[file].1.lines().position(|line| line.contains(text)).unwrap() + 1
@@ -194,6 +207,8 @@ fn an_error_is_certain_only_in_a_copy_in_a_file_that_is_known() {
     assert_eq!(blamed(format!("/lab/a/A.java:{copy}: error: no")), [(0, true)]);
     assert_eq!(blamed(format!("A.java:{copy}: error: no")), [(0, false)]);
     assert_eq!(blamed(format!("a/A.java:{original}: error: no")), [(1, false)]);
+    let in_both = format!("a/A.java:{copy}: error: no\na/A.java:{original}: error: no");
+    assert_eq!(blamed(in_both), [(0, false), (1, false)]);
     assert_eq!(blamed(format!("a/A.java:{helper}: error: no")), [(0, false), (1, false)]);
     assert_eq!(blamed(format!("a/A.java:{copy}: warning: no\nc/A.java:{copy}: error: no")), []);
 }
