@@ -155,7 +155,7 @@ fn gos_test_programs_outlive_go_test_and_keep_its_options() {
     let (mut runner, ready) =
         Runner::start(&[("go.mod", "module a"), ("b/b_test.go", tests)], check);
     assert_eq!(ready, json!({"ready": "the test programs"}), "{}", runner.log());
-    assert_eq!(runner.ask(None, &[], LONG).matches(":passed").count(), 2);
+    assert_eq!(runner.ask(None, &[], LONG), "{exit:0} <TestA TestA:passed> <TestB TestB:passed>");
     assert_eq!(
         runner.ask(Some(1), &[("b/b.test", "TestB/sub")], LONG),
         "{exit:1} <TestB TestB:failed> TestB/sub:failed>"

@@ -110,8 +110,10 @@ fn in_rust_a_switched_break_does_what_it_does_alone() {
         ("item * 10", "item + 10", Switched),
         ("item * 10", "item.nothing()", Unviable),
         ("let mut sum = 0", "let mut sum = 1", Switched),
-        ("sum += start;", "let sum = sum * start;", Switched),
-        ("start = 3;", "if false { start = 3; }", LeftOut),
+        ("sum += start;", "let mut sum = sum * start;", Switched),
+        ("start = 3;", "if false { start = 3; }", Unviable),
+        ("unit.len()", "unit.into_bytes().len()", LeftOut),
+        ("*item == 2", "*item == true", LeftOut),
     ]);
     assert_eq!(rounds, 2, "one for types, and one for borrows");
 }
@@ -211,6 +213,15 @@ fn an_error_is_certain_only_in_a_copy_in_a_file_that_is_known() {
     assert_eq!(blamed(in_both), [(0, false), (1, false)]);
     assert_eq!(blamed(format!("a/A.java:{helper}: error: no")), [(0, false), (1, false)]);
     assert_eq!(blamed(format!("a/A.java:{copy}: warning: no\nc/A.java:{copy}: error: no")), []);
+}
+
+#[test]
+fn the_script_gets_the_check_as_it_was_written() {
+    let broken = replacing("a.rs", "fn f() {\n    g(1);\n}\n", "1", "2");
+    let check = "A='$(b)' cargo test \"c d\"";
+    let script = Switch::of(&[(0, &broken)]).unwrap().script(check).unwrap();
+    let echo = format!("{}; printf %s \"$check\"", script.lines().next().unwrap());
+    assert_eq!(Program::new("sh", Path::new("/")).args(["-c", &echo]).text().unwrap(), check);
 }
 
 #[test]

@@ -11,6 +11,7 @@
 //! | `module` | The body of a module inside the file |
 //! | `header` | What imports may follow |
 //! | `fixed` | Nothing inside it can be chosen at run time |
+//! | `whole` | No part inside it is copied alone |
 //! | `unique`, `label` | It may be there only once in a program, or in a function |
 //! | `frame` | It works only in its own function's stack frame |
 
@@ -104,7 +105,7 @@ impl Outline<'_> {
 }
 
 /// For each capture's name, its nodes. Each has the body that was captured with it, or else itself.
-struct Captures<'a>(HashMap<&'a str, Vec<(Range<usize>, Range<usize>)>>);
+struct Captures<'a>(HashMap<&'a str, Vec<[Range<usize>; 2]>>);
 
 impl<'a> Captures<'a> {
     fn of(query: &'a Query, tree: &Tree, text: &str, within: Range<usize>) -> Captures<'a> {
@@ -118,19 +119,19 @@ impl<'a> Captures<'a> {
             let body = captures.clone().find(|(name, _)| ["owner", "function"].contains(name));
             for (name, range) in captures {
                 let body = body.as_ref().map_or(&range, |(_, body)| body).clone();
-                all.0.entry(name).or_default().push((range, body));
+                all.0.entry(name).or_default().push([range, body]);
             }
         }
         all
     }
 
     fn named(&self, name: &str) -> impl Iterator<Item = &Range<usize>> {
-        self.0.get(name).into_iter().flatten().map(|(range, _)| range)
+        self.0.get(name).into_iter().flatten().map(|[range, _]| range)
     }
 
     fn of_body(&self, name: &str, body: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let all = self.0.get(name).into_iter().flatten();
-        all.filter(move |(_, owner)| owner == body).map(|(range, _)| range.clone())
+        all.filter(move |[_, owner]| owner == body).map(|[range, _]| range.clone())
     }
 
     fn sites(&self, text: &str) -> Vec<Site> {
@@ -177,9 +178,14 @@ impl<'a> Captures<'a> {
             holds(node, frame)
                 && !self.named("extent").any(|it| holds(node, it) && holds(it, frame))
         };
-        !self.named("fixed").any(|it| holds(it, node))
+        let is_in = |name| self.named(name).any(|it| holds(it, node) && it != node);
+        !is_in("fixed")
             && !has("unique")
-            && if shape == Shape::Part { !has("label") } else { !self.named("frame").any(is_own) }
+            && if shape == Shape::Part {
+                !has("label") && !is_in("whole")
+            } else {
+                !self.named("frame").any(is_own)
+            }
     }
 }
 

@@ -13,6 +13,9 @@
 (closure_expression body: (block) @block)
 (mod_item body: (_) @module)
 
+; A copy that fails to assign such a variable would be an error at its later use.
+(block (let_declaration !value)) @whole
+
 ; The compiler runs these.
 (function_item (function_modifiers "const")) @fixed
 [(const_item) (static_item) (const_block) (enum_item) (array_type)] @fixed
