@@ -37,6 +37,10 @@ fn finds_the_statement(owner: &Place, code: &str, check: &str) {
     let why = row(limit)["why"].as_str().unwrap().to_lowercase();
     assert!(why.starts_with("caught by") && why.contains("limit"), "{evidence:#}");
     assert_eq!(row(limit - 1)["status"], "unguarded");
+    let is_quick = ["cargo", "go ", "mvn", "gradle", "npm", "vitest", "tox", "PYTHONPATH", ".venv"];
+    if is_quick.iter().any(|start| check.starts_with(start)) {
+        assert!(!evidence["method"].as_str().unwrap().starts_with("cold"), "{evidence:#}");
+    }
     assert!(rows.iter().all(|row| row["status"] != "unexamined"), "{evidence:#}");
 }
 

@@ -181,9 +181,9 @@ fn submit_verify_and_replay_change_only_labs_and_the_boards_own_records() {
                 "refs/artel/",
                 "refs/notes/artel/",
                 "logs/refs/notes/artel/",
-                "worktrees/project-lab-",
+                "worktrees/project-lab",
             ];
-            line.starts_with("project-lab-")
+            line.starts_with("project-lab")
                 || in_git.iter().any(|folder| line.starts_with(&format!("project/.git/{folder}")))
                 || (line.starts_with("project/.git/objects/") && after.contains(*line))
         };

@@ -54,7 +54,11 @@ fn finds_what_a_cold_run_finds(check: &str, method: &str) {
         ],
     );
     let evidence = agrees_with_cold(&owner, check, method);
-    assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [6, 10, 17, 18, 19], "{evidence:#}");
+    assert_eq!(
+        with_status(&evidence, "shop.py", "unguarded"),
+        [6, 9, 10, 17, 18, 19],
+        "{evidence:#}"
+    );
 }
 
 #[test]
@@ -111,7 +115,7 @@ fn a_test_that_fails_without_an_earlier_one_catches_only_what_it_really_checks()
         ],
     );
     let evidence = agrees_with_cold(&owner, UNITTEST, "a warm");
-    assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [2, 3]);
+    assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [1, 2, 3]);
 }
 
 #[test]

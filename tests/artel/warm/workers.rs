@@ -18,7 +18,7 @@ fn tests_that_share_something_get_one_lab_and_the_same_outcomes() {
     let (_world, owner) = shop(FEE, &[("fee", body)]);
     let evidence = probe(&owner, UNITTEST, &["--jobs=2"]);
     assert_eq!(evidence["method"], "a warm unittest; one lab, since tests failed side by side");
-    assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [2]);
+    assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [1, 2]);
     assert!(evidence["caveats"].is_null(), "{evidence:#}");
 }
 

@@ -94,7 +94,10 @@ impl<'a> Candidate<'a> {
     pub fn prove(&self, station: &mut Station) -> Result<Result<Warm, Failure>> {
         let (mut means, mut unbuilt) = (self.means.clone(), Vec::new());
         let (launch, name, start) = loop {
-            let (launch, began) = (self.launch(&means), Instant::now());
+            let (Some(launch), began) = (self.launch(&means), Instant::now()) else {
+                let why = Some("no break built behind a switch".into());
+                return Ok(Err(Failure { why, was_green: false }));
+            };
             let ended = match station.start_runner(&launch)? {
                 Ok(name) => break (launch, name, began.elapsed()),
                 Err(ended) => ended,
@@ -136,20 +139,20 @@ impl<'a> Candidate<'a> {
         Ok(Err(Failure { why: Some(why), was_green: true }))
     }
 
-    fn launch(&self, means: &Means) -> Launch {
+    fn launch(&self, means: &Means) -> Option<Launch> {
         let broken = self.agenda.items.iter().flat_map(|it| it.broken.paths());
         let mut changeable = BTreeSet::from_iter(broken.map(str::to_owned));
         changeable.extend(self.change.all_files().map(|pair| pair.path.clone()));
-        match means {
+        Some(match means {
             Means::Edits => {
                 Launch { script: self.command.clone(), texts: Texts::new(), changeable }
             }
             Means::Switch(switch) => Launch {
-                script: switch.script(&self.command).unwrap_or_default(),
+                script: switch.script(&self.command)?,
                 texts: switch.files().into_iter().map(|(path, text)| (path, Some(text))).collect(),
                 changeable,
             },
-        }
+        })
     }
 
     /// Runs all the tests, with markers. One that fails only under those reads the source's text,
