@@ -144,6 +144,10 @@ impl Change {
         self.tests.iter().chain(self.code.iter().map(|code| &code.pair))
     }
 
+    pub(super) fn deletes_files(&self) -> bool {
+        self.all_files().any(|pair| pair.new.is_none())
+    }
+
     /// The files that the commit has, among the changed code; or else among the changed tests.
     pub(super) fn files(&self) -> Vec<String> {
         let present = |pair: &Pair| pair.new.as_ref().map(|_| pair.path.clone());

@@ -3,7 +3,7 @@
 use super::{
     breaks::{self, Break},
     change::Change,
-    findings,
+    findings::Inquiry,
     opening::{self, Opening},
     plan::{self, Agenda, Purpose, Standing},
     runs::{
@@ -74,6 +74,11 @@ impl<'a> Plan<'a> {
             task: None,
             is_cold: false,
         }
+    }
+
+    /// Whether the tests are compared with the base's. A run that goes on from another has that done.
+    pub(super) fn compares_tests(&self) -> bool {
+        self.extent == Extent::Whole && self.recorded.is_empty() && self.kind != TaskKind::Docs
     }
 }
 
@@ -151,7 +156,13 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
     warm.into_iter().for_each(|warm| execution.use_warm(warm, &carried));
 
     let may_start = limits(&plan, &agenda, labs);
-    let mut full = (*extent != Extent::Control || quick.is_none()).then(|| baseline.clone());
+    if *extent != Extent::Control {
+        execution.full = Some(baseline.clone());
+    }
+    let inquiry =
+        plan.compares_tests().then(|| Inquiry::new(&labs.pool.git, &plan, &agenda, &baseline));
+    let inquiry = inquiry.transpose()?;
+    let errands = || inquiry.iter().flat_map(Inquiry::errands).collect();
     let mut shown = BTreeSet::new();
     let ending = loop {
         let outcomes = execution.outcomes();
@@ -170,28 +181,28 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
             continue;
         }
         // A run of the check ends a warm runner, so those come last.
+        let mut to_repeat = relied_on.clone();
         if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
             let standing = Standing::of(&agenda, &outcomes);
-            if execution.try_warm(&mut bench, &standing.wanted(), &may_start)?
-                || execution
-                    .confirm_warm_catches(&mut bench, &(&standing.relied_on() | &relied_on))?
-            {
+            if execution.try_warm(&mut bench, &standing.wanted(), &may_start)? {
                 continue;
             }
+            to_repeat.extend(standing.relied_on());
         }
-        if execution.try_cold(&mut bench, &wanted, &may_start)? {
+        if !wanted.is_empty()
+            && (execution.look_again(&mut bench, &to_repeat, Vec::new(), &BTreeSet::new())?
+                || execution.try_cold(&mut bench, &wanted, &may_start)?)
+        {
             continue;
         }
         let survivors = execution.unconfirmed_survivors(&relied_on);
-        if !survivors.is_empty() {
-            let green = match full.take() {
-                Some(green) => green,
-                None => match opening::green_or_report(bench.judge(&change.base, check)?) {
-                    Ok(green) => green,
-                    Err(report) => return Ok(*report),
-                },
-            };
-            execution.confirm_survivors(&mut bench, survivors, full.insert(green))?;
+        if !survivors.is_empty() && execution.full.is_none() {
+            match opening::green_or_report(bench.judge(&change.base, check)?) {
+                Ok(green) => execution.full = Some(green),
+                Err(report) => return Ok(*report),
+            }
+        }
+        if execution.look_again(&mut bench, &relied_on, errands(), &survivors)? {
             continue;
         }
         let catches = execution.unconfirmed_catches(&relied_on);
@@ -221,18 +232,10 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
             report.trials.retain(|it| !matches!(it.kind, BreakKind::Hunk | BreakKind::Mutant));
         }
         _ if report.ending != Ending::Complete || plan.kind == TaskKind::Docs => {}
-        _ if plan.recorded.is_empty() && *extent == Extent::Whole => {
+        _ if let Some(inquiry) = &inquiry => {
             let has_catch = report.trials.iter().any(|trial| trial.outcome == Outcome::Caught);
-            let inquiry = findings::Inquiry {
-                change,
-                check,
-                renames: &agenda.renames,
-                moved_modules: &agenda.moved_modules,
-                full: &baseline,
-                has_catch,
-                warm: execution.warm.as_ref().filter(|it| it.stands_for(&baseline)),
-            };
-            report.trials.extend(inquiry.findings(&labs.pool.git, &mut bench)?);
+            let warm = execution.warm.as_ref();
+            report.trials.extend(inquiry.findings(&mut bench.warmest(), warm, has_catch)?);
         }
         _ => report
             .trials

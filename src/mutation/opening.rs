@@ -5,7 +5,7 @@ use super::{
     experiment::{Ending, Extent, Plan, Report},
     plan::Agenda,
     runs::{
-        bench::Bench,
+        bench::{Bench, Station},
         checked::Checked,
         checker::Judged,
         quick,
@@ -14,6 +14,9 @@ use super::{
 };
 use crate::{project::cargo, worktree::lab::Labs};
 use anyhow::Result;
+
+/// With more, the first lab starts a warm runner of its own while the second proves one.
+const BREAKS_FOR_TWO_RUNNERS: usize = 12;
 
 pub(super) struct Opening {
     /// The green run of the check. For a submission's control, the quick check may stand in.
@@ -61,12 +64,20 @@ pub(super) fn open(
                 || !cargo::has_many_dependencies(&labs.pool.home))
     };
     let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
-        Some(it) => {
-            // A build of the base would leave behind what it made of the files that the change deletes.
-            let runs_base = it.compiles()
-                && plan.recorded.is_empty()
-                && change.all_files().all(|pair| pair.new.is_some());
-            bench.judge_beside(&change.base, check, runs_base, |station| it.prove(station))?
+        Some(candidate) => {
+            let then = |station: &mut Station, green: &Checked| match candidate.compiles() {
+                true if plan.compares_tests()
+                    && green.results.names_all()
+                    && !change.deletes_files() =>
+                {
+                    station.results_of_base(&change.base, check, |_| Ok(None)).map(drop)
+                }
+                false if agenda.items.len() > BREAKS_FOR_TWO_RUNNERS && green.reports_tests() => {
+                    candidate.start_another(station)
+                }
+                _ => Ok(()),
+            };
+            bench.judge_beside(&change.base, check, then, |station| candidate.prove(station))?
         }
         None => (bench.judge(&change.base, check)?, None),
     };

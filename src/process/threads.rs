@@ -3,6 +3,7 @@
 use anyhow::Result;
 use std::{
     panic::resume_unwind,
+    sync::{Mutex, MutexGuard, PoisonError},
     thread::{self, ScopedJoinHandle},
 };
 
@@ -39,6 +40,11 @@ pub fn both<A, B: Send>(
         let other = thread::Builder::new().spawn_scoped(scope, other)?;
         Ok((own()?, joined(other)?))
     })
+}
+
+/// For data that a panic in another thread cannot leave half written.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn joined<T>(thread: ScopedJoinHandle<T>) -> T {

@@ -16,7 +16,7 @@ use crate::{
         breaks::Break,
         edit::{Edit, Pair},
         plan::with_renames,
-        runs::{bench::Bench, checked::Checked},
+        runs::{bench::Station, checked::Checked, warm::Warm},
         splice::{self, Splice, line_at, spliced},
         syntax::{self, excerpt},
     },
@@ -29,7 +29,11 @@ use std::{
 };
 
 impl Inquiry<'_> {
-    pub(super) fn changed_expectations(&self, bench: &mut Bench) -> Result<Vec<Trial>> {
+    pub(super) fn changed_expectations(
+        &self,
+        station: &mut Station,
+        warm: Option<&Warm>,
+    ) -> Result<Vec<Trial>> {
         let keeps_its_cases = |pair: &Pair| pair.old.is_none() || only_gains_cases(pair);
         if self.change.tests.iter().all(keeps_its_cases)
             && self.change.code.iter().all(|code| only_gains_inline_cases(&code.pair))
@@ -39,23 +43,21 @@ impl Inquiry<'_> {
         let Some(base_tests) = self.base_tests(&|old, _| with_renames(old, self.renames)) else {
             return Ok(Vec::new());
         };
-        if let Some(warm) = self.warm
-            && warm.passes_with(&mut bench.warmest(), &base_tests)?
-        {
-            return Ok(Vec::new());
-        }
-        let mut failure = |base_tests: &Break| -> Result<Option<Checked>> {
-            let mut runs =
-                bench.share(&[base_tests], |station, it| station.try_break(it, self.full))?;
-            Ok(runs.pop().filter(|it| !self.have_passed(it)))
+        let first = warm.map(|warm| warm.run_with(station, &base_tests)).transpose()?.flatten();
+        let first = match first.filter(|it| !it.found_no_tests()) {
+            Some(checked) => checked,
+            None => station.try_break(&base_tests, self.full)?,
         };
         // A failure that does not come again was a flaky test's, or came from code that has moved.
-        let (Some(_), Some(base_tests)) =
-            (failure(&base_tests)?, self.base_tests(&|old, new| self.following_moves(old, new)))
+        let (false, Some(base_tests)) =
+            (self.have_passed(&first), self.base_tests(&|old, new| self.following_moves(old, new)))
         else {
             return Ok(Vec::new());
         };
-        let Some(checked) = failure(&base_tests)? else { return Ok(Vec::new()) };
+        let checked = station.try_break(&base_tests, self.full)?;
+        if self.have_passed(&checked) {
+            return Ok(Vec::new());
+        }
 
         let restored =
             || self.test_files().filter(|pair| base_tests.paths().any(|path| path == pair.path));

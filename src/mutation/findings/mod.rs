@@ -19,12 +19,10 @@ use super::{
     breaks::short_id,
     change::Change,
     edit::{Edit, Pair},
+    experiment::Plan,
+    plan::Agenda,
     runners::Results,
-    runs::{
-        bench::{Bench, Station},
-        checked::Checked,
-        warm::Warm,
-    },
+    runs::{bench::Station, checked::Checked, second_look::Errand, warm::Warm},
 };
 use crate::{
     board::{
@@ -35,60 +33,119 @@ use crate::{
     worktree::warm::Texts,
 };
 use anyhow::Result;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
 
-/// A change whose breaks have been tried.
+/// The comparison of a change's tests with the base's.
 pub(super) struct Inquiry<'a> {
-    pub change: &'a Change,
-    pub check: &'a str,
-    pub renames: &'a BTreeMap<String, String>,
+    git: &'a Git,
+    change: &'a Change,
+    check: &'a str,
+    renames: &'a BTreeMap<String, String>,
     /// The new name of each moved file, as imports spell it.
-    pub moved_modules: &'a BTreeMap<String, String>,
+    moved_modules: &'a BTreeMap<String, String>,
     /// The green run of the full check.
-    pub full: &'a Checked,
-    /// Whether a failing test has been seen to turn the check red.
-    pub has_catch: bool,
-    /// A warm runner that runs all the tests of the check.
-    pub warm: Option<&'a Warm>,
+    full: &'a Checked,
+    /// The changed files that choose the tests, or start them.
+    steering: Vec<&'a Pair>,
+    /// What the errands have found: the changed expectations, and the base's results.
+    expectations: OnceLock<Vec<Trial>>,
+    before: OnceLock<Results>,
 }
 
-impl Inquiry<'_> {
-    /// They rank as survivors.
-    pub fn findings(&self, git: &Git, bench: &mut Bench) -> Result<Vec<Trial>> {
-        let is_script = is_started_by(git, &self.change.commit, self.check)?;
+impl<'a> Inquiry<'a> {
+    pub fn new(
+        git: &'a Git,
+        plan: &Plan<'a>,
+        agenda: &'a Agenda,
+        full: &'a Checked,
+    ) -> Result<Self> {
+        let Plan { change, check, .. } = *plan;
+        let is_script = is_started_by(git, &change.commit, check)?;
         let steers_the_runner = |pair: &&Pair| {
             let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map(|text| &**text));
-            old.is_some() && is_script(&pair.path) && !self.change.paths.tests.covers(&pair.path)
+            old.is_some() && is_script(&pair.path) && !change.paths.tests.covers(&pair.path)
                 || is_runner_change(&pair.path, old, new)
         };
-        let steering: Vec<&Pair> = self.change.all_files().filter(steers_the_runner).collect();
-        let mut findings = self.changed_expectations(bench)?;
-        findings.extend(self.emptied_tests());
-        findings.extend(self.new_tests_that_do_not_run());
+        Ok(Inquiry {
+            git,
+            change,
+            check,
+            renames: &agenda.renames,
+            moved_modules: &agenda.moved_modules,
+            full,
+            steering: change.all_files().filter(steers_the_runner).collect(),
+            expectations: OnceLock::new(),
+            before: OnceLock::new(),
+        })
+    }
 
-        let list = |station: &mut Station| match self.warm.filter(|_| steering.is_empty()) {
-            Some(warm) => warm.results_of_base(station, self.texts_of_base(git)?, self.full),
+    /// The runs that it still needs, and that can be made while breaks are being tried.
+    pub fn errands(&self) -> Vec<Errand<'_>> {
+        let mut errands: Vec<Errand> = Vec::new();
+        if self.expectations.get().is_none() {
+            errands.push(Box::new(|station, warm| self.ask_for_expectations(station, warm)));
+        }
+        if self.needs_the_base() && !self.change.deletes_files() {
+            errands.push(Box::new(|station, warm| self.ask_for_the_base(station, warm)));
+        }
+        errands
+    }
+
+    fn needs_the_base(&self) -> bool {
+        self.before.get().is_none() && self.full.results.names_all()
+    }
+
+    fn ask_for_expectations(&self, station: &mut Station, warm: Option<&Warm>) -> Result<()> {
+        let found =
+            self.changed_expectations(station, warm.filter(|it| it.stands_for(self.full)))?;
+        self.expectations.set(found).ok();
+        Ok(())
+    }
+
+    fn ask_for_the_base(&self, station: &mut Station, warm: Option<&Warm>) -> Result<()> {
+        let warm = warm.filter(|it| self.steering.is_empty() && it.stands_for(self.full));
+        let list = |station: &mut Station| match warm {
+            Some(warm) => warm.results_of_base(station, self.texts_of_base()?, self.full),
             None => Ok(None),
         };
-        let has_names = self.full.results.names_all();
-        let before = has_names.then(|| bench.results_of_base(&self.change.base, self.check, list));
-        let before = before.transpose()?.filter(Results::names_all);
-        match &before {
-            Some(before) => findings.extend(self.tests_that_no_longer_run(before, &steering)),
+        self.before.set(station.results_of_base(&self.change.base, self.check, list)?).ok();
+        Ok(())
+    }
+
+    /// Call it once the errands are done, and all breaks tried. The findings rank as survivors. `has_catch`
+    /// says whether a failing test has been seen to turn the check red.
+    pub fn findings(
+        &self,
+        station: &mut Station,
+        warm: Option<&Warm>,
+        has_catch: bool,
+    ) -> Result<Vec<Trial>> {
+        if self.needs_the_base() {
+            self.ask_for_the_base(station, warm)?;
+        }
+        let mut findings = self.expectations.get().cloned().unwrap_or_default();
+        findings.extend(self.emptied_tests());
+        findings.extend(self.new_tests_that_do_not_run());
+        let before = self.before.get().filter(|it| it.names_all());
+        match before {
+            Some(before) => findings.extend(self.tests_that_no_longer_run(before, &self.steering)),
             None => findings.extend(self.tests_that_look_removed()),
         }
         // Names show what still runs, and a catch shows that a failure still counts.
-        if before.is_none() || !self.has_catch {
+        if before.is_none() || !has_catch {
             let what = "changes how the tests are run";
-            findings.extend(
-                steering.iter().map(|it| finding(BreakKind::Runner, it, what, &undoing(it))),
-            );
+            let steering = self.steering.iter();
+            findings.extend(steering.map(|it| finding(BreakKind::Runner, it, what, &undoing(it))));
         }
         Ok(findings)
     }
 
     /// What turns the text files of the commit into those of the base.
-    fn texts_of_base(&self, git: &Git) -> Result<Texts> {
+    fn texts_of_base(&self) -> Result<Texts> {
+        let git = self.git;
         let pairs = Pair::load(git, git.changed(&self.change.commit, &self.change.base)?)?;
         let edits = pairs.into_iter().filter_map(Edit::of);
         Ok(edits.filter_map(|edit| Some((edit.path().to_owned(), edit.result()?))).collect())

@@ -60,6 +60,24 @@ impl Station<'_, '_> {
         self.meter.step();
     }
 
+    /// The results of `command` on the base: as this session has seen them, or as `list` finds them, or
+    /// else from a run. That leaves behind what it builds of the files that the change deletes.
+    pub fn results_of_base(
+        &mut self,
+        base: &Oid,
+        command: &str,
+        list: impl FnOnce(&mut Station) -> Result<Option<Results>>,
+    ) -> Result<Results> {
+        if let Some(results) = self.lab.recall_results(base, command)? {
+            return Ok(results);
+        }
+        if let Some(results) = list(self)? {
+            return Ok(results);
+        }
+        self.meter.run("the check, on the base".into());
+        Ok(self.lab.check_without_leftovers(self.commit, base, command)?.results)
+    }
+
     pub fn is_warm(&self) -> bool {
         self.lab.is_warm()
     }
@@ -125,13 +143,13 @@ impl<'a> Bench<'a> {
     }
 
     /// As [`judge`](Bench::judge), while a second lab does `work`. That shows whether the tests can run
-    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing. With `runs_base`, the first
-    /// lab goes on to the base, whose results are then remembered.
+    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing. If it is
+    /// green, the first lab does `then` while it waits for the second.
     pub fn judge_beside<R: Send>(
         &mut self,
         base: &Oid,
         command: &str,
-        runs_base: bool,
+        then: impl FnOnce(&mut Station, &Checked) -> Result<()>,
         work: impl FnOnce(&mut Station) -> Result<R> + Send,
     ) -> Result<(Judged, Option<R>)> {
         let (all, commit, began) = (self.all, self.commit, Instant::now());
@@ -142,9 +160,9 @@ impl<'a> Bench<'a> {
             || {
                 first.clear_leftovers(base, commit)?;
                 let checked = first.check_afresh(commit, command)?;
-                let is_due = runs_base && checked.green && checked.results.names_all();
-                if is_due && first.recall_results(base, command)?.is_none() {
-                    first.check(base, command)?;
+                if checked.green {
+                    then(&mut Station { lab: first, meter, commit }, &checked)?;
+                    first.free_its_slot()?;
                 }
                 Ok(checked)
             },
@@ -171,24 +189,6 @@ impl<'a> Bench<'a> {
     pub fn check(&mut self, command: &str, what: &str) -> Result<Checked> {
         let commit = self.commit;
         self.first_lab(what)?.check(commit, command)
-    }
-
-    /// The results of `command` on the base: as this session has seen them, or as `list` finds them, or
-    /// else from a run. Nothing else should run after it.
-    pub fn results_of_base(
-        &mut self,
-        base: &Oid,
-        command: &str,
-        list: impl FnOnce(&mut Station) -> Result<Option<Results>>,
-    ) -> Result<Results> {
-        if let Some(results) = self.labs[0].recall_results(base, command)? {
-            return Ok(results);
-        }
-        if let Some(results) = list(&mut self.warmest())? {
-            return Ok(results);
-        }
-        self.meter.run("the check, on the base".into());
-        Ok(self.labs[0].check_without_leftovers(self.commit, base, command)?.results)
     }
 
     /// A lab that has a warm runner, if any does.
@@ -301,11 +301,9 @@ impl<'a> Bench<'a> {
         work: impl Fn(&mut Station, &'j J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let has_cold_lab = !self.labs.iter().all(Checker::is_warm);
         let done = self.in_each_lab(|station| {
             let mut done = Vec::new();
-            // A run of the check ends a lab's warm runner, which may be wanted again.
-            while !(station.is_warm() && has_cold_lab && jobs.len() == 1) {
+            loop {
                 let index = next.fetch_add(1, Relaxed);
                 let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else { break };
                 done.push((

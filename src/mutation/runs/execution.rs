@@ -30,7 +30,9 @@ pub(in crate::mutation) struct Execution<'a> {
     admitted: BTreeSet<usize>,
     /// The green runs of the commands: the one that breaks are tried with, and the full check.
     usual: Checked,
-    pub(super) full: Option<Checked>,
+    pub full: Option<Checked>,
+    /// The parts of groups of survivors that failed the full check together.
+    pub(super) halves: Vec<Vec<usize>>,
     pub(super) text_readers: BTreeSet<String>,
     /// A check that names no test failed under a control, so it cannot judge a program.
     pub(super) check_reads_text: bool,
@@ -73,6 +75,7 @@ impl<'a> Execution<'a> {
             admitted: BTreeSet::new(),
             usual: usual.clone(),
             full: is_full.then(|| usual.clone()),
+            halves: Vec::new(),
             text_readers: BTreeSet::new(),
             check_reads_text: false,
             flaky: BTreeSet::new(),
@@ -146,7 +149,8 @@ impl<'a> Execution<'a> {
     ) -> Result<bool> {
         let jobs = self.without_twins(wanted);
         let Some(warm) = &mut self.warm else { return Ok(false) };
-        let round = Round { times: &self.warm_times, start: Some(warm.start) };
+        let round =
+            Round { times: &self.warm_times, warm_jobs: jobs.len(), start: Some(warm.start) };
         let findings = round.play(bench, &jobs, |station, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
@@ -171,8 +175,10 @@ impl<'a> Execution<'a> {
         may_start: MayStart,
     ) -> Result<bool> {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
-        let (jobs, round) =
-            (self.without_twins(wanted), Round { times: &self.cold_times, start: None });
+        let (jobs, round) = (
+            self.without_twins(wanted),
+            Round { times: &self.cold_times, warm_jobs: 0, start: None },
+        );
         let attempts = round.play(bench, &jobs, |station, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
@@ -199,6 +205,26 @@ impl<'a> Execution<'a> {
     pub fn widen(&self, bench: &mut Bench, untried: usize) -> Result<()> {
         let times = if self.warm.is_some() { &self.warm_times } else { &self.cold_times };
         bench.widen(untried, times.mean(), &self.usual.run.command)
+    }
+
+    /// Goes on in one lab, if more than the `known` number of tests have turned out flaky in several.
+    pub(super) fn suspect_a_clash(&mut self, bench: &mut Bench, known: usize) {
+        if self.flaky.len() > known && bench.width() > 1 {
+            bench.narrow();
+            self.start_over();
+        }
+    }
+
+    /// Forgets each failure that was seen while labs worked side by side, since they may have been
+    /// in each other's way.
+    pub fn start_over(&mut self) {
+        let noticed = |it: &usize| self.outcome(*it).is_some_and(Outcome::is_noticed);
+        let noticed = Vec::from_iter(self.attempts.keys().copied().filter(noticed));
+        noticed.iter().for_each(|it| _ = self.attempts.remove(it));
+        self.warm.iter_mut().for_each(|warm| warm.forget_sightings());
+        self.flaky.clear();
+        self.text_readers.clear();
+        self.check_reads_text = false;
     }
 
     /// What a reader of the evidence should know about these runs.

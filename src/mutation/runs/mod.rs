@@ -3,7 +3,7 @@
 pub(super) mod bench;
 pub mod checked;
 pub mod checker;
-mod confirmation;
+mod cold_repeats;
 pub(super) mod controls;
 pub(super) mod execution;
 pub(super) mod history;
@@ -11,5 +11,6 @@ mod memory;
 pub(super) mod progress;
 pub(super) mod quick;
 mod round;
+pub(super) mod second_look;
 mod secrets;
 pub(super) mod warm;

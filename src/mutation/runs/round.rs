@@ -1,11 +1,12 @@
 //! A round: the labs take jobs from one list for a while, and then the experiment plans anew.
 
 use super::bench::{Bench, Station};
+use crate::process::threads::locked;
 use anyhow::Result;
 use std::{
     sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
@@ -14,26 +15,24 @@ use std::{
 const LENGTH: Duration = Duration::from_secs(5);
 const JOBS_IN_A_LONG_ROUND: u32 = 8;
 
-/// The times of one kind of job.
+/// The sum and the count of the times of one kind of job.
 #[derive(Default)]
 pub(super) struct Times(Mutex<(Duration, u32)>);
 
 impl Times {
-    fn sum_and_count(&self) -> MutexGuard<'_, (Duration, u32)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Zero before the first.
     pub fn mean(&self) -> Duration {
-        let (sum, count) = *self.sum_and_count();
+        let (sum, count) = *locked(&self.0);
         sum / count.max(1)
     }
 }
 
 pub(super) struct Round<'a> {
     pub times: &'a Times,
-    /// For a warm runner's jobs, how long one takes to start. A lab that has none starts one only if
-    /// the jobs outlast that.
+    /// How many jobs at the front of the list are for a warm runner. The rest end one, so a lab that
+    /// has none takes those first.
+    pub warm_jobs: usize,
+    /// How long a runner takes to start. A lab starts one only if the warm jobs outlast that.
     pub start: Option<Duration>,
 }
 
@@ -46,32 +45,40 @@ impl Round<'_> {
         jobs: &'j [J],
         work: impl Fn(&mut Station, &J) -> Result<Option<R>> + Sync,
     ) -> Result<Vec<(&'j J, R)>> {
-        let (next, is_over, began) = (AtomicUsize::new(0), AtomicBool::new(false), Instant::now());
+        let (is_over, began) = (AtomicBool::new(false), Instant::now());
         let has_runner = AtomicBool::new(bench.has_warm_lab());
-        let left = || match is_over.load(Relaxed) {
-            true => 0,
-            false => jobs.len().saturating_sub(next.load(Relaxed)) as u32,
-        };
-        let done = bench.in_each_lab(|station| {
-            if let Some(start) = self.start
-                && !station.is_warm()
-                && has_runner.swap(true, Relaxed)
-            {
-                while left() > 0 && began.elapsed().max(self.times.mean() * left()) < start {
+        let [warm, cold] = [0..self.warm_jobs, self.warm_jobs..jobs.len()].map(Mutex::new);
+        let next_for = |station: &Station| loop {
+            let left = locked(&warm).len() as u32;
+            if is_over.load(Relaxed) || left == 0 {
+                return locked(&cold).next().filter(|_| !is_over.load(Relaxed));
+            }
+            if !station.is_warm() && has_runner.swap(true, Relaxed) {
+                if let Some(nth) = locked(&cold).next() {
+                    return Some(nth);
+                }
+                if Some(began.elapsed().max(self.times.mean() * left)) < self.start {
                     std::thread::sleep(Duration::from_millis(5));
+                    continue;
                 }
             }
+            if let Some(nth) = locked(&warm).next() {
+                return Some(nth);
+            }
+        };
+        let done = bench.in_each_lab(|station| {
             let mut done = Vec::new();
-            while left() > 0 {
-                let (nth, job_began) = (next.fetch_add(1, Relaxed), Instant::now());
-                let Some(job) = jobs.get(nth) else { break };
+            while let Some(nth) = next_for(station) {
+                let (job, job_began) = (&jobs[nth], Instant::now());
                 let result = work(station, job).inspect_err(|_| is_over.store(true, Relaxed))?;
                 let Some(result) = result else { continue };
                 done.push((nth, result));
-                let mut times = self.times.sum_and_count();
+                let mut times = locked(&self.times.0);
                 *times = (times.0 + job_began.elapsed(), times.1 + 1);
                 let length = LENGTH.max(times.0 / times.1 * JOBS_IN_A_LONG_ROUND);
-                is_over.fetch_or(began.elapsed() > length, Relaxed);
+                // Runs of the check would wait for another round, and a lab would stand idle meanwhile.
+                let is_mixed = (1..jobs.len()).contains(&self.warm_jobs);
+                is_over.fetch_or(began.elapsed() > length && !is_mixed, Relaxed);
             }
             Ok(done)
         })?;

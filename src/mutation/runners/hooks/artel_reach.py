@@ -3,11 +3,13 @@
 It must work whatever the test has done to the program's variables, so it imports nothing of ours.
 """
 
+from __future__ import annotations
+
 import builtins
 import os
 
 RESULTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-seen = set()
+seen: set[int] = set()
 
 
 def reached(marker: int) -> None:

@@ -17,6 +17,8 @@ import select
 import signal
 import sys
 import threading
+from contextlib import suppress
+from importlib.machinery import PathFinder
 from json import dumps, load, loads
 
 # Tests may put mocks in the place of these.
@@ -74,6 +76,8 @@ class Server:
         self.lab = os.path.realpath(settings["lab"])
         self.files = [os.path.join(self.lab, path) for path in settings["files"]]
         self.module_names = {module_name(path) for path in self.files if path.endswith(".py")}
+        self.is_serving = False
+        self.is_importing_ahead = False
         self.job: Job = None
         # Only in the fork that loads all the tests: its code, and its pipes from and to the server.
         self.loader: tuple[LoadedCode, IO[str], IO[str]] | None = None
@@ -91,14 +95,29 @@ class Server:
             return None
         return cls(runner)
 
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name.rpartition(".")[2] in self.module_names:
+    def find_spec(self, name: str, path: Any, target: object = None) -> None:
+        if name.rpartition(".")[2] not in self.module_names:
+            return
+        if not self.is_importing_ahead:
             self.before_loading()
+            return
+        spec = PathFinder.find_spec(name, path)
+        if spec and os.path.realpath(spec.origin or "") in self.files:
+            raise KeyboardInterrupt  # No package takes this for a missing module, and goes on.
+
+    def import_ahead(self, packages: list[str]) -> None:
+        """Spares each fork the import of other people's packages, but for those that import ours."""
+        self.is_importing_ahead = True
+        for name in packages:
+            with suppress(BaseException):
+                importlib.import_module(name)
+        self.is_importing_ahead = False
+        gc.freeze()
 
     def before_loading(self) -> None:
-        if self.job or self.loader:
+        if self.is_serving:
             return
-        self.module_names = set()
+        self.is_serving = True
         paths = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
         imported = {os.path.realpath(path) for path in paths if isinstance(path, str)}
         gc.freeze()
@@ -108,7 +127,8 @@ class Server:
             return
         from_server.close()
         to_server.close()
-        has_loader = bool(from_loader.readline())
+        packages = loads(from_loader.readline() or "null")
+        has_loader = packages is not None
         jobs = open(os.path.join(FOLDER, "jobs"), encoding="utf-8")  # noqa: SIM115
         replies = open(os.path.join(FOLDER, "replies"), "w", encoding="utf-8")  # noqa: SIM115
         send(replies, {"ready": self.runner})
@@ -119,6 +139,9 @@ class Server:
                 send(to_loader, job)
                 reply = loads(from_loader.readline())
             if reply == "declined" and imported.isdisjoint(job["changed"]):
+                if packages and job["mode"] == "first_failure":
+                    self.import_ahead(packages)
+                    packages = []
                 reply = self.fork_for(job)
                 if self.job:
                     importlib.invalidate_caches()
@@ -149,7 +172,7 @@ class Server:
         if threading.active_count() > 1:
             _exit(0)
         gc.freeze()
-        send(replies, "ready")
+        send(replies, installed_packages())
         for job in map(loads, jobs):
             swap = code.swap_for(job["changed"])
             reply = self.fork_for(job) if swap else "declined"
@@ -190,6 +213,18 @@ class Server:
         """Ends a fork at once. The runner's summary and Python's own clean-up serve nobody."""
         flush()
         _exit(int(has_failed))
+
+
+def installed_packages() -> list[str]:
+    """Those that are imported, from Python's own library or from `site-packages`."""
+    library = os.path.dirname(os.__file__)
+    tops = [(name, module) for name, module in list(sys.modules.items()) if "." not in name]
+    files = {name: getattr(module, "__file__", None) for name, module in tops}
+    return [
+        name
+        for name, file in files.items()
+        if isinstance(file, str) and (file.startswith(library) or "-packages/" in file)
+    ]
 
 
 def module_name(path: str) -> str:

@@ -32,18 +32,22 @@ impl Warm {
             && full.results.tests.iter().all(|(name, it)| it.passed == 0 || ours.contains_key(name))
     }
 
-    /// Whether the test files that `restored` changes are seen to pass. If it changes anything
-    /// else, such as a fixture, all the tests must.
-    pub fn passes_with(&self, station: &mut Station, restored: &Break) -> Result<bool> {
-        let Some(texts) = restored.texts() else { return Ok(false) };
+    /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it
+    /// runs all the tests.
+    pub fn run_with(&self, station: &mut Station, restored: &Break) -> Result<Option<Checked>> {
+        let Some(texts) = restored.texts() else { return Ok(None) };
         let whole = |file: &String| {
             let has_tests = self.survey.tests.iter().any(|it| it.id.file == *file);
             has_tests.then(|| Selected { file: file.clone(), test: None })
         };
         let files = texts.iter().filter(|it| it.1.is_some()).map(|it| whole(it.0)).collect();
         let input = Input::Texts(texts.clone());
-        let order = Order { tests: files, ..self.order(&input, &[], self.green.allowance().0) };
-        Ok(station.ask(&self.launch, &restored.what, order)?.is_some_and(|it| it.checked.green))
+        let order = Order {
+            tests: files,
+            mode: Mode::Survey,
+            ..self.order(&input, &[], self.green.allowance().0)
+        };
+        Ok(station.ask(&self.launch, &restored.what, order)?.map(|it| it.checked))
     }
 
     /// The results of the base, whose files are `texts`, as far as they can show a lost test. The

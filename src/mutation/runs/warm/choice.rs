@@ -1,10 +1,11 @@
 //! Which tests to try a break with, and in which order.
 
 use super::survey::Survey;
+use crate::process::threads::locked;
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
 };
 
 /// The first job of a break has tests of one file, for at most this long. Most catches come there,
@@ -53,12 +54,8 @@ impl Chooser {
 
     pub fn note_catch(&self, test: usize, marker: Option<usize>) {
         for key in BTreeSet::from([(test, None), (test, marker)]) {
-            *self.catches().entry(key).or_default() += 1;
+            *locked(&self.catches).entry(key).or_default() += 1;
         }
-    }
-
-    fn catches(&self) -> MutexGuard<'_, HashMap<(usize, Option<usize>), u32>> {
-        self.catches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The tests of each job, none of them empty. `earlier` caught this break on an earlier commit.
@@ -76,7 +73,7 @@ impl Chooser {
             tests.extend(self.quickest_others(survey, &tests));
         }
         let mut tests = Vec::from_iter(&tests - &self.distrusted);
-        let catches = self.catches();
+        let catches = locked(&self.catches);
         tests.sort_by_cached_key(|&test| {
             let count = |marker| Reverse(catches.get(&(test, marker)).copied());
             let is_slow = survey.tests[test].millis > FIRST_JOB_MILLIS;

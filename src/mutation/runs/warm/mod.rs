@@ -9,7 +9,7 @@ mod repeats;
 mod survey;
 
 pub(in crate::mutation) use proof::{Candidate, Failure};
-pub(super) use repeats::Group;
+pub(super) use repeats::{Group, Repeated};
 
 use super::{bench::Station, checked::Checked, history::Carried};
 use crate::{

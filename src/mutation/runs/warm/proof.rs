@@ -23,6 +23,7 @@ use crate::{
 use anyhow::Result;
 use std::{
     collections::BTreeSet,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -45,6 +46,7 @@ pub(in crate::mutation) struct Candidate<'a> {
     command: String,
     means: Means,
     longest: Duration,
+    has_started: AtomicBool,
 }
 
 /// Why no warm runner serves.
@@ -84,11 +86,19 @@ impl<'a> Candidate<'a> {
             None => (Means::Edits, check),
         };
         let (command, longest) = (command.into(), config.check_timeout.0);
-        Ok(Candidate { agenda, change, command, means, longest })
+        Ok(Candidate { agenda, change, command, means, longest, has_started: false.into() })
     }
 
     pub fn compiles(&self) -> bool {
         matches!(self.means, Means::Switch(_))
+    }
+
+    /// Starts the runner in another lab, if the one that is being proved has turned out to be there.
+    pub fn start_another(&self, station: &mut Station) -> Result<()> {
+        match self.launch(&self.means).filter(|_| self.has_started.load(Relaxed)) {
+            Some(launch) => station.start_runner(&launch).map(drop),
+            None => Ok(()),
+        }
     }
 
     pub fn prove(&self, station: &mut Station) -> Result<Result<Warm, Failure>> {
@@ -115,6 +125,7 @@ impl<'a> Candidate<'a> {
             unbuilt
                 .extend(blamed.into_iter().filter(|it| it.1).map(|it| (it.0, ended.run.clone())));
         };
+        self.has_started.store(true, Relaxed);
         let (green, survey, is_shaky) = match self.survey(station, &launch, &means)? {
             Ok(surveyed) => surveyed,
             Err(failure) => return Ok(Err(failure)),

@@ -70,6 +70,7 @@ impl Warm {
         group: &Group,
         breaks: &[&Break],
     ) -> Result<Repeated> {
+        group.breaks.iter().for_each(|_| station.step());
         let mut run = |what: &str, input: &Input, time: Duration| -> Result<Option<Checked>> {
             let order = Order { reload: group.reload, ..self.order(input, &group.tests, time) };
             Ok(station.ask(&self.launch, what, order)?.map(|it| it.checked))
@@ -116,7 +117,7 @@ impl Warm {
                 _ => None,
             };
             let finding = match (&repeated, again) {
-                (_, Some(again)) if self.outcome_of(again, breaks[index]) == was => {
+                (_, Some(again)) if self.outcome_of(again, breaks[index]).is_noticed() => {
                     (first.checked, first.due) = (again.clone(), first.due - 1);
                     Finding::Noticed(Box::new(first))
                 }

@@ -1,0 +1,115 @@
+//! Repeats what runs of the check have caught, after controls.
+
+use super::{
+    bench::Bench,
+    checked::Checked,
+    controls,
+    execution::{Attempt, Execution},
+};
+use crate::{board::evidence::Outcome, mutation::breaks::Break};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How often a catch must be seen again, if a test made it that is known to be flaky.
+const REPEATS_FOR_A_FLAKY_TEST: u32 = 4;
+
+impl Execution<'_> {
+    /// Those of these breaks that a run of the check has noticed, and that must be seen so again.
+    pub fn unconfirmed_catches(&self, among: &BTreeSet<usize>) -> Vec<usize> {
+        let is_due = |index: &usize| {
+            let Some(attempt @ Attempt { checked: Some(checked), repeats, .. }) =
+                self.attempts.get(index)
+            else {
+                return false;
+            };
+            let mut catchers = checked.new_failures(self.unbroken(attempt));
+            let is_steady = self.flaky.is_empty()
+                || catchers
+                    .any(|name| !self.flaky.contains(name) && !self.text_readers.contains(name));
+            *repeats
+                < if is_steady || checked.stop.is_some() { 1 } else { REPEATS_FOR_A_FLAKY_TEST }
+        };
+        let noticed = among.iter().filter(|&&it| self.outcome(it).is_some_and(Outcome::is_noticed));
+        Vec::from_iter(BTreeSet::from_iter(noticed.map(|&it| self.twins[it]).filter(is_due)))
+    }
+
+    /// Sees the unbroken code green again in every lab, and then repeats each catch. The green run lies
+    /// between a catch's two red ones, so that one outage cannot explain both. Gives false if it is red.
+    pub fn confirm_catches(&mut self, bench: &mut Bench, caught: &[usize]) -> Result<bool> {
+        let greens: BTreeMap<String, Checked> =
+            (caught.iter().map(|it| self.unbroken(&self.attempts[it])))
+                .map(|green| (green.run.command.clone(), green.clone()))
+                .collect();
+        bench.meter.expect(caught.len() + 1);
+        let firsts = caught.iter().filter(|it| self.attempts[it].repeats == 0);
+        let control = controls::harmless(firsts.map(|&index| self.breaks[index]));
+        let width = bench.width();
+        for green in greens.values() {
+            if !self.run_controls(bench, green, control.as_ref())? {
+                return Ok(false);
+            }
+        }
+        if bench.width() < width {
+            self.start_over();
+            return Ok(true);
+        }
+        let still_caught: Vec<usize> = self.unconfirmed_catches(&caught.iter().copied().collect());
+        let repeats = bench.share(&still_caught, |station, index| {
+            let attempt = &self.attempts[index];
+            if attempt.checked.as_ref().is_some_and(|it| it.is_detour) {
+                // The detour may skip a build, and must not meet what an earlier break built.
+                station.run_unbroken(self.unbroken(attempt))?;
+            }
+            station.try_break(&controls::with_old_text(self.breaks[*index]), self.unbroken(attempt))
+        })?;
+        caught
+            .iter()
+            .for_each(|it| self.attempts.get_mut(it).into_iter().for_each(|it| it.repeats += 1));
+        let known = self.flaky.len();
+        for (index, again) in still_caught.into_iter().zip(repeats) {
+            let attempt = &self.attempts[&index];
+            let unbroken = self.unbroken(attempt);
+            let first = attempt.checked.iter().flat_map(|it| it.new_failures(unbroken));
+            let has_passed = |name: &&String| {
+                again.green || again.results.tests.get(*name).is_some_and(|it| it.failed == 0)
+            };
+            let mut flaky: Vec<String> = first.filter(has_passed).cloned().collect();
+            flaky.extend((again.green && !unbroken.reports_tests()).then(|| "the check".into()));
+            self.flaky.extend(flaky);
+            self.attempts
+                .get_mut(&index)
+                .into_iter()
+                .for_each(|it| it.checked = Some(again.clone()));
+        }
+        self.suspect_a_clash(bench, known);
+        if let Some(warm) = &mut self.warm {
+            warm.distrust(self.flaky.iter().chain(&self.text_readers));
+        }
+        Ok(true)
+    }
+
+    /// Says whether the unbroken code is still green. The `control` only adds comments, so where it
+    /// is green, no other run is needed.
+    fn run_controls(
+        &mut self,
+        bench: &mut Bench,
+        green: &Checked,
+        control: Option<&Break>,
+    ) -> Result<bool> {
+        if let Some(control) = control {
+            let mut runs = bench.in_each_lab(|station| station.try_break(control, green))?;
+            if runs.iter().all(|it| it.green) {
+                return Ok(true);
+            }
+            let checked = runs.swap_remove(0);
+            self.text_readers.extend(checked.new_failures(green).cloned());
+            self.check_reads_text |=
+                !green.reports_tests() && !checked.green && !checked.never_began;
+        }
+        let again = bench.keep_green_labs(|station| station.run_unbroken(green))?;
+        if !again.green {
+            tracing::warn!("the red run's output is in {}", again.log.display());
+        }
+        Ok(again.green)
+    }
+}

@@ -1,0 +1,149 @@
+//! The round that follows the tries. It repeats what a warm runner has caught, puts survivors to the
+//! full check, and does other work that waits for a lab. All share it, so that no lab stands idle
+//! while another waits for a time-out.
+
+use super::{
+    bench::{Bench, Station},
+    checked::Checked,
+    execution::{Attempt, Execution},
+    round::{Round, Times},
+    warm::{Group, Repeated, Warm},
+};
+use crate::{
+    board::evidence::{BreakKind, Outcome},
+    mutation::breaks::Break,
+};
+use anyhow::Result;
+use std::collections::BTreeSet;
+
+/// Work that needs a lab, and keeps its result to itself.
+pub(in crate::mutation) type Errand<'a> =
+    Box<dyn Fn(&mut Station, Option<&Warm>) -> Result<()> + Sync + 'a>;
+
+enum Job<'a> {
+    Repeat(Group),
+    Errand(Errand<'a>),
+    /// Survivors that share a run of the full check.
+    Together(Vec<usize>),
+}
+
+enum Done {
+    Repeat(Repeated),
+    Errand,
+    /// `None` if the breaks cancel out.
+    Together(Option<Box<Checked>>),
+}
+
+impl Execution<'_> {
+    /// How many of these breaks need a second look.
+    pub fn count_unconfirmed(&self, among: &BTreeSet<usize>) -> usize {
+        let repeats: usize = self.warm_groups(among).iter().map(|it| it.breaks.len()).sum();
+        repeats + self.unconfirmed_catches(among).len() + self.unconfirmed_survivors(among).len()
+    }
+
+    fn warm_groups(&self, among: &BTreeSet<usize>) -> Vec<Group> {
+        let twins = among.iter().map(|&it| self.twins[it]);
+        let twins = twins.filter(|it| !self.attempts.contains_key(it)).collect();
+        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&twins)).unwrap_or_default()
+    }
+
+    /// Those of these breaks that only some of the tests have let pass.
+    pub fn unconfirmed_survivors(&self, among: &BTreeSet<usize>) -> BTreeSet<usize> {
+        let is_unconfirmed = |index: &usize| match self.attempts.get(index) {
+            Some(attempt) => !attempt.is_full,
+            None => self.warm.as_ref().is_some_and(|warm| warm.has_only_passed(*index)),
+        };
+        let survivors = among.iter().filter(|&&it| self.outcome(it) == Some(Outcome::Survived));
+        survivors.map(|&it| self.twins[it]).filter(is_unconfirmed).collect()
+    }
+
+    /// As few groups as will do, besides the halves of those that have failed. Breaks of one line could
+    /// hide each other, so they never share a run.
+    fn groups_of(&self, survivors: &BTreeSet<usize>) -> Vec<Vec<usize>> {
+        let is_waiting = |half: &&Vec<usize>| half.iter().all(|it| survivors.contains(it));
+        let mut halves = Vec::from_iter(self.halves.iter().filter(is_waiting).cloned());
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for &index in survivors.iter().filter(|it| halves.iter().all(|half| !half.contains(it))) {
+            let has_room = |group: &&mut Vec<usize>| {
+                group.iter().all(|&it| !self.breaks[it].overlaps(self.breaks[index]))
+            };
+            match groups.iter_mut().find(has_room) {
+                Some(group) => group.push(index),
+                None => groups.push(vec![index]),
+            }
+        }
+        halves.append(&mut groups);
+        halves
+    }
+
+    /// Does some of the work: the warm repeats of `caught`, the errands, and the runs for `survivors`,
+    /// which need `full` to be known. Says whether there was any.
+    pub fn look_again(
+        &mut self,
+        bench: &mut Bench,
+        caught: &BTreeSet<usize>,
+        errands: Vec<Errand>,
+        survivors: &BTreeSet<usize>,
+    ) -> Result<bool> {
+        let mut jobs = Vec::from_iter(self.warm_groups(caught).into_iter().map(Job::Repeat));
+        let (warm, repeats) = (self.warm.as_ref(), jobs.len());
+        jobs.extend(errands.into_iter().map(Job::Errand));
+        let warm_jobs = if warm.is_some_and(Warm::edits_files) { jobs.len() } else { repeats };
+        jobs.extend(self.groups_of(survivors).into_iter().map(Job::Together));
+        let round = Round { times: &Times::default(), warm_jobs, start: warm.map(|it| it.start) };
+        let done = round.play(bench, &jobs, |station, job| {
+            Ok(Some(match (job, warm, &self.full) {
+                (Job::Repeat(group), Some(warm), _) => {
+                    Done::Repeat(warm.repeat(station, group, &self.breaks)?)
+                }
+                (Job::Errand(errand), ..) => errand(station, warm).map(|()| Done::Errand)?,
+                (Job::Together(group), _, Some(full)) => {
+                    let breaks = Vec::from_iter(group.iter().map(|&index| self.breaks[index]));
+                    let run = Break::together(&breaks).map(|all| station.try_break(&all, full));
+                    group.iter().for_each(|_| station.step());
+                    Done::Together(run.transpose()?.map(Box::new))
+                }
+                _ => return Ok(None),
+            }))
+        })?;
+        let (has_worked, known) = (!done.is_empty(), self.flaky.len());
+        for (job, done) in done {
+            match (job, done, &mut self.warm) {
+                (Job::Repeat(group), Done::Repeat(repeated), Some(warm)) => {
+                    let distrust = warm.note_repeats(group, repeated, &self.breaks);
+                    self.flaky.extend(distrust.flaky);
+                    self.text_readers.extend(distrust.text_readers);
+                }
+                (Job::Together(group), Done::Together(run), _) => {
+                    self.note_shared_run(group, run.map(|it| *it))
+                }
+                _ => {}
+            }
+        }
+        self.suspect_a_clash(bench, known);
+        Ok(has_worked)
+    }
+
+    /// A group that does not survive is tried with the tests that failed, or else split.
+    fn note_shared_run(&mut self, group: &[usize], checked: Option<Checked>) {
+        let Some(full) = &self.full else { return };
+        self.halves.retain(|half| half.iter().all(|it| !group.contains(it)));
+        let outcome =
+            checked.as_ref().map(|it| it.outcome(full, BreakKind::Mutant, &self.text_readers));
+        if outcome != Some(Outcome::Survived) {
+            let failures = checked.iter().flat_map(|it| it.new_failures(full));
+            if self.warm.as_mut().is_some_and(|warm| warm.suspect(failures, group)) {
+                return;
+            }
+            if group.len() > 1 {
+                return self.halves.extend(group.chunks(group.len().div_ceil(2)).map(Vec::from));
+            }
+        }
+        if let Some(warm) = self.warm.as_mut().filter(|_| outcome.is_some_and(Outcome::is_noticed))
+        {
+            warm.note_miss(group[0]);
+        }
+        let attempt = || Attempt { checked: checked.clone(), is_full: true, repeats: 0 };
+        self.attempts.extend(group.iter().map(|&index| (index, attempt())));
+    }
+}
