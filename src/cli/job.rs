@@ -4,13 +4,14 @@
 use super::Call;
 use crate::{
     board::{ids::sha256, limits, span::Span},
+    mutation::experiment::Progress,
     ops::{
         Context,
         basis::{Basis, Work},
     },
     process::job::{Job, Waited},
     refuse,
-    view::{Format, Printed, Reply},
+    view::{Format, Printed, Reply, progress},
 };
 use anyhow::Result;
 use std::{fmt, path::Path, process::ExitCode, time::Instant};
@@ -26,6 +27,13 @@ pub struct Patience {
 impl fmt::Debug for Patience {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         Ok(())
+    }
+}
+
+impl Call {
+    /// A job shows none, since its caller would get it only with the result.
+    pub(super) fn progress(&self) -> Box<dyn Fn(Progress) + Sync> {
+        if self.job.is_some() { Box::new(drop) } else { progress::show() }
     }
 }
 

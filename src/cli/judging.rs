@@ -13,7 +13,7 @@ use crate::{
         retarget::{Unseen, retarget},
         verify,
     },
-    view::{Reply, progress},
+    view::Reply,
 };
 use anyhow::Result;
 
@@ -52,7 +52,7 @@ impl Run for Verify {
         let jobs = self.jobs.map(usize::from);
         if let Some(commit) = &self.replay {
             return call.with(|cx| {
-                let work = || replay::replay(cx, commit, jobs, &progress::show());
+                let work = || replay::replay(cx, commit, jobs, &call.progress());
                 self.patience.wait_for(call, cx, (Work::Replay(commit), self), work)
             });
         }
@@ -66,7 +66,7 @@ impl Run for Verify {
                 let request =
                     verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
                 self.patience.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
-                    verify::verify(cx, &request, &progress::show())
+                    verify::verify(cx, &request, &call.progress())
                 })
             }
         })

@@ -4,7 +4,7 @@ use super::{Call, Run, input::Breaks};
 use crate::{
     ops::{Context, probe},
     refuse,
-    view::{Reply, formats, progress},
+    view::{Reply, formats},
 };
 use anyhow::Result;
 
@@ -104,7 +104,7 @@ impl Run for Probe {
             jobs: self.jobs.map(usize::from),
             is_cold: self.cold,
         };
-        let probed = probe::probe(&cx, request, &progress::show())?;
+        let probed = probe::probe(&cx, request, &call.progress())?;
         Ok(match self.format {
             None => probed.into(),
             Some(Format::Github) => formats::github(probed),

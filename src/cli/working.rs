@@ -4,7 +4,7 @@ use super::{Call, Run, input::Breaks, job::Patience};
 use crate::{
     board::{ids::TaskId, limits},
     ops::{basis::Work, claim, run, submit},
-    view::{Reply, progress},
+    view::Reply,
 };
 use anyhow::Result;
 use std::path::PathBuf;
@@ -86,7 +86,7 @@ impl Run for Submit {
                 registries: self.registries,
             };
             self.patience.wait_for(call, cx, (Work::Submit, (self, &request)), || {
-                submit::submit(cx, &request, &progress::show())
+                submit::submit(cx, &request, &call.progress())
             })
         })
     }

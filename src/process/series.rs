@@ -38,7 +38,7 @@ pub struct Supplies<'a> {
     pub teardown_log: PathBuf,
     /// The series is killed when it goes past one.
     pub bounds: Option<Usage>,
-    /// If there is one, its holder measures the series and says when it is killed.
+    /// Its holder may have the series killed.
     pub handle: Option<&'a Handle>,
 }
 
@@ -68,12 +68,7 @@ impl Series {
     pub fn run(&self, supplies: Supplies) -> Result<Ended> {
         let Supplies { environment, locks, teardown_log, bounds, handle } = supplies;
         let mut meter = Meter::start(&[&self.dir], bounds);
-        let watch = |group| match handle
-            .map_or_else(|| meter.is_past_a_bound(group), |it| it.must_end(group))
-        {
-            true => Order::Kill,
-            false => Order::GoOn,
-        };
+        let watch = |group| if meter.must_end(group, handle) { Order::Kill } else { Order::GoOn };
         let (step, finished) = self.run_watched(&environment, locks, &teardown_log, watch)?;
         Ok(Ended::new(step, finished, &meter))
     }

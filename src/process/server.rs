@@ -16,7 +16,7 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicI32, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed},
         mpsc::{self, Receiver, RecvTimeoutError},
     },
     thread::{self, JoinHandle},
@@ -33,13 +33,15 @@ pub struct Handle {
     /// 0 until the run has started.
     root: AtomicI32,
     must_end: AtomicBool,
+    /// Guards against what a request leaves running. 0 is no bound.
+    most_memory: AtomicU64,
 }
 
 impl Handle {
-    /// The run calls this again and again, with its first process.
-    pub(super) fn must_end(&self, root: Pid) -> bool {
+    /// The run calls this again and again, with its first process and the memory that it now has.
+    pub(super) fn must_end(&self, root: Pid, memory: u64) -> bool {
         self.root.store(root.as_raw_pid(), Relaxed);
-        self.must_end.load(Relaxed)
+        self.must_end.load(Relaxed) || (1..memory).contains(&self.most_memory.load(Relaxed))
     }
 }
 
@@ -106,6 +108,8 @@ impl Server {
     ) -> Result<Answer> {
         let (mut unsent, mut began) = (request.as_bytes(), Instant::now());
         let mut meter = Meter::start(&[dir], bounds).counting_from_the_first_look();
+        // Twice the bound, so that a request which passes it is stopped here first.
+        self.handle.most_memory.store(bounds.map_or(0, |it| it.memory.saturating_mul(2)), Relaxed);
         let heard = loop {
             match self.requests.write(unsent) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}

@@ -1,6 +1,6 @@
 //! Measures the memory that a run uses and the bytes that it writes, and holds it to a bound on each.
 
-use super::family::Family;
+use super::{family::Family, server::Handle};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -36,6 +36,7 @@ pub enum Stop {
 pub(super) struct Meter {
     bounds: Option<Usage>,
     pub used: Usage,
+    memory_now: u64,
     /// The first bound that the run went past.
     pub exceeded: Option<Stop>,
     family: Option<(Pid, Family)>,
@@ -64,6 +65,7 @@ impl Meter {
         Meter {
             bounds,
             used: Usage::default(),
+            memory_now: 0,
             exceeded: None,
             family: None,
             disks: folders.iter().map(disk).collect(),
@@ -77,6 +79,11 @@ impl Meter {
         Meter { written_before: None, ..self }
     }
 
+    /// As [`is_past_a_bound`](Meter::is_past_a_bound), and the holder of a `handle` has a say too.
+    pub fn must_end(&mut self, root: Pid, handle: Option<&Handle>) -> bool {
+        self.is_past_a_bound(root) || handle.is_some_and(|it| it.must_end(root, self.memory_now))
+    }
+
     /// Measures `root` with all that it has started, and says whether the run is past a bound.
     pub fn is_past_a_bound(&mut self, root: Pid) -> bool {
         self.family.take_if(|(known, _)| *known != root);
@@ -84,8 +91,9 @@ impl Meter {
         let in_all: u64 = members.iter().map(|member| member.written()).sum();
         let counted = in_all.saturating_sub(*self.written_before.get_or_insert(in_all));
         let on_disk = self.disks.iter_mut().map(|disk| disk.new_bytes(self.began)).sum();
+        self.memory_now = members.iter().map(|member| member.memory).sum();
         let used = &mut self.used;
-        used.memory = used.memory.max(members.iter().map(|member| member.memory).sum());
+        used.memory = used.memory.max(self.memory_now);
         used.written = used.written.max(counted).max(on_disk);
         self.exceeded = self.exceeded.or(match self.bounds {
             Some(bounds) if used.memory > bounds.memory => Some(Stop::Memory),

@@ -51,5 +51,18 @@ pub(super) fn missing_names(lines: &[&str]) -> usize {
         | Transform\ failed | Failed\ to\ (load|resolve|parse) | Parse\ error | Call\ to\ undefined
         | (command|:)\ not\ found$"
     );
-    lines.iter().filter(|line| complaint.is_match(line)).count()
+    // `JSON.parse` throws `SyntaxError` too.
+    let is_about_data = pattern!(r"\bSyntaxError\b.*\bJSON\b");
+    lines.iter().filter(|line| complaint.is_match(line) && !is_about_data.is_match(line)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bad_data_is_no_malformed_code() {
+        assert_eq!(missing_names(&["SyntaxError: Unexpected token ')'"]), 1);
+        assert_eq!(missing_names(&[r#"SyntaxError: "undefined" is not valid JSON"#]), 0);
+    }
 }

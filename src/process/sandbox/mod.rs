@@ -140,7 +140,7 @@ impl Prepared {
         std::thread::spawn(move || exited.send(child.wait()));
         let longest = series.steps.iter().map(|step| step.limit).sum::<Duration>() + OVERTIME;
         while exit.recv_timeout(family::PAUSE).is_err() {
-            if supplies.handle.map_or_else(|| meter.is_past_a_bound(root), |it| it.must_end(root)) {
+            if meter.must_end(root, supplies.handle) {
                 orders.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
             }
             if started.elapsed() > longest {

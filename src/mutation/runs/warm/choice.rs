@@ -67,10 +67,13 @@ impl Chooser {
         earlier: &BTreeSet<usize>,
     ) -> Vec<Vec<usize>> {
         let (Place::RunBy(near) | Place::Anywhere(near)) = place;
-        let mut tests = &(near | &self.suspects) | earlier;
-        if let Place::Anywhere(_) = place {
-            tests.extend((0..survey.tests.len()).filter(|&it| self.closeness[it] < 2));
-            tests.extend(self.quickest_others(survey, &tests));
+        let mut tests = &self.suspects | earlier;
+        match place {
+            Place::RunBy(_) => tests.extend(near),
+            Place::Anywhere(_) => {
+                tests.extend((0..survey.tests.len()).filter(|&it| self.closeness[it] < 2));
+                tests.extend(self.quickest_others(survey, &tests, near));
+            }
         }
         let mut tests = Vec::from_iter(&tests - &self.distrusted);
         let catches = locked(&self.catches);
@@ -103,13 +106,21 @@ impl Chooser {
         [first, rest].into_iter().filter(|job| !job.is_empty()).collect()
     }
 
-    fn quickest_others(&self, survey: &Survey, chosen: &BTreeSet<usize>) -> Vec<usize> {
+    /// As many as fit in the time for them, and those that are `near` before any other.
+    fn quickest_others(
+        &self,
+        survey: &Survey,
+        chosen: &BTreeSet<usize>,
+        near: &BTreeSet<usize>,
+    ) -> Vec<usize> {
         let mut others = Vec::from_iter((0..survey.tests.len()).filter(|it| !chosen.contains(it)));
-        others.sort_by(|&a, &b| survey.tests[a].millis.total_cmp(&survey.tests[b].millis));
-        let mut spent = 0.0;
+        others.sort_by_key(|it| (!near.contains(it), (survey.tests[*it].millis * 1000.0) as u64));
+        let mut left = OTHER_TESTS_MILLIS;
         others.retain(|&test| {
-            spent += survey.tests[test].millis + self.overhead;
-            spent <= OTHER_TESTS_MILLIS
+            let cost = survey.tests[test].millis + self.overhead;
+            let fits = cost <= left;
+            left -= if fits { cost } else { 0.0 };
+            fits
         });
         others
     }
