@@ -5,10 +5,11 @@ use super::{
     experiment::{Ending, Extent, Plan, Report},
     plan::Agenda,
     runs::{
-        bench::{Bench, Station},
+        bench::Bench,
         checked::Checked,
         checker::Judged,
         quick,
+        station::Station,
         warm::{Candidate, Failure, Warm},
     },
 };

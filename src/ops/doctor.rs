@@ -5,7 +5,7 @@ use crate::{
     board::{Board, card::State, crew::Role, evidence::Confinement, ids::listed, refusal::Refusal},
     git::{Git, refs::branch_ref},
     harness::Client,
-    mutation::runs::checker::{Checker, GateChecker},
+    mutation::runs::{checker::Checker, gate::GateChecker},
     word_enum,
 };
 use anyhow::Result;

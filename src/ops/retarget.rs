@@ -16,7 +16,7 @@ use crate::{
         note::{Note, Step},
     },
     git::{history::Merge, transplant::Transplant},
-    mutation::runs::checker::GateChecker,
+    mutation::runs::gate::GateChecker,
     process::lock::Lock,
     refuse,
     store::Line,

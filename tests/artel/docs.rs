@@ -31,7 +31,9 @@ impl Reader {
         let output = self.0.command("sh", &["-ec", &script]).output().unwrap();
         let folder = self.0.command("sh", &["-c", "cat \"$HOME/folder\""]).output().unwrap();
         self.0 = self.0.at(printed(&folder).trim_end());
-        (output.status.success(), printed(&output))
+        // Whether a run is long enough to print its progress depends on the machine.
+        let progress = Regex::new("(?m)^progress: .*\n").unwrap();
+        (output.status.success(), progress.replace_all(&printed(&output), "").into())
     }
 }
 

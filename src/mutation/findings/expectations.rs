@@ -16,7 +16,7 @@ use crate::{
         breaks::Break,
         edit::{Edit, Pair},
         plan::with_renames,
-        runs::{bench::Station, checked::Checked, warm::Warm},
+        runs::{checked::Checked, station::Station, warm::Warm},
         splice::{self, Splice, line_at, spliced},
         syntax::{self, excerpt},
     },

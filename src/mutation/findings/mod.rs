@@ -22,7 +22,7 @@ use super::{
     experiment::Plan,
     plan::Agenda,
     runners::Results,
-    runs::{bench::Station, checked::Checked, second_look::Errand, warm::Warm},
+    runs::{checked::Checked, second_look::Errand, station::Station, warm::Warm},
 };
 use crate::{
     board::{

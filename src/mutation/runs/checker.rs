@@ -7,7 +7,7 @@ use super::{
     warm::job::{Order, Tried},
 };
 use crate::{
-    board::{evidence::Run, ids::Oid, pattern::pattern},
+    board::{ids::Oid, pattern::pattern},
     mutation::{
         breaks::Break,
         runners::{
@@ -40,13 +40,10 @@ pub struct Checker<'a> {
     way: Way,
 }
 
-/// Runs the gate: with no break and no sandbox, in a lab that is as a fresh clone would be.
-pub struct GateChecker<'a>(Reader<'a>);
-
 /// A lab, with what it takes to read its runs.
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     labs: &'a Labs,
-    lab: Lab<'a>,
+    pub(super) lab: Lab<'a>,
     /// Found at the first run, when the lab has its copies.
     secrets: Option<Secrets>,
 }
@@ -310,54 +307,12 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl<'a> GateChecker<'a> {
-    /// Waits for the first of `labs`.
-    pub fn open(labs: &'a Labs, commit: &Oid) -> Result<GateChecker<'a>> {
-        Reader::open(labs, &labs.folders[0], commit).map(GateChecker)
-    }
-
-    /// Runs each command on `commit`. Gives their runs if all are green, and else the first red one.
-    pub fn check(
-        &mut self,
-        commit: &Oid,
-        commands: &[String],
-    ) -> Result<Result<Vec<Run>, Checked>> {
-        self.0.lab.start_afresh(commit)?;
-        let mut runs = Vec::new();
-        for command in commands {
-            let ran = self.0.lab.run_unconfined(commit, command)?;
-            match self.0.read(ran)? {
-                checked if checked.green => runs.push(checked.run),
-                red => return Ok(Err(red)),
-            }
-        }
-        Ok(Ok(runs))
-    }
-
-    /// Tells whose fault a red run on `commit` is, by running `on_base` on `base`.
-    pub fn blame(
-        &mut self,
-        red: Checked,
-        commit: &Oid,
-        base: &Oid,
-        on_base: &str,
-    ) -> Result<Judged> {
-        if self.0.is_surely_the_commits(&red, commit, base, on_base)? {
-            return Ok(Judged::Red(red));
-        }
-        Ok(match self.check(base, &[on_base.into()])? {
-            Ok(_) => Judged::Red(red),
-            Err(before) => Judged::blamed(red, &before),
-        })
-    }
-}
-
 impl<'a> Reader<'a> {
-    fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<Reader<'a>> {
+    pub(super) fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<Reader<'a>> {
         Ok(Reader { labs, lab: labs.open(folder, commit)?, secrets: None })
     }
 
-    fn read(&mut self, ran: Ran) -> Result<Checked> {
+    pub(super) fn read(&mut self, ran: Ran) -> Result<Checked> {
         let secrets = match &mut self.secrets {
             Some(secrets) => secrets,
             unknown => unknown.insert(Secrets::of(&self.lab.private_files()?)?),
@@ -367,7 +322,7 @@ impl<'a> Reader<'a> {
 
     /// Whether a run of the base could tell nothing: the commit ran no tests, or brings a file that
     /// the command names.
-    fn is_surely_the_commits(
+    pub(super) fn is_surely_the_commits(
         &self,
         red: &Checked,
         commit: &Oid,
@@ -393,7 +348,7 @@ fn every_step(command: &str) -> Option<String> {
 
 impl Judged {
     /// For a `red` commit, given the run on its base.
-    fn blamed(red: Checked, before: &Checked) -> Judged {
+    pub(super) fn blamed(red: Checked, before: &Checked) -> Judged {
         if before.green || before.found_no_tests() {
             Judged::Red(red)
         } else {

@@ -1,6 +1,6 @@
 //! A round: the labs take jobs from one list for a while, and then the experiment plans anew.
 
-use super::bench::{Bench, Station};
+use super::{bench::Bench, station::Station};
 use crate::process::threads::locked;
 use anyhow::Result;
 use std::{

@@ -3,10 +3,11 @@
 //! while another waits for a time-out.
 
 use super::{
-    bench::{Bench, Station},
+    bench::Bench,
     checked::Checked,
     execution::{Attempt, Execution},
     round::{Round, Times},
+    station::Station,
     warm::{Group, Repeated, Warm},
 };
 use crate::{

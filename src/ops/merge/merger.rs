@@ -12,10 +12,7 @@ use crate::{
         landing::Landing,
         note::{Note, Step},
     },
-    mutation::runs::{
-        checked::Checked,
-        checker::{GateChecker, Judged},
-    },
+    mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
     ops::{
         Context,
         red::{base_is_red, excerpt},

@@ -2,7 +2,7 @@
 
 mod bounds;
 mod harm;
-mod machines;
+pub mod machines;
 mod ordinary;
 mod remedies;
 

@@ -172,3 +172,19 @@ fn a_lost_test_is_found_from_the_list_and_one_that_always_skips_is_not_lost() {
     assert_eq!(lost, ["these tests no longer run, or run fewer cases: test_shop.py::test_size"]);
     assert_eq!(take_marks(&world, "base"), 0);
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_break_in_a_warm_runner_harms_nothing_and_the_runner_recovers_from_it() {
+    let code = "import os, shutil\ndef wipe(really):\n    if really:\n        for it in ('~', '.'):\n            \
+        shutil.rmtree(os.path.expanduser(it), ignore_errors=True)\n    note = 1\n    return 2\n";
+    crate::sandbox::machines::on_each(|_, mechanism| {
+        let (world, owner) = shop(code, &[("wipe", "assert shop.wipe(False) == 2")]);
+        world.place("home").write("precious", "kept");
+        let evidence = probe(&owner, UNITTEST, &[]);
+        assert_eq!([&evidence["method"], &evidence["confinement"]], ["a warm unittest", mechanism]);
+        assert_eq!(world.place("home").read("precious"), "kept");
+        assert!(with_status(&evidence, "shop.py", "unguarded").contains(&6), "{evidence:#}");
+        assert!(with_status(&evidence, "shop.py", "guarded").contains(&7), "{evidence:#}");
+    });
+}

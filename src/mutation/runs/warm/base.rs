@@ -1,7 +1,7 @@
 //! Questions about the base's tests, which a warm runner can answer without a run of the check.
 
 use super::{
-    super::{bench::Station, checked::Checked},
+    super::{checked::Checked, station::Station},
     Warm,
     job::{Input, Order},
     proof::Means,

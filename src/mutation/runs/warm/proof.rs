@@ -1,7 +1,7 @@
 //! Starts a warm runner, and has it prove itself: a green run, and a break that must fail.
 
 use super::{
-    super::{bench::Station, checked::Checked},
+    super::{checked::Checked, station::Station},
     Warm,
     choice::Chooser,
     job::{Input, Order, Tried},

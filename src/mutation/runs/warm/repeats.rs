@@ -1,7 +1,7 @@
 //! Repeats what a warm runner has caught, between green runs of the very same tests.
 
 use super::{
-    super::{bench::Station, checked::Checked, controls},
+    super::{checked::Checked, controls, station::Station},
     Finding, Sighting, Warm,
     job::{Input, Order},
 };

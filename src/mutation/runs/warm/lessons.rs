@@ -1,0 +1,60 @@
+//! What the warm path learns from other runs: those of an earlier commit, and those of the real check.
+
+use super::{super::history::Carried, Finding, Warm, choice::Chooser};
+use crate::mutation::breaks::Break;
+use std::collections::BTreeSet;
+
+impl Warm {
+    /// Takes over what is known from an earlier commit.
+    pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
+        self.new_tests = self.survey.named(&carried.new_tests);
+        let names =
+            BTreeSet::from_iter(self.new_tests.iter().map(|&it| &self.survey.tests[it].name));
+        let has_new_tests = names.len() == carried.new_tests.len();
+        for (index, broken) in breaks.iter().enumerate() {
+            if let Some(names) = carried.catchers.get(&broken.id) {
+                self.earlier_catchers.insert(index, self.survey.named(names));
+            }
+            if let Some(run) = carried.survivors.get(&broken.id).filter(|_| has_new_tests) {
+                self.earlier_survivors.insert(index, run.clone());
+            }
+        }
+    }
+
+    /// These tests failed under all of `group` at once. Each break that has not met them is to be tried
+    /// with them, which costs less than splitting the group. Says whether the group has such a break.
+    pub(in crate::mutation::runs) fn suspect<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a String>,
+        group: &[usize],
+    ) -> bool {
+        let Chooser { suspects, distrusted, .. } = &mut self.chooser;
+        suspects.extend(&self.survey.named(names) - distrusted);
+        let count = suspects.len();
+        let is_stale = |&(&index, finding): &(&usize, &Finding)| {
+            matches!(finding, Finding::Passed { suspects } if *suspects < count)
+                && (group.contains(&index) || !self.is_reached(index))
+        };
+        let stale = Vec::from_iter(self.findings.iter().filter(is_stale).map(|it| *it.0));
+        stale.iter().for_each(|it| _ = self.findings.remove(it));
+        group.iter().any(|it| stale.contains(it))
+    }
+
+    /// The real check has noticed a break that passed here.
+    pub(in crate::mutation::runs) fn note_miss(&mut self, index: usize) {
+        if self.markers[index].is_none() || self.is_reached(index) || self.misses_reach {
+            return;
+        }
+        self.misses_reach = true;
+        let unreached = (0..self.markers.len())
+            .filter(|&it| self.markers[it].is_some() && !self.is_reached(it));
+        let guesses = Vec::from_iter(unreached.filter(|&it| self.has_only_passed(it)));
+        guesses.iter().for_each(|it| _ = self.findings.remove(it));
+    }
+
+    /// Has each break that tests noticed tried again.
+    pub(in crate::mutation::runs) fn forget_sightings(&mut self) {
+        self.chooser.distrusted.clear();
+        self.findings.retain(|_, it| matches!(it, Finding::Settled(..)));
+    }
+}
