@@ -13,7 +13,10 @@ use super::{
         history::History,
     },
 };
-pub use super::{replay::replay, runs::progress::Progress};
+pub use super::{
+    replay::replay,
+    runs::progress::{Progress, Steps},
+};
 use crate::{
     board::{
         account::Account,
@@ -153,7 +156,10 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
     let (known, usual) = (carried.trials.iter().chain(plan.recorded), quick.as_ref());
     let mut execution = Execution::new(breaks, known, usual.unwrap_or(&baseline), quick.is_none());
     let mut method = opening::method(&warm, quick.is_some());
-    warm.into_iter().for_each(|warm| execution.use_warm(warm, &carried));
+    match warm {
+        Ok(warm) => execution.use_warm(warm, &carried),
+        Err(why) => why.into_iter().map(Progress::Cold).for_each(progress),
+    }
 
     let may_start = limits(&plan, &agenda, labs);
     if *extent != Extent::Control {
@@ -172,7 +178,7 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
             if *extent == Extent::Whole { standing.pending().len() } else { plan.supplied.len() };
         bench.meter.expect(2 * untried + execution.count_unconfirmed(&relied_on) + 1);
         for index in standing.settled_survivors().filter(|&it| shown.insert(it)) {
-            bench.meter.survivor(agenda.items[index].broken.label());
+            progress(Progress::Survivor(agenda.items[index].broken.label()));
         }
         let width = bench.width();
         execution.widen(&mut bench, untried)?;

@@ -3,7 +3,7 @@
 
 use crate::{
     board::{ids::one_line, span::Span},
-    mutation::experiment::Progress,
+    mutation::experiment::{Progress, Steps},
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::{
@@ -16,8 +16,6 @@ use std::{
 /// With no terminal, a run that ends sooner prints nothing but its result.
 const SILENCE: Duration = Duration::from_secs(5);
 const BETWEEN_LINES: Duration = Duration::from_secs(15);
-/// Fewer steps than this say too little about the rest.
-const STEPS_FOR_AN_ESTIMATE: usize = 3;
 
 /// It ends when the callback is dropped.
 pub fn show() -> Box<dyn Fn(Progress) + Sync> {
@@ -26,36 +24,32 @@ pub fn show() -> Box<dyn Fn(Progress) + Sync> {
         thread::spawn(move || print_lines(&news));
         return Box::new(move |progress| _ = sender.send(progress));
     }
-    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed}{prefix} {wide_msg}")
+    let style = ProgressStyle::with_template("{bar:24} {elapsed} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(500));
-    Box::new(move |progress| match progress {
-        Progress::Survivor(label) => bar.println(survivor(&label)),
-        Progress::Run { done, total, what } => {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-            bar.set_prefix(estimate(done, total, bar.elapsed()));
-            bar.set_message(one_line(&what));
+    Box::new(move |progress| match &progress {
+        Progress::Run { steps, .. } => {
+            bar.set_length(steps.map_or(1, |it| it.total as u64));
+            bar.set_position(steps.map_or(0, |it| it.done as u64));
+            bar.set_message(line(&progress));
         }
+        _ => bar.println(line(&progress)),
     })
 }
 
 fn print_lines(news: &Receiver<Progress>) {
-    let (began, mut due, mut state) = (Instant::now(), SILENCE, String::new());
+    let (began, mut due, mut state) = (Instant::now(), SILENCE, None);
     let mut waiting: Vec<String> = Vec::new();
     loop {
         match news.recv_timeout(due.saturating_sub(began.elapsed())) {
-            Ok(Progress::Survivor(label)) => waiting.push(survivor(&label)),
-            Ok(Progress::Run { done, total, what }) => {
-                let estimate = estimate(done, total, began.elapsed());
-                state = format!("{done} of {total} steps done{estimate}; now: {}", one_line(&what));
-            }
+            Ok(run @ Progress::Run { .. }) => state = Some(run),
+            Ok(other) => waiting.push(line(&other)),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
         if began.elapsed() >= due {
-            waiting.extend((!state.is_empty()).then(|| state.clone()));
+            waiting.extend(state.as_ref().map(line));
             due = began.elapsed() + BETWEEN_LINES;
         }
         if began.elapsed() >= SILENCE {
@@ -64,16 +58,37 @@ fn print_lines(news: &Receiver<Progress>) {
     }
 }
 
-fn survivor(label: &str) -> String {
-    format!("not caught so far: {}", one_line(label))
+fn line(progress: &Progress) -> String {
+    one_line(&match progress {
+        Progress::Run { what, steps: None } => format!("now: {what}"),
+        Progress::Run { what, steps: Some(Steps { done, total, time_left }) } => {
+            let left = time_left.map(|it| format!(", about {} left", rounded_up(it)));
+            format!("{done} of {total} steps done{}; now: {what}", left.unwrap_or_default())
+        }
+        Progress::Survivor(label) => format!("not caught so far: {label}"),
+        Progress::Cold(why) => format!("each break gets a run of the check, since {why}"),
+    })
 }
 
-/// Such as `, about 2m left`. Empty until there is something to go by.
-fn estimate(done: usize, total: usize, elapsed: Duration) -> String {
-    if done < STEPS_FOR_AN_ESTIMATE {
-        return String::new();
+/// To whole seconds, or above a minute and a half to whole minutes.
+fn rounded_up(time: Duration) -> Span {
+    let seconds = time.as_secs_f64().ceil() as u64;
+    Span(Duration::from_secs(if seconds > 90 { seconds.next_multiple_of(60) } else { seconds }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_has_counts_and_an_estimate_once_they_are_known() {
+        let run = |steps| line(&Progress::Run { what: "the check".into(), steps });
+        let steps = |millis: Option<u64>| {
+            Some(Steps { done: 3, total: 9, time_left: millis.map(Duration::from_millis) })
+        };
+        assert_eq!(run(None), "now: the check");
+        assert_eq!(run(steps(None)), "3 of 9 steps done; now: the check");
+        assert_eq!(run(steps(Some(4_100))), "3 of 9 steps done, about 5s left; now: the check");
+        assert_eq!(run(steps(Some(91_000))), "3 of 9 steps done, about 2m left; now: the check");
     }
-    let seconds = (elapsed.as_secs_f64() * (total - done) as f64 / done as f64).ceil() as u64;
-    let rounded = if seconds > 90 { seconds.next_multiple_of(60) } else { seconds };
-    format!(", about {} left", Span(Duration::from_secs(rounded)))
 }

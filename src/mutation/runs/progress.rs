@@ -1,29 +1,61 @@
 //! What an experiment tells its caller while it runs.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+/// Fewer steps than this say too little about the rest.
+const STEPS_FOR_AN_ESTIMATE: usize = 3;
 
 #[derive(Clone, Debug)]
 pub enum Progress {
-    /// Comes before each run. A step is the try of a break, or a second look at one. `total` is an
-    /// estimate, and changes as results come in.
-    Run { done: usize, total: usize, what: String },
+    /// Comes before each run. The steps are not counted until the unbroken tests have passed.
+    Run { what: String, steps: Option<Steps> },
     /// A break that no test has noticed so far. The real check may yet catch it.
     Survivor(String),
+    /// Why no warm runner serves, so that each break costs a run of the check.
+    Cold(String),
+}
+
+/// A step is the try of a break, or a second look at one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Steps {
+    pub done: usize,
+    /// An estimate, which changes as results come in.
+    pub total: usize,
+    /// `None` until there is something to go by.
+    pub time_left: Option<Duration>,
+}
+
+impl Steps {
+    /// For a run that is about to begin, when `done` steps have `taken` this long.
+    fn before_a_run(done: usize, foreseen: usize, taken: Duration) -> Steps {
+        let total = foreseen.max(done + 1);
+        let time_left = || taken.mul_f64((total - done) as f64 / done as f64);
+        Steps { done, total, time_left: (done >= STEPS_FOR_AN_ESTIMATE).then(time_left) }
+    }
 }
 
 pub(in crate::mutation) struct Meter<'a> {
     report: &'a (dyn Fn(Progress) + Sync),
     done: AtomicUsize,
     total: AtomicUsize,
+    /// When the first steps were foreseen. A first build says nothing about their pace.
+    counting_since: OnceLock<Instant>,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(report: &'a (dyn Fn(Progress) + Sync)) -> Meter<'a> {
-        Meter { report, done: 0.into(), total: 0.into() }
+        Meter { report, done: 0.into(), total: 0.into(), counting_since: OnceLock::new() }
     }
 
     /// Says how many more steps are now foreseen.
     pub fn expect(&self, steps: usize) {
+        self.counting_since.get_or_init(Instant::now);
         self.total.store(self.done.load(Relaxed) + steps, Relaxed);
     }
 
@@ -33,11 +65,22 @@ impl<'a> Meter<'a> {
 
     pub fn run(&self, what: String) {
         tracing::debug!("run: {what}");
-        let done = self.done.load(Relaxed);
-        (self.report)(Progress::Run { done, total: self.total.load(Relaxed).max(done + 1), what });
+        let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
+        let steps = |since: &Instant| Steps::before_a_run(done, total, since.elapsed());
+        (self.report)(Progress::Run { what, steps: self.counting_since.get().map(steps) });
     }
+}
 
-    pub fn survivor(&self, label: String) {
-        (self.report)(Progress::Survivor(label));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_follows_the_pace_of_the_steps_that_are_done() {
+        let steps = |done, foreseen| Steps::before_a_run(done, foreseen, Duration::from_secs(12));
+        let left = |seconds| Some(Duration::from_secs(seconds));
+        assert_eq!(steps(2, 9), Steps { done: 2, total: 9, time_left: None });
+        assert_eq!(steps(3, 9), Steps { done: 3, total: 9, time_left: left(24) });
+        assert_eq!(steps(4, 4), Steps { done: 4, total: 5, time_left: left(3) });
     }
 }

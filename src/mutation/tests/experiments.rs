@@ -231,3 +231,19 @@ fn labs_work_at_once_and_one_that_is_red_unbroken_is_left_out() {
     assert_eq!(hunk_outcomes(&report), [Caught, Survived, Survived, Caught]);
     assert_eq!((report.trials[0].outcome, report.ending), (Caught, Ending::Complete));
 }
+
+#[test]
+fn the_caller_hears_why_breaks_are_tried_cold_and_gets_counts_after_the_first_run() {
+    let mut scene = Scene::new();
+    let change = scene.change(&[("a.py", "x = 1\n")], &[("a.py", "x = 2\n")]);
+    scene.pool.config.build = Some("true".into());
+    let heard = std::sync::Mutex::new(Vec::new());
+    let hear = |progress| heard.lock().unwrap().push(progress);
+    experiment::run(labs_of(&scene.pool, &["lab"]), plan(&change, "true"), &hear).unwrap();
+    let heard = heard.into_inner().unwrap();
+    use experiment::Progress::{Cold, Run};
+    let [Run { steps: None, .. }, Cold(why), Run { steps: Some(_), .. }, ..] = &heard[..] else {
+        panic!("{heard:#?}");
+    };
+    assert_eq!(why, "the setting `build` has to pass on each");
+}
