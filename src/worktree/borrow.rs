@@ -2,22 +2,47 @@
 
 use crate::project::dependencies::is_installed;
 use std::{
+    ffi::OsStr,
     fs::{self, File},
     io,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
+use walkdir::{DirEntry, WalkDir};
 
 /// A larger ignored file is linked and not copied.
 const LARGEST_COPY: u64 = 1 << 20;
+
+/// How a lab gets the checkout's installed dependencies.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dependencies {
+    /// It installs its own.
+    Withheld,
+    Linked,
+    /// As `Linked`, but npm's packages are copied.
+    CopiedFromNpm,
+}
+
+impl Dependencies {
+    /// For a lab that installs none. For tests that have a DOM, Vite refuses to load a file whose real
+    /// path is outside the project (`server.fs.allow`), so links would fail those.
+    pub fn of(home: &Path, ignored: &[String]) -> Dependencies {
+        let folders = ignored.iter().map(Path::new).filter(|it| it.ends_with("node_modules"));
+        let has = |package| folders.clone().any(|it| home.join(it).join(package).exists());
+        match has("vitest") && ["jsdom", "happy-dom", "@vitest/browser"].into_iter().any(has) {
+            true => Dependencies::CopiedFromNpm,
+            false => Dependencies::Linked,
+        }
+    }
+}
 
 /// Brings the ignored `path` from `home` to `lab`, unless it is build output or the lab has it.
 pub(super) fn borrow(
     home: &Path,
     path: &Path,
     lab: &Path,
-    with_dependencies: bool,
+    dependencies: Dependencies,
 ) -> io::Result<()> {
     let path: PathBuf = path.components().collect();
     let (from, to) = (home.join(&path), lab.join(&path));
@@ -25,7 +50,7 @@ pub(super) fn borrow(
     let is_wanted = match from.is_dir() {
         // `uv run` would point the user's environment at the lab; it makes one of its own.
         true if name == ".venv" && from.with_file_name("uv.lock").exists() => false,
-        true => with_dependencies && is_installed(name.as_ref()),
+        true => dependencies != Dependencies::Withheld && is_installed(name.as_ref()),
         false => {
             from.is_file() && !name.ends_with(".pyc") && !path.iter().any(|it| it == "__pycache__")
         }
@@ -34,7 +59,9 @@ pub(super) fn borrow(
         return Ok(());
     }
     fs::create_dir_all(to.parent().unwrap_or(lab))?;
-    if name == "node_modules" {
+    if name == "node_modules" && dependencies == Dependencies::CopiedFromNpm {
+        copy_packages(&from, &to)?;
+    } else if name == "node_modules" {
         link_packages(&from, &to)?;
     } else if from.is_dir() || from.metadata()?.len() > LARGEST_COPY {
         symlink(&from, &to)?;
@@ -46,20 +73,41 @@ pub(super) fn borrow(
     Ok(())
 }
 
+fn is_cache(name: &OsStr) -> bool {
+    name == ".cache" || name == ".tmp" || name.as_encoded_bytes().starts_with(b".vite")
+}
+
 /// Links package by package, so that caches are written in the lab, and so that a workspace's
 /// relative links lead to the lab's own packages.
 fn link_packages(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir(to)?;
     for entry in fs::read_dir(from)? {
         let name = entry?.file_name();
-        let (from, to, name) = (from.join(&name), to.join(&name), name.to_string_lossy());
+        let (from, to) = (from.join(&name), to.join(&name));
+        let holds_packages = name == ".bin" || name.as_encoded_bytes().starts_with(b"@");
         match fs::read_link(&from) {
-            _ if name == ".cache" || name.starts_with(".vite") || name == ".tmp" => {}
+            _ if is_cache(&name) => {}
             Ok(target) => symlink(target, to)?,
-            Err(_) if from.is_dir() && (name == ".bin" || name.starts_with('@')) => {
-                link_packages(&from, &to)?
-            }
+            Err(_) if from.is_dir() && holds_packages => link_packages(&from, &to)?,
             Err(_) => symlink(from, to)?,
+        }
+    }
+    Ok(())
+}
+
+/// Copies all that is in the folder `from`, and links as links.
+fn copy_packages(from: &Path, to: &Path) -> io::Result<()> {
+    let is_wanted = |it: &DirEntry| it.depth() != 1 || !is_cache(it.file_name());
+    for entry in WalkDir::new(from).into_iter().filter_entry(is_wanted) {
+        let entry = entry?;
+        let to = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
+        let (from, kind) = (entry.path(), entry.file_type());
+        if kind.is_dir() || entry.depth() == 0 {
+            fs::create_dir(to)?;
+        } else if kind.is_symlink() {
+            symlink(fs::read_link(from)?, to)?;
+        } else if kind.is_file() {
+            fs::copy(from, to)?;
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Supplies a lab with what git does not give it, and takes away what earlier runs have left there.
 
 use super::{
-    borrow::borrow,
+    borrow::{Dependencies, borrow},
     lab::{Lab, Source},
     pool::mark_lab,
 };
@@ -160,8 +160,12 @@ impl Lab<'_> {
     fn bring_files(&mut self) -> Result<()> {
         let (pool, tree) = (&self.labs.pool, &self.frame.tree);
         if let Source::Checkout { ignored } = &self.labs.source {
+            let dependencies = match pool.config.setup {
+                Some(_) => Dependencies::Withheld,
+                None => Dependencies::of(&pool.home, ignored),
+            };
             for path in ignored.iter().map(Path::new) {
-                borrow(&pool.home, path, tree.dir(), pool.config.setup.is_none())
+                borrow(&pool.home, path, tree.dir(), dependencies)
                     .with_context(|| format!("cannot bring {} to the lab", path.display()))?;
             }
         }

@@ -1,6 +1,8 @@
 //! The JavaScript runners, on code whose modules a runner that stays alive must load anew.
 
 use super::*;
+use assert_cmd::prelude::*;
+use std::process::Command;
 
 const RATES: &str = "const LIMIT = 3;
 let calls = 0;
@@ -52,6 +54,29 @@ fn finds_what_a_cold_run_finds(is_module: bool, head: &str, check: &str, method:
 #[ignore = "needs vitest"]
 fn vitest() {
     finds_what_a_cold_run_finds(true, "", "vitest run --globals", "a warm vitest");
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn vitest_with_a_dom_loads_a_set_up_file_from_the_checkouts_packages() {
+    let config = "export default { test: { environment: 'happy-dom', setupFiles: ['greeting'] } };";
+    let test = "import { expect, test } from 'vitest';\nimport { size } from './size.js';
+        test('size', () => expect([size(1), size(2), document.title]).toEqual([0, 1, 'hello']));";
+    let code = "export function size(n) {\n  return n - 1;\n}\n";
+    let base = [("package.json", r#"{"type": "module"}"#), ("vitest.config.js", config)];
+    let (_world, owner) = project(&base, &[("size.js", code), ("size.test.js", test)]);
+    // Unsealed: npm needs this machine's registry and certificate settings.
+    Command::new("npm")
+        .args(["install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund"])
+        .args(["vitest@3", "happy-dom@17"])
+        .current_dir(&owner.dir)
+        .assert()
+        .success();
+    owner.write(".git/info/exclude", "node_modules\n");
+    owner.write("node_modules/greeting/index.js", "document.title = 'hello';");
+    let evidence = probe(&owner, "node_modules/.bin/vitest run", &[]);
+    assert_eq!(evidence["method"], "a warm vitest");
+    assert_eq!(with_status(&evidence, "size.js", "guarded"), [1, 2, 3], "{evidence:#}");
 }
 
 #[test]
