@@ -119,6 +119,18 @@ fn in_rust_a_switched_break_does_what_it_does_alone() {
 }
 
 #[test]
+fn in_a_long_rust_function_an_error_that_no_other_code_could_mend_needs_no_build_of_its_own() {
+    Sample::new("main.rs", "rustc --edition 2024 main.rs", "./main").agrees(&[
+        ("*item == 2", "match *item { 2 => true }", Unviable),
+        ("*item == 2", "match *item { 5..=1 => true, _ => false }", Unviable),
+        ("item * 10", "item * 9_000_000_000u32", Unviable),
+        ("item * 10", "item * (u32::MAX + 1)", Unviable),
+        ("item * 10", "item * (1 / 0)", Unviable),
+        ("item * 10", "item * 11", Switched),
+    ]);
+}
+
+#[test]
 fn the_oldest_edition_coloured_errors_and_windows_line_ends_are_no_obstacle() {
     for build in ["rustc --color always main.rs", "rustc --error-format short main.rs"] {
         let mut sample = Sample::new("main.rs", build, "./main");
@@ -190,6 +202,16 @@ fn in_kotlin_a_switched_break_does_what_it_does_alone() {
         ("f() - 3", "f() + 3", LeftOut),
         ("7 / 2", "7 * 2", Switched),
     ]);
+}
+
+#[test]
+fn a_copy_gets_the_parameters_and_the_result_of_its_own_function() {
+    let text = "package a\nfunc f(a, b int) int { return 1 }\nfunc g(c string) (ok bool) { return true }\n";
+    let breaks = [("1", "2"), ("true", "false")].map(|it| replacing("a.go", text, it.0, it.1));
+    let switch = Switch::of(&Vec::from_iter(breaks.iter().enumerate())).unwrap();
+    let sites = switch.files[0].variants.iter().map(|it| &it.site);
+    let found = Vec::from_iter(sites.map(|it| (it.parameters.join(" "), &*it.result)));
+    assert_eq!(found, [("a b".into(), "int"), ("c".into(), "(ok bool)")]);
 }
 
 /// The line of `files()[file]` that holds this text.
