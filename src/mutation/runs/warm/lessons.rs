@@ -1,22 +1,33 @@
 //! What the warm path learns from other runs: those of an earlier commit, and those of the real check.
 
 use super::{super::history::Carried, Finding, Warm, choice::Chooser};
-use crate::mutation::breaks::Break;
-use std::collections::BTreeSet;
+use crate::{board::evidence::Run, mutation::breaks::Break};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What was found on the task's earlier commit.
+#[derive(Default)]
+pub(super) struct Earlier {
+    /// For a break, the tests that caught it.
+    pub catchers: BTreeMap<usize, BTreeSet<usize>>,
+    /// The breaks that survived all tests but `new_tests`, with that run.
+    pub survivors: BTreeMap<usize, Run>,
+    pub new_tests: BTreeSet<usize>,
+}
 
 impl Warm {
     /// Takes over what is known from an earlier commit.
     pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
-        self.new_tests = self.survey.named(&carried.new_tests);
-        let names =
-            BTreeSet::from_iter(self.new_tests.iter().map(|&it| &self.survey.tests[it].name));
+        self.earlier.new_tests = self.survey.named(&carried.new_tests);
+        let names = BTreeSet::from_iter(
+            self.earlier.new_tests.iter().map(|&it| &self.survey.tests[it].name),
+        );
         let has_new_tests = names.len() == carried.new_tests.len();
         for (index, broken) in breaks.iter().enumerate() {
             if let Some(names) = carried.catchers.get(&broken.id) {
-                self.earlier_catchers.insert(index, self.survey.named(names));
+                self.earlier.catchers.insert(index, self.survey.named(names));
             }
             if let Some(run) = carried.survivors.get(&broken.id).filter(|_| has_new_tests) {
-                self.earlier_survivors.insert(index, run.clone());
+                self.earlier.survivors.insert(index, run.clone());
             }
         }
     }

@@ -21,6 +21,7 @@ use crate::{
 use anyhow::Result;
 use choice::{Chooser, Place};
 use job::{Input, Order, Tried};
+use lessons::Earlier;
 use proof::Means;
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -54,11 +55,7 @@ pub(in crate::mutation) struct Warm {
     findings: BTreeMap<usize, Finding>,
     /// The breaks that were stopped once, and not again. Their next try has the usual margin.
     slow: BTreeSet<usize>,
-    /// For a break, the tests that caught it on an earlier commit.
-    earlier_catchers: BTreeMap<usize, BTreeSet<usize>>,
-    /// The breaks that survived all tests but `new_tests` on an earlier commit, with that run.
-    earlier_survivors: BTreeMap<usize, Run>,
-    new_tests: BTreeSet<usize>,
+    earlier: Earlier,
 }
 
 /// What the warm runner made of a break.
@@ -88,44 +85,6 @@ pub(super) struct Sighting {
 }
 
 impl Warm {
-    #[expect(clippy::too_many_arguments, reason = "it is called once, by the proof")]
-    fn new(
-        name: String,
-        launch: Launch,
-        means: Means,
-        green: Checked,
-        survey: Survey,
-        chooser: Chooser,
-        markers: Vec<Option<usize>>,
-        start: Duration,
-    ) -> Warm {
-        Warm {
-            reaching: survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
-            name,
-            launch,
-            means,
-            green,
-            survey,
-            chooser,
-            markers,
-            start,
-            is_shaky: false,
-            misses_reach: false,
-            findings: BTreeMap::new(),
-            slow: BTreeSet::new(),
-            earlier_catchers: BTreeMap::new(),
-            earlier_survivors: BTreeMap::new(),
-            new_tests: BTreeSet::new(),
-        }
-    }
-
-    fn note_unbuilt(&mut self, unbuilt: Vec<(usize, Run)>) {
-        for (index, run) in unbuilt {
-            let run = Run { summary: "it did not build".into(), ..run };
-            self.findings.insert(index, Finding::Settled(Outcome::Unviable, run));
-        }
-    }
-
     /// For the evidence.
     pub fn method(&self) -> String {
         match self.means {
@@ -168,14 +127,14 @@ impl Warm {
             _ if self.survey.tests.is_empty() => {
                 return Vec::from_iter((!matches!(reach, Some(None))).then(Vec::new));
             }
-            _ if index.is_some_and(|it| self.earlier_survivors.contains_key(&it)) => {
-                Place::RunBy(&self.new_tests)
+            _ if index.is_some_and(|it| self.earlier.survivors.contains_key(&it)) => {
+                Place::RunBy(&self.earlier.new_tests)
             }
             Some(None) => Place::RunBy(&NONE),
             Some(Some(reach)) if !reach.as_code_loads => Place::RunBy(&reach.tests),
             _ => Place::Anywhere(&self.reaching),
         };
-        let earlier = index.and_then(|it| self.earlier_catchers.get(&it));
+        let earlier = index.and_then(|it| self.earlier.catchers.get(&it));
         self.chooser.jobs(&self.survey, place, marker, earlier.unwrap_or(&NONE))
     }
 
@@ -219,7 +178,7 @@ impl Warm {
         index: usize,
         broken: &Break,
     ) -> Result<Finding> {
-        let passed = || match self.earlier_survivors.get(&index) {
+        let passed = || match self.earlier.survivors.get(&index) {
             Some(run) => Finding::Settled(Outcome::Survived, run.clone()),
             None => Finding::Passed { suspects: self.chooser.suspects.len() },
         };

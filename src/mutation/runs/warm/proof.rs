@@ -2,13 +2,18 @@
 
 use super::{
     super::{checked::Checked, station::Station},
-    Warm,
+    Finding, Warm,
     choice::Chooser,
     job::{Input, Order, Tried},
+    lessons::Earlier,
     survey::Survey,
 };
 use crate::{
-    board::{config::Config, ids::listed},
+    board::{
+        config::Config,
+        evidence::{Outcome, Run},
+        ids::listed,
+    },
     mutation::{
         breaks::Break,
         change::Change,
@@ -22,7 +27,7 @@ use crate::{
 };
 use anyhow::Result;
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -102,7 +107,7 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn prove(&self, station: &mut Station) -> Result<Result<Warm, Failure>> {
-        let (mut means, mut unbuilt) = (self.means.clone(), Vec::new());
+        let (mut means, mut unbuilt) = (self.means.clone(), BTreeMap::new());
         let (launch, name, start) = loop {
             let (Some(launch), began) = (self.launch(&means), Instant::now()) else {
                 let why = Some("no break built behind a switch".into());
@@ -122,8 +127,10 @@ impl<'a> Candidate<'a> {
             if blamed.is_empty() {
                 return Ok(Err(red("the build with all breaks behind a switch failed", &ended)));
             }
-            unbuilt
-                .extend(blamed.into_iter().filter(|it| it.1).map(|it| (it.0, ended.run.clone())));
+            let run = Run { summary: "it did not build".into(), ..ended.run };
+            for (index, _) in blamed.into_iter().filter(|&(_, is_certain)| is_certain) {
+                unbuilt.insert(index, Finding::Settled(Outcome::Unviable, run.clone()));
+            }
         };
         self.has_started.store(true, Relaxed);
         let (green, survey, is_shaky) = match self.survey(station, &launch, &means)? {
@@ -140,9 +147,22 @@ impl<'a> Candidate<'a> {
                 (0..self.agenda.items.len()).map(|nth| it.marker_of(nth)).collect()
             }
         };
-        let mut warm = Warm::new(name, launch, means, green, survey, chooser, markers, start);
-        warm.is_shaky = is_shaky;
-        warm.note_unbuilt(unbuilt);
+        let warm = Warm {
+            reaching: survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
+            name,
+            launch,
+            means,
+            green,
+            survey,
+            chooser,
+            markers,
+            start,
+            is_shaky,
+            misses_reach: false,
+            findings: unbuilt,
+            slow: BTreeSet::new(),
+            earlier: Earlier::default(),
+        };
         if self.notices_a_trap(station, &warm)? {
             return Ok(Ok(warm));
         }
