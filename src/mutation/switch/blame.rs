@@ -49,13 +49,22 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
             Origin::Copy(variant) => Some(variant),
             _ => None,
         });
-        let mut suspects = Vec::from_iter(quoted);
+        let mut suspects = outermost(&Vec::from_iter(quoted));
         if let (Some(place), true) = (&places[0], suspects.is_empty()) {
             suspects = suspects_at(place, error, &in_copies);
         }
         blamed.extend(suspects.iter().map(|variant| (variant.index, false)));
     }
     blamed
+}
+
+/// An error about a site's type quotes its whole original, and so the copies of the sites inside it.
+fn outermost<'a>(quoted: &[&'a Variant]) -> Vec<&'a Variant> {
+    let is_around = |outer: &Variant, inner: &Variant| {
+        let (outer, inner) = (&outer.site.range, &inner.site.range);
+        outer != inner && outer.start <= inner.start && inner.end <= outer.end
+    };
+    quoted.iter().copied().filter(|it| !quoted.iter().any(|outer| is_around(outer, it))).collect()
 }
 
 /// The fewest breaks that may explain an error outside all copies. If they do not, the next build

@@ -70,6 +70,10 @@ fn site_for<'a>(
     sites.retain(|site| {
         !names(&site.result).any(|name| site.parameters.iter().any(|it| it == name))
     });
+    // An error in the copy of a value is seldom certain, so any larger part serves better.
+    if sites.iter().any(|site| site.shape != Shape::Part) {
+        sites.retain(|site| !site.is_value);
+    }
     let mut bodies = sites.iter().copied().filter(|site| site.shape != Shape::Part);
     let uses = |text, name| names(text).filter(|it| *it == name).count();
     let lost = Vec::from_iter(names(old).filter(|name| uses(new, *name) < uses(old, *name)));

@@ -97,7 +97,12 @@ fn replacing(path: &str, text: &str, old: &str, new: &str) -> Break {
 fn in_rust_a_switched_break_does_what_it_does_alone() {
     let rounds = Sample::new("main.rs", "rustc --edition 2024 main.rs", "./main").agrees(&[
         ("n * 2", "n + 2", LeftOut),
-        ("n % 2 == 0", "n % 2 != 0", LeftOut),
+        ("limit + 1", "limit - 1", Switched),
+        ("(0..last)", "(1..last)", LeftOut),
+        ("n * 3", "n * 5", Switched),
+        ("n % 2 == 0", "n % 2 != 0", Switched),
+        ("skip(1)", "skip(0)", Switched),
+        ("skip(1)", "take(1)", LeftOut),
         ("40 + 2", "40 - 2", LeftOut),
         ("fn greeting(name: &str)", "fn greeting(name: &'static str)", LeftOut),
         ("text.len() + 1", "text.len() - 1", Switched),

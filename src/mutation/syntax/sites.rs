@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `function`, `procedure` | The body of a function with and without a `result` |
 //! | `block`, `statement` | A part of a body that declares nothing for the code after it |
+//! | `value` | An expression, which is copied only where no body can be |
 //! | `parameter`, `prelude` | A parameter of the body `owner`, and a statement that must stay first in it |
 //! | `extent` | A whole function |
 //! | `module` | The body of a module inside the file |
@@ -29,9 +30,11 @@ pub enum Shape {
 
 #[derive(Clone, Debug)]
 pub struct Site {
-    /// A statement, or what is between a pair of braces.
+    /// A statement, an expression, or what is between a pair of braces.
     pub range: Range<usize>,
     pub shape: Shape,
+    /// Whether it is a part that is only an expression.
+    pub is_value: bool,
     /// The outermost function around it.
     pub extent: Range<usize>,
     /// How many of the file's modules are around it.
@@ -140,12 +143,13 @@ impl<'a> Captures<'a> {
             ("procedure", Shape::Procedure),
             ("block", Shape::Part),
             ("statement", Shape::Part),
+            ("value", Shape::Part),
         ];
         let mut sites = Vec::new();
         for (name, shape) in shapes {
             for node in self.named(name).filter(|node| self.can_be_copied(node, shape)) {
                 let range = match name {
-                    "statement" => node.clone(),
+                    "statement" | "value" => node.clone(),
                     _ if !text[node.clone()].starts_with('{') || node.len() < 2 => continue,
                     _ => {
                         self.of_body("prelude", node).next().map_or(node.start + 1, |it| it.end)
@@ -159,6 +163,7 @@ impl<'a> Captures<'a> {
                 sites.push(Site {
                     range,
                     shape,
+                    is_value: name == "value",
                     extent: extents.max_by_key(|it| it.len()).unwrap_or(node).clone(),
                     depth: self.named("module").filter(|it| holds(it, node)).count(),
                     parameters: parameters.map(Into::into).collect(),

@@ -11,6 +11,10 @@
 (else_clause (block) @block)
 (match_arm value: (block) @block)
 (closure_expression body: (block) @block)
+; For a function that returns `impl Trait`. These seldom borrow from a temporary, which a block would drop.
+(let_declaration pattern: (identifier) value: (_) @value)
+((closure_expression body: (_) @value) (#not-match? @value "^\\{"))
+(arguments [(char_literal) (string_literal) (integer_literal) (boolean_literal) (array_expression)] @value)
 (mod_item body: (_) @module)
 
 ; A copy that fails to assign such a variable would be an error at its later use.
