@@ -132,6 +132,7 @@ mod tests {
         for file in [
             "KEY=s3cr3t-value",
             "\u{feff}# Settings\r\n\r\nexport KEY = \"s3cr3t-value\" # made up\r\n",
+            "\u{feff}DB=s3cr3t-value",
             "KEY=s3cr3t-value # made up",
             "db:\n  password: s3cr3t-value\n",
             r#"{"user":"app","password":"s3cr3t-value"}"#,
@@ -140,6 +141,8 @@ mod tests {
             "s3cr3t-value\n",
             "db:\r  password: s3cr3t-value\r",
             "\nuser,password\r\napp,s3cr3t-value\r\n",
+            "user;password\napp;s3cr3t-value",
+            "user\tpassword\napp\ts3cr3t-value",
             "URL=postgres://app:s3cr3t-value@db.invalid/app",
             "DSN=Server=db;Password=s3cr3t-value;Port=1",
             "machine db.invalid login app password s3cr3t-value",
@@ -156,6 +159,12 @@ mod tests {
         );
         assert_eq!(masked("A=open sesame now", "TestDoor/open_sesame_now"), "TestDoor/***");
         assert_eq!(masked("", "uses redis://:unknown@host"), "uses redis://:***@host");
+    }
+
+    #[test]
+    fn a_hash_may_be_part_of_a_value_and_only_a_table_is_split_at_commas() {
+        assert_eq!(masked("DB=open #sesame", "door open #sesame"), "door ***");
+        assert_eq!(masked("A=1\nSHOPS=north,south", "test_south"), "test_south");
     }
 
     #[test]
