@@ -8,8 +8,9 @@ VERSION = "9.6.1"
 PARTS = ("core", "mocha-runner", "tap-runner", "vitest-runner")
 # The plugins load these, so they must be the versions that changes.toml names.
 RUNNERS = ("mocha@10.8.2", "vitest@3.2.4")
-# The plugin cannot pass `--globals`, as the check does.
-VITEST_CONFIG = "export default { test: { globals: true } };\n"
+# The plugin cannot pass `--globals`, as the check does. With its counters in the code, a slow test
+# can pass Vitest's limit of five seconds before any mutant is tried.
+VITEST_CONFIG = "export default { test: { globals: true, testTimeout: 30000 } };\n"
 
 
 def measure(trial: Trial, workers: int) -> Timing:

@@ -7,7 +7,7 @@ use crate::{
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::{
-    io::{IsTerminal, Write, stderr},
+    io::{Write, stderr},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
@@ -19,14 +19,16 @@ const BETWEEN_LINES: Duration = Duration::from_secs(15);
 
 /// It ends when the callback is dropped.
 pub fn show() -> Box<dyn Fn(Progress) + Sync> {
-    if !stderr().is_terminal() {
+    let bar = ProgressBar::new(1);
+    // So it is with no terminal, and on one that cannot redraw a line.
+    if bar.is_hidden() {
         let (sender, news) = mpsc::channel();
         thread::spawn(move || print_lines(&news));
         return Box::new(move |progress| _ = sender.send(progress));
     }
     let style = ProgressStyle::with_template("{bar:24} {elapsed} {wide_msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(500));
     Box::new(move |progress| match &progress {
         Progress::Run { steps, .. } => {
@@ -89,6 +91,13 @@ mod tests {
         assert_eq!(run(None), "now: the check");
         assert_eq!(run(steps(None)), "3 of 9 steps done; now: the check");
         assert_eq!(run(steps(Some(4_100))), "3 of 9 steps done, about 5s left; now: the check");
+        assert_eq!(run(steps(Some(90_000))), "3 of 9 steps done, about 1m30s left; now: the check");
         assert_eq!(run(steps(Some(91_000))), "3 of 9 steps done, about 2m left; now: the check");
+    }
+
+    #[test]
+    fn a_line_says_why_breaks_are_tried_cold() {
+        let cold = line(&Progress::Cold("its proof failed".into()));
+        assert_eq!(cold, "each break gets a run of the check, since its proof failed");
     }
 }

@@ -241,9 +241,19 @@ fn the_caller_hears_why_breaks_are_tried_cold_and_gets_counts_after_the_first_ru
     let hear = |progress| heard.lock().unwrap().push(progress);
     experiment::run(labs_of(&scene.pool, &["lab"]), plan(&change, "true"), &hear).unwrap();
     let heard = heard.into_inner().unwrap();
-    use experiment::Progress::{Cold, Run};
-    let [Run { steps: None, .. }, Cold(why), Run { steps: Some(_), .. }, ..] = &heard[..] else {
+    use experiment::Progress::{Cold, Run, Survivor};
+    let [
+        Run { steps: None, .. },
+        Cold(why),
+        Run { steps: Some(first), .. },
+        Survivor(_),
+        second,
+        ..,
+    ] = &heard[..]
+    else {
         panic!("{heard:#?}");
     };
+    assert!(first.done == 0 && first.total > 2, "{heard:#?}");
+    assert!(matches!(second, Run { steps: Some(it), .. } if it.done == 1), "{heard:#?}");
     assert_eq!(why, "the setting `build` has to pass on each");
 }

@@ -34,3 +34,15 @@ fn without_a_terminal_a_long_run_prints_its_progress_and_each_survivor_before_it
     assert_has!(text(&output.stderr), "progress: not caught so far: a.txt:3 ", " steps done");
     assert!(serde_json::from_slice::<Value>(&output.stdout).is_ok());
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_terminal_shows_a_bar_with_counts_and_each_survivor_at_once() {
+    let (_world, owner) = project(&[("a.txt", "1\n-\n2\n")], &[("a.txt", "one\n-\ntwo\n")]);
+    let spawn = "import pty, sys; pty.spawn(sys.argv[1:])";
+    let probe = ["-c", spawn, "git", "artel", "probe", "--check", "sleep 0.6; grep -q one a.txt"];
+    let output = owner.with_env("TERM", "xterm").command("python3", &probe).output().unwrap();
+    let screen = text(&output.stdout);
+    assert_has!(&screen, "█", " steps done", "not caught so far: a.txt:3 ");
+    assert!(!screen.contains("progress: "), "{screen}");
+}
