@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Builds the switched code by running $check, and then becomes the warm runner.
 #
 # Stand-ins at the front of PATH skip linters, which would object to the copies, and have cargo and
@@ -67,7 +68,7 @@ export MAVEN_OPTS
     if [ -n "$has_java" ] && [ "$jvm" = "${jvm%[ =]*}" ] && "$ARTEL_PROGRAM" --warm-runner agent; then
         export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -javaagent:$jvm/artel-agent.jar=$jvm"
     fi
-    exec sh -c "$check"
+    exec sh -c "${check?}"
 ) || exit
 [ ! -e "$ARTEL_SWITCH/failed" ] || exit 1
 find . \( -name .git -o -name node_modules \) -prune -o -name 'TEST-*.xml' -newer "$ARTEL_SWITCH/stand-in" \
