@@ -60,11 +60,8 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
 
 /// An error about a site's type quotes its whole original, and so the copies of the sites inside it.
 fn outermost<'a>(quoted: &[&'a Variant]) -> Vec<&'a Variant> {
-    let is_around = |outer: &Variant, inner: &Variant| {
-        let (outer, inner) = (&outer.site.range, &inner.site.range);
-        outer != inner && outer.start <= inner.start && inner.end <= outer.end
-    };
-    quoted.iter().copied().filter(|it| !quoted.iter().any(|outer| is_around(outer, it))).collect()
+    let is_inner = |it: &Variant| quoted.iter().any(|outer| outer.site.is_around(&it.site));
+    quoted.iter().copied().filter(|it| !is_inner(it)).collect()
 }
 
 /// The fewest breaks that may explain an error outside all copies. If they do not, the next build

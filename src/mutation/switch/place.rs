@@ -70,7 +70,7 @@ fn site_for<'a>(
     sites.retain(|site| {
         !names(&site.result).any(|name| site.parameters.iter().any(|it| it == name))
     });
-    // An error in the copy of a value is seldom certain, so any larger part serves better.
+    // An error in the copy of a value is seldom certain, so values serve only where no body can.
     if sites.iter().any(|site| site.shape != Shape::Part) {
         sites.retain(|site| !site.is_value);
     }

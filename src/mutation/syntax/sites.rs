@@ -43,6 +43,13 @@ pub struct Site {
     pub parameters: Vec<String>,
 }
 
+impl Site {
+    /// Whether `inner` is a smaller site inside this one.
+    pub fn is_around(&self, inner: &Site) -> bool {
+        self.range != inner.range && holds(&self.range, &inner.range)
+    }
+}
+
 /// A compiled `switch.scm`.
 pub struct SiteQuery(&'static Language, Query);
 
