@@ -5,7 +5,6 @@
 
 pub mod account;
 mod bar;
-pub mod bombs;
 pub mod card;
 mod claiming;
 pub mod config;
@@ -39,5 +38,6 @@ pub(crate) mod tests;
 pub mod verdict;
 mod words;
 pub mod yaml;
+pub mod yaml_limits;
 
 pub use state::{Board, Ledger, card_path};

@@ -1,7 +1,7 @@
 //! A Backlog.md folder: a Markdown file with YAML front matter for each task.
 
 use super::{Item, Reading, Reference, fault, link, priority, skip};
-use crate::board::{bombs, planning::Draft, scope::Glob, yaml};
+use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::{
@@ -68,7 +68,7 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             continue;
         };
         let front = without_people(front);
-        bombs::require_modest(front.as_bytes()).map_err(|error| fault(path, error))?;
+        yaml_limits::require_modest(front.as_bytes()).map_err(|error| fault(path, error))?;
         let front: Front = yaml::decode(front.as_bytes()).map_err(|error| fault(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
         if GIVEN_UP.contains(&status.as_str()) {

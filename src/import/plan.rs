@@ -2,12 +2,11 @@
 
 use super::{Item, Reading, Reference, fault, link, priority};
 use crate::board::{
-    bombs,
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
     ids::TaskId,
     index::folded,
     planning::Draft,
-    yaml,
+    yaml, yaml_limits,
 };
 use anyhow::Result;
 use serde::{
@@ -69,7 +68,7 @@ pub(super) fn is_json(start: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Reading> {
-    bombs::require_modest(text.as_bytes()).map_err(|error| fault("not a plan", error))?;
+    yaml_limits::require_modest(text.as_bytes()).map_err(|error| fault("not a plan", error))?;
     let first = text
         .lines()
         .map(str::trim)

@@ -4,13 +4,14 @@
 use super::{NOTES_GLOB, Store, remote::writer};
 use crate::{
     board::{
-        Board, bombs,
+        Board,
         format::Format,
         ids::{Name, Oid},
         journal::Event,
         refusal::{Kind, Refusal},
         sharing::ref_key,
         signers::{PublicKey, Signers},
+        yaml_limits,
     },
     git::signing::Key,
     process::lock::Lock,
@@ -190,7 +191,7 @@ impl Store {
         let read = || {
             let records = self.records_at(Some(id))?;
             for path in [Format::FILE, Board::CONFIG] {
-                bombs::require_plain(&records.text(path)?.unwrap_or_default())?;
+                yaml_limits::require_plain(&records.text(path)?.unwrap_or_default())?;
             }
             let board = self.board_at(Some(id))?;
             Ok(Rc::new(Rules { format: board.format()?, signers: board.config()?.signers.clone() }))

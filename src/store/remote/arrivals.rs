@@ -3,7 +3,7 @@
 
 use crate::{
     board::{
-        Board, bombs,
+        Board,
         card::Card,
         card_path,
         ids::{Oid, TaskId},
@@ -12,7 +12,7 @@ use crate::{
         records::{MAX_RECORD_BYTES, Records},
         refusal::{Kind, Refusal},
         sharing::ref_key,
-        yaml,
+        yaml, yaml_limits,
     },
     ring::mail::{Letter, Marks},
     store::{BOARD_REF, Store, session::beat_time},
@@ -45,7 +45,7 @@ impl Store {
         }
         // A newer format may hold anything, and is refused for what it is.
         let format = || self.records_at(Some(new)).ok()?.text("format.yaml").ok()?;
-        if format().is_some_and(|text| bombs::require_plain(&text).is_ok())
+        if format().is_some_and(|text| yaml_limits::require_plain(&text).is_ok())
             && let Err(error) = self.board_at(Some(new))
             && error.is::<Refusal>()
         {
@@ -96,7 +96,7 @@ impl Store {
             changes.push((path.to_owned(), blob));
             Ok(())
         })?;
-        self.each_change(&changes, |_, bytes| bytes.map_or(Ok(()), bombs::require_plain))?;
+        self.each_change(&changes, |_, bytes| bytes.map_or(Ok(()), yaml_limits::require_plain))?;
         Ok(changes)
     }
 

@@ -3,10 +3,11 @@
 use super::{BOARD, Link, push::Proposal, seen, unreachable};
 use crate::{
     board::{
-        Board, bombs,
+        Board,
         ids::{Name, Oid, listed},
         refusal::{Kind, Refusal},
         sharing::{CloneId, ref_name},
+        yaml_limits,
     },
     git::refs::branch_ref,
     process::lock::Lock,
@@ -33,7 +34,9 @@ impl Store {
             let tip = self.repo.tip(&seen("found"))?;
             let is_plain = |path| {
                 let text = self.records_at(tip.as_ref()).and_then(|records| records.text(path));
-                text.is_ok_and(|text| text.is_some_and(|text| bombs::require_plain(&text).is_ok()))
+                text.is_ok_and(|text| {
+                    text.is_some_and(|text| yaml_limits::require_plain(&text).is_ok())
+                })
             };
             let is_board = is_plain("format.yaml") && is_plain(Board::CONFIG);
             let namespace = match is_board.then(|| self.board_at(tip.as_ref())) {

@@ -4,7 +4,7 @@ use super::{fixtures, fuzz};
 use crate::world::World;
 use git_artel::{
     board::{
-        Board, bombs,
+        Board,
         config::Config,
         crew::Actor,
         evidence::BreakKind,
@@ -15,7 +15,7 @@ use git_artel::{
         scope::{Glob, Matcher},
         signers::Signers,
         span::Span,
-        yaml,
+        yaml, yaml_limits,
     },
     discussion::{
         audit, ballot,
@@ -111,7 +111,7 @@ fn settings_that_are_taken_can_be_stored_and_read() {
             }
         }
         let record = yaml::encode(&config).unwrap();
-        bombs::require_plain(record.as_bytes()).unwrap();
+        yaml_limits::require_plain(record.as_bytes()).unwrap();
         yaml::decode::<Config>(record.as_bytes()).unwrap();
         let _ = text.parse::<Signers>();
     });
@@ -126,7 +126,7 @@ fn no_text_forges_a_trailer_or_makes_a_record_that_others_refuse() {
         let read = journal::trailers(&journal::message(&event, std::slice::from_ref(&event), "0"));
         assert!(read.operation == "add" && read.tasks.iter().all(|id| *id == TaskId(1)));
         let record = yaml::encode(&[text]).unwrap();
-        bombs::require_plain(record.as_bytes()).unwrap();
+        yaml_limits::require_plain(record.as_bytes()).unwrap();
         assert_eq!(yaml::decode::<[String; 1]>(record.as_bytes()).unwrap(), [text]);
     });
 }

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const MAP: &str = include_str!("../../docs/architecture.md");
+const MAP: &str = include_str!("../../../docs/architecture.md");
 
 /// Every source file, by its path from the crate's root.
 pub fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
