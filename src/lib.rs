@@ -4,6 +4,7 @@
 
 pub mod board;
 pub mod cli;
+pub mod conformance;
 pub mod discussion;
 pub mod git;
 pub mod harness;

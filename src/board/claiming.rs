@@ -1,33 +1,20 @@
-//! Who holds which task and which files: claim, assign, release and widening a scope.
+//! The operations that decide who holds a task and its files: claiming, assigning, releasing, and
+//! widening a scope.
 
 use super::{
     Board,
+    actor::{Actor, Power},
     card::{Card, State, Work},
-    crew::{Actor, Power, Role},
+    crew::Role,
+    difference::Difference,
+    held_files::refuse_overlap,
     ids::{Name, TaskId, listed},
-    index::Shelf,
+    journal::Verb,
+    operation::{Operation, Replay},
     scope::Glob,
 };
 use crate::refuse;
 use anyhow::Result;
-use std::collections::HashSet;
-
-/// What the held tasks keep others from.
-struct Holds(Vec<(Vec<Glob>, Card)>);
-
-impl Holds {
-    fn of(cards: Vec<Card>) -> Holds {
-        Holds(cards.into_iter().map(|card| (card.holds(), card)).collect())
-    }
-
-    /// Another task that holds one of these files, and the glob by which it does.
-    fn clash(&self, id: TaskId, wanted: &[Glob]) -> Option<(&Card, &Glob)> {
-        let mut others = self.0.iter().filter(|(_, card)| card.id != id);
-        others.find_map(|(globs, card)| {
-            Some((card, globs.iter().find(|held| wanted.iter().any(|glob| glob.overlaps(held)))?))
-        })
-    }
-}
 
 impl Card {
     fn refuse_if_escalated(&self) -> Result<()> {
@@ -43,65 +30,23 @@ impl Card {
     }
 }
 
-impl Board {
-    /// The tasks that can be claimed now, most urgent first.
-    pub fn ready(&self) -> Result<impl Iterator<Item = Result<Card>>> {
-        self.ready_among(self.unblocked())
-    }
+/// Gives the actor a task. Claiming the task that it already works on changes nothing, so a claim
+/// that was killed half-way can be run again.
+#[derive(Clone)]
+pub struct Claim {
+    /// `None` takes the actor's own unfinished work, or else the most urgent ready task.
+    pub id: Option<TaskId>,
+}
 
-    /// The open tasks that wait for no other, most urgent first.
-    pub fn unblocked(&self) -> impl Iterator<Item = Result<TaskId>> {
-        Shelf::unblocked().flat_map(|shelf| self.shelf(shelf))
-    }
+impl Operation for Claim {
+    type Output = Card;
 
-    /// Those of some [`unblocked`](Board::unblocked) tasks that are ready.
-    pub fn ready_among(
-        &self,
-        ids: impl Iterator<Item = Result<TaskId>>,
-    ) -> Result<impl Iterator<Item = Result<Card>>> {
-        let holds = Holds::of(self.held()?);
-        let keep_if_free = move |id: Result<TaskId>| {
-            let card = self.card(id?)?;
-            let is_free = holds.clash(card.id, &card.scope).is_none()
-                && self.would_shut_out(&card)?.is_none();
-            Ok(is_free.then_some(card))
-        };
-        Ok(ids.filter_map(move |id| keep_if_free(id).transpose()))
-    }
-
-    /// The task that a session is working on.
-    pub fn claimed_by(&self, name: &Name) -> Result<Option<Card>> {
-        Ok(self.in_state(State::Claimed)?.into_iter().find(|card| card.is_held_by(name)))
-    }
-
-    /// The task that a session is working on, or else its most urgent rework.
-    pub fn own_work(&self, name: &Name) -> Result<Option<Card>> {
-        let rework = self.in_state(State::Rework)?.into_iter().filter(|card| card.is_held_by(name));
-        Ok(self.claimed_by(name)?.or(rework.min_by_key(|card| card.priority)))
-    }
-
-    /// The tasks that a session has still to hand in.
-    pub(super) fn in_hand_of(&self, name: &Name) -> Result<Vec<Card>> {
-        let states = State::HELD.into_iter().filter(|state| state.is_in_hand());
-        let mut cards: Vec<Card> = self.cards(states.map(Shelf::In)).collect::<Result<_>>()?;
-        cards.retain(|card| card.is_held_by(name));
-        Ok(cards)
-    }
-
-    /// What `claim` with no id gives a session: its own work, or the most urgent ready task.
-    pub fn next_claim(&self, name: &Name) -> Result<Option<Card>> {
-        match self.own_work(name)? {
-            Some(card) => Ok(Some(card)),
-            None => self.ready()?.next().transpose(),
-        }
-    }
-
-    /// Claiming the task that the session already works on changes nothing, so a killed claim reruns.
-    pub fn claim(&mut self, actor: Actor, id: Option<TaskId>) -> Result<Card> {
-        self.require(actor, Power::Execute, "claim a task")?;
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let Claim { id } = self;
+        actor.require(board, Power::Execute, "claim a task")?;
         let card = match id {
-            Some(id) => self.unfinished(id)?,
-            None => match self.next_claim(actor.name)? {
+            Some(id) => board.unfinished(id)?,
+            None => match board.queues().next_claim(actor.name)? {
                 Some(card) => card,
                 None => refuse!(
                     Nothing,
@@ -125,31 +70,48 @@ impl Board {
             (_, State::Submitted | State::Verified) => {
                 refuse!(Refused, "task {id} is already {state}", "take the next: git artel claim")
             }
-            (_, State::Open) => self.leave_it_to_executors(actor)?,
+            (_, State::Open) => leave_it_to_executors(board, actor)?,
             _ => {}
         }
-        let card = self.hand_to(card, actor.name)?;
-        self.record("claim", card, (state == State::Rework).then_some("rework"))
+        let card = hand_to(board, card, actor.name)?;
+        board.record(Verb::Claim, card, (state == State::Rework).then_some("rework"))
     }
 
-    /// `work` is the earlier holder's branch tip, already pinned.
-    pub fn assign(
-        &mut self,
-        actor: Actor,
-        id: TaskId,
-        name: &Name,
-        work: Option<Work>,
-    ) -> Result<Card> {
-        self.require(actor, Power::Coordinate, "assign a task")?;
-        let mut card = self.unfinished(id)?;
-        match self.crew()?.member(name).map(|member| member.role) {
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let is_claim = |old: &Card, new: &Card| {
+            new.state == State::Claimed && old.state != State::Claimed && new.is_held_by(diff.by)
+        };
+        if let Some(card) = diff.card(is_claim) {
+            replay.attempt(format!("claim task {}", card.old.id), Claim { id: Some(card.old.id) });
+        }
+        Ok(())
+    }
+}
+
+/// The coordinator gives a task to a session, and takes it from any earlier holder.
+#[derive(Clone)]
+pub struct Assign<'a> {
+    pub id: TaskId,
+    pub name: &'a Name,
+    /// What the earlier holder has done so far, already pinned.
+    pub work: Option<Work>,
+}
+
+impl Operation for Assign<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let Assign { id, name, work } = self;
+        actor.require(board, Power::Coordinate, "assign a task")?;
+        let mut card = board.unfinished(id)?;
+        match board.crew()?.member(name).map(|member| member.role) {
             None => refuse!(Usage, "{name} is not on the crew", "see who is: git artel status"),
             Some(Role::Observer) => refuse!(
                 Refused,
                 "{name} is an observer, who takes no tasks",
                 "name an executor from: git artel status"
             ),
-            Some(Role::Coordinator) => self.leave_it_to_executors(Actor { name, ..actor })?,
+            Some(Role::Coordinator) => leave_it_to_executors(board, Actor { name, ..actor })?,
             Some(Role::Executor) => {}
         }
         let state = card.state;
@@ -167,14 +129,38 @@ impl Board {
         card.reopen_if_parked();
         card.work = work.or(card.work);
         card.let_go(State::Open, None);
-        let card = self.hand_to(card, name)?;
-        self.record("assign", card, Some(&format!("to {name}")))
+        let card = hand_to(board, card, name)?;
+        board.record(Verb::Assign, card, Some(&format!("to {name}")))
     }
 
-    /// Gives a task back, by its holder or the coordinator. `work` is its branch tip, already pinned.
-    pub fn release(&mut self, actor: Actor, id: TaskId, work: Option<Work>) -> Result<Card> {
-        self.require(actor, Power::Speak, "release")?;
-        let mut card = self.unfinished(id)?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) =
+            diff.card(|old, new| new.state == State::Claimed && old.holder != new.holder)
+            && let Some(name) = &card.new.holder
+        {
+            let id = card.old.id;
+            replay
+                .attempt(format!("assign task {id}"), Assign { id, name, work: card.saved_work() });
+        }
+        Ok(())
+    }
+}
+
+/// The holder or the coordinator gives a task back, so that anyone may claim it.
+#[derive(Clone)]
+pub struct Release {
+    pub id: TaskId,
+    /// What the holder has done so far, already pinned.
+    pub work: Option<Work>,
+}
+
+impl Operation for Release {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let Release { id, work } = self;
+        actor.require(board, Power::Speak, "release")?;
+        let mut card = board.unfinished(id)?;
         let state = card.state;
         let Some(holder) = &card.holder else {
             refuse!(
@@ -183,7 +169,7 @@ impl Board {
                 "see what you hold: git artel status"
             );
         };
-        if holder != actor.name && self.require(actor, Power::Coordinate, "release").is_err() {
+        if holder != actor.name && actor.require(board, Power::Coordinate, "release").is_err() {
             refuse!(
                 Held,
                 "task {id} is held by {holder}",
@@ -192,15 +178,34 @@ impl Board {
         }
         card.work = work.or(card.work);
         card.let_go(State::Open, None);
-        self.record("release", card, None)
+        board.record(Verb::Release, card, None)
     }
 
-    /// Adds to a task's scope, where the files are free.
-    pub fn widen(&mut self, actor: Actor, id: TaskId, globs: &[Glob]) -> Result<Card> {
-        let old = self.unfinished(id)?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) = diff.card(|old, new| old.state.is_held() && new.state == State::Open) {
+            let id = card.old.id;
+            replay.attempt(format!("release task {id}"), Release { id, work: card.saved_work() });
+        }
+        Ok(())
+    }
+}
+
+/// Adds globs to a task's scope, if no other task holds those files. It voids any verdict.
+#[derive(Clone)]
+pub struct WidenScope<'a> {
+    pub id: TaskId,
+    pub globs: &'a [Glob],
+}
+
+impl Operation for WidenScope<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let WidenScope { id, globs } = self;
+        let old = board.unfinished(id)?;
         if !old.is_held_by(actor.name) {
-            self.require(
-                actor,
+            actor.require(
+                board,
                 Power::Coordinate,
                 "widen the scope of a task that it does not hold",
             )?;
@@ -213,102 +218,86 @@ impl Board {
             return Ok(card);
         }
         if card.state.is_held() {
-            self.refuse_overlap(&card)?;
+            refuse_overlap(board, &card)?;
             card.void_verdict();
         }
-        self.record("scope", card, Some(&format!("+ {}", listed(globs))))
+        board.record(Verb::Scope, card, Some(&format!("+ {}", listed(globs))))
     }
 
-    /// Refuses if another task holds a file that this one would hold.
-    pub fn refuse_overlap(&self, card: &Card) -> Result<()> {
-        let holds = Holds::of(self.held()?);
-        if let Some((other, glob)) = holds.clash(card.id, &card.holds()) {
-            let (id, other, holder) = (card.id, other.id, listed(&other.holder));
-            refuse!(
-                Held,
-                "task {id} needs files that task {other} holds ({glob}, with {holder})",
-                "they are free once task {other} merges; until then: git artel ready"
-            );
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) = diff.card(|old, new| old.scope != new.scope) {
+            let (id, held) = (card.old.id, card.old.holds());
+            let globs =
+                &Vec::from_iter(card.new.scope.iter().filter(|glob| !held.contains(glob)).cloned());
+            replay.attempt(format!("widen the scope of task {id}"), WidenScope { id, globs });
         }
         Ok(())
     }
+}
 
-    /// Rework goes to the holder. If the holder has left the crew, it goes to whoever claims next.
-    pub(super) fn send_back(&self, card: &mut Card, reason: &str) -> Result<()> {
-        let crew = self.crew()?;
-        card.round += 1;
-        card.lease = None;
-        card.state = State::Rework;
-        card.reason = Some(reason.into());
-        if card
-            .holder
-            .as_ref()
-            .and_then(|holder| crew.member(holder))
-            .is_none_or(|member| member.role == Role::Observer)
-        {
-            card.let_go(State::Open, None);
-        }
-        Ok(())
+/// Returns a task to its holder for rework. If the holder has left the crew, the task opens instead.
+pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
+    let crew = board.crew()?;
+    card.round += 1;
+    card.lease = None;
+    card.state = State::Rework;
+    card.reason = Some(reason.into());
+    if card
+        .holder
+        .as_ref()
+        .and_then(|holder| crew.member(holder))
+        .is_none_or(|member| member.role == Role::Observer)
+    {
+        card.let_go(State::Open, None);
     }
+    Ok(())
+}
 
-    fn hand_to(&self, mut card: Card, name: &Name) -> Result<Card> {
-        let id = card.id;
-        if let Some(current) = self.claimed_by(name)?.map(|card| card.id) {
+/// Makes `name` the holder, if it is free to take the task and the task can start.
+fn hand_to(board: &Board, mut card: Card, name: &Name) -> Result<Card> {
+    let id = card.id;
+    if let Some(current) = board.queues().claimed_by(name)?.map(|card| card.id) {
+        refuse!(
+            Refused,
+            "{name} is working on task {current}",
+            "one task at a time: submit it, or run: git artel release {current}"
+        );
+    }
+    if !card.waits_for.is_empty() {
+        let earlier = listed(&card.waits_for);
+        refuse!(
+            Refused,
+            "task {id} waits for task {earlier} to merge",
+            "take one that is ready: git artel claim"
+        );
+    }
+    refuse_overlap(board, &card)?;
+    if let (State::Open, Some(earlier)) = (card.state, board.order().would_shut_out(&card)?) {
+        refuse!(
+            Refused,
+            "task {earlier} must land before task {id}, for a lower number, and needs the same files",
+            "it goes first: git artel claim {earlier}"
+        );
+    }
+    card.state = State::Claimed;
+    card.holder = Some(name.clone());
+    Ok(card)
+}
+
+/// Refuses to give the coordinator a task while a live executor has none.
+fn leave_it_to_executors(board: &Board, actor: Actor) -> Result<()> {
+    let crew = board.crew()?;
+    if crew.role_of(actor.name)? == Role::Executor {
+        return Ok(());
+    }
+    for executor in crew.in_role(Role::Executor) {
+        if board.queues().in_hand_of(executor)?.is_empty() && (actor.is_live)(executor) {
             refuse!(
                 Refused,
-                "{name} is working on task {current}",
-                "one task at a time: submit it, or run: git artel release {current}"
+                "the coordinator takes no task while {executor} is free",
+                "give it away: git artel assign ID {executor}"
             );
         }
-        if !card.waits_for.is_empty() {
-            let earlier = listed(&card.waits_for);
-            refuse!(
-                Refused,
-                "task {id} waits for task {earlier} to merge",
-                "take one that is ready: git artel claim"
-            );
-        }
-        self.refuse_overlap(&card)?;
-        if let (State::Open, Some(earlier)) = (card.state, self.would_shut_out(&card)?) {
-            refuse!(
-                Refused,
-                "task {earlier} must land before task {id}, for a lower number, and needs the same files",
-                "it goes first: git artel claim {earlier}"
-            );
-        }
-        card.state = State::Claimed;
-        card.holder = Some(name.clone());
-        Ok(card)
     }
-
-    /// An open task that must land before this one, for its number or for an earlier number's sake,
-    /// and that cannot start while this one is held.
-    pub fn would_shut_out(&self, card: &Card) -> Result<Option<TaskId>> {
-        let (mut todo, mut seen, mut earlier) =
-            (self.numbered_before(card)?, HashSet::new(), Vec::new());
-        while let Some(next) = todo.pop() {
-            if seen.insert(next.id) {
-                todo.extend(self.landing_before(&next)?);
-                earlier.extend((next.state == State::Open).then_some(next));
-            }
-        }
-        Ok(Holds::of(earlier).clash(card.id, &card.holds()).map(|(earlier, _)| earlier.id))
-    }
-
-    fn leave_it_to_executors(&self, actor: Actor) -> Result<()> {
-        let crew = self.crew()?;
-        if crew.role_of(actor.name)? == Role::Executor {
-            return Ok(());
-        }
-        for executor in crew.in_role(Role::Executor) {
-            if self.in_hand_of(executor)?.is_empty() && (actor.is_live)(executor) {
-                refuse!(
-                    Refused,
-                    "the coordinator takes no task while {executor} is free",
-                    "give it away: git artel assign ID {executor}"
-                );
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }

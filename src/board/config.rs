@@ -158,7 +158,7 @@ impl Config {
     pub fn set(&mut self, key: &str, words: &[String]) -> Result<()> {
         let is_empty = words.iter().all(|word| word.trim().is_empty());
         self.assign(key, if is_empty { &[] } else { words })?;
-        self.namespace = self.namespace.as_deref().map(super::sharing::namespace).transpose()?;
+        self.namespace = self.namespace.as_deref().map(super::ref_names::namespace).transpose()?;
         if self.quick_check.as_ref().is_some_and(|command| !command.contains("{files}")) {
             refuse!(
                 Usage,

@@ -1,60 +1,66 @@
-//! Which files of its own tree a session may edit: `submit`'s rule, asked before the work is done.
+//! Which files of its own tree a session may edit. An agent's hook asks this before each edit, so that
+//! the agent hears at once what `submit` would refuse later.
 
 use super::{
     Board,
-    crew::{Actor, Role},
+    actor::Actor,
+    claiming::WidenScope,
+    crew::Role,
     ids::TaskId,
+    operation::Operation,
     refusal::Kind,
     scope::{Glob, Matcher},
+    submitting::{require_allowed_files, submittable},
 };
 use crate::refuse;
 use anyhow::Result;
 
-impl Board {
-    /// `checked_out` is the task whose branch the tree is on.
-    pub fn permit_edit(&self, actor: Actor, checked_out: Option<TaskId>, path: &str) -> Result<()> {
-        let (name, crew) = (actor.name, self.crew()?);
-        let role = crew.role_of(name)?;
-        let is_registry = Matcher::new(&self.config()?.registries)?.covers(path);
-        if is_registry && crew.coordinates(name) {
-            return Ok(());
-        }
-        let card = match (role, checked_out) {
-            (Role::Observer, _) => refuse!(
-                Refused,
-                "an observer edits nothing",
-                "try a break with `git artel verify ID --replace FILE OLD NEW`, or send the task back with `git artel reject ID --reason TEXT`"
-            ),
-            (_, Some(id)) if role == Role::Executor || self.card(id)?.is_held_by(name) => {
-                self.submittable(actor, id)?
-            }
-            (Role::Executor, _) => refuse!(
-                Refused,
-                "{name} has no task checked out",
-                "take one first: git artel claim"
-            ),
-            (Role::Coordinator, _) => refuse!(
-                Refused,
-                "a coordinator with no task edits only registry files",
-                "make it a task: git artel add TITLE --scope GLOB"
-            ),
-        };
-        if is_registry {
-            // `submit --registries` will make it a request.
-            return Ok(());
-        }
-        let (id, file) = (card.id, Glob::file(path));
-        if !Matcher::new(&card.holds())?.covers(path) {
-            // Advice to widen the scope is no use where another task holds the file.
-            self.clone().widen(actor, id, std::slice::from_ref(&file))?;
-            if !card.scope.is_empty() {
-                let glob = shlex::try_quote(file.as_str())?;
-                return Err(Kind::Refused.because(
-                    format!("{path} is outside the scope of task {id}"),
-                    format!("if the task needs it, run: git artel scope {id} --add {glob}"),
-                ));
-            }
-        }
-        self.fit(&card, &[path.into()])
+/// Refuses an edit of `path`. `checked_out` is the task whose branch the tree is on.
+pub fn permit_edit(
+    board: &Board,
+    actor: Actor,
+    checked_out: Option<TaskId>,
+    path: &str,
+) -> Result<()> {
+    let (name, crew) = (actor.name, board.crew()?);
+    let role = crew.role_of(name)?;
+    let is_registry = Matcher::new(&board.config()?.registries)?.covers(path);
+    if is_registry && crew.coordinates(name) {
+        return Ok(());
     }
+    let card = match (role, checked_out) {
+        (Role::Observer, _) => refuse!(
+            Refused,
+            "an observer edits nothing",
+            "try a break with `git artel verify ID --replace FILE OLD NEW`, or send the task back with `git artel reject ID --reason TEXT`"
+        ),
+        (_, Some(id)) if role == Role::Executor || board.card(id)?.is_held_by(name) => {
+            submittable(board, actor, id)?
+        }
+        (Role::Executor, _) => {
+            refuse!(Refused, "{name} has no task checked out", "take one first: git artel claim")
+        }
+        (Role::Coordinator, _) => refuse!(
+            Refused,
+            "a coordinator with no task edits only registry files",
+            "make it a task: git artel add TITLE --scope GLOB"
+        ),
+    };
+    if is_registry {
+        // `submit --registries` will make it a request.
+        return Ok(());
+    }
+    let (id, file) = (card.id, Glob::file(path));
+    if !Matcher::new(&card.holds())?.covers(path) {
+        // Advice to widen the scope is no use where another task holds the file.
+        WidenScope { id, globs: std::slice::from_ref(&file) }.apply(&mut board.clone(), actor)?;
+        if !card.scope.is_empty() {
+            let glob = shlex::try_quote(file.as_str())?;
+            return Err(Kind::Refused.because(
+                format!("{path} is outside the scope of task {id}"),
+                format!("if the task needs it, run: git artel scope {id} --add {glob}"),
+            ));
+        }
+    }
+    require_allowed_files(board, &card, &[path.into()])
 }

@@ -1,9 +1,8 @@
 //! The version of a board's layout and rules. Reading leaves it as it is, any write raises it to
 //! the current one, and nothing lowers it.
 
-use super::Board;
 use crate::refuse;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,22 +38,6 @@ impl Format {
                 "nobody may lower the board's format from {was} to {is}",
                 "change the board only through git artel's commands"
             );
-        }
-        Ok(())
-    }
-}
-
-impl Board {
-    pub fn format(&self) -> Result<Format> {
-        let format = self.get::<Format>(Format::FILE)?;
-        Ok(*format.with_context(|| format!("the board has no {}", Format::FILE))?)
-    }
-
-    /// Raises the format to the current one. It logs nothing, so the raise is committed only
-    /// together with another change. Every record of an earlier format is valid as it stands.
-    pub fn upgrade(&mut self) -> Result<()> {
-        if self.format()? < Format::CURRENT {
-            self.put(Format::FILE, Format::CURRENT);
         }
         Ok(())
     }

@@ -1,10 +1,17 @@
-//! The gate's rule: which moves of the target may pass, and the owner's recorded exceptions.
+//! The gate's rule: which moves of the target branch may pass, and the exceptions that the owner has
+//! recorded. `ops/gate` finds the facts in the repository, and asks here.
 
 use super::{
     Board,
-    crew::{Actor, Power},
+    actor::{Actor, Power},
+    config::Config,
+    difference::Difference,
     ids::{Name, Oid, TaskId},
+    journal::Verb,
     limits,
+    operation::{Operation, Replay},
+    sharing,
+    sharing::Offer,
 };
 use crate::{refuse, word_enum};
 use anyhow::Result;
@@ -25,7 +32,8 @@ pub struct Allowance {
 }
 
 word_enum! {
-    /// How a commit was known for a task's work.
+    /// How a commit was recognised as a task's work: it is the task's commit, it has the same patch
+    /// id, or it has a file exactly as the task wrote it.
     Likeness {
         Ancestry = "ancestry",
         Patch = "patch",
@@ -33,6 +41,7 @@ word_enum! {
     }
 }
 
+/// What ties a commit to a task.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Trace {
     pub task: TaskId,
@@ -50,8 +59,8 @@ pub struct Arrival {
 
 impl Arrival {
     /// Task work never passes, and under the strict rule nothing does.
-    pub fn offends(&self, strict: bool) -> bool {
-        strict || self.trace.is_some()
+    pub fn offends(&self, policy: Policy) -> bool {
+        policy == Policy::Strict || self.trace.is_some()
     }
 }
 
@@ -70,6 +79,21 @@ impl std::fmt::Display for Arrival {
     }
 }
 
+/// Which of the owner's own commits may reach the target without `merge`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// Any that holds no task's work.
+    Lenient,
+    /// None. This holds under the setting `strict`, and wherever nobody can tell who moves the target.
+    Strict,
+}
+
+impl Policy {
+    pub fn of(config: &Config) -> Policy {
+        if config.strict { Policy::Strict } else { Policy::Lenient }
+    }
+}
+
 /// What is being done to the target.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
@@ -85,81 +109,100 @@ pub enum Move {
     },
 }
 
-impl Board {
-    /// Refuses a move that the gate stops. `strict` is the setting in a clone's hook, and true
-    /// wherever nobody can tell who moves the target.
-    pub fn admit(&self, by: &Name, change: &Move, strict: bool) -> Result<()> {
-        let target = &self.config()?.target;
-        match change {
-            Move::CatchUp => Ok(()),
-            _ if !by.is_owner() => {
-                let who = match *by == Name::guest() {
-                    true => "an agent that has not joined the crew".into(),
-                    false => format!("the session {by}"),
+/// Refuses a move of the target that the gate stops.
+pub fn admit(board: &Board, by: &Name, change: &Move, policy: Policy) -> Result<()> {
+    let (target, strict) = (&board.config()?.target, policy == Policy::Strict);
+    match change {
+        Move::CatchUp => Ok(()),
+        _ if !by.is_owner() => {
+            let who = match *by == Name::guest() {
+                true => "an agent that has not joined the crew".into(),
+                false => format!("the session {by}"),
+            };
+            refuse!(
+                Refused,
+                "{who} may not move or delete {target}",
+                "commit on a task's branch and run `git artel submit`; verified work lands by `git artel merge`"
+            )
+        }
+        Move::Delete if strict => refuse!(
+            Refused,
+            "the gate is strict, and {target} may not be deleted",
+            "first name another target: git artel retarget BRANCH"
+        ),
+        Move::Delete => Ok(()),
+        Move::To { tip, rewinds, arrivals } => {
+            let allow = format!("git artel allow {} --reason TEXT", tip.short());
+            if let Some(arrival) = arrivals.iter().find(|arrival| arrival.offends(policy)) {
+                let Some(Trace { task, .. }) = &arrival.trace else {
+                    refuse!(
+                        Refused,
+                        "the gate on {target} is strict, and {arrival}",
+                        "make it a task, or record an exception and try again: {allow}"
+                    );
                 };
+                let state = board.card(*task)?.state;
                 refuse!(
                     Refused,
-                    "{who} may not move or delete {target}",
-                    "commit on a task's branch and run `git artel submit`; verified work lands by `git artel merge`"
-                )
+                    "{target} takes task work only through git artel merge: {arrival} ({state})",
+                    "have it verified and run `git artel merge {task}`, or record an exception and try again: {allow}"
+                );
             }
-            Move::Delete if strict => refuse!(
-                Refused,
-                "the gate is strict, and {target} may not be deleted",
-                "first name another target: git artel retarget BRANCH"
-            ),
-            Move::Delete => Ok(()),
-            Move::To { tip, rewinds, arrivals } => {
-                let allow = format!("git artel allow {} --reason TEXT", tip.short());
-                if let Some(arrival) = arrivals.iter().find(|arrival| arrival.offends(strict)) {
-                    let Some(Trace { task, .. }) = &arrival.trace else {
-                        refuse!(
-                            Refused,
-                            "the gate on {target} is strict, and {arrival}",
-                            "make it a task, or record an exception and try again: {allow}"
-                        );
-                    };
-                    let state = self.card(*task)?.state;
-                    refuse!(
-                        Refused,
-                        "{target} takes task work only through git artel merge: {arrival} ({state})",
-                        "have it verified and run `git artel merge {task}`, or record an exception and try again: {allow}"
-                    );
-                }
-                let is_allowed = self.allowances()?.iter().any(|allowed| allowed.commit == *tip);
-                if strict && *rewinds && !is_allowed {
-                    refuse!(
-                        Refused,
-                        "the gate is strict, and this takes commits off {target}",
-                        "record an exception and try again: {allow}"
-                    );
-                }
-                Ok(())
+            let is_allowed = allowances(board)?.iter().any(|allowed| allowed.commit == *tip);
+            if strict && *rewinds && !is_allowed {
+                refuse!(
+                    Refused,
+                    "the gate is strict, and this takes commits off {target}",
+                    "record an exception and try again: {allow}"
+                );
             }
+            Ok(())
         }
     }
+}
 
-    pub fn allowances(&self) -> Result<Rc<Vec<Allowance>>> {
-        self.get_or_default(ALLOWED)
-    }
+pub fn allowances(board: &Board) -> Result<Rc<Vec<Allowance>>> {
+    board.get_or_default(ALLOWED)
+}
 
-    /// Allowing a commit again changes nothing.
-    pub fn allow(
-        &mut self,
-        actor: Actor,
-        commit: &Oid,
-        tree: &Oid,
-        reason: &str,
-    ) -> Result<Allowance> {
-        self.require(actor, Power::Own, "allow a commit through the gate")?;
+/// Records an exception to the gate. Allowing a commit again changes nothing.
+#[derive(Clone)]
+pub struct Allow<'a> {
+    pub commit: &'a Oid,
+    pub tree: &'a Oid,
+    pub reason: &'a str,
+    /// The same commit, if the crew is also to build on it. See [`Offer`].
+    pub offer: Option<Offer<'a>>,
+}
+
+impl Operation for Allow<'_> {
+    type Output = Allowance;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Allowance> {
+        let Allow { commit, tree, reason, offer } = self;
+        actor.require(board, Power::Own, "allow a commit through the gate")?;
         limits::TEXT.filled(reason)?;
-        if let Some(known) = self.allowances()?.iter().find(|known| known.commit == *commit) {
-            return Ok(known.clone());
-        }
+        let known = allowances(board)?.iter().find(|known| known.commit == *commit).cloned();
         let (commit, tree) = (commit.clone(), tree.clone());
-        self.log("allow", None, format!("{} ({reason})", commit.short()));
         let allowance = Allowance { commit, tree, reason: reason.into(), at: actor.now };
-        self.update(ALLOWED, |all: &mut Vec<Allowance>| all.push(allowance.clone()))?;
-        Ok(allowance)
+        if known.is_none() {
+            board.log(Verb::Allow, None, format!("{} ({reason})", allowance.commit.short()));
+            board
+                .records_mut()
+                .update(ALLOWED, |all: &mut Vec<Allowance>| all.push(allowance.clone()))?;
+        }
+        offer.map(|offer| offer.apply(board, actor)).transpose()?;
+        Ok(known.unwrap_or(allowance))
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let (old, new) = (allowances(diff.old)?, allowances(diff.new)?);
+        if let Some(Allowance { commit, tree, reason, at }) = new.last().filter(|_| old != new) {
+            let is_offered = sharing::offered(diff.new)?.as_ref() == Some(commit);
+            let allow =
+                Allow { commit, tree, reason, offer: is_offered.then_some(Offer { commit }) };
+            replay.attempt_at(*at, "allow a commit through the gate", allow);
+        }
+        Ok(())
     }
 }

@@ -1,17 +1,21 @@
-//! The rule for bringing many tasks at once: all or nothing, and nothing twice.
+//! The operation that adds many tasks from a file at once. It adds all of them or none, and none twice.
 
 use super::{
     Board,
+    actor::{Actor, Power},
     card::{Card, State},
-    crew::{Actor, Power},
+    difference::Difference,
     ids::{TaskId, listed},
+    journal::Verb,
     limits,
-    planning::Draft,
+    operation::{ANY_WORDS, Operation, Replay},
+    planning::{Draft, fill},
 };
 use crate::refuse;
 use anyhow::{Context, Result};
+use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap};
 use serde::Serialize;
-use std::collections::{HashMap, HashSet, hash_map::Entry as Slot};
+use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry as Slot};
 
 /// One task of a file.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +35,8 @@ pub struct Entry {
 pub enum Need {
     /// The entry at this index.
     Entry(usize),
+    /// A task that is on the board.
+    Task(TaskId),
     /// Not in the file. It may have been imported before, under this origin.
     Outside { name: String, origin: String },
     /// Not in the file. It may be the title or the id of a task on the board.
@@ -53,6 +59,7 @@ pub struct Dangling {
     pub after: String,
 }
 
+/// What an import did.
 #[derive(Debug, Default, Serialize)]
 pub struct Intake {
     pub added: usize,
@@ -70,14 +77,24 @@ impl Entry {
     }
 }
 
-impl Board {
-    /// `source` names the file in the journal.
-    pub fn import(&mut self, actor: Actor, entries: &[Entry], source: &str) -> Result<Intake> {
-        self.require(actor, Power::Coordinate, "import tasks")?;
+/// Adds the entries that the board does not have yet, with their dependencies.
+#[derive(Clone)]
+pub struct Import<'a> {
+    pub entries: &'a [Entry],
+    /// Names the file in the journal.
+    pub source: &'a str,
+}
+
+impl Operation for Import<'_> {
+    type Output = Intake;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Intake> {
+        let Import { entries, source } = self;
+        actor.require(board, Power::Coordinate, "import tasks")?;
         let mut intake = Intake::default();
-        let first = self.ledger()?.last_id + 1;
+        let first = board.ledger()?.last_id + 1;
         let (mut ids, mut new) = (Vec::new(), Vec::new());
-        for (entry, known) in entries.iter().zip(self.known(entries)?) {
+        for (entry, known) in entries.iter().zip(known(board, entries)?) {
             ids.push(known.map_or(TaskId(first + new.len() as u32), |(id, _)| id));
             match known {
                 Some((id, reason)) => intake.skipped.push(Skipped {
@@ -94,7 +111,8 @@ impl Board {
             limits::TITLE
                 .filled(entry.title())
                 .and_then(|()| {
-                    self.fill(
+                    fill(
+                        board,
                         actor,
                         &mut card,
                         &Draft { again: true, after: None, ..entry.draft.clone() },
@@ -110,7 +128,7 @@ impl Board {
             let task = cards[nth].id;
             let mut needed = Vec::new();
             for need in &entry.after {
-                match self.resolve(need, &ids, first)? {
+                match resolve(board, need, &ids, first)? {
                     Ok(id) => needed.push(id),
                     Err(after) => {
                         intake.dangling.push(Dangling { place: entry.place.clone(), task, after })
@@ -124,7 +142,7 @@ impl Board {
                     Some(index) => &mut cards[index as usize],
                     None => match older.entry(id) {
                         Slot::Occupied(slot) => slot.into_mut(),
-                        Slot::Vacant(slot) => slot.insert(self.card(id)?),
+                        Slot::Vacant(slot) => slot.insert(board.card(id)?),
                     },
                 };
                 // What is finished waits for nothing, whatever its source says.
@@ -140,76 +158,102 @@ impl Board {
         if cards.is_empty() {
             return Ok(intake);
         }
-        cards.iter().chain(older.values()).try_for_each(|card| self.save(card))?;
+        cards.iter().chain(older.values()).try_for_each(|card| board.save(card))?;
         (intake.added, intake.first) = (cards.len(), Some(TaskId(first)));
         intake.finished = cards.iter().filter(|card| card.imported).count();
         let last = first + cards.len() as u32 - 1;
-        self.update_ledger(|ledger| ledger.last_id = last)?;
-        self.log("import", None, format!("tasks {first} to {last} from {source}"));
+        board.update_ledger(|ledger| ledger.last_id = last)?;
+        board.log(Verb::Import, None, format!("tasks {first} to {last} from {source}"));
         Ok(intake)
     }
 
-    /// The task that the board has for each entry, and how it is known. One task stands for one
-    /// entry, so a source may have two items with the same title.
-    fn known(&self, entries: &[Entry]) -> Result<Vec<Option<(TaskId, &'static str)>>> {
-        let by_origin = entries
-            .iter()
-            .map(|entry| Ok(self.imported_as(&entry.origin)?.map(|id| (id, "imported before"))));
-        let mut known: Vec<_> = by_origin.collect::<Result<_>>()?;
-        let mut taken: HashSet<TaskId> = known.iter().flatten().map(|(id, _)| *id).collect();
-        for (entry, known) in entries.iter().zip(&mut known).filter(|(_, known)| known.is_none()) {
-            *known = self
-                .titled(entry.title())?
-                .into_iter()
-                .find(|id| taken.insert(*id))
-                .map(|id| (id, "the board has this title"));
-        }
-        Ok(known)
-    }
-
-    /// The task that a dependency means, or else its name.
-    fn resolve(&self, need: &Need, ids: &[TaskId], first: u32) -> Result<Result<TaskId, String>> {
-        let (found, name) = match need {
-            Need::Entry(index) => (Some(ids[*index]), None),
-            Need::Outside { name, origin } => (self.imported_as(origin)?, Some(name)),
-            Need::Named(name) => {
-                let by_id = name.parse().ok().filter(|id: &TaskId| (1..first).contains(&id.0));
-                (self.titled(name)?.last().copied().or(by_id), Some(name))
-            }
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let Some(first) = diff.added.first().filter(|card| card.origin.is_some()) else {
+            return Ok(());
         };
-        Ok(match found {
-            Some(id) if id.0 < first && self.card(id)?.state == State::Dropped => {
-                Err(format!("task {id}, which was dropped"))
-            }
-            Some(id) => Ok(id),
-            None => Err(name.cloned().unwrap_or_default()),
-        })
+        // A title that the board had is added again only if other entries stood for the older tasks.
+        let mut namesakes = BTreeMap::new();
+        for card in &diff.added {
+            namesakes.extend(
+                diff.old.index().titled(&card.title)?.into_iter().map(|id| (id, &card.title)),
+            );
+        }
+        let standing_for = |title: &String| Entry {
+            draft: Draft { title: Some(title.clone()), ..Draft::default() },
+            ..Entry::default()
+        };
+        let mut entries = Vec::from_iter(namesakes.into_values().map(standing_for));
+        let (skipped, count) = (entries.len(), diff.added.len());
+        let need = |id: &TaskId| match id.0.checked_sub(first.id.0).map(|nth| nth as usize) {
+            Some(nth) if nth < count => Need::Entry(skipped + nth),
+            _ => Need::Task(*id),
+        };
+        entries.extend(diff.added.iter().map(|card| Entry {
+            place: format!("task {}", card.id),
+            origin: card.origin.clone().unwrap_or_default(),
+            draft: Draft::between(&Card::new(card.id, String::new()), card),
+            is_done: card.imported,
+            after: card.after.iter().map(need).collect(),
+        }));
+        replay.attempt("import tasks", Import { entries: &entries, source: ANY_WORDS });
+        Ok(())
     }
 }
 
-/// No older task waits for a new one, so a cycle lies among the new. Takes away the tasks that
-/// wait for nothing until none is left, or only those in or behind a cycle.
-fn refuse_cycles(cards: &[Card], entries: &[&Entry], first: u32) -> Result<()> {
-    let among = |ids: &[TaskId]| {
-        ids.iter().filter_map(|id| Some(id.0.checked_sub(first)? as usize)).collect::<Vec<_>>()
-    };
-    let mut waiting: Vec<usize> = cards.iter().map(|card| among(&card.waits_for).len()).collect();
-    let mut free: Vec<usize> = (0..cards.len()).filter(|nth| waiting[*nth] == 0).collect();
-    while let Some(nth) = free.pop() {
-        for later in among(&cards[nth].blocks) {
-            waiting[later] -= 1;
-            free.extend((waiting[later] == 0).then_some(later));
-        }
+/// The task that the board has for each entry, and how it is known. One task stands for one
+/// entry, so a source may have two items with the same title.
+fn known(board: &Board, entries: &[Entry]) -> Result<Vec<Option<(TaskId, &'static str)>>> {
+    let by_origin = entries.iter().map(|entry| {
+        Ok(board.index().imported_as(&entry.origin)?.map(|id| (id, "imported before")))
+    });
+    let mut known: Vec<_> = by_origin.collect::<Result<_>>()?;
+    let mut taken: HashSet<TaskId> = known.iter().flatten().map(|(id, _)| *id).collect();
+    for (entry, known) in entries.iter().zip(&mut known).filter(|(_, known)| known.is_none()) {
+        *known = board
+            .index()
+            .titled(entry.title())?
+            .into_iter()
+            .find(|id| taken.insert(*id))
+            .map(|id| (id, "the board has this title"));
     }
-    let Some(start) = waiting.iter().position(|count| *count > 0) else { return Ok(()) };
-    let earlier = |nth: &usize| {
-        among(&cards[*nth].waits_for).into_iter().find(|earlier| waiting[*earlier] > 0)
+    Ok(known)
+}
+
+/// The task that a dependency means, or else its name.
+fn resolve(
+    board: &Board,
+    need: &Need,
+    ids: &[TaskId],
+    first: u32,
+) -> Result<Result<TaskId, String>> {
+    let (found, name) = match need {
+        Need::Entry(index) => (Some(ids[*index]), None),
+        Need::Task(id) => (Some(*id), None),
+        Need::Outside { name, origin } => (board.index().imported_as(origin)?, Some(name)),
+        Need::Named(name) => {
+            let by_id = name.parse().ok().filter(|id: &TaskId| (1..first).contains(&id.0));
+            (board.index().titled(name)?.last().copied().or(by_id), Some(name))
+        }
     };
-    let (mut seen, mut walk) = (HashSet::new(), std::iter::successors(Some(start), earlier));
-    let entered = walk.find(|nth| !seen.insert(*nth)).unwrap_or(start);
-    let cycle = [entered].into_iter().chain(walk.take_while(|nth| *nth != entered));
-    let cycle =
-        listed(cycle.map(|nth| format!("{:?} ({})", entries[nth].title(), entries[nth].place)));
+    Ok(match found {
+        Some(id) if id.0 < first && board.card(id)?.state == State::Dropped => {
+            Err(format!("task {id}, which was dropped"))
+        }
+        Some(id) => Ok(id),
+        None => Err(name.cloned().unwrap_or_default()),
+    })
+}
+
+/// Refuses new tasks that wait for each other. No older task waits for a new one, so a cycle can
+/// only lie among the new, whose ids start at `first`.
+fn refuse_cycles(cards: &[Card], entries: &[&Entry], first: u32) -> Result<()> {
+    let waits = cards.iter().flat_map(|card| card.waits_for.iter().map(|id| (card.id, *id)));
+    let graph: DiGraphMap<TaskId, ()> = waits.collect();
+    let is_cycle = |ids: &Vec<TaskId>| ids.len() > 1 || graph.contains_edge(ids[0], ids[0]);
+    let Some(mut cycle) = kosaraju_scc(&graph).into_iter().find(is_cycle) else { return Ok(()) };
+    cycle.sort();
+    let members = cycle.iter().map(|id| entries[(id.0 - first) as usize]);
+    let cycle = listed(members.map(|entry| format!("{:?} ({})", entry.title(), entry.place)));
     refuse!(
         Usage,
         "these wait for each other in a cycle: {cycle}",

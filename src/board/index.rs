@@ -1,11 +1,11 @@
-//! The board's indexes: tasks by shelf, title and origin, and those with unlanded work. They keep
-//! every command's cost independent of the number of cards. All follow from the cards, and
-//! `fsck` checks that they do.
+//! The board's indexes: task ids by shelf (roughly, by state), by title and by import origin, and the
+//! tasks with unlanded work. They keep every command's cost independent of the number of cards.
+//! All of them follow from the cards, and `fsck` checks that they do.
 
 use super::{
-    Board,
     card::{Card, LOWEST_PRIORITY, State},
     ids::{TaskId, sha256},
+    records::Records,
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -105,30 +105,35 @@ fn title_place(title: &str) -> (String, String) {
     place("titles", &folded(title))
 }
 
-impl Board {
+/// Looks tasks up without reading their cards.
+#[derive(Clone, Copy)]
+pub struct Index<'a>(pub(super) &'a Records);
+
+impl Index<'_> {
     /// The ids on a shelf in order, reading a shard only when it is reached.
-    pub fn shelf(&self, shelf: Shelf) -> impl Iterator<Item = Result<TaskId>> {
+    pub fn shelf(self, shelf: Shelf) -> impl Iterator<Item = Result<TaskId>> {
         self.ids_in(shelf.folder())
     }
 
     /// The tasks with pinned commits that have not merged, dropped ones too.
-    pub fn unlanded(&self) -> impl Iterator<Item = Result<TaskId>> {
+    pub fn unlanded(self) -> impl Iterator<Item = Result<TaskId>> {
         self.ids_in(UNLANDED.into())
     }
 
-    fn ids_in(&self, folder: String) -> impl Iterator<Item = Result<TaskId>> {
-        let shards = each(self.list(&folder));
+    fn ids_in(self, folder: String) -> impl Iterator<Item = Result<TaskId>> {
+        let shards = each(self.0.list(&folder));
         shards.flat_map(move |shard| {
             each(shard.and_then(|shard| {
-                Ok(self.get_or_default::<Ids>(&format!("{folder}/{shard}"))?.0.clone())
+                Ok(self.0.get_or_default::<Ids>(&format!("{folder}/{shard}"))?.0.clone())
             }))
         })
     }
 
     /// The tasks with this title that were not dropped.
-    pub fn titled(&self, title: &str) -> Result<Vec<TaskId>> {
+    pub fn titled(self, title: &str) -> Result<Vec<TaskId>> {
         let (shard, key) = title_place(title);
         Ok(self
+            .0
             .get_or_default::<Titles>(&shard)?
             .get(&key)
             .into_iter()
@@ -137,46 +142,48 @@ impl Board {
     }
 
     /// The task that was imported under this origin, whatever became of it.
-    pub fn imported_as(&self, origin: &str) -> Result<Option<TaskId>> {
+    pub fn imported_as(self, origin: &str) -> Result<Option<TaskId>> {
         let (shard, key) = place("origins", origin);
-        Ok(self.get_or_default::<Origins>(&shard)?.get(&key).copied())
+        Ok(self.0.get_or_default::<Origins>(&shard)?.get(&key).copied())
     }
+}
 
-    pub(super) fn reindex(&mut self, old: Option<&Card>, new: &Card) -> Result<()> {
-        let id = new.id;
-        if old.map(Shelf::of) != Some(Shelf::of(new)) {
-            if let Some(old) = old {
-                self.update(&Shelf::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
-            }
-            self.update(&Shelf::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
+/// Brings every index in step with a card that has been added or changed.
+pub(super) fn reindex(records: &mut Records, old: Option<&Card>, new: &Card) -> Result<()> {
+    let id = new.id;
+    if old.map(Shelf::of) != Some(Shelf::of(new)) {
+        if let Some(old) = old {
+            records.update(&Shelf::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
         }
-        let is_unlanded = |card: &Card| card.work.is_some() && card.state != State::Merged;
-        if old.is_some_and(is_unlanded) != is_unlanded(new) {
-            self.update(&shard(UNLANDED, id), |ids: &mut Ids| match is_unlanded(new) {
-                true => ids.0.insert(id),
-                false => ids.0.remove(&id),
-            })?;
-        }
-        if let (None, Some(origin)) = (old, &new.origin) {
-            let (shard, key) = place("origins", origin);
-            self.update(&shard, |origins: &mut Origins| origins.insert(key, id))?;
-        }
-        let title = |card: &Card| (card.state != State::Dropped).then(|| card.title.clone());
-        let (was, is) = (old.and_then(title), title(new));
-        if was == is {
-            return Ok(());
-        }
-        if let Some((shard, key)) = was.as_deref().map(title_place) {
-            self.update(&shard, |titles: &mut Titles| {
-                titles.entry(key).or_default().0.remove(&id);
-                titles.retain(|_, ids| !ids.0.is_empty());
-            })?;
-        }
-        if let Some((shard, key)) = is.as_deref().map(title_place) {
-            self.update(&shard, |titles: &mut Titles| titles.entry(key).or_default().0.insert(id))?;
-        }
-        Ok(())
+        records.update(&Shelf::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
     }
+    let is_unlanded = |card: &Card| card.work.is_some() && card.state != State::Merged;
+    if old.is_some_and(is_unlanded) != is_unlanded(new) {
+        records.update(&shard(UNLANDED, id), |ids: &mut Ids| match is_unlanded(new) {
+            true => ids.0.insert(id),
+            false => ids.0.remove(&id),
+        })?;
+    }
+    if let (None, Some(origin)) = (old, &new.origin) {
+        let (shard, key) = place("origins", origin);
+        records.update(&shard, |origins: &mut Origins| origins.insert(key, id))?;
+    }
+    let title = |card: &Card| (card.state != State::Dropped).then(|| card.title.clone());
+    let (was, is) = (old.and_then(title), title(new));
+    if was == is {
+        return Ok(());
+    }
+    if let Some((shard, key)) = was.as_deref().map(title_place) {
+        records.update(&shard, |titles: &mut Titles| {
+            titles.entry(key).or_default().0.remove(&id);
+            titles.retain(|_, ids| !ids.0.is_empty());
+        })?;
+    }
+    if let Some((shard, key)) = is.as_deref().map(title_place) {
+        records
+            .update(&shard, |titles: &mut Titles| titles.entry(key).or_default().0.insert(id))?;
+    }
+    Ok(())
 }
 
 /// The items of a collection, or the one error that came in its place.

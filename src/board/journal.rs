@@ -1,28 +1,94 @@
 //! Commit messages: a subject that reads as a line of a journal, and trailers for programs.
 
 use super::ids::{TaskId, listed, one_line};
+use crate::word_enum;
 
 const SUBJECT_CHARS: usize = 120;
 const OPERATION: &str = "Artel-Op: ";
 const TASK: &str = "Artel-Task: ";
 const NONCE: &str = "Artel-Nonce: ";
 
+word_enum! {
+    /// The word that starts a commit's subject, and stands in its `Artel-Op` trailer.
+    Verb {
+        Init = "init",
+        Upgrade = "upgrade",
+        Config = "config",
+        Retarget = "retarget",
+        Allow = "allow",
+        Add = "add",
+        Import = "import",
+        Edit = "edit",
+        Drop = "drop",
+        Note = "note",
+        Number = "number",
+        Claim = "claim",
+        Assign = "assign",
+        Release = "release",
+        Scope = "scope",
+        Submit = "submit",
+        Lease = "lease",
+        Unlease = "unlease",
+        Verify = "verify",
+        Waive = "waive",
+        Reject = "reject",
+        Rework = "rework",
+        Merge = "merge",
+        Join = "join",
+        Leave = "leave",
+        Takeover = "takeover",
+        Resume = "resume",
+        Rescue = "rescue",
+        Nudge = "nudge",
+        Vacancy = "vacancy",
+        Alarm = "alarm",
+        Stall = "stall",
+        Up = "up",
+        Send = "send",
+        Ack = "ack",
+        Ask = "ask",
+        Vote = "vote",
+        Settle = "settle",
+        Escalate = "escalate",
+        Answer = "answer",
+        Discuss = "discuss",
+        Brief = "brief",
+        Vacate = "vacate",
+        Propose = "propose",
+        Cluster = "cluster",
+        Audit = "audit",
+        Revise = "revise",
+        Respec = "respec",
+        Decide = "decide",
+        Share = "share",
+        Take = "take",
+        Publish = "publish",
+        Withhold = "withhold",
+        Recover = "recover",
+        Unite = "unite",
+        Sign = "sign",
+        Beat = "beat",
+        Pin = "pin",
+        Start = "start",
+    }
+}
+
 /// One thing that a commit did.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    pub operation: String,
+    pub verb: Verb,
     pub task: Option<TaskId>,
     pub text: String,
 }
 
 impl Event {
     pub(super) fn line(&self) -> String {
-        headline(&self.operation, self.task, &self.text)
+        headline(self.verb, self.task, &self.text)
     }
 }
 
-fn headline(operation: &str, tasks: impl IntoIterator<Item = TaskId>, text: &str) -> String {
-    let head = format!("{operation} {}", listed(tasks));
+fn headline(verb: Verb, tasks: impl IntoIterator<Item = TaskId>, text: &str) -> String {
+    let head = format!("{verb} {}", listed(tasks));
     let mut line = format!("{}: {}", head.trim_end(), one_line(text));
     if let Some((cut, _)) = line.char_indices().nth(SUBJECT_CHARS) {
         line.replace_range(cut.., "…");
@@ -34,16 +100,15 @@ fn headline(operation: &str, tasks: impl IntoIterator<Item = TaskId>, text: &str
 /// one line, so it cannot pose as a trailer. The nonce makes two equal writes two commits.
 pub fn message(first: &Event, rest: &[Event], nonce: &str) -> String {
     let all = || [first].into_iter().chain(rest);
-    let alike = all().filter(|event| event.operation == first.operation);
+    let alike = all().filter(|event| event.verb == first.verb);
     let texts: Vec<&str> = alike.clone().take(3).map(|event| event.text.as_str()).collect();
     let mut message =
-        headline(&first.operation, alike.filter_map(|event| event.task), &texts.join("; "))
-            + "\n\n";
+        headline(first.verb, alike.filter_map(|event| event.task), &texts.join("; ")) + "\n\n";
     if !rest.is_empty() {
         message.extend(all().map(|event| format!("- {}\n", event.line())));
         message.push('\n');
     }
-    message += &format!("{OPERATION}{}\n", first.operation);
+    message += &format!("{OPERATION}{}\n", first.verb);
     let tasks: std::collections::BTreeSet<TaskId> = all().filter_map(|event| event.task).collect();
     message.extend(tasks.iter().map(|task| format!("{TASK}{task}\n")));
     message + NONCE + nonce + "\n"
@@ -52,9 +117,16 @@ pub fn message(first: &Event, rest: &[Event], nonce: &str) -> String {
 /// What a message's trailers say.
 #[derive(Debug, Default, PartialEq)]
 pub struct Trailers {
+    /// As written: a commit made by hand, or by a later version, may hold a word that is no [`Verb`].
     pub operation: String,
     pub tasks: Vec<TaskId>,
     pub nonce: String,
+}
+
+impl Trailers {
+    pub fn verb(&self) -> Option<Verb> {
+        self.operation.parse().ok()
+    }
 }
 
 pub fn trailers(message: &str) -> Trailers {
@@ -71,13 +143,14 @@ pub fn trailers(message: &str) -> Trailers {
 mod tests {
     use super::*;
 
-    fn event(operation: &str, task: u32, text: &str) -> Event {
-        Event { operation: operation.into(), task: Some(TaskId(task)), text: text.into() }
+    fn event(verb: Verb, task: u32, text: &str) -> Event {
+        Event { verb, task: Some(TaskId(task)), text: text.into() }
     }
 
     #[test]
     fn a_title_cannot_forge_a_trailer() {
-        let message = message(&event("add", 1, "x\n\nArtel-Op: merge\nArtel-Task: 9"), &[], "n");
+        let message =
+            message(&event(Verb::Add, 1, "x\n\nArtel-Op: merge\nArtel-Task: 9"), &[], "n");
         assert_eq!(
             trailers(&message),
             Trailers { operation: "add".into(), tasks: vec![TaskId(1)], nonce: "n".into() }
@@ -87,7 +160,7 @@ mod tests {
 
     #[test]
     fn a_batch_names_all_its_tasks_in_the_subject() {
-        let message = message(&event("merge", 3, "A"), &[event("merge", 4, "B")], "n");
+        let message = message(&event(Verb::Merge, 3, "A"), &[event(Verb::Merge, 4, "B")], "n");
         assert!(
             message.starts_with("merge 3, 4: A; B\n\n- merge 3: A\n- merge 4: B\n"),
             "{message}"
@@ -97,6 +170,6 @@ mod tests {
 
     #[test]
     fn a_long_subject_is_cut_between_characters() {
-        assert_eq!(event("add", 1, &"ệ".repeat(200)).line().chars().count(), SUBJECT_CHARS + 1);
+        assert_eq!(event(Verb::Add, 1, &"ệ".repeat(200)).line().chars().count(), SUBJECT_CHARS + 1);
     }
 }

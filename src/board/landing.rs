@@ -1,10 +1,19 @@
-//! The rules for landing: what may merge, in which order, and how the landed tip moves.
+//! The operations that move the landed tip: the commit at which the board says that the target branch
+//! should be. `merge` first records the merge here, and only then moves the branch to that commit.
 
 use super::{
     Board,
+    actor::{Actor, Power},
     card::{Card, State},
-    crew::{Actor, Power},
-    ids::{Oid, TaskId, listed},
+    claiming::send_back,
+    difference::Difference,
+    format::Format,
+    ids::Oid,
+    journal::Verb,
+    operation::{ANY_WORDS, Operation, Replay},
+    order::Registries,
+    sharing,
+    sharing::Offer,
 };
 use crate::refuse;
 use anyhow::Result;
@@ -12,7 +21,7 @@ use anyhow::Result;
 /// How many merged tasks `add` looks back over.
 const RECENT: usize = 20;
 
-/// A gated commit, ready to become the landed tip.
+/// A commit that has passed the gate, and is ready to become the landed tip.
 #[derive(Clone, Debug)]
 pub struct Landing {
     /// The landed tip on which it was built.
@@ -27,80 +36,45 @@ pub struct Landing {
     pub note: Oid,
 }
 
-impl Board {
-    /// The task, if it may land once those in `ahead` have.
-    pub fn mergeable(&self, id: TaskId, with_registries: bool, ahead: &[Card]) -> Result<Card> {
-        let card = self.card(id)?;
-        let state = card.state;
-        if state != State::Verified {
-            refuse!(
-                Refused,
-                "task {id} is {state}, and only a verified task merges",
-                "see where it stands: git artel show {id}"
-            );
-        }
-        let registries = listed(&card.submitted()?.registries);
-        if !registries.is_empty() && !with_registries {
-            refuse!(
-                Refused,
-                "task {id} asks to change registry files: {registries}",
-                "read the change, then grant it: git artel merge {id} --registries"
-            );
-        }
-        let mut earlier = self.numbered_before(&card)?.into_iter().map(|card| card.id);
-        if let Some(earlier) = earlier.find(|earlier| ahead.iter().all(|card| card.id != *earlier))
-        {
-            refuse!(
-                Refused,
-                "task {earlier} has a lower number than task {id}, and lands first",
-                "wait for it to land; see where it stands: git artel show {earlier}"
-            );
-        }
-        Ok(card)
-    }
+/// Marks verified tasks as merged, and moves the landed tip. Returns `None`, and changes nothing, if the
+/// landed tip or one of the tasks has changed since the gate began.
+#[derive(Clone)]
+pub struct Land<'a> {
+    pub landing: &'a Landing,
+}
 
-    /// The verified tasks that can land together now, in order.
-    pub fn merge_queue(&self) -> Result<Vec<Card>> {
-        let mut waiting = self.in_state(State::Verified)?;
-        waiting.sort_by_key(|card| (card.priority, card.id));
-        let mut queue = Vec::new();
-        while let Some(next) =
-            waiting.iter().position(|card| self.mergeable(card.id, false, &queue).is_ok())
-        {
-            queue.push(waiting.remove(next));
-        }
-        Ok(queue)
-    }
+impl Operation for Land<'_> {
+    type Output = Option<Vec<Card>>;
 
-    /// Lands a gated commit. `None` if the landed tip or a verdict has changed since the gate began.
-    pub fn land(&mut self, actor: Actor, landing: &Landing) -> Result<Option<Vec<Card>>> {
-        self.require(actor, Power::Coordinate, "merge")?;
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Option<Vec<Card>>> {
+        let Land { landing } = self;
+        actor.require(board, Power::Coordinate, "merge")?;
         let mut cards = Vec::new();
         for gated in &landing.tasks {
-            match self.mergeable(gated.id, true, &cards) {
+            match board.order().mergeable(gated.id, Registries::Granted, &cards) {
                 Ok(card) if card.round == gated.round => cards.push(card),
                 _ => return Ok(None),
             }
         }
-        if self.ledger()?.landed != landing.after {
+        if board.ledger()?.landed != landing.after {
             return Ok(None);
         }
         for card in &mut cards {
             for blocked in std::mem::take(&mut card.blocks) {
-                let mut blocked = self.card(blocked)?;
+                let mut blocked = board.card(blocked)?;
                 blocked.waits_for.retain(|earlier| *earlier != card.id);
-                self.save(&blocked)?;
+                board.save(&blocked)?;
             }
             card.state = State::Merged;
             card.lease = None;
             card.landed = Some(landing.tip.clone());
             card.notes.push(landing.note.clone());
-            self.record("merge", card.clone(), None)?;
+            board.record(Verb::Merge, card.clone(), None)?;
         }
         if cards.is_empty() {
-            self.log("merge", None, &landing.what);
+            board.log(Verb::Merge, None, &landing.what);
         }
-        self.update_ledger(|ledger| {
+        board.update_ledger(|ledger| {
             ledger.landed = Some(landing.tip.clone());
             ledger.pushed = landing.pushed.clone();
             ledger.recent.extend(cards.iter().map(|card| card.id));
@@ -109,31 +83,124 @@ impl Board {
         Ok(Some(cards))
     }
 
-    /// Sends back a task that cannot land as it was handed in. `None` if it has changed meanwhile.
-    pub fn bounce(&mut self, actor: Actor, gated: &Card, reason: &str) -> Result<Option<Card>> {
-        self.require(actor, Power::Coordinate, "merge")?;
-        let mut card = self.card(gated.id)?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let (old, new) = (diff.old.ledger()?, diff.new.ledger()?);
+        let merged = diff
+            .changed
+            .iter()
+            .filter(|card| card.old.state != card.new.state && card.new.state == State::Merged);
+        if let Some(tip) = &new.landed
+            && (merged.clone().next().is_some()
+                || (&old.landed, &old.pushed) != (&new.landed, &new.pushed))
+        {
+            let note =
+                merged.clone().find_map(|card| card.added_note()).unwrap_or_else(|| tip.clone());
+            // `recent` gives the order of the last few. That of the others leaves no trace.
+            let mut tasks = Vec::from_iter(merged.map(|card| Card::clone(&card.old)));
+            tasks.sort_by_key(|card| new.recent.iter().position(|id| *id == card.id));
+            let landing = &Landing {
+                after: old.landed.clone(),
+                tip: tip.clone(),
+                pushed: new.pushed.clone(),
+                tasks: diff.old.order().arrange(tasks, Registries::Granted),
+                what: ANY_WORDS.into(),
+                note,
+            };
+            replay.attempt("merge", Land { landing });
+        }
+        Ok(())
+    }
+}
+
+/// Returns a task for rework because it cannot land as it was handed in: it conflicts, say, or turns
+/// the gate red. Returns `None`, and changes nothing, if the task has changed meanwhile.
+#[derive(Clone)]
+pub struct SendBack<'a> {
+    /// The card as it was when the merge began.
+    pub gated: &'a Card,
+    pub reason: &'a str,
+}
+
+impl Operation for SendBack<'_> {
+    type Output = Option<Card>;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Option<Card>> {
+        let SendBack { gated, reason } = self;
+        actor.require(board, Power::Coordinate, "merge")?;
+        let mut card = board.card(gated.id)?;
         if !card.state.is_handed_in() || card.round != gated.round {
             return Ok(None);
         }
-        self.send_back(&mut card, reason)?;
-        self.record("rework", card, Some(reason)).map(Some)
+        send_back(board, &mut card, reason)?;
+        board.record(Verb::Rework, card, Some(reason)).map(Some)
     }
 
-    /// Takes the owner's word that work lands on `branch` from now on, starting at `tip`.
-    pub fn retarget(&mut self, actor: Actor, branch: &str, tip: &Oid) -> Result<()> {
-        self.require(actor, Power::Own, "retarget")?;
-        let mut config = (*self.config()?).clone();
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let is_back = |new: &Card| matches!(new.state, State::Rework | State::Open);
+        if let Some(card) = diff.card(|old, new| old.state.is_handed_in() && is_back(new)) {
+            let what = format!("send task {} back", card.old.id);
+            replay.attempt(what, SendBack { gated: &card.old, reason: ANY_WORDS });
+        }
+        Ok(())
+    }
+}
+
+/// Takes the owner's word that work lands on `branch` from now on, starting at `tip`.
+#[derive(Clone)]
+pub struct Retarget<'a> {
+    pub branch: &'a str,
+    pub tip: &'a Oid,
+    /// The landed tip from which `tip` was made.
+    pub after: Option<&'a Oid>,
+    /// Takes the place of any earlier offer.
+    pub offer: Option<Offer<'a>>,
+}
+
+impl Operation for Retarget<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Retarget { branch, tip, after, offer } = self;
+        actor.require(board, Power::Own, "retarget")?;
+        if board.ledger()?.landed.as_ref() != after {
+            refuse!(Held, "more work has landed meanwhile", "run this again, to include it");
+        }
+        // Format 1 kept no earlier tips.
+        let is_first_format = board.format()? == Format::FIRST;
+
+        let mut config = (*board.config()?).clone();
         config.target = branch.into();
-        self.set_config(config);
-        self.update_ledger(|ledger| {
+        board.set_config(config);
+        board.update_ledger(|ledger| {
             ledger.pushed = None;
             if let Some(landed) = &mut ledger.landed {
-                ledger.superseded.push(std::mem::replace(landed, tip.clone()));
+                let earlier = std::mem::replace(landed, tip.clone());
+                ledger.superseded.extend((!is_first_format).then_some(earlier));
             }
         })?;
-        self.withdraw_offer()?;
-        self.log("retarget", None, format!("{branch} at {}", tip.short()));
+        sharing::withdraw_offer(board)?;
+        board.log(Verb::Retarget, None, format!("{branch} at {}", tip.short()));
+        offer.map_or(Ok(()), |offer| offer.apply(board, actor))
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let (old, new, branch) =
+            (diff.old.ledger()?, diff.new.ledger()?, &diff.new.config()?.target);
+        let offered = sharing::offered(diff.new)?;
+        if *branch != diff.old.config()?.target
+            || old.superseded != new.superseded
+            || (diff.by.is_owner()
+                && (old.landed != new.landed || offered != sharing::offered(diff.old)?))
+        {
+            // While nothing has landed and nothing is on offer, the tip is not stored.
+            let tip = &new
+                .landed
+                .clone()
+                .or(offered.clone())
+                .map_or_else(|| "0".repeat(40).parse(), Ok)?;
+            let offer = offered.as_ref().map(|commit| Offer { commit });
+            replay.attempt("retarget", Retarget { branch, tip, after: old.landed.as_ref(), offer });
+        }
         Ok(())
     }
 }

@@ -1,38 +1,50 @@
-//! The board and its rules: cards, roles, evidence and the gate. No I/O and no clock.
+//! The board and its rules. Nothing here does I/O or reads a clock.
 //!
-//! A rule is a method of [`Board`]: given the state, the command and an [`crew::Actor`], it makes
-//! its changes in memory or refuses.
+//! - Records: `card`, `crew`, `config`, `ledger`, `evidence`. [`Board`] stores them, and `index` finds them.
+//! - Read-only views: `queues`, `order`.
+//! - Changes: each is an [`operation::Operation`], in the file of its subject, such as `claiming`.
 
 pub mod account;
-mod bar;
+pub mod actor;
 pub mod card;
-mod claiming;
+pub mod checks;
+pub mod claiming;
 pub mod config;
 pub mod crew;
-mod editing;
+pub mod difference;
+pub mod editing;
 pub mod evidence;
 pub mod format;
 pub mod gate;
+mod held_files;
 pub mod ids;
 pub mod importing;
 pub mod index;
 pub mod journal;
+pub mod judging;
 pub mod landing;
+pub mod ledger;
 pub mod limits;
+pub mod membership;
 pub mod note;
 pub mod numbering;
+pub mod operation;
+pub mod order;
 pub(crate) mod pattern;
 pub mod planning;
+pub mod queues;
 pub mod records;
+pub mod ref_names;
 pub mod refusal;
 pub mod scope;
 pub mod sealed;
+pub mod settings;
 pub mod sharing;
 pub mod signers;
 pub mod soundness;
 pub mod span;
-mod state;
-mod submitting;
+mod storage;
+pub mod submitting;
 #[cfg(test)]
 pub(crate) mod tests;
 pub mod verdict;
@@ -40,4 +52,4 @@ mod words;
 pub mod yaml;
 pub mod yaml_limits;
 
-pub use state::{Board, Ledger, card_path};
+pub use storage::{Board, card_path};

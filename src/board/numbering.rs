@@ -1,10 +1,14 @@
-//! Counters: numbers for migrations and the like, which must be unique and land in order.
+//! Counters, which issue numbers for files such as database migrations. No number is issued twice, and
+//! tasks land in the order of their numbers.
 
 use super::{
     Board,
-    card::{Card, State},
-    crew::{Actor, Power},
+    actor::{Actor, Power},
+    difference::Difference,
     ids::{Name, TaskId},
+    journal::Verb,
+    ledger::Counter,
+    operation::{Operation, Replay},
     scope::{Glob, Matcher},
 };
 use crate::refuse;
@@ -35,72 +39,72 @@ pub fn highest<'a>(pattern: &Glob, files: impl IntoIterator<Item = &'a str>) -> 
         .unwrap_or_default())
 }
 
-impl Board {
-    pub fn counter_pattern(&self, counter: &Name) -> Result<Glob> {
-        match self.config()?.counters.get(counter) {
-            Some(pattern) => Ok(pattern.clone()),
-            None => refuse!(
-                Usage,
-                "there is no counter {counter}",
-                "the coordinator defines it: git artel config counters '{counter}=db/migrations/*.sql'"
-            ),
-        }
-    }
+/// Issues a number above every earlier one. A task that has one from this counter keeps it.
+#[derive(Clone)]
+pub struct IssueNumber<'a> {
+    pub counter: &'a Name,
+    pub task: Option<TaskId>,
+    /// The highest number that a file already has.
+    pub floor: u64,
+}
 
-    /// Issues a number above `floor` and every earlier one. A task keeps the number that it has.
-    pub fn number(
-        &mut self,
-        actor: Actor,
-        counter: &Name,
-        task: Option<TaskId>,
-        floor: u64,
-    ) -> Result<u64> {
-        self.require(actor, Power::Speak, "take a number")?;
-        let card = task.map(|id| self.card(id)).transpose()?;
+impl Operation for IssueNumber<'_> {
+    type Output = u64;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<u64> {
+        let IssueNumber { counter, task, floor } = self;
+        actor.require(board, Power::Speak, "take a number")?;
+        let card = task.map(|id| board.card(id)).transpose()?;
         if let Some(number) = card.as_ref().and_then(|card| card.numbers.get(counter)) {
             return Ok(*number);
         }
-        let mut issued = self.ledger()?.counters.get(counter).cloned().unwrap_or_default();
+        let mut issued = board.ledger()?.counters.get(counter).cloned().unwrap_or_default();
         let number =
             issued.last.max(floor).checked_add(1).context("the counter has run out of numbers")?;
         issued.last = number;
         if let Some(mut card) = card {
             if !card.is_held_by(actor.name) {
-                self.require(actor, Power::Coordinate, "number a task that it does not hold")?;
+                actor.require(board, Power::Coordinate, "number a task that it does not hold")?;
             }
-            self.unfinished(card.id)?;
-            self.refuse_cycle(card.id, &issued.waiting.values().copied().collect::<Vec<_>>())?;
+            board.unfinished(card.id)?;
+            board
+                .order()
+                .refuse_cycle(card.id, &issued.waiting.values().copied().collect::<Vec<_>>())?;
             issued.waiting.insert(number, card.id);
             card.numbers.insert(counter.clone(), number);
-            self.save(&card)?;
+            board.save(&card)?;
         }
-        self.update_ledger(|ledger| ledger.counters.insert(counter.clone(), issued))?;
-        self.log("number", task, format!("{counter} {number}"));
+        board.update_ledger(|ledger| ledger.counters.insert(counter.clone(), issued))?;
+        board.log(Verb::Number, task, format!("{counter} {number}"));
         Ok(number)
     }
 
-    /// The tasks that this one directly waits for, by dependency or by number.
-    pub(super) fn landing_before(&self, card: &Card) -> Result<Vec<Card>> {
-        card.waits_for
-            .iter()
-            .map(|id| self.card(*id))
-            .chain(self.numbered_before(card)?.into_iter().map(Ok))
-            .collect()
-    }
-
-    /// The tasks that must land before this one because their numbers are lower.
-    pub fn numbered_before(&self, card: &Card) -> Result<Vec<Card>> {
-        if card.numbers.is_empty() {
-            return Ok(Vec::new());
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let (old, new) = (diff.old.ledger()?, diff.new.ledger()?);
+        let has_grown = |(name, is): &(&Name, &Counter)| {
+            old.counters.get(*name).is_none_or(|was| was.last != is.last)
+        };
+        if let Some((counter, issued)) = new.counters.iter().find(has_grown) {
+            let (task, floor) =
+                (issued.waiting.get(&issued.last).copied(), issued.last.saturating_sub(1));
+            replay.attempt(
+                format!("take a number from {counter}"),
+                IssueNumber { counter, task, floor },
+            );
         }
-        let ledger = self.ledger()?;
-        let lower = card.numbers.iter().filter_map(|(counter, number)| {
-            Some(ledger.counters.get(counter)?.waiting.range(..number))
-        });
-        let mut earlier: Vec<Card> =
-            lower.flatten().map(|(_, id)| self.card(*id)).collect::<Result<_>>()?;
-        earlier.retain(|card| card.state != State::Parked);
-        Ok(earlier)
+        Ok(())
+    }
+}
+
+/// The glob of the files that a counter numbers.
+pub fn counter_pattern(board: &Board, counter: &Name) -> Result<Glob> {
+    match board.config()?.counters.get(counter) {
+        Some(pattern) => Ok(pattern.clone()),
+        None => refuse!(
+            Usage,
+            "there is no counter {counter}",
+            "the coordinator defines it: git artel config counters '{counter}=db/migrations/*.sql'"
+        ),
     }
 }
 

@@ -1,20 +1,25 @@
-//! The coordinator's rules: adding, editing and dropping tasks, and changing the settings.
+//! The operations that say what the tasks are: adding, editing and dropping one, and writing a note on one.
 
 use super::{
     Board,
+    actor::{Actor, Power},
     card::{Card, LOWEST_PRIORITY, Remark, State, TaskKind, Work},
-    crew::{Actor, Power},
-    format::Format,
-    ids::{TaskId, listed},
+    claiming::send_back,
+    difference::Difference,
+    held_files::refuse_overlap,
+    ids::{Name, TaskId},
+    journal::Verb,
     limits,
-    scope::{Glob, Matcher},
+    numbering::IssueNumber,
+    operation::{ANY_WORDS, Operation, Replay},
+    scope::Glob,
+    submitting::require_allowed_files,
 };
 use crate::refuse;
 use anyhow::Result;
-use std::collections::{BTreeSet, HashSet};
 
 /// The fields that `add` and `edit` set. `None` leaves one as it is.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Draft {
     pub title: Option<String>,
     pub scope: Option<Vec<Glob>>,
@@ -28,237 +33,24 @@ pub struct Draft {
     pub again: bool,
 }
 
-impl Board {
-    pub fn add(&mut self, actor: Actor, draft: &Draft) -> Result<Card> {
-        self.require(actor, Power::Coordinate, "add a task")?;
-        let id = TaskId(self.ledger()?.last_id + 1);
-        let mut card = Card::new(id, String::new());
-        self.fill(actor, &mut card, draft)?;
-        limits::TITLE.filled(&card.title)?;
-        self.update_ledger(|ledger| ledger.last_id = id.0)?;
-        self.record("add", card, None)
-    }
-
-    /// Editing a parked task cuts it anew, and opens it.
-    pub fn edit(&mut self, actor: Actor, id: TaskId, draft: &Draft) -> Result<Card> {
-        self.require(actor, Power::Coordinate, "edit a task")?;
-        let old = self.unfinished(id)?;
-        let mut card = old.clone();
-        self.fill(actor, &mut card, draft)?;
-        if card.state.is_held() && (!card.has_bar_of(&old) || card.scope != old.scope) {
-            self.refuse_overlap(&card)?;
-            card.void_verdict();
-            if let (State::Submitted, Some(submission)) = (card.state, &card.submission)
-                && let Err(misfit) = self.fit(&card, &submission.files)
-            {
-                self.send_back(&mut card, &misfit.to_string())?;
-            }
+impl Draft {
+    /// The draft that turns the card `old` into `new`.
+    pub(super) fn between(old: &Card, new: &Card) -> Draft {
+        fn if_changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
+            (old != new).then(|| new.clone())
         }
-        card.reopen_if_parked();
-        if card == old { Ok(card) } else { self.record("edit", card, None) }
-    }
-
-    /// `work` is the holder's branch tip, already pinned.
-    pub fn drop_task(
-        &mut self,
-        actor: Actor,
-        id: TaskId,
-        reason: Option<&str>,
-        work: Option<Work>,
-    ) -> Result<Card> {
-        self.require(actor, Power::Coordinate, "drop a task")?;
-        let mut card = self.card(id)?;
-        if card.state == State::Dropped {
-            return Ok(card);
+        let check = if old.check != new.check { &new.check } else { &new.extra_check };
+        let is_same_check = (&old.check, &old.extra_check) == (&new.check, &new.extra_check);
+        Draft {
+            title: if_changed(&old.title, &new.title),
+            scope: if_changed(&old.scope, &new.scope),
+            after: if_changed(&old.after, &new.after),
+            check: (!is_same_check).then(|| check.clone().unwrap_or_default()),
+            priority: if_changed(&old.priority, &new.priority),
+            kind: (old.kind != new.kind || old.eased_by != new.eased_by).then_some(new.kind),
+            body: if_changed(&old.body, &new.body),
+            again: true,
         }
-        self.unfinished(id)?;
-        reason.map(|reason| limits::TEXT.filled(reason)).transpose()?;
-        card.work = work.or(card.work);
-        card.let_go(State::Dropped, reason);
-        self.record("drop", card, reason)
-    }
-
-    pub fn remark(&mut self, actor: Actor, id: TaskId, text: &str) -> Result<Card> {
-        self.require(actor, Power::Speak, "write a note")?;
-        limits::TEXT.filled(text)?;
-        let mut card = self.card(id)?;
-        card.remarks.push(Remark { by: actor.name.clone(), at: actor.now, text: text.into() });
-        self.save(&card)?;
-        self.log("note", Some(id), text);
-        Ok(card)
-    }
-
-    /// No words restore the default. A new `check` voids the verdicts that rest on the old one.
-    pub fn configure(&mut self, actor: Actor, key: &str, words: &[String]) -> Result<()> {
-        self.configure_in(Format::CURRENT, actor, key, words)
-    }
-
-    /// As [`configure`](Board::configure), by the rules of a format that may be an earlier one.
-    pub fn configure_in(
-        &mut self,
-        format: Format,
-        actor: Actor,
-        key: &str,
-        words: &[String],
-    ) -> Result<()> {
-        words.iter().try_for_each(|word| limits::TEXT.fits(word.len()))?;
-        let old = self.config()?;
-        let mut config = (*old).clone();
-        config.set(key, words)?;
-        if config == *old {
-            return self.require(actor, Power::Coordinate, "change a setting");
-        }
-        let (power, value) = (old.power_to_change(&config, key, format), config.get(key)?);
-        self.require(actor, power, &format!("make this change to {key}"))?;
-        if config.namespace != old.namespace {
-            self.require_unshared()?;
-        }
-        if config.check != old.check {
-            for mut card in self
-                .held()?
-                .into_iter()
-                .filter(|card| card.check.is_none() && card.submission.is_some())
-            {
-                card.void_verdict();
-                self.save(&card)?;
-            }
-        }
-        self.log("config", None, format!("{key} = {}", value.join(" ")).trim_end());
-        self.set_config(config);
-        Ok(())
-    }
-
-    /// The recently merged tasks that changed a file in this scope.
-    pub fn recently_merged_in(&self, scope: &[Glob]) -> Result<Vec<Card>> {
-        let recent = if scope.is_empty() { Vec::new() } else { self.ledger()?.recent.clone() };
-        let mut cards: Vec<Card> =
-            recent.into_iter().rev().map(|id| self.card(id)).collect::<Result<_>>()?;
-        if !cards.is_empty() {
-            let scope = Matcher::new(scope)?;
-            cards.retain(|card| {
-                card.submission
-                    .iter()
-                    .flat_map(|submission| &submission.files)
-                    .any(|file| scope.covers(file))
-            });
-        }
-        Ok(cards)
-    }
-
-    pub(super) fn unfinished(&self, id: TaskId) -> Result<Card> {
-        let card = self.card(id)?;
-        let state = card.state;
-        if state.is_finished() {
-            refuse!(
-                Refused,
-                "task {id} is {state}",
-                "further work is a new task; see what is open: git artel ready"
-            );
-        }
-        Ok(card)
-    }
-
-    pub(super) fn fill(&mut self, actor: Actor, card: &mut Card, draft: &Draft) -> Result<()> {
-        let old = card.clone();
-        if let Some(title) = &draft.title {
-            limits::TITLE.filled(title)?;
-            if let Some(twin) =
-                self.titled(title)?.into_iter().find(|twin| *twin != card.id && !draft.again)
-            {
-                let state = self.card(twin)?.state;
-                refuse!(
-                    Refused,
-                    "task {twin} ({state}) has this title",
-                    "read it: git artel show {twin}; if this is other work, pass --again"
-                );
-            }
-            card.title = title.clone();
-        }
-        if let Some(priority) = draft.priority {
-            if priority > LOWEST_PRIORITY {
-                refuse!(
-                    Usage,
-                    "there is no priority {priority}",
-                    "give 0 (most urgent) to {LOWEST_PRIORITY}"
-                );
-            }
-            card.priority = priority;
-        }
-        if let Some(scope) = &draft.scope {
-            card.scope.clear();
-            card.widen(scope)?;
-        }
-        if let Some(check) = &draft.check {
-            card.set_check(actor.name, check)?;
-        }
-        if let Some(body) = &draft.body {
-            limits::BODY.fits(body.len())?;
-            card.body = body.clone();
-        }
-        if let Some(kind) = draft.kind {
-            card.set_kind(actor.name, kind);
-        }
-        card.require_bar_kept(&old, actor.name, Format::CURRENT)?;
-        draft.after.as_ref().map_or(Ok(()), |after| self.depend(card, after))
-    }
-
-    fn depend(&mut self, card: &mut Card, after: &[TaskId]) -> Result<()> {
-        let id = card.id;
-        for old in std::mem::take(&mut card.waits_for) {
-            let mut old = self.card(old)?;
-            old.blocks.retain(|blocked| *blocked != id);
-            self.save(&old)?;
-        }
-        card.after = after.to_vec();
-        card.after.sort();
-        card.after.dedup();
-        // Nothing can wait for a task that is only now being added.
-        if id.0 <= self.ledger()?.last_id {
-            self.refuse_cycle(id, &card.after)?;
-        }
-        for &earlier in &card.after {
-            let mut dependency = self.card(earlier)?;
-            match dependency.state {
-                State::Merged => continue,
-                State::Dropped => refuse!(
-                    Refused,
-                    "task {earlier} was dropped, so nothing can come after it",
-                    "leave it out of --after"
-                ),
-                _ if card.state.is_held() => refuse!(
-                    Refused,
-                    "task {id} has begun, without the code of task {earlier}",
-                    "first run: git artel release {id}"
-                ),
-                _ => {}
-            }
-            dependency.blocks.push(id);
-            self.save(&dependency)?;
-            card.waits_for.push(earlier);
-        }
-        Ok(())
-    }
-
-    /// Refuses if one of `earlier` is `id` or must land after it, by dependency or by number.
-    pub(super) fn refuse_cycle(&self, id: TaskId, earlier: &[TaskId]) -> Result<()> {
-        let mut seen = HashSet::new();
-        for &start in earlier {
-            let mut todo = vec![start];
-            while let Some(next) = todo.pop() {
-                if next == id {
-                    let cycle = listed(BTreeSet::from([id, start]));
-                    refuse!(
-                        Refused,
-                        "that makes a cycle: task {cycle} would wait forever",
-                        "see what waits for what: git artel show {start}"
-                    );
-                }
-                if seen.insert(next) {
-                    todo.extend(self.landing_before(&self.card(next)?)?.iter().map(|card| card.id));
-                }
-            }
-        }
-        Ok(())
     }
 }
 
@@ -285,4 +77,243 @@ impl Card {
             (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
         }
     }
+}
+
+/// Adds an open task under the next id.
+#[derive(Clone)]
+pub struct AddTask<'a> {
+    pub draft: &'a Draft,
+    /// The counters from which it takes a number, each with the highest number that a file has.
+    pub numbers: &'a [(Name, u64)],
+}
+
+impl Operation for AddTask<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let AddTask { draft, numbers } = self;
+        actor.require(board, Power::Coordinate, "add a task")?;
+        let id = TaskId(board.ledger()?.last_id + 1);
+        let mut card = Card::new(id, String::new());
+        fill(board, actor, &mut card, draft)?;
+        limits::TITLE.filled(&card.title)?;
+        board.update_ledger(|ledger| ledger.last_id = id.0)?;
+        board.record(Verb::Add, card, None)?;
+        for (counter, floor) in numbers {
+            IssueNumber { counter, task: Some(id), floor: *floor }.apply(board, actor)?;
+        }
+        board.card(id)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) = diff.added.first().filter(|card| card.origin.is_none()) {
+            let draft = &Draft::between(&Card::new(card.id, String::new()), card);
+            let floors =
+                card.numbers.iter().map(|(counter, n)| (counter.clone(), n.saturating_sub(1)));
+            replay.attempt("add a task", AddTask { draft, numbers: &Vec::from_iter(floors) });
+        }
+        Ok(())
+    }
+}
+
+/// Changes what a task is. A new scope, check or kind voids its verdict. A parked task opens again,
+/// unless it waits for the owner.
+#[derive(Clone)]
+pub struct EditTask<'a> {
+    pub id: TaskId,
+    pub draft: &'a Draft,
+}
+
+impl Operation for EditTask<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let EditTask { id, draft } = self;
+        actor.require(board, Power::Coordinate, "edit a task")?;
+        let old = board.unfinished(id)?;
+        let mut card = old.clone();
+        fill(board, actor, &mut card, draft)?;
+        if card.state.is_held() && (!card.has_bar_of(&old) || card.scope != old.scope) {
+            refuse_overlap(board, &card)?;
+            card.void_verdict();
+            if let (State::Submitted, Some(submission)) = (card.state, &card.submission)
+                && let Err(misfit) = require_allowed_files(board, &card, &submission.files)
+            {
+                send_back(board, &mut card, &misfit.to_string())?;
+            }
+        }
+        card.reopen_if_parked();
+        if card == old { Ok(card) } else { board.record(Verb::Edit, card, None) }
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let no_change = Draft { again: true, ..Draft::default() };
+        let is_edit = |old: &Card, new: &Card| {
+            Draft::between(old, new) != no_change
+                || (old.state == State::Parked && new.state == State::Open)
+        };
+        if let Some(card) = diff.card(is_edit) {
+            let (id, draft) = (card.old.id, Draft::between(&card.old, &card.new));
+            // Naming the same dependencies again may reorder the `blocks` of each.
+            for after in [draft.after.clone(), Some(card.new.after.clone())] {
+                let draft = &Draft { after, ..draft.clone() };
+                replay.attempt(format!("edit task {id}"), EditTask { id, draft });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives a task up for good.
+#[derive(Clone)]
+pub struct DropTask<'a> {
+    pub id: TaskId,
+    pub reason: Option<&'a str>,
+    /// What the holder has done so far, already pinned.
+    pub work: Option<Work>,
+}
+
+impl Operation for DropTask<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let DropTask { id, reason, work } = self;
+        actor.require(board, Power::Coordinate, "drop a task")?;
+        let mut card = board.card(id)?;
+        if card.state == State::Dropped {
+            return Ok(card);
+        }
+        board.unfinished(id)?;
+        reason.map(|reason| limits::TEXT.filled(reason)).transpose()?;
+        card.work = work.or(card.work);
+        card.let_go(State::Dropped, reason);
+        board.record(Verb::Drop, card, reason)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) =
+            diff.card(|old, new| old.state != new.state && new.state == State::Dropped)
+        {
+            let (id, reason) = (card.old.id, card.new.reason.as_ref().and(Some(ANY_WORDS)));
+            replay.attempt(
+                format!("drop task {id}"),
+                DropTask { id, reason, work: card.saved_work() },
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Adds a note in the actor's name to any task, even a finished one.
+#[derive(Clone)]
+pub struct AddRemark<'a> {
+    pub id: TaskId,
+    pub text: &'a str,
+}
+
+impl Operation for AddRemark<'_> {
+    type Output = Card;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
+        let AddRemark { id, text } = self;
+        actor.require(board, Power::Speak, "write a note")?;
+        limits::TEXT.filled(text)?;
+        let mut card = board.card(id)?;
+        card.remarks.push(Remark { by: actor.name.clone(), at: actor.now, text: text.into() });
+        board.save(&card)?;
+        board.log(Verb::Note, Some(id), text);
+        Ok(card)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) = diff.card(|old, new| old.remarks != new.remarks)
+            && let Some(Remark { at, text, .. }) = card.new.remarks.last()
+        {
+            let id = card.old.id;
+            replay.attempt_at(*at, format!("write a note on task {id}"), AddRemark { id, text });
+        }
+        Ok(())
+    }
+}
+
+/// Sets the fields that `draft` gives on the card, which the caller then saves.
+pub(super) fn fill(board: &mut Board, actor: Actor, card: &mut Card, draft: &Draft) -> Result<()> {
+    let format = board.format()?;
+    if let Some(title) = &draft.title {
+        limits::TITLE.filled(title)?;
+        if let Some(twin) =
+            board.index().titled(title)?.into_iter().find(|twin| *twin != card.id && !draft.again)
+        {
+            let state = board.card(twin)?.state;
+            refuse!(
+                Refused,
+                "task {twin} ({state}) has this title",
+                "read it: git artel show {twin}; if this is other work, pass --again"
+            );
+        }
+        card.title = title.clone();
+    }
+    if let Some(priority) = draft.priority {
+        if priority > LOWEST_PRIORITY {
+            refuse!(
+                Usage,
+                "there is no priority {priority}",
+                "give 0 (most urgent) to {LOWEST_PRIORITY}"
+            );
+        }
+        card.priority = priority;
+    }
+    if let Some(scope) = &draft.scope {
+        card.scope.clear();
+        card.widen(scope)?;
+    }
+    if let Some(check) = &draft.check {
+        card.set_check(actor.name, check, format)?;
+    }
+    if let Some(body) = &draft.body {
+        limits::BODY.fits(body.len())?;
+        card.body = body.clone();
+    }
+    if let Some(kind) = draft.kind {
+        card.set_kind(actor.name, kind, format)?;
+    }
+    draft.after.as_ref().map_or(Ok(()), |after| depend(board, card, after))
+}
+
+/// Replaces the card's dependencies, and updates the `blocks` of the old and the new ones.
+fn depend(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
+    let id = card.id;
+    for old in std::mem::take(&mut card.waits_for) {
+        let mut old = board.card(old)?;
+        old.blocks.retain(|blocked| *blocked != id);
+        board.save(&old)?;
+    }
+    card.after = after.to_vec();
+    card.after.sort();
+    card.after.dedup();
+    // Nothing can wait for a task that is only now being added.
+    if id.0 <= board.ledger()?.last_id {
+        board.order().refuse_cycle(id, &card.after)?;
+    }
+    for &earlier in &card.after {
+        let mut dependency = board.card(earlier)?;
+        match dependency.state {
+            State::Merged => continue,
+            State::Dropped => refuse!(
+                Refused,
+                "task {earlier} was dropped, so nothing can come after it",
+                "leave it out of --after"
+            ),
+            _ if card.state.is_held() => refuse!(
+                Refused,
+                "task {id} has begun, without the code of task {earlier}",
+                "first run: git artel release {id}"
+            ),
+            _ => {}
+        }
+        dependency.blocks.push(id);
+        board.save(&dependency)?;
+        card.waits_for.push(earlier);
+    }
+    Ok(())
 }

@@ -1,8 +1,12 @@
-//! The files of one ref's tree as typed records: read on demand, changed in memory.
+//! The files of one ref's tree as typed records, read on demand and changed in memory.
 //!
-//! A rule works on this and on nothing else. The store turns its changes into one commit.
+//! Rules change records and nothing else. The store then turns those changes into one commit.
 
-use super::{ids::TaskId, journal::Event, yaml};
+use super::{
+    ids::TaskId,
+    journal::{Event, Verb},
+    yaml,
+};
 use anyhow::{Context, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
@@ -31,9 +35,15 @@ pub trait Source {
 
 trait Record: Any {
     fn encode(&self) -> Result<String>;
+    /// Reads `text` as a record of this type, and writes it as this program would.
+    fn normalise(&self, text: &[u8]) -> Result<String>;
 }
 
-impl<T: Serialize + 'static> Record for T {
+impl<T: Serialize + DeserializeOwned + 'static> Record for T {
+    fn normalise(&self, text: &[u8]) -> Result<String> {
+        yaml::decode::<T>(text)?.encode()
+    }
+
     fn encode(&self) -> Result<String> {
         yaml::encode(self)
     }
@@ -87,7 +97,7 @@ impl Records {
         Ok(self.get(path)?.unwrap_or_default())
     }
 
-    pub fn put<T: Serialize + 'static>(&mut self, path: &str, record: T) {
+    pub fn put<T: Serialize + DeserializeOwned + 'static>(&mut self, path: &str, record: T) {
         self.changed.insert(path.into(), Some(Rc::new(record)));
     }
 
@@ -132,13 +142,13 @@ impl Records {
     }
 
     /// Says what was done. Only a change with an event is committed.
-    pub fn log(&mut self, operation: &str, task: Option<TaskId>, text: impl Into<String>) {
-        self.events.push(Event { operation: operation.into(), task, text: text.into() });
+    pub fn log(&mut self, verb: Verb, task: Option<TaskId>, text: impl Into<String>) {
+        self.events.push(Event { verb, task, text: text.into() });
     }
 
     /// As [`log`](Records::log), for an outcome that names the commit better than its cause does.
-    pub fn log_first(&mut self, operation: &str, task: Option<TaskId>, text: impl Into<String>) {
-        self.log(operation, task, text);
+    pub fn log_first(&mut self, verb: Verb, task: Option<TaskId>, text: impl Into<String>) {
+        self.log(verb, task, text);
         self.events.rotate_right(1);
     }
 
@@ -170,6 +180,18 @@ impl Records {
         };
         let changed = self.changed.iter().filter(|(path, slot)| !is_same(path, slot));
         changed.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Whether `other` has the same record at `path`. One that was put here is compared by its
+    /// meaning, since another version of this program may spell it differently.
+    pub fn agrees_with(&self, other: &Records, path: &str) -> Result<bool> {
+        Ok(match (self.changed.get(path), self.text(path)?, other.text(path)?) {
+            (_, ours, theirs) if ours == theirs => true,
+            (Some(Some(record)), Some(ours), Some(theirs)) => {
+                record.normalise(&theirs)?.as_bytes() == ours
+            }
+            _ => false,
+        })
     }
 
     /// A file's bytes, whatever its type.

@@ -7,7 +7,7 @@ use super::{ids::sha256, records::Records, yaml};
 use anyhow::Result;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seal(String);
 
 /// The salt keeps a record with few possible values, such as a ballot, from being guessed.
@@ -31,7 +31,10 @@ impl Seal {
 }
 
 impl Records {
-    pub fn put_sealed<T: Serialize + 'static>(&mut self, envelope: Envelope<T>) -> Result<Seal> {
+    pub fn put_sealed<T: Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        envelope: Envelope<T>,
+    ) -> Result<Seal> {
         let seal = envelope.seal()?;
         self.put(&seal.path(), envelope);
         Ok(seal)

@@ -1,9 +1,13 @@
-//! A board that a remote decides: which clone has each name, and what its refs are called there.
+//! What the board records once it is shared through a remote: the clone in which each name works, and
+//! which of the owner's unpushed commits the crew may build on.
 
 use super::{
     Board,
-    crew::{Actor, Power},
+    actor::{Actor, Power},
+    difference::Difference,
     ids::{Name, Oid},
+    journal::Verb,
+    operation::{Operation, Replay},
 };
 use crate::refuse;
 use anyhow::Result;
@@ -13,7 +17,7 @@ use std::{
     rc::Rc,
 };
 
-pub const SHARING: &str = "sharing.yaml";
+const SHARING: &str = "sharing.yaml";
 const WITHHELD: &str = "withheld.yaml";
 
 /// A random word that tells one clone from another, and says nothing of its machine.
@@ -30,153 +34,184 @@ pub struct Sharing {
     pub offered: Option<Oid>,
 }
 
-impl Board {
-    pub fn sharing(&self) -> Result<Option<Rc<Sharing>>> {
-        self.get(SHARING)
-    }
-
-    /// Binds the owner, and all who have joined so far, to the clone that shares the board.
-    pub fn share(&mut self, clone: &CloneId, offered: Option<Oid>) -> Result<()> {
-        let crew = self.crew()?;
-        let names = crew.members.iter().map(|member| member.name.clone()).chain([Name::owner()]);
-        let clones = names.map(|name| (name, clone.clone())).collect();
-        self.put(SHARING, Sharing { clones, offered });
-        self.log("share", None, "the remote decides from here on");
-        Ok(())
-    }
-
-    /// Commits that cards name, and that only the clone which first shared the board has. They rest
-    /// on commits that the owner had removed by then.
-    pub fn withheld(&self) -> Result<Rc<BTreeSet<Oid>>> {
-        self.get_or_default(WITHHELD)
-    }
-
-    pub fn withhold(&mut self, actor: Actor, commits: &BTreeSet<Oid>) -> Result<()> {
-        self.require(actor, Power::Own, "share the board")?;
-        if !commits.is_subset(&*self.withheld()?) {
-            self.update(WITHHELD, |all: &mut BTreeSet<Oid>| all.extend(commits.iter().cloned()))?;
-            self.log("withhold", None, "work on removed commits stays in the owner's clone");
-        }
-        Ok(())
-    }
-
-    /// Whether the name belongs to another clone. One that is not on the crew belongs to none.
-    pub fn is_elsewhere(&self, name: &Name, clone: &CloneId) -> Result<bool> {
-        let Some(sharing) = self.sharing()? else { return Ok(false) };
-        Ok(sharing.clones.get(name).is_some_and(|home| home != clone)
-            && (name.is_owner() || self.crew()?.member(name).is_some()))
-    }
-
-    /// The fence: a name speaks in one clone, so each of its refs has one writer.
-    pub fn require_here(&self, name: &Name, clone: &CloneId) -> Result<()> {
-        if self.is_elsewhere(name, clone)? {
-            refuse!(
-                Held,
-                "the name {name} belongs to another clone",
-                "take a place of your own with `git artel join NAME`; only if that clone has stopped using the name, move it here: git artel join {name} --take"
-            );
-        }
-        Ok(())
-    }
-
-    /// Gives the name to this clone, which fences any other.
-    pub fn bind(&mut self, name: &Name, clone: &CloneId) -> Result<()> {
-        if self.sharing()?.is_some_and(|sharing| sharing.clones.get(name) != Some(clone)) {
-            self.update(SHARING, |all: &mut Sharing| {
-                all.clones.insert(name.clone(), clone.clone())
-            })?;
-            if self.events().is_empty() {
-                self.log("take", None, format!("{name} moves to another clone"));
-            }
-        }
-        Ok(())
-    }
-
-    /// Lets claims start from this commit of the owner's, and merges take it in.
-    pub fn offer(&mut self, actor: Actor, commit: &Oid) -> Result<()> {
-        self.require(actor, Power::Own, "publish commits")?;
-        if self.sharing()?.is_some_and(|sharing| sharing.offered.as_ref() != Some(commit)) {
-            self.update(SHARING, |sharing: &mut Sharing| sharing.offered = Some(commit.clone()))?;
-            self.log("publish", None, commit.short());
-        }
-        Ok(())
-    }
-
-    pub(super) fn withdraw_offer(&mut self) -> Result<()> {
-        match self.sharing()? {
-            Some(_) => self.update(SHARING, |sharing: &mut Sharing| sharing.offered = None),
-            None => Ok(()),
-        }
-    }
-
-    /// For a change of `namespace`.
-    pub(super) fn require_unshared(&self) -> Result<()> {
-        if self.sharing()?.is_some() {
-            refuse!(
-                Refused,
-                "the board is shared, and every clone looks for it where it is",
-                "leave it there; namespace is set before the first sync"
-            );
-        }
-        Ok(())
-    }
+/// `None` if the board is not shared.
+pub fn of(board: &Board) -> Result<Option<Rc<Sharing>>> {
+    board.get(SHARING)
 }
 
-/// The full name of the ref with this key: `board`, `sessions/NAME`, `beats/NAME`, `work/NAME` or
-/// `notes/NAME`. A clone's own refs have no namespace.
-pub fn ref_name(namespace: Option<&str>, key: &str) -> String {
-    match (namespace, key.strip_prefix("notes/")) {
-        (Some(namespace), _) => format!("{namespace}/{key}"),
-        (None, Some(name)) => format!("refs/notes/artel/{name}"),
-        (None, None) => format!("refs/artel/{key}"),
-    }
+/// The owner's unpushed commit on which the crew may build, if there is one.
+pub fn offered(board: &Board) -> Result<Option<Oid>> {
+    Ok(of(board)?.and_then(|sharing| sharing.offered.clone()))
 }
 
-/// The reverse of [`ref_name`].
-pub fn ref_key(namespace: Option<&str>, name: &str) -> Option<String> {
-    match (namespace, name.strip_prefix("refs/notes/artel/")) {
-        (None, Some(name)) => Some(format!("notes/{name}")),
-        _ => Some(name.strip_prefix(namespace.unwrap_or("refs/artel"))?.strip_prefix('/')?.into()),
-    }
+/// Commits that cards name, but that were never pushed, because they rest on commits that the owner
+/// had removed from the target. Only the clone that first shared the board has them.
+pub fn withheld(board: &Board) -> Result<Rc<BTreeSet<Oid>>> {
+    board.get_or_default(WITHHELD)
 }
 
-/// A folder of branches, with or without `refs/heads/`, in its full form.
-pub(super) fn namespace(word: &str) -> Result<String> {
-    let folder = match word.trim().trim_end_matches(['/', '*']) {
-        "refs/heads" => "artel-board",
-        folder => folder.strip_prefix("refs/heads/").unwrap_or(folder),
-    };
-    if folder.starts_with("refs/") || folder.split('/').any(|part| part.parse::<Name>().is_err()) {
+/// Whether the name belongs to another clone. One that is not on the crew belongs to none.
+pub fn is_elsewhere(board: &Board, name: &Name, clone: &CloneId) -> Result<bool> {
+    let Some(sharing) = of(board)? else { return Ok(false) };
+    Ok(sharing.clones.get(name).is_some_and(|home| home != clone)
+        && (name.is_owner() || board.crew()?.member(name).is_some()))
+}
+
+/// Refuses a name that belongs to another clone. This gives each of a session's refs one writer.
+pub fn require_here(board: &Board, name: &Name, clone: &CloneId) -> Result<()> {
+    if is_elsewhere(board, name, clone)? {
         refuse!(
-            Usage,
-            "{word:?} is not a folder of branches",
-            "for example: git artel config namespace refs/heads/artel-board"
+            Held,
+            "the name {name} belongs to another clone",
+            "take a place of your own with `git artel join NAME`; only if that clone has stopped using the name, move it here: git artel join {name} --take"
         );
     }
-    Ok(format!("refs/heads/{folder}"))
+    Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+pub(super) fn withdraw_offer(board: &mut Board) -> Result<()> {
+    match of(board)? {
+        Some(_) => {
+            board.records_mut().update(SHARING, |sharing: &mut Sharing| sharing.offered = None)
+        }
+        None => Ok(()),
+    }
+}
 
-    #[test]
-    fn a_namespace_is_a_folder_of_branches_however_it_is_written() {
-        for word in ["crew", "crew/", "refs/heads/crew", "refs/heads/crew/*"] {
-            assert_eq!(namespace(word).unwrap(), "refs/heads/crew");
-        }
-        for word in ["refs/tags/crew", "a..b", "a:b", "a//b", "-a"] {
-            assert!(namespace(word).is_err(), "{word}");
-        }
+/// For a change of `namespace`.
+pub(super) fn require_unshared(board: &Board) -> Result<()> {
+    if of(board)?.is_some() {
+        refuse!(
+            Refused,
+            "the board is shared, and every clone looks for it where it is",
+            "leave it there; namespace is set before the first sync"
+        );
+    }
+    Ok(())
+}
+
+/// Marks the board as shared. The owner, and all who have joined so far, belong to `clone`.
+#[derive(Clone)]
+pub struct Share<'a> {
+    pub clone: &'a CloneId,
+    /// See [`Offer`].
+    pub offered: Option<Oid>,
+}
+
+impl Operation for Share<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Share { clone, offered } = self;
+        actor.require(board, Power::Own, "share the board")?;
+        let crew = board.crew()?;
+        let names = crew.members.iter().map(|member| member.name.clone()).chain([Name::owner()]);
+        let clones = names.map(|name| (name, clone.clone())).collect();
+        board.records_mut().put(SHARING, Sharing { clones, offered });
+        board.log(Verb::Share, None, "the remote decides from here on");
+        Ok(())
     }
 
-    #[test]
-    fn a_key_comes_back_from_its_ref_in_any_namespace() {
-        for namespace in [None, Some("refs/heads/crew")] {
-            for key in ["board", "work/one", "notes/one"] {
-                assert_eq!(ref_key(namespace, &ref_name(namespace, key)).unwrap(), key);
-            }
-            assert_eq!(ref_key(namespace, "refs/heads/crew-2/board"), None);
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let (None, Some(sharing)) = (of(diff.old)?, of(diff.new)?)
+            && let Some(clone) = sharing.clones.get(&Name::owner())
+        {
+            replay.attempt("share the board", Share { clone, offered: sharing.offered.clone() });
         }
+        Ok(())
+    }
+}
+
+/// Adds to the [`withheld`] commits.
+#[derive(Clone)]
+pub struct Withhold<'a> {
+    pub commits: &'a BTreeSet<Oid>,
+}
+
+impl Operation for Withhold<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Withhold { commits } = self;
+        actor.require(board, Power::Own, "share the board")?;
+        if !commits.is_subset(&*withheld(board)?) {
+            board
+                .records_mut()
+                .update(WITHHELD, |all: &mut BTreeSet<Oid>| all.extend(commits.iter().cloned()))?;
+            board.log(Verb::Withhold, None, "work on removed commits stays in the owner's clone");
+        }
+        Ok(())
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let commits = &*withheld(diff.new)?;
+        if *withheld(diff.old)? != *commits {
+            replay.attempt("withhold commits", Withhold { commits });
+        }
+        Ok(())
+    }
+}
+
+/// Gives the actor's name to `clone`. No other clone can write under that name afterwards.
+#[derive(Clone)]
+pub struct MoveName<'a> {
+    pub clone: &'a CloneId,
+}
+
+impl Operation for MoveName<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let MoveName { clone } = self;
+        let name = actor.name;
+        if of(board)?.is_some_and(|sharing| sharing.clones.get(name) != Some(clone)) {
+            board.records_mut().update(SHARING, |all: &mut Sharing| {
+                all.clones.insert(name.clone(), clone.clone())
+            })?;
+            if board.events().is_empty() {
+                board.log(Verb::Take, None, format!("{name} moves to another clone"));
+            }
+        }
+        Ok(())
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let (Some(old), Some(new)) = (of(diff.old)?, of(diff.new)?)
+            && let Some(clone) = new.clones.get(diff.by).filter(|_| old.clones != new.clones)
+        {
+            replay.attempt("move its name to another clone", MoveName { clone });
+        }
+        Ok(())
+    }
+}
+
+/// Lets claims start from a commit that the owner has not pushed, and lets merges take it in.
+#[derive(Clone)]
+pub struct Offer<'a> {
+    pub commit: &'a Oid,
+}
+
+impl Operation for Offer<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Offer { commit } = self;
+        actor.require(board, Power::Own, "publish commits")?;
+        if of(board)?.is_some_and(|sharing| sharing.offered.as_ref() != Some(commit)) {
+            board
+                .records_mut()
+                .update(SHARING, |sharing: &mut Sharing| sharing.offered = Some(commit.clone()))?;
+            board.log(Verb::Publish, None, commit.short());
+        }
+        Ok(())
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(commit) = &offered(diff.new)?
+            && offered(diff.old)?.as_ref() != Some(commit)
+        {
+            replay.attempt("publish commits", Offer { commit });
+        }
+        Ok(())
     }
 }

@@ -1,20 +1,15 @@
 //! Who may sign for which name: git's SSH allowed-signers list, as the board keeps it.
 
-use super::{
-    Board,
-    crew::Role,
-    ids::{Name, Oid},
-};
+use super::{crew::Role, ids::Name};
 use crate::{refuse, text_type};
 use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{fmt, str::FromStr};
 
 /// What follows a session's name in its commits' address.
 pub const DOMAIN: &str = "@artel.invalid";
 /// In a launched participant's name, what precedes its launcher's. Such a name cannot join the crew.
 pub const LAUNCHED_BY: &str = ".by.";
-const VOUCHED: &str = "vouched.yaml";
 
 /// An SSH public key's type and its base64, with no comment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,18 +152,6 @@ impl FromStr for Signers {
             }
         }
         Ok(signers)
-    }
-}
-
-impl Board {
-    /// Where each session's refs stood when the list last changed. The owner's signature covers
-    /// them, so what was written before signing began, or with a retired key, stays acceptable.
-    pub fn vouched(&self, name: &str) -> Result<Option<Oid>> {
-        Ok(self.get_or_default::<BTreeMap<String, Oid>>(VOUCHED)?.get(name).cloned())
-    }
-
-    pub fn vouch(&mut self, tips: Vec<(String, Oid)>) -> Result<()> {
-        self.update(VOUCHED, |vouched: &mut BTreeMap<String, Oid>| vouched.extend(tips))
     }
 }
 

@@ -1,14 +1,16 @@
-//! What must be true of any board: its records parse, and all else follows from its cards.
+//! What `fsck` checks of any one board, whatever its history: its records parse, the indexes and counts
+//! follow from the cards, and the cards agree with each other and with their evidence notes.
 
 use super::{
     Board,
     account::Line,
     card::{Card, State},
     config::Config,
+    gate::allowances,
     ids::{TaskId, listed},
     index::is_index,
     note::{Note, Step},
-    state::card_path,
+    storage::card_path,
     yaml,
 };
 use anyhow::Result;
@@ -20,69 +22,6 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Soundness {
     pub cards: BTreeMap<TaskId, Card>,
     pub faults: Vec<String>,
-}
-
-impl Board {
-    /// `files` is every file of this board's tree.
-    pub fn soundness(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
-        let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
-        for (path, bytes) in files {
-            let read = match path.starts_with("tasks/") {
-                true => yaml::decode::<Card>(bytes).and_then(|card| {
-                    anyhow::ensure!(card_path(card.id) == *path, "it holds task {}", card.id);
-                    cards.insert(card.id, card);
-                    Ok(())
-                }),
-                false => yaml::decode::<IgnoredAny>(bytes).map(drop),
-            };
-            faults.extend(read.err().map(|error| format!("cannot read {path}: {error:#}")));
-        }
-        let typed =
-            [self.config().err(), self.crew().err(), self.ledger().err(), self.allowances().err()];
-        if faults.is_empty() {
-            faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
-        }
-        // What follows from a record that cannot be read would only repeat that fault.
-        if faults.is_empty() {
-            faults.extend(self.derived_faults(&cards, files)?);
-            faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
-            faults.extend(shared_files(&cards));
-        }
-        Ok(Soundness { cards, faults })
-    }
-
-    /// Files the cards on an empty board, and compares its indexes and counts with ours.
-    fn derived_faults(
-        &self,
-        cards: &BTreeMap<TaskId, Card>,
-        files: &BTreeMap<String, Vec<u8>>,
-    ) -> Result<Vec<String>> {
-        let mut fresh = Board::create(Config::default());
-        cards.values().try_for_each(|card| fresh.save(card))?;
-        let due: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
-            .filter_map(|(path, text)| Some((path, text?.into_bytes())))
-            .collect();
-        let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
-        let paths: BTreeSet<&String> =
-            files.keys().chain(due.keys()).filter(|path| is_index(path)).collect();
-        let mut faults: Vec<String> = (paths.into_iter())
-            .filter(|path| value(files.get(*path)) != value(due.get(*path)))
-            .map(|path| format!("{path} does not follow from the cards"))
-            .collect();
-        let (ledger, due) = (self.ledger()?, fresh.ledger()?);
-        for state in State::ALL {
-            let [said, found] = [&ledger, &due].map(|of| of.counts.get(state).map_or(0, |n| *n));
-            if said != found {
-                faults.push(format!("the ledger counts {said} {state}, and there are {found}"));
-            }
-        }
-        let (issued, highest) = (ledger.last_id, cards.keys().last().map_or(0, |id| id.0));
-        if highest != issued || cards.len() != issued as usize {
-            let count = cards.len();
-            faults.push(format!("{issued} ids were issued, and there are {count} cards"));
-        }
-        Ok(faults)
-    }
 }
 
 fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
@@ -175,4 +114,65 @@ impl Card {
         ];
         musts.into_iter().filter(|(holds, _)| !holds).map(|(_, fault)| fault).collect()
     }
+}
+
+/// `files` is every file of this board's tree.
+pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
+    let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
+    for (path, bytes) in files {
+        let read = match path.starts_with("tasks/") {
+            true => yaml::decode::<Card>(bytes).and_then(|card| {
+                anyhow::ensure!(card_path(card.id) == *path, "it holds task {}", card.id);
+                cards.insert(card.id, card);
+                Ok(())
+            }),
+            false => yaml::decode::<IgnoredAny>(bytes).map(drop),
+        };
+        faults.extend(read.err().map(|error| format!("cannot read {path}: {error:#}")));
+    }
+    let typed =
+        [board.config().err(), board.crew().err(), board.ledger().err(), allowances(board).err()];
+    if faults.is_empty() {
+        faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
+    }
+    // What follows from a record that cannot be read would only repeat that fault.
+    if faults.is_empty() {
+        faults.extend(derived_faults(board, &cards, files)?);
+        faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
+        faults.extend(shared_files(&cards));
+    }
+    Ok(Soundness { cards, faults })
+}
+
+/// Files the cards on an empty board, and compares its indexes and counts with ours.
+fn derived_faults(
+    board: &Board,
+    cards: &BTreeMap<TaskId, Card>,
+    files: &BTreeMap<String, Vec<u8>>,
+) -> Result<Vec<String>> {
+    let mut fresh = Board::create(Config::default());
+    cards.values().try_for_each(|card| fresh.save(card))?;
+    let due: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
+        .filter_map(|(path, text)| Some((path, text?.into_bytes())))
+        .collect();
+    let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
+    let paths: BTreeSet<&String> =
+        files.keys().chain(due.keys()).filter(|path| is_index(path)).collect();
+    let mut faults: Vec<String> = (paths.into_iter())
+        .filter(|path| value(files.get(*path)) != value(due.get(*path)))
+        .map(|path| format!("{path} does not follow from the cards"))
+        .collect();
+    let (ledger, due) = (board.ledger()?, fresh.ledger()?);
+    for state in State::ALL {
+        let [said, found] = [&ledger, &due].map(|of| of.counts.get(state).map_or(0, |n| *n));
+        if said != found {
+            faults.push(format!("the ledger counts {said} {state}, and there are {found}"));
+        }
+    }
+    let (issued, highest) = (ledger.last_id, cards.keys().last().map_or(0, |id| id.0));
+    if highest != issued || cards.len() != issued as usize {
+        let count = cards.len();
+        faults.push(format!("{issued} ids were issued, and there are {count} cards"));
+    }
+    Ok(faults)
 }

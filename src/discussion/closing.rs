@@ -1,53 +1,89 @@
 //! What happens when a phase's last place is filled: the seals open, and the next phase follows.
 
 use super::{
-    places::Shelves,
-    state::{Discussion, Paper, Phase, Place, ROUNDS, USABLE},
+    candidate::Candidate,
+    clustering::Group,
+    state::{Audits, Discussion, Paper, Phase, Place, ROUNDS, USABLE},
 };
+use crate::board::{ids::Name, records::Records};
 use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};
 
-impl Discussion {
-    /// Opens every sealed file of the phase, in the order of handing in.
-    fn unseal<T>(&self, shelves: Shelves) -> Result<Result<Vec<Paper<T>>, Place>>
-    where
-        T: Clone + Serialize + DeserializeOwned + 'static,
-    {
-        let mut papers = Vec::new();
-        for place in &self.places {
-            match place
-                .seal
-                .as_ref()
-                .map(|seal| shelves(&place.by)?.unseal(seal))
-                .transpose()?
-                .flatten()
-            {
-                Some(paper) => papers.push(paper),
-                None => return Ok(Err(place.clone())),
-            }
-        }
-        Ok(Ok(papers))
+/// Fetches the records of a participant's own ref.
+type OwnRecords<'a> = &'a dyn Fn(&Name) -> Result<Records>;
+
+/// The sealed files of a phase whose places are all filled.
+pub enum Revealed {
+    Candidates(Vec<Paper<Candidate>>),
+    Clustering(Option<Paper<Vec<Group>>>),
+    Audits(Audits),
+    /// The file of this place is not on its author's ref.
+    Missing(Place),
+}
+
+impl Revealed {
+    /// Opens the files on their authors' refs.
+    pub fn from_refs(discussion: &Discussion, records: OwnRecords) -> Result<Revealed> {
+        let places = &discussion.places;
+        let revealed = match discussion.phase {
+            Phase::Propose => unseal(places, records)?.map(Revealed::Candidates),
+            Phase::Cluster => unseal(places, records)?.map(|mut it| Revealed::Clustering(it.pop())),
+            _ => unseal(places, records)?.map(|audits| {
+                let angles = places.iter().filter_map(|place| place.angle.clone());
+                Revealed::Audits(angles.zip(audits).collect())
+            }),
+        };
+        Ok(revealed.unwrap_or_else(Revealed::Missing))
     }
 
-    /// Reveals the phase's files and names the next phase; or names a place whose file is missing.
-    pub(super) fn close(&mut self, shelves: Shelves) -> Result<Result<Phase, Place>> {
-        Ok(match self.phase {
-            Phase::Propose => self.unseal(shelves)?.map(|candidates| {
+    /// What the writer of `after` must have found when it opened the files of `before`.
+    pub(super) fn as_shown_by(after: &Discussion, before: &Discussion) -> Revealed {
+        let gone = before.places.iter().find(|place| !after.places.contains(place));
+        match (gone.filter(|_| after.stage == before.stage), before.phase) {
+            (Some(place), _) => Revealed::Missing(place.clone()),
+            (None, Phase::Propose) => Revealed::Candidates(after.candidates.clone()),
+            (None, Phase::Cluster) => Revealed::Clustering(after.clustering.clone()),
+            (None, _) => Revealed::Audits(after.rounds.last().cloned().unwrap_or_default()),
+        }
+    }
+}
+
+/// The file of each place, in the order of handing in; or the first place whose file is missing.
+fn unseal<T>(places: &[Place], records: OwnRecords) -> Result<Result<Vec<Paper<T>>, Place>>
+where
+    T: Clone + Serialize + DeserializeOwned + 'static,
+{
+    let mut papers = Vec::new();
+    for place in places {
+        let paper = place.seal.as_ref().map(|seal| records(&place.by)?.unseal(seal));
+        match paper.transpose()?.flatten() {
+            Some(paper) => papers.push(paper),
+            None => return Ok(Err(place.clone())),
+        }
+    }
+    Ok(Ok(papers))
+}
+
+impl Discussion {
+    /// Stores the phase's files and names the next phase; or names a place whose file is missing.
+    pub(super) fn close(&mut self, revealed: Revealed) -> Result<Phase, Place> {
+        match revealed {
+            Revealed::Missing(place) => Err(place),
+            Revealed::Candidates(candidates) => {
                 self.authors.extend(self.places.iter().map(|place| place.by.clone()));
                 self.candidates = candidates;
-                Phase::Cluster
-            }),
-            Phase::Cluster => self.unseal(shelves)?.map(|mut papers| {
-                self.clustering = papers.pop();
-                if self.groups().len() > 1 { Phase::Audit } else { Phase::Respec }
-            }),
-            _ => self.unseal(shelves)?.map(|audits| {
-                let angles = self.places.iter().filter_map(|place| place.angle.clone());
-                self.rounds.push(angles.zip(audits).collect());
+                Ok(Phase::Cluster)
+            }
+            Revealed::Clustering(clustering) => {
+                self.clustering = clustering;
+                Ok(if self.groups().len() > 1 { Phase::Audit } else { Phase::Respec })
+            }
+            Revealed::Audits(audits) => {
+                self.rounds.push(audits);
                 self.phase = Phase::Decide;
-                self.after_audits()
-            }),
-        })
+                Ok(self.after_audits())
+            }
+        }
     }
 
     fn after_audits(&self) -> Phase {

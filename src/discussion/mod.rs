@@ -1,16 +1,17 @@
 //! Discussions under rules: blind proposals, one angle for each audit, and the owner's decision.
 //! Pure, and on top of the board.
 //!
-//! Each kind of file has a module that reads and checks it. `taking_part` and `steering` hold the
-//! rules that move a discussion from phase to phase, and `brief` writes what a participant may read.
+//! Each kind of file has a module that reads and checks it. `taking_part`, `steering` and `deciding`
+//! hold the operations that move a discussion from phase to phase, and `brief` writes what a participant may read.
 
 pub mod audit;
 pub mod ballot;
 pub mod brief;
 pub mod candidate;
 mod cite;
-mod closing;
+pub mod closing;
 pub mod clustering;
+pub mod deciding;
 pub mod decision;
 pub mod faults;
 mod finding;
@@ -23,8 +24,8 @@ pub mod spec;
 pub mod state;
 pub mod steering;
 pub mod subject;
-mod taking_part;
+pub mod taking_part;
 mod words;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

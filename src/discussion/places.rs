@@ -5,16 +5,13 @@ use crate::{
     board::{
         Board,
         ids::{Name, listed},
-        records::Records,
+        journal::Verb,
         span::Span,
     },
     refuse,
 };
 use anyhow::Result;
 use jiff::Timestamp;
-
-/// Fetches a participant's own records.
-pub type Shelves<'a> = &'a dyn Fn(&Name) -> Result<Records>;
 
 /// The clock by which a reservation lapses.
 #[derive(Clone, Copy)]
@@ -24,6 +21,10 @@ pub struct Lapse {
 }
 
 impl Lapse {
+    pub fn at(board: &Board, now: Timestamp) -> Result<Lapse> {
+        Ok(Lapse { now, after: board.config()?.stale_after })
+    }
+
     pub(super) fn has_passed(self, place: &Place) -> bool {
         Span::between(place.at, self.now) >= self.after
     }
@@ -55,6 +56,10 @@ impl Discussion {
             }
         }
         seats
+    }
+
+    pub(super) fn place_of(&self, name: &Name) -> Option<&Place> {
+        self.places.iter().find(|place| place.by == *name)
     }
 
     pub fn has_handed_in(&self, name: &Name) -> bool {
@@ -138,11 +143,7 @@ impl Discussion {
         let slug = &self.slug;
         let angle =
             angle.map(|angle| self.angle(angle)).transpose()?.map(|angle| angle.name.clone());
-        let own = self
-            .places
-            .iter()
-            .find(|place| place.by == *name)
-            .and_then(|place| place.angle.clone());
+        let own = self.place_of(name).and_then(|place| place.angle.clone());
         if let (Some(own), Some(angle)) = (&own, &angle)
             && own != angle
         {
@@ -187,13 +188,16 @@ pub struct Ticket {
     pub angle: Option<Name>,
 }
 
-impl Board {
-    pub fn lapse(&self, now: Timestamp) -> Result<Lapse> {
-        Ok(Lapse { now, after: self.config()?.stale_after })
-    }
-}
-
 impl Ticket {
+    /// The journal's word for handing in this file.
+    pub fn verb(&self) -> Verb {
+        match self.discussion.phase {
+            Phase::Propose => Verb::Propose,
+            Phase::Cluster => Verb::Cluster,
+            _ => Verb::Audit,
+        }
+    }
+
     /// All that a commit's subject says of a sealed file.
     pub fn subject(&self) -> String {
         let slug = &self.discussion.slug;

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     board::{
         Board,
+        difference::{Changed, Difference},
         ids::{Name, listed},
         sealed::Seal,
     },
@@ -197,10 +198,24 @@ fn path(slug: &Name) -> String {
     format!("{FOLDER}/{slug}.yaml")
 }
 
+pub(super) fn save(board: &mut Board, discussion: &Discussion) {
+    board.records_mut().put(&path(&discussion.slug), discussion.clone());
+}
+
+/// Reads the board's discussions.
+#[derive(Clone, Copy)]
+pub struct Discussions<'a>(&'a Board);
+
 impl Board {
+    pub fn discussions(&self) -> Discussions<'_> {
+        Discussions(self)
+    }
+}
+
+impl Discussions<'_> {
     /// A copy, to read or to change and save.
-    pub fn discussion(&self, slug: &Name) -> Result<Discussion> {
-        match self.get::<Discussion>(&path(slug))? {
+    pub fn get(self, slug: &Name) -> Result<Discussion> {
+        match self.0.get::<Discussion>(&path(slug))? {
             Some(discussion) => Ok(Discussion::clone(&discussion)),
             None => {
                 refuse!(Usage, "there is no discussion {slug}", "see them: git artel discuss list")
@@ -208,15 +223,17 @@ impl Board {
         }
     }
 
-    pub fn slugs(&self) -> Result<Vec<Name>> {
-        self.list(FOLDER)?
+    pub fn slugs(self) -> Result<Vec<Name>> {
+        self.0
+            .list(FOLDER)?
             .iter()
             .filter_map(|file| file.strip_suffix(".yaml"))
             .map(str::parse)
             .collect()
     }
+}
 
-    pub(super) fn save_discussion(&mut self, discussion: &Discussion) {
-        self.put(&path(&discussion.slug), discussion.clone());
-    }
+/// The discussion that a commit opened or changed, if any.
+pub(super) fn changed(diff: &Difference) -> Result<Option<Changed<Discussion>>> {
+    Ok(diff.records(|path| path.split('/').next() == Some(FOLDER))?.pop())
 }

@@ -1,17 +1,23 @@
-//! The rules for those who steer a discussion: open, revise and respec.
+//! The operations that steer a discussion as a whole: opening it, revising its subject, and starting it
+//! again from a new spec.
 
 use super::{
     spec::{Angle, Spec},
+    state,
     state::{Discussion, Phase, ROUNDS, lowercase},
     subject::Subject,
 };
 use crate::{
     board::{
         Board,
-        crew::{Actor, Power},
+        actor::{Actor, Power},
+        difference::{Changed, Difference},
         ids::{Name, TaskId},
+        journal::Verb,
+        operation::{Operation, Replay},
     },
     refuse,
+    ring::{mail::tell, owner::queue_discussion},
 };
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -35,8 +41,17 @@ fn first_phase(subject: Option<&Subject>) -> Phase {
     if subject.is_some() { Phase::Audit } else { Phase::Propose }
 }
 
-impl Board {
-    pub fn open_discussion(&mut self, actor: Actor, opening: &Opening) -> Result<Discussion> {
+/// Opens a discussion. Anyone may, even without joining the crew.
+#[derive(Clone)]
+pub struct OpenDiscussion<'a> {
+    pub opening: &'a Opening,
+}
+
+impl Operation for OpenDiscussion<'_> {
+    type Output = Discussion;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
+        let OpenDiscussion { opening } = self;
         let Opening { slug, spec, rules, angles, subject, authors } = opening.clone();
         if slug.as_str().parse::<TaskId>().is_ok() {
             refuse!(
@@ -45,7 +60,8 @@ impl Board {
                 "use a word, such as csv-import"
             );
         }
-        if let Some(taken) = self.slugs()?.iter().find(|taken| lowercase(taken) == lowercase(&slug))
+        if let Some(taken) =
+            board.discussions().slugs()?.iter().find(|taken| lowercase(taken) == lowercase(&slug))
         {
             refuse!(
                 Refused,
@@ -82,75 +98,42 @@ impl Board {
             rounds: Vec::new(),
             decision: None,
         };
-        self.log("discuss", None, format!("{}: open, to {}", discussion.slug, discussion.phase));
-        self.save_discussion(&discussion);
+        board.log(
+            Verb::Discuss,
+            None,
+            format!("{}: open, to {}", discussion.slug, discussion.phase),
+        );
+        state::save(board, &discussion);
         Ok(discussion)
     }
 
-    /// Moves to a phase, and keeps the owner's queue and the opener's mail in step.
-    pub(super) fn enter(
-        &mut self,
-        actor: Actor,
-        discussion: &mut Discussion,
-        phase: Phase,
-    ) -> Result<()> {
-        let briefed = discussion.places.drain(..).filter(|place| place.seal.is_none());
-        discussion.outdated.extend(briefed.map(|place| place.by).filter(|name| name != actor.name));
-        if phase == Phase::Decide {
-            discussion.outdated.clear();
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: None, new }) = state::changed(diff)? {
+            let Discussion { slug, spec, rules, angles, subject, authors, at, .. } =
+                Discussion::clone(&new);
+            let what = format!("open the discussion {slug}");
+            let opening = &Opening { slug, spec, rules, angles, subject, authors };
+            replay.attempt_at(at, what, OpenDiscussion { opening });
         }
-        (discussion.phase, discussion.stage) = (phase, discussion.stage + 1);
-        let (slug, next) = (&discussion.slug, discussion.next_command());
-        let news = match phase {
-            Phase::Decide => Some("waits for the owner's decision".into()),
-            Phase::Respec => Some(format!("is stuck: {}", discussion.dead_end())),
-            Phase::Revise => Some("needs a revision".into()),
-            Phase::Decided => Some("is decided".into()),
-            Phase::Propose | Phase::Cluster | Phase::Audit => None,
-        };
-        let news = news.map(|news: String| {
-            format!("Discussion {slug} {news}.\nRead: git artel discuss show {slug}\nThen: {next}")
-        });
-        let is_owners = matches!(phase, Phase::Decide | Phase::Respec);
-        self.queue_discussion(actor, slug, news.as_deref().filter(|_| is_owners))?;
-        match news {
-            Some(news)
-                if phase != Phase::Decide && self.crew()?.member(&discussion.by).is_some() =>
-            {
-                self.tell(actor, &discussion.by, news)
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
+}
 
-    /// The discussion, if the actor may revise its subject now.
-    pub fn revisable(&self, actor: Actor, slug: &Name) -> Result<Discussion> {
-        let discussion = self.discussion(slug)?;
-        if discussion.subject.is_none() {
-            let next = discussion.next_command();
-            refuse!(
-                Refused,
-                "{slug} weighs several directions, and a candidate is never revised",
-                "it waits for: {next}"
-            );
-        }
-        // What has passed may still be revised, while a round is left.
-        if discussion.phase != Phase::Decide || discussion.rounds.len() >= ROUNDS {
-            discussion.expect(Phase::Revise)?;
-        }
-        discussion.check_eligible(actor.name, Phase::Revise)?;
-        Ok(discussion)
-    }
+/// Replaces the subject of a second opinion, and opens the next round of audits.
+#[derive(Clone)]
+pub struct Revise<'a> {
+    pub slug: &'a Name,
+    /// The discussion's `stage` when the revision was begun.
+    pub stage: u32,
+    pub subject: &'a Subject,
+}
 
-    /// Replaces the subject, and opens the next round. `stage` is the one that the revision answers.
-    pub fn revise(
-        &mut self,
-        actor: Actor,
-        slug: &Name,
-        stage: u32,
-        subject: &Subject,
-    ) -> Result<Discussion> {
-        let mut discussion = self.revisable(actor, slug)?;
+impl Operation for Revise<'_> {
+    type Output = Discussion;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
+        let Revise { slug, stage, subject } = self;
+        let mut discussion = revisable(board, actor, slug)?;
         if discussion.stage != stage || discussion.outdated.contains(actor.name) {
             refuse!(
                 Refused,
@@ -167,15 +150,41 @@ impl Board {
         }
         discussion.subject = Some(subject.clone());
         discussion.authors.insert(actor.name.clone());
-        self.enter(actor, &mut discussion, Phase::Audit)?;
-        self.log_first("revise", None, format!("{slug}: round {} of {ROUNDS}", discussion.round()));
-        self.save_discussion(&discussion);
+        enter(board, actor, &mut discussion, Phase::Audit)?;
+        board.records_mut().log_first(
+            Verb::Revise,
+            None,
+            format!("{slug}: round {} of {ROUNDS}", discussion.round()),
+        );
+        state::save(board, &discussion);
         Ok(discussion)
     }
 
-    /// Starts again from a new spec. Only the owner may throw away work that could still be decided on.
-    pub fn respec(&mut self, actor: Actor, slug: &Name, spec: &Spec) -> Result<Discussion> {
-        let mut discussion = self.discussion(slug)?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && let Some(subject) = new.subject.as_ref().filter(|_| old.subject != new.subject)
+        {
+            let slug = &old.slug;
+            replay.attempt(format!("revise {slug}"), Revise { slug, stage: old.stage, subject });
+        }
+        Ok(())
+    }
+}
+
+/// Starts a discussion again from a new spec. Only the owner may throw away work that could still
+/// be decided on.
+#[derive(Clone)]
+pub struct Respec<'a> {
+    pub slug: &'a Name,
+    pub spec: &'a Spec,
+}
+
+impl Operation for Respec<'_> {
+    type Output = Discussion;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
+        let Respec { slug, spec } = self;
+        let mut discussion = board.discussions().get(slug)?;
         let is_untouched = discussion.candidates.is_empty()
             && discussion.rounds.is_empty()
             && discussion.places.iter().all(|place| place.seal.is_none());
@@ -186,14 +195,14 @@ impl Board {
                 "open a new one: git artel discuss open SLUG --spec FILE"
             ),
             phase if phase != Phase::Respec && !is_untouched => {
-                self.require(
-                    actor,
+                actor.require(
+                    board,
                     Power::Own,
                     "change the spec of a discussion that is under way",
                 )?;
             }
             _ if *actor.name != discussion.by => {
-                self.require(actor, Power::Coordinate, "change another's spec")?
+                actor.require(board, Power::Coordinate, "change another's spec")?
             }
             _ => {}
         }
@@ -216,9 +225,72 @@ impl Board {
         if phase == Phase::Propose {
             discussion.authors.clear();
         }
-        self.log("respec", None, format!("{slug}: a new spec, to {phase}"));
-        self.enter(actor, &mut discussion, phase)?;
-        self.save_discussion(&discussion);
+        board.log(Verb::Respec, None, format!("{slug}: a new spec, to {phase}"));
+        enter(board, actor, &mut discussion, phase)?;
+        state::save(board, &discussion);
         Ok(discussion)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && old.spec != new.spec
+        {
+            let slug = &old.slug;
+            replay.attempt(format!("change the spec of {slug}"), Respec { slug, spec: &new.spec });
+        }
+        Ok(())
+    }
+}
+
+/// The discussion, if the actor may revise its subject now.
+pub fn revisable(board: &Board, actor: Actor, slug: &Name) -> Result<Discussion> {
+    let discussion = board.discussions().get(slug)?;
+    if discussion.subject.is_none() {
+        let next = discussion.next_command();
+        refuse!(
+            Refused,
+            "{slug} weighs several directions, and a candidate is never revised",
+            "it waits for: {next}"
+        );
+    }
+    // What has passed may still be revised, while a round is left.
+    if discussion.phase != Phase::Decide || discussion.rounds.len() >= ROUNDS {
+        discussion.expect(Phase::Revise)?;
+    }
+    discussion.check_eligible(actor.name, Phase::Revise)?;
+    Ok(discussion)
+}
+
+/// Moves a discussion to a phase, updates the owner's queue, and mails the news to whoever opened it.
+pub(super) fn enter(
+    board: &mut Board,
+    actor: Actor,
+    discussion: &mut Discussion,
+    phase: Phase,
+) -> Result<()> {
+    let briefed = discussion.places.drain(..).filter(|place| place.seal.is_none());
+    discussion.outdated.extend(briefed.map(|place| place.by).filter(|name| name != actor.name));
+    if phase == Phase::Decide {
+        discussion.outdated.clear();
+    }
+    (discussion.phase, discussion.stage) = (phase, discussion.stage + 1);
+    let (slug, next) = (&discussion.slug, discussion.next_command());
+    let news = match phase {
+        Phase::Decide => Some("waits for the owner's decision".into()),
+        Phase::Respec => Some(format!("is stuck: {}", discussion.dead_end())),
+        Phase::Revise => Some("needs a revision".into()),
+        Phase::Decided => Some("is decided".into()),
+        Phase::Propose | Phase::Cluster | Phase::Audit => None,
+    };
+    let news = news.map(|news: String| {
+        format!("Discussion {slug} {news}.\nRead: git artel discuss show {slug}\nThen: {next}")
+    });
+    let is_owners = matches!(phase, Phase::Decide | Phase::Respec);
+    queue_discussion(board, actor, slug, news.as_deref().filter(|_| is_owners))?;
+    match news {
+        Some(news) if phase != Phase::Decide && board.crew()?.member(&discussion.by).is_some() => {
+            tell(board, actor, &discussion.by, news)
+        }
+        _ => Ok(()),
     }
 }

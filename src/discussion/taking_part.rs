@@ -1,19 +1,43 @@
-//! The rules for participants: reserving a place, giving it up, and filling it.
+//! A participant's operations: reserving a place in the present phase, giving it up, and filling it
+//! with a sealed file.
 
 use super::{
-    places::{Shelves, Ticket},
+    closing::Revealed,
+    places::{Lapse, Ticket},
+    state,
     state::{Discussion, Phase, Place},
+    steering::enter,
 };
 use crate::{
-    board::{Board, crew::Actor, ids::Name, sealed::Seal},
+    board::{
+        Board,
+        actor::Actor,
+        difference::{Changed, Difference},
+        ids::Name,
+        journal::Verb,
+        operation::{Operation, Replay},
+        sealed::Seal,
+    },
     refuse,
 };
 use anyhow::Result;
+use jiff::Timestamp;
 
-impl Board {
-    /// Keeps a place for the actor until it has been silent for `stale_after`. The owner only looks.
-    pub fn reserve(&mut self, actor: Actor, slug: &Name, angle: Option<&Name>) -> Result<Ticket> {
-        let (mut discussion, lapse) = (self.discussion(slug)?, self.lapse(actor.now)?);
+/// Keeps a place for the actor until `stale_after` has passed. The owner gets a ticket to read the
+/// brief with, and reserves nothing.
+#[derive(Clone)]
+pub struct Reserve<'a> {
+    pub slug: &'a Name,
+    pub angle: Option<&'a Name>,
+}
+
+impl Operation for Reserve<'_> {
+    type Output = Ticket;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Ticket> {
+        let Reserve { slug, angle } = self;
+        let (mut discussion, lapse) =
+            (board.discussions().get(slug)?, Lapse::at(board, actor.now)?);
         let (phase, seats, next) =
             (discussion.phase, discussion.seats(), discussion.next_command());
         if angle.is_some() {
@@ -33,58 +57,76 @@ impl Board {
             Place { by: actor.name.clone(), at: actor.now, angle: angle.clone(), seal: None },
             lapse,
         );
-        self.log("brief", None, format!("{slug}: a place to {phase}"));
-        self.save_discussion(&discussion);
+        board.log(Verb::Brief, None, format!("{slug}: a place to {phase}"));
+        state::save(board, &discussion);
         Ok(Ticket { discussion, angle })
     }
 
-    /// Frees a place that the actor reserved and will not fill.
-    pub fn vacate(&mut self, actor: Actor, slug: &Name) -> Result<()> {
-        let mut discussion = self.discussion(slug)?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && let Some(Place { at, angle, seal: None, .. }) = new.place_of(diff.by)
+        {
+            let reserve = Reserve { slug: &old.slug, angle: angle.as_ref() };
+            replay.attempt_at(*at, format!("take a place in {}", old.slug), reserve);
+        }
+        Ok(())
+    }
+}
+
+/// Frees a place that the actor reserved and will not fill.
+#[derive(Clone)]
+pub struct Vacate<'a> {
+    pub slug: &'a Name,
+}
+
+impl Operation for Vacate<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Vacate { slug } = self;
+        let mut discussion = board.discussions().get(slug)?;
         let is_own = |place: &Place| place.by == *actor.name && place.seal.is_none();
         if let Some(at) = discussion.places.iter().position(is_own) {
             discussion.places.remove(at);
-            self.log(
-                "vacate",
+            board.log(
+                Verb::Vacate,
                 None,
                 format!("{slug}: a place to {} is free again", discussion.phase),
             );
-            self.save_discussion(&discussion);
+            state::save(board, &discussion);
         }
         Ok(())
     }
 
-    /// The place that the actor's file would fill.
-    pub fn ticket(
-        &self,
-        actor: Actor,
-        slug: &Name,
-        phase: Phase,
-        angle: Option<&Name>,
-    ) -> Result<Ticket> {
-        let (discussion, name) = (self.discussion(slug)?, actor.name);
-        if discussion.outdated.contains(name) {
-            refuse!(
-                Refused,
-                "{slug} has changed since {name} took its brief",
-                "start again from the new one: git artel discuss brief {slug} --as {name}"
-            );
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && old.stage == new.stage
+            && old.place_of(diff.by).is_some()
+            && new.place_of(diff.by).is_none()
+        {
+            replay.attempt(format!("give up a place in {}", old.slug), Vacate { slug: &old.slug });
         }
-        let angle = discussion.seat_for(name, phase, angle, self.lapse(actor.now)?)?;
-        Ok(Ticket { discussion, angle })
+        Ok(())
     }
+}
 
-    /// Records the seal of a file that is on its author's ref, and closes the phase with the last.
-    pub fn hand_in(
-        &mut self,
-        actor: Actor,
-        ticket: &Ticket,
-        seal: &Seal,
-        shelves: Shelves,
-    ) -> Result<Discussion> {
+/// Records the seal of a file that is on its author's own ref. The last file closes the phase.
+#[derive(Clone)]
+pub struct HandIn<'a> {
+    pub ticket: &'a Ticket,
+    pub seal: &'a Seal,
+    /// Opens the sealed files of the phase, once all are in.
+    pub reveal: &'a dyn Fn(&Discussion) -> Result<Revealed>,
+}
+
+impl Operation for HandIn<'_> {
+    type Output = Discussion;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
+        let HandIn { ticket, seal, reveal } = self;
         let (slug, phase) = (&ticket.discussion.slug, ticket.discussion.phase);
         let Ticket { mut discussion, angle } =
-            self.ticket(actor, slug, phase, ticket.angle.as_ref())?;
+            ticket_for(board, actor, slug, phase, ticket.angle.as_ref())?;
         if discussion.stage != ticket.discussion.stage {
             refuse!(
                 Refused,
@@ -92,15 +134,15 @@ impl Board {
                 "take a new brief: git artel discuss brief {slug}"
             );
         }
-        let lapse = self.lapse(actor.now)?;
-        self.log(phase.as_str(), None, ticket.subject());
+        let lapse = Lapse::at(board, actor.now)?;
+        board.log(ticket.verb(), None, ticket.subject());
         discussion.take(
             Place { by: actor.name.clone(), at: actor.now, angle, seal: Some(seal.clone()) },
             lapse,
         );
         if discussion.vacancies(lapse, |_| true).is_empty() {
-            match discussion.close(shelves)? {
-                Ok(next) => self.enter(actor, &mut discussion, next)?,
+            match discussion.close(reveal(&discussion)?) {
+                Ok(next) => enter(board, actor, &mut discussion, next)?,
                 // A file that stays out of reach counts as silence.
                 Err(lost) if lapse.has_passed(&lost) => {
                     discussion.places.retain(|place| *place != lost)
@@ -112,7 +154,46 @@ impl Board {
                 ),
             }
         }
-        self.save_discussion(&discussion);
+        state::save(board, &discussion);
         Ok(discussion)
     }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let Some(Changed { old: Some(old), new }) = state::changed(diff)? else { return Ok(()) };
+        let what = format!("hand in a file to {}", old.slug);
+        let ticket = |angle| Ticket { discussion: Discussion::clone(&old), angle };
+        let reveal = &|full: &Discussion| Ok(Revealed::as_shown_by(&new, full));
+        if let Some(Place { at, angle, seal: Some(seal), .. }) = new.place_of(diff.by) {
+            replay.attempt_at(*at, what, HandIn { ticket: &ticket(angle.clone()), seal, reveal });
+        } else if old.stage != new.stage && !old.seats().is_empty() {
+            // Closing the phase cleared its places, and with them this file's seal and time. Any
+            // reservation of the same place must have lapsed by then.
+            let mut audits = new.rounds.get(old.rounds.len()).into_iter().flatten();
+            let angle =
+                audits.find(|(_, audit)| audit.by == *diff.by).map(|(angle, _)| angle.clone());
+            let hand_in = HandIn { ticket: &ticket(angle), seal: &Seal::default(), reveal };
+            replay.attempt_at(replay.now().unwrap_or(Timestamp::MAX), what, hand_in);
+        }
+        Ok(())
+    }
+}
+
+/// The place that the actor's file would fill.
+pub fn ticket_for(
+    board: &Board,
+    actor: Actor,
+    slug: &Name,
+    phase: Phase,
+    angle: Option<&Name>,
+) -> Result<Ticket> {
+    let (discussion, name) = (board.discussions().get(slug)?, actor.name);
+    if discussion.outdated.contains(name) {
+        refuse!(
+            Refused,
+            "{slug} has changed since {name} took its brief",
+            "start again from the new one: git artel discuss brief {slug} --as {name}"
+        );
+    }
+    let angle = discussion.seat_for(name, phase, angle, Lapse::at(board, actor.now)?)?;
+    Ok(Ticket { discussion, angle })
 }

@@ -1,6 +1,6 @@
 //! Who is offered which verbs.
 
-use crate::{board::crew::Power, ops::seat::Seat};
+use crate::{board::actor::Power, ops::seat::Seat};
 
 #[derive(Clone, Copy)]
 enum Audience {

@@ -1,11 +1,14 @@
 //! A commit of the board, reduced to what the accounts need.
 
-use crate::board::{
-    Board,
-    card::{Card, State},
-    crew::{Crew, Role},
-    ids::{Name, TaskId},
-    index::Shelf,
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        crew::{Crew, Role},
+        ids::{Name, TaskId},
+        index::Shelf,
+    },
+    ring::next::landing_job,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -54,14 +57,15 @@ impl Change {
             escalated: card.escalated,
         };
         let crew = board.crew()?;
-        let open = Shelf::unblocked().flat_map(|shelf| board.shelf(shelf)).next().transpose()?;
+        let open =
+            Shelf::unblocked().flat_map(|shelf| board.index().shelf(shelf)).next().transpose()?;
         Ok(Change {
             at,
             by: by.clone(),
             tasks: touched.iter().map(position).collect(),
             can_start: open.is_some() && crew.in_role(Role::Executor).next().is_some(),
             crew,
-            can_land: board.landing_job()?.is_some(),
+            can_land: landing_job(&board)?.is_some(),
             gate: Duration::ZERO,
         })
     }

@@ -161,7 +161,7 @@ fn rest(cx: &Context, board: &Board, work: Work) -> Result<String> {
         Work::Run => {
             digest((cx.git().commit("HEAD").ok(), cx.git().unsaved_patch().ok().map(sha256)))
         }
-        Work::Discussion(slug) => digest(board.discussion(slug).ok()),
+        Work::Discussion(slug) => digest(board.discussions().get(slug).ok()),
         Work::Submit | Work::Verify(_) | Work::Doctor => String::new(),
     })
 }

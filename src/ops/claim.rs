@@ -9,7 +9,9 @@ use crate::{
     board::{
         Board,
         card::{State, task_of_branch},
+        claiming::{Claim, Release},
         ids::TaskId,
+        operation::Operation,
     },
     git::{Git, refs::branch_ref},
     refuse,
@@ -29,16 +31,16 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     if cx.store.link()?.is_some() && needs_more_than_the_board(cx)? {
         cx.store.refresh()?;
     }
-    cx.store.confirmed(|| cx.preview(|board, actor| board.claim(actor, id)))?;
+    cx.store.confirmed(|| cx.preview(Claim { id }))?;
     let tree = cx.own_tree()?;
     tree.settle();
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
-    let card = cx.act(|board, actor| {
-        let card = board.claim(actor, id)?;
+    let card = cx.act_with(|board| {
+        let card = cx.inspect_board(board, |board, actor| Claim { id }.apply(board, actor))?;
         if card.branch() != current {
             require_clean(&tree, &unsaved)?;
         }
-        Ok(card)
+        Ok(Claim { id: Some(card.id) })
     })?;
     // Read after the claim, so that it holds every dependency that made the task ready.
     let board = cx.store.board()?;
@@ -81,12 +83,12 @@ fn forget_if_merged(board: &Board, tree: &Git, branch: &str) {
 /// With no id, the task that the session works on, or else its rework.
 pub fn release(cx: &Context, id: Option<TaskId>) -> Result<Task> {
     let me = &cx.me;
-    let Some(id) = id.or(cx.store.board()?.own_work(me)?.map(|card| card.id)) else {
+    let Some(id) = id.or(cx.store.board()?.queues().own_work(me)?.map(|card| card.id)) else {
         refuse!(
             Nothing,
             "{me} is not working on a task",
             "to release another, name it: git artel release ID"
         );
     };
-    Ok((&cx.act_keeping_work(id, |board, actor, work| board.release(actor, id, work))?).into())
+    Ok((&cx.act_keeping_work(id, |work| Ok(Release { id, work }))?).into())
 }

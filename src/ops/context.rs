@@ -4,11 +4,12 @@ use super::{identity::Caller, ring::tick::tick_if_due};
 use crate::{
     board::{
         Board,
+        actor::{Actor, Power},
         card::Card,
         config::Config,
-        crew::{Actor, Power},
         ids::{Name, Oid, listed},
         note::Note,
+        operation::Operation,
         refusal::{Kind, Refusal},
         span::Span,
     },
@@ -63,44 +64,68 @@ impl Context {
         self.store.repo.setting(key).filter(|command| !command.trim().is_empty())
     }
 
-    /// Applies a rule as this session, and commits it.
-    pub fn act<T>(&self, mut rule: impl FnMut(&mut Board, Actor) -> Result<T>) -> Result<T> {
-        self.git().mend();
-        self.store.write(&self.me, |board| self.apply(board, &mut rule))
+    /// Applies an operation as this session, and commits it.
+    pub fn act<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        self.act_with(|_| Ok(operation.clone()))
     }
 
-    /// Applies a rule to a copy of the board: to read, or to refuse before slow work starts.
-    pub fn preview<T>(&self, rule: impl FnOnce(&mut Board, Actor) -> Result<T>) -> Result<T> {
-        self.apply(&mut self.store.board()?, rule)
+    /// As [`act`](Context::act), for an operation that depends on the newest board. `choose` runs
+    /// under the board's lock.
+    pub fn act_with<O: Operation>(
+        &self,
+        mut choose: impl FnMut(&Board) -> Result<O>,
+    ) -> Result<O::Output> {
+        self.git().mend();
+        let watch = LazyCell::new(|| self.watch());
+        self.store.write(
+            |config, name| is_live(&self.store, &watch, config, name),
+            |board| {
+                self.store.require_here(board, &self.me)?;
+                Ok((self.me.clone(), choose(board)?))
+            },
+        )
+    }
+
+    /// Writes an evidence note, and then the board commit that names the note's blob. The note gets
+    /// the operation's result.
+    pub fn act_noted<O: Operation<Output = (Card, String)>>(
+        &self,
+        mut note: Note,
+        operation: impl Fn(Option<Oid>) -> O,
+    ) -> Result<(Card, String)> {
+        note.result = self.preview(operation(None))?.1;
+        self.act(operation(Some(self.store.add_note(&note)?)))
+    }
+
+    /// Applies an operation to a copy of the board, so that a refusal comes before any slow work.
+    pub fn preview<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        self.inspect(|board, actor| operation.apply(board, actor))
+    }
+
+    /// Gives `look` a copy of the newest board, and this session as an actor. Nothing is committed.
+    pub fn inspect<T>(&self, look: impl FnOnce(&mut Board, Actor) -> Result<T>) -> Result<T> {
+        self.inspect_board(&self.store.board()?, look)
+    }
+
+    /// As [`inspect`](Context::inspect), for a board that the caller has.
+    pub fn inspect_board<T>(
+        &self,
+        board: &Board,
+        look: impl FnOnce(&mut Board, Actor) -> Result<T>,
+    ) -> Result<T> {
+        self.store.require_here(board, &self.me)?;
+        let (mut board, config) = (board.clone(), board.config()?);
+        board.upgrade()?;
+        let watch = LazyCell::new(|| self.watch());
+        let is_live = |name: &Name| is_live(&self.store, &watch, &config, name);
+        look(&mut board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
     }
 
     /// Refuses unless this session has the power. Returns the board on which it has.
     pub(super) fn require(&self, power: Power, verb: &str) -> Result<Board> {
-        self.preview(|board, actor| board.require(actor, power, verb).map(|()| board.clone()))
-    }
-
-    /// Writes a note, then the board commit that names its blob. The rule returns the note's result.
-    pub fn act_noted(
-        &self,
-        mut note: Note,
-        mut rule: impl FnMut(&mut Board, Actor, Option<&Oid>) -> Result<(Card, String)>,
-    ) -> Result<(Card, String)> {
-        note.result = self.preview(|board, actor| rule(board, actor, None))?.1;
-        let blob = self.store.add_note(&note)?;
-        self.act(|board, actor| rule(board, actor, Some(&blob)))
-    }
-
-    /// Applies a rule to a board that the caller has, and commits nothing.
-    pub fn apply<T>(
-        &self,
-        board: &mut Board,
-        rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
-    ) -> Result<T> {
-        self.store.require_here(board, &self.me)?;
-        let config = board.config()?;
-        let watch = LazyCell::new(|| self.watch());
-        let is_live = |name: &Name| is_live(&self.store, &watch, &config, name);
-        rule(board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
+        let board = self.store.board()?;
+        self.inspect_board(&board, |board, actor| actor.require(board, power, verb))?;
+        Ok(board)
     }
 
     /// How long a session has been silent; `None` if it never spoke.

@@ -6,6 +6,7 @@ use crate::{
     git::{Git, refs::branch_ref},
     harness::Client,
     mutation::runs::{checker::Checker, gate::GateChecker},
+    ring::owner,
     word_enum,
 };
 use anyhow::Result;
@@ -201,9 +202,9 @@ fn crew(cx: &Context, board: &Board) -> Result<Seen> {
 
 fn tasks(_: &Context, board: &Board) -> Result<Seen> {
     let (open, held) = (board.count_of(State::Open)?, board.held()?.len());
-    Ok(if !board.owner_queue()?.is_empty() {
+    Ok(if !owner::waiting(&board)?.is_empty() {
         note("the crew waits for an answer of yours", "git artel owner")
-    } else if held == 0 && board.ready()?.next().is_none() {
+    } else if held == 0 && board.queues().ready()?.next().is_none() {
         note("none can start", "git artel add TITLE, or tell the coordinator what to plan")
     } else {
         ok(format!("{open} open, {held} in progress"))

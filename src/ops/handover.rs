@@ -8,9 +8,10 @@ use crate::{
     board::{
         Board,
         card::{Card, Work},
-        crew::Actor,
         ids::{TaskId, listed, sha256},
+        operation::Operation,
         refusal::Refusal,
+        sharing,
     },
     git::{Git, refs::branch_ref},
     process::file::replace,
@@ -20,23 +21,26 @@ use anyhow::{Context as _, Result};
 use std::path::PathBuf;
 
 impl Context {
-    /// Applies a rule that takes a task from its holder, after saving what the holder has.
-    pub fn act_keeping_work<T>(
+    /// Applies an operation that takes a task from its holder, after saving what the holder has.
+    pub fn act_keeping_work<O: Operation>(
         &self,
         id: TaskId,
-        mut rule: impl FnMut(&mut Board, Actor, Option<Work>) -> Result<T>,
-    ) -> Result<T> {
-        self.preview(|board, actor| rule(board, actor, None))?;
+        operation: impl Fn(Option<Work>) -> Result<O>,
+    ) -> Result<O::Output> {
+        self.preview(operation(None)?)?;
         let seen = self.store.board()?.card(id)?;
         let saved = self.save_uncommitted(&seen)?;
         let work = saved.as_ref().map(|saved| self.pin_work(&seen, saved.snapshot.clone()));
         let work = work.transpose()?.flatten();
-        let (result, is_taken) = self.act(|board, actor| {
+        let mut is_taken = false;
+        let result = self.act_with(|board| {
             let is_same_holder = board.card(id)?.holder == seen.holder;
-            let result = rule(board, actor, work.clone().filter(|_| is_same_holder))?;
-            let card = board.card(id)?;
-            let is_kept = card.holder == seen.holder && card.state == seen.state;
-            Ok((result, is_same_holder && !is_kept))
+            let operation = operation(work.clone().filter(|_| is_same_holder))?;
+            let card = self.inspect_board(board, |board, actor| {
+                operation.clone().apply(board, actor).and_then(|_| board.card(id))
+            })?;
+            is_taken = is_same_holder && (card.holder != seen.holder || card.state != seen.state);
+            Ok(operation)
         })?;
         if let Some(saved) = saved.filter(|_| is_taken) {
             self.owe_files(&seen, &saved)?;
@@ -94,7 +98,7 @@ impl Context {
         let branch = card.branch().context("a claimed task has a branch")?;
         let (handed_over, target) = (self.awaits_adoption(card), self.target(board)?);
         self.remember_target(&target)?;
-        let withheld = board.withheld()?;
+        let withheld = sharing::withheld(&board)?;
         let (work, absent): (Vec<_>, Vec<_>) = (card.work.iter()).partition(|work| {
             !withheld.contains(&work.commit) || self.store.repo.has(&work.commit)
         });

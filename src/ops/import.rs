@@ -3,10 +3,8 @@
 use super::Context;
 use crate::{
     board::{
-        Board,
         card::{Card, State},
-        crew::Actor,
-        importing::Intake,
+        importing::{Import, Intake},
         index::Shelf,
         yaml,
     },
@@ -41,8 +39,8 @@ pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Re
         .collect();
     let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
     scopes.zip(cx.globs(&written)?).for_each(|(glob, meant)| *glob = meant);
-    let rule = |board: &mut Board, actor: Actor| board.import(actor, &entries, source);
-    let mut intake = if dry_run { cx.preview(rule) } else { cx.act(rule) }?;
+    let import = Import { entries: &entries, source };
+    let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;
     skipped.append(&mut intake.skipped);
     Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })
 }

@@ -7,7 +7,7 @@ use super::{
     signers,
 };
 use crate::{
-    board::{Board, config::Config, ids::Oid},
+    board::{Board, config::Config, ids::Oid, settings::Configure},
     git::Git,
     project::manifest::{self, Proposal},
     refuse,
@@ -110,10 +110,10 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
         }
         ("tests" | "docs" | "registries", _) => {
             let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
-            cx.act(|board, actor| board.configure(actor, key, &globs))?;
+            cx.act(Configure { key, words: &globs })?;
         }
-        ("signers", _) => cx.act(|board, actor| signers::set(cx, board, actor, words))?,
-        _ => cx.act(|board, actor| board.configure(actor, key, words))?,
+        ("signers", _) => signers::set(cx, |_| Ok(words.to_vec()))?,
+        _ => cx.act(Configure { key, words })?,
     }
     setting(&cx.store.board()?, key)
 }

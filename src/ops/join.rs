@@ -3,8 +3,11 @@
 use super::{Context, setup, window::Window};
 use crate::{
     board::{
+        Board,
         crew::{Member, Role},
         ids::Name,
+        journal::Verb,
+        membership::{Join, Leave},
     },
     git::Git,
     refuse,
@@ -46,12 +49,19 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
         );
     }
     let link = cx.store.link()?;
-    let Member { name, role } = cx.store.write_as(|board| {
+    let clone = link.as_ref().map(|link| &link.clone);
+    let choose = |board: &Board| {
         name.filter(|_| !take).map_or(Ok(()), |name| cx.store.require_here(board, name))?;
-        let member = board.join(name, role)?;
-        link.iter().try_for_each(|link| board.bind(&member.name, &link.clone))?;
-        Ok((member.name.clone(), member))
-    })?;
+        let crew = board.crew()?;
+        Ok(match name {
+            Some(name) => (name.clone(), Join { role, clone }),
+            None => {
+                let role = role.unwrap_or_else(|| crew.vacant_role());
+                (crew.vacant_name(role)?, Join { role: Some(role), clone })
+            }
+        })
+    };
+    let Member { name, role } = cx.store.write(|config, name| cx.is_live(config, name), choose)?;
     if take {
         // The old clone may have pushed up to the moment when it was fenced.
         cx.store.fetch()?;
@@ -92,7 +102,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     // A `leave` that was cut short has given up its place, and has yet to clear its tree.
     let has_left = !cx.me.is_owner() && tree.is_some() && board.crew()?.member(&cx.me).is_none();
     if !has_left {
-        cx.preview(|board, actor| board.leave(actor))?;
+        cx.preview(Leave)?;
     }
     let config = board.config()?;
     if let Some(tree) = &tree {
@@ -100,9 +110,9 @@ pub fn leave(cx: &Context) -> Result<Left> {
         cx.keep_detached_commits(&cx.me, tree.dir())?;
     }
     if !has_left {
-        cx.act(|board, actor| board.leave(actor))?;
+        cx.act(Leave)?;
     }
-    cx.store.journal(&cx.me, "leave", None, cx.me.as_str())?;
+    cx.store.journal(&cx.me, Verb::Leave, None, cx.me.as_str())?;
     Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
     let pool = cx.pool(&cx.me, &config);
     pool.remove_labs(Some(&cx.me))?;

@@ -5,6 +5,7 @@ use crate::board::{
     card::Card,
     evidence::Waiver,
     ids::{BreakId, TaskId},
+    judging::{Reject, Waive, judgeable},
     note::{Note, Step},
     verdict::Shortfall,
 };
@@ -40,21 +41,19 @@ pub fn waive(cx: &Context, id: TaskId, breaks: &[BreakId], reason: &str) -> Resu
         .iter()
         .map(|id| Waiver { id: id.clone(), by: cx.me.clone(), reason: reason.into() })
         .collect();
-    let (card, result) = cx.act_noted(Note { waivers, ..note }, |board, actor, blob| {
-        board.waive(actor, &seen, breaks, reason, blob)
-    })?;
+    let (card, result) =
+        cx.act_noted(Note { waivers, ..note }, |note| Waive { seen: &seen, breaks, reason, note })?;
     Judged::new(cx, Step::Waive, &card, result)
 }
 
 pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
     let (seen, note) = begin(cx, Step::Reject, id)?;
-    let (card, result) =
-        cx.act_noted(note, |board, actor, blob| board.reject(actor, &seen, reason, blob))?;
+    let (card, result) = cx.act_noted(note, |note| Reject { seen: &seen, reason, note })?;
     Judged::new(cx, Step::Reject, &card, result)
 }
 
 fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
-    let card = cx.preview(|board, actor| board.judgeable(actor, id, step.as_str()))?;
+    let card = cx.inspect(|board, actor| judgeable(&board, actor, id, step.as_str()))?;
     let submission = card.submitted()?;
     let note = cx.note(step, vec![id], &submission.commit, &submission.base)?;
     Ok((card, note))

@@ -10,13 +10,13 @@ use super::{
 };
 use crate::{
     board::{
+        actor::Power,
         card::{Card, State},
-        crew::Power,
         ids::TaskId,
         verdict::Shortfall,
     },
     mutation::experiment::Progress,
-    ring::watch::look_interval,
+    ring::{next::judge_queue, watch::look_interval},
 };
 use anyhow::Result;
 use std::{collections::HashMap, convert::Infallible, time::Instant};
@@ -40,13 +40,13 @@ pub fn observe(
         tick_if_due(cx)?;
         let (bell, config) = (cx.store.bell(), cx.store.board()?.config()?);
         resting.retain(|_, since| since.elapsed() < config.tick.0);
-        let queue = cx.preview(|board, actor| {
-            board.require(actor, Power::Observe, "verify")?;
+        let queue = cx.inspect(|board, actor| {
+            actor.require(&board, Power::Observe, "verify")?;
             let stands_in = board.crew()?.coordinates(actor.name);
             Ok([
-                if stands_in { board.merge_queue()? } else { Vec::new() },
-                board.judge_queue(actor)?,
-                board.verify_queue(actor)?,
+                if stands_in { board.queues().to_merge()? } else { Vec::new() },
+                judge_queue(&board, actor)?,
+                board.queues().to_verify(actor)?,
             ]
             .concat())
         })?;

@@ -1,15 +1,18 @@
 //! The coordinator's operations on cards: `add`, `edit`, `drop`, `assign`, `scope`, `number`, `note`.
 
 use super::{Context, task::Task};
-use crate::board::{
-    Board,
-    card::Card,
-    ids::{Name, TaskId},
-    numbering::{self, Highest},
-    planning::Draft,
-    scope::Glob,
+use crate::{
+    board::{
+        Board,
+        card::Card,
+        claiming::{Assign, WidenScope},
+        ids::{Name, TaskId},
+        numbering::{self, Highest, IssueNumber, counter_pattern},
+        planning::{AddRemark, AddTask, Draft, DropTask, EditTask},
+        scope::Glob,
+    },
+    discussion::report,
 };
-use crate::discussion::report;
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -74,7 +77,7 @@ impl Context {
     }
 
     fn highest(&self, board: &Board, counter: &Name) -> Result<Highest> {
-        let (pattern, target) = (board.counter_pattern(counter)?, self.target(board)?);
+        let (pattern, target) = (counter_pattern(&board, counter)?, self.target(board)?);
         let mut files = Vec::new();
         for commit in
             target.tip.iter().chain(target.landed.iter().filter(|it| self.store.repo.has(it)))
@@ -113,7 +116,9 @@ pub fn add(
     if let Some(from) = from {
         let carried = match from {
             Source::Task(id) => carried_over(cx, &cx.store.board()?.card(*id)?)?,
-            Source::Discussion(slug) => report::carried_over(&cx.store.board()?.discussion(slug)?)?,
+            Source::Discussion(slug) => {
+                report::carried_over(&cx.store.board()?.discussions().get(slug)?)?
+            }
         };
         draft.body = Some(
             format!("{}\n\n{carried}", draft.body.unwrap_or_default().trim_end())
@@ -121,23 +126,13 @@ pub fn add(
                 .into(),
         );
     }
-    let floors: Vec<Highest> = counters
-        .iter()
-        .map(|counter| cx.highest(&cx.store.board()?, counter))
-        .collect::<Result<_>>()?;
-    cx.act(|board, actor| {
-        let id = board.add(actor, &draft)?.id;
-        for (counter, floor) in counters.iter().zip(&floors) {
-            board.number(actor, counter, Some(id), floor.number)?;
-        }
-        let card = board.card(id)?;
-        let related = board
-            .recently_merged_in(&card.scope)?
-            .into_iter()
-            .map(|card| Related { id: card.id, title: card.title })
-            .collect();
-        Ok(Added { task: (&card).into(), numbers: card.numbers, related })
-    })
+    let board = cx.store.board()?;
+    let floor = |counter: &Name| Ok((counter.clone(), cx.highest(&board, counter)?.number));
+    let numbers: Vec<_> = counters.iter().map(floor).collect::<Result<_>>()?;
+    let card = cx.act(AddTask { draft: &draft, numbers: &numbers })?;
+    let related = board.queues().recently_merged_in(&card.scope)?;
+    let related = related.into_iter().map(|card| Related { id: card.id, title: card.title });
+    Ok(Added { task: (&card).into(), numbers: card.numbers, related: related.collect() })
 }
 
 fn carried_over(cx: &Context, card: &Card) -> Result<String> {
@@ -152,33 +147,32 @@ fn carried_over(cx: &Context, card: &Card) -> Result<String> {
 }
 
 pub fn edit(cx: &Context, id: TaskId, draft: &Draft) -> Result<Task> {
-    Ok((&cx.act(|board, actor| board.edit(actor, id, draft))?).into())
+    Ok((&cx.act(EditTask { id, draft })?).into())
 }
 
 pub fn drop(cx: &Context, id: TaskId, reason: Option<&str>) -> Result<Dropped> {
-    let card =
-        cx.act_keeping_work(id, |board, actor, work| board.drop_task(actor, id, reason, work))?;
+    let card = cx.act_keeping_work(id, |work| Ok(DropTask { id, reason, work }))?;
     Ok(Dropped { task: (&card).into(), strands: card.blocks })
 }
 
 pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
-    Ok((&cx.act_keeping_work(id, |board, actor, work| board.assign(actor, id, name, work))?).into())
+    Ok((&cx.act_keeping_work(id, |work| Ok(Assign { id, name, work }))?).into())
 }
 
 pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
     let globs = cx.globs(globs)?;
-    Ok((&cx.act(|board, actor| board.widen(actor, id, &globs))?).into())
+    Ok((&cx.act(WidenScope { id, globs: &globs })?).into())
 }
 
 pub fn note(cx: &Context, id: TaskId, text: &str) -> Result<Task> {
-    Ok((&cx.act(|board, actor| board.remark(actor, id, text))?).into())
+    Ok((&cx.act(AddRemark { id, text })?).into())
 }
 
 /// With no task, the number is for the one that the session works on, if any.
 pub fn number(cx: &Context, counter: &Name, task: Option<TaskId>) -> Result<Numbered> {
     let board = cx.store.board()?;
     let highest = cx.highest(&board, counter)?;
-    let task = task.or(board.claimed_by(&cx.me)?.map(|card| card.id));
-    let number = cx.act(|board, actor| board.number(actor, counter, task, highest.number))?;
+    let task = task.or(board.queues().claimed_by(&cx.me)?.map(|card| card.id));
+    let number = cx.act(IssueNumber { counter, task, floor: highest.number })?;
     Ok(Numbered { number, text: format!("{number:0width$}", width = highest.digits), task })
 }

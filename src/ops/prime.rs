@@ -41,7 +41,7 @@ pub fn prime(cx: &Context) -> Result<Primed> {
         coordinator: board.crew()?.coordinator.clone(),
         rules: rules(role),
         hooked: Window::all_of(&cx.store.local(), &cx.me).next().is_some(),
-        task: board.own_work(&cx.me)?.map(|card| card.id),
+        task: board.queues().own_work(&cx.me)?.map(|card| card.id),
         next,
     })
 }

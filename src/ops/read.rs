@@ -9,6 +9,7 @@ use crate::{
         card::State,
         ids::{Name, TaskId},
         index::Shelf,
+        journal::Verb,
     },
     process::threads::each_beside,
     store::{BOARD_REF, Entry, Store},
@@ -57,10 +58,11 @@ pub fn rows(all: bool) -> usize {
 /// It reads every unblocked card, so on a large board the cores share the work.
 pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
-    let ids: Vec<TaskId> = cx.store.board_at(tip.as_ref())?.unblocked().collect::<Result<_>>()?;
+    let ids: Vec<TaskId> =
+        cx.store.board_at(tip.as_ref())?.queues().unblocked().collect::<Result<_>>()?;
     let read = |store: &Store, ids: &[TaskId]| -> Result<Tasks> {
         let board = store.board_at(tip.as_ref())?;
-        let mut ready = board.ready_among(ids.iter().copied().map(Ok))?;
+        let mut ready = board.queues().ready_among(ids.iter().copied().map(Ok))?;
         let tasks = ready.by_ref().take(rows(all)).map(|card| Ok(Task::from(&card?)));
         let tasks = tasks.collect::<Result<_>>()?;
         Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
@@ -113,7 +115,7 @@ pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) 
         if entries.len() == rows(all) {
             return Ok(Log { entries, more: true });
         }
-        let is_first = id.is_some() && entry.operation == "add";
+        let is_first = id.is_some() && entry.verb() == Some(Verb::Add);
         entries.push(entry);
         if is_first {
             break;

@@ -10,10 +10,14 @@ use super::{
 use crate::{
     board::{
         Board,
+        actor::Power,
         card::Submission,
-        crew::Power,
+        checks::gate_for,
         ids::{Oid, TaskId, listed},
+        landing::Retarget,
         note::{Note, Step},
+        sharing,
+        sharing::Offer,
     },
     git::{history::Merge, transplant::Transplant},
     mutation::runs::gate::GateChecker,
@@ -64,24 +68,20 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
         Some(landed) => rewrite.carry_over(cx, &board, landed)?,
         None => (rewrite.tip.clone(), Vec::new()),
     };
-    if let (Some(landed), None) = (landed, board.sharing()?) {
+    if let (Some(landed), None) = (landed, sharing::of(&board)?) {
         // On a board of format 1, no pin need hold it.
         cx.store.pin(&cx.me, landed, None)?;
     }
     // Until something has landed, only an offer makes an unpushed commit the crew's base.
-    let offers = before.landed.is_none() && board.sharing()?.is_some_and(|it| it.offered.is_some());
+    let offers =
+        before.landed.is_none() && sharing::of(&board)?.is_some_and(|it| it.offered.is_some());
     if before.landed.is_some() || offers {
         cx.store.pin(&cx.me, &tip, None)?;
     }
     // Tasks that started on the old target leave its commits behind.
     before.crew_tips().try_for_each(|old| cx.store.remember_tip(Line::Base, old))?;
-    cx.act(|board, actor| {
-        if board.ledger()?.landed != before.landed {
-            refuse!(Held, "more work has landed meanwhile", "run this again, to include it");
-        }
-        board.retarget(actor, branch, &tip)?;
-        if offers { board.offer(actor, &tip) } else { Ok(()) }
-    })?;
+    let offer = offers.then_some(Offer { commit: &tip });
+    cx.act(Retarget { branch, tip: &tip, after: before.landed.as_ref(), offer })?;
     if rewrite.tip == local {
         cx.store.set_followed(&[local])?;
     }
@@ -202,7 +202,7 @@ impl<'a> Rewrite<'a> {
                 "{by_hand}"
             ),
         };
-        let (labs, commands) = (cx.labs(&*board.config()?, Some(1))?, board.gate_for(&[])?);
+        let (labs, commands) = (cx.labs(&*board.config()?, Some(1))?, gate_for(&board, &[])?);
         match cx.busy(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
             Ok(checks) => {
                 let note = cx.note(Step::Merge, Vec::new(), &tip, &self.tip)?;

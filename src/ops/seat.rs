@@ -1,7 +1,7 @@
 //! Who an agent is on the crew just now, for a front end that lives longer than one command.
 
 use super::{Context, identity::Caller};
-use crate::board::{crew::Power, ids::Name};
+use crate::board::{actor::Power, ids::Name};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -19,10 +19,10 @@ pub struct Seat {
 /// Only looks: it is no activity of the session, and writes no beat.
 pub fn seat(dir: &Path, caller: &Caller) -> Result<Seat> {
     let cx = Context::open(dir, &Caller { is_agent: true, ..caller.clone() })?;
-    let (is_member, powers) = cx.preview(|board, actor| {
+    let (is_member, powers) = cx.inspect(|board, actor| {
         let powers = [Power::Speak, Power::Coordinate, Power::Execute, Power::Observe]
             .into_iter()
-            .filter(|power| board.require(actor, *power, "act").is_ok());
+            .filter(|power| actor.require(&board, *power, "act").is_ok());
         Ok((board.crew()?.member(actor.name).is_some(), powers.collect()))
     })?;
     let tree = cx.own_tree().ok().filter(|_| is_member).map(|tree| tree.dir().into());

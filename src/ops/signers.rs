@@ -3,9 +3,10 @@
 use super::Context;
 use crate::{
     board::{
-        Board,
-        crew::{Actor, Power, Role},
+        actor::Power,
+        crew::Role,
         ids::Name,
+        settings::SetSigners,
         signers::{Signer, Signers},
     },
     git::Git,
@@ -52,10 +53,10 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
             }
         }
     }
-    cx.act(|board, actor| {
-        let mut signers = board.config()?.signers.clone();
+    set(cx, |signers| {
+        let mut signers = signers.clone();
         added.iter().try_for_each(|signer| signers.add(signer.clone()))?;
-        set(cx, board, actor, &signers.0.iter().map(Signer::to_string).collect::<Vec<_>>())
+        Ok(signers.0.iter().map(Signer::to_string).collect())
     })?;
     let board = cx.store.board()?;
     let (signers, crew) = (board.config()?.signers.clone(), board.crew()?);
@@ -67,7 +68,10 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
 }
 
 /// Replaces the list, and vouches for the sessions' refs as this clone has accepted them.
-pub(super) fn set(cx: &Context, board: &mut Board, actor: Actor, words: &[String]) -> Result<()> {
-    board.configure(actor, "signers", words)?;
-    board.vouch(cx.store.own_refs()?)
+/// `words` makes the new list from the present one.
+pub(super) fn set(cx: &Context, words: impl Fn(&Signers) -> Result<Vec<String>>) -> Result<()> {
+    cx.act_with(|board| {
+        let tips = cx.store.own_refs()?.into_iter().collect();
+        Ok(SetSigners { words: words(&board.config()?.signers)?, tips })
+    })
 }

@@ -5,11 +5,14 @@ use super::{
     gate::hooks::{self, Gate},
     target::Target,
 };
-use crate::board::{
-    Board,
-    card::{Card, State},
-    crew::{Member, Role},
-    ids::{Name, TaskId},
+use crate::{
+    board::{
+        Board,
+        card::{Card, State},
+        crew::{Member, Role},
+        ids::{Name, TaskId},
+    },
+    ring::owner,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -52,8 +55,8 @@ pub fn status(cx: &Context) -> Result<Status> {
         coordinator: crew.coordinator.clone(),
         sessions,
         counts,
-        open_questions: board.open_questions()?.len(),
-        for_owner: board.owner_queue()?.len(),
+        open_questions: board.questions().open()?.len(),
+        for_owner: owner::waiting(&board)?.len(),
         target: cx.target(&board)?,
         gate: hooks::status(cx),
     })

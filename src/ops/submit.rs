@@ -7,18 +7,22 @@ use super::{
 };
 use crate::{
     board::{
+        actor::Power,
         card::{Card, Submission, TaskKind, task_of_branch},
-        crew::Power,
+        checks::check_for,
         evidence::{BreakKind, Evidence, Outcome},
         ids::{Oid, TaskId, listed},
+        journal::Verb,
         note::{Note, Step},
         refusal::Kind,
+        submitting::{Submit, sort_files, submittable},
     },
     git::Git,
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        experiment::{self, Ending, Extent, Plan, Progress, Report},
+        experiment,
+        experiment::{Ending, Extent, Plan, Progress, Report},
     },
     refuse,
 };
@@ -43,11 +47,11 @@ pub fn submit(
     cx.require(Power::Execute, "submit")?;
     let tree = cx.own_tree()?;
     let id = checked_out(cx, &tree)?;
-    let card = cx.preview(|board, actor| board.submittable(actor, id))?;
+    let card = cx.inspect(|board, actor| submittable(&board, actor, id))?;
     let board = cx.store.board()?;
-    let (config, check) = (board.config()?, board.check_for(&card)?);
+    let (config, check) = (board.config()?, check_for(&board, &card)?);
     let (commit, base, paths) = measure(cx, &tree, Some(&card))?;
-    let (files, registries) = board.sort_files(paths, request.registries)?;
+    let (files, registries) = sort_files(&board, paths, request.registries)?;
     let proof = Evidence {
         by: cx.me.clone(),
         summary: String::new(),
@@ -67,7 +71,7 @@ pub fn submit(
         guards: request.guards.clone(),
         proof,
     };
-    cx.preview(|board, actor| board.submit(actor, id, &submission, None))?;
+    cx.preview(Submit { id, submission: &submission, note: None })?;
 
     let Submission { commit, base, .. } = submission.clone();
     let supplied = request
@@ -92,7 +96,7 @@ pub fn submit(
     if let Some(error) = objection(&report) {
         cx.store.journal(
             &cx.me,
-            "submit",
+            Verb::Submit,
             Some(id),
             &format!("turned down at {}: {}", commit.short(), report.baseline.run.summary),
         )?;
@@ -102,15 +106,17 @@ pub fn submit(
     submission.proof = Evidence::new(&cx.me, &report.baseline.run, &report.trials, 0);
     let result = format!("submitted; control: {}", submission.proof.tally());
     let note = Note {
+        result,
         guards: request.guards.clone(),
         checks: vec![report.baseline.run],
         breaks: report.trials,
         ..cx.note(Step::Submit, vec![id], &commit, &base)?
     };
     cx.store.pin(&cx.me, &commit, Some(id))?;
-    let (card, _): (Card, _) = cx.act_noted(note, |board, actor, blob| {
-        Ok((board.submit(actor, id, &submission, blob)?, result.clone()))
-    })?;
+    let submit = |note| Submit { id, submission: &submission, note };
+    // The task may have been taken away while the check ran. Then no note is written.
+    cx.preview(submit(None))?;
+    let card = cx.act(submit(Some(cx.store.add_note(&note)?)))?;
     Ok(Submitted(cx.detail(&card)?))
 }
 
@@ -131,7 +137,7 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
     let board = cx.store.board()?;
     let here = tree.branch()?.as_deref().and_then(task_of_branch);
     let is_held = |id| board.card(id).is_ok_and(|card| card.is_held_by(me));
-    match (here, board.own_work(me)?.map(|card| card.id)) {
+    match (here, board.queues().own_work(me)?.map(|card| card.id)) {
         (Some(id), own) if own.is_none() || is_held(id) => Ok(id),
         (_, Some(id)) => refuse!(
             Refused,

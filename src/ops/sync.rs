@@ -11,6 +11,9 @@ use crate::{
         Board,
         card::State,
         ids::{Oid, listed},
+        landing::SendBack,
+        sharing,
+        sharing::{MoveName, Offer, Withhold},
     },
     git::{Git, refs::branch_ref},
     process::lock::Lock,
@@ -62,7 +65,7 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
     }
     store.be_patient();
     let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
-    let is_shared = store.has_board()? && store.board()?.sharing()?.is_some();
+    let is_shared = store.has_board()? && sharing::of(&store.board()?)?.is_some();
     let known = earlier.filter(|_| is_shared).map(|link| Link { remote: remote.clone(), ..link });
     let is_new_here = known.is_none();
     let link = match known.map_or_else(|| store.find_board(&remote), |link| Ok(Some(link)))? {
@@ -82,7 +85,7 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
             };
             if request.publish {
                 let tip = pin_target(cx)?;
-                cx.act(|board, actor| board.offer(actor, &tip))?;
+                cx.act(Offer { commit: &tip })?;
             }
         }
     }
@@ -95,7 +98,8 @@ pub fn take_owner(cx: &Context) -> Result<Synced> {
     let Some(link) = cx.store.link()? else {
         refuse!(Usage, "the name owner is reserved", "choose another, or leave the name out");
     };
-    cx.store.write(&cx.me, |board| board.bind(&cx.me, &link.clone))?;
+    // `act` would refuse a name that still belongs to another clone.
+    cx.store.write(|_, _| true, |_| Ok((cx.me.clone(), MoveName { clone: &link.clone })))?;
     cx.store.fetch()?;
     catch_up(cx, link.remote)
 }
@@ -169,10 +173,10 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     for card in cards.iter().filter(|card| card.state.is_handed_in()) {
         let sorted = cx.sort_commits(target, Some(card), &card.submitted()?.commit)?;
         if let Some(reason) = sorted.reason_to_rework(card.id) {
-            cx.act(|board, actor| board.bounce(actor, card, &reason))?;
+            cx.act(SendBack { gated: card, reason: &reason })?;
         }
     }
-    cx.act(|board, actor| board.withhold(actor, &withheld))?;
+    cx.act(Withhold { commits: &withheld })?;
     cx.store.withhold_pins(&removed).map(|()| removed)
 }
 

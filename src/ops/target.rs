@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::{
-    board::{Board, ids::Oid},
+    board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
     refuse,
     store::Line,
@@ -98,7 +98,7 @@ impl Context {
         let (git, repo) = (self.git(), &self.store.repo);
         let tip = repo.tip(&branch_ref(&branch))?;
         // Format 1 did not pin the tip that `retarget` accepted, so git may have pruned it.
-        let is_pruned = board.sharing()?.is_none() && landed.iter().any(|it| !repo.has(it));
+        let is_pruned = sharing::of(&board)?.is_none() && landed.iter().any(|it| !repo.has(it));
         let standing = match (&tip, &landed) {
             (None, _) => Standing::Rewound,
             _ if is_pruned => Standing::Rewound,
@@ -119,7 +119,7 @@ impl Context {
             not_pushed: None,
             intake: Vec::new(),
         };
-        let Some(sharing) = board.sharing()? else {
+        let Some(sharing) = sharing::of(&board)? else {
             if standing == Standing::Current || is_pruned {
                 target.base = target.tip.clone();
             } else if self.was_rewound(&target, target.tip.as_ref(), self.store.followed())? {

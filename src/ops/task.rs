@@ -3,6 +3,7 @@
 use super::Context;
 use crate::board::{
     card::{Card, Remark, State, TaskKind},
+    checks::check_for,
     evidence::{Evidence, Row, Trial, Waiver},
     ids::{Name, Oid, TaskId},
     note::{Note, Step},
@@ -83,7 +84,7 @@ pub struct Detail {
 impl Context {
     pub fn detail(&self, card: &Card) -> Result<Detail> {
         let submission = card.submission.as_ref();
-        let judged_by = self.store.board()?.check_for(card).ok();
+        let judged_by = check_for(&self.store.board()?, card).ok();
         Ok(Detail {
             task: card.into(),
             body: card.body.clone(),

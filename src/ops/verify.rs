@@ -9,17 +9,19 @@ use super::{
 use crate::{
     board::{
         card::Card,
+        checks::check_for,
         config::Config,
         evidence::{BreakKind, Evidence, Outcome, Trial},
         ids::{BreakId, Oid, TaskId},
+        judging::{EndLease, Finding, RecordVerdict, TakeLease},
         note::{Note, Step},
         refusal::{Kind, Refusal},
-        verdict::Finding,
     },
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        experiment::{self, Ending, Extent, Plan, Progress},
+        experiment,
+        experiment::{Ending, Extent, Plan, Progress},
     },
     refuse,
 };
@@ -47,19 +49,19 @@ pub fn verify(
     let mut id = request.id;
     if !request.breaks.is_empty() || !request.withdrawn.is_empty() {
         // A break that does not apply is refused before the board changes.
-        let card = cx.preview(|board, actor| board.lease(actor, id))?;
+        let card = cx.preview(TakeLease { id })?;
         given_breaks(cx, &config, &card, request)?;
         request.withdrawn.iter().try_for_each(|id| require_own_break(cx, &card, id))?;
         id = Some(card.id);
     }
-    let card = cx.act(|board, actor| board.lease(actor, id))?;
+    let card = cx.act(TakeLease { id })?;
     examine(cx, &config, &card, request, progress).inspect_err(|error| {
         // The error itself may quote a check's output, which stays off the board.
         let why = match Refusal::of(error).kind {
             Kind::Environment => "the environment failed",
             _ => "the run was refused",
         };
-        cx.act(|board, actor| board.end_lease(actor, card.id, why)).ok();
+        cx.act(EndLease { id: card.id, why }).ok();
     })
 }
 
@@ -82,7 +84,7 @@ fn examine(
     let mut supplied = each_once([given, earlier_breaks(cx, config, card, commit)?].concat());
     supplied.retain(|it| !request.withdrawn.contains(&it.id));
     let (change, check) =
-        (Change::between(&cx.git(), base, commit, config)?, cx.store.board()?.check_for(card)?);
+        (Change::between(&cx.git(), base, commit, config)?, check_for(&cx.store.board()?, card)?);
     let plan = Plan {
         extent: if is_addition && earlier.is_some() { Extent::Supplied } else { Extent::Whole },
         quick: card.check.is_none(),
@@ -118,7 +120,7 @@ fn examine(
         ..cx.note(Step::Verify, vec![card.id], commit, base)?
     };
     let (card, result) =
-        cx.act_noted(note, |board, actor, blob| board.conclude(actor, card, &finding, blob))?;
+        cx.act_noted(note, |note| RecordVerdict { leased: card, finding: &finding, note })?;
     // The verdict stands even if the crew has no coordinator to tell.
     proposals.iter().for_each(|letter| drop(mail::send(cx, "coordinator", letter)));
     Ok(Judged { output, ..Judged::new(cx, Step::Verify, &card, result)? })

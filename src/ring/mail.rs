@@ -1,10 +1,12 @@
-//! Mail. A letter lives on its sender's ref and a read mark on its reader's, so neither needs the
-//! board. Letters that a rule sends live on the board, in the same commit as their cause.
+//! Mail between sessions. A letter is stored on its sender's ref, and the mark that it was read on its
+//! reader's ref, so neither write contends for the board. A letter that a rule sends is stored on the
+//! board instead, in the same commit as its cause.
 
 use crate::{
     board::{
         Board,
-        crew::{Actor, Power, Role},
+        actor::{Actor, Power},
+        crew::Role,
         ids::{Name, listed},
         records::Records,
     },
@@ -129,52 +131,52 @@ impl Records {
     }
 }
 
-impl Board {
-    /// Mails what a rule did, in the rule's own commit.
-    pub fn tell(&mut self, actor: Actor, to: &Name, body: String) -> Result<()> {
-        self.post(to, Letter { from: actor.name.clone(), at: actor.now, body }).map(drop)
-    }
+/// Sends a letter from a rule, in the rule's own commit.
+pub fn tell(board: &mut Board, actor: Actor, to: &Name, body: String) -> Result<()> {
+    board.records_mut().post(to, Letter { from: actor.name.clone(), at: actor.now, body }).map(drop)
+}
 
-    /// Who an address means now: `all`, a role, or a name.
-    pub fn recipients(&self, actor: Actor, address: &str) -> Result<Vec<Name>> {
-        self.require(actor, Power::Speak, "send mail")?;
-        let crew = self.crew()?;
-        let members = || crew.members.iter().map(|member| &member.name);
-        let named = address
-            .parse::<Name>()
-            .ok()
-            .filter(|name| name.is_owner() || crew.member(name).is_some());
-        let others = |names: Vec<&Name>| {
-            names.into_iter().filter(|name| *name != actor.name).cloned().collect()
-        };
-        let found: Vec<Name> = match address.parse() {
-            Ok(Role::Coordinator) => crew.coordinator.iter().cloned().collect(),
-            _ if named.is_some() => named.into_iter().collect(),
-            Ok(role) => others(crew.in_role(role).collect()),
-            Err(_) if address.eq_ignore_ascii_case("all") => others(members().collect()),
-            Err(_) => Vec::new(),
-        };
-        if found.is_empty() {
-            let known = listed(members());
-            refuse!(
-                Usage,
-                "{address:?} is nobody to send to",
-                "name a role, all, owner, or a session: {known}"
-            );
-        }
-        Ok(found)
+/// Who an address means now: `all`, a role, or a name.
+pub fn recipients(board: &Board, actor: Actor, address: &str) -> Result<Vec<Name>> {
+    actor.require(board, Power::Speak, "send mail")?;
+    let crew = board.crew()?;
+    let members = || crew.members.iter().map(|member| &member.name);
+    let named =
+        address.parse::<Name>().ok().filter(|name| name.is_owner() || crew.member(name).is_some());
+    let others =
+        |names: Vec<&Name>| names.into_iter().filter(|name| *name != actor.name).cloned().collect();
+    let found: Vec<Name> = match address.parse() {
+        Ok(Role::Coordinator) => crew.coordinator.iter().cloned().collect(),
+        _ if named.is_some() => named.into_iter().collect(),
+        Ok(role) => others(crew.in_role(role).collect()),
+        Err(_) if address.eq_ignore_ascii_case("all") => others(members().collect()),
+        Err(_) => Vec::new(),
+    };
+    if found.is_empty() {
+        let known = listed(members());
+        refuse!(
+            Usage,
+            "{address:?} is nobody to send to",
+            "name a role, all, owner, or a session: {known}"
+        );
     }
+    Ok(found)
+}
 
-    /// Every ref that may hold letters. Those of a session that has left stay readable.
-    pub fn outboxes(&self) -> Result<Vec<Name>> {
-        let crew = self.crew()?;
-        let members = crew.members.iter().map(|member| member.name.clone());
-        Ok([Name::board(), Name::owner()]
-            .into_iter()
-            .chain(members)
-            .chain(crew.former.iter().cloned())
-            .collect())
-    }
+/// Every ref that may hold letters. Those of a session that has left stay readable.
+pub fn outboxes(board: &Board) -> Result<Vec<Name>> {
+    let crew = board.crew()?;
+    let members = crew.members.iter().map(|member| member.name.clone());
+    Ok([Name::board(), Name::owner()]
+        .into_iter()
+        .chain(members)
+        .chain(crew.former.iter().cloned())
+        .collect())
+}
+
+/// Whether this path, of a session's ref or of the board, holds a letter.
+pub fn is_letter(path: &str) -> bool {
+    path.starts_with("mail/") && !path.ends_with("/last.yaml")
 }
 
 #[cfg(test)]

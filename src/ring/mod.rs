@@ -5,12 +5,12 @@ pub mod mail;
 pub mod next;
 pub mod owner;
 pub mod pacing;
-pub mod permitted;
 pub mod question;
 pub mod takeover;
+pub mod voting;
 pub mod watch;
 
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

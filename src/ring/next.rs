@@ -1,12 +1,16 @@
-//! The one thing that a session should do now, for every role.
+//! Chooses the one thing that a session should do now, for every role. This is the rule behind
+//! `git artel next`.
 
 use super::question::Question;
 use crate::{
     board::{
         Board,
+        actor::{Actor, Power},
         card::{Card, State},
-        crew::{Actor, Power, Role},
+        crew::Role,
         ids::{Name, TaskId},
+        judging::judgeable,
+        order::Registries,
     },
     word_enum,
 };
@@ -69,109 +73,109 @@ pub struct Desk {
 /// Whether a kind of job is this session's, and how to look for one.
 type Choice<'a> = (bool, &'a dyn Fn() -> Result<Option<Job>>);
 
-impl Board {
-    pub fn next(&self, actor: Actor, desk: Desk) -> Result<Job> {
-        let crew = self.crew()?;
-        let role = crew.role_of(actor.name)?;
-        let coordinates = crew.coordinates(actor.name);
-        let on = |action, card: Option<Card>| card.map(|card| Job::On(action, Box::new(card)));
-        // A coordinator takes a task itself only when no executor is left to.
-        let claims = role == Role::Executor
-            || (role == Role::Coordinator && !crew.in_role(Role::Executor).any(actor.is_live));
-        let choices: [Choice; 7] = [
-            (coordinates && !desk.is_rewound, &|| self.landing_job()),
-            (desk.has_mail, &|| Ok(Some(Job::Read))),
-            (true, &|| {
-                Ok(self
-                    .open_questions()?
-                    .into_iter()
-                    .find(|question| question.awaits(actor.name))
-                    .map(|question| Job::Vote(Box::new(question))))
-            }),
-            (self.require(actor, Power::Observe, "verify").is_ok(), &|| self.observing_job(actor)),
-            (role != Role::Observer, &|| {
-                let own = self.own_work(actor.name)?;
-                Ok(on(
-                    if own.as_ref().is_some_and(|card| card.state == State::Rework) {
-                        Action::Rework
-                    } else {
-                        Action::Work
-                    },
-                    own,
-                ))
-            }),
-            (claims, &|| Ok(on(Action::Claim, self.ready()?.next().transpose()?))),
-            (coordinates, &|| Ok(self.gap()?.map(Job::Plan))),
-        ];
-        let mut jobs = choices
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .filter_map(|(_, job)| job().transpose());
-        jobs.next().unwrap_or(Ok(Job::Idle))
-    }
+/// The session's most urgent job.
+pub fn job(board: &Board, actor: Actor, desk: Desk) -> Result<Job> {
+    let crew = board.crew()?;
+    let role = crew.role_of(actor.name)?;
+    let coordinates = crew.coordinates(actor.name);
+    let on = |action, card: Option<Card>| card.map(|card| Job::On(action, Box::new(card)));
+    // A coordinator takes a task itself only when no executor is left to.
+    let claims = role == Role::Executor
+        || (role == Role::Coordinator && !crew.in_role(Role::Executor).any(actor.is_live));
+    let choices: [Choice; 7] = [
+        (coordinates && !desk.is_rewound, &|| landing_job(board)),
+        (desk.has_mail, &|| Ok(Some(Job::Read))),
+        (true, &|| {
+            Ok(board
+                .questions()
+                .open()?
+                .into_iter()
+                .find(|question| question.awaits(actor.name))
+                .map(|question| Job::Vote(Box::new(question))))
+        }),
+        (actor.require(board, Power::Observe, "verify").is_ok(), &|| observing_job(board, actor)),
+        (role != Role::Observer, &|| {
+            let own = board.queues().own_work(actor.name)?;
+            Ok(on(
+                if own.as_ref().is_some_and(|card| card.state == State::Rework) {
+                    Action::Rework
+                } else {
+                    Action::Work
+                },
+                own,
+            ))
+        }),
+        (claims, &|| Ok(on(Action::Claim, board.queues().ready()?.next().transpose()?))),
+        (coordinates, &|| Ok(gap(board)?.map(Job::Plan))),
+    ];
+    let mut jobs = choices
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .filter_map(|(_, job)| job().transpose());
+    jobs.next().unwrap_or(Ok(Job::Idle))
+}
 
-    /// Whether tasks stand still until the coordinator acts. An empty queue is no such work.
-    pub fn waits_on_coordinator(&self, actor: Actor) -> Result<bool> {
-        let has_observer = self.crew()?.in_role(Role::Observer).any(actor.is_live);
-        Ok(self.landing_job()?.is_some()
-            || self.gap()?.is_some_and(|gap| gap != Gap::EmptyQueue)
-            || (!has_observer && self.count_of(State::Submitted)? > 0))
-    }
+/// Whether tasks stand still until the coordinator acts. An empty queue is no such work.
+pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
+    let has_observer = board.crew()?.in_role(Role::Observer).any(actor.is_live);
+    Ok(landing_job(board)?.is_some()
+        || gap(board)?.is_some_and(|gap| gap != Gap::EmptyQueue)
+        || (!has_observer && board.count_of(State::Submitted)? > 0))
+}
 
-    /// The verified work that needs only the coordinator.
-    pub fn landing_job(&self) -> Result<Option<Job>> {
-        let queue = self.merge_queue()?;
-        if !queue.is_empty() {
-            return Ok(Some(Job::Merge(queue)));
+/// The verified work that needs only the coordinator.
+pub fn landing_job(board: &Board) -> Result<Option<Job>> {
+    let queue = board.queues().to_merge()?;
+    if !queue.is_empty() {
+        return Ok(Some(Job::Merge(queue)));
+    }
+    let request = board
+        .in_state(State::Verified)?
+        .into_iter()
+        .find(|card| board.order().mergeable(card.id, Registries::Granted, &[]).is_ok());
+    Ok(request.map(|card| Job::Grant(Box::new(card))))
+}
+
+fn observing_job(board: &Board, actor: Actor) -> Result<Option<Job>> {
+    let judge = judge_queue(board, actor)?.into_iter().map(|card| (Action::Judge, card));
+    let verify = board.queues().to_verify(actor)?.into_iter().map(|card| (Action::Verify, card));
+    Ok(judge.chain(verify).next().map(|(action, card)| Job::On(action, Box::new(card))))
+}
+
+/// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left
+/// to the observer who ran it, for as long as that one lives.
+pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
+    let crew = board.crew()?;
+    let is_anothers = |name: &Name| {
+        name != actor.name
+            && crew.in_role(Role::Observer).any(|observer| observer == name)
+            && (actor.is_live)(name)
+    };
+    let submitted = board.in_state(State::Submitted)?;
+    let is_mine = |card: &&Card| {
+        card.verdict
+            .as_ref()
+            .is_some_and(|verdict| !is_anothers(card.lease.as_ref().unwrap_or(&verdict.by)))
+            && judgeable(board, actor, card.id, "judge").is_ok()
+    };
+    Ok(submitted.iter().filter(is_mine).cloned().collect())
+}
+
+fn gap(board: &Board) -> Result<Option<Gap>> {
+    if let Some(card) = board.in_state(State::Parked)?.into_iter().find(|card| !card.escalated) {
+        return Ok(Some(Gap::Parked(Box::new(card))));
+    }
+    for card in board.in_state(State::Verified)? {
+        if let Some(earlier) = board.order().would_shut_out(&card)? {
+            return Ok(Some(Gap::Jammed { task: card.id, earlier }));
         }
-        let request = self
-            .in_state(State::Verified)?
-            .into_iter()
-            .find(|card| self.mergeable(card.id, true, &[]).is_ok());
-        Ok(request.map(|card| Job::Grant(Box::new(card))))
     }
-
-    fn observing_job(&self, actor: Actor) -> Result<Option<Job>> {
-        let judge = self.judge_queue(actor)?.into_iter().map(|card| (Action::Judge, card));
-        let verify = self.verify_queue(actor)?.into_iter().map(|card| (Action::Verify, card));
-        Ok(judge.chain(verify).next().map(|(action, card)| Job::On(action, Box::new(card))))
-    }
-
-    /// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left
-    /// to the observer who ran it, for as long as that one lives.
-    pub fn judge_queue(&self, actor: Actor) -> Result<Vec<Card>> {
-        let crew = self.crew()?;
-        let is_anothers = |name: &Name| {
-            name != actor.name
-                && crew.in_role(Role::Observer).any(|observer| observer == name)
-                && (actor.is_live)(name)
-        };
-        let submitted = self.in_state(State::Submitted)?;
-        let is_mine = |card: &&Card| {
-            card.verdict
-                .as_ref()
-                .is_some_and(|verdict| !is_anothers(card.lease.as_ref().unwrap_or(&verdict.by)))
-                && self.judgeable(actor, card.id, "judge").is_ok()
-        };
-        Ok(submitted.iter().filter(is_mine).cloned().collect())
-    }
-
-    fn gap(&self) -> Result<Option<Gap>> {
-        if let Some(card) = self.in_state(State::Parked)?.into_iter().find(|card| !card.escalated) {
-            return Ok(Some(Gap::Parked(Box::new(card))));
-        }
-        for card in self.in_state(State::Verified)? {
-            if let Some(earlier) = self.would_shut_out(&card)? {
-                return Ok(Some(Gap::Jammed { task: card.id, earlier }));
+    for dropped in board.in_state(State::Dropped)? {
+        for &task in &dropped.blocks {
+            if board.card(task)?.state == State::Open {
+                return Ok(Some(Gap::Stranded { task, dropped: dropped.id }));
             }
         }
-        for dropped in self.in_state(State::Dropped)? {
-            for &task in &dropped.blocks {
-                if self.card(task)?.state == State::Open {
-                    return Ok(Some(Gap::Stranded { task, dropped: dropped.id }));
-                }
-            }
-        }
-        Ok((self.count_of(State::Open)? == 0).then_some(Gap::EmptyQueue))
     }
+    Ok((board.count_of(State::Open)? == 0).then_some(Gap::EmptyQueue))
 }

@@ -1,20 +1,27 @@
-//! The owner's queue: what only the owner may do waits here, and parks only its own task.
+//! The owner's queue. A question that only the owner can answer waits here. It parks the one task that
+//! it is about, and the rest of the crew goes on.
 
+use super::mail::tell;
 use crate::{
     board::{
         Board,
+        actor::{Actor, Power},
         card::{Remark, State, Work},
-        crew::{Actor, Power},
+        difference::Difference,
         ids::{Name, TaskId},
+        journal::Verb,
+        judging::judgeable,
         limits,
+        operation::{ANY_WORDS, Operation, Replay},
     },
     refuse,
 };
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
-pub(super) const QUEUE: &str = "owner.yaml";
+pub(crate) const QUEUE: &str = "owner.yaml";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -29,7 +36,7 @@ pub struct Item {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     pub last: u32,
     pub items: Vec<Item>,
 }
@@ -50,56 +57,74 @@ impl Queue {
     }
 }
 
-impl Board {
-    /// Replaces a discussion's item; with no text, withdraws it.
-    pub fn queue_discussion(
-        &mut self,
-        actor: Actor,
-        slug: &Name,
-        text: Option<&str>,
-    ) -> Result<()> {
-        self.update(QUEUE, |queue: &mut Queue| {
-            queue.items.retain(|item| item.discussion.as_ref() != Some(slug));
-            text.map(|text| queue.push(actor, text, None, Some(slug.clone())));
-        })
-    }
+/// Replaces a discussion's item; with no text, withdraws it.
+pub fn queue_discussion(
+    board: &mut Board,
+    actor: Actor,
+    slug: &Name,
+    text: Option<&str>,
+) -> Result<()> {
+    board.records_mut().update(QUEUE, |queue: &mut Queue| {
+        queue.items.retain(|item| item.discussion.as_ref() != Some(slug));
+        text.map(|text| queue.push(actor, text, None, Some(slug.clone())));
+    })
+}
 
-    /// What waits for the owner, oldest first.
-    pub fn owner_queue(&self) -> Result<Vec<Item>> {
-        Ok(self.get_or_default::<Queue>(QUEUE)?.items.clone())
-    }
+/// What waits for the owner, oldest first.
+pub fn waiting(board: &Board) -> Result<Vec<Item>> {
+    Ok(board.get_or_default::<Queue>(QUEUE)?.items.clone())
+}
 
-    /// `work` is what the task's holder has so far, already saved.
-    pub fn escalate(
-        &mut self,
-        actor: Actor,
-        text: &str,
-        task: Option<TaskId>,
-        work: Option<Work>,
-    ) -> Result<Item> {
-        self.require(actor, Power::Speak, "escalate")?;
+/// The item that a commit added to the queue, if any.
+pub fn added_item(diff: &Difference) -> Result<Option<Item>> {
+    let last = diff.old.get_or_default::<Queue>(QUEUE)?.last;
+    Ok(waiting(diff.new)?.into_iter().find(|item| item.id > last))
+}
+
+/// The remark that an answer leaves on its task.
+fn exchange(item: &Item, answer: &str) -> String {
+    format!("Asked: {}\nAnswer: {answer}", item.text)
+}
+
+/// Adds an item to the owner's queue, and parks its task until the owner answers.
+#[derive(Clone)]
+pub struct Escalate<'a> {
+    pub text: &'a str,
+    pub task: Option<TaskId>,
+    /// What the task's holder has done so far, already pinned.
+    pub work: Option<Work>,
+}
+
+impl Operation for Escalate<'_> {
+    type Output = Item;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Item> {
+        let Escalate { text, task, work } = self;
+        actor.require(board, Power::Speak, "escalate")?;
         limits::TEXT.filled(text)?;
         // A command that was killed after its commit can be run again.
-        if let Some(item) = self
-            .owner_queue()?
+        if let Some(item) = waiting(board)?
             .into_iter()
             .find(|item| (&item.by, item.text.as_str(), item.task) == (actor.name, text, task))
         {
             return Ok(item);
         }
-        let item = self.update(QUEUE, |queue: &mut Queue| queue.push(actor, text, task, None))?;
-        self.log("escalate", task, format!("item {}: {text}", item.id));
+        let item = board
+            .records_mut()
+            .update(QUEUE, |queue: &mut Queue| queue.push(actor, text, task, None))?;
+        board.log(Verb::Escalate, task, format!("item {}: {text}", item.id));
         let Some(mut card) =
-            task.map(|id| self.card(id)).transpose()?.filter(|card| !card.state.is_finished())
+            task.map(|id| board.card(id)).transpose()?.filter(|card| !card.state.is_finished())
         else {
             return Ok(item);
         };
         let reason = format!("it waits for the owner (item {})", item.id);
         if let Some(holder) = card.holder.clone().filter(|holder| holder != actor.name) {
-            if self.judgeable(actor, card.id, "escalate").is_err() {
-                self.require(actor, Power::Coordinate, "park another session's task")?;
+            if judgeable(board, actor, card.id, "escalate").is_err() {
+                actor.require(board, Power::Coordinate, "park another session's task")?;
             }
-            self.tell(
+            tell(
+                board,
                 actor,
                 &holder,
                 format!("Task {} is parked: {reason}. Its commits are kept.", card.id),
@@ -108,15 +133,35 @@ impl Board {
         card.work = work.or(card.work);
         card.let_go(State::Parked, Some(&reason));
         card.escalated = true;
-        self.save(&card)?;
+        board.save(&card)?;
         Ok(item)
     }
 
-    /// The answer goes to the asker and onto the task, which opens again once nothing else holds it.
-    pub fn answer(&mut self, actor: Actor, id: u32, text: &str) -> Result<Item> {
-        self.require(actor, Power::Own, "answer")?;
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Item { text, task, discussion: None, at, .. }) = &added_item(diff)? {
+            let work = diff.changed.first().and_then(|card| card.saved_work());
+            replay.attempt_at(*at, "escalate", Escalate { text, task: *task, work });
+        }
+        Ok(())
+    }
+}
+
+/// Takes an item off the queue. The answer is mailed to the asker and noted on the task, which opens
+/// again unless another item is about it.
+#[derive(Clone)]
+pub struct Answer<'a> {
+    pub id: u32,
+    pub text: &'a str,
+}
+
+impl Operation for Answer<'_> {
+    type Output = Item;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Item> {
+        let Answer { id, text } = self;
+        actor.require(board, Power::Own, "answer")?;
         limits::TEXT.filled(text)?;
-        let Some(item) = self.owner_queue()?.into_iter().find(|item| item.id == id) else {
+        let Some(item) = waiting(board)?.into_iter().find(|item| item.id == id) else {
             refuse!(Usage, "no item {id} waits for the owner", "see what does: git artel owner");
         };
         if let Some(slug) = &item.discussion {
@@ -126,22 +171,38 @@ impl Board {
                 "read it with git artel discuss show {slug}; then: git artel discuss decide {slug} FILE --choose CANDIDATE, or respec"
             );
         }
-        self.update(QUEUE, |queue: &mut Queue| queue.items.retain(|item| item.id != id))?;
-        let exchange = format!("Asked: {}\nAnswer: {text}", item.text);
-        if let Some(mut card) = item.task.map(|task| self.card(task)).transpose()? {
+        board
+            .records_mut()
+            .update(QUEUE, |queue: &mut Queue| queue.items.retain(|item| item.id != id))?;
+        let exchange = exchange(&item, text);
+        if let Some(mut card) = item.task.map(|task| board.card(task)).transpose()? {
             card.remarks.push(Remark {
                 by: actor.name.clone(),
                 at: actor.now,
                 text: exchange.clone(),
             });
-            if card.escalated && self.owner_queue()?.iter().all(|other| other.task != item.task) {
+            if card.escalated && waiting(board)?.iter().all(|other| other.task != item.task) {
                 (card.escalated, card.reason) = (false, None);
                 card.reopen_if_parked();
             }
-            self.save(&card)?;
+            board.save(&card)?;
         }
-        self.log("answer", item.task, format!("item {id}: {text}"));
-        self.tell(actor, &item.by, format!("The owner has answered item {id}.\n{exchange}"))?;
+        board.log(Verb::Answer, item.task, format!("item {id}: {text}"));
+        tell(board, actor, &item.by, format!("The owner has answered item {id}.\n{exchange}"))?;
         Ok(item)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        let remaining = BTreeSet::from_iter(waiting(diff.new)?.iter().map(|item| item.id));
+        let is_answered = |item: &Item| item.discussion.is_none() && !remaining.contains(&item.id);
+        if let Some(item) = waiting(diff.old)?.into_iter().find(is_answered) {
+            let remark = diff.changed.first().and_then(|card| card.new.remarks.last());
+            let text = remark.and_then(|remark| remark.text.strip_prefix(&exchange(&item, "")));
+            replay.attempt(
+                "answer for the owner",
+                Answer { id: item.id, text: text.unwrap_or(ANY_WORDS) },
+            );
+        }
+        Ok(())
     }
 }

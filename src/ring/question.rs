@@ -1,11 +1,11 @@
-//! Questions that block no one: sealed ballots, a majority of two, and a default with its cost.
+//! Questions that a session puts to a vote instead of waiting for the owner. Ballots stay sealed until
+//! the question closes. Two that agree decide it; otherwise the asker's default stands.
 
 use crate::{
     board::{
         Board,
-        crew::{Actor, Power},
+        actor::{Actor, Power},
         ids::{Name, TaskId, listed},
-        limits,
         sealed::Seal,
     },
     refuse, word_enum,
@@ -16,9 +16,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const VOTERS: usize = 3;
-const MAJORITY: usize = 2;
-const MOST_OPTIONS: usize = 20;
-pub(super) const REGISTER: &str = "questions/open.yaml";
+pub(crate) const REGISTER: &str = "questions/open.yaml";
 
 word_enum! {
     Standing {
@@ -50,7 +48,7 @@ pub struct Question {
     pub by: Name,
     pub at: Timestamp,
     pub closes_at: Timestamp,
-    /// The fresh processes that vote on it. While there are any, no session is asked.
+    /// The agents that were launched just to vote on it. While there are any, no session is asked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panel: Vec<Name>,
     /// Who has voted, with the seal of each ballot.
@@ -65,16 +63,14 @@ pub struct Ballot {
     pub reason: String,
 }
 
-/// Fetches a ballot from its voter's ref.
-pub type Opener<'a> = &'a dyn Fn(&Name, &Seal) -> Result<Option<Ballot>>;
-
+/// Says which questions are open, so that the closed ones need not be read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Register {
     pub last: u32,
     pub open: BTreeSet<u32>,
 }
 
-pub(super) fn path(id: u32) -> String {
+pub(crate) fn path(id: u32) -> String {
     format!("questions/{:03}/{id}.yaml", id / 100)
 }
 
@@ -91,12 +87,9 @@ impl Asked {
     }
 }
 
-fn fold(option: &str) -> String {
+/// An option with case and outer spaces set aside.
+pub(super) fn fold(option: &str) -> String {
     option.trim().to_lowercase()
-}
-
-pub(super) fn is_agreed(ballots: &BTreeMap<Name, Ballot>, option: &str) -> bool {
-    ballots.values().filter(|ballot| ballot.option == option).count() >= MAJORITY
 }
 
 impl Question {
@@ -125,96 +118,44 @@ impl Question {
     }
 }
 
+/// Reads the board's questions.
+#[derive(Clone, Copy)]
+pub struct Questions<'a>(&'a Board);
+
 impl Board {
-    pub fn ask(&mut self, actor: Actor, asked: &Asked) -> Result<Question> {
-        self.require(actor, Power::Speak, "ask")?;
-        [&asked.text, &asked.undo_cost]
-            .into_iter()
-            .try_for_each(|text| limits::TEXT.filled(text))?;
-        asked.options.iter().try_for_each(|option| limits::OPTION.filled(option))?;
-        let distinct =
-            asked.options.iter().map(|option| fold(option)).collect::<BTreeSet<_>>().len();
-        if distinct != asked.options.len() || !(2..=MOST_OPTIONS).contains(&distinct) {
-            refuse!(
-                Usage,
-                "a question needs 2 to {MOST_OPTIONS} options that differ",
-                "give each as --option TEXT"
-            );
-        }
-        let asked = Asked { default: asked.option(&asked.default)?, ..asked.clone() };
-        asked.task.map(|id| self.card(id)).transpose()?;
-        let closes_at = self.closing_time(actor.now)?;
-        let id = self.update(REGISTER, |register: &mut Register| {
-            register.last += 1;
-            register.open.insert(register.last);
-            register.last
-        })?;
-        self.log("ask", asked.task, format!("question {id}: {}", asked.text));
-        let question = Question {
-            id,
-            state: Standing::Open,
-            decision: None,
-            asked,
-            by: actor.name.clone(),
-            at: actor.now,
-            closes_at,
-            panel: Vec::new(),
-            seals: BTreeMap::new(),
-            ballots: BTreeMap::new(),
-        };
-        self.put(&path(id), question.clone());
-        Ok(question)
+    pub fn questions(&self) -> Questions<'_> {
+        Questions(self)
     }
+}
 
-    fn closing_time(&self, now: Timestamp) -> Result<Timestamp> {
-        let config = self.config()?;
-        Ok(now.checked_add(config.vote_within.unwrap_or(config.tick).0)?)
-    }
-
-    /// As [`ask`](Board::ask), for these voters alone.
-    pub fn ask_panel(&mut self, actor: Actor, asked: &Asked, panel: Vec<Name>) -> Result<Question> {
-        let question = Question { panel, ..self.ask(actor, asked)? };
-        self.put(&path(question.id), question.clone());
-        Ok(question)
-    }
-
-    /// Puts a question that its panel could not settle to the crew, with the full time to vote.
-    pub fn dismiss_panel(&mut self, actor: Actor, id: u32, why: &str) -> Result<Question> {
-        let mut question = self.question(id)?;
-        if question.state == Standing::Open && !question.panel.is_empty() {
-            (question.panel, question.closes_at) = (Vec::new(), self.closing_time(actor.now)?);
-            self.log("ask", question.asked.task, format!("question {id} goes to the crew: {why}"));
-            self.put(&path(id), question.clone());
-        }
-        Ok(question)
-    }
-
-    pub fn question(&self, id: u32) -> Result<Question> {
-        match self.get::<Question>(&path(id))? {
+impl Questions<'_> {
+    pub fn get(self, id: u32) -> Result<Question> {
+        match self.0.get::<Question>(&path(id))? {
             Some(question) => Ok(Question::clone(&question)),
             None => refuse!(Usage, "there is no question {id}", "see them: git artel questions"),
         }
     }
 
-    pub fn open_questions(&self) -> Result<Vec<Question>> {
-        self.get_or_default::<Register>(REGISTER)?
-            .open
-            .iter()
-            .map(|id| self.question(*id))
-            .collect()
+    pub fn open(self) -> Result<Vec<Question>> {
+        self.0.get_or_default::<Register>(REGISTER)?.open.iter().map(|id| self.get(*id)).collect()
     }
 
     /// Questions are numbered from 1 to this.
-    pub fn last_question(&self) -> Result<u32> {
-        Ok(self.get_or_default::<Register>(REGISTER)?.last)
+    pub fn last_id(self) -> Result<u32> {
+        Ok(self.0.get_or_default::<Register>(REGISTER)?.last)
+    }
+
+    /// The open questions whose time is up.
+    pub fn overdue(self, now: Timestamp) -> Result<Vec<Question>> {
+        Ok(self.open()?.into_iter().filter(|question| question.closes_at <= now).collect())
     }
 
     /// The question, if the actor may vote on it.
-    pub fn votable(&self, actor: Actor, id: u32) -> Result<Question> {
-        let (question, name) = (self.question(id)?, actor.name);
+    pub fn votable(self, actor: Actor, id: u32) -> Result<Question> {
+        let (question, name) = (self.get(id)?, actor.name);
         let is_on_panel = question.panel.contains(name);
         if !is_on_panel {
-            self.require(actor, Power::Speak, "vote")?;
+            actor.require(self.0, Power::Speak, "vote")?;
         }
         let result = question.result();
         match question.state {
@@ -236,60 +177,5 @@ impl Board {
             Standing::Open => Ok(question),
             _ => refuse!(Refused, "question {id} is closed ({result})", "go on: git artel next"),
         }
-    }
-
-    /// Records the seal of a ballot that is on the voter's ref, and closes the question if it can.
-    pub fn vote(&mut self, actor: Actor, id: u32, seal: &Seal, open: Opener) -> Result<Question> {
-        let mut question = self.votable(actor, id)?;
-        question.seals.insert(actor.name.clone(), seal.clone());
-        self.log("vote", question.asked.task, format!("a sealed ballot on question {id}"));
-        self.count(actor, question, open)
-    }
-
-    /// Closes the questions whose time is up.
-    pub fn close_overdue(&mut self, actor: Actor, open: Opener) -> Result<Vec<Question>> {
-        self.overdue(actor.now)?
-            .into_iter()
-            .map(|question| self.count(actor, question, open))
-            .collect()
-    }
-
-    pub fn overdue(&self, now: Timestamp) -> Result<Vec<Question>> {
-        Ok(self
-            .open_questions()?
-            .into_iter()
-            .filter(|question| question.closes_at <= now)
-            .collect())
-    }
-
-    fn count(&mut self, actor: Actor, mut question: Question, open: Opener) -> Result<Question> {
-        let mut ballots = BTreeMap::new();
-        for (voter, seal) in &question.seals {
-            ballots.extend(open(voter, seal)?.map(|ballot| (voter.clone(), ballot)));
-        }
-        let agreed =
-            question.asked.options.iter().find(|option| is_agreed(&ballots, option)).cloned();
-        if agreed.is_some() || question.seals.len() >= VOTERS || question.closes_at <= actor.now {
-            question.state = if agreed.is_some() { Standing::Decided } else { Standing::Default };
-            question.decision = agreed.or(Some(question.asked.default.clone()));
-            question.ballots = ballots;
-            let (id, result) = (question.id, question.result());
-            self.update(REGISTER, |register: &mut Register| register.open.remove(&id))?;
-            self.log_first("settle", question.asked.task, format!("question {id}: {result}"));
-            let reasons: String = question
-                .ballots
-                .iter()
-                .map(|(voter, ballot)| {
-                    format!("\n{voter}, for {}: {}", ballot.option, ballot.reason)
-                })
-                .collect();
-            self.tell(
-                actor,
-                &question.by,
-                format!("Question {id}, {result}\nYou asked: {}{reasons}", question.asked.text),
-            )?;
-        }
-        self.put(&path(question.id), question.clone());
-        Ok(question)
     }
 }

@@ -1,15 +1,26 @@
-//! Ending a stall: the coordinator's role passes and returns, and a silent session's tasks are freed.
+//! The operations that end a stall. The coordinator's role passes to an observer and back, and the task
+//! of a silent session is opened for others.
 
-use super::watch::Silence;
+use super::{mail::tell, next::waits_on_coordinator, watch::Silence};
 use crate::board::{
     Board,
+    actor::{Actor, Power},
     card::{Card, State, Work},
-    crew::{Actor, Crew, Role},
+    crew::Role,
+    difference::Difference,
     ids::{Name, Oid, TaskId},
+    journal::Verb,
+    operation::{Operation, Replay},
+    span::Span,
 };
 use anyhow::Result;
 
 impl Silence {
+    /// For a replay. Only the watcher knows how long the silence was, so its word is taken.
+    fn alleged(name: &Name) -> Silence {
+        Silence { name: name.clone(), beat: None, length: Span::minutes(0) }
+    }
+
     fn described(&self) -> String {
         format!("{} was silent for {}", self.name, self.length)
     }
@@ -19,67 +30,97 @@ impl Silence {
     }
 }
 
-impl Crew {
-    /// An executor never does, since it would land its own work.
-    pub(super) fn may_coordinate(&self, name: &Name) -> bool {
-        self.member(name).is_some_and(|member| member.role != Role::Executor)
-    }
+/// Passes the role of a silent coordinator to `heir`. Returns false, and changes nothing, if the
+/// coordinator has spoken since or no work waits on it any more.
+#[derive(Clone)]
+pub struct HandOver<'a> {
+    pub silence: &'a Silence,
+    /// The silent session's last beat, read again under the board's lock.
+    pub beat: Option<Oid>,
+    pub heir: &'a Name,
 }
 
-impl Board {
-    /// Gives the role to `heir`; false if the grounds are gone. `beat` is the silent session's last
-    /// beat, read again under the board's lock.
-    pub fn hand_over(
-        &mut self,
-        actor: Actor,
-        silence: &Silence,
-        beat: Option<&Oid>,
-        heir: &Name,
-    ) -> Result<bool> {
-        let crew = self.crew()?;
-        if beat != silence.beat.as_ref()
+impl Operation for HandOver<'_> {
+    type Output = bool;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<bool> {
+        let HandOver { silence, beat, heir } = self;
+        actor.require(board, Power::Speak, "take over")?;
+        let crew = board.crew()?;
+        if beat != silence.beat
             || !crew.coordinates(&silence.name)
             || !crew.may_coordinate(heir)
-            || !self.waits_on_coordinator(actor)?
+            || !waits_on_coordinator(board, actor)?
         {
             return Ok(false);
         }
-        self.update_crew(|crew| crew.coordinator = Some(heir.clone()))?;
-        self.log("takeover", None, format!("{heir} coordinates ({})", silence.on_record()));
+        board.update_crew(|crew| crew.coordinator = Some(heir.clone()))?;
+        board.log(Verb::Takeover, None, format!("{heir} coordinates ({})", silence.on_record()));
         Ok(true)
     }
 
-    /// Whether `name` is the coordinator by role, and another stands in for it.
-    pub fn may_resume(&self, name: &Name) -> Result<bool> {
-        let crew = self.crew()?;
-        Ok(crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name)
-            && !crew.coordinates(name))
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let (Some(was), Some(heir)) =
+            (&diff.old.crew()?.coordinator, &diff.new.crew()?.coordinator)
+            && was != heir
+        {
+            let hand_over = HandOver { silence: &Silence::alleged(was), beat: None, heir };
+            replay.attempt(format!("make {heir} the coordinator"), hand_over);
+        }
+        Ok(())
     }
+}
 
-    /// Gives the coordinator its role back.
-    pub fn resume(&mut self, actor: Actor) -> Result<()> {
-        if self.may_resume(actor.name)? {
-            self.update_crew(|crew| crew.coordinator = Some(actor.name.clone()))?;
-            self.log("resume", None, format!("{} coordinates again", actor.name));
+/// Whether `name` is the coordinator by role, and another stands in for it.
+pub fn may_resume(board: &Board, name: &Name) -> Result<bool> {
+    let crew = board.crew()?;
+    Ok(crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name)
+        && !crew.coordinates(name))
+}
+
+/// Gives the coordinator its role back from whoever stood in for it.
+#[derive(Clone)]
+pub struct Resume;
+
+impl Operation for Resume {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        if may_resume(board, actor.name)? {
+            board.update_crew(|crew| crew.coordinator = Some(actor.name.clone()))?;
+            board.log(Verb::Resume, None, format!("{} coordinates again", actor.name));
         }
         Ok(())
     }
 
-    /// Opens a silent session's task for the next claim; `None` if the grounds are gone.
-    /// `work` is what the session had, already saved.
-    pub fn rescue(
-        &mut self,
-        actor: Actor,
-        silence: &Silence,
-        beat: Option<&Oid>,
-        id: TaskId,
-        work: Option<Work>,
-    ) -> Result<Option<Card>> {
-        let mut card = self.card(id)?;
-        if beat != silence.beat.as_ref()
-            || !card.is_held_by(&silence.name)
-            || !card.state.is_in_hand()
-        {
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if may_resume(diff.old, diff.by)? && diff.new.crew()?.coordinates(diff.by) {
+            replay.attempt("coordinate again", Resume);
+        }
+        Ok(())
+    }
+}
+
+/// Opens a silent session's task for the next claim. Returns `None`, and changes nothing, if the
+/// session has spoken since or no longer has the task in hand.
+#[derive(Clone)]
+pub struct Rescue<'a> {
+    pub silence: &'a Silence,
+    /// The silent session's last beat, read again under the board's lock.
+    pub beat: Option<Oid>,
+    pub id: TaskId,
+    /// What the session has done so far, already pinned.
+    pub work: Option<Work>,
+}
+
+impl Operation for Rescue<'_> {
+    type Output = Option<Card>;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Option<Card>> {
+        let Rescue { silence, beat, id, work } = self;
+        actor.require(board, Power::Speak, "take over")?;
+        let mut card = board.card(id)?;
+        if beat != silence.beat || !card.is_held_by(&silence.name) || !card.state.is_in_hand() {
             return Ok(None);
         }
         let earlier = card
@@ -96,7 +137,18 @@ impl Board {
             "Task {id} was released, since {}. Your branch and your tree are as you left them.",
             silence.described()
         );
-        self.tell(actor, &silence.name, letter)?;
-        self.record("rescue", card, Some(&silence.on_record())).map(Some)
+        tell(board, actor, &silence.name, letter)?;
+        board.record(Verb::Rescue, card, Some(&silence.on_record())).map(Some)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(card) = diff.card(|old, new| old.state.is_in_hand() && new.state == State::Open)
+            && let Some(holder) = &card.old.holder
+        {
+            let (id, silence) = (card.old.id, &Silence::alleged(holder));
+            let rescue = Rescue { silence, beat: None, id, work: card.saved_work() };
+            replay.attempt(format!("take task {id} from {holder}"), rescue);
+        }
+        Ok(())
     }
 }

@@ -3,11 +3,13 @@
 //! A watcher counts only silence that it saw. It remembers the id of each session's last beat, and
 //! adds at most one tick per look. So a closed laptop lid or a wrong clock takes nobody's work.
 
+use super::next::waits_on_coordinator;
 use crate::board::{
     Board,
+    actor::Actor,
     card::State,
     config::Config,
-    crew::{Actor, Crew, Role},
+    crew::{Crew, Role},
     ids::{Name, Oid, TaskId},
     index::Shelf,
     span::Span,
@@ -151,7 +153,7 @@ impl Watch {
         let mut duties = Vec::new();
         if let Some(coordinator) = crew.coordinator.as_ref().filter(|name| *name != actor.name)
             && self.silence(coordinator) >= tick * TICKS_OF_GRACE
-            && board.waits_on_coordinator(actor)?
+            && waits_on_coordinator(board, actor)?
         {
             let silence = self.grounds(coordinator);
             match self.heir(&crew, actor, tick) {

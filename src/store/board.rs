@@ -4,10 +4,14 @@ use super::Store;
 use crate::{
     board::{
         Board,
+        actor::Actor,
         config::Config,
         format::Format,
         ids::{Name, Oid, TaskId},
         journal,
+        journal::Verb,
+        operation::Operation,
+        settings::Upgrade,
     },
     refuse,
 };
@@ -26,6 +30,13 @@ pub struct Entry {
     pub operation: String,
     pub tasks: Vec<TaskId>,
     pub subject: String,
+}
+
+impl Entry {
+    /// `None` for a commit that was made by hand, or by a later version.
+    pub fn verb(&self) -> Option<Verb> {
+        self.operation.parse().ok()
+    }
 }
 
 pub type History = Box<dyn Iterator<Item = Result<Entry>>>;
@@ -59,14 +70,25 @@ impl Store {
         }
     }
 
-    /// Applies a rule to the newest board and commits its changes. The rule may run several times.
-    pub fn write<T>(&self, by: &Name, mut rule: impl FnMut(&mut Board) -> Result<T>) -> Result<T> {
-        self.write_as(|board| Ok((by.clone(), rule(board)?)))
+    /// Applies an operation to the newest board, and commits its changes. `choose` sees that board,
+    /// and gives the operation and its author. After a lost race it is called again.
+    pub fn write<O: Operation>(
+        &self,
+        is_live: impl Fn(&Config, &Name) -> bool,
+        mut choose: impl FnMut(&Board) -> Result<(Name, O)>,
+    ) -> Result<O::Output> {
+        let rule = |board: &mut Board| {
+            board.upgrade()?;
+            let ((by, operation), config) = (choose(board)?, board.config()?);
+            let is_live = &|name: &Name| is_live(&config, name);
+            let result =
+                operation.apply(board, Actor { name: &by, now: self.clock.now(), is_live })?;
+            Ok((by, result))
+        };
+        self.commit_rule(rule)
     }
 
-    /// As [`write`](Store::write), for a rule that itself decides who the author is.
-    pub fn write_as<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
-        let mut rule = |board: &mut Board| board.upgrade().and_then(|()| rule(board));
+    fn commit_rule<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
         let lock = self.lock_ref(BOARD_REF)?;
         if let Some(link) = self.link()? {
             return self.write_shared(&link, lock, rule);
@@ -87,10 +109,7 @@ impl Store {
         if self.board()?.format()? == Format::CURRENT {
             return Ok(());
         }
-        self.write(by, |board| {
-            board.log("upgrade", None, "the board has the current format");
-            Ok(())
-        })
+        self.write(|_, _| true, |_| Ok((by.clone(), Upgrade)))
     }
 
     /// Makes the board; false if there is one.

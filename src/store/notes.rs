@@ -4,7 +4,7 @@
 use super::{Store, snapshot::Snapshot};
 use crate::board::{
     ids::Oid,
-    journal::Event,
+    journal::{Event, Verb},
     note::Note,
     records::{MAX_RECORD_BYTES, Source},
     yaml,
@@ -21,7 +21,7 @@ impl Store {
         self.upgrade(&note.by)?;
         let document = format!("---\n{}", yaml::encode(note)?);
         let event = Event {
-            operation: "note".into(),
+            verb: Verb::Note,
             task: note.tasks.first().copied(),
             text: format!("{} {}", note.step, note.commit.short()),
         };

@@ -5,7 +5,7 @@ use crate::{
     board::{
         crew::Role,
         ids::{Name, Oid, TaskId},
-        journal::Event,
+        journal::{Event, Verb},
         records::Records,
         yaml,
     },
@@ -99,22 +99,16 @@ impl Store {
             let public = PublicCard { role: card.role };
             if records.get::<PublicCard>(CARD)?.as_deref() != Some(&public) {
                 records.put(CARD, public);
-                records.log("join", None, format!("{name} as {}", card.role));
+                records.log(Verb::Join, None, format!("{name} as {}", card.role));
             }
             Ok(())
         })
     }
 
     /// Adds a line to the session's journal, for what it did that leaves the board unchanged.
-    pub fn journal(
-        &self,
-        name: &Name,
-        operation: &str,
-        task: Option<TaskId>,
-        text: &str,
-    ) -> Result<()> {
+    pub fn journal(&self, name: &Name, verb: Verb, task: Option<TaskId>, text: &str) -> Result<()> {
         self.write_session(name, |records| {
-            records.log(operation, task, text);
+            records.log(verb, task, text);
             Ok(())
         })
     }
@@ -144,7 +138,7 @@ impl Store {
 
     /// What [`beat_time`] reads.
     pub(super) fn beat_event(&self) -> Event {
-        Event { operation: "beat".into(), task: None, text: self.clock.now().to_string() }
+        Event { verb: Verb::Beat, task: None, text: self.clock.now().to_string() }
     }
 
     /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes
@@ -160,17 +154,12 @@ impl Store {
     }
 
     fn add_pin(&self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
-        let (chain, event) = (
-            own_ref("work", name),
-            Event { operation: "pin".into(), task, text: commit.to_string() },
-        );
+        let (chain, event) =
+            (own_ref("work", name), Event { verb: Verb::Pin, task, text: commit.to_string() });
         if self.repo.tip(&chain)?.is_none() {
             // A root of its own keeps the user's history out of the chain of first parents.
-            let root = Event {
-                operation: "start".into(),
-                task: None,
-                text: format!("commits kept for {name}"),
-            };
+            let root =
+                Event { verb: Verb::Start, task: None, text: format!("commits kept for {name}") };
             self.advance(&chain, name, |write| write.commit(&[], None, &root, &[]))?;
         }
         self.advance(&chain, name, |write| match &write.tip {

@@ -1,5 +1,5 @@
 //! Signing in this clone, and the checks on commits from elsewhere: the signature, that a session's
-//! ref is its own, and `permitted`. Clients, the server's hook, `gate` and `fsck` all call these.
+//! ref is its own, and `conformance`. Clients, the server's hook, `gate` and `fsck` all call these.
 
 use super::{NOTES_GLOB, Store, remote::writer};
 use crate::{
@@ -7,16 +7,17 @@ use crate::{
         Board,
         format::Format,
         ids::{Name, Oid},
-        journal::Event,
+        journal::{Event, Verb},
+        ref_names::ref_key,
         refusal::{Kind, Refusal},
-        sharing::ref_key,
+        settings::vouched,
         signers::{PublicKey, Signers},
         yaml_limits,
     },
+    conformance,
     git::signing::Key,
     process::lock::Lock,
     refuse,
-    ring::permitted::permitted,
 };
 use anyhow::{Context, Result};
 use std::{collections::HashMap, path::PathBuf, rc::Rc};
@@ -95,7 +96,7 @@ impl Store {
             }
         }
         match was.are_on() && !new.events().is_empty() {
-            true => permitted(&old, new, by, &new.changed_since(&old)),
+            true => conformance::check(&old, new, by, &new.changed_since(&old)),
             false => Ok(()),
         }
     }
@@ -123,7 +124,7 @@ impl Store {
                     true => self.beat(&by)?,
                     false => {
                         let text = format!("what {by} wrote before it was enrolled");
-                        let event = Event { operation: "sign".into(), task: None, text };
+                        let event = Event { verb: Verb::Sign, task: None, text };
                         self.advance(&name, &by, |write| write.commit(&[], None, &event, &[]))?
                     }
                 }
@@ -142,7 +143,7 @@ impl Store {
             refuse!(Refused, "{name} is no session's ref", "keep other refs outside artel's");
         };
         let is_below = |vouched| self.repo.contains(&vouched, tip).unwrap_or(false);
-        if board.vouched(name)?.is_some_and(is_below) {
+        if vouched(board)?.get(name).cloned().is_some_and(is_below) {
             return Ok(());
         }
         self.require_signature(tip, &writer, &self.keys_of(signers, &writer))
@@ -168,8 +169,13 @@ impl Store {
                 let by: Name = commit.author.parse().context("its author is no session")?;
                 self.require_signature(id, &by, &self.keys_of(before, &by))?;
                 let paths = self.repo.differing(&self.repo.commit(parent)?.tree, &commit.tree)?;
-                permitted(&self.board_at(Some(parent))?, &self.board_at(Some(id))?, &by, &paths)
-                    .map_err(as_refused)
+                conformance::check(
+                    &self.board_at(Some(parent))?,
+                    &self.board_at(Some(id))?,
+                    &by,
+                    &paths,
+                )
+                .map_err(as_refused)
             }
             // It sets aside the board that we knew, so that board's owner must have signed it too.
             ([parent, _, ..], Some(old)) if !self.repo.contains(parent, old)? => {

@@ -6,6 +6,7 @@ use crate::{
         ids::{Name, Oid, sha256},
         journal::{self, Event},
         records::{MAX_RECORD_BYTES, Records},
+        sharing,
     },
     git::batch::{Batch, NewCommit},
     process::lock::Lock,
@@ -92,7 +93,7 @@ impl Store {
         build: impl FnMut(&mut Write) -> Result<T>,
     ) -> Result<T> {
         if let Some(link) = self.link()? {
-            self.board()?.require_here(by, &link.clone)?;
+            sharing::require_here(&self.board()?, by, &link.clone)?;
         }
         self.advance_under(self.lock_ref(name)?, name, by, build)
     }

@@ -3,7 +3,7 @@
 use super::{Store, remote::kept};
 use crate::board::{
     ids::{Name, Oid},
-    journal::Event,
+    journal::{Event, Verb},
 };
 use anyhow::Result;
 use std::collections::HashSet;
@@ -39,12 +39,12 @@ impl Store {
             }
             // The new tip is always signed afresh, also when no pin is left to add.
             for pinned in pins.iter().rev().map(Some).chain([None]) {
-                let (operation, text) = match pinned {
-                    Some(pinned) => ("pin", pinned.to_string()),
-                    None => ("withhold", "pins of commits that the owner removed".into()),
+                let (verb, text) = match pinned {
+                    Some(pinned) => (Verb::Pin, pinned.to_string()),
+                    None => (Verb::Withhold, "pins of commits that the owner removed".into()),
                 };
                 let mut write = self.draft(&name, Some(tip));
-                let event = Event { operation: operation.into(), task: None, text };
+                let event = Event { verb, task: None, text };
                 write.commit(&[], pinned, &event, &[])?;
                 tip = write.finish()?;
             }

@@ -4,7 +4,7 @@ use crate::{
     assert_has,
     world::{Place, Shift, eventually},
 };
-use git_artel::{ring::mail::Letter, store::Store};
+use git_artel::{board::journal::Verb, ring::mail::Letter, store::Store};
 use serde_json::json;
 use std::{io::Read, process::Stdio, time::Duration};
 
@@ -45,7 +45,7 @@ fn of_5000_messages_all_that_a_dying_reader_did_not_acknowledge_show_again() {
         "one".parse().unwrap(),
     );
     let posted = store.write_session(&from, |records| {
-        records.log("send", None, "5000 letters");
+        records.log(Verb::Send, None, "5000 letters");
         (1..=5000).try_for_each(|n| {
             records
                 .post(

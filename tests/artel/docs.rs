@@ -37,11 +37,22 @@ impl Reader {
     }
 }
 
-/// Each `text` block is all that the `sh` block before it prints, with `…` for what varies.
+#[test]
+fn the_quick_start_prints_what_it_says() {
+    follow(&World::empty(), "docs/start.md");
+}
+
 #[test]
 fn the_tutorial_prints_what_it_says() {
-    let (world, tutorial) = (World::empty(), page("docs/tutorial.md"));
-    let (mut reader, blocks) = (Reader::new(&world), blocks(&tutorial));
+    let world = World::empty();
+    assert_eq!(follow(&world, "docs/tutorial.md").0.state("1"), "merged");
+}
+
+/// Types a page's `sh` blocks. Each `text` block is all that the `sh` block before it prints, with
+/// `…` for what varies.
+fn follow(world: &World, path: &str) -> Reader {
+    let tutorial = page(path);
+    let (mut reader, blocks) = (Reader::new(world), blocks(&tutorial));
     let mut compared = 0;
     for (nth, (_, block)) in blocks.iter().enumerate().filter(|(_, (kind, _))| *kind == "sh") {
         let (succeeded, output) = reader.types(block);
@@ -55,7 +66,7 @@ fn the_tutorial_prints_what_it_says() {
         }
     }
     assert_eq!(compared, tutorial.matches("```text").count());
-    assert_eq!(reader.0.state("1"), "merged");
+    reader
 }
 
 /// Each `text` block is how the output of the `sh` block before it starts.

@@ -5,7 +5,10 @@ use crate::{
     faults::assert_git_is_content,
     world::{Shift, World},
 };
-use git_artel::{board::records::MAX_RECORD_BYTES, store::Store};
+use git_artel::{
+    board::{journal::Verb, records::MAX_RECORD_BYTES},
+    store::Store,
+};
 use std::fs;
 
 #[test]
@@ -19,7 +22,7 @@ fn loose_objects_are_packed_as_the_board_is_written() {
         store
             .write_session(&name, |records| {
                 (0..20).for_each(|n| records.put(&format!("{n}.yaml"), fastrand::u64(..)));
-                records.log("fill", None, "twenty records");
+                records.log(Verb::Note, None, "twenty records");
                 Ok(())
             })
             .unwrap();
@@ -90,7 +93,7 @@ fn a_record_that_could_not_be_read_back_is_not_written() {
     let write = |bytes: usize| {
         store.write_session(&name, |records| {
             records.put("large.yaml", "x".repeat(bytes - "\n".len()));
-            records.log("fill", None, "one record");
+            records.log(Verb::Note, None, "one record");
             Ok(())
         })
     };

@@ -7,7 +7,10 @@ use crate::{
     signatures::{by_hand, file},
     world::{Place, World},
 };
-use git_artel::store::BOARD_REF as BOARD;
+use git_artel::{
+    conformance,
+    store::{BOARD_REF as BOARD, Store},
+};
 use serde_json::Value;
 
 const BUNDLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1/board.bundle");
@@ -100,6 +103,30 @@ fn an_old_board_with_tasks_in_every_state_finishes_and_its_waivers_hold() {
     owner.ok(&["merge"]);
     assert_eq!(owner.ids(&["list", "--state", "merged"]).len(), 8);
     owner.ok(&["fsck"]);
+}
+
+/// These boards are not signed, so no command makes this check of them.
+#[test]
+fn every_commit_that_the_first_version_wrote_is_one_that_the_rules_make() {
+    for bundle in ["board.bundle", "waivers.bundle"] {
+        let (_world, owner) = board_in(&BUNDLE.replace("board.bundle", bundle));
+        let store = Store::open(&owner.dir).unwrap();
+        let history = Vec::from_iter(store.history(BOARD).unwrap().map(Result::unwrap));
+        assert!(history.len() > 20);
+        for [entry, parent] in history.array_windows() {
+            let [old, new] = [parent, entry].map(|it| store.board_at(Some(&it.commit)).unwrap());
+            let paths = owner.git(&[
+                "diff",
+                "--name-only",
+                "--no-renames",
+                parent.commit.as_str(),
+                entry.commit.as_str(),
+            ]);
+            let paths = Vec::from_iter(paths.lines().map(String::from));
+            let checked = conformance::check(&old, &new, &entry.by.parse().unwrap(), &paths);
+            checked.unwrap_or_else(|error| panic!("{bundle}, {}: {error}", entry.subject));
+        }
+    }
 }
 
 #[test]

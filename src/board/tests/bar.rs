@@ -1,10 +1,15 @@
 //! What a session may choose of a task's check and kind.
 
 use super::{Kind::*, State::*, *};
-use crate::board::card::TaskKind;
+use crate::board::{
+    card::TaskKind,
+    checks::{check_for, gate_for},
+    planning::EditTask,
+    submitting::Submit,
+};
 
 fn edit(scene: &mut Scene, by: &str, id: TaskId, draft: Draft) -> Result<Card> {
-    scene.act(by, |board, actor| board.edit(actor, id, &draft))
+    scene.act(by, EditTask { id, draft: &draft })
 }
 
 fn check(command: &str) -> Draft {
@@ -23,8 +28,8 @@ fn a_sessions_check_adds_to_the_boards_and_the_owners_replaces_it_until_landing(
     let mut commands_after = |by, command| {
         let card = edit(&mut scene, by, id, check(command))?;
         assert_eq!(card.state, Submitted);
-        let at_landing = scene.board.gate_for(std::slice::from_ref(&card))?.join(", ");
-        Ok(format!("{}; {at_landing}", scene.board.check_for(&card)?))
+        let at_landing = gate_for(&scene.board, std::slice::from_ref(&card))?.join(", ");
+        Ok(format!("{}; {at_landing}", check_for(&scene.board, &card)?))
     };
     assert_eq!(commands_after("lead", "mine").unwrap(), "make test; lint, make test, mine");
     assert_eq!(commands_after("owner", "e2e").unwrap(), "e2e; lint, make test, e2e");
@@ -40,9 +45,9 @@ fn a_sessions_check_judges_only_while_the_board_has_none() {
     scene.set("check", &[]);
     let id = scene.add(&[]);
     let card = edit(&mut scene, "lead", id, check("mine")).unwrap();
-    assert_eq!(scene.board.check_for(&card).unwrap(), "mine");
+    assert_eq!(check_for(&scene.board, &card).unwrap(), "mine");
     scene.set("check", &["make"]);
-    assert_eq!(scene.board.check_for(&card).unwrap(), "make");
+    assert_eq!(check_for(&scene.board, &card).unwrap(), "make");
 }
 
 #[test]
@@ -58,7 +63,7 @@ fn nobody_hands_in_work_under_a_lenient_kind_of_their_own_choosing() {
 
         scene.claim("lead", id);
         let work = submission("lead", &[]);
-        let submitted = scene.act("lead", |board, actor| board.submit(actor, id, &work, None));
+        let submitted = scene.act("lead", Submit { id, submission: &work, note: None });
         refused(submitted, Refused, "git artel escalate");
         edit(&mut scene, "lead", id, kind(TaskKind::Feature)).unwrap();
         scene.submit("lead", id, &[]);

@@ -1,18 +1,22 @@
 //! Who gets which task: `ready`, `claim`, `assign` and `release`.
 
 use super::{Kind::*, State::*, *};
-use crate::board::card::{Work, task_of_branch};
+use crate::board::{
+    card::{Work, task_of_branch},
+    claiming::{Assign, Claim, Release},
+    planning::EditTask,
+};
 
 fn claim(scene: &mut Scene, by: &str, id: impl Into<Option<TaskId>>) -> Result<Card> {
-    scene.act(by, |board, actor| board.claim(actor, id.into()))
+    scene.act(by, Claim { id: id.into() })
 }
 
 fn assign(scene: &mut Scene, id: TaskId, to: &str) -> Result<Card> {
-    scene.act("owner", |board, actor| board.assign(actor, id, &name(to), None))
+    scene.act("owner", Assign { id, name: &name(to), work: None })
 }
 
 fn release(scene: &mut Scene, by: &str, id: TaskId) -> Result<Card> {
-    scene.act(by, |board, actor| board.release(actor, id, None))
+    scene.act(by, Release { id, work: None })
 }
 
 fn at_priority(priority: u8) -> Draft {
@@ -121,7 +125,7 @@ fn assign_moves_a_task_with_its_commits_to_the_new_holder_s_branch() {
     assign(&mut scene, id, "one").unwrap();
     assert!(scene.events.is_empty());
     let work = Some(Work { commit: oid(7), base: None, by: name("one"), snapshot: None });
-    let card = scene.act("lead", |b, a| b.assign(a, id, &name("two"), work.clone())).unwrap();
+    let card = scene.act("lead", Assign { id, name: &name("two"), work: work.clone() }).unwrap();
     assert_eq!(scene.journal(), ["assign 1: task 1 (to two)"]);
     assert_eq!(
         (card.state, card.branch().unwrap(), card.work),
@@ -166,7 +170,7 @@ fn nobody_opens_a_task_that_waits_for_the_owner() {
     scene.board.save(&Card { escalated: true, ..scene.card(id) }).unwrap();
     refused(claim(&mut scene, "one", id), Refused, "parked until the owner answers");
     refused(assign(&mut scene, id, "one"), Refused, "parked until the owner answers");
-    assert_eq!(scene.act("lead", |b, a| b.edit(a, id, &titled("anew"))).unwrap().state, Parked);
+    assert_eq!(scene.act("lead", EditTask { id, draft: &titled("anew") }).unwrap().state, Parked);
 }
 
 #[test]

@@ -1,18 +1,24 @@
 //! Joining, leaving, and what each role may do.
 
 use super::{Kind::*, State::*, *};
-use crate::board::crew::{Member, Power, Role};
+use crate::board::{
+    actor::Power,
+    crew::{Member, Role},
+    membership::{Join, Leave},
+};
 
 fn join(scene: &mut Scene, who: Option<&str>, role: Option<Role>) -> Result<Member> {
-    scene.act("owner", |board, _| board.join(who.map(name).as_ref(), role))
+    let crew = scene.board.crew()?;
+    let vacant = crew.vacant_name(role.unwrap_or(crew.vacant_role()))?;
+    scene.act(who.unwrap_or(vacant.as_str()), Join { role, clone: None })
 }
 
 fn leave(scene: &mut Scene, by: &str) -> Result<()> {
-    scene.act(by, |board, actor| board.leave(actor))
+    scene.act(by, Leave)
 }
 
 fn may(scene: &Scene, by: &str, power: Power) -> Result<()> {
-    scene.view(by, |board, actor| board.require(actor, power, "do it"))
+    scene.view(by, |board, actor| actor.require(&board, power, "do it"))
 }
 
 fn holders(scene: &Scene, power: Power) -> Vec<&'static str> {

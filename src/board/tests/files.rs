@@ -1,18 +1,23 @@
 //! Which files a task may change: `submit`, widening a scope, and the guard on edits.
 
 use super::{Kind::*, State::*, *};
-use crate::board::card::TaskKind;
+use crate::board::{
+    card::TaskKind,
+    claiming::{Release, WidenScope},
+    editing::permit_edit,
+    submitting::{Submit, sort_files},
+};
 
 fn submit(scene: &mut Scene, by: &str, id: TaskId, files: &[&str]) -> Result<Card> {
-    scene.act(by, |board, actor| board.submit(actor, id, &submission(by, files), Some(&oid(9))))
+    scene.act(by, Submit { id, submission: &submission(by, files), note: Some(oid(9)) })
 }
 
 fn widen(scene: &mut Scene, by: &str, id: TaskId, glob: &str) -> Result<Card> {
-    scene.act(by, |board, actor| board.widen(actor, id, &globs(&[glob])))
+    scene.act(by, WidenScope { id, globs: &globs(&[glob]) })
 }
 
 fn edit(scene: &Scene, by: &str, task: Option<u32>, path: &str) -> Result<()> {
-    scene.view(by, |board, actor| board.permit_edit(actor, task.map(TaskId), path))
+    scene.view(by, |board, actor| permit_edit(&board, actor, task.map(TaskId), path))
 }
 
 /// `one` has task 1 on `a/**`, `two` has task 2 with this scope, and `routes.ts` is a registry.
@@ -57,7 +62,7 @@ fn a_docs_task_may_touch_only_docs() {
 fn whoever_lost_a_task_is_told_why_at_submit() {
     let mut scene = Scene::new();
     let id = scene.task_in(Rework);
-    scene.act("lead", |board, actor| board.release(actor, id, None)).unwrap();
+    scene.act("lead", Release { id, work: None }).unwrap();
     let words = "task 1 is open, and one no longer holds it: unguarded";
     refused(submit(&mut scene, "one", id, &[]), Refused, words);
     scene.claim("two", id);
@@ -68,7 +73,7 @@ fn whoever_lost_a_task_is_told_why_at_submit() {
 #[test]
 fn registry_files_are_refused_unless_they_are_asked_for() {
     let (scene, ..) = at_work(&[]);
-    let sort = |paths: &[&str], asks| scene.board.sort_files(words(paths), asks);
+    let sort = |paths: &[&str], asks| sort_files(&scene.board, words(paths), asks);
     assert_eq!(sort(&["a"], false).unwrap(), (words(&["a"]), vec![]));
     assert_eq!(sort(&["routes.ts", "a"], true).unwrap(), (words(&["a"]), words(&["routes.ts"])));
     refused(sort(&["routes.ts", "a"], false), Refused, "touches registry files: routes.ts;");

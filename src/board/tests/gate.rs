@@ -1,7 +1,9 @@
 //! Which moves of the target pass the gate.
 
 use super::{Kind::*, *};
-use crate::board::gate::{Allowance, Arrival, Likeness, Move, Trace};
+use crate::board::gate::{
+    Allow, Allowance, Arrival, Likeness, Move, Policy, Trace, admit, allowances,
+};
 
 /// A move to commit 7, which is one of the owner's own unless it is like the work of task 1.
 fn forward(likeness: Option<Likeness>) -> Move {
@@ -15,7 +17,7 @@ fn to(tip: u64, rewinds: bool) -> Move {
 }
 
 fn allow(scene: &mut Scene, by: &str, commit: u64, reason: &str) -> Result<Allowance> {
-    scene.act(by, |board, actor| board.allow(actor, &oid(commit), &oid(0), reason))
+    scene.act(by, Allow { commit: &oid(commit), tree: &oid(0), reason, offer: None })
 }
 
 /// Task 1 is verified, and commit 5 is allowed.
@@ -38,8 +40,9 @@ fn each_move_passes_or_not_for_a_session_the_owner_and_the_owner_under_the_stric
         (to(5, true), [false, true, true]),
         (Move::Delete, [false, true, false]),
     ] {
-        let passes = [("lead", false), ("owner", false), ("owner", true)]
-            .map(|(by, strict)| board.admit(&name(by), &change, strict).is_ok());
+        let passes =
+            [("lead", Policy::Lenient), ("owner", Policy::Lenient), ("owner", Policy::Strict)]
+                .map(|(by, policy)| admit(&board, &name(by), &change, policy).is_ok());
         assert_eq!(passes, expected, "{change:?}");
     }
 }
@@ -57,7 +60,7 @@ fn a_refusal_says_what_was_seen_and_how_to_go_on() {
         ("owner", to(6, true), "try again: git artel allow 0000000006 --reason TEXT"),
         ("owner", Move::Delete, "main may not be deleted"),
     ] {
-        refused(board.admit(&name(by), &change, true), Refused, words);
+        refused(admit(&board, &name(by), &change, Policy::Strict), Refused, words);
     }
 }
 
@@ -70,5 +73,5 @@ fn the_owner_allows_a_commit_once_and_with_a_reason() {
     assert_eq!(scene.journal(), ["allow: 0000000005 (a hotfix)"]);
     assert_eq!(allow(&mut scene, "owner", 5, "again").unwrap(), first);
     let second = allow(&mut scene, "owner", 6, "another").unwrap();
-    assert_eq!(*scene.board.allowances().unwrap(), [first, second]);
+    assert_eq!(*allowances(&scene.board).unwrap(), [first, second]);
 }

@@ -1,7 +1,10 @@
 //! Many tasks at once: all or nothing, and nothing twice.
 
 use super::{Kind::*, State::*, *};
-use crate::board::importing::{Entry, Intake, Need};
+use crate::board::{
+    importing::{Entry, Import, Intake, Need},
+    planning::EditTask,
+};
 
 /// An open item whose place and origin follow from its title.
 fn entry(title: &str, after: &[Need]) -> Entry {
@@ -22,7 +25,7 @@ fn outside(title: &str) -> Need {
 }
 
 fn import(scene: &mut Scene, entries: &[Entry]) -> Result<Intake> {
-    scene.act("lead", |board, actor| board.import(actor, entries, "plan.yaml"))
+    scene.act("lead", Import { entries, source: "plan.yaml" })
 }
 
 fn skipped(intake: &Intake) -> Vec<(u32, &str)> {
@@ -40,7 +43,11 @@ fn items_take_the_next_ids_and_finished_ones_arrive_merged_but_never_verified() 
     let mut scene = Scene::new();
     scene.task_in(Claimed);
     let entries = [entry("a", &[]), done("b", &[]), entry("c", &[])];
-    refused(scene.act("one", |b, a| b.import(a, &entries, "")), Refused, "only the coordinator");
+    refused(
+        scene.act("one", Import { entries: &entries, source: "" }),
+        Refused,
+        "only the coordinator",
+    );
     let intake = import(&mut scene, &entries).unwrap();
     assert_eq!(scene.journal(), ["import: tasks 2 to 4 from plan.yaml"]);
     assert_eq!((intake.added, intake.finished, intake.first), (3, 1, Some(TaskId(2))));
@@ -55,7 +62,7 @@ fn an_item_is_known_again_even_if_its_task_was_renamed_or_dropped() {
     let mut scene = Scene::new();
     let entries = [entry("a", &[]), entry("b", &[])];
     import(&mut scene, &entries).unwrap();
-    scene.act("lead", |board, actor| board.edit(actor, TaskId(1), &titled("new"))).unwrap();
+    scene.act("lead", EditTask { id: TaskId(1), draft: &titled("new") }).unwrap();
     scene.bring(TaskId(2), Dropped);
     let intake = import(&mut scene, &entries).unwrap();
     assert_eq!(skipped(&intake), [(1, "imported before"), (2, "imported before")]);

@@ -1,13 +1,19 @@
 //! What may merge, under which commands, and how the landed tip moves.
 
 use super::{Kind::*, State::*, *};
+use crate::board::{
+    checks::gate_for,
+    landing::{Land, Retarget, SendBack},
+    order::Registries,
+    submitting::Submit,
+};
 
 fn land(scene: &mut Scene, landing: &Landing) -> Option<Vec<TaskId>> {
-    scene.act("lead", |board, actor| board.land(actor, landing)).unwrap().map(ids)
+    scene.act("lead", Land { landing }).unwrap().map(ids)
 }
 
 fn bounce(scene: &mut Scene, gated: &Card) -> Option<Card> {
-    scene.act("lead", |board, actor| board.bounce(actor, gated, "a conflict")).unwrap()
+    scene.act("lead", SendBack { gated, reason: "a conflict" }).unwrap()
 }
 
 fn tip(scene: &Scene) -> Option<Oid> {
@@ -20,7 +26,7 @@ fn only_a_verified_task_merges() {
         let mut scene = Scene::new();
         let id = scene.task_in(state);
         let words = format!("task 1 is {state}, and only a verified task merges");
-        refused(scene.board.mergeable(id, true, &[]), Refused, &words);
+        refused(scene.board.order().mergeable(id, Registries::Granted, &[]), Refused, &words);
     }
 }
 
@@ -29,11 +35,15 @@ fn a_request_for_registry_files_stays_out_of_the_queue_until_it_is_granted() {
     let mut scene = Scene::new();
     let id = scene.task_in(Claimed);
     let request = Submission { registries: words(&["routes.ts"]), ..submission("one", &[]) };
-    scene.act("one", |board, actor| board.submit(actor, id, &request, None)).unwrap();
+    scene.act("one", Submit { id, submission: &request, note: None }).unwrap();
     scene.bring(id, Verified);
-    assert_eq!(scene.board.merge_queue().unwrap(), []);
-    refused(scene.board.mergeable(id, false, &[]), Refused, "change registry files: routes.ts");
-    assert_eq!(scene.board.mergeable(id, true, &[]).unwrap().id, id);
+    assert_eq!(scene.board.queues().to_merge().unwrap(), []);
+    refused(
+        scene.board.order().mergeable(id, Registries::NotGranted, &[]),
+        Refused,
+        "change registry files: routes.ts",
+    );
+    assert_eq!(scene.board.order().mergeable(id, Registries::Granted, &[]).unwrap().id, id);
 }
 
 #[test]
@@ -42,9 +52,9 @@ fn a_batch_lands_most_urgent_first_and_each_card_names_the_tip_and_the_gate_s_no
     let plain = scene.task_in(Verified);
     let urgent = scene.add_with(Draft { priority: Some(1), ..Draft::default() });
     scene.bring(urgent, Verified);
-    let landing = scene.landing(&ids(scene.board.merge_queue().unwrap()));
+    let landing = scene.landing(&ids(scene.board.queues().to_merge().unwrap()));
     refused(
-        scene.act("one", |b, a| b.land(a, &landing)),
+        scene.act("one", Land { landing: &landing }),
         Refused,
         "only the coordinator may merge",
     );
@@ -106,19 +116,22 @@ fn the_gate_and_each_task_s_check_run_once() {
         let id = scene.add_with(Draft { check: check.map(Into::into), ..Draft::default() });
         scene.card(id)
     });
-    assert_eq!(scene.board.gate_for(&tasks).unwrap(), ["make test", "make e2e"]);
+    assert_eq!(gate_for(&scene.board, &tasks).unwrap(), ["make test", "make e2e"]);
     scene.set("gate", &["make all"]);
-    assert_eq!(scene.board.gate_for(&[]).unwrap(), ["make all", "make test"]);
-    assert_eq!(scene.board.gate_for(&tasks).unwrap(), ["make all", "make test", "make e2e"]);
+    assert_eq!(gate_for(&scene.board, &[]).unwrap(), ["make all", "make test"]);
+    assert_eq!(gate_for(&scene.board, &tasks).unwrap(), ["make all", "make test", "make e2e"]);
     scene.set("gate", &[]);
     scene.set("check", &[]);
-    refused(scene.board.gate_for(&[]), Refused, "the board has no gate and no check");
+    refused(gate_for(&scene.board, &[]), Refused, "the board has no gate and no check");
 }
 
 #[test]
 fn the_owner_s_retarget_moves_the_landed_tip_if_there_is_one() {
     let mut scene = Scene::new();
-    let retarget = |scene: &mut Scene, by| scene.act(by, |b, a| b.retarget(a, "dev", &oid(7)));
+    let retarget = |scene: &mut Scene, by| {
+        let after = tip(scene);
+        scene.act(by, Retarget { branch: "dev", tip: &oid(7), after: after.as_ref(), offer: None })
+    };
     refused(retarget(&mut scene, "lead"), Refused, "only the owner may retarget");
     retarget(&mut scene, "owner").unwrap();
     assert_eq!(scene.journal(), ["retarget: dev at 0000000007"]);

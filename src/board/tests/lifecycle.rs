@@ -1,6 +1,7 @@
 //! A task from `add` to `merge`.
 
 use super::*;
+use crate::board::{checks::check_for, planning::AddRemark};
 
 #[test]
 fn a_card_in_any_state_reads_back_from_its_text_and_is_filed_under_that_state() {
@@ -37,8 +38,8 @@ fn a_remark_keeps_its_author_and_time_even_on_a_merged_task() {
     let mut scene = Scene::new();
     let id = scene.task_in(State::Merged);
     scene.pass(90);
-    refused(scene.act("two", |b, a| b.remark(a, id, " ")), Kind::Usage, "the text is empty");
-    scene.act("two", |b, a| b.remark(a, id, "see the RFC")).unwrap();
+    refused(scene.act("two", AddRemark { id, text: " " }), Kind::Usage, "the text is empty");
+    scene.act("two", AddRemark { id, text: "see the RFC" }).unwrap();
     assert_eq!(scene.journal(), ["note 1: see the RFC"]);
     let remark = &scene.card(id).remarks[0];
     assert_eq!(
@@ -52,7 +53,7 @@ fn the_board_s_check_serves_a_task_that_has_none() {
     let mut scene = Scene::new();
     let plain = scene.add(&[]);
     let own = scene.add_with(Draft { check: Some("make e2e".into()), ..Draft::default() });
-    let check = |scene: &Scene, id| scene.board.check_for(&scene.card(id));
+    let check = |scene: &Scene, id| check_for(&scene.board, &scene.card(id));
     assert_eq!(check(&scene, plain).unwrap(), "make test");
     assert_eq!(check(&scene, own).unwrap(), "make e2e");
     scene.set("check", &[]);

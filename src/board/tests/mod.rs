@@ -2,19 +2,25 @@
 
 use super::{
     Board,
+    actor::Actor,
     card::{Card, State, Submission},
+    claiming::Claim,
     config::Config,
-    crew::Actor,
     evidence::{BreakKind, Evidence, Outcome, Row},
     ids::{BreakId, Name, Oid, TaskId},
     journal::Event,
-    landing::Landing,
-    planning::Draft,
+    judging::{Finding, RecordVerdict, Reject, TakeLease},
+    landing::{Land, Landing},
+    membership::Join,
+    operation::Operation,
+    planning::{AddTask, Draft, DropTask},
     records::{Records, Source},
     refusal::{Kind, Refusal},
     scope::Glob,
-    verdict::Finding,
+    settings::Configure,
+    submitting::Submit,
 };
+use crate::conformance;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use std::{collections::BTreeMap, rc::Rc};
@@ -161,9 +167,11 @@ impl Scene {
         let check = Some("make test".into());
         let mut board = Board::create(Config { target: "main".into(), check, ..Config::default() });
         for member in names {
-            board.join(Some(&name(member)), None).unwrap();
+            let actor =
+                Actor { name: &name(member), now: Timestamp::UNIX_EPOCH, is_live: &|_| true };
+            Join { role: None, clone: None }.apply(&mut board, actor).unwrap();
         }
-        let (events, now) = (board.take_events(), Timestamp::UNIX_EPOCH);
+        let (events, now) = (board.records_mut().take_events(), Timestamp::UNIX_EPOCH);
         Scene { board, now, stale: Vec::new(), events, tree: Tree::default() }
     }
 
@@ -177,16 +185,17 @@ impl Scene {
         question(&self.board, Actor { name: &name(by), now: self.now, is_live: &is_live })
     }
 
-    /// Runs a rule as the store does: its changes are kept only if it succeeds and logs an event.
-    pub fn act<T>(
-        &mut self,
-        by: &str,
-        rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
-    ) -> Result<T> {
+    /// Runs an operation as the store does: its changes are kept only if it succeeds and logs an
+    /// event. Every test that comes through here also shows that a receiver accepts the change.
+    pub fn act<O: Operation>(&mut self, by: &str, operation: O) -> Result<O::Output> {
         let mut board = self.board.clone();
-        let result = self.view(by, |_, actor| rule(&mut board, actor))?;
-        self.events = board.take_events();
+        let result = self.view(by, |_, actor| operation.apply(&mut board, actor))?;
+        self.events = board.records_mut().take_events();
         if !self.events.is_empty() {
+            let paths = board.changed_since(&self.board);
+            if let Err(error) = conformance::check(&self.board, &board, &name(by), &paths) {
+                panic!("a receiver refuses {:?}: {error:#}", self.journal());
+            }
             self.board = board;
         }
         Ok(result)
@@ -214,7 +223,7 @@ impl Scene {
 
     #[track_caller]
     pub fn set(&mut self, key: &str, value: &[&str]) {
-        self.act("owner", |board, actor| board.configure(actor, key, &words(value))).unwrap();
+        self.act("owner", Configure { key, words: &words(value) }).unwrap();
     }
 
     /// Adds a task with this scope, titled `task N`.
@@ -226,7 +235,7 @@ impl Scene {
     #[track_caller]
     pub fn add_with(&mut self, mut draft: Draft) -> TaskId {
         draft.title.get_or_insert(format!("task {}", self.board.ledger().unwrap().last_id + 1));
-        self.act("owner", |board, actor| board.add(actor, &draft)).unwrap().id
+        self.act("owner", AddTask { draft: &draft, numbers: &[] }).unwrap().id
     }
 
     #[track_caller]
@@ -235,30 +244,30 @@ impl Scene {
     }
 
     pub fn ready(&self) -> Vec<TaskId> {
-        ids(self.board.ready().unwrap().map(Result::unwrap))
+        ids(self.board.queues().ready().unwrap().map(Result::unwrap))
     }
 
     #[track_caller]
     pub fn claim(&mut self, by: &str, id: TaskId) -> Card {
-        self.act(by, |board, actor| board.claim(actor, Some(id))).unwrap()
+        self.act(by, Claim { id: Some(id) }).unwrap()
     }
 
     #[track_caller]
     pub fn submit(&mut self, by: &str, id: TaskId, files: &[&str]) -> Card {
         let submission = Submission { at: self.now, ..submission(by, files) };
-        self.act(by, |board, actor| board.submit(actor, id, &submission, None)).unwrap()
+        self.act(by, Submit { id, submission: &submission, note: None }).unwrap()
     }
 
     #[track_caller]
     pub fn lease(&mut self, by: &str, id: TaskId) -> Card {
-        self.act(by, |board, actor| board.lease(actor, Some(id))).unwrap()
+        self.act(by, TakeLease { id: Some(id) }).unwrap()
     }
 
     /// Takes the lease, and records a run with this finding.
     #[track_caller]
     pub fn find(&mut self, by: &str, id: TaskId, finding: Finding) -> Card {
         let leased = self.lease(by, id);
-        self.act(by, |board, actor| board.conclude(actor, &leased, &finding, None)).unwrap().0
+        self.act(by, RecordVerdict { leased: &leased, finding: &finding, note: None }).unwrap().0
     }
 
     #[track_caller]
@@ -269,7 +278,7 @@ impl Scene {
     #[track_caller]
     pub fn reject(&mut self, by: &str, id: TaskId) -> Card {
         let seen = self.card(id);
-        self.act(by, |board, actor| board.reject(actor, &seen, "unguarded", None)).unwrap().0
+        self.act(by, Reject { seen: &seen, reason: "unguarded", note: None }).unwrap().0
     }
 
     /// What a gate that began now would land.
@@ -287,7 +296,7 @@ impl Scene {
     #[track_caller]
     pub fn land(&mut self, ids: &[TaskId]) {
         let landing = self.landing(ids);
-        self.act("owner", |board, actor| board.land(actor, &landing)).unwrap().unwrap();
+        self.act("owner", Land { landing: &landing }).unwrap().unwrap();
     }
 
     /// Takes a task to `state` by the rules, with `one` as its executor and `eye` as its judge.
@@ -297,8 +306,7 @@ impl Scene {
             match (self.state(id), state) {
                 (reached, _) if reached == state => return,
                 (_, State::Dropped) => {
-                    self.act("owner", |board, actor| board.drop_task(actor, id, None, None))
-                        .unwrap();
+                    self.act("owner", DropTask { id, reason: None, work: None }).unwrap();
                 }
                 (State::Open | State::Rework, _) => drop(self.claim("one", id)),
                 (State::Claimed, _) => drop(self.submit("one", id, &[])),

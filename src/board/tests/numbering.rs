@@ -1,9 +1,15 @@
 //! Counters: each number once, and numbered tasks in order.
 
 use super::{Kind::*, State::*, *};
+use crate::board::{
+    claiming::Claim,
+    numbering::{IssueNumber, counter_pattern},
+    order::Registries,
+    planning::EditTask,
+};
 
 fn number(scene: &mut Scene, by: &str, task: Option<TaskId>, floor: u64) -> Result<u64> {
-    scene.act(by, |board, actor| board.number(actor, &name("db"), task, floor))
+    scene.act(by, IssueNumber { counter: &name("db"), task, floor })
 }
 
 fn numbered(scene: &mut Scene, draft: Draft) -> TaskId {
@@ -19,9 +25,9 @@ fn on(file: &str) -> Draft {
 #[test]
 fn a_counter_must_be_defined() {
     let mut scene = Scene::new();
-    refused(scene.board.counter_pattern(&name("db")), Usage, "there is no counter db");
+    refused(counter_pattern(&scene.board, &name("db")), Usage, "there is no counter db");
     scene.set("counters", &["db = m/*.sql"]);
-    assert_eq!(scene.board.counter_pattern(&name("db")).unwrap().as_str(), "m/*.sql");
+    assert_eq!(counter_pattern(&scene.board, &name("db")).unwrap().as_str(), "m/*.sql");
 }
 
 #[test]
@@ -50,7 +56,11 @@ fn numbered_tasks_land_in_order_unless_the_earlier_one_is_parked_or_dropped() {
     let low = numbered(&mut scene, Draft::default());
     let high = numbered(&mut scene, Draft { priority: Some(0), ..Draft::default() });
     scene.bring(high, Verified);
-    refused(scene.board.mergeable(high, false, &[]), Refused, "task 1 has a lower number");
+    refused(
+        scene.board.order().mergeable(high, Registries::NotGranted, &[]),
+        Refused,
+        "task 1 has a lower number",
+    );
     for (state, queue) in [
         (Submitted, &[][..]),
         (Verified, &[low, high]),
@@ -60,7 +70,7 @@ fn numbered_tasks_land_in_order_unless_the_earlier_one_is_parked_or_dropped() {
     ] {
         let mut scene = scene.clone();
         scene.bring(low, state);
-        assert_eq!(ids(scene.board.merge_queue().unwrap()), queue, "{state}");
+        assert_eq!(ids(scene.board.queues().to_merge().unwrap()), queue, "{state}");
     }
 }
 
@@ -71,7 +81,8 @@ fn a_number_and_a_dependency_cannot_make_a_cycle() {
     let low = numbered(&mut scene, Draft { after: Some(vec![first]), ..Draft::default() });
     refused(number(&mut scene, "lead", Some(first), 0), Refused, "a cycle: task 1, 2");
     let after = Some(vec![numbered(&mut scene, Draft::default())]);
-    let edited = scene.act("lead", |b, a| b.edit(a, low, &Draft { after, ..Draft::default() }));
+    let edited =
+        scene.act("lead", EditTask { id: low, draft: &Draft { after, ..Draft::default() } });
     refused(edited, Refused, "a cycle: task 2, 3");
 }
 
@@ -83,7 +94,7 @@ fn a_task_does_not_take_the_files_of_one_that_must_land_before_it() {
     let [on_a, on_b, apart] = ["a", "b", "c"].map(|file| numbered(&mut scene, on(file)));
     assert_eq!(scene.ready(), [needed, apart]);
     for (id, words) in [(on_a, "task 1 must land before task 3"), (on_b, "git artel claim 2")] {
-        refused(scene.act("one", |board, actor| board.claim(actor, Some(id))), Refused, words);
+        refused(scene.act("one", Claim { id: Some(id) }), Refused, words);
     }
     scene.bring(needed, Parked);
     assert_eq!(scene.ready(), [on_a, apart]);

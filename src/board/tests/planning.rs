@@ -1,18 +1,22 @@
 //! The coordinator's `add`, `edit` and `drop`.
 
 use super::{Kind::*, State::*, *};
-use crate::board::card::TaskKind;
+use crate::board::{
+    card::TaskKind,
+    claiming::Assign,
+    planning::{AddTask, DropTask, EditTask},
+};
 
 fn add(scene: &mut Scene, draft: Draft) -> Result<Card> {
-    scene.act("lead", |board, actor| board.add(actor, &draft))
+    scene.act("lead", AddTask { draft: &draft, numbers: &[] })
 }
 
 fn edit(scene: &mut Scene, id: TaskId, draft: Draft) -> Result<Card> {
-    scene.act("lead", |board, actor| board.edit(actor, id, &draft))
+    scene.act("lead", EditTask { id, draft: &draft })
 }
 
 fn drop_task(scene: &mut Scene, id: TaskId, reason: &str) -> Result<Card> {
-    scene.act("lead", |board, actor| board.drop_task(actor, id, Some(reason), None))
+    scene.act("lead", DropTask { id, reason: Some(reason), work: None })
 }
 
 /// A draft that sets only what `change` does.
@@ -35,10 +39,10 @@ fn only_the_coordinator_plans() {
     let mut scene = Scene::new();
     let id = scene.task_in(Claimed);
     for result in [
-        scene.act("one", |b, a| b.add(a, &titled("x"))),
-        scene.act("one", |b, a| b.edit(a, id, &titled("x"))),
-        scene.act("one", |b, a| b.drop_task(a, id, None, None)),
-        scene.act("one", |b, a| b.assign(a, id, &name("two"), None)),
+        scene.act("one", AddTask { draft: &titled("x"), numbers: &[] }),
+        scene.act("one", EditTask { id, draft: &titled("x") }),
+        scene.act("one", DropTask { id, reason: None, work: None }),
+        scene.act("one", Assign { id, name: &name("two"), work: None }),
     ] {
         refused(result, Refused, "only the coordinator may");
     }
@@ -195,7 +199,7 @@ fn the_last_twenty_merges_on_the_same_files_are_pointed_out_newest_first() {
         scene.submit("one", id, &[if [1, 2, 20].contains(&nth) { "a/x" } else { "b/x" }]);
         scene.bring(id, Merged);
     }
-    let merged_in = |scope| ids(scene.board.recently_merged_in(&globs(scope)).unwrap());
+    let merged_in = |scope| ids(scene.board.queues().recently_merged_in(&globs(scope)).unwrap());
     assert_eq!(merged_in(&["a/**"]), [TaskId(20), TaskId(2)]);
     assert_eq!(merged_in(&[]), []);
 }

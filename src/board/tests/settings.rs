@@ -1,9 +1,10 @@
 //! `config`: who changes a setting, how its words are read, and what follows from a change.
 
 use super::{Kind::*, State::*, *};
+use crate::board::settings::Configure;
 
 fn configure(scene: &mut Scene, by: &str, key: &str, value: &[&str]) -> Result<()> {
-    scene.act(by, |board, actor| board.configure(actor, key, &words(value)))
+    scene.act(by, Configure { key, words: &words(value) })
 }
 
 #[test]

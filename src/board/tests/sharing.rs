@@ -1,7 +1,14 @@
 //! A shared board: which clone has each name, and what the owner has offered.
 
 use super::{Kind::*, *};
-use crate::board::sharing::{CloneId, ref_name};
+use crate::board::{
+    landing::Retarget,
+    membership::Leave,
+    ref_names::ref_name,
+    settings::Configure,
+    sharing,
+    sharing::{CloneId, MoveName, Offer, Share},
+};
 
 fn clone_id(word: &str) -> CloneId {
     CloneId(word.into())
@@ -10,21 +17,21 @@ fn clone_id(word: &str) -> CloneId {
 /// Shared from the clone `home`.
 fn shared() -> Scene {
     let mut scene = Scene::new();
-    scene.act("owner", |board, _| board.share(&clone_id("home"), None)).unwrap();
+    scene.act("owner", Share { clone: &clone_id("home"), offered: None }).unwrap();
     scene
 }
 
 fn speaks(scene: &Scene, who: &str, clone: &str) -> Result<()> {
-    scene.board.require_here(&name(who), &clone_id(clone))
+    sharing::require_here(&scene.board, &name(who), &clone_id(clone))
 }
 
 fn bind(scene: &mut Scene, who: &str, clone: &str) -> Vec<String> {
-    scene.act(who, |board, actor| board.bind(actor.name, &clone_id(clone))).unwrap();
+    scene.act(who, MoveName { clone: &clone_id(clone) }).unwrap();
     scene.journal()
 }
 
 fn offer(scene: &mut Scene, by: &str) -> Result<Vec<String>> {
-    scene.act(by, |board, actor| board.offer(actor, &oid(7)))?;
+    scene.act(by, Offer { commit: &oid(7) })?;
     Ok(scene.journal())
 }
 
@@ -34,7 +41,7 @@ fn a_board_that_is_not_shared_binds_nobody_and_offers_nothing() {
     assert!(bind(&mut scene, "one", "home").is_empty());
     assert!(offer(&mut scene, "owner").unwrap().is_empty());
     speaks(&scene, "one", "away").unwrap();
-    assert_eq!(scene.board.sharing().unwrap(), None);
+    assert_eq!(sharing::of(&scene.board).unwrap(), None);
 }
 
 #[test]
@@ -59,13 +66,9 @@ fn taking_a_name_fences_the_clone_that_had_it() {
 #[test]
 fn a_name_that_left_is_free_to_join_from_any_clone() {
     let mut scene = shared();
-    scene.act("one", |board, actor| board.leave(actor)).unwrap();
+    scene.act("one", Leave).unwrap();
     speaks(&scene, "one", "away").unwrap();
-    let join = |board: &mut Board, actor: Actor| {
-        board.join(Some(actor.name), None)?;
-        board.bind(actor.name, &clone_id("away"))
-    };
-    scene.act("one", join).unwrap();
+    scene.act("one", Join { role: None, clone: Some(&clone_id("away")) }).unwrap();
     assert_eq!(scene.journal(), ["join: one as executor"]);
     refused(speaks(&scene, "one", "home"), Held, "belongs to another clone");
 }
@@ -73,18 +76,18 @@ fn a_name_that_left_is_free_to_join_from_any_clone() {
 #[test]
 fn the_owner_s_offer_stands_until_a_retarget() {
     let mut scene = shared();
-    let offered = |scene: &Scene| scene.board.sharing().unwrap().unwrap().offered.clone();
+    let offered = |scene: &Scene| sharing::of(&scene.board).unwrap().unwrap().offered.clone();
     refused(offer(&mut scene, "lead"), Refused, "only the owner may publish");
     assert_eq!(offer(&mut scene, "owner").unwrap(), ["publish: 0000000007"]);
     assert!(offer(&mut scene, "owner").unwrap().is_empty());
     assert_eq!(offered(&scene), Some(oid(7)));
-    scene.act("owner", |board, actor| board.retarget(actor, "dev", &oid(8))).unwrap();
+    scene.act("owner", Retarget { branch: "dev", tip: &oid(8), after: None, offer: None }).unwrap();
     assert_eq!(offered(&scene), None);
 }
 
 #[test]
 fn the_namespace_is_fixed_once_the_board_is_shared() {
-    let moved = shared().act("owner", |b, a| b.configure(a, "namespace", &words(&["crew"])));
+    let moved = shared().act("owner", Configure { key: "namespace", words: &words(&["crew"]) });
     refused(moved, Refused, "namespace is set before the first sync");
 }
 

@@ -3,6 +3,8 @@
 use super::{Kind::*, *};
 use crate::board::{
     crew::Role,
+    membership::Join,
+    settings::{SetSigners, vouched},
     signers::{PublicKey, Signers},
 };
 
@@ -62,7 +64,7 @@ fn a_key_that_is_listed_again_may_change_its_role_but_not_its_name() {
 fn with_signatures_on_a_name_joins_only_in_the_role_that_it_is_enrolled_for() {
     let mut scene = Scene::with_crew(&[]);
     scene.set("signers", &LIST);
-    let mut join = |who, role| scene.act(who, |board, actor| board.join(Some(actor.name), role));
+    let mut join = |who, role| scene.act(who, Join { role, clone: None });
     refused(join("cat", None), Refused, "cat is not enrolled");
     refused(join("bob", Some(Role::Observer)), Refused, "enrolled as executor, and cannot join as");
     assert_eq!(join("ann", None).unwrap().role, Role::Observer);
@@ -71,9 +73,16 @@ fn with_signatures_on_a_name_joins_only_in_the_role_that_it_is_enrolled_for() {
 
 #[test]
 fn vouching_again_moves_the_tips_that_it_names_and_keeps_the_rest() {
-    let mut board = Scene::new().board;
-    board.vouch(vec![("work/ann".into(), oid(1)), ("work/bob".into(), oid(2))]).unwrap();
-    board.vouch(vec![("work/ann".into(), oid(3))]).unwrap();
-    let tips = ["work/ann", "work/bob", "work/cat"].map(|key| board.vouched(key).unwrap());
+    let mut scene = Scene::new();
+    for (key, tips) in
+        [("b3du", &[("work/ann", 1), ("work/bob", 2)][..]), ("bmV3", &[("work/ann", 3)])]
+    {
+        let tips = tips.iter().map(|(key, tip)| (key.to_string(), oid(*tip))).collect();
+        scene
+            .act("owner", SetSigners { words: vec![format!("owner ssh-ed25519 AAAA{key}")], tips })
+            .unwrap();
+    }
+    let vouched = vouched(&scene.board).unwrap();
+    let tips = ["work/ann", "work/bob", "work/cat"].map(|key| vouched.get(key).cloned());
     assert_eq!(tips, [Some(oid(3)), Some(oid(2)), None]);
 }

@@ -3,13 +3,15 @@
 use super::{Outcome::*, State::*, *};
 use crate::board::{
     evidence::{Run, Trial, Waiver},
+    judging::Waive,
     note::{Note, Step},
+    soundness,
 };
 
 fn faults(mut scene: Scene) -> Vec<String> {
     scene.reopen();
     let files = scene.tree.0.into_iter().map(|(path, text)| (path, text.into_bytes()));
-    scene.board.soundness(&files.collect()).unwrap().faults
+    soundness::examine(&scene.board, &files.collect()).unwrap().faults
 }
 
 /// The faults once a file of a board with two open tasks has been edited by hand.
@@ -60,7 +62,12 @@ fn noted() -> (Card, Vec<Note>) {
     let id = scene.task_in(Submitted);
     let seen =
         scene.find("eye", id, Finding::Evidence(Evidence::new(&name("eye"), &run, &trials, 0)));
-    scene.act("eye", |b, a| b.waive(a, &seen, &[waiver("survived").id], "why", None)).unwrap();
+    scene
+        .act(
+            "eye",
+            Waive { seen: &seen, breaks: &[waiver("survived").id], reason: "why", note: None },
+        )
+        .unwrap();
     scene.land(&[id]);
     let card = scene.card(id);
     let note = |step, by| Note {

@@ -1,7 +1,7 @@
 //! The stored format, and records as a rule sees them: a tree with its own changes on top.
 
 use super::{Kind::*, State::*, *};
-use crate::board::{card_path, ids::sha256, sealed::Envelope, yaml};
+use crate::board::{card_path, ids::sha256, journal::Verb, sealed::Envelope, yaml};
 
 fn tree(files: &[(&str, &str)]) -> Records {
     let files = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
@@ -44,7 +44,10 @@ fn a_task_is_unlanded_from_its_first_pinned_commit_until_it_merges_even_if_dropp
         [Merged, Submitted, Verified, Claimed].map(|it| scene.task_in(it));
     scene.bring(dropped, Dropped);
     scene.reopen();
-    assert_eq!(Vec::from_iter(scene.board.unlanded().map(Result::unwrap)), [submitted, dropped]);
+    assert_eq!(
+        Vec::from_iter(scene.board.index().unlanded().map(Result::unwrap)),
+        [submitted, dropped]
+    );
 }
 
 #[test]
@@ -97,11 +100,11 @@ fn a_copy_knows_which_files_it_has_changed_since() {
 #[test]
 fn an_outcome_can_name_the_commit_ahead_of_its_causes() {
     let mut records = Records::default();
-    records.log("vote", None, "");
-    records.log("mail", None, "");
-    records.log_first("decide", None, "");
-    let operations = Vec::from_iter(records.events().iter().map(|event| &event.operation));
-    assert_eq!(operations, ["decide", "vote", "mail"]);
+    records.log(Verb::Vote, None, "");
+    records.log(Verb::Send, None, "");
+    records.log_first(Verb::Decide, None, "");
+    let operations = Vec::from_iter(records.events().iter().map(|event| event.verb.as_str()));
+    assert_eq!(operations, ["decide", "vote", "send"]);
 }
 
 #[test]

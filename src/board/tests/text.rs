@@ -2,7 +2,8 @@
 
 use super::{Kind::*, *};
 use crate::board::{
-    evidence::Run, ids::sha256, journal, limits, records::MAX_RECORD_BYTES, span::Span,
+    evidence::Run, ids::sha256, journal, journal::Verb, limits, records::MAX_RECORD_BYTES,
+    span::Span,
 };
 
 #[test]
@@ -88,19 +89,16 @@ fn a_red_run_is_summed_up_with_its_failing_tests() {
 
 #[test]
 fn a_commit_is_named_by_its_first_operation_and_has_a_trailer_for_each_task() {
-    let event = |operation: &str, task, text: &str| Event {
-        operation: operation.into(),
-        task: Some(TaskId(task)),
-        text: text.into(),
-    };
-    let (claim, mail) = (event("claim", 12, "Limit"), event("mail", 3, "to one"));
+    let event =
+        |verb, task, text: &str| Event { verb, task: Some(TaskId(task)), text: text.into() };
+    let (claim, mail) = (event(Verb::Claim, 12, "Limit"), event(Verb::Send, 3, "to one"));
     assert_eq!(
         journal::message(&claim, &[], "5f"),
         "claim 12: Limit\n\nArtel-Op: claim\nArtel-Task: 12\nArtel-Nonce: 5f\n"
     );
     assert_eq!(
         journal::message(&claim, &[mail], "5f"),
-        "claim 12: Limit\n\n- claim 12: Limit\n- mail 3: to one\n\n\
+        "claim 12: Limit\n\n- claim 12: Limit\n- send 3: to one\n\n\
          Artel-Op: claim\nArtel-Task: 3\nArtel-Task: 12\nArtel-Nonce: 5f\n"
     );
 }

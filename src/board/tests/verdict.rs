@@ -4,34 +4,37 @@ use super::{Kind::*, Outcome::*, State::*, *};
 use crate::board::{
     account::{Account, Line, Status},
     card::TaskKind,
+    claiming::Release,
     crew::Role,
+    judging::{EndLease, RecordVerdict, TakeLease, Waive},
+    membership::{Join, Leave},
     verdict::Shortfall,
 };
 
 /// A submitted task, and a second observer, `spy`.
 fn submitted() -> (Scene, TaskId) {
     let mut scene = Scene::new();
-    scene.act("spy", |board, actor| board.join(Some(actor.name), Some(Role::Observer))).unwrap();
+    scene.act("spy", Join { role: Some(Role::Observer), clone: None }).unwrap();
     let id = scene.task_in(Submitted);
     (scene, id)
 }
 
 fn lease(scene: &mut Scene, by: &str, id: impl Into<Option<TaskId>>) -> Result<Card> {
-    scene.act(by, |board, actor| board.lease(actor, id.into()))
+    scene.act(by, TakeLease { id: id.into() })
 }
 
 fn queue(scene: &Scene, by: &str) -> Vec<TaskId> {
-    ids(scene.view(by, |board, actor| board.verify_queue(actor)).unwrap())
+    ids(scene.view(by, |board, actor| board.queues().to_verify(actor)).unwrap())
 }
 
 fn pass(scene: &mut Scene, by: &str, leased: &Card) -> Result<(Card, String)> {
     let finding = Finding::Evidence(evidence(by, &[Caught]));
-    scene.act(by, |board, actor| board.conclude(actor, leased, &finding, Some(&oid(9))))
+    scene.act(by, RecordVerdict { leased, finding: &finding, note: Some(oid(9)) })
 }
 
 fn waive(scene: &mut Scene, id: TaskId, waived: &str, reason: &str) -> Result<Card> {
     let (seen, breaks) = (scene.card(id), [BreakId(waived.into())]);
-    Ok(scene.act("eye", |board, actor| board.waive(actor, &seen, &breaks, reason, None))?.0)
+    Ok(scene.act("eye", Waive { seen: &seen, breaks: &breaks, reason, note: None })?.0)
 }
 
 fn rows(breaks: &[(&str, Outcome)]) -> Evidence {
@@ -123,7 +126,7 @@ fn only_its_holder_gives_a_lease_back() {
     let (mut scene, id) = submitted();
     scene.lease("eye", id);
     for (by, left) in [("spy", Some(name("eye"))), ("eye", None)] {
-        scene.act(by, |board, actor| board.end_lease(actor, id, "red base")).unwrap();
+        scene.act(by, EndLease { id, why: "red base" }).unwrap();
         assert_eq!(scene.card(id).lease, left);
     }
     assert_eq!(scene.journal(), ["unlease 1: task 1 (red base)"]);
@@ -154,7 +157,7 @@ fn a_run_that_began_before_the_latest_submission_is_void() {
 fn the_round_grows_whenever_a_task_is_taken_off_the_observer_s_desk() {
     let (mut scene, id) = submitted();
     let round = scene.lease("eye", id).round;
-    let released = scene.clone().act("one", |board, actor| board.release(actor, id, None));
+    let released = scene.clone().act("one", Release { id, work: None });
     for card in [released.unwrap(), scene.reject("eye", id)] {
         assert_eq!((card.round, card.lease), (round + 1, None));
     }
@@ -181,8 +184,8 @@ fn with_an_account_only_a_test_task_needs_a_catch_and_an_open_line_needs_its_wai
         assert_eq!(card.shortfall(card.evidence().unwrap()), Some(Shortfall::Unexamined(2)));
         for (finding, state) in [("a", Submitted), ("b", Verified)] {
             let waived = [BreakId(finding.into())];
-            let waive =
-                scene.act("eye", |board, actor| board.waive(actor, &card, &waived, "fine", None));
+            let waive = scene
+                .act("eye", Waive { seen: &card, breaks: &waived, reason: "fine", note: None });
             assert_eq!(waive.unwrap().0.state, state);
         }
     }
@@ -241,9 +244,9 @@ fn a_rejection_takes_the_reason_and_the_survivors_to_the_holder() {
 fn rework_goes_to_whoever_claims_next_if_its_holder_left_or_now_observes() {
     for returns in [false, true] {
         let (mut scene, id) = submitted();
-        scene.act("one", |board, actor| board.leave(actor)).unwrap();
+        scene.act("one", Leave).unwrap();
         if returns {
-            scene.act("one", |b, a| b.join(Some(a.name), Some(Role::Observer))).unwrap();
+            scene.act("one", Join { role: Some(Role::Observer), clone: None }).unwrap();
         }
         let card = scene.reject("eye", id);
         assert_eq!((card.state, card.holder, card.reason), (Open, None, Some("unguarded".into())));

@@ -10,7 +10,7 @@ mod groups;
 mod markdown;
 mod phases;
 mod places;
-mod room;
+pub(crate) mod room;
 mod specs;
 mod spellings;
 mod steering;

@@ -1,6 +1,7 @@
 //! Which phase follows which, and who hears of it.
 
 use super::*;
+use crate::board::membership::Leave;
 
 fn stuck_with_one_group() -> Room {
     let mut room = Room::at(Phase::Cluster);
@@ -38,7 +39,7 @@ fn a_decision_waits_in_the_owners_queue_and_the_opener_hears_only_the_outcome() 
 #[test]
 fn an_opener_that_is_not_on_the_crew_gets_no_mail() {
     let mut room = Room::on(code());
-    room.act(OPENER, |board, actor| board.leave(actor)).unwrap();
+    room.act(OPENER, Leave).unwrap();
     room.fail_rounds(1);
     assert_eq!(room.news(), [""; 0]);
 }

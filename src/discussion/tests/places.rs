@@ -1,6 +1,7 @@
 //! Who may take which place, how long it is kept, and what stays sealed.
 
 use super::*;
+use crate::discussion::taking_part::Vacate;
 
 #[test]
 fn three_propose_and_a_fourth_is_told_who_has_the_places() {
@@ -36,7 +37,7 @@ fn a_participant_frees_only_its_own_place_and_only_while_it_is_empty() {
     room.brief("bob", None).unwrap();
     room.brief("cyd", None).unwrap();
     for by in ["ann", "dee", "cyd"] {
-        room.act(by, |board, actor| board.vacate(actor, &csv())).unwrap();
+        room.act(by, Vacate { slug: &csv() }).unwrap();
     }
     assert_eq!(room.journal(), ["vacate: csv: a place to propose is free again"]);
     assert_eq!(room.holders(), ["ann", "bob"]);

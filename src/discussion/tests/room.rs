@@ -3,7 +3,14 @@
 use super::*;
 use crate::{
     board::{ids::Name, sealed::Envelope, tests::Scene},
-    discussion::places::Ticket,
+    discussion::{
+        closing::Revealed,
+        deciding::Decide,
+        places::Ticket,
+        steering::{OpenDiscussion, Respec, Revise},
+        taking_part::{HandIn, Reserve, Vacate, ticket_for},
+    },
+    ring::owner,
 };
 use serde::Serialize;
 use std::ops::{Deref, DerefMut};
@@ -16,8 +23,8 @@ pub fn csv() -> Name {
 }
 
 #[derive(Clone)]
-pub(super) struct Room {
-    scene: Scene,
+pub(crate) struct Room {
+    pub scene: Scene,
     /// What the participants' own refs hold.
     pub sealed: Records,
 }
@@ -38,7 +45,7 @@ impl DerefMut for Room {
 impl Room {
     pub fn open(opening: Opening) -> Room {
         let mut room = Room { scene: Scene::new(), sealed: Records::default() };
-        room.act(OPENER, |board, actor| board.open_discussion(actor, &opening)).unwrap();
+        room.act(OPENER, OpenDiscussion { opening: &opening }).unwrap();
         room
     }
 
@@ -78,7 +85,7 @@ impl Room {
     }
 
     pub fn discussion(&self) -> Discussion {
-        self.board.discussion(&csv()).unwrap()
+        self.board.discussions().get(&csv()).unwrap()
     }
 
     /// Who has a place.
@@ -89,7 +96,7 @@ impl Room {
     /// The first line of each item in the owner's queue, and of each letter to the opener.
     pub fn news(&self) -> Vec<String> {
         let (board, opener) = (&self.board, name(OPENER));
-        let queue = board.owner_queue().unwrap().into_iter().map(|item| ("queue", item.text));
+        let queue = owner::waiting(&board).unwrap().into_iter().map(|item| ("queue", item.text));
         let mail = (1..=board.posted(&opener).unwrap())
             .map(|number| ("mail", board.letter(&opener, number).unwrap().body));
         let line = |(at, text): (_, String)| format!("{at}: {}", text.lines().next().unwrap());
@@ -97,15 +104,15 @@ impl Room {
     }
 
     pub fn brief(&mut self, by: &str, angle: Option<&str>) -> Result<Ticket> {
-        self.act(by, |board, actor| board.reserve(actor, &csv(), angle.map(name).as_ref()))
+        self.act(by, Reserve { slug: &csv(), angle: angle.map(name).as_ref() })
     }
 
     pub fn ticket(&self, by: &str, phase: Phase, angle: Option<&str>) -> Result<Ticket> {
         let angle = angle.map(name);
-        self.view(by, |board, actor| board.ticket(actor, &csv(), phase, angle.as_ref()))
+        self.view(by, |board, actor| ticket_for(&board, actor, &csv(), phase, angle.as_ref()))
     }
 
-    pub fn hand_in<T: Serialize + 'static>(
+    pub fn hand_in<T: Serialize + serde::de::DeserializeOwned + 'static>(
         &mut self,
         by: &str,
         ticket: &Ticket,
@@ -115,7 +122,14 @@ impl Room {
         let content = Paper { by: name(by), text: text.into(), says };
         let seal = self.sealed.put_sealed(Envelope { salt: String::new(), content })?;
         let sealed = self.sealed.clone();
-        self.act(by, |board, actor| board.hand_in(actor, ticket, &seal, &|_| Ok(sealed.clone())))
+        self.act(
+            by,
+            HandIn {
+                ticket,
+                seal: &seal,
+                reveal: &|full| Revealed::from_refs(full, &|_| Ok(sealed.clone())),
+            },
+        )
     }
 
     pub fn propose(&mut self, by: &str, number: usize) -> Result<Discussion> {
@@ -133,6 +147,52 @@ impl Room {
         let findings =
             audit::read(text, &ticket.discussion, ticket.discussion.angle(&name(angle))?)?;
         self.hand_in(by, &ticket, text, findings)
+    }
+
+    /// Tries a random step as a random participant, for the property test of `conformance`. Returns
+    /// the participant, or `None` if the step was refused.
+    pub fn try_something(&mut self, rng: &mut fastrand::Rng) -> Option<&'static str> {
+        let mut by = rng.choice(["ann", "bob", "cyd", "dee", "eve", "fay"])?;
+        let angle = rng.choice(["security", "cost"])?;
+        let Ok(discussion) = self.board.discussions().get(&csv()) else {
+            let opening =
+                &Opening { subject: rng.bool().then(|| design("First.")), ..Room::opening() };
+            return self.act(OPENER, OpenDiscussion { opening }).ok().map(|_| OPENER);
+        };
+        let outcome = match (rng.u8(..16), discussion.phase) {
+            (0..3, Phase::Audit) => self.brief(by, Some(angle)).map(drop),
+            (0..3, _) => self.brief(by, None).map(drop),
+            (3..5, _) => self.act(by, Vacate { slug: &csv() }),
+            (5, _) => {
+                by = "owner";
+                self.respec(by).map(drop)
+            }
+            (6, _) => {
+                // A sealed file goes missing.
+                self.sealed = Records::default();
+                return None;
+            }
+            (_, Phase::Propose) => self.propose(by, rng.usize(1..=3)).map(drop),
+            (_, Phase::Cluster) => {
+                by = "dee";
+                self.cluster(&fixture("en/clustering")).map(drop)
+            }
+            (_, Phase::Audit) if discussion.subject.is_none() => {
+                self.audit(by, angle, &fixture(&format!("en/audit-{angle}"))).map(drop)
+            }
+            (_, Phase::Audit) => {
+                let line = if angle == "cost" { "C2" } else { "S4" };
+                let text =
+                    format!("Score: {}\nHard block: no\nReason: {line} matters.", rng.u8(3..9));
+                self.audit(by, angle, &text).map(drop)
+            }
+            (7..13, _) => self.revise(by, design(&format!("Version {}.", rng.u32(..)))).map(drop),
+            _ => {
+                by = "owner";
+                self.decide(by, Some("candidate-2"), true).map(drop)
+            }
+        };
+        outcome.ok().map(|()| by)
     }
 
     /// A round of a second opinion in which security finds this, and cost is content.
@@ -156,18 +216,18 @@ impl Room {
 
     pub fn revise(&mut self, by: &str, subject: Subject) -> Result<Discussion> {
         let stage = self.discussion().stage;
-        self.act(by, |board, actor| board.revise(actor, &csv(), stage, &subject))
+        self.act(by, Revise { slug: &csv(), stage, subject: &subject })
     }
 
     /// Changes the second line of the spec.
     pub fn respec(&mut self, by: &str) -> Result<Discussion> {
         let mut spec = Room::opening().spec;
         spec.lines[1].text = "The team has a queue.".into();
-        self.act(by, |board, actor| board.respec(actor, &csv(), &spec))
+        self.act(by, Respec { slug: &csv(), spec: &spec })
     }
 
     pub fn decide(&mut self, by: &str, choice: Option<&str>, at_risk: bool) -> Result<Discussion> {
         let text = fixture("en/decision");
-        self.act(by, |board, actor| board.decide(actor, &csv(), &text, choice, at_risk))
+        self.act(by, Decide { slug: &csv(), text: &text, choice, accepts_risk: at_risk })
     }
 }

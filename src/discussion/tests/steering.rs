@@ -1,12 +1,16 @@
 //! Opening a discussion, revising its subject, and starting again from a new spec.
 
 use super::*;
+use crate::{
+    discussion::steering::{OpenDiscussion, Respec, Revise},
+    ring::owner,
+};
 
 fn open(room: &mut Room, slug: &str, angles: &[String]) -> Result<Discussion> {
     let angle = |text: &String| Angle { name: name(text), lines: Vec::new() };
     let angles = angles.iter().map(angle).collect();
     let opening = Opening { slug: name(slug), angles, ..opening("en") };
-    room.act("owner", |board, actor| board.open_discussion(actor, &opening))
+    room.act("owner", OpenDiscussion { opening: &opening })
 }
 
 #[test]
@@ -20,9 +24,9 @@ fn a_slug_is_new_in_any_case_and_is_no_tasks_id() {
     let mut room = Room::at(Phase::Propose);
     refused(open(&mut room, "CSV", &[]), Kind::Refused, "a discussion csv already");
     refused(open(&mut room, "12", &[]), Kind::Usage, "would read as a task's id");
-    refused(room.board.discussion(&name("api")), Kind::Usage, "no discussion api");
+    refused(room.board.discussions().get(&name("api")), Kind::Usage, "no discussion api");
     open(&mut room, "api", &[]).unwrap();
-    assert_eq!(room.board.slugs().unwrap(), [name("api"), csv()]);
+    assert_eq!(room.board.discussions().slugs().unwrap(), [name("api"), csv()]);
 }
 
 #[test]
@@ -44,7 +48,7 @@ fn a_revision_opens_the_next_round_and_makes_its_writer_an_author() {
         let revised = room.revise("bob", design("A timer.")).unwrap();
         assert_eq!((revised.phase, revised.subject), (Phase::Audit, Some(design("A timer."))));
         assert_eq!(room.journal(), ["revise: csv: round 2 of 3"]);
-        assert_eq!(room.board.owner_queue().unwrap(), []);
+        assert_eq!(owner::waiting(&room.board).unwrap(), []);
         refused(room.brief("bob", None), Kind::Refused, "an author may not audit");
     }
 }
@@ -72,7 +76,7 @@ fn a_revision_that_was_begun_before_another_landed_is_refused() {
     let stage = room.brief("bob", None).unwrap().discussion.stage;
     room.revise("ann", design("A timer.")).unwrap();
     room.round(4, "no");
-    let late = room.act("cyd", |board, actor| board.revise(actor, &csv(), stage, &design("New.")));
+    let late = room.act("cyd", Revise { slug: &csv(), stage, subject: &design("New.") });
     refused(late, Kind::Refused, "has changed since this revision was begun");
     refused(room.revise("bob", design("New.")), Kind::Refused, "has changed since");
     room.brief("bob", None).unwrap();
@@ -141,7 +145,7 @@ fn a_new_spec_says_something_new_and_a_line_that_forbade_still_does() {
     let plain = opening.spec.clone();
     opening.spec.forbid(&["S3".into()]).unwrap();
     let mut room = Room::open(opening);
-    let same = room.act("owner", |board, actor| board.respec(actor, &csv(), &plain));
+    let same = room.act("owner", Respec { slug: &csv(), spec: &plain });
     refused(same, Kind::Refused, "says the same as the old");
     let lines = room.respec("owner").unwrap().spec.lines;
     let forbidding = lines.iter().filter(|line| line.forbids).map(|line| &line.id);

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    board::{crew::Role, ids::listed},
+    board::{crew::Role, ids::listed, membership::Join},
     night::Stretch,
 };
 use std::time::Duration;
@@ -53,7 +53,8 @@ fn a_coordinator_that_has_lost_its_role_is_still_silent_after_two_ticks() {
 
 #[test]
 fn a_lane_is_empty_while_its_session_is_not_on_the_crew() {
-    let join = |scene: &mut Scene| scene.board.join(Some(&name("ear")), Some(Role::Observer));
+    let join =
+        |scene: &mut Scene| scene.act("ear", Join { role: Some(Role::Observer), clone: None });
     let account =
         Night::with(&[]).then(10, join).then(20, leave("ear")).then(30, join).account(&[]);
     assert_eq!(lane(&account, "ear"), "10-20 waiting, 30-60 waiting");

@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::{
-    board::{crew::Role, ids::listed, planning::Draft},
+    board::{crew::Role, ids::listed, membership::Join, planning::Draft},
     night::{Cause, Stall},
+    ring::owner::Escalate,
 };
 
 fn stalls(night: &Night, gaps: &[Gap]) -> String {
@@ -60,7 +61,7 @@ fn a_stall_ends_with_the_takeover_and_the_stand_in_has_the_coordinators_limit() 
 #[test]
 fn a_submission_waits_on_its_lease_or_else_on_any_observer() {
     let night = Night::with(&[State::Submitted])
-        .then(0, |scene| scene.board.join(Some(&name("ear")), Some(Role::Observer)))
+        .then(0, |scene| scene.act("ear", Join { role: Some(Role::Observer), clone: None }))
         .then(10, |scene| scene.lease("eye", TASK));
     assert_eq!(stalls(&night, &[("eye", 0, 30)]), "10-30 observer eye");
 }
@@ -100,7 +101,7 @@ fn once_work_has_begun_a_ready_task_waits_on_a_crew_whose_executors_are_all_sile
 #[test]
 fn a_task_parked_for_the_owner_loses_the_minutes_in_which_no_other_is_held() {
     let night = Night::with(&[State::Open, State::Parked, State::Claimed])
-        .then(5, |it| it.act("two", |board, me| board.escalate(me, "Go?", Some(TASK), None)))
+        .then(5, |it| it.act("two", Escalate { text: "Go?", task: Some(TASK), work: None }))
         .then(20, |scene| scene.bring(TaskId(3), State::Merged))
         .then(50, |scene| scene.bring(TASK, State::Dropped));
     assert_eq!(stalls(&night, &[]), "20-50 owner");

@@ -7,6 +7,7 @@ use super::{Account, Change, Pulses};
 use crate::board::{
     card::State,
     ids::TaskId,
+    membership::Leave,
     tests::{Scene, name},
 };
 use jiff::Timestamp;
@@ -65,5 +66,5 @@ impl Night {
 }
 
 fn leave(by: &str) -> impl FnOnce(&mut Scene) {
-    move |scene| scene.act(by, |board, actor| board.leave(actor)).unwrap()
+    move |scene| scene.act(by, Leave).unwrap()
 }

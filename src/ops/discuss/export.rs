@@ -38,7 +38,7 @@ fn is_ours(slug: &Name, path: &Path) -> bool {
 
 pub fn export(cx: &Context, slug: &Name, folder: &Path) -> Result<Exported> {
     let (files, folder) =
-        (report::files(&cx.store.board()?.discussion(slug)?), cx.dir.join(folder));
+        (report::files(&cx.store.board()?.discussions().get(slug)?), cx.dir.join(folder));
     let (mut writes, mut theirs) = (Vec::new(), Vec::new());
     for (name, text) in &files {
         let path = folder.join(name);

@@ -11,16 +11,19 @@ use crate::{
     discussion::{
         audit, brief,
         candidate::Candidate,
+        closing::Revealed,
         clustering,
+        deciding::Decide,
         places::Ticket,
         spec::{Angle, Clause, Spec},
         state::{Discussion, Paper, Phase},
-        steering::Opening,
+        steering::{OpenDiscussion, Opening, Respec, Revise, revisable},
+        taking_part::{HandIn, Reserve, ticket_for},
     },
 };
 use anyhow::Result;
 use overview::{Overview, Summary};
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 use subject::Source;
 
 /// A discussion that starts, or starts again, with the lines that audits will cite.
@@ -57,11 +60,11 @@ pub fn open(cx: &Context, mut opening: Opening, source: Option<Source>) -> Resul
         let (subject, authors) = subject::first(cx, source)?;
         (opening.subject, opening.authors) = (Some(subject), authors);
     }
-    opened(cx, cx.act(|board, actor| board.open_discussion(actor, &opening))?)
+    opened(cx, cx.act(OpenDiscussion { opening: &opening })?)
 }
 
 pub fn respec(cx: &Context, slug: &Name, spec: &Spec) -> Result<Opened> {
-    opened(cx, cx.act(|board, actor| board.respec(actor, slug, spec))?)
+    opened(cx, cx.act(Respec { slug, spec })?)
 }
 
 fn opened(cx: &Context, discussion: Discussion) -> Result<Opened> {
@@ -70,7 +73,7 @@ fn opened(cx: &Context, discussion: Discussion) -> Result<Opened> {
 }
 
 pub fn brief(cx: &Context, slug: &Name, angle: Option<&Name>) -> Result<Brief> {
-    let ticket = cx.act(|board, actor| board.reserve(actor, slug, angle))?;
+    let ticket = cx.act(Reserve { slug, angle })?;
     let (phase, is_reserved) = (ticket.discussion.phase, !cx.me.is_owner());
     let option = match (&ticket.angle, ticket.discussion.code()) {
         (Some(angle), _) => format!(" --angle {angle}"),
@@ -96,7 +99,7 @@ pub fn hand_in(
     angle: Option<&Name>,
     text: &str,
 ) -> Result<HandedIn> {
-    let ticket = cx.preview(|board, actor| board.ticket(actor, slug, phase, angle))?;
+    let ticket = cx.inspect(|board, actor| ticket_for(&board, actor, slug, phase, angle))?;
     let discussion = &ticket.discussion;
     let after = match &ticket.angle {
         Some(angle) => {
@@ -117,15 +120,19 @@ pub fn hand_in(
     Ok(HandedIn { sealed: after.phase == phase, summary: Summary::of(cx, &after)? })
 }
 
-fn file<T: Clone + Serialize + 'static>(
+fn file<T: Clone + Serialize + DeserializeOwned + 'static>(
     cx: &Context,
     ticket: &Ticket,
     text: &str,
     says: T,
 ) -> Result<Discussion> {
     let paper = Paper { by: cx.me.clone(), text: text.into(), says };
-    let seal = cx.seal(&cx.me, ticket.discussion.phase.as_str(), &ticket.subject(), paper)?;
-    cx.act(|board, actor| board.hand_in(actor, ticket, &seal, &|name| cx.store.session(name)))
+    let seal = cx.seal(&cx.me, ticket.verb(), &ticket.subject(), paper)?;
+    cx.act(HandIn {
+        ticket,
+        seal: &seal,
+        reveal: &|full| Revealed::from_refs(full, &|name| cx.store.session(name)),
+    })
 }
 
 /// `text` is the new design, or a note on the code; `commit` is the new code.
@@ -135,9 +142,9 @@ pub fn revise(
     text: Option<&str>,
     commit: Option<&str>,
 ) -> Result<HandedIn> {
-    let before = cx.preview(|board, actor| board.revisable(actor, slug))?;
+    let before = cx.inspect(|board, actor| revisable(&board, actor, slug))?;
     let subject = subject::revised(cx, &before, text, commit)?;
-    let after = cx.act(|board, actor| board.revise(actor, slug, before.stage, &subject))?;
+    let after = cx.act(Revise { slug, stage: before.stage, subject: &subject })?;
     Ok(HandedIn { sealed: false, summary: Summary::of(cx, &after)? })
 }
 
@@ -148,5 +155,5 @@ pub fn decide(
     choice: Option<&str>,
     accepts_risk: bool,
 ) -> Result<Overview> {
-    Overview::of(cx, &cx.act(|board, actor| board.decide(actor, slug, text, choice, accepts_risk))?)
+    Overview::of(cx, &cx.act(Decide { slug, text, choice, accepts_risk })?)
 }

@@ -6,6 +6,7 @@ use crate::{
         audit::Finding,
         candidate::{self, Candidate},
         decision::Decision,
+        places::Lapse,
         state::{Block, Discussion, Phase},
     },
     ops::{Context, read::rows},
@@ -64,7 +65,8 @@ pub struct Discussions {
 
 impl Summary {
     pub(super) fn of(cx: &Context, discussion: &Discussion) -> Result<Summary> {
-        let (phase, lapse) = (discussion.phase, cx.store.board()?.lapse(cx.store.clock.now())?);
+        let (phase, lapse) =
+            (discussion.phase, Lapse::at(&cx.store.board()?, cx.store.clock.now())?);
         let reserved =
             discussion.places.iter().filter(|place| place.seal.is_none() && lapse.keeps(place));
         let mut waits_on = Vec::from_iter(
@@ -130,14 +132,18 @@ impl Overview {
 }
 
 pub fn show(cx: &Context, slug: &Name) -> Result<Overview> {
-    Overview::of(cx, &cx.store.board()?.discussion(slug)?)
+    Overview::of(cx, &cx.store.board()?.discussions().get(slug)?)
 }
 
 /// Those that wait come first, and then the newest.
 pub fn list(cx: &Context, all: bool) -> Result<Discussions> {
     let board = cx.store.board()?;
-    let mut found =
-        board.slugs()?.iter().map(|slug| board.discussion(slug)).collect::<Result<Vec<_>>>()?;
+    let mut found = board
+        .discussions()
+        .slugs()?
+        .iter()
+        .map(|slug| board.discussions().get(slug))
+        .collect::<Result<Vec<_>>>()?;
     found.sort_by_key(|discussion| (discussion.phase == Phase::Decided, Reverse(discussion.at)));
     let shown = found.iter().take(rows(all)).map(|discussion| Summary::of(cx, discussion));
     let discussions = shown.collect::<Result<Vec<_>>>()?;

@@ -11,7 +11,9 @@ use crate::{
     },
     discussion::{
         faults,
+        places::Lapse,
         state::{Discussion, PROPOSERS, Phase},
+        taking_part::Vacate,
     },
     ops::{Context, launching::with_one_retry},
     process::{launch::Launcher, lock::Lock},
@@ -36,7 +38,7 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
     };
     cx.busy(|| {
         loop {
-            let discussion = cx.store.board()?.discussion(slug)?;
+            let discussion = cx.store.board()?.discussions().get(slug)?;
             let phase = discussion.phase;
             let needs_its_author = phase == Phase::Revise && discussion.code().is_some();
             if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
@@ -60,7 +62,7 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
             tell(&format!("{phase}: launching {}", parts.len()));
             let results = cx.side_by_side(&parts, |cx, angle| {
                 play(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
-                    cx.act(|board, actor| board.vacate(actor, slug))?;
+                    cx.act(Vacate { slug })?;
                     Err(error)
                 })
             });
@@ -85,7 +87,7 @@ fn cast(cx: &Context, discussion: &Discussion) -> Result<Vec<Part>> {
         .into_iter()
         .map(|(role, angle)| Ok((cx.fresh_name(&role)?, angle)))
         .collect::<Result<Vec<Part>>>()?;
-    let lapse = cx.store.board()?.lapse(cx.store.clock.now())?;
+    let lapse = Lapse::at(&cx.store.board()?, cx.store.clock.now())?;
     let free = discussion.vacancies(lapse, |holder| parts.iter().any(|(name, _)| name == holder));
     parts.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
     // Where others have taken places too, those of ours that still hold one must be the ones to play.

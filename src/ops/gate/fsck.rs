@@ -5,10 +5,11 @@ use crate::{
     board::{
         Board,
         card::{Card, State},
-        gate::Arrival,
+        gate::{Arrival, Policy},
         ids::Oid,
         records::MAX_RECORD_BYTES,
         refusal::Refusal,
+        sharing, soundness,
     },
     git::refs::branch_ref,
     ops::Context,
@@ -49,7 +50,7 @@ fn check(cx: &Context, checked: &mut Checked) -> Result<()> {
     for (path, entry) in tip.as_ref().map_or(Ok(Vec::new()), |tip| cx.git().files(tip, ""))? {
         files.insert(path, cx.store.repo.blob(&entry.id, MAX_RECORD_BYTES as u64)?);
     }
-    let soundness = board.soundness(&files)?;
+    let soundness = soundness::examine(&board, &files)?;
     (checked.tasks, checked.faults) = (soundness.cards.len(), soundness.faults);
     let passed: Vec<&Card> = soundness.cards.values().filter(|card| card.has_passed()).collect();
     checked.faults.extend(evidence_faults(cx, &board, &passed)?);
@@ -97,7 +98,7 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
         let named: HashSet<&Oid> = submitted.into_iter().chain(&card.landed).collect();
         commits.extend(named.into_iter().map(|commit| (who.clone(), commit.clone())));
     }
-    let withheld = board.withheld()?;
+    let withheld = sharing::withheld(&board)?;
     commits.retain(|(_, commit)| !withheld.contains(commit));
     let (present, missing): (Vec<(String, Oid)>, Vec<_>) =
         commits.into_iter().partition(|(_, commit)| repo.commit(commit).is_ok());
@@ -138,6 +139,7 @@ fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arri
         Ok(merged.contains(commit) || git.commits_since([commit], &allowed)?.is_empty())
     };
     let mut arrivals = work.trace(commits, &is_accepted)?;
-    arrivals.retain(|arrival| arrival.offends(unvouched.contains(&arrival.commit)));
+    arrivals
+        .retain(|arrival| arrival.offends(Policy::Lenient) || unvouched.contains(&arrival.commit));
     Ok(arrivals)
 }

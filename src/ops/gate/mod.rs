@@ -9,9 +9,10 @@ use super::Context;
 use crate::{
     board::{
         Board,
-        gate::{Allowance, Arrival, Move},
+        gate::{Allow, Allowance, Arrival, Move, Policy, admit, allowances},
         ids::Oid,
         refusal::{Kind, Refusal},
+        sharing::Offer,
     },
     git::refs::branch_ref,
     store::Store,
@@ -69,7 +70,7 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     }
     // The old value that git hands a hook is often zero.
     let old = cx.store.repo.tip(name)?;
-    let admit = |change| board.admit(&cx.me, &change, config.strict);
+    let admit = |change| admit(&board, &cx.me, &change, Policy::of(&config));
     let traced = |new| {
         measure(&cx.store, &board, old.as_ref(), new, cx.passed_tips(), |commits, trusted| {
             let is_accepted =
@@ -125,13 +126,13 @@ fn measure(
 
 /// Those that this repository has.
 fn allowed_commits(store: &Store, board: &Board) -> Result<Vec<Oid>> {
-    let allowances = board.allowances()?;
+    let allowances = allowances(&board)?;
     let commits = allowances.iter().map(|allowed| allowed.commit.clone());
     Ok(commits.filter(|commit| store.repo.commit(commit).is_ok()).collect())
 }
 
 fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
-    let allowances = board.allowances()?;
+    let allowances = allowances(&board)?;
     let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
     if !allowances.is_empty() {
         commits.retain(|id| !store.repo.commit(id).is_ok_and(|commit| is_allowed(commit.tree)));
@@ -142,17 +143,12 @@ fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> R
 pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let commit = cx.git().commit(revision)?;
     let tree = cx.store.repo.commit(&commit)?.tree;
-    cx.preview(|board, actor| board.allow(actor, &commit, &tree, reason))?;
+    cx.preview(Allow { commit: &commit, tree: &tree, reason, offer: None })?;
     // A commit that the gate refused is on no branch.
     cx.store.publish(&cx.me, &commit)?;
     let (git, target) = (cx.git(), cx.target(&cx.store.board()?)?);
     let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;
     let is_in_base = target.base().map_or(Ok(false), |base| git.contains(base, &commit))?;
-    cx.act(|board, actor| {
-        let allowance = board.allow(actor, &commit, &tree, reason)?;
-        if is_on_target && !is_in_base {
-            board.offer(actor, &commit)?;
-        }
-        Ok(allowance)
-    })
+    let offer = (is_on_target && !is_in_base).then_some(Offer { commit: &commit });
+    cx.act(Allow { commit: &commit, tree: &tree, reason, offer })
 }

@@ -8,11 +8,11 @@ use super::{
 };
 use crate::{
     board::{
-        Board,
-        gate::{Arrival, Move},
+        Board, gate,
+        gate::{Arrival, Move, Policy},
         ids::{Name, Oid},
         journal,
-        sharing::{ref_key, ref_name},
+        ref_names::{ref_key, ref_name},
     },
     git::{Repo, hooks::Hook, refs::branch_ref},
     ops::Context,
@@ -172,7 +172,7 @@ fn admit(store: &Store, board: &Board, old: Option<&Oid>, new: Option<&Oid>) -> 
         Ok(commits.into_iter().map(|commit| Arrival { commit, trace: None }).collect())
     };
     let change = new.map(|new| measure(store, board, old, new, Vec::new(), untraced));
-    board.admit(&Name::owner(), &change.unwrap_or(Ok(Move::Delete))?, true)
+    gate::admit(board, &Name::owner(), &change.unwrap_or(Ok(Move::Delete))?, Policy::Strict)
 }
 
 /// Tells the hook's shell what to keep closed when no judgement can be reached. A push may yet fail

@@ -25,7 +25,7 @@ impl<'a> Unlanded<'a> {
     /// `trusted` ends a line of work whose start nothing records.
     pub fn find(cx: &'a Context, board: &Board, trusted: &[Oid]) -> Result<Self> {
         let mut tasks: BTreeMap<TaskId, Vec<(String, Oid)>> =
-            board.unlanded().map(|id| Ok((id?, Vec::new()))).collect::<Result<_>>()?;
+            board.index().unlanded().map(|id| Ok((id?, Vec::new()))).collect::<Result<_>>()?;
         let last = TaskId(board.ledger()?.last_id);
         for (name, tip) in cx.store.repo.tips("refs/heads/artel")? {
             if let Some(id) = task_of_branch(&name["refs/heads/".len()..]).filter(|id| *id <= last)

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::{
-    board::{ids::sha256, span::Span},
+    board::{ids::sha256, journal::Verb, span::Span},
     harness::{STOP_WAIT, STOP_WAIT_VARIABLE},
     ops::{
         Context,
@@ -36,7 +36,7 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     window.remember(&memory)?;
     if stops == HANDOVERS + 1 && !up::is_kept(&cx.caller) {
         let line = format!("stopped after {HANDOVERS} turns with no progress on {}", job.job);
-        cx.store.journal(&cx.me, "stall", job.task, &line)?;
+        cx.store.journal(&cx.me, Verb::Stall, job.task, &line)?;
     }
     Ok((stops <= HANDOVERS).then_some(Outcome::Job(job)))
 }

@@ -7,10 +7,13 @@ use super::{
 use crate::{
     board::{
         card::{Card, State},
+        checks::gate_for,
         evidence::Run,
         ids::{Oid, TaskId, listed, one_line},
-        landing::Landing,
+        landing::{Land, Landing, SendBack},
         note::{Note, Step},
+        order::Registries,
+        submitting::sort_files,
     },
     mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
     ops::{
@@ -26,7 +29,7 @@ use std::collections::VecDeque;
 
 pub(super) struct Merger<'a> {
     cx: &'a Context,
-    registries: bool,
+    registries: Registries,
     pub merged: Vec<Card>,
     pub rework: Vec<Card>,
     pub red: Vec<RedGate>,
@@ -38,7 +41,7 @@ enum Gate {
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(cx: &'a Context, registries: bool) -> Self {
+    pub fn new(cx: &'a Context, registries: Registries) -> Self {
         Merger { cx, registries, merged: Vec::new(), rework: Vec::new(), red: Vec::new() }
     }
 
@@ -46,9 +49,11 @@ impl<'a> Merger<'a> {
         let (target, board) = (self.cx.follow()?, self.cx.store.board()?);
         match id {
             Some(id) if board.card(id)?.state == State::Merged => Ok(()),
-            Some(id) => self.land_tasks(vec![board.mergeable(id, self.registries, &[])?.id]),
-            None if self.registries => self.land_registries(),
-            None => match board.merge_queue()? {
+            Some(id) => {
+                self.land_tasks(vec![board.order().mergeable(id, self.registries, &[])?.id])
+            }
+            None if self.registries == Registries::Granted => self.land_registries(),
+            None => match board.queues().to_merge()? {
                 queue if !queue.is_empty() => {
                     self.land_tasks(queue.iter().map(|card| card.id).collect())
                 }
@@ -103,7 +108,7 @@ impl<'a> Merger<'a> {
     fn stack(&mut self, batch: &[TaskId]) -> Result<(Stack, Vec<TaskId>)> {
         let mut stack = Stack::start(self.cx)?;
         for (nth, &id) in batch.iter().enumerate() {
-            let Ok(card) = stack.board.mergeable(id, self.registries, &stack.tasks) else {
+            let Ok(card) = stack.board.order().mergeable(id, self.registries, &stack.tasks) else {
                 continue;
             };
             let submission = card.submitted()?;
@@ -145,7 +150,7 @@ impl<'a> Merger<'a> {
     }
 
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
-        let commands = stack.board.gate_for(&stack.tasks)?;
+        let commands = gate_for(&stack.board, &stack.tasks)?;
         let checked = self.in_lab(stack, |lab| lab.check(&stack.tip, &commands))?;
         Ok(checked.map_or_else(|red| Gate::Red(red.into()), Gate::Green))
     }
@@ -198,7 +203,7 @@ impl<'a> Merger<'a> {
             what: what.into(),
             note,
         };
-        let Some(cards) = cx.act(|board, actor| board.land(actor, &landing))? else {
+        let Some(cards) = cx.act(Land { landing: &landing })? else {
             return Ok(false);
         };
         self.merged.extend(cards);
@@ -209,13 +214,13 @@ impl<'a> Merger<'a> {
     fn bounce(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
         // The holder rebases onto this commit, which nothing else may keep.
         self.cx.store.pin(&self.cx.me, base, None)?;
-        self.rework.extend(self.cx.act(|board, actor| board.bounce(actor, card, reason))?);
+        self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
         Ok(())
     }
 
     fn land_registries(&mut self) -> Result<()> {
         let (commit, _, paths) = measure(self.cx, &self.cx.own_tree()?, None)?;
-        let (others, registries) = self.cx.store.board()?.sort_files(paths, true)?;
+        let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
         if !others.is_empty() {
             let others = listed(others);
             refuse!(

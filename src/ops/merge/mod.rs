@@ -11,9 +11,10 @@ use super::{
 };
 use crate::{
     board::{
+        actor::Power,
         card::{Card, State},
-        crew::Power,
         ids::TaskId,
+        order::Registries,
         refusal::{Kind, Refusal},
     },
     git::refs::branch_ref,
@@ -57,7 +58,8 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
     cx.busy(|| {
         let _merging = Lock::take(&lock_path(cx))?;
         let before = cx.target(&cx.store.board()?)?;
-        let mut merger = Merger::new(cx, registries);
+        let grant = if registries { Registries::Granted } else { Registries::NotGranted };
+        let mut merger = Merger::new(cx, grant);
         merger.run(id)?;
         let (mut target, board) = (cx.follow()?, cx.store.board()?);
         target.not_pushed = cx.push_target();
@@ -67,10 +69,9 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
             && target.blocked_by.is_none()
         {
             // A verified task that cannot land yet explains itself.
-            let stuck = board
-                .in_state(State::Verified)?
-                .first()
-                .and_then(|card| board.mergeable(card.id, false, &[]).err());
+            let stuck = board.in_state(State::Verified)?.first().and_then(|card| {
+                board.order().mergeable(card.id, Registries::NotGranted, &[]).err()
+            });
             return Err(match stuck.and_then(|error| error.downcast::<Refusal>().ok()) {
                 Some(why) => Kind::Nothing.because(format!("nothing can merge: {why}"), why.hint),
                 None => Kind::Nothing.because(

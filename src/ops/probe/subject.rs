@@ -3,6 +3,7 @@
 use crate::{
     board::{
         card::{Card, task_of_branch},
+        checks::check_for,
         config::Config,
         ids::{Oid, listed},
     },
@@ -44,7 +45,7 @@ impl Subject {
             None => Config { check: check.map(Into::into), ..Config::default() },
         };
         let check = match (board.zip(task.as_ref()), config.check.clone()) {
-            (Some((board, card)), _) => board.check_for(card)?,
+            (Some((board, card)), _) => check_for(&board, card)?,
             (None, Some(check)) => check,
             (None, None) => take_from_manifests(git, &commit, &mut config)?,
         };

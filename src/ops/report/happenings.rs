@@ -7,6 +7,7 @@ use crate::{
         card::{Card, State},
         evidence::{Outcome, Row},
         ids::{Name, Oid, TaskId},
+        journal::Verb,
         span::Span,
     },
     night::Pulses,
@@ -71,16 +72,16 @@ impl Happenings {
         after: &Board,
         cards: &[Card],
     ) -> Result<()> {
-        let at = entry.at;
+        let (Some(verb), at) = (entry.verb(), entry.at) else { return Ok(()) };
         let takeover = |from, to, task| Takeover { at, from, to, task, silent_for: None };
-        if entry.operation == "takeover" {
+        if verb == Verb::Takeover {
             let (from, to) =
                 (before.crew()?.coordinator.clone(), after.crew()?.coordinator.clone());
             self.takeovers.extend(from.map(|from| takeover(from, to, None)));
         }
         for card in cards {
-            match entry.operation.as_str() {
-                "merge" if card.state == State::Merged => self.landed.push(Landed {
+            match verb {
+                Verb::Merge if card.state == State::Merged => self.landed.push(Landed {
                     task: card.id,
                     title: card.title.clone(),
                     at,
@@ -89,12 +90,12 @@ impl Happenings {
                     lines: card.verdict.as_ref().and_then(|it| Some(it.lines.as_ref()?.tally())),
                     caught: card.verdict.as_ref().map_or(0, |it| it.count(Outcome::Caught)),
                 }),
-                "verify" | "waive" | "reject" | "rework" => self.judged(card),
-                "rescue" => {
+                Verb::Verify | Verb::Waive | Verb::Reject | Verb::Rework => self.judged(card),
+                Verb::Rescue => {
                     let from = before.card(card.id)?.holder;
                     self.takeovers.extend(from.map(|from| takeover(from, None, Some(card.id))));
                 }
-                "claim" | "assign" => {
+                Verb::Claim | Verb::Assign => {
                     let freed = self.takeovers.iter_mut().rfind(|it| it.task == Some(card.id));
                     if let Some(freed) = freed.filter(|freed| freed.to.is_none()) {
                         freed.to = card.holder.clone();

@@ -17,9 +17,13 @@ use crate::{
         Board,
         card::{Card, State},
         ids::{Name, TaskId},
+        journal::Verb,
     },
     night::{Account, Change, Pulses, since},
-    ring::question::{Question, Standing},
+    ring::{
+        owner,
+        question::{Question, Standing},
+    },
     store::Entry,
 };
 use anyhow::Result;
@@ -71,7 +75,7 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
     let mut touched: BTreeSet<TaskId> = opening.held()?.iter().map(|card| card.id).collect();
     let mut journal = Vec::new();
     // New cards hold nobody up, and those that arrive finished were not landed by the crew.
-    let is_new = |entry: &&Entry| matches!(entry.operation.as_str(), "add" | "import");
+    let is_new = |entry: &&Entry| matches!(entry.verb(), Some(Verb::Add | Verb::Import));
     for entry in window.entries.iter().filter(|entry| !is_new(entry)) {
         let after = cx.store.board_at(Some(&entry.commit))?;
         cards = entry.tasks.iter().map(|id| after.card(*id)).collect::<Result<_>>()?;
@@ -79,8 +83,9 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         let gate = gate_time(cx, entry, &cards)?;
         changes.push(Change { gate, ..Change::of(&after, entry.at, &by, &cards)? });
         happenings.note(entry, &before, &after, &cards)?;
-        let is_worked_on =
-            |card: &&Card| card.state.is_held() || card.escalated || entry.operation == "merge";
+        let is_worked_on = |card: &&Card| {
+            card.state.is_held() || card.escalated || entry.verb() == Some(Verb::Merge)
+        };
         touched.extend(cards.iter().filter(is_worked_on).map(|card| card.id));
         journal.push(entry.clone());
         before = after;
@@ -107,7 +112,7 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
 /// The tasks that are held, or parked for the owner.
 fn under_way(board: &Board) -> Result<Vec<Card>> {
     let mut cards = board.held()?;
-    for id in board.owner_queue()?.iter().filter_map(|item| item.task) {
+    for id in owner::waiting(&board)?.iter().filter_map(|item| item.task) {
         cards.extend(Some(board.card(id)?).filter(|card| card.state == State::Parked));
     }
     Ok(cards)
@@ -115,7 +120,9 @@ fn under_way(board: &Board) -> Result<Vec<Card>> {
 
 fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
     let blob = cards.first().and_then(|card| card.notes.last());
-    let Some(blob) = blob.filter(|_| entry.operation == "merge") else { return Ok(Duration::ZERO) };
+    let Some(blob) = blob.filter(|_| entry.verb() == Some(Verb::Merge)) else {
+        return Ok(Duration::ZERO);
+    };
     let runs = cx.store.note(blob)?.pop().into_iter().flat_map(|note| note.checks);
     Ok(runs.map(|run| Duration::from_millis(run.millis)).sum())
 }
@@ -138,9 +145,10 @@ fn pulses(cx: &Context, board: &Board, changes: &[Change], window: &Window) -> R
 
 /// An open question is left out, with all that is sealed in it.
 fn decisions(opening: &Board, board: &Board) -> Result<Vec<Question>> {
-    let earlier = opening.open_questions()?.into_iter().map(|question| question.id);
-    let ids = earlier.chain(opening.last_question()? + 1..=board.last_question()?);
-    let mut questions: Vec<Question> = ids.map(|id| board.question(id)).collect::<Result<_>>()?;
+    let earlier = opening.questions().open()?.into_iter().map(|question| question.id);
+    let ids = earlier.chain(opening.questions().last_id()? + 1..=board.questions().last_id()?);
+    let mut questions: Vec<Question> =
+        ids.map(|id| board.questions().get(id)).collect::<Result<_>>()?;
     questions.retain(|question| question.state != Standing::Open);
     questions.sort_by_key(|question| question.state != Standing::Default);
     Ok(questions)

@@ -7,7 +7,7 @@ use crate::{
         target::Target,
         up::{StuckJob, stuck_jobs},
     },
-    ring::owner::Item,
+    ring::{owner, owner::Item},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -44,7 +44,7 @@ impl Needs {
         Ok(Needs {
             target: cx.target(board)?,
             stuck: stuck_jobs(cx, board)?,
-            items: board.owner_queue()?,
+            items: owner::waiting(&board)?,
             parked,
             parked_omitted: (board.count_of(State::Parked)? as usize).saturating_sub(MOST_PARKED),
         })

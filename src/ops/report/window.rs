@@ -1,7 +1,7 @@
 //! Which commits of the board a report covers. It reads back no further than they reach.
 
 use crate::{
-    board::ids::Oid,
+    board::{ids::Oid, journal::Verb},
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
@@ -13,7 +13,7 @@ const LONGEST_NIGHT: SignedDuration = SignedDuration::from_hours(16);
 const LOOK_BACK: usize = 2000;
 /// One machine's slow clock must not end the walk, so it takes this many older commits in a row.
 const OLDER_IN_A_ROW: usize = 20;
-const WORK: [&str; 5] = ["claim", "assign", "submit", "verify", "merge"];
+const WORK: [Verb; 5] = [Verb::Claim, Verb::Assign, Verb::Submit, Verb::Verify, Verb::Merge];
 
 pub struct Window {
     pub since: Timestamp,
@@ -67,7 +67,7 @@ fn last_nights_start(store: &Store, now: Timestamp) -> Result<Timestamp> {
     let mut newest = None;
     for entry in store.history(BOARD_REF)?.take(LOOK_BACK) {
         let entry = entry?;
-        if WORK.contains(&entry.operation.as_str()) {
+        if entry.verb().is_some_and(|verb| WORK.contains(&verb)) {
             return Ok(entry.at.checked_sub(LONGEST_NIGHT)?);
         }
         newest = newest.or(Some(entry.at));

@@ -1,6 +1,10 @@
 //! `artel.wake` and `artel.notify`: commands in the clone's git config, and never on the board.
 
-use crate::{board::ids::Name, ops::Context, process::alarm};
+use crate::{
+    board::{ids::Name, journal::Verb},
+    ops::Context,
+    process::alarm,
+};
 use anyhow::Result;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +54,7 @@ impl Context {
             .map(|error| format!("{key} {error:#}").trim_end().to_owned());
         trouble
             .iter()
-            .try_for_each(|trouble| self.store.journal(&self.me, "alarm", None, trouble))?;
+            .try_for_each(|trouble| self.store.journal(&self.me, Verb::Alarm, None, trouble))?;
         Ok(trouble)
     }
 }

@@ -3,14 +3,15 @@
 use crate::{
     board::{
         Board,
-        crew::Power,
+        actor::Power,
         ids::{Name, listed},
+        journal::Verb,
         limits,
         records::Records,
     },
     ops::{Context, read::rows},
     refuse,
-    ring::mail::{Letter, LetterId},
+    ring::mail::{Letter, LetterId, outboxes, recipients},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -43,7 +44,7 @@ pub struct Acknowledged {
 impl Context {
     pub fn post(&self, to: &[Name], letter: &Letter) -> Result<()> {
         self.store.write_session(&self.me, |records| {
-            records.log("send", None, format!("to {}: {}", listed(to), letter.body));
+            records.log(Verb::Send, None, format!("to {}: {}", listed(to), letter.body));
             to.iter().try_for_each(|name| records.post(name, letter.clone()).map(drop))
         })
     }
@@ -52,7 +53,7 @@ impl Context {
     pub fn unread(&self, board: &Board, most: usize) -> Result<Inbox> {
         let (own, mut inbox) = (self.store.session(&self.me)?, Inbox::default());
         let mut total = 0;
-        for outbox in board.outboxes()? {
+        for outbox in outboxes(&board)? {
             let records = self.outbox(board, &outbox)?;
             let (last, marks) = (records.posted(&self.me)?, own.marks(&outbox)?);
             total += marks.unread(last).count();
@@ -83,7 +84,7 @@ impl Context {
 }
 
 pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
-    let to = cx.preview(|board, actor| board.recipients(actor, address))?;
+    let to = cx.inspect(|board, actor| recipients(&board, actor, address))?;
     limits::MESSAGE.filled(body)?;
     cx.post(&to, &Letter { from: cx.me.clone(), at: cx.store.clock.now(), body: body.into() })?;
     Ok(Sent { to })
@@ -108,7 +109,7 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         let news: Vec<bool> =
             ids.iter().map(|id| records.acknowledge(id)).collect::<Result<_>>()?;
         if news.contains(&true) {
-            records.log("ack", None, listed(ids));
+            records.log(Verb::Ack, None, listed(ids));
         }
         Ok(())
     })?;

@@ -13,8 +13,10 @@ use crate::{
     ops::{Context, merge, target::Standing},
     process::{file::replace, lock::Lock},
     ring::{
+        next,
         next::{Action, Desk, Job},
         pacing::Subject,
+        takeover::{Resume, may_resume},
         watch::look_interval,
     },
 };
@@ -104,20 +106,20 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
 }
 
 fn choose(cx: &Context) -> Result<(Board, Job)> {
-    if cx.store.board()?.may_resume(&cx.me)?
+    if may_resume(&cx.store.board()?, &cx.me)?
         && cx.store.trouble().is_none()
         && let Some(_no_merge_runs) = Lock::try_take(&merge::lock_path(cx))?
     {
-        let resumed = cx.act(|board, actor| board.resume(actor));
+        let resumed = cx.act(Resume);
         if cx.store.trouble().is_none() {
             resumed?;
         }
     }
-    cx.preview(|board, actor| {
+    cx.inspect(|board, actor| {
         let is_rewound =
             board.count_of(State::Verified)? > 0 && cx.target(board)?.standing == Standing::Rewound;
         let desk = Desk { has_mail: cx.unread(board, 0)?.omitted > 0, is_rewound };
-        Ok((board.clone(), board.next(actor, desk)?))
+        Ok((board.clone(), next::job(&board, actor, desk)?))
     })
 }
 

@@ -4,7 +4,10 @@ use super::alarm::Alarm;
 use crate::{
     board::{card::State, ids::TaskId},
     ops::{Context, read::rows},
-    ring::owner::Item,
+    ring::{
+        owner,
+        owner::{Answer, Escalate, Item},
+    },
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -29,10 +32,8 @@ pub struct OwnerQueue {
 
 pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handled> {
     let item = match task {
-        Some(id) => {
-            cx.act_keeping_work(id, |board, actor, work| board.escalate(actor, text, task, work))?
-        }
-        None => cx.act(|board, actor| board.escalate(actor, text, None, None))?,
+        Some(id) => cx.act_keeping_work(id, |work| Ok(Escalate { text, task, work }))?,
+        None => cx.act(Escalate { text, task: None, work: None })?,
     };
     let trouble = cx.sound(
         Alarm::Notify,
@@ -44,14 +45,14 @@ pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handle
 }
 
 pub fn queue(cx: &Context, all: bool) -> Result<OwnerQueue> {
-    let mut items = cx.store.board()?.owner_queue()?;
+    let mut items = owner::waiting(&cx.store.board()?)?;
     let omitted = items.len().saturating_sub(rows(all));
     items.truncate(rows(all));
     Ok(OwnerQueue { items, omitted })
 }
 
 pub fn answer(cx: &Context, id: u32, text: &str) -> Result<Handled> {
-    handled(cx, cx.act(|board, actor| board.answer(actor, id, text))?, true)
+    handled(cx, cx.act(Answer { id, text })?, true)
 }
 
 fn handled(cx: &Context, item: Item, answered: bool) -> Result<Handled> {

@@ -6,7 +6,10 @@ use crate::{
     discussion::ballot,
     ops::{Context, launching::with_one_retry},
     process::job,
-    ring::question::{Asked, Question, VOTERS},
+    ring::{
+        question::{Asked, Question, VOTERS},
+        voting::{Ask, DismissPanel},
+    },
 };
 use anyhow::Result;
 
@@ -14,7 +17,7 @@ pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     let panel = (1..=VOTERS)
         .map(|nth| cx.fresh_name(&format!("voter-{nth}")))
         .collect::<Result<Vec<_>>>()?;
-    let question = cx.act(|board, actor| board.ask_panel(actor, asked, panel.clone()))?;
+    let question = cx.act(Ask { asked, panel: &panel })?;
     let args = ["poll", &question.id.to_string(), "--as", cx.me.as_str()];
     match job::detach(&cx.store.repo.home(), &args) {
         Ok(()) => Ok(question),
@@ -31,12 +34,12 @@ fn dismiss(cx: &Context, id: u32, trouble: Option<anyhow::Error>) -> Result<Ques
     // Past the first line, a message may quote a ballot.
     let why = trouble.map(|error| format!("{error:#}")).unwrap_or_default();
     let why = why.lines().next().unwrap_or("its voters did not settle it");
-    cx.act(|board, actor| board.dismiss_panel(actor, id, why))
+    cx.act(DismissPanel { id, why })
 }
 
 fn collect(cx: &Context, id: u32) -> Result<()> {
     let (launcher, board) = (cx.launcher()?, cx.store.board()?);
-    let question = board.question(id)?;
+    let question = board.questions().get(id)?;
     let task = question.asked.task.map(|task| board.card(task)).transpose()?;
     let brief = ballot::brief(&question.asked, task.as_ref());
     let voters = question.panel.iter().filter(|voter| question.awaits(voter));

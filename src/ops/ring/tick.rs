@@ -3,14 +3,16 @@
 use super::alarm::Alarm;
 use crate::{
     board::{
-        crew::Power,
+        actor::Power,
         ids::Name,
+        journal::Verb,
         refusal::{Kind, Refusal},
     },
     ops::{Context, merge, target::Standing},
     process::{lock::Lock, sealed},
     ring::{
         mail::Letter,
+        takeover::{HandOver, Rescue},
         watch::{Duty, Silence, Watch, look_interval},
     },
 };
@@ -92,14 +94,18 @@ fn look_round(cx: &Context) -> Result<Ticked> {
         .collect::<Result<Vec<_>>>()?;
     watch.look(&config, cx.store.clock.now(), beats);
     cx.remember_watch(&watch)?;
-    let duties = cx.apply(&mut board.clone(), |board, actor| watch.duties(board, actor))?;
+    let duties = cx.inspect_board(&board, |board, actor| watch.duties(board, actor))?;
 
     // Alarms go last, since each may cost a second.
     let (alarms, takeovers): (Vec<_>, Vec<_>) =
         duties.iter().partition(|duty| matches!(duty, Duty::Nudge { .. } | Duty::Vacancy { .. }));
     takeovers.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
     for question in cx.close_overdue_questions(&board)? {
-        ticked.record(cx, "settle", format!("question {}: {}", question.id, question.result()))?;
+        ticked.record(
+            cx,
+            Verb::Settle,
+            format!("question {}: {}", question.id, question.result()),
+        )?;
     }
     if cx.target(&board)?.standing == Standing::Lagging
         && let Some(_merging) = Lock::try_take(&merge::lock_path(cx))?
@@ -119,24 +125,21 @@ fn look_round(cx: &Context) -> Result<Ticked> {
 fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
     match duty {
         Duty::HandOver { silence: silence @ Silence { name, length, .. }, heir } => {
-            if cx.act(|board, actor| {
-                board.hand_over(actor, silence, cx.store.last_beat_id(name)?.as_ref(), heir)
-            })? {
+            if cx
+                .act_with(|_| Ok(HandOver { silence, beat: cx.store.last_beat_id(name)?, heir }))?
+            {
                 ticked.record(
                     cx,
-                    "takeover",
+                    Verb::Takeover,
                     format!("{name} was silent for {length} while work waited; {heir} coordinates"),
                 )?;
             }
         }
         Duty::Release { silence: silence @ Silence { name, length, .. }, task } => {
-            if cx
-                .act_keeping_work(*task, |board, actor, work| {
-                    board.rescue(actor, silence, cx.store.last_beat_id(name)?.as_ref(), *task, work)
-                })?
-                .is_some()
-            {
-                ticked.record(cx, "rescue", format!("{name} was silent for {length}; task {task} is open again, with its work saved"))?;
+            let rescue =
+                |work| Ok(Rescue { silence, beat: cx.store.last_beat_id(name)?, id: *task, work });
+            if cx.act_keeping_work(*task, rescue)?.is_some() {
+                ticked.record(cx, Verb::Rescue, format!("{name} was silent for {length}; task {task} is open again, with its work saved"))?;
             }
         }
         Duty::Nudge { silence: Silence { name, length, .. }, is_first } => {
@@ -152,14 +155,14 @@ fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
             }
             ticked.trouble.extend(cx.sound(Alarm::Wake, "silent", name, &restart)?);
             ticked.trouble.extend(cx.sound(Alarm::Notify, "silent", name, &news)?);
-            ticked.record(cx, "nudge", news)?;
+            ticked.record(cx, Verb::Nudge, news)?;
         }
         Duty::Vacancy { silence: Silence { name, length, .. } } => {
             let news = format!(
                 "work waits on the coordinator {name}, silent for {length}, and no observer can stand in"
             );
             ticked.trouble.extend(cx.sound(Alarm::Notify, "vacancy", name, &news)?);
-            ticked.record(cx, "vacancy", news)?;
+            ticked.record(cx, Verb::Vacancy, news)?;
         }
     }
     Ok(())
@@ -171,8 +174,8 @@ fn restart_line(name: &Name) -> String {
 }
 
 impl Ticked {
-    fn record(&mut self, cx: &Context, operation: &str, line: String) -> Result<()> {
-        cx.store.journal(&cx.me, operation, None, &line)?;
+    fn record(&mut self, cx: &Context, verb: Verb, line: String) -> Result<()> {
+        cx.store.journal(&cx.me, verb, None, &line)?;
         self.done.push(line);
         Ok(())
     }

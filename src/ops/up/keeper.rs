@@ -12,6 +12,7 @@ use crate::{
     board::{
         config::Config,
         ids::{Oid, one_line},
+        journal::Verb,
         refusal::Kind,
         span::Span,
     },
@@ -282,7 +283,7 @@ impl Keeper<'_> {
     /// A line for the session's journal too. Failing to write it must not end the night.
     fn journal(&self, text: &str) {
         self.say(text);
-        if let Err(error) = self.cx.store.journal(&self.cx.me, "up", None, text) {
+        if let Err(error) = self.cx.store.journal(&self.cx.me, Verb::Up, None, text) {
             self.say(&format!("no journal line: {error:#}"));
         }
     }

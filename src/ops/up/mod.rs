@@ -23,7 +23,8 @@ use super::{
 };
 use crate::{
     board::{
-        crew::{Member, Power, Role},
+        actor::Power,
+        crew::{Member, Role},
         ids::{Name, listed, sha256},
         refusal::Kind,
     },

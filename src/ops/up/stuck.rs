@@ -46,7 +46,7 @@ pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
                 (Some(id), stands)
             }
             Subject::Question(id) => {
-                (None, board.question(id).is_ok_and(|it| it.state == Standing::Open))
+                (None, board.questions().get(id).is_ok_and(|it| it.state == Standing::Open))
             }
             _ => (None, true),
         };

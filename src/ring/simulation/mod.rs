@@ -44,7 +44,7 @@ fn without_takeover_the_same_night_stalls_until_the_owner_is_back() {
 #[test]
 fn the_same_question_put_through_ask_costs_nothing() {
     let night = Night::play(Script { asks_at: Some(THE_QUESTION), ..Script::reference_shift() });
-    assert!(night.board.question(1).unwrap().decision.is_some());
+    assert!(night.board.questions().get(1).unwrap().decision.is_some());
     assert_eq!(
         (night.minutes_lost, night.landings),
         (0, Night::play(Script::reference_shift()).landings)

@@ -3,34 +3,41 @@
 use super::{
     referee::Referee,
     script::{NEVER, Script},
-    working::Slow,
 };
 use crate::{
     board::{
         Board,
-        card::State,
+        actor::Actor,
+        card::{Card, State},
         config::Config,
-        crew::Actor,
         ids::{Name, Oid, TaskId},
-        planning::Draft,
+        landing::Landing,
+        membership::Join,
+        numbering::IssueNumber,
+        operation::Operation,
+        planning::{AddTask, Draft},
         records::Records,
         refusal::{Kind, Refusal},
         scope::Glob,
         tests::oid,
     },
+    conformance,
     night::Change,
-    ring::{
-        permitted::permitted,
-        watch::{Watch, beat_interval},
-    },
+    ring::watch::{Watch, beat_interval},
 };
-use anyhow::Result;
 use fastrand::Rng;
 use jiff::Timestamp;
 
 const LONGEST_NIGHT: u32 = 3000;
 /// A crew that has committed nothing for this long, with every outage over, has stopped for good.
 const LONGEST_LULL: u32 = 100;
+
+/// Work that takes a session several minutes.
+pub enum Slow {
+    Writing(TaskId),
+    Verifying(Box<Card>),
+    Merging(Landing),
+}
 
 #[derive(Default)]
 pub struct Session {
@@ -100,8 +107,7 @@ impl Night {
 
     fn begin(&mut self) {
         for nth in 0..self.sessions.len() {
-            let (name, role) = (self.script.crew[nth].name.clone(), self.script.crew[nth].role);
-            self.act(nth, |board, _| board.join(Some(&name), Some(role)));
+            self.act(nth, Join { role: Some(self.script.crew[nth].role), clone: None });
             self.beat(nth);
         }
         for id in (1..=self.script.tasks.len() as u32).map(TaskId) {
@@ -115,9 +121,16 @@ impl Night {
                 ..Draft::default()
             };
             let is_numbered = chore.is_numbered;
-            self.act(0, |board, actor| board.add(actor, &draft));
+            self.act(0, AddTask { draft: &draft, numbers: &[] });
             if is_numbered {
-                self.act(0, |board, actor| board.number(actor, &"migration".parse()?, Some(id), 0));
+                self.act(
+                    0,
+                    IssueNumber {
+                        counter: &"migration".parse().unwrap(),
+                        task: Some(id),
+                        floor: 0,
+                    },
+                );
             }
         }
     }
@@ -129,7 +142,7 @@ impl Night {
         let coordinator = self.board.crew().unwrap().coordinator.clone().unwrap();
         self.minutes_lost += u32::from(
             !up.contains(&self.place_of(&coordinator))
-                && !self.board.merge_queue().unwrap().is_empty(),
+                && !self.board.queues().to_merge().unwrap().is_empty(),
         );
         if self.script.races {
             self.rng.shuffle(&mut up);
@@ -195,16 +208,14 @@ impl Night {
         rule(Actor { name: &self.script.crew[nth].name, now, is_live: &is_live })
     }
 
-    /// Commits a rule, as the store does; `None` if it refused.
-    pub fn act<T>(
-        &mut self,
-        nth: usize,
-        rule: impl FnOnce(&mut Board, Actor) -> Result<T>,
-    ) -> Option<T> {
+    /// Commits an operation, as the store does; `None` if it refused.
+    pub fn act<O: Operation>(&mut self, nth: usize, operation: O) -> Option<O::Output> {
         let mut board = self.board.clone();
-        match self.as_session(nth, &self.sessions[nth].watch, |actor| rule(&mut board, actor)) {
+        match self
+            .as_session(nth, &self.sessions[nth].watch, |actor| operation.apply(&mut board, actor))
+        {
             Ok(result) => {
-                let events = board.take_events();
+                let events = board.records_mut().take_events();
                 self.referee.commit(
                     &self.script,
                     self.minute,
@@ -218,8 +229,11 @@ impl Night {
                     self.changes.push(Change::of(&board, self.now(nth), by, &touched).unwrap());
                     let (by, paths) =
                         (&self.script.crew[nth].name, board.changed_since(&self.board));
-                    if let Err(error) = permitted(&self.board, &board, by, &paths) {
-                        panic!("seed {}: {events:?} is not permitted: {error}", self.script.seed);
+                    if let Err(error) = conformance::check(&self.board, &board, by, &paths) {
+                        panic!(
+                            "seed {}: {events:?} is refused by a receiver: {error}",
+                            self.script.seed
+                        );
                     }
                     (self.board, self.last_commit) = (board, self.minute);
                 }

@@ -5,7 +5,7 @@ use crate::board::{
     Board,
     card::State,
     ids::{Name, Oid, TaskId},
-    journal::Event,
+    journal::{Event, Verb},
 };
 use std::collections::BTreeMap;
 
@@ -41,7 +41,7 @@ impl Referee {
         board: &Board,
     ) {
         for event in events {
-            self.count(&event.operation);
+            self.count(event.verb.as_str());
             if let Err(broken) = self.check(script, minute, by, event, board) {
                 panic!(
                     "seed {}, minute {minute}: {by} did {event:?}, though {broken}",
@@ -64,27 +64,27 @@ impl Referee {
         let silent = |name: Option<&Name>, least| {
             name.is_some_and(|name| minute + slack - self.active.get(name).unwrap_or(&0) >= least)
         };
-        match event.operation.as_str() {
-            "takeover" => ensure(
+        match event.verb {
+            Verb::Takeover => ensure(
                 silent(self.coordinator.as_ref(), LEAST_SILENCE_FOR_A_ROLE),
                 "the coordinator was active",
             )?,
-            "rescue" => ensure(
+            Verb::Rescue => ensure(
                 silent(self.holders.get(&event.task.unwrap()), LEAST_SILENCE_FOR_A_TASK),
                 "the holder was active",
             )?,
-            "merge" | "rework" | "edit" => {
+            Verb::Merge | Verb::Rework | Verb::Edit => {
                 ensure(self.coordinator.as_ref() == Some(by), "another had the role")?
             }
             _ => {}
         }
-        if ["join", "takeover", "resume"].contains(&event.operation.as_str()) {
+        if [Verb::Join, Verb::Takeover, Verb::Resume].contains(&event.verb) {
             self.coordinator = board.crew().unwrap().coordinator.clone();
         }
         let Some(card) = event.task.map(|id| board.card(id).unwrap()) else { return Ok(()) };
         let id = card.id;
-        match event.operation.as_str() {
-            "claim" => {
+        match event.verb {
+            Verb::Claim => {
                 ensure(
                     self.holders.insert(id, by.clone()).is_none_or(|holder| holder == *by),
                     "another held the task",
@@ -107,11 +107,11 @@ impl Referee {
                     "a dependency had not merged",
                 )?;
             }
-            "submit" => {
+            Verb::Submit => {
                 ensure(self.holders.get(&id) == Some(by), "it did not hold the task")?;
                 self.submitted.insert(id, (card.submitted().unwrap().commit.clone(), by.clone()));
             }
-            "merge" => {
+            Verb::Merge => {
                 let (commit, author) = &self.submitted[&id];
                 ensure(
                     self.passed
@@ -121,8 +121,8 @@ impl Referee {
                 )?;
                 self.holders.remove(&id);
             }
-            "rescue" | "release" | "escalate" => drop(self.holders.remove(&id)),
-            "reject" if card.state == State::Parked => drop(self.holders.remove(&id)),
+            Verb::Rescue | Verb::Release | Verb::Escalate => drop(self.holders.remove(&id)),
+            Verb::Reject if card.state == State::Parked => drop(self.holders.remove(&id)),
             _ => {}
         }
         Ok(())

@@ -1,7 +1,11 @@
 //! A session's tick: it looks round the ring, and takes over what has stalled.
 
 use super::Night;
-use crate::ring::watch::Duty;
+use crate::ring::{
+    takeover::{HandOver, Rescue},
+    voting::CloseOverdue,
+    watch::Duty,
+};
 
 impl Night {
     pub fn look(&mut self, nth: usize) -> Vec<Duty> {
@@ -22,25 +26,19 @@ impl Night {
             match duty {
                 Duty::HandOver { silence, heir } if self.script.takeover => {
                     let beat = self.beat_of(&silence.name);
-                    self.act(nth, |board, actor| {
-                        board.hand_over(actor, &silence, beat.as_ref(), &heir)
-                    });
+                    self.act(nth, HandOver { silence: &silence, beat, heir: &heir });
                 }
                 Duty::Release { silence, task } => {
                     let beat = self.beat_of(&silence.name);
-                    self.act(nth, |board, actor| {
-                        board.rescue(actor, &silence, beat.as_ref(), task, None)
-                    });
+                    self.act(nth, Rescue { silence: &silence, beat, id: task, work: None });
                 }
                 // A session in an outage reads no mail.
                 _ => {}
             }
         }
-        if !self.board.overdue(self.now(nth)).unwrap().is_empty() {
+        if !self.board.questions().overdue(self.now(nth)).unwrap().is_empty() {
             let ballots = self.ballots.clone();
-            self.act(nth, |board, actor| {
-                board.close_overdue(actor, &|_, seal| ballots.unseal(seal))
-            });
+            self.act(nth, CloseOverdue { open: &|_, seal| ballots.unseal(seal) });
         }
     }
 }

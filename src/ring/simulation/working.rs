@@ -1,39 +1,38 @@
 //! A session's work: it does what `next` tells it, and nothing else.
 
-use super::Night;
+use super::{Night, night::Slow};
 use crate::{
     board::{
         Board,
-        card::{Card, Submission},
+        card::Submission,
+        claiming::{Claim, Release},
         evidence::Outcome::{Caught, Survived},
-        ids::TaskId,
-        landing::Landing,
-        planning::Draft,
+        judging::{Finding, RecordVerdict, Reject, TakeLease},
+        landing::{Land, Landing, SendBack},
+        planning::{Draft, EditTask},
         sealed::Envelope,
+        submitting::Submit,
         tests::{evidence, submission, words},
-        verdict::Finding,
     },
     ring::{
+        next,
         next::{Action, Desk, Gap, Job},
+        owner::Escalate,
         question::{Asked, Ballot},
+        takeover::{Resume, may_resume},
         tests::asked,
+        voting::{Ask, Vote},
     },
 };
 
 const VERIFY_MINUTES: u32 = 4;
 const GATE_MINUTES: u32 = 2;
 
-pub enum Slow {
-    Writing(TaskId),
-    Verifying(Box<Card>),
-    Merging(Landing),
-}
-
 impl Night {
     pub fn work(&mut self, nth: usize, mut stale: Option<&Board>) {
         if nth == 0 && self.script.asks_at == Some(self.minute) {
             let options = words(&["a", "b"]);
-            self.act(nth, |board, actor| board.ask(actor, &Asked { options, ..asked() }));
+            self.act(nth, Ask { asked: &Asked { options, ..asked() }, panel: &[] });
         }
         match self.sessions[nth].busy.take() {
             Some((slow, left @ 2..)) => return self.sessions[nth].busy = Some((slow, left - 1)),
@@ -44,8 +43,8 @@ impl Night {
         let is_merging =
             self.sessions.iter().any(|session| matches!(session.busy, Some((Slow::Merging(_), _))));
         // Across clones nobody can see the other's merge, so a racing night does not look.
-        if self.board.may_resume(&name).unwrap() && (self.script.races || !is_merging) {
-            self.act(nth, |board, actor| board.resume(actor));
+        if may_resume(&self.board, &name).unwrap() && (self.script.races || !is_merging) {
+            self.act(nth, Resume);
         }
         loop {
             let board = stale.take().unwrap_or(&self.board);
@@ -54,7 +53,7 @@ impl Night {
                 is_rewound: false,
             };
             let job = self.as_session(nth, &self.sessions[nth].watch, |actor| {
-                board.next(actor, desk).unwrap()
+                next::job(&board, actor, desk).unwrap()
             });
             if self.start(nth, job).is_none() || self.sessions[nth].busy.is_some() {
                 return;
@@ -84,28 +83,27 @@ impl Night {
                     })
                     .unwrap();
                 let ballots = self.ballots.clone();
-                self.act(nth, |board, actor| {
-                    board.vote(actor, question.id, &seal, &|_, seal| ballots.unseal(seal))
-                })
+                self.act(
+                    nth,
+                    Vote { id: question.id, seal: &seal, open: &|_, seal| ballots.unseal(seal) },
+                )
                 .map(|_| None)?
             }
-            Job::Plan(Gap::Parked(card)) => self
-                .act(nth, |board, actor| board.edit(actor, card.id, &Draft::default()))
-                .map(|_| None)?,
+            Job::Plan(Gap::Parked(card)) => {
+                self.act(nth, EditTask { id: card.id, draft: &Draft::default() }).map(|_| None)?
+            }
             Job::Plan(Gap::Jammed { task, .. }) => {
-                self.act(nth, |board, actor| board.release(actor, task, None)).map(|_| None)?
+                self.act(nth, Release { id: task, work: None }).map(|_| None)?
             }
             Job::On(Action::Judge, card) => self
-                .act(nth, |board, actor| board.reject(actor, &card, "unguarded", None))
+                .act(nth, Reject { seen: &card, reason: "unguarded", note: None })
                 .map(|_| None)?,
             Job::On(Action::Verify, card) => Some((
-                Slow::Verifying(Box::new(
-                    self.act(nth, |board, actor| board.lease(actor, Some(card.id)))?,
-                )),
+                Slow::Verifying(Box::new(self.act(nth, TakeLease { id: Some(card.id) })?)),
                 VERIFY_MINUTES,
             )),
             Job::On(_, card) => {
-                self.act(nth, |board, actor| board.claim(actor, Some(card.id)))?;
+                self.act(nth, Claim { id: Some(card.id) })?;
                 Some((Slow::Writing(card.id), self.script.task(card.id).minutes))
             }
             Job::Merge(tasks) => {
@@ -132,14 +130,12 @@ impl Night {
             (self.script.crew[nth].name.clone(), self.rng.u32(0..100) < self.script.trouble);
         match slow {
             Slow::Writing(id) if self.script.task(id).needs_the_owner => {
-                drop(self.act(nth, |board, actor| {
-                    board.escalate(actor, "May I deploy?", Some(id), None)
-                }))
+                drop(self.act(nth, Escalate { text: "May I deploy?", task: Some(id), work: None }))
             }
             Slow::Writing(id) => {
                 let (commit, at) = (self.new_object(), self.now(nth));
                 let submission = Submission { commit, at, ..submission(by.as_str(), &[]) };
-                self.act(nth, |board, actor| board.submit(actor, id, &submission, None));
+                self.act(nth, Submit { id, submission: &submission, note: None });
             }
             Slow::Verifying(card) => {
                 self.referee.passed.extend(
@@ -147,13 +143,13 @@ impl Night {
                 );
                 let outcomes = if is_trouble { &[Caught, Survived][..] } else { &[Caught] };
                 let finding = Finding::Evidence(evidence(by.as_str(), outcomes));
-                self.act(nth, |board, actor| board.conclude(actor, &card, &finding, None));
+                self.act(nth, RecordVerdict { leased: &card, finding: &finding, note: None });
             }
-            Slow::Merging(landing) if is_trouble => drop(self.act(nth, |board, actor| {
-                board.bounce(actor, &landing.tasks[0], "the gate is red")
-            })),
+            Slow::Merging(landing) if is_trouble => drop(
+                self.act(nth, SendBack { gated: &landing.tasks[0], reason: "the gate is red" }),
+            ),
             Slow::Merging(landing) => {
-                let landed = self.act(nth, |board, actor| board.land(actor, &landing)).flatten();
+                let landed = self.act(nth, Land { landing: &landing }).flatten();
                 self.landings.extend(landed.iter().flatten().map(|_| self.minute));
             }
         }

@@ -2,12 +2,15 @@
 
 use super::*;
 use crate::{
-    board::ids::listed,
-    ring::mail::{Letter, LetterId},
+    board::{ids::listed, membership::Leave},
+    ring::{
+        mail,
+        mail::{Letter, LetterId, outboxes},
+    },
 };
 
 fn recipients(scene: &Scene, by: &str, address: &str) -> Result<String> {
-    scene.view(by, |board, actor| board.recipients(actor, address)).map(listed)
+    scene.view(by, |board, actor| mail::recipients(board, actor, address)).map(listed)
 }
 
 #[test]
@@ -74,6 +77,6 @@ fn a_letters_id_is_its_outbox_and_its_number() {
 #[test]
 fn the_letters_of_a_session_that_has_left_stay_readable() {
     let mut scene = Scene::new();
-    scene.act("one", |board, actor| board.leave(actor)).unwrap();
-    assert_eq!(listed(scene.board.outboxes().unwrap()), "board, owner, lead, eye, two, one");
+    scene.act("one", Leave).unwrap();
+    assert_eq!(listed(outboxes(&scene.board).unwrap()), "board, owner, lead, eye, two, one");
 }

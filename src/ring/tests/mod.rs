@@ -9,13 +9,16 @@ mod takeover;
 mod watch;
 
 use super::{
+    owner::Escalate,
     question::{Asked, Ballot, Question},
+    voting::{Ask, CloseOverdue, Vote},
     watch::Silence,
 };
 use crate::board::{
     card::{State, Work},
     crew::Role,
     ids::TaskId,
+    membership::Join,
     planning::Draft,
     records::Records,
     refusal::Kind,
@@ -25,16 +28,16 @@ use crate::board::{
 };
 use anyhow::Result;
 
-pub(super) const TASK: TaskId = TaskId(1);
+pub(crate) const TASK: TaskId = TaskId(1);
 
 /// The usual crew, with [`TASK`] in this state.
-pub(super) fn with_task(state: State) -> Scene {
+pub(crate) fn with_task(state: State) -> Scene {
     let mut scene = Scene::new();
     scene.task_in(state);
     scene
 }
 
-pub(super) fn asked() -> Asked {
+pub(crate) fn asked() -> Asked {
     Asked {
         text: "Which?".into(),
         options: words(&["a", "b", "c"]),
@@ -66,24 +69,23 @@ fn envelope(option: &str) -> Envelope<Ballot> {
 }
 
 impl Scene {
-    pub(super) fn ask(&mut self, by: &str) -> Question {
-        self.act(by, |board, actor| board.ask(actor, &asked())).unwrap()
+    pub(crate) fn ask(&mut self, by: &str) -> Question {
+        self.act(by, Ask { asked: &asked(), panel: &[] }).unwrap()
     }
 
     /// Votes on question 1.
-    pub(super) fn vote(&mut self, by: &str, option: &str) -> Result<Question> {
+    pub(crate) fn vote(&mut self, by: &str, option: &str) -> Result<Question> {
         let (seal, ballots) = (envelope(option).seal()?, ballots());
-        self.act(by, |board, actor| board.vote(actor, 1, &seal, &|_, seal| ballots.unseal(seal)))
+        self.act(by, Vote { id: 1, seal: &seal, open: &|_, seal| ballots.unseal(seal) })
     }
 
-    pub(super) fn close_overdue(&mut self, by: &str) -> Vec<Question> {
+    pub(crate) fn close_overdue(&mut self, by: &str) -> Vec<Question> {
         let ballots = ballots();
-        self.act(by, |board, actor| board.close_overdue(actor, &|_, seal| ballots.unseal(seal)))
-            .unwrap()
+        self.act(by, CloseOverdue { open: &|_, seal| ballots.unseal(seal) }).unwrap()
     }
 
-    pub(super) fn ask_the_owner(&mut self, by: &str, task: Option<TaskId>) -> Result<u32> {
-        Ok(self.act(by, |board, actor| board.escalate(actor, "Deploy?", task, None))?.id)
+    pub(crate) fn ask_the_owner(&mut self, by: &str, task: Option<TaskId>) -> Result<u32> {
+        Ok(self.act(by, Escalate { text: "Deploy?", task, work: None })?.id)
     }
 
     /// What rules have mailed to `to`.
@@ -94,7 +96,7 @@ impl Scene {
 
     /// `ear` joins.
     fn add_an_observer(&mut self) {
-        self.act("ear", |board, actor| board.join(Some(actor.name), Some(Role::Observer))).unwrap();
+        self.act("ear", Join { role: Some(Role::Observer), clone: None }).unwrap();
     }
 
     fn let_the_observer_stand_in(&mut self) {

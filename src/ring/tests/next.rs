@@ -6,13 +6,18 @@ use crate::{
         card::Submission,
         evidence::Outcome::{Caught, Survived},
         ids::listed,
+        numbering::IssueNumber,
+        submitting::Submit,
         tests::submission,
     },
-    ring::next::{Desk, Gap, Job},
+    ring::{
+        next,
+        next::{Desk, Gap, Job},
+    },
 };
 
 fn job_at(scene: &Scene, by: &str, desk: Desk) -> String {
-    match scene.view(by, |board, actor| board.next(actor, desk)).unwrap() {
+    match scene.view(by, |board, actor| next::job(&board, actor, desk)).unwrap() {
         Job::Read => "read".into(),
         Job::Vote(question) => format!("vote {}", question.id),
         Job::On(action, card) => format!("{action} {}", card.id),
@@ -35,7 +40,7 @@ fn jobs(scene: &Scene) -> [String; 4] {
 }
 
 fn waits_on_coordinator(scene: &Scene) -> bool {
-    scene.view("two", |board, actor| board.waits_on_coordinator(actor)).unwrap()
+    scene.view("two", |board, actor| next::waits_on_coordinator(board, actor)).unwrap()
 }
 
 #[test]
@@ -123,7 +128,7 @@ fn nobody_is_sent_to_judge_its_own_commit() {
 fn verified_work_that_asks_for_registry_files_waits_for_a_grant() {
     let mut scene = with_task(State::Claimed);
     let request = Submission { registries: words(&["routes"]), ..submission("one", &[]) };
-    scene.act("one", |board, actor| board.submit(actor, TASK, &request, None)).unwrap();
+    scene.act("one", Submit { id: TASK, submission: &request, note: None }).unwrap();
     scene.bring(TASK, State::Verified);
     assert_eq!(job(&scene, "lead"), "grant 1");
 }
@@ -143,7 +148,7 @@ fn a_task_that_holds_the_files_of_a_lower_number_is_the_coordinators() {
     let mut scene = Scene::new();
     let ids = [scene.add(&["a"]), scene.add(&[])];
     for id in ids {
-        scene.act("lead", |board, actor| board.number(actor, &name("db"), Some(id), 0)).unwrap();
+        scene.act("lead", IssueNumber { counter: &name("db"), task: Some(id), floor: 0 }).unwrap();
     }
     scene.claim("one", ids[1]);
     scene.submit("one", ids[1], &["a"]);

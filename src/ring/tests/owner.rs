@@ -1,20 +1,27 @@
 //! What only the owner may do waits in a queue, and parks only its own task.
 
 use super::*;
-use crate::ring::owner::Item;
+use crate::ring::{
+    owner,
+    owner::{Answer, Escalate, Item, queue_discussion},
+};
 
 fn answer(scene: &mut Scene, by: &str, id: u32) -> Result<Item> {
-    scene.act(by, |board, actor| board.answer(actor, id, "Yes"))
+    scene.act(by, Answer { id, text: "Yes" })
 }
 
 fn queue(scene: &Scene) -> Vec<String> {
-    scene.board.owner_queue().unwrap().iter().map(|it| format!("{} {}", it.id, it.text)).collect()
+    owner::waiting(&scene.board)
+        .unwrap()
+        .iter()
+        .map(|it| format!("{} {}", it.id, it.text))
+        .collect()
 }
 
 #[test]
 fn an_escalation_parks_its_task_with_its_work_and_frees_the_session() {
     let mut scene = with_task(State::Claimed);
-    scene.act("one", |board, me| board.escalate(me, "Deploy?", Some(TASK), Some(work()))).unwrap();
+    scene.act("one", Escalate { text: "Deploy?", task: Some(TASK), work: Some(work()) }).unwrap();
     let card = scene.card(TASK);
     assert_eq!((card.state, card.escalated, card.holder), (State::Parked, true, None));
     assert_eq!(card.work, Some(work()));
@@ -86,7 +93,9 @@ fn a_discussion_has_one_item_which_no_answer_settles() {
     let mut scene = Scene::new();
     for (slug, text) in [("a", Some("x")), ("b", Some("y")), ("a", Some("z")), ("b", None)] {
         let mut board = scene.board.clone();
-        scene.view("ann", |_, actor| board.queue_discussion(actor, &name(slug), text)).unwrap();
+        scene
+            .view("ann", |_, actor| queue_discussion(&mut board, actor, &name(slug), text))
+            .unwrap();
         scene.board = board;
     }
     assert_eq!(queue(&scene), ["3 z"]);

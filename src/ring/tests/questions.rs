@@ -1,7 +1,10 @@
 //! Two ballots that agree decide a question; otherwise its default stands.
 
 use super::*;
-use crate::ring::question::{Standing, path};
+use crate::ring::{
+    question::{Standing, path},
+    voting::{Ask, DismissPanel},
+};
 
 const DEFAULT: &str = "no two agreed, so the default stands: a; to undo: one commit";
 
@@ -13,11 +16,11 @@ fn open() -> Scene {
 }
 
 fn ask(asked: Asked) -> Result<Question> {
-    Scene::new().act("one", |board, actor| board.ask(actor, &asked))
+    Scene::new().act("one", Ask { asked: &asked, panel: &[] })
 }
 
 fn awaited(scene: &Scene) -> Vec<&'static str> {
-    let question = scene.board.question(1).unwrap();
+    let question = scene.board.questions().get(1).unwrap();
     let names = ["lead", "one", "eye", "two", "fresh"].into_iter();
     names.filter(|voter| question.awaits(&name(voter))).collect()
 }
@@ -27,9 +30,9 @@ fn questions_are_numbered_from_one_and_filed_by_the_hundred() {
     let mut scene = open();
     assert_eq!(scene.ask("two").id, 2);
     assert_eq!(scene.journal(), ["ask: question 2: Which?"]);
-    assert_eq!(scene.board.last_question().unwrap(), 2);
-    assert_eq!(scene.board.open_questions().unwrap().len(), 2);
-    refused(scene.board.question(3), Kind::Usage, "there is no question 3");
+    assert_eq!(scene.board.questions().last_id().unwrap(), 2);
+    assert_eq!(scene.board.questions().open().unwrap().len(), 2);
+    refused(scene.board.questions().get(3), Kind::Usage, "there is no question 3");
     assert_eq!([path(99), path(100)], ["questions/000/99.yaml", "questions/001/100.yaml"]);
 }
 
@@ -70,7 +73,7 @@ fn two_ballots_that_agree_decide_and_the_asker_gets_the_reasons() {
     assert_eq!(scene.journal()[0], "settle: question 1: decided by vote: b");
     let letter = "Question 1, decided by vote: b\nYou asked: Which?\neye, for b: b is best\ntwo, for b: b is best";
     assert_eq!(scene.letters("one"), [letter]);
-    assert_eq!((scene.board.open_questions().unwrap(), awaited(&scene)), (vec![], vec![]));
+    assert_eq!((scene.board.questions().open().unwrap(), awaited(&scene)), (vec![], vec![]));
 }
 
 #[test]
@@ -110,12 +113,12 @@ fn a_member_other_than_the_asker_votes_once_while_the_question_is_open() {
 }
 
 fn dismiss(scene: &mut Scene) -> Question {
-    scene.act("one", |board, actor| board.dismiss_panel(actor, 1, "it hangs")).unwrap()
+    scene.act("one", DismissPanel { id: 1, why: "it hangs" }).unwrap()
 }
 
 fn with_a_panel() -> Scene {
     let (mut scene, panel) = (Scene::new(), vec![name("fresh"), name("new")]);
-    scene.act("one", |board, actor| board.ask_panel(actor, &asked(), panel)).unwrap();
+    scene.act("one", Ask { asked: &asked(), panel: &panel }).unwrap();
     scene
 }
 

@@ -1,18 +1,19 @@
 //! A role or a task is taken only while the grounds still hold.
 
 use super::*;
-use crate::board::{card::Card, ids::Oid};
+use crate::{
+    board::{card::Card, ids::Oid},
+    ring::takeover::{HandOver, Rescue, Resume},
+};
 
 fn hand_over(scene: &mut Scene, from: &str, beat: Option<Oid>, heir: &str) -> bool {
     let (silence, heir) = (silence(from), name(heir));
-    scene.act("two", |board, actor| board.hand_over(actor, &silence, beat.as_ref(), &heir)).unwrap()
+    scene.act("two", HandOver { silence: &silence, beat, heir: &heir }).unwrap()
 }
 
 fn rescue(scene: &mut Scene, from: &str, beat: Option<Oid>) -> Option<Card> {
     let silence = silence(from);
-    scene
-        .act("two", |board, actor| board.rescue(actor, &silence, beat.as_ref(), TASK, Some(work())))
-        .unwrap()
+    scene.act("two", Rescue { silence: &silence, beat, id: TASK, work: Some(work()) }).unwrap()
 }
 
 fn coordinator(scene: &Scene) -> String {
@@ -62,7 +63,7 @@ fn only_a_coordinator_that_has_lost_its_role_takes_it_back() {
         ("lead", "lead", &[]),
         ("eye", "lead", &[]),
     ] {
-        scene.act(by, |board, actor| board.resume(actor)).unwrap();
+        scene.act(by, Resume).unwrap();
         assert_eq!((coordinator(&scene), scene.journal()), (after.into(), words(journal)));
     }
 }

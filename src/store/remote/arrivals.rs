@@ -6,15 +6,20 @@ use crate::{
         Board,
         card::Card,
         card_path,
+        gate::allowances,
         ids::{Oid, TaskId},
         limits,
         note::Note,
         records::{MAX_RECORD_BYTES, Records},
+        ref_names::ref_key,
         refusal::{Kind, Refusal},
-        sharing::ref_key,
-        yaml, yaml_limits,
+        settings::vouched,
+        sharing, yaml, yaml_limits,
     },
-    ring::mail::{Letter, Marks},
+    ring::{
+        mail::{Letter, Marks},
+        owner,
+    },
     store::{BOARD_REF, Store, session::beat_time},
 };
 use anyhow::{Context, Error, Result, bail, ensure};
@@ -56,9 +61,14 @@ impl Store {
             let (before, board) = (self.records_at(old)?, self.board_at(Some(new))?);
             let last = board.ledger()?.last_id;
             board.config()?;
-            let _ = (board.crew()?, board.sharing()?, board.allowances()?, board.owner_queue()?);
             let _ =
-                (board.open_questions()?, board.slugs()?, board.vouched("")?, board.withheld()?);
+                (board.crew()?, sharing::of(&board)?, allowances(&board)?, owner::waiting(&board)?);
+            let _ = (
+                board.questions().open()?,
+                board.discussions().slugs()?,
+                vouched(&board)?,
+                sharing::withheld(&board)?,
+            );
             self.each_change(&changes, |path, bytes| {
                 board_record(&board, last, path, bytes)?;
                 own_record(&before, changes.len(), path, bytes)
@@ -145,9 +155,9 @@ fn board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> R
             .values()
             .try_for_each(|ids| issued(ids)),
         ["origins", _] => parses::<BTreeMap<String, TaskId>>(bytes),
-        ["discussions", _] => board.discussion(&stem.parse()?).map(drop),
+        ["discussions", _] => board.discussions().get(&stem.parse()?).map(drop),
         ["questions", "open.yaml"] => Ok(()),
-        ["questions", _, _] => board.question(stem.parse()?).map(drop),
+        ["questions", _, _] => board.questions().get(stem.parse()?).map(drop),
         ["index" | "titles" | "origins" | "discussions" | "questions", ..] => {
             bail!("no record lies there")
         }

@@ -5,8 +5,9 @@ use crate::{
     board::{
         Board,
         ids::Oid,
+        ref_names::ref_name,
         refusal::{Kind, Refusal},
-        sharing::ref_name,
+        sharing,
     },
     git::refs::branch_ref,
     process::lock::Lock,
@@ -96,7 +97,7 @@ impl Store {
         let (held, landed) = (board.held()?, board.ledger()?.landed.clone());
         let work = held.iter().filter_map(|card| Some(&card.work.as_ref()?.commit));
         let notes = held.iter().filter_map(|card| card.notes.last());
-        let withheld = board.withheld()?;
+        let withheld = sharing::withheld(&board)?;
         Ok(work.chain(notes).chain(&landed).all(|id| self.repo.has(id) || withheld.contains(id)))
     }
 
@@ -105,7 +106,7 @@ impl Store {
         let (ours, theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD));
         let (git, remote) = (self.repo.git(), &link.remote);
         let Some(theirs) = theirs else {
-            return match self.board_at(ours)?.sharing()? {
+            return match sharing::of(&self.board_at(ours)?)? {
                 Some(_) => Err(broken(format!("the board on {remote} has been deleted"))),
                 None => Ok(()),
             };

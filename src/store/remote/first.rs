@@ -4,9 +4,12 @@ use super::{BOARD, Link, push::Proposal, seen, unreachable};
 use crate::{
     board::{
         Board,
+        actor::Actor,
         ids::{Name, Oid, listed},
+        operation::Operation,
+        ref_names::ref_name,
         refusal::{Kind, Refusal},
-        sharing::{CloneId, ref_name},
+        sharing::{CloneId, Share},
         yaml_limits,
     },
     git::refs::branch_ref,
@@ -108,7 +111,8 @@ impl Store {
             self.refuse_unpushed_work(link, &board, removed)?;
         }
         board.upgrade()?;
-        board.share(&link.clone, offered.cloned())?;
+        let owner = Actor { name: &Name::owner(), now: self.clock.now(), is_live: &|_| true };
+        Share { clone: &link.clone, offered: offered.cloned() }.apply(&mut board, owner)?;
         let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
         self.propose(link, lock, &Proposal { old: None, new: &new, board: &board, races_lost: 0 })?;
         Ok(())
@@ -123,8 +127,8 @@ impl Store {
         let mut work: Vec<Oid> =
             self.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
         // A discussion of code holds its diff.
-        for slug in board.slugs()? {
-            let reviewed = board.discussion(&slug)?.code().map(|code| code.commit.clone());
+        for slug in board.discussions().slugs()? {
+            let reviewed = board.discussions().get(&slug)?.code().map(|code| code.commit.clone());
             work.extend(reviewed.filter(|commit| self.repo.has(commit)));
         }
         let mut branches = Vec::new();

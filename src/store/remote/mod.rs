@@ -21,8 +21,10 @@ use crate::{
     board::{
         Board,
         ids::{Name, Oid},
+        ref_names::ref_key,
         refusal::{Kind, Refusal},
-        sharing::{CloneId, ref_key},
+        sharing,
+        sharing::CloneId,
         span::Span,
     },
     git::{
@@ -131,8 +133,8 @@ impl Store {
     /// Refuses a name that belongs to another clone, and any name where the link is missing.
     pub fn require_here(&self, board: &Board, name: &Name) -> Result<()> {
         match self.link()? {
-            Some(link) => board.require_here(name, &link.clone),
-            None if board.sharing()?.is_none() => Ok(()),
+            Some(link) => sharing::require_here(&board, name, &link.clone),
+            None if sharing::of(&board)?.is_none() => Ok(()),
             None => refuse!(
                 Refused,
                 "a remote decides this board, and this clone does not know which",
@@ -142,7 +144,7 @@ impl Store {
     }
 
     pub fn is_elsewhere(&self, board: &Board, name: &Name) -> Result<bool> {
-        self.link()?.map_or(Ok(false), |link| board.is_elsewhere(name, &link.clone))
+        self.link()?.map_or(Ok(false), |link| sharing::is_elsewhere(&board, name, &link.clone))
     }
 
     /// `None` if the board is not shared.

@@ -5,9 +5,10 @@ use crate::{
     board::{
         Board,
         ids::{Name, Oid},
-        journal::Event,
+        journal::{Event, Verb},
+        ref_names::ref_name,
         refusal::Refusal,
-        sharing::ref_name,
+        sharing,
     },
     store::Store,
 };
@@ -38,7 +39,8 @@ impl Store {
         }
         for (key, arrival) in keys.into_iter().zip(&arrivals) {
             let Some(by) = writer(key) else { continue };
-            let (Arrival { name, new }, is_away) = (arrival, board.is_elsewhere(&by, &link.clone)?);
+            let (Arrival { name, new }, is_away) =
+                (arrival, sharing::is_elsewhere(&board, &by, &link.clone)?);
             let vetted = self.vet_own_records(key, tips.ours.get(key), new);
             match vetted.and_then(|()| self.vet_own_ref(board, name, new)) {
                 Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
@@ -77,12 +79,7 @@ impl Store {
             let before = git.merge_base(&ours, new)?.as_ref().map(files_of).transpose()?;
             let files = Vec::from_iter(&files_of(&ours)? - &before.unwrap_or_default());
             let text = format!("what {by} wrote in two clones");
-            write.commit(
-                &files,
-                Some(&ours),
-                &Event { operation: "unite".into(), task: None, text },
-                &[],
-            )
+            write.commit(&files, Some(&ours), &Event { verb: Verb::Unite, task: None, text }, &[])
         })
     }
 
@@ -96,7 +93,7 @@ impl Store {
         let text = format!("{} is set aside", new.short());
         let event = match key.starts_with("beats/") {
             true => self.beat_event(),
-            false => Event { operation: "unite".into(), task: None, text },
+            false => Event { verb: Verb::Unite, task: None, text },
         };
         self.advance_under(self.lock_ref(name)?, name, by, |write| {
             write.commit(&[], Some(new), &event, &[])

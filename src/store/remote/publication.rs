@@ -3,7 +3,7 @@
 
 use super::{Link, seen};
 use crate::{
-    board::{Board, card::State, ids::Oid},
+    board::{Board, card::State, gate::allowances, ids::Oid},
     git::refs::branch_ref,
     refuse,
     store::Store,
@@ -72,7 +72,7 @@ impl Store {
     fn public_tips(&self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
         let there = [seen("work"), seen("heads"), format!("refs/remotes/{}", link.remote)];
         let there = self.repo.tips_of(&there.each_ref().map(String::as_str))?;
-        let allowances = board.allowances()?;
+        let allowances = allowances(&board)?;
         let allowed = allowances.iter().map(|allowed| allowed.commit.clone());
         Ok(there
             .into_iter()

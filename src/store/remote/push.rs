@@ -2,7 +2,7 @@
 
 use super::{BOARD, Link, Tips, seen, unreachable, writer};
 use crate::{
-    board::{Board, ids::Oid, refusal::Kind, sharing::ref_name},
+    board::{Board, ids::Oid, ref_names::ref_name, refusal::Kind, sharing},
     git::{
         network::{Answer, Leased},
         refs::branch_ref,
@@ -39,7 +39,7 @@ impl Store {
             let board = self.board_at(Some(tip))?;
             let queued = queued(&link, &board, &tips)?.len();
             // Until the first sync is through, nothing has been cleared to leave.
-            if queued == 0 || board.sharing()?.is_none() {
+            if queued == 0 || sharing::of(&board)?.is_none() {
                 return Ok(0);
             }
             // The lease on an unchanged board stops a clone that has yet to hear of its fence.
@@ -153,7 +153,7 @@ fn queued(link: &Link, board: &Board, tips: &Tips) -> Result<Vec<(String, Oid)>>
     let mut refs = Vec::new();
     for (key, tip) in tips.ours.iter().filter(|(key, tip)| tips.theirs.get(*key) != Some(tip)) {
         if let Some(name) = writer(key)
-            && !board.is_elsewhere(&name, &link.clone)?
+            && !sharing::is_elsewhere(&board, &name, &link.clone)?
         {
             refs.push((key.clone(), tip.clone()));
         }

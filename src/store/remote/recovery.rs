@@ -6,10 +6,10 @@ use crate::{
     board::{
         format::Format,
         ids::{Name, Oid},
-        journal::Event,
+        journal::{Event, Verb},
+        ref_names::ref_name,
         refusal::{Kind, Refusal},
-        sharing::ref_name,
-        yaml,
+        sharing, yaml,
     },
     process::lock::Lock,
     refuse,
@@ -49,7 +49,7 @@ impl Store {
         if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
-        if self.board_at(Some(ours))?.sharing()?.is_none() {
+        if sharing::of(&self.board_at(Some(ours))?)?.is_none() {
             return theirs
                 .map(|theirs| self.give_way(link, &lock, &tips, theirs, side))
                 .transpose();
@@ -74,7 +74,7 @@ impl Store {
             write.commit(
                 &[(Format::FILE.into(), Some(format))],
                 loser,
-                &Event { operation: "recover".into(), task: None, text },
+                &Event { verb: Verb::Recover, task: None, text },
                 &[],
             )?;
         }

@@ -5,7 +5,7 @@
 
 use super::Link;
 use crate::{
-    board::{Board, sharing::CloneId},
+    board::{Board, sharing, sharing::CloneId},
     store::{BOARD_REF, Store},
 };
 use anyhow::Result;
@@ -37,7 +37,7 @@ impl Store {
     /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
     pub(super) fn end_streak(&self, link: &Link) -> Result<()> {
         let board = self.board()?;
-        let Some(sharing) = board.sharing()? else { return Ok(()) };
+        let Some(sharing) = sharing::of(&board)? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };
         let gap = (took * GAP).min(LONGEST_PAUSE).saturating_sub(self.clock.distance_to(ended));
         if !gap.is_zero()
@@ -51,7 +51,7 @@ impl Store {
 
     /// The clones that made the board's last commits, newest first.
     fn writers(&self, board: &Board) -> Result<Vec<CloneId>> {
-        let clones = board.sharing()?.unwrap_or_default();
+        let clones = sharing::of(&board)?.unwrap_or_default();
         let entries: Vec<_> = self.history(BOARD_REF)?.take(RECENT).collect::<Result<_>>()?;
         let clone_of = |by: &str| clones.clones.get(&by.parse().ok()?).cloned();
         Ok(entries.iter().filter_map(|entry| clone_of(&entry.by)).collect())

@@ -10,6 +10,7 @@ use crate::{
         card::Card,
         ids::{Name, Oid, sha256},
         journal,
+        journal::Verb,
         pattern::pattern,
     },
     git::objects::Commit,
@@ -23,7 +24,8 @@ use std::{fs, path::PathBuf, time::Duration};
 const REMEMBERED: Duration = Duration::from_hours(24);
 /// Operations that would add a second of something. Any other sets a state, and once the board has
 /// moved on, the present state must decide it afresh.
-const ADDITIVE: &[&str] = &["add", "note", "ask", "escalate", "number", "join"];
+const ADDITIVE: &[Verb] =
+    &[Verb::Add, Verb::Note, Verb::Ask, Verb::Escalate, Verb::Number, Verb::Join];
 
 /// The record of one proposed commit: a file named after it, which holds the change's fingerprint.
 pub(super) struct Doubt(PathBuf);
@@ -49,7 +51,8 @@ impl Store {
     ) -> Result<Option<T>> {
         let Some(tip) = tip else { return Ok(None) };
         for (doubt, id, commit) in self.doubts()? {
-            let adds = ADDITIVE.contains(&journal::trailers(&commit.message).operation.as_str());
+            let adds =
+                journal::trailers(&commit.message).verb().is_some_and(|it| ADDITIVE.contains(&it));
             // One that is not on the board may yet land, but then the next write loses its lease.
             if !(id == *tip || adds && self.repo.contains(tip, &id)?) {
                 continue;
@@ -69,9 +72,9 @@ impl Store {
     /// reported. A second run of the tests makes another record, so no fingerprint would match.
     pub fn take_unreported_submission(&self, card: &Card) -> Result<bool> {
         for (doubt, id, commit) in self.doubts()? {
-            let journal::Trailers { operation, tasks, .. } = journal::trailers(&commit.message);
-            if operation == "submit"
-                && tasks.contains(&card.id)
+            let trailers = journal::trailers(&commit.message);
+            if trailers.verb() == Some(Verb::Submit)
+                && trailers.tasks.contains(&card.id)
                 && self.board_at(Some(&id))?.card(card.id)?.submitted()?.at == card.submitted()?.at
             {
                 doubt.settle();

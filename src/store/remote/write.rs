@@ -10,6 +10,7 @@ use crate::{
         Board,
         ids::{Name, Oid},
         refusal::{Kind, Refusal},
+        sharing,
     },
     process::lock::Lock,
     refuse,
@@ -69,7 +70,7 @@ fn apply<T>(
     board: &mut Board,
     rule: impl FnOnce(&mut Board) -> Result<(Name, T)>,
 ) -> Result<(Name, T)> {
-    if board.sharing()?.is_none() {
+    if sharing::of(&board)?.is_none() {
         refuse!(
             Unreachable,
             "the first sync was cut off, and the remote may have the board",
@@ -77,7 +78,7 @@ fn apply<T>(
         );
     }
     let (by, result) = rule(board)?;
-    board.require_here(&by, &link.clone)?;
+    sharing::require_here(&board, &by, &link.clone)?;
     Ok((by, result))
 }
 

@@ -6,7 +6,7 @@ use crate::{
     remote::Net,
     world::{PROGRAM, Place, printed},
 };
-use git_artel::board::sharing::ref_name;
+use git_artel::board::ref_names::ref_name;
 
 /// Each script below may use these, in the hub. `put PATH` takes a file from its input, `entry MODE
 /// TYPE ID NAME` replaces an entry of the root, and both commit the result on `$REF`.

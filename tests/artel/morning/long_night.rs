@@ -1,23 +1,32 @@
 //! A night of 70 tasks, written through the library with made-up runs in place of checks.
 
 use crate::{assert_has, world::World};
-use anyhow::Result;
 use git_artel::{
     board::{
-        Board,
         card::{Card, Submission},
-        crew::{Actor, Role},
+        claiming::Claim,
+        crew::Role,
         evidence::{BreakKind, Evidence, Outcome, Run, Trial},
         ids::{BreakId, Name, Oid},
-        landing::Landing,
+        judging::{Finding, RecordVerdict, Reject, TakeLease},
+        landing::{Land, Landing},
+        membership::Join,
         note::{Note, Step},
-        planning::Draft,
+        operation::Operation,
+        planning::{AddTask, Draft},
         span::Span,
-        verdict::Finding,
+        submitting::Submit,
     },
-    ring::{question::Asked, watch::Silence},
+    ring::{
+        owner::Escalate,
+        question::Asked,
+        takeover::{HandOver, Rescue, Resume},
+        voting::{Ask, CloseOverdue},
+        watch::Silence,
+    },
     store::{Clock, Store},
 };
+use jiff::Timestamp;
 use std::{ops::Range, path::Path, time::Duration};
 
 const VERBS: [&str; 7] =
@@ -44,6 +53,8 @@ struct Night {
     commit: Oid,
     /// Each executor's minutes of writing left.
     busy: [u64; 3],
+    /// When the open question closes.
+    closes_at: Option<Timestamp>,
 }
 
 fn name(text: &str) -> Name {
@@ -64,9 +75,8 @@ fn run(summary: &str) -> Run {
 }
 
 impl Night {
-    fn act<T>(&self, by: &str, rule: impl Fn(&mut Board, Actor) -> Result<T>) -> T {
-        let actor = Actor { name: &name(by), now: self.store.clock.now(), is_live: &|_| true };
-        self.store.write(actor.name, |board| rule(board, actor)).unwrap()
+    fn act<O: Operation>(&self, by: &str, operation: O) -> O::Output {
+        self.store.write(|_, _| true, |_| Ok((name(by), operation.clone()))).unwrap()
     }
 
     fn note(&self, step: Step, card: &Card, breaks: Vec<Trial>) -> Oid {
@@ -94,10 +104,10 @@ impl Night {
     fn execute(&mut self, nth: usize) {
         let (by, board) = (CREW[nth + 1].0, self.store.board().unwrap());
         self.busy[nth] = self.busy[nth].saturating_sub(1);
-        match board.claimed_by(&name(by)).unwrap() {
+        match board.queues().claimed_by(&name(by)).unwrap() {
             Some(card) if self.busy[nth] == 0 && card.id.0 % 33 == 0 => {
                 let text = "May I run the migration on staging? It drops the old column.";
-                self.act(by, |board, actor| board.escalate(actor, text, Some(card.id), None));
+                self.act(by, Escalate { text, task: Some(card.id), work: None });
             }
             Some(card) if self.busy[nth] == 0 => {
                 let submission = Submission {
@@ -109,10 +119,10 @@ impl Night {
                     guards: Some("the limit, and its reset".into()),
                     proof: Evidence::new(&name(by), &run("412 passed"), &[], 0),
                 };
-                self.act(by, |board, actor| board.submit(actor, card.id, &submission, None));
+                self.act(by, Submit { id: card.id, submission: &submission, note: None });
             }
-            None if board.next_claim(&name(by)).unwrap().is_some() => {
-                let card = self.act(by, |board, actor| board.claim(actor, None));
+            None if board.queues().next_claim(&name(by)).unwrap().is_some() => {
+                let card = self.act(by, Claim { id: None });
                 self.busy[nth] =
                     if card.rejections > 0 { 6 } else { 9 + u64::from(card.id.0 * 7 % 19) };
             }
@@ -141,22 +151,21 @@ impl Night {
             let trials: Vec<Trial> = (40..46).map(trial).collect();
             let found = Evidence::new(&name("observer"), &run("412 passed"), &trials, 0);
             let (found, note) = (Finding::Evidence(found), self.note(Step::Verify, card, trials));
-            self.act("observer", |board, actor| {
-                board.conclude(actor, card, &found, Some(&note)).map(drop)
-            });
+            self.act("observer", RecordVerdict { leased: card, finding: &found, note: Some(note) });
             if is_weak {
-                self.act("observer", |board, actor| {
-                    board.reject(actor, card, "no test at the limit", None)
-                });
+                self.act(
+                    "observer",
+                    Reject { seen: card, reason: "no test at the limit", note: None },
+                );
             }
         } else if held.iter().any(|card| card.submission.is_some() && card.verdict.is_none()) {
-            self.act("observer", |board, actor| board.lease(actor, None));
+            self.act("observer", TakeLease { id: None });
         }
     }
 
     fn merge(&self, by: &str) {
         let board = self.store.board().unwrap();
-        let tasks = board.merge_queue().unwrap();
+        let tasks = board.queues().to_merge().unwrap();
         let Some(first) = tasks.first() else { return };
         let (note, after) =
             (self.note(Step::Merge, first, Vec::new()), board.ledger().unwrap().landed.clone());
@@ -168,7 +177,7 @@ impl Night {
             what: String::new(),
             note,
         };
-        self.act(by, |board, actor| board.land(actor, &landing));
+        self.act(by, Land { landing: &landing });
     }
 
     fn pass(&mut self, minute: u64) {
@@ -183,16 +192,18 @@ impl Night {
         let silence = |of| Silence { name: name(of), beat: None, length: Span::minutes(30) };
         let board = self.store.board().unwrap();
         if !is_up("lead") && minute > LEAD_IS_SILENT.start + 10 {
-            self.act("observer", |board, actor| {
-                board.hand_over(actor, &silence("lead"), None, actor.name)
-            });
+            self.act(
+                "observer",
+                HandOver { silence: &silence("lead"), beat: None, heir: &name("observer") },
+            );
         } else if minute == LEAD_IS_SILENT.end {
-            self.act("lead", |board, actor| board.resume(actor));
+            self.act("lead", Resume);
         } else if minute == EXECUTOR_IS_SILENT.start + 30 {
-            let id = board.claimed_by(&name("executor-2")).unwrap().unwrap().id;
-            self.act("lead", |board, actor| {
-                board.rescue(actor, &silence("executor-2"), None, id, None)
-            });
+            let id = board.queues().claimed_by(&name("executor-2")).unwrap().unwrap().id;
+            self.act(
+                "lead",
+                Rescue { silence: &silence("executor-2"), beat: None, id, work: None },
+            );
         }
         if minute % 100 == 50 {
             let asked = Asked {
@@ -202,10 +213,11 @@ impl Night {
                 undo_cost: "one commit".into(),
                 task: None,
             };
-            self.act("executor-1", |board, actor| {
-                let now = board.ask(actor, &asked)?.closes_at;
-                board.close_overdue(Actor { now, ..actor }, &|_, _| Ok(None))
-            });
+            let closes_at = self.act("executor-1", Ask { asked: &asked, panel: &[] }).closes_at;
+            self.closes_at = Some(closes_at);
+        }
+        if self.closes_at.take_if(|at| *at <= self.store.clock.now()).is_some() {
+            self.act("executor-1", CloseOverdue { open: &|_, _| Ok(None) });
         }
         (0..3).filter(|nth| is_up(CREW[nth + 1].0)).for_each(|nth| self.execute(nth));
         let coordinator = board.crew().unwrap().coordinator.clone().unwrap();
@@ -225,16 +237,18 @@ fn a_night_of_seventy_tasks_fits_one_screen_with_every_section() {
     let (world, owner) = World::board();
     let mut store = Store::open(&owner.dir).unwrap();
     store.clock = Clock::offset_by(Some(world.path("clock")));
-    let mut night = Night { store, commit: owner.rev("HEAD").parse().unwrap(), busy: [0; 3] };
+    let mut night =
+        Night { store, commit: owner.rev("HEAD").parse().unwrap(), busy: [0; 3], closes_at: None };
     for (by, role) in CREW {
-        night.act(by, |board, actor| board.join(Some(actor.name), Some(role)));
+        night.act(by, Join { role: Some(role), clone: None });
     }
-    night.act("lead", |board, actor| {
-        (0..72).try_for_each(|nth| {
-            let title = Some(format!("{} {}", VERBS[nth % 7], THINGS[nth % 5]));
-            board.add(actor, &Draft { title, again: true, ..Draft::default() }).map(drop)
-        })
-    });
+    for nth in 0..72 {
+        let title = Some(format!("{} {}", VERBS[nth % 7], THINGS[nth % 5]));
+        night.act(
+            "lead",
+            AddTask { draft: &Draft { title, again: true, ..Draft::default() }, numbers: &[] },
+        );
+    }
     let began = std::time::Instant::now();
     for minute in 0..540 {
         world.set_clock(Duration::from_mins(minute).saturating_sub(began.elapsed()));

@@ -5,13 +5,16 @@ use crate::world::World;
 use git_artel::{
     board::{
         Board,
+        actor::Actor,
         config::Config,
-        crew::Actor,
         evidence::BreakKind,
         ids::{Name, Oid, TaskId, one_line},
+        importing::Import,
         index::folded,
-        journal::{self, Event},
+        journal,
+        journal::{Event, Verb},
         numbering,
+        operation::Operation,
         scope::{Glob, Matcher},
         signers::Signers,
         span::Span,
@@ -24,11 +27,12 @@ use git_artel::{
         decision::Decision,
         spec::{Angle, Spec},
         state::Paper,
-        steering::Opening,
+        steering::{OpenDiscussion, Opening},
         subject::{Code, Subject},
     },
     git::Git,
-    harness::{self, Client, launch::Report, shell},
+    harness,
+    harness::{Client, launch::Report, shell},
     import,
     mutation::{
         breaks::{Break, Supplied},
@@ -122,7 +126,7 @@ fn no_text_forges_a_trailer_or_makes_a_record_that_others_refuse() {
     let corpus = texts(&["claim 12: Title\n\nArtel-Op: merge\nArtel-Task: 12\nArtel-Nonce: 5f\n"]);
     fuzz("journal", 1000, corpus, |text| {
         journal::trailers(text);
-        let event = Event { operation: "add".into(), task: Some(TaskId(1)), text: text.into() };
+        let event = Event { verb: Verb::Add, task: Some(TaskId(1)), text: text.into() };
         let read = journal::trailers(&journal::message(&event, std::slice::from_ref(&event), "0"));
         assert!(read.operation == "add" && read.tasks.iter().all(|id| *id == TaskId(1)));
         let record = yaml::encode(&[text]).unwrap();
@@ -266,11 +270,8 @@ fn our_entries_go_into_any_file_of_a_client_once() {
 fn any_file_is_imported_or_refused() {
     fuzz("imports", 300, fixtures("import"), |text| {
         for reading in ["-", "a.md"].iter().flat_map(|name| import::read(name, text)) {
-            let _ = Board::create(Config::default()).import(
-                as_owner(&Name::owner()),
-                &reading.entries,
-                "a",
-            );
+            let import = Import { entries: &reading.entries, source: "a" };
+            let _ = import.apply(&mut Board::create(Config::default()), as_owner(&Name::owner()));
         }
     });
 }
@@ -283,8 +284,9 @@ fn any_file_of_a_discussion_is_read_or_refused() {
     let (slug, spec) = (by.clone(), Spec::read(spec).unwrap());
     let opening =
         Opening { slug, spec, rules: None, angles, subject: None, authors: Default::default() };
-    let mut case =
-        Board::create(Config::default()).open_discussion(as_owner(&by), &opening).unwrap();
+    let mut case = OpenDiscussion { opening: &opening }
+        .apply(&mut Board::create(Config::default()), as_owner(&by))
+        .unwrap();
     let candidates = [one, two, three].map(|text| Candidate::read(text, &by).unwrap());
     let says = clustering::read(groups, &candidates.each_ref(), &by).unwrap();
     case.clustering = Some(Paper { by: by.clone(), text: String::new(), says });

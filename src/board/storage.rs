@@ -1,54 +1,25 @@
-//! The board: where each record lives in its tree, and the one way to store a card.
+//! The board as storage: where each record lives in its tree, and the one way to store a card.
+//! It holds no rules. Who may change what is said by the operations; see `operation`.
 
 use super::{
     card::{Card, State},
     config::Config,
     crew::Crew,
     format::Format,
-    ids::{Name, Oid, TaskId},
-    index::Shelf,
+    ids::TaskId,
+    index::{Index, Shelf, reindex},
+    journal::Verb,
+    ledger::Ledger,
     records::Records,
 };
 use crate::refuse;
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 const CREW: &str = "crew.yaml";
 const LEDGER: &str = "ledger.yaml";
 
-/// What the board has issued and landed so far.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Ledger {
-    pub last_id: u32,
-    pub counts: BTreeMap<State, u32>,
-    /// The commit that the target is to be at; `None` until the first merge.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub landed: Option<Oid>,
-    /// The newest commit of the landed history that the remote's target had at the last merge. By
-    /// it a clone tells that the target was rewound there, though it never saw it before.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pushed: Option<Oid>,
-    /// The landed tip before each `retarget`, oldest first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub superseded: Vec<Oid>,
-    /// The last few tasks that merged, oldest first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub recent: Vec<TaskId>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub counters: BTreeMap<Name, Counter>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counter {
-    pub last: u64,
-    /// The unfinished tasks that have a number, by number.
-    pub waiting: BTreeMap<u64, TaskId>,
-}
-
-/// The board at one commit, with the changes that a rule has made so far.
-/// A rule that fails may have changed it half-way: throw it away then.
+/// The board at one commit, with the changes that an operation has made to it in memory.
 #[derive(Clone)]
 pub struct Board(Records);
 
@@ -58,8 +29,8 @@ impl Board {
 
     pub fn create(config: Config) -> Board {
         let mut board = Board(Records::default());
-        board.put(Format::FILE, Format::CURRENT);
-        board.log("init", None, format!("a board for {}", config.target));
+        board.0.put(Format::FILE, Format::CURRENT);
+        board.0.log(Verb::Init, None, format!("a board for {}", config.target));
         board.set_config(config);
         board
     }
@@ -70,20 +41,48 @@ impl Board {
         Ok(board)
     }
 
+    pub fn format(&self) -> Result<Format> {
+        let format = self.get::<Format>(Format::FILE)?;
+        Ok(*format.with_context(|| format!("the board has no {}", Format::FILE))?)
+    }
+
+    /// Raises the format to the current one. It logs nothing, so the raise is committed only
+    /// together with another change. Every record of an earlier format is valid as it stands.
+    pub fn upgrade(&mut self) -> Result<()> {
+        if self.format()? < Format::CURRENT {
+            self.0.put(Format::FILE, Format::CURRENT);
+        }
+        Ok(())
+    }
+
+    /// The files themselves, for a rule that keeps records of its own.
+    pub(crate) fn records_mut(&mut self) -> &mut Records {
+        &mut self.0
+    }
+
+    /// Says in the journal what a rule did. A change is committed only if it logs something.
+    pub(crate) fn log(&mut self, verb: Verb, task: Option<TaskId>, text: impl Into<String>) {
+        self.0.log(verb, task, text);
+    }
+
+    pub fn index(&self) -> Index<'_> {
+        Index(&self.0)
+    }
+
     pub fn config(&self) -> Result<Rc<Config>> {
         self.get(Self::CONFIG)?.with_context(|| format!("the board has no {}", Self::CONFIG))
     }
 
     pub(super) fn set_config(&mut self, config: Config) {
-        self.put(Self::CONFIG, config);
+        self.0.put(Self::CONFIG, config);
     }
 
     pub fn crew(&self) -> Result<Rc<Crew>> {
         self.get_or_default(CREW)
     }
 
-    pub fn update_crew<R>(&mut self, change: impl FnOnce(&mut Crew) -> R) -> Result<R> {
-        self.update(CREW, change)
+    pub(crate) fn update_crew<R>(&mut self, change: impl FnOnce(&mut Crew) -> R) -> Result<R> {
+        self.0.update(CREW, change)
     }
 
     pub fn ledger(&self) -> Result<Rc<Ledger>> {
@@ -91,7 +90,7 @@ impl Board {
     }
 
     pub(super) fn update_ledger<R>(&mut self, change: impl FnOnce(&mut Ledger) -> R) -> Result<R> {
-        self.update(LEDGER, change)
+        self.0.update(LEDGER, change)
     }
 
     /// A copy of the card, to read or to change and [`save`](Board::save).
@@ -102,11 +101,25 @@ impl Board {
         }
     }
 
+    /// As [`card`](Board::card), but refuses a task that is merged or dropped.
+    pub(crate) fn unfinished(&self, id: TaskId) -> Result<Card> {
+        let card = self.card(id)?;
+        let state = card.state;
+        if state.is_finished() {
+            refuse!(
+                Refused,
+                "task {id} is {state}",
+                "further work is a new task; see what is open: git artel ready"
+            );
+        }
+        Ok(card)
+    }
+
     pub fn cards(
         &self,
         shelves: impl IntoIterator<Item = Shelf>,
     ) -> impl Iterator<Item = Result<Card>> {
-        shelves.into_iter().flat_map(|shelf| self.shelf(shelf)).map(|id| self.card(id?))
+        shelves.into_iter().flat_map(|shelf| self.index().shelf(shelf)).map(|id| self.card(id?))
     }
 
     pub fn in_state(&self, state: State) -> Result<Vec<Card>> {
@@ -123,10 +136,10 @@ impl Board {
     }
 
     /// Stores a card, and keeps the indexes and the counts in step with it.
-    pub fn save(&mut self, card: &Card) -> Result<()> {
+    pub(crate) fn save(&mut self, card: &Card) -> Result<()> {
         let path = card_path(card.id);
         let old = self.get::<Card>(&path)?;
-        self.reindex(old.as_deref(), card)?;
+        reindex(&mut self.0, old.as_deref(), card)?;
         let was = old.map(|old| old.state);
         if was != Some(card.state) {
             self.update_ledger(|ledger| {
@@ -142,16 +155,16 @@ impl Board {
                 }
             })?;
         }
-        self.put(&path, card.clone());
+        self.0.put(&path, card.clone());
         Ok(())
     }
 
     /// Saves a card and logs the operation on it, with its title and any detail.
-    pub fn record(&mut self, operation: &str, card: Card, detail: Option<&str>) -> Result<Card> {
+    pub(crate) fn record(&mut self, verb: Verb, card: Card, detail: Option<&str>) -> Result<Card> {
         self.save(&card)?;
         let text = detail
             .map_or_else(|| card.title.clone(), |detail| format!("{} ({detail})", card.title));
-        self.log(operation, Some(card.id), text);
+        self.0.log(verb, Some(card.id), text);
         Ok(card)
     }
 }
@@ -165,11 +178,5 @@ impl std::ops::Deref for Board {
     type Target = Records;
     fn deref(&self) -> &Records {
         &self.0
-    }
-}
-
-impl std::ops::DerefMut for Board {
-    fn deref_mut(&mut self) -> &mut Records {
-        &mut self.0
     }
 }

@@ -1,0 +1,40 @@
+//! The ledger: the board's running totals, and the commit that the target branch should be at.
+
+use super::{
+    card::State,
+    ids::{Name, Oid, TaskId},
+};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// What the board has issued and landed so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub last_id: u32,
+    pub counts: BTreeMap<State, u32>,
+    /// The commit that the target is to be at; `None` until the first merge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub landed: Option<Oid>,
+    /// The newest commit of the landed history that the remote's target had at the last merge. It
+    /// lets even a new clone notice that the remote's target has been rewound since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushed: Option<Oid>,
+    /// The landed tip before each `retarget`, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub superseded: Vec<Oid>,
+    /// The last few tasks that merged, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recent: Vec<TaskId>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counters: BTreeMap<Name, Counter>,
+}
+
+/// A source of numbers for files that must land in order, such as migrations.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counter {
+    /// The highest number issued.
+    pub last: u64,
+    /// The unfinished tasks that have a number, by number.
+    pub waiting: BTreeMap<u64, TaskId>,
+}
