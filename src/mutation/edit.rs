@@ -71,6 +71,11 @@ impl Pair {
     }
 }
 
+/// Reads a missing or unreadable side of a [`Pair`] as empty text.
+pub(super) fn or_empty(text: Option<&Arc<str>>) -> &str {
+    text.map_or("", |text| text)
+}
+
 impl Version {
     /// The text, if its lines can be changed one by one: those of a link or an LFS pointer cannot.
     pub fn source(&self) -> Option<&Arc<str>> {

@@ -15,14 +15,14 @@ use super::{
 };
 pub use super::{
     replay::replay,
+    report::{Ending, Report},
+    request::{Extent, Plan},
     runs::progress::{Progress, Steps},
 };
 use crate::{
     board::{
-        account::Account,
         card::TaskKind,
-        evidence::{BreakKind, Evidence, Outcome, Trial},
-        ids::{Name, TaskId},
+        evidence::{BreakKind, Outcome, Trial},
     },
     worktree::lab::Labs,
 };
@@ -35,109 +35,6 @@ use std::{
 
 /// How many of the tests that run a survivor's block are named.
 const MOST_TESTS_NAMED: usize = 5;
-
-pub struct Plan<'a> {
-    pub change: &'a Change,
-    pub check: &'a str,
-    pub kind: TaskKind,
-    pub extent: Extent,
-    pub supplied: Vec<Break>,
-    /// Whether `quick_check` may be used.
-    pub quick: bool,
-    /// What an earlier run on this commit found. It is not tried again.
-    pub recorded: &'a [Trial],
-    /// The task, if what this session found on its earlier commits may be used.
-    pub task: Option<TaskId>,
-    /// Whether each break must have a run of the check, where a warm runner could serve.
-    pub is_cold: bool,
-}
-
-/// How much of a verification to do.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Extent {
-    /// A submission's control: the supplied breaks, or else the whole revert, each run once. The quick
-    /// check stands in for the first run too.
-    Control,
-    /// Only the supplied breaks are new. The rest of the account comes from what is recorded.
-    Supplied,
-    Whole,
-}
-
-impl<'a> Plan<'a> {
-    pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Plan<'a> {
-        let (extent, supplied) = (Extent::Whole, Vec::new());
-        Plan {
-            change,
-            check,
-            kind,
-            extent,
-            supplied,
-            quick: true,
-            recorded: &[],
-            task: None,
-            is_cold: false,
-        }
-    }
-
-    /// Whether the tests are compared with the base's. A run that goes on from another has that done.
-    pub(super) fn compares_tests(&self) -> bool {
-        self.extent == Extent::Whole && self.recorded.is_empty() && self.kind != TaskKind::Docs
-    }
-}
-
-#[derive(Debug)]
-pub struct Report {
-    /// The first run, on the unbroken commit.
-    pub baseline: Checked,
-    pub ending: Ending,
-    pub trials: Vec<Trial>,
-    pub untried: u32,
-    /// `None` unless the whole change was looked at.
-    pub lines: Option<Account>,
-    pub caveats: Vec<String>,
-    pub method: Option<String>,
-}
-
-impl Report {
-    pub(super) fn without_trials(baseline: Checked, ending: Ending) -> Report {
-        Report {
-            baseline,
-            ending,
-            trials: Vec::new(),
-            untried: 0,
-            lines: None,
-            caveats: Vec::new(),
-            method: None,
-        }
-    }
-
-    pub fn evidence(&self, by: &Name) -> Evidence {
-        let (lines, caveats) = (self.lines.clone(), self.caveats.clone());
-        Evidence {
-            lines,
-            caveats,
-            method: self.method.clone(),
-            ..Evidence::new(by, &self.baseline.run, &self.trials, self.untried)
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    Complete,
-    /// The unbroken commit is red.
-    Red,
-    /// So is its base.
-    BaseRed,
-    /// The check is flaky; this says how it showed.
-    Inconclusive(String),
-}
-
-impl Ending {
-    pub(super) fn red_later() -> Ending {
-        Ending::Inconclusive("the unbroken commit was green at first and red later".into())
-    }
-}
 
 /// Runs in as many of `labs` at once as there is work for.
 pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {

@@ -13,6 +13,8 @@ mod patch;
 mod plan;
 pub mod region;
 mod replay;
+mod report;
+mod request;
 pub mod runners;
 pub mod runs;
 mod splice;

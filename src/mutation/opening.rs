@@ -2,8 +2,9 @@
 //! of a warm runner.
 
 use super::{
-    experiment::{Ending, Extent, Plan, Report},
     plan::Agenda,
+    report::{Ending, Report},
+    request::{Extent, Plan},
     runs::{
         bench::Bench,
         checked::Checked,

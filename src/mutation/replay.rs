@@ -2,9 +2,9 @@
 
 use super::{
     breaks::Break,
-    experiment::{Ending, Progress, Report},
     patch::patched,
-    runs::{bench::Bench, execution::Execution},
+    report::{Ending, Report},
+    runs::{bench::Bench, execution::Execution, progress::Progress},
 };
 use crate::{
     board::{evidence::Trial, ids::Oid},

@@ -1,14 +1,11 @@
 //! The test cases that a change adds.
 
-use super::{
-    cases::{cases, has_cases, skip_mark},
-    text,
-};
+use super::cases::{cases, has_cases, skip_mark};
 use crate::{
     board::pattern::pattern,
     mutation::{
         change::Change,
-        edit::Pair,
+        edit::{Pair, or_empty},
         splice::{self, Splice},
         syntax::inline_tests,
     },
@@ -19,8 +16,8 @@ use std::collections::HashSet;
 pub(in crate::mutation) fn changed_cases(change: &Change) -> Vec<String> {
     let of_file = |pair: &Pair| {
         let old: HashSet<_> =
-            cases(text(pair.old_text())).into_iter().map(|it| (it.name, it.body)).collect();
-        let new = cases(text(pair.new_text())).into_iter();
+            cases(or_empty(pair.old_text())).into_iter().map(|it| (it.name, it.body)).collect();
+        let new = cases(or_empty(pair.new_text())).into_iter();
         Vec::from_iter(new.filter(|it| !old.contains(&(it.name, it.body))).map(|it| it.name.into()))
     };
     change.all_files().flat_map(of_file).collect()
@@ -39,7 +36,7 @@ pub(in crate::mutation) fn only_gains_cases(pair: &Pair) -> bool {
 
 /// The same for the tests that stand in a file of code.
 pub(super) fn only_gains_inline_cases(pair: &Pair) -> bool {
-    let [old, new] = [pair.old_text(), pair.new_text()].map(text).map(|source| {
+    let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty).map(|source| {
         String::from_iter(inline_tests(&pair.path, source).into_iter().map(|it| &source[it]))
     });
     old.is_empty() || has_only_more_cases(&old, &new)

@@ -4,7 +4,7 @@ use super::{
     Inquiry,
     additions::{only_gains_cases, only_gains_inline_cases},
     cases::{case_of, cases},
-    finding, text, undoing,
+    finding, undoing,
 };
 use crate::{
     board::{
@@ -14,7 +14,7 @@ use crate::{
     },
     mutation::{
         breaks::Break,
-        edit::{Edit, Pair},
+        edit::{Edit, Pair, or_empty},
         plan::with_renames,
         runs::{checked::Checked, station::Station, warm::Warm},
         splice::{self, Splice, line_at, spliced},
@@ -62,7 +62,7 @@ impl Inquiry<'_> {
         let restored =
             || self.test_files().filter(|pair| base_tests.paths().any(|path| path == pair.path));
         let old: Vec<_> = restored()
-            .flat_map(|pair| cases(text(pair.old_text())).into_iter().map(move |it| (pair, it)))
+            .flat_map(|pair| cases(or_empty(pair.old_text())).into_iter().map(move |it| (pair, it)))
             .collect();
         let mut findings: Vec<Trial> = Vec::new();
         for name in checked.new_failures(self.full) {
@@ -75,7 +75,8 @@ impl Inquiry<'_> {
             else {
                 continue;
             };
-            let stays = |name: &str| cases(text(pair.new_text())).iter().any(|it| it.name == name);
+            let stays =
+                |name: &str| cases(or_empty(pair.new_text())).iter().any(|it| it.name == name);
             // A test that is gone altogether has a finding of its own.
             if case.is_none_or(|(_, case)| stays(case.name)) {
                 findings.push(self.expectation(pair, Some(name), case.map(|it| it.1.body)));
@@ -93,8 +94,9 @@ impl Inquiry<'_> {
                 (_, true) => Some("the base's tests do not build or load with the new code"),
                 _ => None,
             };
-            let removed = splice::between(text(pair.old_text()), text(pair.new_text())).into_iter();
-            let removed: String = removed.map(|it| &text(pair.old_text())[it.range]).collect();
+            let removed =
+                splice::between(or_empty(pair.old_text()), or_empty(pair.new_text())).into_iter();
+            let removed: String = removed.map(|it| &or_empty(pair.old_text())[it.range]).collect();
             findings.push(what.map_or_else(
                 || self.expectation(pair, None, None),
                 |what| finding(WeakenedTest, pair, what, &removed),
@@ -136,7 +138,8 @@ impl Inquiry<'_> {
     /// The finding for a test whose old form fails. It shows the edits inside its old `body`, or if
     /// there are none, all that the file has lost.
     fn expectation(&self, pair: &Pair, test: Option<&str>, body: Option<&str>) -> Trial {
-        let (old, new) = (with_renames(text(pair.old_text()), self.renames), text(pair.new_text()));
+        let (old, new) =
+            (with_renames(or_empty(pair.old_text()), self.renames), or_empty(pair.new_text()));
         let body = body.map(|body| with_renames(body, self.renames)).unwrap_or_default();
         let mut undo = splice::between(new, &old);
         undo.retain(|splice| !splice.text.trim().is_empty());

@@ -3,7 +3,7 @@
 use super::{
     Inquiry,
     cases::{Case, case_of, cases, skip_mark},
-    finding, text, undoing,
+    finding, undoing,
 };
 use crate::{
     board::{
@@ -12,7 +12,7 @@ use crate::{
         pattern::pattern,
     },
     mutation::{
-        edit::Pair,
+        edit::{Pair, or_empty},
         plan::with_renames,
         runners::Results,
         splice::{self, Splice, line_at},
@@ -43,7 +43,7 @@ impl Inquiry<'_> {
         }
         let with_cases = |side: fn(&Pair) -> Option<&std::sync::Arc<str>>| -> Vec<(&Pair, Case)> {
             self.test_files()
-                .flat_map(|pair| cases(text(side(pair))).into_iter().map(move |it| (pair, it)))
+                .flat_map(|pair| cases(or_empty(side(pair))).into_iter().map(move |it| (pair, it)))
                 .collect()
         };
         let (old, new) = (with_cases(Pair::old_text), with_cases(Pair::new_text));
@@ -76,20 +76,21 @@ impl Inquiry<'_> {
     pub(super) fn tests_that_look_removed(&self) -> Vec<Trial> {
         let old_names: HashSet<&str> = self
             .test_files()
-            .flat_map(|pair| cases(text(pair.old_text())))
+            .flat_map(|pair| cases(or_empty(pair.old_text())))
             .map(|case| case.name)
             .collect();
         let arrivals: Vec<Case> = (self.test_files())
             .flat_map(|pair| {
-                let before = cases(text(pair.old_text()));
-                cases(text(pair.new_text()))
+                let before = cases(or_empty(pair.old_text()));
+                cases(or_empty(pair.new_text()))
                     .into_iter()
                     .filter(move |it| before.iter().all(|old| old.name != it.name))
             })
             .collect();
         let mut findings = Vec::new();
         for pair in self.test_files() {
-            let (before, after) = (cases(text(pair.old_text())), cases(text(pair.new_text())));
+            let (before, after) =
+                (cases(or_empty(pair.old_text())), cases(or_empty(pair.new_text())));
             let is_gone = |old: &&Case| {
                 after.iter().all(|new| new.name != old.name)
                     && !arrivals.iter().any(|new| self.is_same_case(old, new))
@@ -136,12 +137,13 @@ impl Inquiry<'_> {
             body.lines().take(1).chain(lines).map(|it| it.split_whitespace().collect()).collect()
         };
         let added: HashSet<String> = (self.test_files())
-            .flat_map(|pair| splice::between(text(pair.old_text()), text(pair.new_text())))
+            .flat_map(|pair| splice::between(or_empty(pair.old_text()), or_empty(pair.new_text())))
             .flat_map(|splice| lines(&splice.text))
             .collect();
         let mut findings = Vec::new();
         for pair in self.test_files() {
-            let (before, after) = (cases(text(pair.old_text())), cases(text(pair.new_text())));
+            let (before, after) =
+                (cases(or_empty(pair.old_text())), cases(or_empty(pair.new_text())));
             let is_emptied = |old: &&Case| {
                 let mut namesakes = after.iter().filter(|new| new.name == old.name).peekable();
                 namesakes.peek().is_some()
@@ -178,7 +180,7 @@ impl Inquiry<'_> {
     pub(super) fn new_tests_that_do_not_run(&self) -> Vec<Trial> {
         let results = &self.full.results;
         let is_idle = |pair: &&Pair| {
-            let cases = cases(text(pair.new_text()));
+            let cases = cases(or_empty(pair.new_text()));
             let ran = |name: &String| {
                 name.contains(&pair.path) || cases.iter().any(|it| name.contains(it.name))
             };

@@ -19,8 +19,8 @@ use super::{
     breaks::short_id,
     change::Change,
     edit::{Edit, Pair},
-    experiment::Plan,
     plan::Agenda,
+    request::Plan,
     runners::Results,
     runs::{checked::Checked, second_look::Errand, station::Station, warm::Warm},
 };
@@ -33,10 +33,7 @@ use crate::{
     worktree::warm::Texts,
 };
 use anyhow::Result;
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, OnceLock},
-};
+use std::{collections::BTreeMap, sync::OnceLock};
 
 /// The comparison of a change's tests with the base's.
 pub(super) struct Inquiry<'a> {
@@ -156,10 +153,6 @@ impl<'a> Inquiry<'a> {
         let code = self.change.code.iter().map(|code| &code.pair);
         self.change.tests.iter().chain(code.filter(|pair| pair.path.ends_with(".rs")))
     }
-}
-
-fn text(text: Option<&Arc<str>>) -> &str {
-    text.map_or("", |text| text)
 }
 
 /// Its patch undoes the change to the file, as a break's would. Its id follows `identity`, so that a

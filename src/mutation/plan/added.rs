@@ -1,10 +1,9 @@
 //! Added and changed lines of a parsed file: their mutants, and what judges a line that has none.
 
 use super::{
-    agenda::{Agenda, Basis, Block, Purpose},
+    agenda::{Agenda, Basis, Block, Marker, Purpose},
     comparison::Comparison,
     edits::Attached,
-    markers::Marker,
     names::Names,
     unparsed,
 };

@@ -1,12 +1,20 @@
 //! The plan of one verification: its breaks, its changed lines, and which breaks judge which line.
 
-use super::markers::Marker;
 use crate::{
     board::{card::TaskKind, evidence::BreakKind},
-    mutation::{breaks::Break, edit::Pair, exemptions::Rule, hunks, splice},
+    mutation::{
+        breaks::Break,
+        edit::Pair,
+        exemptions::Rule,
+        hunks,
+        splice::{self, Splice},
+    },
     word_enum,
 };
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 pub(in crate::mutation) struct Agenda {
     pub items: Vec<Item>,
@@ -87,6 +95,13 @@ pub(super) struct Block {
     /// The item that fails as soon as the block's changed part is reached.
     pub trap: Option<usize>,
     pub marker: Option<Marker>,
+}
+
+/// It stands where the block's trap would.
+pub(super) struct Marker {
+    pub path: String,
+    pub source: Arc<str>,
+    pub splice: Splice,
 }
 
 impl Agenda {

@@ -2,8 +2,9 @@
 
 use super::{
     agenda::{Agenda, Basis, Purpose},
+    deletions::Deletions,
     edits::Attached,
-    fates::{Deletions, Fate},
+    fates::Fate,
     unparsed,
 };
 use crate::mutation::exemptions::Rule;

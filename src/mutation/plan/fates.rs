@@ -3,14 +3,14 @@
 use super::{
     agenda::{Agenda, Purpose},
     comparison::Comparison,
-    names::{Names, module_name},
-    restoring::Definitions,
+    deletions::Deletions,
+    names::module_name,
 };
 use crate::{
     board::pattern::pattern,
     mutation::{
         exemptions::Rule,
-        syntax::{Class, ROOT, Role, Source, Statement, Token},
+        syntax::{Class, ROOT, Role, Source, Token},
     },
 };
 use std::collections::HashSet;
@@ -23,20 +23,7 @@ pub(super) enum Fate {
     PutBack(Option<usize>),
 }
 
-/// One file of a change, for the questions that a deleted statement raises.
-pub(super) struct Deletions<'a> {
-    pub all: &'a [Comparison],
-    pub index: usize,
-    pub file: &'a Comparison,
-    pub names: &'a Names,
-    pub definitions: &'a Definitions<'a>,
-}
-
 impl Deletions<'_> {
-    pub fn statement(&self, index: usize) -> &Statement {
-        &self.file.old.source.statements[index]
-    }
-
     /// Whether nothing in it has a counterpart.
     fn is_all_gone(&self, index: usize) -> bool {
         (index..self.statement(index).end).all(|inner| self.file.old.counterparts[inner].is_none())

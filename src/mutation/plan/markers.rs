@@ -1,19 +1,12 @@
 //! Markers: statements that are put into the code for one run, to learn which tests reach each block.
 //! A marker has the number of its block.
 
-use super::Agenda;
+use super::agenda::{Agenda, Marker};
 use crate::{
     mutation::splice::{Splice, spliced},
     worktree::warm::Texts,
 };
-use std::{collections::BTreeMap, path::Path, sync::Arc};
-
-/// It stands where the block's trap would.
-pub(super) struct Marker {
-    pub path: String,
-    pub source: Arc<str>,
-    pub splice: Splice,
-}
+use std::{collections::BTreeMap, path::Path};
 
 impl Agenda {
     /// The files with all their markers. `results` is the run's folder for results.

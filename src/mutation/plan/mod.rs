@@ -4,6 +4,7 @@ mod added;
 mod agenda;
 mod comparison;
 mod deleted;
+mod deletions;
 mod edits;
 mod fates;
 mod markers;
@@ -27,6 +28,7 @@ use crate::{board::card::TaskKind, git::Git};
 use agenda::{Basis, Obstacle};
 use anyhow::Result;
 use comparison::Comparison;
+use deletions::{Definitions, Deletions};
 use names::Names;
 
 /// Planning costs a pass over the file for each break.
@@ -64,13 +66,13 @@ pub(super) fn agenda(
         }
     }
     let names = Names::of(git, change, &mut comparisons)?;
-    let definitions = restoring::Definitions::of(&comparisons);
+    let definitions = Definitions::of(&comparisons);
     for (index, comparison) in comparisons.iter().enumerate() {
         let mut attached = edits::plan(&mut agenda, comparison, &names);
         let (all, names, definitions) = (&comparisons[..], &names, &definitions);
         deleted::plan(
             &mut agenda,
-            &fates::Deletions { all, index, file: comparison, names, definitions },
+            &Deletions { all, index, file: comparison, names, definitions },
             &mut attached,
         );
         added::plan(&mut agenda, comparison, names, attached);

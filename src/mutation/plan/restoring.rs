@@ -1,40 +1,16 @@
 //! Puts a deleted statement back, with whatever else was deleted that it needs.
 
-use super::{comparison::Comparison, fates::Deletions, names::module_name};
+use super::{comparison::Comparison, deletions::Deletions};
 use crate::{
     board::evidence::BreakKind,
     mutation::{
         breaks::Break,
         edit::Edit,
         splice::{Splice, spliced},
-        syntax::{Class, ROOT, Role, excerpt},
+        syntax::{Class, ROOT, excerpt},
     },
 };
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-
-/// For each name, the old statements on removed lines that define it, each with its file's index. A
-/// deleted file defines its own name.
-pub(super) struct Definitions<'a>(HashMap<&'a str, Vec<(usize, usize)>>);
-
-impl<'a> Definitions<'a> {
-    pub fn of(files: &'a [Comparison]) -> Self {
-        let mut definitions: HashMap<_, Vec<_>> = HashMap::new();
-        for (at, Comparison { pair, old, .. }) in files.iter().enumerate() {
-            let defining = old
-                .source
-                .tokens
-                .iter()
-                .filter(|it| it.roles.has(Role::Name) && old.is_changed(&it.range));
-            let names = defining.map(|token| (old.source.spelling(token), token.statement));
-            for (name, statement) in
-                names.chain(pair.new.is_none().then(|| (module_name(&pair.path), ROOT)))
-            {
-                definitions.entry(name).or_default().push((at, statement));
-            }
-        }
-        Definitions(definitions)
-    }
-}
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 impl Deletions<'_> {
     /// A statement, and the deleted imports and definitions that it names, each with its file's index.
@@ -66,8 +42,7 @@ impl Deletions<'_> {
                         }
                     }
                 };
-                pending
-                    .extend(self.definitions.0.get(name).into_iter().flatten().filter(is_missing));
+                pending.extend(self.definitions.of_name(name).iter().filter(is_missing));
             }
         }
         needed

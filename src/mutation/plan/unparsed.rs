@@ -6,7 +6,7 @@ use crate::{
     mutation::{
         breaks::Break,
         change::Change,
-        edit::{Edit, Pair},
+        edit::{Edit, Pair, or_empty},
         exemptions::Rule,
         hunks::{Difference, Hunk},
         languages::Language,
@@ -39,7 +39,7 @@ fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
 }
 
 pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference: &Difference) {
-    let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map_or("", |text| text));
+    let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty);
     let comment = Language::of(&pair.path, new).and_then(|it| it.table.comment.as_deref());
     let has_slashes = pattern!(r"\.(swift|scala|dart|zig|groovy|proto|vue|svelte|mm?|fs|sol|kts)$");
     let comment = comment.or(has_slashes.is_match(&pair.path).then_some("//"));

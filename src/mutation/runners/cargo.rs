@@ -1,7 +1,10 @@
 //! `cargo test` and nextest. Stable Rust has no structured form of their results, so these read the
 //! line that each prints for a test.
 
-use super::{Output, Results, Runner, Status, count};
+use super::{
+    Results, Status,
+    adapter::{Output, Runner, count},
+};
 use crate::board::pattern::pattern;
 
 /// Rust's own test harness.

@@ -1,6 +1,9 @@
 //! `dotnet test`. MSBuild takes variables as properties, and two of those make it write a TRX report.
 
-use super::{Hooks, Output, Results, Runner, Status};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner},
+};
 use anyhow::Result;
 
 pub(super) struct DotnetTest;

@@ -1,9 +1,12 @@
 //! What our hooks write from inside a runner: a file for each process, with a JSON object on each line.
 
-use super::{JOB_EVENTS, Results, Status};
+use super::{Results, Status};
 use crate::{board::pattern::pattern, worktree::reports::Report};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+
+/// The name of the report that holds the events of a warm runner's job.
+pub const JOB_EVENTS: &str = "job";
 
 /// A hook sets it, so that a runner which a test starts reports nothing.
 pub(super) const INSIDE_A_RUNNER: &str = "ARTEL_INSIDE_A_RUNNER";
@@ -70,7 +73,7 @@ fn add(events: impl Iterator<Item = Event>, results: &mut Results) {
 }
 
 /// A command that starts each runner as it was started in the run, which was in the folder `lab`.
-pub(super) fn runners_alone(reports: &[Report], lab: &str) -> Option<String> {
+pub fn runners_alone(reports: &[Report], lab: &str) -> Option<String> {
     let word = |word: &str| {
         let parts = word.split(lab).map(|part| Some(shlex::try_quote(part).ok()?.into_owned()));
         Some(parts.collect::<Option<Vec<_>>>()?.join("\"$lab\""))

@@ -1,7 +1,10 @@
 //! `go test`. It is made to print the line for each test from which `go test -json` is made, and
 //! that JSON is read too. The flag `-json` itself would also reach `go vet` and `go list`.
 
-use super::{Hooks, Output, Results, Runner, Status};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner},
+};
 use crate::board::pattern::pattern;
 use anyhow::Result;
 use serde::Deserialize;

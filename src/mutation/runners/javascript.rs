@@ -1,7 +1,11 @@
 //! Jest, Vitest and Mocha. Node loads our hook as it starts; that asks the first two for their JSON
 //! report, and listens to Mocha. Where it is not loaded, what they print still names the failures.
 
-use super::{Hooks, Output, Results, Runner, Status, count, events};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner, count},
+    events,
+};
 use crate::board::pattern::pattern;
 use anyhow::Result;
 use serde::Deserialize;

@@ -1,6 +1,9 @@
 //! JUnit XML. Maven and Gradle write it unasked, PHPUnit is asked to, and any other runner may.
 
-use super::{Hooks, Output, Results, Runner, Status};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner},
+};
 use anyhow::Result;
 
 pub(super) struct JunitXml;

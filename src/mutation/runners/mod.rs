@@ -1,5 +1,6 @@
 //! Test runners: how each is made to give its results by name, wherever in a check it is started.
 
+mod adapter;
 mod cargo;
 mod compilers;
 mod dotnet;
@@ -19,30 +20,15 @@ mod tap;
 #[cfg(test)]
 mod tests;
 
+pub use events::{JOB_EVENTS, runners_alone};
 pub use results::{Results, Status, one_line_name};
 
 use crate::{
     board::pattern::pattern,
-    process::guarded::Environment,
     worktree::reports::{Report, Request},
 };
+use adapter::{Hooks, Output, Runner};
 use anyhow::Result;
-use std::{env, ffi::OsString, fs, path::PathBuf};
-
-/// The name of the report that holds the events of a warm runner's job.
-pub const JOB_EVENTS: &str = "job";
-
-/// An adapter for a runner, or for a format that several write.
-trait Runner: Sync {
-    /// Arranges for the runner to report, should the check start it. This goes through variables
-    /// alone, since those pass through `npm test`, make and the like.
-    fn hook_up(&self, _hooks: &mut Hooks) -> Result<()> {
-        Ok(())
-    }
-
-    /// Adds what it reported, which is nothing if it did not run.
-    fn read(&self, output: &Output, results: &mut Results);
-}
 
 const RUNNERS: [&dyn Runner; 13] = [
     &cargo::Libtest,
@@ -60,54 +46,10 @@ const RUNNERS: [&dyn Runner; 13] = [
     &tap::Tap,
 ];
 
-/// A run that is about to start, for adapters to add to.
-struct Hooks<'a, 'run>(&'a mut Request<'run>);
-
-/// All that a run left behind.
-struct Output<'a> {
-    /// Standard output and error, as a terminal shows them.
-    lines: &'a [&'a str],
-    reports: &'a [Report],
-}
-
 /// Makes every runner that the project may have report into the request's folder.
 pub fn hook_up(request: &mut Request) -> Result<()> {
     request.environment.push((events::INSIDE_A_RUNNER, None));
     RUNNERS.iter().try_for_each(|runner| runner.hook_up(&mut Hooks(request)))
-}
-
-impl Hooks<'_, '_> {
-    fn has_files(&self, endings: &[&str]) -> bool {
-        self.0.tracked.iter().any(|file| endings.iter().any(|ending| file.ends_with(ending)))
-    }
-
-    /// Writes programs for a runner to load, and gives their folder. They report into the one above.
-    fn write(&self, files: &[(&str, &str)]) -> Result<PathBuf> {
-        let folder = self.0.folder.join("hooks");
-        fs::create_dir_all(&folder)?;
-        files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
-        Ok(folder)
-    }
-
-    fn set(&mut self, key: &'static str, value: impl Into<OsString>) {
-        self.0.environment.push((key, Some(value.into())));
-    }
-
-    /// Puts an item in front of those that a variable would have had.
-    fn prepend(&mut self, key: &'static str, item: impl Into<OsString>, separator: &str) {
-        let mut value = item.into();
-        if let Some(rest) = value_of(&self.0.environment, key).filter(|rest| !rest.is_empty()) {
-            value.extend([separator.into(), rest]);
-        }
-        self.set(key, value);
-    }
-}
-
-fn value_of(environment: &Environment, key: &str) -> Option<OsString> {
-    match environment.iter().rfind(|(name, _)| *name == key) {
-        Some((_, value)) => value.clone(),
-        None => env::var_os(key),
-    }
 }
 
 /// Reads a run's output and reports. Several suites and runners add up. Of their text only the
@@ -140,11 +82,6 @@ fn read_test_program(output: &str) -> Results {
     results
 }
 
-/// The command that starts the runners of a finished run again, with nothing around them.
-pub fn runners_alone(reports: &[Report], lab: &str) -> Option<String> {
-    events::runners_alone(reports, lab)
-}
-
 /// What a terminal shows of a line that was redrawn after carriage returns.
 fn as_last_drawn(line: &str) -> &str {
     let line = line.trim_end();
@@ -162,15 +99,4 @@ fn without_prefixes(lines: Vec<&str>) -> Vec<&str> {
         return lines;
     }
     lines.into_iter().map(|line| &line[prefix.find(line).map_or(0, |it| it.end())..]).collect()
-}
-
-/// The number before `word`, as in `3 passed`; 0 when there is none.
-fn count(line: &str, word: &str) -> u64 {
-    let words: Vec<&str> = line.split([' ', ',', ';']).collect();
-    words.windows(2).find(|pair| pair[1] == word).map_or(0, |pair| number(pair[0]))
-}
-
-/// 0 unless it is small enough for any sum of such numbers to fit.
-fn number(text: &str) -> u64 {
-    text.parse::<u32>().map_or(0, u64::from)
 }

@@ -1,7 +1,11 @@
 //! pytest and unittest. Python loads our `sitecustomize` as it starts, and that hooks into either.
 //! Where it does not, as in a container, what they print still names the tests that fail.
 
-use super::{Hooks, Output, Results, Runner, Status, count, events, number};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner, count, number},
+    events,
+};
 use crate::board::pattern::pattern;
 use anyhow::Result;
 

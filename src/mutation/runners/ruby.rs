@@ -1,6 +1,10 @@
 //! RSpec and Minitest. Ruby loads our hook as it starts, and that listens to either's reporter.
 
-use super::{Hooks, Output, Results, Runner, events};
+use super::{
+    Results,
+    adapter::{Hooks, Output, Runner},
+    events,
+};
 use anyhow::Result;
 
 pub(super) struct RspecAndMinitest;

@@ -1,7 +1,11 @@
 //! TAP, in the output or in a file, as node:test, tape, bats and many others write it. Also
 //! node:test's `spec` form, which newer versions print in its place.
 
-use super::{Output, Results, Runner, Status, events};
+use super::{
+    Results, Status,
+    adapter::{Output, Runner},
+    events,
+};
 use crate::board::pattern::pattern;
 
 pub(super) struct Tap;

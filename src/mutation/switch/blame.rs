@@ -1,10 +1,10 @@
 //! Decides which breaks are at fault for the errors of a build.
 
 use super::{
-    File, Variant,
     diagnostics::Diagnostic,
     place::names,
     render::{Origin, Rendered, render},
+    variant::{File, Variant},
 };
 use crate::{board::pattern::pattern, mutation::syntax::Shape};
 use std::collections::BTreeMap;

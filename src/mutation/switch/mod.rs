@@ -8,37 +8,16 @@ mod recipe;
 mod render;
 #[cfg(test)]
 mod tests;
+mod variant;
 
-use super::{breaks::Break, edit::Edit, splice::Splice, syntax::Site};
+use super::{breaks::Break, edit::Edit};
 use recipe::Recipe;
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use variant::File;
 
 #[derive(Clone)]
 pub(super) struct Switch {
     files: Vec<File>,
-}
-
-#[derive(Clone)]
-struct File {
-    path: String,
-    /// Keeps the name of its helper apart from those of other files.
-    number: usize,
-    source: Arc<str>,
-    recipe: &'static Recipe,
-    header_end: usize,
-    variants: Vec<Variant>,
-}
-
-/// A break behind the switch.
-#[derive(Clone)]
-struct Variant {
-    index: usize,
-    /// The code that is copied for it.
-    site: Site,
-    /// The index of the first break that had this site.
-    marker: usize,
-    /// It lies inside the site.
-    splice: Splice,
 }
 
 impl Switch {

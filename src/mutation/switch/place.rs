@@ -3,7 +3,7 @@
 //! A copy of a whole body builds just when the break would build alone. In a long function such
 //! copies cost the square of its length, so there a statement or a block is copied where it can be.
 
-use super::{Variant, recipe::Table};
+use super::{recipe::Table, variant::Variant};
 use crate::{
     board::pattern::pattern,
     mutation::{

@@ -1,6 +1,6 @@
 //! Writes a file with its breaks behind the switch, and notes where each line comes from.
 
-use super::{File, Variant};
+use super::variant::{File, Variant};
 use std::{cmp::Reverse, ops::Range};
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,9 @@
 //! Breaks behind the switch against the same breaks built alone, with real compilers.
 
-use super::{super::splice::spliced, *};
+use super::{
+    super::splice::{Splice, spliced},
+    *,
+};
 use crate::{board::evidence::BreakKind, process::program::Program};
 use std::{fs, path::Path};
 

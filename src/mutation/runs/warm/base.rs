@@ -2,9 +2,8 @@
 
 use super::{
     super::{checked::Checked, station::Station},
-    Warm,
+    Means, Warm,
     job::{Input, Order},
-    proof::Means,
     survey::Survey,
 };
 use crate::{

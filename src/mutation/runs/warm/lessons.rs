@@ -1,18 +1,8 @@
 //! What the warm path learns from other runs: those of an earlier commit, and those of the real check.
 
 use super::{super::history::Carried, Finding, Warm, choice::Chooser};
-use crate::{board::evidence::Run, mutation::breaks::Break};
-use std::collections::{BTreeMap, BTreeSet};
-
-/// What was found on the task's earlier commit.
-#[derive(Default)]
-pub(super) struct Earlier {
-    /// For a break, the tests that caught it.
-    pub catchers: BTreeMap<usize, BTreeSet<usize>>,
-    /// The breaks that survived all tests but `new_tests`, with that run.
-    pub survivors: BTreeMap<usize, Run>,
-    pub new_tests: BTreeSet<usize>,
-}
+use crate::mutation::breaks::Break;
+use std::collections::BTreeSet;
 
 impl Warm {
     /// Takes over what is known from an earlier commit.

@@ -15,14 +15,13 @@ pub(super) use repeats::{Group, Repeated};
 use super::{checked::Checked, station::Station};
 use crate::{
     board::evidence::{BreakKind, Outcome, Run},
-    mutation::{breaks::Break, languages::Language},
+    mutation::{breaks::Break, languages::Language, switch::Switch},
     worktree::warm::Launch,
 };
 use anyhow::Result;
 use choice::{Chooser, Place};
 use job::{Input, Order, Tried};
-use lessons::Earlier;
-use proof::Means;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
@@ -56,6 +55,25 @@ pub(in crate::mutation) struct Warm {
     /// The breaks that were stopped once, and not again. Their next try has the usual margin.
     slow: BTreeSet<usize>,
     earlier: Earlier,
+}
+
+/// How breaks get into a warm runner.
+#[derive(Clone)]
+enum Means {
+    /// They are written into the files, and the runner loads those again.
+    Edits,
+    /// One build holds them all.
+    Switch(Switch),
+}
+
+/// What was found on the task's earlier commit.
+#[derive(Default)]
+struct Earlier {
+    /// For a break, the tests that caught it.
+    catchers: BTreeMap<usize, BTreeSet<usize>>,
+    /// The breaks that survived all tests but `new_tests`, with that run.
+    survivors: BTreeMap<usize, Run>,
+    new_tests: BTreeSet<usize>,
 }
 
 /// What the warm runner made of a break.

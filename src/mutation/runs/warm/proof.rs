@@ -2,10 +2,9 @@
 
 use super::{
     super::{checked::Checked, station::Station},
-    Finding, Warm,
+    Earlier, Finding, Means, Warm,
     choice::Chooser,
     job::{Input, Order, Tried},
-    lessons::Earlier,
     survey::Survey,
 };
 use crate::{
@@ -17,7 +16,7 @@ use crate::{
     mutation::{
         breaks::Break,
         change::Change,
-        findings,
+        findings::changed_cases,
         languages::Language,
         plan::Agenda,
         runners::protocol::{Mode, Selected},
@@ -34,15 +33,6 @@ use std::{
 
 /// A trap's error may be swallowed by the code around it, so several are tried.
 const MOST_TRAPS: usize = 3;
-
-/// How breaks get into a warm runner.
-#[derive(Clone)]
-pub(super) enum Means {
-    /// They are written into the files, and the runner loads those again.
-    Edits,
-    /// One build holds them all.
-    Switch(Switch),
-}
 
 /// A warm runner that may serve this change.
 pub(in crate::mutation) struct Candidate<'a> {
@@ -139,7 +129,7 @@ impl<'a> Candidate<'a> {
         };
         let all = Vec::from_iter(0..survey.tests.len());
         let overhead = (green.run.millis as f64 - survey.millis(&all)).max(0.0);
-        let cases = findings::changed_cases(self.change);
+        let cases = changed_cases(self.change);
         let chooser = Chooser::new(&survey, &launch.changeable, &cases, overhead);
         let markers = match &means {
             Means::Edits => self.agenda.markers(),
