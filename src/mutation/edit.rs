@@ -66,6 +66,11 @@ impl Pair {
         self.new.as_ref()?.source()
     }
 
+    /// Whether both sides exist with the same bytes, as when only the file's mode changes.
+    pub fn has_same_contents(&self) -> bool {
+        matches!((&self.old, &self.new), (Some(old), Some(new)) if old.entry.id == new.entry.id)
+    }
+
     pub fn reversed(&self) -> Pair {
         Pair { path: self.path.clone(), old: self.new.clone(), new: self.old.clone() }
     }

@@ -9,7 +9,7 @@ use super::{
     runs::{
         bench::Bench,
         checked::{AS_IT_LOADS, Checked},
-        execution::Execution,
+        execution::{CheckKind, Execution},
         history::History,
     },
 };
@@ -51,8 +51,9 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
         history.as_ref().and_then(|it| it.carry_to(change, &baseline)).unwrap_or_default();
     let breaks = agenda.items.iter().map(|item| &item.broken).collect();
     let (known, usual) = (carried.trials.iter().chain(plan.recorded), quick.as_ref());
-    let mut execution = Execution::new(breaks, known, usual.unwrap_or(&baseline), quick.is_none());
-    let mut method = opening::method(&warm, quick.is_some());
+    let kind = if quick.is_some() { CheckKind::Quick } else { CheckKind::Full };
+    let mut execution = Execution::new(breaks, known, usual.unwrap_or(&baseline), kind);
+    let mut method = opening::method(&warm, kind);
     match warm {
         Ok(warm) => execution.use_warm(warm, &carried),
         Err(why) => why.into_iter().map(Progress::Cold).for_each(progress),
@@ -136,9 +137,9 @@ pub fn run(labs: &Labs, plan: Plan, progress: &(dyn Fn(Progress) + Sync)) -> Res
         }
         _ if report.ending != Ending::Complete || plan.kind == TaskKind::Docs => {}
         _ if let Some(inquiry) = &inquiry => {
-            let has_catch = report.trials.iter().any(|trial| trial.outcome == Outcome::Caught);
             let warm = execution.warm.as_ref();
-            report.trials.extend(inquiry.findings(&mut bench.warmest(), warm, has_catch)?);
+            let findings = inquiry.findings(&mut bench.warmest(), warm, &report.trials)?;
+            report.trials.extend(findings);
         }
         _ => report
             .trials

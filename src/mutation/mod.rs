@@ -1,5 +1,6 @@
 //! The verifier: from a diff to a plan of breaks, to their runs, to an account of each changed line.
 
+mod ansi;
 pub mod breaks;
 pub mod change;
 mod edit;

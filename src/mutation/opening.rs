@@ -9,6 +9,7 @@ use super::{
         bench::Bench,
         checked::Checked,
         checker::Judged,
+        execution::CheckKind,
         quick,
         station::Station,
         warm::{Candidate, Failure, Warm},
@@ -116,8 +117,11 @@ pub(super) fn open(
 }
 
 /// How the breaks are run, for the evidence.
-pub(super) fn method(warm: &Result<Warm, Option<String>>, is_quick: bool) -> String {
-    let cold = format!("a run of the {}check for each break", if is_quick { "quick " } else { "" });
+pub(super) fn method(warm: &Result<Warm, Option<String>>, kind: CheckKind) -> String {
+    let cold = match kind {
+        CheckKind::Full => "a run of the check for each break",
+        CheckKind::Quick => "a run of the quick check for each break",
+    };
     match warm {
         Ok(warm) => warm.method(),
         Err(Some(why)) => format!("cold: {cold}, since {why}"),

@@ -1,6 +1,9 @@
 //! Reads a patch as people save it: with other line endings, a terminal's colours, or prose around it.
 
-use super::edit::{Edit, Pair};
+use super::{
+    ansi::strip_escapes,
+    edit::{Edit, Pair},
+};
 use crate::{
     board::{
         ids::{Oid, one_line},
@@ -33,8 +36,8 @@ pub(super) fn patched(git: &Git, commit: &Oid, patch: &[u8]) -> Result<Vec<Edit>
         [Endings::AsSaved, Endings::Lf, Endings::Crlf].map(|e| tidy(patch, e)).to_vec();
     // As copied from a terminal: with its colours, and with spaces at the ends of lines.
     if let Ok(text) = str::from_utf8(patch) {
-        let plain =
-            pattern!(r"(?mR)(?:\x1b\[[0-9;]*m|[ \t])+$|\x1b\[[0-9;]*m").replace_all(text, "");
+        let uncoloured = strip_escapes(text);
+        let plain = pattern!(r"(?mR)[ \t]+$").replace_all(&uncoloured, "");
         readings.extend([Endings::Lf, Endings::Crlf].map(|e| tidy(plain.as_bytes(), e)));
     }
     let mut seen = HashSet::new();

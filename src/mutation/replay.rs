@@ -4,7 +4,11 @@ use super::{
     breaks::Break,
     patch::patched,
     report::{Ending, Report},
-    runs::{bench::Bench, execution::Execution, progress::Progress},
+    runs::{
+        bench::Bench,
+        execution::{CheckKind, Execution},
+        progress::Progress,
+    },
 };
 use crate::{
     board::{evidence::Trial, ids::Oid},
@@ -56,7 +60,7 @@ pub fn replay(
         }
         bench.meter.expect(2 * breaks.len() + 2);
         let mut execution =
-            Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, true);
+            Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, CheckKind::Full);
         let all = BTreeSet::from_iter(0..breaks.len());
         loop {
             let outcomes = execution.outcomes();

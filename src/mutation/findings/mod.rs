@@ -118,7 +118,7 @@ impl<'a> Inquiry<'a> {
         &self,
         station: &mut Station,
         warm: Option<&Warm>,
-        has_catch: bool,
+        trials: &[Trial],
     ) -> Result<Vec<Trial>> {
         if self.needs_the_base() {
             self.ask_for_the_base(station, warm)?;
@@ -132,6 +132,7 @@ impl<'a> Inquiry<'a> {
             None => findings.extend(self.tests_that_look_removed()),
         }
         // Names show what still runs, and a catch shows that a failure still counts.
+        let has_catch = trials.iter().any(|trial| trial.outcome == Outcome::Caught);
         if before.is_none() || !has_catch {
             let what = "changes how the tests are run";
             let steering = self.steering.iter();

@@ -29,6 +29,15 @@ impl Deletions<'_> {
         (index..self.statement(index).end).all(|inner| self.file.old.counterparts[inner].is_none())
     }
 
+    /// Whether an old statement and everything inside it count as one deletion. A mere container,
+    /// such as Rust's `impl`, does not: each statement in it is judged by itself.
+    fn is_deleted_whole(&self, index: usize) -> bool {
+        let source = &self.file.old.source;
+        self.is_all_gone(index)
+            && (source.own_tokens(index).any(|token| source.is_code_word(token))
+                || self.statement(index).roles.has(Role::Entry))
+    }
+
     pub fn fates(&self, agenda: &mut Agenda) -> Vec<Option<Fate>> {
         let (source, count) = (&self.file.old.source, self.file.old.counterparts.len());
         if self.file.pair.new.is_none() && self.is_dead_file() {
@@ -37,15 +46,11 @@ impl Deletions<'_> {
         let (mut fates, mut to_put_back, mut index) = (vec![None; count], Vec::new(), ROOT + 1);
         while index < count {
             let is_code = |token: &Token| source.is_code_word(token);
-            // A statement that only holds others, as Rust's `impl` does, shares nothing with them.
-            let is_whole = self.is_all_gone(index)
-                && (source.own_tokens(index).any(is_code)
-                    || self.statement(index).roles.has(Role::Entry));
+            let is_whole = self.is_deleted_whole(index);
             let end = if is_whole { self.statement(index).end } else { index + 1 };
             if self.file.old.counterparts[index].is_none() {
                 let has_code = source.own_tokens(index).any(is_code) || is_whole;
-                let rule =
-                    if has_code { self.rule_for(index, is_whole) } else { Some(Rule::Replaced) };
+                let rule = if has_code { self.rule_for(index) } else { Some(Rule::Replaced) };
                 fates[index..end].fill(rule.map(Fate::Exempt));
                 to_put_back.extend(rule.is_none().then_some((index..end, is_whole)));
             }
@@ -96,7 +101,8 @@ impl Deletions<'_> {
     }
 
     /// The rule by which a statement need not be put back. Unless it `is_whole`, some of those inside it stay.
-    fn rule_for(&self, index: usize, is_whole: bool) -> Option<Rule> {
+    fn rule_for(&self, index: usize) -> Option<Rule> {
+        let is_whole = self.is_deleted_whole(index);
         let (Comparison { old, new, .. }, statement) = (self.file, self.statement(index));
         let is_local = old.source.scopes(statement.parent).next() != Some(ROOT);
         let defined: Vec<&str> = old.source.defined_by(index).collect();
@@ -164,7 +170,7 @@ impl Deletions<'_> {
                 && (only_computes
                     || is_definition && is_local
                     || is_assigned_anew && statement.children.is_empty()
-                    || self.lives_on(index, is_whole, &arrivals));
+                    || self.lives_on(index, &arrivals));
         is_replaced.then_some(Rule::Replaced)
     }
 
@@ -213,12 +219,12 @@ impl Deletions<'_> {
     }
 
     /// Whether the new statements use every name that an old one used, and still branch if it did.
-    fn lives_on(&self, index: usize, is_whole: bool, arrivals: &[usize]) -> bool {
+    fn lives_on(&self, index: usize, arrivals: &[usize]) -> bool {
         let (old, new) = (&self.file.old.source, &self.file.new.source);
         let tokens = arrivals.iter().flat_map(|&it| new.own_tokens(it));
         let words: HashSet<&str> =
             tokens.flat_map(|it| new.names_in(it).chain([new.spelling(it)])).collect();
-        let end = if is_whole { self.statement(index).end } else { index + 1 };
+        let end = if self.is_deleted_whole(index) { self.statement(index).end } else { index + 1 };
         let code =
             (index..end).flat_map(|it| old.own_tokens(it)).filter(|it| it.class == Class::Code);
         let used =

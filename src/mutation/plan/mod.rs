@@ -62,7 +62,9 @@ pub(super) fn agenda(
                     Err(difference) => unparsed::text(&mut agenda, change, &pair, &difference),
                 }
             }
-            (_, difference) => unparsed::whole(&mut agenda, change, &pair, difference.is_some()),
+            // No line of code differs, as when only inline tests have changed.
+            (_, Some(_)) if !pair.has_same_contents() => {}
+            _ => unparsed::whole(&mut agenda, change, &pair),
         }
     }
     let names = Names::of(git, change, &mut comparisons)?;

@@ -30,6 +30,14 @@ enum State {
     Void(usize),
 }
 
+/// A line of the account, with what is needed to group unexamined lines into findings.
+struct Row<'a> {
+    line: Line,
+    text: &'a str,
+    /// Why the line is unexamined, if it is.
+    obstacle: Option<Obstacle>,
+}
+
 impl<'a> Standing<'a> {
     pub fn of(agenda: &'a Agenda, outcomes: &'a [Option<Outcome>]) -> Standing<'a> {
         let mut has_catch = vec![false; agenda.blocks.len()];
@@ -195,18 +203,17 @@ impl<'a> Standing<'a> {
 
     /// `catcher` says what noticed an item.
     pub fn account(&self, catcher: &dyn Fn(usize) -> String) -> Account {
-        let lines: Vec<(&Subject, Line)> =
-            self.agenda.lines.iter().map(|it| (it, self.line(it, catcher))).collect();
+        let rows = Vec::from_iter(self.agenda.lines.iter().map(|it| self.row(it, catcher)));
         let mut account = Account::default();
-        let is_one_finding = |(_, a): &(&Subject, Line), (_, b): &(&Subject, Line)| {
+        let is_one_finding = |Row { line: a, obstacle, .. }: &Row, Row { line: b, .. }: &Row| {
+            let must_be_adjacent = matches!(obstacle, Some(Obstacle::NoResult | Obstacle::NoBreak));
             (&a.file, a.deleted, &a.why) == (&b.file, b.deleted, &b.why)
-                && (a.line + 1 == b.line
-                    || a.why != Obstacle::NoResult.as_str() && a.why != Obstacle::NoBreak.as_str())
+                && (a.line + 1 == b.line || !must_be_adjacent)
         };
-        for group in lines.chunk_by(is_one_finding) {
-            let texts = Vec::from_iter(group.iter().map(|(subject, _)| &subject.text));
-            let id = short_id(&format!("{:?}", (&group[0].1.file, &group[0].1.why, texts)));
-            for (_, line) in group {
+        for group in rows.chunk_by(is_one_finding) {
+            let texts = Vec::from_iter(group.iter().map(|row| row.text));
+            let id = short_id(&format!("{:?}", (&group[0].line.file, &group[0].line.why, texts)));
+            for Row { line, .. } in group {
                 let findings = if line.status == Status::Unexamined {
                     vec![id.clone()]
                 } else {
@@ -218,11 +225,15 @@ impl<'a> Standing<'a> {
         account
     }
 
-    fn line(&self, subject: &Subject, catcher: &dyn Fn(usize) -> String) -> Line {
-        let mut findings = Vec::new();
+    fn row(&self, subject: &'a Subject, catcher: &dyn Fn(usize) -> String) -> Row<'a> {
+        let (mut findings, mut obstacle) = (Vec::new(), None);
+        let mut unexamined = |reason: Obstacle| {
+            obstacle = Some(reason);
+            (Status::Unexamined, reason.to_string())
+        };
         let (status, why) = match &subject.basis {
             Basis::Exempt(rule) => (Status::Exempt, rule.to_string()),
-            Basis::Unexamined(obstacle) => (Status::Unexamined, obstacle.to_string()),
+            Basis::Unexamined(obstacle) => unexamined(*obstacle),
             Basis::Judged(tiers) => {
                 let states = self.judges(tiers);
                 let survivors = states.iter().filter_map(|it| {
@@ -240,7 +251,7 @@ impl<'a> Standing<'a> {
                     survivors.first(),
                     noticed,
                 ) {
-                    (true, ..) => (Status::Unexamined, Obstacle::Untried.to_string()),
+                    (true, ..) => unexamined(Obstacle::Untried),
                     (_, Some(&first), _) => (Status::Unguarded, self.why_unguarded(first)),
                     (.., Some(noticed)) => {
                         let is_coarse = self.agenda.items[noticed].purpose == Purpose::LastResort;
@@ -248,13 +259,13 @@ impl<'a> Standing<'a> {
                             if is_coarse { "; its only break is to fail there" } else { "" };
                         (Status::Guarded, catcher(noticed) + aside)
                     }
-                    _ if states.is_empty() => (Status::Unexamined, Obstacle::NoBreak.to_string()),
-                    _ => (Status::Unexamined, Obstacle::NoResult.to_string()),
+                    _ if states.is_empty() => unexamined(Obstacle::NoBreak),
+                    _ => unexamined(Obstacle::NoResult),
                 }
             }
         };
         let (file, deleted) = (subject.file.clone(), subject.is_deleted);
-        Line {
+        let line = Line {
             file,
             line: subject.line,
             through: None,
@@ -263,7 +274,8 @@ impl<'a> Standing<'a> {
             why,
             findings,
             waived: false,
-        }
+        };
+        Row { line, text: &subject.text, obstacle }
     }
 
     fn why_unguarded(&self, survivor: usize) -> String {

@@ -91,17 +91,13 @@ pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference
 }
 
 /// A file in which no line of code differs, if it `is_text`; or else one that has no lines to undo.
-pub(super) fn whole(agenda: &mut Agenda, change: &Change, pair: &Pair, is_text: bool) {
+pub(super) fn whole(agenda: &mut Agenda, change: &Change, pair: &Pair) {
     let sides = || pair.old.iter().chain(&pair.new);
-    let is_mode_change =
-        matches!((&pair.old, &pair.new), (Some(old), Some(new)) if old.entry.id == new.entry.id);
-    if is_text && !is_mode_change {
-        return;
-    }
     // One revert of a whole program would let a tested line answer for the untested ones.
     let is_program = Language::of(&pair.path, "").is_some_and(Language::is_program);
-    let is_unreadable =
-        is_program && !is_mode_change && pair.new.as_ref().is_some_and(|it| it.text.is_none());
+    let is_unreadable = is_program
+        && !pair.has_same_contents()
+        && pair.new.as_ref().is_some_and(|it| it.text.is_none());
     let basis = match is_unreadable {
         true if sides().any(|it| it.lossy.is_none()) => Basis::Unexamined(Obstacle::TooLarge),
         true => Basis::Unexamined(Obstacle::NotUtf8),

@@ -25,6 +25,7 @@ pub use results::{Results, Status, one_line_name};
 
 use crate::{
     board::pattern::pattern,
+    mutation::ansi::strip_escapes,
     worktree::reports::{Report, Request},
 };
 use adapter::{Hooks, Output, Runner};
@@ -55,8 +56,7 @@ pub fn hook_up(request: &mut Request) -> Result<()> {
 /// Reads a run's output and reports. Several suites and runners add up. Of their text only the
 /// names of tests are kept, after `mask` has been over them.
 pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> Results {
-    let escapes = pattern!(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\([A-Z])");
-    let plain = escapes.replace_all(output, "");
+    let plain = strip_escapes(output);
     let all: Vec<&str> = plain.lines().map(as_last_drawn).collect();
     let all = without_prefixes(all);
     let lines = python::without_captured(&cargo::without_captured(&all));

@@ -25,7 +25,6 @@ use std::{
 
 /// A break's run may take this many times what the unbroken run took, of each thing, and a margin.
 const ALLOWANCE: u32 = 3;
-const TIME_MARGIN: Duration = Duration::from_secs(5);
 const BYTES_MARGIN: u64 = 256 << 20;
 
 /// How a shell ends when its last command dies of SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
@@ -36,6 +35,15 @@ pub(in crate::mutation) const AS_IT_LOADS: &str = " (as it loads)";
 
 /// The most failing tests that a run's record names.
 const MOST_NAMES: usize = 20;
+
+/// The time that a break's run gets on top of [`ALLOWANCE`] times the unbroken run's.
+#[derive(Clone, Copy)]
+pub(super) enum Margin {
+    /// For the first try in a warm runner. Exceeding it decides nothing: the break counts as a
+    /// time-out only if its repeat exceeds the usual margin too.
+    Short,
+    Usual,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checked {
@@ -116,12 +124,16 @@ impl Checked {
     pub(super) fn allowance(&self) -> (Duration, Usage) {
         let bytes = |used: u64| used.saturating_mul(ALLOWANCE.into()).saturating_add(BYTES_MARGIN);
         let usage = Usage { memory: bytes(self.used.memory), written: bytes(self.used.written) };
-        (Checked::time_allowed(Duration::from_millis(self.run.millis), None), usage)
+        (Checked::time_allowed(Duration::from_millis(self.run.millis), Margin::Usual), usage)
     }
 
     /// The same for tests that take this long unbroken, with the usual margin or another.
-    pub(super) fn time_allowed(unbroken: Duration, margin: Option<Duration>) -> Duration {
-        unbroken * ALLOWANCE + margin.unwrap_or(TIME_MARGIN)
+    pub(super) fn time_allowed(unbroken: Duration, margin: Margin) -> Duration {
+        let margin = match margin {
+            Margin::Short => Duration::from_millis(400),
+            Margin::Usual => Duration::from_secs(5),
+        };
+        unbroken * ALLOWANCE + margin
     }
 
     pub(super) fn output(&self) -> Result<String> {

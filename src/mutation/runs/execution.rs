@@ -45,10 +45,19 @@ pub(in crate::mutation) struct Execution<'a> {
 /// Says whether the limits let a break be tried.
 type MayStart<'a> = &'a (dyn Fn(usize) -> bool + Sync);
 
+/// Which command a break is tried with.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::mutation) enum CheckKind {
+    /// The real check.
+    Full,
+    /// The setting `quick_check`, which runs only some tests and so cannot prove a survivor.
+    Quick,
+}
+
 pub(super) struct Attempt {
     /// `None` if the break does not parse.
     pub checked: Option<Checked>,
-    pub is_full: bool,
+    pub kind: CheckKind,
     pub repeats: u32,
 }
 
@@ -58,7 +67,7 @@ impl<'a> Execution<'a> {
         breaks: Vec<&'a Break>,
         recorded: impl IntoIterator<Item = &'a Trial>,
         usual: &Checked,
-        is_full: bool,
+        kind: CheckKind,
     ) -> Self {
         let mut firsts = HashMap::new();
         let twins =
@@ -74,7 +83,7 @@ impl<'a> Execution<'a> {
             warm: None,
             admitted: BTreeSet::new(),
             usual: usual.clone(),
-            full: is_full.then(|| usual.clone()),
+            full: (kind == CheckKind::Full).then(|| usual.clone()),
             halves: Vec::new(),
             text_readers: BTreeSet::new(),
             check_reads_text: false,
@@ -107,13 +116,15 @@ impl<'a> Execution<'a> {
             Outcome::Caught if self.check_reads_text && broken.paths().any(is_program) => {
                 Outcome::Unviable
             }
-            Outcome::Unviable if !attempt.is_full && checked.found_no_tests() => Outcome::Survived,
+            Outcome::Unviable if attempt.kind == CheckKind::Quick && checked.found_no_tests() => {
+                Outcome::Survived
+            }
             outcome => outcome,
         })
     }
 
     pub(super) fn unbroken(&self, attempt: &Attempt) -> &Checked {
-        self.full.as_ref().filter(|_| attempt.is_full).unwrap_or(&self.usual)
+        self.full.as_ref().filter(|_| attempt.kind == CheckKind::Full).unwrap_or(&self.usual)
     }
 
     pub fn run_of(&self, index: usize) -> Option<Run> {
@@ -175,6 +186,7 @@ impl<'a> Execution<'a> {
         may_start: MayStart,
     ) -> Result<bool> {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
+        let kind = if is_full { CheckKind::Full } else { CheckKind::Quick };
         let (jobs, round) = (
             self.without_twins(wanted),
             Round { times: &self.cold_times, warm_jobs: 0, start: None },
@@ -186,7 +198,7 @@ impl<'a> Execution<'a> {
             let broken = Some(self.breaks[index]).filter(|it| it.parses());
             let checked = broken.map(|it| station.try_break(it, &self.usual)).transpose()?;
             station.step();
-            Ok(Some(Attempt { checked, is_full, repeats: 0 }))
+            Ok(Some(Attempt { checked, kind, repeats: 0 }))
         })?;
         let has_started = !attempts.is_empty();
         for (&index, attempt) in attempts {

@@ -5,7 +5,7 @@
 use super::{
     bench::Bench,
     checked::Checked,
-    execution::{Attempt, Execution},
+    execution::{Attempt, CheckKind, Execution},
     round::{Round, Times},
     station::Station,
     warm::{Group, Repeated, Warm},
@@ -51,7 +51,7 @@ impl Execution<'_> {
     /// Those of these breaks that only some of the tests have let pass.
     pub fn unconfirmed_survivors(&self, among: &BTreeSet<usize>) -> BTreeSet<usize> {
         let is_unconfirmed = |index: &usize| match self.attempts.get(index) {
-            Some(attempt) => !attempt.is_full,
+            Some(attempt) => attempt.kind == CheckKind::Quick,
             None => self.warm.as_ref().is_some_and(|warm| warm.has_only_passed(*index)),
         };
         let survivors = among.iter().filter(|&&it| self.outcome(it) == Some(Outcome::Survived));
@@ -144,7 +144,7 @@ impl Execution<'_> {
         {
             warm.note_miss(group[0]);
         }
-        let attempt = || Attempt { checked: checked.clone(), is_full: true, repeats: 0 };
+        let attempt = || Attempt { checked: checked.clone(), kind: CheckKind::Full, repeats: 0 };
         self.attempts.extend(group.iter().map(|&index| (index, attempt())));
     }
 }

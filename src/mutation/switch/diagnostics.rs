@@ -1,6 +1,6 @@
 //! Finds the errors of rustc, Go, javac and kotlinc in the output of a build.
 
-use crate::board::pattern::pattern;
+use crate::{board::pattern::pattern, mutation::ansi::strip_escapes};
 use serde_json::Value;
 
 #[derive(Debug, Default)]
@@ -62,7 +62,5 @@ fn plain(output: &str) -> String {
     };
     let lines = output.split_inclusive('\n');
     let text: String = lines.map(|line| unwrapped(line).unwrap_or_else(|| line.into())).collect();
-    pattern!(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))")
-        .replace_all(&text, "")
-        .into()
+    strip_escapes(&text)
 }

@@ -8,6 +8,14 @@ use crate::board::pattern::pattern;
 use std::ops::Range;
 use tree_sitter::Node;
 
+/// The kind of statement that a `return`, a `continue` or a `break` leaves.
+#[derive(PartialEq)]
+enum JumpTarget {
+    Function,
+    Loop,
+    Switch,
+}
+
 impl Source {
     /// Whether it is a jump to where the code would go anyway: a bare `return` that ends a function, a
     /// `continue` that ends a loop, or a `break` that ends a `switch`.
@@ -15,9 +23,9 @@ impl Source {
         let target = match pattern!(r"^(?:(return)(?: None| undefined)?|(continue)|break);?$")
             .captures(&self.text[jump.clone()])
         {
-            Some(found) if found.get(1).is_some() => "function",
-            Some(found) if found.get(2).is_some() => "loop",
-            Some(_) => "switch",
+            Some(found) if found.get(1).is_some() => JumpTarget::Function,
+            Some(found) if found.get(2).is_some() => JumpTarget::Loop,
+            Some(_) => JumpTarget::Switch,
             None => return false,
         };
         let jump = self.tokens_in(jump).first().map_or(ROOT, |token| token.statement);
@@ -36,9 +44,11 @@ impl Source {
             let keyword =
                 self.own_tokens(parent).map(|it| self.spelling(it)).find(|it| *it != "async");
             match keyword {
-                _ if self.statements[parent].is_function => return target == "function",
-                Some("for" | "foreach" | "while" | "do" | "loop") => return target == "loop",
-                Some("switch") if target == "switch" => return true,
+                _ if self.statements[parent].is_function => return target == JumpTarget::Function,
+                Some("for" | "foreach" | "while" | "do" | "loop") => {
+                    return target == JumpTarget::Loop;
+                }
+                Some("switch") if target == JumpTarget::Switch => return true,
                 _ => {}
             }
         }

@@ -12,7 +12,10 @@ mod survey;
 pub(in crate::mutation) use proof::{Candidate, Failure};
 pub(super) use repeats::{Group, Repeated};
 
-use super::{checked::Checked, station::Station};
+use super::{
+    checked::{Checked, Margin},
+    station::Station,
+};
 use crate::{
     board::evidence::{BreakKind, Outcome, Run},
     mutation::{breaks::Break, languages::Language, switch::Switch},
@@ -27,10 +30,6 @@ use std::{
     time::Duration,
 };
 use survey::Survey;
-
-/// A first try is stopped this long after three times its tests' own time. That decides nothing:
-/// only its repeat, which has the usual margin, makes it a time-out.
-const SHORT_MARGIN: Duration = Duration::from_millis(400);
 
 pub(in crate::mutation) struct Warm {
     /// The runner's.
@@ -164,7 +163,7 @@ impl Warm {
         what: &str,
         index: Option<usize>,
         input: &Input,
-        is_slow: bool,
+        margin: Margin,
     ) -> Result<Option<(Tried, Vec<usize>)>> {
         let mut last = None;
         for tests in self.jobs(index) {
@@ -173,7 +172,7 @@ impl Warm {
                 false => self.chooser.millis(&self.survey, &tests),
             };
             let expected = Duration::from_secs_f64(expected / 1000.0);
-            let time = Checked::time_allowed(expected, (!is_slow).then_some(SHORT_MARGIN));
+            let time = Checked::time_allowed(expected, margin);
             let Some(tried) = station.ask(&self.launch, what, self.order(input, &tests, time))?
             else {
                 return Ok(None);
@@ -206,8 +205,8 @@ impl Warm {
         if self.jobs(Some(index)).is_empty() {
             return Ok(passed());
         }
-        let is_slow = self.slow.contains(&index);
-        let tried = self.first_failure(station, &broken.label(), Some(index), &input, is_slow)?;
+        let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
+        let tried = self.first_failure(station, &broken.label(), Some(index), &input, margin)?;
         let Some((tried, mut tests)) = tried else { return Ok(Finding::Unclear) };
         let (culprit, has_reloaded) = (self.survey.culprit(&tried.events), tried.has_reloaded());
         let checked = tried.checked;

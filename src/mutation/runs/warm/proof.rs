@@ -1,7 +1,10 @@
 //! Starts a warm runner, and has it prove itself: a green run, and a break that must fail.
 
 use super::{
-    super::{checked::Checked, station::Station},
+    super::{
+        checked::{Checked, Margin},
+        station::Station,
+    },
     Earlier, Finding, Means, Warm,
     choice::Chooser,
     job::{Input, Order, Tried},
@@ -228,8 +231,13 @@ impl<'a> Candidate<'a> {
             Means::Edits => inputs.push((None, Input::Texts(self.files_that_fail_as_they_load()))),
         }
         for (index, input) in inputs {
-            let first =
-                warm.first_failure(station, "a break that must fail", index, &input, false)?;
+            let first = warm.first_failure(
+                station,
+                "a break that must fail",
+                index,
+                &input,
+                Margin::Short,
+            )?;
             if first.is_some_and(|(tried, _)| !tried.checked.green) {
                 return Ok(true);
             }
