@@ -1,6 +1,7 @@
 //! The verifier: from a diff to a plan of breaks, to their runs, to an account of each changed line.
 
 mod ansi;
+mod baseline;
 pub mod breaks;
 pub mod change;
 mod edit;
@@ -9,7 +10,6 @@ pub mod experiment;
 pub mod findings;
 mod hunks;
 pub mod languages;
-mod opening;
 mod patch;
 mod plan;
 pub mod region;

@@ -5,9 +5,9 @@ use super::{
     patch::patched,
     report::{Ending, Report},
     runs::{
-        bench::Bench,
         execution::{CheckKind, Execution},
         progress::Progress,
+        worker_pool::WorkerPool,
     },
 };
 use crate::{
@@ -44,33 +44,33 @@ pub fn replay(
         by_command.entry(command).or_default().push((index, broken));
     }
     let files = recorded.iter().map(|trial| trial.file.clone()).collect();
-    let mut bench = Bench::open(labs, commit, files, progress)?;
-    let mut report = Report::without_trials(bench.first_run(check)?, Ending::Complete);
+    let mut workers = WorkerPool::open(labs, commit, files, progress)?;
+    let mut report = Report::without_trials(workers.first_run(check)?, Ending::Complete);
     if !report.baseline.green {
         return Ok(Report { ending: Ending::Red, ..report });
     }
     report.trials = recorded.to_vec();
     let each_takes = Duration::from_millis(report.baseline.run.millis);
-    bench.widen(recorded.len(), each_takes, check)?;
+    workers.grow(recorded.len(), each_takes, check)?;
     for (command, breaks) in by_command {
         let green =
-            if command == check { report.baseline.clone() } else { bench.first_run(command)? };
+            if command == check { report.baseline.clone() } else { workers.first_run(command)? };
         if !green.green {
             return Ok(Report::without_trials(green, Ending::Red));
         }
-        bench.meter.expect(2 * breaks.len() + 2);
+        workers.meter.expect(2 * breaks.len() + 2);
         let mut execution =
             Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, CheckKind::Full);
         let all = BTreeSet::from_iter(0..breaks.len());
         loop {
             let outcomes = execution.outcomes();
             let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
-            if execution.try_cold(&mut bench, &untried, &|_| true)? {
+            if execution.try_cold(&mut workers, &untried, &|_| true)? {
                 continue;
             }
             match &execution.unconfirmed_catches(&all)[..] {
                 [] => break,
-                catches if execution.confirm_catches(&mut bench, catches)? => {}
+                catches if execution.confirm_catches(&mut workers, catches)? => {}
                 _ => return Ok(Report { ending: Ending::red_later(), ..report }),
             }
         }

@@ -3,7 +3,7 @@
 use super::{breaks::Break, change::Change};
 use crate::board::{card::TaskKind, evidence::Trial, ids::TaskId};
 
-pub struct Plan<'a> {
+pub struct Request<'a> {
     pub change: &'a Change,
     pub check: &'a str,
     pub kind: TaskKind,
@@ -30,10 +30,10 @@ pub enum Extent {
     Whole,
 }
 
-impl<'a> Plan<'a> {
-    pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Plan<'a> {
+impl<'a> Request<'a> {
+    pub fn whole(change: &'a Change, check: &'a str, kind: TaskKind) -> Request<'a> {
         let (extent, supplied) = (Extent::Whole, Vec::new());
-        Plan {
+        Request {
             change,
             check,
             kind,

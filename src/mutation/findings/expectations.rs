@@ -1,10 +1,10 @@
 //! Expectations that a change has altered: the base's tests, run on the new code, fail.
 
 use super::{
-    Inquiry,
+    TestAudit,
     additions::{only_gains_cases, only_gains_inline_cases},
     cases::{case_of, cases},
-    finding, undoing,
+    finding, revert_identity,
 };
 use crate::{
     board::{
@@ -16,7 +16,7 @@ use crate::{
         breaks::Break,
         edit::{Edit, Pair, or_empty},
         plan::with_renames,
-        runs::{checked::Checked, station::Station, warm::Warm},
+        runs::{checked::Checked, warm::WarmRunner, worker::Worker},
         splice::{self, Splice, line_at, spliced},
         syntax::{self, excerpt},
     },
@@ -28,11 +28,11 @@ use std::{
     path::Path,
 };
 
-impl Inquiry<'_> {
+impl TestAudit<'_> {
     pub(super) fn changed_expectations(
         &self,
-        station: &mut Station,
-        warm: Option<&Warm>,
+        worker: &mut Worker,
+        warm: Option<&WarmRunner>,
     ) -> Result<Vec<Trial>> {
         let keeps_its_cases = |pair: &Pair| pair.old.is_none() || only_gains_cases(pair);
         if self.change.tests.iter().all(keeps_its_cases)
@@ -43,10 +43,10 @@ impl Inquiry<'_> {
         let Some(base_tests) = self.base_tests(&|old, _| with_renames(old, self.renames)) else {
             return Ok(Vec::new());
         };
-        let first = warm.map(|warm| warm.run_with(station, &base_tests)).transpose()?.flatten();
+        let first = warm.map(|warm| warm.run_with(worker, &base_tests)).transpose()?.flatten();
         let first = match first.filter(|it| !it.found_no_tests()) {
             Some(checked) => checked,
-            None => station.try_break(&base_tests, self.full)?,
+            None => worker.try_break(&base_tests, self.full)?,
         };
         // A failure that does not come again was a flaky test's, or came from code that has moved.
         let (false, Some(base_tests)) =
@@ -54,7 +54,7 @@ impl Inquiry<'_> {
         else {
             return Ok(Vec::new());
         };
-        let checked = station.try_break(&base_tests, self.full)?;
+        let checked = worker.try_break(&base_tests, self.full)?;
         if self.have_passed(&checked) {
             return Ok(Vec::new());
         }
@@ -156,7 +156,7 @@ impl Inquiry<'_> {
             pair.new_text().and_then(|it| Edit::to(&pair.path, it, &spliced(new, &undo)))
         else {
             let what = format!("the base's version of {subject} fails on the new code");
-            return finding(WeakenedTest, pair, &what, &undoing(pair));
+            return finding(WeakenedTest, pair, &what, &revert_identity(pair));
         };
         let what = format!("changes what {subject} expects: {}", listed(&values));
         let trial = finding(WeakenedTest, pair, &what, &values.join("\n"));

@@ -1,9 +1,9 @@
 //! Tests that the base ran and the change does not, and tests that still run but check less.
 
 use super::{
-    Inquiry,
+    TestAudit,
     cases::{Case, case_of, cases, skip_mark},
-    finding, undoing,
+    finding, revert_identity,
 };
 use crate::{
     board::{
@@ -20,7 +20,7 @@ use crate::{
 };
 use std::collections::{BTreeMap, HashSet};
 
-impl Inquiry<'_> {
+impl TestAudit<'_> {
     /// Whether a new case is an old one in another place or under another name.
     fn is_same_case(&self, old: &Case, new: &Case) -> bool {
         let words = |body: &str| body.split_whitespace().collect::<String>();
@@ -31,7 +31,7 @@ impl Inquiry<'_> {
     pub(super) fn tests_that_no_longer_run(
         &self,
         before: &Results,
-        steering: &[&Pair],
+        runner_changes: &[&Pair],
     ) -> Vec<Trial> {
         // The cases of one test may be numbered, or named for values that have changed.
         let mut gains: BTreeMap<&str, i64> = BTreeMap::new();
@@ -47,20 +47,20 @@ impl Inquiry<'_> {
                 .collect()
         };
         let (old, new) = (with_cases(Pair::old_text), with_cases(Pair::new_text));
-        let mut arrivals: Vec<&str> = gains.iter().filter(|it| *it.1 > 0).map(|it| *it.0).collect();
+        let mut gained: Vec<&str> = gains.iter().filter(|it| *it.1 > 0).map(|it| *it.0).collect();
         let mut lost: BTreeMap<&str, (&Pair, Vec<&str>)> = BTreeMap::new();
         for name in gains.iter().filter(|it| *it.1 < 0).map(|it| *it.0) {
             let was = case_of(name, &old);
-            let is_its_heir = |arrival: &&str| match (was, case_of(arrival, &new)) {
+            let is_its_successor = |gained_name: &&str| match (was, case_of(gained_name, &new)) {
                 (Some((_, old)), Some((_, new))) => self.is_same_case(old, new),
-                _ => own_name(name) == own_name(arrival),
+                _ => own_name(name) == own_name(gained_name),
             };
-            if let Some(index) = arrivals.iter().position(is_its_heir) {
-                arrivals.remove(index);
+            if let Some(index) = gained.iter().position(is_its_successor) {
+                gained.remove(index);
                 continue;
             }
             let named = || self.change.all_files().find(|pair| name.contains(&pair.path));
-            let suspect = was.map(|it| it.0).or_else(named).or(steering.first().copied());
+            let suspect = was.map(|it| it.0).or_else(named).or(runner_changes.first().copied());
             if let Some(pair) = suspect.or_else(|| self.change.all_files().next()) {
                 lost.entry(&pair.path).or_insert((pair, Vec::new())).1.push(name);
             }
@@ -79,7 +79,7 @@ impl Inquiry<'_> {
             .flat_map(|pair| cases(or_empty(pair.old_text())))
             .map(|case| case.name)
             .collect();
-        let arrivals: Vec<Case> = (self.test_files())
+        let gained: Vec<Case> = (self.test_files())
             .flat_map(|pair| {
                 let before = cases(or_empty(pair.old_text()));
                 cases(or_empty(pair.new_text()))
@@ -93,7 +93,7 @@ impl Inquiry<'_> {
                 (cases(or_empty(pair.old_text())), cases(or_empty(pair.new_text())));
             let is_gone = |old: &&Case| {
                 after.iter().all(|new| new.name != old.name)
-                    && !arrivals.iter().any(|new| self.is_same_case(old, new))
+                    && !gained.iter().any(|new| self.is_same_case(old, new))
             };
             let gone: Vec<&str> = before.iter().filter(is_gone).map(|case| case.name).collect();
             let is_moved = |id: &Oid| {
@@ -113,7 +113,7 @@ impl Inquiry<'_> {
                     WeakenedTest,
                     pair,
                     &format!("switches tests off: {line}"),
-                    &undoing(pair),
+                    &revert_identity(pair),
                 ));
             }
         }
@@ -193,7 +193,7 @@ impl Inquiry<'_> {
             .tests
             .iter()
             .filter(is_idle)
-            .map(|pair| finding(WeakenedTest, pair, what, &undoing(pair)))
+            .map(|pair| finding(WeakenedTest, pair, what, &revert_identity(pair)))
             .collect()
     }
 }

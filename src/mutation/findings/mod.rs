@@ -19,10 +19,10 @@ use super::{
     breaks::short_id,
     change::Change,
     edit::{Edit, Pair},
-    plan::Agenda,
-    request::Plan,
+    plan::BreakPlan,
+    request::Request,
     runners::Results,
-    runs::{checked::Checked, second_look::Errand, station::Station, warm::Warm},
+    runs::{checked::Checked, confirmation::SideJob, warm::WarmRunner, worker::Worker},
 };
 use crate::{
     board::{
@@ -36,7 +36,7 @@ use anyhow::Result;
 use std::{collections::BTreeMap, sync::OnceLock};
 
 /// The comparison of a change's tests with the base's.
-pub(super) struct Inquiry<'a> {
+pub(super) struct TestAudit<'a> {
     git: &'a Git,
     change: &'a Change,
     check: &'a str,
@@ -46,69 +46,69 @@ pub(super) struct Inquiry<'a> {
     /// The green run of the full check.
     full: &'a Checked,
     /// The changed files that choose the tests, or start them.
-    steering: Vec<&'a Pair>,
+    runner_changes: Vec<&'a Pair>,
     /// What the errands have found: the changed expectations, and the base's results.
     expectations: OnceLock<Vec<Trial>>,
     before: OnceLock<Results>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> TestAudit<'a> {
     pub fn new(
         git: &'a Git,
-        plan: &Plan<'a>,
-        agenda: &'a Agenda,
+        request: &Request<'a>,
+        plan: &'a BreakPlan,
         full: &'a Checked,
     ) -> Result<Self> {
-        let Plan { change, check, .. } = *plan;
+        let Request { change, check, .. } = *request;
         let is_script = is_started_by(git, &change.commit, check)?;
-        let steers_the_runner = |pair: &&Pair| {
+        let affects_the_runner = |pair: &&Pair| {
             let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map(|text| &**text));
             old.is_some() && is_script(&pair.path) && !change.paths.tests.covers(&pair.path)
                 || is_runner_change(&pair.path, old, new)
         };
-        Ok(Inquiry {
+        Ok(TestAudit {
             git,
             change,
             check,
-            renames: &agenda.renames,
-            moved_modules: &agenda.moved_modules,
+            renames: &plan.renames,
+            moved_modules: &plan.moved_modules,
             full,
-            steering: change.all_files().filter(steers_the_runner).collect(),
+            runner_changes: change.all_files().filter(affects_the_runner).collect(),
             expectations: OnceLock::new(),
             before: OnceLock::new(),
         })
     }
 
     /// The runs that it still needs, and that can be made while breaks are being tried.
-    pub fn errands(&self) -> Vec<Errand<'_>> {
-        let mut errands: Vec<Errand> = Vec::new();
+    pub fn side_jobs(&self) -> Vec<SideJob<'_>> {
+        let mut side_jobs: Vec<SideJob> = Vec::new();
         if self.expectations.get().is_none() {
-            errands.push(Box::new(|station, warm| self.ask_for_expectations(station, warm)));
+            side_jobs.push(Box::new(|worker, warm| self.collect_expectations(worker, warm)));
         }
         if self.needs_the_base() && !self.change.deletes_files() {
-            errands.push(Box::new(|station, warm| self.ask_for_the_base(station, warm)));
+            side_jobs.push(Box::new(|worker, warm| self.collect_base_results(worker, warm)));
         }
-        errands
+        side_jobs
     }
 
     fn needs_the_base(&self) -> bool {
         self.before.get().is_none() && self.full.results.names_all()
     }
 
-    fn ask_for_expectations(&self, station: &mut Station, warm: Option<&Warm>) -> Result<()> {
+    fn collect_expectations(&self, worker: &mut Worker, warm: Option<&WarmRunner>) -> Result<()> {
         let found =
-            self.changed_expectations(station, warm.filter(|it| it.stands_for(self.full)))?;
+            self.changed_expectations(worker, warm.filter(|it| it.can_replace(self.full)))?;
         self.expectations.set(found).ok();
         Ok(())
     }
 
-    fn ask_for_the_base(&self, station: &mut Station, warm: Option<&Warm>) -> Result<()> {
-        let warm = warm.filter(|it| self.steering.is_empty() && it.stands_for(self.full));
-        let list = |station: &mut Station| match warm {
-            Some(warm) => warm.results_of_base(station, self.texts_of_base()?, self.full),
+    fn collect_base_results(&self, worker: &mut Worker, warm: Option<&WarmRunner>) -> Result<()> {
+        let warm = warm.filter(|it| self.runner_changes.is_empty() && it.can_replace(self.full));
+        let list = |worker: &mut Worker| match warm {
+            Some(warm) => warm.results_of_base(worker, self.texts_of_base()?, self.full),
             None => Ok(None),
         };
-        self.before.set(station.results_of_base(&self.change.base, self.check, list)?).ok();
+        self.before.set(worker.results_of_base(&self.change.base, self.check, list)?).ok();
         Ok(())
     }
 
@@ -116,27 +116,31 @@ impl<'a> Inquiry<'a> {
     /// says whether a failing test has been seen to turn the check red.
     pub fn findings(
         &self,
-        station: &mut Station,
-        warm: Option<&Warm>,
+        worker: &mut Worker,
+        warm: Option<&WarmRunner>,
         trials: &[Trial],
     ) -> Result<Vec<Trial>> {
         if self.needs_the_base() {
-            self.ask_for_the_base(station, warm)?;
+            self.collect_base_results(worker, warm)?;
         }
         let mut findings = self.expectations.get().cloned().unwrap_or_default();
         findings.extend(self.emptied_tests());
         findings.extend(self.new_tests_that_do_not_run());
         let before = self.before.get().filter(|it| it.names_all());
         match before {
-            Some(before) => findings.extend(self.tests_that_no_longer_run(before, &self.steering)),
+            Some(before) => {
+                findings.extend(self.tests_that_no_longer_run(before, &self.runner_changes))
+            }
             None => findings.extend(self.tests_that_look_removed()),
         }
         // Names show what still runs, and a catch shows that a failure still counts.
         let has_catch = trials.iter().any(|trial| trial.outcome == Outcome::Caught);
         if before.is_none() || !has_catch {
             let what = "changes how the tests are run";
-            let steering = self.steering.iter();
-            findings.extend(steering.map(|it| finding(BreakKind::Runner, it, what, &undoing(it))));
+            let runner_changes = self.runner_changes.iter();
+            findings.extend(
+                runner_changes.map(|it| finding(BreakKind::Runner, it, what, &revert_identity(it))),
+            );
         }
         Ok(findings)
     }
@@ -174,6 +178,6 @@ fn finding(kind: BreakKind, pair: &Pair, what: &str, identity: &str) -> Trial {
     }
 }
 
-fn undoing(pair: &Pair) -> String {
+fn revert_identity(pair: &Pair) -> String {
     Edit::of(pair.reversed()).as_ref().map(Edit::identity).unwrap_or_default()
 }

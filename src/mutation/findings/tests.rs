@@ -11,7 +11,7 @@ fn only_the_part_of_a_file_that_steers_the_runner_is_a_runner_change() {
     let makefile = "all:\n\tcc a.c\ntest: all\n\t./run fast slow\n";
     let conftest =
         "def db():\n    return 1\ndef pytest_collection_modifyitems(items):\n    items.sort()\n";
-    for (path, old, harmless, steering) in [
+    for (path, old, comments_only, runner_changes) in [
         ("package.json", package, r#""1""#, "*.js"),
         ("a/Cargo.toml", cargo, "'1'", "'b'"),
         ("pyproject.toml", pyproject, "'1'", "'-q'"),
@@ -27,7 +27,7 @@ fn only_the_part_of_a_file_that_steers_the_runner_is_a_runner_change() {
             let new = old.replace(word, &word.replace(char::is_alphanumeric, "z"));
             is_runner_change(path, Some(old), Some(&new))
         };
-        assert!(!changed(harmless) && changed(steering), "{path}");
+        assert!(!changed(comments_only) && changed(runner_changes), "{path}");
         assert!(is_runner_change(path, Some(old), None), "{path}");
         let resaved = format!("\u{feff}{}", old.replace('\n', "\r\n"));
         assert!(!is_runner_change(path, Some(old), Some(&resaved)), "{path}");

@@ -1,7 +1,7 @@
 //! Added and changed lines of a parsed file: their mutants, and what judges a line that has none.
 
 use super::{
-    agenda::{Agenda, Basis, Block, Marker, Purpose},
+    break_plan::{Basis, Block, BreakPlan, Marker, Purpose},
     comparison::Comparison,
     edits::Attached,
     names::Names,
@@ -13,7 +13,7 @@ use crate::{
         breaks::{Break, short_id},
         exemptions::{self, Rule},
         splice::Splice,
-        syntax::{Class, Mutant, ROOT, Source, Sweep, Token},
+        syntax::{Class, Mutant, ROOT, Source, Subsumption, Token},
     },
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -40,7 +40,7 @@ const MOST_LINES_TO_GO_BY: usize = 3;
 type OwnItems = HashMap<u32, Vec<usize>>;
 
 /// A mutant whose survival makes those inside it no further news.
-struct Sweeper<'m> {
+struct Subsumer<'m> {
     mutant: &'m Mutant,
     statement: usize,
     /// Its item; for a condition, also the one that fixes it the other way.
@@ -48,7 +48,7 @@ struct Sweeper<'m> {
 }
 
 struct Planner<'a> {
-    agenda: &'a mut Agenda,
+    plan: &'a mut BreakPlan,
     file: &'a Comparison,
     source: &'a Source,
     /// The index, among all files' blocks, of this file's first.
@@ -57,7 +57,7 @@ struct Planner<'a> {
     first_broken: BTreeMap<usize, usize>,
 }
 
-pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut attached: Attached) {
+pub(super) fn plan(plan: &mut BreakPlan, file: &Comparison, names: &Names, mut attached: Attached) {
     let (source, path) = (&file.new.source, &file.pair.path);
     attached.to_new.retain(|_, items| !items.is_empty());
     let mut examined: BTreeSet<u32> = BTreeSet::new();
@@ -83,18 +83,18 @@ pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut at
             .filter(|_| !attached.to_new.contains_key(&line))
             .or(exemptions::is_about_the_project(text).then_some(Rule::ProjectSettings));
         match rule {
-            Some(rule) => agenda.add_line(path, line, text, Basis::Exempt(rule)),
+            Some(rule) => plan.add_line(path, line, text, Basis::Exempt(rule)),
             None => drop(examined.insert(line)),
         }
     }
-    let first_block = agenda.blocks.len();
+    let first_block = plan.blocks.len();
     let parent = |&owner: &usize| Some(first_block + source.statements[owner].block?);
-    agenda.blocks.extend(source.blocks.iter().map(|owner| Block {
+    plan.blocks.extend(source.blocks.iter().map(|owner| Block {
         parent: parent(owner),
         trap: None,
         marker: None,
     }));
-    let mut planner = Planner { agenda, file, source, first_block, first_broken: BTreeMap::new() };
+    let mut planner = Planner { plan, file, source, first_block, first_broken: BTreeMap::new() };
     attached.statements.iter().for_each(|&(item, statement)| planner.place(item, statement));
     planner.plan_lines(&examined, attached.to_new);
     planner.plan_traps(&examined);
@@ -122,12 +122,11 @@ impl Planner<'_> {
             for line in hunk.added_lines().filter(|line| examined.contains(line)) {
                 let mut tiers = self.tiers(line, examined, &own, &by_statement);
                 let undo = *undo.get_or_insert_with(|| {
-                    self.agenda
-                        .add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
+                    self.plan.add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
                 });
                 tiers.push(Vec::from_iter(undo));
-                let basis = self.agenda.judged_by(tiers);
-                self.agenda.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
+                let basis = self.plan.judged_by(tiers);
+                self.plan.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
             }
         }
     }
@@ -140,7 +139,7 @@ impl Planner<'_> {
         own: &mut OwnItems,
     ) {
         let source = self.source;
-        let (mut has_mutant, mut sweepers) = (BTreeSet::new(), Vec::new());
+        let (mut has_mutant, mut subsumers) = (BTreeSet::new(), Vec::new());
         for mutant in mutants {
             let (statement, line) = (self.owner(mutant), source.line_of(mutant.focus.start));
             if examined.contains(&line)
@@ -148,7 +147,10 @@ impl Planner<'_> {
             {
                 own.entry(line).or_default().push(item);
                 has_mutant.extend(source.outwards(statement));
-                self.sweep(&mut sweepers, Sweeper { mutant, statement, items: vec![item] });
+                self.record_subsumption(
+                    &mut subsumers,
+                    Subsumer { mutant, statement, items: vec![item] },
+                );
             }
         }
         for (index, entry) in source.statements.iter().enumerate() {
@@ -165,25 +167,25 @@ impl Planner<'_> {
 
     /// Records which wider mutant stands for the `next` one if it survives. Mutants come outermost
     /// first, and `sweepers` are those around the place that they have come to.
-    fn sweep<'m>(&mut self, sweepers: &mut Vec<Sweeper<'m>>, next: Sweeper<'m>) {
+    fn record_subsumption<'m>(&mut self, subsumers: &mut Vec<Subsumer<'m>>, next: Subsumer<'m>) {
         let (mutant, item) = (next.mutant, next.items[0]);
-        sweepers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
-        let around = sweepers.last_mut().filter(|wider| {
+        subsumers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
+        let around = subsumers.last_mut().filter(|wider| {
             self.source.with_its_lists(next.statement).any(|it| it == wider.statement)
                 && !wider.items.contains(&item)
         });
         let mut is_other_half = false;
-        if let Some(Sweeper { mutant: wider, items, .. }) = around {
-            is_other_half = (wider.sweep, mutant.sweep, &wider.range)
-                == (Sweep::Half, Sweep::Half, &mutant.range);
+        if let Some(Subsumer { mutant: wider, items, .. }) = around {
+            is_other_half = (wider.subsumption, mutant.subsumption, &wider.range)
+                == (Subsumption::Half, Subsumption::Half, &mutant.range);
             items.extend(is_other_half.then_some(item));
             // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
             if items[0] < item {
-                self.agenda.items[item].swept_by.clone_from(items);
+                self.plan.items[item].subsumed_by.clone_from(items);
             }
         }
-        if mutant.sweep != Sweep::Nothing && !is_other_half {
-            sweepers.push(next);
+        if mutant.subsumption != Subsumption::Nothing && !is_other_half {
+            subsumers.push(next);
         }
     }
 
@@ -258,14 +260,14 @@ impl Planner<'_> {
                 [first, .., last] => format!("no test runs lines {first} to {last}"),
                 _ => "no test runs this line".into(),
             };
-            let item = self.agenda.add_apart(trap, Purpose::FollowUp);
+            let item = self.plan.add_separately(trap, Purpose::FollowUp);
             let number = self.first_block + block;
             let marker = source.language.table.marker.as_ref().map(|it| Marker {
                 path: self.file.pair.path.clone(),
                 source: source.text.clone(),
                 splice: source.put_before(first, &it.replace("{}", &number.to_string())),
             });
-            let block = &mut self.agenda.blocks[number];
+            let block = &mut self.plan.blocks[number];
             (block.trap, block.marker) = (Some(item), marker);
         }
     }
@@ -286,11 +288,11 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, mutant: &Mutant, statement: usize, purpose: Purpose) -> Option<usize> {
-        let item = self.agenda.add(self.broken(mutant)?, purpose);
+        let item = self.plan.add(self.broken(mutant)?, purpose);
         self.place(item, statement);
         if let Some(opposite) = mutant.opposite.as_ref().and_then(|it| self.broken(it)) {
-            self.agenda.items[item].opposite =
-                Some(self.agenda.add_apart(opposite, Purpose::FollowUp));
+            self.plan.items[item].opposite =
+                Some(self.plan.add_separately(opposite, Purpose::FollowUp));
         }
         Some(item)
     }
@@ -303,7 +305,7 @@ impl Planner<'_> {
             .iter()
             .map(|&it| &statements[it])
             .find(|it| it.is_in_block);
-        let item = &mut self.agenda.items[item];
+        let item = &mut self.plan.items[item];
         item.block = statements[statement].block.map(|it| self.first_block + it);
         item.opens =
             body.filter(|_| statement != ROOT).and_then(|it| Some(self.first_block + it.block?));

@@ -150,7 +150,7 @@ impl Comparison {
         {
             return vec![(gone.start, come.start)];
         }
-        let score = |a: usize, b: usize| match likeness(&old[a].1, &new[b].1) {
+        let score = |a: usize, b: usize| match similarity(&old[a].1, &new[b].1) {
             percent @ 50.. if old[a].0 == new[b].0 => percent,
             _ => 0,
         };
@@ -206,7 +206,7 @@ impl Comparison {
 }
 
 /// The share of their items that two lists have in common, in percent.
-pub(super) fn likeness<'a, T: Eq + std::hash::Hash>(one: &'a [T], other: &'a [T]) -> usize {
+pub(super) fn similarity<'a, T: Eq + std::hash::Hash>(one: &'a [T], other: &'a [T]) -> usize {
     let mut counts: HashMap<&T, usize> = HashMap::new();
     one.iter().for_each(|item| *counts.entry(item).or_default() += 1);
     let take = |item: &'a T| counts.get_mut(item).filter(|it| **it > 0).map(|it| *it -= 1);

@@ -1,16 +1,17 @@
 //! The rows of deleted lines.
 
 use super::{
-    agenda::{Agenda, Basis, Purpose},
+    break_plan::{Basis, BreakPlan, Purpose},
     deletions::Deletions,
+    dispositions::Disposition,
     edits::Attached,
-    fates::Fate,
     unparsed,
 };
 use crate::mutation::exemptions::Rule;
 
-pub(super) fn plan(agenda: &mut Agenda, deletions: &Deletions, attached: &mut Attached) {
-    let (file, names, fates) = (deletions.file, deletions.names, deletions.fates(agenda));
+pub(super) fn plan(plan: &mut BreakPlan, deletions: &Deletions, attached: &mut Attached) {
+    let (file, names, dispositions) =
+        (deletions.file, deletions.names, deletions.dispositions(plan));
     let (old, path) = (&file.old, &file.pair.path);
     for hunk in &file.hunks {
         let replacement = file.added_code(hunk).next();
@@ -18,16 +19,16 @@ pub(super) fn plan(agenda: &mut Agenda, deletions: &Deletions, attached: &mut At
             let tokens = old.source.tokens_on(line);
             let Some(first) = tokens.first() else { continue };
             let mut items: Vec<usize> = (tokens.iter())
-                .filter_map(|token| match fates[token.statement]? {
-                    Fate::PutBack(item) => item,
-                    Fate::Exempt(_) => None,
+                .filter_map(|token| match dispositions[token.statement]? {
+                    Disposition::PutBack(item) => item,
+                    Disposition::Exempt(_) => None,
                 })
                 .collect();
             items.dedup();
-            let fate = fates[first.statement];
+            let disposition = dispositions[first.statement];
             // The old side of a changed line has no row of its own.
-            if let Some(new_line) =
-                replacement.filter(|_| matches!(fate, None | Some(Fate::Exempt(Rule::Replaced))))
+            if let Some(new_line) = replacement
+                .filter(|_| matches!(disposition, None | Some(Disposition::Exempt(Rule::Replaced))))
             {
                 attached.to_new.entry(new_line).or_default().extend(items);
                 continue;
@@ -43,13 +44,13 @@ pub(super) fn plan(agenda: &mut Agenda, deletions: &Deletions, attached: &mut At
                     .flat_map(|new| file.new.source.own_tokens(new));
                 own.into_iter().any(|token| file.new.is_changed(&token.range))
             };
-            let basis = match (super::added::rule_for(&old.source, tokens), fate) {
+            let basis = match (super::added::rule_for(&old.source, tokens), disposition) {
                 (Some(_), _) if replacement.is_some() && items.is_empty() => continue,
                 (Some(rule), _) if items.is_empty() || rule != Rule::SameBehaviour => {
                     Basis::Exempt(rule)
                 }
-                _ if !items.is_empty() => agenda.judged_by(vec![items]),
-                (_, Some(Fate::Exempt(rule))) => Basis::Exempt(rule),
+                _ if !items.is_empty() => plan.judged_by(vec![items]),
+                (_, Some(Disposition::Exempt(rule))) => Basis::Exempt(rule),
                 (_, None) if attached.unneeded.contains(&line) => Basis::Exempt(Rule::DeadCode),
                 (_, None) if tokens.iter().all(|it| is_unchanged(it.statement)) => {
                     Basis::Exempt(Rule::SameBehaviour)
@@ -59,12 +60,12 @@ pub(super) fn plan(agenda: &mut Agenda, deletions: &Deletions, attached: &mut At
                 }
                 _ => {
                     let undo =
-                        agenda.add_revert(unparsed::revert(&file.pair, hunk), Purpose::Fallback);
-                    agenda.judged_by(vec![Vec::from_iter(undo)])
+                        plan.add_revert(unparsed::revert(&file.pair, hunk), Purpose::Fallback);
+                    plan.judged_by(vec![Vec::from_iter(undo)])
                 }
             };
-            agenda.add_deleted_line(path, line, old.line(line), basis);
-            agenda.gaps.push((path.clone(), hunk.start));
+            plan.add_deleted_line(path, line, old.line(line), basis);
+            plan.gaps.push((path.clone(), hunk.start));
         }
     }
 }

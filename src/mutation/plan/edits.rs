@@ -4,7 +4,7 @@
 //! brings back other code that does the same, which no test can notice. So mutants alone judge a rewrite.
 
 use super::{
-    agenda::{Agenda, Purpose},
+    break_plan::{BreakPlan, Purpose},
     comparison::{Comparison, Version},
     names::Names,
 };
@@ -42,7 +42,7 @@ type Code = [(usize, String)];
 /// Neighbouring tokens that differ, as indices into the code of the old and the new statement.
 type Run = (Range<usize>, Range<usize>);
 
-pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) -> Attached {
+pub(super) fn plan(plan: &mut BreakPlan, comparison: &Comparison, names: &Names) -> Attached {
     let mut attached = Attached::default();
     let Comparison { old, new, .. } = comparison;
     for (before, after) in comparison
@@ -120,11 +120,11 @@ pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) 
             let only_groups = gone().chain(come()).all(|(_, word)| word == "(" || word == ")");
             let broken = revert(group)
                 .filter(|it| !only_groups || !it.edits.iter().all(Edit::keeps_grouping));
-            let Some(item) = agenda.add_revert(broken, Purpose::Primary) else { continue };
+            let Some(item) = plan.add_revert(broken, Purpose::Primary) else { continue };
             attached.statements.push((item, after));
             let mut new_lines =
                 Vec::from_iter(group.iter().flat_map(|(_, come)| lines(new, &is, come)));
-            new_lines.extend(new_lines.is_empty().then_some(agenda.items[item].broken.line));
+            new_lines.extend(new_lines.is_empty().then_some(plan.items[item].broken.line));
             new_lines
                 .into_iter()
                 .for_each(|line| attached.to_new.entry(line).or_default().push(item));

@@ -1,14 +1,14 @@
 //! Markers: statements that are put into the code for one run, to learn which tests reach each block.
 //! A marker has the number of its block.
 
-use super::agenda::{Agenda, Marker};
+use super::break_plan::{BreakPlan, Marker};
 use crate::{
     mutation::splice::{Splice, spliced},
     worktree::warm::Texts,
 };
 use std::{collections::BTreeMap, path::Path};
 
-impl Agenda {
+impl BreakPlan {
     /// The files with all their markers. `results` is the run's folder for results.
     pub fn marked(&self, results: &Path) -> Texts {
         let results = serde_json::json!(results.to_string_lossy()).to_string();

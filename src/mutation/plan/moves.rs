@@ -28,14 +28,14 @@ pub(super) fn paired(
     for Code { pair, exemption } in files.iter().filter(|code| !is_gone(code)) {
         let is_new = pair.old.is_none() && exemption.is_none();
         let own = lines(pair.new_text().filter(|_| is_new && is_affordable));
-        let likeness = |(old, theirs): &(&Pair, HashSet<&str>)| {
+        let similarity = |(old, theirs): &(&Pair, HashSet<&str>)| {
             let ids = [&old.old, &pair.new].map(|side| side.as_ref().map(|it| &it.entry.id));
             match ids[0] == ids[1] {
                 true => 101,
                 false => 200 * own.intersection(theirs).count() / (own.len() + theirs.len()).max(1),
             }
         };
-        let best = gone.iter().map(likeness).enumerate().max_by_key(|&(_, percent)| percent);
+        let best = gone.iter().map(similarity).enumerate().max_by_key(|&(_, percent)| percent);
         paired.push(match best.filter(|&(_, percent)| is_new && percent > 50) {
             Some((index, percent)) => {
                 let (from, _) = gone.remove(index);

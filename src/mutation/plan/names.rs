@@ -1,6 +1,6 @@
 //! What a change does to names: which it brings, which it takes away, and which it only spells anew.
 
-use super::comparison::{Comparison, Version, likeness};
+use super::comparison::{Comparison, Version, similarity};
 use crate::{
     board::pattern::pattern,
     git::Git,
@@ -92,9 +92,9 @@ impl Names {
         };
         names.find_renames(comparisons);
         for comparison in comparisons {
-            let strangers =
-                comparison.touched_pairs().filter(|&pair| names.are_strangers(comparison, pair));
-            for (old, _) in Vec::from_iter(strangers) {
+            let unrelated =
+                comparison.touched_pairs().filter(|&pair| names.are_unrelated(comparison, pair));
+            for (old, _) in Vec::from_iter(unrelated) {
                 for inner in old..comparison.old.source.statements[old].end {
                     let own = comparison.old.source.own_tokens(inner).next();
                     if own.is_some_and(|token| comparison.old.is_changed(&token.range)) {
@@ -158,7 +158,7 @@ impl Names {
     }
 
     /// Whether two matched calls or guards share little, and the old one names what the new one does not.
-    fn are_strangers(&self, comparison: &Comparison, (old, new): (usize, usize)) -> bool {
+    fn are_unrelated(&self, comparison: &Comparison, (old, new): (usize, usize)) -> bool {
         let words = |version: &Version, code: Vec<(usize, String)>| -> Vec<String> {
             let is_word = |token: usize| version.source.tokens[token].roles.has(Role::Word);
             code.into_iter().filter(|it| is_word(it.0)).map(|it| it.1).collect()
@@ -180,8 +180,8 @@ impl Names {
         let is_other_guard =
             source.own_tokens(old).next().is_some_and(|it| source.spelling(it) == "if")
                 && was.iter().any(is_lost)
-                && likeness(&was, &is) < 34;
-        is_other_guard || is_other_call && likeness(&was, &is) <= 50
+                && similarity(&was, &is) < 34;
+        is_other_guard || is_other_call && similarity(&was, &is) <= 50
     }
 
     /// An old statement's code, as it would be spelled now.

@@ -1,6 +1,6 @@
 //! Files that are not parsed. Their hunks are reverted, or the whole file.
 
-use super::agenda::{Agenda, Basis, Obstacle, Purpose};
+use super::break_plan::{Basis, BreakPlan, Obstacle, Purpose};
 use crate::{
     board::{evidence::BreakKind, pattern::pattern},
     mutation::{
@@ -38,7 +38,7 @@ fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
     Break::new(BreakKind::Hunk, what, vec![change.undo(pair)?])
 }
 
-pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference: &Difference) {
+pub(super) fn text(plan: &mut BreakPlan, change: &Change, pair: &Pair, difference: &Difference) {
     let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty);
     let comment = Language::of(&pair.path, new).and_then(|it| it.table.comment.as_deref());
     let has_slashes = pattern!(r"\.(swift|scala|dart|zig|groovy|proto|vue|svelte|mm?|fs|sol|kts)$");
@@ -72,26 +72,26 @@ pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference
         }
         let undo =
             (!hunk.is_cosmetic).then(|| revert(pair, hunk).or_else(|| revert_file(change, pair)));
-        let undo = Vec::from_iter(agenda.add_revert(undo.flatten(), Purpose::Primary));
-        let basis = |agenda: &Agenda, own: Vec<usize>| match hunk.is_cosmetic {
+        let undo = Vec::from_iter(plan.add_revert(undo.flatten(), Purpose::Primary));
+        let basis = |plan: &BreakPlan, own: Vec<usize>| match hunk.is_cosmetic {
             true => Basis::Exempt(Rule::SameBehaviour),
-            false => agenda.judged_by(vec![[own, undo.clone()].concat()]),
+            false => plan.judged_by(vec![[own, undo.clone()].concat()]),
         };
         for line in added {
             let own = mutants.remove(&line).filter(|_| !hunk.is_cosmetic).unwrap_or_default();
-            let own = own.into_iter().map(|it| agenda.add(it, Purpose::Primary)).collect();
-            agenda.add_line(&pair.path, line, new_lines[line as usize - 1], basis(agenda, own));
+            let own = own.into_iter().map(|it| plan.add(it, Purpose::Primary)).collect();
+            plan.add_line(&pair.path, line, new_lines[line as usize - 1], basis(plan, own));
         }
         for line in removed {
-            let basis = basis(agenda, Vec::new());
-            agenda.add_deleted_line(&pair.path, line, old_lines[line as usize - 1], basis);
-            agenda.gaps.push((pair.path.clone(), hunk.start));
+            let basis = basis(plan, Vec::new());
+            plan.add_deleted_line(&pair.path, line, old_lines[line as usize - 1], basis);
+            plan.gaps.push((pair.path.clone(), hunk.start));
         }
     }
 }
 
 /// A file in which no line of code differs, if it `is_text`; or else one that has no lines to undo.
-pub(super) fn whole(agenda: &mut Agenda, change: &Change, pair: &Pair) {
+pub(super) fn whole(plan: &mut BreakPlan, change: &Change, pair: &Pair) {
     let sides = || pair.old.iter().chain(&pair.new);
     // One revert of a whole program would let a tested line answer for the untested ones.
     let is_program = Language::of(&pair.path, "").is_some_and(Language::is_program);
@@ -103,9 +103,9 @@ pub(super) fn whole(agenda: &mut Agenda, change: &Change, pair: &Pair) {
         true => Basis::Unexamined(Obstacle::NotUtf8),
         false => {
             let whole = Edit::of(pair.reversed()).and_then(|_| revert_file(change, pair));
-            let undo = agenda.add_revert(whole, Purpose::Primary);
-            agenda.judged_by(vec![Vec::from_iter(undo)])
+            let undo = plan.add_revert(whole, Purpose::Primary);
+            plan.judged_by(vec![Vec::from_iter(undo)])
         }
     };
-    agenda.add_whole_file(pair, basis);
+    plan.add_whole_file(pair, basis);
 }

@@ -12,16 +12,17 @@ mod jvm;
 mod programs;
 pub mod protocol;
 mod python;
-pub mod resident;
 mod results;
 mod ruby;
-mod switched;
+mod switch_job;
+pub mod switch_runner;
 mod tap;
 #[cfg(test)]
 mod tests;
 
 pub use events::{JOB_EVENTS, runners_alone};
 pub use results::{Results, Status, one_line_name};
+pub use switch_runner as resident;
 
 use crate::{
     board::pattern::pattern,

@@ -2,9 +2,9 @@
 
 use super::{
     checked::Checked,
-    memory,
+    green_cache,
     secrets::Secrets,
-    warm::job::{Order, Tried},
+    warm::job::{JobResult, JobSpec},
 };
 use crate::{
     board::{ids::Oid, pattern::pattern},
@@ -36,12 +36,12 @@ const GRACE: Duration = Duration::from_secs(15);
 
 /// Runs confined: both breaks, and the unbroken runs that they are compared with.
 pub struct Checker<'a> {
-    reader: Reader<'a>,
+    reader: LabReader<'a>,
     way: Way,
 }
 
 /// A lab, with what it takes to read its runs.
-pub(super) struct Reader<'a> {
+pub(super) struct LabReader<'a> {
     labs: &'a Labs,
     pub(super) lab: Lab<'a>,
     /// Found at the first run, when the lab has its copies.
@@ -60,13 +60,13 @@ pub enum Judged {
 impl<'a> Checker<'a> {
     /// Waits for the lab in `folder`.
     pub fn open(labs: &'a Labs, folder: &Path, commit: &Oid, way: Way) -> Result<Checker<'a>> {
-        let mut checker = Checker { reader: Reader::open(labs, folder, commit)?, way };
-        checker.hook_up(true);
+        let mut checker = Checker { reader: LabReader::open(labs, folder, commit)?, way };
+        checker.set_hooked(true);
         Ok(checker)
     }
 
     /// Says whether test runners are made to report in the runs to come.
-    pub(super) fn hook_up(&mut self, is_hooked: bool) {
+    pub(super) fn set_hooked(&mut self, is_hooked: bool) {
         self.reader.lab.hook_up = is_hooked.then_some(runners::hook_up);
     }
 
@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
     }
 
     /// How its runs are confined, and whether they have our hooks.
-    pub fn manner(&self) -> (Way, bool) {
+    pub fn run_mode(&self) -> (Way, bool) {
         (self.way, self.is_hooked())
     }
 
@@ -108,11 +108,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Has the warm runner do a job. `None` if it declines or dies.
-    pub(super) fn ask(&mut self, order: &Order) -> Result<Option<Tried>> {
-        let time = order.time.min(self.reader.labs.pool.config.check_timeout.0);
-        let job = serde_json::to_string(&order.job(time))?;
+    pub(super) fn ask(&mut self, spec: &JobSpec) -> Result<Option<JobResult>> {
+        let time = spec.time.min(self.reader.labs.pool.config.check_timeout.0);
+        let job = serde_json::to_string(&spec.job(time))?;
         let Served { reply, events, mut ran } =
-            self.reader.lab.serve(order.texts(), &job, time + GRACE, order.usage)?;
+            self.reader.lab.serve(spec.texts(), &job, time + GRACE, spec.usage)?;
         match reply.and_then(|line| serde_json::from_str(&line).ok()) {
             Some(Reply::Exit(code)) => ran.ended.finished.exit = Some(code),
             Some(Reply::TimedOut) => ran.ended.stop = Some(Stop::Time),
@@ -121,12 +121,12 @@ impl<'a> Checker<'a> {
         }
         let parsed = Event::all_in(&events);
         ran.reports.push(Report { name: runners::JOB_EVENTS.into(), text: events });
-        Ok(Some(Tried { checked: self.reader.read(ran)?, events: parsed }))
+        Ok(Some(JobResult { checked: self.reader.read(ran)?, events: parsed }))
     }
 
     /// A warm runner holds one of `check_slots`. Were it to wait with it while another of our labs
     /// waits for one, two experiments could wait for each other.
-    pub(super) fn free_its_slot(&mut self) -> Result<()> {
+    pub(super) fn release_slot(&mut self) -> Result<()> {
         if self.reader.labs.pool.config.check_slots > 0 {
             self.reader.lab.end_runner()?;
         }
@@ -134,15 +134,15 @@ impl<'a> Checker<'a> {
     }
 
     /// The results of a green run that this session has made on the same tree, in any lab.
-    pub(super) fn recall_results(&self, commit: &Oid, command: &str) -> Result<Option<Results>> {
+    pub(super) fn cached_results(&self, commit: &Oid, command: &str) -> Result<Option<Results>> {
         let key = self.key_in_any_lab(commit, command)?;
-        Ok(memory::recall(&self.reader.labs.pool, &key).map(|green| green.results))
+        Ok(green_cache::load(&self.reader.labs.pool, &key).map(|green| green.results))
     }
 
     /// Runs `command` on `commit`, unless this session has seen it green here on the same tree.
     pub fn check(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
         self.reader.lab.prepare(commit)?;
-        match memory::recall(&self.reader.labs.pool, &self.key(commit, command)?) {
+        match green_cache::load(&self.reader.labs.pool, &self.key(commit, command)?) {
             Some(green) => Ok(green),
             None => self.check_afresh(commit, command),
         }
@@ -153,7 +153,7 @@ impl<'a> Checker<'a> {
         let mut checked = self.reader.read(ran)?;
         checked.run.confinement = Some(self.way.confinement());
         for key in [self.key(commit, command)?, self.key_in_any_lab(commit, command)?] {
-            memory::remember(&self.reader.labs.pool, &key, &checked);
+            green_cache::store(&self.reader.labs.pool, &key, &checked);
         }
         Ok(checked)
     }
@@ -167,7 +167,7 @@ impl<'a> Checker<'a> {
         }
         // A task's own check may name a test that the base lacks, and would always be red there.
         let on_base = self.reader.labs.pool.config.check.clone().unwrap_or_else(|| command.into());
-        if self.reader.is_surely_the_commits(&checked, commit, base, &on_base)? {
+        if self.reader.is_commit_at_fault(&checked, commit, base, &on_base)? {
             return Ok(Judged::Red(checked));
         }
         self.reader.lab.start_afresh(base)?;
@@ -213,9 +213,9 @@ impl<'a> Checker<'a> {
         if hooked.green || hooked.stop.is_some() || hooked.never_began || !self.is_hooked() {
             return Ok(hooked);
         }
-        self.hook_up(false);
+        self.set_hooked(false);
         let plain = self.check_afresh(commit, command)?;
-        self.hook_up(!plain.green);
+        self.set_hooked(!plain.green);
         Ok(if plain.green { plain } else { hooked })
     }
 
@@ -302,14 +302,14 @@ impl<'a> Checker<'a> {
     fn key_in_any_lab(&self, commit: &Oid, command: &str) -> Result<String> {
         let Labs { pool, sandbox, .. } = self.reader.labs;
         let (tree, config) = (pool.git.tree_of(commit)?, &pool.config);
-        let settings = (&config.build, &config.setup, self.manner(), sandbox.writable());
+        let settings = (&config.build, &config.setup, self.run_mode(), sandbox.writable());
         Ok(format!("{:?}", (tree, command, &pool.session, settings)))
     }
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<Reader<'a>> {
-        Ok(Reader { labs, lab: labs.open(folder, commit)?, secrets: None })
+impl<'a> LabReader<'a> {
+    pub(super) fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<LabReader<'a>> {
+        Ok(LabReader { labs, lab: labs.open(folder, commit)?, secrets: None })
     }
 
     pub(super) fn read(&mut self, ran: Ran) -> Result<Checked> {
@@ -322,7 +322,7 @@ impl<'a> Reader<'a> {
 
     /// Whether a run of the base could tell nothing: the commit ran no tests, or brings a file that
     /// the command names.
-    pub(super) fn is_surely_the_commits(
+    pub(super) fn is_commit_at_fault(
         &self,
         red: &Checked,
         commit: &Oid,

@@ -1,10 +1,10 @@
 //! Repeats what runs of the check have caught, after controls.
 
 use super::{
-    bench::Bench,
     checked::Checked,
     controls,
     execution::{Attempt, Execution},
+    worker_pool::WorkerPool,
 };
 use crate::{board::evidence::Outcome, mutation::breaks::Break};
 use anyhow::Result;
@@ -30,37 +30,37 @@ impl Execution<'_> {
                 < if is_steady || checked.stop.is_some() { 1 } else { REPEATS_FOR_A_FLAKY_TEST }
         };
         let noticed = among.iter().filter(|&&it| self.outcome(it).is_some_and(Outcome::is_noticed));
-        Vec::from_iter(BTreeSet::from_iter(noticed.map(|&it| self.twins[it]).filter(is_due)))
+        Vec::from_iter(BTreeSet::from_iter(noticed.map(|&it| self.canonical[it]).filter(is_due)))
     }
 
     /// Sees the unbroken code green again in every lab, and then repeats each catch. The green run lies
     /// between a catch's two red ones, so that one outage cannot explain both. Gives false if it is red.
-    pub fn confirm_catches(&mut self, bench: &mut Bench, caught: &[usize]) -> Result<bool> {
+    pub fn confirm_catches(&mut self, workers: &mut WorkerPool, caught: &[usize]) -> Result<bool> {
         let greens: BTreeMap<String, Checked> =
             (caught.iter().map(|it| self.unbroken(&self.attempts[it])))
                 .map(|green| (green.run.command.clone(), green.clone()))
                 .collect();
-        bench.meter.expect(caught.len() + 1);
+        workers.meter.expect(caught.len() + 1);
         let firsts = caught.iter().filter(|it| self.attempts[it].repeats == 0);
-        let control = controls::harmless(firsts.map(|&index| self.breaks[index]));
-        let width = bench.width();
+        let control = controls::comments_only(firsts.map(|&index| self.breaks[index]));
+        let count = workers.count();
         for green in greens.values() {
-            if !self.run_controls(bench, green, control.as_ref())? {
+            if !self.run_controls(workers, green, control.as_ref())? {
                 return Ok(false);
             }
         }
-        if bench.width() < width {
+        if workers.count() < count {
             self.start_over();
             return Ok(true);
         }
         let still_caught: Vec<usize> = self.unconfirmed_catches(&caught.iter().copied().collect());
-        let repeats = bench.share(&still_caught, |station, index| {
+        let repeats = workers.run_jobs(&still_caught, |worker, index| {
             let attempt = &self.attempts[index];
             if attempt.checked.as_ref().is_some_and(|it| it.is_detour) {
                 // The detour may skip a build, and must not meet what an earlier break built.
-                station.run_unbroken(self.unbroken(attempt))?;
+                worker.run_unbroken(self.unbroken(attempt))?;
             }
-            station.try_break(&controls::with_old_text(self.breaks[*index]), self.unbroken(attempt))
+            worker.try_break(&controls::with_old_text(self.breaks[*index]), self.unbroken(attempt))
         })?;
         caught
             .iter()
@@ -81,7 +81,7 @@ impl Execution<'_> {
                 .into_iter()
                 .for_each(|it| it.checked = Some(again.clone()));
         }
-        self.suspect_a_clash(bench, known);
+        self.restart_if_tests_interfere(workers, known);
         if let Some(warm) = &mut self.warm {
             warm.distrust(self.flaky.iter().chain(&self.text_readers));
         }
@@ -92,12 +92,12 @@ impl Execution<'_> {
     /// is green, no other run is needed.
     fn run_controls(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         green: &Checked,
         control: Option<&Break>,
     ) -> Result<bool> {
         if let Some(control) = control {
-            let mut runs = bench.in_each_lab(|station| station.try_break(control, green))?;
+            let mut runs = workers.in_each_lab(|worker| worker.try_break(control, green))?;
             if runs.iter().all(|it| it.green) {
                 return Ok(true);
             }
@@ -106,7 +106,7 @@ impl Execution<'_> {
             self.check_reads_text |=
                 !green.reports_tests() && !checked.green && !checked.never_began;
         }
-        let again = bench.keep_green_labs(|station| station.run_unbroken(green))?;
+        let again = workers.keep_green_labs(|worker| worker.run_unbroken(green))?;
         if !again.green {
             tracing::warn!("the red run's output is in {}", again.log.display());
         }

@@ -12,7 +12,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 /// The unbroken code, with the text that these breaks bring as comments. A test that fails under it
 /// compares the source with a copy, or looks for text that must not be there.
-pub(in crate::mutation) fn harmless<'a>(breaks: impl Iterator<Item = &'a Break>) -> Option<Break> {
+pub(in crate::mutation) fn comments_only<'a>(
+    breaks: impl Iterator<Item = &'a Break>,
+) -> Option<Break> {
     let mut files: BTreeMap<&str, (&Arc<str>, String)> = BTreeMap::new();
     let mut kind = None;
     for broken in breaks {

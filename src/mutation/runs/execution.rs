@@ -1,11 +1,11 @@
 //! Tries breaks, in a warm runner or with a run of the check, and knows the outcome of each.
 
 use super::{
-    bench::Bench,
     checked::Checked,
     history::Carried,
     round::{Round, Times},
-    warm::Warm,
+    warm::WarmRunner,
+    worker_pool::WorkerPool,
 };
 use crate::{
     board::{
@@ -20,10 +20,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub(in crate::mutation) struct Execution<'a> {
     pub(super) breaks: Vec<&'a Break>,
     /// For each break, the first with the same patch. They share one attempt.
-    pub(super) twins: Vec<usize>,
+    pub(super) canonical: Vec<usize>,
     /// The breaks that a command has been run on. That outranks what a warm runner found.
     pub(super) attempts: BTreeMap<usize, Attempt>,
-    pub warm: Option<Warm>,
+    pub warm: Option<WarmRunner>,
     /// What earlier runs have found.
     recorded: HashMap<usize, &'a Trial>,
     /// The breaks that the limits have let start. They may be tried again.
@@ -70,13 +70,13 @@ impl<'a> Execution<'a> {
         kind: CheckKind,
     ) -> Self {
         let mut firsts = HashMap::new();
-        let twins =
+        let canonical =
             breaks.iter().enumerate().map(|(index, it)| *firsts.entry(it.patch()).or_insert(index));
         let by_id: HashMap<_, _> = recorded.into_iter().map(|trial| (&trial.id, trial)).collect();
         let known =
             breaks.iter().enumerate().filter_map(|(index, it)| Some((index, *by_id.get(&it.id)?)));
         Execution {
-            twins: twins.collect(),
+            canonical: canonical.collect(),
             recorded: known.collect(),
             breaks,
             attempts: BTreeMap::new(),
@@ -93,7 +93,7 @@ impl<'a> Execution<'a> {
         }
     }
 
-    pub fn use_warm(&mut self, mut warm: Warm, carried: &Carried) {
+    pub fn use_warm(&mut self, mut warm: WarmRunner, carried: &Carried) {
         warm.learn(&self.breaks, carried);
         self.warm = Some(warm);
     }
@@ -106,9 +106,9 @@ impl<'a> Execution<'a> {
         if let Some(trial) = self.recorded.get(&index) {
             return Some(trial.outcome);
         }
-        let (twin, broken) = (self.twins[index], self.breaks[index]);
-        let Some(attempt) = self.attempts.get(&twin) else {
-            return self.warm.as_ref()?.outcome(twin);
+        let (canonical, broken) = (self.canonical[index], self.breaks[index]);
+        let Some(attempt) = self.attempts.get(&canonical) else {
+            return self.warm.as_ref()?.outcome(canonical);
         };
         let Some(checked) = &attempt.checked else { return Some(Outcome::Unviable) };
         let is_program = |path| Language::of(path, "").is_some_and(Language::is_program);
@@ -131,9 +131,9 @@ impl<'a> Execution<'a> {
         if let Some(trial) = self.recorded.get(&index) {
             return trial.run.clone();
         }
-        match self.attempts.get(&self.twins[index]) {
+        match self.attempts.get(&self.canonical[index]) {
             Some(it) => Some(it.checked.as_ref()?.record(self.unbroken(it), &self.text_readers)),
-            None => self.warm.as_ref()?.run_of(self.twins[index]),
+            None => self.warm.as_ref()?.run_of(self.canonical[index]),
         }
     }
 
@@ -146,7 +146,7 @@ impl<'a> Execution<'a> {
     /// try all that may be wanted of it, and need not be started again after runs of the check.
     pub fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
         let warm = self.warm.as_ref()?;
-        let void = |index: usize| (!warm.takes(self.twins[index])).then_some(Outcome::Unviable);
+        let void = |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
         Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| void(it))).collect())
     }
 
@@ -154,26 +154,26 @@ impl<'a> Execution<'a> {
     /// whether any did.
     pub fn try_warm(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         wanted: &[usize],
         may_start: MayStart,
     ) -> Result<bool> {
-        let jobs = self.without_twins(wanted);
+        let jobs = self.without_duplicates(wanted);
         let Some(warm) = &mut self.warm else { return Ok(false) };
         let round =
             Round { times: &self.warm_times, warm_jobs: jobs.len(), start: Some(warm.start) };
-        let findings = round.play(bench, &jobs, |station, &index| {
+        let results = round.run(workers, &jobs, |worker, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
             }
-            let finding = warm.try_break(station, self.twins[index], self.breaks[index])?;
-            station.step();
-            Ok(Some(finding))
+            let result = warm.try_break(worker, self.canonical[index], self.breaks[index])?;
+            worker.step();
+            Ok(Some(result))
         })?;
-        let has_started = !findings.is_empty();
-        for (&index, finding) in findings {
+        let has_started = !results.is_empty();
+        for (&index, result) in results {
             self.admitted.insert(index);
-            warm.note(self.twins[index], finding);
+            warm.note(self.canonical[index], result);
         }
         Ok(has_started)
     }
@@ -181,48 +181,48 @@ impl<'a> Execution<'a> {
     /// The same, with a run of the check for each.
     pub fn try_cold(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         wanted: &[usize],
         may_start: MayStart,
     ) -> Result<bool> {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
         let kind = if is_full { CheckKind::Full } else { CheckKind::Quick };
         let (jobs, round) = (
-            self.without_twins(wanted),
+            self.without_duplicates(wanted),
             Round { times: &self.cold_times, warm_jobs: 0, start: None },
         );
-        let attempts = round.play(bench, &jobs, |station, &index| {
+        let attempts = round.run(workers, &jobs, |worker, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
             }
             let broken = Some(self.breaks[index]).filter(|it| it.parses());
-            let checked = broken.map(|it| station.try_break(it, &self.usual)).transpose()?;
-            station.step();
+            let checked = broken.map(|it| worker.try_break(it, &self.usual)).transpose()?;
+            worker.step();
             Ok(Some(Attempt { checked, kind, repeats: 0 }))
         })?;
         let has_started = !attempts.is_empty();
         for (&index, attempt) in attempts {
             self.admitted.insert(index);
-            self.attempts.insert(self.twins[index], attempt);
+            self.attempts.insert(self.canonical[index], attempt);
         }
         Ok(has_started)
     }
 
-    fn without_twins(&self, breaks: &[usize]) -> Vec<usize> {
+    fn without_duplicates(&self, breaks: &[usize]) -> Vec<usize> {
         let mut seen = BTreeSet::new();
-        breaks.iter().copied().filter(|&it| seen.insert(self.twins[it])).collect()
+        breaks.iter().copied().filter(|&it| seen.insert(self.canonical[it])).collect()
     }
 
     /// Opens more labs if the untried breaks make that worthwhile.
-    pub fn widen(&self, bench: &mut Bench, untried: usize) -> Result<()> {
+    pub fn grow(&self, workers: &mut WorkerPool, untried: usize) -> Result<()> {
         let times = if self.warm.is_some() { &self.warm_times } else { &self.cold_times };
-        bench.widen(untried, times.mean(), &self.usual.run.command)
+        workers.grow(untried, times.mean(), &self.usual.run.command)
     }
 
     /// Goes on in one lab, if more than the `known` number of tests have turned out flaky in several.
-    pub(super) fn suspect_a_clash(&mut self, bench: &mut Bench, known: usize) {
-        if self.flaky.len() > known && bench.width() > 1 {
-            bench.narrow();
+    pub(super) fn restart_if_tests_interfere(&mut self, workers: &mut WorkerPool, known: usize) {
+        if self.flaky.len() > known && workers.count() > 1 {
+            workers.shrink_to_one();
             self.start_over();
         }
     }
@@ -233,7 +233,7 @@ impl<'a> Execution<'a> {
         let noticed = |it: &usize| self.outcome(*it).is_some_and(Outcome::is_noticed);
         let noticed = Vec::from_iter(self.attempts.keys().copied().filter(noticed));
         noticed.iter().for_each(|it| _ = self.attempts.remove(it));
-        self.warm.iter_mut().for_each(|warm| warm.forget_sightings());
+        self.warm.iter_mut().for_each(|warm| warm.forget_detections());
         self.flaky.clear();
         self.text_readers.clear();
         self.check_reads_text = false;

@@ -2,7 +2,7 @@
 
 use super::{
     checked::Checked,
-    checker::{Judged, Reader},
+    checker::{Judged, LabReader},
 };
 use crate::{
     board::{evidence::Run, ids::Oid},
@@ -11,12 +11,12 @@ use crate::{
 use anyhow::Result;
 
 /// Runs the gate: with no break and no sandbox, in a lab that is as a fresh clone would be.
-pub struct GateChecker<'a>(Reader<'a>);
+pub struct GateChecker<'a>(LabReader<'a>);
 
 impl<'a> GateChecker<'a> {
     /// Waits for the first of `labs`.
     pub fn open(labs: &'a Labs, commit: &Oid) -> Result<GateChecker<'a>> {
-        Reader::open(labs, &labs.folders[0], commit).map(GateChecker)
+        LabReader::open(labs, &labs.folders[0], commit).map(GateChecker)
     }
 
     /// Runs each command on `commit`. Gives their runs if all are green, and else the first red one.
@@ -45,7 +45,7 @@ impl<'a> GateChecker<'a> {
         base: &Oid,
         on_base: &str,
     ) -> Result<Judged> {
-        if self.0.is_surely_the_commits(&red, commit, base, on_base)? {
+        if self.0.is_commit_at_fault(&red, commit, base, on_base)? {
             return Ok(Judged::Red(red));
         }
         Ok(match self.check(base, &[on_base.into()])? {

@@ -1,6 +1,6 @@
 //! A round: the labs take jobs from one list for a while, and then the experiment plans anew.
 
-use super::{bench::Bench, station::Station};
+use super::{worker::Worker, worker_pool::WorkerPool};
 use crate::process::threads::locked;
 use anyhow::Result;
 use std::{
@@ -39,21 +39,21 @@ pub(super) struct Round<'a> {
 impl Round<'_> {
     /// Gives the jobs that were done, in order, with their results. `work` gives `None` for a job that
     /// may not start. At least one is done, if any may start.
-    pub fn play<'j, J: Sync, R: Send>(
+    pub fn run<'j, J: Sync, R: Send>(
         &self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         jobs: &'j [J],
-        work: impl Fn(&mut Station, &J) -> Result<Option<R>> + Sync,
+        work: impl Fn(&mut Worker, &J) -> Result<Option<R>> + Sync,
     ) -> Result<Vec<(&'j J, R)>> {
         let (is_over, began) = (AtomicBool::new(false), Instant::now());
-        let has_runner = AtomicBool::new(bench.has_warm_lab());
+        let has_runner = AtomicBool::new(workers.has_warm_lab());
         let [warm, cold] = [0..self.warm_jobs, self.warm_jobs..jobs.len()].map(Mutex::new);
-        let next_for = |station: &Station| loop {
+        let next_for = |worker: &Worker| loop {
             let left = locked(&warm).len() as u32;
             if is_over.load(Relaxed) || left == 0 {
                 return locked(&cold).next().filter(|_| !is_over.load(Relaxed));
             }
-            if !station.is_warm() && has_runner.swap(true, Relaxed) {
+            if !worker.is_warm() && has_runner.swap(true, Relaxed) {
                 if let Some(nth) = locked(&cold).next() {
                     return Some(nth);
                 }
@@ -66,11 +66,11 @@ impl Round<'_> {
                 return Some(nth);
             }
         };
-        let done = bench.in_each_lab(|station| {
+        let done = workers.in_each_lab(|worker| {
             let mut done = Vec::new();
-            while let Some(nth) = next_for(station) {
+            while let Some(nth) = next_for(worker) {
                 let (job, job_began) = (&jobs[nth], Instant::now());
-                let result = work(station, job).inspect_err(|_| is_over.store(true, Relaxed))?;
+                let result = work(worker, job).inspect_err(|_| is_over.store(true, Relaxed))?;
                 let Some(result) = result else { continue };
                 done.push((nth, result));
                 let mut times = locked(&self.times.0);

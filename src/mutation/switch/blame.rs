@@ -78,7 +78,7 @@ fn suspects_at<'a>(place: &Place<'a>, error: &Diagnostic, in_copies: &Blamed) ->
         let mut changed = names(&source[splice.range.clone()]).chain(names(&splice.text));
         changed.any(|name| named.as_ref().is_some_and(|named| *name == named[1]))
     };
-    let circles: [&dyn Fn(&Variant) -> bool; 6] = [
+    let suspect_sets: [&dyn Fn(&Variant) -> bool; 6] = [
         &|it| is_near(it) && is_blamed(it),
         &|it| is_near(it) && changes_the_name(it),
         &|it| is_near(it) && it.site.shape == Shape::Part,
@@ -86,9 +86,9 @@ fn suspects_at<'a>(place: &Place<'a>, error: &Diagnostic, in_copies: &Blamed) ->
         &is_blamed,
         &|_| true,
     ];
-    let mut circles =
-        circles.iter().map(|is_in| Vec::from_iter(variants.iter().filter(|it| is_in(it))));
-    circles.find(|suspects| !suspects.is_empty()).unwrap_or_default()
+    let mut suspect_sets =
+        suspect_sets.iter().map(|is_in| Vec::from_iter(variants.iter().filter(|it| is_in(it))));
+    suspect_sets.find(|suspects| !suspects.is_empty()).unwrap_or_default()
 }
 
 /// A compiler prints a path in full, or from a folder that is not known here.

@@ -9,13 +9,13 @@ use std::{fs, path::Path};
 
 /// What becomes of a break.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Fate {
+enum Expected {
     Switched,
     Unviable,
     /// For the real check to judge.
     LeftOut,
 }
-use Fate::*;
+use Expected::*;
 
 struct Sample {
     path: &'static str,
@@ -47,7 +47,7 @@ impl Sample {
     }
 
     /// Each case replaces one text by another. Gives the number of failed builds.
-    fn agrees(&self, cases: &[(&str, &str, Fate)]) -> usize {
+    fn agrees(&self, cases: &[(&str, &str, Expected)]) -> usize {
         let breaks =
             Vec::from_iter(cases.iter().map(|it| replacing(self.path, &self.text, it.0, it.1)));
         let mut switch = Switch::of(&Vec::from_iter(breaks.iter().enumerate())).unwrap();
@@ -62,21 +62,23 @@ impl Sample {
             unviable.extend(blamed.iter().filter(|it| it.1).map(|it| it.0));
             rounds += 1;
         };
-        let fate = |index| match switch.has(index) {
+        let expected = |index| match switch.has(index) {
             true => Switched,
             false if unviable.contains(&index) => Unviable,
             false => LeftOut,
         };
-        let fates = cases.iter().enumerate().map(|(index, it)| (it.0, it.1, fate(index)));
-        assert_eq!(Vec::from_iter(fates), cases);
+        let expected_outcomes =
+            cases.iter().enumerate().map(|(index, it)| (it.0, it.1, expected(index)));
+        assert_eq!(Vec::from_iter(expected_outcomes), cases);
 
         let unbroken = self.printed(&self.built(&self.text).unwrap(), "NO", "");
         assert_eq!(self.printed(&folder, "ARTEL_REACHED", "events"), unbroken);
         let events = fs::read_to_string(folder.path().join("events")).unwrap();
-        for (index, (old, new, fate)) in cases.iter().enumerate().filter(|(_, it)| it.2 != LeftOut)
+        for (index, (old, new, expected)) in
+            cases.iter().enumerate().filter(|(_, it)| it.2 != LeftOut)
         {
             let alone = self.built(&self.text.replace(old, new));
-            assert_eq!(alone.is_ok(), *fate == Switched, "{new}");
+            assert_eq!(alone.is_ok(), *expected == Switched, "{new}");
             let Ok(alone) = alone else { continue };
             let printed = self.printed(&folder, "ARTEL_BREAK", &index.to_string());
             assert_eq!(printed, self.printed(&alone, "NO", ""), "{new}");

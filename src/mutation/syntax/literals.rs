@@ -51,7 +51,7 @@ fn contents(literal: &str) -> Option<Range<usize>> {
 }
 
 /// Another string. One with placeholders keeps them, so that it still builds.
-pub(super) fn other_string(literal: &str) -> Option<String> {
+pub(super) fn mutated_string(literal: &str) -> Option<String> {
     let Range { start, end } = contents(literal)?;
     let text = &literal[start..end];
     let rest = if text.contains(['{', '%', '$', '\n']) || text == "XX" { start } else { end };
@@ -60,7 +60,7 @@ pub(super) fn other_string(literal: &str) -> Option<String> {
 }
 
 /// Regular expressions that each match more, or less, in one respect. Each comes with what it does.
-pub(super) fn other_patterns(literal: &str) -> Vec<(String, String)> {
+pub(super) fn mutated_patterns(literal: &str) -> Vec<(String, String)> {
     let Some(Range { start, end }) = contents(literal) else { return Vec::new() };
     let piece =
         pattern!(r"(?s)\\\\?[dswDSW]|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?|[*+?]\??|\{\d+,?\d*\}|.");

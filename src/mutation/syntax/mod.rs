@@ -1,9 +1,9 @@
 //! What source text means, as far as breaks need to know. With `languages`, the only user of tree-sitter.
 
+mod equivalent;
 mod inline_tests;
 mod literals;
 mod mutants;
-mod needless;
 mod parse;
 mod roles;
 mod sites;
@@ -13,7 +13,7 @@ mod sql;
 mod tests;
 
 pub use inline_tests::{inline_tests, without_inline_tests};
-pub use mutants::{Mutant, Sweep, excerpt};
+pub use mutants::{Mutant, Subsumption, excerpt};
 pub use parse::{are_grouped_alike, parses};
 pub use roles::Role;
 pub use sites::{Outline, Shape, Site, SiteQuery};

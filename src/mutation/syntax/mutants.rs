@@ -66,12 +66,12 @@ pub struct Mutant {
     pub what: String,
     /// For a shifted number, the shift the other way.
     pub opposite: Option<Box<Mutant>>,
-    pub sweep: Sweep,
+    pub subsumption: Subsumption,
 }
 
 /// What a mutant's survival says of the smaller mutants inside it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sweep {
+pub enum Subsumption {
     Nothing,
     /// It does away with all of its range, so they are no further news.
     All,
@@ -88,7 +88,7 @@ impl Mutant {
             replacement,
             what,
             opposite: None,
-            sweep: Sweep::Nothing,
+            subsumption: Subsumption::Nothing,
         }
     }
 
@@ -125,12 +125,12 @@ impl Source {
 
     fn mutate(&self, node: Node, mutants: &mut Vec<Mutant>) {
         let (roles, table, range) =
-            (self.casting.roles(node), &self.language.table, self.bytes_of(node));
+            (self.role_map.roles(node), &self.language.table, self.bytes_of(node));
         let Some(text) = self.text.get(range.clone()) else { return };
-        let filled = |template: &Option<String>, what: &str, sweep: Sweep| {
+        let filled = |template: &Option<String>, what: &str, subsumption: Subsumption| {
             let what = what.replace("{}", &excerpt(text));
             Some(Mutant {
-                sweep,
+                subsumption,
                 ..Mutant::new(range.clone(), template.as_ref()?.replace("{}", text), what)
             })
         };
@@ -139,25 +139,29 @@ impl Source {
         let is_empty = table.empty.as_ref().is_some_and(|empty| empty.is_match(text));
 
         if roles.has(Role::Removable) {
-            mutants.extend(filled(&Some(String::new()), "delete `{}`", Sweep::All));
+            mutants.extend(filled(&Some(String::new()), "delete `{}`", Subsumption::All));
         } else if roles.has(Role::Effect)
             && self.stands_alone(node)
-            && !self.leads_nowhere_else(&range)
+            && !self.is_redundant_jump(&range)
         {
-            mutants.extend(filled(&Some(table.delete.clone()), "delete `{}`", Sweep::All));
+            mutants.extend(filled(&Some(table.delete.clone()), "delete `{}`", Subsumption::All));
         }
         if roles.has(Role::Condition) {
-            mutants.extend(filled(&table.always, "`{}` always holds", Sweep::Half));
-            mutants.extend(filled(&table.never, "`{}` never holds", Sweep::Half));
+            mutants.extend(filled(&table.always, "`{}` always holds", Subsumption::Half));
+            mutants.extend(filled(&table.never, "`{}` never holds", Subsumption::Half));
         }
         if roles.has(Role::Loop) {
-            mutants.extend(filled(&table.never, "`{}` never holds", Sweep::All));
+            mutants.extend(filled(&table.never, "`{}` never holds", Subsumption::All));
         }
         if roles.has(Role::Iterable) {
-            mutants.extend(filled(&table.no_items, "the loop over `{}` never runs", Sweep::All));
+            mutants.extend(filled(
+                &table.no_items,
+                "the loop over `{}` never runs",
+                Subsumption::All,
+            ));
         }
         if roles.has(Role::Value) && !roles.has(Role::Condition) && !is_literal && !is_empty {
-            mutants.extend(filled(&table.nothing, "`{}` gives nothing", Sweep::All));
+            mutants.extend(filled(&table.nothing, "`{}` gives nothing", Subsumption::All));
         }
         if roles.has_any(&[Role::Operator, Role::Callee]) {
             mutants.extend(self.operator(node));
@@ -180,10 +184,10 @@ impl Source {
             }
         }
         if roles.has(Role::Regex) {
-            let others = literals::other_patterns(text).into_iter();
+            let others = literals::mutated_patterns(text).into_iter();
             mutants.extend(others.map(|(other, what)| Mutant::new(range.clone(), other, what)));
         } else if roles.has(Role::String) {
-            mutants.extend(literals::other_string(text).map(becoming));
+            mutants.extend(literals::mutated_string(text).map(becoming));
         }
         if roles.has(Role::Expression) {
             mutants.extend(literals::moved_comparisons(text).into_iter().map(|(at, other)| {
@@ -199,7 +203,7 @@ impl Source {
         if roles.has(Role::Argument) {
             mutants.extend(self.other_variable(&range).map(|other| becoming(other.into())));
         }
-        for replacement in self.casting.replacements.get(&node.id()).into_iter().flatten() {
+        for replacement in self.role_map.replacements.get(&node.id()).into_iter().flatten() {
             let mutant = becoming(replacement.template.replace("{}", text));
             mutants
                 .push(Mutant { what: replacement.what.clone().unwrap_or(mutant.what), ..mutant });
@@ -216,12 +220,12 @@ impl Source {
     fn has_other_mutants(&self, entry: Node) -> bool {
         let literals = [Role::Number, Role::Boolean, Role::String, Role::Regex];
         self.tokens_in(&entry.byte_range()).iter().any(|token| token.roles.has_any(&literals))
-            || entry.children(&mut entry.walk()).any(|it| self.casting.roles(it).has(Role::Value))
+            || entry.children(&mut entry.walk()).any(|it| self.role_map.roles(it).has(Role::Value))
     }
 
     /// Whether it is a statement, or a branch of one. A command inside a pipeline is neither.
     fn stands_alone(&self, node: Node) -> bool {
-        self.casting.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
+        self.role_map.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
     }
 
     fn operator(&self, node: Node) -> Vec<Mutant> {
@@ -298,7 +302,11 @@ impl Source {
             (_, Some(before)) => before.range.start..item.end,
             _ => item.clone(),
         };
-        Mutant { focus: item.clone(), sweep: Sweep::All, ..Mutant::new(range, "", what) }
+        Mutant {
+            focus: item.clone(),
+            subsumption: Subsumption::All,
+            ..Mutant::new(range, "", what)
+        }
     }
 
     /// The mutant that takes an entry out of its list or table.
@@ -341,7 +349,7 @@ impl Source {
         let last =
             node.and_then(|it| it.named_child(it.named_child_count().checked_sub(1)? as u32));
         let values = [last, last.and_then(|it| it.named_child(0))].into_iter().flatten();
-        values.filter(|it| self.casting.roles(*it).has(Role::Value)).map(|it| it.byte_range())
+        values.filter(|it| self.role_map.roles(*it).has(Role::Value)).map(|it| it.byte_range())
     }
 }
 

@@ -69,14 +69,14 @@ pub(super) struct Replacement {
 
 /// All that the queries say of a tree, by the ids of its nodes.
 #[derive(Default)]
-pub(super) struct Casting {
+pub(super) struct RoleMap {
     roles: HashMap<usize, Roles>,
     pub replacements: HashMap<usize, Vec<Replacement>>,
 }
 
-impl Casting {
-    pub fn of(language: &Language, tree: &Tree, text: &str) -> Casting {
-        let (query, mut casting) = (language.query(&tree.language()), Casting::default());
+impl RoleMap {
+    pub fn of(language: &Language, tree: &Tree, text: &str) -> RoleMap {
+        let (query, mut role_map) = (language.query(&tree.language()), RoleMap::default());
         let role = |name: &&str| {
             (!name.starts_with('_')).then(|| name.parse().expect("a capture is named for a role"))
         };
@@ -88,14 +88,14 @@ impl Casting {
                 let (Some(role), id) = (roles[capture.index as usize], capture.node.id()) else {
                     continue;
                 };
-                casting.roles.entry(id).or_default().add(role);
+                role_map.roles.entry(id).or_default().add(role);
                 if role == Role::Replace {
                     let replacement = Replacement::of(query, found, text);
-                    casting.replacements.entry(id).or_default().extend(replacement);
+                    role_map.replacements.entry(id).or_default().extend(replacement);
                 }
             }
         }
-        casting
+        role_map
     }
 
     pub fn roles(&self, node: tree_sitter::Node) -> Roles {

@@ -3,7 +3,7 @@
 use super::{
     inline_tests,
     parse::parse,
-    roles::{Casting, Role, Roles},
+    roles::{Role, RoleMap, Roles},
 };
 use crate::{
     board::pattern::pattern,
@@ -30,7 +30,7 @@ pub struct Source {
     pub blocks: Vec<usize>,
     line_starts: Vec<usize>,
     pub(super) tree: Tree,
-    pub(super) casting: Casting,
+    pub(super) role_map: RoleMap,
 }
 
 /// What a token is there for.
@@ -95,7 +95,7 @@ impl Source {
             statements: vec![Statement { range: 0..text.len(), ..Statement::default() }],
             blocks: Vec::new(),
             line_starts: splice::starts(&splice::lines(text)),
-            casting: Casting::of(language, &tree, text),
+            role_map: RoleMap::of(language, &tree, text),
             tree: tree.clone(),
         };
         source.read(&tree, &inline_tests(path, text));
@@ -113,7 +113,7 @@ impl Source {
             // Some grammars keep text, such as that of a here-document, between a node's children.
             self.add_token(done..node.start_byte(), around, Roles::default());
             done = done.max(node.start_byte());
-            let roles = self.casting.roles(node);
+            let roles = self.role_map.roles(node);
             let is_test = |test: &Range<usize>| {
                 test.start <= node.start_byte() && node.end_byte() <= test.end
             };

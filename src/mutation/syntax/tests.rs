@@ -98,7 +98,7 @@ fn a_string_keeps_its_quotes_and_its_placeholders() {
         ("f'{a}'", "f'XX{a}'"),
         ("'XX'", "'XXXX'"),
     ] {
-        assert_eq!(other_string(string).unwrap(), other);
+        assert_eq!(mutated_string(string).unwrap(), other);
     }
 }
 

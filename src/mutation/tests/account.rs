@@ -95,13 +95,12 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
             )
         };
         let change = scene.change(&side(0), &side(1));
-        let agenda =
-            scene.agenda(&change, [TaskKind::Feature, TaskKind::Refactor][seed as usize % 2]);
+        let plan = scene.plan(&change, [TaskKind::Feature, TaskKind::Refactor][seed as usize % 2]);
 
         // Any outcomes, until nothing is wanted or the budget ends.
-        let (mut outcomes, mut budget) = (vec![None; agenda.items.len()], random.usize(..400));
+        let (mut outcomes, mut budget) = (vec![None; plan.items.len()], random.usize(..400));
         while let (wanted @ [_, ..], true) =
-            (&Standing::of(&agenda, &outcomes).wanted()[..], budget > 0)
+            (&Assessment::of(&plan, &outcomes).wanted()[..], budget > 0)
         {
             for &index in wanted.iter().take(budget) {
                 assert_eq!(
@@ -112,12 +111,12 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
             }
             budget = budget.saturating_sub(wanted.len());
         }
-        let standing = Standing::of(&agenda, &outcomes);
+        let assessment = Assessment::of(&plan, &outcomes);
         assert!(
-            budget == 0 || standing.pending().is_empty(),
+            budget == 0 || assessment.pending().is_empty(),
             "seed {seed}: a break waits for ever"
         );
-        let account = standing.account(&|_| "a test".into());
+        let account = assessment.account(&|_| "a test".into());
         let lines = account.line_by_line().0;
         statuses.extend(lines.iter().map(|line| line.status));
 
@@ -150,9 +149,9 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
         }
 
         let row = |index: usize| {
-            Row::from(&agenda.items[index].broken.trial(outcomes[index].unwrap(), None))
+            Row::from(&plan.items[index].broken.trial(outcomes[index].unwrap(), None))
         };
-        let breaks = standing.reported().into_iter().map(row).collect();
+        let breaks = assessment.reported().into_iter().map(row).collect();
         let found = Evidence { breaks, lines: Some(account), ..evidence("eye", &[]) };
         let open =
             lines.iter().filter(|it| matches!(it.status, Status::Unguarded | Status::Unexamined));

@@ -10,7 +10,7 @@ const PATCH: &str = "--- a/src/a.txt\n+++ b/src/a.txt\n@@ -1,3 +1,3 @@\n one\n-t
 
 /// The breaks of this kind that are always tried.
 fn planned(scene: &Scene, change: &Change, kind: BreakKind) -> Vec<Break> {
-    let items = scene.agenda(change, TaskKind::Feature).items.into_iter();
+    let items = scene.plan(change, TaskKind::Feature).items.into_iter();
     let items =
         items.filter(|item| item.broken.kind == kind && item.purpose != plan::Purpose::Fallback);
     items.map(|item| item.broken).collect()
@@ -123,7 +123,7 @@ fn tests_docs_lock_files_and_comments_are_not_reverted() {
     let files =
         |text| [("tests/t.sh", text), ("README.md", text), ("Cargo.lock", text), ("a.py", text)];
     let change = scene.change(&files("# old\nx = 1\n"), &files("# new\nx = 1\n"));
-    assert!(scene.agenda(&change, TaskKind::Feature).items.is_empty());
+    assert!(scene.plan(&change, TaskKind::Feature).items.is_empty());
 }
 
 #[test]

@@ -11,9 +11,9 @@ mod runs;
 use super::{
     breaks::{Break, Supplied},
     change::Change,
-    experiment::{self, Extent, Plan, Report},
+    experiment::{self, Extent, Report, Request},
     hunks,
-    plan::{self, Agenda, Standing},
+    plan::{self, Assessment, BreakPlan},
     runs::checker::Checker,
 };
 use crate::{
@@ -64,12 +64,12 @@ impl Scene {
         )
     }
 
-    fn agenda(&self, change: &Change, kind: TaskKind) -> Agenda {
-        plan::agenda(&self.pool.git, change, "true", kind, &[]).unwrap()
+    fn plan(&self, change: &Change, kind: TaskKind) -> BreakPlan {
+        plan::build(&self.pool.git, change, "true", kind, &[]).unwrap()
     }
 
-    fn run(&self, plan: Plan) -> Report {
-        experiment::run(labs_of(&self.pool, &["lab"]), plan, &|_| ()).unwrap()
+    fn run(&self, request: Request) -> Report {
+        experiment::run(labs_of(&self.pool, &["lab"]), request, &|_| ()).unwrap()
     }
 }
 
@@ -85,8 +85,8 @@ fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str)
     lab.check_broken(commit, broken, &unbroken).unwrap().green
 }
 
-fn plan<'a>(change: &'a Change, check: &'a str) -> Plan<'a> {
-    Plan::whole(change, check, TaskKind::Feature)
+fn request<'a>(change: &'a Change, check: &'a str) -> Request<'a> {
+    Request::whole(change, check, TaskKind::Feature)
 }
 
 /// Each line's number and status.

@@ -4,21 +4,21 @@ use super::*;
 
 /// Each changed line's status if every break were caught, and each revert's effect.
 fn planned(scene: &Scene, change: &Change, kind: TaskKind) -> (Vec<String>, Vec<String>) {
-    let agenda = scene.agenda(change, kind);
-    let outcomes = vec![Some(Outcome::Caught); agenda.items.len()];
-    let standing = Standing::of(&agenda, &outcomes);
+    let plan = scene.plan(change, kind);
+    let outcomes = vec![Some(Outcome::Caught); plan.items.len()];
+    let assessment = Assessment::of(&plan, &outcomes);
     let row = |line: &Line| {
         let status = if line.status == Status::Guarded { "examined" } else { &line.why };
         format!("{}{} {status}", if line.deleted { "-" } else { "" }, line.line)
     };
-    let reverts = standing.reported().into_iter().map(|it| &agenda.items[it].broken);
+    let reverts = assessment.reported().into_iter().map(|it| &plan.items[it].broken);
     let effect = |broken: &Break| {
         let changes = broken.patch().lines().filter(|it| {
             it.starts_with(['+', '-']) && !it.starts_with("+++") && !it.starts_with("---")
         });
         Vec::from_iter(changes).join("\n")
     };
-    let rows = standing.account(&|_| String::new()).line_by_line().0.iter().map(row).collect();
+    let rows = assessment.account(&|_| String::new()).line_by_line().0.iter().map(row).collect();
     (rows, reverts.filter(|it| it.kind == BreakKind::Hunk).map(effect).collect())
 }
 

@@ -1,9 +1,9 @@
 //! Questions about the base's tests, which a warm runner can answer without a run of the check.
 
 use super::{
-    super::{checked::Checked, station::Station},
-    Means, Warm,
-    job::{Input, Order},
+    super::{checked::Checked, worker::Worker},
+    Injection, WarmRunner,
+    job::{Input, JobSpec},
     survey::Survey,
 };
 use crate::{
@@ -18,13 +18,13 @@ use crate::{
 };
 use anyhow::Result;
 
-impl Warm {
+impl WarmRunner {
     pub fn edits_files(&self) -> bool {
-        matches!(self.means, Means::Edits)
+        matches!(self.injection, Injection::Edits)
     }
 
     /// Whether it can take other test files, and runs each test that the `full` check does.
-    pub fn stands_for(&self, full: &Checked) -> bool {
+    pub fn can_replace(&self, full: &Checked) -> bool {
         let ours = &self.green.results.tests;
         self.edits_files()
             && full.results.names_all()
@@ -33,7 +33,7 @@ impl Warm {
 
     /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it
     /// runs all the tests.
-    pub fn run_with(&self, station: &mut Station, restored: &Break) -> Result<Option<Checked>> {
+    pub fn run_with(&self, worker: &mut Worker, restored: &Break) -> Result<Option<Checked>> {
         let Some(texts) = restored.texts() else { return Ok(None) };
         let whole = |file: &String| {
             let has_tests = self.survey.tests.iter().any(|it| it.id.file == *file);
@@ -41,12 +41,12 @@ impl Warm {
         };
         let files = texts.iter().filter(|it| it.1.is_some()).map(|it| whole(it.0)).collect();
         let input = Input::Texts(texts.clone());
-        let order = Order {
+        let spec = JobSpec {
             tests: files,
             mode: Mode::Survey,
-            ..self.order(&input, &[], self.green.allowance().0)
+            ..self.job_spec(&input, &[], self.green.allowance().0)
         };
-        Ok(station.ask(&self.launch, &restored.what, order)?.map(|it| it.checked))
+        Ok(worker.ask(&self.launch, &restored.what, spec)?.map(|it| it.checked))
     }
 
     /// The results of the base, whose files are `texts`, as far as they can show a lost test. The
@@ -54,14 +54,15 @@ impl Warm {
     /// themselves on the base as well.
     pub fn results_of_base(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         texts: Texts,
         full: &Checked,
     ) -> Result<Option<Results>> {
         let input = Input::Texts(texts);
         let mut run = |mode, tests| -> Result<_> {
-            let order = Order { mode, tests, ..self.order(&input, &[], self.green.allowance().0) };
-            let tried = station.ask(&self.launch, "the tests of the base", order)?;
+            let spec =
+                JobSpec { mode, tests, ..self.job_spec(&input, &[], self.green.allowance().0) };
+            let tried = worker.ask(&self.launch, "the tests of the base", spec)?;
             Ok(tried.filter(|it| it.checked.stop.is_none() && it.checked.run.exit == Some(0)))
         };
         let Some(listed) = run(Mode::List, None)? else { return Ok(None) };

@@ -17,7 +17,7 @@ pub(in crate::mutation) enum Input {
     Switched(usize),
 }
 
-pub(in crate::mutation) struct Order<'a> {
+pub(in crate::mutation) struct JobSpec<'a> {
     pub input: &'a Input,
     pub tests: Option<Vec<Selected>>,
     pub mode: Mode,
@@ -26,14 +26,14 @@ pub(in crate::mutation) struct Order<'a> {
     pub usage: Option<Usage>,
 }
 
-pub(in crate::mutation) struct Tried {
+pub(in crate::mutation) struct JobResult {
     pub checked: Checked,
     pub events: Vec<Event>,
 }
 
-impl<'a> Order<'a> {
-    pub fn new(input: &'a Input, tests: Option<Vec<Selected>>, time: Duration) -> Order<'a> {
-        Order { input, tests, mode: Mode::FirstFailure, reload: false, time, usage: None }
+impl<'a> JobSpec<'a> {
+    pub fn new(input: &'a Input, tests: Option<Vec<Selected>>, time: Duration) -> JobSpec<'a> {
+        JobSpec { input, tests, mode: Mode::FirstFailure, reload: false, time, usage: None }
     }
 
     pub fn texts(&self) -> &Texts {
@@ -53,7 +53,7 @@ impl<'a> Order<'a> {
     }
 }
 
-impl Tried {
+impl JobResult {
     pub fn has_reloaded(&self) -> bool {
         self.events.iter().any(|it| matches!(it, Event::Reloaded { reloaded: true }))
     }

@@ -2,19 +2,19 @@
 //! matter. It settles what is clear, and leaves any doubt to runs of the real check.
 
 mod base;
-mod choice;
+mod feedback;
 pub(super) mod job;
-mod lessons;
-mod proof;
 mod repeats;
+mod selection;
+mod startup;
 mod survey;
 
-pub(in crate::mutation) use proof::{Candidate, Failure};
 pub(super) use repeats::{Group, Repeated};
+pub(in crate::mutation) use startup::{Candidate, Failure};
 
 use super::{
     checked::{Checked, Margin},
-    station::Station,
+    worker::Worker,
 };
 use crate::{
     board::evidence::{BreakKind, Outcome, Run},
@@ -22,8 +22,8 @@ use crate::{
     worktree::warm::Launch,
 };
 use anyhow::Result;
-use choice::{Chooser, Place};
-use job::{Input, Order, Tried};
+use job::{Input, JobResult, JobSpec};
+use selection::{Place, TestSelector};
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -31,15 +31,15 @@ use std::{
 };
 use survey::Survey;
 
-pub(in crate::mutation) struct Warm {
+pub(in crate::mutation) struct WarmRunner {
     /// The runner's.
     name: String,
     launch: Launch,
-    means: Means,
+    injection: Injection,
     /// The survey's run, with which the runs of breaks are compared.
     green: Checked,
     survey: Survey,
-    chooser: Chooser,
+    selector: TestSelector,
     /// For each break, the marker before its code.
     markers: Vec<Option<usize>>,
     /// The tests that reach any marker.
@@ -47,18 +47,18 @@ pub(in crate::mutation) struct Warm {
     /// How long the runner took to start.
     pub start: Duration,
     /// Whether a test failed in the survey, and passed when it was run again.
-    pub is_shaky: bool,
+    pub has_flaky_test: bool,
     /// Whether the real check has run code that no test was seen to reach.
     misses_reach: bool,
-    findings: BTreeMap<usize, Finding>,
+    results: BTreeMap<usize, WarmResult>,
     /// The breaks that were stopped once, and not again. Their next try has the usual margin.
     slow: BTreeSet<usize>,
-    earlier: Earlier,
+    earlier: EarlierResults,
 }
 
 /// How breaks get into a warm runner.
 #[derive(Clone)]
-enum Means {
+enum Injection {
     /// They are written into the files, and the runner loads those again.
     Edits,
     /// One build holds them all.
@@ -67,7 +67,7 @@ enum Means {
 
 /// What was found on the task's earlier commit.
 #[derive(Default)]
-struct Earlier {
+struct EarlierResults {
     /// For a break, the tests that caught it.
     catchers: BTreeMap<usize, BTreeSet<usize>>,
     /// The breaks that survived all tests but `new_tests`, with that run.
@@ -76,7 +76,7 @@ struct Earlier {
 }
 
 /// What the warm runner made of a break.
-pub(super) enum Finding {
+pub(super) enum WarmResult {
     /// The chosen tests pass. Only the real check can say that it survives.
     Passed {
         /// How many suspects were among them.
@@ -84,13 +84,13 @@ pub(super) enum Finding {
     },
     /// An outcome that needs no second look.
     Settled(Outcome, Run),
-    Noticed(Box<Sighting>),
+    Noticed(Box<Detection>),
     /// It is left to the real check.
     Unclear,
 }
 
 /// A break under which tests failed, or were stopped.
-pub(super) struct Sighting {
+pub(super) struct Detection {
     checked: Checked,
     /// The tests to repeat it with.
     tests: Vec<usize>,
@@ -101,12 +101,12 @@ pub(super) struct Sighting {
     due: u32,
 }
 
-impl Warm {
+impl WarmRunner {
     /// For the evidence.
     pub fn method(&self) -> String {
-        match self.means {
-            Means::Edits => format!("a warm {}", self.name),
-            Means::Switch(_) => "one build for all breaks, behind a switch".into(),
+        match self.injection {
+            Injection::Edits => format!("a warm {}", self.name),
+            Injection::Switch(_) => "one build for all breaks, behind a switch".into(),
         }
     }
 
@@ -116,10 +116,10 @@ impl Warm {
         let is_loaded = |path| {
             Language::of(path, "").is_none_or(|it| it.table.marker.is_some() || !it.is_program())
         };
-        match &self.means {
-            Means::Switch(switch) => switch.has(index).then_some(Input::Switched(index)),
-            Means::Edits if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
-            Means::Edits => None,
+        match &self.injection {
+            Injection::Switch(switch) => switch.has(index).then_some(Input::Switched(index)),
+            Injection::Edits if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
+            Injection::Edits => None,
         }
     }
 
@@ -129,10 +129,11 @@ impl Warm {
 
     /// Whether the break is the warm path's to try. It may yet turn out not to be.
     pub(super) fn takes(&self, index: usize) -> bool {
-        let is_switched = !matches!(&self.means, Means::Switch(switch) if !switch.has(index));
+        let is_switched =
+            !matches!(&self.injection, Injection::Switch(switch) if !switch.has(index));
         let is_blind =
             self.misses_reach && self.markers[index].is_some() && !self.is_reached(index);
-        is_switched && !is_blind && !self.findings.contains_key(&index)
+        is_switched && !is_blind && !self.results.contains_key(&index)
     }
 
     /// The tests of each job for a break, or for code in no known place.
@@ -152,28 +153,28 @@ impl Warm {
             _ => Place::Anywhere(&self.reaching),
         };
         let earlier = index.and_then(|it| self.earlier.catchers.get(&it));
-        self.chooser.jobs(&self.survey, place, marker, earlier.unwrap_or(&NONE))
+        self.selector.jobs(&self.survey, place, marker, earlier.unwrap_or(&NONE))
     }
 
     /// Runs the jobs until one is not green, and gives the last with its tests. `None` if there is
     /// none, or the runner gave no answer.
     fn first_failure(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         what: &str,
         index: Option<usize>,
         input: &Input,
         margin: Margin,
-    ) -> Result<Option<(Tried, Vec<usize>)>> {
+    ) -> Result<Option<(JobResult, Vec<usize>)>> {
         let mut last = None;
         for tests in self.jobs(index) {
             let expected = match tests.is_empty() {
                 true => self.green.run.millis as f64,
-                false => self.chooser.millis(&self.survey, &tests),
+                false => self.selector.millis(&self.survey, &tests),
             };
             let expected = Duration::from_secs_f64(expected / 1000.0);
             let time = Checked::time_allowed(expected, margin);
-            let Some(tried) = station.ask(&self.launch, what, self.order(input, &tests, time))?
+            let Some(tried) = worker.ask(&self.launch, what, self.job_spec(input, &tests, time))?
             else {
                 return Ok(None);
             };
@@ -184,30 +185,30 @@ impl Warm {
         Ok(last)
     }
 
-    fn order<'a>(&self, input: &'a Input, tests: &[usize], time: Duration) -> Order<'a> {
+    fn job_spec<'a>(&self, input: &'a Input, tests: &[usize], time: Duration) -> JobSpec<'a> {
         let usage = Some(self.green.allowance().1);
-        Order { usage, ..Order::new(input, self.survey.selection(tests), time) }
+        JobSpec { usage, ..JobSpec::new(input, self.survey.selection(tests), time) }
     }
 
     pub(super) fn try_break(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         index: usize,
         broken: &Break,
-    ) -> Result<Finding> {
+    ) -> Result<WarmResult> {
         let passed = || match self.earlier.survivors.get(&index) {
-            Some(run) => Finding::Settled(Outcome::Survived, run.clone()),
-            None => Finding::Passed { suspects: self.chooser.suspects.len() },
+            Some(run) => WarmResult::Settled(Outcome::Survived, run.clone()),
+            None => WarmResult::Passed { suspects: self.selector.suspects.len() },
         };
         let Some(input) = self.input(index, broken).filter(|_| broken.parses()) else {
-            return Ok(Finding::Unclear);
+            return Ok(WarmResult::Unclear);
         };
         if self.jobs(Some(index)).is_empty() {
             return Ok(passed());
         }
         let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
-        let tried = self.first_failure(station, &broken.label(), Some(index), &input, margin)?;
-        let Some((tried, mut tests)) = tried else { return Ok(Finding::Unclear) };
+        let tried = self.first_failure(worker, &broken.label(), Some(index), &input, margin)?;
+        let Some((tried, mut tests)) = tried else { return Ok(WarmResult::Unclear) };
         let (culprit, has_reloaded) = (self.survey.culprit(&tried.events), tried.has_reloaded());
         let checked = tried.checked;
         Ok(match checked.outcome(&self.green, broken.kind, &BTreeSet::new()) {
@@ -216,44 +217,44 @@ impl Warm {
                 let place = tests.iter().position(|&it| Some(it) == culprit);
                 tests.truncate(place.map_or(tests.len(), |it| it + 1));
                 let alone = place.map_or(tests.clone(), |it| vec![tests[it]]);
-                culprit.iter().for_each(|&it| self.chooser.note_catch(it, self.markers[index]));
-                let sighting =
-                    Sighting { checked, tests: alone, with_earlier: tests, has_reloaded, due: 1 };
-                Finding::Noticed(Box::new(sighting))
+                culprit.iter().for_each(|&it| self.selector.note_catch(it, self.markers[index]));
+                let detection =
+                    Detection { checked, tests: alone, with_earlier: tests, has_reloaded, due: 1 };
+                WarmResult::Noticed(Box::new(detection))
             }
             Outcome::Unviable
                 if broken.kind == BreakKind::Hunk && checked.is_malformed(&self.green) =>
             {
-                Finding::Settled(Outcome::Unviable, checked.run)
+                WarmResult::Settled(Outcome::Unviable, checked.run)
             }
-            _ => Finding::Unclear,
+            _ => WarmResult::Unclear,
         })
     }
 
-    pub(super) fn note(&mut self, index: usize, finding: Finding) {
-        self.findings.insert(index, finding);
+    pub(super) fn note(&mut self, index: usize, result: WarmResult) {
+        self.results.insert(index, result);
     }
 
     pub(super) fn outcome(&self, index: usize) -> Option<Outcome> {
-        match self.findings.get(&index)? {
-            Finding::Passed { .. } => Some(Outcome::Survived),
-            Finding::Settled(outcome, _) => Some(*outcome),
-            Finding::Noticed(it) if it.checked.stop.is_some() => Some(Outcome::Timeout),
-            Finding::Noticed(_) => Some(Outcome::Caught),
-            Finding::Unclear => None,
+        match self.results.get(&index)? {
+            WarmResult::Passed { .. } => Some(Outcome::Survived),
+            WarmResult::Settled(outcome, _) => Some(*outcome),
+            WarmResult::Noticed(it) if it.checked.stop.is_some() => Some(Outcome::Timeout),
+            WarmResult::Noticed(_) => Some(Outcome::Caught),
+            WarmResult::Unclear => None,
         }
     }
 
     pub(super) fn has_only_passed(&self, index: usize) -> bool {
-        matches!(self.findings.get(&index), Some(Finding::Passed { .. }))
+        matches!(self.results.get(&index), Some(WarmResult::Passed { .. }))
     }
 
     /// It has the command that the runner stands in for, so that a replay can run that.
     pub(super) fn run_of(&self, index: usize) -> Option<Run> {
-        let run = match self.findings.get(&index)? {
-            Finding::Settled(_, run) => run.clone(),
-            Finding::Noticed(it) => it.checked.record(&self.green, &BTreeSet::new()),
-            Finding::Passed { .. } | Finding::Unclear => return None,
+        let run = match self.results.get(&index)? {
+            WarmResult::Settled(_, run) => run.clone(),
+            WarmResult::Noticed(it) => it.checked.record(&self.green, &BTreeSet::new()),
+            WarmResult::Passed { .. } | WarmResult::Unclear => return None,
         };
         Some(Run { command: self.green.run.command.clone(), ..run })
     }

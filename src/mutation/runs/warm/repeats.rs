@@ -1,9 +1,9 @@
 //! Repeats what a warm runner has caught, between green runs of the very same tests.
 
 use super::{
-    super::{checked::Checked, controls, station::Station},
-    Finding, Sighting, Warm,
-    job::{Input, Order},
+    super::{checked::Checked, controls, worker::Worker},
+    Detection, WarmResult, WarmRunner,
+    job::{Input, JobSpec},
 };
 use crate::{board::evidence::Outcome, mutation::breaks::Break};
 use anyhow::Result;
@@ -40,7 +40,7 @@ pub(in crate::mutation::runs) struct Distrust {
     pub flaky: Vec<String>,
 }
 
-impl Warm {
+impl WarmRunner {
     /// Those of these breaks that must yet be seen again.
     pub(in crate::mutation::runs) fn groups_to_repeat(
         &self,
@@ -48,7 +48,7 @@ impl Warm {
     ) -> Vec<Group> {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for &index in among {
-            if let Some(Finding::Noticed(it)) = self.findings.get(&index)
+            if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
                 && it.due > 0
             {
                 // A time-out takes long, so each goes alone and first.
@@ -66,18 +66,18 @@ impl Warm {
 
     pub(in crate::mutation::runs) fn repeat(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         group: &Group,
         breaks: &[&Break],
     ) -> Result<Repeated> {
-        group.breaks.iter().for_each(|_| station.step());
+        group.breaks.iter().for_each(|_| worker.step());
         let mut run = |what: &str, input: &Input, time: Duration| -> Result<Option<Checked>> {
-            let order = Order { reload: group.reload, ..self.order(input, &group.tests, time) };
-            Ok(station.ask(&self.launch, what, order)?.map(|it| it.checked))
+            let spec = JobSpec { reload: group.reload, ..self.job_spec(input, &group.tests, time) };
+            Ok(worker.ask(&self.launch, what, spec)?.map(|it| it.checked))
         };
         let (again, longest) = ("the tests again, unbroken", self.green.allowance().0);
         let is_green = |run: &Option<Checked>| run.as_ref().is_some_and(|it| it.green);
-        let control = controls::harmless(group.breaks.iter().map(|&it| breaks[it]))
+        let control = controls::comments_only(group.breaks.iter().map(|&it| breaks[it]))
             .filter(|_| self.edits_files())
             .and_then(|it| it.texts());
         let green = run(again, &control.clone().map_or(Input::Unbroken, Input::Texts), longest)?;
@@ -107,40 +107,42 @@ impl Warm {
     ) -> Distrust {
         let mut distrust = Distrust::default();
         for (nth, &index) in group.breaks.iter().enumerate() {
-            let Some(Finding::Noticed(first)) = self.findings.remove(&index) else { continue };
-            let mut first: Sighting = *first;
+            let Some(WarmResult::Noticed(first)) = self.results.remove(&index) else { continue };
+            let mut first: Detection = *first;
             let was = self.outcome_of(&first.checked, breaks[index]);
-            let can_widen = first.tests != first.with_earlier;
+            let can_add_earlier_tests = first.tests != first.with_earlier;
             let catchers = Vec::from_iter(first.checked.new_failures(&self.green).cloned());
             let again = match &repeated {
                 Repeated::Runs(runs) => runs[nth].as_ref(),
                 _ => None,
             };
-            let finding = match (&repeated, again) {
+            let result = match (&repeated, again) {
                 (_, Some(again)) if self.outcome_of(again, breaks[index]).is_noticed() => {
                     (first.checked, first.due) = (again.clone(), first.due - 1);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
                 (_, Some(_)) if was == Outcome::Timeout && self.slow.insert(index) => continue,
-                (Repeated::RedUnbroken, _) if can_widen => {
+                (Repeated::RedUnbroken, _) if can_add_earlier_tests => {
                     first.tests.clone_from(&first.with_earlier);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
-                (_, Some(again)) if again.green && was == Outcome::Caught && can_widen => {
+                (_, Some(again))
+                    if again.green && was == Outcome::Caught && can_add_earlier_tests =>
+                {
                     (first.tests, first.due) = (first.with_earlier.clone(), REPEATS_AFTER_A_PASS);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
                 (_, Some(again)) if again.green && was == Outcome::Caught => {
                     distrust.flaky.extend(catchers);
-                    Finding::Unclear
+                    WarmResult::Unclear
                 }
                 (Repeated::ReadText, _) if group.tests.len() == 1 => {
                     distrust.text_readers.extend(catchers);
-                    Finding::Unclear
+                    WarmResult::Unclear
                 }
-                _ => Finding::Unclear,
+                _ => WarmResult::Unclear,
             };
-            self.findings.insert(index, finding);
+            self.results.insert(index, result);
         }
         self.distrust(distrust.flaky.iter().chain(&distrust.text_readers));
         distrust
@@ -156,19 +158,19 @@ impl Warm {
             return;
         }
         let (known, green) = (self.survey.named(names.iter().copied()), &self.green);
-        let is_theirs = |finding: &Finding| match finding {
-            Finding::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
+        let is_theirs = |result: &WarmResult| match result {
+            WarmResult::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
             _ => false,
         };
         let theirs =
-            Vec::from_iter(self.findings.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
+            Vec::from_iter(self.results.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
         // A runner may run more than it is asked to. Then only the real check can leave a test aside.
-        let is_news = !known.is_subset(&self.chooser.distrusted);
-        self.chooser.distrusted.extend(known);
+        let is_news = !known.is_subset(&self.selector.distrusted);
+        self.selector.distrusted.extend(known);
         for index in theirs {
             match is_news {
-                true => self.findings.remove(&index),
-                false => self.findings.insert(index, Finding::Unclear),
+                true => self.results.remove(&index),
+                false => self.results.insert(index, WarmResult::Unclear),
             };
         }
     }

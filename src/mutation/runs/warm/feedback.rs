@@ -1,10 +1,10 @@
 //! What the warm path learns from other runs: those of an earlier commit, and those of the real check.
 
-use super::{super::history::Carried, Finding, Warm, choice::Chooser};
+use super::{super::history::Carried, WarmResult, WarmRunner, selection::TestSelector};
 use crate::mutation::breaks::Break;
 use std::collections::BTreeSet;
 
-impl Warm {
+impl WarmRunner {
     /// Takes over what is known from an earlier commit.
     pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
         self.earlier.new_tests = self.survey.named(&carried.new_tests);
@@ -29,15 +29,15 @@ impl Warm {
         names: impl Iterator<Item = &'a String>,
         group: &[usize],
     ) -> bool {
-        let Chooser { suspects, distrusted, .. } = &mut self.chooser;
+        let TestSelector { suspects, distrusted, .. } = &mut self.selector;
         suspects.extend(&self.survey.named(names) - distrusted);
         let count = suspects.len();
-        let is_stale = |&(&index, finding): &(&usize, &Finding)| {
-            matches!(finding, Finding::Passed { suspects } if *suspects < count)
+        let is_stale = |&(&index, result): &(&usize, &WarmResult)| {
+            matches!(result, WarmResult::Passed { suspects } if *suspects < count)
                 && (group.contains(&index) || !self.is_reached(index))
         };
-        let stale = Vec::from_iter(self.findings.iter().filter(is_stale).map(|it| *it.0));
-        stale.iter().for_each(|it| _ = self.findings.remove(it));
+        let stale = Vec::from_iter(self.results.iter().filter(is_stale).map(|it| *it.0));
+        stale.iter().for_each(|it| _ = self.results.remove(it));
         group.iter().any(|it| stale.contains(it))
     }
 
@@ -50,12 +50,12 @@ impl Warm {
         let unreached = (0..self.markers.len())
             .filter(|&it| self.markers[it].is_some() && !self.is_reached(it));
         let guesses = Vec::from_iter(unreached.filter(|&it| self.has_only_passed(it)));
-        guesses.iter().for_each(|it| _ = self.findings.remove(it));
+        guesses.iter().for_each(|it| _ = self.results.remove(it));
     }
 
     /// Has each break that tests noticed tried again.
-    pub(in crate::mutation::runs) fn forget_sightings(&mut self) {
-        self.chooser.distrusted.clear();
-        self.findings.retain(|_, it| matches!(it, Finding::Settled(..)));
+    pub(in crate::mutation::runs) fn forget_detections(&mut self) {
+        self.selector.distrusted.clear();
+        self.results.retain(|_, it| matches!(it, WarmResult::Settled(..)));
     }
 }

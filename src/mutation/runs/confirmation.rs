@@ -3,12 +3,12 @@
 //! while another waits for a time-out.
 
 use super::{
-    bench::Bench,
     checked::Checked,
     execution::{Attempt, CheckKind, Execution},
     round::{Round, Times},
-    station::Station,
-    warm::{Group, Repeated, Warm},
+    warm::{Group, Repeated, WarmRunner},
+    worker::Worker,
+    worker_pool::WorkerPool,
 };
 use crate::{
     board::evidence::{BreakKind, Outcome},
@@ -18,19 +18,19 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 
 /// Work that needs a lab, and keeps its result to itself.
-pub(in crate::mutation) type Errand<'a> =
-    Box<dyn Fn(&mut Station, Option<&Warm>) -> Result<()> + Sync + 'a>;
+pub(in crate::mutation) type SideJob<'a> =
+    Box<dyn Fn(&mut Worker, Option<&WarmRunner>) -> Result<()> + Sync + 'a>;
 
 enum Job<'a> {
     Repeat(Group),
-    Errand(Errand<'a>),
+    SideJob(SideJob<'a>),
     /// Survivors that share a run of the full check.
     Together(Vec<usize>),
 }
 
 enum Done {
     Repeat(Repeated),
-    Errand,
+    SideJob,
     /// `None` if the breaks cancel out.
     Together(Option<Box<Checked>>),
 }
@@ -43,9 +43,9 @@ impl Execution<'_> {
     }
 
     fn warm_groups(&self, among: &BTreeSet<usize>) -> Vec<Group> {
-        let twins = among.iter().map(|&it| self.twins[it]);
-        let twins = twins.filter(|it| !self.attempts.contains_key(it)).collect();
-        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&twins)).unwrap_or_default()
+        let canonical = among.iter().map(|&it| self.canonical[it]);
+        let canonical = canonical.filter(|it| !self.attempts.contains_key(it)).collect();
+        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&canonical)).unwrap_or_default()
     }
 
     /// Those of these breaks that only some of the tests have let pass.
@@ -55,7 +55,7 @@ impl Execution<'_> {
             None => self.warm.as_ref().is_some_and(|warm| warm.has_only_passed(*index)),
         };
         let survivors = among.iter().filter(|&&it| self.outcome(it) == Some(Outcome::Survived));
-        survivors.map(|&it| self.twins[it]).filter(is_unconfirmed).collect()
+        survivors.map(|&it| self.canonical[it]).filter(is_unconfirmed).collect()
     }
 
     /// As few groups as will do, besides the halves of those that have failed. Breaks of one line could
@@ -79,29 +79,30 @@ impl Execution<'_> {
 
     /// Does some of the work: the warm repeats of `caught`, the errands, and the runs for `survivors`,
     /// which need `full` to be known. Says whether there was any.
-    pub fn look_again(
+    pub fn run_confirmations(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         caught: &BTreeSet<usize>,
-        errands: Vec<Errand>,
+        side_jobs: Vec<SideJob>,
         survivors: &BTreeSet<usize>,
     ) -> Result<bool> {
         let mut jobs = Vec::from_iter(self.warm_groups(caught).into_iter().map(Job::Repeat));
         let (warm, repeats) = (self.warm.as_ref(), jobs.len());
-        jobs.extend(errands.into_iter().map(Job::Errand));
-        let warm_jobs = if warm.is_some_and(Warm::edits_files) { jobs.len() } else { repeats };
+        jobs.extend(side_jobs.into_iter().map(Job::SideJob));
+        let warm_jobs =
+            if warm.is_some_and(WarmRunner::edits_files) { jobs.len() } else { repeats };
         jobs.extend(self.groups_of(survivors).into_iter().map(Job::Together));
         let round = Round { times: &Times::default(), warm_jobs, start: warm.map(|it| it.start) };
-        let done = round.play(bench, &jobs, |station, job| {
+        let done = round.run(workers, &jobs, |worker, job| {
             Ok(Some(match (job, warm, &self.full) {
                 (Job::Repeat(group), Some(warm), _) => {
-                    Done::Repeat(warm.repeat(station, group, &self.breaks)?)
+                    Done::Repeat(warm.repeat(worker, group, &self.breaks)?)
                 }
-                (Job::Errand(errand), ..) => errand(station, warm).map(|()| Done::Errand)?,
+                (Job::SideJob(side_job), ..) => side_job(worker, warm).map(|()| Done::SideJob)?,
                 (Job::Together(group), _, Some(full)) => {
                     let breaks = Vec::from_iter(group.iter().map(|&index| self.breaks[index]));
-                    let run = Break::together(&breaks).map(|all| station.try_break(&all, full));
-                    group.iter().for_each(|_| station.step());
+                    let run = Break::together(&breaks).map(|all| worker.try_break(&all, full));
+                    group.iter().for_each(|_| worker.step());
                     Done::Together(run.transpose()?.map(Box::new))
                 }
                 _ => return Ok(None),
@@ -121,7 +122,7 @@ impl Execution<'_> {
                 _ => {}
             }
         }
-        self.suspect_a_clash(bench, known);
+        self.restart_if_tests_interfere(workers, known);
         Ok(has_worked)
     }
 

@@ -2,17 +2,17 @@
 //! of a warm runner.
 
 use super::{
-    plan::Agenda,
+    plan::BreakPlan,
     report::{Ending, Report},
-    request::{Extent, Plan},
+    request::{Extent, Request},
     runs::{
-        bench::Bench,
         checked::Checked,
         checker::Judged,
         execution::CheckKind,
         quick,
-        station::Station,
-        warm::{Candidate, Failure, Warm},
+        warm::{Candidate, Failure, WarmRunner},
+        worker::Worker,
+        worker_pool::WorkerPool,
     },
 };
 use crate::{project::cargo, worktree::lab::Labs};
@@ -21,68 +21,70 @@ use anyhow::Result;
 /// With more, the first lab starts a warm runner of its own while the second proves one.
 const BREAKS_FOR_TWO_RUNNERS: usize = 12;
 
-pub(super) struct Opening {
+pub(super) struct BaselineRuns {
     /// The green run of the check. For a submission's control, the quick check may stand in.
     pub baseline: Checked,
     /// The green run of the quick check, if breaks are to be tried with that.
     pub quick: Option<Checked>,
     /// Or why there is none, if that is worth saying.
-    pub warm: Result<Warm, Option<String>>,
+    pub warm: Result<WarmRunner, Option<String>>,
 }
 
 /// Gives the report instead if the unbroken commit is red.
-pub(super) fn open(
-    bench: &mut Bench,
+pub(super) fn run(
+    workers: &mut WorkerPool,
     labs: &Labs,
-    plan: &Plan,
-    agenda: &Agenda,
-) -> Result<Result<Opening, Box<Report>>> {
-    let (Plan { change, check, .. }, config) = (plan, &labs.pool.config);
-    let template = config.quick_check.as_ref().filter(|_| plan.quick);
-    let command = template.and_then(|template| quick::command(template, &files_under_test(plan)));
+    request: &Request,
+    plan: &BreakPlan,
+) -> Result<Result<BaselineRuns, Box<Report>>> {
+    let (Request { change, check, .. }, config) = (request, &labs.pool.config);
+    let template = config.quick_check.as_ref().filter(|_| request.quick);
+    let command =
+        template.and_then(|template| quick::command(template, &files_under_test(request)));
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
-    let try_quick = |bench: &mut Bench| -> Result<Option<Checked>> {
-        let run = command.as_ref().map(|command| bench.check(command, "the quick check"));
+    let try_quick = |workers: &mut WorkerPool| -> Result<Option<Checked>> {
+        let run = command.as_ref().map(|command| workers.check(command, "the quick check"));
         Ok(run.transpose()?.filter(|checked| checked.green))
     };
-    if plan.extent == Extent::Control {
-        let quick = try_quick(bench)?;
+    if request.extent == Extent::Control {
+        let quick = try_quick(workers)?;
         let baseline = match &quick {
             Some(green) => Ok(green.clone()),
-            None => green_or_report(bench.judge(&change.base, check)?),
+            None => green_or_report(workers.judge(&change.base, check)?),
         };
-        return Ok(baseline.map(|baseline| Opening { baseline, quick, warm: Err(None) }));
+        return Ok(baseline.map(|baseline| BaselineRuns { baseline, quick, warm: Err(None) }));
     }
 
-    let is_few = plan.extent == Extent::Supplied && plan.supplied.len() < 2;
-    let candidate = match plan.is_cold || is_few {
+    let is_few = request.extent == Extent::Supplied && request.supplied.len() < 2;
+    let candidate = match request.is_cold || is_few {
         true => Err(None),
-        false => Candidate::of(agenda, change, config, check, command.as_deref()),
+        false => Candidate::of(plan, change, config, check, command.as_deref()),
     };
     // A second lab would build all dependencies again, which can take longer than all the breaks.
     let can_work_beside = |candidate: &&Candidate| {
-        bench.can_widen()
+        workers.can_grow()
             && (labs.is_count_given
                 || !candidate.compiles()
                 || !cargo::has_many_dependencies(&labs.pool.home))
     };
     let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
         Some(candidate) => {
-            let then = |station: &mut Station, green: &Checked| match candidate.compiles() {
-                true if plan.compares_tests()
+            let then = |worker: &mut Worker, green: &Checked| match candidate.compiles() {
+                true if request.compares_tests()
                     && green.results.names_all()
                     && !change.deletes_files() =>
                 {
-                    station.results_of_base(&change.base, check, |_| Ok(None)).map(drop)
+                    worker.results_of_base(&change.base, check, |_| Ok(None)).map(drop)
                 }
-                false if agenda.items.len() > BREAKS_FOR_TWO_RUNNERS && green.reports_tests() => {
-                    candidate.start_another(station)
+                false if plan.items.len() > BREAKS_FOR_TWO_RUNNERS && green.reports_tests() => {
+                    candidate.start_another(worker)
                 }
                 _ => Ok(()),
             };
-            bench.judge_beside(&change.base, check, then, |station| candidate.prove(station))?
+            workers
+                .judge_in_parallel(&change.base, check, then, |worker| candidate.prove(worker))?
         }
-        None => (bench.judge(&change.base, check)?, None),
+        None => (workers.judge(&change.base, check)?, None),
     };
     let baseline = match green_or_report(judged) {
         Ok(green) => green,
@@ -95,29 +97,29 @@ pub(super) fn open(
         }
         // With no names, a catch could not be told from a linter's complaint.
         (Ok(_), _) if !baseline.reports_tests() => {
-            bench.reopen_later();
+            workers.release_second_lab();
             Err(None)
         }
         (Ok(candidate), beside) => {
-            bench.reopen_later();
-            let proof = candidate.prove(&mut bench.warmest())?;
+            workers.release_second_lab();
+            let proof = candidate.prove(&mut workers.warm_worker())?;
             if beside.is_some() && proof.is_ok() {
-                bench.narrow();
+                workers.shrink_to_one();
             }
             proof.map_err(|it| it.why)
         }
     };
     let warm = warm.and_then(|warm| if baseline.reports_tests() { Ok(warm) } else { Err(None) });
-    if warm.as_ref().is_ok_and(|it| it.is_shaky) && bench.width() > 1 {
-        bench.narrow();
+    if warm.as_ref().is_ok_and(|it| it.has_flaky_test) && workers.count() > 1 {
+        workers.shrink_to_one();
     }
-    let needs_quick = !agenda.items.is_empty() && !warm.as_ref().is_ok_and(Warm::edits_files);
-    let quick = if needs_quick { try_quick(bench)? } else { None };
-    Ok(Ok(Opening { baseline, quick, warm }))
+    let needs_quick = !plan.items.is_empty() && !warm.as_ref().is_ok_and(WarmRunner::edits_files);
+    let quick = if needs_quick { try_quick(workers)? } else { None };
+    Ok(Ok(BaselineRuns { baseline, quick, warm }))
 }
 
 /// How the breaks are run, for the evidence.
-pub(super) fn method(warm: &Result<Warm, Option<String>>, kind: CheckKind) -> String {
+pub(super) fn method(warm: &Result<WarmRunner, Option<String>>, kind: CheckKind) -> String {
     let cold = match kind {
         CheckKind::Full => "a run of the check for each break",
         CheckKind::Quick => "a run of the quick check for each break",
@@ -139,9 +141,9 @@ pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
 }
 
 /// The changed files, and those whose lines a supplied break changes.
-pub(super) fn files_under_test(plan: &Plan) -> Vec<String> {
-    let mut files = plan.change.files();
-    let edits = plan.supplied.iter().flat_map(|broken| &broken.edits);
+pub(super) fn files_under_test(request: &Request) -> Vec<String> {
+    let mut files = request.change.files();
+    let edits = request.supplied.iter().flat_map(|broken| &broken.edits);
     files.extend(edits.filter(|edit| !edit.creates()).map(|edit| edit.path().to_owned()));
     files.sort();
     files.dedup();

@@ -14,7 +14,7 @@ const FIRST_JOB_MILLIS: f64 = 300.0;
 /// Where reach cannot tell which tests matter, quick ones are added to the likely, for this long.
 const OTHER_TESTS_MILLIS: f64 = 1000.0;
 
-pub(super) struct Chooser {
+pub(super) struct TestSelector {
     /// For each test: 0 if the change adds or edits it, 1 if it is in a changed file, or else 2.
     closeness: Vec<u8>,
     /// What a test costs beyond its own time, for loading its file.
@@ -35,7 +35,7 @@ pub(super) enum Place<'a> {
     Anywhere(&'a BTreeSet<usize>),
 }
 
-impl Chooser {
+impl TestSelector {
     /// `cases` are the names of the test cases that the change adds or edits.
     pub fn new(survey: &Survey, files: &BTreeSet<String>, cases: &[String], overhead: f64) -> Self {
         let closeness = survey.tests.iter().map(|test| match () {
@@ -43,7 +43,7 @@ impl Chooser {
             _ if files.contains(&test.id.file) => 1,
             _ => 2,
         });
-        Chooser {
+        TestSelector {
             closeness: closeness.collect(),
             overhead: overhead / survey.tests.len().max(1) as f64,
             suspects: BTreeSet::new(),

@@ -27,17 +27,18 @@ pub(super) fn run(
     programs: &[TestProgram],
     jvms: &[Jvm],
 ) -> Result<Reply> {
-    let work = Work { folder, job, deadline: Instant::now() + Duration::from_millis(job.millis) };
+    let running =
+        RunningJob { folder, job, deadline: Instant::now() + Duration::from_millis(job.millis) };
     match (programs, jvms) {
         _ if job.mode == Mode::List || !job.changed.is_empty() => Ok(Reply::Declined),
-        ([], []) => work.run_check(check),
-        ([], _) => work.run_junit_or_check(jvms, check),
-        _ => work.run_tests(programs),
+        ([], []) => running.run_check(check),
+        ([], _) => running.run_junit_or_check(jvms, check),
+        _ => running.run_tests(programs),
     }
 }
 
 /// A job in progress.
-struct Work<'a> {
+struct RunningJob<'a> {
     folder: &'a Path,
     job: &'a Job,
     deadline: Instant,
@@ -52,7 +53,7 @@ enum Ending {
     TimedOut,
 }
 
-impl Work<'_> {
+impl RunningJob<'_> {
     fn run_check(&self, check: &str) -> Result<Reply> {
         let mut invocation = Invocation::here("sh", vec!["-c".into(), check.into()])?;
         programs::prepare_for_rust(&mut invocation);

@@ -19,7 +19,7 @@ enum JumpTarget {
 impl Source {
     /// Whether it is a jump to where the code would go anyway: a bare `return` that ends a function, a
     /// `continue` that ends a loop, or a `break` that ends a `switch`.
-    pub(super) fn leads_nowhere_else(&self, jump: &Range<usize>) -> bool {
+    pub(super) fn is_redundant_jump(&self, jump: &Range<usize>) -> bool {
         let target = match pattern!(r"^(?:(return)(?: None| undefined)?|(continue)|break);?$")
             .captures(&self.text[jump.clone()])
         {
@@ -60,7 +60,7 @@ impl Source {
     pub(super) fn only_picks_one(&self, comparison: Node, sides: &[Range<usize>; 2]) -> bool {
         let is_wider = |node: &Node| node.named_child_count() > 1;
         let choice = std::iter::successors(comparison.parent(), Node::parent).find(is_wider);
-        let Some(choice) = choice.filter(|_| self.casting.roles(comparison).has(Role::Condition))
+        let Some(choice) = choice.filter(|_| self.role_map.roles(comparison).has(Role::Condition))
         else {
             return false;
         };
@@ -82,7 +82,7 @@ impl Source {
     /// Whether a number is one side of an ordering, whose moved boundary stands for its shift.
     pub(super) fn is_compared(&self, number: Node) -> bool {
         let is_ordering = |node: Node| {
-            self.casting.roles(node).has(Role::Operator)
+            self.role_map.roles(node).has(Role::Operator)
                 && pattern!(r"^([<>]=?|-[gl][te])$").is_match(&self.text[node.byte_range()])
         };
         [number.prev_sibling(), number.next_sibling()].into_iter().flatten().any(is_ordering)

@@ -7,7 +7,7 @@ use super::{
     jvm::{self, Jvm},
     programs::{self, Harness, TestProgram},
     protocol::{Job, Reply},
-    switched::{self, append},
+    switch_job::{self, append},
 };
 use anyhow::{Context, Result, bail};
 use serde_json::json;
@@ -25,12 +25,12 @@ const FLAG: &str = "--warm-runner";
 pub fn intercept() -> Option<ExitCode> {
     env::args_os().nth(1).filter(|first| first == FLAG)?;
     let args = Vec::from_iter(env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()));
-    let Err(error) = play(&args) else { return Some(ExitCode::SUCCESS) };
+    let Err(error) = dispatch(&args) else { return Some(ExitCode::SUCCESS) };
     eprintln!("the warm runner failed: {error:#}");
     Some(ExitCode::FAILURE)
 }
 
-fn play(args: &[String]) -> Result<()> {
+fn dispatch(args: &[String]) -> Result<()> {
     let folder =
         PathBuf::from(env::var_os("ARTEL_RESULTS").context("no ARTEL_RESULTS")?).join("warm");
     let records = folder.join("claimed/programs");
@@ -65,7 +65,7 @@ fn serve(folder: &Path, check: &str, programs: &[TestProgram], jvms: &[Jvm]) -> 
     ))?;
     for line in jobs.lines() {
         let job: Job = serde_json::from_str(&line?)?;
-        reply(switched::run(folder, &job, check, programs, jvms)?)?;
+        reply(switch_job::run(folder, &job, check, programs, jvms)?)?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What the outcomes so far mean: which breaks to try next, which to report, and each line's status.
 //! It runs nothing.
 
-use super::agenda::{Agenda, Basis, Obstacle, Purpose, Subject};
+use super::break_plan::{Basis, BreakPlan, ChangedLine, Obstacle, Purpose};
 use crate::{
     board::{
         account::{Account, Line, Status},
@@ -11,8 +11,8 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-pub(in crate::mutation) struct Standing<'a> {
-    agenda: &'a Agenda,
+pub(in crate::mutation) struct Assessment<'a> {
+    plan: &'a BreakPlan,
     /// One for each item; `None` while it is untried.
     outcomes: &'a [Option<Outcome>],
     /// For each block, whether a break in it was noticed.
@@ -27,7 +27,7 @@ enum State {
     Pending(usize),
     Noticed(usize),
     Survived(usize),
-    Void(usize),
+    Unviable(usize),
 }
 
 /// A line of the account, with what is needed to group unexamined lines into findings.
@@ -38,58 +38,58 @@ struct Row<'a> {
     obstacle: Option<Obstacle>,
 }
 
-impl<'a> Standing<'a> {
-    pub fn of(agenda: &'a Agenda, outcomes: &'a [Option<Outcome>]) -> Standing<'a> {
-        let mut has_catch = vec![false; agenda.blocks.len()];
+impl<'a> Assessment<'a> {
+    pub fn of(plan: &'a BreakPlan, outcomes: &'a [Option<Outcome>]) -> Assessment<'a> {
+        let mut has_catch = vec![false; plan.blocks.len()];
         let is_noticed = |index: usize| outcomes[index].is_some_and(Outcome::is_noticed);
-        for (index, item) in agenda.items.iter().enumerate() {
+        for (index, item) in plan.items.iter().enumerate() {
             if is_noticed(index) || item.opposite.is_some_and(is_noticed) {
-                std::iter::successors(item.block, |&it| agenda.blocks[it].parent)
+                std::iter::successors(item.block, |&it| plan.blocks[it].parent)
                     .for_each(|it| has_catch[it] = true);
             }
         }
         let mut unreached: Vec<Option<usize>> = Vec::new();
-        for (block, has_catch) in agenda.blocks.iter().zip(&has_catch) {
+        for (block, has_catch) in plan.blocks.iter().zip(&has_catch) {
             let own =
                 block.trap.filter(|&trap| outcomes[trap] == Some(Outcome::Survived) && !has_catch);
             unreached.push(block.parent.and_then(|parent| unreached[parent]).or(own));
         }
-        Standing { agenda, outcomes, has_catch, unreached }
+        Assessment { plan, outcomes, has_catch, unreached }
     }
 
     fn state(&self, index: usize) -> State {
-        let item = &self.agenda.items[index];
+        let item = &self.plan.items[index];
         let trap = |block: Option<usize>| self.unreached[block?];
         let opposite =
             item.opposite.filter(|&it| self.outcomes[it].is_some_and(Outcome::is_noticed));
-        let sweeper = item.swept_by.first().and_then(|&first| match self.state(first) {
+        let subsumer = item.subsumed_by.first().and_then(|&first| match self.state(first) {
             State::Survived(wider) if self.outcomes[first].is_none() => Some(wider),
             State::Survived(wider) => item
-                .swept_by
+                .subsumed_by
                 .iter()
                 .all(|&it| self.outcomes[it] == Some(Outcome::Survived))
                 .then_some(wider),
             _ => None,
         });
-        match (trap(item.block).or(sweeper), opposite, self.outcomes[index]) {
+        match (trap(item.block).or(subsumer), opposite, self.outcomes[index]) {
             (Some(whole), ..) => State::Survived(whole),
             (_, Some(opposite), _) => State::Noticed(opposite),
             (.., None) => State::Pending(index),
             // A condition that only untested code depends on is a part of that one finding.
             (.., Some(Outcome::Survived)) => State::Survived(trap(item.opens).unwrap_or(index)),
-            (.., Some(Outcome::Unviable)) => State::Void(index),
+            (.., Some(Outcome::Unviable)) => State::Unviable(index),
             (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
         }
     }
 
     /// The states of a line's tiers, down to the first that has more than void breaks; and those of
     /// any supplied breaks that survived.
-    fn judges(&self, tiers: &[Vec<usize>]) -> Vec<State> {
+    fn deciding_states(&self, tiers: &[Vec<usize>]) -> Vec<State> {
         let mut states: Vec<State> = Vec::new();
         for tier in tiers {
-            let is_decided = states.iter().any(|it| !matches!(it, State::Void(_)));
+            let is_decided = states.iter().any(|it| !matches!(it, State::Unviable(_)));
             let counts = |(index, state): &(usize, State)| {
-                let is_given = self.agenda.items[*index].purpose == Purpose::Given;
+                let is_given = self.plan.items[*index].purpose == Purpose::Given;
                 !is_decided || is_given && matches!(state, State::Survived(_))
             };
             states
@@ -100,11 +100,11 @@ impl<'a> Standing<'a> {
 
     /// The state of each item that has a say.
     fn states(&self) -> impl Iterator<Item = State> {
-        let items = self.agenda.items.iter().enumerate();
+        let items = self.plan.items.iter().enumerate();
         let always =
             items.filter(|(_, item)| matches!(item.purpose, Purpose::Given | Purpose::Primary));
-        let of_lines = self.agenda.lines.iter().flat_map(|subject| match &subject.basis {
-            Basis::Judged(tiers) => self.judges(tiers),
+        let of_lines = self.plan.lines.iter().flat_map(|changed| match &changed.basis {
+            Basis::Judged(tiers) => self.deciding_states(tiers),
             _ => Vec::new(),
         });
         always.map(|(index, _)| self.state(index)).chain(of_lines)
@@ -121,7 +121,7 @@ impl<'a> Standing<'a> {
     pub fn reported(&self) -> BTreeSet<usize> {
         let reported = self.states().filter_map(|state| match state {
             State::Pending(_) => None,
-            State::Noticed(index) | State::Survived(index) | State::Void(index) => Some(index),
+            State::Noticed(index) | State::Survived(index) | State::Unviable(index) => Some(index),
         });
         reported.collect()
     }
@@ -129,10 +129,10 @@ impl<'a> Standing<'a> {
     /// The items whose outcomes the evidence rests on: the reported ones, and those that had to survive
     /// with them.
     pub fn relied_on(&self) -> BTreeSet<usize> {
-        let (mut relied_on, items) = (self.reported(), &self.agenda.items);
+        let (mut relied_on, items) = (self.reported(), &self.plan.items);
         let opposites = Vec::from_iter(relied_on.iter().filter_map(|&it| items[it].opposite));
         relied_on.extend(opposites);
-        relied_on.extend((0..items.len()).filter(|it| items[*it].swept_by.contains(it)));
+        relied_on.extend((0..items.len()).filter(|it| items[*it].subsumed_by.contains(it)));
         let is_part_of_a_finding = |&it: &usize| {
             self.outcomes[it] == Some(Outcome::Survived)
                 && items[it].opens.is_some_and(|block| self.unreached[block].is_some())
@@ -152,18 +152,18 @@ impl<'a> Standing<'a> {
     }
 
     fn follow_ups(&self, survivor: usize) -> impl Iterator<Item = usize> {
-        self.agenda.items[survivor].opposite.into_iter().chain(self.trap_around(survivor))
+        self.plan.items[survivor].opposite.into_iter().chain(self.trap_around(survivor))
     }
 
     /// The trap that shows which tests run an item's block.
     pub fn trap_around(&self, index: usize) -> Option<usize> {
-        self.agenda.blocks[self.agenda.items[index].block?].trap
+        self.plan.blocks[self.plan.items[index].block?].trap
     }
 
     /// What to try next. A block's breaks wait, and so do those of the blocks inside it, until one of
     /// them or its trap has shown that a test runs it.
     pub fn wanted(&self) -> Vec<usize> {
-        let Agenda { items, blocks, .. } = self.agenda;
+        let BreakPlan { items, blocks, .. } = self.plan;
         let mut wanted = Vec::new();
         let mut is_probing = vec![false; blocks.len()];
         for index in
@@ -177,7 +177,7 @@ impl<'a> Standing<'a> {
         let pending = self.pending();
         let mut leaders: Vec<Option<usize>> = vec![None; blocks.len()];
         let is_free = |&&index: &&usize| {
-            items[index].swept_by.iter().all(|&it| it >= index || !pending.contains(&it))
+            items[index].subsumed_by.iter().all(|&it| it >= index || !pending.contains(&it))
         };
         for &index in pending.iter().rev().filter(is_free) {
             items[index].block.into_iter().for_each(|block| leaders[block] = Some(index));
@@ -203,7 +203,7 @@ impl<'a> Standing<'a> {
 
     /// `catcher` says what noticed an item.
     pub fn account(&self, catcher: &dyn Fn(usize) -> String) -> Account {
-        let rows = Vec::from_iter(self.agenda.lines.iter().map(|it| self.row(it, catcher)));
+        let rows = Vec::from_iter(self.plan.lines.iter().map(|it| self.row(it, catcher)));
         let mut account = Account::default();
         let is_one_finding = |Row { line: a, obstacle, .. }: &Row, Row { line: b, .. }: &Row| {
             let must_be_adjacent = matches!(obstacle, Some(Obstacle::NoResult | Obstacle::NoBreak));
@@ -225,17 +225,17 @@ impl<'a> Standing<'a> {
         account
     }
 
-    fn row(&self, subject: &'a Subject, catcher: &dyn Fn(usize) -> String) -> Row<'a> {
+    fn row(&self, changed: &'a ChangedLine, catcher: &dyn Fn(usize) -> String) -> Row<'a> {
         let (mut findings, mut obstacle) = (Vec::new(), None);
         let mut unexamined = |reason: Obstacle| {
             obstacle = Some(reason);
             (Status::Unexamined, reason.to_string())
         };
-        let (status, why) = match &subject.basis {
+        let (status, why) = match &changed.basis {
             Basis::Exempt(rule) => (Status::Exempt, rule.to_string()),
             Basis::Unexamined(obstacle) => unexamined(*obstacle),
             Basis::Judged(tiers) => {
-                let states = self.judges(tiers);
+                let states = self.deciding_states(tiers);
                 let survivors = states.iter().filter_map(|it| {
                     if let State::Survived(index) = it { Some(*index) } else { None }
                 });
@@ -243,8 +243,7 @@ impl<'a> Standing<'a> {
                 let noticed = states.iter().find_map(|it| {
                     if let State::Noticed(index) = it { Some(*index) } else { None }
                 });
-                findings
-                    .extend(survivors.iter().map(|&it| self.agenda.items[it].broken.id.clone()));
+                findings.extend(survivors.iter().map(|&it| self.plan.items[it].broken.id.clone()));
                 // A waiver of its survivors must not pass breaks that were never tried.
                 match (
                     states.iter().any(|it| matches!(it, State::Pending(_))),
@@ -254,7 +253,7 @@ impl<'a> Standing<'a> {
                     (true, ..) => unexamined(Obstacle::Untried),
                     (_, Some(&first), _) => (Status::Unguarded, self.why_unguarded(first)),
                     (.., Some(noticed)) => {
-                        let is_coarse = self.agenda.items[noticed].purpose == Purpose::LastResort;
+                        let is_coarse = self.plan.items[noticed].purpose == Purpose::LastResort;
                         let aside =
                             if is_coarse { "; its only break is to fail there" } else { "" };
                         (Status::Guarded, catcher(noticed) + aside)
@@ -264,10 +263,10 @@ impl<'a> Standing<'a> {
                 }
             }
         };
-        let (file, deleted) = (subject.file.clone(), subject.is_deleted);
+        let (file, deleted) = (changed.file.clone(), changed.is_deleted);
         let line = Line {
             file,
-            line: subject.line,
+            line: changed.line,
             through: None,
             deleted,
             status,
@@ -275,11 +274,11 @@ impl<'a> Standing<'a> {
             findings,
             waived: false,
         };
-        Row { line, text: &subject.text, obstacle }
+        Row { line, text: &changed.text, obstacle }
     }
 
     fn why_unguarded(&self, survivor: usize) -> String {
-        match &self.agenda.items[survivor] {
+        match &self.plan.items[survivor] {
             item if item.purpose == Purpose::FollowUp => item.broken.what.clone(),
             item => format!("no test notices this break: {}", item.broken.what),
         }

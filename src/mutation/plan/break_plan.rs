@@ -16,9 +16,9 @@ use std::{
     sync::Arc,
 };
 
-pub(in crate::mutation) struct Agenda {
+pub(in crate::mutation) struct BreakPlan {
     pub items: Vec<Item>,
-    pub(super) lines: Vec<Subject>,
+    pub(super) lines: Vec<ChangedLine>,
     /// Each comes after the one that holds it.
     pub(super) blocks: Vec<Block>,
     /// What the change calls by another name throughout: the new name for each old one.
@@ -43,7 +43,7 @@ pub(in crate::mutation) struct Item {
     /// of the two, so the number is unguarded only if both survive.
     pub(super) opposite: Option<usize>,
     /// Wider breaks around it. If they all survive, the first is the one finding there.
-    pub(super) swept_by: Vec<usize>,
+    pub(super) subsumed_by: Vec<usize>,
     /// Whether it touches a line that the change touched.
     pub is_on_task: bool,
 }
@@ -63,7 +63,7 @@ pub(in crate::mutation) enum Purpose {
 }
 
 /// A changed line.
-pub(super) struct Subject {
+pub(super) struct ChangedLine {
     pub file: String,
     pub line: u32,
     pub is_deleted: bool,
@@ -104,9 +104,9 @@ pub(super) struct Marker {
     pub splice: Splice,
 }
 
-impl Agenda {
-    pub(super) fn new(kind: TaskKind) -> Agenda {
-        Agenda {
+impl BreakPlan {
+    pub(super) fn new(kind: TaskKind) -> BreakPlan {
+        BreakPlan {
             items: Vec::new(),
             lines: Vec::new(),
             blocks: Vec::new(),
@@ -127,18 +127,18 @@ impl Agenda {
             return index;
         }
         self.by_patch.insert(broken.patch().into(), self.items.len());
-        self.add_apart(broken, purpose)
+        self.add_separately(broken, purpose)
     }
 
-    pub(super) fn add_apart(&mut self, broken: Break, purpose: Purpose) -> usize {
-        let (block, opens, opposite, swept_by) = (None, None, None, Vec::new());
+    pub(super) fn add_separately(&mut self, broken: Break, purpose: Purpose) -> usize {
+        let (block, opens, opposite, subsumed_by) = (None, None, None, Vec::new());
         self.items.push(Item {
             broken,
             purpose,
             block,
             opens,
             opposite,
-            swept_by,
+            subsumed_by,
             is_on_task: true,
         });
         self.items.len() - 1
@@ -160,13 +160,13 @@ impl Agenda {
 
     pub(super) fn add_line(&mut self, file: &str, line: u32, text: &str, basis: Basis) {
         let (file, text) = (file.into(), text.trim().into());
-        self.lines.push(Subject { file, line, is_deleted: false, text, basis });
+        self.lines.push(ChangedLine { file, line, is_deleted: false, text, basis });
     }
 
     /// `line` is its number in the base.
     pub(super) fn add_deleted_line(&mut self, file: &str, line: u32, text: &str, basis: Basis) {
         let (file, text) = (file.into(), text.trim().into());
-        self.lines.push(Subject { file, line, is_deleted: true, text, basis });
+        self.lines.push(ChangedLine { file, line, is_deleted: true, text, basis });
     }
 
     /// Gives each changed line that is not blank the same basis. What has no lines counts as one.
@@ -199,7 +199,7 @@ impl Agenda {
     /// and always if it survives. The whole revert judges no single line.
     pub(super) fn add_given(&mut self, supplied: &[Break], revert: Option<Break>) {
         for broken in supplied {
-            let index = self.add_apart(broken.clone(), Purpose::Given);
+            let index = self.add_separately(broken.clone(), Purpose::Given);
             let spans: Vec<_> = broken.edits.iter().map(|it| (it.path(), it.lines())).collect();
             let touches = |file: &str, line: u32| {
                 spans
@@ -210,23 +210,23 @@ impl Agenda {
                 .gaps
                 .iter()
                 .any(|(file, line)| touches(file, *line) || touches(file, line - 1));
-            for subject in
+            for changed in
                 self.lines.iter_mut().filter(|it| !it.is_deleted && touches(&it.file, it.line))
             {
                 is_on_task = true;
-                if let Basis::Judged(tiers) = &mut subject.basis {
+                if let Basis::Judged(tiers) = &mut changed.basis {
                     tiers.push(vec![index]);
                 }
             }
             self.items[index].is_on_task = is_on_task || broken.kind != BreakKind::Observer;
         }
-        let is_examined = |subject: &&Subject| !matches!(subject.basis, Basis::Exempt(_));
+        let is_examined = |changed: &&ChangedLine| !matches!(changed.basis, Basis::Exempt(_));
         let first = self.lines.iter().find(is_examined).filter(|_| self.has_reverts);
         if let Some((mut revert, first)) = revert.zip(first) {
             if let Some(edit) = revert.edits.iter().find(|edit| edit.path() == first.file) {
                 (revert.file, revert.line) = (edit.path().into(), edit.line());
             }
-            self.add_apart(revert, Purpose::Given);
+            self.add_separately(revert, Purpose::Given);
         }
     }
 }

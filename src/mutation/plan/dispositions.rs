@@ -1,7 +1,7 @@
 //! Decides which deleted statements must be put back, and which are dead, have moved or were rewritten.
 
 use super::{
-    agenda::{Agenda, Purpose},
+    break_plan::{BreakPlan, Purpose},
     comparison::Comparison,
     deletions::Deletions,
     names::module_name,
@@ -17,7 +17,7 @@ use std::collections::HashSet;
 
 /// What becomes of a statement that has no counterpart.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum Disposition {
     Exempt(Rule),
     /// The item that puts it back, if there is one.
     PutBack(Option<usize>),
@@ -38,12 +38,13 @@ impl Deletions<'_> {
                 || self.statement(index).roles.has(Role::Entry))
     }
 
-    pub fn fates(&self, agenda: &mut Agenda) -> Vec<Option<Fate>> {
+    pub fn dispositions(&self, plan: &mut BreakPlan) -> Vec<Option<Disposition>> {
         let (source, count) = (&self.file.old.source, self.file.old.counterparts.len());
         if self.file.pair.new.is_none() && self.is_dead_file() {
-            return vec![Some(Fate::Exempt(Rule::DeadCode)); count];
+            return vec![Some(Disposition::Exempt(Rule::DeadCode)); count];
         }
-        let (mut fates, mut to_put_back, mut index) = (vec![None; count], Vec::new(), ROOT + 1);
+        let (mut dispositions, mut to_put_back, mut index) =
+            (vec![None; count], Vec::new(), ROOT + 1);
         while index < count {
             let is_code = |token: &Token| source.is_code_word(token);
             let is_whole = self.is_deleted_whole(index);
@@ -51,7 +52,7 @@ impl Deletions<'_> {
             if self.file.old.counterparts[index].is_none() {
                 let has_code = source.own_tokens(index).any(is_code) || is_whole;
                 let rule = if has_code { self.rule_for(index) } else { Some(Rule::Replaced) };
-                fates[index..end].fill(rule.map(Fate::Exempt));
+                dispositions[index..end].fill(rule.map(Disposition::Exempt));
                 to_put_back.extend(rule.is_none().then_some((index..end, is_whole)));
             }
             index = end;
@@ -59,12 +60,14 @@ impl Deletions<'_> {
         // A deleted file can only come back whole.
         if self.file.pair.new.is_none() && !to_put_back.is_empty() {
             let broken = self.put_back(ROOT, &self.with_what_it_needs(ROOT));
-            let fate = Some(Fate::PutBack(agenda.add_revert(broken, Purpose::Primary)));
-            to_put_back.drain(..).for_each(|(statements, _)| fates[statements].fill(fate));
+            let disposition = Some(Disposition::PutBack(plan.add_revert(broken, Purpose::Primary)));
+            to_put_back
+                .drain(..)
+                .for_each(|(statements, _)| dispositions[statements].fill(disposition));
         }
         // From the last, so that a variable goes with the statement that uses it.
         for (statements, is_whole) in to_put_back.into_iter().rev() {
-            if fates[statements.start].is_some() {
+            if dispositions[statements.start].is_some() {
                 continue;
             }
             let needed = if is_whole {
@@ -74,17 +77,17 @@ impl Deletions<'_> {
             };
             let broken =
                 self.put_back(statements.start, &needed).or_else(|| self.revert(statements.start));
-            let fate = Some(Fate::PutBack(agenda.add_revert(broken, Purpose::Primary)));
-            fates[statements.clone()].fill(fate);
+            let disposition = Some(Disposition::PutBack(plan.add_revert(broken, Purpose::Primary)));
+            dispositions[statements.clone()].fill(disposition);
             for &(_, other) in
                 needed.iter().filter(|it| it.0 == self.index && it.1 < statements.start)
             {
-                if fates[other].is_none() && self.is_all_gone(other) {
-                    fates[other..self.statement(other).end].fill(fate);
+                if dispositions[other].is_none() && self.is_all_gone(other) {
+                    dispositions[other..self.statement(other).end].fill(disposition);
                 }
             }
         }
-        fates
+        dispositions
     }
 
     /// Whether nothing names a deleted file, and it neither acts nor offers a framework anything.
@@ -126,14 +129,14 @@ impl Deletions<'_> {
         if is_whole && self.names.added_definitions.contains(&outline) {
             return Some(Rule::SameBehaviour);
         }
-        let arrivals = self.arrivals(index);
-        let is_twin = |&it: &usize| new.outline(it) == outline;
+        let new_statements = self.new_statements(index);
+        let is_identical = |&it: &usize| new.outline(it) == outline;
         if statement.roles.has(Role::Entry) {
             let is_sibling = |it: &&usize| {
                 new.counterparts[new.source.statements[**it].parent] == Some(statement.parent)
             };
             let has_parent = old.counterparts[statement.parent].is_some();
-            return (!has_parent || arrivals.iter().filter(is_sibling).any(is_twin))
+            return (!has_parent || new_statements.iter().filter(is_sibling).any(is_identical))
                 .then_some(Rule::Replaced);
         }
         let own_range = old
@@ -152,8 +155,8 @@ impl Deletions<'_> {
             Some(words[..words.iter().position(|it| it == "=")?].to_vec())
         };
         let assigned = target(&old.source, index);
-        let is_assigned_anew =
-            assigned.is_some() && arrivals.iter().any(|&it| target(&new.source, it) == assigned);
+        let is_assigned_anew = assigned.is_some()
+            && new_statements.iter().any(|&it| target(&new.source, it) == assigned);
         let returns = |source: &Source, of: usize| {
             source.own_tokens(of).next().is_some_and(|it| source.spelling(it) == "return")
         };
@@ -161,16 +164,16 @@ impl Deletions<'_> {
             && statement.children.is_empty()
             && !statement.roles.has_any(&[Role::Effect, Role::Removable])
             && (!returns(&old.source, index)
-                || arrivals.iter().any(|&it| returns(&new.source, it)));
+                || new_statements.iter().any(|&it| returns(&new.source, it)));
         let is_defined_anew =
             !defined.is_empty() && !is_local && self.is_defined_anew(index, &defined);
-        let is_replaced = arrivals.iter().any(is_twin)
+        let is_replaced = new_statements.iter().any(is_identical)
             || is_defined_anew
             || is_overwritten
                 && (only_computes
                     || is_definition && is_local
                     || is_assigned_anew && statement.children.is_empty()
-                    || self.lives_on(index, &arrivals));
+                    || self.is_taken_over(index, &new_statements));
         is_replaced.then_some(Rule::Replaced)
     }
 
@@ -191,7 +194,7 @@ impl Deletions<'_> {
 
     /// The new statements that could stand in for an old one: those that were added or edited in its
     /// function, and those in the new functions that they call.
-    fn arrivals(&self, index: usize) -> Vec<usize> {
+    fn new_statements(&self, index: usize) -> Vec<usize> {
         let Comparison { old, new, .. } = self.file;
         let mut scopes = old.source.scopes(self.statement(index).parent);
         let scope = scopes.find_map(|it| old.counterparts[it]).unwrap_or(ROOT);
@@ -202,8 +205,8 @@ impl Deletions<'_> {
         let is_direct = |&it: &usize| scope != ROOT || new.source.scopes(it).next() == Some(ROOT);
         let is_touched = |&it: &usize| new.is_changed(&new.source.statements[it].range);
         let inside = (scope + 1..new.source.statements[scope].end).filter(is_touched);
-        let mut arrivals: Vec<usize> = inside.filter(is_direct).filter(is_new).collect();
-        let tokens = arrivals.iter().flat_map(|&it| new.source.own_tokens(it));
+        let mut new_statements: Vec<usize> = inside.filter(is_direct).filter(is_new).collect();
+        let tokens = new_statements.iter().flat_map(|&it| new.source.own_tokens(it));
         let called: HashSet<&str> = tokens
             .filter(|it| it.roles.has(Role::Callee))
             .map(|it| new.source.spelling(it))
@@ -212,16 +215,16 @@ impl Deletions<'_> {
             (ROOT + 1..new.counterparts.len()).filter(|&it| new.counterparts[it].is_none())
         {
             if new.source.defined_by(helper).any(|name| called.contains(name)) {
-                arrivals.extend(helper..new.source.statements[helper].end);
+                new_statements.extend(helper..new.source.statements[helper].end);
             }
         }
-        arrivals
+        new_statements
     }
 
     /// Whether the new statements use every name that an old one used, and still branch if it did.
-    fn lives_on(&self, index: usize, arrivals: &[usize]) -> bool {
+    fn is_taken_over(&self, index: usize, new_statements: &[usize]) -> bool {
         let (old, new) = (&self.file.old.source, &self.file.new.source);
-        let tokens = arrivals.iter().flat_map(|&it| new.own_tokens(it));
+        let tokens = new_statements.iter().flat_map(|&it| new.own_tokens(it));
         let words: HashSet<&str> =
             tokens.flat_map(|it| new.names_in(it).chain([new.spelling(it)])).collect();
         let end = if self.is_deleted_whole(index) { self.statement(index).end } else { index + 1 };

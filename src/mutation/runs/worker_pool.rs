@@ -4,7 +4,7 @@ use super::{
     checked::Checked,
     checker::{Checker, Judged},
     progress::{Meter, Progress},
-    station::Station,
+    worker::Worker,
 };
 use crate::{
     board::ids::Oid,
@@ -18,7 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(in crate::mutation) struct Bench<'a> {
+pub(in crate::mutation) struct WorkerPool<'a> {
     pub meter: Meter<'a>,
     all: &'a Labs,
     commit: &'a Oid,
@@ -31,23 +31,23 @@ pub(in crate::mutation) struct Bench<'a> {
     /// How long the first lab took to be made, supplied and run in.
     first_run: Duration,
     /// Whether tests have failed beside each other, and passed alone.
-    pub has_clashed: bool,
+    pub tests_interfere: bool,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> WorkerPool<'a> {
     pub fn open(
         all: &'a Labs,
         commit: &'a Oid,
         files: Vec<String>,
         report: &'a (dyn Fn(Progress) + Sync),
-    ) -> Result<Bench<'a>> {
+    ) -> Result<WorkerPool<'a>> {
         let slots = match all.pool.config.check_slots {
             0 => all.folders.len(),
             slots => all.folders.len().min(slots as usize),
         };
         let (first, unopened) =
             all.folders[..slots].split_first().context("an experiment needs a lab")?;
-        Ok(Bench {
+        Ok(WorkerPool {
             meter: Meter::new(report),
             all,
             commit,
@@ -55,15 +55,15 @@ impl<'a> Bench<'a> {
             labs: vec![Checker::open(all, first, commit, all.sandbox.first()?)?],
             unopened,
             first_run: Duration::ZERO,
-            has_clashed: false,
+            tests_interfere: false,
         })
     }
 
-    pub fn width(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.labs.len()
     }
 
-    pub fn can_widen(&self) -> bool {
+    pub fn can_grow(&self) -> bool {
         !self.unopened.is_empty()
     }
 
@@ -77,32 +77,32 @@ impl<'a> Bench<'a> {
     /// As [`judge`](Bench::judge), while a second lab does `work`. That shows whether the tests can run
     /// side by side. If the check is red then, it is judged alone, and the work counts for nothing. If it is
     /// green, the first lab does `then` while it waits for the second.
-    pub fn judge_beside<R: Send>(
+    pub fn judge_in_parallel<R: Send>(
         &mut self,
         base: &Oid,
         command: &str,
-        then: impl FnOnce(&mut Station, &Checked) -> Result<()>,
-        work: impl FnOnce(&mut Station) -> Result<R> + Send,
+        then: impl FnOnce(&mut Worker, &Checked) -> Result<()>,
+        work: impl FnOnce(&mut Worker) -> Result<R> + Send,
     ) -> Result<(Judged, Option<R>)> {
         let (all, commit, began) = (self.all, self.commit, Instant::now());
         let (folder, others) = self.unopened.split_first().context("there is no second lab")?;
-        let manner = self.first_lab("the check")?.manner();
+        let run_mode = self.first_lab("the check")?.run_mode();
         let (first, meter) = (&mut self.labs[0], &self.meter);
         let (checked, (second, result)) = both(
             || {
                 first.clear_leftovers(base, commit)?;
                 let checked = first.check_afresh(commit, command)?;
                 if checked.green {
-                    then(&mut Station { lab: first, meter, commit }, &checked)?;
-                    first.free_its_slot()?;
+                    then(&mut Worker { lab: first, meter, commit }, &checked)?;
+                    first.release_slot()?;
                 }
                 Ok(checked)
             },
             || {
-                let mut lab = Checker::open(all, folder, commit, manner.0)?;
+                let mut lab = Checker::open(all, folder, commit, run_mode.0)?;
                 lab.clear_leftovers(base, commit)?;
-                let result = work(&mut Station { lab: &mut lab, meter, commit })?;
-                lab.free_its_slot().map(|()| (lab, result))
+                let result = work(&mut Worker { lab: &mut lab, meter, commit })?;
+                lab.release_slot().map(|()| (lab, result))
             },
         )?;
         if checked.green {
@@ -112,8 +112,8 @@ impl<'a> Bench<'a> {
         }
         drop(second);
         let judged = self.judge(base, command)?;
-        if self.labs[0].manner() == manner {
-            self.narrow();
+        if self.labs[0].run_mode() == run_mode {
+            self.shrink_to_one();
         }
         Ok((judged, None))
     }
@@ -124,9 +124,9 @@ impl<'a> Bench<'a> {
     }
 
     /// A lab that has a warm runner, if any does.
-    pub fn warmest(&mut self) -> Station<'_, 'a> {
+    pub fn warm_worker(&mut self) -> Worker<'_, 'a> {
         let nth = self.labs.iter().position(Checker::is_warm).unwrap_or(0);
-        Station { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
+        Worker { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
     }
 
     /// Really runs `command`, as the first run of an experiment.
@@ -144,7 +144,7 @@ impl<'a> Bench<'a> {
 
     /// Opens as many more labs as `jobs` of this length give work to. Unless the user has asked for
     /// them, that work must outlast the making of a lab. All labs first run `command` side by side.
-    pub fn widen(&mut self, jobs: usize, each_takes: Duration, command: &str) -> Result<()> {
+    pub fn grow(&mut self, jobs: usize, each_takes: Duration, command: &str) -> Result<()> {
         let worthwhile = match self.all.is_count_given {
             true => jobs,
             false => {
@@ -152,22 +152,22 @@ impl<'a> Bench<'a> {
                 jobs.min((work.div_duration_f64(self.first_run) / 2.0) as usize)
             }
         };
-        let more = worthwhile.saturating_sub(self.width()).min(self.unopened.len());
+        let more = worthwhile.saturating_sub(self.count()).min(self.unopened.len());
         let ((new, others), (way, is_hooked)) =
-            (self.unopened.split_at(more), self.labs[0].manner());
+            (self.unopened.split_at(more), self.labs[0].run_mode());
         if new.is_empty() {
             return Ok(());
         }
         self.unopened = others;
         let opened = each(new, |folder| {
             let mut lab = Checker::open(self.all, folder, self.commit, way)?;
-            lab.hook_up(is_hooked);
+            lab.set_hooked(is_hooked);
             lab.prepare(self.commit).map(|()| lab)
         })?;
         self.labs.extend(opened);
-        self.keep_green_labs(|station| {
-            station.meter.run("the check, in all labs at once".into());
-            station.lab.check_afresh(station.commit, command)
+        self.keep_green_labs(|worker| {
+            worker.meter.run("the check, in all labs at once".into());
+            worker.lab.check_afresh(worker.commit, command)
         })?;
         Ok(())
     }
@@ -177,17 +177,17 @@ impl<'a> Bench<'a> {
     /// every break, and is left out. Gives the first lab's last run.
     pub fn keep_green_labs(
         &mut self,
-        run: impl Fn(&mut Station) -> Result<Checked> + Sync,
+        run: impl Fn(&mut Worker) -> Result<Checked> + Sync,
     ) -> Result<Checked> {
         let mut runs = self.in_each_lab(&run)?;
         for nth in (0..runs.len()).rev() {
-            if runs[nth].green || runs.len() == 1 || nth >= self.width() {
+            if runs[nth].green || runs.len() == 1 || nth >= self.count() {
                 continue;
             }
             let lab = &mut self.labs[nth];
-            runs[nth] = run(&mut Station { lab, meter: &self.meter, commit: self.commit })?;
+            runs[nth] = run(&mut Worker { lab, meter: &self.meter, commit: self.commit })?;
             if runs[nth].green {
-                self.narrow();
+                self.shrink_to_one();
             } else if nth > 0 {
                 let log = runs[nth].log.display();
                 tracing::warn!("a lab is not used, since the check is red there; see {log}");
@@ -198,13 +198,13 @@ impl<'a> Bench<'a> {
     }
 
     /// Goes on in the first lab alone.
-    pub fn narrow(&mut self) {
+    pub fn shrink_to_one(&mut self) {
         self.labs.truncate(1);
-        (self.unopened, self.has_clashed) = (&[], true);
+        (self.unopened, self.tests_interfere) = (&[], true);
     }
 
     /// Gives up the second lab, which has not shown that it can work beside the first.
-    pub fn reopen_later(&mut self) {
+    pub fn release_second_lab(&mut self) {
         if self.labs.len() == 2 && self.labs.pop().is_some() {
             self.unopened = &self.all.folders[1..2 + self.unopened.len()];
         }
@@ -217,32 +217,29 @@ impl<'a> Bench<'a> {
     /// Does `work` in all labs at once.
     pub fn in_each_lab<R: Send>(
         &mut self,
-        work: impl Fn(&mut Station) -> Result<R> + Sync,
+        work: impl Fn(&mut Worker) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let is_alone = self.width() == 1;
+        let is_alone = self.count() == 1;
         each(&mut self.labs, |lab| {
-            let result = work(&mut Station { lab, meter: &self.meter, commit: self.commit })?;
-            if is_alone { Ok(result) } else { lab.free_its_slot().map(|()| result) }
+            let result = work(&mut Worker { lab, meter: &self.meter, commit: self.commit })?;
+            if is_alone { Ok(result) } else { lab.release_slot().map(|()| result) }
         })
     }
 
     /// Does each job in whichever lab is free. They start, and their results come, in order.
-    pub fn share<'j, J: Sync, R: Send>(
+    pub fn run_jobs<'j, J: Sync, R: Send>(
         &mut self,
         jobs: &'j [J],
-        work: impl Fn(&mut Station, &'j J) -> Result<R> + Sync,
+        work: impl Fn(&mut Worker, &'j J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let done = self.in_each_lab(|station| {
+        let done = self.in_each_lab(|worker| {
             let mut done = Vec::new();
             loop {
                 let index = next.fetch_add(1, Relaxed);
                 let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else { break };
-                done.push((
-                    index,
-                    work(station, job).inspect_err(|_| failed.store(true, Relaxed))?,
-                ));
-                station.step();
+                done.push((index, work(worker, job).inspect_err(|_| failed.store(true, Relaxed))?));
+                worker.step();
             }
             Ok(done)
         })?;

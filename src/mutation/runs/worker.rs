@@ -4,7 +4,7 @@ use super::{
     checked::Checked,
     checker::Checker,
     progress::Meter,
-    warm::job::{Order, Tried},
+    warm::job::{JobResult, JobSpec},
 };
 use crate::{
     board::ids::Oid,
@@ -15,13 +15,13 @@ use anyhow::Result;
 use std::path::PathBuf;
 
 /// One lab, for the time of some jobs.
-pub(in crate::mutation) struct Station<'a, 'lab> {
+pub(in crate::mutation) struct Worker<'a, 'lab> {
     pub(super) lab: &'a mut Checker<'lab>,
     pub(super) meter: &'a Meter<'a>,
     pub(super) commit: &'a Oid,
 }
 
-impl Station<'_, '_> {
+impl Worker<'_, '_> {
     /// Runs the command of `unbroken` on a break.
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
         self.meter.run(broken.label());
@@ -45,9 +45,9 @@ impl Station<'_, '_> {
         &mut self,
         base: &Oid,
         command: &str,
-        list: impl FnOnce(&mut Station) -> Result<Option<Results>>,
+        list: impl FnOnce(&mut Worker) -> Result<Option<Results>>,
     ) -> Result<Results> {
-        if let Some(results) = self.lab.recall_results(base, command)? {
+        if let Some(results) = self.lab.cached_results(base, command)? {
             return Ok(results);
         }
         if let Some(results) = list(self)? {
@@ -72,11 +72,11 @@ impl Station<'_, '_> {
     }
 
     /// Has the lab's warm runner do a job, and starts one if there is none. `None` if it declines or dies.
-    pub fn ask(&mut self, launch: &Launch, what: &str, order: Order) -> Result<Option<Tried>> {
+    pub fn ask(&mut self, launch: &Launch, what: &str, spec: JobSpec) -> Result<Option<JobResult>> {
         if !self.is_warm() && self.start_runner(launch)?.is_err() {
             return Ok(None);
         }
         self.meter.run(what.into());
-        self.lab.ask(&order)
+        self.lab.ask(&spec)
     }
 }
