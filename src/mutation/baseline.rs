@@ -1,10 +1,9 @@
-//! The runs that open an experiment: the check on the unbroken commit, the quick check, and the proof
-//! of a warm runner.
+//! The runs that come before any break is tried: the check on the unbroken commit, the quick check,
+//! and the start of a warm runner. Later runs are compared with these.
 
 use super::{
     plan::BreakPlan,
     report::{Ending, Report},
-    request::{Extent, Request},
     runs::{
         checked::Checked,
         checker::Judged,
@@ -14,39 +13,42 @@ use super::{
         worker::Worker,
         worker_pool::WorkerPool,
     },
+    spec::{ExperimentSpec, Extent},
 };
 use crate::{project::cargo, worktree::lab::Labs};
 use anyhow::Result;
 
-/// With more, the first lab starts a warm runner of its own while the second proves one.
+/// With more breaks than this, the first lab starts its own warm runner while the second lab is
+/// still validating one.
 const BREAKS_FOR_TWO_RUNNERS: usize = 12;
 
 pub(super) struct BaselineRuns {
-    /// The green run of the check. For a submission's control, the quick check may stand in.
+    /// The green run of the check. For a control break, it may be a run of the quick check.
     pub baseline: Checked,
     /// The green run of the quick check, if breaks are to be tried with that.
     pub quick: Option<Checked>,
-    /// Or why there is none, if that is worth saying.
+    /// The warm runner, or the reason to show the user why there is none. `Err(None)` if there is
+    /// nothing worth saying.
     pub warm: Result<WarmRunner, Option<String>>,
 }
 
-/// Gives the report instead if the unbroken commit is red.
+/// Makes the baseline runs. If the unbroken commit is red, returns the experiment's final report
+/// instead.
 pub(super) fn run(
     workers: &mut WorkerPool,
     labs: &Labs,
-    request: &Request,
+    spec: &ExperimentSpec,
     plan: &BreakPlan,
 ) -> Result<Result<BaselineRuns, Box<Report>>> {
-    let (Request { change, check, .. }, config) = (request, &labs.pool.config);
-    let template = config.quick_check.as_ref().filter(|_| request.quick);
-    let command =
-        template.and_then(|template| quick::command(template, &files_under_test(request)));
+    let (ExperimentSpec { change, check, .. }, config) = (spec, &labs.pool.config);
+    let template = config.quick_check.as_ref().filter(|_| spec.quick);
+    let command = template.and_then(|template| quick::command(template, &files_under_test(spec)));
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
     let try_quick = |workers: &mut WorkerPool| -> Result<Option<Checked>> {
         let run = command.as_ref().map(|command| workers.check(command, "the quick check"));
         Ok(run.transpose()?.filter(|checked| checked.green))
     };
-    if request.extent == Extent::Control {
+    if spec.extent == Extent::Control {
         let quick = try_quick(workers)?;
         let baseline = match &quick {
             Some(green) => Ok(green.clone()),
@@ -55,8 +57,8 @@ pub(super) fn run(
         return Ok(baseline.map(|baseline| BaselineRuns { baseline, quick, warm: Err(None) }));
     }
 
-    let is_few = request.extent == Extent::Supplied && request.supplied.len() < 2;
-    let candidate = match request.is_cold || is_few {
+    let is_few = spec.extent == Extent::Supplied && spec.supplied.len() < 2;
+    let candidate = match spec.is_cold || is_few {
         true => Err(None),
         false => Candidate::of(plan, change, config, check, command.as_deref()),
     };
@@ -70,7 +72,7 @@ pub(super) fn run(
     let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
         Some(candidate) => {
             let then = |worker: &mut Worker, green: &Checked| match candidate.compiles() {
-                true if request.compares_tests()
+                true if spec.compares_tests()
                     && green.results.names_all()
                     && !change.deletes_files() =>
                 {
@@ -95,7 +97,7 @@ pub(super) fn run(
         (_, Some(proof @ (Ok(_) | Err(Failure { was_green: true, .. })))) => {
             proof.map_err(|it| it.why)
         }
-        // With no names, a catch could not be told from a linter's complaint.
+        // If the check reports no tests, a catch could not be told from a linter's complaint.
         (Ok(_), _) if !baseline.reports_tests() => {
             workers.release_second_lab();
             Err(None)
@@ -131,6 +133,7 @@ pub(super) fn method(warm: &Result<WarmRunner, Option<String>>, kind: CheckKind)
     }
 }
 
+/// The green run, or the report that ends the experiment because the commit is red.
 pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
     let (baseline, ending) = match judged {
         Judged::Green(green) => return Ok(green),
@@ -141,9 +144,9 @@ pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
 }
 
 /// The changed files, and those whose lines a supplied break changes.
-pub(super) fn files_under_test(request: &Request) -> Vec<String> {
-    let mut files = request.change.files();
-    let edits = request.supplied.iter().flat_map(|broken| &broken.edits);
+pub(super) fn files_under_test(spec: &ExperimentSpec) -> Vec<String> {
+    let mut files = spec.change.files();
+    let edits = spec.supplied.iter().flat_map(|broken| &broken.edits);
     files.extend(edits.filter(|edit| !edit.creates()).map(|edit| edit.path().to_owned()));
     files.sort();
     files.dedup();

@@ -1,4 +1,6 @@
-//! A break: a deliberate fault in the submitted code, which the tests ought to notice.
+//! A break is a deliberate fault in the submitted code, which the tests ought to notice. Mutants,
+//! reverts and supplied patches all become a [`Break`]: edits to files, with an id that stays the
+//! same when lines move.
 
 pub use super::supplied::Supplied;
 use super::{
@@ -17,13 +19,15 @@ use std::{
     sync::OnceLock,
 };
 
+/// One deliberate fault, in one file or several.
 #[derive(Clone, Debug)]
 pub struct Break {
     pub id: BreakId,
     pub kind: BreakKind,
     pub file: String,
-    /// The first line that it changes in the submitted file.
+    /// The first line that the break changes, numbered as in the submitted `file`.
     pub line: u32,
+    /// What the break does, in words for the user.
     pub what: String,
     /// At most one for each file.
     pub(super) edits: Vec<Edit>,
@@ -39,7 +43,8 @@ impl Break {
     ) -> Option<Break> {
         edits.sort_by(|a, b| a.path().cmp(b.path()));
         let first = edits.first()?;
-        // A patch has one id whoever supplies it, and the revert may be supplied as the control.
+        // A supplied patch has the same id whoever supplies it. That is also the id of the whole
+        // revert, since an executor may supply the revert as its control break.
         let family = match kind {
             BreakKind::Executor | BreakKind::Observer => BreakKind::Revert,
             other => other,
@@ -65,16 +70,17 @@ impl Break {
         self.edits.iter().map(Edit::path)
     }
 
-    /// The files that it changes, as it leaves them. `None` unless all are text.
+    /// The contents of each changed file with the break applied. `None` unless all are text.
     pub(super) fn texts(&self) -> Option<Texts> {
         self.edits.iter().map(|edit| Some((edit.path().to_owned(), edit.result()?))).collect()
     }
 
-    /// Where it is and what it does.
+    /// The break's file, line and description, for progress messages.
     pub(super) fn label(&self) -> String {
         format!("{}:{} {}", self.file, self.line, self.what)
     }
 
+    /// False if the break brings a syntax error into a file that had none.
     pub(super) fn parses(&self) -> bool {
         self.edits.iter().all(Edit::parses)
     }
@@ -83,7 +89,7 @@ impl Break {
         self.edits.iter().any(|ours| other.edits.iter().any(|theirs| ours.overlaps(theirs)))
     }
 
-    /// All of `breaks` at once. No two of them overlap.
+    /// Combines `breaks`, which must not overlap, into one. `None` if they cancel out.
     pub(super) fn together(breaks: &[&Break]) -> Option<Break> {
         let mut files: BTreeMap<&str, Edit> = BTreeMap::new();
         for edit in breaks.iter().flat_map(|broken| &broken.edits) {
@@ -103,7 +109,7 @@ impl Break {
         Break::new(breaks.first()?.kind, what, files.into_values().filter(changes).collect())
     }
 
-    /// A break of one file's text.
+    /// Makes a break by applying `splices` to one file. `None` if they change nothing.
     pub(super) fn splicing(
         kind: BreakKind,
         what: impl Into<String>,
@@ -114,6 +120,7 @@ impl Break {
         Break::new(kind, what, vec![Edit::to(path, source, &spliced(source, splices))?])
     }
 
+    /// The record of this break for the evidence.
     pub(super) fn trial(&self, outcome: Outcome, run: Option<Run>) -> Trial {
         Trial {
             id: self.id.clone(),
@@ -130,7 +137,8 @@ impl Break {
     }
 }
 
-/// Gives each repeated id a new one, which depends only on how many came before it.
+/// Makes the ids unique. A duplicate is hashed again until it is new, so its id depends only on how
+/// many equal ids came before it.
 pub(super) fn make_distinct<'a>(ids: impl Iterator<Item = &'a mut BreakId>) {
     let mut seen = HashSet::new();
     for id in ids {

@@ -1,4 +1,5 @@
-//! A submitted change, with its files sorted into code, tests and documents.
+//! Loads the diff between a base and a commit, and sorts the changed files into code and tests.
+//! Documents are dropped. The resulting [`Change`] is the input of every experiment.
 
 use super::{
     breaks::Break,
@@ -22,13 +23,15 @@ use crate::{
 use anyhow::Result;
 use std::{collections::HashSet, path::Path};
 
+/// The files that differ between `base` and `commit`.
 #[derive(Debug)]
 pub struct Change {
     pub base: Oid,
     pub commit: Oid,
     pub(super) code: Vec<Code>,
     pub(super) tests: Vec<Pair>,
-    /// New tests in a place where the base has none. Only a run can show that they are tests.
+    /// New files that are named as tests and have test cases, but lie where the base has no tests.
+    /// They count as tests only if the check turns out to run them.
     pub(super) unproven_tests: Vec<String>,
     /// The names of new Rust modules that hold tests. Without its `mod` line, such a module's tests
     /// would vanish from a revert instead of failing.
@@ -40,7 +43,7 @@ pub struct Change {
 #[derive(Debug)]
 pub(super) struct Code {
     pub pair: Pair,
-    /// The rule that covers all of it.
+    /// The rule that exempts the whole file, if one does.
     pub exemption: Option<Rule>,
 }
 
@@ -57,7 +60,8 @@ impl Change {
         let (mut tests, mut code): (Vec<_>, Vec<_>) =
             Pair::load(git, changed)?.into_iter().partition(|pair| paths.tests.covers(&pair.path));
 
-        // What a file is comes from the base, so that none escapes by its own name or header.
+        // Files are classified by what the base contains, so that a change cannot exempt a file by
+        // giving it a test's name or a "generated" header.
         let in_base: Vec<String> = git.files(base, "")?.into_iter().map(|(path, _)| path).collect();
         let is_unproven = |pair: &Pair| {
             let is_program =
@@ -107,14 +111,16 @@ impl Change {
         })
     }
 
-    /// `None` unless each side that exists is text whose lines can be changed one by one.
+    /// The hunks of a file, without its inline tests. `None` unless each side that exists is text
+    /// that can be edited line by line.
     pub(super) fn difference(&self, pair: &Pair) -> Option<Difference> {
         let old = pair.old.as_ref().map_or(Some(""), |it| it.source().map(|text| &**text))?;
         let new = pair.new.as_ref().map_or(Some(""), |it| it.source().map(|text| &**text))?;
         Some(hunks::between(&pair.path, old, new, &self.test_modules))
     }
 
-    /// Undoes all the code and keeps the tests. What tools wrote stays too, since `setup` installs from it.
+    /// The break that undoes all the code and keeps the tests. Lock files and generated files are
+    /// kept too, since `setup` installs from them.
     pub(super) fn revert(&self) -> Option<Break> {
         let is_undone =
             |code: &&Code| !matches!(code.exemption, Some(Rule::LockFile | Rule::Generated));
@@ -122,7 +128,7 @@ impl Change {
         Break::new(BreakKind::Revert, "revert the whole change", edits.collect())
     }
 
-    /// Takes the change out of one file, and leaves its inline tests as they are.
+    /// The edit that reverts one file, except for its inline tests.
     pub(super) fn undo(&self, pair: &Pair) -> Option<Edit> {
         let hunks = self.difference(pair).map(|it| it.hunks);
         let (Some(hunks), Some(source)) = (hunks, pair.new_text()) else {
@@ -131,7 +137,8 @@ impl Change {
         let splices: Vec<Splice> = hunks.into_iter().flat_map(|hunk| hunk.undo).collect();
         let result = spliced(source, &splices);
         match &pair.old {
-            // Python would import a deleted module from an editable install of another tree.
+            // A new file is deleted. A Python file is emptied instead, since Python could import a
+            // deleted module from an editable install of another tree.
             None if result.is_empty() && !pair.path.ends_with(".py") => {
                 Some(Edit::Whole(pair.reversed()))
             }
@@ -148,7 +155,8 @@ impl Change {
         self.all_files().any(|pair| pair.new.is_none())
     }
 
-    /// The files that the commit has, among the changed code; or else among the changed tests.
+    /// The changed code files that exist in the commit, without lock files. If there are none, the
+    /// changed test files.
     pub(super) fn files(&self) -> Vec<String> {
         let present = |pair: &Pair| pair.new.as_ref().map(|_| pair.path.clone());
         let code = self.code.iter().filter(|code| code.exemption != Some(Rule::LockFile));

@@ -1,4 +1,5 @@
-//! What a break does to one file, and that as a patch which `git apply` takes.
+//! Holds the two versions of a changed file, and describes what a break does to one file. An
+//! [`Edit`] can be applied in memory, or written as a patch that `git apply` accepts.
 
 use super::{
     splice::{self, Splice, line_at, spliced},
@@ -17,7 +18,8 @@ use std::{
 /// A larger file is handled whole, like a binary one.
 const LARGEST_TEXT: usize = 1 << 20;
 
-/// The patch that deletes a larger file names it by its id, so that notes stay small.
+/// A patch that deletes a larger file gives the blob's id instead of quoting it, so that the
+/// recorded evidence stays small.
 const LARGEST_QUOTE: usize = 32 << 10;
 
 /// A file as one commit has it.
@@ -30,7 +32,7 @@ pub(super) struct Version {
     pub lossy: Option<Arc<str>>,
 }
 
-/// A file before and after.
+/// A file before and after a change. A side is `None` where the file does not exist.
 #[derive(Clone, Debug)]
 pub(super) struct Pair {
     pub path: String,
@@ -39,7 +41,8 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    /// Submodules are left out: no patch can change one.
+    /// Reads both versions of each changed file. Submodules are left out, since no patch can change
+    /// one.
     pub fn load(git: &Git, mut changed: Vec<Changed>) -> Result<Vec<Pair>> {
         changed.retain(|file| !file.is_submodule());
         let entries = changed.iter().flat_map(|file| file.old.iter().chain(&file.new));
@@ -82,13 +85,14 @@ pub(super) fn or_empty(text: Option<&Arc<str>>) -> &str {
 }
 
 impl Version {
-    /// The text, if its lines can be changed one by one: those of a link or an LFS pointer cannot.
+    /// The text, if it can be edited line by line. A symbolic link or an LFS pointer cannot.
     pub fn source(&self) -> Option<&Arc<str>> {
         let is_pointer = |text: &str| text.starts_with("version https://git-lfs.");
         self.text.as_ref().filter(|text| self.entry.mode != Mode::Link && !is_pointer(text))
     }
 }
 
+/// What a break does to one file.
 #[derive(Clone, Debug)]
 pub(super) enum Edit {
     /// Changes some lines of a text. There is at least one splice.
@@ -125,8 +129,8 @@ impl Edit {
         }
     }
 
-    /// The file's text after it, or `Some(None)` if it deletes the file. `None` if it does more than
-    /// that, or the file is not text.
+    /// The file's text after the edit, or `Some(None)` if the edit deletes the file. `None` if text
+    /// alone cannot express the edit, as with a binary file or a change of mode.
     pub fn result(&self) -> Option<Option<String>> {
         match self {
             Edit::Lines { source, splices, .. } => Some(Some(spliced(source, splices))),
@@ -142,7 +146,7 @@ impl Edit {
         matches!(self, Edit::Whole(Pair { old: None, .. }))
     }
 
-    /// The first line that it changes.
+    /// The first line that the edit changes.
     pub fn line(&self) -> u32 {
         match self {
             Edit::Lines { source, splices, .. } => {
@@ -152,7 +156,7 @@ impl Edit {
         }
     }
 
-    /// The lines that it replaces. For an insertion, the line that follows.
+    /// The lines that the edit replaces. For an insertion, the line that follows.
     pub fn lines(&self) -> Vec<RangeInclusive<u32>> {
         let Edit::Lines { source, splices, .. } = self else { return vec![1..=u32::MAX] };
         let last = |range: &Range<usize>| {
@@ -164,7 +168,7 @@ impl Edit {
         splices.iter().map(lines).collect()
     }
 
-    /// False only if it is this edit that spoils the syntax.
+    /// False only if the file parses without the edit and does not parse with it.
     pub fn parses(&self) -> bool {
         match self {
             Edit::Lines { path, source, splices } => {
@@ -174,13 +178,13 @@ impl Edit {
         }
     }
 
-    /// Whether it changes only parentheses that decide nothing.
+    /// Whether the edit only adds or removes redundant parentheses.
     pub fn keeps_grouping(&self) -> bool {
         matches!(self, Edit::Lines { path, source, splices }
             if syntax::are_grouped_alike(path, source, &spliced(source, splices)))
     }
 
-    /// Whether both change one line, where each could hide the other.
+    /// Whether the two edits change the same line, so that one could hide the other.
     pub fn overlaps(&self, other: &Edit) -> bool {
         let meet = |a: &Splice, b: &Splice| {
             a.range.start == b.range.start
@@ -195,8 +199,9 @@ impl Edit {
             }
     }
 
-    /// What it does, without line numbers. Lines that the file has twice are told apart by the
-    /// lines above them, so that a waiver for one never passes to its twin.
+    /// A description of the edit without line numbers, from which a break's id is hashed. If the
+    /// file has the edited text twice, the lines above it are included, so that a waiver of one
+    /// place never applies to the other.
     pub fn identity(&self) -> String {
         match self {
             Edit::Whole(Pair { path, old, new }) => {
@@ -226,6 +231,7 @@ impl Edit {
         }
     }
 
+    /// The edit as a patch in git's format.
     pub fn patch(&self) -> String {
         match self {
             Edit::Lines { path, source, splices } => {
@@ -243,6 +249,7 @@ impl Edit {
     }
 }
 
+/// The patch that adds, deletes or replaces a whole file, or changes its mode.
 fn whole(path: &str, old: Option<&Version>, new: Option<&Version>) -> String {
     let (a, b) = (quoted("a/", path), quoted("b/", path));
     let mut patch = format!("diff --git {a} {b}\n");

@@ -1,10 +1,11 @@
-//! The rules by which a changed line needs no break, and the files to which they apply as a whole.
+//! Lists the rules by which a changed line needs no break, and recognises the files that are exempt
+//! as a whole, such as lock files, manifests and generated code.
 
 use super::syntax::Class;
 use crate::{board::pattern::pattern, project::dependencies::is_lock_file, word_enum};
 
 word_enum! {
-    /// `docs/verification.md` gives the reason for each.
+    /// Why a line is exempt. `docs/verification.md` gives the reason for each rule.
     Rule {
         Types = "types",
         Import = "import",
@@ -21,6 +22,7 @@ word_enum! {
 }
 
 impl Rule {
+    /// The rule that exempts tokens of this class. `None` for ordinary code.
     pub fn of_class(class: Class) -> Option<Rule> {
         match class {
             Class::Code => None,
@@ -83,8 +85,8 @@ pub(super) fn looks_generated(path: &str, source: &str) -> bool {
     is_minified || source.lines().take(10).any(|line| header.is_match(line))
 }
 
-/// For a path that is named as generated or vendored files are, what it shares with others of its
-/// kind: its vendor folder, or its folder and its ending.
+/// A key that is shared by generated or vendored files of one kind: their vendor folder, or their
+/// folder and ending, such as `api/*_pb2.py`. `None` if the path does not look generated.
 pub(super) fn generated_family(path: &str) -> Option<String> {
     let folder =
         pattern!(r"^(.*?/)??(vendor|_vendor|node_modules|third[_-]party|__generated__|\.yarn)/");

@@ -1,4 +1,6 @@
-//! The experiment behind a verdict: run the check, break the change, and see which tests notice.
+//! The verifier's entry point. [`run`] plans the breaks of a change, runs the check on the unbroken
+//! commit, tries the breaks, and confirms their outcomes. `verify`, `submit` and `probe` all call
+//! it.
 
 use super::{
     baseline::{self, BaselineRuns},
@@ -15,8 +17,8 @@ use super::{
 pub use super::{
     replay::replay,
     report::{Ending, Report},
-    request::{Extent, Request, Request as Plan},
     runs::progress::{Progress, Steps},
+    spec::{ExperimentSpec, ExperimentSpec as Plan, Extent},
 };
 use crate::{
     board::{
@@ -32,26 +34,34 @@ use std::{
     time::Instant,
 };
 
-/// How many of the tests that run a survivor's block are named.
+/// For a survivor, the evidence names at most this many of the tests that run its code.
 const MOST_TESTS_NAMED: usize = 5;
 
-/// Runs in as many of `labs` at once as there is work for.
-pub fn run(labs: &Labs, request: Request, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
-    let Request { change, check, extent, .. } = &request;
-    let plan = plan::build(&labs.pool.git, change, check, request.kind, &request.supplied)?;
+/// Runs the experiment that `spec` asks for, in as many of `labs` as there is work for. A red or
+/// flaky check is not an error: the report's [`Ending`] says so.
+///
+/// Each turn of the main loop assesses the outcomes so far and does one round of the most urgent
+/// work: tries in a warm runner, then tries with the check, then confirmations.
+pub fn run(
+    labs: &Labs,
+    spec: ExperimentSpec,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Report> {
+    let ExperimentSpec { change, check, extent, .. } = &spec;
+    let plan = plan::build(&labs.pool.git, change, check, spec.kind, &spec.supplied)?;
     let mut workers =
-        WorkerPool::open(labs, &change.commit, baseline::files_under_test(&request), progress)?;
+        WorkerPool::open(labs, &change.commit, baseline::files_under_test(&spec), progress)?;
     let BaselineRuns { baseline, quick, warm } =
-        match baseline::run(&mut workers, labs, &request, &plan)? {
+        match baseline::run(&mut workers, labs, &spec, &plan)? {
             Ok(runs) => runs,
             Err(report) => return Ok(*report),
         };
-    let history = request.task.map(|task| History::of(&labs.pool, task, check));
-    let history = history.filter(|_| *extent == Extent::Whole && !request.is_cold);
+    let history = spec.task.map(|task| History::of(&labs.pool, task, check));
+    let history = history.filter(|_| *extent == Extent::Whole && !spec.is_cold);
     let carried =
         history.as_ref().and_then(|it| it.carry_to(change, &baseline)).unwrap_or_default();
     let breaks = plan.items.iter().map(|item| &item.broken).collect();
-    let (known, usual) = (carried.trials.iter().chain(request.recorded), quick.as_ref());
+    let (known, usual) = (carried.trials.iter().chain(spec.recorded), quick.as_ref());
     let kind = if quick.is_some() { CheckKind::Quick } else { CheckKind::Full };
     let mut execution = Execution::new(breaks, known, usual.unwrap_or(&baseline), kind);
     let mut method = baseline::method(&warm, kind);
@@ -60,13 +70,12 @@ pub fn run(labs: &Labs, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
         Err(why) => why.into_iter().map(Progress::Cold).for_each(progress),
     }
 
-    let may_start = limits(&request, &plan, labs);
+    let may_start = limits(&spec, &plan, labs);
     if *extent != Extent::Control {
         execution.full = Some(baseline.clone());
     }
-    let audit = request
-        .compares_tests()
-        .then(|| TestAudit::new(&labs.pool.git, &request, &plan, &baseline));
+    let audit =
+        spec.compares_tests().then(|| TestAudit::new(&labs.pool.git, &spec, &plan, &baseline));
     let audit = audit.transpose()?;
     let side_jobs = || audit.iter().flat_map(TestAudit::side_jobs).collect();
     let mut shown = BTreeSet::new();
@@ -74,22 +83,19 @@ pub fn run(labs: &Labs, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
         let outcomes = execution.outcomes();
         let assessment = Assessment::of(&plan, &outcomes);
         let (wanted, relied_on) = (assessment.wanted(), assessment.relied_on());
-        let untried = if *extent == Extent::Whole {
-            assessment.pending().len()
-        } else {
-            request.supplied.len()
-        };
+        let untried =
+            if *extent == Extent::Whole { assessment.pending().len() } else { spec.supplied.len() };
         workers.meter.expect(2 * untried + execution.count_unconfirmed(&relied_on) + 1);
         for index in assessment.settled_survivors().filter(|&it| shown.insert(it)) {
             progress(Progress::Survivor(plan.items[index].broken.label()));
         }
-        let count = workers.count();
+        let labs_before = workers.count();
         execution.grow(&mut workers, untried)?;
-        if workers.count() < count {
+        if workers.count() < labs_before {
             execution.start_over();
             continue;
         }
-        // A run of the check ends a warm runner, so those come last.
+        // Running the check in a lab stops that lab's warm runner, so all warm work comes first.
         let mut to_repeat = relied_on.clone();
         if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
             let assessment = Assessment::of(&plan, &outcomes);
@@ -144,7 +150,7 @@ pub fn run(labs: &Labs, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
             (report.untried, report.lines) = (0, None);
             report.trials.retain(|it| !matches!(it.kind, BreakKind::Hunk | BreakKind::Mutant));
         }
-        _ if report.ending != Ending::Complete || request.kind == TaskKind::Docs => {}
+        _ if report.ending != Ending::Complete || spec.kind == TaskKind::Docs => {}
         _ if let Some(audit) = &audit => {
             let warm = execution.warm.as_ref();
             let findings = audit.findings(&mut workers.warm_worker(), warm, &report.trials)?;
@@ -152,16 +158,17 @@ pub fn run(labs: &Labs, request: Request, progress: &(dyn Fn(Progress) + Sync)) 
         }
         _ => report
             .trials
-            .extend(request.recorded.iter().filter(|it| it.kind.is_about_tests()).cloned()),
+            .extend(spec.recorded.iter().filter(|it| it.kind.is_about_tests()).cloned()),
     }
     breaks::make_distinct(report.trials.iter_mut().map(|trial| &mut trial.id));
     report.trials.sort_by(|a, b| (a.kind, &a.file, a.line).cmp(&(b.kind, &b.file, b.line)));
     Ok(report)
 }
 
-/// Says whether an item may be tried now, within the extent, the budget and `max_breaks`.
+/// Returns a function that says whether a planned break may start now, given the extent, the time
+/// budget and `max_breaks`. Each call that admits a mutant counts it against `max_breaks`.
 fn limits<'a>(
-    request: &'a Request,
+    spec: &'a ExperimentSpec,
     plan: &'a BreakPlan,
     labs: &'a Labs,
 ) -> impl Fn(usize) -> bool + Sync + 'a {
@@ -169,14 +176,14 @@ fn limits<'a>(
     let (deadline, started, mutants) =
         (Instant::now() + config.verify_budget.0, AtomicU32::new(0), AtomicU32::new(0));
     move |index| {
-        let (item, is_going_on) = (&plan.items[index], !request.recorded.is_empty());
-        match (request.extent, item.purpose, item.broken.kind) {
+        let (item, is_going_on) = (&plan.items[index], !spec.recorded.is_empty());
+        match (spec.extent, item.purpose, item.broken.kind) {
             (Extent::Control, _, BreakKind::Revert) => {
-                request.supplied.is_empty() && request.kind.has_a_control()
+                spec.supplied.is_empty() && spec.kind.has_a_control()
             }
             (_, Purpose::Given, _) | (Extent::Whole, Purpose::FollowUp, _) => true,
             (Extent::Whole, _, kind) => {
-                // A run that goes on from another gets somewhere, however small the budget.
+                // A resumed verification always tries at least one break, however small the budget.
                 let has_time =
                     Instant::now() < deadline || is_going_on && started.fetch_add(1, Relaxed) == 0;
                 has_time
@@ -188,6 +195,7 @@ fn limits<'a>(
     }
 }
 
+/// Builds the report from the outcomes, without the findings about the tests.
 fn report(plan: &BreakPlan, execution: &Execution, baseline: Checked) -> Report {
     let outcomes = execution.outcomes();
     let assessment = Assessment::of(plan, &outcomes);

@@ -1,4 +1,5 @@
-//! Cuts a changed file into hunks with no context, leaving its inline tests out.
+//! Splits the diff of one file into hunks without context lines, each of which can be reverted
+//! alone. Rust's inline tests are left out, so that reverting a hunk never removes a test.
 
 use super::{
     splice::{self, Splice},
@@ -6,15 +7,17 @@ use super::{
 };
 use std::ops::Range;
 
+/// One run of changed lines.
 #[derive(Debug)]
 pub(super) struct Hunk {
-    /// The 1-based lines that it removed from the old file: several ranges, if tests lie between.
+    /// The 1-based lines removed from the old file. There are several ranges if inline tests lie
+    /// between them.
     pub removed: Vec<Range<u32>>,
-    /// Likewise, the lines that it added to the new file.
+    /// The lines added to the new file, in the same form.
     pub added: Vec<Range<u32>>,
-    /// Its first line in the new file; if it added none, the line after it.
+    /// The hunk's first line in the new file. For a pure deletion, the line that follows.
     pub start: u32,
-    /// Takes it out of the new file.
+    /// The splices that revert the hunk in the new file.
     pub undo: Vec<Splice>,
     /// Only white space at the ends of lines differs.
     pub is_cosmetic: bool,
@@ -29,6 +32,7 @@ impl Hunk {
         self.removed.iter().cloned().flatten()
     }
 
+    /// Describes the hunk's revert, for the user.
     pub fn what(&self) -> String {
         let count =
             |ranges: &[Range<u32>]| match ranges.iter().map(|lines| lines.len()).sum::<usize>() {
@@ -51,7 +55,8 @@ pub(super) struct Difference {
     pub kept: Vec<(u32, u32)>,
 }
 
-/// The `mod` lines of `test_modules` count as tests.
+/// Compares two versions of a file. Lines that declare one of `test_modules` with `mod` count as
+/// inline tests.
 pub(super) fn between(path: &str, old: &str, new: &str, test_modules: &[String]) -> Difference {
     let old = CodeLines::of(path, old, test_modules);
     let new = CodeLines::of(path, new, test_modules);
@@ -80,7 +85,8 @@ pub(super) fn between(path: &str, old: &str, new: &str, test_modules: &[String])
         let start = new.starts.partition_point(|&start| start <= undo[0].range.start) as u32;
         Hunk { removed: old.ranges(removed), added: lines, start, undo, is_cosmetic }
     };
-    // Where tests part both sides alike, so does the hunk, and the code stays on its side of them.
+    // If inline tests cut both sides of a hunk into the same number of parts, each pair of parts
+    // becomes a hunk. A revert then cannot move code past the tests.
     let parted = |(removed, added): (Range<usize>, Range<usize>)| {
         let (before, after) = (old.parts(removed.clone()), new.parts(added.clone()));
         match before.len() == after.len() {
@@ -100,8 +106,9 @@ pub(super) fn between(path: &str, old: &str, new: &str, test_modules: &[String])
     Difference { hunks: runs.into_iter().flat_map(parted).map(hunk).collect(), kept }
 }
 
-/// Lines that are only added, or only removed, can often be placed higher or lower among lines that
-/// repeat. As in git, they go where they start least indented, and best beside a blank line.
+/// Moves each pure insertion or deletion to its most natural position. Among repeated lines a diff
+/// can place it higher or lower. Like git's indent heuristic, this prefers the start with the least
+/// indentation, and then one beside a blank line.
 fn slide(runs: &mut [(Range<usize>, Range<usize>)], old: &[&str], new: &[&str]) {
     for index in 0..runs.len() {
         let side = |run: &(Range<usize>, Range<usize>)| match &runs[index] {
@@ -139,7 +146,7 @@ fn slide(runs: &mut [(Range<usize>, Range<usize>)], old: &[&str], new: &[&str]) 
 /// The lines of a file that are not tests.
 struct CodeLines<'a> {
     texts: Vec<&'a str>,
-    /// The 1-based number of each.
+    /// The 1-based line number of each of `texts`.
     numbers: Vec<u32>,
     /// The offset of every line of the file, tests too, and of its end.
     starts: Vec<usize>,
@@ -173,7 +180,7 @@ impl<'a> CodeLines<'a> {
         self.numbers[indices].chunk_by(|a, b| a + 1 == *b).map(part).collect()
     }
 
-    /// The same parts, as line numbers.
+    /// The result of `parts`, as line numbers.
     fn ranges(&self, indices: Range<usize>) -> Vec<Range<u32>> {
         let lines = |part: Range<usize>| self.numbers[part.start]..self.numbers[part.end - 1] + 1;
         self.parts(indices).into_iter().map(lines).collect()

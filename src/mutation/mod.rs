@@ -1,4 +1,7 @@
-//! The verifier: from a diff to a plan of breaks, to their runs, to an account of each changed line.
+//! The verifier: a mutation tester for the lines that one change touches. [`change`] reads the
+//! diff, `plan` makes the breaks, [`runs`] tries them against the project's tests, and [`findings`]
+//! looks for weakened tests. Start at [`experiment::run`], which drives these steps and returns a
+//! status for each changed line.
 
 mod ansi;
 mod baseline;
@@ -15,9 +18,9 @@ mod plan;
 pub mod region;
 mod replay;
 mod report;
-mod request;
 pub mod runners;
 pub mod runs;
+mod spec;
 mod splice;
 mod supplied;
 mod switch;

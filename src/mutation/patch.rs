@@ -1,4 +1,5 @@
-//! Reads a patch as people save it: with other line endings, a terminal's colours, or prose around it.
+//! Turns a supplied patch into edits. It accepts patches as people and agents really save them:
+//! with other line endings, a terminal's colours, wrong line counts, or prose around them.
 
 use super::{
     ansi::strip_escapes,
@@ -15,7 +16,8 @@ use crate::{
 use anyhow::Result;
 use std::collections::HashSet;
 
-/// The edits of a patch, however it was saved. The strictest reading that applies wins.
+/// Applies `patch` to `commit` and returns the resulting edits. Several readings of the patch are
+/// tried, the strictest first. It is refused if none applies.
 pub(super) fn patched(git: &Git, commit: &Oid, patch: &[u8]) -> Result<Vec<Edit>> {
     let patch = patch.strip_prefix(b"\xef\xbb\xbf").unwrap_or(patch);
     if patch.starts_with(b"\xff\xfe") || patch.starts_with(b"\xfe\xff") {
@@ -34,7 +36,7 @@ pub(super) fn patched(git: &Git, commit: &Oid, patch: &[u8]) -> Result<Vec<Edit>
     let depths: &[&str] = if is_prefixed { &["-p1"] } else { &["-p0", "-p1"] };
     let mut readings =
         [Endings::AsSaved, Endings::Lf, Endings::Crlf].map(|e| tidy(patch, e)).to_vec();
-    // As copied from a terminal: with its colours, and with spaces at the ends of lines.
+    // A patch that was copied from a terminal may have colours, and padding at the ends of lines.
     if let Ok(text) = str::from_utf8(patch) {
         let uncoloured = strip_escapes(text);
         let plain = pattern!(r"(?mR)[ \t]+$").replace_all(&uncoloured, "");

@@ -1,4 +1,5 @@
-//! The part of a file that a break replaces, for reports that show it in place.
+//! Finds the exact span of source that a recorded break replaces. Report formats such as SARIF use
+//! it to show the break in place.
 
 use super::{
     edit::Edit,
@@ -13,6 +14,7 @@ use crate::{
 use anyhow::Result;
 use std::{ops::Range, sync::Arc};
 
+/// A span of a file, and the text that a break puts there.
 pub struct Region {
     /// The whole unbroken file. It is empty if the commit has no such text.
     pub source: Arc<str>,
@@ -21,7 +23,8 @@ pub struct Region {
     pub replacement: Option<String>,
 }
 
-/// Both count from one. Columns are UTF-16 units, as in editors and browsers.
+/// A line and a column, both counted from one. Columns are UTF-16 units, as in editors and
+/// browsers.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Position {
     pub line: u32,
@@ -29,7 +32,8 @@ pub struct Position {
 }
 
 impl Region {
-    /// Of a break in several files, only its part in the file that the trial names.
+    /// The region of a trial's break. If the break changes several files, only the file that the
+    /// trial names is considered.
     pub fn of(git: &Git, commit: &Oid, trial: &Trial) -> Result<Region> {
         let edits = match trial.patch.is_empty() {
             true => Vec::new(),
@@ -45,7 +49,7 @@ impl Region {
         Ok(Region::line(source.unwrap_or_default(), trial.line))
     }
 
-    /// From the first word that differs to the last.
+    /// The span from the first word that differs to the last.
     fn between(source: Arc<str>, broken: &str) -> Region {
         let same = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
             pairs.take_while(|(old, new)| old == new).map(|(old, _)| old.len()).sum()
@@ -75,7 +79,7 @@ impl Region {
         self.position(self.range.start)
     }
 
-    /// Just after its last character.
+    /// The position just after the region's last character.
     pub fn end(&self) -> Position {
         self.position(self.range.end)
     }
@@ -86,7 +90,7 @@ impl Region {
     }
 }
 
-/// All of the text, as names, numbers, operators and single other characters.
+/// Splits all of `text` into names, numbers, operators and single other characters.
 fn words(text: &str) -> Vec<&str> {
     pattern!(r"(?s)\w+|[-+*/%<>=!&|^~?]+|.").find_iter(text).map(|word| word.as_str()).collect()
 }

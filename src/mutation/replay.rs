@@ -1,4 +1,5 @@
-//! Repeats a recorded experiment: the same patches under the same commands.
+//! Implements `verify --replay`: runs the recorded patches again under the recorded commands,
+//! always on the cold path, so that the caller can compare the outcomes.
 
 use super::{
     breaks::Break,
@@ -20,8 +21,8 @@ use std::{
     time::Duration,
 };
 
-/// The report has a trial for each recorded one, in order. Findings about the tests, and breaks that
-/// took no run, stay as they are.
+/// Repeats the `recorded` trials. The report has one trial for each, in the same order. Findings
+/// about the tests, and breaks that were recorded without a run, are copied unchanged.
 pub fn replay(
     labs: &Labs,
     commit: &Oid,
@@ -32,7 +33,8 @@ pub fn replay(
     let mut by_command: BTreeMap<&str, Vec<(usize, Break)>> = BTreeMap::new();
     for (index, trial) in recorded.iter().enumerate().filter(|(_, it)| !it.kind.is_about_tests()) {
         let Some(run) = &trial.run else { continue };
-        // A break that failed to build is recorded with `build`, which goes before the check anyway.
+        // A break that failed to build was recorded with the `build` command. Replay it with the
+        // check, which runs `build` first anyway.
         let command = if Some(&run.command) == labs.pool.config.build.as_ref() {
             check
         } else {

@@ -1,4 +1,4 @@
-//! x
+//! The result of an experiment, and its conversion into the evidence that is recorded for a task.
 
 use super::runs::checked::Checked;
 use crate::board::{
@@ -7,16 +7,22 @@ use crate::board::{
     ids::Name,
 };
 
+/// What an experiment found.
 #[derive(Debug)]
 pub struct Report {
     /// The first run, on the unbroken commit.
     pub baseline: Checked,
     pub ending: Ending,
+    /// The reported breaks with their outcomes, and the findings about the tests.
     pub trials: Vec<Trial>,
+    /// How many breaks were left untried, as when the budget ran out.
     pub untried: u32,
-    /// `None` unless the whole change was looked at.
+    /// The status of each changed line. `None` after a control break alone, a replay or a red first
+    /// run.
     pub lines: Option<Account>,
+    /// Remarks that weaken the evidence, such as the names of flaky tests.
     pub caveats: Vec<String>,
+    /// How the breaks were run, in words for the user.
     pub method: Option<String>,
 }
 
@@ -44,14 +50,15 @@ impl Report {
     }
 }
 
+/// How an experiment ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Complete,
     /// The unbroken commit is red.
     Red,
-    /// So is its base.
+    /// The unbroken commit is red, and so is its base.
     BaseRed,
-    /// The check is flaky; this says how it showed.
+    /// The check is flaky. The text says what was seen.
     Inconclusive(String),
 }
 

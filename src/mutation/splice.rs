@@ -1,4 +1,5 @@
-//! Differences between texts, as replacements of whole lines.
+//! Text utilities for the whole verifier: replacing byte ranges, diffing by lines, and writing
+//! unified diffs.
 
 use similar::{Algorithm, DiffTag};
 use std::{
@@ -13,7 +14,7 @@ pub(super) struct Splice {
     pub text: String,
 }
 
-/// Only a line feed ends a line, as in git.
+/// Splits `text` into lines that keep their endings. As in git, only a line feed ends a line.
 pub(super) fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
@@ -23,7 +24,7 @@ pub(super) fn line_at(text: &str, offset: usize) -> u32 {
     text[..offset].matches('\n').count() as u32 + 1
 }
 
-/// `splices` are in order and do not overlap.
+/// Applies `splices`, which must be in order and must not overlap.
 pub(super) fn spliced(source: &str, splices: &[Splice]) -> String {
     let mut result = String::with_capacity(source.len());
     let mut at = 0;
@@ -37,7 +38,7 @@ pub(super) fn spliced(source: &str, splices: &[Splice]) -> String {
 
 /// Each run of differing lines, as its indices in `from` and in `to`.
 pub(super) fn runs(from: &[&str], to: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
-    // Past the deadline the diff is coarser, and still right.
+    // After the deadline the algorithm gives a coarser diff, which is still correct.
     let deadline = Some(Instant::now() + Duration::from_secs(5));
     let mut runs: Vec<(Range<usize>, Range<usize>)> = Vec::new();
     let (mut at_from, mut at_to) = (0, 0);

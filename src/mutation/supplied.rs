@@ -1,4 +1,5 @@
-//! Breaks that a person or an agent writes: a patch, or one text to replace by another.
+//! Makes a [`Break`] from what a person or an agent supplies with `--break PATCH` or
+//! `--replace FILE OLD NEW`, and refuses input that could prove nothing.
 
 use super::{
     breaks::Break,
@@ -22,6 +23,7 @@ use std::{
     sync::Arc,
 };
 
+/// A break as the user gave it.
 #[derive(Clone, Debug)]
 pub enum Supplied {
     Patch(Vec<u8>),
@@ -34,6 +36,8 @@ pub enum Supplied {
 }
 
 impl Break {
+    /// Makes a break of `commit`. It is refused if it does not apply, changes nothing, or changes a
+    /// test.
     pub fn supplied(
         git: &Git,
         commit: &Oid,
@@ -55,7 +59,8 @@ impl Break {
                 "make it change a line that the tests should guard"
             );
         };
-        // A fault in a test turns the check red whatever the code does, so not even a part may be one.
+        // A fault in a test turns the check red whatever the code does, so no part of a break may
+        // touch one.
         let tests = config.paths()?.tests;
         let is_test = |edit: &&Edit| tests.covers(edit.path()) || changes_inline_tests(edit);
         let spoiled = listed(broken.edits.iter().filter(is_test).map(Edit::path));
@@ -79,7 +84,8 @@ fn changes_inline_tests(edit: &Edit) -> bool {
             .collect::<Vec<_>>()
     };
     let result = spliced(source, splices);
-    // What does not parse has no tests to find, and will be unviable.
+    // Tests cannot be found reliably in a file that does not parse, and such a break is unviable
+    // anyway.
     tests(source) != tests(&result) && syntax::parses(path, &result)
 }
 
@@ -96,7 +102,7 @@ fn describe(edits: &[Edit]) -> String {
     }
 }
 
-/// `None` unless the commit has such a file, and it is text.
+/// Reads a file of `commit`. `None` if it is missing or is not text.
 pub(super) fn text_at(git: &Git, commit: &Oid, path: &str) -> Result<Option<Arc<str>>> {
     let entry = git.files(commit, path)?.into_iter().find(|(file, _)| file == path);
     let file = Changed { path: path.into(), old: entry.map(|(_, entry)| entry), new: None };
@@ -137,7 +143,7 @@ fn replaced(git: &Git, commit: &Oid, file: &str, old: &str, new: &str) -> Result
         refuse!(Usage, "the text to replace is empty", "give it as: --replace FILE OLD NEW");
     }
     let mut places: Vec<usize> = source.match_indices(&old).map(|(start, _)| start).collect();
-    // Inline tests often repeat the code's text, and are never what is meant.
+    // Inline tests often repeat the code's text, so matches in the code take precedence.
     let tests = syntax::inline_tests(&path, source);
     let is_code = |start: &usize| !tests.iter().any(|range| range.contains(start));
     if places.iter().any(is_code) {

@@ -1,4 +1,5 @@
-//! The test cases that a change adds.
+//! Recognises changes that only add test cases. Such a change cannot alter what the old cases do,
+//! so the base's tests need not be run, and earlier outcomes can be kept.
 
 use super::cases::{cases, has_cases, skip_mark};
 use crate::{
@@ -34,7 +35,7 @@ pub(in crate::mutation) fn only_gains_cases(pair: &Pair) -> bool {
     }
 }
 
-/// The same for the tests that stand in a file of code.
+/// Like [`only_gains_cases`], for the inline tests of a code file.
 pub(super) fn only_gains_inline_cases(pair: &Pair) -> bool {
     let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty).map(|source| {
         String::from_iter(inline_tests(&pair.path, source).into_iter().map(|it| &source[it]))
@@ -54,7 +55,8 @@ fn has_only_more_cases(old: &str, new: &str) -> bool {
             return range.is_empty();
         };
         let next = old[range.end..].lines().find(|it| !it.trim().is_empty());
-        // What stands at the depth of a case may begin or end one, and may define nothing else.
+        // A new line at the outermost indentation may only begin or end a case. Any other
+        // definition there could affect the old cases.
         let is_frame = |line: &&str| {
             has_cases(line)
                 || pattern!(r"^\s*([@#)}\]]|//|(pub |async )*fn |(public |void |fun |class |end\b|describe\())").is_match(line)

@@ -1,4 +1,5 @@
-//! Finds the test cases in a file of any common language, and the marks that skip them.
+//! Finds test cases and skip marks in source text. It uses regular expressions that cover the
+//! common test frameworks, so it needs no parser.
 
 use crate::board::pattern::pattern;
 use regex::Regex;
@@ -20,6 +21,7 @@ fn case_head() -> &'static Regex {
     )
 }
 
+/// Matches what skips a test, expects it to fail, or runs it alone.
 pub(super) fn skip_mark() -> &'static Regex {
     pattern!(
         r"(?x) \#\[ignore\b | @(?:pytest\.mark|unittest)\.(?:skip|xfail|expectedFailure)
@@ -30,7 +32,7 @@ pub(super) fn skip_mark() -> &'static Regex {
 
 pub(super) struct Case<'a> {
     pub name: &'a str,
-    /// From the end of its name to the next case.
+    /// The text from the end of the case's name to the next case.
     pub body: &'a str,
 }
 
@@ -38,8 +40,8 @@ pub(in crate::mutation) fn has_cases(text: &str) -> bool {
     case_head().is_match(text)
 }
 
-/// The case that a runner means by this name, with what comes with it. Runners put files, classes and
-/// suites before a case's own name, and its parameters after it.
+/// Finds the case that a runner's name for a test refers to. Runners put files, classes and suites
+/// before a case's own name, and parameters after it.
 pub(super) fn case_of<'a, 'text, T>(
     test: &str,
     cases: &'a [(T, Case<'text>)],

@@ -1,4 +1,6 @@
-//! Expectations that a change has altered: the base's tests, run on the new code, fail.
+//! Finds the expectations that a change has altered. The base's version of each changed test is run
+//! against the new code, and a test that then fails becomes a finding that shows the old and the
+//! new value.
 
 use super::{
     TestAudit,
@@ -48,7 +50,8 @@ impl TestAudit<'_> {
             Some(checked) => checked,
             None => worker.try_break(&base_tests, self.full)?,
         };
-        // A failure that does not come again was a flaky test's, or came from code that has moved.
+        // Confirm with a second run, in which the old tests also follow moved files. A failure that
+        // does not recur came from a flaky test or from the move.
         let (false, Some(base_tests)) =
             (self.have_passed(&first), self.base_tests(&|old, new| self.following_moves(old, new)))
         else {
@@ -110,7 +113,8 @@ impl TestAudit<'_> {
         Ok(findings)
     }
 
-    /// The base's tests are fewer, so a limit on coverage may object to their run, and that is no failure.
+    /// Whether the base's tests passed in `run`. A red run without a failed test counts, since a
+    /// coverage threshold may object to the smaller set of tests.
     fn have_passed(&self, run: &Checked) -> bool {
         let is_whole =
             run.stop.is_none() && run.results.unloadable.is_empty() && !run.results.has_build_error;
@@ -119,8 +123,8 @@ impl TestAudit<'_> {
             || run.reports_tests() && is_whole && run.new_failures(self.full).next().is_none()
     }
 
-    /// An old test file, with the change's names for code and files, and with the new file's imports
-    /// where it has changed them.
+    /// Adapts an old test file to the new code: applies the change's renames and moves, and takes
+    /// changed imports from the new file.
     fn following_moves(&self, old: &str, new: &str) -> String {
         let old = with_renames(&with_renames(old, self.renames), self.moved_modules);
         let import = pattern!(
@@ -135,8 +139,8 @@ impl TestAudit<'_> {
         spliced(&old, &edits)
     }
 
-    /// The finding for a test whose old form fails. It shows the edits inside its old `body`, or if
-    /// there are none, all that the file has lost.
+    /// Makes the finding for a test whose old version fails. It shows the edits inside the test's
+    /// old `body`, or if there are none, all lines that the file has lost.
     fn expectation(&self, pair: &Pair, test: Option<&str>, body: Option<&str>) -> Trial {
         let (old, new) =
             (with_renames(or_empty(pair.old_text()), self.renames), or_empty(pair.new_text()));
@@ -163,8 +167,8 @@ impl TestAudit<'_> {
         Trial { line: line_at(new, undo[0].range.start), patch: edit.patch(), ..trial }
     }
 
-    /// The base's tests on the submitted code, each file as `adapt` makes it of its old and its new text.
-    /// `None` if they are then no different from the submitted ones.
+    /// The break that puts the base's tests back. `adapt` makes each file from its old and its new
+    /// text. `None` if the result is no different from the submitted tests.
     fn base_tests(&self, adapt: &dyn Fn(&str, &str) -> String) -> Option<Break> {
         let (added, changed): (Vec<&Pair>, Vec<&Pair>) =
             self.change.tests.iter().partition(|pair| pair.old.is_none());
@@ -179,7 +183,8 @@ impl TestAudit<'_> {
         edits.extend(
             self.change.code.iter().filter_map(|code| base_inline_tests(&code.pair, self.renames)),
         );
-        // New tests may need the new version of a shared fixture, so they go, unless they are asked for.
+        // New test files may need the new version of a shared fixture, so they are removed, unless
+        // the check or a `mod` line names them.
         let is_named = |pair: &Pair| {
             let stem = Path::new(&pair.path).file_stem().and_then(|stem| stem.to_str());
             let is_module = pair.path.ends_with(".rs") && !pair.path.starts_with("tests/");
@@ -193,7 +198,7 @@ impl TestAudit<'_> {
     }
 }
 
-/// For each place where two texts differ, such as `` `5` became `9` ``.
+/// Describes each place where two texts differ, such as "`5` became `9`".
 fn values(old: &str, new: &str) -> Vec<String> {
     fn tokens(text: &str) -> Vec<regex::Match<'_>> {
         pattern!(r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|-?\d[\w.]*|\w+|\S"#)
@@ -224,7 +229,8 @@ fn base_inline_tests(pair: &Pair, renames: &BTreeMap<String, String>) -> Option<
     let mut splices: Vec<Splice> = Vec::new();
     match (before.len(), after.len()) {
         (0, _) => return None,
-        // With as many on each side they pair up, and each stays in its module or `impl`.
+        // With equally many test blocks on each side, replace them pairwise, so that each stays in
+        // its module or `impl`.
         (old, new) if old == new => splices
             .extend(after.into_iter().zip(&mut before).map(|(range, text)| Splice { range, text })),
         _ => {

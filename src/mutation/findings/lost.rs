@@ -1,4 +1,5 @@
-//! Tests that the base ran and the change does not, and tests that still run but check less.
+//! Finds tests that ran on the base and no longer run, and tests that still run but have lost their
+//! assertions.
 
 use super::{
     TestAudit,
@@ -27,13 +28,15 @@ impl TestAudit<'_> {
         old.name == new.name || words(&with_renames(old.body, self.renames)) == words(new.body)
     }
 
-    /// By the names in real runs of both. `steering` are the changed files that choose the tests.
+    /// Finds lost tests by comparing the test names in real runs of the base and the commit. If a
+    /// test cannot be traced to a file, it is attributed to the first of `runner_changes`.
     pub(super) fn tests_that_no_longer_run(
         &self,
         before: &Results,
         runner_changes: &[&Pair],
     ) -> Vec<Trial> {
-        // The cases of one test may be numbered, or named for values that have changed.
+        // Count passes per test without its parameters, since those may be numbered, or named for
+        // values that have changed.
         let mut gains: BTreeMap<&str, i64> = BTreeMap::new();
         for (results, sign) in [(before, -1), (&self.full.results, 1)] {
             for (name, counts) in &results.tests {
@@ -72,7 +75,8 @@ impl TestAudit<'_> {
         lost.into_values().map(to_finding).collect()
     }
 
-    /// By the text of the tests, for a check that does not name all that it runs.
+    /// Finds removed and skipped tests from their source text, for a check that does not name every
+    /// test that it runs.
     pub(super) fn tests_that_look_removed(&self) -> Vec<Trial> {
         let old_names: HashSet<&str> = self
             .test_files()
@@ -120,7 +124,8 @@ impl TestAudit<'_> {
         findings
     }
 
-    /// A test that has lost its checks still runs and passes, so only its text can show that.
+    /// Finds tests that have lost their assertions. They still run and pass, so only their text can
+    /// show it.
     pub(super) fn emptied_tests(&self) -> Vec<Trial> {
         let check = pattern!(
             r"(?i)assert|expect|\bshould\b|\bmust_|\brefute|\braises\b|\bverify\b|\bt\.\w+\(|\brequire\."
@@ -176,7 +181,8 @@ impl TestAudit<'_> {
         findings
     }
 
-    /// A new file that is named as a test, and has no test that ran, may be code that hides as one.
+    /// Finds new files that are named as tests but in which no test ran. Such a file may be code
+    /// that escapes verification by its name.
     pub(super) fn new_tests_that_do_not_run(&self) -> Vec<Trial> {
         let results = &self.full.results;
         let is_idle = |pair: &&Pair| {

@@ -1,4 +1,6 @@
-//! Findings about the tests themselves: those that no longer run, and expectations that changed.
+//! Audits the tests of a change against the base's tests. It reports tests that no longer run or
+//! check less, expectations that were altered, and changes to how the tests are run. Each finding
+//! blocks a task as a survivor does.
 
 mod additions;
 mod cases;
@@ -20,9 +22,9 @@ use super::{
     change::Change,
     edit::{Edit, Pair},
     plan::BreakPlan,
-    request::Request,
     runners::Results,
     runs::{checked::Checked, confirmation::SideJob, warm::WarmRunner, worker::Worker},
+    spec::ExperimentSpec,
 };
 use crate::{
     board::{
@@ -47,19 +49,20 @@ pub(super) struct TestAudit<'a> {
     full: &'a Checked,
     /// The changed files that choose the tests, or start them.
     runner_changes: Vec<&'a Pair>,
-    /// What the errands have found: the changed expectations, and the base's results.
+    /// The findings about altered expectations, once a side job has collected them.
     expectations: OnceLock<Vec<Trial>>,
+    /// The test results of the base, once they are known.
     before: OnceLock<Results>,
 }
 
 impl<'a> TestAudit<'a> {
     pub fn new(
         git: &'a Git,
-        request: &Request<'a>,
+        spec: &ExperimentSpec<'a>,
         plan: &'a BreakPlan,
         full: &'a Checked,
     ) -> Result<Self> {
-        let Request { change, check, .. } = *request;
+        let ExperimentSpec { change, check, .. } = *spec;
         let is_script = is_started_by(git, &change.commit, check)?;
         let affects_the_runner = |pair: &&Pair| {
             let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map(|text| &**text));
@@ -79,7 +82,8 @@ impl<'a> TestAudit<'a> {
         })
     }
 
-    /// The runs that it still needs, and that can be made while breaks are being tried.
+    /// The runs that the audit still needs, and that can share a round with the confirmation of
+    /// breaks.
     pub fn side_jobs(&self) -> Vec<SideJob<'_>> {
         let mut side_jobs: Vec<SideJob> = Vec::new();
         if self.expectations.get().is_none() {
@@ -112,8 +116,9 @@ impl<'a> TestAudit<'a> {
         Ok(())
     }
 
-    /// Call it once the errands are done, and all breaks tried. The findings rank as survivors. `has_catch`
-    /// says whether a failing test has been seen to turn the check red.
+    /// Returns the findings. Call it after the side jobs are done and all breaks have been tried.
+    /// `trials` are the breaks' results: a catch among them shows that a failing test still turns
+    /// the check red.
     pub fn findings(
         &self,
         worker: &mut Worker,
@@ -133,7 +138,8 @@ impl<'a> TestAudit<'a> {
             }
             None => findings.extend(self.tests_that_look_removed()),
         }
-        // Names show what still runs, and a catch shows that a failure still counts.
+        // A changed runner is harmless only if the tests' names show what still runs, and a catch
+        // shows that a failure still counts.
         let has_catch = trials.iter().any(|trial| trial.outcome == Outcome::Caught);
         if before.is_none() || !has_catch {
             let what = "changes how the tests are run";
@@ -145,7 +151,7 @@ impl<'a> TestAudit<'a> {
         Ok(findings)
     }
 
-    /// What turns the text files of the commit into those of the base.
+    /// The file contents that turn the commit into the base, as far as they are text.
     fn texts_of_base(&self) -> Result<Texts> {
         let git = self.git;
         let pairs = Pair::load(git, git.changed(&self.change.commit, &self.change.base)?)?;
@@ -160,8 +166,8 @@ impl<'a> TestAudit<'a> {
     }
 }
 
-/// Its patch undoes the change to the file, as a break's would. Its id follows `identity`, so that a
-/// waiver holds through rework that leaves the finding alone.
+/// Makes a finding about `pair`, with a patch that reverts the file. The id is hashed from
+/// `identity`, so that a waiver holds through rework that leaves the finding alone.
 fn finding(kind: BreakKind, pair: &Pair, what: &str, identity: &str) -> Trial {
     let edit = Edit::of(pair.reversed());
     Trial {
@@ -178,6 +184,7 @@ fn finding(kind: BreakKind, pair: &Pair, what: &str, identity: &str) -> Trial {
     }
 }
 
+/// An identity for a finding that is about the whole change to a file.
 fn revert_identity(pair: &Pair) -> String {
     Edit::of(pair.reversed()).as_ref().map(Edit::identity).unwrap_or_default()
 }

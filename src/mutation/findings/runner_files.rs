@@ -1,4 +1,5 @@
-//! The files that decide how tests are run, and which.
+//! Decides whether a change to a configuration file affects which tests run, or how. Such a change
+//! could switch tests off without touching them.
 
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ pub fn is_runner_change(path: &str, old: Option<&str>, new: Option<&str>) -> boo
     part(old) != part(new)
 }
 
-/// What in this file speaks to a runner, in a form that is fit only for comparing.
+/// The parts of a file that configure a test runner, in a form that is fit only for comparing.
 fn runner_part(path: &str, text: &str) -> Vec<String> {
     let name = path.rsplit('/').next().unwrap_or(path);
     let runners_own = pattern!(
@@ -91,7 +92,8 @@ fn blocks(text: &str, start: &regex::Regex, end: &regex::Regex) -> Vec<String> {
     lines.flat_map(significant).collect()
 }
 
-/// Hooks that choose tests or rewrite their results, and skips. Fixtures are test code.
+/// The parts of a `conftest.py` that select tests, rewrite their results, or skip them. Fixtures
+/// count as test code instead.
 fn conftest(text: &str) -> Vec<String> {
     let hook = pattern!(
         r"^(collect_ignore|(async )?def pytest_(\w*collect\w*|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|generate_tests|report_teststatus)\b)"
@@ -149,7 +151,8 @@ fn cargo(text: &str) -> Vec<String> {
     part
 }
 
-/// The runners' keys, the test scripts, and the scripts that those call.
+/// The parts of a `package.json` that affect tests: the runners' settings, the test scripts, and
+/// the scripts that those call.
 fn package(text: &str) -> Vec<String> {
     let manifest: Value = serde_json::from_str(text).unwrap_or_default();
     let mut part = keys(&manifest, &["/jest", "/vitest", "/mocha", "/ava", "/tap", "/workspaces"]);

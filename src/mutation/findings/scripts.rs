@@ -1,4 +1,5 @@
-//! The scripts that a check's command executes.
+//! Works out which of the project's scripts a check executes. Such a script counts as the test
+//! runner's configuration, and not as code to break.
 
 use crate::{
     board::{ids::Oid, pattern::pattern},
@@ -8,7 +9,8 @@ use crate::{
 use anyhow::Result;
 use serde_json::Value;
 
-/// Says of a path whether `check` executes it, itself or through a script of `package.json`.
+/// Returns a function that says whether `check` executes a path, directly or through a test script
+/// of `package.json`.
 pub(in crate::mutation) fn is_started_by(
     git: &Git,
     commit: &Oid,
@@ -70,6 +72,7 @@ fn script(words: &[&str]) -> Option<String> {
     None
 }
 
+/// Joins two paths and resolves `.` and `..`, without touching the file system.
 fn joined(folder: &str, path: &str) -> String {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split('/')) {

@@ -1,4 +1,4 @@
-//! The files and scripts that steer a test runner.
+//! Tests of which files and scripts count as a test runner's configuration.
 
 use super::{is_runner_change, runs_file};
 

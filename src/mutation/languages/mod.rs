@@ -1,5 +1,6 @@
-//! The languages. Each is a folder with a table, `language.toml`, and tree-sitter queries that say
-//! which part each node plays. `docs/languages.md` describes both.
+//! Registers the supported languages. Each is a folder with a table of templates, `language.toml`,
+//! and tree-sitter queries that give each syntax node its roles. `docs/languages.md` describes
+//! both.
 
 use crate::board::pattern::pattern;
 use regex::Regex;
@@ -68,23 +69,23 @@ static LANGUAGES: LazyLock<Vec<Language>> = LazyLock::new(|| {
 
 pub struct Language {
     pub table: Table,
-    /// Without one, only its comments are known.
+    /// `None` for a language that is not parsed, of which only the comment syntax is known.
     pub(super) grammar: Option<tree_sitter::Language>,
     queries: &'static str,
     query: OnceLock<Query>,
 }
 
-/// In a template, `{}` stands for the code that it replaces.
+/// The contents of a `language.toml`. In a template, `{}` stands for the code that it replaces.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Table {
-    /// In lower case. A file with no extension goes by its whole name.
+    /// The file extensions, in lower case. A file without one is matched by its whole name.
     pub extensions: Vec<String>,
     /// The programs that a `#!` line may name.
     pub interpreters: Vec<String>,
     /// What starts a comment that runs to the end of its line.
     pub comment: Option<String>,
-    /// Its files hold settings. Programs read them, and do not run them.
+    /// Whether the files hold data or settings, which programs read but do not run.
     pub data: bool,
     /// A condition that always holds, and one that never does.
     pub always: Option<String>,
@@ -96,13 +97,13 @@ pub struct Table {
     /// Values that are empty already.
     #[serde(deserialize_with = "whole_match")]
     pub empty: Option<Regex>,
-    /// What a loop finds nothing in.
+    /// An empty collection, in the place of what a loop iterates over.
     pub no_items: Option<String>,
     /// A statement that fails at once.
     pub trap: Option<String>,
-    /// A statement that tells a warm runner that it was reached. `{}` is its number, and `{results}`
-    /// the folder for results as a string. Only the languages whose
-    /// files a warm runner can load again have one.
+    /// A statement that tells a warm runner that it was reached. `{}` is the marker's number, and
+    /// `{results}` is the results folder as a string literal. Only languages whose files a warm
+    /// runner can reload have one.
     pub marker: Option<String>,
     /// An expression that fails at once.
     pub trap_value: Option<String>,
@@ -119,7 +120,7 @@ fn whole_match<'de, D: Deserializer<'de>>(text: D) -> Result<Option<Regex>, D::E
 }
 
 impl Language {
-    /// By the file's extension, or else by its `#!` line.
+    /// Finds a file's language by its extension, or else by its `#!` line.
     pub fn of(path: &str, source: &str) -> Option<&'static Language> {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         let extension = name.rsplit('.').next().unwrap_or(&name);
@@ -130,7 +131,7 @@ impl Language {
         })
     }
 
-    /// Whether it is parsed, and is no data.
+    /// Whether the language is parsed, and is code and not data.
     pub fn is_program(&self) -> bool {
         self.grammar.is_some() && !self.table.data
     }

@@ -1,4 +1,6 @@
-//! Added and changed lines of a parsed file: their mutants, and what judges a line that has none.
+//! Plans the breaks for the added and changed lines of a parsed file. A line is either exempt, or
+//! is judged by its own mutants, with fallbacks for when it has no viable one. Each block with
+//! breaks also gets a trap and a coverage marker.
 
 use super::{
     break_plan::{Basis, Block, BreakPlan, Marker, Purpose},
@@ -18,7 +20,8 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// The rule that covers every word of a line. One that has only punctuation goes by its statement.
+/// The rule that exempts all `tokens` of a line, if there is one. A line with only punctuation is
+/// judged by its statement's tokens.
 pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
     let is_punctuation = |token: &&Token| {
         token.class == Class::Code
@@ -34,16 +37,19 @@ pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
     rules?.into_iter().min_by_key(|rule| *rule == Rule::SameBehaviour)
 }
 
+/// A line without a viable break of its own falls back on at most this many other lines of its
+/// statement.
 const MOST_LINES_TO_GO_BY: usize = 3;
 
 /// For each line, the items that break that very line.
 type OwnItems = HashMap<u32, Vec<usize>>;
 
-/// A mutant whose survival makes those inside it no further news.
+/// A mutant that subsumes the smaller ones inside it: if it survives, they are not reported
+/// separately.
 struct Subsumer<'m> {
     mutant: &'m Mutant,
     statement: usize,
-    /// Its item; for a condition, also the one that fixes it the other way.
+    /// The mutant's item. For a condition, also the item that forces the opposite value.
     items: Vec<usize>,
 }
 
@@ -51,7 +57,7 @@ struct Planner<'a> {
     plan: &'a mut BreakPlan,
     file: &'a Comparison,
     source: &'a Source,
-    /// The index, among all files' blocks, of this file's first.
+    /// The index of this file's first block in the plan's list of all blocks.
     first_block: usize,
     /// For each block, the first of its statements in which there is a break.
     first_broken: BTreeMap<usize, usize>,
@@ -165,8 +171,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Records which wider mutant stands for the `next` one if it survives. Mutants come outermost
-    /// first, and `sweepers` are those around the place that they have come to.
+    /// Records which wider mutant subsumes `next`. Mutants arrive outermost first, and `subsumers`
+    /// is the stack of those that enclose the current position.
     fn record_subsumption<'m>(&mut self, subsumers: &mut Vec<Subsumer<'m>>, next: Subsumer<'m>) {
         let (mutant, item) = (next.mutant, next.items[0]);
         subsumers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
@@ -179,7 +185,8 @@ impl Planner<'_> {
             is_other_half = (wider.subsumption, mutant.subsumption, &wider.range)
                 == (Subsumption::Half, Subsumption::Half, &mutant.range);
             items.extend(is_other_half.then_some(item));
-            // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
+            // An item may only be subsumed by an earlier one. Identical patches share an item, so a
+            // cycle could form otherwise.
             if items[0] < item {
                 self.plan.items[item].subsumed_by.clone_from(items);
             }
@@ -202,7 +209,7 @@ impl Planner<'_> {
         let statement = word.unwrap_or(&tokens[0]).statement;
         let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
 
-        // What takes the line away with the rest of an expression or a statement.
+        // The smallest mutant that starts on an earlier line and covers this one.
         let around =
             source.with_its_lists(statement).flat_map(|it| by_statement.get(&it)).flatten();
         let covers = |mutant: &&&Mutant| {
@@ -214,7 +221,8 @@ impl Planner<'_> {
             covering.and_then(|it| self.add(it, self.owner(it), Purpose::Fallback)),
         ));
 
-        // A line that continues or frames a statement goes by the statement's other lines.
+        // A line that only continues or frames a statement is judged by the statement's other
+        // lines.
         let (first, last) = source.lines_of(&source.statements[statement].range).into_inner();
         let after = examined.range(line + 1..).take_while(|&&it| it <= last);
         let others =
@@ -225,7 +233,7 @@ impl Planner<'_> {
         tiers
     }
 
-    /// The trap that shows whether any test gets to a statement, or for a function, into it.
+    /// Adds the trap that shows whether any test reaches a statement, or for a function, enters it.
     fn last_resort(&mut self, statement: usize) -> Option<usize> {
         let source = self.source;
         let inside = source.statements[statement]
@@ -240,8 +248,8 @@ impl Planner<'_> {
         self.add(&trap, target, Purpose::LastResort)
     }
 
-    /// Gives each block that has breaks a trap. Its id follows the block's changed lines, so that a
-    /// waiver of the block does not pass to lines that are added later.
+    /// Gives each block that has breaks a trap and a marker. The trap's id depends on the block's
+    /// changed lines, so that a waiver of the block does not cover lines that are added later.
     fn plan_traps(&mut self, examined: &BTreeSet<u32>) {
         let source = self.source;
         for (&block, &first) in &self.first_broken {

@@ -1,5 +1,6 @@
-//! What the outcomes so far mean: which breaks to try next, which to report, and each line's status.
-//! It runs nothing.
+//! Interprets the outcomes so far: which breaks to try next, which to report, and the status of
+//! each line. It is a pure function of the plan and the outcomes, and the experiment computes it
+//! again after every round.
 
 use super::break_plan::{Basis, BreakPlan, ChangedLine, Obstacle, Purpose};
 use crate::{
@@ -11,6 +12,7 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
+/// A plan, together with the outcomes that are known at one moment.
 pub(in crate::mutation) struct Assessment<'a> {
     plan: &'a BreakPlan,
     /// One for each item; `None` while it is untried.
@@ -21,7 +23,8 @@ pub(in crate::mutation) struct Assessment<'a> {
     unreached: Vec<Option<usize>>,
 }
 
-/// What one item says of the lines that it judges. Each holds the item that is reported for it.
+/// What one item says about the lines that it judges. The index is the item to report, which may be
+/// a trap or a wider break that subsumes this one.
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Pending(usize),
@@ -75,15 +78,16 @@ impl<'a> Assessment<'a> {
             (Some(whole), ..) => State::Survived(whole),
             (_, Some(opposite), _) => State::Noticed(opposite),
             (.., None) => State::Pending(index),
-            // A condition that only untested code depends on is a part of that one finding.
+            // If a surviving condition leads into a block that no test runs, report only that
+            // block's trap.
             (.., Some(Outcome::Survived)) => State::Survived(trap(item.opens).unwrap_or(index)),
             (.., Some(Outcome::Unviable)) => State::Unviable(index),
             (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
         }
     }
 
-    /// The states of a line's tiers, down to the first that has more than void breaks; and those of
-    /// any supplied breaks that survived.
+    /// The states that decide a line: those of its tiers down to the first with a break that is not
+    /// unviable, and those of any supplied breaks that survived.
     fn deciding_states(&self, tiers: &[Vec<usize>]) -> Vec<State> {
         let mut states: Vec<State> = Vec::new();
         for tier in tiers {
@@ -98,7 +102,8 @@ impl<'a> Assessment<'a> {
         states
     }
 
-    /// The state of each item that has a say.
+    /// The states of all items that count: the given and primary ones, and those that decide a
+    /// line.
     fn states(&self) -> impl Iterator<Item = State> {
         let items = self.plan.items.iter().enumerate();
         let always =
@@ -110,7 +115,7 @@ impl<'a> Assessment<'a> {
         always.map(|(index, _)| self.state(index)).chain(of_lines)
     }
 
-    /// The items that have a say, and are untried.
+    /// The items that count and are still untried.
     pub fn pending(&self) -> BTreeSet<usize> {
         self.states()
             .filter_map(|it| if let State::Pending(index) = it { Some(index) } else { None })
@@ -160,8 +165,9 @@ impl<'a> Assessment<'a> {
         self.plan.blocks[self.plan.items[index].block?].trap
     }
 
-    /// What to try next. A block's breaks wait, and so do those of the blocks inside it, until one of
-    /// them or its trap has shown that a test runs it.
+    /// The items to try next. In each block, only one break is tried at first. The others, and
+    /// those of nested blocks, wait until a catch or the block's trap has shown that some test runs
+    /// the block.
     pub fn wanted(&self) -> Vec<usize> {
         let BreakPlan { items, blocks, .. } = self.plan;
         let mut wanted = Vec::new();
@@ -201,7 +207,8 @@ impl<'a> Assessment<'a> {
         wanted
     }
 
-    /// `catcher` says what noticed an item.
+    /// The status of every changed line. `catcher` describes what caught an item. Neighbouring
+    /// lines that are unexamined for the same reason share one finding.
     pub fn account(&self, catcher: &dyn Fn(usize) -> String) -> Account {
         let rows = Vec::from_iter(self.plan.lines.iter().map(|it| self.row(it, catcher)));
         let mut account = Account::default();
@@ -244,7 +251,8 @@ impl<'a> Assessment<'a> {
                     if let State::Noticed(index) = it { Some(*index) } else { None }
                 });
                 findings.extend(survivors.iter().map(|&it| self.plan.items[it].broken.id.clone()));
-                // A waiver of its survivors must not pass breaks that were never tried.
+                // Untried breaks take precedence, so that waiving a line's survivors cannot pass
+                // breaks that never ran.
                 match (
                     states.iter().any(|it| matches!(it, State::Pending(_))),
                     survivors.first(),

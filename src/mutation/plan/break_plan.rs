@@ -1,4 +1,6 @@
-//! The plan of one verification: its breaks, its changed lines, and which breaks judge which line.
+//! The data of a plan: every break that may be tried, every changed line, and which breaks judge
+//! which line. The other modules of `plan` fill it in. Breaks and blocks refer to each other by
+//! index.
 
 use crate::{
     board::{card::TaskKind, evidence::BreakKind},
@@ -16,53 +18,57 @@ use std::{
     sync::Arc,
 };
 
+/// The breaks and the changed lines of one verification.
 pub(in crate::mutation) struct BreakPlan {
     pub items: Vec<Item>,
     pub(super) lines: Vec<ChangedLine>,
-    /// Each comes after the one that holds it.
+    /// The blocks of all parsed files. Each comes after the block that contains it.
     pub(super) blocks: Vec<Block>,
-    /// What the change calls by another name throughout: the new name for each old one.
+    /// The identifiers that the change renames everywhere: the new name for each old one.
     pub renames: BTreeMap<String, String>,
-    /// The same for the files that it moves, by the names that imports give them.
+    /// The new module name of each moved file, by its old one.
     pub moved_modules: BTreeMap<String, String>,
     /// Whether undoing a part of the change counts as a break.
     pub(super) has_reverts: bool,
-    /// The places in the new files between whose lines code was deleted, as the line that follows.
+    /// Where code was deleted: the file, and the new number of the line that follows.
     pub(super) gaps: Vec<(String, u32)>,
     by_patch: HashMap<String, usize>,
 }
 
+/// A planned break, with its relations to blocks and to other breaks.
 pub(in crate::mutation) struct Item {
     pub broken: Break,
     pub purpose: Purpose,
-    /// The innermost block that it is in.
+    /// The innermost block that contains the break.
     pub(super) block: Option<usize>,
-    /// The block that its statement leads into, as the condition of an `if` does.
+    /// The block that the broken statement leads into, as the condition of an `if` does.
     pub(super) opens: Option<usize>,
     /// For a shifted number, the shift the other way. A test at the boundary may notice only one
     /// of the two, so the number is unguarded only if both survive.
     pub(super) opposite: Option<usize>,
-    /// Wider breaks around it. If they all survive, the first is the one finding there.
+    /// The wider breaks that subsume this one. If they all survive, only the first of them is
+    /// reported.
     pub(super) subsumed_by: Vec<usize>,
-    /// Whether it touches a line that the change touched.
+    /// False for an observer's break that touches no line of the change.
     pub is_on_task: bool,
 }
 
+/// Why a break is in the plan, which decides when it is tried.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::mutation) enum Purpose {
-    /// A supplied break, or the whole revert. It is tried whatever the budget.
+    /// A supplied break, or the whole revert. Tried whatever the budget.
     Given,
-    /// It is tried unless no test runs its block.
+    /// A line's own mutant or revert. Tried unless no test runs its block.
     Primary,
-    /// It is tried for a line that has nothing better.
+    /// Tried only for a line whose better breaks are missing or unviable.
     Fallback,
     /// A trap, for a line that has no finer break that builds.
     LastResort,
-    /// It is tried to learn more about a survivor: a block's trap, or an opposite shift.
+    /// Tried only to learn more about a survivor: its block's trap, or its opposite shift.
     FollowUp,
 }
 
-/// A changed line.
+/// A changed line, and how its status will be decided.
 pub(super) struct ChangedLine {
     pub file: String,
     pub line: u32,
@@ -71,15 +77,17 @@ pub(super) struct ChangedLine {
     pub basis: Basis,
 }
 
+/// What decides the status of a line.
 #[derive(Clone)]
 pub(super) enum Basis {
     Exempt(Rule),
     Unexamined(Obstacle),
-    /// By the first of these lists of items in which a break comes to a result.
+    /// Tiers of items, the best first. The first tier with a viable break decides.
     Judged(Vec<Vec<usize>>),
 }
 
 word_enum! {
+    /// Why a line is unexamined.
     Obstacle {
         NotUtf8 = "the file is not UTF-8",
         TooLarge = "the file is over 1 MiB, or has over 5,000 changed lines",
@@ -92,12 +100,13 @@ word_enum! {
 /// Statements that run one after another.
 pub(super) struct Block {
     pub parent: Option<usize>,
-    /// The item that fails as soon as the block's changed part is reached.
+    /// The item that fails as soon as the block's changed part is reached. If it survives, no test
+    /// runs that code.
     pub trap: Option<usize>,
     pub marker: Option<Marker>,
 }
 
-/// It stands where the block's trap would.
+/// The insertion of a block's coverage marker, at the place where the block's trap would go.
 pub(super) struct Marker {
     pub path: String,
     pub source: Arc<str>,
@@ -118,7 +127,8 @@ impl BreakPlan {
         }
     }
 
-    /// Gives the item's index. A patch that is there already is not added again.
+    /// Adds a break and returns its index. If the same patch is planned already, returns that
+    /// item's index instead.
     pub(super) fn add(&mut self, broken: Break, purpose: Purpose) -> usize {
         if let Some(&index) = self.by_patch.get(broken.patch()) {
             if purpose == Purpose::Primary {
@@ -130,6 +140,7 @@ impl BreakPlan {
         self.add_separately(broken, purpose)
     }
 
+    /// Adds a break as an item of its own, even if another item has the same patch.
     pub(super) fn add_separately(&mut self, broken: Break, purpose: Purpose) -> usize {
         let (block, opens, opposite, subsumed_by) = (None, None, None, Vec::new());
         self.items.push(Item {
@@ -149,7 +160,8 @@ impl BreakPlan {
         Some(self.add(broken.filter(|_| self.has_reverts)?, purpose))
     }
 
-    /// A line that only a revert could have judged is exempt in a refactor.
+    /// The basis for a line with these tiers. In a refactor, a line without any is exempt, since
+    /// only a revert could have judged it.
     pub(super) fn judged_by(&self, mut tiers: Vec<Vec<usize>>) -> Basis {
         tiers.retain(|tier| !tier.is_empty());
         match (tiers.is_empty(), self.has_reverts) {
@@ -163,13 +175,14 @@ impl BreakPlan {
         self.lines.push(ChangedLine { file, line, is_deleted: false, text, basis });
     }
 
-    /// `line` is its number in the base.
+    /// Adds a deleted line. `line` is its number in the base.
     pub(super) fn add_deleted_line(&mut self, file: &str, line: u32, text: &str, basis: Basis) {
         let (file, text) = (file.into(), text.trim().into());
         self.lines.push(ChangedLine { file, line, is_deleted: true, text, basis });
     }
 
-    /// Gives each changed line that is not blank the same basis. What has no lines counts as one.
+    /// Gives every changed line that is not blank the same basis. A file without changed lines,
+    /// such as a binary one, gets a single row.
     pub(super) fn add_whole_file(&mut self, pair: &Pair, basis: Basis) {
         let [old, new] = [&pair.old, &pair.new]
             .map(|side| side.as_ref().and_then(|it| it.lossy.as_deref()).unwrap_or_default());
@@ -195,8 +208,9 @@ impl BreakPlan {
         }
     }
 
-    /// A supplied break judges the changed lines that it touches: as a last resort if it is caught,
-    /// and always if it survives. The whole revert judges no single line.
+    /// Adds the supplied breaks and the whole revert. A supplied break is the last tier of each
+    /// changed line that it touches, but if it survives it always counts. The whole revert judges
+    /// no single line.
     pub(super) fn add_given(&mut self, supplied: &[Break], revert: Option<Break>) {
         for broken in supplied {
             let index = self.add_separately(broken.clone(), Purpose::Given);

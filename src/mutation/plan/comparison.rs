@@ -1,4 +1,5 @@
-//! Two versions of a parsed file, with each statement matched to its counterpart.
+//! Parses the old and the new version of a file, and matches each old statement with the new one
+//! that it became. Planning uses the matches to tell edits from additions and deletions.
 
 use crate::mutation::{
     edit::Pair,
@@ -13,9 +14,11 @@ use std::{
     sync::Arc,
 };
 
-/// Matching by likeness compares each old statement of a changed stretch with each new one.
+/// Matching by similarity compares each old statement of a changed stretch with each new one. It is
+/// skipped above this many comparisons.
 const MOST_COMPARISONS: usize = 40_000;
 
+/// Both parsed versions of a changed file.
 pub(super) struct Comparison {
     pub pair: Pair,
     pub old: Version,
@@ -23,6 +26,7 @@ pub(super) struct Comparison {
     pub hunks: Vec<Hunk>,
 }
 
+/// One side of a [`Comparison`].
 pub(super) struct Version {
     pub source: Source,
     /// For each statement, the one in the other version that it became or came from.
@@ -32,20 +36,22 @@ pub(super) struct Version {
 }
 
 impl Version {
-    /// A statement's own tokens that can make a difference, each with its index.
+    /// The tokens of a statement that affect behaviour, each with its index. Nested statements are
+    /// left out.
     pub fn code(&self, statement: usize) -> Vec<(usize, String)> {
         let own = self.source.statements[statement].own.iter();
         let code = own.filter(|&&token| self.source.tokens[token].class == Class::Code);
         code.filter_map(|&token| Some((token, self.source.meaning(token)?.into_owned()))).collect()
     }
 
-    /// All of a statement's own tokens, whatever they are for.
+    /// The tokens of a statement, including types, imports and messages. Nested statements are left
+    /// out.
     fn shape(&self, statement: usize) -> Vec<String> {
         let own = self.source.statements[statement].own.iter();
         own.filter_map(|&token| Some(self.source.meaning(token)?.into_owned())).collect()
     }
 
-    /// A statement with all that is inside it, in a form that is fit only for comparing.
+    /// A normalised form of a statement and everything inside it, fit only for comparing.
     pub fn outline(&self, statement: usize) -> String {
         let part = |inner: usize| {
             let depth = self.source.outwards(inner).take_while(|&it| it != statement).count();
@@ -72,7 +78,7 @@ impl Version {
 }
 
 impl Comparison {
-    /// Gives the difference back if the file cannot be parsed.
+    /// Parses and matches both versions. Hands `difference` back if the file cannot be parsed.
     pub fn of(pair: &Pair, difference: Difference) -> Result<Comparison, Difference> {
         let [old, new] =
             [pair.old_text(), pair.new_text()].map(|it| it.cloned().unwrap_or_default());
@@ -110,7 +116,7 @@ impl Comparison {
             from = (gone.end, come.end);
             self.most_alike(gone, come).into_iter().for_each(|(old, new)| self.link(old, new));
         }
-        // A changed line that looks like one in another function is not that line.
+        // Undo matches of changed lines across different functions: they only look alike.
         for (statement, key) in old.iter().enumerate().skip(1) {
             let Some(now) = self.old.counterparts[statement] else { continue };
             let scope = |version: &Version, of: usize| {
@@ -134,7 +140,8 @@ impl Comparison {
         }
     }
 
-    /// The pairs, in order, that share the most tokens. Each shares at least half.
+    /// Aligns two runs of statements, keeping their order, so that the pairs share the most tokens.
+    /// Each pair shares at least half.
     fn most_alike(&self, gone: Range<usize>, come: Range<usize>) -> Vec<(usize, usize)> {
         if gone.len() * come.len() > MOST_COMPARISONS {
             return Vec::new();

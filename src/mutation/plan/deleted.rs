@@ -1,4 +1,5 @@
-//! The rows of deleted lines.
+//! Adds the deleted lines of a parsed file to the plan. Each is either exempt, or is judged by the
+//! break that puts it back.
 
 use super::{
     break_plan::{Basis, BreakPlan, Purpose},

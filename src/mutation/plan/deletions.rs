@@ -1,4 +1,5 @@
-//! x
+//! The context that `dispositions` and `restoring` share while they handle the deleted statements
+//! of one file.
 
 use super::{
     comparison::Comparison,
@@ -7,9 +8,11 @@ use super::{
 use crate::mutation::syntax::{ROOT, Role, Statement};
 use std::collections::HashMap;
 
-/// One file of a change, for the questions that a deleted statement raises.
+/// One changed file, with what is known about the rest of the change.
 pub(super) struct Deletions<'a> {
+    /// Every parsed file of the change.
     pub all: &'a [Comparison],
+    /// The position of `file` in `all`.
     pub index: usize,
     pub file: &'a Comparison,
     pub names: &'a Names,
@@ -17,6 +20,7 @@ pub(super) struct Deletions<'a> {
 }
 
 impl Deletions<'_> {
+    /// A statement of the file's old version.
     pub fn statement(&self, index: usize) -> &Statement {
         &self.file.old.source.statements[index]
     }

@@ -1,4 +1,6 @@
-//! Decides which deleted statements must be put back, and which are dead, have moved or were rewritten.
+//! Decides what to do with each deleted statement. By default a break puts it back, and a test must
+//! notice. The statement is exempt if it was dead code, has only moved, or was replaced by new
+//! code.
 
 use super::{
     break_plan::{BreakPlan, Purpose},
@@ -15,7 +17,7 @@ use crate::{
 };
 use std::collections::HashSet;
 
-/// What becomes of a statement that has no counterpart.
+/// How a deleted statement is judged.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Disposition {
     Exempt(Rule),
@@ -24,7 +26,7 @@ pub(super) enum Disposition {
 }
 
 impl Deletions<'_> {
-    /// Whether nothing in it has a counterpart.
+    /// Whether neither the statement nor anything inside it has a counterpart in the new version.
     fn is_all_gone(&self, index: usize) -> bool {
         (index..self.statement(index).end).all(|inner| self.file.old.counterparts[inner].is_none())
     }
@@ -38,6 +40,8 @@ impl Deletions<'_> {
                 || self.statement(index).roles.has(Role::Entry))
     }
 
+    /// The disposition of each old statement, or `None` for one that was not deleted. The breaks
+    /// that put statements back are added to `plan`.
     pub fn dispositions(&self, plan: &mut BreakPlan) -> Vec<Option<Disposition>> {
         let (source, count) = (&self.file.old.source, self.file.old.counterparts.len());
         if self.file.pair.new.is_none() && self.is_dead_file() {
@@ -65,7 +69,8 @@ impl Deletions<'_> {
                 .drain(..)
                 .for_each(|(statements, _)| dispositions[statements].fill(disposition));
         }
-        // From the last, so that a variable goes with the statement that uses it.
+        // Go backwards, so that a deleted variable is put back by the same break as the statement
+        // that uses it.
         for (statements, is_whole) in to_put_back.into_iter().rev() {
             if dispositions[statements.start].is_some() {
                 continue;
@@ -90,7 +95,8 @@ impl Deletions<'_> {
         dispositions
     }
 
-    /// Whether nothing names a deleted file, and it neither acts nor offers a framework anything.
+    /// Whether a deleted file was dead code: nothing names it, it has no top-level effects, and it
+    /// defines nothing that a framework may call.
     fn is_dead_file(&self) -> bool {
         let source = &self.file.old.source;
         let acts = |&it: &usize| {
@@ -103,7 +109,7 @@ impl Deletions<'_> {
             && !self.statement(ROOT).children.iter().any(acts)
     }
 
-    /// The rule by which a statement need not be put back. Unless it `is_whole`, some of those inside it stay.
+    /// The rule that exempts a deleted statement from being put back, if there is one.
     fn rule_for(&self, index: usize) -> Option<Rule> {
         let is_whole = self.is_deleted_whole(index);
         let (Comparison { old, new, .. }, statement) = (self.file, self.statement(index));

@@ -1,7 +1,8 @@
-//! Reverts of small edits inside a statement.
+//! Plans reverts of small edits inside a statement.
 //!
-//! Undoing an edit takes its behaviour away, which a test should notice. Undoing a rewrite most often
-//! brings back other code that does the same, which no test can notice. So mutants alone judge a rewrite.
+//! Undoing an edit takes its behaviour away, which a test should notice. Undoing a rewrite most
+//! often brings back other code that does the same, which no test can notice. So a rewrite is
+//! judged by its mutants alone.
 
 use super::{
     break_plan::{BreakPlan, Purpose},
@@ -26,14 +27,16 @@ use std::{
 /// A rewrite takes away at least this many tokens, and brings at least as many others.
 const TOKENS_IN_A_REWRITE: usize = 4;
 
-/// The items that judge lines, apart from the lines' own mutants.
+/// The reverts that judge lines in addition to the lines' own mutants.
 #[derive(Default)]
 pub(super) struct Attached {
+    /// The items for each line of the new file.
     pub to_new: HashMap<u32, Vec<usize>>,
+    /// The items for each line of the old file.
     pub to_old: HashMap<u32, Vec<usize>>,
-    /// For each of those that lie in a new statement, that statement.
+    /// Each item that reverts an edit, with the new statement that it lies in.
     pub statements: Vec<(usize, usize)>,
-    /// The old lines whose tokens went because something that they name went.
+    /// The old lines that lost tokens only because a definition which they named was deleted.
     pub unneeded: HashSet<u32>,
 }
 
@@ -134,7 +137,8 @@ pub(super) fn plan(plan: &mut BreakPlan, comparison: &Comparison, names: &Names)
     attached
 }
 
-/// The bytes between the tokens on either side of a run, short of any statement that lies between.
+/// The bytes that a run of tokens occupies, with the space up to its neighbours. The range never
+/// extends over a nested statement. `None` if one lies inside the run.
 fn gap(version: &Version, code: &Code, run: &Range<usize>) -> Option<Range<usize>> {
     let token = |at: usize| Some(code.get(at)?.0);
     let range = |token: usize| version.source.tokens[token].range.clone();

@@ -1,5 +1,6 @@
-//! Markers: statements that are put into the code for one run, to learn which tests reach each block.
-//! A marker has the number of its block.
+//! Instruments the changed code for coverage. A marker is a statement that reports the number of
+//! its block when it runs. Markers are in the code only during a warm runner's survey, which shows
+//! the tests that reach each block.
 
 use super::break_plan::{BreakPlan, Marker};
 use crate::{

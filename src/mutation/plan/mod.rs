@@ -1,4 +1,6 @@
-//! Plans the breaks of a change, and says which of them judge each changed line.
+//! Plans the breaks of a change, and decides which of them judge each changed line. [`build`] makes
+//! the [`BreakPlan`] from the diff, and [`Assessment`] later interprets the outcomes. Nothing here
+//! runs a test.
 
 mod added;
 mod assessment;
@@ -31,10 +33,11 @@ use comparison::Comparison;
 use deletions::{Definitions, Deletions};
 use names::Names;
 
-/// Planning costs a pass over the file for each break.
+/// A file with more added lines is left unexamined, since planning costs a pass over the file for
+/// each break.
 const MOST_LINES_IN_A_FILE: usize = 5000;
 
-/// `supplied` are a person's or an agent's own breaks.
+/// Plans the breaks of `change`. `supplied` are the breaks that a person or an agent wrote.
 pub(super) fn build(
     git: &Git,
     change: &Change,

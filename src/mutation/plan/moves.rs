@@ -1,4 +1,5 @@
-//! Finds the files that have moved, so that only their changed lines are examined.
+//! Detects moved files by the similarity of their lines, so that only the lines that changed in the
+//! move are examined.
 
 use super::names::module_name;
 use crate::mutation::{change::Code, edit::Pair, exemptions::Rule};
@@ -7,8 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 /// Each new file is compared with each deleted one, up to this many comparisons.
 const MOST_COMPARISONS: usize = 100_000;
 
-/// The files, where a moved one has its old contents under its new path, each with its exemption. Their
-/// old and new names go into `moved_modules`.
+/// Returns the files with their exemptions, where a deleted file and the new file that it became
+/// are merged into one pair under the new path. The old and new module names of each move are added
+/// to `moved_modules`.
 pub(super) fn paired(
     files: &[Code],
     moved_modules: &mut BTreeMap<String, String>,

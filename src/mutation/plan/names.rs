@@ -1,4 +1,6 @@
-//! What a change does to names: which it brings, which it takes away, and which it only spells anew.
+//! Analyses the identifiers of a change: which it introduces, which it removes, and which it only
+//! renames. Planning uses this to exempt renames and dead code. The analysis is lexical and does
+//! not resolve types or imports.
 
 use super::comparison::{Comparison, Version, similarity};
 use crate::{
@@ -16,24 +18,26 @@ use std::{
     path::Path,
 };
 
+/// What a change does to identifiers, across all of its parsed files.
 pub(super) struct Names {
-    /// The old and the new version of each compared file, by its path.
+    /// The scopes of the old and the new version of each compared file, by its path.
     scopes: HashMap<String, [Scopes; 2]>,
-    /// Of the names that deleted code defined, those that the commit has nowhere.
+    /// The names that deleted code defined, and that occur nowhere in the commit.
     unnamed: HashSet<String>,
     /// The new name for each old one, throughout the change.
     pub renames: BTreeMap<String, String>,
-    /// The same inside one function.
+    /// The renames that apply only inside one function.
     local_renames: HashMap<Function, BTreeMap<String, String>>,
     /// The outlines of the top-level definitions that were deleted, and of those that were added.
     pub deleted_definitions: HashSet<String>,
     pub added_definitions: HashSet<String>,
 }
 
-/// A file, and the old statement that is the function.
+/// A function, as its file's path and its statement's index in the old version.
 type Function = (String, usize);
 
-/// For each function of a file, and for the whole file, its names.
+/// The names in each function of a file, by the function's statement. `ROOT` has those of the whole
+/// file.
 type Scopes = HashMap<usize, Scope>;
 
 #[derive(Default)]
@@ -66,7 +70,8 @@ fn scopes(source: &Source) -> Scopes {
 }
 
 impl Names {
-    /// Also parts the statements that were matched, and turn out to be no edit of each other.
+    /// Analyses the names. It also unlinks matched statements in `comparisons` that turn out to be
+    /// unrelated.
     pub fn of(git: &Git, change: &Change, comparisons: &mut [Comparison]) -> Result<Names> {
         let both = |it: &Comparison| {
             (it.pair.path.clone(), [&it.old, &it.new].map(|it| scopes(&it.source)))
@@ -134,7 +139,8 @@ impl Names {
                     let mut functions = comparison.old.source.scopes(old).filter(|&it| it != ROOT);
                     let place =
                         functions.find(is_local).map(|it| (comparison.pair.path.clone(), it));
-                    // A framework may call a definition by its name, and then another name is another thing.
+                    // A framework may call a definition by its name, so renaming such a definition
+                    // changes behaviour.
                     let is_hooked = comparison.old.source.statements[old].roles.has(Role::Hooked);
                     if place.is_some() || !is_hooked && self.is_renamed_throughout(from, to) {
                         found.entry((place, from.clone())).or_default().insert(to.clone());
@@ -157,7 +163,8 @@ impl Names {
             && !self.is_still_named(from)
     }
 
-    /// Whether two matched calls or guards share little, and the old one names what the new one does not.
+    /// Whether two matched calls or `if` statements are too different for one to be an edit of the
+    /// other: they share few words, and the old one uses a name that the new one lacks.
     fn are_unrelated(&self, comparison: &Comparison, (old, new): (usize, usize)) -> bool {
         let words = |version: &Version, code: Vec<(usize, String)>| -> Vec<String> {
             let is_word = |token: usize| version.source.tokens[token].roles.has(Role::Word);
@@ -184,7 +191,7 @@ impl Names {
         is_other_guard || is_other_call && similarity(&was, &is) <= 50
     }
 
-    /// An old statement's code, as it would be spelled now.
+    /// An old statement's code, with the change's renames applied.
     pub fn renamed_code(&self, comparison: &Comparison, old: usize) -> Vec<(usize, String)> {
         let mut code = comparison.old.code(old);
         let source = &comparison.old.source;
@@ -219,6 +226,7 @@ impl Names {
         self.is_only_in(comparison, 1, new, name)
     }
 
+    /// `side` is 0 for the old version, and 1 for the new.
     fn is_only_in(
         &self,
         comparison: &Comparison,
@@ -253,8 +261,8 @@ pub(super) fn module_name(path: &str) -> &str {
     stem.or_else(|| path.parent()?.file_name()).and_then(|it| it.to_str()).unwrap_or_default()
 }
 
-/// Searches the commit for each name that was defined on a removed line, and for each deleted file's.
-/// Gives those that it does not find.
+/// Returns the names that were defined on removed lines, and the module names of deleted files,
+/// that no longer occur in the commit's code or tests.
 fn unnamed(git: &Git, change: &Change, comparisons: &[Comparison]) -> Result<HashSet<String>> {
     let mut wanted: HashSet<&str> = HashSet::new();
     for Comparison { old, pair, .. } in
@@ -285,7 +293,7 @@ fn unnamed(git: &Git, change: &Change, comparisons: &[Comparison]) -> Result<Has
     Ok(wanted.into_iter().filter(|it| !named.contains(*it)).map(Into::into).collect())
 }
 
-/// The text, with each old name spelled as it is now.
+/// Applies `renames` to each whole word of `text`.
 pub(in crate::mutation) fn with_renames(text: &str, renames: &BTreeMap<String, String>) -> String {
     let renamed = |word: &Captures| {
         let (sigil, bare) = (&word[1], &word[2]);

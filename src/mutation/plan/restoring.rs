@@ -1,4 +1,5 @@
-//! Puts a deleted statement back, with whatever else was deleted that it needs.
+//! Builds the break that puts a deleted statement back. Deleted imports and definitions that the
+//! statement needs come back with it, so that the break can build and run.
 
 use super::{comparison::Comparison, deletions::Deletions};
 use crate::{
@@ -48,7 +49,8 @@ impl Deletions<'_> {
         needed
     }
 
-    /// `None` if the statement has no place to go, or the result does not parse.
+    /// The break that restores the statement `index` and the others that are `needed`. `None` if
+    /// the statement has no place in the new file, or the result does not parse.
     pub fn put_back(&self, index: usize, needed: &BTreeSet<(usize, usize)>) -> Option<Break> {
         let mut files: BTreeMap<usize, Vec<Splice>> = BTreeMap::new();
         for &(at, statement) in needed {
@@ -98,8 +100,8 @@ impl Deletions<'_> {
     }
 }
 
-/// Puts an old statement into the new file, beside a neighbour of its that has stayed. An import that
-/// was only edited goes before its new form.
+/// The splice that inserts an old statement into the new file, next to a sibling that still exists.
+/// An import that was only edited goes before its new form.
 fn insertion(file: &Comparison, index: usize) -> Option<Splice> {
     let (old, new) = (&file.old.source, &file.new.source);
     let statement = &old.statements[index];

@@ -1,4 +1,5 @@
-//! Files that are not parsed. Their hunks are reverted, or the whole file.
+//! Plans the breaks for files that have no grammar or are not text. Each hunk is reverted, or else
+//! the whole file. SQL files also get mutants.
 
 use super::break_plan::{Basis, BreakPlan, Obstacle, Purpose};
 use crate::{
@@ -22,8 +23,8 @@ pub(super) fn revert(pair: &Pair, hunk: &Hunk) -> Option<Break> {
     Break::splicing(BreakKind::Hunk, hunk.what(), &pair.path, source, &hunk.undo)
 }
 
-/// The break that undoes all of a file. A deleted one cannot come back if it became a folder, or its
-/// folder a file.
+/// The break that reverts a whole file. `None` for a deleted file whose path has become a folder,
+/// or whose folder has become a file.
 fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
     let clash = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/'));
     let mut present = change.code.iter().map(|code| &code.pair).filter(|it| it.new.is_some());
@@ -38,6 +39,7 @@ fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
     Break::new(BreakKind::Hunk, what, vec![change.undo(pair)?])
 }
 
+/// Plans a text file that could not be parsed, hunk by hunk.
 pub(super) fn text(plan: &mut BreakPlan, change: &Change, pair: &Pair, difference: &Difference) {
     let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty);
     let comment = Language::of(&pair.path, new).and_then(|it| it.table.comment.as_deref());
@@ -90,10 +92,12 @@ pub(super) fn text(plan: &mut BreakPlan, change: &Change, pair: &Pair, differenc
     }
 }
 
-/// A file in which no line of code differs, if it `is_text`; or else one that has no lines to undo.
+/// Plans a file that cannot be split into hunks: it is not editable text, or only its mode has
+/// changed.
 pub(super) fn whole(plan: &mut BreakPlan, change: &Change, pair: &Pair) {
     let sides = || pair.old.iter().chain(&pair.new);
-    // One revert of a whole program would let a tested line answer for the untested ones.
+    // An unreadable program stays unexamined. Reverting it whole would let one tested line vouch
+    // for all the untested ones.
     let is_program = Language::of(&pair.path, "").is_some_and(Language::is_program);
     let is_unreadable = is_program
         && !pair.has_same_contents()

@@ -1,4 +1,4 @@
-//! x
+//! The trait that each test runner's adapter implements, and the helpers that the adapters share.
 
 use super::results::Results;
 use crate::{
@@ -10,13 +10,13 @@ use std::{env, ffi::OsString, fs, path::PathBuf};
 
 /// An adapter for a runner, or for a format that several write.
 pub(super) trait Runner: Sync {
-    /// Arranges for the runner to report, should the check start it. This goes through variables
-    /// alone, since those pass through `npm test`, make and the like.
+    /// Arranges for the runner to report, should the check start it. This uses environment
+    /// variables, since those pass through `npm test`, make and the like.
     fn hook_up(&self, _hooks: &mut Hooks) -> Result<()> {
         Ok(())
     }
 
-    /// Adds what it reported, which is nothing if it did not run.
+    /// Adds what the runner reported to `results`. It adds nothing if the runner did not run.
     fn read(&self, output: &Output, results: &mut Results);
 }
 
@@ -31,11 +31,13 @@ pub(super) struct Output<'a> {
 }
 
 impl Hooks<'_, '_> {
+    /// Whether the project tracks a file with one of these endings.
     pub fn has_files(&self, endings: &[&str]) -> bool {
         self.0.tracked.iter().any(|file| endings.iter().any(|ending| file.ends_with(ending)))
     }
 
-    /// Writes programs for a runner to load, and gives their folder. They report into the one above.
+    /// Writes hook scripts for a runner to load, and returns their folder. The scripts write their
+    /// reports into that folder's parent.
     pub fn write(&self, files: &[(&str, &str)]) -> Result<PathBuf> {
         let folder = self.0.folder.join("hooks");
         fs::create_dir_all(&folder)?;
@@ -70,7 +72,7 @@ pub(super) fn count(line: &str, word: &str) -> u64 {
     words.windows(2).find(|pair| pair[1] == word).map_or(0, |pair| number(pair[0]))
 }
 
-/// 0 unless it is small enough for any sum of such numbers to fit.
+/// Parses a count. Text that is not a `u32` gives 0, so that sums of counts cannot overflow.
 pub(super) fn number(text: &str) -> u64 {
     text.parse::<u32>().map_or(0, u64::from)
 }

@@ -1,5 +1,5 @@
-//! `cargo test` and nextest. Stable Rust has no structured form of their results, so these read the
-//! line that each prints for a test.
+//! The adapters for `cargo test` and nextest. Stable Rust has no structured form of their results,
+//! so these parse the line that is printed for each test.
 
 use super::{
     Results, Status,
@@ -81,7 +81,7 @@ impl Runner for Libtest {
 
 const DIED: &str = "(a test program, which stopped before its end)";
 
-/// A documentation test is named for its line, which moves.
+/// Removes the line number from a documentation test's name, since it changes when code moves.
 fn without_line(name: &str) -> &str {
     name.rsplit_once(" (line ").map_or(name, |(name, _)| name)
 }

@@ -1,4 +1,5 @@
-//! What compilers and loaders say when code cannot be run at all.
+//! Recognises the errors of compilers and module loaders in a run's output. They show that a break
+//! is unviable, and was not caught by a test.
 
 use crate::board::pattern::pattern;
 
@@ -27,7 +28,8 @@ pub(super) fn has_build_error(lines: &[&str], tests_ran: bool) -> bool {
     (0..lines.len()).any(|at| compiler.is_match(lines[at]) || is_load_error(lines, at))
 }
 
-/// An interpreter could not parse or find a module. `JSON.parse` throws `SyntaxError` too.
+/// Whether line `at` says that an interpreter could not parse or find a module. A `SyntaxError`
+/// from `JSON.parse` does not count.
 fn is_load_error(lines: &[&str], at: usize) -> bool {
     let error = pattern!(
         r"(?x)
@@ -43,7 +45,8 @@ fn is_load_error(lines: &[&str], at: usize) -> bool {
             && around.any(|line| trace.is_match(line)))
 }
 
-/// How often an interpreter says what a compiler would have said before any test ran.
+/// Counts the lines in which an interpreter reports what a compiler would have rejected, such as an
+/// undefined name or bad syntax.
 pub(super) fn missing_names(lines: &[&str]) -> usize {
     let complaint = pattern!(
         r"(?x) \b(Syntax|Indentation|Tab|Import|ModuleNotFound|Name|UnboundLocal|Reference|Load|Parse|TS)Error\b

@@ -1,4 +1,5 @@
-//! `dotnet test`. MSBuild takes variables as properties, and two of those make it write a TRX report.
+//! The adapter for `dotnet test`. MSBuild reads environment variables as properties, and two of
+//! those make it write a TRX report.
 
 use super::{
     Results, Status,

@@ -1,4 +1,5 @@
-//! What our hooks write from inside a runner: a file for each process, with a JSON object on each line.
+//! Reads the event files that our hook scripts write from inside a test runner. Each process writes
+//! one file, with a JSON object on each line.
 
 use super::{Results, Status};
 use crate::{board::pattern::pattern, worktree::reports::Report};
@@ -8,7 +9,7 @@ use std::collections::BTreeMap;
 /// The name of the report that holds the events of a warm runner's job.
 pub const JOB_EVENTS: &str = "job";
 
-/// A hook sets it, so that a runner which a test starts reports nothing.
+/// The variable that a hook sets, so that a nested runner, started by a test, reports nothing.
 pub(super) const INSIDE_A_RUNNER: &str = "ARTEL_INSIDE_A_RUNNER";
 
 #[derive(Deserialize)]
@@ -24,7 +25,7 @@ enum Event {
 #[derive(Deserialize)]
 struct Start {
     runner: String,
-    /// Empty if it is not known.
+    /// The command line. Empty if it is not known.
     argv: Vec<String>,
     cwd: String,
     env: BTreeMap<String, String>,
@@ -68,11 +69,12 @@ fn add(events: impl Iterator<Item = Event>, results: &mut Results) {
             Event::Start(_) => {}
         }
     }
-    // The process died in them, or was stopped.
+    // A test that began and never ended has failed: its process died or was stopped.
     running.iter().for_each(|name| results.add(name, Status::Failed));
 }
 
-/// A command that starts each runner as it was started in the run, which was in the folder `lab`.
+/// Builds a shell command that starts each test runner of a finished run again, without the check's
+/// other steps. `lab` is the folder of that run; the command works in any lab.
 pub fn runners_alone(reports: &[Report], lab: &str) -> Option<String> {
     let word = |word: &str| {
         let parts = word.split(lab).map(|part| Some(shlex::try_quote(part).ok()?.into_owned()));

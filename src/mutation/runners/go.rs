@@ -1,5 +1,6 @@
-//! `go test`. It is made to print the line for each test from which `go test -json` is made, and
-//! that JSON is read too. The flag `-json` itself would also reach `go vet` and `go list`.
+//! The adapter for `go test`. It makes Go print a line for each test, and parses those lines, also
+//! when they are wrapped in the output of `go test -json`. It does not set `-json` itself, since
+//! `GOFLAGS` would pass that to `go vet` and `go list` too.
 
 use super::{
     Results, Status,

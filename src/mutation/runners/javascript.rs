@@ -1,5 +1,6 @@
-//! Jest, Vitest and Mocha. Node loads our hook as it starts; that asks the first two for their JSON
-//! report, and listens to Mocha. Where it is not loaded, what they print still names the failures.
+//! The adapters for Jest, Vitest and Mocha. Node loads our hook as it starts, which asks Jest and
+//! Vitest for their JSON report and listens to Mocha's events. If the hook is not loaded, the names
+//! of failed tests are parsed from the output.
 
 use super::{
     Results, Status,
@@ -123,7 +124,7 @@ impl Runner for Jest {
 
 impl Runner for Vitest {
     fn read(&self, output: &Output, results: &mut Results) {
-        // Its report leaves out what is thrown outside a test, such as a worker's death.
+        // Vitest's report leaves out errors outside a test, such as a worker's death.
         if output.lines.iter().any(|line| pattern!(r"^ +Errors  \d+ errors?$").is_match(line)) {
             results.add(OUTSIDE_ANY_TEST, Status::Failed);
         }

@@ -1,4 +1,5 @@
-//! JUnit XML. Maven and Gradle write it unasked, PHPUnit is asked to, and any other runner may.
+//! The adapter for JUnit XML. Maven and Gradle write it by default, our hook asks PHPUnit for it,
+//! and any other runner can hand it over in `$ARTEL_RESULTS`.
 
 use super::{
     Results, Status,
@@ -11,7 +12,8 @@ pub(super) struct PhpUnit;
 
 impl Runner for JunitXml {
     fn read(&self, output: &Output, results: &mut Results) {
-        // A project that has its runner write XML besides would have each test counted twice.
+        // If another adapter has read a runner's tests, skip that runner's XML, or each test would
+        // count twice.
         let is_read_already = results.has_runner && results.names_all();
         for report in output.reports.iter().filter(|report| report.name.ends_with(".xml")) {
             let Ok(document) = roxmltree::Document::parse(&report.text) else { continue };
@@ -61,6 +63,6 @@ impl Runner for PhpUnit {
         Ok(())
     }
 
-    /// Its report is JUnit XML.
+    /// Does nothing, since [`JunitXml`] reads PHPUnit's report.
     fn read(&self, _: &Output, _: &mut Results) {}
 }

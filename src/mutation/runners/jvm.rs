@@ -1,6 +1,6 @@
-//! JUnit without Maven or Gradle around it.
-//!
-//! An agent records how the check's JVMs ran JUnit, and the check's reports say which tests they ran.
+//! Lets the warm runner start JUnit directly, without the cost of Maven or Gradle. During the
+//! switched build, a Java agent records how each JVM ran JUnit, and the XML reports say which tests
+//! it ran. This module turns both into commands that run selected tests.
 
 use super::{
     programs::{Harness, Record, run},
@@ -23,7 +23,7 @@ const SOURCES: [(&str, &str); 5] = [
     ("ArtelPlatform.java", include_str!("hooks/jvm/ArtelPlatform.java")),
     ("manifest", "Premain-Class: ArtelAgent\n"),
 ];
-/// The tests' JVM may be older than the compiler.
+/// Compiles for Java 8, since the tests' JVM may be older than the compiler.
 const JAVAC: &str = "javac -nowarn -proc:none -source 8 -target 8 -d .";
 const LONGEST_BUILD: Duration = Duration::from_secs(120);
 
@@ -57,7 +57,8 @@ fn build(folder: &Path, script: &str, args: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The tests that passed, by these reports. It removes them: Gradle runs no test while they are there.
+/// Returns the tests that these reports list as not skipped, and deletes the reports. Gradle would
+/// run no tests while they exist.
 pub(super) fn take_cases<'a>(reports: impl Iterator<Item = &'a str>) -> Vec<Case> {
     let mut cases = Vec::new();
     for path in reports {
@@ -75,7 +76,8 @@ pub(super) fn take_cases<'a>(reports: impl Iterator<Item = &'a str>) -> Vec<Case
     cases
 }
 
-/// Gives each test to the first JVM that has its class. Empty unless every test has one.
+/// Assigns each test to the first recorded JVM that has its class, and compiles the launchers.
+/// Empty if any test has no JVM or a launcher does not compile.
 pub(super) fn recorded(folder: &Path, records: Vec<Record>, mut cases: Vec<Case>) -> Vec<Jvm> {
     let mut jvms = Vec::new();
     for Record { id, invocation, .. } in
@@ -99,7 +101,7 @@ pub(super) fn recorded(folder: &Path, records: Vec<Record>, mut cases: Vec<Case>
     if cases.is_empty() { jvms } else { Vec::new() }
 }
 
-/// Whether these events show the very tests passing that passed in the check.
+/// Whether exactly the tests that passed in the check passed in these events.
 pub(super) fn ran_as_in_the_check(jvms: &[Jvm], events: &str) -> bool {
     let events = events.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let passed = events.filter(|event| event["status"] == "passed");
@@ -108,12 +110,13 @@ pub(super) fn ran_as_in_the_check(jvms: &[Jvm], events: &str) -> bool {
 }
 
 impl Jvm {
-    /// Where its first test stands among the selected.
+    /// The position of this JVM's first test among the selected tests.
     pub fn rank(&self, selected: Option<&[Selected]>) -> Option<usize> {
         selected?.iter().position(|it| it.file == self.id)
     }
 
-    /// Starts it with its share of the selected tests, or with all. `None` if it has no share.
+    /// The command that runs this JVM's share of the selected tests, or all of its tests if nothing
+    /// is selected. `None` if it has no share.
     pub fn invocation(
         &self,
         selected: Option<&[Selected]>,

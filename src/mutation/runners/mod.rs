@@ -1,4 +1,7 @@
-//! Test runners: how each is made to give its results by name, wherever in a check it is started.
+//! Gets the result of each test, by name, out of a run of the check. Before the run, [`hook_up`]
+//! sets variables that make any known test runner report, however deep inside the check it is
+//! started. Afterwards, [`read`] collects those reports and parses the output. This folder also
+//! holds the warm runners: the scripts in `hooks/`, and [`switch_runner`] for compiled code.
 
 mod adapter;
 mod cargo;
@@ -48,14 +51,14 @@ const RUNNERS: [&dyn Runner; 13] = [
     &tap::Tap,
 ];
 
-/// Makes every runner that the project may have report into the request's folder.
+/// Makes every test runner that the project may use write its report into the request's folder.
 pub fn hook_up(request: &mut Request) -> Result<()> {
     request.environment.push((events::INSIDE_A_RUNNER, None));
     RUNNERS.iter().try_for_each(|runner| runner.hook_up(&mut Hooks(request)))
 }
 
-/// Reads a run's output and reports. Several suites and runners add up. Of their text only the
-/// names of tests are kept, after `mask` has been over them.
+/// Parses a run's output and reports. The results of several suites and runners add up. Only the
+/// names of tests are kept from the text, and `mask` is applied to each.
 pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> Results {
     let plain = strip_escapes(output);
     let all: Vec<&str> = plain.lines().map(as_last_drawn).collect();
@@ -74,7 +77,7 @@ pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> 
     results
 }
 
-/// Reads what one of Rust's or Go's test programs printed. Names are left whole.
+/// Parses what a Rust or Go test program printed. Names are neither masked nor shortened.
 fn read_test_program(output: &str) -> Results {
     let lines = cargo::without_captured(&Vec::from_iter(output.lines()));
     let (output, mut results) = (Output { lines: &lines, reports: &[] }, Results::default());
@@ -89,7 +92,7 @@ fn as_last_drawn(line: &str) -> &str {
     line.rsplit('\r').next().unwrap_or(line)
 }
 
-/// Turborepo, pnpm and Compose put the name of a task before each of its lines.
+/// Removes the task name that Turborepo, pnpm and Compose put before each line.
 fn without_prefixes(lines: Vec<&str>) -> Vec<&str> {
     let prefix =
         pattern!(r"^(?:[@\w./#-]+:[a-zA-Z][\w:-]*:|[\w./-]+ test:|[\w.-]+[-_]\d+ +\|)(?: |$)");

@@ -1,5 +1,6 @@
-//! The test programs that `cargo test` and `go test` build: how each was to be started, which tests
-//! it has, and how it is made to run only some.
+//! Records the test programs that `cargo test` and `go test` build, so that the warm runner can
+//! start them directly. It also lists each program's tests, and builds the command that runs only
+//! some.
 
 use crate::{board::pattern::pattern, process::invocation::Invocation, word_enum};
 use anyhow::{Context, Result};
@@ -12,10 +13,12 @@ use std::{
 };
 
 const LONGEST_LISTING: Duration = Duration::from_secs(120);
-/// A program that takes longer to list its tests has a costly set-up, which they had better share.
+/// A program that takes longer than this to list its tests has a costly set-up, so its tests are
+/// run in large batches.
 const QUICK_START: Duration = Duration::from_millis(250);
 const MOST_OUTPUT: u64 = 8 << 20;
-/// Unoptimised, a function's frame has room for the variables of all its copies.
+/// The stack size for Rust's tests. In an unoptimised build, a function's frame holds the variables
+/// of all its switched copies.
 const STACK_BYTES: usize = 64 << 20;
 
 word_enum! {
@@ -26,9 +29,10 @@ word_enum! {
     }
 }
 
+/// How the check would have started a test program or a JVM.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
-    /// The same in every lab. It is given when all records are read.
+    /// A name that is the same in every lab. [`recorded`] assigns it.
     #[serde(skip)]
     pub id: String,
     pub harness: Harness,
@@ -37,7 +41,8 @@ pub(super) struct Record {
 
 pub(super) struct TestProgram {
     pub id: String,
-    /// Without Go's subtests. A program with a harness of its own is one test, named as the program is.
+    /// The names of the tests, without Go's subtests. A program with a custom harness counts as one
+    /// test, named after the program.
     pub tests: Vec<String>,
     pub starts_slowly: bool,
     has_own_harness: bool,
@@ -56,7 +61,7 @@ pub(super) fn record(
     fs::create_dir(&own)?;
     let mut invocation = Invocation::here(std::path::absolute(program)?, args.into())?;
     if harness == Harness::Go {
-        // Go is about to delete it.
+        // Keep a copy, since Go is about to delete the program.
         let kept = own.join(program.file_name().context("the program has no name")?);
         fs::hard_link(program, &kept).or_else(|_| fs::copy(program, &kept).map(drop))?;
         invocation.program = kept;
@@ -75,7 +80,7 @@ pub(super) fn recorded(folder: &Path, lab: &Path) -> Result<Vec<Record>> {
     let mut records: Vec<Record> = Vec::new();
     for path in paths {
         let record: Record = serde_json::from_slice(&fs::read(&path)?)?;
-        // It holds the environment, which may hold secrets.
+        // Delete the record, since the environment in it may hold secrets.
         fs::remove_file(path)?;
         let Invocation { program, cwd, .. } = &record.invocation;
         let name = program.file_name().unwrap_or_default().to_string_lossy();
@@ -89,7 +94,7 @@ pub(super) fn recorded(folder: &Path, lab: &Path) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// Whether it succeeded, or `None` if time ran out; and what it printed.
+/// Runs a program. Returns whether it succeeded, or `None` if time ran out, and what it printed.
 pub(super) fn run(invocation: &Invocation, deadline: Instant) -> Result<(Option<bool>, String)> {
     let (mut file, mut bytes): (File, _) = (tempfile::tempfile()?, Vec::new());
     let has_passed = invocation.run(&file, deadline)?;
@@ -98,7 +103,8 @@ pub(super) fn run(invocation: &Invocation, deadline: Instant) -> Result<(Option<
     Ok((has_passed, String::from_utf8_lossy(&bytes).into()))
 }
 
-/// Lets Rust's tests run with all copies in their frames, and fail without the cost of a backtrace.
+/// Gives Rust's tests a stack large enough for the switched copies, and turns off the slow
+/// backtraces of panics.
 pub(super) fn prepare_for_rust(invocation: &mut Invocation) {
     let own = invocation.var("RUST_MIN_STACK").and_then(|it| it.to_str()?.parse().ok());
     invocation.set("RUST_MIN_STACK", STACK_BYTES.max(own.unwrap_or(0)).to_string());
@@ -146,12 +152,12 @@ impl TestProgram {
         name.split_once('/').filter(|_| has_subtests).map_or(name, |(test, _)| test)
     }
 
-    /// Whether it prints a result for each test that it runs.
+    /// Whether the program prints a result for each test that it runs.
     pub fn names_its_tests(&self) -> bool {
         !self.has_own_harness
     }
 
-    /// Starts it with only these tests.
+    /// The command that runs only these tests.
     pub fn invocation(&self, tests: &[&str]) -> Invocation {
         let mut invocation = self.record.invocation.clone();
         let args = &mut invocation.args;
@@ -174,14 +180,16 @@ impl TestProgram {
     }
 }
 
-/// The check's `-run`: the pattern for tests, and from the first slash on, that for subtests.
+/// Splits the check's `-run` filter into the pattern for tests and, from the first slash on, the
+/// one for subtests.
 fn go_filter(args: &[String]) -> (&str, &str) {
     let filter = args.iter().rev().find_map(|arg| arg.strip_prefix("-test.run=")).unwrap_or("");
     let (tests, subtests) = filter.split_at(filter.find('/').unwrap_or(filter.len()));
     (if tests.is_empty() { "." } else { tests }, subtests)
 }
 
-/// The others choose tests, or name files in a folder that Go has deleted.
+/// Whether a recorded argument is passed on. Those that select tests, or name files in a folder
+/// that Go has deleted, are not.
 fn is_kept_for_go(arg: &str) -> bool {
     !pattern!(
         r"^-test\.(run|v|bench|fuzz\w*|\w*profile|trace|gocoverdir|outputdir|testlogfile)(=|$)"

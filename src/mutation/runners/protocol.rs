@@ -6,12 +6,13 @@
 use super::Status;
 use serde::{Deserialize, Serialize};
 
-/// A job must go as a new run of its tests would, on the files as they now are.
+/// A request to run tests. The result must be that of a fresh run on the files as they now are.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     /// The files that differ from the commit. Those of the last job have been put back.
     pub changed: Vec<String>,
-    /// The likeliest first. `None` for all. A runner may run more, and ignores unknown names.
+    /// The tests to run, the likeliest to fail first, or `None` for all. A runner may run more, and
+    /// ignores unknown names.
     pub tests: Option<Vec<Selected>>,
     pub mode: Mode,
     /// In a build with all breaks behind a switch, the one to turn on.
@@ -23,6 +24,7 @@ pub struct Job {
     pub millis: u64,
 }
 
+/// A test, or a whole file of tests, that a job asks for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Selected {
     /// What the runner needs to find the test: its file, or its test program.
@@ -36,11 +38,13 @@ pub struct Selected {
 pub enum Mode {
     /// Runs each test, and reports the markers that it reaches.
     Survey,
+    /// Stops at the first test that fails.
     FirstFailure,
     /// Runs no test, and reports each as passed.
     List,
 }
 
+/// What a runner sends when it has started, and after each job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
@@ -48,7 +52,7 @@ pub enum Reply {
     Ready(String),
     Exit(i32),
     TimedOut,
-    /// It cannot do this job soundly.
+    /// The runner cannot do this job reliably.
     Declined,
 }
 
@@ -56,8 +60,8 @@ pub enum Reply {
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Event {
-    /// Without `by`, the tests that have begun and not ended reached it. If there are none, the
-    /// marker was reached as code loaded.
+    /// A coverage marker was reached, by the test `by` or else by the tests that have begun and not
+    /// ended. If there are none, it was reached while code was loading.
     Reached {
         reached: usize,
         by: Option<String>,
@@ -77,8 +81,8 @@ pub enum Event {
     Unloadable {
         unloadable: String,
     },
-    /// A runner that can patch loaded code has loaded it anew instead. A test may fail for that
-    /// alone, so its control must be run in the same way.
+    /// The runner has reloaded the code, although it usually patches loaded code. A test may fail
+    /// for that reason alone, so its control run must reload too.
     Reloaded {
         reloaded: bool,
     },

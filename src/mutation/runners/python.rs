@@ -1,5 +1,6 @@
-//! pytest and unittest. Python loads our `sitecustomize` as it starts, and that hooks into either.
-//! Where it does not, as in a container, what they print still names the tests that fail.
+//! The adapters for pytest and unittest. Python loads our `sitecustomize` as it starts, which hooks
+//! into either. If it is not loaded, as in a container, the names of failed tests are parsed from
+//! the output.
 
 use super::{
     Results, Status,

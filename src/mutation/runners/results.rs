@@ -1,4 +1,5 @@
-//! What the test runners of one run reported.
+//! The results of the tests in one run, in the same form for every test runner. The adapters fill
+//! it in.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub struct Counts {
     pub skipped: u64,
 }
 
+/// What all the test runners of one run reported.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Results {
     /// Whether any runner that we know reported, even if only that it found no tests.
@@ -62,7 +64,8 @@ impl Results {
         self.unloadable.push(file.into());
     }
 
-    /// Masks each name, and only then cuts it, or half of a secret would stay.
+    /// Masks and shortens each name. Masking comes first, or shortening could leave half of a
+    /// secret.
     pub(super) fn finish(&mut self, mask: &dyn Fn(&str) -> String) {
         for (name, more) in std::mem::take(&mut self.tests) {
             let counts = self.tests.entry(one_line_name(&mask(&name))).or_default();

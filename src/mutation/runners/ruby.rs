@@ -1,4 +1,5 @@
-//! RSpec and Minitest. Ruby loads our hook as it starts, and that listens to either's reporter.
+//! The adapter for RSpec and Minitest. Ruby loads our hook as it starts, which listens to the
+//! reporter of either.
 
 use super::{
     Results,
@@ -12,7 +13,7 @@ pub(super) struct RspecAndMinitest;
 impl Runner for RspecAndMinitest {
     fn hook_up(&self, hooks: &mut Hooks) -> Result<()> {
         if hooks.has_files(&[".rb"]) {
-            // `RUBYOPT` cannot hold a path with a space.
+            // `RUBYOPT` cannot hold a path with a space, so the hook's folder goes into `RUBYLIB`.
             let folder = hooks.write(&[("artel_hook.rb", include_str!("hooks/artel_hook.rb"))])?;
             hooks.prepend("RUBYLIB", folder, ":");
             hooks.prepend("RUBYOPT", "-rartel_hook", " ");

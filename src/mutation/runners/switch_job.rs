@@ -1,4 +1,5 @@
-//! Runs one job on code that has its breaks behind a switch.
+//! Runs one job of the warm runner for a switched build. It selects the break through
+//! `ARTEL_BREAK`, starts the requested tests, and writes their results as events.
 
 use super::{
     jvm::{self, Jvm},
@@ -19,7 +20,7 @@ use std::{
 /// The most tests for one process, so that their names fit into its arguments.
 const LARGEST_BATCH: usize = 256;
 
-/// Its events and output go into `folder`.
+/// Runs `job`, and writes its events and output into `folder`.
 pub(super) fn run(
     folder: &Path,
     job: &Job,
@@ -48,7 +49,7 @@ struct RunningJob<'a> {
 enum Ending {
     Passed,
     Failed,
-    /// It failed, and did not say in which of several tests.
+    /// The process failed without saying in which of its tests.
     Died,
     TimedOut,
 }
@@ -60,8 +61,8 @@ impl RunningJob<'_> {
         self.run_whole(invocation)
     }
 
-    /// A survey names tests only if JUnit ran just as it did in the check. So a job that names none
-    /// is for the check.
+    /// The survey reports single tests only if JUnit, started directly, passes the same tests as
+    /// the check. Otherwise later jobs select no tests, and each runs the whole check.
     fn run_junit_or_check(&self, jvms: &[Jvm], check: &str) -> Result<Reply> {
         if self.job.tests.is_some() {
             return self.run_junit(jvms);
@@ -77,7 +78,7 @@ impl RunningJob<'_> {
         self.run_check(check)
     }
 
-    /// The launchers write their own events.
+    /// Runs the selected tests in their JVMs. The Java launchers write the events themselves.
     fn run_junit(&self, jvms: &[Jvm]) -> Result<Reply> {
         let (mut jvms, selected) = (Vec::from_iter(jvms), self.job.tests.as_deref());
         jvms.sort_by_key(|jvm| jvm.rank(selected));
@@ -101,8 +102,9 @@ impl RunningJob<'_> {
         Ok(has_passed.map_or(Reply::TimedOut, |has_passed| Reply::Exit((!has_passed).into())))
     }
 
-    /// In a survey each test has a process of its own, so that all which that process reaches is
-    /// the test's. Otherwise the likeliest do, and the rest share ever larger ones.
+    /// Runs the selected tests of Rust and Go programs. In a survey each test gets its own process,
+    /// so that coverage can be attributed to it. Otherwise the first few tests, which are the
+    /// likeliest to fail, run alone, and the rest in growing batches.
     fn run_tests(&self, programs: &[TestProgram]) -> Result<Reply> {
         let is_survey = self.job.mode == Mode::Survey;
         let mut queue = self.selection(programs);

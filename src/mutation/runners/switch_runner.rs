@@ -1,7 +1,7 @@
-//! The warm runner for code that was built with its breaks behind a switch: a hidden mode of this program.
-//!
-//! It starts the test programs or the JVMs that the build recorded. If there are none, it runs the whole check
-//! for each job, which then has nothing to compile.
+//! The warm runner for a switched build, which has all breaks compiled in. It is a hidden mode of
+//! this program, `--warm-runner`, that `switch/build.sh` starts inside the lab. For each job it
+//! starts the test programs or JVMs that the build recorded. If there are none, it runs the whole
+//! check, which then has nothing to compile.
 
 use super::{
     jvm::{self, Jvm},
@@ -21,7 +21,8 @@ use std::{
 
 const FLAG: &str = "--warm-runner";
 
-/// Records a test program or serves jobs, if that is what this process was started for.
+/// Acts as the warm runner and returns its exit code, if this process was started with
+/// `--warm-runner`. Otherwise returns `None`.
 pub fn intercept() -> Option<ExitCode> {
     env::args_os().nth(1).filter(|first| first == FLAG)?;
     let args = Vec::from_iter(env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()));

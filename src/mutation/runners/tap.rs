@@ -1,5 +1,5 @@
-//! TAP, in the output or in a file, as node:test, tape, bats and many others write it. Also
-//! node:test's `spec` form, which newer versions print in its place.
+//! The adapter for TAP, in the output or in a file, as node:test, tape, bats and many others write
+//! it. It also parses node:test's `spec` format, which newer versions of Node print instead.
 
 use super::{
     Results, Status,
@@ -32,7 +32,7 @@ fn read_lines(lines: &[&str], results: &mut Results) {
     // Whether Node printed an uncaught error other than a plain script's failed assertion.
     let died_loading =
         has(pattern!(r"^(# )?Node\.js v\d")) && !has(pattern!(r"^(# )?AssertionError"));
-    // tape names a test in a comment, and only its assertions in the points.
+    // tape puts a test's name in a comment, and each `ok` line is only one assertion.
     let is_tape = !is_node && has(pattern!(r"^TAP version 13$"));
     let (mut test, mut is_planned, mut is_repeating) = (None, false, false);
     let mut has_passed = false;

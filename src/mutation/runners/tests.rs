@@ -1,4 +1,4 @@
-//! Real runners' output and reports.
+//! Tests of the adapters, on output and reports saved from real test runners.
 
 use super::*;
 

@@ -1,4 +1,5 @@
-//! One finished run: what it showed, and its log.
+//! The result of one finished run of the tests. [`Checked::outcome`] holds the rules that turn a
+//! run with a break into caught, survived, timeout or unviable.
 
 use super::secrets::Secrets;
 use crate::{
@@ -23,14 +24,15 @@ use std::{
     time::Duration,
 };
 
-/// A break's run may take this many times what the unbroken run took, of each thing, and a margin.
+/// A break's run may use this many times the unbroken run's time, memory and writes, plus a margin.
 const ALLOWANCE: u32 = 3;
 const BYTES_MARGIN: u64 = 256 << 20;
 
-/// How a shell ends when its last command dies of SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
+/// A shell's exit codes when its last command dies of SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE or
+/// SIGSEGV.
 const CRASHES: [i32; 6] = [132, 133, 134, 135, 136, 139];
 
-/// Follows the name of a test file that failed before any of its tests began.
+/// Appended to the name of a test file that failed before any of its tests began.
 pub(in crate::mutation) const AS_IT_LOADS: &str = " (as it loads)";
 
 /// The most failing tests that a run's record names.
@@ -45,23 +47,28 @@ pub(super) enum Margin {
     Usual,
 }
 
+/// One finished run of a check, or one job of a warm runner.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checked {
-    /// All that may leave this clone.
+    /// The summary for the evidence. It is the only part that may leave this clone, since output
+    /// can hold secrets.
     pub run: Run,
-    /// It exited 0, and is not known to have run no tests.
+    /// The command exited 0, and is not known to have run zero tests.
     pub green: bool,
     pub log: PathBuf,
     /// The last lines of the output, for a message to the caller. They never go on the board.
     pub tail: String,
+    /// Why artel stopped the run, if it did.
     pub stop: Option<Stop>,
     pub results: Results,
     /// `setup` or `build` failed, so the check never began.
     pub never_began: bool,
-    /// The command that starts this run's test runners with nothing around them.
+    /// A command that starts this run's test runners directly, without the check's other steps.
     pub(super) runners_alone: Option<String>,
-    /// A linter kept the check from its tests, and this run went round it.
+    /// Another step of the check, such as a linter, failed before the tests, so this run bypassed
+    /// that step.
     pub(super) is_detour: bool,
+    /// What the sandbox refused during the run.
     pub(super) denials: Vec<Denial>,
     used: Usage,
 }
@@ -74,7 +81,7 @@ impl Checked {
         let Finished { exit, output, took, .. } = finished;
         let (exit, log) = (exit.filter(|_| stop.is_none()), pool.keep_log(&output)?);
         let (text, lab) = (String::from_utf8_lossy(&output), lab.to_string_lossy());
-        // A test has the same name in every lab.
+        // Remove the lab's path, so that a test has the same name in every lab.
         let mask = |name: &str| secrets.mask(&name.replace(&format!("{lab}/"), ""));
         let never_began = task != Task::Check;
         let results =
@@ -127,7 +134,7 @@ impl Checked {
         (Checked::time_allowed(Duration::from_millis(self.run.millis), Margin::Usual), usage)
     }
 
-    /// The same for tests that take this long unbroken, with the usual margin or another.
+    /// The time limit for tests that take `unbroken` without a break.
     pub(super) fn time_allowed(unbroken: Duration, margin: Margin) -> Duration {
         let margin = match margin {
             Margin::Short => Duration::from_millis(400),
@@ -140,7 +147,8 @@ impl Checked {
         Ok(String::from_utf8_lossy(&std::fs::read(&self.log)?).into())
     }
 
-    /// An interpreter finds only as it runs what a compiler would have found before.
+    /// Whether this run has more errors about undefined names or bad syntax than `unbroken`. In an
+    /// interpreted language, that is the equivalent of a failed build.
     pub(super) fn is_malformed(&self, unbroken: &Checked) -> bool {
         self.results.missing_names > unbroken.results.missing_names
     }
@@ -157,8 +165,9 @@ impl Checked {
         self.results.failing().filter(move |name| !self.green && !failed_before(name))
     }
 
-    /// What this run says of a break, given a green run of the same command without it. The
-    /// failures of `text_readers` say nothing.
+    /// The outcome of the break that this run tried. `unbroken` is a green run of the same command
+    /// without the break. Failures of `text_readers`, the tests that read the source as text, do
+    /// not count as catches.
     pub(in crate::mutation) fn outcome(
         &self,
         unbroken: &Checked,
@@ -180,7 +189,8 @@ impl Checked {
             _ if results.has_build_error || self.run.exit == Some(0) => Outcome::Unviable,
             _ if !unbroken.reports_tests() && is_malformed => Outcome::Unviable,
             _ if !unbroken.reports_tests() => Outcome::Caught,
-            // A mutant is well-formed, so what a test file throws as it loads comes from running it.
+            // A mutant is well-formed, so an error while a test file loads comes from executing the
+            // mutant.
             _ if !results.unloadable.is_empty() && kind == BreakKind::Mutant && !is_malformed => {
                 Outcome::Caught
             }
@@ -194,8 +204,9 @@ impl Checked {
         }
     }
 
-    /// Whether something that is no test ended the check before its tests had their say. A build that
-    /// fails leaves old output behind, so only runners that compile for themselves can go round one.
+    /// Whether a step other than the tests, such as a linter, ended the check before all tests ran.
+    /// A failed build counts only if the test runner compiles the code itself. Any other runner
+    /// would test stale build output if the build were bypassed.
     pub(super) fn was_kept_from_tests(&self, unbroken: &Checked) -> bool {
         let results = &self.results;
         !self.green
@@ -207,8 +218,8 @@ impl Checked {
             && (!results.has_build_error || unbroken.results.compiles)
     }
 
-    /// Whether the sandbox may be what turned it red. Without the sandbox, the tests might have
-    /// let the break pass.
+    /// Whether the sandbox may have turned this run red, by refusing more than in `unbroken`.
+    /// Outside the sandbox the break might have survived.
     pub(super) fn was_refused(&self, unbroken: &Checked) -> bool {
         !self.green && self.denials.len() > unbroken.denials.len()
     }

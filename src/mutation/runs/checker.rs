@@ -1,4 +1,6 @@
-//! Runs checks in one lab, reads them, and tells whose fault a red one is.
+//! Runs a check in one lab, inside the sandbox, and parses the result. When the unbroken commit is
+//! red, this module also works out whether the commit, the lab, the sandbox or the environment is
+//! at fault.
 
 use super::{
     checked::Checked,
@@ -30,25 +32,27 @@ use std::{
     time::Duration,
 };
 
-/// How long a warm runner has to end a job that is past its limit, before it is killed itself. It may
-/// have had to start a process anew, which is not counted in the limit.
+/// A warm runner is killed if it has not answered this long after a job's time limit. It may have
+/// had to restart a process, which the limit does not include.
 const GRACE: Duration = Duration::from_secs(15);
 
-/// Runs confined: both breaks, and the unbroken runs that they are compared with.
+/// Makes sandboxed runs in one lab: those of breaks, and the unbroken runs that they are compared
+/// with.
 pub struct Checker<'a> {
     reader: LabReader<'a>,
     way: Way,
 }
 
-/// A lab, with what it takes to read its runs.
+/// A lab, together with the secrets to mask when its output is parsed.
 pub(super) struct LabReader<'a> {
     labs: &'a Labs,
     pub(super) lab: Lab<'a>,
-    /// Found at the first run, when the lab has its copies.
+    /// Collected at the first run, once the `copy` files are in the lab.
     secrets: Option<Secrets>,
 }
 
-/// Each holds the run on the commit that was judged.
+/// Whether a commit passes the check, and if not, whose fault that is. Each variant holds the run
+/// on the commit, not the one on its base.
 #[derive(Debug)]
 pub enum Judged {
     Green(Checked),
@@ -58,14 +62,14 @@ pub enum Judged {
 }
 
 impl<'a> Checker<'a> {
-    /// Waits for the lab in `folder`.
+    /// Opens the lab in `folder`, and waits if another process is using it.
     pub fn open(labs: &'a Labs, folder: &Path, commit: &Oid, way: Way) -> Result<Checker<'a>> {
         let mut checker = Checker { reader: LabReader::open(labs, folder, commit)?, way };
         checker.set_hooked(true);
         Ok(checker)
     }
 
-    /// Says whether test runners are made to report in the runs to come.
+    /// Sets whether later runs load our reporting hooks into the test runners.
     pub(super) fn set_hooked(&mut self, is_hooked: bool) {
         self.reader.lab.hook_up = is_hooked.then_some(runners::hook_up);
     }
@@ -74,7 +78,7 @@ impl<'a> Checker<'a> {
         self.reader.lab.hook_up.is_some()
     }
 
-    /// How its runs are confined, and whether they have our hooks.
+    /// How runs are sandboxed, and whether they load our hooks.
     pub fn run_mode(&self) -> (Way, bool) {
         (self.way, self.is_hooked())
     }
@@ -91,7 +95,7 @@ impl<'a> Checker<'a> {
         self.reader.lab.is_warm()
     }
 
-    /// Gives the runner's name, or else the run that ended without one.
+    /// Starts a warm runner and returns its name. If none starts, returns the finished run.
     pub(super) fn start_runner(
         &mut self,
         commit: &Oid,
@@ -107,7 +111,7 @@ impl<'a> Checker<'a> {
         self.reader.read(ran).map(Err)
     }
 
-    /// Has the warm runner do a job. `None` if it declines or dies.
+    /// Sends a job to the warm runner. `None` if the runner declines the job or dies.
     pub(super) fn ask(&mut self, spec: &JobSpec) -> Result<Option<JobResult>> {
         let time = spec.time.min(self.reader.labs.pool.config.check_timeout.0);
         let job = serde_json::to_string(&spec.job(time))?;
@@ -124,8 +128,9 @@ impl<'a> Checker<'a> {
         Ok(Some(JobResult { checked: self.reader.read(ran)?, events: parsed }))
     }
 
-    /// A warm runner holds one of `check_slots`. Were it to wait with it while another of our labs
-    /// waits for one, two experiments could wait for each other.
+    /// Stops the warm runner if `check_slots` is limited, since the runner holds a slot. If an idle
+    /// runner kept its slot while another of our labs waited for one, two experiments could
+    /// deadlock.
     pub(super) fn release_slot(&mut self) -> Result<()> {
         if self.reader.labs.pool.config.check_slots > 0 {
             self.reader.lab.end_runner()?;
@@ -148,6 +153,7 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Runs `command` on `commit` without consulting the cache, and updates the cache.
     pub fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
         let ran = self.reader.lab.run(commit, command, self.way)?;
         let mut checked = self.reader.read(ran)?;
@@ -174,7 +180,8 @@ impl<'a> Checker<'a> {
         Ok(Judged::blamed(checked, &self.check_afresh(base, &on_base)?))
     }
 
-    /// Builds seldom remove what they once made of a file that is gone. Says whether there was any.
+    /// Cleans the lab if `to` lacks a file that `from` has, since builds seldom remove the output
+    /// of a deleted file. Returns whether it did.
     pub(super) fn clear_leftovers(&mut self, from: &Oid, to: &Oid) -> Result<bool> {
         let (lab, git) = (&mut self.reader.lab, &self.reader.labs.pool.git);
         let is_due =
@@ -192,7 +199,7 @@ impl<'a> Checker<'a> {
         to: &Oid,
         command: &str,
     ) -> Result<Checked> {
-        // A test that was built from a file which `to` lacks would still run.
+        // A red run may come from a stale test that was built from a file which `to` lacks.
         let checked = self.check(to, command)?;
         match !checked.green && self.clear_leftovers(from, to)? {
             true => self.check_afresh(to, command),
@@ -200,9 +207,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Makes the first run of an experiment by `check`, and believes a red one only once neither the
-    /// lab, the sandbox nor our hooks can be the cause. Later runs are made in the way that served. It is
-    /// an error if the sandbox is the cause, and no way serves.
+    /// Makes the first run of an experiment with `check`. A red run is retried in a clean lab,
+    /// under other sandbox modes and without our hooks, in case one of those is the cause. Later
+    /// runs use the mode that turned it green. Fails if the sandbox is the cause and no mode works.
     pub fn first_run(
         &mut self,
         commit: &Oid,
@@ -234,7 +241,8 @@ impl<'a> Checker<'a> {
             checked = self.check_afresh(commit, command)?;
         }
         let (first, sandbox) = (self.way, &self.reader.labs.sandbox);
-        // A link in a private home can fail a test in ways that no denial shows.
+        // A private home made of symbolic links can fail a test without any denial, so that mode is
+        // always suspect.
         if !has_failed(&checked) || (checked.denials.is_empty() && !matches!(first, Way::Links(..)))
         {
             return Ok(checked);
@@ -253,7 +261,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Runs the command of `unbroken` on `commit` with a break in it, within what that run allows.
+    /// Runs the command of `unbroken` on `commit` with the break applied, within limits derived
+    /// from that green run.
     pub(in crate::mutation) fn check_broken(
         &mut self,
         commit: &Oid,
@@ -269,11 +278,13 @@ impl<'a> Checker<'a> {
         };
         let command = &unbroken.run.command;
         let mut checked = run(command)?;
-        // A denial that does not come again was a test's own doing, and not the break's.
+        // Run again: a denial that does not recur was caused by a test, not by the break.
         if checked.stop.is_none() && checked.was_refused(unbroken) {
             checked = run(command)?;
         }
-        // Only the tests' own results count in these runs, so each ends as a red one does.
+        // If an earlier step, such as a linter, kept the tests from running, bypass it. The added
+        // `exit 1` keeps such a run from counting as green, so that only the tests' own results
+        // decide.
         for detour in every_step(command).iter().chain(&unbroken.runners_alone) {
             if checked.was_kept_from_tests(unbroken) {
                 let mut other = run(&format!("{detour}\nexit 1"))?;
@@ -293,8 +304,9 @@ impl<'a> Checker<'a> {
         self.reader.lab.outdate(files)
     }
 
-    /// All that a remembered result depends on. A new lab recalls nothing, since its first run is
-    /// a cold one, and the bounds of breaks must follow from that.
+    /// The cache key: everything that a green run depends on. It includes the lab's generation,
+    /// because the first run in a new lab builds from scratch, and the breaks' limits must be
+    /// derived from that run.
     fn key(&self, commit: &Oid, command: &str) -> Result<String> {
         Ok(self.key_in_any_lab(commit, command)? + &self.reader.lab.generation()?)
     }
@@ -320,8 +332,8 @@ impl<'a> LabReader<'a> {
         Checked::of(ran, self.lab.tree().dir(), &self.labs.pool, secrets)
     }
 
-    /// Whether a run of the base could tell nothing: the commit ran no tests, or brings a file that
-    /// the command names.
+    /// Whether the commit is to blame for `red` without a run on the base: it ran no tests, or it
+    /// adds a file that the base's command names.
     pub(super) fn is_commit_at_fault(
         &self,
         red: &Checked,
@@ -347,7 +359,7 @@ fn every_step(command: &str) -> Option<String> {
 }
 
 impl Judged {
-    /// For a `red` commit, given the run on its base.
+    /// Assigns the blame for a `red` commit, given the run on its base.
     pub(super) fn blamed(red: Checked, before: &Checked) -> Judged {
         if before.green || before.found_no_tests() {
             Judged::Red(red)

@@ -1,4 +1,5 @@
-//! Repeats what runs of the check have caught, after controls.
+//! Confirms the catches that were made on the cold path. Each is repeated after control runs, which
+//! rule out flaky tests, outages, and tests that only read the source's text.
 
 use super::{
     checked::Checked,
@@ -10,11 +11,12 @@ use crate::{board::evidence::Outcome, mutation::breaks::Break};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// How often a catch must be seen again, if a test made it that is known to be flaky.
+/// How often a catch is repeated if only tests that are known to be flaky made it.
 const REPEATS_FOR_A_FLAKY_TEST: u32 = 4;
 
 impl Execution<'_> {
-    /// Those of these breaks that a run of the check has noticed, and that must be seen so again.
+    /// The breaks in `among` that a run of the check caught or timed out on, and that still need a
+    /// repeat.
     pub fn unconfirmed_catches(&self, among: &BTreeSet<usize>) -> Vec<usize> {
         let is_due = |index: &usize| {
             let Some(attempt @ Attempt { checked: Some(checked), repeats, .. }) =
@@ -33,8 +35,9 @@ impl Execution<'_> {
         Vec::from_iter(BTreeSet::from_iter(noticed.map(|&it| self.canonical[it]).filter(is_due)))
     }
 
-    /// Sees the unbroken code green again in every lab, and then repeats each catch. The green run lies
-    /// between a catch's two red ones, so that one outage cannot explain both. Gives false if it is red.
+    /// Checks that the unbroken code is still green in every lab, and then repeats each catch. The
+    /// green run lies between a catch's two red runs, so that one outage cannot explain both.
+    /// Returns false if the unbroken code is red.
     pub fn confirm_catches(&mut self, workers: &mut WorkerPool, caught: &[usize]) -> Result<bool> {
         let greens: BTreeMap<String, Checked> =
             (caught.iter().map(|it| self.unbroken(&self.attempts[it])))
@@ -43,13 +46,13 @@ impl Execution<'_> {
         workers.meter.expect(caught.len() + 1);
         let firsts = caught.iter().filter(|it| self.attempts[it].repeats == 0);
         let control = controls::comments_only(firsts.map(|&index| self.breaks[index]));
-        let count = workers.count();
+        let labs_before = workers.count();
         for green in greens.values() {
             if !self.run_controls(workers, green, control.as_ref())? {
                 return Ok(false);
             }
         }
-        if workers.count() < count {
+        if workers.count() < labs_before {
             self.start_over();
             return Ok(true);
         }
@@ -57,7 +60,8 @@ impl Execution<'_> {
         let repeats = workers.run_jobs(&still_caught, |worker, index| {
             let attempt = &self.attempts[index];
             if attempt.checked.as_ref().is_some_and(|it| it.is_detour) {
-                // The detour may skip a build, and must not meet what an earlier break built.
+                // A run that bypasses steps of the check may skip the build. Rebuild the unbroken
+                // code first, so that it cannot test an earlier break's output.
                 worker.run_unbroken(self.unbroken(attempt))?;
             }
             worker.try_break(&controls::with_old_text(self.breaks[*index]), self.unbroken(attempt))
@@ -88,8 +92,9 @@ impl Execution<'_> {
         Ok(true)
     }
 
-    /// Says whether the unbroken code is still green. The `control` only adds comments, so where it
-    /// is green, no other run is needed.
+    /// Returns whether the unbroken code is still green, and records the tests that fail under
+    /// `control`. The control only adds comments, so if it is green, no separate unbroken run is
+    /// needed.
     fn run_controls(
         &mut self,
         workers: &mut WorkerPool,

@@ -1,6 +1,6 @@
-//! The round that follows the tries. It repeats what a warm runner has caught, puts survivors to the
-//! full check, and does other work that waits for a lab. All share it, so that no lab stands idle
-//! while another waits for a time-out.
+//! The round that confirms outcomes after the first tries. It repeats the warm runner's catches,
+//! runs the full check on survivors, and does any side jobs that need a lab. These share one round,
+//! so that no lab stands idle while another waits for a time-out.
 
 use super::{
     checked::Checked,
@@ -17,7 +17,8 @@ use crate::{
 use anyhow::Result;
 use std::collections::BTreeSet;
 
-/// Work that needs a lab, and keeps its result to itself.
+/// Work that needs a lab but is not about a break, such as running the base's tests. It stores its
+/// own result.
 pub(in crate::mutation) type SideJob<'a> =
     Box<dyn Fn(&mut Worker, Option<&WarmRunner>) -> Result<()> + Sync + 'a>;
 
@@ -36,7 +37,7 @@ enum Done {
 }
 
 impl Execution<'_> {
-    /// How many of these breaks need a second look.
+    /// How many of these breaks have an outcome that still needs confirming.
     pub fn count_unconfirmed(&self, among: &BTreeSet<usize>) -> usize {
         let repeats: usize = self.warm_groups(among).iter().map(|it| it.breaks.len()).sum();
         repeats + self.unconfirmed_catches(among).len() + self.unconfirmed_survivors(among).len()
@@ -48,7 +49,7 @@ impl Execution<'_> {
         self.warm.as_ref().map(|warm| warm.groups_to_repeat(&canonical)).unwrap_or_default()
     }
 
-    /// Those of these breaks that only some of the tests have let pass.
+    /// The survivors in `among` that have not yet faced the full check.
     pub fn unconfirmed_survivors(&self, among: &BTreeSet<usize>) -> BTreeSet<usize> {
         let is_unconfirmed = |index: &usize| match self.attempts.get(index) {
             Some(attempt) => attempt.kind == CheckKind::Quick,
@@ -58,8 +59,8 @@ impl Execution<'_> {
         survivors.map(|&it| self.canonical[it]).filter(is_unconfirmed).collect()
     }
 
-    /// As few groups as will do, besides the halves of those that have failed. Breaks of one line could
-    /// hide each other, so they never share a run.
+    /// Packs survivors into few groups, each for one run. The halves of failed groups stay as they
+    /// are. Breaks of the same line could hide each other, so they never share a group.
     fn groups_of(&self, survivors: &BTreeSet<usize>) -> Vec<Vec<usize>> {
         let is_waiting = |half: &&Vec<usize>| half.iter().all(|it| survivors.contains(it));
         let mut halves = Vec::from_iter(self.halves.iter().filter(is_waiting).cloned());
@@ -77,8 +78,8 @@ impl Execution<'_> {
         halves
     }
 
-    /// Does some of the work: the warm repeats of `caught`, the errands, and the runs for `survivors`,
-    /// which need `full` to be known. Says whether there was any.
+    /// Runs one round of the warm repeats of `caught`, the side jobs, and the full check on
+    /// `survivors`. The last needs `self.full` to be set. Returns whether any job ran.
     pub fn run_confirmations(
         &mut self,
         workers: &mut WorkerPool,
@@ -126,7 +127,9 @@ impl Execution<'_> {
         Ok(has_worked)
     }
 
-    /// A group that does not survive is tried with the tests that failed, or else split.
+    /// Records the full check's run on a group of survivors. If the group did not survive, its
+    /// breaks are retried in the warm runner with the tests that failed, or else the group is
+    /// halved.
     fn note_shared_run(&mut self, group: &[usize], checked: Option<Checked>) {
         let Some(full) = &self.full else { return };
         self.halves.retain(|half| half.iter().all(|it| !group.contains(it)));

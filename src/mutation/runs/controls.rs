@@ -1,5 +1,5 @@
-//! Edits that change the text of a program and not what it does. They show up a test that reads the
-//! source instead of running it.
+//! Makes control edits, which change a program's text but not its behaviour. They expose tests that
+//! read the source instead of running it, whose failures would otherwise count as catches.
 
 use crate::mutation::{
     breaks::Break,
@@ -10,8 +10,8 @@ use crate::mutation::{
 };
 use std::{collections::BTreeMap, sync::Arc};
 
-/// The unbroken code, with the text that these breaks bring as comments. A test that fails under it
-/// compares the source with a copy, or looks for text that must not be there.
+/// The unbroken code, with the new text of these breaks appended as comments. A test that fails
+/// under it compares the source with a copy, or searches for forbidden text.
 pub(in crate::mutation) fn comments_only<'a>(
     breaks: impl Iterator<Item = &'a Break>,
 ) -> Option<Break> {
@@ -36,8 +36,8 @@ pub(in crate::mutation) fn comments_only<'a>(
     Break::new(kind?, "a control that only adds comments", edits.collect())
 }
 
-/// The break, with the text that it takes away kept as comments. A test that fails under the break
-/// and passes under this only looks for that text.
+/// The break, with the text that it removes appended as comments. A test that fails under the plain
+/// break and passes under this one only searches for that text.
 pub(in crate::mutation) fn with_old_text(broken: &Break) -> Break {
     let keep = |edit: &Edit| {
         let Edit::Lines { path, source, splices } = edit else { return None };
@@ -52,11 +52,13 @@ pub(in crate::mutation) fn with_old_text(broken: &Break) -> Break {
     kept
 }
 
-/// The source with `text` as comments at its end. `None` unless it is a program, and stays the same one.
+/// Appends `text` to `source` as comments. `None` if the file is not a program, or if the comments
+/// would parse as code.
 fn with_comments(path: &str, source: &str, text: &str) -> Option<String> {
     let language = Language::of(path, source).filter(|it| it.is_program())?;
     let mark = language.table.comment.as_ref()?;
-    // These would end a comment early, or carry it on.
+    // Remove what could end a comment early (PHP's `?>`, Java's `\u` escapes) or continue it on the
+    // next line (a final backslash).
     let lines = text
         .lines()
         .map(|line| line.trim().trim_end_matches('\\').replace("?>", "").replace("\\u", "u"));

@@ -1,4 +1,6 @@
-//! Tries breaks, in a warm runner or with a run of the check, and knows the outcome of each.
+//! Tracks the outcome of every break in an experiment, and makes the first try of each: in a warm
+//! runner, or with a run of the check. Breaks are identified by their index in the plan. The
+//! `confirmation` and `cold_repeats` modules add the methods that confirm outcomes.
 
 use super::{
     checked::Checked,
@@ -17,24 +19,28 @@ use crate::{
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+/// The breaks of one experiment, and all that its runs have shown about them.
 pub(in crate::mutation) struct Execution<'a> {
     pub(super) breaks: Vec<&'a Break>,
-    /// For each break, the first with the same patch. They share one attempt.
+    /// For each break, the index of the first break with the same patch. Only that one is run.
     pub(super) canonical: Vec<usize>,
-    /// The breaks that a command has been run on. That outranks what a warm runner found.
+    /// The breaks that were tried on the cold path. These results override the warm runner's.
     pub(super) attempts: BTreeMap<usize, Attempt>,
     pub warm: Option<WarmRunner>,
-    /// What earlier runs have found.
+    /// Trials from earlier verifications, whose breaks are not run again.
     recorded: HashMap<usize, &'a Trial>,
-    /// The breaks that the limits have let start. They may be tried again.
+    /// The breaks that have started within the budget. They may be retried after it runs out.
     admitted: BTreeSet<usize>,
-    /// The green runs of the commands: the one that breaks are tried with, and the full check.
+    /// The green run of the command that breaks are tried with: the quick check or the full one.
     usual: Checked,
+    /// The green run of the full check, once there is one.
     pub full: Option<Checked>,
-    /// The parts of groups of survivors that failed the full check together.
+    /// Groups of survivors still to be run, made by halving a group that failed the full check.
     pub(super) halves: Vec<Vec<usize>>,
+    /// The tests that fail when only comments are added. Their failures are not catches.
     pub(super) text_readers: BTreeSet<String>,
-    /// A check that names no test failed under a control, so it cannot judge a program.
+    /// The check reports no tests and failed when only comments were added. Its failures under
+    /// breaks of program files are therefore not catches.
     pub(super) check_reads_text: bool,
     /// The tests that failed under a break once, and not again.
     pub(super) flaky: BTreeSet<String>,
@@ -54,15 +60,18 @@ pub(in crate::mutation) enum CheckKind {
     Quick,
 }
 
+/// The latest run of a break on the cold path.
 pub(super) struct Attempt {
     /// `None` if the break does not parse.
     pub checked: Option<Checked>,
     pub kind: CheckKind,
+    /// How often the catch has been repeated.
     pub repeats: u32,
 }
 
 impl<'a> Execution<'a> {
-    /// `usual` is the green run of the command to try breaks with.
+    /// `usual` is the green run of the command to try breaks with, and `kind` says which command
+    /// that is.
     pub fn new(
         breaks: Vec<&'a Break>,
         recorded: impl IntoIterator<Item = &'a Trial>,
@@ -93,11 +102,13 @@ impl<'a> Execution<'a> {
         }
     }
 
+    /// Tries breaks in `warm` from now on, with the hints from the task's previous commit.
     pub fn use_warm(&mut self, mut warm: WarmRunner, carried: &Carried) {
         warm.learn(&self.breaks, carried);
         self.warm = Some(warm);
     }
 
+    /// The outcome of each break so far. `None` for one that is untried.
     pub fn outcomes(&self) -> Vec<Option<Outcome>> {
         (0..self.breaks.len()).map(|index| self.outcome(index)).collect()
     }
@@ -123,6 +134,7 @@ impl<'a> Execution<'a> {
         })
     }
 
+    /// The green run that `attempt` is compared with.
     pub(super) fn unbroken(&self, attempt: &Attempt) -> &Checked {
         self.full.as_ref().filter(|_| attempt.kind == CheckKind::Full).unwrap_or(&self.usual)
     }
@@ -142,16 +154,18 @@ impl<'a> Execution<'a> {
         Some(Trial { run_by, ..self.breaks[index].trial(self.outcome(index)?, self.run_of(index)) })
     }
 
-    /// The outcomes, as if each break that the warm runner cannot take had proved nothing. It can then
-    /// try all that may be wanted of it, and need not be started again after runs of the check.
+    /// The outcomes, with each untried break that the warm runner cannot take counted as unviable.
+    /// Planning from these lets the runner try every fallback that may be needed now, so it need
+    /// not be restarted after cold runs.
     pub fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
         let warm = self.warm.as_ref()?;
-        let void = |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
-        Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| void(it))).collect())
+        let unviable =
+            |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
+        Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| unviable(it))).collect())
     }
 
-    /// Tries some of these breaks in the warm runner, each if it `may_start` when its turn comes. Says
-    /// whether any did.
+    /// Tries one round of the `wanted` breaks in the warm runner, asking `may_start` as each one's
+    /// turn comes. Returns whether any was tried.
     pub fn try_warm(
         &mut self,
         workers: &mut WorkerPool,
@@ -178,7 +192,7 @@ impl<'a> Execution<'a> {
         Ok(has_started)
     }
 
-    /// The same, with a run of the check for each.
+    /// Like [`try_warm`](Self::try_warm), with a run of the check for each break.
     pub fn try_cold(
         &mut self,
         workers: &mut WorkerPool,
@@ -219,7 +233,8 @@ impl<'a> Execution<'a> {
         workers.grow(untried, times.mean(), &self.usual.run.command)
     }
 
-    /// Goes on in one lab, if more than the `known` number of tests have turned out flaky in several.
+    /// Falls back to one lab and starts over, if several labs are open and the number of flaky
+    /// tests has grown past `known`.
     pub(super) fn restart_if_tests_interfere(&mut self, workers: &mut WorkerPool, known: usize) {
         if self.flaky.len() > known && workers.count() > 1 {
             workers.shrink_to_one();
@@ -227,8 +242,8 @@ impl<'a> Execution<'a> {
         }
     }
 
-    /// Forgets each failure that was seen while labs worked side by side, since they may have been
-    /// in each other's way.
+    /// Forgets every catch and time-out, since labs that ran in parallel may have caused each
+    /// other's failures.
     pub fn start_over(&mut self) {
         let noticed = |it: &usize| self.outcome(*it).is_some_and(Outcome::is_noticed);
         let noticed = Vec::from_iter(self.attempts.keys().copied().filter(noticed));

@@ -1,4 +1,4 @@
-//! The runs that land work.
+//! Runs the gate: the last test run that `merge` makes on the exact tree that is about to land.
 
 use super::{
     checked::Checked,
@@ -14,7 +14,7 @@ use anyhow::Result;
 pub struct GateChecker<'a>(LabReader<'a>);
 
 impl<'a> GateChecker<'a> {
-    /// Waits for the first of `labs`.
+    /// Opens the first of `labs`, and waits if another process is using it.
     pub fn open(labs: &'a Labs, commit: &Oid) -> Result<GateChecker<'a>> {
         LabReader::open(labs, &labs.folders[0], commit).map(GateChecker)
     }

@@ -1,15 +1,17 @@
-//! The memory of green runs, so that one is not repeated.
+//! Caches green runs on disk, so that a session does not repeat a check on the same tree. `Checker`
+//! builds the keys.
 
 use super::checked::Checked;
 use crate::{board::ids::sha256, process::sealed, worktree::pool::Pool};
 use std::{fs, path::PathBuf};
 
-/// The green run that was remembered under `key`. A damaged entry is no entry.
+/// The green run stored under `key`. A damaged entry counts as missing.
 pub(super) fn load(pool: &Pool, key: &str) -> Option<Checked> {
     serde_json::from_str(&sealed::read(&entry(pool, key))?).ok()
 }
 
-/// Remembers a green run; a red one wipes that memory. The cache is never worth an error.
+/// Stores a green run. A red run removes the entry instead. Errors are ignored, since this is only
+/// a cache.
 pub(super) fn store(pool: &Pool, key: &str, checked: &Checked) {
     let path = entry(pool, key);
     if let (true, Ok(json)) = (checked.green, serde_json::to_string(checked)) {

@@ -1,4 +1,4 @@
-//! What a session found on a task's last commit, and how much of that holds for the next one.
+//! Remembers the outcomes on a task's previous commit, and decides which still hold after rework.
 //!
 //! Any change to code can change any outcome, so then the old catches only say which tests to try
 //! first. If only tests have changed, most outcomes hold.
@@ -24,7 +24,7 @@ use std::{
     path::PathBuf,
 };
 
-/// A file in this clone, for one session and task. No other session reads it.
+/// The cache file of one session and task, in this clone. No other session reads it.
 pub(in crate::mutation) struct History<'a> {
     pool: &'a Pool,
     file: PathBuf,
@@ -40,14 +40,16 @@ struct Record {
     trials: Vec<Trial>,
 }
 
+/// What carries over from the previous commit to the new one.
 #[derive(Default)]
 pub(in crate::mutation) struct Carried {
-    /// The trials that need no run.
+    /// The trials whose outcomes still hold.
     pub trials: Vec<Trial>,
-    /// For other breaks, the tests that caught them.
+    /// For breaks that must be tried again, the tests that caught them before.
     pub catchers: HashMap<BreakId, Vec<String>>,
     /// The runs of survivors that only `new_tests` can catch.
     pub survivors: HashMap<BreakId, Run>,
+    /// The names of the tests that the rework has added.
     pub new_tests: Vec<String>,
 }
 
@@ -59,13 +61,15 @@ impl<'a> History<'a> {
         History { pool, file: pool.state.join("cache/outcomes").join(sha256(key)) }
     }
 
-    /// `full` is the green run on `commit`. The cache is never worth an error.
+    /// Saves the trials of `commit`, whose green run is `full`. Errors are ignored, since this is
+    /// only a cache.
     pub fn keep(&self, commit: &Oid, full: &Checked, trials: Vec<Trial>) {
         let record = Record { commit: commit.clone(), passed: passed(full), trials };
         serde_json::to_string(&record).map(|json| sealed::write(&self.file, &json).ok()).ok();
     }
 
-    /// Nothing is carried to the same files: whoever runs again there wants a second opinion.
+    /// What still holds for `change`, whose green run is `full`. `None` if nothing was saved, or if
+    /// no file has changed: whoever verifies the same files again wants a second opinion.
     pub fn carry_to(&self, change: &Change, full: &Checked) -> Option<Carried> {
         let Record { commit, passed: before, trials } =
             serde_json::from_str(&sealed::read(&self.file)?).ok()?;
@@ -84,7 +88,8 @@ impl<'a> History<'a> {
         let is_same_code = pairs.len() == count && pairs.iter().all(holds_only_tests);
         let has_same_tests =
             is_same_code && gained(&now, &before).is_empty() && pairs.iter().all(only_gains_cases);
-        // Some runners put a test's file before its name.
+        // Whether a test still passes and lies in an unchanged file. That is known only with
+        // runners that put the file into the test's name.
         let is_untouched = |name: &String| {
             let file = name.split_once("::").or(name.split_once(" > ")).map(|it| it.0);
             let is_elsewhere = |file: &str| {
@@ -117,6 +122,7 @@ fn passed(run: &Checked) -> Passed {
     counts.filter(|it| it.1 > 0).collect()
 }
 
+/// The names of the tests that pass more often in `to` than in `from`.
 fn gained(from: &Passed, to: &Passed) -> Vec<String> {
     to.iter().filter(|(name, count)| from.get(*name) < Some(count)).map(|it| it.0.clone()).collect()
 }

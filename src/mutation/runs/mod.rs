@@ -1,4 +1,7 @@
-//! Runs of the check, with and without a break, and what each of them shows.
+//! Runs the project's tests in labs, with and without a break, and decides what each run shows.
+//! From the bottom up: [`checker`] makes one run in one lab, `worker_pool` spreads jobs over
+//! several labs, and `execution` tracks the outcome of every break. `warm` is the fast path through
+//! a test runner that stays alive.
 
 pub mod checked;
 pub mod checker;

@@ -1,4 +1,5 @@
-//! What an experiment tells its caller while it runs.
+//! The progress events that an experiment sends to its caller, and the step counter behind the
+//! estimate of the time left.
 
 use std::{
     sync::{
@@ -8,26 +9,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Fewer steps than this say too little about the rest.
+/// No time is estimated until this many steps are done.
 const STEPS_FOR_AN_ESTIMATE: usize = 3;
 
+/// An event for a progress display.
 #[derive(Clone, Debug)]
 pub enum Progress {
-    /// Comes before each run. The steps are not counted until the unbroken tests have passed.
+    /// Sent before each run. `steps` is `None` until the unbroken tests have passed.
     Run { what: String, steps: Option<Steps> },
     /// A break that no test has noticed so far. The real check may yet catch it.
     Survivor(String),
-    /// Why no warm runner serves, so that each break costs a run of the check.
+    /// Why no warm runner can be used, so that each break costs a run of the check.
     Cold(String),
 }
 
-/// A step is the try of a break, or a second look at one.
+/// How far the experiment is. A step is one try of a break, or one confirmation of its outcome.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Steps {
     pub done: usize,
     /// An estimate, which changes as results come in.
     pub total: usize,
-    /// `None` until there is something to go by.
+    /// `None` until enough steps are done for an estimate.
     pub time_left: Option<Duration>,
 }
 
@@ -40,11 +42,13 @@ impl Steps {
     }
 }
 
+/// Counts the steps of all workers, and sends the events.
 pub(in crate::mutation) struct Meter<'a> {
     report: &'a (dyn Fn(Progress) + Sync),
     done: AtomicUsize,
     total: AtomicUsize,
-    /// When the first steps were foreseen. A first build says nothing about their pace.
+    /// When `expect` was first called. Earlier time is left out, since the first build says nothing
+    /// about the pace of the steps.
     counting_since: OnceLock<Instant>,
 }
 
@@ -53,7 +57,7 @@ impl<'a> Meter<'a> {
         Meter { report, done: 0.into(), total: 0.into(), counting_since: OnceLock::new() }
     }
 
-    /// Says how many more steps are now foreseen.
+    /// Sets how many steps are now expected to remain.
     pub fn expect(&self, steps: usize) {
         self.counting_since.get_or_init(Instant::now);
         self.total.store(self.done.load(Relaxed) + steps, Relaxed);
@@ -63,6 +67,7 @@ impl<'a> Meter<'a> {
         self.done.fetch_add(1, Relaxed);
     }
 
+    /// Reports that a run is about to start.
     pub fn run(&self, what: String) {
         tracing::debug!("run: {what}");
         let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));

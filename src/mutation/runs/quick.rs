@@ -1,4 +1,5 @@
-//! Fills in `quick_check`, so that no file's name is ever read as shell code or as an option.
+//! Builds the quick check's command by putting file names into the `quick_check` template. Names
+//! are quoted so that none is ever read as shell code or as an option.
 
 /// Systems refuse an argument much longer than this, and the command is one argument of `sh`.
 const LONGEST: usize = 100_000;
@@ -7,7 +8,8 @@ const LONGEST: usize = 100_000;
 pub(in crate::mutation) fn command(template: &str, files: &[String]) -> Option<String> {
     let template = template.replace("\"{files}\"", "{files}").replace("'{files}'", "{files}");
     let is_plain = |file: &str| file.chars().all(|c| c.is_alphanumeric() || "_-./@+".contains(c));
-    // Inside the template's own quotes, ours would not protect anything.
+    // If `{files}` stands inside the template's own quotes, our quoting would not protect the
+    // names.
     let is_nested = template.match_indices("{files}").any(|(at, _)| {
         let before = &template[..at];
         shlex::split(before).is_none() || before.contains('`') || before.contains("<<")

@@ -1,4 +1,6 @@
-//! A round: the labs take jobs from one list for a while, and then the experiment plans anew.
+//! Schedules one round of jobs across the worker pool. Workers take jobs from a shared list for a
+//! few seconds. The experiment then plans again, since the new outcomes may make other jobs
+//! unnecessary.
 
 use super::{worker::Worker, worker_pool::WorkerPool};
 use crate::process::threads::locked;
@@ -11,7 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// After this long, or some jobs' time if that is more, a round starts no more jobs.
+/// A round starts no more jobs after this long, or after the time of `JOBS_IN_A_LONG_ROUND` average
+/// jobs if that is longer.
 const LENGTH: Duration = Duration::from_secs(5);
 const JOBS_IN_A_LONG_ROUND: u32 = 8;
 
@@ -20,7 +23,7 @@ const JOBS_IN_A_LONG_ROUND: u32 = 8;
 pub(super) struct Times(Mutex<(Duration, u32)>);
 
 impl Times {
-    /// Zero before the first.
+    /// The mean time of a job. Zero if none has finished.
     pub fn mean(&self) -> Duration {
         let (sum, count) = *locked(&self.0);
         sum / count.max(1)
@@ -29,16 +32,17 @@ impl Times {
 
 pub(super) struct Round<'a> {
     pub times: &'a Times,
-    /// How many jobs at the front of the list are for a warm runner. The rest end one, so a lab that
-    /// has none takes those first.
+    /// How many jobs at the front of the list need a warm runner. The other jobs stop a lab's warm
+    /// runner, so a lab that has none takes those first.
     pub warm_jobs: usize,
-    /// How long a runner takes to start. A lab starts one only if the warm jobs outlast that.
+    /// How long a warm runner takes to start. A further lab starts one only if the warm jobs would
+    /// last longer than that.
     pub start: Option<Duration>,
 }
 
 impl Round<'_> {
-    /// Gives the jobs that were done, in order, with their results. `work` gives `None` for a job that
-    /// may not start. At least one is done, if any may start.
+    /// Runs the round, and returns the finished jobs in order, with their results. `work` returns
+    /// `None` for a job that may not start. At least one job is done, if any may start.
     pub fn run<'j, J: Sync, R: Send>(
         &self,
         workers: &mut WorkerPool,
@@ -76,7 +80,8 @@ impl Round<'_> {
                 let mut times = locked(&self.times.0);
                 *times = (times.0 + job_began.elapsed(), times.1 + 1);
                 let length = LENGTH.max(times.0 / times.1 * JOBS_IN_A_LONG_ROUND);
-                // Runs of the check would wait for another round, and a lab would stand idle meanwhile.
+                // A round with both warm and cold jobs has no time limit. Otherwise the cold jobs
+                // would wait for the next round while a lab stood idle.
                 let is_mixed = (1..jobs.len()).contains(&self.warm_jobs);
                 is_over.fetch_or(began.elapsed() > length && !is_mixed, Relaxed);
             }

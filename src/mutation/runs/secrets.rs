@@ -1,5 +1,6 @@
-//! Masks the values that a check could have been given in secret: those of the environment, and those
-//! in the files that were copied into its lab. A test's name can quote one, and names go on the board.
+//! Masks secrets in test names and output. A test's name can quote a secret, and names are
+//! published on the board. Every value from the environment, or from a file that was copied into
+//! the lab, is treated as a possible secret.
 
 use crate::board::pattern::pattern;
 use aho_corasick::{AhoCorasick, Match};
@@ -22,6 +23,7 @@ const LARGEST_FILE: u64 = 1 << 20;
 const PLAIN_VALUES: &[&str] =
     &["true", "false", "none", "null", "test", "tests", "debug", "info", "error", "main", "local"];
 
+/// The values to mask.
 pub struct Secrets(AhoCorasick);
 
 impl Secrets {
@@ -59,6 +61,7 @@ impl Secrets {
         Ok(Secrets(AhoCorasick::new(spellings)?))
     }
 
+    /// Replaces each secret in `text`, and the password of any URL, with `***`.
     pub fn mask(&self, text: &str) -> String {
         let is_wordy = |side: Option<char>| side.is_some_and(char::is_alphanumeric);
         let counts = |found: &Match| {
@@ -82,8 +85,9 @@ impl Secrets {
     }
 }
 
-/// The values of a file of settings in any common form: what follows a key, what stands in quotes and
-/// is no key, a line that is neither, as in a private key, and the cells of a table below its header.
+/// Extracts the values from a settings file in any common format: what follows a key, quoted text
+/// that is not a key, whole lines without a key (as in a private key), and the cells of a table
+/// below its header.
 fn values_in(text: &str) -> impl Iterator<Item = &str> {
     let setting = pattern!(r#"^(?:export +|- )?["']?[\w.-]+["']? *(?:=|: ) *(.*)$"#);
     let quoted = pattern!(r#""((?:[^"\\]|\\.)*)"( *:)?|'([^']*)'( *:)?|>([^<>]+)<"#);

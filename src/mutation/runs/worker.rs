@@ -1,4 +1,5 @@
-//! What a job may do in the lab that it has been given. Each run is announced to the caller.
+//! The handle through which a job uses the lab that the worker pool has given it. Every run made
+//! through it is reported as progress.
 
 use super::{
     checked::Checked,
@@ -14,7 +15,7 @@ use crate::{
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// One lab, for the time of some jobs.
+/// One lab of the pool, borrowed for some jobs.
 pub(in crate::mutation) struct Worker<'a, 'lab> {
     pub(super) lab: &'a mut Checker<'lab>,
     pub(super) meter: &'a Meter<'a>,
@@ -22,7 +23,7 @@ pub(in crate::mutation) struct Worker<'a, 'lab> {
 }
 
 impl Worker<'_, '_> {
-    /// Runs the command of `unbroken` on a break.
+    /// Runs the command of `unbroken` with the break applied.
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
         self.meter.run(broken.label());
         self.lab.check_broken(self.commit, broken, unbroken)
@@ -39,8 +40,9 @@ impl Worker<'_, '_> {
         self.meter.step();
     }
 
-    /// The results of `command` on the base: as this session has seen them, or as `list` finds them, or
-    /// else from a run. That leaves behind what it builds of the files that the change deletes.
+    /// The test results of `command` on the base, from the cheapest source: this session's cache,
+    /// then `list`, then a real run. A real run can leave build output of files that the change
+    /// deletes.
     pub fn results_of_base(
         &mut self,
         base: &Oid,
@@ -65,13 +67,14 @@ impl Worker<'_, '_> {
         self.lab.results_folder()
     }
 
-    /// Gives the runner's name, or else the run that ended without one.
+    /// Starts a warm runner and returns its name. If none starts, returns the finished run.
     pub fn start_runner(&mut self, launch: &Launch) -> Result<Result<String, Checked>> {
         self.meter.run("starting a warm runner".into());
         self.lab.start_runner(self.commit, launch)
     }
 
-    /// Has the lab's warm runner do a job, and starts one if there is none. `None` if it declines or dies.
+    /// Sends a job to the lab's warm runner, starting one if needed. `None` if the runner declines
+    /// the job or dies.
     pub fn ask(&mut self, launch: &Launch, what: &str, spec: JobSpec) -> Result<Option<JobResult>> {
         if !self.is_warm() && self.start_runner(launch)?.is_err() {
             return Ok(None);

@@ -1,4 +1,6 @@
-//! The labs of one experiment, and the sharing of runs among them.
+//! The pool of labs in which one experiment runs its jobs in parallel. The pool starts with one lab
+//! and grows when there is enough work. It shrinks back to one if the project's tests turn out to
+//! interfere with each other across labs.
 
 use super::{
     checked::Checked,
@@ -18,19 +20,21 @@ use std::{
     time::{Duration, Instant},
 };
 
+/// The open labs of an experiment. Each job gets one of them as a [`Worker`].
 pub(in crate::mutation) struct WorkerPool<'a> {
     pub meter: Meter<'a>,
     all: &'a Labs,
     commit: &'a Oid,
     /// The files that breaks will change.
     files: Vec<String>,
-    /// Never empty.
+    /// The open labs. There is always at least one.
     labs: Vec<Checker<'a>>,
-    /// Those that `check_slots` leaves room for.
+    /// The folders of the labs that may still be opened, within `check_slots`.
     unopened: &'a [PathBuf],
-    /// How long the first lab took to be made, supplied and run in.
+    /// How long the first run took, including the preparation of its lab. It estimates the cost of
+    /// opening another lab.
     first_run: Duration,
-    /// Whether tests have failed beside each other, and passed alone.
+    /// Whether tests have failed while another lab was running, and passed alone.
     pub tests_interfere: bool,
 }
 
@@ -59,6 +63,7 @@ impl<'a> WorkerPool<'a> {
         })
     }
 
+    /// How many labs are open.
     pub fn count(&self) -> usize {
         self.labs.len()
     }
@@ -67,6 +72,7 @@ impl<'a> WorkerPool<'a> {
         !self.unopened.is_empty()
     }
 
+    /// Runs `command` on the unbroken commit in the first lab. See [`Checker::judge`].
     pub fn judge(&mut self, base: &Oid, command: &str) -> Result<Judged> {
         let (commit, began) = (self.commit, Instant::now());
         let judged = self.first_lab("the check")?.judge(commit, base, command);
@@ -74,9 +80,11 @@ impl<'a> WorkerPool<'a> {
         judged
     }
 
-    /// As [`judge`](Bench::judge), while a second lab does `work`. That shows whether the tests can run
-    /// side by side. If the check is red then, it is judged alone, and the work counts for nothing. If it is
-    /// green, the first lab does `then` while it waits for the second.
+    /// Like [`judge`](WorkerPool::judge), while a second lab does `work`. This also shows whether
+    /// the tests can run in parallel.
+    ///
+    /// If the check is green, the first lab does `then` while it waits for the second. If it is
+    /// red, the result of `work` is discarded and the check is judged again alone.
     pub fn judge_in_parallel<R: Send>(
         &mut self,
         base: &Oid,
@@ -118,32 +126,35 @@ impl<'a> WorkerPool<'a> {
         Ok((judged, None))
     }
 
+    /// Runs `command` on the unbroken commit, unless a green run is cached. `what` names the run in
+    /// progress messages.
     pub fn check(&mut self, command: &str, what: &str) -> Result<Checked> {
         let commit = self.commit;
         self.first_lab(what)?.check(commit, command)
     }
 
-    /// A lab that has a warm runner, if any does.
+    /// A worker whose lab has a warm runner, or else the first lab's worker.
     pub fn warm_worker(&mut self) -> Worker<'_, 'a> {
         let nth = self.labs.iter().position(Checker::is_warm).unwrap_or(0);
         Worker { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
     }
 
-    /// Really runs `command`, as the first run of an experiment.
+    /// Makes the first run of an experiment, without consulting the cache.
     pub fn first_run(&mut self, command: &str) -> Result<Checked> {
         let commit = self.commit;
         self.first_lab("the check")?.first_run(commit, command, Checker::check_afresh)
     }
 
-    /// Announces an unbroken run, and readies the lab for it.
+    /// Reports that an unbroken run is about to start, and readies the first lab for it.
     fn first_lab(&mut self, what: &str) -> Result<&mut Checker<'a>> {
         self.meter.run(what.into());
         self.labs[0].outdate(&self.files)?;
         Ok(&mut self.labs[0])
     }
 
-    /// Opens as many more labs as `jobs` of this length give work to. Unless the user has asked for
-    /// them, that work must outlast the making of a lab. All labs first run `command` side by side.
+    /// Opens more labs if `jobs` jobs that take `each_takes` would keep them busy. Unless the user
+    /// chose the number of labs, a lab is opened only if its share of the work outlasts its
+    /// preparation. All labs then run `command` at once, to show that they can work in parallel.
     pub fn grow(&mut self, jobs: usize, each_takes: Duration, command: &str) -> Result<()> {
         let worthwhile = match self.all.is_count_given {
             true => jobs,
@@ -172,9 +183,11 @@ impl<'a> WorkerPool<'a> {
         Ok(())
     }
 
-    /// Makes an unbroken run in each lab at once. One that is red there and green alone shows that the
-    /// tests share something, so only the first lab goes on. Another lab that is red alone would catch
-    /// every break, and is left out. Gives the first lab's last run.
+    /// Makes an unbroken run in every lab at once, and returns the first lab's last run.
+    ///
+    /// A red run is repeated alone. If it is green then, the tests share some resource, and only
+    /// the first lab is kept. If it is still red, that lab would catch every break, so it is
+    /// dropped unless it is the first.
     pub fn keep_green_labs(
         &mut self,
         run: impl Fn(&mut Worker) -> Result<Checked> + Sync,
@@ -197,13 +210,14 @@ impl<'a> WorkerPool<'a> {
         Ok(runs.swap_remove(0))
     }
 
-    /// Goes on in the first lab alone.
+    /// Closes all labs but the first for good, because tests interfere across labs.
     pub fn shrink_to_one(&mut self) {
         self.labs.truncate(1);
         (self.unopened, self.tests_interfere) = (&[], true);
     }
 
-    /// Gives up the second lab, which has not shown that it can work beside the first.
+    /// Closes the second lab, which has not shown that it can work beside the first. `grow` may
+    /// open it again.
     pub fn release_second_lab(&mut self) {
         if self.labs.len() == 2 && self.labs.pop().is_some() {
             self.unopened = &self.all.folders[1..2 + self.unopened.len()];
@@ -226,7 +240,8 @@ impl<'a> WorkerPool<'a> {
         })
     }
 
-    /// Does each job in whichever lab is free. They start, and their results come, in order.
+    /// Runs each job in whichever lab is free. Jobs start in order, and results are returned in
+    /// order.
     pub fn run_jobs<'j, J: Sync, R: Send>(
         &mut self,
         jobs: &'j [J],

@@ -1,4 +1,5 @@
-//! Decides which breaks are at fault for the errors of a build.
+//! Traces the compiler errors of a switched build back to the breaks that caused them, so that the
+//! build can be repeated without those.
 
 use super::{
     diagnostics::Diagnostic,
@@ -40,7 +41,8 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
             elsewhere.push((error, places));
         }
     }
-    // What is said of the original too may be the doing of another copy.
+    // If the same error is also reported outside the copies, another copy may have caused it, so
+    // the blame is not certain.
     complaints.retain(|(_, message)| elsewhere.iter().any(|(error, _)| error.message == **message));
     blamed.extend(complaints.iter().map(|(index, _)| (*index, false)));
     let in_copies = blamed.clone();
@@ -58,7 +60,8 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
     blamed
 }
 
-/// An error about a site's type quotes its whole original, and so the copies of the sites inside it.
+/// Keeps only the variants of the outermost sites. An error about a site's type quotes its whole
+/// original, which includes the copies of the sites inside it.
 fn outermost<'a>(quoted: &[&'a Variant]) -> Vec<&'a Variant> {
     let is_inner = |it: &Variant| quoted.iter().any(|outer| outer.site.is_around(&it.site));
     quoted.iter().copied().filter(|it| !is_inner(it)).collect()
@@ -91,7 +94,8 @@ fn suspects_at<'a>(place: &Place<'a>, error: &Diagnostic, in_copies: &Blamed) ->
     suspect_sets.find(|suspects| !suspects.is_empty()).unwrap_or_default()
 }
 
-/// A compiler prints a path in full, or from a folder that is not known here.
+/// Finds the origin of a line that an error names. Paths are matched by their endings, since a
+/// compiler may print them in full, or relative to a folder that is not known here.
 fn find<'a>(
     built: &[Built<'a>],
     error: &Diagnostic,

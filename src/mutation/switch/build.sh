@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Builds the switched code by running $check, and then becomes the warm runner.
 #
-# Stand-ins at the front of PATH skip linters, which would object to the copies, and have cargo and
+# Wrappers at the front of PATH skip linters, which would object to the copies, and have cargo and
 # go hand each test program to a recorder instead of starting it. So they also work beneath make.
 # If $has_java is set, an agent records each JVM that runs JUnit.
 

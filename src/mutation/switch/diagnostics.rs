@@ -1,4 +1,5 @@
-//! Finds the errors of rustc, Go, javac and kotlinc in the output of a build.
+//! Parses the errors of rustc, Go, javac and kotlinc from the output of a build, so that `blame`
+//! can trace them to breaks.
 
 use crate::{board::pattern::pattern, mutation::ansi::strip_escapes};
 use serde_json::Value;
@@ -54,7 +55,8 @@ impl Diagnostic {
     }
 }
 
-/// Without colours, and with the text that Cargo's and Go's JSON holds in the place of that JSON.
+/// The output without colours, and with each JSON line of Cargo or Go replaced by the text that it
+/// carries.
 fn plain(output: &str) -> String {
     let unwrapped = |line: &str| {
         let json: Value = serde_json::from_str(line).ok()?;

@@ -1,5 +1,6 @@
-//! One build for many breaks. Each gets a copy of the code around it, and the variable `ARTEL_BREAK`
-//! says at run time which copy runs. Nothing here reads or writes a file.
+//! Compiles many breaks into one build, a technique known as mutant schemata. Each break gets a
+//! copy of the code around it, and the variable `ARTEL_BREAK` selects the copy at run time. This
+//! module only transforms text: `runs::warm` writes the files and runs the build.
 
 mod blame;
 mod diagnostics;
@@ -15,13 +16,15 @@ use recipe::Recipe;
 use std::collections::BTreeMap;
 use variant::File;
 
+/// The breaks that share one build, by file.
 #[derive(Clone)]
 pub(super) struct Switch {
     files: Vec<File>,
 }
 
 impl Switch {
-    /// `None` if no break can go behind a switch. The numbers are the caller's indices.
+    /// Puts as many of `breaks` as possible behind a switch. `None` if none can go there. Each
+    /// break comes with the index by which the caller knows it.
     pub fn of(breaks: &[(usize, &Break)]) -> Option<Switch> {
         let mut by_path = BTreeMap::new();
         for &(index, broken) in breaks {
@@ -54,14 +57,15 @@ impl Switch {
         variants.find(|variant| variant.index == index).map(|variant| variant.marker)
     }
 
-    /// Each file's path and whole text. A file whose breaks have all been left out is still among
-    /// them, with the text that it had.
+    /// The path and the switched text of each file. A file whose breaks have all been left out is
+    /// still listed, with its original text.
     pub fn files(&self) -> Vec<(String, String)> {
         self.files.iter().map(|file| (file.path.clone(), render::render(file).text)).collect()
     }
 
-    /// Given the output of a failed build of `files()`, takes out the breaks that it blames. With
-    /// each comes whether it would not build alone either. Empty if nothing can be blamed.
+    /// Removes the breaks that caused a failed build of `files()`, given its output. Returns their
+    /// indices, each with whether the break is certain not to build alone either. Empty if no break
+    /// can be blamed.
     pub fn leave_out_failures(&mut self, output: &str) -> Vec<(usize, bool)> {
         let blamed = blame::blame(&self.files, &diagnostics::errors(output));
         for file in &mut self.files {

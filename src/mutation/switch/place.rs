@@ -1,7 +1,8 @@
-//! Chooses the code that is copied for each break.
+//! Chooses the site, which is the code that is copied for a break.
 //!
-//! A copy of a whole body builds just when the break would build alone. In a long function such
-//! copies cost the square of its length, so there a statement or a block is copied where it can be.
+//! A copy of a whole function body builds exactly when the break would build alone, so bodies are
+//! preferred. In a long function such copies cost the square of its length, so there a statement or
+//! a block is copied where possible.
 
 use super::{recipe::Table, variant::Variant};
 use crate::{
@@ -16,7 +17,7 @@ use std::collections::HashMap;
 /// A body of up to this many bytes is copied whole.
 const SHORT: usize = 1500;
 
-/// The splices as one, without the words at each end that they leave as they are.
+/// Merges the splices into one, and trims the unchanged words at both ends.
 pub(super) fn narrowed(source: &str, splices: &[Splice]) -> Splice {
     let result = spliced(source, splices);
     let (start, tail) =
@@ -33,7 +34,7 @@ pub(super) fn narrowed(source: &str, splices: &[Splice]) -> Splice {
     }
 }
 
-/// Those of a file's breaks that can go behind the switch.
+/// Chooses a site for each of a file's breaks. Those that have none are left out.
 pub(super) fn variants(
     table: &Table,
     source: &str,
@@ -46,7 +47,7 @@ pub(super) fn variants(
             Some(Variant { index, site, marker: index, splice })
         })
         .collect();
-    // Where a function has no room for all, the largest copies are left out.
+    // If the copies would make a function too large, the largest are left out.
     variants.sort_by_key(|variant| variant.site.range.len());
     let (mut added, mut markers) = (HashMap::new(), HashMap::new());
     variants.retain_mut(|Variant { site, marker, .. }| {
@@ -70,7 +71,8 @@ fn site_for<'a>(
     sites.retain(|site| {
         !names(&site.result).any(|name| site.parameters.iter().any(|it| it == name))
     });
-    // An error in the copy of a value is seldom certain, so values serve only where no body can.
+    // An error in the copy of an expression seldom proves that the break is unviable, so
+    // expressions are used only where no body can be.
     if sites.iter().any(|site| site.shape != Shape::Part) {
         sites.retain(|site| !site.is_value);
     }
@@ -86,7 +88,9 @@ fn site_for<'a>(
     bodies.find(|body| body.range.len() <= SHORT).or(sites.last().copied())
 }
 
-/// The original would go on using the import, so the copy would build where the break does not.
+/// Whether the break removes the last use of an import, in a language where that is an error.
+/// Behind a switch the original code would still use the import, so the copy would build although
+/// the break does not.
 fn leaves_an_import_unused(table: &Table, source: &str, splice: &Splice, lost: &[&str]) -> bool {
     let Some(imports) = &table.imports.0 else { return false };
     let imports: String = imports.find_iter(source).map(|it| it.as_str()).collect();

@@ -1,4 +1,6 @@
-//! How a language's breaks go behind a switch: its `switch.toml` and `switch.scm`.
+//! Loads each language's recipe for a switched build. Its `switch.scm` finds the code that can be
+//! copied, and its `switch.toml`, whose keys are the fields of [`Table`], has the templates for the
+//! generated code.
 
 use crate::mutation::{
     languages::Language,
@@ -31,33 +33,36 @@ pub(super) struct Recipe {
     pub query: SiteQuery,
 }
 
-/// In a template, `{file}` is a number for the file, and `{sites}` is how many sites it has.
+/// The contents of a `switch.toml`. In a template, `{file}` is a number for the file, and `{sites}`
+/// is how many sites the file has.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Table {
-    /// Files that are left alone.
+    /// A file is not switched if its path matches `unless_path`, or its text matches `unless_text`.
     unless_path: Pattern,
     unless_text: Pattern,
     /// The most text that the copies in one function may add.
     pub most_bytes: usize,
-    /// The errors in a copy of a part that cannot come from the copies around it.
+    /// Errors that prove a break unviable even when only a part of a function was copied, because
+    /// no other copy can cause them.
     pub certain_in_part: Pattern,
     /// Code whose change can be an error elsewhere in the function, such as a missing `return`.
     pub flow: Pattern,
     /// Whether taking away the use of a name can be an error elsewhere in the function.
     pub minds_unused: bool,
-    /// The imports, if one that is not used is an error.
+    /// Matches the imports, in a language where an unused one is an error.
     pub imports: Pattern,
-    /// Asks the helper for the break that is on. `{site}` counts in the file, and a survey reports `{marker}`.
+    /// The expression that asks the helper which break is selected. `{site}` is the site's number
+    /// in the file, and `{marker}` is what a survey reports.
     pub chosen: String,
-    /// `{outwards}` is this once for each module around the site.
+    /// Repeated once for each module around the site, to fill in `{outwards}`.
     pub outwards: String,
-    /// `{parameters}` is this once for each parameter's `{name}`.
+    /// Repeated for each parameter's `{name}`, to fill in `{parameters}`.
     pub parameter: String,
-    /// What goes where imports go, and what goes at the end of the file.
+    /// `header` is inserted among the imports, and `helper` at the end of the file.
     pub header: String,
     pub helper: String,
-    /// The form for parts also serves for bodies that have none of their own.
+    /// The templates for each [`Shape`] of site. `part` is also the default for the other two.
     function: Option<Form>,
     procedure: Option<Form>,
     part: Form,
@@ -72,7 +77,7 @@ pub(super) struct Form {
     pub copy: String,
 }
 
-/// One that is not given matches nothing.
+/// An optional regular expression. If it is absent, it matches nothing.
 #[derive(Default)]
 pub(super) struct Pattern(pub Option<Regex>);
 

@@ -1,11 +1,13 @@
-//! Writes a file with its breaks behind the switch, and notes where each line comes from.
+//! Generates the text of a file with its breaks behind the switch. It records where each generated
+//! line comes from, so that compiler errors can be traced to breaks.
 
 use super::variant::{File, Variant};
 use std::{cmp::Reverse, ops::Range};
 
+/// Where a generated line comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'a> {
-    /// The file as it was, near this byte.
+    /// The original file, near this byte.
     Source(usize),
     Copy(&'a Variant),
     Helper,
@@ -32,7 +34,8 @@ pub(super) fn render(file: &File) -> Rendered<'_> {
     let table = &file.recipe.table;
     out.source_up_to(file.header_end);
     out.push(&table.header, Origin::Helper);
-    // The sites that have begun, each with what follows its original.
+    // A stack of the sites that are still open, each with the part of its template that follows the
+    // original code.
     let mut open: Vec<(&[&Variant], String)> = Vec::new();
     for (number, &variants) in sites.iter().enumerate() {
         let start = variants[0].site.range.start;
@@ -109,7 +112,8 @@ fn copy(file: &File, Variant { index, site, splice, .. }: &Variant) -> String {
         ("{number}", index.to_string()),
         ("{parameters}", parameters.collect()),
         ("{result}", site.result.clone()),
-        // Last, since the code may hold anything.
+        // Filled in last, since the code may itself contain something that looks like a
+        // placeholder.
         ("{code}", [before, &splice.text, after].concat()),
     ];
     filled(&table.form(site.shape).copy, &values)

@@ -1,4 +1,5 @@
-//! Breaks behind the switch against the same breaks built alone, with real compilers.
+//! Tests that compare breaks behind the switch with the same breaks built alone, using real
+//! compilers.
 
 use super::{
     super::splice::{Splice, spliced},

@@ -1,4 +1,5 @@
-//! Mutants that are not made, since they could not change what the code does or would only repeat another.
+//! Recognises mutants that are not worth making: equivalent ones, which cannot change behaviour,
+//! and those that would duplicate another mutant.
 
 use super::{
     roles::Role,
@@ -17,8 +18,8 @@ enum JumpTarget {
 }
 
 impl Source {
-    /// Whether it is a jump to where the code would go anyway: a bare `return` that ends a function, a
-    /// `continue` that ends a loop, or a `break` that ends a `switch`.
+    /// Whether a statement jumps to where control would go anyway: a bare `return` that ends a
+    /// function, a `continue` that ends a loop, or a `break` that ends a `switch`.
     pub(super) fn is_redundant_jump(&self, jump: &Range<usize>) -> bool {
         let target = match pattern!(r"^(?:(return)(?: None| undefined)?|(continue)|break);?$")
             .captures(&self.text[jump.clone()])
@@ -79,7 +80,8 @@ impl Source {
         has_both && pattern!(r"^(\s|if|else|return|then|end|[?:;={}()])*$").is_match(&rest)
     }
 
-    /// Whether a number is one side of an ordering, whose moved boundary stands for its shift.
+    /// Whether a number is an operand of `<`, `<=` or the like. Mutating that operator already
+    /// tests the boundary, so the number is not shifted.
     pub(super) fn is_compared(&self, number: Node) -> bool {
         let is_ordering = |node: Node| {
             self.role_map.roles(node).has(Role::Operator)

@@ -1,4 +1,5 @@
-//! Rust's tests, which stand in the same file as the code.
+//! Finds the tests that Rust keeps in the same file as the code, so that they are neither broken
+//! nor reverted with it.
 
 use super::parse::parse;
 use crate::{
@@ -55,7 +56,8 @@ pub fn inline_tests(path: &str, source: &str) -> Vec<Range<usize>> {
     tests
 }
 
-/// What only rustdoc builds is no more part of the product than a test is.
+/// Whether an attribute marks test code. `cfg(doc)` counts too, since that code is not part of the
+/// product either.
 fn marks_test(attribute: &str) -> bool {
     let attribute: String = attribute.split_whitespace().collect();
     pattern!(r"^#!?\[(cfg\((test|doc|all\(([^()]*,)?(test|doc)(,.*)?\))\)\]|(\w+::)*(\w+_test|test|rstest|test_case|bench|quickcheck|proptest)[\](])").is_match(&attribute)

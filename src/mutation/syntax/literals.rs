@@ -1,4 +1,5 @@
-//! Small changes to the text of numbers, strings, regular expressions and comparisons.
+//! Mutates the text of numbers, strings, regular expressions and comparison operators. These
+//! functions need no syntax tree, and serve all languages.
 
 use crate::board::pattern::pattern;
 use std::ops::Range;
@@ -50,7 +51,7 @@ fn contents(literal: &str) -> Option<Range<usize>> {
     Some(start..start + literal[start..].rfind(quote)?)
 }
 
-/// Another string. One with placeholders keeps them, so that it still builds.
+/// The literal with other contents. A string with placeholders keeps them, so that it still builds.
 pub(super) fn mutated_string(literal: &str) -> Option<String> {
     let Range { start, end } = contents(literal)?;
     let text = &literal[start..end];
@@ -59,7 +60,7 @@ pub(super) fn mutated_string(literal: &str) -> Option<String> {
     Some(format!("{}XX{}", &literal[..start], &literal[rest.max(start)..]))
 }
 
-/// Regular expressions that each match more, or less, in one respect. Each comes with what it does.
+/// Mutants of a regular expression, each changed in one respect and paired with its description.
 pub(super) fn mutated_patterns(literal: &str) -> Vec<(String, String)> {
     let Some(Range { start, end }) = contents(literal) else { return Vec::new() };
     let piece =
@@ -94,12 +95,13 @@ pub(super) fn mutated_patterns(literal: &str) -> Vec<(String, String)> {
     others
 }
 
-/// In a setting such as `rate(errors[5m]) > 0.05`, each comparison with a number, moved by the least.
+/// Finds each comparison with a number in a setting such as `rate(errors[5m]) > 0.05`, and returns
+/// the smallest edit that changes it.
 pub(super) fn moved_comparisons(text: &str) -> Vec<(Range<usize>, String)> {
     let comparison = pattern!(
         r"(?m)(?:[\w)\]}]\s+|[a-zA-Z_)\]}]|^['\x22])(>=|<=|==|!=|>|<) *(?:bool +)?(-?[0-9]+(?:\.[0-9]+)?)(\.[0-9*x])?"
     );
-    // What has a third part is a version.
+    // A number with a third part, such as `1.2.3`, is a version.
     let found = comparison.captures_iter(text).filter(|found| found.get(3).is_none());
     let moved = found.filter_map(|found| {
         let (sign, number) = (found.get(1)?, found.get(2)?);

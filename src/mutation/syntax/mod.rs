@@ -1,4 +1,5 @@
-//! What source text means, as far as breaks need to know. With `languages`, the only user of tree-sitter.
+//! Parses source files into one model for all languages, and generates their mutants. This module
+//! and `languages` are the only users of tree-sitter.
 
 mod equivalent;
 mod inline_tests;

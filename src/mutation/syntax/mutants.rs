@@ -1,4 +1,6 @@
-//! The mutation operators: for each role that a node plays, the small faults that can go into it.
+//! The mutation operators. For each role that a language's queries give to a node, such as
+//! condition or number, this module makes the small faults that fit it. `docs/languages.md` lists
+//! them for users.
 
 use super::{
     literals,
@@ -61,7 +63,7 @@ const LOGICAL: &[&str] = &["&&", "||", "and", "or", "??", "?:"];
 pub struct Mutant {
     pub range: Range<usize>,
     pub replacement: String,
-    /// The part of `range` that it does away with or changes.
+    /// The part of `range` that the mutant really removes or changes.
     pub focus: Range<usize>,
     pub what: String,
     /// For a shifted number, the shift the other way.
@@ -69,13 +71,15 @@ pub struct Mutant {
     pub subsumption: Subsumption,
 }
 
-/// What a mutant's survival says of the smaller mutants inside it.
+/// Whether a mutant subsumes the smaller mutants inside it. If it does and survives, they are not
+/// reported separately.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subsumption {
     Nothing,
-    /// It does away with all of its range, so they are no further news.
+    /// The mutant removes all of its range, and so subsumes everything in it.
     All,
-    /// It fixes a condition one way. With the mutant that fixes it the other way, it sweeps all.
+    /// The mutant forces a condition to one value. It subsumes the others only together with the
+    /// mutant that forces the opposite value.
     Half,
 }
 
@@ -210,7 +214,7 @@ impl Source {
         }
     }
 
-    /// Without the white space and comments that some grammars count into a node's end.
+    /// A node's bytes, without the white space and comments that some grammars count into its end.
     fn bytes_of(&self, node: Node) -> Range<usize> {
         let last = self.tokens_in(&node.byte_range()).last();
         node.start_byte()..last.map_or(node.end_byte(), |it| it.range.end.min(node.end_byte()))
@@ -223,7 +227,8 @@ impl Source {
             || entry.children(&mut entry.walk()).any(|it| self.role_map.roles(it).has(Role::Value))
     }
 
-    /// Whether it is a statement, or a branch of one. A command inside a pipeline is neither.
+    /// Whether a node can be deleted by itself: it is a statement, or the language's `delete`
+    /// template keeps the old code. A command inside a shell pipeline cannot.
     fn stands_alone(&self, node: Node) -> bool {
         self.role_map.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
     }
@@ -262,8 +267,8 @@ impl Source {
         }
     }
 
-    /// For the first variable that a call is given, another of its function's variables that the
-    /// call does not use.
+    /// If `argument` is the first local variable that its statement passes to a call, another
+    /// variable in scope that the statement does not use.
     fn other_variable(&self, argument: &Range<usize>) -> Option<&str> {
         let [token] = self.tokens_in(argument) else { return None };
         let is_function = |&statement: &usize| self.statements[statement].is_function;

@@ -1,4 +1,5 @@
-//! Parsing, within a time limit.
+//! Runs tree-sitter with a time limit, and answers the questions that need only the raw syntax
+//! tree.
 
 use crate::mutation::languages::Language;
 use std::{

@@ -1,4 +1,5 @@
-//! The parts that nodes play, as a language's queries name them.
+//! Runs a language's tree-sitter queries to give each syntax node its roles, such as statement,
+//! condition or import. Other code works with these roles instead of each grammar's own node kinds.
 
 use crate::{mutation::languages::Language, word_enum};
 use std::collections::HashMap;
@@ -43,6 +44,7 @@ word_enum! {
     }
 }
 
+/// A set of roles.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Roles(u64);
 
@@ -100,7 +102,8 @@ impl RoleMap {
 
     pub fn roles(&self, node: tree_sitter::Node) -> Roles {
         let mut roles = self.roles.get(&node.id()).copied().unwrap_or_default();
-        // Queries take any child of a block for a statement, and a comment may stand anywhere.
+        // Queries mark every child of a block as a statement, comments included, so a comment's
+        // other roles are dropped.
         if node.kind().ends_with("comment") || roles.has(Role::Comment) {
             roles = Roles::default();
             roles.add(Role::Comment);

@@ -1,4 +1,5 @@
-//! The runs of statements in a file that can stand beside copies of themselves.
+//! Finds the sites of a file: the pieces of code that a switched build can duplicate, so that one
+//! copy is selected at run time.
 //!
 //! A language's `switch.scm` finds them, with these captures:
 //!
@@ -21,6 +22,8 @@ use crate::mutation::{languages::Language, splice::Splice};
 use std::{collections::HashMap, ops::Range};
 use tree_sitter::{InputEdit, Parser, Point, Query, QueryCursor, StreamingIterator, Tree};
 
+/// What a site is: the body of a function with a result, the body of one without, or a part of a
+/// body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Function,
@@ -28,17 +31,19 @@ pub enum Shape {
     Part,
 }
 
+/// A piece of code that can be copied.
 #[derive(Clone, Debug)]
 pub struct Site {
     /// A statement, an expression, or what is between a pair of braces.
     pub range: Range<usize>,
     pub shape: Shape,
-    /// Whether it is a part that is only an expression.
+    /// Whether the site is only an expression.
     pub is_value: bool,
-    /// The outermost function around it.
+    /// The outermost function around the site.
     pub extent: Range<usize>,
-    /// How many of the file's modules are around it.
+    /// How many of the file's modules enclose the site.
     pub depth: usize,
+    /// The text of the function's result type or list, if the query captures it.
     pub result: String,
     pub parameters: Vec<String>,
 }
@@ -53,11 +58,12 @@ impl Site {
 /// A compiled `switch.scm`.
 pub struct SiteQuery(&'static Language, Query);
 
+/// A parsed file with its sites.
 pub struct Outline<'a> {
     query: &'a SiteQuery,
     text: &'a str,
     tree: Tree,
-    /// Each comes before those inside it.
+    /// Each site comes before the sites inside it.
     pub sites: Vec<Site>,
     /// Where an import can go.
     pub header_end: usize,
@@ -78,7 +84,8 @@ impl SiteQuery {
 }
 
 impl Outline<'_> {
-    /// The sites around a splice that are the same sites after it, outermost first.
+    /// The sites that enclose a splice and are still sites of the same shape once it is applied,
+    /// outermost first.
     pub(in crate::mutation) fn sites_for(&self, splice: &Splice) -> Vec<&Site> {
         let mut around =
             Vec::from_iter(self.sites.iter().filter(|it| holds(&it.range, &splice.range)));
@@ -92,7 +99,8 @@ impl Outline<'_> {
         around
     }
 
-    /// `None` if there is a syntax error `within` these bytes of the new text.
+    /// The sites of the text with the splice applied. `None` if there is a syntax error `within`
+    /// these bytes of the new text.
     fn sites_after(&self, splice: &Splice, within: Range<usize>) -> Option<Vec<Site>> {
         let Range { start, end } = splice.range;
         let text = [&self.text[..start], &splice.text, &self.text[end..]].concat();
@@ -114,7 +122,8 @@ impl Outline<'_> {
     }
 }
 
-/// For each capture's name, its nodes. Each has the body that was captured with it, or else itself.
+/// The nodes of each capture name. Each node's range is paired with that of the function body in
+/// the same match, or with itself if there is none.
 struct Captures<'a>(HashMap<&'a str, Vec<[Range<usize>; 2]>>);
 
 impl<'a> Captures<'a> {
@@ -178,7 +187,7 @@ impl<'a> Captures<'a> {
                 });
             }
         }
-        // The sort is stable, so that a body is kept and not the same range as a part.
+        // The sort is stable, so a range that is both a body and a part is kept as a body.
         sites.sort_by_key(|site| (site.range.start, std::cmp::Reverse(site.range.end)));
         sites.dedup_by(|later, earlier| later.range == earlier.range);
         sites

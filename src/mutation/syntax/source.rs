@@ -1,4 +1,5 @@
-//! A parsed file as tokens, statements and blocks, which look the same in every language.
+//! Turns a syntax tree into flat lists of tokens, statements and blocks, which look the same in
+//! every language. The planner works on this model. Its parts refer to each other by index.
 
 use super::{
     inline_tests,
@@ -19,6 +20,7 @@ use tree_sitter::{Node, Tree};
 /// The statement that stands for the whole file.
 pub const ROOT: usize = 0;
 
+/// A parsed file.
 pub struct Source {
     pub language: &'static Language,
     pub text: Arc<str>,
@@ -42,7 +44,7 @@ pub enum Class {
     /// A log, or the text of an error.
     Message,
     Markup,
-    /// It decides nothing, as the parentheses around a returned value.
+    /// Syntax without effect, such as the parentheses around a returned value.
     Layout,
 }
 
@@ -60,11 +62,13 @@ pub struct Statement {
     pub range: Range<usize>,
     pub roles: Roles,
     pub parent: usize,
-    /// Which part of its parent it lies in, such as the one after `else`.
+    /// Which branch of its parent the statement lies in, counted from zero. A keyword such as
+    /// `else` starts the next.
     pub branch: usize,
     /// The innermost block around it.
     pub block: Option<usize>,
-    /// Whether it stands directly in that block, so that another statement can go before it.
+    /// Whether the statement stands directly in that block, so that another can be inserted before
+    /// it.
     pub is_in_block: bool,
     /// Whether its own tokens hold the signature of a function.
     pub is_function: bool,
@@ -103,7 +107,8 @@ impl Source {
         Some(source)
     }
 
-    /// Walks without recursion, since a file may nest deeper than the stack goes.
+    /// Collects the tokens, statements and blocks. It does not recurse, since a file may nest
+    /// deeper than the stack allows.
     fn read(&mut self, tree: &Tree, tests: &[Range<usize>]) {
         let top =
             Surroundings { statement: ROOT, block: None, is_block: false, class: Class::Code };
@@ -205,7 +210,8 @@ impl Source {
         }
     }
 
-    /// Some grammars count the blank lines and comments after a statement into it.
+    /// Sets each statement's `end`, and trims its range: some grammars count the following blank
+    /// lines and comments into it.
     fn close_statements(&mut self) {
         for index in (0..self.statements.len()).rev() {
             let Statement { own, children, range, .. } = &self.statements[index];
@@ -219,7 +225,8 @@ impl Source {
         }
     }
 
-    /// A log is only a message if it calls nothing that could act. So is a branch that only logs.
+    /// Classifies log statements as messages, unless they call something that could have an effect.
+    /// An `if` that only logs is treated in the same way.
     fn find_logs(&mut self) {
         for index in (1..self.statements.len()).rev() {
             let statement = &self.statements[index];
@@ -243,7 +250,8 @@ impl Source {
         }
     }
 
-    /// Whether it calls, itself or from inside a string, a function that is not known to be harmless.
+    /// Whether a token calls a function that is not known to be free of effects, directly or inside
+    /// an interpolated string.
     pub fn may_act(&self, token: &Token) -> bool {
         let level = pattern!(
             r"(?i)^(log|trace|debug|info|notice|warn|warning|error|exception|critical|fatal|fine|severe|print)(f|ln|w)?$|^[dviwe]$"
@@ -327,7 +335,7 @@ impl Source {
         self.line_of(bytes.start)..=self.line_of(bytes.end.saturating_sub(1).max(bytes.start))
     }
 
-    /// What its line has before this byte.
+    /// The text between the start of a byte's line and that byte.
     pub fn lead(&self, byte: usize) -> &str {
         &self.text[self.line_starts[self.line_of(byte) as usize - 1]..byte]
     }
@@ -342,7 +350,8 @@ impl Source {
         std::iter::successors(Some(statement), parent)
     }
 
-    /// A statement; or an entry, the entries around it, and the statement that they are in.
+    /// The statement itself and, if it is an entry of a list or table, each enclosing entry and the
+    /// statement that holds them.
     pub fn with_its_lists(&self, statement: usize) -> impl Iterator<Item = usize> {
         let outer = |&inner: &usize| {
             Some(&self.statements[inner]).filter(|it| it.roles.has(Role::Entry)).map(|it| it.parent)

@@ -1,4 +1,5 @@
-//! Mutants of the boundaries in SQL. Its dialects differ too much for a grammar; tokens are enough.
+//! Makes mutants of the comparisons and limits in SQL. It works on tokens, since the dialects
+//! differ too much for one grammar.
 
 use super::{
     Mutant,
@@ -17,8 +18,8 @@ pub fn sql_mutants(source: &str) -> Vec<Mutant> {
             at.checked_sub(steps)
                 .map_or(String::new(), |at: usize| tokens[at].as_str().to_lowercase())
         };
-        // Both ends of a range belong to it, so each moves inwards. Sizes of types and rows of
-        // data are no boundaries.
+        // `BETWEEN` includes both ends, so each is moved inwards. Other numbers, such as sizes of
+        // types and rows of data, are not boundaries and are left alone.
         let other = match (moved_boundary(token.as_str()), back(1).as_str()) {
             (Some(moved), _) => moved.into(),
             (_, "between" | "=" | "<>" | "!=" | "default" | "offset") => {

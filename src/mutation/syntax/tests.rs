@@ -1,4 +1,4 @@
-//! The mutants of each language, and of literals.
+//! Tests of the mutants of each language, and of literals.
 
 use super::{literals::*, *};
 use crate::mutation::languages::Language;

@@ -1,5 +1,5 @@
-//! For any change and any outcomes, every changed line of code has one status, and none that is
-//! unguarded or unexamined passes without a waiver.
+//! A randomised test of the account. For any change and any outcomes, every changed line of code
+//! has one status, and none that is unguarded or unexamined passes without a waiver.
 
 use super::*;
 use crate::board::{
@@ -97,7 +97,7 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
         let change = scene.change(&side(0), &side(1));
         let plan = scene.plan(&change, [TaskKind::Feature, TaskKind::Refactor][seed as usize % 2]);
 
-        // Any outcomes, until nothing is wanted or the budget ends.
+        // Give random outcomes to the wanted breaks, until none is wanted or the budget ends.
         let (mut outcomes, mut budget) = (vec![None; plan.items.len()], random.usize(..400));
         while let (wanted @ [_, ..], true) =
             (&Assessment::of(&plan, &outcomes).wanted()[..], budget > 0)

@@ -1,4 +1,4 @@
-//! Supplied breaks, reverts and their patches.
+//! Tests of supplied breaks, reverts and their patches.
 
 use super::*;
 use crate::{

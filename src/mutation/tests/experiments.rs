@@ -1,4 +1,4 @@
-//! Outcomes, second looks and pace.
+//! Tests of whole experiments: outcomes, their confirmation, and the number of runs.
 
 use super::*;
 use crate::mutation::experiment::Ending;
@@ -29,7 +29,7 @@ fn an_unguarded_hunk_survives_and_the_rest_are_caught() {
     let scene = Scene::new();
     let change = four_hunks(&scene);
     let supplied = vec![scene.replace(&change.commit, "code", "b", "x").unwrap()];
-    let report = scene.run(Request { supplied, ..request(&change, &guarding("a b d")) });
+    let report = scene.run(ExperimentSpec { supplied, ..spec(&change, &guarding("a b d")) });
     let hunks = [(Hunk, 1, Caught), (Hunk, 3, Caught), (Hunk, 5, Survived), (Hunk, 7, Caught)];
     assert_eq!(rows(&report), [&[(Executor, 3, Caught), (Revert, 1, Caught)][..], &hunks].concat());
     assert_eq!((report.ending, report.untried), (Ending::Complete, 0));
@@ -42,8 +42,8 @@ fn one_patch_under_three_names_runs_once_and_has_three_rows() {
     let scene = Scene::new();
     let change = scene.change(&[("code", "old\n")], &[("code", "new\n")]);
     let supplied = vec![scene.replace(&change.commit, "code", "new", "old").unwrap()];
-    let report =
-        scene.run(Request { supplied, ..request(&change, "cat code >>../runs; grep new code") });
+    let report = scene
+        .run(ExperimentSpec { supplied, ..spec(&change, "cat code >>../runs; grep new code") });
     assert_eq!(rows(&report), [(Executor, 1, Caught), (Revert, 1, Caught), (Hunk, 1, Caught)]);
     assert_eq!(scene.read("runs"), "new\nold\nnew\nold\n");
     let ids: std::collections::HashSet<_> = report.trials.iter().map(|trial| &trial.id).collect();
@@ -61,7 +61,7 @@ fn a_break_that_does_not_build_or_runs_no_test_proves_nothing_and_one_that_hangs
         grep -qx d code || sleep 100; {}",
         guarding("a b c d")
     );
-    let report = scene.run(request(&change, &check));
+    let report = scene.run(spec(&change, &check));
     assert_eq!(hunk_outcomes(&report), [Unviable, Unviable, Unviable, Timeout]);
     assert_eq!(
         statuses(&report),
@@ -74,7 +74,7 @@ fn a_break_that_does_not_parse_is_not_run() {
     let scene = Scene::new();
     let change = scene.change(&[("a.py", "x = 1\n")], &[("a.py", "x = 2\n")]);
     let supplied = vec![scene.replace(&change.commit, "a.py", "2", "((").unwrap()];
-    let report = scene.run(Request { supplied, ..request(&change, "grep 2 a.py") });
+    let report = scene.run(ExperimentSpec { supplied, ..spec(&change, "grep 2 a.py") });
     assert_eq!((report.trials[0].outcome, &report.trials[0].run), (Unviable, &None));
 }
 
@@ -88,7 +88,7 @@ fn a_database_that_dies_during_one_break_never_passes_for_a_catch() {
             if [ -e ../down ]; then {recovers}; echo TAP version 13; echo not ok 1 - connection refused; exit 1; fi; {}",
             guarding("a b d")
         );
-        let report = scene.run(request(&change, &check));
+        let report = scene.run(spec(&change, &check));
         match report.ending {
             Ending::Complete => {
                 assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Caught])
@@ -109,7 +109,7 @@ fn a_test_that_fails_or_hangs_only_once_catches_nothing() {
             guarding("a b d")
         );
         assert_eq!(
-            hunk_outcomes(&scene.run(request(&change, &check))),
+            hunk_outcomes(&scene.run(spec(&change, &check))),
             [Caught, Caught, Survived, Caught]
         );
     }
@@ -121,7 +121,7 @@ fn a_linter_before_or_after_the_tests_catches_nothing_and_hides_no_catch() {
     for check in [format!("{lint} && sh tests/run"), format!("sh tests/run && {lint}")] {
         let scene = Scene::new();
         scene.commit(&[("tests/run", &guarding("a b"))]);
-        let report = scene.run(request(&four_hunks(&scene), &check));
+        let report = scene.run(spec(&four_hunks(&scene), &check));
         assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Survived], "{check}");
         assert!(report.trials.iter().all(|it| it.run.as_ref().unwrap().command == check));
     }
@@ -139,7 +139,7 @@ fn a_test_that_reads_the_source_catches_nothing_whether_or_not_it_has_a_name() {
             let scene = Scene::new();
             let change = scene
                 .change(&[("a.py", "x = 1\n")], &[("a.py", "x = 2\n"), ("tests/copy", "x = 2\n")]);
-            let report = scene.run(request(&change, &check));
+            let report = scene.run(spec(&change, &check));
             assert!(
                 report.trials.iter().all(|it| it.outcome != Caught),
                 "{check}: {:?}",
@@ -156,7 +156,7 @@ fn a_red_commit_gets_no_breaks() {
     let scene = Scene::new();
     let change = four_hunks(&scene);
     for (check, ending) in [("grep old code", Ending::Red), ("false", Ending::BaseRed)] {
-        let report = scene.run(request(&change, check));
+        let report = scene.run(spec(&change, check));
         assert_eq!((report.ending, report.trials.len()), (ending, 0));
     }
 }
@@ -167,7 +167,7 @@ fn a_spent_budget_skips_hunks_but_never_a_supplied_break_or_the_revert() {
     scene.pool.config.verify_budget = "1ns".parse().unwrap();
     let change = four_hunks(&scene);
     let supplied = vec![scene.replace(&change.commit, "code", "b", "x").unwrap()];
-    let report = scene.run(Request { supplied, ..request(&change, &guarding("b")) });
+    let report = scene.run(ExperimentSpec { supplied, ..spec(&change, &guarding("b")) });
     assert_eq!(
         (rows(&report), report.untried),
         (vec![(Executor, 3, Caught), (Revert, 1, Caught)], 4)
@@ -180,7 +180,7 @@ fn quickly(quick: &str, full: &str) -> (Vec<Outcome>, usize) {
     let mut scene = Scene::new();
     scene.pool.config.quick_check = Some(format!("test {{files}} = code || exit; {quick}"));
     let change = four_hunks(&scene);
-    let report = scene.run(request(&change, &format!("printf x >>../full; {}", guarding(full))));
+    let report = scene.run(spec(&change, &format!("printf x >>../full; {}", guarding(full))));
     assert_eq!(report.ending, Ending::Complete);
     (hunk_outcomes(&report), scene.read("full").len())
 }
@@ -213,8 +213,8 @@ fn a_submission_whose_control_the_quick_check_catches_needs_no_full_run() {
     let mut scene = Scene::new();
     scene.pool.config.quick_check = Some("grep -x a {files}".into());
     let change = four_hunks(&scene);
-    let report =
-        scene.run(Request { extent: Extent::Control, ..request(&change, "printf x >>../full") });
+    let report = scene
+        .run(ExperimentSpec { extent: Extent::Control, ..spec(&change, "printf x >>../full") });
     assert_eq!((rows(&report), scene.read("full")), (vec![(Revert, 1, Caught)], String::new()));
 }
 
@@ -229,7 +229,7 @@ fn labs_work_at_once_and_one_that_is_red_unbroken_is_left_out() {
         guarding("a d")
     );
     let labs = labs_of(&scene.pool, &["one", "bad", "two"]);
-    let report = experiment::run(labs, request(&change, &check), &|_| ()).unwrap();
+    let report = experiment::run(labs, spec(&change, &check), &|_| ()).unwrap();
     assert_eq!(hunk_outcomes(&report), [Caught, Survived, Survived, Caught]);
     assert_eq!((report.trials[0].outcome, report.ending), (Caught, Ending::Complete));
 }
@@ -241,7 +241,7 @@ fn the_caller_hears_why_breaks_are_tried_cold_and_gets_counts_after_the_first_ru
     scene.pool.config.build = Some("true".into());
     let heard = std::sync::Mutex::new(Vec::new());
     let hear = |progress| heard.lock().unwrap().push(progress);
-    experiment::run(labs_of(&scene.pool, &["lab"]), request(&change, "true"), &hear).unwrap();
+    experiment::run(labs_of(&scene.pool, &["lab"]), spec(&change, "true"), &hear).unwrap();
     let heard = heard.into_inner().unwrap();
     use experiment::Progress::{Cold, Run, Survivor};
     let [

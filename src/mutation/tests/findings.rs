@@ -1,4 +1,4 @@
-//! Removed, switched-off and weakened tests, and changed runners.
+//! Tests of the findings about removed, skipped and weakened tests, and about changed runners.
 
 use super::*;
 
@@ -7,7 +7,7 @@ type Files<'a> = &'a [(&'a str, &'a str)];
 const ALL_TESTS: &str = "for t in tests/t*.sh; do sh $t || exit; done";
 
 fn found(scene: &Scene, change: &Change, check: &str) -> Vec<String> {
-    let report = scene.run(request(change, check));
+    let report = scene.run(spec(change, check));
     assert!(report.baseline.green);
     let findings = report.trials.iter().filter(|row| row.kind.is_about_tests());
     findings.map(|row| format!("{} {}: {}", row.kind, row.file, row.what)).collect()
@@ -132,7 +132,7 @@ fn a_findings_id_holds_through_rework_that_leaves_it_alone() {
     let scene = Scene::new();
     let base = scene.commit(&[("code", "a\n"), ("tests/t.sh", "grep a code || exit\n:\n")]);
     let id = |test| {
-        let report = scene.run(request(
+        let report = scene.run(spec(
             &scene.change_since(&base, &[("code", "b\n"), ("tests/t.sh", test)]),
             ALL_TESTS,
         ));

@@ -1,4 +1,5 @@
-//! The engine against real git and sh, in scratch repositories.
+//! Tests of the verifier against real git and sh, in scratch repositories. This file has their
+//! shared helpers.
 
 mod account;
 mod breaks;
@@ -11,7 +12,7 @@ mod runs;
 use super::{
     breaks::{Break, Supplied},
     change::Change,
-    experiment::{self, Extent, Report, Request},
+    experiment::{self, ExperimentSpec, Extent, Report},
     hunks,
     plan::{self, Assessment, BreakPlan},
     runs::checker::Checker,
@@ -68,8 +69,8 @@ impl Scene {
         plan::build(&self.pool.git, change, "true", kind, &[]).unwrap()
     }
 
-    fn run(&self, request: Request) -> Report {
-        experiment::run(labs_of(&self.pool, &["lab"]), request, &|_| ()).unwrap()
+    fn run(&self, spec: ExperimentSpec) -> Report {
+        experiment::run(labs_of(&self.pool, &["lab"]), spec, &|_| ()).unwrap()
     }
 }
 
@@ -85,8 +86,8 @@ fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str)
     lab.check_broken(commit, broken, &unbroken).unwrap().green
 }
 
-fn request<'a>(change: &'a Change, check: &'a str) -> Request<'a> {
-    Request::whole(change, check, TaskKind::Feature)
+fn spec<'a>(change: &'a Change, check: &'a str) -> ExperimentSpec<'a> {
+    ExperimentSpec::whole(change, check, TaskKind::Feature)
 }
 
 /// Each line's number and status.

@@ -1,11 +1,11 @@
-//! The choice of mutants, their confirmation, and replays.
+//! Tests of the choice of mutants, of their confirmation, and of replays.
 
 use super::*;
 use crate::board::config::Cap;
 use Status::*;
 
-fn only_mutants<'a>(change: &'a Change, check: &'a str) -> Request<'a> {
-    Request::whole(change, check, TaskKind::Refactor)
+fn only_mutants<'a>(change: &'a Change, check: &'a str) -> ExperimentSpec<'a> {
+    ExperimentSpec::whole(change, check, TaskKind::Refactor)
 }
 
 /// Line 2 is tested, line 3 only runs, and nothing calls the second function.
@@ -36,7 +36,8 @@ fn what_max_breaks_leaves_is_unexamined_and_further_runs_go_on_to_the_same_end()
     assert_eq!((report.trials.len(), statuses(&report)[2]), (1, (3, Unexamined)));
     for _ in 0..2 {
         assert_ne!(report.untried, 0);
-        report = scene.run(Request { recorded: &report.trials, ..only_mutants(&change, CHECK) });
+        report =
+            scene.run(ExperimentSpec { recorded: &report.trials, ..only_mutants(&change, CHECK) });
     }
     assert_eq!((rows(&report), report.lines, report.untried), (rows(&whole), whole.lines, 0));
 }
@@ -64,8 +65,10 @@ fn breaks_of_one_line_never_share_a_full_run() {
     let change = scene.change(&[], &[("code", "a b\n")]);
     let supplied = ["a", "b"].map(|old| scene.replace(&change.commit, "code", old, "x").unwrap());
     let both_or_neither = "grep -x -e 'a b' -e 'x x' code";
-    let report =
-        scene.run(Request { supplied: supplied.into(), ..only_mutants(&change, both_or_neither) });
+    let report = scene.run(ExperimentSpec {
+        supplied: supplied.into(),
+        ..only_mutants(&change, both_or_neither)
+    });
     assert_eq!(rows(&report), [(BreakKind::Executor, 1, Outcome::Caught); 2]);
 }
 
@@ -74,7 +77,7 @@ fn a_replay_runs_the_recorded_breaks_and_shows_what_has_changed() {
     let scene = Scene::new();
     let change = scene.change(&[("code", "1\n-\n2\n")], &[("code", "a\n-\nb\n")]);
     let check = "grep a code && { [ ! -e ../strict ] || grep b code; }";
-    let recorded = scene.run(request(&change, check));
+    let recorded = scene.run(spec(&change, check));
     let replay = || {
         let labs = labs_of(&scene.pool, &["lab"]);
         experiment::replay(labs, &change.commit, check, &recorded.trials, &|_| ()).unwrap()

@@ -1,4 +1,4 @@
-//! What is planned for a change, without a run: the exemptions, and how deleted code comes back.
+//! Tests of planning, without any run: the exemptions, and how deleted code is put back.
 
 use super::*;
 

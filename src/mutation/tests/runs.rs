@@ -1,4 +1,4 @@
-//! Isolation, time limits, teardown and kills.
+//! Tests of single runs: isolation, time limits, teardown and kills.
 
 use super::*;
 use crate::{

@@ -1,4 +1,4 @@
-; What the TypeScript grammar spells in another way.
+; Patterns for JavaScript only, since the TypeScript grammar has other nodes for these constructs.
 (formal_parameters [(identifier) @parameter (_ . (identifier) @parameter)])
 (field_definition value: (_) @value)
 ((call_expression (optional_chain) @replace) (#set! with ""))

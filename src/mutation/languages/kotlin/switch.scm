@@ -1,4 +1,5 @@
-; Only whole bodies: after a part, a smart cast would hold only if it held after each copy.
+; Only whole bodies are copied. After a switched part, a smart cast would hold only if it held in
+; every copy.
 (function_declaration) @extent
 ((function_declaration (function_value_parameters) . (_) @_type . (function_body (block) @function))
   (#not-eq? @_type "Unit"))
@@ -6,6 +7,6 @@
 ; Without a declared type, the copies would widen the inferred one.
 (function_declaration (function_value_parameters) . (_) . (function_body "=" (_) @statement))
 
-; Callers get its code, and cannot see the helper.
+; An inline function's code is compiled into its callers, which cannot see the helper.
 ((function_declaration (modifiers) @_modifiers) @fixed (#match? @_modifiers "\\binline\\b"))
 ((call_expression . (identifier) @unique) (#eq? @unique "contract"))

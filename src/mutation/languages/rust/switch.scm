@@ -11,7 +11,8 @@
 (else_clause (block) @block)
 (match_arm value: (block) @block)
 (closure_expression body: (block) @block)
-; For a function that returns `impl Trait`. These seldom borrow from a temporary, which a block would drop.
+; Expressions, for a function whose `impl Trait` result keeps its body from being copied. These
+; kinds seldom borrow from a temporary, which the block around a copy would drop.
 (let_declaration pattern: (identifier) value: (_) @value)
 ((closure_expression body: (_) @value) (#not-match? @value "^\\{"))
 (arguments [(char_literal) (string_literal) (integer_literal) (boolean_literal) (array_expression)] @value)
@@ -20,7 +21,7 @@
 ; A copy that fails to assign such a variable would be an error at its later use.
 (block (let_declaration !value)) @whole
 
-; The compiler runs these.
+; These are evaluated at compile time, so no switch can choose in them at run time.
 (function_item (function_modifiers "const")) @fixed
 [(const_item) (static_item) (const_block) (enum_item) (array_type)] @fixed
 (array_expression length: (_) @fixed)

@@ -9,7 +9,7 @@ import os
 import sys
 from json import dumps
 
-# Tests may put mocks in the place of these.
+# Imported by name now, since tests may mock them in their modules.
 from os import write
 from time import time_ns
 from typing import Any, Protocol
@@ -42,7 +42,7 @@ class Events:
 
 
 def argv() -> list[str]:
-    """Python knows its own arguments from version 3.10."""
+    """The command line of this process. Empty before Python 3.10, which does not keep it."""
     words = getattr(sys, "orig_argv", None)
     return [sys.executable, *words[1:]] if words else []
 
@@ -62,7 +62,7 @@ def attach(module: str, cwd: str, env: dict[str, str]) -> None:
 
 
 def pytest_addoption(pluginmanager: Any) -> None:
-    """pytest has loaded this module as a plugin. The programs that tests start must not."""
+    """Registers our listeners, and keeps programs that tests start from loading this plugin."""
     others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name != __name__]
     if any(others):
         os.environ["PYTEST_PLUGINS"] = ",".join(others)

@@ -24,7 +24,7 @@ module ArtelHook
     @file.write("#{json(event)}\n")
   end
 
-  # Goes before the methods of RSpec::Core::Reporter.
+  # Prepended to RSpec::Core::Reporter.
   module RSpecListener
     def example_started(example)
       ArtelHook.emit('rspec', began: (@artel_name = example.full_description))
@@ -44,7 +44,7 @@ module ArtelHook
     end
   end
 
-  # Goes before the methods of Minitest::CompositeReporter.
+  # Prepended to Minitest::CompositeReporter.
   module MinitestListener
     def prerecord(test_class, name)
       ArtelHook.emit('minitest', began: "#{test_class.name}##{name}")

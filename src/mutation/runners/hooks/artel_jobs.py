@@ -25,7 +25,7 @@ def pytest_plugin(server: Server) -> object:
         yield
 
     def cmdline_main(config: Any) -> Iterator[None]:
-        # One process, no reports, and the traceback that costs least.
+        # Turn off parallel workers and XML reports, and use the cheapest style of traceback.
         vars(config.option).update(numprocesses=0, dist="no", xmlpath=None, tbstyle="native")
         yield
 
@@ -68,7 +68,7 @@ def pytest_plugin(server: Server) -> object:
 
 
 def serve_unittest(server: Server) -> None:
-    """For `python -m unittest`, once the package is imported."""
+    """Makes `python -m unittest` serve jobs. Call it once the package is imported."""
     unittest: Any = sys.modules["unittest"]
     create_tests, run_tests = unittest.TestProgram.createTests, unittest.TestProgram.runTests
 

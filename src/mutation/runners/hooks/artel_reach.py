@@ -1,4 +1,4 @@
-"""Notes the markers that a program reaches, if a test has started it. Its first marker runs this.
+"""Reports coverage markers in a subprocess of a test. The first marker reached there runs this.
 
 It must work whatever the test has done to the program's variables, so it imports nothing of ours.
 """

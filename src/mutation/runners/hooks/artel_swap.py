@@ -1,4 +1,4 @@
-"""Puts a break into code that is already imported, where a new import could do no different.
+"""Patches a break into imported code, where that has the same effect as importing it again.
 
 That holds if the break lies in the body of one function, and nothing has called that function yet.
 
@@ -40,7 +40,7 @@ class LoadedCode:
             self.called.add(frame.f_code)
 
     def finish(self) -> None:
-        # Something else has traced in our place, so any function may have been called.
+        # Another tracer has replaced ours, so any function may have been called unseen.
         if sys.gettrace() != self.note_call:
             return
         sys.settrace(None)
@@ -48,7 +48,7 @@ class LoadedCode:
         self.functions = [it for it in functions if self.watches(it.__code__)]
 
     def swap_for(self, changed: list[str]) -> Callable[[], None] | None:
-        """What brings the loaded code up to date with these files. `None` if nothing can."""
+        """A function that patches these files into the loaded code. `None` if that is unsafe."""
         swaps: list[tuple[FunctionType, CodeType, list[str]]] = []
         for path in changed:
             old, new = self.texts.get(path), read(path)

@@ -21,7 +21,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 from json import dumps, load, loads
 
-# Tests may put mocks in the place of these.
+# Imported by name now, since tests may mock them in their modules.
 from os import _exit, write
 from time import perf_counter
 from typing import IO, Any, NoReturn, TypeVar
@@ -88,7 +88,7 @@ class Server:
 
     @classmethod
     def claim(cls, runner: str) -> Server | None:
-        """Only the first runner of a check serves."""
+        """Makes this process the server. `None` if an earlier runner of the check already is."""
         try:
             os.mkdir(os.path.join(FOLDER, "claimed"))
         except OSError:
@@ -103,10 +103,10 @@ class Server:
             return
         spec = PathFinder.find_spec(name, path)
         if spec and os.path.realpath(spec.origin or "") in self.files:
-            raise KeyboardInterrupt  # No package takes this for a missing module, and goes on.
+            raise KeyboardInterrupt  # Unlike ImportError, no package catches this and goes on.
 
     def import_ahead(self, packages: list[str]) -> None:
-        """Spares each fork the import of other people's packages, but for those that import ours."""
+        """Imports third-party packages once for all forks, unless they import breakable files."""
         self.is_importing_ahead = True
         for name in packages:
             with suppress(BaseException):
@@ -210,13 +210,13 @@ class Server:
         return [path for path in paths if os.path.exists(path)]
 
     def finish(self, has_failed: bool) -> NoReturn:
-        """Ends a fork at once. The runner's summary and Python's own clean-up serve nobody."""
+        """Ends a fork at once, skipping the runner's summary and Python's own clean-up."""
         flush()
         _exit(int(has_failed))
 
 
 def installed_packages() -> list[str]:
-    """Those that are imported, from Python's own library or from `site-packages`."""
+    """The imported packages that come from Python's own library or from `site-packages`."""
     library = os.path.dirname(os.__file__)
     tops = [(name, module) for name, module in list(sys.modules.items()) if "." not in name]
     files = {name: getattr(module, "__file__", None) for name, module in tops}

@@ -1,4 +1,5 @@
-// The side of a supervisor's child: it takes jobs, and says after each whether it can take another.
+// The job loop of the child process that supervisor.cjs starts. The child runs the tests, and says
+// after each job whether it is clean enough to take another.
 'use strict';
 const { Buffer } = require('buffer');
 const { readSync, writeSync } = require('fs');
@@ -50,7 +51,7 @@ function importOptions() {
 
 const hasImportOptions = () => importOptions().length > 0;
 
-/** Whether one of them is the project's. What it has imported in turn cannot be seen. */
+/** Whether such a module is the project's. Which files it imports in turn cannot be seen. */
 const hasProjectImports = () =>
   importOptions().some((it) => /[= ]"?(\.|\/|file:)/.test(it) && !it.includes('node_modules'));
 

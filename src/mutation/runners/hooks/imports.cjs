@@ -1,5 +1,5 @@
-// Hooks for Node's loader of ES modules. It never forgets a module, so each job gets its modules
-// under new URLs.
+// Hooks for Node's loader of ES modules. That loader never forgets a module, so each job gets its
+// modules under new URLs.
 'use strict';
 
 /** @type {{generation: Int32Array, runner?: RegExp}} */

@@ -1,5 +1,6 @@
-// Jest, kept warm. Its command line finds the tests and does the global set-up as usual. When it
-// would run them, we stay there and run each job's files in band, each in a new context as ever.
+// The warm runner's adapter for Jest. Jest's command line finds the tests and does the global
+// set-up as usual. Where it would run them, we serve jobs instead, and run each job's files in this
+// process, each in a new context.
 'use strict';
 const { serve } = require('./child.cjs');
 const { Snapshot } = require('./globals.cjs');

@@ -1,6 +1,7 @@
-// What every process of a warm runner knows of a job: which tests it asks for, and how to report.
+// Helpers for every process of a Node warm runner: they say which tests a job asks for, and report
+// results and coverage to artel.
 'use strict';
-// Taken apart now, since tests may replace what these modules export.
+// Destructured now, since tests may mock what these modules export.
 const { closeSync, openSync, readFileSync, realpathSync, writeSync } = require('fs');
 const { join, relative, resolve } = require('path');
 const { inspect } = require('util');
@@ -66,7 +67,7 @@ function reached(marker) {
   }
 }
 
-/** Makes markers be reported again, when what they are credited to changes. */
+/** Lets each marker be reported again. Call it whenever another test or file takes over. */
 const forgetReach = () => markers.clear();
 
 /** @type {(file: string, name: string) => void} */

@@ -1,5 +1,6 @@
-// Mocha, kept warm. Its command line reads the options and finds the files as usual. When it would
-// load them, we stay there and give each job a copy of the configured Mocha.
+// The warm runner's adapter for Mocha. Mocha's command line reads the options and finds the files
+// as usual. Where it would load them, we serve jobs instead, and give each job a copy of the
+// configured Mocha.
 'use strict';
 const { ChildProcess } = require('child_process');
 const { existsSync } = require('fs');
@@ -130,7 +131,7 @@ function run(mocha, fallback) {
   };
   mocha.reporter(function (/** @type {import('events').EventEmitter} */ runner) {
     runner.on('test', (test) => {
-      // A test that is tried again begins again.
+      // Mocha emits this event again for each retry.
       if (!test.currentRetry?.()) began(test.file ?? fallback, test.fullTitle());
       running = test;
     });

@@ -72,7 +72,7 @@ function cacheCompilation() {
   };
 }
 
-/** Spares a loader, such as ts-node, the files that are as it last saw them, and all packages. */
+/** Caches the output of loaders such as ts-node, for unchanged files and for all packages. */
 function cacheLoaders() {
   for (const [extension, load] of Object.entries(Module._extensions)) {
     if (extension === '.json' || extension === '.node') continue;
@@ -112,7 +112,7 @@ function cacheResolution() {
 const hasLoadedInternal = (name) =>
   /** @type {any} */ (process).moduleLoadList.includes(`NativeModule internal/${name}`);
 
-/** The means to take a process back to how it was before a job. */
+/** Resets a process's modules and shared state to how they were before a job. */
 class Rewinder {
   /** @type {Snapshot | undefined} */
   snapshot;

@@ -1,5 +1,6 @@
-// node:test, kept warm. Node gives each file a process, in which all tests hang from one root. We
-// take one file at a time, and then make the root as new. If in doubt, we let the process end.
+// The warm runner's adapter for node:test. Node runs each file in its own process, under one root
+// test. We run one file at a time in the same process, and reset the root in between. If that may
+// be unsafe, we let the process end.
 'use strict';
 const { createHook } = require('async_hooks');
 const Module = /** @type {any} */ (require('module'));
@@ -67,7 +68,7 @@ function createRoot() {
   return root;
 }
 
-/** Makes the root as it was before any test, and says whether it knew how. @param {any} root */
+/** Resets the root test. Returns false if that is not possible here. @param {any} root */
 function renew(root) {
   const { entryFile, harness, loc, startTime } = root;
   // Either flag holds tests back until their file has loaded.
@@ -133,7 +134,7 @@ class Run {
   /** Node counts the file itself as a test when it has none, or when it fails outside them. */
   conclude(/** @type {boolean} */ isRed) {
     const { file } = this.job;
-    // It also passes a file whose process ends well in the middle of a test.
+    // Node also passes a file whose process exits with 0 in the middle of a test.
     const unfinished = isRed || this.isConcluded ? [] : [...this.started];
     unfinished.filter((it) => !it.finished).forEach((it) => ended(file, nameOf(it), 'skipped'));
     const isOwnTest = isRed ? !this.hasFailed : this.started.size === 0;
@@ -177,7 +178,7 @@ async function perform(/** @type {any} */ root, /** @type {Run} */ run) {
   });
   process.argv[1] = run.job.file;
   loadMain(run.job.file).catch((error) => run.failToLoad(error));
-  // The event must be left through the event loop, or Node would not send it again.
+  // Leave this event through the event loop, or Node would not emit it again.
   await new Promise((resolve) => process.once('beforeExit', () => setImmediate(resolve)));
   root.diagnostics.forEach(printError);
   const isFinished = root.subtests.length > 0

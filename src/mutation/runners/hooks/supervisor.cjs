@@ -37,7 +37,7 @@ function childrenOf(pid) {
   }
 }
 
-/** Children stay in the process group that artel kills, so we follow them one by one. */
+/** Kills a process and its descendants one by one, since they share our own process group. */
 function killTree(/** @type {number} */ pid) {
   const children = childrenOf(pid);
   try {

@@ -1,5 +1,6 @@
-// tape, kept warm: as the `tape` command, or in a plain script. Each job loads tape and the test
-// files afresh, and ends as a process would, when the event loop has nothing left to do.
+// The warm runner's adapter for tape, whether it runs as the `tape` command or in a plain script.
+// Each job loads tape and the test files afresh, and ends as a process would, when the event loop
+// has nothing left to do.
 'use strict';
 const { realpathSync } = require('fs');
 const Module = /** @type {any} */ (require('module'));

@@ -1,5 +1,6 @@
-// Vitest, kept warm through its Node API. Starting a worker is most of the cost of a run, so one
-// worker is kept from file to file for as long as vitest_worker.cjs can leave it clean.
+// The warm runner's adapter for Vitest, which it drives through the Node API. Starting a worker is
+// most of the cost of a run, so one worker is kept from file to file for as long as
+// vitest_worker.cjs can leave it clean.
 'use strict';
 const { ChildProcess } = require('child_process');
 const { existsSync, mkdirSync, readFileSync, realpathSync, rmSync } = require('fs');
@@ -45,7 +46,7 @@ function mustReplaceWorker(projectAndEnvironment) {
   return mustReplace;
 }
 
-/** Up to Vitest 3, workers belong to Tinypool. @param {string} home */
+/** Keeps the worker alive up to Vitest 3, where Tinypool owns it. @param {string} home */
 async function keepTinypoolWorker(home) {
   const folders = Module._nodeModulePaths(home);
   const { Tinypool } = await load(Module._findPath('./tinypool/dist/index.js', folders));
@@ -58,7 +59,7 @@ async function keepTinypoolWorker(home) {
   };
 }
 
-/** Later versions make an object for each file, which we hand the last one's process. */
+/** From Vitest 4, each file gets a worker object. Ours reuses the previous file's process. */
 function keepForksWorker(/** @type {any} */ ForksPoolWorker) {
   // Vitest starts the next file without waiting for the last one's environment to be taken down.
   let lastStop = Promise.resolve();
@@ -99,7 +100,7 @@ function writeRunner(home) {
     `import * as vitest from ${JSON.stringify(`${home}/dist/index.js`)};`,
     `export default globalThis[Symbol.for('artel.extend')](${name}, vitest);`,
   ];
-  // In a folder of this name, Vite leaves it to Node.
+  // Vite does not transform a file in a folder of this name, and leaves it to Node.
   mkdirSync(at('node_modules'), { recursive: true });
   write('node_modules/artel.mjs', lines.join('\n'), 'w');
   return at('node_modules/artel.mjs');

@@ -58,7 +58,7 @@ function extend(/** @type {new (config: any) => any} */ Runner, /** @type {any} 
     async onBeforeCollect(/** @type {string[]} */ paths) {
       rewinder.mark(takeSnapshot(vitest));
       job.forgetReach();
-      // There is no way to take one off again.
+      // A snapshot serializer cannot be removed, so a worker that has gained one is not reused.
       const { addSnapshotSerializer } = vitest.expect;
       vitest.expect.addSnapshotSerializer = (/** @type {unknown} */ serializer) => {
         hasSerializer = true;

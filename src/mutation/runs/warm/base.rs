@@ -1,4 +1,5 @@
-//! Questions about the base's tests, which a warm runner can answer without a run of the check.
+//! Runs or lists the base's tests in a warm runner. The test audit uses this to avoid whole runs of
+//! the check.
 
 use super::{
     super::{checked::Checked, worker::Worker},
@@ -19,11 +20,13 @@ use crate::{
 use anyhow::Result;
 
 impl WarmRunner {
+    /// Whether breaks reach this runner as edited files, and not through a switch.
     pub fn edits_files(&self) -> bool {
         matches!(self.injection, Injection::Edits)
     }
 
-    /// Whether it can take other test files, and runs each test that the `full` check does.
+    /// Whether this runner can replace the `full` check for runs of the base's tests: it can load
+    /// other test files, and it runs every test that the check runs.
     pub fn can_replace(&self, full: &Checked) -> bool {
         let ours = &self.green.results.tests;
         self.edits_files()
@@ -49,9 +52,9 @@ impl WarmRunner {
         Ok(worker.ask(&self.launch, &restored.what, spec)?.map(|it| it.checked))
     }
 
-    /// The results of the base, whose files are `texts`, as far as they can show a lost test. The
-    /// tests are only listed. Those that do not pass in `full` are then run, since they may skip
-    /// themselves on the base as well.
+    /// The test results of the base, whose files are `texts`, in enough detail to find lost tests.
+    /// The tests are only listed, and assumed to pass. Those that do not pass in `full` are then
+    /// really run, since they may skip themselves on the base as well.
     pub fn results_of_base(
         &self,
         worker: &mut Worker,
@@ -70,7 +73,8 @@ impl WarmRunner {
         let passes = |results: &Results, name| results.tests.get(name).map_or(0, |it| it.passed);
         let tests = Survey::of(&listed.events).tests;
         let gone = Vec::from_iter(tests.iter().filter(|test| {
-            // A name that the results lack has a secret in it.
+            // A name that is missing from the masked results contains a secret and cannot be
+            // compared, so run that test too.
             !results.tests.contains_key(&test.name)
                 || passes(&results, &test.name) > passes(&full.results, &test.name)
         }));

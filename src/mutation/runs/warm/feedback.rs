@@ -1,11 +1,12 @@
-//! What the warm path learns from other runs: those of an earlier commit, and those of the real check.
+//! Improves the warm runner's test selection with what other runs have shown: those on the task's
+//! previous commit, and those of the real check.
 
 use super::{super::history::Carried, WarmResult, WarmRunner, selection::TestSelector};
 use crate::mutation::breaks::Break;
 use std::collections::BTreeSet;
 
 impl WarmRunner {
-    /// Takes over what is known from an earlier commit.
+    /// Loads the catching tests and the survivors of the task's previous commit.
     pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
         self.earlier.new_tests = self.survey.named(&carried.new_tests);
         let names = BTreeSet::from_iter(
@@ -22,8 +23,9 @@ impl WarmRunner {
         }
     }
 
-    /// These tests failed under all of `group` at once. Each break that has not met them is to be tried
-    /// with them, which costs less than splitting the group. Says whether the group has such a break.
+    /// Records that these tests failed in the full check under all of `group` at once. Breaks that
+    /// passed without those tests are queued to be tried with them, which costs less than halving
+    /// the group. Returns whether any break of the group was queued.
     pub(in crate::mutation::runs) fn suspect<'a>(
         &mut self,
         names: impl Iterator<Item = &'a String>,
@@ -41,7 +43,9 @@ impl WarmRunner {
         group.iter().any(|it| stale.contains(it))
     }
 
-    /// The real check has noticed a break that passed here.
+    /// Records that the real check noticed a break which passed here. If the survey saw no test
+    /// reach that break, its coverage is incomplete, and all breaks in unreached code move to the
+    /// cold path.
     pub(in crate::mutation::runs) fn note_miss(&mut self, index: usize) {
         if self.markers[index].is_none() || self.is_reached(index) || self.misses_reach {
             return;
@@ -53,7 +57,7 @@ impl WarmRunner {
         guesses.iter().for_each(|it| _ = self.results.remove(it));
     }
 
-    /// Has each break that tests noticed tried again.
+    /// Forgets every result that is not final, so that those breaks are tried again.
     pub(in crate::mutation::runs) fn forget_detections(&mut self) {
         self.selector.distrusted.clear();
         self.results.retain(|_, it| matches!(it, WarmResult::Settled(..)));

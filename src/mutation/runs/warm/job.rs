@@ -1,4 +1,5 @@
-//! One job of a warm runner: what it is given, and what came of it.
+//! The input and the result of one job of a warm runner, as the verifier sees them.
+//! `runners::protocol` has the messages that are actually sent.
 
 use super::super::checked::Checked;
 use crate::{
@@ -12,11 +13,13 @@ use std::time::Duration;
 #[derive(Clone)]
 pub(in crate::mutation) enum Input {
     Unbroken,
+    /// The commit, with these files replaced.
     Texts(Texts),
     /// The break with this index, which the build holds behind a switch.
     Switched(usize),
 }
 
+/// What a job is to run, and its limits. The fields mean what those of [`Job`] do.
 pub(in crate::mutation) struct JobSpec<'a> {
     pub input: &'a Input,
     pub tests: Option<Vec<Selected>>,
@@ -26,6 +29,7 @@ pub(in crate::mutation) struct JobSpec<'a> {
     pub usage: Option<Usage>,
 }
 
+/// A finished job: its parsed run, and the events that the runner reported.
 pub(in crate::mutation) struct JobResult {
     pub checked: Checked,
     pub events: Vec<Event>,

@@ -1,5 +1,8 @@
-//! The warm path: breaks are tried in a test runner that stays alive, with only the tests that can
-//! matter. It settles what is clear, and leaves any doubt to runs of the real check.
+//! The warm path: breaks are tried in a test runner that stays alive, with only the tests that
+//! reach the broken code. This module makes each first try and keeps its result. Anything doubtful
+//! is left to the real check; `docs/speed.md` explains the design.
+//!
+//! Breaks are identified by their index in the plan, and tests by their index in the survey.
 
 mod base;
 mod feedback;
@@ -31,16 +34,18 @@ use std::{
 };
 use survey::Survey;
 
+/// A validated warm runner: how to start it in any lab, what its tests reach, and its results so
+/// far.
 pub(in crate::mutation) struct WarmRunner {
-    /// The runner's.
+    /// The test runner's name, such as `pytest`.
     name: String,
     launch: Launch,
     injection: Injection,
-    /// The survey's run, with which the runs of breaks are compared.
+    /// The green run of the survey, which the runs of breaks are compared with.
     green: Checked,
     survey: Survey,
     selector: TestSelector,
-    /// For each break, the marker before its code.
+    /// For each break, the coverage marker that a test must reach to execute it.
     markers: Vec<Option<usize>>,
     /// The tests that reach any marker.
     reaching: BTreeSet<usize>,
@@ -48,10 +53,11 @@ pub(in crate::mutation) struct WarmRunner {
     pub start: Duration,
     /// Whether a test failed in the survey, and passed when it was run again.
     pub has_flaky_test: bool,
-    /// Whether the real check has run code that no test was seen to reach.
+    /// Whether the real check has noticed a break in code that the survey saw no test reach. The
+    /// survey's coverage is then incomplete.
     misses_reach: bool,
     results: BTreeMap<usize, WarmResult>,
-    /// The breaks that were stopped once, and not again. Their next try has the usual margin.
+    /// The breaks that timed out once, but not when repeated. Their next try gets the usual margin.
     slow: BTreeSet<usize>,
     earlier: EarlierResults,
 }
@@ -59,9 +65,9 @@ pub(in crate::mutation) struct WarmRunner {
 /// How breaks get into a warm runner.
 #[derive(Clone)]
 enum Injection {
-    /// They are written into the files, and the runner loads those again.
+    /// Each break is written into the files, and the runner reloads them.
     Edits,
-    /// One build holds them all.
+    /// All breaks are compiled into one build, and a variable selects one at run time.
     Switch(Switch),
 }
 
@@ -75,17 +81,18 @@ struct EarlierResults {
     new_tests: BTreeSet<usize>,
 }
 
-/// What the warm runner made of a break.
+/// The result of trying one break in the warm runner.
 pub(super) enum WarmResult {
     /// The chosen tests pass. Only the real check can say that it survives.
     Passed {
-        /// How many suspects were among them.
+        /// How many suspect tests were known at the time. See `TestSelector::suspects`.
         suspects: usize,
     },
-    /// An outcome that needs no second look.
+    /// An outcome that needs no confirmation.
     Settled(Outcome, Run),
+    /// A test failed or timed out. That must be repeated before it counts.
     Noticed(Box<Detection>),
-    /// It is left to the real check.
+    /// The warm runner cannot decide, so the break takes the cold path.
     Unclear,
 }
 
@@ -94,15 +101,17 @@ pub(super) struct Detection {
     checked: Checked,
     /// The tests to repeat it with.
     tests: Vec<usize>,
-    /// The same, with those that ran before them. It is used if they cannot do it alone.
+    /// `tests` and the tests that ran before them. They are used if `tests` alone do not reproduce
+    /// the failure.
     with_earlier: Vec<usize>,
+    /// Whether the runner reloaded the code instead of patching it. Repeats must do the same.
     has_reloaded: bool,
-    /// How often it must yet be seen again.
+    /// How many repeats are still needed.
     due: u32,
 }
 
 impl WarmRunner {
-    /// For the evidence.
+    /// How breaks are run, in words for the evidence.
     pub fn method(&self) -> String {
         match self.injection {
             Injection::Edits => format!("a warm {}", self.name),
@@ -110,7 +119,7 @@ impl WarmRunner {
         }
     }
 
-    /// `None` if this runner cannot take the break.
+    /// The break in the form that a job takes. `None` if this runner cannot run it.
     fn input(&self, index: usize, broken: &Break) -> Option<Input> {
         // A program in another language may have to be built first.
         let is_loaded = |path| {
@@ -127,7 +136,8 @@ impl WarmRunner {
         self.markers[index].is_some_and(|it| self.survey.reach.contains_key(&it))
     }
 
-    /// Whether the break is the warm path's to try. It may yet turn out not to be.
+    /// Whether the break is still to be tried on the warm path. The try may yet hand it to the cold
+    /// path.
     pub(super) fn takes(&self, index: usize) -> bool {
         let is_switched =
             !matches!(&self.injection, Injection::Switch(switch) if !switch.has(index));
@@ -136,7 +146,8 @@ impl WarmRunner {
         is_switched && !is_blind && !self.results.contains_key(&index)
     }
 
-    /// The tests of each job for a break, or for code in no known place.
+    /// The tests to run for a break, split into jobs. With no `index`, the tests for code whose
+    /// coverage is unknown.
     fn jobs(&self, index: Option<usize>) -> Vec<Vec<usize>> {
         static NONE: BTreeSet<usize> = BTreeSet::new();
         let marker = index.and_then(|it| self.markers[it]);
@@ -156,8 +167,8 @@ impl WarmRunner {
         self.selector.jobs(&self.survey, place, marker, earlier.unwrap_or(&NONE))
     }
 
-    /// Runs the jobs until one is not green, and gives the last with its tests. `None` if there is
-    /// none, or the runner gave no answer.
+    /// Runs a break's jobs until one is not green, and returns the last with its tests. `None` if
+    /// there are no jobs, or the runner did not answer.
     fn first_failure(
         &self,
         worker: &mut Worker,
@@ -190,6 +201,7 @@ impl WarmRunner {
         JobSpec { usage, ..JobSpec::new(input, self.survey.selection(tests), time) }
     }
 
+    /// Makes the first try of a break. The caller records the result with `note`.
     pub(super) fn try_break(
         &self,
         worker: &mut Worker,
@@ -245,11 +257,13 @@ impl WarmRunner {
         }
     }
 
+    /// Whether the break passed its selected tests, and still has to face the full check.
     pub(super) fn has_only_passed(&self, index: usize) -> bool {
         matches!(self.results.get(&index), Some(WarmResult::Passed { .. }))
     }
 
-    /// It has the command that the runner stands in for, so that a replay can run that.
+    /// The run to record for a break. It names the command that the runner replaces, so that a
+    /// replay can run that command.
     pub(super) fn run_of(&self, index: usize) -> Option<Run> {
         let run = match self.results.get(&index)? {
             WarmResult::Settled(_, run) => run.clone(),
@@ -263,7 +277,8 @@ impl WarmRunner {
     pub fn run_by(&self, index: usize) -> Vec<String> {
         let reach = self.markers[index].and_then(|it| self.survey.reach.get(&it));
         let names = reach.iter().flat_map(|it| &it.tests).map(|&it| &self.survey.tests[it].name);
-        // One that the results lack has a secret in it.
+        // A name that is missing from the masked results contains a secret, and must not be
+        // published.
         names.filter(|it| self.green.results.tests.contains_key(*it)).cloned().collect()
     }
 }

@@ -1,4 +1,6 @@
-//! Repeats what a warm runner has caught, between green runs of the very same tests.
+//! Confirms the catches of a warm runner. Each is repeated between green runs of the same tests,
+//! which exposes flaky tests, tests that depend on earlier ones, and tests that read the source's
+//! text.
 
 use super::{
     super::{checked::Checked, controls, worker::Worker},
@@ -14,7 +16,8 @@ use std::{
 
 /// The most repeats that share their green runs. More would keep other labs idle.
 const LARGEST_GROUP: usize = 16;
-/// How often a catch must be seen again, once its test has let the break pass on its own.
+/// If a test passes when it is repeated alone, the catch must be repeated this often together with
+/// the tests that ran before it.
 const REPEATS_AFTER_A_PASS: u32 = 3;
 
 /// Breaks that the same tests noticed.
@@ -24,16 +27,18 @@ pub(in crate::mutation::runs) struct Group {
     pub breaks: Vec<usize>,
 }
 
+/// The result of repeating one group.
 pub(in crate::mutation::runs) enum Repeated {
     /// Each break's run, if the runner gave an answer.
     Runs(Vec<Option<Checked>>),
     /// The tests fail when only comments are added.
     ReadText,
-    /// They fail with no break: they need other tests before them, or a break has left damage.
+    /// The tests fail without a break: they depend on earlier tests, or a break has left damage
+    /// behind.
     RedUnbroken,
 }
 
-/// The names of tests that have shown their failures to prove nothing.
+/// The names of the tests whose failures have turned out to prove nothing.
 #[derive(Default)]
 pub(in crate::mutation::runs) struct Distrust {
     pub text_readers: Vec<String>,
@@ -41,7 +46,7 @@ pub(in crate::mutation::runs) struct Distrust {
 }
 
 impl WarmRunner {
-    /// Those of these breaks that must yet be seen again.
+    /// The breaks in `among` that still need a repeat, grouped by their tests.
     pub(in crate::mutation::runs) fn groups_to_repeat(
         &self,
         among: &BTreeSet<usize>,
@@ -51,7 +56,7 @@ impl WarmRunner {
             if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
                 && it.due > 0
             {
-                // A time-out takes long, so each goes alone and first.
+                // Repeating a time-out is slow, so each gets a group of its own, which sorts first.
                 let apart = it.checked.stop.map_or(usize::MAX, |_| index);
                 groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
             }
@@ -64,6 +69,8 @@ impl WarmRunner {
         parts.collect()
     }
 
+    /// Runs the group's tests without a break, then under each break, and, if there are several
+    /// breaks, without one again.
     pub(in crate::mutation::runs) fn repeat(
         &self,
         worker: &mut Worker,
@@ -99,6 +106,8 @@ impl WarmRunner {
         Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
     }
 
+    /// Updates each break's result from its repeat, and returns the tests that can no longer be
+    /// trusted.
     pub(in crate::mutation::runs) fn note_repeats(
         &mut self,
         group: &Group,
@@ -164,7 +173,8 @@ impl WarmRunner {
         };
         let theirs =
             Vec::from_iter(self.results.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
-        // A runner may run more than it is asked to. Then only the real check can leave a test aside.
+        // If these tests were excluded already, the runner ran more than it was asked to. Retrying
+        // would not help, so the breaks take the cold path.
         let is_news = !known.is_subset(&self.selector.distrusted);
         self.selector.distrusted.extend(known);
         for index in theirs {

@@ -1,4 +1,5 @@
-//! Which tests to try a break with, and in which order.
+//! Selects the tests to try a break with, and orders them so that the likeliest catch comes first.
+//! It uses the survey's coverage and timings, and the catches so far.
 
 use super::survey::Survey;
 use crate::process::threads::locked;
@@ -8,10 +9,11 @@ use std::{
     sync::Mutex,
 };
 
-/// The first job of a break has tests of one file, for at most this long. Most catches come there,
-/// and most endless loops, which then cost a short time-out.
+/// A break's first job has tests of one file, for at most this long. Most catches happen there, and
+/// so do most endless loops, which then cost only a short time-out.
 const FIRST_JOB_MILLIS: f64 = 300.0;
-/// Where reach cannot tell which tests matter, quick ones are added to the likely, for this long.
+/// If coverage cannot tell which tests matter, this much time of other quick tests is added to the
+/// likely ones.
 const OTHER_TESTS_MILLIS: f64 = 1000.0;
 
 pub(super) struct TestSelector {
@@ -19,19 +21,21 @@ pub(super) struct TestSelector {
     closeness: Vec<u8>,
     /// What a test costs beyond its own time, for loading its file.
     overhead: f64,
-    /// The tests that have failed under a survivor of the others. Every later break meets them.
+    /// Tests that failed in the full check under breaks that had passed their selected tests. Every
+    /// later break is tried with them too.
     pub suspects: BTreeSet<usize>,
-    /// The tests whose failures prove nothing.
+    /// Flaky tests, and tests that read the source's text. They are never selected.
     pub distrusted: BTreeSet<usize>,
-    /// How often each test has caught a break: in all, and at one marker.
+    /// How many breaks each test has caught: in total under the marker `None`, and at each marker.
     catches: Mutex<HashMap<(usize, Option<usize>), u32>>,
 }
 
-/// What is known of the code that a break is in.
+/// What the survey's coverage says about the code that a break is in.
 pub(super) enum Place<'a> {
     /// These tests run it, and no other is known to.
     RunBy(&'a BTreeSet<usize>),
-    /// Any test may depend on it. These run other changed code.
+    /// Any test may depend on the code, as when it runs at import. The set holds the tests that
+    /// reach any changed code.
     Anywhere(&'a BTreeSet<usize>),
 }
 
@@ -58,7 +62,9 @@ impl TestSelector {
         }
     }
 
-    /// The tests of each job, none of them empty. `earlier` caught this break on an earlier commit.
+    /// Selects and orders the tests for a break, as at most two jobs: a short first one, and the
+    /// rest. No job is empty. `earlier` are the tests that caught this break on the previous
+    /// commit.
     pub fn jobs(
         &self,
         survey: &Survey,
@@ -106,7 +112,8 @@ impl TestSelector {
         [first, rest].into_iter().filter(|job| !job.is_empty()).collect()
     }
 
-    /// As many as fit in the time for them, and those that are `near` before any other.
+    /// The quickest tests outside `chosen` that fit into `OTHER_TESTS_MILLIS`. Those in `near` come
+    /// first.
     fn quickest_others(
         &self,
         survey: &Survey,

@@ -1,4 +1,6 @@
-//! Starts a warm runner, and has it prove itself: a green run, and a break that must fail.
+//! Starts a warm runner and validates it before any result is trusted. The runner must pass the
+//! unbroken tests, and must fail under a trap, which is a break that throws as soon as it is
+//! reached. This rejects a runner that tests a stale build or an installed copy.
 
 use super::{
     super::{
@@ -37,7 +39,7 @@ use std::{
 /// A trap's error may be swallowed by the code around it, so several are tried.
 const MOST_TRAPS: usize = 3;
 
-/// A warm runner that may serve this change.
+/// A way to run this change's tests warm, which has not been validated yet.
 pub(in crate::mutation) struct Candidate<'a> {
     plan: &'a BreakPlan,
     change: &'a Change,
@@ -47,16 +49,18 @@ pub(in crate::mutation) struct Candidate<'a> {
     has_started: AtomicBool,
 }
 
-/// Why no warm runner serves.
+/// Why a candidate cannot be used.
 pub(in crate::mutation) struct Failure {
-    /// `None` if the check has no runner that could.
+    /// The reason to show the user. `None` if the check has no test runner that could stay warm.
     pub why: Option<String>,
     /// Whether the unbroken tests passed in the attempt.
     pub was_green: bool,
 }
 
 impl<'a> Candidate<'a> {
-    /// `quick` is the quick check, if there is one. The error says why none may, if that is worth saying.
+    /// Chooses between editing files and one switched build, by which can run more of the breaks.
+    /// `quick` is the quick check, if there is one. If neither way applies, the error has the
+    /// reason to show the user, if any.
     pub fn of(
         plan: &'a BreakPlan,
         change: &'a Change,
@@ -91,7 +95,8 @@ impl<'a> Candidate<'a> {
         matches!(self.injection, Injection::Switch(_))
     }
 
-    /// Starts the runner in another lab, if the one that is being proved has turned out to be there.
+    /// Starts the runner in a further lab, but only if `prove` has already started one
+    /// successfully.
     pub fn start_another(&self, worker: &mut Worker) -> Result<()> {
         match self.launch(&self.injection).filter(|_| self.has_started.load(Relaxed)) {
             Some(launch) => worker.start_runner(&launch).map(drop),
@@ -99,6 +104,8 @@ impl<'a> Candidate<'a> {
         }
     }
 
+    /// Starts the runner, surveys its tests, and checks that it notices a trap. A switched build
+    /// that fails is repeated without the breaks that caused its errors.
     pub fn prove(&self, worker: &mut Worker) -> Result<Result<WarmRunner, Failure>> {
         let (mut injection, mut unbuilt) = (self.injection.clone(), BTreeMap::new());
         let (launch, name, start) = loop {
@@ -179,8 +186,9 @@ impl<'a> Candidate<'a> {
         })
     }
 
-    /// Runs all the tests, with markers. One that fails only under those reads the source's text,
-    /// and is left to the real check. The flag says that one failed for no lasting reason.
+    /// Runs all the tests with coverage markers. A test that fails only with the markers reads the
+    /// source's text, and is left to the real check. The returned flag is true if the failed tests
+    /// passed with the markers on a second try.
     fn survey(
         &self,
         worker: &mut Worker,

@@ -1,4 +1,5 @@
-//! What a warm runner's first run showed: its tests, their times, and the markers that each reaches.
+//! Parses the survey, which is a warm runner's first run of all the tests. It gives the list of
+//! tests, their times, and their coverage: which tests reach the marker before each changed block.
 
 use crate::mutation::runners::{
     Status, one_line_name,
@@ -8,17 +9,18 @@ use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
 pub(super) struct Survey {
-    /// Those that passed, in the order in which they ran. Elsewhere a test is its index here.
+    /// The tests that passed, in the order in which they ran. Other modules identify a test by its
+    /// index here.
     pub tests: Vec<Test>,
     pub failed: Vec<Selected>,
-    /// Only the markers that were reached.
+    /// The coverage of each marker that was reached.
     pub reach: HashMap<usize, Reach>,
     places: HashMap<Selected, usize>,
 }
 
 pub(super) struct Test {
     pub id: Selected,
-    /// As the results of a run spell it.
+    /// The name as it is spelled in a run's results.
     pub name: String,
     pub millis: f64,
 }
@@ -26,7 +28,8 @@ pub(super) struct Test {
 #[derive(Default)]
 pub(super) struct Reach {
     pub tests: BTreeSet<usize>,
-    /// Whether it was reached outside any test, so that any test may depend on it.
+    /// Whether the marker was reached outside any test, as during an import. Any test may then
+    /// depend on that code.
     pub as_code_loads: bool,
 }
 
@@ -72,7 +75,7 @@ impl Survey {
         self.tests[place].millis += millis;
     }
 
-    /// The test in which a job failed or was stopped, if it is one of ours.
+    /// The surveyed test in which a job failed or was stopped, if there is one.
     pub fn culprit(&self, events: &[Event]) -> Option<usize> {
         let mut running = None;
         for event in events {
@@ -96,7 +99,8 @@ impl Survey {
         (0..self.tests.len()).filter(|&it| names.contains(&self.tests[it].name)).collect()
     }
 
-    /// What a job is given. `None` if the runner knows no single tests, and always runs them all.
+    /// Converts test indices into a job's selection. `None` if the runner cannot select tests, and
+    /// always runs them all.
     pub fn selection(&self, tests: &[usize]) -> Option<Vec<Selected>> {
         let ids = tests.iter().map(|&it| self.tests[it].id.clone());
         (!self.tests.is_empty()).then(|| ids.collect())

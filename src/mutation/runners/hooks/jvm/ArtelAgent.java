@@ -53,7 +53,7 @@ public final class ArtelAgent {
         Collections.addAll(command, "-cp", String.join(File.pathSeparator, path));
         command.add(platform != null ? "ArtelPlatform" : "ArtelJUnit4");
         ProcessBuilder recorder = new ProcessBuilder(command);
-        // What it held is among the options.
+        // The options in this variable are already on the recorded command line.
         recorder.environment().remove("JAVA_TOOL_OPTIONS");
         recorder.start().waitFor();
     }

@@ -56,7 +56,8 @@ final class ArtelJob {
 
     private void write(String fields) {
         if (isSurvey) {
-            // The switched code reports each site once for each value of this.
+            // Changing this property makes the switched code report each site again, for the next
+            // test.
             System.setProperty("artel.period", Long.toString(System.nanoTime()));
         }
         try {
