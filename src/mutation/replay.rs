@@ -1,10 +1,15 @@
-//! Repeats a recorded experiment: the same patches under the same commands.
+//! Implements `verify --replay`: runs the recorded patches again under the recorded commands,
+//! always on the cold path, so that the caller can compare the outcomes.
 
 use super::{
     breaks::Break,
-    experiment::{Ending, Progress, Report},
     patch::patched,
-    runs::{bench::Bench, execution::Execution},
+    report::{Ending, Report},
+    runs::{
+        execution::{CheckKind, Execution},
+        progress::Progress,
+        worker_pool::WorkerPool,
+    },
 };
 use crate::{
     board::{evidence::Trial, ids::Oid},
@@ -16,8 +21,8 @@ use std::{
     time::Duration,
 };
 
-/// The report has a trial for each recorded one, in order. Findings about the tests, and breaks that
-/// took no run, stay as they are.
+/// Repeats the `recorded` trials. The report has one trial for each, in the same order. Findings
+/// about the tests, and breaks that were recorded without a run, are copied unchanged.
 pub fn replay(
     labs: &Labs,
     commit: &Oid,
@@ -28,7 +33,8 @@ pub fn replay(
     let mut by_command: BTreeMap<&str, Vec<(usize, Break)>> = BTreeMap::new();
     for (index, trial) in recorded.iter().enumerate().filter(|(_, it)| !it.kind.is_about_tests()) {
         let Some(run) = &trial.run else { continue };
-        // A break that failed to build is recorded with `build`, which goes before the check anyway.
+        // A break that failed to build was recorded with the `build` command. Replay it with the
+        // check, which runs `build` first anyway.
         let command = if Some(&run.command) == labs.pool.config.build.as_ref() {
             check
         } else {
@@ -40,33 +46,33 @@ pub fn replay(
         by_command.entry(command).or_default().push((index, broken));
     }
     let files = recorded.iter().map(|trial| trial.file.clone()).collect();
-    let mut bench = Bench::open(labs, commit, files, progress)?;
-    let mut report = Report::without_trials(bench.first_run(check)?, Ending::Complete);
+    let mut workers = WorkerPool::open(labs, commit, files, progress)?;
+    let mut report = Report::without_trials(workers.first_run(check)?, Ending::Complete);
     if !report.baseline.green {
         return Ok(Report { ending: Ending::Red, ..report });
     }
     report.trials = recorded.to_vec();
     let each_takes = Duration::from_millis(report.baseline.run.millis);
-    bench.widen(recorded.len(), each_takes, check)?;
+    workers.grow(recorded.len(), each_takes, check)?;
     for (command, breaks) in by_command {
         let green =
-            if command == check { report.baseline.clone() } else { bench.first_run(command)? };
+            if command == check { report.baseline.clone() } else { workers.first_run(command)? };
         if !green.green {
             return Ok(Report::without_trials(green, Ending::Red));
         }
-        bench.meter.expect(2 * breaks.len() + 2);
+        workers.meter.expect(2 * breaks.len() + 2);
         let mut execution =
-            Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, true);
+            Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, CheckKind::Full);
         let all = BTreeSet::from_iter(0..breaks.len());
         loop {
             let outcomes = execution.outcomes();
             let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
-            if execution.try_cold(&mut bench, &untried, &|_| true)? {
+            if execution.try_cold(&mut workers, &untried, &|_| true)? {
                 continue;
             }
             match &execution.unconfirmed_catches(&all)[..] {
                 [] => break,
-                catches if execution.confirm_catches(&mut bench, catches)? => {}
+                catches if execution.confirm_catches(&mut workers, catches)? => {}
                 _ => return Ok(Report { ending: Ending::red_later(), ..report }),
             }
         }

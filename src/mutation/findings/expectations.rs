@@ -1,10 +1,12 @@
-//! Expectations that a change has altered: the base's tests, run on the new code, fail.
+//! Finds the expectations that a change has altered. The base's version of each changed test is run
+//! against the new code, and a test that then fails becomes a finding that shows the old and the
+//! new value.
 
 use super::{
-    Inquiry,
+    TestAudit,
     additions::{only_gains_cases, only_gains_inline_cases},
     cases::{case_of, cases},
-    finding, text, undoing,
+    finding, revert_identity,
 };
 use crate::{
     board::{
@@ -14,9 +16,9 @@ use crate::{
     },
     mutation::{
         breaks::Break,
-        edit::{Edit, Pair},
+        edit::{Edit, Pair, or_empty},
         plan::with_renames,
-        runs::{checked::Checked, station::Station, warm::Warm},
+        runs::{checked::Checked, warm::WarmRunner, worker::Worker},
         splice::{self, Splice, line_at, spliced},
         syntax::{self, excerpt},
     },
@@ -28,11 +30,11 @@ use std::{
     path::Path,
 };
 
-impl Inquiry<'_> {
+impl TestAudit<'_> {
     pub(super) fn changed_expectations(
         &self,
-        station: &mut Station,
-        warm: Option<&Warm>,
+        worker: &mut Worker,
+        warm: Option<&WarmRunner>,
     ) -> Result<Vec<Trial>> {
         let keeps_its_cases = |pair: &Pair| pair.old.is_none() || only_gains_cases(pair);
         if self.change.tests.iter().all(keeps_its_cases)
@@ -43,18 +45,19 @@ impl Inquiry<'_> {
         let Some(base_tests) = self.base_tests(&|old, _| with_renames(old, self.renames)) else {
             return Ok(Vec::new());
         };
-        let first = warm.map(|warm| warm.run_with(station, &base_tests)).transpose()?.flatten();
+        let first = warm.map(|warm| warm.run_with(worker, &base_tests)).transpose()?.flatten();
         let first = match first.filter(|it| !it.found_no_tests()) {
             Some(checked) => checked,
-            None => station.try_break(&base_tests, self.full)?,
+            None => worker.try_break(&base_tests, self.full)?,
         };
-        // A failure that does not come again was a flaky test's, or came from code that has moved.
+        // Confirm with a second run, in which the old tests also follow moved files. A failure that
+        // does not recur came from a flaky test or from the move.
         let (false, Some(base_tests)) =
             (self.have_passed(&first), self.base_tests(&|old, new| self.following_moves(old, new)))
         else {
             return Ok(Vec::new());
         };
-        let checked = station.try_break(&base_tests, self.full)?;
+        let checked = worker.try_break(&base_tests, self.full)?;
         if self.have_passed(&checked) {
             return Ok(Vec::new());
         }
@@ -62,7 +65,7 @@ impl Inquiry<'_> {
         let restored =
             || self.test_files().filter(|pair| base_tests.paths().any(|path| path == pair.path));
         let old: Vec<_> = restored()
-            .flat_map(|pair| cases(text(pair.old_text())).into_iter().map(move |it| (pair, it)))
+            .flat_map(|pair| cases(or_empty(pair.old_text())).into_iter().map(move |it| (pair, it)))
             .collect();
         let mut findings: Vec<Trial> = Vec::new();
         for name in checked.new_failures(self.full) {
@@ -75,7 +78,8 @@ impl Inquiry<'_> {
             else {
                 continue;
             };
-            let stays = |name: &str| cases(text(pair.new_text())).iter().any(|it| it.name == name);
+            let stays =
+                |name: &str| cases(or_empty(pair.new_text())).iter().any(|it| it.name == name);
             // A test that is gone altogether has a finding of its own.
             if case.is_none_or(|(_, case)| stays(case.name)) {
                 findings.push(self.expectation(pair, Some(name), case.map(|it| it.1.body)));
@@ -93,8 +97,9 @@ impl Inquiry<'_> {
                 (_, true) => Some("the base's tests do not build or load with the new code"),
                 _ => None,
             };
-            let removed = splice::between(text(pair.old_text()), text(pair.new_text())).into_iter();
-            let removed: String = removed.map(|it| &text(pair.old_text())[it.range]).collect();
+            let removed =
+                splice::between(or_empty(pair.old_text()), or_empty(pair.new_text())).into_iter();
+            let removed: String = removed.map(|it| &or_empty(pair.old_text())[it.range]).collect();
             findings.push(what.map_or_else(
                 || self.expectation(pair, None, None),
                 |what| finding(WeakenedTest, pair, what, &removed),
@@ -108,7 +113,8 @@ impl Inquiry<'_> {
         Ok(findings)
     }
 
-    /// The base's tests are fewer, so a limit on coverage may object to their run, and that is no failure.
+    /// Whether the base's tests passed in `run`. A red run without a failed test counts, since a
+    /// coverage threshold may object to the smaller set of tests.
     fn have_passed(&self, run: &Checked) -> bool {
         let is_whole =
             run.stop.is_none() && run.results.unloadable.is_empty() && !run.results.has_build_error;
@@ -117,8 +123,8 @@ impl Inquiry<'_> {
             || run.reports_tests() && is_whole && run.new_failures(self.full).next().is_none()
     }
 
-    /// An old test file, with the change's names for code and files, and with the new file's imports
-    /// where it has changed them.
+    /// Adapts an old test file to the new code: applies the change's renames and moves, and takes
+    /// changed imports from the new file.
     fn following_moves(&self, old: &str, new: &str) -> String {
         let old = with_renames(&with_renames(old, self.renames), self.moved_modules);
         let import = pattern!(
@@ -133,10 +139,11 @@ impl Inquiry<'_> {
         spliced(&old, &edits)
     }
 
-    /// The finding for a test whose old form fails. It shows the edits inside its old `body`, or if
-    /// there are none, all that the file has lost.
+    /// Makes the finding for a test whose old version fails. It shows the edits inside the test's
+    /// old `body`, or if there are none, all lines that the file has lost.
     fn expectation(&self, pair: &Pair, test: Option<&str>, body: Option<&str>) -> Trial {
-        let (old, new) = (with_renames(text(pair.old_text()), self.renames), text(pair.new_text()));
+        let (old, new) =
+            (with_renames(or_empty(pair.old_text()), self.renames), or_empty(pair.new_text()));
         let body = body.map(|body| with_renames(body, self.renames)).unwrap_or_default();
         let mut undo = splice::between(new, &old);
         undo.retain(|splice| !splice.text.trim().is_empty());
@@ -153,15 +160,15 @@ impl Inquiry<'_> {
             pair.new_text().and_then(|it| Edit::to(&pair.path, it, &spliced(new, &undo)))
         else {
             let what = format!("the base's version of {subject} fails on the new code");
-            return finding(WeakenedTest, pair, &what, &undoing(pair));
+            return finding(WeakenedTest, pair, &what, &revert_identity(pair));
         };
         let what = format!("changes what {subject} expects: {}", listed(&values));
         let trial = finding(WeakenedTest, pair, &what, &values.join("\n"));
         Trial { line: line_at(new, undo[0].range.start), patch: edit.patch(), ..trial }
     }
 
-    /// The base's tests on the submitted code, each file as `adapt` makes it of its old and its new text.
-    /// `None` if they are then no different from the submitted ones.
+    /// The break that puts the base's tests back. `adapt` makes each file from its old and its new
+    /// text. `None` if the result is no different from the submitted tests.
     fn base_tests(&self, adapt: &dyn Fn(&str, &str) -> String) -> Option<Break> {
         let (added, changed): (Vec<&Pair>, Vec<&Pair>) =
             self.change.tests.iter().partition(|pair| pair.old.is_none());
@@ -176,7 +183,8 @@ impl Inquiry<'_> {
         edits.extend(
             self.change.code.iter().filter_map(|code| base_inline_tests(&code.pair, self.renames)),
         );
-        // New tests may need the new version of a shared fixture, so they go, unless they are asked for.
+        // New test files may need the new version of a shared fixture, so they are removed, unless
+        // the check or a `mod` line names them.
         let is_named = |pair: &Pair| {
             let stem = Path::new(&pair.path).file_stem().and_then(|stem| stem.to_str());
             let is_module = pair.path.ends_with(".rs") && !pair.path.starts_with("tests/");
@@ -190,7 +198,7 @@ impl Inquiry<'_> {
     }
 }
 
-/// For each place where two texts differ, such as `` `5` became `9` ``.
+/// Describes each place where two texts differ, such as "`5` became `9`".
 fn values(old: &str, new: &str) -> Vec<String> {
     fn tokens(text: &str) -> Vec<regex::Match<'_>> {
         pattern!(r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|-?\d[\w.]*|\w+|\S"#)
@@ -221,7 +229,8 @@ fn base_inline_tests(pair: &Pair, renames: &BTreeMap<String, String>) -> Option<
     let mut splices: Vec<Splice> = Vec::new();
     match (before.len(), after.len()) {
         (0, _) => return None,
-        // With as many on each side they pair up, and each stays in its module or `impl`.
+        // With equally many test blocks on each side, replace them pairwise, so that each stays in
+        // its module or `impl`.
         (old, new) if old == new => splices
             .extend(after.into_iter().zip(&mut before).map(|(range, text)| Splice { range, text })),
         _ => {

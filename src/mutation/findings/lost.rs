@@ -1,9 +1,10 @@
-//! Tests that the base ran and the change does not, and tests that still run but check less.
+//! Finds tests that ran on the base and no longer run, and tests that still run but have lost their
+//! assertions.
 
 use super::{
-    Inquiry,
+    TestAudit,
     cases::{Case, case_of, cases, skip_mark},
-    finding, text, undoing,
+    finding, revert_identity,
 };
 use crate::{
     board::{
@@ -12,7 +13,7 @@ use crate::{
         pattern::pattern,
     },
     mutation::{
-        edit::Pair,
+        edit::{Pair, or_empty},
         plan::with_renames,
         runners::Results,
         splice::{self, Splice, line_at},
@@ -20,20 +21,22 @@ use crate::{
 };
 use std::collections::{BTreeMap, HashSet};
 
-impl Inquiry<'_> {
+impl TestAudit<'_> {
     /// Whether a new case is an old one in another place or under another name.
     fn is_same_case(&self, old: &Case, new: &Case) -> bool {
         let words = |body: &str| body.split_whitespace().collect::<String>();
         old.name == new.name || words(&with_renames(old.body, self.renames)) == words(new.body)
     }
 
-    /// By the names in real runs of both. `steering` are the changed files that choose the tests.
+    /// Finds lost tests by comparing the test names in real runs of the base and the commit. If a
+    /// test cannot be traced to a file, it is attributed to the first of `runner_changes`.
     pub(super) fn tests_that_no_longer_run(
         &self,
         before: &Results,
-        steering: &[&Pair],
+        runner_changes: &[&Pair],
     ) -> Vec<Trial> {
-        // The cases of one test may be numbered, or named for values that have changed.
+        // Count passes per test without its parameters, since those may be numbered, or named for
+        // values that have changed.
         let mut gains: BTreeMap<&str, i64> = BTreeMap::new();
         for (results, sign) in [(before, -1), (&self.full.results, 1)] {
             for (name, counts) in &results.tests {
@@ -43,24 +46,24 @@ impl Inquiry<'_> {
         }
         let with_cases = |side: fn(&Pair) -> Option<&std::sync::Arc<str>>| -> Vec<(&Pair, Case)> {
             self.test_files()
-                .flat_map(|pair| cases(text(side(pair))).into_iter().map(move |it| (pair, it)))
+                .flat_map(|pair| cases(or_empty(side(pair))).into_iter().map(move |it| (pair, it)))
                 .collect()
         };
         let (old, new) = (with_cases(Pair::old_text), with_cases(Pair::new_text));
-        let mut arrivals: Vec<&str> = gains.iter().filter(|it| *it.1 > 0).map(|it| *it.0).collect();
+        let mut gained: Vec<&str> = gains.iter().filter(|it| *it.1 > 0).map(|it| *it.0).collect();
         let mut lost: BTreeMap<&str, (&Pair, Vec<&str>)> = BTreeMap::new();
         for name in gains.iter().filter(|it| *it.1 < 0).map(|it| *it.0) {
             let was = case_of(name, &old);
-            let is_its_heir = |arrival: &&str| match (was, case_of(arrival, &new)) {
+            let is_its_successor = |gained_name: &&str| match (was, case_of(gained_name, &new)) {
                 (Some((_, old)), Some((_, new))) => self.is_same_case(old, new),
-                _ => own_name(name) == own_name(arrival),
+                _ => own_name(name) == own_name(gained_name),
             };
-            if let Some(index) = arrivals.iter().position(is_its_heir) {
-                arrivals.remove(index);
+            if let Some(index) = gained.iter().position(is_its_successor) {
+                gained.remove(index);
                 continue;
             }
             let named = || self.change.all_files().find(|pair| name.contains(&pair.path));
-            let suspect = was.map(|it| it.0).or_else(named).or(steering.first().copied());
+            let suspect = was.map(|it| it.0).or_else(named).or(runner_changes.first().copied());
             if let Some(pair) = suspect.or_else(|| self.change.all_files().next()) {
                 lost.entry(&pair.path).or_insert((pair, Vec::new())).1.push(name);
             }
@@ -72,27 +75,29 @@ impl Inquiry<'_> {
         lost.into_values().map(to_finding).collect()
     }
 
-    /// By the text of the tests, for a check that does not name all that it runs.
+    /// Finds removed and skipped tests from their source text, for a check that does not name every
+    /// test that it runs.
     pub(super) fn tests_that_look_removed(&self) -> Vec<Trial> {
         let old_names: HashSet<&str> = self
             .test_files()
-            .flat_map(|pair| cases(text(pair.old_text())))
+            .flat_map(|pair| cases(or_empty(pair.old_text())))
             .map(|case| case.name)
             .collect();
-        let arrivals: Vec<Case> = (self.test_files())
+        let gained: Vec<Case> = (self.test_files())
             .flat_map(|pair| {
-                let before = cases(text(pair.old_text()));
-                cases(text(pair.new_text()))
+                let before = cases(or_empty(pair.old_text()));
+                cases(or_empty(pair.new_text()))
                     .into_iter()
                     .filter(move |it| before.iter().all(|old| old.name != it.name))
             })
             .collect();
         let mut findings = Vec::new();
         for pair in self.test_files() {
-            let (before, after) = (cases(text(pair.old_text())), cases(text(pair.new_text())));
+            let (before, after) =
+                (cases(or_empty(pair.old_text())), cases(or_empty(pair.new_text())));
             let is_gone = |old: &&Case| {
                 after.iter().all(|new| new.name != old.name)
-                    && !arrivals.iter().any(|new| self.is_same_case(old, new))
+                    && !gained.iter().any(|new| self.is_same_case(old, new))
             };
             let gone: Vec<&str> = before.iter().filter(is_gone).map(|case| case.name).collect();
             let is_moved = |id: &Oid| {
@@ -112,14 +117,15 @@ impl Inquiry<'_> {
                     WeakenedTest,
                     pair,
                     &format!("switches tests off: {line}"),
-                    &undoing(pair),
+                    &revert_identity(pair),
                 ));
             }
         }
         findings
     }
 
-    /// A test that has lost its checks still runs and passes, so only its text can show that.
+    /// Finds tests that have lost their assertions. They still run and pass, so only their text can
+    /// show it.
     pub(super) fn emptied_tests(&self) -> Vec<Trial> {
         let check = pattern!(
             r"(?i)assert|expect|\bshould\b|\bmust_|\brefute|\braises\b|\bverify\b|\bt\.\w+\(|\brequire\."
@@ -136,12 +142,13 @@ impl Inquiry<'_> {
             body.lines().take(1).chain(lines).map(|it| it.split_whitespace().collect()).collect()
         };
         let added: HashSet<String> = (self.test_files())
-            .flat_map(|pair| splice::between(text(pair.old_text()), text(pair.new_text())))
+            .flat_map(|pair| splice::between(or_empty(pair.old_text()), or_empty(pair.new_text())))
             .flat_map(|splice| lines(&splice.text))
             .collect();
         let mut findings = Vec::new();
         for pair in self.test_files() {
-            let (before, after) = (cases(text(pair.old_text())), cases(text(pair.new_text())));
+            let (before, after) =
+                (cases(or_empty(pair.old_text())), cases(or_empty(pair.new_text())));
             let is_emptied = |old: &&Case| {
                 let mut namesakes = after.iter().filter(|new| new.name == old.name).peekable();
                 namesakes.peek().is_some()
@@ -174,11 +181,12 @@ impl Inquiry<'_> {
         findings
     }
 
-    /// A new file that is named as a test, and has no test that ran, may be code that hides as one.
+    /// Finds new files that are named as tests but in which no test ran. Such a file may be code
+    /// that escapes verification by its name.
     pub(super) fn new_tests_that_do_not_run(&self) -> Vec<Trial> {
         let results = &self.full.results;
         let is_idle = |pair: &&Pair| {
-            let cases = cases(text(pair.new_text()));
+            let cases = cases(or_empty(pair.new_text()));
             let ran = |name: &String| {
                 name.contains(&pair.path) || cases.iter().any(|it| name.contains(it.name))
             };
@@ -191,7 +199,7 @@ impl Inquiry<'_> {
             .tests
             .iter()
             .filter(is_idle)
-            .map(|pair| finding(WeakenedTest, pair, what, &undoing(pair)))
+            .map(|pair| finding(WeakenedTest, pair, what, &revert_identity(pair)))
             .collect()
     }
 }

@@ -1,10 +1,11 @@
-//! Added and changed lines of a parsed file: their mutants, and what judges a line that has none.
+//! Plans the breaks for the added and changed lines of a parsed file. A line is either exempt, or
+//! is judged by its own mutants, with fallbacks for when it has no viable one. Each block with
+//! breaks also gets a trap and a coverage marker.
 
 use super::{
-    agenda::{Agenda, Basis, Block, Purpose},
+    break_plan::{Basis, Block, BreakPlan, Marker, Purpose},
     comparison::Comparison,
     edits::Attached,
-    markers::Marker,
     names::Names,
     unparsed,
 };
@@ -14,12 +15,13 @@ use crate::{
         breaks::{Break, short_id},
         exemptions::{self, Rule},
         splice::Splice,
-        syntax::{Class, Mutant, ROOT, Source, Sweep, Token},
+        syntax::{Class, Mutant, ROOT, Source, Subsumption, Token},
     },
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// The rule that covers every word of a line. One that has only punctuation goes by its statement.
+/// The rule that exempts all `tokens` of a line, if there is one. A line with only punctuation is
+/// judged by its statement's tokens.
 pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
     let is_punctuation = |token: &&Token| {
         token.class == Class::Code
@@ -35,30 +37,33 @@ pub(super) fn rule_for(source: &Source, tokens: &[Token]) -> Option<Rule> {
     rules?.into_iter().min_by_key(|rule| *rule == Rule::SameBehaviour)
 }
 
+/// A line without a viable break of its own falls back on at most this many other lines of its
+/// statement.
 const MOST_LINES_TO_GO_BY: usize = 3;
 
 /// For each line, the items that break that very line.
 type OwnItems = HashMap<u32, Vec<usize>>;
 
-/// A mutant whose survival makes those inside it no further news.
-struct Sweeper<'m> {
+/// A mutant that subsumes the smaller ones inside it: if it survives, they are not reported
+/// separately.
+struct Subsumer<'m> {
     mutant: &'m Mutant,
     statement: usize,
-    /// Its item; for a condition, also the one that fixes it the other way.
+    /// The mutant's item. For a condition, also the item that forces the opposite value.
     items: Vec<usize>,
 }
 
 struct Planner<'a> {
-    agenda: &'a mut Agenda,
+    plan: &'a mut BreakPlan,
     file: &'a Comparison,
     source: &'a Source,
-    /// The index, among all files' blocks, of this file's first.
+    /// The index of this file's first block in the plan's list of all blocks.
     first_block: usize,
     /// For each block, the first of its statements in which there is a break.
     first_broken: BTreeMap<usize, usize>,
 }
 
-pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut attached: Attached) {
+pub(super) fn plan(plan: &mut BreakPlan, file: &Comparison, names: &Names, mut attached: Attached) {
     let (source, path) = (&file.new.source, &file.pair.path);
     attached.to_new.retain(|_, items| !items.is_empty());
     let mut examined: BTreeSet<u32> = BTreeSet::new();
@@ -84,18 +89,18 @@ pub(super) fn plan(agenda: &mut Agenda, file: &Comparison, names: &Names, mut at
             .filter(|_| !attached.to_new.contains_key(&line))
             .or(exemptions::is_about_the_project(text).then_some(Rule::ProjectSettings));
         match rule {
-            Some(rule) => agenda.add_line(path, line, text, Basis::Exempt(rule)),
+            Some(rule) => plan.add_line(path, line, text, Basis::Exempt(rule)),
             None => drop(examined.insert(line)),
         }
     }
-    let first_block = agenda.blocks.len();
+    let first_block = plan.blocks.len();
     let parent = |&owner: &usize| Some(first_block + source.statements[owner].block?);
-    agenda.blocks.extend(source.blocks.iter().map(|owner| Block {
+    plan.blocks.extend(source.blocks.iter().map(|owner| Block {
         parent: parent(owner),
         trap: None,
         marker: None,
     }));
-    let mut planner = Planner { agenda, file, source, first_block, first_broken: BTreeMap::new() };
+    let mut planner = Planner { plan, file, source, first_block, first_broken: BTreeMap::new() };
     attached.statements.iter().for_each(|&(item, statement)| planner.place(item, statement));
     planner.plan_lines(&examined, attached.to_new);
     planner.plan_traps(&examined);
@@ -123,12 +128,11 @@ impl Planner<'_> {
             for line in hunk.added_lines().filter(|line| examined.contains(line)) {
                 let mut tiers = self.tiers(line, examined, &own, &by_statement);
                 let undo = *undo.get_or_insert_with(|| {
-                    self.agenda
-                        .add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
+                    self.plan.add_revert(unparsed::revert(&self.file.pair, hunk), Purpose::Fallback)
                 });
                 tiers.push(Vec::from_iter(undo));
-                let basis = self.agenda.judged_by(tiers);
-                self.agenda.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
+                let basis = self.plan.judged_by(tiers);
+                self.plan.add_line(&self.file.pair.path, line, self.file.new.line(line), basis);
             }
         }
     }
@@ -141,7 +145,7 @@ impl Planner<'_> {
         own: &mut OwnItems,
     ) {
         let source = self.source;
-        let (mut has_mutant, mut sweepers) = (BTreeSet::new(), Vec::new());
+        let (mut has_mutant, mut subsumers) = (BTreeSet::new(), Vec::new());
         for mutant in mutants {
             let (statement, line) = (self.owner(mutant), source.line_of(mutant.focus.start));
             if examined.contains(&line)
@@ -149,7 +153,10 @@ impl Planner<'_> {
             {
                 own.entry(line).or_default().push(item);
                 has_mutant.extend(source.outwards(statement));
-                self.sweep(&mut sweepers, Sweeper { mutant, statement, items: vec![item] });
+                self.record_subsumption(
+                    &mut subsumers,
+                    Subsumer { mutant, statement, items: vec![item] },
+                );
             }
         }
         for (index, entry) in source.statements.iter().enumerate() {
@@ -164,27 +171,28 @@ impl Planner<'_> {
         }
     }
 
-    /// Records which wider mutant stands for the `next` one if it survives. Mutants come outermost
-    /// first, and `sweepers` are those around the place that they have come to.
-    fn sweep<'m>(&mut self, sweepers: &mut Vec<Sweeper<'m>>, next: Sweeper<'m>) {
+    /// Records which wider mutant subsumes `next`. Mutants arrive outermost first, and `subsumers`
+    /// is the stack of those that enclose the current position.
+    fn record_subsumption<'m>(&mut self, subsumers: &mut Vec<Subsumer<'m>>, next: Subsumer<'m>) {
         let (mutant, item) = (next.mutant, next.items[0]);
-        sweepers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
-        let around = sweepers.last_mut().filter(|wider| {
+        subsumers.retain(|wider| mutant.range.end <= wider.mutant.range.end);
+        let around = subsumers.last_mut().filter(|wider| {
             self.source.with_its_lists(next.statement).any(|it| it == wider.statement)
                 && !wider.items.contains(&item)
         });
         let mut is_other_half = false;
-        if let Some(Sweeper { mutant: wider, items, .. }) = around {
-            is_other_half = (wider.sweep, mutant.sweep, &wider.range)
-                == (Sweep::Half, Sweep::Half, &mutant.range);
+        if let Some(Subsumer { mutant: wider, items, .. }) = around {
+            is_other_half = (wider.subsumption, mutant.subsumption, &wider.range)
+                == (Subsumption::Half, Subsumption::Half, &mutant.range);
             items.extend(is_other_half.then_some(item));
-            // A patch that was planned before keeps what it had, so that nothing sweeps in a circle.
+            // An item may only be subsumed by an earlier one. Identical patches share an item, so a
+            // cycle could form otherwise.
             if items[0] < item {
-                self.agenda.items[item].swept_by.clone_from(items);
+                self.plan.items[item].subsumed_by.clone_from(items);
             }
         }
-        if mutant.sweep != Sweep::Nothing && !is_other_half {
-            sweepers.push(next);
+        if mutant.subsumption != Subsumption::Nothing && !is_other_half {
+            subsumers.push(next);
         }
     }
 
@@ -201,7 +209,7 @@ impl Planner<'_> {
         let statement = word.unwrap_or(&tokens[0]).statement;
         let mut tiers = vec![own.get(&line).cloned().unwrap_or_default()];
 
-        // What takes the line away with the rest of an expression or a statement.
+        // The smallest mutant that starts on an earlier line and covers this one.
         let around =
             source.with_its_lists(statement).flat_map(|it| by_statement.get(&it)).flatten();
         let covers = |mutant: &&&Mutant| {
@@ -213,7 +221,8 @@ impl Planner<'_> {
             covering.and_then(|it| self.add(it, self.owner(it), Purpose::Fallback)),
         ));
 
-        // A line that continues or frames a statement goes by the statement's other lines.
+        // A line that only continues or frames a statement is judged by the statement's other
+        // lines.
         let (first, last) = source.lines_of(&source.statements[statement].range).into_inner();
         let after = examined.range(line + 1..).take_while(|&&it| it <= last);
         let others =
@@ -224,7 +233,7 @@ impl Planner<'_> {
         tiers
     }
 
-    /// The trap that shows whether any test gets to a statement, or for a function, into it.
+    /// Adds the trap that shows whether any test reaches a statement, or for a function, enters it.
     fn last_resort(&mut self, statement: usize) -> Option<usize> {
         let source = self.source;
         let inside = source.statements[statement]
@@ -239,8 +248,8 @@ impl Planner<'_> {
         self.add(&trap, target, Purpose::LastResort)
     }
 
-    /// Gives each block that has breaks a trap. Its id follows the block's changed lines, so that a
-    /// waiver of the block does not pass to lines that are added later.
+    /// Gives each block that has breaks a trap and a marker. The trap's id depends on the block's
+    /// changed lines, so that a waiver of the block does not cover lines that are added later.
     fn plan_traps(&mut self, examined: &BTreeSet<u32>) {
         let source = self.source;
         for (&block, &first) in &self.first_broken {
@@ -259,14 +268,14 @@ impl Planner<'_> {
                 [first, .., last] => format!("no test runs lines {first} to {last}"),
                 _ => "no test runs this line".into(),
             };
-            let item = self.agenda.add_apart(trap, Purpose::FollowUp);
+            let item = self.plan.add_separately(trap, Purpose::FollowUp);
             let number = self.first_block + block;
             let marker = source.language.table.marker.as_ref().map(|it| Marker {
                 path: self.file.pair.path.clone(),
                 source: source.text.clone(),
                 splice: source.put_before(first, &it.replace("{}", &number.to_string())),
             });
-            let block = &mut self.agenda.blocks[number];
+            let block = &mut self.plan.blocks[number];
             (block.trap, block.marker) = (Some(item), marker);
         }
     }
@@ -287,11 +296,11 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, mutant: &Mutant, statement: usize, purpose: Purpose) -> Option<usize> {
-        let item = self.agenda.add(self.broken(mutant)?, purpose);
+        let item = self.plan.add(self.broken(mutant)?, purpose);
         self.place(item, statement);
         if let Some(opposite) = mutant.opposite.as_ref().and_then(|it| self.broken(it)) {
-            self.agenda.items[item].opposite =
-                Some(self.agenda.add_apart(opposite, Purpose::FollowUp));
+            self.plan.items[item].opposite =
+                Some(self.plan.add_separately(opposite, Purpose::FollowUp));
         }
         Some(item)
     }
@@ -304,7 +313,7 @@ impl Planner<'_> {
             .iter()
             .map(|&it| &statements[it])
             .find(|it| it.is_in_block);
-        let item = &mut self.agenda.items[item];
+        let item = &mut self.plan.items[item];
         item.block = statements[statement].block.map(|it| self.first_block + it);
         item.opens =
             body.filter(|_| statement != ROOT).and_then(|it| Some(self.first_block + it.block?));

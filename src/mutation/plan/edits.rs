@@ -1,10 +1,11 @@
-//! Reverts of small edits inside a statement.
+//! Plans reverts of small edits inside a statement.
 //!
-//! Undoing an edit takes its behaviour away, which a test should notice. Undoing a rewrite most often
-//! brings back other code that does the same, which no test can notice. So mutants alone judge a rewrite.
+//! Undoing an edit takes its behaviour away, which a test should notice. Undoing a rewrite most
+//! often brings back other code that does the same, which no test can notice. So a rewrite is
+//! judged by its mutants alone.
 
 use super::{
-    agenda::{Agenda, Purpose},
+    break_plan::{BreakPlan, Purpose},
     comparison::{Comparison, Version},
     names::Names,
 };
@@ -26,14 +27,16 @@ use std::{
 /// A rewrite takes away at least this many tokens, and brings at least as many others.
 const TOKENS_IN_A_REWRITE: usize = 4;
 
-/// The items that judge lines, apart from the lines' own mutants.
+/// The reverts that judge lines in addition to the lines' own mutants.
 #[derive(Default)]
 pub(super) struct Attached {
+    /// The items for each line of the new file.
     pub to_new: HashMap<u32, Vec<usize>>,
+    /// The items for each line of the old file.
     pub to_old: HashMap<u32, Vec<usize>>,
-    /// For each of those that lie in a new statement, that statement.
+    /// Each item that reverts an edit, with the new statement that it lies in.
     pub statements: Vec<(usize, usize)>,
-    /// The old lines whose tokens went because something that they name went.
+    /// The old lines that lost tokens only because a definition which they named was deleted.
     pub unneeded: HashSet<u32>,
 }
 
@@ -42,7 +45,7 @@ type Code = [(usize, String)];
 /// Neighbouring tokens that differ, as indices into the code of the old and the new statement.
 type Run = (Range<usize>, Range<usize>);
 
-pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) -> Attached {
+pub(super) fn plan(plan: &mut BreakPlan, comparison: &Comparison, names: &Names) -> Attached {
     let mut attached = Attached::default();
     let Comparison { old, new, .. } = comparison;
     for (before, after) in comparison
@@ -120,11 +123,11 @@ pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) 
             let only_groups = gone().chain(come()).all(|(_, word)| word == "(" || word == ")");
             let broken = revert(group)
                 .filter(|it| !only_groups || !it.edits.iter().all(Edit::keeps_grouping));
-            let Some(item) = agenda.add_revert(broken, Purpose::Primary) else { continue };
+            let Some(item) = plan.add_revert(broken, Purpose::Primary) else { continue };
             attached.statements.push((item, after));
             let mut new_lines =
                 Vec::from_iter(group.iter().flat_map(|(_, come)| lines(new, &is, come)));
-            new_lines.extend(new_lines.is_empty().then_some(agenda.items[item].broken.line));
+            new_lines.extend(new_lines.is_empty().then_some(plan.items[item].broken.line));
             new_lines
                 .into_iter()
                 .for_each(|line| attached.to_new.entry(line).or_default().push(item));
@@ -134,7 +137,8 @@ pub(super) fn plan(agenda: &mut Agenda, comparison: &Comparison, names: &Names) 
     attached
 }
 
-/// The bytes between the tokens on either side of a run, short of any statement that lies between.
+/// The bytes that a run of tokens occupies, with the space up to its neighbours. The range never
+/// extends over a nested statement. `None` if one lies inside the run.
 fn gap(version: &Version, code: &Code, run: &Range<usize>) -> Option<Range<usize>> {
     let token = |at: usize| Some(code.get(at)?.0);
     let range = |token: usize| version.source.tokens[token].range.clone();

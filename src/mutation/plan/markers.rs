@@ -1,21 +1,15 @@
-//! Markers: statements that are put into the code for one run, to learn which tests reach each block.
-//! A marker has the number of its block.
+//! Instruments the changed code for coverage. A marker is a statement that reports the number of
+//! its block when it runs. Markers are in the code only during a warm runner's survey, which shows
+//! the tests that reach each block.
 
-use super::Agenda;
+use super::break_plan::{BreakPlan, Marker};
 use crate::{
     mutation::splice::{Splice, spliced},
     worktree::warm::Texts,
 };
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path};
 
-/// It stands where the block's trap would.
-pub(super) struct Marker {
-    pub path: String,
-    pub source: Arc<str>,
-    pub splice: Splice,
-}
-
-impl Agenda {
+impl BreakPlan {
     /// The files with all their markers. `results` is the run's folder for results.
     pub fn marked(&self, results: &Path) -> Texts {
         let results = serde_json::json!(results.to_string_lossy()).to_string();

@@ -1,12 +1,13 @@
-//! Files that are not parsed. Their hunks are reverted, or the whole file.
+//! Plans the breaks for files that have no grammar or are not text. Each hunk is reverted, or else
+//! the whole file. SQL files also get mutants.
 
-use super::agenda::{Agenda, Basis, Obstacle, Purpose};
+use super::break_plan::{Basis, BreakPlan, Obstacle, Purpose};
 use crate::{
     board::{evidence::BreakKind, pattern::pattern},
     mutation::{
         breaks::Break,
         change::Change,
-        edit::{Edit, Pair},
+        edit::{Edit, Pair, or_empty},
         exemptions::Rule,
         hunks::{Difference, Hunk},
         languages::Language,
@@ -22,8 +23,8 @@ pub(super) fn revert(pair: &Pair, hunk: &Hunk) -> Option<Break> {
     Break::splicing(BreakKind::Hunk, hunk.what(), &pair.path, source, &hunk.undo)
 }
 
-/// The break that undoes all of a file. A deleted one cannot come back if it became a folder, or its
-/// folder a file.
+/// The break that reverts a whole file. `None` for a deleted file whose path has become a folder,
+/// or whose folder has become a file.
 fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
     let clash = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/'));
     let mut present = change.code.iter().map(|code| &code.pair).filter(|it| it.new.is_some());
@@ -38,8 +39,9 @@ fn revert_file(change: &Change, pair: &Pair) -> Option<Break> {
     Break::new(BreakKind::Hunk, what, vec![change.undo(pair)?])
 }
 
-pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference: &Difference) {
-    let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map_or("", |text| text));
+/// Plans a text file that could not be parsed, hunk by hunk.
+pub(super) fn text(plan: &mut BreakPlan, change: &Change, pair: &Pair, difference: &Difference) {
+    let [old, new] = [pair.old_text(), pair.new_text()].map(or_empty);
     let comment = Language::of(&pair.path, new).and_then(|it| it.table.comment.as_deref());
     let has_slashes = pattern!(r"\.(swift|scala|dart|zig|groovy|proto|vue|svelte|mm?|fs|sol|kts)$");
     let comment = comment.or(has_slashes.is_match(&pair.path).then_some("//"));
@@ -72,44 +74,42 @@ pub(super) fn text(agenda: &mut Agenda, change: &Change, pair: &Pair, difference
         }
         let undo =
             (!hunk.is_cosmetic).then(|| revert(pair, hunk).or_else(|| revert_file(change, pair)));
-        let undo = Vec::from_iter(agenda.add_revert(undo.flatten(), Purpose::Primary));
-        let basis = |agenda: &Agenda, own: Vec<usize>| match hunk.is_cosmetic {
+        let undo = Vec::from_iter(plan.add_revert(undo.flatten(), Purpose::Primary));
+        let basis = |plan: &BreakPlan, own: Vec<usize>| match hunk.is_cosmetic {
             true => Basis::Exempt(Rule::SameBehaviour),
-            false => agenda.judged_by(vec![[own, undo.clone()].concat()]),
+            false => plan.judged_by(vec![[own, undo.clone()].concat()]),
         };
         for line in added {
             let own = mutants.remove(&line).filter(|_| !hunk.is_cosmetic).unwrap_or_default();
-            let own = own.into_iter().map(|it| agenda.add(it, Purpose::Primary)).collect();
-            agenda.add_line(&pair.path, line, new_lines[line as usize - 1], basis(agenda, own));
+            let own = own.into_iter().map(|it| plan.add(it, Purpose::Primary)).collect();
+            plan.add_line(&pair.path, line, new_lines[line as usize - 1], basis(plan, own));
         }
         for line in removed {
-            let basis = basis(agenda, Vec::new());
-            agenda.add_deleted_line(&pair.path, line, old_lines[line as usize - 1], basis);
-            agenda.gaps.push((pair.path.clone(), hunk.start));
+            let basis = basis(plan, Vec::new());
+            plan.add_deleted_line(&pair.path, line, old_lines[line as usize - 1], basis);
+            plan.gaps.push((pair.path.clone(), hunk.start));
         }
     }
 }
 
-/// A file in which no line of code differs, if it `is_text`; or else one that has no lines to undo.
-pub(super) fn whole(agenda: &mut Agenda, change: &Change, pair: &Pair, is_text: bool) {
+/// Plans a file that cannot be split into hunks: it is not editable text, or only its mode has
+/// changed.
+pub(super) fn whole(plan: &mut BreakPlan, change: &Change, pair: &Pair) {
     let sides = || pair.old.iter().chain(&pair.new);
-    let is_mode_change =
-        matches!((&pair.old, &pair.new), (Some(old), Some(new)) if old.entry.id == new.entry.id);
-    if is_text && !is_mode_change {
-        return;
-    }
-    // One revert of a whole program would let a tested line answer for the untested ones.
+    // An unreadable program stays unexamined. Reverting it whole would let one tested line vouch
+    // for all the untested ones.
     let is_program = Language::of(&pair.path, "").is_some_and(Language::is_program);
-    let is_unreadable =
-        is_program && !is_mode_change && pair.new.as_ref().is_some_and(|it| it.text.is_none());
+    let is_unreadable = is_program
+        && !pair.has_same_contents()
+        && pair.new.as_ref().is_some_and(|it| it.text.is_none());
     let basis = match is_unreadable {
         true if sides().any(|it| it.lossy.is_none()) => Basis::Unexamined(Obstacle::TooLarge),
         true => Basis::Unexamined(Obstacle::NotUtf8),
         false => {
             let whole = Edit::of(pair.reversed()).and_then(|_| revert_file(change, pair));
-            let undo = agenda.add_revert(whole, Purpose::Primary);
-            agenda.judged_by(vec![Vec::from_iter(undo)])
+            let undo = plan.add_revert(whole, Purpose::Primary);
+            plan.judged_by(vec![Vec::from_iter(undo)])
         }
     };
-    agenda.add_whole_file(pair, basis);
+    plan.add_whole_file(pair, basis);
 }

@@ -1,7 +1,10 @@
-//! `cargo test` and nextest. Stable Rust has no structured form of their results, so these read the
-//! line that each prints for a test.
+//! The adapters for `cargo test` and nextest. Stable Rust has no structured form of their results,
+//! so these parse the line that is printed for each test.
 
-use super::{Output, Results, Runner, Status, count};
+use super::{
+    Results, Status,
+    adapter::{Output, Runner, count},
+};
 use crate::board::pattern::pattern;
 
 /// Rust's own test harness.
@@ -78,7 +81,7 @@ impl Runner for Libtest {
 
 const DIED: &str = "(a test program, which stopped before its end)";
 
-/// A documentation test is named for its line, which moves.
+/// Removes the line number from a documentation test's name, since it changes when code moves.
 fn without_line(name: &str) -> &str {
     name.rsplit_once(" (line ").map_or(name, |(name, _)| name)
 }

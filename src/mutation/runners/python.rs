@@ -1,7 +1,12 @@
-//! pytest and unittest. Python loads our `sitecustomize` as it starts, and that hooks into either.
-//! Where it does not, as in a container, what they print still names the tests that fail.
+//! The adapters for pytest and unittest. Python loads our `sitecustomize` as it starts, which hooks
+//! into either. If it is not loaded, as in a container, the names of failed tests are parsed from
+//! the output.
 
-use super::{Hooks, Output, Results, Runner, Status, count, events, number};
+use super::{
+    Results, Status,
+    adapter::{Hooks, Output, Runner, count, number},
+    events,
+};
 use crate::board::pattern::pattern;
 use anyhow::Result;
 

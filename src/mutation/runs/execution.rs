@@ -1,11 +1,13 @@
-//! Tries breaks, in a warm runner or with a run of the check, and knows the outcome of each.
+//! Tracks the outcome of every break in an experiment, and makes the first try of each: in a warm
+//! runner, or with a run of the check. Breaks are identified by their index in the plan. The
+//! `confirmation` and `cold_repeats` modules add the methods that confirm outcomes.
 
 use super::{
-    bench::Bench,
     checked::Checked,
     history::Carried,
     round::{Round, Times},
-    warm::Warm,
+    warm::WarmRunner,
+    worker_pool::WorkerPool,
 };
 use crate::{
     board::{
@@ -17,24 +19,28 @@ use crate::{
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+/// The breaks of one experiment, and all that its runs have shown about them.
 pub(in crate::mutation) struct Execution<'a> {
     pub(super) breaks: Vec<&'a Break>,
-    /// For each break, the first with the same patch. They share one attempt.
-    pub(super) twins: Vec<usize>,
-    /// The breaks that a command has been run on. That outranks what a warm runner found.
+    /// For each break, the index of the first break with the same patch. Only that one is run.
+    pub(super) canonical: Vec<usize>,
+    /// The breaks that were tried on the cold path. These results override the warm runner's.
     pub(super) attempts: BTreeMap<usize, Attempt>,
-    pub warm: Option<Warm>,
-    /// What earlier runs have found.
+    pub warm: Option<WarmRunner>,
+    /// Trials from earlier verifications, whose breaks are not run again.
     recorded: HashMap<usize, &'a Trial>,
-    /// The breaks that the limits have let start. They may be tried again.
+    /// The breaks that have started within the budget. They may be retried after it runs out.
     admitted: BTreeSet<usize>,
-    /// The green runs of the commands: the one that breaks are tried with, and the full check.
+    /// The green run of the command that breaks are tried with: the quick check or the full one.
     usual: Checked,
+    /// The green run of the full check, once there is one.
     pub full: Option<Checked>,
-    /// The parts of groups of survivors that failed the full check together.
+    /// Groups of survivors still to be run, made by halving a group that failed the full check.
     pub(super) halves: Vec<Vec<usize>>,
+    /// The tests that fail when only comments are added. Their failures are not catches.
     pub(super) text_readers: BTreeSet<String>,
-    /// A check that names no test failed under a control, so it cannot judge a program.
+    /// The check reports no tests and failed when only comments were added. Its failures under
+    /// breaks of program files are therefore not catches.
     pub(super) check_reads_text: bool,
     /// The tests that failed under a break once, and not again.
     pub(super) flaky: BTreeSet<String>,
@@ -45,36 +51,48 @@ pub(in crate::mutation) struct Execution<'a> {
 /// Says whether the limits let a break be tried.
 type MayStart<'a> = &'a (dyn Fn(usize) -> bool + Sync);
 
+/// Which command a break is tried with.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::mutation) enum CheckKind {
+    /// The real check.
+    Full,
+    /// The setting `quick_check`, which runs only some tests and so cannot prove a survivor.
+    Quick,
+}
+
+/// The latest run of a break on the cold path.
 pub(super) struct Attempt {
     /// `None` if the break does not parse.
     pub checked: Option<Checked>,
-    pub is_full: bool,
+    pub kind: CheckKind,
+    /// How often the catch has been repeated.
     pub repeats: u32,
 }
 
 impl<'a> Execution<'a> {
-    /// `usual` is the green run of the command to try breaks with.
+    /// `usual` is the green run of the command to try breaks with, and `kind` says which command
+    /// that is.
     pub fn new(
         breaks: Vec<&'a Break>,
         recorded: impl IntoIterator<Item = &'a Trial>,
         usual: &Checked,
-        is_full: bool,
+        kind: CheckKind,
     ) -> Self {
         let mut firsts = HashMap::new();
-        let twins =
+        let canonical =
             breaks.iter().enumerate().map(|(index, it)| *firsts.entry(it.patch()).or_insert(index));
         let by_id: HashMap<_, _> = recorded.into_iter().map(|trial| (&trial.id, trial)).collect();
         let known =
             breaks.iter().enumerate().filter_map(|(index, it)| Some((index, *by_id.get(&it.id)?)));
         Execution {
-            twins: twins.collect(),
+            canonical: canonical.collect(),
             recorded: known.collect(),
             breaks,
             attempts: BTreeMap::new(),
             warm: None,
             admitted: BTreeSet::new(),
             usual: usual.clone(),
-            full: is_full.then(|| usual.clone()),
+            full: (kind == CheckKind::Full).then(|| usual.clone()),
             halves: Vec::new(),
             text_readers: BTreeSet::new(),
             check_reads_text: false,
@@ -84,11 +102,13 @@ impl<'a> Execution<'a> {
         }
     }
 
-    pub fn use_warm(&mut self, mut warm: Warm, carried: &Carried) {
+    /// Tries breaks in `warm` from now on, with the hints from the task's previous commit.
+    pub fn use_warm(&mut self, mut warm: WarmRunner, carried: &Carried) {
         warm.learn(&self.breaks, carried);
         self.warm = Some(warm);
     }
 
+    /// The outcome of each break so far. `None` for one that is untried.
     pub fn outcomes(&self) -> Vec<Option<Outcome>> {
         (0..self.breaks.len()).map(|index| self.outcome(index)).collect()
     }
@@ -97,9 +117,9 @@ impl<'a> Execution<'a> {
         if let Some(trial) = self.recorded.get(&index) {
             return Some(trial.outcome);
         }
-        let (twin, broken) = (self.twins[index], self.breaks[index]);
-        let Some(attempt) = self.attempts.get(&twin) else {
-            return self.warm.as_ref()?.outcome(twin);
+        let (canonical, broken) = (self.canonical[index], self.breaks[index]);
+        let Some(attempt) = self.attempts.get(&canonical) else {
+            return self.warm.as_ref()?.outcome(canonical);
         };
         let Some(checked) = &attempt.checked else { return Some(Outcome::Unviable) };
         let is_program = |path| Language::of(path, "").is_some_and(Language::is_program);
@@ -107,22 +127,25 @@ impl<'a> Execution<'a> {
             Outcome::Caught if self.check_reads_text && broken.paths().any(is_program) => {
                 Outcome::Unviable
             }
-            Outcome::Unviable if !attempt.is_full && checked.found_no_tests() => Outcome::Survived,
+            Outcome::Unviable if attempt.kind == CheckKind::Quick && checked.found_no_tests() => {
+                Outcome::Survived
+            }
             outcome => outcome,
         })
     }
 
+    /// The green run that `attempt` is compared with.
     pub(super) fn unbroken(&self, attempt: &Attempt) -> &Checked {
-        self.full.as_ref().filter(|_| attempt.is_full).unwrap_or(&self.usual)
+        self.full.as_ref().filter(|_| attempt.kind == CheckKind::Full).unwrap_or(&self.usual)
     }
 
     pub fn run_of(&self, index: usize) -> Option<Run> {
         if let Some(trial) = self.recorded.get(&index) {
             return trial.run.clone();
         }
-        match self.attempts.get(&self.twins[index]) {
+        match self.attempts.get(&self.canonical[index]) {
             Some(it) => Some(it.checked.as_ref()?.record(self.unbroken(it), &self.text_readers)),
-            None => self.warm.as_ref()?.run_of(self.twins[index]),
+            None => self.warm.as_ref()?.run_of(self.canonical[index]),
         }
     }
 
@@ -131,97 +154,101 @@ impl<'a> Execution<'a> {
         Some(Trial { run_by, ..self.breaks[index].trial(self.outcome(index)?, self.run_of(index)) })
     }
 
-    /// The outcomes, as if each break that the warm runner cannot take had proved nothing. It can then
-    /// try all that may be wanted of it, and need not be started again after runs of the check.
+    /// The outcomes, with each untried break that the warm runner cannot take counted as unviable.
+    /// Planning from these lets the runner try every fallback that may be needed now, so it need
+    /// not be restarted after cold runs.
     pub fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
         let warm = self.warm.as_ref()?;
-        let void = |index: usize| (!warm.takes(self.twins[index])).then_some(Outcome::Unviable);
-        Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| void(it))).collect())
+        let unviable =
+            |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
+        Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| unviable(it))).collect())
     }
 
-    /// Tries some of these breaks in the warm runner, each if it `may_start` when its turn comes. Says
-    /// whether any did.
+    /// Tries one round of the `wanted` breaks in the warm runner, asking `may_start` as each one's
+    /// turn comes. Returns whether any was tried.
     pub fn try_warm(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         wanted: &[usize],
         may_start: MayStart,
     ) -> Result<bool> {
-        let jobs = self.without_twins(wanted);
+        let jobs = self.without_duplicates(wanted);
         let Some(warm) = &mut self.warm else { return Ok(false) };
         let round =
             Round { times: &self.warm_times, warm_jobs: jobs.len(), start: Some(warm.start) };
-        let findings = round.play(bench, &jobs, |station, &index| {
+        let results = round.run(workers, &jobs, |worker, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
             }
-            let finding = warm.try_break(station, self.twins[index], self.breaks[index])?;
-            station.step();
-            Ok(Some(finding))
+            let result = warm.try_break(worker, self.canonical[index], self.breaks[index])?;
+            worker.step();
+            Ok(Some(result))
         })?;
-        let has_started = !findings.is_empty();
-        for (&index, finding) in findings {
+        let has_started = !results.is_empty();
+        for (&index, result) in results {
             self.admitted.insert(index);
-            warm.note(self.twins[index], finding);
+            warm.note(self.canonical[index], result);
         }
         Ok(has_started)
     }
 
-    /// The same, with a run of the check for each.
+    /// Like [`try_warm`](Self::try_warm), with a run of the check for each break.
     pub fn try_cold(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         wanted: &[usize],
         may_start: MayStart,
     ) -> Result<bool> {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
+        let kind = if is_full { CheckKind::Full } else { CheckKind::Quick };
         let (jobs, round) = (
-            self.without_twins(wanted),
+            self.without_duplicates(wanted),
             Round { times: &self.cold_times, warm_jobs: 0, start: None },
         );
-        let attempts = round.play(bench, &jobs, |station, &index| {
+        let attempts = round.run(workers, &jobs, |worker, &index| {
             if !self.admitted.contains(&index) && !may_start(index) {
                 return Ok(None);
             }
             let broken = Some(self.breaks[index]).filter(|it| it.parses());
-            let checked = broken.map(|it| station.try_break(it, &self.usual)).transpose()?;
-            station.step();
-            Ok(Some(Attempt { checked, is_full, repeats: 0 }))
+            let checked = broken.map(|it| worker.try_break(it, &self.usual)).transpose()?;
+            worker.step();
+            Ok(Some(Attempt { checked, kind, repeats: 0 }))
         })?;
         let has_started = !attempts.is_empty();
         for (&index, attempt) in attempts {
             self.admitted.insert(index);
-            self.attempts.insert(self.twins[index], attempt);
+            self.attempts.insert(self.canonical[index], attempt);
         }
         Ok(has_started)
     }
 
-    fn without_twins(&self, breaks: &[usize]) -> Vec<usize> {
+    fn without_duplicates(&self, breaks: &[usize]) -> Vec<usize> {
         let mut seen = BTreeSet::new();
-        breaks.iter().copied().filter(|&it| seen.insert(self.twins[it])).collect()
+        breaks.iter().copied().filter(|&it| seen.insert(self.canonical[it])).collect()
     }
 
     /// Opens more labs if the untried breaks make that worthwhile.
-    pub fn widen(&self, bench: &mut Bench, untried: usize) -> Result<()> {
+    pub fn grow(&self, workers: &mut WorkerPool, untried: usize) -> Result<()> {
         let times = if self.warm.is_some() { &self.warm_times } else { &self.cold_times };
-        bench.widen(untried, times.mean(), &self.usual.run.command)
+        workers.grow(untried, times.mean(), &self.usual.run.command)
     }
 
-    /// Goes on in one lab, if more than the `known` number of tests have turned out flaky in several.
-    pub(super) fn suspect_a_clash(&mut self, bench: &mut Bench, known: usize) {
-        if self.flaky.len() > known && bench.width() > 1 {
-            bench.narrow();
+    /// Falls back to one lab and starts over, if several labs are open and the number of flaky
+    /// tests has grown past `known`.
+    pub(super) fn restart_if_tests_interfere(&mut self, workers: &mut WorkerPool, known: usize) {
+        if self.flaky.len() > known && workers.count() > 1 {
+            workers.shrink_to_one();
             self.start_over();
         }
     }
 
-    /// Forgets each failure that was seen while labs worked side by side, since they may have been
-    /// in each other's way.
+    /// Forgets every catch and time-out, since labs that ran in parallel may have caused each
+    /// other's failures.
     pub fn start_over(&mut self) {
         let noticed = |it: &usize| self.outcome(*it).is_some_and(Outcome::is_noticed);
         let noticed = Vec::from_iter(self.attempts.keys().copied().filter(noticed));
         noticed.iter().for_each(|it| _ = self.attempts.remove(it));
-        self.warm.iter_mut().for_each(|warm| warm.forget_sightings());
+        self.warm.iter_mut().for_each(|warm| warm.forget_detections());
         self.flaky.clear();
         self.text_readers.clear();
         self.check_reads_text = false;

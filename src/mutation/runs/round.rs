@@ -1,6 +1,8 @@
-//! A round: the labs take jobs from one list for a while, and then the experiment plans anew.
+//! Schedules one round of jobs across the worker pool. Workers take jobs from a shared list for a
+//! few seconds. The experiment then plans again, since the new outcomes may make other jobs
+//! unnecessary.
 
-use super::{bench::Bench, station::Station};
+use super::{worker::Worker, worker_pool::WorkerPool};
 use crate::process::threads::locked;
 use anyhow::Result;
 use std::{
@@ -11,7 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// After this long, or some jobs' time if that is more, a round starts no more jobs.
+/// A round starts no more jobs after this long, or after the time of `JOBS_IN_A_LONG_ROUND` average
+/// jobs if that is longer.
 const LENGTH: Duration = Duration::from_secs(5);
 const JOBS_IN_A_LONG_ROUND: u32 = 8;
 
@@ -20,7 +23,7 @@ const JOBS_IN_A_LONG_ROUND: u32 = 8;
 pub(super) struct Times(Mutex<(Duration, u32)>);
 
 impl Times {
-    /// Zero before the first.
+    /// The mean time of a job. Zero if none has finished.
     pub fn mean(&self) -> Duration {
         let (sum, count) = *locked(&self.0);
         sum / count.max(1)
@@ -29,31 +32,32 @@ impl Times {
 
 pub(super) struct Round<'a> {
     pub times: &'a Times,
-    /// How many jobs at the front of the list are for a warm runner. The rest end one, so a lab that
-    /// has none takes those first.
+    /// How many jobs at the front of the list need a warm runner. The other jobs stop a lab's warm
+    /// runner, so a lab that has none takes those first.
     pub warm_jobs: usize,
-    /// How long a runner takes to start. A lab starts one only if the warm jobs outlast that.
+    /// How long a warm runner takes to start. A further lab starts one only if the warm jobs would
+    /// last longer than that.
     pub start: Option<Duration>,
 }
 
 impl Round<'_> {
-    /// Gives the jobs that were done, in order, with their results. `work` gives `None` for a job that
-    /// may not start. At least one is done, if any may start.
-    pub fn play<'j, J: Sync, R: Send>(
+    /// Runs the round, and returns the finished jobs in order, with their results. `work` returns
+    /// `None` for a job that may not start. At least one job is done, if any may start.
+    pub fn run<'j, J: Sync, R: Send>(
         &self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         jobs: &'j [J],
-        work: impl Fn(&mut Station, &J) -> Result<Option<R>> + Sync,
+        work: impl Fn(&mut Worker, &J) -> Result<Option<R>> + Sync,
     ) -> Result<Vec<(&'j J, R)>> {
         let (is_over, began) = (AtomicBool::new(false), Instant::now());
-        let has_runner = AtomicBool::new(bench.has_warm_lab());
+        let has_runner = AtomicBool::new(workers.has_warm_lab());
         let [warm, cold] = [0..self.warm_jobs, self.warm_jobs..jobs.len()].map(Mutex::new);
-        let next_for = |station: &Station| loop {
+        let next_for = |worker: &Worker| loop {
             let left = locked(&warm).len() as u32;
             if is_over.load(Relaxed) || left == 0 {
                 return locked(&cold).next().filter(|_| !is_over.load(Relaxed));
             }
-            if !station.is_warm() && has_runner.swap(true, Relaxed) {
+            if !worker.is_warm() && has_runner.swap(true, Relaxed) {
                 if let Some(nth) = locked(&cold).next() {
                     return Some(nth);
                 }
@@ -66,17 +70,18 @@ impl Round<'_> {
                 return Some(nth);
             }
         };
-        let done = bench.in_each_lab(|station| {
+        let done = workers.in_each_lab(|worker| {
             let mut done = Vec::new();
-            while let Some(nth) = next_for(station) {
+            while let Some(nth) = next_for(worker) {
                 let (job, job_began) = (&jobs[nth], Instant::now());
-                let result = work(station, job).inspect_err(|_| is_over.store(true, Relaxed))?;
+                let result = work(worker, job).inspect_err(|_| is_over.store(true, Relaxed))?;
                 let Some(result) = result else { continue };
                 done.push((nth, result));
                 let mut times = locked(&self.times.0);
                 *times = (times.0 + job_began.elapsed(), times.1 + 1);
                 let length = LENGTH.max(times.0 / times.1 * JOBS_IN_A_LONG_ROUND);
-                // Runs of the check would wait for another round, and a lab would stand idle meanwhile.
+                // A round with both warm and cold jobs has no time limit. Otherwise the cold jobs
+                // would wait for the next round while a lab stood idle.
                 let is_mixed = (1..jobs.len()).contains(&self.warm_jobs);
                 is_over.fetch_or(began.elapsed() > length && !is_mixed, Relaxed);
             }

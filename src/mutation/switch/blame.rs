@@ -1,10 +1,11 @@
-//! Decides which breaks are at fault for the errors of a build.
+//! Traces the compiler errors of a switched build back to the breaks that caused them, so that the
+//! build can be repeated without those.
 
 use super::{
-    File, Variant,
     diagnostics::Diagnostic,
     place::names,
     render::{Origin, Rendered, render},
+    variant::{File, Variant},
 };
 use crate::{board::pattern::pattern, mutation::syntax::Shape};
 use std::collections::BTreeMap;
@@ -40,7 +41,8 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
             elsewhere.push((error, places));
         }
     }
-    // What is said of the original too may be the doing of another copy.
+    // If the same error is also reported outside the copies, another copy may have caused it, so
+    // the blame is not certain.
     complaints.retain(|(_, message)| elsewhere.iter().any(|(error, _)| error.message == **message));
     blamed.extend(complaints.iter().map(|(index, _)| (*index, false)));
     let in_copies = blamed.clone();
@@ -58,7 +60,8 @@ pub(super) fn blame(files: &[File], errors: &[Diagnostic]) -> Blamed {
     blamed
 }
 
-/// An error about a site's type quotes its whole original, and so the copies of the sites inside it.
+/// Keeps only the variants of the outermost sites. An error about a site's type quotes its whole
+/// original, which includes the copies of the sites inside it.
 fn outermost<'a>(quoted: &[&'a Variant]) -> Vec<&'a Variant> {
     let is_inner = |it: &Variant| quoted.iter().any(|outer| outer.site.is_around(&it.site));
     quoted.iter().copied().filter(|it| !is_inner(it)).collect()
@@ -78,7 +81,7 @@ fn suspects_at<'a>(place: &Place<'a>, error: &Diagnostic, in_copies: &Blamed) ->
         let mut changed = names(&source[splice.range.clone()]).chain(names(&splice.text));
         changed.any(|name| named.as_ref().is_some_and(|named| *name == named[1]))
     };
-    let circles: [&dyn Fn(&Variant) -> bool; 6] = [
+    let suspect_sets: [&dyn Fn(&Variant) -> bool; 6] = [
         &|it| is_near(it) && is_blamed(it),
         &|it| is_near(it) && changes_the_name(it),
         &|it| is_near(it) && it.site.shape == Shape::Part,
@@ -86,12 +89,13 @@ fn suspects_at<'a>(place: &Place<'a>, error: &Diagnostic, in_copies: &Blamed) ->
         &is_blamed,
         &|_| true,
     ];
-    let mut circles =
-        circles.iter().map(|is_in| Vec::from_iter(variants.iter().filter(|it| is_in(it))));
-    circles.find(|suspects| !suspects.is_empty()).unwrap_or_default()
+    let mut suspect_sets =
+        suspect_sets.iter().map(|is_in| Vec::from_iter(variants.iter().filter(|it| is_in(it))));
+    suspect_sets.find(|suspects| !suspects.is_empty()).unwrap_or_default()
 }
 
-/// A compiler prints a path in full, or from a folder that is not known here.
+/// Finds the origin of a line that an error names. Paths are matched by their endings, since a
+/// compiler may print them in full, or relative to a folder that is not known here.
 fn find<'a>(
     built: &[Built<'a>],
     error: &Diagnostic,

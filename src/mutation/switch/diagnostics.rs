@@ -1,6 +1,7 @@
-//! Finds the errors of rustc, Go, javac and kotlinc in the output of a build.
+//! Parses the errors of rustc, Go, javac and kotlinc from the output of a build, so that `blame`
+//! can trace them to breaks.
 
-use crate::board::pattern::pattern;
+use crate::{board::pattern::pattern, mutation::ansi::strip_escapes};
 use serde_json::Value;
 
 #[derive(Debug, Default)]
@@ -54,7 +55,8 @@ impl Diagnostic {
     }
 }
 
-/// Without colours, and with the text that Cargo's and Go's JSON holds in the place of that JSON.
+/// The output without colours, and with each JSON line of Cargo or Go replaced by the text that it
+/// carries.
 fn plain(output: &str) -> String {
     let unwrapped = |line: &str| {
         let json: Value = serde_json::from_str(line).ok()?;
@@ -62,7 +64,5 @@ fn plain(output: &str) -> String {
     };
     let lines = output.split_inclusive('\n');
     let text: String = lines.map(|line| unwrapped(line).unwrap_or_else(|| line.into())).collect();
-    pattern!(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))")
-        .replace_all(&text, "")
-        .into()
+    strip_escapes(&text)
 }

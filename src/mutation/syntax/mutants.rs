@@ -1,4 +1,6 @@
-//! The mutation operators: for each role that a node plays, the small faults that can go into it.
+//! The mutation operators. For each role that a language's queries give to a node, such as
+//! condition or number, this module makes the small faults that fit it. `docs/languages.md` lists
+//! them for users.
 
 use super::{
     literals,
@@ -61,21 +63,23 @@ const LOGICAL: &[&str] = &["&&", "||", "and", "or", "??", "?:"];
 pub struct Mutant {
     pub range: Range<usize>,
     pub replacement: String,
-    /// The part of `range` that it does away with or changes.
+    /// The part of `range` that the mutant really removes or changes.
     pub focus: Range<usize>,
     pub what: String,
     /// For a shifted number, the shift the other way.
     pub opposite: Option<Box<Mutant>>,
-    pub sweep: Sweep,
+    pub subsumption: Subsumption,
 }
 
-/// What a mutant's survival says of the smaller mutants inside it.
+/// Whether a mutant subsumes the smaller mutants inside it. If it does and survives, they are not
+/// reported separately.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sweep {
+pub enum Subsumption {
     Nothing,
-    /// It does away with all of its range, so they are no further news.
+    /// The mutant removes all of its range, and so subsumes everything in it.
     All,
-    /// It fixes a condition one way. With the mutant that fixes it the other way, it sweeps all.
+    /// The mutant forces a condition to one value. It subsumes the others only together with the
+    /// mutant that forces the opposite value.
     Half,
 }
 
@@ -88,7 +92,7 @@ impl Mutant {
             replacement,
             what,
             opposite: None,
-            sweep: Sweep::Nothing,
+            subsumption: Subsumption::Nothing,
         }
     }
 
@@ -125,12 +129,12 @@ impl Source {
 
     fn mutate(&self, node: Node, mutants: &mut Vec<Mutant>) {
         let (roles, table, range) =
-            (self.casting.roles(node), &self.language.table, self.bytes_of(node));
+            (self.role_map.roles(node), &self.language.table, self.bytes_of(node));
         let Some(text) = self.text.get(range.clone()) else { return };
-        let filled = |template: &Option<String>, what: &str, sweep: Sweep| {
+        let filled = |template: &Option<String>, what: &str, subsumption: Subsumption| {
             let what = what.replace("{}", &excerpt(text));
             Some(Mutant {
-                sweep,
+                subsumption,
                 ..Mutant::new(range.clone(), template.as_ref()?.replace("{}", text), what)
             })
         };
@@ -139,25 +143,29 @@ impl Source {
         let is_empty = table.empty.as_ref().is_some_and(|empty| empty.is_match(text));
 
         if roles.has(Role::Removable) {
-            mutants.extend(filled(&Some(String::new()), "delete `{}`", Sweep::All));
+            mutants.extend(filled(&Some(String::new()), "delete `{}`", Subsumption::All));
         } else if roles.has(Role::Effect)
             && self.stands_alone(node)
-            && !self.leads_nowhere_else(&range)
+            && !self.is_redundant_jump(&range)
         {
-            mutants.extend(filled(&Some(table.delete.clone()), "delete `{}`", Sweep::All));
+            mutants.extend(filled(&Some(table.delete.clone()), "delete `{}`", Subsumption::All));
         }
         if roles.has(Role::Condition) {
-            mutants.extend(filled(&table.always, "`{}` always holds", Sweep::Half));
-            mutants.extend(filled(&table.never, "`{}` never holds", Sweep::Half));
+            mutants.extend(filled(&table.always, "`{}` always holds", Subsumption::Half));
+            mutants.extend(filled(&table.never, "`{}` never holds", Subsumption::Half));
         }
         if roles.has(Role::Loop) {
-            mutants.extend(filled(&table.never, "`{}` never holds", Sweep::All));
+            mutants.extend(filled(&table.never, "`{}` never holds", Subsumption::All));
         }
         if roles.has(Role::Iterable) {
-            mutants.extend(filled(&table.no_items, "the loop over `{}` never runs", Sweep::All));
+            mutants.extend(filled(
+                &table.no_items,
+                "the loop over `{}` never runs",
+                Subsumption::All,
+            ));
         }
         if roles.has(Role::Value) && !roles.has(Role::Condition) && !is_literal && !is_empty {
-            mutants.extend(filled(&table.nothing, "`{}` gives nothing", Sweep::All));
+            mutants.extend(filled(&table.nothing, "`{}` gives nothing", Subsumption::All));
         }
         if roles.has_any(&[Role::Operator, Role::Callee]) {
             mutants.extend(self.operator(node));
@@ -180,10 +188,10 @@ impl Source {
             }
         }
         if roles.has(Role::Regex) {
-            let others = literals::other_patterns(text).into_iter();
+            let others = literals::mutated_patterns(text).into_iter();
             mutants.extend(others.map(|(other, what)| Mutant::new(range.clone(), other, what)));
         } else if roles.has(Role::String) {
-            mutants.extend(literals::other_string(text).map(becoming));
+            mutants.extend(literals::mutated_string(text).map(becoming));
         }
         if roles.has(Role::Expression) {
             mutants.extend(literals::moved_comparisons(text).into_iter().map(|(at, other)| {
@@ -199,14 +207,14 @@ impl Source {
         if roles.has(Role::Argument) {
             mutants.extend(self.other_variable(&range).map(|other| becoming(other.into())));
         }
-        for replacement in self.casting.replacements.get(&node.id()).into_iter().flatten() {
+        for replacement in self.role_map.replacements.get(&node.id()).into_iter().flatten() {
             let mutant = becoming(replacement.template.replace("{}", text));
             mutants
                 .push(Mutant { what: replacement.what.clone().unwrap_or(mutant.what), ..mutant });
         }
     }
 
-    /// Without the white space and comments that some grammars count into a node's end.
+    /// A node's bytes, without the white space and comments that some grammars count into its end.
     fn bytes_of(&self, node: Node) -> Range<usize> {
         let last = self.tokens_in(&node.byte_range()).last();
         node.start_byte()..last.map_or(node.end_byte(), |it| it.range.end.min(node.end_byte()))
@@ -216,12 +224,13 @@ impl Source {
     fn has_other_mutants(&self, entry: Node) -> bool {
         let literals = [Role::Number, Role::Boolean, Role::String, Role::Regex];
         self.tokens_in(&entry.byte_range()).iter().any(|token| token.roles.has_any(&literals))
-            || entry.children(&mut entry.walk()).any(|it| self.casting.roles(it).has(Role::Value))
+            || entry.children(&mut entry.walk()).any(|it| self.role_map.roles(it).has(Role::Value))
     }
 
-    /// Whether it is a statement, or a branch of one. A command inside a pipeline is neither.
+    /// Whether a node can be deleted by itself: it is a statement, or the language's `delete`
+    /// template keeps the old code. A command inside a shell pipeline cannot.
     fn stands_alone(&self, node: Node) -> bool {
-        self.casting.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
+        self.role_map.roles(node).has(Role::Statement) || self.language.table.delete.contains("{}")
     }
 
     fn operator(&self, node: Node) -> Vec<Mutant> {
@@ -258,8 +267,8 @@ impl Source {
         }
     }
 
-    /// For the first variable that a call is given, another of its function's variables that the
-    /// call does not use.
+    /// If `argument` is the first local variable that its statement passes to a call, another
+    /// variable in scope that the statement does not use.
     fn other_variable(&self, argument: &Range<usize>) -> Option<&str> {
         let [token] = self.tokens_in(argument) else { return None };
         let is_function = |&statement: &usize| self.statements[statement].is_function;
@@ -298,7 +307,11 @@ impl Source {
             (_, Some(before)) => before.range.start..item.end,
             _ => item.clone(),
         };
-        Mutant { focus: item.clone(), sweep: Sweep::All, ..Mutant::new(range, "", what) }
+        Mutant {
+            focus: item.clone(),
+            subsumption: Subsumption::All,
+            ..Mutant::new(range, "", what)
+        }
     }
 
     /// The mutant that takes an entry out of its list or table.
@@ -341,7 +354,7 @@ impl Source {
         let last =
             node.and_then(|it| it.named_child(it.named_child_count().checked_sub(1)? as u32));
         let values = [last, last.and_then(|it| it.named_child(0))].into_iter().flatten();
-        values.filter(|it| self.casting.roles(*it).has(Role::Value)).map(|it| it.byte_range())
+        values.filter(|it| self.role_map.roles(*it).has(Role::Value)).map(|it| it.byte_range())
     }
 }
 

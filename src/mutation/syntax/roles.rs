@@ -1,4 +1,5 @@
-//! The parts that nodes play, as a language's queries name them.
+//! Runs a language's tree-sitter queries to give each syntax node its roles, such as statement,
+//! condition or import. Other code works with these roles instead of each grammar's own node kinds.
 
 use crate::{mutation::languages::Language, word_enum};
 use std::collections::HashMap;
@@ -43,6 +44,7 @@ word_enum! {
     }
 }
 
+/// A set of roles.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Roles(u64);
 
@@ -69,14 +71,14 @@ pub(super) struct Replacement {
 
 /// All that the queries say of a tree, by the ids of its nodes.
 #[derive(Default)]
-pub(super) struct Casting {
+pub(super) struct RoleMap {
     roles: HashMap<usize, Roles>,
     pub replacements: HashMap<usize, Vec<Replacement>>,
 }
 
-impl Casting {
-    pub fn of(language: &Language, tree: &Tree, text: &str) -> Casting {
-        let (query, mut casting) = (language.query(&tree.language()), Casting::default());
+impl RoleMap {
+    pub fn of(language: &Language, tree: &Tree, text: &str) -> RoleMap {
+        let (query, mut role_map) = (language.query(&tree.language()), RoleMap::default());
         let role = |name: &&str| {
             (!name.starts_with('_')).then(|| name.parse().expect("a capture is named for a role"))
         };
@@ -88,19 +90,20 @@ impl Casting {
                 let (Some(role), id) = (roles[capture.index as usize], capture.node.id()) else {
                     continue;
                 };
-                casting.roles.entry(id).or_default().add(role);
+                role_map.roles.entry(id).or_default().add(role);
                 if role == Role::Replace {
                     let replacement = Replacement::of(query, found, text);
-                    casting.replacements.entry(id).or_default().extend(replacement);
+                    role_map.replacements.entry(id).or_default().extend(replacement);
                 }
             }
         }
-        casting
+        role_map
     }
 
     pub fn roles(&self, node: tree_sitter::Node) -> Roles {
         let mut roles = self.roles.get(&node.id()).copied().unwrap_or_default();
-        // Queries take any child of a block for a statement, and a comment may stand anywhere.
+        // Queries mark every child of a block as a statement, comments included, so a comment's
+        // other roles are dropped.
         if node.kind().ends_with("comment") || roles.has(Role::Comment) {
             roles = Roles::default();
             roles.add(Role::Comment);

@@ -1,4 +1,4 @@
-//! The mutants of each language, and of literals.
+//! Tests of the mutants of each language, and of literals.
 
 use super::{literals::*, *};
 use crate::mutation::languages::Language;
@@ -98,7 +98,7 @@ fn a_string_keeps_its_quotes_and_its_placeholders() {
         ("f'{a}'", "f'XX{a}'"),
         ("'XX'", "'XXXX'"),
     ] {
-        assert_eq!(other_string(string).unwrap(), other);
+        assert_eq!(mutated_string(string).unwrap(), other);
     }
 }
 

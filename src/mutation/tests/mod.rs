@@ -1,4 +1,5 @@
-//! The engine against real git and sh, in scratch repositories.
+//! Tests of the verifier against real git and sh, in scratch repositories. This file has their
+//! shared helpers.
 
 mod account;
 mod breaks;
@@ -11,9 +12,9 @@ mod runs;
 use super::{
     breaks::{Break, Supplied},
     change::Change,
-    experiment::{self, Extent, Plan, Report},
+    experiment::{self, ExperimentSpec, Extent, Report},
     hunks,
-    plan::{self, Agenda, Standing},
+    plan::{self, Assessment, BreakPlan},
     runs::checker::Checker,
 };
 use crate::{
@@ -64,12 +65,12 @@ impl Scene {
         )
     }
 
-    fn agenda(&self, change: &Change, kind: TaskKind) -> Agenda {
-        plan::agenda(&self.pool.git, change, "true", kind, &[]).unwrap()
+    fn plan(&self, change: &Change, kind: TaskKind) -> BreakPlan {
+        plan::build(&self.pool.git, change, "true", kind, &[]).unwrap()
     }
 
-    fn run(&self, plan: Plan) -> Report {
-        experiment::run(labs_of(&self.pool, &["lab"]), plan, &|_| ()).unwrap()
+    fn run(&self, spec: ExperimentSpec) -> Report {
+        experiment::run(labs_of(&self.pool, &["lab"]), spec, &|_| ()).unwrap()
     }
 }
 
@@ -85,8 +86,8 @@ fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str)
     lab.check_broken(commit, broken, &unbroken).unwrap().green
 }
 
-fn plan<'a>(change: &'a Change, check: &'a str) -> Plan<'a> {
-    Plan::whole(change, check, TaskKind::Feature)
+fn spec<'a>(change: &'a Change, check: &'a str) -> ExperimentSpec<'a> {
+    ExperimentSpec::whole(change, check, TaskKind::Feature)
 }
 
 /// Each line's number and status.

@@ -1,10 +1,10 @@
-//! Questions about the base's tests, which a warm runner can answer without a run of the check.
+//! Runs or lists the base's tests in a warm runner. The test audit uses this to avoid whole runs of
+//! the check.
 
 use super::{
-    super::{checked::Checked, station::Station},
-    Warm,
-    job::{Input, Order},
-    proof::Means,
+    super::{checked::Checked, worker::Worker},
+    Injection, WarmRunner,
+    job::{Input, JobSpec},
     survey::Survey,
 };
 use crate::{
@@ -19,13 +19,15 @@ use crate::{
 };
 use anyhow::Result;
 
-impl Warm {
+impl WarmRunner {
+    /// Whether breaks reach this runner as edited files, and not through a switch.
     pub fn edits_files(&self) -> bool {
-        matches!(self.means, Means::Edits)
+        matches!(self.injection, Injection::Edits)
     }
 
-    /// Whether it can take other test files, and runs each test that the `full` check does.
-    pub fn stands_for(&self, full: &Checked) -> bool {
+    /// Whether this runner can replace the `full` check for runs of the base's tests: it can load
+    /// other test files, and it runs every test that the check runs.
+    pub fn can_replace(&self, full: &Checked) -> bool {
         let ours = &self.green.results.tests;
         self.edits_files()
             && full.results.names_all()
@@ -34,7 +36,7 @@ impl Warm {
 
     /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it
     /// runs all the tests.
-    pub fn run_with(&self, station: &mut Station, restored: &Break) -> Result<Option<Checked>> {
+    pub fn run_with(&self, worker: &mut Worker, restored: &Break) -> Result<Option<Checked>> {
         let Some(texts) = restored.texts() else { return Ok(None) };
         let whole = |file: &String| {
             let has_tests = self.survey.tests.iter().any(|it| it.id.file == *file);
@@ -42,27 +44,28 @@ impl Warm {
         };
         let files = texts.iter().filter(|it| it.1.is_some()).map(|it| whole(it.0)).collect();
         let input = Input::Texts(texts.clone());
-        let order = Order {
+        let spec = JobSpec {
             tests: files,
             mode: Mode::Survey,
-            ..self.order(&input, &[], self.green.allowance().0)
+            ..self.job_spec(&input, &[], self.green.allowance().0)
         };
-        Ok(station.ask(&self.launch, &restored.what, order)?.map(|it| it.checked))
+        Ok(worker.ask(&self.launch, &restored.what, spec)?.map(|it| it.checked))
     }
 
-    /// The results of the base, whose files are `texts`, as far as they can show a lost test. The
-    /// tests are only listed. Those that do not pass in `full` are then run, since they may skip
-    /// themselves on the base as well.
+    /// The test results of the base, whose files are `texts`, in enough detail to find lost tests.
+    /// The tests are only listed, and assumed to pass. Those that do not pass in `full` are then
+    /// really run, since they may skip themselves on the base as well.
     pub fn results_of_base(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         texts: Texts,
         full: &Checked,
     ) -> Result<Option<Results>> {
         let input = Input::Texts(texts);
         let mut run = |mode, tests| -> Result<_> {
-            let order = Order { mode, tests, ..self.order(&input, &[], self.green.allowance().0) };
-            let tried = station.ask(&self.launch, "the tests of the base", order)?;
+            let spec =
+                JobSpec { mode, tests, ..self.job_spec(&input, &[], self.green.allowance().0) };
+            let tried = worker.ask(&self.launch, "the tests of the base", spec)?;
             Ok(tried.filter(|it| it.checked.stop.is_none() && it.checked.run.exit == Some(0)))
         };
         let Some(listed) = run(Mode::List, None)? else { return Ok(None) };
@@ -70,7 +73,8 @@ impl Warm {
         let passes = |results: &Results, name| results.tests.get(name).map_or(0, |it| it.passed);
         let tests = Survey::of(&listed.events).tests;
         let gone = Vec::from_iter(tests.iter().filter(|test| {
-            // A name that the results lack has a secret in it.
+            // A name that is missing from the masked results contains a secret and cannot be
+            // compared, so run that test too.
             !results.tests.contains_key(&test.name)
                 || passes(&results, &test.name) > passes(&full.results, &test.name)
         }));

@@ -1,4 +1,5 @@
-//! One job of a warm runner: what it is given, and what came of it.
+//! The input and the result of one job of a warm runner, as the verifier sees them.
+//! `runners::protocol` has the messages that are actually sent.
 
 use super::super::checked::Checked;
 use crate::{
@@ -12,12 +13,14 @@ use std::time::Duration;
 #[derive(Clone)]
 pub(in crate::mutation) enum Input {
     Unbroken,
+    /// The commit, with these files replaced.
     Texts(Texts),
     /// The break with this index, which the build holds behind a switch.
     Switched(usize),
 }
 
-pub(in crate::mutation) struct Order<'a> {
+/// What a job is to run, and its limits. The fields mean what those of [`Job`] do.
+pub(in crate::mutation) struct JobSpec<'a> {
     pub input: &'a Input,
     pub tests: Option<Vec<Selected>>,
     pub mode: Mode,
@@ -26,14 +29,15 @@ pub(in crate::mutation) struct Order<'a> {
     pub usage: Option<Usage>,
 }
 
-pub(in crate::mutation) struct Tried {
+/// A finished job: its parsed run, and the events that the runner reported.
+pub(in crate::mutation) struct JobResult {
     pub checked: Checked,
     pub events: Vec<Event>,
 }
 
-impl<'a> Order<'a> {
-    pub fn new(input: &'a Input, tests: Option<Vec<Selected>>, time: Duration) -> Order<'a> {
-        Order { input, tests, mode: Mode::FirstFailure, reload: false, time, usage: None }
+impl<'a> JobSpec<'a> {
+    pub fn new(input: &'a Input, tests: Option<Vec<Selected>>, time: Duration) -> JobSpec<'a> {
+        JobSpec { input, tests, mode: Mode::FirstFailure, reload: false, time, usage: None }
     }
 
     pub fn texts(&self) -> &Texts {
@@ -53,7 +57,7 @@ impl<'a> Order<'a> {
     }
 }
 
-impl Tried {
+impl JobResult {
     pub fn has_reloaded(&self) -> bool {
         self.events.iter().any(|it| matches!(it, Event::Reloaded { reloaded: true }))
     }

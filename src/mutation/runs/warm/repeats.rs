@@ -1,9 +1,11 @@
-//! Repeats what a warm runner has caught, between green runs of the very same tests.
+//! Confirms the catches of a warm runner. Each is repeated between green runs of the same tests,
+//! which exposes flaky tests, tests that depend on earlier ones, and tests that read the source's
+//! text.
 
 use super::{
-    super::{checked::Checked, controls, station::Station},
-    Finding, Sighting, Warm,
-    job::{Input, Order},
+    super::{checked::Checked, controls, worker::Worker},
+    Detection, WarmResult, WarmRunner,
+    job::{Input, JobSpec},
 };
 use crate::{board::evidence::Outcome, mutation::breaks::Break};
 use anyhow::Result;
@@ -14,7 +16,8 @@ use std::{
 
 /// The most repeats that share their green runs. More would keep other labs idle.
 const LARGEST_GROUP: usize = 16;
-/// How often a catch must be seen again, once its test has let the break pass on its own.
+/// If a test passes when it is repeated alone, the catch must be repeated this often together with
+/// the tests that ran before it.
 const REPEATS_AFTER_A_PASS: u32 = 3;
 
 /// Breaks that the same tests noticed.
@@ -24,34 +27,36 @@ pub(in crate::mutation::runs) struct Group {
     pub breaks: Vec<usize>,
 }
 
+/// The result of repeating one group.
 pub(in crate::mutation::runs) enum Repeated {
     /// Each break's run, if the runner gave an answer.
     Runs(Vec<Option<Checked>>),
     /// The tests fail when only comments are added.
     ReadText,
-    /// They fail with no break: they need other tests before them, or a break has left damage.
+    /// The tests fail without a break: they depend on earlier tests, or a break has left damage
+    /// behind.
     RedUnbroken,
 }
 
-/// The names of tests that have shown their failures to prove nothing.
+/// The names of the tests whose failures have turned out to prove nothing.
 #[derive(Default)]
 pub(in crate::mutation::runs) struct Distrust {
     pub text_readers: Vec<String>,
     pub flaky: Vec<String>,
 }
 
-impl Warm {
-    /// Those of these breaks that must yet be seen again.
+impl WarmRunner {
+    /// The breaks in `among` that still need a repeat, grouped by their tests.
     pub(in crate::mutation::runs) fn groups_to_repeat(
         &self,
         among: &BTreeSet<usize>,
     ) -> Vec<Group> {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for &index in among {
-            if let Some(Finding::Noticed(it)) = self.findings.get(&index)
+            if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
                 && it.due > 0
             {
-                // A time-out takes long, so each goes alone and first.
+                // Repeating a time-out is slow, so each gets a group of its own, which sorts first.
                 let apart = it.checked.stop.map_or(usize::MAX, |_| index);
                 groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
             }
@@ -64,20 +69,22 @@ impl Warm {
         parts.collect()
     }
 
+    /// Runs the group's tests without a break, then under each break, and, if there are several
+    /// breaks, without one again.
     pub(in crate::mutation::runs) fn repeat(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         group: &Group,
         breaks: &[&Break],
     ) -> Result<Repeated> {
-        group.breaks.iter().for_each(|_| station.step());
+        group.breaks.iter().for_each(|_| worker.step());
         let mut run = |what: &str, input: &Input, time: Duration| -> Result<Option<Checked>> {
-            let order = Order { reload: group.reload, ..self.order(input, &group.tests, time) };
-            Ok(station.ask(&self.launch, what, order)?.map(|it| it.checked))
+            let spec = JobSpec { reload: group.reload, ..self.job_spec(input, &group.tests, time) };
+            Ok(worker.ask(&self.launch, what, spec)?.map(|it| it.checked))
         };
         let (again, longest) = ("the tests again, unbroken", self.green.allowance().0);
         let is_green = |run: &Option<Checked>| run.as_ref().is_some_and(|it| it.green);
-        let control = controls::harmless(group.breaks.iter().map(|&it| breaks[it]))
+        let control = controls::comments_only(group.breaks.iter().map(|&it| breaks[it]))
             .filter(|_| self.edits_files())
             .and_then(|it| it.texts());
         let green = run(again, &control.clone().map_or(Input::Unbroken, Input::Texts), longest)?;
@@ -99,6 +106,8 @@ impl Warm {
         Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
     }
 
+    /// Updates each break's result from its repeat, and returns the tests that can no longer be
+    /// trusted.
     pub(in crate::mutation::runs) fn note_repeats(
         &mut self,
         group: &Group,
@@ -107,40 +116,42 @@ impl Warm {
     ) -> Distrust {
         let mut distrust = Distrust::default();
         for (nth, &index) in group.breaks.iter().enumerate() {
-            let Some(Finding::Noticed(first)) = self.findings.remove(&index) else { continue };
-            let mut first: Sighting = *first;
+            let Some(WarmResult::Noticed(first)) = self.results.remove(&index) else { continue };
+            let mut first: Detection = *first;
             let was = self.outcome_of(&first.checked, breaks[index]);
-            let can_widen = first.tests != first.with_earlier;
+            let can_add_earlier_tests = first.tests != first.with_earlier;
             let catchers = Vec::from_iter(first.checked.new_failures(&self.green).cloned());
             let again = match &repeated {
                 Repeated::Runs(runs) => runs[nth].as_ref(),
                 _ => None,
             };
-            let finding = match (&repeated, again) {
+            let result = match (&repeated, again) {
                 (_, Some(again)) if self.outcome_of(again, breaks[index]).is_noticed() => {
                     (first.checked, first.due) = (again.clone(), first.due - 1);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
                 (_, Some(_)) if was == Outcome::Timeout && self.slow.insert(index) => continue,
-                (Repeated::RedUnbroken, _) if can_widen => {
+                (Repeated::RedUnbroken, _) if can_add_earlier_tests => {
                     first.tests.clone_from(&first.with_earlier);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
-                (_, Some(again)) if again.green && was == Outcome::Caught && can_widen => {
+                (_, Some(again))
+                    if again.green && was == Outcome::Caught && can_add_earlier_tests =>
+                {
                     (first.tests, first.due) = (first.with_earlier.clone(), REPEATS_AFTER_A_PASS);
-                    Finding::Noticed(Box::new(first))
+                    WarmResult::Noticed(Box::new(first))
                 }
                 (_, Some(again)) if again.green && was == Outcome::Caught => {
                     distrust.flaky.extend(catchers);
-                    Finding::Unclear
+                    WarmResult::Unclear
                 }
                 (Repeated::ReadText, _) if group.tests.len() == 1 => {
                     distrust.text_readers.extend(catchers);
-                    Finding::Unclear
+                    WarmResult::Unclear
                 }
-                _ => Finding::Unclear,
+                _ => WarmResult::Unclear,
             };
-            self.findings.insert(index, finding);
+            self.results.insert(index, result);
         }
         self.distrust(distrust.flaky.iter().chain(&distrust.text_readers));
         distrust
@@ -156,19 +167,20 @@ impl Warm {
             return;
         }
         let (known, green) = (self.survey.named(names.iter().copied()), &self.green);
-        let is_theirs = |finding: &Finding| match finding {
-            Finding::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
+        let is_theirs = |result: &WarmResult| match result {
+            WarmResult::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
             _ => false,
         };
         let theirs =
-            Vec::from_iter(self.findings.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
-        // A runner may run more than it is asked to. Then only the real check can leave a test aside.
-        let is_news = !known.is_subset(&self.chooser.distrusted);
-        self.chooser.distrusted.extend(known);
+            Vec::from_iter(self.results.iter().filter(|it| is_theirs(it.1)).map(|it| *it.0));
+        // If these tests were excluded already, the runner ran more than it was asked to. Retrying
+        // would not help, so the breaks take the cold path.
+        let is_news = !known.is_subset(&self.selector.distrusted);
+        self.selector.distrusted.extend(known);
         for index in theirs {
             match is_news {
-                true => self.findings.remove(&index),
-                false => self.findings.insert(index, Finding::Unclear),
+                true => self.results.remove(&index),
+                false => self.results.insert(index, WarmResult::Unclear),
             };
         }
     }

@@ -1,10 +1,11 @@
-//! What a job may do in the lab that it has been given. Each run is announced to the caller.
+//! The handle through which a job uses the lab that the worker pool has given it. Every run made
+//! through it is reported as progress.
 
 use super::{
     checked::Checked,
     checker::Checker,
     progress::Meter,
-    warm::job::{Order, Tried},
+    warm::job::{JobResult, JobSpec},
 };
 use crate::{
     board::ids::Oid,
@@ -14,15 +15,15 @@ use crate::{
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// One lab, for the time of some jobs.
-pub(in crate::mutation) struct Station<'a, 'lab> {
+/// One lab of the pool, borrowed for some jobs.
+pub(in crate::mutation) struct Worker<'a, 'lab> {
     pub(super) lab: &'a mut Checker<'lab>,
     pub(super) meter: &'a Meter<'a>,
     pub(super) commit: &'a Oid,
 }
 
-impl Station<'_, '_> {
-    /// Runs the command of `unbroken` on a break.
+impl Worker<'_, '_> {
+    /// Runs the command of `unbroken` with the break applied.
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
         self.meter.run(broken.label());
         self.lab.check_broken(self.commit, broken, unbroken)
@@ -39,15 +40,16 @@ impl Station<'_, '_> {
         self.meter.step();
     }
 
-    /// The results of `command` on the base: as this session has seen them, or as `list` finds them, or
-    /// else from a run. That leaves behind what it builds of the files that the change deletes.
+    /// The test results of `command` on the base, from the cheapest source: this session's cache,
+    /// then `list`, then a real run. A real run can leave build output of files that the change
+    /// deletes.
     pub fn results_of_base(
         &mut self,
         base: &Oid,
         command: &str,
-        list: impl FnOnce(&mut Station) -> Result<Option<Results>>,
+        list: impl FnOnce(&mut Worker) -> Result<Option<Results>>,
     ) -> Result<Results> {
-        if let Some(results) = self.lab.recall_results(base, command)? {
+        if let Some(results) = self.lab.cached_results(base, command)? {
             return Ok(results);
         }
         if let Some(results) = list(self)? {
@@ -65,18 +67,19 @@ impl Station<'_, '_> {
         self.lab.results_folder()
     }
 
-    /// Gives the runner's name, or else the run that ended without one.
+    /// Starts a warm runner and returns its name. If none starts, returns the finished run.
     pub fn start_runner(&mut self, launch: &Launch) -> Result<Result<String, Checked>> {
         self.meter.run("starting a warm runner".into());
         self.lab.start_runner(self.commit, launch)
     }
 
-    /// Has the lab's warm runner do a job, and starts one if there is none. `None` if it declines or dies.
-    pub fn ask(&mut self, launch: &Launch, what: &str, order: Order) -> Result<Option<Tried>> {
+    /// Sends a job to the lab's warm runner, starting one if needed. `None` if the runner declines
+    /// the job or dies.
+    pub fn ask(&mut self, launch: &Launch, what: &str, spec: JobSpec) -> Result<Option<JobResult>> {
         if !self.is_warm() && self.start_runner(launch)?.is_err() {
             return Ok(None);
         }
         self.meter.run(what.into());
-        self.lab.ask(&order)
+        self.lab.ask(&spec)
     }
 }

@@ -1,4 +1,5 @@
-//! Mutants that are not made, since they could not change what the code does or would only repeat another.
+//! Recognises mutants that are not worth making: equivalent ones, which cannot change behaviour,
+//! and those that would duplicate another mutant.
 
 use super::{
     roles::Role,
@@ -8,16 +9,24 @@ use crate::board::pattern::pattern;
 use std::ops::Range;
 use tree_sitter::Node;
 
+/// The kind of statement that a `return`, a `continue` or a `break` leaves.
+#[derive(PartialEq)]
+enum JumpTarget {
+    Function,
+    Loop,
+    Switch,
+}
+
 impl Source {
-    /// Whether it is a jump to where the code would go anyway: a bare `return` that ends a function, a
-    /// `continue` that ends a loop, or a `break` that ends a `switch`.
-    pub(super) fn leads_nowhere_else(&self, jump: &Range<usize>) -> bool {
+    /// Whether a statement jumps to where control would go anyway: a bare `return` that ends a
+    /// function, a `continue` that ends a loop, or a `break` that ends a `switch`.
+    pub(super) fn is_redundant_jump(&self, jump: &Range<usize>) -> bool {
         let target = match pattern!(r"^(?:(return)(?: None| undefined)?|(continue)|break);?$")
             .captures(&self.text[jump.clone()])
         {
-            Some(found) if found.get(1).is_some() => "function",
-            Some(found) if found.get(2).is_some() => "loop",
-            Some(_) => "switch",
+            Some(found) if found.get(1).is_some() => JumpTarget::Function,
+            Some(found) if found.get(2).is_some() => JumpTarget::Loop,
+            Some(_) => JumpTarget::Switch,
             None => return false,
         };
         let jump = self.tokens_in(jump).first().map_or(ROOT, |token| token.statement);
@@ -36,9 +45,11 @@ impl Source {
             let keyword =
                 self.own_tokens(parent).map(|it| self.spelling(it)).find(|it| *it != "async");
             match keyword {
-                _ if self.statements[parent].is_function => return target == "function",
-                Some("for" | "foreach" | "while" | "do" | "loop") => return target == "loop",
-                Some("switch") if target == "switch" => return true,
+                _ if self.statements[parent].is_function => return target == JumpTarget::Function,
+                Some("for" | "foreach" | "while" | "do" | "loop") => {
+                    return target == JumpTarget::Loop;
+                }
+                Some("switch") if target == JumpTarget::Switch => return true,
                 _ => {}
             }
         }
@@ -50,7 +61,7 @@ impl Source {
     pub(super) fn only_picks_one(&self, comparison: Node, sides: &[Range<usize>; 2]) -> bool {
         let is_wider = |node: &Node| node.named_child_count() > 1;
         let choice = std::iter::successors(comparison.parent(), Node::parent).find(is_wider);
-        let Some(choice) = choice.filter(|_| self.casting.roles(comparison).has(Role::Condition))
+        let Some(choice) = choice.filter(|_| self.role_map.roles(comparison).has(Role::Condition))
         else {
             return false;
         };
@@ -69,10 +80,11 @@ impl Source {
         has_both && pattern!(r"^(\s|if|else|return|then|end|[?:;={}()])*$").is_match(&rest)
     }
 
-    /// Whether a number is one side of an ordering, whose moved boundary stands for its shift.
+    /// Whether a number is an operand of `<`, `<=` or the like. Mutating that operator already
+    /// tests the boundary, so the number is not shifted.
     pub(super) fn is_compared(&self, number: Node) -> bool {
         let is_ordering = |node: Node| {
-            self.casting.roles(node).has(Role::Operator)
+            self.role_map.roles(node).has(Role::Operator)
                 && pattern!(r"^([<>]=?|-[gl][te])$").is_match(&self.text[node.byte_range()])
         };
         [number.prev_sibling(), number.next_sibling()].into_iter().flatten().any(is_ordering)

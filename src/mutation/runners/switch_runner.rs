@@ -1,13 +1,13 @@
-//! The warm runner for code that was built with its breaks behind a switch: a hidden mode of this program.
-//!
-//! It starts the test programs or the JVMs that the build recorded. If there are none, it runs the whole check
-//! for each job, which then has nothing to compile.
+//! The warm runner for a switched build, which has all breaks compiled in. It is a hidden mode of
+//! this program, `--warm-runner`, that `switch/build.sh` starts inside the lab. For each job it
+//! starts the test programs or JVMs that the build recorded. If there are none, it runs the whole
+//! check, which then has nothing to compile.
 
 use super::{
     jvm::{self, Jvm},
     programs::{self, Harness, TestProgram},
     protocol::{Job, Reply},
-    switched::{self, append},
+    switch_job::{self, append},
 };
 use anyhow::{Context, Result, bail};
 use serde_json::json;
@@ -21,16 +21,17 @@ use std::{
 
 const FLAG: &str = "--warm-runner";
 
-/// Records a test program or serves jobs, if that is what this process was started for.
+/// Acts as the warm runner and returns its exit code, if this process was started with
+/// `--warm-runner`. Otherwise returns `None`.
 pub fn intercept() -> Option<ExitCode> {
     env::args_os().nth(1).filter(|first| first == FLAG)?;
     let args = Vec::from_iter(env::args_os().skip(2).map(|arg| arg.to_string_lossy().into_owned()));
-    let Err(error) = play(&args) else { return Some(ExitCode::SUCCESS) };
+    let Err(error) = dispatch(&args) else { return Some(ExitCode::SUCCESS) };
     eprintln!("the warm runner failed: {error:#}");
     Some(ExitCode::FAILURE)
 }
 
-fn play(args: &[String]) -> Result<()> {
+fn dispatch(args: &[String]) -> Result<()> {
     let folder =
         PathBuf::from(env::var_os("ARTEL_RESULTS").context("no ARTEL_RESULTS")?).join("warm");
     let records = folder.join("claimed/programs");
@@ -65,7 +66,7 @@ fn serve(folder: &Path, check: &str, programs: &[TestProgram], jvms: &[Jvm]) -> 
     ))?;
     for line in jobs.lines() {
         let job: Job = serde_json::from_str(&line?)?;
-        reply(switched::run(folder, &job, check, programs, jvms)?)?;
+        reply(switch_job::run(folder, &job, check, programs, jvms)?)?;
     }
     Ok(())
 }

@@ -1,11 +1,15 @@
-//! Starts a warm runner, and has it prove itself: a green run, and a break that must fail.
+//! Starts a warm runner and validates it before any result is trusted. The runner must pass the
+//! unbroken tests, and must fail under a trap, which is a break that throws as soon as it is
+//! reached. This rejects a runner that tests a stale build or an installed copy.
 
 use super::{
-    super::{checked::Checked, station::Station},
-    Finding, Warm,
-    choice::Chooser,
-    job::{Input, Order, Tried},
-    lessons::Earlier,
+    super::{
+        checked::{Checked, Margin},
+        worker::Worker,
+    },
+    EarlierResults, Injection, WarmResult, WarmRunner,
+    job::{Input, JobResult, JobSpec},
+    selection::TestSelector,
     survey::Survey,
 };
 use crate::{
@@ -17,9 +21,9 @@ use crate::{
     mutation::{
         breaks::Break,
         change::Change,
-        findings,
+        findings::changed_cases,
         languages::Language,
-        plan::Agenda,
+        plan::BreakPlan,
         runners::protocol::{Mode, Selected},
         switch::Switch,
     },
@@ -35,45 +39,38 @@ use std::{
 /// A trap's error may be swallowed by the code around it, so several are tried.
 const MOST_TRAPS: usize = 3;
 
-/// How breaks get into a warm runner.
-#[derive(Clone)]
-pub(super) enum Means {
-    /// They are written into the files, and the runner loads those again.
-    Edits,
-    /// One build holds them all.
-    Switch(Switch),
-}
-
-/// A warm runner that may serve this change.
+/// A way to run this change's tests warm, which has not been validated yet.
 pub(in crate::mutation) struct Candidate<'a> {
-    agenda: &'a Agenda,
+    plan: &'a BreakPlan,
     change: &'a Change,
     command: String,
-    means: Means,
+    injection: Injection,
     longest: Duration,
     has_started: AtomicBool,
 }
 
-/// Why no warm runner serves.
+/// Why a candidate cannot be used.
 pub(in crate::mutation) struct Failure {
-    /// `None` if the check has no runner that could.
+    /// The reason to show the user. `None` if the check has no test runner that could stay warm.
     pub why: Option<String>,
     /// Whether the unbroken tests passed in the attempt.
     pub was_green: bool,
 }
 
 impl<'a> Candidate<'a> {
-    /// `quick` is the quick check, if there is one. The error says why none may, if that is worth saying.
+    /// Chooses between editing files and one switched build, by which can run more of the breaks.
+    /// `quick` is the quick check, if there is one. If neither way applies, the error has the
+    /// reason to show the user, if any.
     pub fn of(
-        agenda: &'a Agenda,
+        plan: &'a BreakPlan,
         change: &'a Change,
         config: &Config,
         check: &str,
         quick: Option<&str>,
     ) -> Result<Candidate<'a>, Option<String>> {
-        let breaks = Vec::from_iter(agenda.items.iter().map(|it| &it.broken).enumerate());
+        let breaks = Vec::from_iter(plan.items.iter().map(|it| &it.broken).enumerate());
         let has_markers = |path| Language::of(path, "").is_some_and(|it| it.table.marker.is_some());
-        let markers = agenda.markers();
+        let markers = plan.markers();
         let is_loaded = |(index, broken): &&(usize, &'a Break)| {
             markers[*index].is_some() || broken.paths().any(has_markers)
         };
@@ -82,42 +79,45 @@ impl<'a> Candidate<'a> {
             breaks.iter().filter(|it| switch.has(it.0)).count() > loaded
                 && switch.script(quick.unwrap_or(check)).is_some()
         });
-        let (means, command) = match switch {
-            Some(switch) => (Means::Switch(switch), quick.unwrap_or(check)),
+        let (injection, command) = match switch {
+            Some(switch) => (Injection::Switch(switch), quick.unwrap_or(check)),
             None if loaded == 0 => return Err(None),
             None if config.build.is_some() => {
                 return Err(Some("the setting `build` has to pass on each".into()));
             }
-            None => (Means::Edits, check),
+            None => (Injection::Edits, check),
         };
         let (command, longest) = (command.into(), config.check_timeout.0);
-        Ok(Candidate { agenda, change, command, means, longest, has_started: false.into() })
+        Ok(Candidate { plan, change, command, injection, longest, has_started: false.into() })
     }
 
     pub fn compiles(&self) -> bool {
-        matches!(self.means, Means::Switch(_))
+        matches!(self.injection, Injection::Switch(_))
     }
 
-    /// Starts the runner in another lab, if the one that is being proved has turned out to be there.
-    pub fn start_another(&self, station: &mut Station) -> Result<()> {
-        match self.launch(&self.means).filter(|_| self.has_started.load(Relaxed)) {
-            Some(launch) => station.start_runner(&launch).map(drop),
+    /// Starts the runner in a further lab, but only if `prove` has already started one
+    /// successfully.
+    pub fn start_another(&self, worker: &mut Worker) -> Result<()> {
+        match self.launch(&self.injection).filter(|_| self.has_started.load(Relaxed)) {
+            Some(launch) => worker.start_runner(&launch).map(drop),
             None => Ok(()),
         }
     }
 
-    pub fn prove(&self, station: &mut Station) -> Result<Result<Warm, Failure>> {
-        let (mut means, mut unbuilt) = (self.means.clone(), BTreeMap::new());
+    /// Starts the runner, surveys its tests, and checks that it notices a trap. A switched build
+    /// that fails is repeated without the breaks that caused its errors.
+    pub fn prove(&self, worker: &mut Worker) -> Result<Result<WarmRunner, Failure>> {
+        let (mut injection, mut unbuilt) = (self.injection.clone(), BTreeMap::new());
         let (launch, name, start) = loop {
-            let (Some(launch), began) = (self.launch(&means), Instant::now()) else {
+            let (Some(launch), began) = (self.launch(&injection), Instant::now()) else {
                 let why = Some("no break built behind a switch".into());
                 return Ok(Err(Failure { why, was_green: false }));
             };
-            let ended = match station.start_runner(&launch)? {
+            let ended = match worker.start_runner(&launch)? {
                 Ok(name) => break (launch, name, began.elapsed()),
                 Err(ended) => ended,
             };
-            let Means::Switch(switch) = &mut means else {
+            let Injection::Switch(switch) = &mut injection else {
                 return Ok(Err(match ended.green {
                     true => Failure { why: None, was_green: true },
                     false => red("the test runner could not be kept warm", &ended),
@@ -129,56 +129,56 @@ impl<'a> Candidate<'a> {
             }
             let run = Run { summary: "it did not build".into(), ..ended.run };
             for (index, _) in blamed.into_iter().filter(|&(_, is_certain)| is_certain) {
-                unbuilt.insert(index, Finding::Settled(Outcome::Unviable, run.clone()));
+                unbuilt.insert(index, WarmResult::Settled(Outcome::Unviable, run.clone()));
             }
         };
         self.has_started.store(true, Relaxed);
-        let (green, survey, is_shaky) = match self.survey(station, &launch, &means)? {
+        let (green, survey, has_flaky_test) = match self.survey(worker, &launch, &injection)? {
             Ok(surveyed) => surveyed,
             Err(failure) => return Ok(Err(failure)),
         };
         let all = Vec::from_iter(0..survey.tests.len());
         let overhead = (green.run.millis as f64 - survey.millis(&all)).max(0.0);
-        let cases = findings::changed_cases(self.change);
-        let chooser = Chooser::new(&survey, &launch.changeable, &cases, overhead);
-        let markers = match &means {
-            Means::Edits => self.agenda.markers(),
-            Means::Switch(it) => {
-                (0..self.agenda.items.len()).map(|nth| it.marker_of(nth)).collect()
+        let cases = changed_cases(self.change);
+        let selector = TestSelector::new(&survey, &launch.changeable, &cases, overhead);
+        let markers = match &injection {
+            Injection::Edits => self.plan.markers(),
+            Injection::Switch(it) => {
+                (0..self.plan.items.len()).map(|nth| it.marker_of(nth)).collect()
             }
         };
-        let warm = Warm {
+        let warm = WarmRunner {
             reaching: survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
             name,
             launch,
-            means,
+            injection,
             green,
             survey,
-            chooser,
+            selector,
             markers,
             start,
-            is_shaky,
+            has_flaky_test,
             misses_reach: false,
-            findings: unbuilt,
+            results: unbuilt,
             slow: BTreeSet::new(),
-            earlier: Earlier::default(),
+            earlier: EarlierResults::default(),
         };
-        if self.notices_a_trap(station, &warm)? {
+        if self.notices_a_trap(worker, &warm)? {
             return Ok(Ok(warm));
         }
         let why = format!("{} missed a break that must fail", warm.method());
         Ok(Err(Failure { why: Some(why), was_green: true }))
     }
 
-    fn launch(&self, means: &Means) -> Option<Launch> {
-        let broken = self.agenda.items.iter().flat_map(|it| it.broken.paths());
+    fn launch(&self, injection: &Injection) -> Option<Launch> {
+        let broken = self.plan.items.iter().flat_map(|it| it.broken.paths());
         let mut changeable = BTreeSet::from_iter(broken.map(str::to_owned));
         changeable.extend(self.change.all_files().map(|pair| pair.path.clone()));
-        Some(match means {
-            Means::Edits => {
+        Some(match injection {
+            Injection::Edits => {
                 Launch { script: self.command.clone(), texts: Texts::new(), changeable }
             }
-            Means::Switch(switch) => Launch {
+            Injection::Switch(switch) => Launch {
                 script: switch.script(&self.command)?,
                 texts: switch.files().into_iter().map(|(path, text)| (path, Some(text))).collect(),
                 changeable,
@@ -186,27 +186,28 @@ impl<'a> Candidate<'a> {
         })
     }
 
-    /// Runs all the tests, with markers. One that fails only under those reads the source's text,
-    /// and is left to the real check. The flag says that one failed for no lasting reason.
+    /// Runs all the tests with coverage markers. A test that fails only with the markers reads the
+    /// source's text, and is left to the real check. The returned flag is true if the failed tests
+    /// passed with the markers on a second try.
     fn survey(
         &self,
-        station: &mut Station,
+        worker: &mut Worker,
         launch: &Launch,
-        means: &Means,
+        injection: &Injection,
     ) -> Result<Result<(Checked, Survey, bool), Failure>> {
-        let marked = match means {
-            Means::Edits => Input::Texts(self.agenda.marked(&station.results_folder())),
-            Means::Switch(_) => Input::Unbroken,
+        let marked = match injection {
+            Injection::Edits => Input::Texts(self.plan.marked(&worker.results_folder())),
+            Injection::Switch(_) => Input::Unbroken,
         };
         let mut run = |input: &Input, tests: Option<Vec<Selected>>| {
-            let order = Order { mode: Mode::Survey, ..Order::new(input, tests, self.longest) };
-            station.ask(launch, "the tests, in a warm runner", order)
+            let spec = JobSpec { mode: Mode::Survey, ..JobSpec::new(input, tests, self.longest) };
+            worker.ask(launch, "the tests, in a warm runner", spec)
         };
-        let Some(Tried { mut checked, events }) = run(&marked, None)? else {
+        let Some(JobResult { mut checked, events }) = run(&marked, None)? else {
             let why = Some("the warm runner could not run the unbroken tests".into());
             return Ok(Err(Failure { why, was_green: false }));
         };
-        let (survey, mut is_shaky) = (Survey::of(&events), false);
+        let (survey, mut has_flaky_test) = (Survey::of(&events), false);
         if !checked.green {
             let is_partly_green = checked.stop.is_none()
                 && checked.results.unloadable.is_empty()
@@ -218,28 +219,30 @@ impl<'a> Candidate<'a> {
             if !is_partly_green || !pass(&Input::Unbroken)? {
                 return Ok(Err(red("the unbroken tests are red in a warm runner", &checked)));
             }
-            is_shaky = pass(&marked)?;
+            has_flaky_test = pass(&marked)?;
             checked.green = true;
         }
         checked.run.command.clone_from(&self.command);
-        Ok(Ok((checked, survey, is_shaky)))
+        Ok(Ok((checked, survey, has_flaky_test)))
     }
 
-    fn notices_a_trap(&self, station: &mut Station, warm: &Warm) -> Result<bool> {
-        let broken = |index: usize| &self.agenda.items[index].broken;
-        let reached = self.agenda.traps().filter(|&it| warm.is_reached(it));
+    fn notices_a_trap(&self, worker: &mut Worker, warm: &WarmRunner) -> Result<bool> {
+        let broken = |index: usize| &self.plan.items[index].broken;
+        let reached = self.plan.traps().filter(|&it| warm.is_reached(it));
         let mut inputs: Vec<(Option<usize>, Input)> =
             reached.filter_map(|it| Some((Some(it), warm.input(it, broken(it))?))).collect();
         inputs.truncate(MOST_TRAPS);
-        match &warm.means {
+        match &warm.injection {
             // No test enters the switched code, so the runner has nothing to judge.
-            Means::Switch(_) if warm.survey.reach.is_empty() => return Ok(true),
-            Means::Switch(_) => {}
-            Means::Edits => inputs.push((None, Input::Texts(self.files_that_fail_as_they_load()))),
+            Injection::Switch(_) if warm.survey.reach.is_empty() => return Ok(true),
+            Injection::Switch(_) => {}
+            Injection::Edits => {
+                inputs.push((None, Input::Texts(self.files_that_fail_as_they_load())))
+            }
         }
         for (index, input) in inputs {
             let first =
-                warm.first_failure(station, "a break that must fail", index, &input, false)?;
+                warm.first_failure(worker, "a break that must fail", index, &input, Margin::Short)?;
             if first.is_some_and(|(tried, _)| !tried.checked.green) {
                 return Ok(true);
             }
@@ -248,7 +251,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn files_that_fail_as_they_load(&self) -> Texts {
-        let paths = self.agenda.items.iter().flat_map(|it| Break::paths(&it.broken));
+        let paths = self.plan.items.iter().flat_map(|it| Break::paths(&it.broken));
         let trap = |path: &str| {
             let table = &Language::of(path, "").filter(|it| it.table.marker.is_some())?.table;
             Some((path.to_owned(), Some(table.trap.clone()?)))

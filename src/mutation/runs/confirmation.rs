@@ -1,14 +1,14 @@
-//! The round that follows the tries. It repeats what a warm runner has caught, puts survivors to the
-//! full check, and does other work that waits for a lab. All share it, so that no lab stands idle
-//! while another waits for a time-out.
+//! The round that confirms outcomes after the first tries. It repeats the warm runner's catches,
+//! runs the full check on survivors, and does any side jobs that need a lab. These share one round,
+//! so that no lab stands idle while another waits for a time-out.
 
 use super::{
-    bench::Bench,
     checked::Checked,
-    execution::{Attempt, Execution},
+    execution::{Attempt, CheckKind, Execution},
     round::{Round, Times},
-    station::Station,
-    warm::{Group, Repeated, Warm},
+    warm::{Group, Repeated, WarmRunner},
+    worker::Worker,
+    worker_pool::WorkerPool,
 };
 use crate::{
     board::evidence::{BreakKind, Outcome},
@@ -17,49 +17,50 @@ use crate::{
 use anyhow::Result;
 use std::collections::BTreeSet;
 
-/// Work that needs a lab, and keeps its result to itself.
-pub(in crate::mutation) type Errand<'a> =
-    Box<dyn Fn(&mut Station, Option<&Warm>) -> Result<()> + Sync + 'a>;
+/// Work that needs a lab but is not about a break, such as running the base's tests. It stores its
+/// own result.
+pub(in crate::mutation) type SideJob<'a> =
+    Box<dyn Fn(&mut Worker, Option<&WarmRunner>) -> Result<()> + Sync + 'a>;
 
 enum Job<'a> {
     Repeat(Group),
-    Errand(Errand<'a>),
+    SideJob(SideJob<'a>),
     /// Survivors that share a run of the full check.
     Together(Vec<usize>),
 }
 
 enum Done {
     Repeat(Repeated),
-    Errand,
+    SideJob,
     /// `None` if the breaks cancel out.
     Together(Option<Box<Checked>>),
 }
 
 impl Execution<'_> {
-    /// How many of these breaks need a second look.
+    /// How many of these breaks have an outcome that still needs confirming.
     pub fn count_unconfirmed(&self, among: &BTreeSet<usize>) -> usize {
         let repeats: usize = self.warm_groups(among).iter().map(|it| it.breaks.len()).sum();
         repeats + self.unconfirmed_catches(among).len() + self.unconfirmed_survivors(among).len()
     }
 
     fn warm_groups(&self, among: &BTreeSet<usize>) -> Vec<Group> {
-        let twins = among.iter().map(|&it| self.twins[it]);
-        let twins = twins.filter(|it| !self.attempts.contains_key(it)).collect();
-        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&twins)).unwrap_or_default()
+        let canonical = among.iter().map(|&it| self.canonical[it]);
+        let canonical = canonical.filter(|it| !self.attempts.contains_key(it)).collect();
+        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&canonical)).unwrap_or_default()
     }
 
-    /// Those of these breaks that only some of the tests have let pass.
+    /// The survivors in `among` that have not yet faced the full check.
     pub fn unconfirmed_survivors(&self, among: &BTreeSet<usize>) -> BTreeSet<usize> {
         let is_unconfirmed = |index: &usize| match self.attempts.get(index) {
-            Some(attempt) => !attempt.is_full,
+            Some(attempt) => attempt.kind == CheckKind::Quick,
             None => self.warm.as_ref().is_some_and(|warm| warm.has_only_passed(*index)),
         };
         let survivors = among.iter().filter(|&&it| self.outcome(it) == Some(Outcome::Survived));
-        survivors.map(|&it| self.twins[it]).filter(is_unconfirmed).collect()
+        survivors.map(|&it| self.canonical[it]).filter(is_unconfirmed).collect()
     }
 
-    /// As few groups as will do, besides the halves of those that have failed. Breaks of one line could
-    /// hide each other, so they never share a run.
+    /// Packs survivors into few groups, each for one run. The halves of failed groups stay as they
+    /// are. Breaks of the same line could hide each other, so they never share a group.
     fn groups_of(&self, survivors: &BTreeSet<usize>) -> Vec<Vec<usize>> {
         let is_waiting = |half: &&Vec<usize>| half.iter().all(|it| survivors.contains(it));
         let mut halves = Vec::from_iter(self.halves.iter().filter(is_waiting).cloned());
@@ -77,31 +78,32 @@ impl Execution<'_> {
         halves
     }
 
-    /// Does some of the work: the warm repeats of `caught`, the errands, and the runs for `survivors`,
-    /// which need `full` to be known. Says whether there was any.
-    pub fn look_again(
+    /// Runs one round of the warm repeats of `caught`, the side jobs, and the full check on
+    /// `survivors`. The last needs `self.full` to be set. Returns whether any job ran.
+    pub fn run_confirmations(
         &mut self,
-        bench: &mut Bench,
+        workers: &mut WorkerPool,
         caught: &BTreeSet<usize>,
-        errands: Vec<Errand>,
+        side_jobs: Vec<SideJob>,
         survivors: &BTreeSet<usize>,
     ) -> Result<bool> {
         let mut jobs = Vec::from_iter(self.warm_groups(caught).into_iter().map(Job::Repeat));
         let (warm, repeats) = (self.warm.as_ref(), jobs.len());
-        jobs.extend(errands.into_iter().map(Job::Errand));
-        let warm_jobs = if warm.is_some_and(Warm::edits_files) { jobs.len() } else { repeats };
+        jobs.extend(side_jobs.into_iter().map(Job::SideJob));
+        let warm_jobs =
+            if warm.is_some_and(WarmRunner::edits_files) { jobs.len() } else { repeats };
         jobs.extend(self.groups_of(survivors).into_iter().map(Job::Together));
         let round = Round { times: &Times::default(), warm_jobs, start: warm.map(|it| it.start) };
-        let done = round.play(bench, &jobs, |station, job| {
+        let done = round.run(workers, &jobs, |worker, job| {
             Ok(Some(match (job, warm, &self.full) {
                 (Job::Repeat(group), Some(warm), _) => {
-                    Done::Repeat(warm.repeat(station, group, &self.breaks)?)
+                    Done::Repeat(warm.repeat(worker, group, &self.breaks)?)
                 }
-                (Job::Errand(errand), ..) => errand(station, warm).map(|()| Done::Errand)?,
+                (Job::SideJob(side_job), ..) => side_job(worker, warm).map(|()| Done::SideJob)?,
                 (Job::Together(group), _, Some(full)) => {
                     let breaks = Vec::from_iter(group.iter().map(|&index| self.breaks[index]));
-                    let run = Break::together(&breaks).map(|all| station.try_break(&all, full));
-                    group.iter().for_each(|_| station.step());
+                    let run = Break::together(&breaks).map(|all| worker.try_break(&all, full));
+                    group.iter().for_each(|_| worker.step());
                     Done::Together(run.transpose()?.map(Box::new))
                 }
                 _ => return Ok(None),
@@ -121,11 +123,13 @@ impl Execution<'_> {
                 _ => {}
             }
         }
-        self.suspect_a_clash(bench, known);
+        self.restart_if_tests_interfere(workers, known);
         Ok(has_worked)
     }
 
-    /// A group that does not survive is tried with the tests that failed, or else split.
+    /// Records the full check's run on a group of survivors. If the group did not survive, its
+    /// breaks are retried in the warm runner with the tests that failed, or else the group is
+    /// halved.
     fn note_shared_run(&mut self, group: &[usize], checked: Option<Checked>) {
         let Some(full) = &self.full else { return };
         self.halves.retain(|half| half.iter().all(|it| !group.contains(it)));
@@ -144,7 +148,7 @@ impl Execution<'_> {
         {
             warm.note_miss(group[0]);
         }
-        let attempt = || Attempt { checked: checked.clone(), is_full: true, repeats: 0 };
+        let attempt = || Attempt { checked: checked.clone(), kind: CheckKind::Full, repeats: 0 };
         self.attempts.extend(group.iter().map(|&index| (index, attempt())));
     }
 }

@@ -1,7 +1,8 @@
-//! What the outcomes so far mean: which breaks to try next, which to report, and each line's status.
-//! It runs nothing.
+//! Interprets the outcomes so far: which breaks to try next, which to report, and the status of
+//! each line. It is a pure function of the plan and the outcomes, and the experiment computes it
+//! again after every round.
 
-use super::agenda::{Agenda, Basis, Obstacle, Purpose, Subject};
+use super::break_plan::{Basis, BreakPlan, ChangedLine, Obstacle, Purpose};
 use crate::{
     board::{
         account::{Account, Line, Status},
@@ -11,8 +12,9 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-pub(in crate::mutation) struct Standing<'a> {
-    agenda: &'a Agenda,
+/// A plan, together with the outcomes that are known at one moment.
+pub(in crate::mutation) struct Assessment<'a> {
+    plan: &'a BreakPlan,
     /// One for each item; `None` while it is untried.
     outcomes: &'a [Option<Outcome>],
     /// For each block, whether a break in it was noticed.
@@ -21,67 +23,77 @@ pub(in crate::mutation) struct Standing<'a> {
     unreached: Vec<Option<usize>>,
 }
 
-/// What one item says of the lines that it judges. Each holds the item that is reported for it.
+/// What one item says about the lines that it judges. The index is the item to report, which may be
+/// a trap or a wider break that subsumes this one.
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Pending(usize),
     Noticed(usize),
     Survived(usize),
-    Void(usize),
+    Unviable(usize),
 }
 
-impl<'a> Standing<'a> {
-    pub fn of(agenda: &'a Agenda, outcomes: &'a [Option<Outcome>]) -> Standing<'a> {
-        let mut has_catch = vec![false; agenda.blocks.len()];
+/// A line of the account, with what is needed to group unexamined lines into findings.
+struct Row<'a> {
+    line: Line,
+    text: &'a str,
+    /// Why the line is unexamined, if it is.
+    obstacle: Option<Obstacle>,
+}
+
+impl<'a> Assessment<'a> {
+    pub fn of(plan: &'a BreakPlan, outcomes: &'a [Option<Outcome>]) -> Assessment<'a> {
+        let mut has_catch = vec![false; plan.blocks.len()];
         let is_noticed = |index: usize| outcomes[index].is_some_and(Outcome::is_noticed);
-        for (index, item) in agenda.items.iter().enumerate() {
+        for (index, item) in plan.items.iter().enumerate() {
             if is_noticed(index) || item.opposite.is_some_and(is_noticed) {
-                std::iter::successors(item.block, |&it| agenda.blocks[it].parent)
+                std::iter::successors(item.block, |&it| plan.blocks[it].parent)
                     .for_each(|it| has_catch[it] = true);
             }
         }
         let mut unreached: Vec<Option<usize>> = Vec::new();
-        for (block, has_catch) in agenda.blocks.iter().zip(&has_catch) {
+        for (block, has_catch) in plan.blocks.iter().zip(&has_catch) {
             let own =
                 block.trap.filter(|&trap| outcomes[trap] == Some(Outcome::Survived) && !has_catch);
             unreached.push(block.parent.and_then(|parent| unreached[parent]).or(own));
         }
-        Standing { agenda, outcomes, has_catch, unreached }
+        Assessment { plan, outcomes, has_catch, unreached }
     }
 
     fn state(&self, index: usize) -> State {
-        let item = &self.agenda.items[index];
+        let item = &self.plan.items[index];
         let trap = |block: Option<usize>| self.unreached[block?];
         let opposite =
             item.opposite.filter(|&it| self.outcomes[it].is_some_and(Outcome::is_noticed));
-        let sweeper = item.swept_by.first().and_then(|&first| match self.state(first) {
+        let subsumer = item.subsumed_by.first().and_then(|&first| match self.state(first) {
             State::Survived(wider) if self.outcomes[first].is_none() => Some(wider),
             State::Survived(wider) => item
-                .swept_by
+                .subsumed_by
                 .iter()
                 .all(|&it| self.outcomes[it] == Some(Outcome::Survived))
                 .then_some(wider),
             _ => None,
         });
-        match (trap(item.block).or(sweeper), opposite, self.outcomes[index]) {
+        match (trap(item.block).or(subsumer), opposite, self.outcomes[index]) {
             (Some(whole), ..) => State::Survived(whole),
             (_, Some(opposite), _) => State::Noticed(opposite),
             (.., None) => State::Pending(index),
-            // A condition that only untested code depends on is a part of that one finding.
+            // If a surviving condition leads into a block that no test runs, report only that
+            // block's trap.
             (.., Some(Outcome::Survived)) => State::Survived(trap(item.opens).unwrap_or(index)),
-            (.., Some(Outcome::Unviable)) => State::Void(index),
+            (.., Some(Outcome::Unviable)) => State::Unviable(index),
             (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
         }
     }
 
-    /// The states of a line's tiers, down to the first that has more than void breaks; and those of
-    /// any supplied breaks that survived.
-    fn judges(&self, tiers: &[Vec<usize>]) -> Vec<State> {
+    /// The states that decide a line: those of its tiers down to the first with a break that is not
+    /// unviable, and those of any supplied breaks that survived.
+    fn deciding_states(&self, tiers: &[Vec<usize>]) -> Vec<State> {
         let mut states: Vec<State> = Vec::new();
         for tier in tiers {
-            let is_decided = states.iter().any(|it| !matches!(it, State::Void(_)));
+            let is_decided = states.iter().any(|it| !matches!(it, State::Unviable(_)));
             let counts = |(index, state): &(usize, State)| {
-                let is_given = self.agenda.items[*index].purpose == Purpose::Given;
+                let is_given = self.plan.items[*index].purpose == Purpose::Given;
                 !is_decided || is_given && matches!(state, State::Survived(_))
             };
             states
@@ -90,19 +102,20 @@ impl<'a> Standing<'a> {
         states
     }
 
-    /// The state of each item that has a say.
+    /// The states of all items that count: the given and primary ones, and those that decide a
+    /// line.
     fn states(&self) -> impl Iterator<Item = State> {
-        let items = self.agenda.items.iter().enumerate();
+        let items = self.plan.items.iter().enumerate();
         let always =
             items.filter(|(_, item)| matches!(item.purpose, Purpose::Given | Purpose::Primary));
-        let of_lines = self.agenda.lines.iter().flat_map(|subject| match &subject.basis {
-            Basis::Judged(tiers) => self.judges(tiers),
+        let of_lines = self.plan.lines.iter().flat_map(|changed| match &changed.basis {
+            Basis::Judged(tiers) => self.deciding_states(tiers),
             _ => Vec::new(),
         });
         always.map(|(index, _)| self.state(index)).chain(of_lines)
     }
 
-    /// The items that have a say, and are untried.
+    /// The items that count and are still untried.
     pub fn pending(&self) -> BTreeSet<usize> {
         self.states()
             .filter_map(|it| if let State::Pending(index) = it { Some(index) } else { None })
@@ -113,7 +126,7 @@ impl<'a> Standing<'a> {
     pub fn reported(&self) -> BTreeSet<usize> {
         let reported = self.states().filter_map(|state| match state {
             State::Pending(_) => None,
-            State::Noticed(index) | State::Survived(index) | State::Void(index) => Some(index),
+            State::Noticed(index) | State::Survived(index) | State::Unviable(index) => Some(index),
         });
         reported.collect()
     }
@@ -121,10 +134,10 @@ impl<'a> Standing<'a> {
     /// The items whose outcomes the evidence rests on: the reported ones, and those that had to survive
     /// with them.
     pub fn relied_on(&self) -> BTreeSet<usize> {
-        let (mut relied_on, items) = (self.reported(), &self.agenda.items);
+        let (mut relied_on, items) = (self.reported(), &self.plan.items);
         let opposites = Vec::from_iter(relied_on.iter().filter_map(|&it| items[it].opposite));
         relied_on.extend(opposites);
-        relied_on.extend((0..items.len()).filter(|it| items[*it].swept_by.contains(it)));
+        relied_on.extend((0..items.len()).filter(|it| items[*it].subsumed_by.contains(it)));
         let is_part_of_a_finding = |&it: &usize| {
             self.outcomes[it] == Some(Outcome::Survived)
                 && items[it].opens.is_some_and(|block| self.unreached[block].is_some())
@@ -144,18 +157,19 @@ impl<'a> Standing<'a> {
     }
 
     fn follow_ups(&self, survivor: usize) -> impl Iterator<Item = usize> {
-        self.agenda.items[survivor].opposite.into_iter().chain(self.trap_around(survivor))
+        self.plan.items[survivor].opposite.into_iter().chain(self.trap_around(survivor))
     }
 
     /// The trap that shows which tests run an item's block.
     pub fn trap_around(&self, index: usize) -> Option<usize> {
-        self.agenda.blocks[self.agenda.items[index].block?].trap
+        self.plan.blocks[self.plan.items[index].block?].trap
     }
 
-    /// What to try next. A block's breaks wait, and so do those of the blocks inside it, until one of
-    /// them or its trap has shown that a test runs it.
+    /// The items to try next. In each block, only one break is tried at first. The others, and
+    /// those of nested blocks, wait until a catch or the block's trap has shown that some test runs
+    /// the block.
     pub fn wanted(&self) -> Vec<usize> {
-        let Agenda { items, blocks, .. } = self.agenda;
+        let BreakPlan { items, blocks, .. } = self.plan;
         let mut wanted = Vec::new();
         let mut is_probing = vec![false; blocks.len()];
         for index in
@@ -169,7 +183,7 @@ impl<'a> Standing<'a> {
         let pending = self.pending();
         let mut leaders: Vec<Option<usize>> = vec![None; blocks.len()];
         let is_free = |&&index: &&usize| {
-            items[index].swept_by.iter().all(|&it| it >= index || !pending.contains(&it))
+            items[index].subsumed_by.iter().all(|&it| it >= index || !pending.contains(&it))
         };
         for &index in pending.iter().rev().filter(is_free) {
             items[index].block.into_iter().for_each(|block| leaders[block] = Some(index));
@@ -193,20 +207,20 @@ impl<'a> Standing<'a> {
         wanted
     }
 
-    /// `catcher` says what noticed an item.
+    /// The status of every changed line. `catcher` describes what caught an item. Neighbouring
+    /// lines that are unexamined for the same reason share one finding.
     pub fn account(&self, catcher: &dyn Fn(usize) -> String) -> Account {
-        let lines: Vec<(&Subject, Line)> =
-            self.agenda.lines.iter().map(|it| (it, self.line(it, catcher))).collect();
+        let rows = Vec::from_iter(self.plan.lines.iter().map(|it| self.row(it, catcher)));
         let mut account = Account::default();
-        let is_one_finding = |(_, a): &(&Subject, Line), (_, b): &(&Subject, Line)| {
+        let is_one_finding = |Row { line: a, obstacle, .. }: &Row, Row { line: b, .. }: &Row| {
+            let must_be_adjacent = matches!(obstacle, Some(Obstacle::NoResult | Obstacle::NoBreak));
             (&a.file, a.deleted, &a.why) == (&b.file, b.deleted, &b.why)
-                && (a.line + 1 == b.line
-                    || a.why != Obstacle::NoResult.as_str() && a.why != Obstacle::NoBreak.as_str())
+                && (a.line + 1 == b.line || !must_be_adjacent)
         };
-        for group in lines.chunk_by(is_one_finding) {
-            let texts = Vec::from_iter(group.iter().map(|(subject, _)| &subject.text));
-            let id = short_id(&format!("{:?}", (&group[0].1.file, &group[0].1.why, texts)));
-            for (_, line) in group {
+        for group in rows.chunk_by(is_one_finding) {
+            let texts = Vec::from_iter(group.iter().map(|row| row.text));
+            let id = short_id(&format!("{:?}", (&group[0].line.file, &group[0].line.why, texts)));
+            for Row { line, .. } in group {
                 let findings = if line.status == Status::Unexamined {
                     vec![id.clone()]
                 } else {
@@ -218,13 +232,17 @@ impl<'a> Standing<'a> {
         account
     }
 
-    fn line(&self, subject: &Subject, catcher: &dyn Fn(usize) -> String) -> Line {
-        let mut findings = Vec::new();
-        let (status, why) = match &subject.basis {
+    fn row(&self, changed: &'a ChangedLine, catcher: &dyn Fn(usize) -> String) -> Row<'a> {
+        let (mut findings, mut obstacle) = (Vec::new(), None);
+        let mut unexamined = |reason: Obstacle| {
+            obstacle = Some(reason);
+            (Status::Unexamined, reason.to_string())
+        };
+        let (status, why) = match &changed.basis {
             Basis::Exempt(rule) => (Status::Exempt, rule.to_string()),
-            Basis::Unexamined(obstacle) => (Status::Unexamined, obstacle.to_string()),
+            Basis::Unexamined(obstacle) => unexamined(*obstacle),
             Basis::Judged(tiers) => {
-                let states = self.judges(tiers);
+                let states = self.deciding_states(tiers);
                 let survivors = states.iter().filter_map(|it| {
                     if let State::Survived(index) = it { Some(*index) } else { None }
                 });
@@ -232,42 +250,43 @@ impl<'a> Standing<'a> {
                 let noticed = states.iter().find_map(|it| {
                     if let State::Noticed(index) = it { Some(*index) } else { None }
                 });
-                findings
-                    .extend(survivors.iter().map(|&it| self.agenda.items[it].broken.id.clone()));
-                // A waiver of its survivors must not pass breaks that were never tried.
+                findings.extend(survivors.iter().map(|&it| self.plan.items[it].broken.id.clone()));
+                // Untried breaks take precedence, so that waiving a line's survivors cannot pass
+                // breaks that never ran.
                 match (
                     states.iter().any(|it| matches!(it, State::Pending(_))),
                     survivors.first(),
                     noticed,
                 ) {
-                    (true, ..) => (Status::Unexamined, Obstacle::Untried.to_string()),
+                    (true, ..) => unexamined(Obstacle::Untried),
                     (_, Some(&first), _) => (Status::Unguarded, self.why_unguarded(first)),
                     (.., Some(noticed)) => {
-                        let is_coarse = self.agenda.items[noticed].purpose == Purpose::LastResort;
+                        let is_coarse = self.plan.items[noticed].purpose == Purpose::LastResort;
                         let aside =
                             if is_coarse { "; its only break is to fail there" } else { "" };
                         (Status::Guarded, catcher(noticed) + aside)
                     }
-                    _ if states.is_empty() => (Status::Unexamined, Obstacle::NoBreak.to_string()),
-                    _ => (Status::Unexamined, Obstacle::NoResult.to_string()),
+                    _ if states.is_empty() => unexamined(Obstacle::NoBreak),
+                    _ => unexamined(Obstacle::NoResult),
                 }
             }
         };
-        let (file, deleted) = (subject.file.clone(), subject.is_deleted);
-        Line {
+        let (file, deleted) = (changed.file.clone(), changed.is_deleted);
+        let line = Line {
             file,
-            line: subject.line,
+            line: changed.line,
             through: None,
             deleted,
             status,
             why,
             findings,
             waived: false,
-        }
+        };
+        Row { line, text: &changed.text, obstacle }
     }
 
     fn why_unguarded(&self, survivor: usize) -> String {
-        match &self.agenda.items[survivor] {
+        match &self.plan.items[survivor] {
             item if item.purpose == Purpose::FollowUp => item.broken.what.clone(),
             item => format!("no test notices this break: {}", item.broken.what),
         }

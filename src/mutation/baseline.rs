@@ -1,0 +1,154 @@
+//! The runs that come before any break is tried: the check on the unbroken commit, the quick check,
+//! and the start of a warm runner. Later runs are compared with these.
+
+use super::{
+    plan::BreakPlan,
+    report::{Ending, Report},
+    runs::{
+        checked::Checked,
+        checker::Judged,
+        execution::CheckKind,
+        quick,
+        warm::{Candidate, Failure, WarmRunner},
+        worker::Worker,
+        worker_pool::WorkerPool,
+    },
+    spec::{ExperimentSpec, Extent},
+};
+use crate::{project::cargo, worktree::lab::Labs};
+use anyhow::Result;
+
+/// With more breaks than this, the first lab starts its own warm runner while the second lab is
+/// still validating one.
+const BREAKS_FOR_TWO_RUNNERS: usize = 12;
+
+pub(super) struct BaselineRuns {
+    /// The green run of the check. For a control break, it may be a run of the quick check.
+    pub baseline: Checked,
+    /// The green run of the quick check, if breaks are to be tried with that.
+    pub quick: Option<Checked>,
+    /// The warm runner, or the reason to show the user why there is none. `Err(None)` if there is
+    /// nothing worth saying.
+    pub warm: Result<WarmRunner, Option<String>>,
+}
+
+/// Makes the baseline runs. If the unbroken commit is red, returns the experiment's final report
+/// instead.
+pub(super) fn run(
+    workers: &mut WorkerPool,
+    labs: &Labs,
+    spec: &ExperimentSpec,
+    plan: &BreakPlan,
+) -> Result<Result<BaselineRuns, Box<Report>>> {
+    let (ExperimentSpec { change, check, .. }, config) = (spec, &labs.pool.config);
+    let template = config.quick_check.as_ref().filter(|_| spec.quick);
+    let command = template.and_then(|template| quick::command(template, &files_under_test(spec)));
+    // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
+    let try_quick = |workers: &mut WorkerPool| -> Result<Option<Checked>> {
+        let run = command.as_ref().map(|command| workers.check(command, "the quick check"));
+        Ok(run.transpose()?.filter(|checked| checked.green))
+    };
+    if spec.extent == Extent::Control {
+        let quick = try_quick(workers)?;
+        let baseline = match &quick {
+            Some(green) => Ok(green.clone()),
+            None => green_or_report(workers.judge(&change.base, check)?),
+        };
+        return Ok(baseline.map(|baseline| BaselineRuns { baseline, quick, warm: Err(None) }));
+    }
+
+    let is_few = spec.extent == Extent::Supplied && spec.supplied.len() < 2;
+    let candidate = match spec.is_cold || is_few {
+        true => Err(None),
+        false => Candidate::of(plan, change, config, check, command.as_deref()),
+    };
+    // A second lab would build all dependencies again, which can take longer than all the breaks.
+    let can_work_beside = |candidate: &&Candidate| {
+        workers.can_grow()
+            && (labs.is_count_given
+                || !candidate.compiles()
+                || !cargo::has_many_dependencies(&labs.pool.home))
+    };
+    let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
+        Some(candidate) => {
+            let then = |worker: &mut Worker, green: &Checked| match candidate.compiles() {
+                true if spec.compares_tests()
+                    && green.results.names_all()
+                    && !change.deletes_files() =>
+                {
+                    worker.results_of_base(&change.base, check, |_| Ok(None)).map(drop)
+                }
+                false if plan.items.len() > BREAKS_FOR_TWO_RUNNERS && green.reports_tests() => {
+                    candidate.start_another(worker)
+                }
+                _ => Ok(()),
+            };
+            workers
+                .judge_in_parallel(&change.base, check, then, |worker| candidate.prove(worker))?
+        }
+        None => (workers.judge(&change.base, check)?, None),
+    };
+    let baseline = match green_or_report(judged) {
+        Ok(green) => green,
+        Err(report) => return Ok(Err(report)),
+    };
+    let warm = match (candidate, proof) {
+        (Err(why), _) => Err(why),
+        (_, Some(proof @ (Ok(_) | Err(Failure { was_green: true, .. })))) => {
+            proof.map_err(|it| it.why)
+        }
+        // If the check reports no tests, a catch could not be told from a linter's complaint.
+        (Ok(_), _) if !baseline.reports_tests() => {
+            workers.release_second_lab();
+            Err(None)
+        }
+        (Ok(candidate), beside) => {
+            workers.release_second_lab();
+            let proof = candidate.prove(&mut workers.warm_worker())?;
+            if beside.is_some() && proof.is_ok() {
+                workers.shrink_to_one();
+            }
+            proof.map_err(|it| it.why)
+        }
+    };
+    let warm = warm.and_then(|warm| if baseline.reports_tests() { Ok(warm) } else { Err(None) });
+    if warm.as_ref().is_ok_and(|it| it.has_flaky_test) && workers.count() > 1 {
+        workers.shrink_to_one();
+    }
+    let needs_quick = !plan.items.is_empty() && !warm.as_ref().is_ok_and(WarmRunner::edits_files);
+    let quick = if needs_quick { try_quick(workers)? } else { None };
+    Ok(Ok(BaselineRuns { baseline, quick, warm }))
+}
+
+/// How the breaks are run, for the evidence.
+pub(super) fn method(warm: &Result<WarmRunner, Option<String>>, kind: CheckKind) -> String {
+    let cold = match kind {
+        CheckKind::Full => "a run of the check for each break",
+        CheckKind::Quick => "a run of the quick check for each break",
+    };
+    match warm {
+        Ok(warm) => warm.method(),
+        Err(Some(why)) => format!("cold: {cold}, since {why}"),
+        Err(None) => format!("cold: {cold}"),
+    }
+}
+
+/// The green run, or the report that ends the experiment because the commit is red.
+pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
+    let (baseline, ending) = match judged {
+        Judged::Green(green) => return Ok(green),
+        Judged::Red(red) => (red, Ending::Red),
+        Judged::BaseRed(red) => (red, Ending::BaseRed),
+    };
+    Err(Box::new(Report::without_trials(baseline, ending)))
+}
+
+/// The changed files, and those whose lines a supplied break changes.
+pub(super) fn files_under_test(spec: &ExperimentSpec) -> Vec<String> {
+    let mut files = spec.change.files();
+    let edits = spec.supplied.iter().flat_map(|broken| &broken.edits);
+    files.extend(edits.filter(|edit| !edit.creates()).map(|edit| edit.path().to_owned()));
+    files.sort();
+    files.dedup();
+    files
+}
