@@ -7,7 +7,7 @@
 use super::{Git, place::Place, torn::Checkout};
 use crate::{
     board::ids::{Oid, sha256},
-    process::lock::Lock,
+    process::{file::modified, lock::Lock},
 };
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -238,10 +238,6 @@ pub(super) fn is_abandoned(file: &Path) -> bool {
         std::thread::sleep(POLL);
     }
     false
-}
-
-pub(super) fn modified(file: &Path) -> Option<SystemTime> {
-    file.symlink_metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -1,7 +1,10 @@
 //! A checkout that was cut short: telling git's own writing from the user's, and taking it back.
 
-use super::{Git, command::fields, diff::Changed, step::modified};
-use crate::{board::ids::Oid, process::lock::Lock};
+use super::{Git, command::fields, diff::Changed};
+use crate::{
+    board::ids::Oid,
+    process::{file::modified, lock::Lock},
+};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{collections::HashSet, fs, path::Path, time::SystemTime};

@@ -1,8 +1,10 @@
 //! Claude Code.
 
 use super::{
-    Client, Dialect,
-    event::{Answer, Moment, Tool, common_reply, field, specific},
+    Client,
+    dialect::{Dialect, field},
+    event::{Answer, Moment, Tool},
+    replies::{common_reply, specific},
     settings::{Entry, File, common_fields, hooks},
 };
 use serde_json::{Value, json};
@@ -52,7 +54,7 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
 }
 
 fn files() -> Vec<File> {
-    let mut local = hooks(Client::Claude, GUARDED, common_fields);
+    let mut local = hooks(Client::Claude, DIALECT.events, GUARDED, common_fields);
     local.push(Entry::item(&["enabledMcpjsonServers"], "artel".into()));
     local.extend(SPEAKING_VERBS.iter().map(|verb| {
         Entry::item(&["permissions", "allow"], format!("Bash(git artel {verb}:*)").into())

@@ -1,8 +1,10 @@
 //! Codex.
 
 use super::{
-    Client, Dialect,
-    event::{Moment, Tool, common_reply, field},
+    Client,
+    dialect::{Dialect, field},
+    event::{Moment, Tool},
+    replies::common_reply,
     settings::{Addition, File, Reach, common_fields, hooks},
 };
 use serde_json::Value;
@@ -52,7 +54,7 @@ fn tool(name: &str, input: &Value) -> Tool {
 
 /// A linked worktree gets the main checkout's hooks, provided that it has a `.codex` folder itself.
 fn files() -> Vec<File> {
-    let hooks = hooks(Client::Codex, GUARDED, common_fields);
+    let hooks = hooks(Client::Codex, DIALECT.events, GUARDED, common_fields);
     let server = Addition::Toml { parent: "mcp_servers", name: "artel", body: SERVER };
     vec![
         File { reach: Reach::Home, ..File::json(".codex/hooks.json", hooks) },

@@ -1,8 +1,10 @@
 //! Gemini CLI.
 
 use super::{
-    Client, Dialect,
-    event::{Answer, Moment, Tool, common_reply, field, specific},
+    Client,
+    dialect::{Dialect, field},
+    event::{Answer, Moment, Tool},
+    replies::{common_reply, specific},
     settings::{Entry, File, hooks},
 };
 use serde_json::{Value, json};
@@ -52,6 +54,7 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
 fn files() -> Vec<File> {
     let mut settings = hooks(
         Client::Gemini,
+        DIALECT.events,
         GUARDED,
         |_, timeout| json!({"name": "git-artel", "timeout": timeout.as_millis()}),
     );

@@ -1,6 +1,9 @@
 //! A Backlog.md folder: a Markdown file with YAML front matter for each task.
 
-use super::{Item, Reading, Reference, fault, link, priority, skip};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, fault, skip},
+};
 use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
 use anyhow::{Context, Result};
 use serde::Deserialize;

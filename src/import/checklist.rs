@@ -1,7 +1,10 @@
 //! A Markdown checklist. Each box is a task, what is indented below it is its body, and a box with
 //! boxes below it waits for them.
 
-use super::{Item, Reading, Reference, fault, link};
+use super::{
+    item::{Item, Reference, link},
+    reading::{Reading, fault},
+};
 use crate::board::{index::folded, planning::Draft};
 use anyhow::Result;
 use std::collections::HashMap;

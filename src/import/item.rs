@@ -1,8 +1,9 @@
 //! Tasks as any file has them, and the linking of their names into entries for the board.
 
-use super::{Reading, fault};
+use super::reading::{Reading, fault};
 use crate::{
     board::{
+        card::LOWEST_PRIORITY,
         ids::sha256,
         importing::{Entry, Need, Skipped},
         index::folded,
@@ -99,4 +100,17 @@ pub(super) fn link(
         entries[nth].after.extend(own);
     }
     Ok(Reading { format, entries, skipped })
+}
+
+/// The priority that a word such as `high` or `P1` means.
+pub(super) fn priority(word: &str) -> Option<u8> {
+    match word.trim().to_lowercase().as_str() {
+        "critical" | "urgent" => Some(0),
+        "high" => Some(1),
+        "medium" | "normal" => Some(2),
+        "low" => Some(3),
+        other => {
+            other.trim_start_matches('p').parse().ok().filter(|level| *level <= LOWEST_PRIORITY)
+        }
+    }
 }

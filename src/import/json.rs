@@ -1,6 +1,9 @@
 //! Beads exports, a record to a line, and the lists that `gh issue list --json` prints.
 
-use super::{Item, Reading, Reference, fault, link, priority, skip};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, fault, skip},
+};
 use crate::board::{card::TaskKind, planning::Draft};
 use anyhow::Result;
 use serde::Deserialize;

@@ -5,27 +5,13 @@ mod checklist;
 mod item;
 mod json;
 pub mod plan;
-
-use crate::{
-    board::{
-        card::LOWEST_PRIORITY,
-        importing::{Entry, Skipped},
-        refusal::Kind,
-    },
-    refuse,
-};
-use anyhow::{Error, Result};
-use item::{Item, Reference, link};
+mod reading;
 
 pub use backlog::{files_of, read as read_backlog};
+pub use reading::Reading;
 
-/// What a file holds.
-#[derive(Debug, Default)]
-pub struct Reading {
-    pub format: &'static str,
-    pub entries: Vec<Entry>,
-    pub skipped: Vec<Skipped>,
-}
+use crate::refuse;
+use anyhow::Result;
 
 /// Tells the format from the text, and from the file's name where the text could be either.
 pub fn read(name: &str, text: &str) -> Result<Reading> {
@@ -66,27 +52,5 @@ fn unfenced(text: &str) -> String {
         text.lines().flat_map(|line| [if is_fence(line) { "" } else { line }, "\n"]).collect()
     } else {
         text.into()
-    }
-}
-
-fn fault(place: &str, what: impl std::fmt::Display) -> Error {
-    Kind::Usage
-        .because(format!("{place}: {what}"), "mend that and import again; nothing was imported")
-}
-
-fn skip(place: String, reason: &str) -> Skipped {
-    Skipped { place, reason: reason.into(), task: None }
-}
-
-/// The priority that a word such as `high` or `P1` means.
-fn priority(word: &str) -> Option<u8> {
-    match word.trim().to_lowercase().as_str() {
-        "critical" | "urgent" => Some(0),
-        "high" => Some(1),
-        "medium" | "normal" => Some(2),
-        "low" => Some(3),
-        other => {
-            other.trim_start_matches('p').parse().ok().filter(|level| *level <= LOWEST_PRIORITY)
-        }
     }
 }

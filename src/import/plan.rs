@@ -1,6 +1,9 @@
 //! Our own plan: a YAML list of tasks whose dependencies go by name. `export` writes it too.
 
-use super::{Item, Reading, Reference, fault, link, priority};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, fault},
+};
 use crate::board::{
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
     ids::TaskId,

@@ -11,6 +11,7 @@ use std::{
     },
     os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
     path::{Component, Path, PathBuf},
+    time::SystemTime,
 };
 
 /// Writes a private file so that a kill leaves either the old contents or the new.
@@ -70,6 +71,11 @@ pub fn remove(path: &Path) -> Result<()> {
         Err(error) if matches!(error.kind(), NotFound | ResourceBusy) => Ok(()),
         gone => gone.with_context(|| format!("cannot remove {}", path.display())),
     }
+}
+
+/// When `file` was last written, or `None` if it does not exist. A link is not followed.
+pub fn modified(file: &Path) -> Option<SystemTime> {
+    file.symlink_metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 /// Whether an error's text tells of a full disk. Git tells it in no other way.

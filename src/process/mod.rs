@@ -5,6 +5,7 @@ mod capture;
 mod family;
 pub mod file;
 pub mod guarded;
+pub mod handle;
 pub mod invocation;
 pub mod job;
 pub mod keeper;

@@ -3,9 +3,9 @@
 use super::{
     family,
     guarded::{Environment, Finished, Guarded},
+    handle::Handle,
     lock::Lock,
     sandbox::Denial,
-    server::Handle,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result};

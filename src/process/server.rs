@@ -2,12 +2,13 @@
 
 use super::{
     family::PAUSE,
+    handle::Handle,
     program::command_in,
     series::Ended,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result, ensure};
-use rustix::{fs::OFlags, process::Pid};
+use rustix::fs::OFlags;
 use std::{
     fs::File,
     io::{BufRead, BufReader, ErrorKind, Write},
@@ -16,7 +17,6 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed},
         mpsc::{self, Receiver, RecvTimeoutError},
     },
     thread::{self, JoinHandle},
@@ -26,24 +26,6 @@ use std::{
 const PIPES: [&str; 2] = ["jobs", "replies"];
 /// We put this line among the replies once the run has ended.
 const LAST_LINE: &str = "\0";
-
-/// Lets another thread find a run's processes, and end them.
-#[derive(Default)]
-pub struct Handle {
-    /// 0 until the run has started.
-    root: AtomicI32,
-    must_end: AtomicBool,
-    /// Guards against what a request leaves running. 0 is no bound.
-    most_memory: AtomicU64,
-}
-
-impl Handle {
-    /// The run calls this again and again, with its first process and the memory that it now has.
-    pub(super) fn must_end(&self, root: Pid, memory: u64) -> bool {
-        self.root.store(root.as_raw_pid(), Relaxed);
-        self.must_end.load(Relaxed) || (1..memory).contains(&self.most_memory.load(Relaxed))
-    }
-}
 
 pub struct Server {
     handle: Arc<Handle>,
@@ -109,7 +91,7 @@ impl Server {
         let (mut unsent, mut began) = (request.as_bytes(), Instant::now());
         let mut meter = Meter::start(&[dir], bounds).counting_from_the_first_look();
         // Twice the bound, so that a request which passes it is stopped here first.
-        self.handle.most_memory.store(bounds.map_or(0, |it| it.memory.saturating_mul(2)), Relaxed);
+        self.handle.limit_memory(bounds.map(|it| it.memory.saturating_mul(2)));
         let heard = loop {
             match self.requests.write(unsent) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
@@ -120,7 +102,7 @@ impl Server {
                 Err(RecvTimeoutError::Disconnected) => break Heard::Nothing,
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            match Pid::from_raw(self.handle.root.load(Relaxed)) {
+            match self.handle.root() {
                 None => began = Instant::now(),
                 Some(_) if began.elapsed() > limit => break Heard::Stopped(Stop::Time),
                 Some(root) => _ = meter.is_past_a_bound(root),
@@ -134,7 +116,7 @@ impl Server {
 
     /// Kills the run, unless it has ended by itself.
     pub fn end(self) -> Result<Ended> {
-        self.handle.must_end.store(true, Relaxed);
+        self.handle.request_kill();
         self.run.join().unwrap_or_else(|panic| resume_unwind(panic))
     }
 }

@@ -1,6 +1,6 @@
 //! Measures the memory that a run uses and the bytes that it writes, and holds it to a bound on each.
 
-use super::{family::Family, server::Handle};
+use super::{family::Family, handle::Handle};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 use std::{

@@ -2,25 +2,27 @@
 //!
 //! Whatever a run does to the lab, the next finds the commit's files and what `copy` and `setup` gave.
 
+pub use super::{
+    labs::{Labs, Source},
+    staged::Ran,
+};
+
 use super::{
     frame::{Frame, Layout},
-    inventory::Inventory,
     isolation::Task,
-    pool::{LAB_FILE, Pool},
-    reports::{self, HookUp, Inbox, Report, Request},
-    reset::Resetter,
-    sandbox::{Sandbox, Way},
+    pool::LAB_FILE,
+    reports::{self, HookUp, Inbox, Request},
+    sandbox::Way,
     staged::Staged,
-    supply::Keep,
+    supply::{Keep, LabFiles},
     walls::{Code, Site},
-    warm::Runner,
+    warm_runner::{Runner, read},
 };
 use crate::{
-    board::ids::Oid,
+    board::{ids::Oid, limits},
     git::{Git, stand_in::StandIn},
     process::{
         guarded::{Environment, Variable},
-        lock::Lock,
         series::{Ended, Series, Step},
         usage::Usage,
     },
@@ -34,42 +36,13 @@ use std::{
     time::Duration,
 };
 
-/// Each lab is a checkout with dependencies of its own, and many test runners use all cores anyway.
-const MOST_BY_DEFAULT: usize = 8;
-
-/// The labs that one command may use.
-pub struct Labs {
-    pub pool: Pool,
-    pub sandbox: Sandbox,
-    /// Never empty.
-    pub folders: Vec<PathBuf>,
-    /// Whether the user gave their number. If not, one is used only where it saves time.
-    pub is_count_given: bool,
-    pub source: Source,
-}
-
-/// Where a lab gets the files that git does not track.
-pub enum Source {
-    /// The settings `copy` and `setup`.
-    Settings,
-    /// The checkout lends these paths, and the lab's surroundings stand for the checkout's.
-    Checkout { ignored: Vec<String> },
-}
-
 /// Holds the lab's lock for as long as it lives.
 pub struct Lab<'a> {
-    pub(super) labs: &'a Labs,
-    pub(super) frame: Frame,
-    pub(super) lock: Lock,
-    pub(super) inventory: Inventory,
-    /// Whether anything may have run here since the lab was last emptied of output.
-    pub(super) has_leftovers: bool,
+    pub(super) files: LabFiles<'a>,
     /// What makes test runners report in the runs to come.
     pub hook_up: Option<HookUp>,
     /// The commit that the lab is supplied for, and the run of its `setup` if that failed.
     ready: Option<(Oid, Result<Ready, Ended>)>,
-    /// Whether a run may have changed the files since they were last reset.
-    is_dirty: bool,
     /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
     is_cold: bool,
     pub(super) runner: Option<Runner>,
@@ -90,21 +63,7 @@ pub struct Breakage<'a> {
     pub usage: Usage,
 }
 
-/// The last command that ran: the check, or else the `setup` or `build` that failed before it.
-pub struct Ran {
-    pub task: Task,
-    pub command: String,
-    pub ended: Ended,
-    pub reports: Vec<Report>,
-}
-
 impl Labs {
-    /// How many labs there are, given the user's wish.
-    pub fn count(wish: Option<usize>) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        wish.unwrap_or_else(|| cores().min(MOST_BY_DEFAULT)).max(1)
-    }
-
     /// Makes and supplies the lab in `folder` if there is none, and gives its git directory. It does
     /// not wait for a lab that is in use.
     pub fn ensure(&self, folder: &Path, commit: &Oid) -> Result<PathBuf> {
@@ -112,7 +71,7 @@ impl Labs {
             return Ok(git_dir);
         }
         let mut lab = self.open(folder, commit)?;
-        lab.prepare(commit).map(|()| lab.frame.git_dir.clone())
+        lab.prepare(commit).map(|()| lab.files.frame.git_dir.clone())
     }
 
     /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
@@ -124,14 +83,9 @@ impl Labs {
         let (frame, lock) = self.pool.frame(folder, layout, commit)?;
         self.pool.prune_logs();
         Ok(Lab {
-            labs: self,
-            inventory: Inventory::load(frame.tree.dir(), &frame.git_dir),
-            frame,
-            lock,
-            has_leftovers: true,
+            files: LabFiles::new(self, frame, lock),
             hook_up: None,
             ready: None,
-            is_dirty: true,
             is_cold: false,
             runner: None,
         })
@@ -140,12 +94,12 @@ impl Labs {
 
 impl Lab<'_> {
     pub fn tree(&self) -> &Git {
-        &self.frame.tree
+        &self.files.frame.tree
     }
 
     /// A word that changes whenever the lab loses its builds.
     pub fn generation(&self) -> Result<String> {
-        Ok(fs::read_to_string(self.frame.git_dir.join(LAB_FILE))?)
+        Ok(fs::read_to_string(self.files.frame.git_dir.join(LAB_FILE))?)
     }
 
     /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
@@ -153,8 +107,8 @@ impl Lab<'_> {
     pub fn prepare(&mut self, commit: &Oid) -> Result<()> {
         self.end_runner()?;
         match &self.ready {
-            Some((ready, _)) if ready == commit && !self.is_dirty => Ok(()),
-            Some((ready, _)) if ready == commit => self.reset_files(commit),
+            Some((ready, _)) if ready == commit && !self.files.is_dirty => Ok(()),
+            Some((ready, _)) if ready == commit => self.files.reset_files(commit),
             _ => self.make_ready(commit, Keep::Output),
         }
     }
@@ -167,13 +121,13 @@ impl Lab<'_> {
 
     /// Whether runs on other code may have left their output here.
     pub fn has_leftovers(&self) -> bool {
-        self.has_leftovers
+        self.files.has_leftovers
     }
 
     /// Makes the next run rebuild these files, so that it takes as long as a break's run will.
     pub fn outdate(&mut self, files: &[String]) -> Result<()> {
-        self.is_dirty = true;
-        self.resetter().touch(files.iter().map(PathBuf::from).collect()).map(drop)
+        self.files.is_dirty = true;
+        self.files.resetter().touch(files.iter().map(PathBuf::from).collect()).map(drop)
     }
 
     /// Runs `command` on the unbroken `commit`, confined as a break would be.
@@ -204,12 +158,29 @@ impl Lab<'_> {
         }
         self.prepare(commit)?;
         let folders = self.top_folders()?;
-        self.is_dirty = true;
-        let written = self.resetter().write(broken.patch, broken.paths);
+        self.files.is_dirty = true;
+        let written = self.files.resetter().write(broken.patch, broken.paths);
         let bounds = Some((broken.time, broken.usage));
         let ran = written.and_then(|()| self.execute(command, way, bounds, &[]));
         self.repair(commit, &folders)?;
         ran
+    }
+
+    /// Ends the runner if there is one, and repairs the lab. Git can work there only after this.
+    pub fn end_runner(&mut self) -> Result<Option<Ran>> {
+        let Some(Runner { server, staged, commit, mut output, folders, .. }) = self.runner.take()
+        else {
+            return Ok(None);
+        };
+        let mut ran = self.finish(&staged, server.end())?;
+        ran.ended.finished.output.extend(read(&mut output, limits::OUTPUT.bytes)?);
+        self.repair(&commit, &folders)?;
+        Ok(Some(ran))
+    }
+
+    /// The files that may hold secrets: those that `copy` names, and any `.env` file of the lab.
+    pub fn private_files(&self) -> Result<Vec<PathBuf>> {
+        self.files.private_files()
     }
 
     pub(super) fn top_folders(&self) -> Result<Vec<PathBuf>> {
@@ -218,9 +189,9 @@ impl Lab<'_> {
     }
 
     /// Undoes what breaks have done. `folders` are the top folders that the lab had before.
-    pub(super) fn repair(&mut self, commit: &Oid, folders: &[PathBuf]) -> Result<()> {
+    fn repair(&mut self, commit: &Oid, folders: &[PathBuf]) -> Result<()> {
         self.prepare(commit)?;
-        if !self.inventory.is_undamaged() {
+        if !self.files.inventory.is_undamaged() {
             self.make_ready(commit, Keep::Nothing)?;
             self.is_cold = true;
         }
@@ -245,7 +216,7 @@ impl Lab<'_> {
     ) -> Result<Ran> {
         self.prepare(commit)?;
         let ran = self.execute(command, way, None, &variables(self.tracked()))?;
-        self.inventory.accept_changes()?;
+        self.files.inventory.accept_changes()?;
         self.is_cold = false;
         Ok(ran)
     }
@@ -258,15 +229,15 @@ impl Lab<'_> {
         variables: &[Variable],
     ) -> Result<Ran> {
         let (pool, code) =
-            (&self.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
+            (&self.files.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
         let longest = pool.config.check_timeout.0;
         let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
         let staged = match self.stage(command, way, code, limit, variables)? {
             Ok(staged) => staged,
             Err(setup) => return Ok(setup),
         };
-        self.frame.begin_run(staged.git_dir())?;
-        let ended = staged.run(pool, &self.lock, bounds.map(|(_, usage)| usage), None);
+        self.files.frame.begin_run(staged.git_dir())?;
+        let ended = staged.run(pool, &self.files.lock, bounds.map(|(_, usage)| usage), None);
         self.finish(&staged, ended)
     }
 
@@ -280,7 +251,7 @@ impl Lab<'_> {
         limit: Duration,
         variables: &[Variable],
     ) -> Result<Result<Staged, Ran>> {
-        let (labs, frame) = (self.labs, &self.frame);
+        let (labs, frame) = (self.files.labs, &self.files.frame);
         let config = &labs.pool.config;
         let (commit, ready) = self.ready.as_ref().context("the lab holds no commit")?;
         let Ready { tracked, environment, stand_in } = match ready {
@@ -298,10 +269,10 @@ impl Lab<'_> {
         })?;
         let walls = match way.mechanism() {
             Some(mechanism) => {
-                self.detach_hard_links()?;
+                self.files.detach_hard_links()?;
                 Some((mechanism, Site { labs, frame, commit, tracked, stand_in }.walls(way, code)?))
             }
-            None => self.note_unconfined_run().map(|()| None)?,
+            None => self.files.note_unconfined_run().map(|()| None)?,
         };
         let uncached = go::without_cached_results(tracked, &frame.git_dir);
         let mut environment = [environment, &uncached[..], variables].concat();
@@ -320,45 +291,37 @@ impl Lab<'_> {
             dir: frame.tree.dir().into(),
             steps: build.into_iter().chain([check]).collect(),
         };
-        (self.is_dirty, self.has_leftovers) = (true, true);
+        (self.files.is_dirty, self.files.has_leftovers) = (true, true);
         Ok(Ok(Staged { command: command.into(), series, environment, walls, inbox }))
     }
 
-    pub(super) fn finish(&mut self, staged: &Staged, ended: Result<Ended>) -> Result<Ran> {
-        if self.frame.mend()? {
-            self.frame.empty()?;
+    fn finish(&mut self, staged: &Staged, ended: Result<Ended>) -> Result<Ran> {
+        if self.files.frame.mend()? {
+            self.files.frame.empty()?;
         }
         Ok(staged.ran(ended?, staged.inbox.take(self.tree().dir(), self.tracked())))
     }
 
     fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {
         self.ready = None;
-        let ready = match self.supply(commit, keep)? {
+        let ready = match self.files.supply(commit, keep)? {
             Some(failed) => Err(failed),
             None => {
-                let Frame { tree, git_dir, .. } = &self.frame;
+                let Frame { tree, git_dir, .. } = &self.files.frame;
                 let tracked = tree.tracked()?;
-                let mut environment = self.labs.pool.environment(tree, &tracked)?;
-                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.frame)));
+                let mut environment = self.files.labs.pool.environment(tree, &tracked)?;
+                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.files.frame)));
                 Ok(Ready { environment, tracked, stand_in: tree.stand_in(git_dir)? })
             }
         };
         self.ready = Some((commit.clone(), ready));
         Ok(())
     }
+}
 
-    /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
-    pub(super) fn reset_files(&mut self, commit: &Oid) -> Result<()> {
-        let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
-        if reset().or_else(|_| self.frame.empty().and_then(|()| reset()))? {
-            self.labs.pool.update_submodules(self.tree(), true)?;
-        }
-        self.is_dirty = false;
-        Ok(())
-    }
-
-    pub(super) fn resetter(&self) -> Resetter {
-        Resetter { tree: self.frame.tree.clone(), private: self.frame.git_dir.clone() }
+impl Drop for Lab<'_> {
+    fn drop(&mut self) {
+        self.end_runner().ok();
     }
 }
 

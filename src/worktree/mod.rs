@@ -5,6 +5,7 @@ mod frame;
 mod inventory;
 pub mod isolation;
 pub mod lab;
+mod labs;
 mod links;
 pub mod logs;
 pub mod pool;
@@ -17,6 +18,7 @@ mod staged;
 mod supply;
 mod walls;
 pub mod warm;
+mod warm_runner;
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -2,21 +2,28 @@
 
 use super::{
     isolation::Task,
-    lab::Ran,
     pool::Pool,
     reports::{Inbox, Report},
     walls::Walls,
 };
 use crate::process::{
     guarded::Environment,
+    handle::Handle,
     lock::Lock,
     sandbox::{Mechanism, Policy},
     series::{Ended, Series, Supplies},
-    server::Handle,
     usage::Usage,
 };
 use anyhow::Result;
 use std::path::Path;
+
+/// The last command that ran: the check, or else the `setup` or `build` that failed before it.
+pub struct Ran {
+    pub task: Task,
+    pub command: String,
+    pub ended: Ended,
+    pub reports: Vec<Report>,
+}
 
 pub(super) struct Staged {
     /// The check as it was given, before any hook changed it.

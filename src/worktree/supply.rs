@@ -2,13 +2,17 @@
 
 use super::{
     borrow::{Dependencies, borrow},
-    lab::{Lab, Source},
+    frame::Frame,
+    inventory::Inventory,
+    labs::{Labs, Source},
     pool::mark_lab,
+    reset::Resetter,
 };
 use crate::{
     board::ids::Oid,
     process::{
         file::{draft_of, remove},
+        lock::Lock,
         series::Ended,
     },
     project::{cargo, dependencies::is_installed},
@@ -36,10 +40,28 @@ pub(super) enum Keep {
     Nothing,
 }
 
-impl Lab<'_> {
+/// The files of one lab, with the lock that gives us the sole right to change them.
+pub(super) struct LabFiles<'a> {
+    pub labs: &'a Labs,
+    pub frame: Frame,
+    pub lock: Lock,
+    pub inventory: Inventory,
+    /// Whether anything may have run here since the lab's build output was last removed.
+    pub has_leftovers: bool,
+    /// Whether a run may have changed the files since they were last reset.
+    pub is_dirty: bool,
+}
+
+impl<'a> LabFiles<'a> {
+    /// Assumes the worst of a lab that was just opened, since its last run may have been killed.
+    pub fn new(labs: &'a Labs, frame: Frame, lock: Lock) -> Self {
+        let inventory = Inventory::load(frame.tree.dir(), &frame.git_dir);
+        LabFiles { labs, frame, lock, inventory, has_leftovers: true, is_dirty: true }
+    }
+
     /// Checks out `commit`, brings the copies, and runs `setup` unless its work still stands. Gives
     /// the run of a `setup` that failed.
-    pub(super) fn supply(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
+    pub fn supply(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
         self.reset_files(commit)?;
         let (pool, inventory) = (&self.labs.pool, &self.inventory);
         let digest = pool.setup_digest(&self.frame.tree)?;
@@ -76,7 +98,20 @@ impl Lab<'_> {
         self.reset_files(commit).map(|()| None)
     }
 
-    /// The files that may hold secrets: those that `copy` names, and any `.env` file of the lab.
+    /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
+    pub fn reset_files(&mut self, commit: &Oid) -> Result<()> {
+        let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
+        if reset().or_else(|_| self.frame.empty().and_then(|()| reset()))? {
+            self.labs.pool.update_submodules(&self.frame.tree, true)?;
+        }
+        self.is_dirty = false;
+        Ok(())
+    }
+
+    pub fn resetter(&self) -> Resetter {
+        Resetter { tree: self.frame.tree.clone(), private: self.frame.git_dir.clone() }
+    }
+
     pub fn private_files(&self) -> Result<Vec<PathBuf>> {
         let pool = &self.labs.pool;
         let copies = pool.files_to_copy()?.into_iter().filter(|it| !is_installed(it.as_ref()));
@@ -86,18 +121,18 @@ impl Lab<'_> {
         let others = self.inventory.paths().filter(is_env).filter(|it| !is_installed(it));
         Ok(copies
             .map(|it| pool.home.join(it))
-            .chain(others.map(|it| self.tree().dir().join(it)))
+            .chain(others.map(|it| self.frame.tree.dir().join(it)))
             .collect())
     }
 
     /// Call it before anything runs in the lab unconfined, since that can make hard links.
-    pub(super) fn note_unconfined_run(&self) -> Result<()> {
+    pub fn note_unconfined_run(&self) -> Result<()> {
         remove(&self.frame.git_dir.join(DETACHED_FILE))
     }
 
     /// Replaces each hard link to a file outside the lab with a copy. uv and pnpm install such links,
     /// and a write through one would pass any sandbox.
-    pub(super) fn detach_hard_links(&self) -> Result<()> {
+    pub fn detach_hard_links(&self) -> Result<()> {
         let mark = self.frame.git_dir.join(DETACHED_FILE);
         if mark.exists() {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use super::{
     frame::Frame,
-    lab::Labs,
+    labs::Labs,
     links::{mend_folder, private_home},
     reports::Inbox,
     sandbox::Way,

@@ -5,8 +5,8 @@ use super::{
     lab::{Lab, Ran},
     reports::Inbox,
     sandbox::Way,
-    staged::Staged,
     walls::Code,
+    warm_runner::{Runner, read},
 };
 use crate::{
     board::{ids::Oid, limits},
@@ -24,7 +24,6 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     env,
     fs::{self, File},
-    io::{Read, Seek},
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
@@ -46,19 +45,6 @@ pub struct Launch {
     pub changeable: BTreeSet<String>,
 }
 
-pub(super) struct Runner {
-    server: Server,
-    staged: Arc<Staged>,
-    commit: Oid,
-    events: File,
-    output: File,
-    /// What each file that the last request changed held before.
-    originals: BTreeMap<String, Option<Vec<u8>>>,
-    /// The tracked files as we left them. If one differs, a break has damaged the lab.
-    stamps: BTreeMap<String, Option<String>>,
-    folders: Vec<PathBuf>,
-}
-
 /// One request's run. Its exit code is for the caller to read from the reply.
 pub struct Served {
     /// `None` if the runner died, or was stopped.
@@ -73,7 +59,7 @@ impl Lab<'_> {
     }
 
     pub fn results_folder(&self) -> PathBuf {
-        Inbox::folder_in(&self.frame.git_dir)
+        Inbox::folder_in(&self.files.frame.git_dir)
     }
 
     /// Gives the runner's first line, or else the run that ended without one.
@@ -99,11 +85,12 @@ impl Lab<'_> {
             |name| File::options().read(true).write(true).create_new(true).open(folder.join(name));
         let (events, output, staged) = (create("events")?, create("output")?, Arc::new(staged));
 
-        self.frame.begin_run(staged.git_dir())?;
-        let (run, pool, lock) = (staged.clone(), self.labs.pool.clone(), self.lock.duplicate()?);
+        self.files.frame.begin_run(staged.git_dir())?;
+        let (run, pool, lock) =
+            (staged.clone(), self.files.labs.pool.clone(), self.files.lock.duplicate()?);
         let mut server =
             Server::start(&folder, move |handle| run.run(&pool, &lock, None, Some(handle)))?;
-        let first = server.ask("", &tree, self.labs.pool.config.check_timeout.0, None);
+        let first = server.ask("", &tree, self.files.labs.pool.config.check_timeout.0, None);
         let stamps = self.tracked().iter().map(|it| (it.clone(), stamp(&tree, it))).collect();
         let (commit, originals) = (commit.clone(), BTreeMap::new());
         self.runner =
@@ -164,18 +151,6 @@ impl Lab<'_> {
         Ok(Served { reply, events, ran: staged.ran(ended, reports) })
     }
 
-    /// Ends the runner if there is one, and repairs the lab. Git can work there only after this.
-    pub fn end_runner(&mut self) -> Result<Option<Ran>> {
-        let Some(Runner { server, staged, commit, mut output, folders, .. }) = self.runner.take()
-        else {
-            return Ok(None);
-        };
-        let mut ran = self.finish(&staged, server.end())?;
-        ran.ended.finished.output.extend(read(&mut output, limits::OUTPUT.bytes)?);
-        self.repair(&commit, &folders)?;
-        Ok(Some(ran))
-    }
-
     fn runner(&mut self) -> Result<&mut Runner> {
         self.runner.as_mut().context("the lab has no warm runner")
     }
@@ -186,7 +161,7 @@ impl Lab<'_> {
         files: impl Iterator<Item = (&'f String, Option<&'f [u8]>)> + Clone,
     ) -> Result<()> {
         let paths: BTreeSet<PathBuf> = files.clone().map(|(path, _)| path.into()).collect();
-        let resetter = self.resetter();
+        let resetter = self.files.resetter();
         resetter.touch(paths.iter().cloned().collect())?;
         for (path, bytes) in files {
             write_beneath(self.tree().dir(), Path::new(path), bytes)?;
@@ -195,19 +170,6 @@ impl Lab<'_> {
     }
 }
 
-impl Drop for Lab<'_> {
-    fn drop(&mut self) {
-        self.end_runner().ok();
-    }
-}
-
 fn stamp(tree: &Path, path: &str) -> Option<String> {
     super::inventory::stamp(&tree.join(path))
-}
-
-/// By a handle that we opened before the run began, since the run can put anything at the path.
-fn read(file: &mut File, most: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.take(most as u64).read_to_end(&mut bytes))?;
-    Ok(bytes)
 }

@@ -4,11 +4,15 @@
 //! beside it. Any other folder may be tracked, shared with other repositories or missing in linked
 //! worktrees, so it is never written: git is sent to a [relay] folder of ours instead.
 
+mod files;
 mod relay;
+
+pub use files::Hook;
 
 use super::Repo;
 use crate::process::file::replace_with_mode;
 use anyhow::Result;
+use files::{KEY, is_ours, is_there, spare_name};
 use gix::config::Source;
 use serde::Serialize;
 use std::{
@@ -17,33 +21,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The hook that holds the gate.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hook {
-    InClone,
-    OnServer,
-}
-
-impl Hook {
-    pub const ALL: [Hook; 2] = [Hook::InClone, Hook::OnServer];
-
-    fn name(self) -> &'static str {
-        match self {
-            Hook::InClone => "reference-transaction",
-            Hook::OnServer => "pre-receive",
-        }
-    }
-
-    fn script(self) -> &'static str {
-        match self {
-            Hook::InClone => include_str!("reference-transaction.sh"),
-            Hook::OnServer => include_str!("pre-receive.sh"),
-        }
-    }
-}
-
-const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
-const KEY: &str = "core.hooksPath";
 const ASIDE: &str = "hooks.before-artel";
 
 /// A `core.hooksPath` that outranks the clone's config, so that no `install` can turn the gate on.
@@ -167,25 +144,6 @@ impl Repo {
 fn is_link_back(link: &Path) -> bool {
     let ours = Path::new("../hooks").join(link.file_name().unwrap_or_default());
     fs::read_link(link).is_ok_and(|to| to == ours)
-}
-
-/// A free name beside a hook, under which git does not run it.
-fn spare_name(hook: &Path) -> PathBuf {
-    let mut spares = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
-    spares.find(|spare| !is_there(spare)).unwrap_or_default()
-}
-
-fn is_ours(hook: &Path) -> bool {
-    starts_with(hook, MARK)
-}
-
-fn starts_with(file: &Path, text: &str) -> bool {
-    fs::read(file).is_ok_and(|bytes| bytes.starts_with(text.as_bytes()))
-}
-
-/// True of a dangling link too.
-fn is_there(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
 }
 
 fn quote(text: &str) -> Result<String> {

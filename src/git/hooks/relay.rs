@@ -5,7 +5,7 @@
 //! Ours overrides it from a file that the config includes only while the clone is at that path. A
 //! clone that is seen under several paths, as from a container, has such a file for each.
 
-use super::{Hook, KEY, is_ours, is_there, spare_name, starts_with};
+use super::files::{Hook, KEY, is_ours, is_there, spare_name, starts_with};
 use crate::{
     board::{ids::sha256, yaml},
     git::{Repo, command::answer},

@@ -1,6 +1,9 @@
 //! Claude Code, in print mode.
 
-use super::{Access, Launch, Limit, Sign, words};
+use super::{
+    event::{Limit, Sign},
+    preset::{Access, Launch, words},
+};
 use crate::board::crew::Role;
 use jiff::Timestamp;
 use serde_json::Value;

@@ -1,6 +1,9 @@
 //! Codex, by `codex exec`.
 
-use super::{Access, Launch, Sign, words};
+use super::{
+    event::Sign,
+    preset::{Access, Launch, words},
+};
 use serde_json::Value;
 
 pub(super) const LAUNCH: Launch = Launch {

@@ -1,6 +1,9 @@
 //! Gemini CLI, which is headless when its input is no terminal.
 
-use super::{Access, Launch, Sign, words};
+use super::{
+    event::Sign,
+    preset::{Access, Launch, words},
+};
 use crate::board::crew::Role;
 use serde_json::Value;
 

@@ -2,26 +2,19 @@
 
 mod claude;
 mod codex;
+mod event;
 mod gemini;
 mod output;
+mod preset;
 
-pub use output::{Limit, Report, Sign};
+pub use event::{Limit, Sign};
+pub use output::Report;
+pub use preset::Access;
 
 use super::Client;
-use crate::board::crew::Role;
 use anyhow::Result;
+use preset::Launch;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-/// All that differs between clients when they are launched.
-struct Launch {
-    /// The arguments for a session. The prompt comes on standard input.
-    session: fn(&Access) -> Vec<String>,
-    /// Reads one line of a session's JSON output.
-    sign: fn(&Value) -> Option<Sign>,
-    /// A shell command with no tools, that reads text and answers with text.
-    answering: &'static str,
-}
 
 fn launch(client: Client) -> &'static Launch {
     match client {
@@ -29,17 +22,6 @@ fn launch(client: Client) -> &'static Launch {
         Client::Codex => &codex::LAUNCH,
         Client::Gemini => &gemini::LAUNCH,
     }
-}
-
-/// What a session needs to reach, besides its worktree.
-pub struct Access {
-    pub role: Role,
-    /// The git directories of its worktree and its lab, and the one that all share.
-    pub git_dirs: Vec<String>,
-    /// Where its checks run.
-    pub lab: String,
-    /// The owner has turned the client's permission checks and sandbox off.
-    pub is_unchecked: bool,
 }
 
 /// What plays a session.
@@ -77,13 +59,10 @@ pub fn answering_command(setting: &str) -> &str {
     setting.trim().parse().map_or(setting, |client| launch(client).answering)
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(Into::into)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::board::crew::Role;
 
     fn script(client: Client, role: Role, is_unchecked: bool) -> Vec<String> {
         let git_dirs = vec!["/p/.git/worktrees/w".into(), "/p/.git".into()];

@@ -1,8 +1,10 @@
 //! What an agent's output tells: that it works, what it says, and whether its service turned it away.
 
-use super::launch;
+use super::{
+    event::{Limit, Sign},
+    launch,
+};
 use crate::{board::pattern::pattern, harness::Client};
-use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 use std::{collections::VecDeque, time::Duration};
@@ -22,35 +24,6 @@ fn turned_away() -> &'static Regex {
 
 fn retry_after() -> &'static Regex {
     pattern!(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
-}
-
-/// When a service that turned an agent away will have it back.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Limit {
-    Until(Timestamp),
-    For(Duration),
-    Unknown,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Sign {
-    /// A tool call has ended, which is activity.
-    UsedTool,
-    Said(String),
-    /// Words that may explain a failed run.
-    Complained(String),
-    Limited(Limit),
-}
-
-impl Sign {
-    pub(super) fn saying<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<Sign> {
-        let parts: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
-        (!parts.is_empty()).then(|| Sign::Said(parts.join(" ")))
-    }
-
-    pub(super) fn failure(message: &Value) -> Option<Sign> {
-        message.as_str().map(|message| Sign::Complained(message.into()))
-    }
 }
 
 /// The output of one run, so far.
@@ -105,6 +78,7 @@ impl Report {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use jiff::Timestamp;
 
     fn limit(client: Option<Client>, output: &str) -> Option<Limit> {
         let mut report = Report::default();

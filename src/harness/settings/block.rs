@@ -1,6 +1,6 @@
 //! Lines of ours between two markers, in a text that is otherwise the user's.
 
-use super::with_breaks_of;
+use super::line_endings::with_breaks_of;
 use anyhow::{Result, bail};
 use std::ops::Range;
 

@@ -2,6 +2,7 @@
 
 mod block;
 mod json;
+mod line_endings;
 mod toml;
 
 pub use block::Block;
@@ -99,11 +100,6 @@ fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<Strin
     Ok(text[..text.len() - body.len()].to_owned() + &change(body)?)
 }
 
-/// `new`, which is all LF, with the line breaks of `old`.
-fn with_breaks_of(old: &str, new: &str) -> String {
-    if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new.into() }
-}
-
 /// A handler's fields as Claude Code defined them, and Codex took up.
 pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
     match moment {
@@ -116,6 +112,7 @@ pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
 /// `fields` gives a handler's time-out in the client's own terms.
 pub(super) fn hooks(
     client: Client,
+    events: &[(&'static str, Moment)],
     guarded: &str,
     fields: fn(Moment, Duration) -> Value,
 ) -> Vec<Entry> {
@@ -131,5 +128,5 @@ pub(super) fn hooks(
         }
         Entry::hook(event, group, format!("artel hook {client}"))
     };
-    client.dialect().events.iter().map(entry).collect()
+    events.iter().map(entry).collect()
 }

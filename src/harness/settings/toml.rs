@@ -1,6 +1,6 @@
 //! One table of ours in a user's TOML, with its comments and order kept.
 
-use super::with_breaks_of;
+use super::line_endings::with_breaks_of;
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, Table};
 

@@ -1,7 +1,7 @@
 //! Finds, in a run's output, the errors that the sandbox caused. No mechanism tells an ordinary user
 //! what it refused, so the output is all that there is to go by.
 
-use super::Policy;
+use super::policy::Policy;
 use crate::{board::pattern::pattern, process::file::resolve};
 use rustix::fs::{Access, access};
 use serde::{Deserialize, Serialize};

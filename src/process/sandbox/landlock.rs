@@ -1,5 +1,6 @@
 //! Landlock, by which a Linux process gives up the right to write outside some paths.
 
+use super::policy::SHARED_MEMORY;
 use anyhow::{Context, Result};
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
@@ -47,7 +48,7 @@ pub(super) fn confine(writable: &[PathBuf]) -> Result<()> {
         .scope(Scope::Signal)?
         .create()?
         .add_rules(path_beneath_rules(writable, writes))?
-        .add_rules(path_beneath_rules([super::SHARED_MEMORY], writes))?
+        .add_rules(path_beneath_rules([SHARED_MEMORY], writes))?
         .add_rules(path_beneath_rules(
             devices.chain(proc),
             AccessFs::WriteFile | AccessFs::Truncate,

@@ -8,10 +8,12 @@ pub mod denials;
 mod landlock;
 #[cfg(target_os = "linux")]
 mod namespaces;
+mod policy;
 mod seatbelt;
 pub mod supervisor;
 
 pub use denials::Denial;
+pub use policy::{Mechanism, Policy};
 
 use super::{
     family::{self, Family},
@@ -23,7 +25,6 @@ use super::{
 };
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Pid;
-use serde::{Deserialize, Serialize};
 use std::{
     env, fs,
     io::Write,
@@ -37,28 +38,6 @@ use supervisor::{Files, Report, Request, Stage};
 
 /// How long past its steps' limits a run may take, for its teardown, before we kill all of it.
 const OVERTIME: Duration = Duration::from_mins(6);
-/// Process pools keep their semaphores here.
-#[cfg(target_os = "linux")]
-const SHARED_MEMORY: &str = "/dev/shm";
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Mechanism {
-    /// Linux: a mount namespace in which all is read-only or an overlay, with Landlock on top.
-    Namespaces,
-    /// Linux: Landlock alone.
-    Landlock,
-    /// macOS: `sandbox-exec`.
-    Seatbelt,
-}
-
-/// Where a run may write, besides its own temporary folder. All paths exist, and hold no links.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Policy {
-    pub writable: Vec<PathBuf>,
-    /// Folders in which a write succeeds, is seen by this run alone, and vanishes with it. Only
-    /// [`Mechanism::Namespaces`] can have any.
-    pub overlaid: Vec<PathBuf>,
-}
 
 impl Mechanism {
     /// Those that this kind of system can have, the strongest first.

@@ -1,7 +1,7 @@
 //! Linux namespaces: a view of the file system in which all is read-only, but for the writable paths
 //! and for overlays whose changes live in memory.
 
-use super::Policy;
+use super::policy::{Policy, SHARED_MEMORY};
 use crate::board::pattern::pattern;
 use anyhow::{Context, Result};
 use rustix::{
@@ -65,7 +65,7 @@ pub(super) fn enter(policy: &Policy, folder: &Path, most_bytes: Option<u64>) -> 
     made.into_iter().reduce(Result::or).transpose().context("overlays are not allowed")?;
 
     // An older C library takes nothing but a tmpfs for shared memory.
-    let shared_memory = Path::new(super::SHARED_MEMORY);
+    let shared_memory = Path::new(SHARED_MEMORY);
     if !policy.overlaid.iter().any(|folder| folder.starts_with(shared_memory))
         && let Ok(empty) = overlays.folder_like(shared_memory)
     {

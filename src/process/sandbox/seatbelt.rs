@@ -1,6 +1,6 @@
 //! Seatbelt, the sandbox of macOS, through `sandbox-exec`.
 
-use super::Policy;
+use super::policy::Policy;
 use std::{ffi::OsString, process::Command};
 
 /// The last rule that matches wins. `ps` is set-uid, and so starts only outside a sandbox. The shims

@@ -3,9 +3,12 @@
 //! Each starts the next. All share one standard input, a pipe from artel, which ends when artel
 //! dies. Their standard output and error are artel's locks, so they print nothing.
 
-use super::{Mechanism, Policy, seatbelt};
 #[cfg(target_os = "linux")]
 use super::{landlock, namespaces};
+use super::{
+    policy::{Mechanism, Policy},
+    seatbelt,
+};
 use crate::{
     process::{
         family::Family,

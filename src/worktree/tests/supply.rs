@@ -100,8 +100,8 @@ fn a_hard_link_to_a_file_outside_becomes_a_copy_and_one_inside_stays() {
     scene.pool.config.setup = Some("ln ../store installed; : >own; ln own twin".into());
     let commit = scene.commit(&[("../store", "shared")]);
     let lab = scene.plain_lab(&commit);
-    lab.detach_hard_links().unwrap();
-    assert!(lab.inventory.is_undamaged());
+    lab.files.detach_hard_links().unwrap();
+    assert!(lab.files.inventory.is_undamaged());
     scene.sh("cd ../lab; test own -ef twin; cmp installed ../store; : >installed");
     assert_eq!(scene.read("store"), "shared");
 }

@@ -1,0 +1,53 @@
+//! x
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// The hook that holds the gate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    InClone,
+    OnServer,
+}
+
+impl Hook {
+    pub const ALL: [Hook; 2] = [Hook::InClone, Hook::OnServer];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Hook::InClone => "reference-transaction",
+            Hook::OnServer => "pre-receive",
+        }
+    }
+
+    pub(super) fn script(self) -> &'static str {
+        match self {
+            Hook::InClone => include_str!("reference-transaction.sh"),
+            Hook::OnServer => include_str!("pre-receive.sh"),
+        }
+    }
+}
+
+const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
+pub(super) const KEY: &str = "core.hooksPath";
+
+/// A free name beside a hook, under which git does not run it.
+pub(super) fn spare_name(hook: &Path) -> PathBuf {
+    let mut spares = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
+    spares.find(|spare| !is_there(spare)).unwrap_or_default()
+}
+
+pub(super) fn is_ours(hook: &Path) -> bool {
+    starts_with(hook, MARK)
+}
+
+pub(super) fn starts_with(file: &Path, text: &str) -> bool {
+    fs::read(file).is_ok_and(|bytes| bytes.starts_with(text.as_bytes()))
+}
+
+/// True of a dangling link too.
+pub(super) fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}

@@ -1,0 +1,32 @@
+//! x
+
+use super::{
+    event::{Answer, Moment, Tool},
+    settings::File,
+};
+use serde_json::Value;
+
+/// All that differs between clients.
+pub struct Dialect {
+    /// The hooks that `setup` asks for, by the client's name for each event.
+    pub(super) events: &'static [(&'static str, Moment)],
+    /// Reads a tool's name and input.
+    pub(super) tool: fn(&str, &Value) -> Tool,
+    /// Words an answer to the named event; `None` where the client has no way to say it.
+    pub(super) reply: fn(&str, &Answer) -> Option<Value>,
+    /// The files that `setup` adds to. The first holds the hooks.
+    pub files: fn() -> Vec<File>,
+    /// Holds the hooks' `session_id` in the shells that the client runs.
+    pub conversation_variable: Option<&'static str>,
+    /// Holds the folder in which the window was opened, where a payload's `cwd` follows `cd`.
+    pub(super) origin_variable: Option<&'static str>,
+    /// Whether an answer to a dialog can add a folder to those that the window works in.
+    pub admits_folders: bool,
+    /// What the owner still has to do in the client after `setup`.
+    pub advice: &'static str,
+}
+
+/// A text field of a tool's input; empty if it has none.
+pub(super) fn field(input: &Value, key: &str) -> String {
+    input[key].as_str().unwrap_or_default().into()
+}
