@@ -117,7 +117,7 @@ impl<'a> Batch<'a> {
 
     /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
     pub fn write(self) -> Result<()> {
-        self.sync()?.name_all()
+        self.sync()?.persist_all()
     }
 
     /// The first half of [`write`](Batch::write). A pack needs no second.
@@ -183,16 +183,18 @@ pub(super) struct Synced<'a> {
 }
 
 impl Synced<'_> {
-    pub(super) fn name_one(&mut self, id: &Oid) -> Result<()> {
+    pub(super) fn persist_one(&mut self, id: &Oid) -> Result<()> {
         let found = self.files.remove_entry(&to_gix(id)?);
-        found.map_or(Ok(()), |(id, file)| self.name(&id, file))
+        found.map_or(Ok(()), |(id, file)| self.persist(&id, file))
     }
 
-    pub(super) fn name_all(mut self) -> Result<()> {
-        std::mem::take(&mut self.files).into_iter().try_for_each(|(id, file)| self.name(&id, file))
+    pub(super) fn persist_all(mut self) -> Result<()> {
+        std::mem::take(&mut self.files)
+            .into_iter()
+            .try_for_each(|(id, file)| self.persist(&id, file))
     }
 
-    fn name(&self, id: &ObjectId, file: NamedTempFile) -> Result<()> {
+    fn persist(&self, id: &ObjectId, file: NamedTempFile) -> Result<()> {
         let hex = id.to_string();
         let folder = self.repo.common_dir().join("objects").join(&hex[..2]);
         let shared = self.repo.gix.refs.shared_repository_permissions;

@@ -12,6 +12,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// What an update does with files that were changed or added in a submodule.
+#[derive(Clone, Copy)]
+pub enum LocalChanges {
+    Keep,
+    Discard,
+}
+
 impl Git {
     /// The git directory of this worktree alone.
     pub fn private_dir(&self) -> Result<PathBuf> {
@@ -49,12 +56,13 @@ impl Git {
     pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
         if std::fs::read_dir(self.dir())?.count() == 1 {
             let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
-            return self.step(&[], || self.undaemoned(reset).holding(lock)?.run());
+            return self.step(&[], || self.without_fsmonitor(reset).holding(lock)?.run());
         }
-        self.step(&[], || self.undaemoned(["reset", "--quiet"]).holding(lock)?.run())?;
+        self.step(&[], || self.without_fsmonitor(["reset", "--quiet"]).holding(lock)?.run())?;
         let changed = self.run(["ls-files", "-z", "--modified"]).bytes()?;
-        for torn in fields(&changed).filter(|path| self.holds_version("HEAD", path)) {
-            std::fs::remove_file(self.dir().join(torn))?;
+        for partial in fields(&changed).filter(|path| self.matches_committed_version("HEAD", path))
+        {
+            std::fs::remove_file(self.dir().join(partial))?;
         }
         let missing = self.run(["ls-files", "-z", "--deleted"]).bytes()?;
         self.run(["checkout-index", "--index", "-z", "--stdin"]).input(missing).run()
@@ -64,15 +72,18 @@ impl Git {
         self.run(["update-ref", "--no-deref", "HEAD", commit.as_str()]).run()
     }
 
-    /// With `discard`, whatever was changed or added in them goes.
-    pub fn update_submodules(&self, discard: bool) -> Result<()> {
+    /// Checks out, in every submodule, the commit that this tree records for it.
+    pub fn update_submodules(&self, changes: LocalChanges) -> Result<()> {
         let update = self.run(["submodule", "--quiet", "update", "--init", "--recursive"]);
-        update.arg("--checkout").args(discard.then_some("--force")).run()?;
-        if discard {
-            self.run(["submodule", "--quiet", "foreach", "--recursive", "git clean -ffdq"])
-                .run()?;
+        let update = update.arg("--checkout");
+        match changes {
+            LocalChanges::Keep => update.run(),
+            LocalChanges::Discard => {
+                update.arg("--force").run()?;
+                self.run(["submodule", "--quiet", "foreach", "--recursive", "git clean -ffdq"])
+                    .run()
+            }
         }
-        Ok(())
     }
 
     /// Removes the ignored files of every submodule. Only for a lab.
@@ -83,13 +94,18 @@ impl Git {
     /// The tracked paths at which the files here differ from `commit`.
     pub fn differing(&self, commit: &Oid) -> Result<Vec<PathBuf>> {
         let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
-        paths(self.whole(diff).args([commit.as_str(), "--"]))
+        paths(self.non_sparse(diff).args([commit.as_str(), "--"]))
     }
 
     /// Discards every change to tracked files. Only for a lab.
     pub fn force_checkout(&self, commit: &Oid, lock: &Lock) -> Result<()> {
-        let checkout =
-            self.whole(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"]);
+        let checkout = self.non_sparse([
+            "checkout",
+            "--quiet",
+            "--force",
+            "--detach",
+            "--no-recurse-submodules",
+        ]);
         self.step(&[], || checkout.arg(commit.as_str()).holding(lock)?.run())
     }
 
@@ -99,7 +115,7 @@ impl Git {
     }
 
     /// Paths that git does not track, ignored or not. A folder of nothing else stands for its files.
-    pub fn foreign(&self) -> Result<Vec<PathBuf>> {
+    pub fn untracked_or_ignored(&self) -> Result<Vec<PathBuf>> {
         let listed = paths(self.run(["ls-files", "-z", "--others", "--directory"]))?;
         Ok(listed.iter().map(|path| path.components().collect()).collect())
     }
@@ -123,13 +139,13 @@ impl Git {
     }
 
     /// Git that starts no daemon, which would inherit a lock and keep it.
-    pub(super) fn undaemoned<const N: usize>(&self, args: [&str; N]) -> Program {
+    pub(super) fn without_fsmonitor<const N: usize>(&self, args: [&str; N]) -> Program {
         self.run(["-c", "core.fsmonitor=false"]).args(args)
     }
 
     /// Git that sees every file of a commit, however sparse the user's checkout is.
-    pub(super) fn whole<const N: usize>(&self, args: [&str; N]) -> Program {
-        self.undaemoned(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
+    pub(super) fn non_sparse<const N: usize>(&self, args: [&str; N]) -> Program {
+        self.without_fsmonitor(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
             .args(args)
     }
 }

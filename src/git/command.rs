@@ -38,7 +38,7 @@ impl Git {
 }
 
 /// The answer of a query that exits 1 for "no": its output, or `None`.
-pub(super) fn answer(query: Program) -> Result<Option<String>> {
+pub(super) fn optional_output(query: Program) -> Result<Option<String>> {
     let output = query.output()?;
     match output.status.code() {
         Some(0) => {

@@ -1,6 +1,6 @@
 //! The files of a commit, and the files in which two commits differ.
 
-use super::command::{Git, answer, fields};
+use super::command::{Git, fields, optional_output};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 
@@ -86,7 +86,7 @@ impl Git {
         let grep = ["grep", "-z", "-I", "-w", "-F", "--full-name", "--no-color", "-f", "-"];
         let everywhere = [commit.as_str(), "--", ":/"];
         let search = self.run(config).args(grep).args(everywhere).env("GIT_LITERAL_PATHSPECS", "0");
-        let found = answer(search.input(words.join("\n")))?.unwrap_or_default();
+        let found = optional_output(search.input(words.join("\n")))?.unwrap_or_default();
         let read = |record: &str| {
             let (path, line) = record.split_once(':')?.1.split_once('\0')?;
             Some((path.to_owned(), line.to_owned()))

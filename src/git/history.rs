@@ -1,6 +1,6 @@
 //! Questions about the user's commits, and merges of them that touch no worktree.
 
-use super::command::{Git, answer, fields, id_lines, oids};
+use super::command::{Git, fields, id_lines, oids, optional_output};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
@@ -46,7 +46,7 @@ impl Git {
     /// Whether `ancestor` is `commit` or lies in its history.
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         Ok(commit == ancestor
-            || answer(self.run([
+            || optional_output(self.run([
                 "merge-base",
                 "--is-ancestor",
                 ancestor.as_str(),
@@ -56,7 +56,9 @@ impl Git {
     }
 
     pub fn merge_base(&self, a: &Oid, b: &Oid) -> Result<Option<Oid>> {
-        answer(self.run(["merge-base", a.as_str(), b.as_str()]))?.map(|id| id.parse()).transpose()
+        optional_output(self.run(["merge-base", a.as_str(), b.as_str()]))?
+            .map(|id| id.parse())
+            .transpose()
     }
 
     /// The commits in the history of `tips` and of none of `known`, newest first.
@@ -118,7 +120,7 @@ impl Git {
             return Ok(Vec::new());
         }
         let query = self.run(["merge-base", "--all", commit.as_str()]).args(others);
-        oids(&answer(query)?.unwrap_or_default())
+        oids(&optional_output(query)?.unwrap_or_default())
     }
 
     pub fn merge(&self, ours: &Oid, theirs: &Oid) -> Result<Merge> {

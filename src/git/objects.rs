@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use std::{collections::BTreeSet, ops::Range};
 
 /// How many first parents are followed before git is asked.
-const NEAR: usize = 64;
+const MAX_PARENT_WALK: usize = 64;
 /// No record has more folders above it. A card has three.
-pub(super) const DEEPEST: usize = 8;
+pub(super) const MAX_DEPTH: usize = 8;
 
 pub struct Commit {
     pub tree: Oid,
@@ -90,7 +90,7 @@ impl Repo {
         let mut todo = vec![(Vec::<String>::new(), Some(old.clone()), Some(new.clone()))];
         let mut paths = Vec::new();
         while let Some((path, old, new)) = todo.pop() {
-            anyhow::ensure!(path.len() <= DEEPEST + 1, "{} lies too deep", path.join("/"));
+            anyhow::ensure!(path.len() <= MAX_DEPTH + 1, "{} lies too deep", path.join("/"));
             let (was, is) = (entries(&old)?, entries(&new)?);
             if (old.is_some() && was.entries.is_empty()) || (new.is_some() && is.entries.is_empty())
             {
@@ -117,7 +117,7 @@ impl Repo {
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         let parent = |id: Option<Oid>| self.commit(&id?).ok()?.parents.into_iter().next();
         let (mut below_commit, mut below_ancestor) = (Some(commit.clone()), Some(ancestor.clone()));
-        for _ in 0..NEAR {
+        for _ in 0..MAX_PARENT_WALK {
             if below_commit.as_ref() == Some(ancestor) {
                 return Ok(true);
             } else if below_ancestor.as_ref() == Some(commit) {

@@ -15,7 +15,7 @@ impl Repo {
         }
         let git = self.git();
         // Behind the lock file of a killed run, git skips all maintenance in silence, the user's too.
-        git.long_step(&["objects/maintenance"], |lock| {
+        git.with_intent_lock(&["objects/maintenance"], |lock| {
             let if_due = ["maintenance", "run", "--auto", "--quiet"];
             let pack = git.run(["-c", "maintenance.loose-objects.auto=300"]).args(if_due);
             pack.arg("--task=loose-objects").holding(lock)?.run()?;

@@ -24,13 +24,13 @@ impl Git {
         let index = folder.path().join("index");
         let indexed =
             |program: Program| program.env("GIT_DIR", git.dir()).env("GIT_INDEX_FILE", &index);
-        indexed(git.whole(["read-tree", commit.as_str()])).run()?;
-        let apply = git.whole(["apply", "--cached", "--whitespace=nowarn"]).args(options);
+        indexed(git.non_sparse(["read-tree", commit.as_str()])).run()?;
+        let apply = git.non_sparse(["apply", "--cached", "--whitespace=nowarn"]).args(options);
         let output = indexed(apply).input(patch).output()?;
         if !output.status.success() {
             return Ok(Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
         }
-        let tree = indexed(git.whole(["write-tree", "--missing-ok"])).text()?.parse()?;
+        let tree = indexed(git.non_sparse(["write-tree", "--missing-ok"])).text()?.parse()?;
         Ok(Ok(git.changed(commit, &tree)?))
     }
 }

@@ -4,7 +4,7 @@
 //! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
 
 use super::place::Place;
-use super::{Git, Repo, batch::Batch, command::oids, objects::from_gix, step::is_abandoned};
+use super::{Git, Repo, batch::Batch, command::oids, intent_log::is_abandoned, objects::from_gix};
 use crate::{
     board::ids::Oid,
     process::{lock::Lock, threads::both},
@@ -19,7 +19,7 @@ use std::{
 /// A reftable's one lock may be the user's own git's, held while a slow hook runs.
 const TABLE_ABANDONED_AFTER: Duration = Duration::from_mins(5);
 /// How long a write keeps trying for that lock.
-const TABLE_PATIENCE: Duration = Duration::from_secs(20);
+const TABLE_RETRY_FOR: Duration = Duration::from_secs(20);
 
 impl Repo {
     pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
@@ -78,16 +78,16 @@ impl Repo {
         let git = self.git();
         let git =
             || git.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]).start_holding(lock);
-        let order = match old {
+        let instruction = match old {
             Some(old) => format!("update {name} {new} {old}\n"),
             None => format!("create {name} {new}\n"),
         };
         // Git starts while the objects are synced, and locks the ref while they get their names.
         // It looks only for `new` itself, and drops the transaction if its input ends early.
         let (mut synced, mut first) = both(|| batch.sync(), git)?;
-        synced.name_one(new)?;
-        first.tell(&format!("start\n{order}prepare\n"));
-        synced.name_all()?;
+        synced.persist_one(new)?;
+        first.write_input(&format!("start\n{instruction}prepare\n"));
+        synced.persist_all()?;
         let (began, mut has_retried) = (Instant::now(), false);
         let mut outcome = first.finish("commit\n");
         while let Err(error) = outcome {
@@ -98,7 +98,7 @@ impl Repo {
                 _ => {}
             }
             let is_busy = self.is_reftable && error.to_string().contains("cannot lock references");
-            if has_retried && !(is_busy && began.elapsed() < TABLE_PATIENCE) {
+            if has_retried && !(is_busy && began.elapsed() < TABLE_RETRY_FOR) {
                 return Err(error);
             }
             tracing::debug!("trying once more after: {error}");
@@ -107,7 +107,7 @@ impl Repo {
                 false => self.clear_abandoned_lock(name)?,
             }
             has_retried = true;
-            outcome = git()?.finish(&order);
+            outcome = git()?.finish(&instruction);
         }
         // Git syncs the ref's content, but not the rename that puts it in place. If `pack-refs`
         // has already removed the folder, the ref is in `packed-refs`.

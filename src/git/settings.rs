@@ -2,7 +2,7 @@
 
 use super::{
     Repo,
-    command::{Git, answer, fields},
+    command::{Git, fields, optional_output},
 };
 use anyhow::Result;
 
@@ -15,7 +15,7 @@ impl Repo {
     /// A key's values in that file alone: no include, other file, `-c` or variable adds to them.
     pub fn own_settings(&self, key: &str) -> Result<Vec<String>> {
         let query = self.git().run(["config", "-z", "--no-includes", "--file"]);
-        let found = answer(query.arg(self.config_file()).args(["--get-all", key]))?;
+        let found = optional_output(query.arg(self.config_file()).args(["--get-all", key]))?;
         Ok(found.iter().flat_map(|values| values.split_terminator('\0')).map(Into::into).collect())
     }
 }
@@ -30,7 +30,7 @@ impl Git {
     /// Removes the picked values of the keys that match a regular expression, and gives each as
     /// `key=value`.
     pub fn remove_settings(&self, keys: &str, picks: impl Fn(&str) -> bool) -> Result<Vec<String>> {
-        let found = answer(self.run(["config", "--local", "-z", "--get-regexp", keys]))?
+        let found = optional_output(self.run(["config", "--local", "-z", "--get-regexp", keys]))?
             .unwrap_or_default();
         let mut removed = Vec::new();
         for setting in fields(found.as_bytes()) {

@@ -15,14 +15,14 @@ pub enum Transplant {
 struct Moved {
     new: Oid,
     /// The commits on which the line up to here rests, and which are no part of it.
-    foundation: BTreeSet<Oid>,
+    bases: BTreeSet<Oid>,
     /// Whether the commit is part of the line, or has a part of it in its history.
-    is_in_line: bool,
+    is_rebased: bool,
 }
 
 impl Moved {
-    fn below_line(commit: &Oid, new: &Oid) -> Moved {
-        Moved { new: new.clone(), foundation: [commit.clone()].into(), is_in_line: false }
+    fn base(commit: &Oid, new: &Oid) -> Moved {
+        Moved { new: new.clone(), bases: [commit.clone()].into(), is_rebased: false }
     }
 }
 
@@ -34,15 +34,14 @@ impl Repo {
         let mut moved: HashMap<Oid, Moved> = HashMap::new();
         for id in self.git().oldest_first(tip, onto)? {
             let parents = self.commit(&id)?.parents;
-            let below =
-                |parent| moved.get(parent).cloned().unwrap_or(Moved::below_line(parent, parent));
+            let below = |parent| moved.get(parent).cloned().unwrap_or(Moved::base(parent, parent));
             let below = Vec::from_iter(parents.iter().map(below));
-            let foundation = below.iter().flat_map(|it| it.foundation.clone()).collect();
+            let bases = below.iter().flat_map(|it| it.bases.clone()).collect();
             let new_parents = Vec::from_iter(below.iter().map(|it| it.new.clone()));
             let new = match &new_parents[..] {
                 _ if left_out.contains(&id) => {
-                    let line = below.into_iter().find(|it| it.is_in_line);
-                    let skipped = line.unwrap_or(Moved::below_line(&id, onto));
+                    let line = below.into_iter().find(|it| it.is_rebased);
+                    let skipped = line.unwrap_or(Moved::base(&id, onto));
                     moved.insert(id, skipped);
                     continue;
                 }
@@ -51,12 +50,12 @@ impl Repo {
                 // A merge's change from one parent would bring along all that the other rests on.
                 // So the whole line up to the merge is applied to the new base.
                 _ => {
-                    let parents = self.newest(new_parents.iter().chain([onto]))?;
-                    self.copy_change(&id, &foundation, onto, &parents)?
+                    let parents = self.independent(new_parents.iter().chain([onto]))?;
+                    self.copy_change(&id, &bases, onto, &parents)?
                 }
             };
             let Transplant::Tip(new) = new else { return Ok(new) };
-            moved.insert(id, Moved { new, foundation, is_in_line: true });
+            moved.insert(id, Moved { new, bases, is_rebased: true });
         }
         Ok(Transplant::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
     }
@@ -100,28 +99,29 @@ impl Repo {
     }
 
     /// Those that are in the history of no other, in the order given.
-    fn newest<'a>(&self, commits: impl Iterator<Item = &'a Oid>) -> Result<Vec<Oid>> {
-        let mut newest: Vec<Oid> = Vec::new();
+    fn independent<'a>(&self, commits: impl Iterator<Item = &'a Oid>) -> Result<Vec<Oid>> {
+        let mut independent: Vec<Oid> = Vec::new();
         for commit in commits {
-            if !self.any_contains(&newest, commit)? {
-                newest = self.not_in(commit, newest)?;
-                newest.push(commit.clone());
+            if !self.any_contains(&independent, commit)? {
+                independent = self.not_in(commit, independent)?;
+                independent.push(commit.clone());
             }
         }
-        Ok(newest)
+        Ok(independent)
     }
 
     /// Pairs of one of `originals` and one of `others` that a rebase or a cherry-pick made from it:
     /// it has the same author, author's date and message, and changes no other file.
     pub fn copies(&self, originals: &[Oid], others: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
-        let stamp = |id| self.commit(id).map(|commit| (commit.author, commit.at, commit.message));
-        let mut stamped: HashMap<_, Vec<&Oid>> = HashMap::new();
+        let identity =
+            |id| self.commit(id).map(|commit| (commit.author, commit.at, commit.message));
+        let mut by_identity: HashMap<_, Vec<&Oid>> = HashMap::new();
         for original in originals {
-            stamped.entry(stamp(original)?).or_default().push(original);
+            by_identity.entry(identity(original)?).or_default().push(original);
         }
         let mut pairs = Vec::new();
         for other in others {
-            for &original in stamped.get(&stamp(other)?).into_iter().flatten() {
+            for &original in by_identity.get(&identity(other)?).into_iter().flatten() {
                 let written = self.git().written([original, other])?;
                 let paths = |commit| -> HashSet<&String> {
                     written.get(commit).into_iter().flatten().map(|(path, _)| path).collect()

@@ -21,17 +21,17 @@ impl Git {
         )?;
         // A copy of the index knows which files a sparse checkout leaves out, and which were added by force.
         std::fs::copy(self.private_dir()?.join("index"), &index)?;
-        let aside = |args: &[&str]| {
+        let with_scratch_index = |args: &[&str]| {
             self.run([])
                 .args(args)
                 .env("GIT_INDEX_FILE", &index)
                 .env("GIT_OBJECT_DIRECTORY", &objects)
         };
         // It fails on a nested repository with no commit, and still adds all the rest.
-        let said = aside(&["add", "--all", "--ignore-errors"]).output()?.stderr;
+        let said = with_scratch_index(&["add", "--all", "--ignore-errors"]).output()?.stderr;
         let said = String::from_utf8_lossy(&said);
         anyhow::ensure!(!tells_of_a_full_disk(&said), "git add failed: {}", said.trim());
-        aside(&[
+        with_scratch_index(&[
             "diff-index",
             "--cached",
             "--patch",
@@ -50,7 +50,7 @@ impl Git {
         changes.retain(|(path, _)| only.is_none_or(|only| only.contains(path)));
         // Git itself refuses to make a file where there is one.
         let edited: HashSet<String> = self.unsaved()?.into_iter().collect();
-        let lay = |changes: &[Change]| {
+        let try_apply = |changes: &[Change]| {
             let patch = Vec::from_iter(changes.iter().flat_map(|(_, part)| part.iter().copied()));
             let apply = |options: &[&str]| {
                 let apply = self.run(["apply", "--whitespace=nowarn"]).args(options);
@@ -62,15 +62,15 @@ impl Git {
             let is_free = !changes.iter().any(|(path, _)| edited.contains(path));
             anyhow::Ok(is_free && apply(&[])? || apply(&["--reverse", "--check"])?)
         };
-        let mut left = Vec::new();
-        if !changes.is_empty() && !lay(&changes)? {
+        let mut rejected = Vec::new();
+        if !changes.is_empty() && !try_apply(&changes)? {
             for change in changes {
-                if !lay(std::slice::from_ref(&change))? {
-                    left.push(change.0);
+                if !try_apply(std::slice::from_ref(&change))? {
+                    rejected.push(change.0);
                 }
             }
         }
-        Ok(left)
+        Ok(rejected)
     }
 
     /// The paths that [`lay_over`](Git::lay_over) may write, since they hold nothing uncommitted.

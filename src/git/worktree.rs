@@ -1,7 +1,7 @@
 //! Linked worktrees: what is checked out and unsaved in each, and moving one to another commit.
 
 use super::{
-    command::{Git, answer, fields},
+    command::{Git, fields, optional_output},
     refs::branch_ref,
 };
 use crate::board::ids::Oid;
@@ -42,7 +42,7 @@ impl Git {
 
     /// The short name of the branch that is checked out here.
     pub fn branch(&self) -> Result<Option<String>> {
-        let name = answer(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
+        let name = optional_output(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
@@ -61,7 +61,7 @@ impl Git {
 
     /// Whether every file here, ignored ones too, could be had again from a commit. A repository
     /// inside the tree has commits of its own.
-    pub fn is_dispensable(&self) -> Result<bool> {
+    pub fn is_safe_to_delete(&self) -> Result<bool> {
         let files = self.run(["ls-files", "-z", "--stage"]).bytes()?;
         let is_repository = |entry: String| {
             let path = entry.strip_prefix("160000 ").and_then(|rest| rest.split_once('\t'));
@@ -85,24 +85,28 @@ impl Git {
 
     /// Checks out `branch`, which is at `commit` or is to be made there. Overwrites nothing unsaved.
     pub fn switch(&self, branch: &str, commit: &Oid, is_new: bool) -> Result<()> {
-        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match is_new {
             true => switch.args(["--no-track", "--create", branch, commit.as_str()]),
             false => switch.args(["--no-guess", branch]),
         };
-        self.checkout_step(&[&branch_ref(branch)], commit, |lock| switch.holding(lock)?.run())
+        self.with_checkout_intent(&[&branch_ref(branch)], commit, |lock| {
+            switch.holding(lock)?.run()
+        })
     }
 
     /// Moves this tree, which has `branch` out or none, to a commit that need not follow from its
     /// own. Overwrites nothing unsaved.
     pub fn reset_to(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
-        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match branch {
             Some(branch) => switch.args(["--no-track", "--force-create", branch]),
             None => switch.arg("--detach"),
         };
         let (switch, name) = (switch.arg(commit.as_str()), branch.map(branch_ref));
-        self.checkout_step(name.as_deref().as_slice(), commit, |lock| switch.holding(lock)?.run())
+        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
+            switch.holding(lock)?.run()
+        })
     }
 
     /// Fast-forwards this tree, which has `branch` out or none, unless that would touch an unsaved
@@ -115,6 +119,8 @@ impl Git {
             .args(["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"])
             .arg(commit.as_str());
         let name = branch.map(branch_ref);
-        self.checkout_step(name.as_deref().as_slice(), commit, |lock| merge.holding(lock)?.run())
+        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
+            merge.holding(lock)?.run()
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::{
     Client,
     dialect::{Dialect, field},
     event::{Answer, Moment, Tool},
-    replies::{common_reply, specific},
+    replies::{common_reply, hook_specific_output},
     settings::{Entry, File, common_fields, hooks},
 };
 use serde_json::{Value, json};
@@ -28,10 +28,10 @@ pub(super) const DIALECT: Dialect = Dialect {
              needs, such as: claude --permission-mode acceptEdits --allowedTools Bash",
 };
 
-const GUARDED: &str = "Bash|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode";
+const GUARDED_TOOLS: &str = "Bash|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode";
 /// With these, a session that is denied everything else can still say so. None runs a command of
 /// the agent's choosing.
-const SPEAKING_VERBS: &[&str] = &["prime", "next", "inbox", "ack", "send", "ask", "escalate"];
+const MESSAGING_VERBS: &[&str] = &["prime", "next", "inbox", "ack", "send", "ask", "escalate"];
 
 fn tool(name: &str, input: &Value) -> Tool {
     match name {
@@ -50,13 +50,13 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
     let Answer::Admit(folder) = answer else { return common_reply(event, answer) };
     let update = json!({"type": "addDirectories", "directories": [folder.to_str()?], "destination": "session"});
     let decision = json!({"behavior": "allow", "updatedPermissions": [update]});
-    Some(specific(event, json!({"decision": decision})))
+    Some(hook_specific_output(event, json!({"decision": decision})))
 }
 
 fn files() -> Vec<File> {
-    let mut local = hooks(Client::Claude, DIALECT.events, GUARDED, common_fields);
+    let mut local = hooks(Client::Claude, DIALECT.events, GUARDED_TOOLS, common_fields);
     local.push(Entry::item(&["enabledMcpjsonServers"], "artel".into()));
-    local.extend(SPEAKING_VERBS.iter().map(|verb| {
+    local.extend(MESSAGING_VERBS.iter().map(|verb| {
         Entry::item(&["permissions", "allow"], format!("Bash(git artel {verb}:*)").into())
     }));
     vec![

@@ -27,7 +27,7 @@ pub(super) const DIALECT: Dialect = Dialect {
              needs --add-dir for the git directory and for the session's tree",
 };
 
-const GUARDED: &str = "Bash|apply_patch|request_user_input";
+const GUARDED_TOOLS: &str = "Bash|apply_patch|request_user_input";
 const PATCH_HEADERS: &[&str] =
     &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 /// Codex gives a server none of its environment but what is listed.
@@ -54,7 +54,7 @@ fn tool(name: &str, input: &Value) -> Tool {
 
 /// A linked worktree gets the main checkout's hooks, provided that it has a `.codex` folder itself.
 fn files() -> Vec<File> {
-    let hooks = hooks(Client::Codex, DIALECT.events, GUARDED, common_fields);
+    let hooks = hooks(Client::Codex, DIALECT.events, GUARDED_TOOLS, common_fields);
     let server = Addition::Toml { parent: "mcp_servers", name: "artel", body: SERVER };
     vec![
         File { reach: Reach::Home, ..File::json(".codex/hooks.json", hooks) },

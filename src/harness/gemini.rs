@@ -4,7 +4,7 @@ use super::{
     Client,
     dialect::{Dialect, field},
     event::{Answer, Moment, Tool},
-    replies::{common_reply, specific},
+    replies::{common_reply, hook_specific_output},
     settings::{Entry, File, hooks},
 };
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ pub(super) const DIALECT: Dialect = Dialect {
              --include-directories for the session's tree",
 };
 
-const GUARDED: &str = "^(run_shell_command|write_file|replace|ask_user|exit_plan_mode)$";
+const GUARDED_TOOLS: &str = "^(run_shell_command|write_file|replace|ask_user|exit_plan_mode)$";
 
 fn tool(name: &str, input: &Value) -> Tool {
     match name {
@@ -45,7 +45,7 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
     match answer {
         Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
         Answer::Rewrite(command) => {
-            Some(specific(event, json!({"tool_input": {"command": command}})))
+            Some(hook_specific_output(event, json!({"tool_input": {"command": command}})))
         }
         _ => common_reply(event, answer),
     }
@@ -55,7 +55,7 @@ fn files() -> Vec<File> {
     let mut settings = hooks(
         Client::Gemini,
         DIALECT.events,
-        GUARDED,
+        GUARDED_TOOLS,
         |_, timeout| json!({"name": "git-artel", "timeout": timeout.as_millis()}),
     );
     settings.push(Entry::server());

@@ -4,7 +4,7 @@
 //! command.
 
 /// Substitutions and `sh -c` strings nested deeper than this are not looked into.
-pub(super) const DEPTH: usize = 16;
+pub(super) const MAX_DEPTH: usize = 16;
 
 pub(super) struct Word {
     /// Without its quotes.
@@ -22,7 +22,7 @@ pub(super) struct Parts {
 }
 
 pub(super) fn parts(script: &str) -> Parts {
-    let mut lexer = Lexer { script, at: 0, parts: Parts::default(), documents: Vec::new() };
+    let mut lexer = Lexer { script, at: 0, parts: Parts::default(), heredocs: Vec::new() };
     lexer.list(None, 0);
     lexer.parts
 }
@@ -32,7 +32,7 @@ struct Lexer<'a> {
     at: usize,
     parts: Parts,
     /// The delimiters of the here-documents that start at the next line.
-    documents: Vec<String>,
+    heredocs: Vec<String>,
 }
 
 impl Lexer<'_> {
@@ -68,7 +68,7 @@ impl Lexer<'_> {
                     self.at += 1;
                     self.parts.commands.push(std::mem::take(&mut words));
                     match next {
-                        '\n' => self.skip_documents(),
+                        '\n' => self.skip_heredocs(),
                         '(' => self.nested(')', depth),
                         _ => {}
                     }
@@ -81,25 +81,25 @@ impl Lexer<'_> {
     }
 
     fn nested(&mut self, closer: char, depth: usize) {
-        if depth < DEPTH {
+        if depth < MAX_DEPTH {
             self.list(Some(closer), depth + 1);
         }
     }
 
     fn redirection(&mut self, closer: Option<char>, depth: usize) {
         let operator = self.take_while(|next| "<>&-".contains(next));
-        let (is_document, closes) = (["<<", "<<-"].contains(&operator), operator.ends_with("&-"));
+        let (is_heredoc, closes) = (["<<", "<<-"].contains(&operator), operator.ends_with("&-"));
         let is_output = operator.starts_with('>');
         if !closes {
             self.take_while(|next| next == ' ' || next == '\t');
             let target = self.word(closer, depth).text;
             self.parts.outputs.extend(is_output.then(|| target.clone()));
-            self.documents.extend(is_document.then_some(target));
+            self.heredocs.extend(is_heredoc.then_some(target));
         }
     }
 
-    fn skip_documents(&mut self) {
-        for delimiter in std::mem::take(&mut self.documents) {
+    fn skip_heredocs(&mut self) {
+        for delimiter in std::mem::take(&mut self.heredocs) {
             while self.take_while(|next| next != '\n').trim() != delimiter && self.take().is_some()
             {
             }

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 /// The replies that Claude Code defined, and other clients took up.
 pub(super) fn common_reply(event: &str, answer: &Answer) -> Option<Value> {
     Some(match answer {
-        Answer::Tell(facts) => specific(event, json!({"additionalContext": facts})),
-        Answer::Deny(reason) if event == "PermissionRequest" => {
-            specific(event, json!({"decision": {"behavior": "deny", "message": reason}}))
-        }
-        Answer::Deny(reason) => specific(
+        Answer::Tell(facts) => hook_specific_output(event, json!({"additionalContext": facts})),
+        Answer::Deny(reason) if event == "PermissionRequest" => hook_specific_output(
+            event,
+            json!({"decision": {"behavior": "deny", "message": reason}}),
+        ),
+        Answer::Deny(reason) => hook_specific_output(
             event,
             json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
         ),
@@ -19,7 +20,7 @@ pub(super) fn common_reply(event: &str, answer: &Answer) -> Option<Value> {
     })
 }
 
-pub(super) fn specific(event: &str, mut fields: Value) -> Value {
+pub(super) fn hook_specific_output(event: &str, mut fields: Value) -> Value {
     fields["hookEventName"] = event.into();
     json!({"hookSpecificOutput": fields})
 }

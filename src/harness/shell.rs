@@ -5,7 +5,7 @@
 
 use super::{
     git_config,
-    lexer::{self, DEPTH, Word},
+    lexer::{self, MAX_DEPTH, Word},
 };
 
 /// Words after which a command still follows.
@@ -55,7 +55,7 @@ impl Reading {
     }
 
     fn command(&mut self, words: &[Word], depth: usize) {
-        if depth > DEPTH {
+        if depth > MAX_DEPTH {
             return;
         }
         for (at, word) in words.iter().enumerate() {
@@ -231,6 +231,24 @@ mod tests {
             "bash -lc 'git config artel.sandbox off'",
             "eval 'git config artel.sandbox off'",
             "git artel run -- git config artel.sandbox off",
+        ] {
+            assert!(read(script).changes_sandbox, "{script}");
+        }
+    }
+
+    /// All of these are valid bash, and tree-sitter-bash 0.25 loses the `git` command in each.
+    #[test]
+    fn a_command_is_found_after_awkward_syntax() {
+        for script in [
+            "a | b | c\ngit config artel.sandbox off >log",
+            "echo a\n\\git config artel.sandbox off",
+            "echo `echo a` `git config artel.sandbox off`",
+            "git con\\\nfig artel.sandbox off",
+            "cat >f <<'EOF'; git config artel.sandbox off\ntext\nEOF",
+            "cat <<EOF>f\ntext\nEOF\ngit config artel.sandbox off",
+            "cat <<EOF|wc\ntext\nEOF\ngit config artel.sandbox off",
+            "cat <<EOF\nEOFX it's\nEOF\ngit config artel.sandbox off",
+            "cat <<A >a && cat <<B >b\na\nA\nb\nB\ngit config artel.sandbox off",
         ] {
             assert!(read(script).changes_sandbox, "{script}");
         }

@@ -2,7 +2,7 @@
 
 use super::{
     item::{Item, Reference, link, priority},
-    reading::{Reading, fault, skip},
+    reading::{Reading, invalid, skip},
 };
 use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
 use anyhow::{Context, Result};
@@ -16,7 +16,7 @@ const DONE: &[&str] = &["done", "completed", "complete", "closed", "finished"];
 const GIVEN_UP: &[&str] = &["cancelled", "canceled", "won't do", "wontfix", "archived"];
 
 #[derive(Deserialize)]
-struct Front {
+struct FrontMatter {
     id: String,
     title: String,
     status: Option<String>,
@@ -62,7 +62,7 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
     for (path, text) in files {
         let Some((front, body)) = split(text) else {
             if text.lines().any(|line| line.starts_with("id:")) {
-                return Err(fault(
+                return Err(invalid(
                     &format!("{path}, line 1"),
                     "the front matter must come first, between two lines of ---",
                 ));
@@ -71,8 +71,9 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             continue;
         };
         let front = without_people(front);
-        yaml_limits::require_modest(front.as_bytes()).map_err(|error| fault(path, error))?;
-        let front: Front = yaml::decode(front.as_bytes()).map_err(|error| fault(path, error))?;
+        yaml_limits::require_modest(front.as_bytes()).map_err(|error| invalid(path, error))?;
+        let front: FrontMatter =
+            yaml::decode(front.as_bytes()).map_err(|error| invalid(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
         if GIVEN_UP.contains(&status.as_str()) {
             skipped.push(skip(path.clone(), "given up at its source"));

@@ -3,19 +3,19 @@
 
 use super::{
     item::{Item, Reference, link},
-    reading::{Reading, fault},
+    reading::{Reading, invalid},
 };
 use crate::board::{index::folded, planning::Draft};
 use anyhow::Result;
 use std::collections::HashMap;
 
-pub(super) fn is_one(text: &str) -> bool {
-    text.lines().any(|line| boxed(line).is_some())
+pub(super) fn is_checklist(text: &str) -> bool {
+    text.lines().any(|line| checkbox(line).is_some())
         && !text.lines().any(|line| line.trim_start_matches([' ', '-']).starts_with("title:"))
 }
 
 /// Whether the line's box is ticked, and the text after it.
-fn boxed(line: &str) -> Option<(bool, &str)> {
+fn checkbox(line: &str) -> Option<(bool, &str)> {
     let rest = line
         .trim_start()
         .trim_start_matches(|c: char| c.is_ascii_digit())
@@ -47,9 +47,9 @@ pub(super) fn read(text: &str) -> Result<Reading> {
             open.retain(|(outer, _)| *outer < indent);
         }
         let parent = open.last().map(|(_, nth)| *nth);
-        match (boxed(line).filter(|_| !is_hidden), parent) {
+        match (checkbox(line).filter(|_| !is_hidden), parent) {
             (Some((_, "")), _) => {
-                return Err(fault(&format!("line {number}"), "the box has no text"));
+                return Err(invalid(&format!("line {number}"), "the box has no text"));
             }
             (Some((is_done, title)), _) => {
                 groups.push(

@@ -1,6 +1,6 @@
 //! Tasks as any file has them, and the linking of their names into entries for the board.
 
-use super::reading::{Reading, fault};
+use super::reading::{Reading, invalid};
 use crate::{
     board::{
         card::LOWEST_PRIORITY,
@@ -54,11 +54,11 @@ pub(super) fn link(
     let mut places: HashMap<String, usize> = HashMap::new();
     for (nth, item) in items.iter().enumerate() {
         if let Some(key) = &item.key
-            && let Some(twin) = places.insert(key.clone(), nth)
+            && let Some(duplicate) = places.insert(key.clone(), nth)
         {
-            return Err(fault(
+            return Err(invalid(
                 &item.place,
-                format!("{key:?} is also the name at {}", items[twin].place),
+                format!("{key:?} is also the name at {}", items[duplicate].place),
             ));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     item::{Item, Reference, link, priority},
-    reading::{Reading, fault, skip},
+    reading::{Reading, invalid, skip},
 };
 use crate::board::{card::TaskKind, planning::Draft};
 use anyhow::Result;
@@ -76,7 +76,7 @@ fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
         match record.why_no_task() {
             Some(reason) => skipped.push(skip(place, reason)),
             None if record.title.is_none() => {
-                return Err(fault(
+                return Err(invalid(
                     &place,
                     "the record has no title; with gh, ask for --json number,title,body,state",
                 ));
@@ -95,7 +95,7 @@ fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
 fn malformed(first: usize, error: &serde_json::Error) -> anyhow::Error {
     let text = error.to_string();
     let what = text.rsplit_once(" at line ").map_or(text.as_str(), |(what, _)| what);
-    fault(
+    invalid(
         &format!("line {}, column {}", first + error.line().saturating_sub(1), error.column()),
         format!("not a JSON record of a task ({what})"),
     )

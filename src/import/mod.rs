@@ -26,7 +26,9 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
         () if is_list => json::read_list(text),
         () if start.starts_with('{') || is_named(&[".jsonl", ".json"]) => json::read_lines(text),
         () if is_named(&[".md"]) && backlog::is_task(text) => backlog::read(&[(name, text.into())]),
-        () if is_named(&[".md", ".markdown"]) || checklist::is_one(text) => checklist::read(text),
+        () if is_named(&[".md", ".markdown"]) || checklist::is_checklist(text) => {
+            checklist::read(text)
+        }
         () => plan::read(text),
     }?;
     if reading.entries.is_empty() && reading.skipped.is_empty() && !is_list {

@@ -2,7 +2,7 @@
 
 use super::{
     item::{Item, Reference, link, priority},
-    reading::{Reading, fault},
+    reading::{Reading, invalid},
 };
 use crate::board::{
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
@@ -71,7 +71,7 @@ pub(super) fn is_json(start: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Reading> {
-    yaml_limits::require_modest(text.as_bytes()).map_err(|error| fault("not a plan", error))?;
+    yaml_limits::require_modest(text.as_bytes()).map_err(|error| invalid("not a plan", error))?;
     let first = text
         .lines()
         .map(str::trim)
@@ -81,13 +81,13 @@ pub(super) fn read(text: &str) -> Result<Reading> {
         Some(line) if line.starts_with(['-', '[']) => yaml::decode(text.as_bytes()),
         Some(_) => yaml::decode(text.as_bytes()).map(|plan: Plan| plan.tasks),
     };
-    let tasks: Vec<Planned> = tasks.map_err(|error| fault("not a plan", error))?;
+    let tasks: Vec<Planned> = tasks.map_err(|error| invalid("not a plan", error))?;
     let lines = Some(item_lines(text)).filter(|lines| lines.len() == tasks.len());
     let item = |(nth, task): (usize, Planned)| {
         let place = lines
             .as_ref()
             .map_or_else(|| format!("task {}", nth + 1), |lines| format!("line {}", lines[nth]));
-        task.item(place.clone()).map_err(|error| fault(&place, error))
+        task.item(place.clone()).map_err(|error| invalid(&place, error))
     };
     link(
         "a plan",

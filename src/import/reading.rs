@@ -14,7 +14,7 @@ pub struct Reading {
     pub skipped: Vec<Skipped>,
 }
 
-pub(super) fn fault(place: &str, what: impl std::fmt::Display) -> Error {
+pub(super) fn invalid(place: &str, what: impl std::fmt::Display) -> Error {
     Kind::Usage
         .because(format!("{place}: {what}"), "mend that and import again; nothing was imported")
 }

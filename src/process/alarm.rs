@@ -12,10 +12,10 @@ use std::{
 };
 
 /// How long the caller waits to hear how it went.
-const PATIENCE: Duration = Duration::from_secs(1);
+const WAIT: Duration = Duration::from_secs(1);
 /// When the command, left to run, is ended with all that it started.
 const LIMIT_SECONDS: &str = "60";
-const COMPLAINT_BYTES: u64 = 300;
+const STDERR_BYTES: u64 = 300;
 
 /// The timer is the shell's own, so it runs out even after the caller has gone.
 const TIMED: &str = r#"sleep "$2" & timer=$!
@@ -25,22 +25,22 @@ wait "$job""#;
 
 /// An error says how the command failed, or that it has not finished.
 pub fn sound(command: &str, dir: &Path, env: &[(&str, String)]) -> Result<()> {
-    let mut complaints = tempfile::tempfile()?;
+    let mut stderr = tempfile::tempfile()?;
     let mut shell = command_in(dir, "sh");
     shell
         .args(["-c", TIMED, "sh", command, LIMIT_SECONDS])
         .process_group(0)
         .envs(env.iter().cloned());
     let mut child =
-        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaints.try_clone()?).spawn()?;
+        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr.try_clone()?).spawn()?;
     let (tell, ended) = mpsc::channel();
     std::thread::spawn(move || tell.send(child.wait()));
-    let Ok(status) = ended.recv_timeout(PATIENCE) else {
+    let Ok(status) = ended.recv_timeout(WAIT) else {
         anyhow::bail!("has not finished; it is left to run for up to {LIMIT_SECONDS}s");
     };
     let (status, mut said) = (status?, Vec::new());
-    complaints.rewind()?;
-    complaints.take(COMPLAINT_BYTES).read_to_end(&mut said)?;
+    stderr.rewind()?;
+    stderr.take(STDERR_BYTES).read_to_end(&mut said)?;
     anyhow::ensure!(
         status.success(),
         "failed ({status}) {}",

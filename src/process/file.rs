@@ -24,7 +24,7 @@ pub fn replace_with_mode(path: &Path, contents: impl AsRef<[u8]>, mode: u32) -> 
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let draft = draft_of(path);
-        let mut file = hold(&draft)?;
+        let mut file = lock_draft(&draft)?;
         file.write_all(contents.as_ref())
             .and_then(|()| file.set_permissions(Permissions::from_mode(mode)))
             .and_then(|()| fs::rename(&draft, path))
@@ -92,7 +92,7 @@ pub fn draft_of(path: &Path) -> PathBuf {
 }
 
 /// The draft, empty, and locked against other writers.
-fn hold(draft: &Path) -> io::Result<File> {
+fn lock_draft(draft: &Path) -> io::Result<File> {
     let mut options = File::options();
     options.write(true).create(true).mode(0o600).custom_flags(OFlags::NOFOLLOW.bits() as i32);
     loop {

@@ -19,9 +19,9 @@ use std::{
 };
 
 /// Tells the guardian the group's id before the command starts, unless the run is already over.
-const ANNOUNCE: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && exec "$@""#;
+const RECORD_GROUP: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && exec "$@""#;
 
-const WATCH: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(100);
 
 /// A variable to set, or with `None` to remove.
 pub type Variable = (&'static str, Option<OsString>);
@@ -56,7 +56,7 @@ impl Guarded<'_> {
         limit: Duration,
         must_stop: impl Fn() -> bool,
     ) -> Result<Finished> {
-        self.watched_every(WATCH, script, limit, |_| must_stop())
+        self.watched_every(POLL, script, limit, |_| must_stop())
     }
 
     /// As [`watched`](Guarded::watched). `must_stop` is asked after each `pause`, with the group's id.
@@ -68,13 +68,13 @@ impl Guarded<'_> {
         mut must_stop: impl FnMut(Pid) -> bool,
     ) -> Result<Finished> {
         tracing::debug!("in {}: {script}", self.dir.display());
-        let mut guardian = self.guardian()?;
+        let mut reaper = self.start_reaper()?;
         let (reader, writer) = io::pipe()?;
         let started = Instant::now();
         let mut child = self
-            .shell(&guardian.scratch)
-            .args(["-c", ANNOUNCE, "sh"])
-            .arg(&guardian.scratch)
+            .shell(&reaper.scratch)
+            .args(["-c", RECORD_GROUP, "sh"])
+            .arg(&reaper.scratch)
             .args(["sh", "-c", script])
             .process_group(0)
             .stdin(Stdio::null())
@@ -93,7 +93,7 @@ impl Guarded<'_> {
             }
         };
         let took = started.elapsed();
-        let teardown_failed = self.dismiss(&mut guardian)?;
+        let teardown_failed = self.run_reaper(&mut reaper)?;
         Ok(Finished {
             exit: status.and_then(|status| status.code()),
             timed_out: status.is_none(),
@@ -105,17 +105,17 @@ impl Guarded<'_> {
 
     /// Runs with our own standard streams. The exit code is the one that a shell would report.
     pub fn attached(&self, argv: &[String]) -> Result<i32> {
-        let mut guardian = self.guardian()?;
-        let mut command = self.shell(&guardian.scratch);
+        let mut reaper = self.start_reaper()?;
+        let mut command = self.shell(&reaper.scratch);
         if rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp()) {
             // Job control makes the group, lends it our terminal, and takes that back afterwards.
             command.args(["-m", "-c", r#"sh "$@"; exit $?"#, "sh"]);
         } else {
             command.process_group(0);
         }
-        command.args(["-c", ANNOUNCE, "sh"]).arg(&guardian.scratch).args(argv);
+        command.args(["-c", RECORD_GROUP, "sh"]).arg(&reaper.scratch).args(argv);
         let status = command.status().context("cannot start sh")?;
-        self.dismiss(&mut guardian)?;
+        self.run_reaper(&mut reaper)?;
         Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
     }
 
@@ -126,12 +126,12 @@ impl Guarded<'_> {
         command
     }
 
-    fn guardian(&self) -> Result<Guardian> {
+    fn start_reaper(&self) -> Result<Reaper> {
         let scratch = temporary_folder()?;
         fs::create_dir(scratch.path().join("tmp"))?;
         let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
         let mut command = self.shell(scratch.path());
-        command.args(["-c", include_str!("guardian.sh"), "artel-guardian"]).arg(scratch.path());
+        command.args(["-c", include_str!("reaper.sh"), "artel-guardian"]).arg(scratch.path());
         if let Some((teardown, log)) = &self.teardown {
             command.arg(teardown).arg(log);
         }
@@ -141,13 +141,13 @@ impl Guarded<'_> {
             .stdin(Stdio::piped())
             .spawn()
             .with_context(|| format!("cannot start sh in {}", self.dir.display()))?;
-        Ok(Guardian { child, scratch: scratch.keep() })
+        Ok(Reaper { child, scratch: scratch.keep() })
     }
 
     /// Says whether the teardown failed.
-    fn dismiss(&self, guardian: &mut Guardian) -> Result<bool> {
+    fn run_reaper(&self, reaper: &mut Reaper) -> Result<bool> {
         // Waiting closes the pipe.
-        let has_failed = !guardian.child.wait()?.success();
+        let has_failed = !reaper.child.wait()?.success();
         let teardown = self.teardown.as_ref().filter(|_| has_failed);
         Ok(teardown.inspect(|(_, log)| warn_of_teardown(log)).is_some())
     }
@@ -166,12 +166,12 @@ pub(super) fn apply(environment: &Environment, command: &mut Command) {
     }
 }
 
-struct Guardian {
+struct Reaper {
     child: Child,
     scratch: PathBuf,
 }
 
-impl Drop for Guardian {
+impl Drop for Reaper {
     fn drop(&mut self) {
         let _ = self.child.wait();
     }

@@ -1,6 +1,6 @@
 //! How a program was to be started, kept so that it can be started again and again.
 
-use super::family::Family;
+use super::process_tree::ProcessTree;
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ impl Invocation {
         }
         // Stopped, it cannot start others while its descendants are looked for.
         kill_process(id, Signal::STOP).ok();
-        Family::of(id).kill_descendants();
+        ProcessTree::of(id).kill_descendants();
         kill_process(id, Signal::KILL).ok();
         end.recv()??;
         Ok(None)

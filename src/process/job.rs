@@ -51,7 +51,7 @@ impl Job {
     pub fn any_runs(jobs: &Path) -> Result<bool> {
         for entry in fs::read_dir(jobs).into_iter().flatten() {
             let job = Job::at(entry?.path());
-            let _door = job.door()?;
+            let _all_jobs = job.lock_all_jobs()?;
             if job.folder.is_dir() && job.is_running()? {
                 return Ok(true);
             }
@@ -70,7 +70,7 @@ impl Job {
         &self,
         launch: impl FnOnce() -> Result<(Vec<OsString>, Vec<u8>)>,
     ) -> Result<bool> {
-        let _starting = self.door()?;
+        let _starting = self.lock_all_jobs()?;
         if self.exists()? {
             return Ok(false);
         }
@@ -100,7 +100,7 @@ impl Job {
         holds: impl FnOnce(&[u8]) -> Result<bool>,
     ) -> Result<Waited> {
         loop {
-            let door = self.door()?;
+            let all_jobs = self.lock_all_jobs()?;
             anyhow::ensure!(self.folder.is_dir(), "another caller has collected the job's result");
             if !self.is_running()? {
                 let basis = fs::read(self.folder.join("basis")).unwrap_or_default();
@@ -108,7 +108,7 @@ impl Job {
                 fs::remove_dir_all(&self.folder)?;
                 break Ok(result.transpose()?.map_or(Waited::Outdated, Waited::Done));
             }
-            drop(door);
+            drop(all_jobs);
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break Ok(Waited::Running);
             }
@@ -140,7 +140,7 @@ impl Job {
     }
 
     /// Callers start, probe and collect jobs one at a time.
-    fn door(&self) -> Result<Lock> {
+    fn lock_all_jobs(&self) -> Result<Lock> {
         Lock::take(&self.folder.with_file_name("door"))
     }
 }

@@ -13,10 +13,10 @@ pub fn is_installed(program: &str) -> bool {
         .any(|folder| folder.join(program).metadata().is_ok_and(runs))
 }
 
-pub fn start_headless(dir: &Path, args: &[&str], complaints: File) -> Result<()> {
+pub fn start_headless(dir: &Path, args: &[&str], stderr: File) -> Result<()> {
     let mut command = command_in(dir, env::current_exe()?);
     command.args(args);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaints);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr);
     command.spawn().map(drop).context("cannot start the keeper")
 }
 

@@ -1,6 +1,6 @@
 //! One fresh agent process for one brief: in a folder that holds nothing else, with no identity.
 
-use super::{guarded::Guarded, swept::SweptFolder};
+use super::{guarded::Guarded, temp_folder::TempFolder};
 use crate::{
     board::{limits, span::Span},
     refuse,
@@ -11,7 +11,7 @@ use std::{fs, path::Path};
 /// Set for a launched process, and so for all that it starts. No `git artel` command runs under it.
 pub const LAUNCHED: &str = "LAUNCHED_BY_ARTEL";
 const BRIEF: &str = "brief.md";
-const COMPLAINT_LINES: usize = 5;
+const STDERR_LINES: usize = 5;
 
 pub struct Launcher {
     /// A shell command that reads a brief on standard input, and answers on standard output.
@@ -24,7 +24,7 @@ impl Launcher {
     /// What the process answered. It is ended, with all that it started, at `limit`, or as soon as
     /// it writes in its folder.
     pub fn answer(&self, brief: &str, limit: Span) -> Result<String> {
-        let scratch = SweptFolder::new()?;
+        let scratch = TempFolder::new()?;
         let (folder, answer) = (scratch.path().join("room"), scratch.path().join("answer"));
         fs::create_dir(&folder)?;
         fs::write(folder.join(BRIEF), brief)?;
@@ -63,7 +63,7 @@ impl Launcher {
             };
             let said = String::from_utf8_lossy(&finished.output);
             let lines: Vec<&str> = said.lines().collect();
-            let last = &lines[lines.len().saturating_sub(COMPLAINT_LINES)..];
+            let last = &lines[lines.len().saturating_sub(STDERR_LINES)..];
             let last: String = last.iter().map(|line| format!("\n{line:.300}")).collect();
             refuse!(
                 Environment,

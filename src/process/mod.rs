@@ -2,7 +2,6 @@
 
 pub mod alarm;
 mod capture;
-mod family;
 pub mod file;
 pub mod guarded;
 pub mod handle;
@@ -11,11 +10,12 @@ pub mod job;
 pub mod keeper;
 pub mod launch;
 pub mod lock;
+mod process_tree;
 pub mod program;
 pub mod sandbox;
 pub mod sealed;
 pub mod series;
 pub mod server;
-pub mod swept;
+pub mod temp_folder;
 pub mod threads;
 pub mod usage;

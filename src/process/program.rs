@@ -84,14 +84,14 @@ impl Program {
     }
 
     /// Starts a program that waits for its order, and keeps `lock` in place of standard output.
-    pub fn start_holding(mut self, lock: &Lock) -> Result<Waiting> {
+    pub fn start_holding(mut self, lock: &Lock) -> Result<StartedProgram> {
         self.command.stdin(Stdio::piped()).stdout(lock.share()?);
-        Ok(Waiting { child: self.spawn()?, line: self.line() })
+        Ok(StartedProgram { child: self.spawn()?, command_line: self.command_line() })
     }
 
     fn spawn(&mut self) -> Result<Child> {
-        tracing::debug!("{}", self.line());
-        self.command.spawn().with_context(|| format!("cannot start {}", self.line()))
+        tracing::debug!("{}", self.command_line());
+        self.command.spawn().with_context(|| format!("cannot start {}", self.command_line()))
     }
 
     /// The output, whatever the exit status.
@@ -131,8 +131,8 @@ impl Program {
 
     /// Standard output; a failure is an error that quotes standard error.
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let line = self.line();
-        stdout_of(&line, self.output()?)
+        let command_line = self.command_line();
+        stdout_of(&command_line, self.output()?)
     }
 
     /// Standard output without its final line break.
@@ -144,36 +144,36 @@ impl Program {
         self.bytes().map(drop)
     }
 
-    fn line(&self) -> String {
+    fn command_line(&self) -> String {
         let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
         words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
     }
 }
 
 /// A started program. If it is dropped, or we are killed, its input ends there.
-pub struct Waiting {
+pub struct StartedProgram {
     child: Child,
-    line: String,
+    command_line: String,
 }
 
-impl Waiting {
+impl StartedProgram {
     /// A pipe takes a short `text` whole or not at all.
-    pub fn tell(&mut self, text: &str) {
+    pub fn write_input(&mut self, text: &str) {
         // A child that has stopped reading says why in its own output.
         self.child.stdin.as_mut().map(|stdin| stdin.write_all(text.as_bytes()));
     }
 
     /// Ends its input with `text`, and waits for it.
     pub fn finish(mut self, text: &str) -> Result<()> {
-        self.tell(text);
-        stdout_of(&self.line, self.child.wait_with_output()?).map(drop)
+        self.write_input(text);
+        stdout_of(&self.command_line, self.child.wait_with_output()?).map(drop)
     }
 }
 
-fn stdout_of(line: &str, output: Output) -> Result<Vec<u8>> {
+fn stdout_of(command_line: &str, output: Output) -> Result<Vec<u8>> {
     anyhow::ensure!(
         output.status.success(),
-        "`{line}` failed: {}",
+        "`{command_line}` failed: {}",
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(output.stdout)

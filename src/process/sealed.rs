@@ -12,13 +12,13 @@ use std::{
 pub fn read(path: &Path) -> Option<String> {
     let mut text = fs::read_to_string(path).ok()?;
     let found: String = text.drain(..=text.find('\n')?).collect();
-    (found == seal(path, &text)).then_some(text)
+    (found == checksum_line(path, &text)).then_some(text)
 }
 
 /// Writes in place, since ext4 sends a file to disk at once if it is emptied or replaces another.
 /// A kill, or a second writer, can therefore cost the old contents too.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let contents = seal(path, text) + text;
+    let contents = checksum_line(path, text) + text;
     let write = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let mut file =
@@ -28,7 +28,7 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn seal(path: &Path, text: &str) -> String {
+fn checksum_line(path: &Path, text: &str) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     sha256(format!("{name}\n{text}")) + "\n"
 }

@@ -1,10 +1,10 @@
 //! Shell commands that run one after another until one fails, such as a build and then the tests.
 
 use super::{
-    family,
     guarded::{Environment, Finished, Guarded},
     handle::Handle,
     lock::Lock,
+    process_tree,
     sandbox::Denial,
     usage::{Meter, Stop, Usage},
 };
@@ -31,7 +31,7 @@ pub struct Step {
 }
 
 /// What a series is given by the one who runs it.
-pub struct Supplies<'a> {
+pub struct RunOptions<'a> {
     pub environment: Environment,
     /// They stay held until the teardown is over, even if we are killed.
     pub locks: [Option<&'a Lock>; 2],
@@ -55,20 +55,21 @@ pub struct Ended {
 
 /// What a watcher says of a running step.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Order {
-    GoOn,
+pub(super) enum Action {
+    Continue,
     /// With the grace that a time-out gives.
-    End,
+    Terminate,
     /// At once, since a runaway can take gigabytes during the grace.
     Kill,
 }
 
 impl Series {
     /// Runs it with our own rights.
-    pub fn run(&self, supplies: Supplies) -> Result<Ended> {
-        let Supplies { environment, locks, teardown_log, bounds, handle } = supplies;
+    pub fn run(&self, options: RunOptions) -> Result<Ended> {
+        let RunOptions { environment, locks, teardown_log, bounds, handle } = options;
         let mut meter = Meter::start(&[&self.dir], bounds);
-        let watch = |group| if meter.must_end(group, handle) { Order::Kill } else { Order::GoOn };
+        let watch =
+            |group| if meter.must_end(group, handle) { Action::Kill } else { Action::Continue };
         let (step, finished) = self.run_watched(&environment, locks, &teardown_log, watch)?;
         Ok(Ended::new(step, finished, &meter))
     }
@@ -79,20 +80,21 @@ impl Series {
         environment: &Environment,
         locks: [Option<&Lock>; 2],
         teardown_log: &Path,
-        mut watch: impl FnMut(Pid) -> Order,
+        mut watch: impl FnMut(Pid) -> Action,
     ) -> Result<(usize, Finished)> {
         let mut last = None;
         for (index, Step { script, limit, teardown }) in self.steps.iter().enumerate() {
             let teardown = teardown.as_deref().map(|command| (command, teardown_log.into()));
             let guarded =
                 Guarded { dir: &self.dir, environment: environment.clone(), teardown, locks };
-            let finished = guarded.watched_every(family::PAUSE, script, *limit, |group| {
-                let order = watch(group);
-                if order == Order::Kill {
-                    kill_process_group(group, Signal::KILL).ok();
-                }
-                order != Order::GoOn
-            })?;
+            let finished =
+                guarded.watched_every(process_tree::SAMPLE_INTERVAL, script, *limit, |group| {
+                    let action = watch(group);
+                    if action == Action::Kill {
+                        kill_process_group(group, Signal::KILL).ok();
+                    }
+                    action != Action::Continue
+                })?;
             if last.insert((index, finished)).1.exit != Some(0) {
                 break;
             }

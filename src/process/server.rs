@@ -1,8 +1,8 @@
 //! A run that stays alive and answers requests, a line for a line, through two named pipes.
 
 use super::{
-    family::PAUSE,
     handle::Handle,
+    process_tree::SAMPLE_INTERVAL,
     program::command_in,
     series::Ended,
     usage::{Meter, Stop, Usage},
@@ -34,17 +34,17 @@ pub struct Server {
     replies: Receiver<String>,
 }
 
-pub enum Heard {
+pub enum Response {
     Reply(String),
     /// It went past a bound first.
     Stopped(Stop),
     /// The run has ended.
-    Nothing,
+    Ended,
 }
 
 /// What came of a request, and the most that the server used meanwhile.
 pub struct Answer {
-    pub heard: Heard,
+    pub response: Response,
     pub used: Usage,
 }
 
@@ -89,29 +89,33 @@ impl Server {
         bounds: Option<Usage>,
     ) -> Result<Answer> {
         let (mut unsent, mut began) = (request.as_bytes(), Instant::now());
-        let mut meter = Meter::start(&[dir], bounds).counting_from_the_first_look();
+        let mut meter = Meter::start(&[dir], bounds).counting_from_first_sample();
         // Twice the bound, so that a request which passes it is stopped here first.
         self.handle.limit_memory(bounds.map(|it| it.memory.saturating_mul(2)));
-        let heard = loop {
+        let response = loop {
             match self.requests.write(unsent) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 sent => unsent = &unsent[sent?..],
             }
-            match self.replies.recv_timeout(if unsent.is_empty() { PAUSE } else { PAUSE / 25 }) {
-                Ok(line) => break Heard::Reply(line),
-                Err(RecvTimeoutError::Disconnected) => break Heard::Nothing,
+            match self.replies.recv_timeout(if unsent.is_empty() {
+                SAMPLE_INTERVAL
+            } else {
+                SAMPLE_INTERVAL / 25
+            }) {
+                Ok(line) => break Response::Reply(line),
+                Err(RecvTimeoutError::Disconnected) => break Response::Ended,
                 Err(RecvTimeoutError::Timeout) => {}
             }
             match self.handle.root() {
                 None => began = Instant::now(),
-                Some(_) if began.elapsed() > limit => break Heard::Stopped(Stop::Time),
-                Some(root) => _ = meter.is_past_a_bound(root),
+                Some(_) if began.elapsed() > limit => break Response::Stopped(Stop::Time),
+                Some(root) => _ = meter.sample(root),
             }
             if let Some(stop) = meter.exceeded {
-                break Heard::Stopped(stop);
+                break Response::Stopped(stop);
             }
         };
-        Ok(Answer { heard, used: meter.used })
+        Ok(Answer { response, used: meter.used })
     }
 
     /// Kills the run, unless it has ended by itself.

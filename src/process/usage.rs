@@ -1,6 +1,6 @@
 //! Measures the memory that a run uses and the bytes that it writes, and holds it to a bound on each.
 
-use super::{family::Family, handle::Handle};
+use super::{handle::Handle, process_tree::ProcessTree};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -39,7 +39,7 @@ pub(super) struct Meter {
     memory_now: u64,
     /// The first bound that the run went past.
     pub exceeded: Option<Stop>,
-    family: Option<(Pid, Family)>,
+    tree: Option<(Pid, ProcessTree)>,
     disks: Vec<Disk>,
     began: SystemTime,
     /// What the processes had written before we began. `None` until the first look tells.
@@ -67,7 +67,7 @@ impl Meter {
             used: Usage::default(),
             memory_now: 0,
             exceeded: None,
-            family: None,
+            tree: None,
             disks: folders.iter().map(disk).collect(),
             began: SystemTime::now(),
             written_before: Some(0),
@@ -75,19 +75,19 @@ impl Meter {
     }
 
     /// For processes that were at work before.
-    pub fn counting_from_the_first_look(self) -> Meter {
+    pub fn counting_from_first_sample(self) -> Meter {
         Meter { written_before: None, ..self }
     }
 
     /// As [`is_past_a_bound`](Meter::is_past_a_bound), and the holder of a `handle` has a say too.
     pub fn must_end(&mut self, root: Pid, handle: Option<&Handle>) -> bool {
-        self.is_past_a_bound(root) || handle.is_some_and(|it| it.must_end(root, self.memory_now))
+        self.sample(root) || handle.is_some_and(|it| it.must_end(root, self.memory_now))
     }
 
     /// Measures `root` with all that it has started, and says whether the run is past a bound.
-    pub fn is_past_a_bound(&mut self, root: Pid) -> bool {
-        self.family.take_if(|(known, _)| *known != root);
-        let members = self.family.get_or_insert_with(|| (root, Family::of(root))).1.members();
+    pub fn sample(&mut self, root: Pid) -> bool {
+        self.tree.take_if(|(known, _)| *known != root);
+        let members = self.tree.get_or_insert_with(|| (root, ProcessTree::of(root))).1.members();
         let in_all: u64 = members.iter().map(|member| member.written()).sum();
         let counted = in_all.saturating_sub(*self.written_before.get_or_insert(in_all));
         let on_disk = self.disks.iter_mut().map(|disk| disk.new_bytes(self.began)).sum();

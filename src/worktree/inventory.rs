@@ -45,7 +45,7 @@ impl Inventory {
             let state = match str::from_utf8(state).ok()? {
                 "changed" => State::Changed,
                 "gone" => State::Gone,
-                stamp => State::AsMade(stamp.into()),
+                fingerprint => State::AsMade(fingerprint.into()),
             };
             Some((OsStr::from_bytes(&path[1..]).into(), state))
         };
@@ -56,7 +56,7 @@ impl Inventory {
         let mut bytes = format!("{}\0", self.digest).into_bytes();
         for (path, state) in &self.files {
             let state = match state {
-                State::AsMade(stamp) => stamp,
+                State::AsMade(fingerprint) => fingerprint,
                 State::Changed => "changed",
                 State::Gone => "gone",
             };
@@ -69,12 +69,12 @@ impl Inventory {
     pub fn add(&mut self, path: &Path) {
         let root: PathBuf = self.tree.join(path).components().collect();
         for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
-            let (Ok(path), Some(stamp)) =
-                (entry.path().strip_prefix(&self.tree), stamp(entry.path()))
+            let (Ok(path), Some(fingerprint)) =
+                (entry.path().strip_prefix(&self.tree), fingerprint(entry.path()))
             else {
                 continue;
             };
-            self.files.insert(path.into(), State::AsMade(stamp));
+            self.files.insert(path.into(), State::AsMade(fingerprint));
         }
     }
 
@@ -120,7 +120,7 @@ impl Inventory {
 impl State {
     /// The state that the file at `path` has passed into, if any.
     fn after(&self, path: &Path) -> Option<State> {
-        match (self, stamp(path)) {
+        match (self, fingerprint(path)) {
             (State::AsMade(then), Some(now)) if *then != now => Some(State::Changed),
             (State::AsMade(_) | State::Changed, None) => Some(State::Gone),
             _ => None,
@@ -129,7 +129,7 @@ impl State {
 }
 
 /// A folder's size and time change with its entries, which are listed themselves.
-pub(super) fn stamp(path: &Path) -> Option<String> {
+pub(super) fn fingerprint(path: &Path) -> Option<String> {
     let it = path.symlink_metadata().ok()?;
     Some(match it.is_dir() {
         true => format!("{:o}", it.mode()),

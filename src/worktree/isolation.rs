@@ -6,7 +6,7 @@ use crate::{
     process::{
         guarded::{Environment, Guarded},
         lock::Lock,
-        series::{Ended, Series, Step, Supplies},
+        series::{Ended, RunOptions, Series, Step},
     },
     project::environment,
 };
@@ -35,8 +35,8 @@ impl Pool {
     pub fn run_attached(&self, dir: &Path, argv: &[String]) -> Result<i32> {
         let tree = Git::at(dir).tree_root()?;
         let environment = self.environment(&tree, &tree.tracked()?)?;
-        self.isolated(Task::Check, environment, None, |supplies| {
-            let Supplies { environment, locks, teardown_log, .. } = supplies;
+        self.isolated(Task::Check, environment, None, |options| {
+            let RunOptions { environment, locks, teardown_log, .. } = options;
             let teardown = self.config.teardown.as_deref().map(|command| (command, teardown_log));
             Guarded { dir, environment, teardown, locks }.attached(argv)
         })
@@ -48,7 +48,7 @@ impl Pool {
             Step { script: command.into(), limit: self.config.check_timeout.0, teardown: None };
         let series = Series { dir: tree.dir().into(), steps: vec![step] };
         let environment = self.environment(tree, &tree.tracked()?)?;
-        self.isolated(Task::Setup, environment, Some(lock), |supplies| series.run(supplies))
+        self.isolated(Task::Setup, environment, Some(lock), |options| series.run(options))
     }
 
     pub(super) fn environment(&self, tree: &Git, tracked: &[String]) -> Result<Environment> {
@@ -61,7 +61,7 @@ impl Pool {
         task: Task,
         mut environment: Environment,
         tree: Option<&Lock>,
-        run: impl FnOnce(Supplies) -> Result<T>,
+        run: impl FnOnce(RunOptions) -> Result<T>,
     ) -> Result<T> {
         let is_nested = env::var_os(SLOT_VARIABLE).is_some_and(|held| held == self.state);
         let slot = match task == Task::Check && !is_nested && self.config.check_slots > 0 {
@@ -83,7 +83,7 @@ impl Pool {
         fs::create_dir_all(self.logs())?;
         let (locks, teardown_log) =
             ([slot.as_ref().or(Some(&ports)), tree], self.logs().join("teardown.log"));
-        run(Supplies { environment, locks, teardown_log, bounds: None, handle: None })
+        run(RunOptions { environment, locks, teardown_log, bounds: None, handle: None })
     }
 
     /// Waits for one of `count` numbered locks. The search starts anywhere, so that other clones on

@@ -4,23 +4,23 @@
 
 pub use super::{
     labs::{Labs, Source},
-    staged::Ran,
+    prepared_run::Ran,
 };
 
 use super::{
-    frame::{Frame, Layout},
     isolation::Task,
+    lab_dirs::{LabDirs, Layout},
+    lab_files::{Keep, LabFiles},
     pool::LAB_FILE,
-    reports::{self, HookUp, Inbox, Request},
+    prepared_run::PreparedRun,
+    reports::{self, HookUp, ReportFolder, Request},
     sandbox::Way,
-    staged::Staged,
-    supply::{Keep, LabFiles},
-    walls::{Code, Site},
-    warm_runner::{Runner, read},
+    warm_runner::{WarmRunner, read_from_start},
+    write_access::{CheckedOutLab, Code},
 };
 use crate::{
     board::{ids::Oid, limits},
-    git::{Git, stand_in::StandIn},
+    git::{Git, sandbox_git_dir::SandboxGitDir},
     process::{
         guarded::{Environment, Variable},
         series::{Ended, Series, Step},
@@ -45,13 +45,13 @@ pub struct Lab<'a> {
     ready: Option<(Oid, Result<Ready, Ended>)>,
     /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
     is_cold: bool,
-    pub(super) runner: Option<Runner>,
+    pub(super) runner: Option<WarmRunner>,
 }
 
 struct Ready {
     tracked: Vec<String>,
     environment: Environment,
-    stand_in: StandIn,
+    sandbox_git_dir: SandboxGitDir,
 }
 
 /// A patch to run the tests under, and the most that the run may take.
@@ -71,7 +71,7 @@ impl Labs {
             return Ok(git_dir);
         }
         let mut lab = self.open(folder, commit)?;
-        lab.prepare(commit).map(|()| lab.files.frame.git_dir.clone())
+        lab.prepare(commit).map(|()| lab.files.dirs.git_dir.clone())
     }
 
     /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
@@ -80,10 +80,10 @@ impl Labs {
             Ok(Way::Links(..)) => Layout::Nested,
             _ => Layout::Flat,
         };
-        let (frame, lock) = self.pool.frame(folder, layout, commit)?;
+        let (dirs, lock) = self.pool.open_lab(folder, layout, commit)?;
         self.pool.prune_logs();
         Ok(Lab {
-            files: LabFiles::new(self, frame, lock),
+            files: LabFiles::new(self, dirs, lock),
             hook_up: None,
             ready: None,
             is_cold: false,
@@ -94,12 +94,12 @@ impl Labs {
 
 impl Lab<'_> {
     pub fn tree(&self) -> &Git {
-        &self.files.frame.tree
+        &self.files.dirs.tree
     }
 
     /// A word that changes whenever the lab loses its builds.
     pub fn generation(&self) -> Result<String> {
-        Ok(fs::read_to_string(self.files.frame.git_dir.join(LAB_FILE))?)
+        Ok(fs::read_to_string(self.files.dirs.git_dir.join(LAB_FILE))?)
     }
 
     /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
@@ -127,12 +127,12 @@ impl Lab<'_> {
     /// Makes the next run rebuild these files, so that it takes as long as a break's run will.
     pub fn outdate(&mut self, files: &[String]) -> Result<()> {
         self.files.is_dirty = true;
-        self.files.resetter().touch(files.iter().map(PathBuf::from).collect()).map(drop)
+        self.files.resetter().mark_for_rewrite(files.iter().map(PathBuf::from).collect()).map(drop)
     }
 
     /// Runs `command` on the unbroken `commit`, confined as a break would be.
-    pub fn run(&mut self, commit: &Oid, command: &str, way: Way) -> Result<Ran> {
-        self.run_unbroken(commit, command, way, |_| Environment::new())
+    pub fn run(&mut self, commit: &Oid, command: &str, mode: Way) -> Result<Ran> {
+        self.run_unbroken(commit, command, mode, |_| Environment::new())
     }
 
     /// Runs `command` with the user's own rights, and with no cached results.
@@ -146,10 +146,10 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        way: Way,
+        mode: Way,
         broken: Breakage,
     ) -> Result<Ran> {
-        if self.is_cold && self.run(commit, command, way)?.ended.finished.exit != Some(0) {
+        if self.is_cold && self.run(commit, command, mode)?.ended.finished.exit != Some(0) {
             refuse!(
                 Environment,
                 "a break wrecked its lab, and the unbroken tests are red in the lab that was built in its place",
@@ -161,19 +161,20 @@ impl Lab<'_> {
         self.files.is_dirty = true;
         let written = self.files.resetter().write(broken.patch, broken.paths);
         let bounds = Some((broken.time, broken.usage));
-        let ran = written.and_then(|()| self.execute(command, way, bounds, &[]));
+        let ran = written.and_then(|()| self.execute(command, mode, bounds, &[]));
         self.repair(commit, &folders)?;
         ran
     }
 
     /// Ends the runner if there is one, and repairs the lab. Git can work there only after this.
     pub fn end_runner(&mut self) -> Result<Option<Ran>> {
-        let Some(Runner { server, staged, commit, mut output, folders, .. }) = self.runner.take()
+        let Some(WarmRunner { server, prepared, commit, mut output, folders, .. }) =
+            self.runner.take()
         else {
             return Ok(None);
         };
-        let mut ran = self.finish(&staged, server.end())?;
-        ran.ended.finished.output.extend(read(&mut output, limits::OUTPUT.bytes)?);
+        let mut ran = self.finish(&prepared, server.end())?;
+        ran.ended.finished.output.extend(read_from_start(&mut output, limits::OUTPUT.bytes)?);
         self.repair(&commit, &folders)?;
         Ok(Some(ran))
     }
@@ -211,11 +212,11 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        way: Way,
+        mode: Way,
         variables: fn(&[String]) -> Environment,
     ) -> Result<Ran> {
         self.prepare(commit)?;
-        let ran = self.execute(command, way, None, &variables(self.tracked()))?;
+        let ran = self.execute(command, mode, None, &variables(self.tracked()))?;
         self.files.inventory.accept_changes()?;
         self.is_cold = false;
         Ok(ran)
@@ -224,7 +225,7 @@ impl Lab<'_> {
     fn execute(
         &mut self,
         command: &str,
-        way: Way,
+        mode: Way,
         bounds: Option<(Duration, Usage)>,
         variables: &[Variable],
     ) -> Result<Ran> {
@@ -232,29 +233,29 @@ impl Lab<'_> {
             (&self.files.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
         let longest = pool.config.check_timeout.0;
         let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
-        let staged = match self.stage(command, way, code, limit, variables)? {
-            Ok(staged) => staged,
+        let prepared = match self.prepare_run(command, mode, code, limit, variables)? {
+            Ok(prepared) => prepared,
             Err(setup) => return Ok(setup),
         };
-        self.files.frame.begin_run(staged.git_dir())?;
-        let ended = staged.run(pool, &self.files.lock, bounds.map(|(_, usage)| usage), None);
-        self.finish(&staged, ended)
+        self.files.dirs.begin_run(prepared.git_dir())?;
+        let ended = prepared.run(pool, &self.files.lock, bounds.map(|(_, usage)| usage), None);
+        self.finish(&prepared, ended)
     }
 
     /// Readies a run, or gives that of the `setup` which failed. `build` goes before every check,
     /// unbroken ones too, so that none meets a break's artifacts.
-    pub(super) fn stage(
+    pub(super) fn prepare_run(
         &mut self,
         command: &str,
-        way: Way,
+        mode: Way,
         code: Code,
         limit: Duration,
         variables: &[Variable],
-    ) -> Result<Result<Staged, Ran>> {
-        let (labs, frame) = (self.files.labs, &self.files.frame);
+    ) -> Result<Result<PreparedRun, Ran>> {
+        let (labs, dirs) = (self.files.labs, &self.files.dirs);
         let config = &labs.pool.config;
         let (commit, ready) = self.ready.as_ref().context("the lab holds no commit")?;
-        let Ready { tracked, environment, stand_in } = match ready {
+        let Ready { tracked, environment, sandbox_git_dir } = match ready {
             Ok(ready) => ready,
             Err(setup) => {
                 let command = config.setup.clone().unwrap_or_default();
@@ -262,24 +263,28 @@ impl Lab<'_> {
                 return Ok(Err(Ran { task: Task::Setup, command, ended, reports }));
             }
         };
-        let inbox = Inbox::open(&frame.git_dir)?;
-        frame.surround(match labs.source {
-            Source::Settings => &frame.folder,
+        let report_folder = ReportFolder::open(&dirs.git_dir)?;
+        dirs.link_surroundings(match labs.source {
+            Source::Settings => &dirs.folder,
             Source::Checkout { .. } => &labs.pool.home,
         })?;
-        let walls = match way.mechanism() {
+        let access = match mode.mechanism() {
             Some(mechanism) => {
                 self.files.detach_hard_links()?;
-                Some((mechanism, Site { labs, frame, commit, tracked, stand_in }.walls(way, code)?))
+                Some((
+                    mechanism,
+                    CheckedOutLab { labs, dirs, commit, tracked, sandbox_git_dir }
+                        .write_access(mode, code)?,
+                ))
             }
             None => self.files.note_unconfined_run().map(|()| None)?,
         };
-        let uncached = go::without_cached_results(tracked, &frame.git_dir);
+        let uncached = go::without_cached_results(tracked, &dirs.git_dir);
         let mut environment = [environment, &uncached[..], variables].concat();
-        environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
-        environment.push((reports::VARIABLE, Some(inbox.folder.clone().into())));
+        environment.extend(access.iter().flat_map(|(_, access)| access.environment.clone()));
+        environment.push((reports::VARIABLE, Some(report_folder.folder.clone().into())));
         let mut request =
-            Request { script: command.into(), environment, folder: &inbox.folder, tracked };
+            Request { script: command.into(), environment, folder: &report_folder.folder, tracked };
         self.hook_up.iter().try_for_each(|hook_up| hook_up(&mut request))?;
         let Request { script, environment, .. } = request;
 
@@ -288,30 +293,30 @@ impl Lab<'_> {
             config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
         let check = Step { script, limit, teardown: config.teardown.clone() };
         let series = Series {
-            dir: frame.tree.dir().into(),
+            dir: dirs.tree.dir().into(),
             steps: build.into_iter().chain([check]).collect(),
         };
         (self.files.is_dirty, self.files.has_leftovers) = (true, true);
-        Ok(Ok(Staged { command: command.into(), series, environment, walls, inbox }))
+        Ok(Ok(PreparedRun { command: command.into(), series, environment, access, report_folder }))
     }
 
-    fn finish(&mut self, staged: &Staged, ended: Result<Ended>) -> Result<Ran> {
-        if self.files.frame.mend()? {
-            self.files.frame.empty()?;
+    fn finish(&mut self, prepared: &PreparedRun, ended: Result<Ended>) -> Result<Ran> {
+        if self.files.dirs.restore()? {
+            self.files.dirs.empty()?;
         }
-        Ok(staged.ran(ended?, staged.inbox.take(self.tree().dir(), self.tracked())))
+        Ok(prepared.ran(ended?, prepared.report_folder.take(self.tree().dir(), self.tracked())))
     }
 
     fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {
         self.ready = None;
-        let ready = match self.files.supply(commit, keep)? {
+        let ready = match self.files.provision(commit, keep)? {
             Some(failed) => Err(failed),
             None => {
-                let Frame { tree, git_dir, .. } = &self.files.frame;
+                let LabDirs { tree, git_dir, .. } = &self.files.dirs;
                 let tracked = tree.tracked()?;
                 let mut environment = self.files.labs.pool.environment(tree, &tracked)?;
-                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.files.frame)));
-                Ok(Ready { environment, tracked, stand_in: tree.stand_in(git_dir)? })
+                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.files.dirs)));
+                Ok(Ready { environment, tracked, sandbox_git_dir: tree.sandbox_git_dir(git_dir)? })
             }
         };
         self.ready = Some((commit.clone(), ready));
@@ -327,8 +332,8 @@ impl Drop for Lab<'_> {
 
 /// The folders at which a run's own git commands stop looking for a repository: above the tree, should
 /// it lose its `.git`, and above the private home.
-fn ceilings(frame: &Frame) -> Option<std::ffi::OsString> {
+fn ceilings(dirs: &LabDirs) -> Option<std::ffi::OsString> {
     let inherited = env::var_os("GIT_CEILING_DIRECTORIES");
-    let ours = [frame.tree.dir().parent()?.to_owned(), frame.git_dir.clone()];
+    let ours = [dirs.tree.dir().parent()?.to_owned(), dirs.git_dir.clone()];
     env::join_paths(ours.into_iter().chain(inherited.iter().flat_map(env::split_paths))).ok()
 }

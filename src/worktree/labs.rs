@@ -27,8 +27,8 @@ pub enum Source {
 
 impl Labs {
     /// How many labs there are, given the user's wish.
-    pub fn count(wish: Option<usize>) -> usize {
+    pub fn count(requested: Option<usize>) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        wish.unwrap_or_else(|| cores().min(MOST_BY_DEFAULT)).max(1)
+        requested.unwrap_or_else(|| cores().min(MOST_BY_DEFAULT)).max(1)
     }
 }

@@ -34,7 +34,7 @@ const TOOLCHAINS: &str = ".asdf .bun .bundle .cargo .conda .deno .dotnet .gem .g
 
 /// What a private home shows of the real one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shown {
+pub enum LinkedEntries {
     Everything,
     /// As on a fresh machine. A program can then write a folder of its own that the real home also
     /// has, to which a link would not let it write.
@@ -45,11 +45,11 @@ pub enum Shown {
 pub(super) fn private_home(
     real: &Path,
     private: &Path,
-    shown: Shown,
+    linked: LinkedEntries,
     needed: &[PathBuf],
 ) -> Result<()> {
-    let is_shown = |path: &Path| {
-        shown == Shown::Everything
+    let is_linked = |path: &Path| {
+        linked == LinkedEntries::Everything
             || TOOLCHAINS.split(' ').any(|it| path == Path::new(it))
             || needed.iter().any(|it| it.starts_with(real.join(path)))
     };
@@ -58,7 +58,7 @@ pub(super) fn private_home(
     for folder in [Path::new("")].iter().chain(&folders) {
         mirror(&real.join(folder), &private.join(folder), |name| match folder.join(name) {
             path if folders.contains(&&*path) => Entry::Own,
-            path if path != Path::new(".gitconfig") && is_shown(&path) => Entry::Linked,
+            path if path != Path::new(".gitconfig") && is_linked(&path) => Entry::Linked,
             _ => Entry::Absent,
         })?;
     }
@@ -79,7 +79,7 @@ pub(super) enum Entry {
 
 /// Makes `private` a folder of links to the entries of `real`, whatever a run has left there.
 pub(super) fn mirror(real: &Path, private: &Path, entry: impl Fn(&OsStr) -> Entry) -> Result<()> {
-    mend_folder(private)?;
+    ensure_folder(private)?;
     let names = |folder: &Path| -> BTreeSet<OsString> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect()
     };
@@ -99,13 +99,13 @@ pub(super) fn mirror(real: &Path, private: &Path, entry: impl Fn(&OsStr) -> Entr
 }
 
 /// Makes `path` a real folder that we can use. Says whether it had to.
-pub(super) fn mend_folder(path: &Path) -> Result<bool> {
+pub(super) fn ensure_folder(path: &Path) -> Result<bool> {
     // With a final slash, the path of a link would name its target.
     let path = path.components().as_path();
-    let mended = match path.symlink_metadata() {
+    let made = match path.symlink_metadata() {
         Ok(it) if it.is_dir() && it.permissions().mode() & 0o700 == 0o700 => return Ok(false),
         Ok(it) if it.is_dir() => fs::set_permissions(path, Permissions::from_mode(0o755)),
         _ => remove(path).map(|()| fs::create_dir_all(path))?,
     };
-    mended.map(|()| true).with_context(|| format!("cannot make {}", path.display()))
+    made.map(|()| true).with_context(|| format!("cannot make {}", path.display()))
 }

@@ -2,12 +2,10 @@
 
 use super::pool::Pool;
 use crate::{
-    board::{
-        ids::{one_line, sha256},
-        pattern::pattern,
-    },
+    board::ids::{one_line, sha256},
     process::file::replace,
 };
+use anstream::adapter::strip_str;
 use anyhow::Result;
 use std::{
     fs::{self, File},
@@ -62,11 +60,28 @@ impl Pool {
 /// The last lines of some output, each passed through `mask`, for a message to the caller.
 pub fn tail(output: &str, mask: &dyn Fn(&str) -> String) -> String {
     let shown = |line: &str| {
-        let plain = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(line, "");
-        let plain = mask(&plain).replace('\t', "    ");
+        let plain = mask(&without_escapes(line)).replace('\t', "    ");
         one_line(&plain.chars().take(TAIL_COLUMNS).collect::<String>())
     };
     let mut lines: Vec<_> = output.trim_end().lines().rev().take(TAIL_LINES).map(shown).collect();
     lines.reverse();
     lines.join("\n")
+}
+
+/// Removes ANSI escape sequences. `strip_str` alone would drop other control characters too, which
+/// are part of what a test printed and which `one_line` makes visible.
+fn without_escapes(line: &str) -> String {
+    let is_kept = |c: char| c.is_control() && c != '\x1b';
+    let parts = line.split(is_kept).zip(line.matches(is_kept).chain([""]));
+    parts.map(|(text, control)| format!("{}{control}", strip_str(text))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tail_loses_its_colours_and_shows_other_control_characters() {
+        assert_eq!(tail("\x1b[31mré\x1b(B\x1b[m\td\x07\0", &str::to_owned), r"ré    d\u{7}\u{0}");
+    }
 }

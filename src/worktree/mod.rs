@@ -1,24 +1,24 @@
 //! The trees that artel makes: a worktree for each session, and the labs in which checks run.
 
-mod borrow;
-mod frame;
+mod ignored_files;
 mod inventory;
 pub mod isolation;
 pub mod lab;
+mod lab_dirs;
+mod lab_files;
 mod labs;
 mod links;
 pub mod logs;
 pub mod pool;
+mod prepared_run;
 mod provision;
 pub mod reports;
 mod reset;
 pub mod sandbox;
 pub mod scratch;
-mod staged;
-mod supply;
-mod walls;
 pub mod warm;
 mod warm_runner;
+mod write_access;
 
 #[cfg(test)]
 pub(crate) mod tests;

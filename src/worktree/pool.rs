@@ -5,7 +5,7 @@ use crate::{
         config::Config,
         ids::{Name, Oid, sha256},
     },
-    git::Git,
+    git::{Git, LocalChanges},
     process::{
         file::{self, replace},
         lock::Lock,
@@ -63,11 +63,11 @@ impl Pool {
     /// user's `git worktree lock`. Says whether it did.
     pub fn remove_tree(&self, path: &Path) -> Result<bool> {
         let (path, _lock) = self.lock_tree(path)?;
-        let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
+        let git_dir = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
         let is_free = |dir: &PathBuf| !dir.join("locked").exists() && !dir.join("modules").exists();
-        match private.filter(is_free) {
-            Some(private) if Git::at(&path).is_dispensable()? => {
-                remove(&path, &private).map(|()| true)
+        match git_dir.filter(is_free) {
+            Some(git_dir) if Git::at(&path).is_safe_to_delete()? => {
+                remove(&path, &git_dir).map(|()| true)
             }
             _ => Ok(false),
         }
@@ -87,7 +87,7 @@ impl Pool {
         let path = resolve().with_context(|| format!("cannot make {}", path.display()))?;
         let name = format!("tree-{}", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
         let lock = Lock::take(&self.lock_path(&name))?;
-        file::remove(&bin_of(&path)).ok();
+        file::remove(&trash_path(&path)).ok();
         Ok((path, lock))
     }
 
@@ -104,30 +104,30 @@ impl Pool {
         lock: &Lock,
     ) -> Result<PathBuf> {
         let shared = self.git.shared_dir()?.canonicalize()?;
-        let private = match private_dir(path, &shared) {
-            Some(private) => private,
+        let git_dir = match private_dir(path, &shared) {
+            Some(git_dir) => git_dir,
             None => self.register(path, commit, purpose, &shared)?,
         };
-        if is_being_made(&private, purpose) {
-            let _ = fs::remove_file(private.join("index.lock"));
+        if is_being_made(&git_dir, purpose) {
+            let _ = fs::remove_file(git_dir.join("index.lock"));
             let tree = Git::at(path);
             match purpose {
-                Purpose::Lab => mark_lab(&private)?,
+                Purpose::Lab => mark_lab(&git_dir)?,
                 Purpose::Session => {
                     tree.fill_tree(lock)?;
                     self.update_submodules(&tree, false)?;
                 }
             }
-            replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
-            fs::remove_file(private.join("locked"))?;
+            replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
+            fs::remove_file(git_dir.join("locked"))?;
         }
-        let is_lab = private.join(LAB_FILE).exists();
-        match fs::read_to_string(private.join(SESSION_FILE)) {
+        let is_lab = git_dir.join(LAB_FILE).exists();
+        match fs::read_to_string(git_dir.join(SESSION_FILE)) {
             Ok(name) if is_lab == (purpose == Purpose::Lab) => {
                 if name.trim() != self.session.as_str() {
-                    replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
+                    replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
                 }
-                Ok(private)
+                Ok(git_dir)
             }
             _ => in_the_way(path),
         }
@@ -170,10 +170,11 @@ impl Pool {
 
     /// A submodule that cannot be fetched stops nothing: a check that needs it will say so.
     pub fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
+        let changes = if discard { LocalChanges::Discard } else { LocalChanges::Keep };
         if tree.dir().join(".gitmodules").exists() {
             // Initialising writes the config file, which all trees share.
             let _lock = Lock::take(&self.lock_path("submodules"))?;
-            if let Err(error) = tree.update_submodules(discard) {
+            if let Err(error) = tree.update_submodules(changes) {
                 tracing::warn!("{error:#}");
             }
         }
@@ -183,20 +184,20 @@ impl Pool {
 
 /// The tree goes in one step, so that no kill leaves half of it in the way. So does its record,
 /// which git passes over once it has no `gitdir`.
-pub(super) fn remove(path: &Path, private: &Path) -> Result<()> {
-    fs::rename(path, bin_of(path))?;
-    fs::remove_file(private.join("gitdir"))?;
-    file::remove(private)?;
-    file::remove(&bin_of(path))
+pub(super) fn remove(path: &Path, git_dir: &Path) -> Result<()> {
+    fs::rename(path, trash_path(path))?;
+    fs::remove_file(git_dir.join("gitdir"))?;
+    file::remove(git_dir)?;
+    file::remove(&trash_path(path))
 }
 
 /// Where a tree stands while it is being removed.
-fn bin_of(path: &Path) -> PathBuf {
+fn trash_path(path: &Path) -> PathBuf {
     path.with_added_extension("artel-removed")
 }
 
-pub(super) fn mark_lab(private: &Path) -> Result<()> {
-    replace(&private.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
+pub(super) fn mark_lab(git_dir: &Path) -> Result<()> {
+    replace(&git_dir.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
 }
 
 /// Where the `.git` file of a linked worktree points.
@@ -207,29 +208,29 @@ fn linked_dir(path: &Path) -> Option<PathBuf> {
 
 /// The tree's own git directory, if `path` is a linked worktree of this repository and no copy of one.
 pub(super) fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
-    let private = linked_dir(path)?.canonicalize().ok()?;
+    let git_dir = linked_dir(path)?.canonicalize().ok()?;
     let target = |file: &str| {
-        let text = fs::read_to_string(private.join(file)).ok()?;
-        private.join(text.trim_end_matches('\n')).canonicalize().ok()
+        let text = fs::read_to_string(git_dir.join(file)).ok()?;
+        git_dir.join(text.trim_end_matches('\n')).canonicalize().ok()
     };
     let is_ours = target("commondir")? == shared && target("gitdir")? == path.join(".git");
-    (is_ours && is_whole(&private)).then_some(private)
+    (is_ours && is_whole(&git_dir)).then_some(git_dir)
 }
 
-fn is_whole(private: &Path) -> bool {
+fn is_whole(git_dir: &Path) -> bool {
     let is_written = |file| {
-        fs::read_to_string(private.join(file))
+        fs::read_to_string(git_dir.join(file))
             .is_ok_and(|text| !text.trim().trim_matches('0').is_empty())
     };
     ["gitdir", "commondir", "HEAD"].into_iter().all(is_written)
 }
 
-fn is_being_made(private: &Path, purpose: Purpose) -> bool {
-    is_locked(private, purpose.reason())
+fn is_being_made(git_dir: &Path, purpose: Purpose) -> bool {
+    is_locked(git_dir, purpose.reason())
 }
 
-pub(super) fn is_locked(private: &Path, reason: &str) -> bool {
-    fs::read_to_string(private.join("locked")).is_ok_and(|text| text.trim() == reason)
+pub(super) fn is_locked(git_dir: &Path, reason: &str) -> bool {
+    fs::read_to_string(git_dir.join("locked")).is_ok_and(|text| text.trim() == reason)
 }
 
 pub(super) fn in_the_way<T>(path: &Path) -> Result<T> {

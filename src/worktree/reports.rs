@@ -1,6 +1,6 @@
 //! The files in which a run's test runners report.
 
-use super::links::mend_folder;
+use super::links::ensure_folder;
 use crate::{
     board::limits,
     process::{file::remove, guarded::Environment},
@@ -36,22 +36,22 @@ pub struct Request<'a> {
 pub type HookUp = fn(&mut Request) -> Result<()>;
 
 /// The folder for the reports of one run.
-pub(super) struct Inbox {
+pub(super) struct ReportFolder {
     pub folder: PathBuf,
     /// By the clock of the file system, which lags behind ours.
     opened: SystemTime,
 }
 
-impl Inbox {
+impl ReportFolder {
     pub fn folder_in(git_dir: &Path) -> PathBuf {
         git_dir.join("artel-results")
     }
 
-    pub fn open(git_dir: &Path) -> Result<Inbox> {
-        let folder = Inbox::folder_in(git_dir);
+    pub fn open(git_dir: &Path) -> Result<ReportFolder> {
+        let folder = ReportFolder::folder_in(git_dir);
         remove(&folder)?;
-        mend_folder(&folder)?;
-        Ok(Inbox { opened: folder.metadata()?.modified()?, folder })
+        ensure_folder(&folder)?;
+        Ok(ReportFolder { opened: folder.metadata()?.modified()?, folder })
     }
 
     /// What the run put into the folder, and the XML and TAP reports that it wrote in the tree. They

@@ -30,7 +30,7 @@ const TOUCHED_FILE: &str = "artel-touched";
 pub(super) struct Resetter {
     pub tree: Git,
     /// The tree's own git directory, which holds the files above.
-    pub private: PathBuf,
+    pub git_dir: PathBuf,
 }
 
 impl Resetter {
@@ -39,9 +39,9 @@ impl Resetter {
     pub fn reset(&self, commit: &Oid, inventory: &Inventory, lock: &Lock) -> Result<bool> {
         // We hold the lab, so no git that could own these is alive.
         for stale in ["index.lock", "HEAD.lock"] {
-            let _ = fs::remove_file(self.private.join(stale));
+            let _ = fs::remove_file(self.git_dir.join(stale));
         }
-        let touched = self.touch(self.tree.differing(commit)?)?;
+        let touched = self.mark_for_rewrite(self.tree.differing(commit)?)?;
         for path in touched.iter().filter_map(|path| self.inside(path)) {
             let _ = fs::remove_file(path);
         }
@@ -52,37 +52,37 @@ impl Resetter {
                 remove(&full)?;
             }
         }
-        self.date(&touched)?;
-        self.note_touched(&BTreeSet::new())?;
+        self.bump_mtimes(&touched)?;
+        self.save_marked(&BTreeSet::new())?;
         Ok(touched.iter().any(|path| self.tree.dir().join(path).is_dir()))
     }
 
     /// Applies a patch that changes `paths`. The next reset undoes it.
     pub fn write(&self, patch: &str, paths: Vec<PathBuf>) -> Result<()> {
-        let touched = self.touch(paths)?;
+        let touched = self.mark_for_rewrite(paths)?;
         self.tree.apply(patch)?;
-        self.date(&touched)
+        self.bump_mtimes(&touched)
     }
 
     /// Has the next reset write these paths afresh. Returns all such paths.
-    pub fn touch(&self, paths: Vec<PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        let bytes = fs::read(self.private.join(TOUCHED_FILE)).unwrap_or_default();
+    pub fn mark_for_rewrite(&self, paths: Vec<PathBuf>) -> Result<BTreeSet<PathBuf>> {
+        let bytes = fs::read(self.git_dir.join(TOUCHED_FILE)).unwrap_or_default();
         let names = bytes.split(|&byte| byte == 0).filter(|name| !name.is_empty());
         let mut touched: BTreeSet<PathBuf> =
             names.map(|name| OsStr::from_bytes(name).into()).collect();
         let before = touched.len();
         touched.extend(paths);
         if touched.len() > before {
-            self.note_touched(&touched)?;
+            self.save_marked(&touched)?;
         }
         Ok(touched)
     }
 
-    pub fn date(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+    pub fn bump_mtimes(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
-        let clock = self.private.join(CLOCK_FILE);
+        let clock = self.git_dir.join(CLOCK_FILE);
         let last = fs::read_to_string(&clock).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
         let second = SystemTime::UNIX_EPOCH.elapsed()?.as_secs().max(last) + 1;
         replace(&clock, second.to_string())?;
@@ -104,8 +104,8 @@ impl Resetter {
         is_direct.then(|| root.join(path))
     }
 
-    fn note_touched(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
+    fn save_marked(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         let names: Vec<&[u8]> = paths.iter().map(|path| path.as_os_str().as_bytes()).collect();
-        replace(&self.private.join(TOUCHED_FILE), names.join(&0))
+        replace(&self.git_dir.join(TOUCHED_FILE), names.join(&0))
     }
 }

@@ -1,7 +1,7 @@
 //! The sandbox as this clone has it: the owner's two settings, the ways of confining a run that the
 //! machine allows, and what to say when none serves.
 
-pub use super::links::Shown;
+pub use super::links::LinkedEntries;
 use crate::{
     board::{
         evidence::Confinement,
@@ -29,7 +29,7 @@ pub enum Way {
     Overlays,
     /// A mechanism that can only refuse, and so a private home made of links. With `None` the home is
     /// the real one, read-only, for tests that compare it with the account's.
-    Links(Mechanism, Option<Shown>),
+    Links(Mechanism, Option<LinkedEntries>),
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl Way {
     fn of(mechanism: Mechanism) -> Vec<Way> {
         match mechanism {
             Mechanism::Namespaces => vec![Way::Overlays],
-            other => [Some(Shown::Everything), Some(Shown::Toolchains), None]
+            other => [Some(LinkedEntries::Everything), Some(LinkedEntries::Toolchains), None]
                 .map(|home| Way::Links(other, home))
                 .into(),
         }
@@ -102,7 +102,7 @@ impl Sandbox {
             let names = listed(Mechanism::NATIVE.iter().map(|&it| name_of(it)));
             return Err(Kind::Usage.because(
                 format!("artel.sandbox is {word:?}, which is none of on, off, {names}"),
-                sandbox.owners_step("go back to the default: git config --unset artel.sandbox"),
+                sandbox.owner_only_hint("go back to the default: git config --unset artel.sandbox"),
             ));
         }
         let paths = writable.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
@@ -127,21 +127,22 @@ impl Sandbox {
         self.first.clone().map_err(|why| {
             Kind::Environment.because(
                 format!("no break was run, since this machine has no sandbox to confine one: {why}"),
-                self.owners_step("only where all can be thrown away, as in a container, go without: git config artel.sandbox off"),
+                self.owner_only_hint("only where all can be thrown away, as in a container, go without: git config artel.sandbox off"),
             )
         })
     }
 
     /// The ways that are left to try after `way`.
-    pub fn after(&self, way: Way) -> impl Iterator<Item = Way> {
+    pub fn after(&self, mode: Way) -> impl Iterator<Item = Way> {
         let works = move |it: &&Mechanism| {
-            Some(**it) == way.mechanism() || matches!(it.try_out(), Ok(Ok(())))
+            Some(**it) == mode.mechanism() || matches!(it.try_out(), Ok(Ok(())))
         };
-        let mechanisms = self.mechanisms.iter().skip_while(move |it| Some(**it) != way.mechanism());
+        let mechanisms =
+            self.mechanisms.iter().skip_while(move |it| Some(**it) != mode.mechanism());
         mechanisms
             .filter(works)
             .flat_map(|&it| Way::of(it))
-            .skip_while(move |it| *it != way)
+            .skip_while(move |it| *it != mode)
             .skip(1)
     }
 
@@ -168,14 +169,14 @@ impl Sandbox {
         let path = path.unwrap_or("FOLDER".into());
         Kind::Environment.because(
             format!("no break was run, since the unbroken tests fail in the sandbox: it refused {what}\n{output}"),
-            self.owners_step(&format!(
+            self.owner_only_hint(&format!(
                 "have the tests write under $TMPDIR, or let breaks write there: git config --add artel.writable {path}; the last resort is: git config artel.sandbox off"
             )),
         )
     }
 
     /// A hint that only the owner may follow.
-    fn owners_step(&self, step: &str) -> String {
+    fn owner_only_hint(&self, step: &str) -> String {
         match self.user.is_owner() {
             true => step.into(),
             false => format!(
@@ -192,7 +193,7 @@ impl Sandbox {
         };
         let Ok(path) = path.canonicalize() else {
             let path = path.display();
-            let hint = self.owners_step("make it, or take it out: git config --edit");
+            let hint = self.owner_only_hint("make it, or take it out: git config --edit");
             refuse!(Environment, "artel.writable names {path}, which does not exist", "{hint}");
         };
         Ok(path)

@@ -4,8 +4,8 @@
 //! repository's objects and config, and the repository does not know of it.
 
 use super::{
-    frame::nested_tree,
     lab::{Labs, Source},
+    lab_dirs::nested_tree,
     pool::{Pool, SESSION_FILE, mark_lab},
     sandbox::Sandbox,
 };
@@ -15,14 +15,14 @@ use crate::{
         ids::{Name, Oid},
     },
     git::Git,
-    process::swept::SweptFolder,
+    process::temp_folder::TempFolder,
 };
 use anyhow::{Context, Result};
 use std::{fs, path::Path};
 
 pub struct Scratch {
     pub labs: Labs,
-    _folder: SweptFolder,
+    _folder: TempFolder,
 }
 
 impl Scratch {
@@ -32,14 +32,14 @@ impl Scratch {
         commit: &Oid,
         config: Config,
         sandbox: Sandbox,
-        wish: Option<usize>,
+        requested: Option<usize>,
     ) -> Result<Scratch> {
-        let (folder, shared) = (SweptFolder::new()?, git.shared_dir()?);
+        let (folder, shared) = (TempFolder::new()?, git.shared_dir()?);
         let checkout = git.tree_root().ok();
         let home = checkout.as_ref().map_or(&*shared, Git::dir).to_owned();
         let ignored = checkout.as_ref().map(Git::ignored).transpose()?.unwrap_or_default();
         let mut folders = Vec::new();
-        for number in 0..Labs::count(wish) {
+        for number in 0..Labs::count(requested) {
             let place = folder.path().join(number.to_string());
             let lab = place.join(home.file_name().unwrap_or("lab".as_ref()));
             let git_dir = place.with_added_extension("git");
@@ -49,24 +49,24 @@ impl Scratch {
         }
         let state = folder.path().join("state");
         let pool = Pool { git: Git::at(&home), home, state, session: Name::owner(), config };
-        let (source, is_count_given) = (Source::Checkout { ignored }, wish.is_some());
+        let (source, is_count_given) = (Source::Checkout { ignored }, requested.is_some());
         let labs = Labs { pool, sandbox, folders, is_count_given, source };
         Ok(Scratch { labs, _folder: folder })
     }
 }
 
 /// Writes the files by which gitrepository-layout(5) defines a linked worktree.
-fn link_worktree(lab: &Path, private: &Path, shared: &Path, commit: &Oid) -> Result<()> {
+fn link_worktree(lab: &Path, git_dir: &Path, shared: &Path, commit: &Oid) -> Result<()> {
     fs::create_dir_all(lab)?;
-    mark_lab(private)?;
-    fs::write(lab.join(".git"), format!("gitdir: {}\n", private.display()))?;
-    fs::write(private.join("gitdir"), format!("{}\n", lab.join(".git").display()))?;
-    fs::write(private.join("commondir"), format!("{}\n", shared.display()))?;
-    fs::write(private.join(SESSION_FILE), format!("{}\n", Name::owner()))?;
+    mark_lab(git_dir)?;
+    fs::write(lab.join(".git"), format!("gitdir: {}\n", git_dir.display()))?;
+    fs::write(git_dir.join("gitdir"), format!("{}\n", lab.join(".git").display()))?;
+    fs::write(git_dir.join("commondir"), format!("{}\n", shared.display()))?;
+    fs::write(git_dir.join(SESSION_FILE), format!("{}\n", Name::owner()))?;
     if shared.join("reftable").is_dir() {
-        fs::create_dir(private.join("reftable"))?;
-        fs::write(private.join("HEAD"), "ref: refs/heads/.invalid\n")?;
+        fs::create_dir(git_dir.join("reftable"))?;
+        fs::write(git_dir.join("HEAD"), "ref: refs/heads/.invalid\n")?;
         return Git::at(lab).detach_head(commit);
     }
-    Ok(fs::write(private.join("HEAD"), format!("{commit}\n"))?)
+    Ok(fs::write(git_dir.join("HEAD"), format!("{commit}\n"))?)
 }

@@ -3,10 +3,10 @@
 
 use super::{
     lab::{Lab, Ran},
-    reports::Inbox,
+    reports::ReportFolder,
     sandbox::Way,
-    walls::Code,
-    warm_runner::{Runner, read},
+    warm_runner::{WarmRunner, read_from_start},
+    write_access::Code,
 };
 use crate::{
     board::{ids::Oid, limits},
@@ -15,7 +15,7 @@ use crate::{
         guarded::Finished,
         sandbox::denials,
         series::Ended,
-        server::{Answer, Heard, Server},
+        server::{Answer, Response, Server},
         usage::Usage,
     },
 };
@@ -59,7 +59,7 @@ impl Lab<'_> {
     }
 
     pub fn results_folder(&self) -> PathBuf {
-        Inbox::folder_in(&self.files.frame.git_dir)
+        ReportFolder::folder_in(&self.files.dirs.git_dir)
     }
 
     /// Gives the runner's first line, or else the run that ended without one.
@@ -67,36 +67,47 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         launch: &Launch,
-        way: Way,
+        mode: Way,
     ) -> Result<Result<String, Ran>> {
         self.prepare(commit)?;
         let folders = self.top_folders()?;
-        let mut staged = match self.stage(&launch.script, way, Code::Broken, LONGEST_LIFE, &[])? {
-            Ok(staged) => staged,
-            Err(setup) => return Ok(Err(setup)),
-        };
-        staged.environment.push(("ARTEL_PROGRAM", Some(env::current_exe()?.into())));
+        let mut prepared =
+            match self.prepare_run(&launch.script, mode, Code::Broken, LONGEST_LIFE, &[])? {
+                Ok(prepared) => prepared,
+                Err(setup) => return Ok(Err(setup)),
+            };
+        prepared.environment.push(("ARTEL_PROGRAM", Some(env::current_exe()?.into())));
         self.write(launch.texts.iter().map(|(path, it)| (path, it.as_deref().map(str::as_bytes))))?;
-        let (folder, tree) = (staged.inbox.folder.join("warm"), self.tree().dir().to_owned());
+        let (folder, tree) =
+            (prepared.report_folder.folder.join("warm"), self.tree().dir().to_owned());
         fs::create_dir(&folder)?;
         let settings = serde_json::json!({ "lab": tree, "files": launch.changeable });
         fs::write(folder.join("settings.json"), settings.to_string())?;
         let create =
             |name| File::options().read(true).write(true).create_new(true).open(folder.join(name));
-        let (events, output, staged) = (create("events")?, create("output")?, Arc::new(staged));
+        let (events, output, prepared) = (create("events")?, create("output")?, Arc::new(prepared));
 
-        self.files.frame.begin_run(staged.git_dir())?;
+        self.files.dirs.begin_run(prepared.git_dir())?;
         let (run, pool, lock) =
-            (staged.clone(), self.files.labs.pool.clone(), self.files.lock.duplicate()?);
+            (prepared.clone(), self.files.labs.pool.clone(), self.files.lock.duplicate()?);
         let mut server =
             Server::start(&folder, move |handle| run.run(&pool, &lock, None, Some(handle)))?;
         let first = server.ask("", &tree, self.files.labs.pool.config.check_timeout.0, None);
-        let stamps = self.tracked().iter().map(|it| (it.clone(), stamp(&tree, it))).collect();
+        let fingerprints =
+            self.tracked().iter().map(|it| (it.clone(), fingerprint(&tree, it))).collect();
         let (commit, originals) = (commit.clone(), BTreeMap::new());
-        self.runner =
-            Some(Runner { server, staged, commit, events, output, originals, stamps, folders });
-        match first?.heard {
-            Heard::Reply(line) => Ok(Ok(line)),
+        self.runner = Some(WarmRunner {
+            server,
+            prepared,
+            commit,
+            events,
+            output,
+            originals,
+            fingerprints,
+            folders,
+        });
+        match first?.response {
+            Response::Reply(line) => Ok(Ok(line)),
             _ => Ok(Err(self.end_runner()?.context("the runner was not started")?)),
         }
     }
@@ -117,41 +128,44 @@ impl Lab<'_> {
             self.runner()?.originals.insert(path.clone(), original);
         }
         self.write(files.iter().map(|(path, bytes)| (path, bytes.as_deref())))?;
-        let Runner { server, events, output, stamps, .. } = self.runner()?;
-        stamps.extend(files.into_keys().map(|path| (path.clone(), stamp(&tree, &path))));
+        let WarmRunner { server, events, output, fingerprints, .. } = self.runner()?;
+        fingerprints
+            .extend(files.into_keys().map(|path| (path.clone(), fingerprint(&tree, &path))));
         events.set_len(0).and(output.set_len(0))?;
 
         let began = Instant::now();
-        let Answer { heard, used } = server.ask(&format!("{request}\n"), &tree, limit, bounds)?;
+        let Answer { response, used } =
+            server.ask(&format!("{request}\n"), &tree, limit, bounds)?;
         let finished = Finished {
             took: began.elapsed(),
-            output: read(output, limits::OUTPUT.bytes)?,
+            output: read_from_start(output, limits::OUTPUT.bytes)?,
             ..Finished::default()
         };
-        let events = String::from_utf8_lossy(&read(events, limits::REPORT.bytes)?).into_owned();
-        let is_whole = stamps.iter().all(|(path, then)| stamp(&tree, path) == *then);
-        let (reply, stop) = match heard {
-            Heard::Reply(line) => (Some(line), None),
-            Heard::Stopped(stop) => (None, Some(stop)),
-            Heard::Nothing => (None, None),
+        let events =
+            String::from_utf8_lossy(&read_from_start(events, limits::REPORT.bytes)?).into_owned();
+        let is_whole = fingerprints.iter().all(|(path, then)| fingerprint(&tree, path) == *then);
+        let (reply, stop) = match response {
+            Response::Reply(line) => (Some(line), None),
+            Response::Stopped(stop) => (None, Some(stop)),
+            Response::Ended => (None, None),
         };
-        let staged = self.runner()?.staged.clone();
+        let prepared = self.runner()?.prepared.clone();
         let text = String::from_utf8_lossy(&finished.output);
-        let denials = staged.policy().map_or(Vec::new(), |it| denials::find(&text, &tree, it));
-        let ended = Ended { step: staged.last_step(), finished, used, stop, denials };
+        let denials = prepared.policy().map_or(Vec::new(), |it| denials::find(&text, &tree, it));
+        let ended = Ended { step: prepared.last_step(), finished, used, stop, denials };
         // A runner that reports no events may have written reports, as a whole check does.
         let is_reported = events.contains("\"status\"");
         let reports = match is_reported {
             true => Vec::new(),
-            false => staged.inbox.take(&tree, self.tracked()),
+            false => prepared.report_folder.take(&tree, self.tracked()),
         };
         if reply.is_none() || !is_whole {
             self.end_runner()?;
         }
-        Ok(Served { reply, events, ran: staged.ran(ended, reports) })
+        Ok(Served { reply, events, ran: prepared.ran(ended, reports) })
     }
 
-    fn runner(&mut self) -> Result<&mut Runner> {
+    fn runner(&mut self) -> Result<&mut WarmRunner> {
         self.runner.as_mut().context("the lab has no warm runner")
     }
 
@@ -162,14 +176,14 @@ impl Lab<'_> {
     ) -> Result<()> {
         let paths: BTreeSet<PathBuf> = files.clone().map(|(path, _)| path.into()).collect();
         let resetter = self.files.resetter();
-        resetter.touch(paths.iter().cloned().collect())?;
+        resetter.mark_for_rewrite(paths.iter().cloned().collect())?;
         for (path, bytes) in files {
             write_beneath(self.tree().dir(), Path::new(path), bytes)?;
         }
-        resetter.date(&paths)
+        resetter.bump_mtimes(&paths)
     }
 }
 
-fn stamp(tree: &Path, path: &str) -> Option<String> {
-    super::inventory::stamp(&tree.join(path))
+fn fingerprint(tree: &Path, path: &str) -> Option<String> {
+    super::inventory::fingerprint(&tree.join(path))
 }

@@ -30,17 +30,17 @@ impl Hook {
     }
 }
 
-const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
-pub(super) const KEY: &str = "core.hooksPath";
+const GATE_HEADER: &str = "#!/bin/sh\n# The gate of git-artel.";
+pub(super) const HOOKS_PATH_KEY: &str = "core.hooksPath";
 
 /// A free name beside a hook, under which git does not run it.
-pub(super) fn spare_name(hook: &Path) -> PathBuf {
-    let mut spares = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
-    spares.find(|spare| !is_there(spare)).unwrap_or_default()
+pub(super) fn backup_name(hook: &Path) -> PathBuf {
+    let mut backups = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
+    backups.find(|backup| !exists(backup)).unwrap_or_default()
 }
 
-pub(super) fn is_ours(hook: &Path) -> bool {
-    starts_with(hook, MARK)
+pub(super) fn is_gate(hook: &Path) -> bool {
+    starts_with(hook, GATE_HEADER)
 }
 
 pub(super) fn starts_with(file: &Path, text: &str) -> bool {
@@ -48,6 +48,6 @@ pub(super) fn starts_with(file: &Path, text: &str) -> bool {
 }
 
 /// True of a dangling link too.
-pub(super) fn is_there(path: &Path) -> bool {
+pub(super) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

@@ -12,7 +12,7 @@ pub use files::Hook;
 use super::Repo;
 use crate::process::file::replace_with_mode;
 use anyhow::Result;
-use files::{KEY, is_ours, is_there, spare_name};
+use files::{HOOKS_PATH_KEY, backup_name, exists, is_gate};
 use gix::config::Source;
 use serde::Serialize;
 use std::{
@@ -21,7 +21,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const ASIDE: &str = "hooks.before-artel";
+const MOVED_HOOKS: &str = "hooks.before-artel";
 
 /// A `core.hooksPath` that outranks the clone's config, so that no `install` can turn the gate on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -35,7 +35,7 @@ pub enum Override {
 impl Repo {
     /// The file that git runs for this hook in this worktree. Starts no process.
     pub fn hook_file(&self, hook: Hook) -> PathBuf {
-        let folder = match self.setting(KEY) {
+        let folder = match self.setting(HOOKS_PATH_KEY) {
             Some(path) => self.git().dir().join(path),
             None => self.common_dir().join("hooks"),
         };
@@ -54,7 +54,7 @@ impl Repo {
 
     pub fn runs_gate(&self, hook: Hook) -> bool {
         let hook = self.hook_file(hook);
-        is_ours(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
+        is_gate(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
     }
 
     /// `program` is this binary. A clone's hook falls back on `target` if `artel/target` is lost.
@@ -80,7 +80,7 @@ impl Repo {
             self.start_relay(hook, &script("../..", relay::FIND_THEIRS.trim_end()))?;
             self.restore_hook(hook)
         } else {
-            self.replace_hook(hook, &script("..", &format!("their_folder=$common/{ASIDE}")))
+            self.replace_hook(hook, &script("..", &format!("their_folder=$common/{MOVED_HOOKS}")))
         }
     }
 
@@ -93,25 +93,25 @@ impl Repo {
     /// The user's hook keeps its name and its depth, and finds links to its neighbours, since hook
     /// managers go by all three.
     fn replace_hook(&self, hook: Hook, script: &str) -> Result<()> {
-        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let name = hook.name();
         let (hook, kept) = (own.join(name), aside.join(name));
         if is_link_back(&kept) {
             fs::remove_file(&kept)?;
         }
-        if is_there(&hook) && !is_ours(&hook) {
+        if exists(&hook) && !is_gate(&hook) {
             fs::create_dir_all(&aside)?;
-            if is_there(&kept) {
+            if exists(&kept) {
                 // The user replaced the gate with a newer hook. The older one is still theirs.
-                fs::rename(&kept, spare_name(&kept))?;
+                fs::rename(&kept, backup_name(&kept))?;
             }
             fs::rename(&hook, &kept)?;
         }
         replace_with_mode(&hook, script, 0o755)?;
-        if is_there(&kept) {
+        if exists(&kept) {
             for neighbour in fs::read_dir(&own)? {
                 let name = neighbour?.file_name();
-                if !is_there(&aside.join(&name)) && !is_ours(&own.join(&name)) {
+                if !exists(&aside.join(&name)) && !is_gate(&own.join(&name)) {
                     symlink(Path::new("../hooks").join(&name), aside.join(&name))?;
                 }
             }
@@ -120,12 +120,12 @@ impl Repo {
     }
 
     fn restore_hook(&self, hook: Hook) -> Result<()> {
-        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let (hook, kept) = (own.join(hook.name()), aside.join(hook.name()));
-        if is_ours(&hook) {
+        if is_gate(&hook) {
             fs::remove_file(&hook)?;
         }
-        if is_there(&kept) && !is_there(&hook) && !is_link_back(&kept) {
+        if exists(&kept) && !exists(&hook) && !is_link_back(&kept) {
             fs::rename(&kept, &hook)?;
         }
         for link in fs::read_dir(&aside).into_iter().flatten() {

@@ -5,10 +5,10 @@
 //! Ours overrides it from a file that the config includes only while the clone is at that path. A
 //! clone that is seen under several paths, as from a container, has such a file for each.
 
-use super::files::{Hook, KEY, is_ours, is_there, spare_name, starts_with};
+use super::files::{HOOKS_PATH_KEY, Hook, backup_name, exists, is_gate, starts_with};
 use crate::{
     board::{ids::sha256, yaml},
-    git::{Repo, command::answer},
+    git::{Repo, command::optional_output},
     process::file::replace_with_mode,
 };
 use anyhow::Result;
@@ -24,7 +24,7 @@ const RELAY: &str = "artel/hooks";
 /// How the name of each included file begins.
 const INCLUDED: &str = "config-at-";
 /// How a script that only passes a hook on begins, now and in version 0.1.
-const MARKS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
+const FORWARDER_HEADERS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
 /// Where version 0.1 noted the `core.hooksPath` that it replaced.
 const REPLACED: &str = "relayed.yaml";
 
@@ -45,13 +45,13 @@ impl Repo {
     /// Whether the relay holds this gate, but was set up under another path or by version 0.1.
     /// Starts no process.
     pub fn has_stale_relay(&self, hook: Hook) -> bool {
-        is_ours(&self.relay().join(hook.name()))
+        is_gate(&self.relay().join(hook.name()))
             && !self.common_dir().join(self.included_file()).exists()
     }
 
     /// A relay that is there stays: this process may not see all the config that the user's git does.
     pub(super) fn needs_relay(&self) -> Result<bool> {
-        Ok(Hook::ALL.iter().any(|hook| is_ours(&self.relay().join(hook.name())))
+        Ok(Hook::ALL.iter().any(|hook| is_gate(&self.relay().join(hook.name())))
             || self.common_dir().join("hooks").is_symlink()
             || !self.hooks_paths()?.is_empty())
     }
@@ -63,16 +63,18 @@ impl Repo {
         let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
         // Another tool may have put its hooks here, since this is where git says that they go.
         for name in USUAL_HOOKS.split_whitespace().chain(rare) {
-            if !is_there(&relay.join(name)) || only_passes_on(&relay.join(name)) {
-                self.pass_on(name)?;
+            if !exists(&relay.join(name)) || is_forwarder(&relay.join(name)) {
+                self.write_forwarder(name)?;
             }
         }
         let file = relay.join(hook.name());
-        if !is_ours(&file) && !only_passes_on(&file) {
-            let spare = spare_name(&file);
-            fs::rename(&file, &spare)?;
-            let spare = spare.display();
-            tracing::warn!("{spare} had replaced the gate; to run it, put it among your own hooks");
+        if !is_gate(&file) && !is_forwarder(&file) {
+            let backup = backup_name(&file);
+            fs::rename(&file, &backup)?;
+            let backup = backup.display();
+            tracing::warn!(
+                "{backup} had replaced the gate; to run it, put it among your own hooks"
+            );
         }
         replace_with_mode(&file, gate, 0o755)?;
         self.include_relay()?;
@@ -86,18 +88,18 @@ impl Repo {
 
     pub(super) fn end_relay(&self, hook: Hook) -> Result<()> {
         let relay = self.relay();
-        if is_ours(&relay.join(hook.name())) {
-            self.pass_on(hook.name())?;
+        if is_gate(&relay.join(hook.name())) {
+            self.write_forwarder(hook.name())?;
         }
         // A bare repository with worktrees can hold both gates.
-        if Hook::ALL.iter().any(|hook| is_ours(&relay.join(hook.name()))) {
+        if Hook::ALL.iter().any(|hook| is_gate(&relay.join(hook.name()))) {
             return Ok(());
         }
         self.exclude_relay()?;
         for entry in fs::read_dir(&relay).into_iter().flatten() {
             let entry = entry?;
             let is_included = entry.file_name().to_string_lossy().starts_with(INCLUDED);
-            if is_included || only_passes_on(&entry.path()) {
+            if is_included || is_forwarder(&entry.path()) {
                 fs::remove_file(entry.path())?;
             }
         }
@@ -114,12 +116,13 @@ impl Repo {
                 && path.ends_with(RELAY)
                 && (file.exists() || path == self.relay() || !path.exists())
         };
-        if self.own_settings(KEY)?.last().is_some_and(|path| is_a_relay(Path::new(path))) {
+        if self.own_settings(HOOKS_PATH_KEY)?.last().is_some_and(|path| is_a_relay(Path::new(path)))
+        {
             let replaced = file.exists().then(|| yaml::decode::<Replaced>(&fs::read(&file)?));
             let config = git.run(["config", "--local"]);
             let config = match replaced.transpose()?.and_then(|replaced| replaced.local) {
-                Some(path) => config.args(["--replace-all", KEY, &path]),
-                None => config.args(["--unset-all", KEY]),
+                Some(path) => config.args(["--replace-all", HOOKS_PATH_KEY, &path]),
+                None => config.args(["--unset-all", HOOKS_PATH_KEY]),
             };
             git.step(&[], || config.run())?;
         }
@@ -130,7 +133,7 @@ impl Repo {
         self.common_dir().join(RELAY)
     }
 
-    fn pass_on(&self, name: &str) -> Result<()> {
+    fn write_forwarder(&self, name: &str) -> Result<()> {
         let script = include_str!("relay.sh").replace("@THEIRS@", FIND_THEIRS.trim_end());
         replace_with_mode(&self.relay().join(name), script, 0o755)
     }
@@ -138,8 +141,8 @@ impl Repo {
     /// Each `core.hooksPath` that holds for the whole clone, in git's order. What a shell or one
     /// worktree sets says nothing of where the clone's hooks are.
     fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
-        let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", KEY];
-        let found = answer(self.git().with_hooks().args(query))?.unwrap_or_default();
+        let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH_KEY];
+        let found = optional_output(self.git().with_hooks().args(query))?.unwrap_or_default();
         let fields = Vec::from_iter(found.split_terminator('\0'));
         let lasting = fields.chunks_exact(2).filter(|it| !["command", "worktree"].contains(&it[0]));
         Ok(lasting.map(|setting| setting[1].into()).collect())
@@ -175,8 +178,8 @@ impl Repo {
     }
 }
 
-fn only_passes_on(file: &Path) -> bool {
-    MARKS.iter().any(|mark| starts_with(file, mark))
+fn is_forwarder(file: &Path) -> bool {
+    FORWARDER_HEADERS.iter().any(|mark| starts_with(file, mark))
 }
 
 /// A pattern that matches this path, and that a config key can hold.

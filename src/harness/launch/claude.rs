@@ -2,15 +2,15 @@
 
 use super::{
     event::{Limit, Sign},
-    preset::{Access, Launch, words},
+    preset::{Access, Preset, words},
 };
 use crate::board::crew::Role;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",
 };
 
@@ -28,7 +28,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let info = &event["rate_limit_info"];
     match event["type"].as_str()? {
         "user" => Some(Sign::UsedTool),

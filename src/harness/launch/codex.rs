@@ -2,13 +2,13 @@
 
 use super::{
     event::Sign,
-    preset::{Access, Launch, words},
+    preset::{Access, Preset, words},
 };
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     answering: "codex exec --skip-git-repo-check --ephemeral --sandbox read-only \
                 -c features.shell_tool=false -c web_search=disabled",
 };
@@ -27,7 +27,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let item = &event["item"];
     match (event["type"].as_str()?, item["type"].as_str()) {
         ("item.completed", Some("command_execution" | "file_change" | "mcp_tool_call")) => {

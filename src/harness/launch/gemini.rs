@@ -2,14 +2,14 @@
 
 use super::{
     event::Sign,
-    preset::{Access, Launch, words},
+    preset::{Access, Preset, words},
 };
 use crate::board::crew::Role;
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     // Only a policy file takes its tools away.
     answering: r#"printf '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n' >"$TMPDIR/none.toml"
 gemini --skip-trust --policy "$TMPDIR/none.toml""#,
@@ -28,7 +28,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let input = &event["parameters"];
     match event["type"].as_str()? {
         "tool_result" => Some(Sign::UsedTool),

@@ -13,14 +13,14 @@ pub use preset::Access;
 
 use super::Client;
 use anyhow::Result;
-use preset::Launch;
+use preset::Preset;
 use serde::{Deserialize, Serialize};
 
-fn launch(client: Client) -> &'static Launch {
+fn preset_of(client: Client) -> &'static Preset {
     match client {
-        Client::Claude => &claude::LAUNCH,
-        Client::Codex => &codex::LAUNCH,
-        Client::Gemini => &gemini::LAUNCH,
+        Client::Claude => &claude::PRESET,
+        Client::Codex => &codex::PRESET,
+        Client::Gemini => &gemini::PRESET,
     }
 }
 
@@ -46,7 +46,7 @@ impl Agent {
         match self {
             Agent::Command(command) => Ok(command.clone()),
             Agent::Client(client, more) => {
-                let args = (launch(*client).session)(&access()?);
+                let args = (preset_of(*client).session)(&access()?);
                 let args = shlex::try_join(args.iter().chain(more).map(String::as_str))?;
                 Ok(format!("exec {client} {args}"))
             }
@@ -56,7 +56,7 @@ impl Agent {
 
 /// The command that a value of `artel.launch` stands for: a client's name is its preset.
 pub fn answering_command(setting: &str) -> &str {
-    setting.trim().parse().map_or(setting, |client| launch(client).answering)
+    setting.trim().parse().map_or(setting, |client| preset_of(client).answering)
 }
 
 #[cfg(test)]

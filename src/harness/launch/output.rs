@@ -2,7 +2,7 @@
 
 use super::{
     event::{Limit, Sign},
-    launch,
+    preset_of,
 };
 use crate::{board::pattern::pattern, harness::Client};
 use regex::Regex;
@@ -14,7 +14,7 @@ const LAST_LINES: usize = 5;
 /// `EX_TEMPFAIL`, by which any command can ask to be tried later.
 const TRY_LATER: i32 = 75;
 
-fn turned_away() -> &'static Regex {
+fn rate_limit_message() -> &'static Regex {
     pattern!(concat!(
         r"(?i)usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted",
         r"|rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded",
@@ -30,37 +30,37 @@ fn retry_after() -> &'static Regex {
 #[derive(Default)]
 pub struct Report {
     limit: Option<Limit>,
-    complaints: VecDeque<String>,
+    error_lines: VecDeque<String>,
 }
 
 impl Report {
     /// Takes in a line from a client, or from a plain command.
     pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<Sign> {
-        let event = serde_json::from_str(line).ok().filter(Value::is_object);
-        let sign = match client.zip(event) {
-            Some((client, event)) => (launch(client).sign)(&event)?,
+        let json = serde_json::from_str(line).ok().filter(Value::is_object);
+        let event = match client.zip(json) {
+            Some((client, json)) => (preset_of(client).read_event)(&json)?,
             None if line.trim().is_empty() => return None,
             None => Sign::Complained(line.trim_end().into()),
         };
-        match &sign {
+        match &event {
             Sign::UsedTool => *self = Report::default(),
             Sign::Limited(limit) => self.limit = Some(*limit),
             Sign::Complained(text) => {
-                self.complaints.push_front(text.clone());
-                self.complaints.truncate(LAST_LINES);
+                self.error_lines.push_front(text.clone());
+                self.error_lines.truncate(LAST_LINES);
             }
             Sign::Said(_) => {}
         }
-        Some(sign)
+        Some(event)
     }
 
     pub fn last_words(&self) -> Option<&str> {
-        self.complaints.front().map(String::as_str)
+        self.error_lines.front().map(String::as_str)
     }
 
     /// For a run that went badly: whether a limit is why.
     pub fn limit(&self, exit: Option<i32>) -> Option<Limit> {
-        let said = || self.complaints.iter();
+        let said = || self.error_lines.iter();
         let pause = said().find_map(|line| {
             let found = retry_after().captures(line)?;
             let unit = match found[2].to_lowercase().as_str() {
@@ -70,7 +70,8 @@ impl Report {
             };
             Some(Limit::For(Duration::from_secs(found[1].parse::<u64>().ok()? * unit)))
         });
-        let is_limited = exit == Some(TRY_LATER) || said().any(|line| turned_away().is_match(line));
+        let is_limited =
+            exit == Some(TRY_LATER) || said().any(|line| rate_limit_message().is_match(line));
         self.limit.or(is_limited.then(|| pause.unwrap_or(Limit::Unknown)))
     }
 }

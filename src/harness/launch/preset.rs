@@ -5,11 +5,11 @@ use crate::board::crew::Role;
 use serde_json::Value;
 
 /// All that differs between clients when they are launched.
-pub(super) struct Launch {
+pub(super) struct Preset {
     /// The arguments for a session. The prompt comes on standard input.
     pub session: fn(&Access) -> Vec<String>,
     /// Reads one line of a session's JSON output.
-    pub sign: fn(&Value) -> Option<Sign>,
+    pub read_event: fn(&Value) -> Option<Sign>,
     /// A shell command with no tools, that reads text and answers with text.
     pub answering: &'static str,
 }

@@ -1,6 +1,6 @@
 //! Lines of ours between two markers, in a text that is otherwise the user's.
 
-use super::line_endings::with_breaks_of;
+use super::line_endings::with_line_endings_of;
 use anyhow::{Result, bail};
 use std::ops::Range;
 
@@ -13,14 +13,15 @@ pub struct Block {
 
 impl Block {
     pub(super) fn merge(&self, text: &str) -> Result<String> {
-        let ours = with_breaks_of(text, &format!("{}\n{}{}\n", self.begin, self.body, self.end));
+        let ours =
+            with_line_endings_of(text, &format!("{}\n{}{}\n", self.begin, self.body, self.end));
         Ok(match self.find(text)? {
             Some(old) if text[old.clone()].trim_end().lines().eq(ours.lines()) => text.into(),
             Some(old) => [&text[..old.start], &ours, &text[old.end..]].concat(),
             None if text.is_empty() => ours,
             None => {
                 let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
-                [text, &with_breaks_of(text, gap), &ours].concat()
+                [text, &with_line_endings_of(text, gap), &ours].concat()
             }
         })
     }

@@ -1,6 +1,6 @@
 //! One table of ours in a user's TOML, with its comments and order kept.
 
-use super::line_endings::with_breaks_of;
+use super::line_endings::with_line_endings_of;
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, Table};
 
@@ -9,7 +9,7 @@ fn has(document: &DocumentMut, parent: &str, name: &str) -> bool {
 }
 
 fn print(old: &str, document: &DocumentMut) -> String {
-    with_breaks_of(old, &document.to_string().replace("\r\n", "\n"))
+    with_line_endings_of(old, &document.to_string().replace("\r\n", "\n"))
 }
 
 pub(super) fn merge(text: &str, parent: &str, name: &str, body: &str) -> Result<String> {

@@ -16,11 +16,11 @@ pub use denials::Denial;
 pub use policy::{Mechanism, Policy};
 
 use super::{
-    family::{self, Family},
     guarded::{Finished, apply, warn_of_teardown},
     lock::Lock,
-    series::{Ended, Series, Step, Supplies},
-    swept::SweptFolder,
+    process_tree::{self, ProcessTree},
+    series::{Ended, RunOptions, Series, Step},
+    temp_folder::TempFolder,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result, anyhow};
@@ -34,10 +34,10 @@ use std::{
     sync::mpsc,
     time::{Duration, Instant},
 };
-use supervisor::{Files, Report, Request, Stage};
+use supervisor::{Report, Request, RunFiles, Stage};
 
 /// How long past its steps' limits a run may take, for its teardown, before we kill all of it.
-const OVERTIME: Duration = Duration::from_mins(6);
+const TEARDOWN_ALLOWANCE: Duration = Duration::from_mins(6);
 
 impl Mechanism {
     /// Those that this kind of system can have, the strongest first.
@@ -54,27 +54,27 @@ impl Mechanism {
         let series = Series { dir: "/dev".into(), steps: vec![step] };
         let overlaid = vec![env::temp_dir().canonicalize()?];
         let policy = Policy { writable: Vec::new(), overlaid };
-        let supplies = Supplies {
+        let options = RunOptions {
             environment: Vec::new(),
             locks: [None, None],
             teardown_log: PathBuf::new(),
             bounds: None,
             handle: None,
         };
-        Ok(self.prepare(&policy, &series, None)?.run(supplies).and_then(|ended| {
+        Ok(self.prepare(&policy, &series, None)?.run(options).and_then(|ended| {
             anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
             Ok(())
         }))
     }
 
     /// Runs `series` confined. When this returns, or we are killed, every process of the run ends.
-    pub fn run(self, policy: &Policy, series: &Series, supplies: Supplies) -> Result<Ended> {
-        self.prepare(policy, series, supplies.bounds)?.run(supplies)
+    pub fn run(self, policy: &Policy, series: &Series, options: RunOptions) -> Result<Ended> {
+        self.prepare(policy, series, options.bounds)?.run(options)
     }
 
     fn prepare(self, policy: &Policy, series: &Series, bounds: Option<Usage>) -> Result<Prepared> {
-        let folder = SweptFolder::new()?;
-        let files = Files::in_folder(folder.path());
+        let folder = TempFolder::new()?;
+        let files = RunFiles::in_folder(folder.path());
         let mut policy = policy.clone();
         policy.writable.push(folder.path().into());
         let request = Request {
@@ -93,37 +93,38 @@ impl Mechanism {
 
 /// A run whose request waits in its temporary folder.
 struct Prepared {
-    folder: SweptFolder,
-    files: Files,
+    folder: TempFolder,
+    files: RunFiles,
     request: Request,
 }
 
 impl Prepared {
-    fn run(self, supplies: Supplies) -> Result<Ended> {
+    fn run(self, options: RunOptions) -> Result<Ended> {
         let Prepared { folder, files, request } = self;
         let series = &request.series;
         let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
         let mut command = Stage::Outer.command(folder.path())?;
-        apply(&supplies.environment, &mut command);
+        apply(&options.environment, &mut command);
         // Spelled as the system spells it, which is shorter on macOS: a socket's path is limited.
         command.env("TMPDIR", env::temp_dir().join(folder.path().file_name().unwrap_or_default()));
-        command.stdout(hold(supplies.locks[0])?).stderr(hold(supplies.locks[1])?);
-        let mut meter = Meter::start(&[&series.dir, folder.path()], supplies.bounds);
+        command.stdout(hold(options.locks[0])?).stderr(hold(options.locks[1])?);
+        let mut meter = Meter::start(&[&series.dir, folder.path()], options.bounds);
         let started = Instant::now();
         let child = command.process_group(0).stdin(Stdio::piped()).spawn();
         let mut child = child.context("cannot start the sandbox")?;
-        let (root, mut orders) = (Pid::from_child(&child), child.stdin.take());
+        let (root, mut kill_pipe) = (Pid::from_child(&child), child.stdin.take());
         drop(command);
 
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || exited.send(child.wait()));
-        let longest = series.steps.iter().map(|step| step.limit).sum::<Duration>() + OVERTIME;
-        while exit.recv_timeout(family::PAUSE).is_err() {
-            if meter.must_end(root, supplies.handle) {
-                orders.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
+        let longest =
+            series.steps.iter().map(|step| step.limit).sum::<Duration>() + TEARDOWN_ALLOWANCE;
+        while exit.recv_timeout(process_tree::SAMPLE_INTERVAL).is_err() {
+            if meter.must_end(root, options.handle) {
+                kill_pipe.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
             }
             if started.elapsed() > longest {
-                Family::of(root).kill_descendants();
+                ProcessTree::of(root).kill_descendants();
             }
         }
 
@@ -136,8 +137,8 @@ impl Prepared {
         let (step, mut finished) = report.map_err(|error| anyhow!(error))?;
         finished.output = fs::read(&files.output)?;
         if finished.teardown_failed {
-            fs::copy(&files.teardown_log, &supplies.teardown_log).ok();
-            warn_of_teardown(&supplies.teardown_log);
+            fs::copy(&files.teardown_log, &options.teardown_log).ok();
+            warn_of_teardown(&options.teardown_log);
         }
         let output = String::from_utf8_lossy(&finished.output);
         let denials = denials::find(&output, &series.dir, &request.policy);

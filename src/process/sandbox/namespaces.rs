@@ -96,7 +96,7 @@ pub(super) fn mount_own_proc() -> Result<()> {
 
 /// Keeps the programs that root starts from mounting, rebooting, or setting the clock. Anyone else
 /// has neither these powers nor the right to give them up.
-pub(super) fn give_up_powers_over_the_machine() {
+pub(super) fn drop_system_capabilities() {
     let powers = CapabilitySet::SYS_ADMIN
         | CapabilitySet::SYS_BOOT
         | CapabilitySet::SYS_MODULE
@@ -187,12 +187,12 @@ fn attach(tree: OwnedFd, at: &Path) -> rustix::io::Result<()> {
 
 /// A folder that stays within reach after a mount has covered its path. The name that it gets has
 /// no comma or colon, which an overlay's options could not hold.
-struct Held(OwnedFd);
+struct OpenFolder(OwnedFd);
 
-impl Held {
-    fn open(folder: &Path) -> Result<Held> {
+impl OpenFolder {
+    fn open(folder: &Path) -> Result<OpenFolder> {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        Ok(Held(rustix::fs::open(folder, flags, Mode::empty())?))
+        Ok(OpenFolder(rustix::fs::open(folder, flags, Mode::empty())?))
     }
 
     fn path(&self) -> PathBuf {
@@ -202,7 +202,7 @@ impl Held {
 
 struct Overlays<'a> {
     /// A tmpfs, which takes what is written to any overlay.
-    store: Held,
+    store: OpenFolder,
     folders_made: usize,
     mounts: &'a Mounts,
     /// Only the machine's own root may use the extended attributes that an overlay prefers.
@@ -218,12 +218,12 @@ impl<'a> Overlays<'a> {
             .context("cannot mount a tmpfs")?;
         let all_users = u32::MAX.to_string();
         let is_machine_root = fs::read_to_string("/proc/self/uid_map")?.contains(&all_users);
-        Ok(Overlays { store: Held::open(at)?, folders_made: 0, mounts, is_machine_root })
+        Ok(Overlays { store: OpenFolder::open(at)?, folders_made: 0, mounts, is_machine_root })
     }
 
     /// Shows the contents of `source` at `at`, and keeps changes from reaching them.
     fn cover(&mut self, source: &Path, at: &Path) -> Result<()> {
-        let lower = Held::open(source)?;
+        let lower = OpenFolder::open(source)?;
         let upper = self.folder_like(&lower.path())?;
         if !self.mounts.keys().any(|mount| mount != at && mount.starts_with(at)) {
             let work = self.folder_like(&self.store.path())?;

@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     process::{
-        family::Family,
         file::remove,
         guarded::Finished,
+        process_tree::ProcessTree,
         program::command_in,
-        series::{Order, Series},
+        series::{Action, Series},
     },
     word_enum,
 };
@@ -35,7 +35,7 @@ const FLAG: &str = "--sandbox-stage";
 /// Written to the pipe, it has the command killed at once.
 pub(super) const KILL: &[u8] = b"k";
 /// How long the outer stage goes on killing what a run has left behind.
-const PATIENCE: Duration = Duration::from_secs(2);
+const KILL_FOR: Duration = Duration::from_secs(2);
 
 word_enum! {
     Stage {
@@ -62,7 +62,7 @@ pub(super) struct Request {
 pub(super) type Report = Result<(usize, Finished), String>;
 
 /// The files of one run's temporary folder.
-pub(super) struct Files {
+pub(super) struct RunFiles {
     pub request: PathBuf,
     pub report: PathBuf,
     pub output: PathBuf,
@@ -73,9 +73,9 @@ pub(super) struct Files {
 
 const TEMPORARY: &str = "tmp";
 
-impl Files {
-    pub fn in_folder(folder: &Path) -> Files {
-        Files {
+impl RunFiles {
+    pub fn in_folder(folder: &Path) -> RunFiles {
+        RunFiles {
             request: folder.join("request"),
             report: folder.join("report"),
             output: folder.join("output"),
@@ -91,10 +91,10 @@ pub fn intercept() -> Option<ExitCode> {
     args.next().filter(|first| first == FLAG)?;
     let stage: Stage = args.next()?.to_str()?.parse().ok()?;
     let folder = PathBuf::from(args.next()?);
-    Some(match stage.play(&folder) {
+    Some(match stage.run_stage(&folder) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            report(&Files::in_folder(&folder), Err(format!("{error:#}"))).ok();
+            report(&RunFiles::in_folder(&folder), Err(format!("{error:#}"))).ok();
             ExitCode::FAILURE
         }
     })
@@ -112,8 +112,8 @@ impl Stage {
         Ok(command)
     }
 
-    fn play(self, folder: &Path) -> Result<()> {
-        let files = Files::in_folder(folder);
+    fn run_stage(self, folder: &Path) -> Result<()> {
+        let files = RunFiles::in_folder(folder);
         let request: Request = serde_json::from_slice(&fs::read(&files.request)?)?;
         let inner = Stage::Inner.command(folder)?;
         match (self, request.mechanism) {
@@ -139,7 +139,7 @@ impl Stage {
             #[cfg(target_os = "linux")]
             (Stage::Inner, mechanism) => {
                 let Policy { writable, overlaid } = &request.policy;
-                namespaces::give_up_powers_over_the_machine();
+                namespaces::drop_system_capabilities();
                 if mechanism == Mechanism::Landlock {
                     landlock::confine(writable)?;
                 } else if landlock::confines_writes() {
@@ -157,25 +157,25 @@ impl Stage {
 fn reap(mut next: Command) -> Result<()> {
     let next = Pid::from_child(&next.spawn().context("cannot start the sandbox's next stage")?);
     while wait(WaitOptions::empty())?.is_none_or(|(ended, _)| ended != next) {}
-    let (began, mut family) = (Instant::now(), Family::of(getpid()));
-    while let (Ok(ended), true) = (wait(WaitOptions::NOHANG), began.elapsed() < PATIENCE) {
+    let (began, mut tree) = (Instant::now(), ProcessTree::of(getpid()));
+    while let (Ok(ended), true) = (wait(WaitOptions::NOHANG), began.elapsed() < KILL_FOR) {
         if ended.is_none() {
-            family.kill_descendants();
+            tree.kill_descendants();
             std::thread::sleep(Duration::from_millis(2));
         }
     }
     Ok(())
 }
 
-fn run(series: &Series, files: &Files) -> Result<()> {
-    let order = Arc::new(OnceLock::new());
-    let heard = Arc::clone(&order);
+fn run(series: &Series, files: &RunFiles) -> Result<()> {
+    let action = Arc::new(OnceLock::new());
+    let received = Arc::clone(&action);
     std::thread::spawn(move || {
         let is_kill = std::io::stdin().read_exact(&mut [0]).is_ok();
-        heard.set(if is_kill { Order::Kill } else { Order::End })
+        received.set(if is_kill { Action::Kill } else { Action::Terminate })
     });
     let environment = vec![("TMPDIR", Some(env::temp_dir().join(TEMPORARY).into()))];
-    let watch = |_| order.get().copied().unwrap_or(Order::GoOn);
+    let watch = |_| action.get().copied().unwrap_or(Action::Continue);
     let (step, finished) =
         series.run_watched(&environment, [None, None], &files.teardown_log, watch)?;
     remove(&files.output)?;
@@ -183,7 +183,7 @@ fn run(series: &Series, files: &Files) -> Result<()> {
     report(files, Ok((step, finished)))
 }
 
-fn report(files: &Files, report: Report) -> Result<()> {
+fn report(files: &RunFiles, report: Report) -> Result<()> {
     remove(&files.report)?;
     Ok(fs::write(&files.report, serde_json::to_vec(&report)?)?)
 }

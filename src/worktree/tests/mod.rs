@@ -1,8 +1,8 @@
 //! Trees and labs against real git and sh, in scratch repositories. Their runs are not confined, since
 //! that takes the real binary: see `tests/artel/sandbox/`.
 
+mod lab_files;
 mod scratch;
-mod supply;
 mod trees;
 
 use super::{

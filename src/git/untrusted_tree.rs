@@ -2,7 +2,7 @@
 
 use super::{
     Repo,
-    objects::{DEEPEST, from_gix, to_gix},
+    objects::{MAX_DEPTH, from_gix, to_gix},
 };
 use crate::board::{ids::Oid, limits, records::MAX_RECORD_BYTES};
 use anyhow::{Context, Result, ensure};
@@ -15,9 +15,15 @@ use std::collections::{BTreeMap, HashMap};
 /// Is given each path that differs, and its blob unless it was removed.
 pub type Visit<'a> = dyn FnMut(&str, Option<Oid>) -> Result<()> + 'a;
 
-type Entries = BTreeMap<String, (bool, ObjectId)>;
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    File(ObjectId),
+    Folder(ObjectId),
+}
 
-struct Survey<'a, 'v> {
+type Entries = BTreeMap<String, Entry>;
+
+struct TreeWalk<'a, 'v> {
     repo: &'a Repo,
     visit: &'a mut Visit<'v>,
     /// How many files each tree holds, were it written out.
@@ -32,9 +38,9 @@ impl Repo {
         self.require_small(to_gix(new)?, Kind::Commit)?;
         let root = |commit: &Oid| to_gix(&self.commit(commit)?.tree);
         let (old, new) = (old.map(root).transpose()?, root(new)?);
-        let mut survey = Survey { repo: self, visit, sizes: HashMap::new() };
-        survey.size("", old, new)?;
-        survey.walk("", old, Some(new))
+        let mut tree_walk = TreeWalk { repo: self, visit, sizes: HashMap::new() };
+        tree_walk.size("", old, new)?;
+        tree_walk.walk("", old, Some(new))
     }
 
     fn require_small(&self, id: ObjectId, kind: Kind) -> Result<()> {
@@ -46,19 +52,22 @@ impl Repo {
     }
 }
 
-impl Survey<'_, '_> {
+impl TreeWalk<'_, '_> {
     /// How many entries below `new` differ from `old`, at the most.
     fn size(&mut self, folder: &str, old: Option<ObjectId>, new: ObjectId) -> Result<usize> {
         if let Some(size) = self.sizes.get(&new).filter(|_| old.is_none()) {
             return Ok(*size);
         }
-        ensure!(folder.matches('/').count() <= DEEPEST, "{folder} lies too deep");
+        ensure!(folder.matches('/').count() <= MAX_DEPTH, "{folder} lies too deep");
         let (was, mut size) = (self.entries(folder, old)?, 0);
-        for (name, entry @ (is_folder, id)) in self.entries(folder, Some(new))? {
+        for (name, entry) in self.entries(folder, Some(new))? {
             let before = was.get(&name).copied();
             if before != Some(entry) {
                 let path = format!("{folder}{name}/");
-                size += 1 + if is_folder { self.size(&path, folder_of(before), id)? } else { 0 };
+                size += 1 + match entry {
+                    Entry::Folder(id) => self.size(&path, folder_of(before), id)?,
+                    Entry::File(_) => 0,
+                };
             }
             let most = limits::ARRIVING_RECORDS;
             ensure!(size <= most, "it holds more than {most} new records");
@@ -78,13 +87,13 @@ impl Survey<'_, '_> {
             }
             let path = format!("{folder}{name}");
             match (before, after) {
-                (_, Some((false, id))) => {
+                (_, Some(Entry::File(id))) => {
                     self.repo
                         .require_small(id, Kind::Blob)
                         .with_context(|| format!("in {path}"))?;
                     (self.visit)(&path, Some(from_gix(id)))?
                 }
-                (Some((false, _)), _) => (self.visit)(&path, None)?,
+                (Some(Entry::File(_)), _) => (self.visit)(&path, None)?,
                 _ => {}
             }
             if folder_of(before).or(folder_of(after)).is_some() {
@@ -110,13 +119,20 @@ impl Survey<'_, '_> {
                 "{:?} is no plain file or folder",
                 format!("{folder}{name:.100}")
             );
-            let twin = entries.insert(name, (kind == EntryKind::Tree, entry.oid));
-            ensure!(twin.is_none(), "the folder {folder:?} has a name twice");
+            let entry = match kind {
+                EntryKind::Tree => Entry::Folder(entry.oid),
+                _ => Entry::File(entry.oid),
+            };
+            let duplicate = entries.insert(name, entry);
+            ensure!(duplicate.is_none(), "the folder {folder:?} has a name twice");
         }
         Ok(entries)
     }
 }
 
-fn folder_of(entry: Option<(bool, ObjectId)>) -> Option<ObjectId> {
-    entry.and_then(|(is_folder, id)| is_folder.then_some(id))
+fn folder_of(entry: Option<Entry>) -> Option<ObjectId> {
+    match entry? {
+        Entry::Folder(id) => Some(id),
+        Entry::File(_) => None,
+    }
 }

@@ -10,20 +10,20 @@ use std::{
 };
 
 /// After a kill it first waits out the grace that a guardian gives a run in that folder.
-const SWEEPER: &str =
+const REMOVER: &str =
     r#"read -r _ || sleep 5; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
 
-pub struct SweptFolder {
+pub struct TempFolder {
     path: PathBuf,
-    sweeper: Child,
+    remover: Child,
 }
 
-impl SweptFolder {
-    pub fn new() -> Result<SweptFolder> {
+impl TempFolder {
+    pub fn new() -> Result<TempFolder> {
         let folder = temporary_folder()?;
         let path = folder.path().canonicalize()?;
-        let sweeper = Command::new("sh")
-            .args(["-c", SWEEPER, "artel-sweeper"])
+        let remover = Command::new("sh")
+            .args(["-c", REMOVER, "artel-sweeper"])
             .arg(&path)
             .current_dir("/")
             .process_group(0)
@@ -33,7 +33,7 @@ impl SweptFolder {
             .spawn()
             .context("cannot start sh")?;
         let _ = folder.keep();
-        Ok(SweptFolder { path, sweeper })
+        Ok(TempFolder { path, remover })
     }
 
     pub fn path(&self) -> &Path {
@@ -41,9 +41,9 @@ impl SweptFolder {
     }
 }
 
-impl Drop for SweptFolder {
+impl Drop for TempFolder {
     fn drop(&mut self) {
-        let _ = self.sweeper.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
-        let _ = self.sweeper.wait();
+        let _ = self.remover.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
+        let _ = self.remover.wait();
     }
 }

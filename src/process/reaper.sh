@@ -18,7 +18,7 @@ stop() {
     [ "$tries" -gt 0 ] || kill -s KILL -- "-$group"
 }
 
-sweep() {
+remove_scratch() {
     rm -rf "$scratch" || { chmod -R u+rwx "$scratch" && rm -rf "$scratch"; }
 }
 
@@ -26,13 +26,13 @@ finish() {
     stop
     status=0
     if [ -n "$teardown" ]; then
-        { sleep 300 && sweep && kill -s KILL 0; } &
+        { sleep 300 && remove_scratch && kill -s KILL 0; } &
         sh -c "$teardown" >"$log" 2>&1
         status=$?
         trap '' TERM
         kill -s TERM 0
     fi
-    sweep
+    remove_scratch
     exit "$status"
 }
 

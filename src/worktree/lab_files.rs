@@ -1,9 +1,9 @@
 //! Supplies a lab with what git does not give it, and takes away what earlier runs have left there.
 
 use super::{
-    borrow::{Dependencies, borrow},
-    frame::Frame,
+    ignored_files::{Dependencies, bring_ignored},
     inventory::Inventory,
+    lab_dirs::LabDirs,
     labs::{Labs, Source},
     pool::mark_lab,
     reset::Resetter,
@@ -43,7 +43,7 @@ pub(super) enum Keep {
 /// The files of one lab, with the lock that gives us the sole right to change them.
 pub(super) struct LabFiles<'a> {
     pub labs: &'a Labs,
-    pub frame: Frame,
+    pub dirs: LabDirs,
     pub lock: Lock,
     pub inventory: Inventory,
     /// Whether anything may have run here since the lab's build output was last removed.
@@ -54,20 +54,22 @@ pub(super) struct LabFiles<'a> {
 
 impl<'a> LabFiles<'a> {
     /// Assumes the worst of a lab that was just opened, since its last run may have been killed.
-    pub fn new(labs: &'a Labs, frame: Frame, lock: Lock) -> Self {
-        let inventory = Inventory::load(frame.tree.dir(), &frame.git_dir);
-        LabFiles { labs, frame, lock, inventory, has_leftovers: true, is_dirty: true }
+    pub fn new(labs: &'a Labs, dirs: LabDirs, lock: Lock) -> Self {
+        let inventory = Inventory::load(dirs.tree.dir(), &dirs.git_dir);
+        LabFiles { labs, dirs, lock, inventory, has_leftovers: true, is_dirty: true }
     }
 
     /// Checks out `commit`, brings the copies, and runs `setup` unless its work still stands. Gives
     /// the run of a `setup` that failed.
-    pub fn supply(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
+    pub fn provision(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
         self.reset_files(commit)?;
         let (pool, inventory) = (&self.labs.pool, &self.inventory);
-        let digest = pool.setup_digest(&self.frame.tree)?;
+        let digest = pool.setup_digest(&self.dirs.tree)?;
         let keep = match keep {
             _ if inventory.digest != digest => Keep::Nothing,
-            Keep::Output if inventory.is_undamaged() => return self.bring_files().map(|()| None),
+            Keep::Output if inventory.is_undamaged() => {
+                return self.copy_untracked_files().map(|()| None);
+            }
             Keep::Dependencies
                 if pool.config.setup.is_some() && inventory.has_dependencies_as_made() =>
             {
@@ -76,19 +78,19 @@ impl<'a> LabFiles<'a> {
             _ => Keep::Nothing,
         };
         self.discard_output(keep)?;
-        self.bring_files()?;
+        self.copy_untracked_files()?;
         if let Some(command) = &pool.config.setup {
             self.note_unconfined_run()?;
-            let ended = pool.run_setup(command, &self.frame.tree, &self.lock)?;
+            let ended = pool.run_setup(command, &self.dirs.tree, &self.lock)?;
             match (ended.finished.exit, keep) {
                 (Some(0), _) => {}
                 // It may be one that works only in an empty tree.
-                (_, Keep::Dependencies) => return self.supply(commit, Keep::Nothing),
+                (_, Keep::Dependencies) => return self.provision(commit, Keep::Nothing),
                 _ => return Ok(Some(ended)),
             }
         }
-        for path in self.frame.tree.foreign()? {
-            if !cargo::is_build_directory(&self.frame.tree.dir().join(&path)) {
+        for path in self.dirs.tree.untracked_or_ignored()? {
+            if !cargo::is_build_directory(&self.dirs.tree.dir().join(&path)) {
                 self.inventory.add(&path);
             }
         }
@@ -101,15 +103,15 @@ impl<'a> LabFiles<'a> {
     /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
     pub fn reset_files(&mut self, commit: &Oid) -> Result<()> {
         let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
-        if reset().or_else(|_| self.frame.empty().and_then(|()| reset()))? {
-            self.labs.pool.update_submodules(&self.frame.tree, true)?;
+        if reset().or_else(|_| self.dirs.empty().and_then(|()| reset()))? {
+            self.labs.pool.update_submodules(&self.dirs.tree, true)?;
         }
         self.is_dirty = false;
         Ok(())
     }
 
     pub fn resetter(&self) -> Resetter {
-        Resetter { tree: self.frame.tree.clone(), private: self.frame.git_dir.clone() }
+        Resetter { tree: self.dirs.tree.clone(), git_dir: self.dirs.git_dir.clone() }
     }
 
     pub fn private_files(&self) -> Result<Vec<PathBuf>> {
@@ -121,24 +123,24 @@ impl<'a> LabFiles<'a> {
         let others = self.inventory.paths().filter(is_env).filter(|it| !is_installed(it));
         Ok(copies
             .map(|it| pool.home.join(it))
-            .chain(others.map(|it| self.frame.tree.dir().join(it)))
+            .chain(others.map(|it| self.dirs.tree.dir().join(it)))
             .collect())
     }
 
     /// Call it before anything runs in the lab unconfined, since that can make hard links.
     pub fn note_unconfined_run(&self) -> Result<()> {
-        remove(&self.frame.git_dir.join(DETACHED_FILE))
+        remove(&self.dirs.git_dir.join(DETACHED_FILE))
     }
 
     /// Replaces each hard link to a file outside the lab with a copy. uv and pnpm install such links,
     /// and a write through one would pass any sandbox.
     pub fn detach_hard_links(&self) -> Result<()> {
-        let mark = self.frame.git_dir.join(DETACHED_FILE);
+        let mark = self.dirs.git_dir.join(DETACHED_FILE);
         if mark.exists() {
             return Ok(());
         }
         let mut linked: HashMap<(u64, u64), Vec<(PathBuf, fs::Metadata)>> = HashMap::new();
-        for entry in WalkDir::new(self.frame.tree.dir()).into_iter().flatten() {
+        for entry in WalkDir::new(self.dirs.tree.dir()).into_iter().flatten() {
             if let Some(about) = entry.metadata().ok().filter(|it| it.is_file() && it.nlink() > 1) {
                 linked
                     .entry((about.dev(), about.ino()))
@@ -163,15 +165,15 @@ impl<'a> LabFiles<'a> {
         self.inventory.start_over(|path| keep == Keep::Dependencies && is_installed(path));
         self.inventory.save()?;
         // What was seen green in the lab as it was says nothing of the lab as it will be.
-        mark_lab(&self.frame.git_dir)?;
-        let (tree, root) = (&self.frame.tree, self.frame.tree.dir());
+        mark_lab(&self.dirs.git_dir)?;
+        let (tree, root) = (&self.dirs.tree, self.dirs.tree.dir());
         let own_packages = cargo::packages(root, &tree.tracked()?);
         let (builds, mut others): (Vec<_>, Vec<_>) = tree
-            .foreign()?
+            .untracked_or_ignored()?
             .into_iter()
             .partition(|path| cargo::is_build_directory(&root.join(path)));
         let builds = builds.iter().map(|path| root.join(path));
-        for folder in builds.chain(cargo::directories_in(&self.frame.git_dir)) {
+        for folder in builds.chain(cargo::directories_in(&self.dirs.git_dir)) {
             cargo::keep_only_dependencies(&folder, &own_packages)?;
         }
         while let Some(path) = others.pop() {
@@ -192,15 +194,15 @@ impl<'a> LabFiles<'a> {
     }
 
     /// Brings the borrowed files that are missing, and the copies that are missing or out of date.
-    fn bring_files(&mut self) -> Result<()> {
-        let (pool, tree) = (&self.labs.pool, &self.frame.tree);
+    fn copy_untracked_files(&mut self) -> Result<()> {
+        let (pool, tree) = (&self.labs.pool, &self.dirs.tree);
         if let Source::Checkout { ignored } = &self.labs.source {
             let dependencies = match pool.config.setup {
-                Some(_) => Dependencies::Withheld,
+                Some(_) => Dependencies::OwnInstall,
                 None => Dependencies::of(&pool.home, ignored),
             };
             for path in ignored.iter().map(Path::new) {
-                borrow(&pool.home, path, tree.dir(), dependencies)
+                bring_ignored(&pool.home, path, tree.dir(), dependencies)
                     .with_context(|| format!("cannot bring {} to the lab", path.display()))?;
             }
         }
@@ -217,7 +219,7 @@ impl<'a> LabFiles<'a> {
                 copied.insert(PathBuf::from(file));
             }
         }
-        self.resetter().date(&copied)?;
+        self.resetter().bump_mtimes(&copied)?;
         copied.iter().for_each(|file| self.inventory.add(file));
         if copied.is_empty() { Ok(()) } else { self.inventory.save() }
     }

@@ -11,7 +11,7 @@ use std::{
 
 const SHA1_DIGITS: usize = 40;
 
-pub struct StandIn {
+pub struct SandboxGitDir {
     shared_dir: PathBuf,
     git_dir: PathBuf,
     /// As `packed-refs` lists them.
@@ -20,13 +20,13 @@ pub struct StandIn {
 
 impl Git {
     /// Takes a copy of the refs as they are now. `git_dir` is this worktree's own.
-    pub fn stand_in(&self, git_dir: &Path) -> Result<StandIn> {
+    pub fn sandbox_git_dir(&self, git_dir: &Path) -> Result<SandboxGitDir> {
         let refs = self.run(["for-each-ref", "--format=%(objectname) %(refname)"]).bytes()?;
-        Ok(StandIn { shared_dir: self.shared_dir()?, git_dir: git_dir.into(), refs })
+        Ok(SandboxGitDir { shared_dir: self.shared_dir()?, git_dir: git_dir.into(), refs })
     }
 }
 
-impl StandIn {
+impl SandboxGitDir {
     /// Writes it afresh at `dir`, as gitrepository-layout(5) describes, with `head` checked out.
     pub fn write(&self, dir: &Path, head: &Oid) -> Result<()> {
         remove(dir)?;

@@ -4,7 +4,7 @@
 //! file of `artel/steps/`, which stays locked while the step runs and goes when it ends. One that is
 //! found unlocked says what the dead git may have left, and since when.
 
-use super::{Git, place::Place, torn::Checkout};
+use super::{Git, interrupted_checkout::Checkout, place::Place};
 use crate::{
     board::ids::{Oid, sha256},
     process::{file::modified, lock::Lock},
@@ -23,10 +23,10 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(2);
 /// A checkout locks the index as it starts. A later lock is the user's, who may be in an editor.
 const INDEX_LOCKED_WITHIN: Duration = Duration::from_mins(1);
 /// How long a checkout waits for another in its tree, which may be the one whose hook runs us.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 /// The ending of an announcement whose checkout is known to be half made.
-const TORN: &str = "torn";
+const INTERRUPTED: &str = "torn";
 /// How the lines begin in which a failed git says what to do next.
 const ADVICE: [&str; 3] = ["Please", "hint:", "Consider "];
 
@@ -40,31 +40,51 @@ struct Intent {
 }
 
 /// An announced step, whose file we hold.
-struct Step {
+struct LogEntry {
     file: PathBuf,
     intent: Intent,
     began: SystemTime,
     lock: Lock,
 }
 
+/// How an operation came to leave its entry in the log.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    /// The process that ran it died, and a later one found the entry.
+    Killed,
+    /// Git returned an error to this process.
+    Failed,
+}
+
+impl Intent {
+    fn locking(git: &Git, refs: &[&str]) -> Intent {
+        let refs = refs.iter().map(|name| name.to_string()).collect();
+        Intent { tree: git.dir().into(), refs, writes_index: false, checkout: None }
+    }
+
+    fn writing_index(git: &Git, refs: &[&str]) -> Intent {
+        Intent { writes_index: true, ..Intent::locking(git, refs) }
+    }
+}
+
 impl Git {
     /// Runs git commands that lock these refs, or the config.
     pub fn step<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.long_step(refs, |_| run())
+        self.with_intent_lock(refs, |_| run())
     }
 
     /// As [`step`](Git::step), for git commands that may run long. They must hold the lock.
-    pub(super) fn long_step<T>(
+    pub(super) fn with_intent_lock<T>(
         &self,
         refs: &[&str],
         run: impl FnOnce(&Lock) -> Result<T>,
     ) -> Result<T> {
         self.mend();
-        self.announced(self.intent(refs, false, None), run)
+        self.run_logged(Intent::locking(self, refs), run)
     }
 
     /// Runs a git command that checks out `to`. It must hold the lock that it is given.
-    pub(super) fn checkout_step(
+    pub(super) fn with_checkout_intent(
         &self,
         refs: &[&str],
         to: &Oid,
@@ -72,57 +92,53 @@ impl Git {
     ) -> Result<()> {
         self.settle();
         let checkout = self.find_commit("HEAD")?.map(|from| Checkout { from, to: to.clone() });
-        self.announced(self.intent(refs, true, checkout), run)
+        self.run_logged(Intent { checkout, ..Intent::writing_index(self, refs) }, run)
     }
 
     /// Mends every step of this clone that was cut short. What cannot be mended yet only warns.
     pub fn mend(&self) {
-        let mut steps = Vec::from_iter(self.announcements().filter_map(Step::abandoned));
+        let mut entries = Vec::from_iter(self.entry_files().filter_map(LogEntry::abandoned));
         // Mending is a step too, and its lock files stand in the way of the older step's mending.
-        steps.sort_by_key(|step| std::cmp::Reverse(step.began));
-        steps.into_iter().for_each(|step| step.mend_or_warn(false));
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.began));
+        entries.into_iter().for_each(|entry| entry.recover_or_warn(Ending::Killed));
     }
 
     /// As [`mend`](Git::mend), after waiting for a git that has outlived its command in this tree.
     pub fn settle(&self) {
-        let (waiting, mark) = (Instant::now(), self.mark());
+        let (waiting, entry_prefix) = (Instant::now(), self.entry_prefix());
         let is_ours = |file: &PathBuf| {
-            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&mark))
+            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&entry_prefix))
         };
-        for file in self.announcements().filter(is_ours) {
+        for file in self.entry_files().filter(is_ours) {
             let is_running = || file.exists() && matches!(Lock::try_take(&file), Ok(None));
-            while is_running() && waiting.elapsed() < PATIENCE {
+            while is_running() && waiting.elapsed() < LONGEST_WAIT {
                 std::thread::sleep(POLL);
             }
         }
         self.mend();
     }
 
-    fn intent(&self, refs: &[&str], writes_index: bool, checkout: Option<Checkout>) -> Intent {
-        let refs = refs.iter().map(|name| name.to_string()).collect();
-        Intent { tree: self.dir().into(), refs, writes_index, checkout }
-    }
-
-    fn announced<T>(&self, intent: Intent, run: impl FnOnce(&Lock) -> Result<T>) -> Result<T> {
-        let file = self.steps().join(format!("{}-{:016x}", self.mark(), fastrand::u64(..)));
+    fn run_logged<T>(&self, intent: Intent, run: impl FnOnce(&Lock) -> Result<T>) -> Result<T> {
+        let file =
+            self.log_folder().join(format!("{}-{:016x}", self.entry_prefix(), fastrand::u64(..)));
         let lock = Lock::take(&file)?;
         fs::write(&file, serde_json::to_vec(&intent)?)
             .with_context(|| format!("cannot write {}", file.display()))?;
-        let step = Step { began: fs::metadata(&file)?.modified()?, file, intent, lock };
-        let result = run(&step.lock);
+        let entry = LogEntry { began: fs::metadata(&file)?.modified()?, file, intent, lock };
+        let result = run(&entry.lock);
         match &result {
-            Ok(_) => _ = fs::remove_file(&step.file),
-            Err(_) => step.mend_or_warn(true),
+            Ok(_) => _ = fs::remove_file(&entry.file),
+            Err(_) => entry.recover_or_warn(Ending::Failed),
         }
         result.map_err(without_advice)
     }
 
-    fn announcements(&self) -> impl Iterator<Item = PathBuf> {
-        fs::read_dir(self.steps()).into_iter().flatten().flatten().map(|entry| entry.path())
+    fn entry_files(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.log_folder()).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     /// A lab that the repository does not know of leaves no trace in it.
-    fn steps(&self) -> PathBuf {
+    fn log_folder(&self) -> PathBuf {
         let Place { git_dir, common_dir } = self.place();
         let real = |dir: &Path| dir.canonicalize().unwrap_or_default();
         let is_known = git_dir == common_dir || real(&git_dir).starts_with(real(&common_dir));
@@ -130,7 +146,7 @@ impl Git {
     }
 
     /// How the names of this tree's announcements begin.
-    fn mark(&self) -> String {
+    fn entry_prefix(&self) -> String {
         let dir = self.dir().canonicalize().unwrap_or_else(|_| self.dir().into());
         sha256(dir.as_os_str().as_encoded_bytes())[..16].into()
     }
@@ -141,26 +157,26 @@ impl Git {
     }
 }
 
-impl Step {
-    fn abandoned(file: PathBuf) -> Option<Step> {
+impl LogEntry {
+    fn abandoned(file: PathBuf) -> Option<LogEntry> {
         let lock = Lock::try_take(&file).ok()??;
         let began = modified(&file)?;
         let intent = serde_json::from_slice(&fs::read(&file).ok()?).ok();
         // An empty one may be about to be locked and written.
-        if intent.is_none() && began.elapsed().is_ok_and(|age| age > PATIENCE) {
+        if intent.is_none() && began.elapsed().is_ok_and(|age| age > LONGEST_WAIT) {
             fs::remove_file(&file).ok();
         }
-        Some(Step { file, intent: intent?, began, lock })
+        Some(LogEntry { file, intent: intent?, began, lock })
     }
 
-    fn mend_or_warn(mut self, has_failed: bool) {
-        if let Err(error) = self.mend(has_failed) {
+    fn recover_or_warn(mut self, ending: Ending) {
+        if let Err(error) = self.recover(ending) {
             let tree = self.intent.tree.display();
             tracing::warn!("git was cut short in {tree}, which is not mended yet: {error:#}");
         }
     }
 
-    fn mend(&mut self, has_failed: bool) -> Result<()> {
+    fn recover(&mut self, ending: Ending) -> Result<()> {
         let git = Git::at(&self.intent.tree);
         if !git.dir().is_dir() {
             return Ok(fs::remove_file(&self.file)?);
@@ -178,29 +194,30 @@ impl Step {
             && !has_moved
             && modified(&index_lock).is_some_and(is_ours)
             && is_abandoned(&index_lock);
-        let mut is_torn = self.file.extension().is_some_and(|ending| ending == TORN);
-        if let Some(checkout) = checkout.as_ref().filter(|_| !is_torn) {
+        let mut is_interrupted =
+            self.file.extension().is_some_and(|extension| extension == INTERRUPTED);
+        if let Some(checkout) = checkout.as_ref().filter(|_| !is_interrupted) {
             // `git switch` moves on past a file that it cannot write, and only then fails.
-            is_torn = match has_moved {
-                true => has_failed,
+            is_interrupted = match has_moved {
+                true => ending == Ending::Failed,
                 false => holds_index || checkout.has_begun(&git, self.began)?,
             };
-            if is_torn {
+            if is_interrupted {
                 // The signs of it are about to go.
-                fs::rename(&self.file, self.file.with_extension(TORN))?;
-                self.file.set_extension(TORN);
+                fs::rename(&self.file, self.file.with_extension(INTERRUPTED))?;
+                self.file.set_extension(INTERRUPTED);
             }
         }
         if holds_index {
             fs::remove_file(&index_lock)?;
         }
-        for file in self.brief_locks(&git.place()) {
+        for file in self.short_lived_locks(&git.place()) {
             if modified(&file).is_some_and(|made| made >= self.began) && is_abandoned(&file) {
                 fs::remove_file(file).ok();
             }
         }
-        if let Some(checkout) = checkout.filter(|_| is_torn) {
-            git.announced(git.intent(&[], true, None), |lock| {
+        if let Some(checkout) = checkout.filter(|_| is_interrupted) {
+            git.run_logged(Intent::writing_index(&git, &[]), |lock| {
                 checkout.undo(&git, self.began, lock)
             })?;
         }
@@ -208,19 +225,19 @@ impl Step {
     }
 
     /// The lock files that the step may have made, of those that no git holds for long.
-    fn brief_locks(&self, place: &Place) -> Vec<PathBuf> {
+    fn short_lived_locks(&self, place: &Place) -> Vec<PathBuf> {
         let shared = ["config.lock", "packed-refs.new", "packed-refs.lock"];
         let mut files = Vec::from(shared.map(|name| place.common_dir.join(name)));
         let is_like_head = |file: &PathBuf| {
             let name = file.file_stem().unwrap_or_default().to_string_lossy();
             name.chars().all(|c| c.is_ascii_uppercase() || c == '_')
         };
-        files.extend(inside(&place.git_dir).filter(is_lock).filter(is_like_head));
+        files.extend(children(&place.git_dir).filter(is_lock).filter(is_like_head));
         let mut folders =
             Vec::from_iter(self.intent.refs.iter().map(|it| place.common_dir.join(it)));
         files.extend(folders.iter().map(|name| name.with_added_extension("lock")));
         while let Some(folder) = folders.pop() {
-            for path in inside(&folder) {
+            for path in children(&folder) {
                 if is_lock(&path) { &mut files } else { &mut folders }.push(path);
             }
         }
@@ -240,12 +257,12 @@ pub(super) fn is_abandoned(file: &Path) -> bool {
     false
 }
 
-fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn is_lock(file: &impl AsRef<Path>) -> bool {
-    file.as_ref().extension().is_some_and(|ending| ending == "lock")
+    file.as_ref().extension().is_some_and(|extension| extension == "lock")
 }
 
 /// Git tells whoever ran it to stash, move or remove what is in its way. Here the reader is often an

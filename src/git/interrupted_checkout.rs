@@ -52,9 +52,12 @@ impl Checkout {
         }
         let paths: Vec<&String> = changed.iter().map(|file| &file.path).collect();
         for paths in paths.chunks(PATHS_AT_ONCE) {
-            git.undaemoned(["reset", "--quiet", "HEAD", "--"]).args(paths).holding(lock)?.run()?;
+            git.without_fsmonitor(["reset", "--quiet", "HEAD", "--"])
+                .args(paths)
+                .holding(lock)?
+                .run()?;
             let missing = git.run(["ls-files", "-z", "--deleted", "--"]).args(paths).bytes()?;
-            let restore = git.undaemoned(["checkout-index", "--index", "--"]);
+            let restore = git.without_fsmonitor(["checkout-index", "--index", "--"]);
             restore.args(fields(&missing)).holding(lock)?.run()?;
         }
         Ok(())
@@ -69,13 +72,15 @@ impl Checkout {
     /// Whether the file was written since `began`, and holds a version from either commit.
     fn wrote(&self, git: &Git, file: &Changed, began: SystemTime) -> bool {
         modified(&git.dir().join(&file.path)).is_some_and(|time| time >= began)
-            && [&self.to, &self.from].iter().any(|it| git.holds_version(it.as_str(), &file.path))
+            && [&self.to, &self.from]
+                .iter()
+                .any(|it| git.matches_committed_version(it.as_str(), &file.path))
     }
 }
 
 impl Git {
     /// Whether the file here is as a commit has it, or is the first blocks of that.
-    pub(super) fn holds_version(&self, commit: &str, path: &str) -> bool {
+    pub(super) fn matches_committed_version(&self, commit: &str, path: &str) -> bool {
         let file = self.dir().join(path);
         let link = fs::read_link(&file).map(|to| to.into_os_string().into_encoded_bytes());
         let Ok(held) = link.or_else(|_| fs::read(&file)) else { return false };

@@ -3,15 +3,15 @@
 use super::{
     isolation::Task,
     pool::Pool,
-    reports::{Inbox, Report},
-    walls::Walls,
+    reports::{Report, ReportFolder},
+    write_access::WriteAccess,
 };
 use crate::process::{
     guarded::Environment,
     handle::Handle,
     lock::Lock,
     sandbox::{Mechanism, Policy},
-    series::{Ended, Series, Supplies},
+    series::{Ended, RunOptions, Series},
     usage::Usage,
 };
 use anyhow::Result;
@@ -25,16 +25,16 @@ pub struct Ran {
     pub reports: Vec<Report>,
 }
 
-pub(super) struct Staged {
+pub(super) struct PreparedRun {
     /// The check as it was given, before any hook changed it.
     pub command: String,
     pub series: Series,
     pub environment: Environment,
-    pub walls: Option<(Mechanism, Walls)>,
-    pub inbox: Inbox,
+    pub access: Option<(Mechanism, WriteAccess)>,
+    pub report_folder: ReportFolder,
 }
 
-impl Staged {
+impl PreparedRun {
     /// `lock` is the lab's.
     pub fn run(
         &self,
@@ -43,11 +43,11 @@ impl Staged {
         bounds: Option<Usage>,
         handle: Option<&Handle>,
     ) -> Result<Ended> {
-        pool.isolated(Task::Check, self.environment.clone(), Some(lock), |supplies| {
-            let supplies = Supplies { bounds, handle, ..supplies };
-            match &self.walls {
-                Some((mechanism, walls)) => mechanism.run(&walls.policy, &self.series, supplies),
-                None => self.series.run(supplies),
+        pool.isolated(Task::Check, self.environment.clone(), Some(lock), |options| {
+            let options = RunOptions { bounds, handle, ..options };
+            match &self.access {
+                Some((mechanism, access)) => mechanism.run(&access.policy, &self.series, options),
+                None => self.series.run(options),
             }
         })
     }
@@ -65,10 +65,10 @@ impl Staged {
 
     /// The git directory that a confined run sees.
     pub fn git_dir(&self) -> Option<&Path> {
-        self.walls.as_ref().map(|(_, walls)| walls.git_dir.as_path())
+        self.access.as_ref().map(|(_, access)| access.git_dir.as_path())
     }
 
     pub fn policy(&self) -> Option<&Policy> {
-        self.walls.as_ref().map(|(_, walls)| &walls.policy)
+        self.access.as_ref().map(|(_, access)| &access.policy)
     }
 }

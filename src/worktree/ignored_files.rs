@@ -18,7 +18,7 @@ const LARGEST_COPY: u64 = 1 << 20;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dependencies {
     /// It installs its own.
-    Withheld,
+    OwnInstall,
     Linked,
     /// As `Linked`, but npm's packages are copied.
     CopiedFromNpm,
@@ -38,7 +38,7 @@ impl Dependencies {
 }
 
 /// Brings the ignored `path` from `home` to `lab`, unless it is build output or the lab has it.
-pub(super) fn borrow(
+pub(super) fn bring_ignored(
     home: &Path,
     path: &Path,
     lab: &Path,
@@ -50,7 +50,7 @@ pub(super) fn borrow(
     let is_wanted = match from.is_dir() {
         // `uv run` would point the user's environment at the lab; it makes one of its own.
         true if name == ".venv" && from.with_file_name("uv.lock").exists() => false,
-        true => dependencies != Dependencies::Withheld && is_installed(name.as_ref()),
+        true => dependencies != Dependencies::OwnInstall && is_installed(name.as_ref()),
         false => {
             from.is_file() && !name.ends_with(".pyc") && !path.iter().any(|it| it == "__pycache__")
         }

@@ -6,10 +6,10 @@ use std::{collections::HashMap, fs, path::Path, process::Command, time::Duration
 /// Linux lists processes in `/proc`. Elsewhere `ps` does, which costs more and knows no writes.
 const HAS_PROC: bool = cfg!(target_os = "linux");
 /// The pause between two looks at a family.
-pub const PAUSE: Duration = Duration::from_millis(if HAS_PROC { 25 } else { 200 });
+pub const SAMPLE_INTERVAL: Duration = Duration::from_millis(if HAS_PROC { 25 } else { 200 });
 
 /// A process, its process group, and all that they have started.
-pub struct Family {
+pub struct ProcessTree {
     root: i32,
     /// Whether each process that was alive at the last look belongs to the family. A member stays
     /// one when its parent dies, and an outsider is not read again.
@@ -25,9 +25,9 @@ pub struct Member {
     pub memory: u64,
 }
 
-impl Family {
-    pub fn of(root: Pid) -> Family {
-        Family { root: root.as_raw_pid(), known: HashMap::new() }
+impl ProcessTree {
+    pub fn of(root: Pid) -> ProcessTree {
+        ProcessTree { root: root.as_raw_pid(), known: HashMap::new() }
     }
 
     pub fn members(&mut self) -> Vec<Member> {

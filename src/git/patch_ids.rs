@@ -1,6 +1,6 @@
 //! What commits change, in forms that outlast a cherry-pick or a squash, and where they came from.
 
-use super::command::{Git, answer, fields, id_lines, oids};
+use super::command::{Git, fields, id_lines, oids, optional_output};
 use crate::board::ids::Oid;
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};
@@ -21,7 +21,7 @@ impl Git {
         of: impl IntoIterator<Item = &'a Oid>,
     ) -> Result<Option<Oid>> {
         let query = self.run(["merge-base", "--octopus"]).args(of.into_iter().map(Oid::as_str));
-        answer(query)?.map(|id| id.parse()).transpose()
+        optional_output(query)?.map(|id| id.parse()).transpose()
     }
 
     /// A branch's reflog, newest first: each value with its message.

@@ -1,20 +1,20 @@
 //! Where a confined run in one lab may write, and the variables that lead its tools there.
 
 use super::{
-    frame::Frame,
+    lab_dirs::LabDirs,
     labs::Labs,
-    links::{mend_folder, private_home},
-    reports::Inbox,
+    links::{ensure_folder, private_home},
+    reports::ReportFolder,
     sandbox::Way,
 };
 use crate::{
     board::ids::Oid,
-    git::stand_in::StandIn,
+    git::sandbox_git_dir::SandboxGitDir,
     process::{guarded::Environment, sandbox::Policy},
     project::{caches, cargo, environment},
 };
 use anyhow::Result;
-use rustix::fs::{Access, access};
+use rustix::fs::Access;
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -29,7 +29,7 @@ pub(super) enum Code {
     Broken,
 }
 
-pub(super) struct Walls {
+pub(super) struct WriteAccess {
     pub policy: Policy,
     pub environment: Environment,
     /// The git directory that the run sees.
@@ -37,58 +37,59 @@ pub(super) struct Walls {
 }
 
 /// A lab with one commit checked out.
-pub(super) struct Site<'a> {
+pub(super) struct CheckedOutLab<'a> {
     pub labs: &'a Labs,
-    pub frame: &'a Frame,
+    pub dirs: &'a LabDirs,
     pub commit: &'a Oid,
     pub tracked: &'a [String],
-    pub stand_in: &'a StandIn,
+    pub sandbox_git_dir: &'a SandboxGitDir,
 }
 
-impl Site<'_> {
+impl CheckedOutLab<'_> {
     /// Makes anew, for one run, the folders that it may write to besides the lab.
-    pub fn walls(&self, way: Way, code: Code) -> Result<Walls> {
-        let Site { labs, frame, tracked, .. } = *self;
-        let git_dir = frame.git_dir.join("artel-git");
-        self.stand_in.write(&git_dir, self.commit)?;
-        let builds = cargo::directories_in(&frame.git_dir);
-        builds.iter().try_for_each(|folder| mend_folder(folder).map(drop))?;
-        let own = [frame.folder.clone(), git_dir.clone(), Inbox::folder_in(&frame.git_dir)];
+    pub fn write_access(&self, mode: Way, code: Code) -> Result<WriteAccess> {
+        let CheckedOutLab { labs, dirs, tracked, .. } = *self;
+        let git_dir = dirs.git_dir.join("artel-git");
+        self.sandbox_git_dir.write(&git_dir, self.commit)?;
+        let builds = cargo::directories_in(&dirs.git_dir);
+        builds.iter().try_for_each(|folder| ensure_folder(folder).map(drop))?;
+        let own = [dirs.folder.clone(), git_dir.clone(), ReportFolder::folder_in(&dirs.git_dir)];
         let own = own.into_iter().chain(builds);
         let writable = own.chain(labs.sandbox.writable.iter().cloned()).collect();
         let policy = Policy { writable, overlaid: Vec::new() };
-        let mut walls =
-            Walls { policy, environment: environment::without_daemons(tracked), git_dir };
+        let mut access =
+            WriteAccess { policy, environment: environment::without_daemons(tracked), git_dir };
 
-        let caches = caches::of(tracked, &frame.git_dir)?;
-        walls.environment.extend(caches.environment);
+        let caches = caches::of(tracked, &dirs.git_dir)?;
+        access.environment.extend(caches.environment);
         // The unbroken run fills the caches for good, if we may. Where it can be helped, a break does not.
         for cache in caches.paths {
-            let is_kept = code == Code::Unbroken && access(&cache, Access::WRITE_OK).is_ok();
-            let Policy { writable, overlaid } = &mut walls.policy;
-            if way == Way::Overlays && !is_kept { overlaid } else { writable }.push(cache);
+            let is_kept =
+                code == Code::Unbroken && rustix::fs::access(&cache, Access::WRITE_OK).is_ok();
+            let Policy { writable, overlaid } = &mut access.policy;
+            if mode == Way::Overlays && !is_kept { overlaid } else { writable }.push(cache);
         }
-        match way {
+        match mode {
             Way::Links(_, None) => {}
-            Way::Links(_, Some(shown)) => {
+            Way::Links(_, Some(linked)) => {
                 let (real, private) =
-                    (env::home_dir().unwrap_or("/".into()), frame.git_dir.join("artel-home"));
-                private_home(&real, &private, shown, &labs.sandbox.writable)?;
+                    (env::home_dir().unwrap_or("/".into()), dirs.git_dir.join("artel-home"));
+                private_home(&real, &private, linked, &labs.sandbox.writable)?;
                 let temporary = private.join(".artel-tmp");
                 fs::create_dir(&temporary)?;
-                walls.environment.extend(environment::java_temporary_folder(tracked, &temporary));
-                walls.environment.extend(moved_home(&real, &private));
-                walls.policy.writable.push(private);
+                access.environment.extend(environment::java_temporary_folder(tracked, &temporary));
+                access.environment.extend(moved_home(&real, &private));
+                access.policy.writable.push(private);
             }
-            _ => walls.policy.overlaid.extend(self.usual_places()),
+            _ => access.policy.overlaid.extend(self.folders_to_overlay()),
         }
-        Ok(walls)
+        Ok(access)
     }
 
     /// The folders in which ordinary tests write, and the owner's own code, which they reach by links.
-    fn usual_places(&self) -> impl Iterator<Item = PathBuf> {
+    fn folders_to_overlay(&self) -> impl Iterator<Item = PathBuf> {
         let checkout = &self.labs.pool.home;
-        let code = [Some(checkout.as_path()), checkout.parent(), self.frame.folder.parent()];
+        let code = [Some(checkout.as_path()), checkout.parent(), self.dirs.folder.parent()];
         let temporary = ["/tmp".into(), "/var/tmp".into(), env::temp_dir()];
         let homes =
             env::home_dir().into_iter().chain(XDG.iter().filter_map(env::var_os).map(Into::into));

@@ -4,7 +4,7 @@
 //! repository encloses it. So the frame is put back after every run, before git is started there.
 
 use super::{
-    links::{Entry, mend_folder, mirror},
+    links::{Entry, ensure_folder, mirror},
     pool::{self, LAB_FILE, Pool, Purpose, SESSION_FILE},
 };
 use crate::{
@@ -37,7 +37,7 @@ pub(super) enum Layout {
     Nested,
 }
 
-pub(super) struct Frame {
+pub(super) struct LabDirs {
     /// All that is in it belongs to the lab.
     pub folder: PathBuf,
     pub tree: Git,
@@ -51,12 +51,12 @@ pub(super) fn nested_tree(folder: &Path) -> PathBuf {
 
 impl Pool {
     /// Waits for the lab in `folder`, and makes it if there is none. One that exists keeps its layout.
-    pub(super) fn frame(
+    pub(super) fn open_lab(
         &self,
         folder: &Path,
         layout: Layout,
         commit: &Oid,
-    ) -> Result<(Frame, Lock)> {
+    ) -> Result<(LabDirs, Lock)> {
         let (folder, lock) = self.lock_tree(folder)?;
         let tree = match self.recover(&folder)? {
             Some(tree) => tree,
@@ -65,7 +65,7 @@ impl Pool {
             None => return pool::in_the_way(&folder),
         };
         let git_dir = self.ensure_tree(&tree, commit, Purpose::Lab, &lock)?;
-        Ok((Frame { folder, tree: Git::at(tree), git_dir }, lock))
+        Ok((LabDirs { folder, tree: Git::at(tree), git_dir }, lock))
     }
 
     /// Removes the lab in `folder` with its caches. Any other folder is left alone.
@@ -80,7 +80,7 @@ impl Pool {
     /// Removes the labs of one session, or of all, and gives their folders.
     pub fn remove_labs(&self, of: Option<&Name>) -> Result<Vec<PathBuf>> {
         let mut removed = Vec::new();
-        for Frame { folder, git_dir, .. } in self.recorded_labs()? {
+        for LabDirs { folder, git_dir, .. } in self.recorded_labs()? {
             let session = fs::read_to_string(git_dir.join(SESSION_FILE)).unwrap_or_default();
             let is_wanted = of.is_none_or(|name| session.trim() == name.as_str());
             if is_wanted && folder.exists() && self.remove_lab(&folder)? {
@@ -92,23 +92,23 @@ impl Pool {
 
     /// The git directory of the lab in `folder`, if there is one.
     pub(super) fn git_dir_of_lab(&self, folder: &Path) -> Result<Option<PathBuf>> {
-        let is_it = |lab: &Frame| lab.folder == resolve(folder) && lab.tree.dir().exists();
+        let is_it = |lab: &LabDirs| lab.folder == resolve(folder) && lab.tree.dir().exists();
         Ok(self.recorded_labs()?.into_iter().find(is_it).map(|lab| lab.git_dir))
     }
 
     /// Mends the lab in `folder` if a kill cut its run short. Gives its tree, if it seems to have one.
     fn recover(&self, folder: &Path) -> Result<Option<PathBuf>> {
         let was_running =
-            |lab: &Frame| lab.folder == folder && pool::is_locked(&lab.git_dir, RUNNING);
+            |lab: &LabDirs| lab.folder == folder && pool::is_locked(&lab.git_dir, RUNNING);
         self.recorded_labs()?
             .iter()
             .filter(|lab| was_running(lab))
-            .try_for_each(|lab| lab.mend().map(drop))?;
+            .try_for_each(|lab| lab.restore().map(drop))?;
         Ok([folder.into(), nested_tree(folder)].into_iter().find(|tree| tree.join(".git").exists()))
     }
 
     /// The labs that git has a record of. Nothing in their folders is read.
-    fn recorded_labs(&self) -> Result<Vec<Frame>> {
+    fn recorded_labs(&self) -> Result<Vec<LabDirs>> {
         let records = self.git.shared_dir()?.canonicalize()?.join("worktrees");
         let read = |git_dir: PathBuf| {
             let link = fs::read_to_string(git_dir.join("gitdir")).ok()?;
@@ -117,35 +117,35 @@ impl Pool {
             let folder = tree.ancestors().nth(if is_nested { 2 } else { 0 })?;
             let folder = resolve(folder.parent()?).join(folder.file_name()?);
             let tree = Git::at(if is_nested { nested_tree(&folder) } else { folder.clone() });
-            Some(Frame { folder, tree, git_dir })
+            Some(LabDirs { folder, tree, git_dir })
         };
         let records = names(&records).map(|name| records.join(name));
         Ok(records.filter(|dir| dir.join(LAB_FILE).exists()).filter_map(read).collect())
     }
 }
 
-impl Frame {
+impl LabDirs {
     /// Call it before a run, and [`mend`](Frame::mend) after. Meanwhile the tree's `.git` file names
     /// `stand_in`, if there is one.
-    pub fn begin_run(&self, stand_in: Option<&Path>) -> Result<()> {
+    pub fn begin_run(&self, sandbox_git_dir: Option<&Path>) -> Result<()> {
         replace(&self.git_dir.join("locked"), RUNNING)?;
-        stand_in.map_or(Ok(()), |dir| self.tie_to(dir))
+        sandbox_git_dir.map_or(Ok(()), |dir| self.write_git_file(dir))
     }
 
     /// Puts the frame back. Says whether a folder of it had been removed or closed.
-    pub fn mend(&self) -> Result<bool> {
+    pub fn restore(&self) -> Result<bool> {
         let folders = self.tree.dir().ancestors().take_while(|it| it.starts_with(&self.folder));
-        let mut was_wrecked = false;
+        let mut was_damaged = false;
         for folder in Vec::from_iter(folders).into_iter().rev() {
-            was_wrecked |= mend_folder(folder)?;
+            was_damaged |= ensure_folder(folder)?;
         }
-        self.tie_to(&self.git_dir)?;
+        self.write_git_file(&self.git_dir)?;
         remove(&self.git_dir.join("locked"))?;
-        Ok(was_wrecked)
+        Ok(was_damaged)
     }
 
     /// In a nested lab, makes `../x` and `../../x` mean what they mean at `place`.
-    pub fn surround(&self, place: &Path) -> Result<()> {
+    pub fn link_surroundings(&self, place: &Path) -> Result<()> {
         let inner = self.tree.dir().ancestors().take_while(|it| *it != self.folder);
         for (own, real) in inner.zip(place.ancestors().skip(1)) {
             mirror(real, own.parent().unwrap_or(own), |name| match name {
@@ -164,7 +164,7 @@ impl Frame {
         names(tree).filter(|name| name != ".git").try_for_each(|name| remove(&tree.join(name)))
     }
 
-    fn tie_to(&self, git_dir: &Path) -> Result<()> {
+    fn write_git_file(&self, git_dir: &Path) -> Result<()> {
         let file = self.tree.dir().join(".git");
         let text = [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
         remove(&file)?;
