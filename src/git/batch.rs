@@ -1,7 +1,8 @@
-//! Builds new objects in memory, and writes them so that they survive a power cut.
+//! Builds new git objects in memory, and writes them so that they survive a power cut.
 //!
 //! Neither gix nor git syncs loose objects by default, and one empty object behind a ref breaks the
-//! user's `fetch` and `gc`. So an object gets its name only once its content is on disk.
+//! user's `fetch` and `gc`. So each object is written to a temporary file and synced, and only then
+//! renamed to its place in `objects/`.
 
 use super::{
     Repo,
@@ -30,16 +31,19 @@ use std::{
 };
 use tempfile::NamedTempFile;
 
-/// More objects than this go into a pack.
+/// A batch of more objects than this is written as one pack.
 const MOST_LOOSE: usize = 100;
-/// Syncs that wait together share the disk's round trips, but each thread costs as much as one.
+/// Concurrent syncs share the disk's round trips, but starting a thread costs about as much as one
+/// sync, so only a few threads are used.
 const SYNCING_THREADS: usize = 3;
 
+/// New objects that are not on disk yet.
 pub struct Batch<'a> {
     repo: &'a Repo,
     objects: BTreeMap<ObjectId, (Kind, Vec<u8>)>,
 }
 
+/// The parts of a commit that artel makes. It is signed if `key` is given.
 pub struct NewCommit<'a> {
     pub tree: Oid,
     pub parents: Vec<Oid>,
@@ -58,7 +62,8 @@ impl<'a> Batch<'a> {
         self.add(Kind::Blob, bytes).map(from_gix)
     }
 
-    /// The tree `base`, or the empty one, with these files put or, for `None`, removed.
+    /// Adds a tree that is `base`, or the empty tree, with `files` changed. A path with a blob is
+    /// written, and a path with `None` is removed.
     pub fn tree(&mut self, base: Option<&Oid>, files: &[(String, Option<Oid>)]) -> Result<Oid> {
         let gix = &self.repo.gix;
         let root = match base {
@@ -75,7 +80,7 @@ impl<'a> Batch<'a> {
         editor.write(|tree| self.encode(tree)).map(from_gix)
     }
 
-    /// The author is the session, so no `user.name` is needed.
+    /// Adds a commit whose author and committer are the session, so no `user.name` is needed.
     pub fn commit(&mut self, commit: NewCommit) -> Result<Oid> {
         let time = gix::date::Time::new(commit.at.as_second(), 0);
         let author = gix::actor::Signature {
@@ -100,8 +105,8 @@ impl<'a> Batch<'a> {
         self.add(Kind::Commit, data).map(from_gix)
     }
 
-    /// A commit with other files and parents, and no signature. It keeps its author, committer and
-    /// message, and is committed no earlier than its parents.
+    /// Adds an unsigned copy of the commit `id` with another tree and other parents. The copy keeps
+    /// the author, committer and message, and its commit date is no earlier than its parents'.
     pub(super) fn copy_commit(&mut self, id: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
         let gix = &self.repo.gix;
         let mut object = gix.find_commit(to_gix(id)?)?.decode()?.into_owned()?;
@@ -115,12 +120,14 @@ impl<'a> Batch<'a> {
         self.encode(&object).map(from_gix)
     }
 
-    /// Writes every object, even one that exists: a fresh file is safe from a running `gc`.
+    /// Writes every object, even one that exists already, because a running `gc` may prune an old
+    /// file but spares a fresh one.
     pub fn write(self) -> Result<()> {
         self.sync()?.persist_all()
     }
 
-    /// The first half of [`write`](Batch::write). A pack needs no second.
+    /// The first half of [`write`](Batch::write): syncs the objects to temporary files. A batch
+    /// that is written as a pack is complete after this half.
     pub(super) fn sync(self) -> Result<Synced<'a>> {
         let mut synced = Synced { repo: self.repo, files: BTreeMap::new() };
         if self.objects.len() > MOST_LOOSE {
@@ -147,7 +154,8 @@ impl<'a> Batch<'a> {
         Ok(id)
     }
 
-    /// `git prune` knows the prefix, and removes what a kill leaves behind.
+    /// Writes one loose object to a temporary file. `git prune` knows the prefix `tmp_obj_`, and
+    /// removes such files if a kill leaves them behind.
     fn stage(&self, deflater: &mut Deflater, kind: Kind, data: &[u8]) -> Result<NamedTempFile> {
         let folder = self.repo.common_dir().join("objects");
         let mut builder = tempfile::Builder::new();
@@ -176,7 +184,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Objects that are on disk, and have yet to get their names.
+/// Objects that are synced to temporary files, and have yet to be renamed into place.
 pub(super) struct Synced<'a> {
     repo: &'a Repo,
     files: BTreeMap<ObjectId, NamedTempFile>,

@@ -1,4 +1,5 @@
-//! Making trees, listing their files, and forcing a lab to a commit.
+//! Creates worktrees, lists their files, and forces a lab to a commit. `crate::worktree` builds
+//! sessions' trees and labs from these commands.
 
 use super::command::{Git, fields};
 use crate::{
@@ -52,7 +53,8 @@ impl Git {
             .run()
     }
 
-    /// Checks out the files of `HEAD` that are missing or half written, and overwrites no other.
+    /// Finishes a newly registered worktree: checks out the files of `HEAD` that are missing or
+    /// half written, and overwrites no other.
     pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
         if std::fs::read_dir(self.dir())?.count() == 1 {
             let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
@@ -91,7 +93,7 @@ impl Git {
         self.run(["submodule", "--quiet", "foreach", "--recursive", "git clean -ffdxq"]).run()
     }
 
-    /// The tracked paths at which the files here differ from `commit`.
+    /// The tracked paths at which this worktree's files differ from `commit`.
     pub fn differing(&self, commit: &Oid) -> Result<Vec<PathBuf>> {
         let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none"];
         paths(self.non_sparse(diff).args([commit.as_str(), "--"]))
@@ -109,18 +111,20 @@ impl Git {
         self.step(&[], || checkout.arg(commit.as_str()).holding(lock)?.run())
     }
 
-    /// Paths that are neither tracked nor ignored. A folder of nothing else stands for its files.
+    /// Paths that are neither tracked nor ignored. A folder that holds only such paths is listed in
+    /// place of its files.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
         paths(self.run(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]))
     }
 
-    /// Paths that git does not track, ignored or not. A folder of nothing else stands for its files.
+    /// Paths that git does not track, ignored or not. A folder that holds only such paths is listed
+    /// in place of its files.
     pub fn untracked_or_ignored(&self) -> Result<Vec<PathBuf>> {
         let listed = paths(self.run(["ls-files", "-z", "--others", "--directory"]))?;
         Ok(listed.iter().map(|path| path.components().collect()).collect())
     }
 
-    /// Ignored paths. A folder that is ignored itself stands for its files.
+    /// Ignored paths. A folder that is itself ignored is listed in place of its files.
     pub fn ignored(&self) -> Result<Vec<String>> {
         let status = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching"];
         let lines = self.run(status).arg("--untracked-files=normal").bytes()?;
@@ -138,12 +142,12 @@ impl Git {
         Ok(fields(&list.bytes()?).collect())
     }
 
-    /// Git that starts no daemon, which would inherit a lock and keep it.
+    /// A `git` command that starts no fsmonitor daemon, which would inherit our lock and keep it.
     pub(super) fn without_fsmonitor<const N: usize>(&self, args: [&str; N]) -> Program {
         self.run(["-c", "core.fsmonitor=false"]).args(args)
     }
 
-    /// Git that sees every file of a commit, however sparse the user's checkout is.
+    /// A `git` command that sees every file of a commit, however sparse the user's checkout is.
     pub(super) fn non_sparse<const N: usize>(&self, args: [&str; N]) -> Program {
         self.without_fsmonitor(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
             .args(args)

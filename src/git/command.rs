@@ -1,4 +1,7 @@
-//! The `git` command, aimed at one directory. Its uses are grouped by topic in sibling modules.
+//! Runs the `git` command in one directory, with settings that make its behaviour predictable.
+//!
+//! The sibling modules add methods to [`Git`], grouped by topic, and share the helpers here that
+//! parse its output.
 
 use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
@@ -19,7 +22,7 @@ impl Git {
         &self.dir
     }
 
-    /// Git as the user has it, hooks and all.
+    /// A `git` command that runs the user's hooks.
     pub(super) fn with_hooks(&self) -> Program {
         Program::new("git", &self.dir)
             .env("GIT_NO_REPLACE_OBJECTS", "1")
@@ -31,13 +34,14 @@ impl Git {
             .args(["-c", "reftable.lockTimeout=3000"])
     }
 
-    /// Git for our own refs and trees, which are no business of the user's hooks.
+    /// A `git` command with hooks turned off, for artel's own refs and worktrees.
     pub(super) fn run<const N: usize>(&self, args: [&str; N]) -> Program {
         self.with_hooks().args(["-c", "core.hooksPath=/dev/null"]).args(args)
     }
 }
 
-/// The answer of a query that exits 1 for "no": its output, or `None`.
+/// Runs a query that exits 1 to say "no" or "not found". Returns its output, or `None` in that
+/// case.
 pub(super) fn optional_output(query: Program) -> Result<Option<String>> {
     let output = query.output()?;
     match output.status.code() {
@@ -54,6 +58,7 @@ pub(super) fn id_lines<'a>(prefix: &str, ids: impl IntoIterator<Item = &'a Oid>)
     ids.into_iter().map(|id| format!("{prefix}{id}\n")).collect()
 }
 
+/// Parses output that has one object id on each line.
 pub(super) fn oids(lines: &str) -> Result<Vec<Oid>> {
     lines.lines().map(str::parse).collect()
 }

@@ -1,5 +1,5 @@
-//! Compresses objects. Setting a compressor up costs more than a small object does, so one serves
-//! a whole write.
+//! Compresses objects with zlib. Setting up a compressor costs more than compressing a small
+//! object, so one is reused for a whole batch.
 
 use anyhow::Result;
 use gix::zlib::{

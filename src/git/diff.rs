@@ -1,4 +1,4 @@
-//! The files of a commit, and the files in which two commits differ.
+//! Lists and searches the files of a commit, and compares two commits.
 
 use super::command::{Git, fields, optional_output};
 use crate::{board::ids::Oid, refuse};
@@ -19,7 +19,7 @@ pub struct Entry {
     pub id: Oid,
 }
 
-/// A rename is a deletion and an addition, since it touches both paths.
+/// A path that differs between two commits. A rename appears as a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Changed {
     pub path: String,
@@ -70,7 +70,8 @@ impl Git {
         fields.chunks_exact(2).map(read).collect()
     }
 
-    /// A change as people read it, with much context. With no `old`, `new` is a root commit.
+    /// A diff for a reviewer to read, with 20 lines of context. With no `old`, `new` must be a root
+    /// commit.
     pub fn patch_for_review(&self, old: Option<&Oid>, new: &Oid) -> Result<String> {
         let config = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];
         let diff = ["diff-tree", "-r", "-p", "-M", "-U20", "--root", "--no-commit-id"];

@@ -1,4 +1,4 @@
-//! Questions about the user's commits, and merges of them that touch no worktree.
+//! Queries about the history of the user's commits, and merges of them that touch no worktree.
 
 use super::command::{Git, fields, id_lines, oids, optional_output};
 use crate::{board::ids::Oid, refuse};
@@ -77,13 +77,15 @@ impl Git {
         oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
     }
 
-    /// The same without merges: what a rebase would pick.
+    /// The commits of `tip` that `known` lacks, oldest first and without merges. These are the
+    /// commits that a rebase would pick.
     pub fn changes_since(&self, tip: &Oid, known: &Oid) -> Result<Vec<Oid>> {
         let list = self.run(["rev-list", "--topo-order", "--reverse", "--no-merges"]);
         oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
     }
 
-    /// Whether any of `tips` has a commit that a branch had at `former`, and lacks `now`.
+    /// Whether any of `tips` contains a commit that was dropped from a branch. The branch was once
+    /// at each of `former`, and its tip is `now`.
     pub fn has_any_removed(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {
         if former.is_empty() {
             return Ok(false);
@@ -123,6 +125,7 @@ impl Git {
         oids(&optional_output(query)?.unwrap_or_default())
     }
 
+    /// Merges two commits without a worktree or an index, and writes the resulting tree.
     pub fn merge(&self, ours: &Oid, theirs: &Oid) -> Result<Merge> {
         let output = self
             .run([

@@ -1,8 +1,9 @@
-//! Steps in which git changes refs, config or files, and mending what one leaves when it is cut short.
+//! An intent log for git commands that change refs, config or files, and recovery from it.
 //!
-//! A killed git leaves lock files, and a checkout half made. Each step is therefore announced in a
-//! file of `artel/steps/`, which stays locked while the step runs and goes when it ends. One that is
-//! found unlocked says what the dead git may have left, and since when.
+//! A killed git leaves lock files behind, and perhaps a half-made checkout. So before such a
+//! command runs, we describe it in an entry: a file in `artel/steps/` that stays locked while the
+//! command runs, and is removed when it ends. An entry that is found unlocked tells a later process
+//! what the dead git may have left, and since when.
 
 use super::{Git, interrupted_checkout::Checkout, place::Place};
 use crate::{
@@ -20,26 +21,30 @@ use std::{
 /// Git holds the lock file of a ref or of the config for milliseconds. One that outlasts this was
 /// left by a kill.
 const ABANDONED_AFTER: Duration = Duration::from_secs(2);
-/// A checkout locks the index as it starts. A later lock is the user's, who may be in an editor.
+/// A checkout locks the index as it starts. An `index.lock` made later than this is the user's, who
+/// may be writing a commit message.
 const INDEX_LOCKED_WITHIN: Duration = Duration::from_mins(1);
-/// How long a checkout waits for another in its tree, which may be the one whose hook runs us.
+/// How long a checkout waits for another in the same worktree. The wait must end, because the other
+/// may be the git whose hook is running us.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
-/// The ending of an announcement whose checkout is known to be half made.
+/// The file extension of an entry whose checkout is known to be half made.
 const INTERRUPTED: &str = "torn";
-/// How the lines begin in which a failed git says what to do next.
+/// The prefixes of the lines in which a failed git says what to do next.
 const ADVICE: [&str; 3] = ["Please", "hint:", "Consider "];
 
+/// What a git command is about to change. It is the content of an entry.
 #[derive(Serialize, Deserialize)]
 struct Intent {
     tree: PathBuf,
-    /// What git locks, from the common git directory: mostly refs, or folders of refs.
+    /// The paths that git locks, relative to the common git directory. Most are refs, or folders of
+    /// refs.
     refs: Vec<String>,
     writes_index: bool,
     checkout: Option<Checkout>,
 }
 
-/// An announced step, whose file we hold.
+/// An entry of the log, whose lock this process holds.
 struct LogEntry {
     file: PathBuf,
     intent: Intent,
@@ -68,12 +73,14 @@ impl Intent {
 }
 
 impl Git {
-    /// Runs git commands that lock these refs, or the config.
+    /// Calls `run`, whose git commands lock these refs or the config, under an entry in the intent
+    /// log. It first recovers from any earlier command that was killed.
     pub fn step<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
         self.with_intent_lock(refs, |_| run())
     }
 
-    /// As [`step`](Git::step), for git commands that may run long. They must hold the lock.
+    /// As [`step`](Git::step), for git commands that may run long. They must hold the lock that
+    /// `run` is given, so that the entry stays locked if they outlive us.
     pub(super) fn with_intent_lock<T>(
         &self,
         refs: &[&str],
@@ -83,7 +90,8 @@ impl Git {
         self.run_logged(Intent::locking(self, refs), run)
     }
 
-    /// Runs a git command that checks out `to`. It must hold the lock that it is given.
+    /// Runs a git command that checks out `to`, under an entry in the intent log. The command must
+    /// hold the lock that `run` is given.
     pub(super) fn with_checkout_intent(
         &self,
         refs: &[&str],
@@ -95,19 +103,22 @@ impl Git {
         self.run_logged(Intent { checkout, ..Intent::writing_index(self, refs) }, run)
     }
 
-    /// Mends every step of this clone that was cut short. What cannot be mended yet only warns.
+    /// Recovers from every killed git command that this clone's log records. A recovery that fails
+    /// gives a warning, and is tried again by the next call.
     pub fn mend(&self) {
         let mut entries = Vec::from_iter(self.entry_files().filter_map(LogEntry::abandoned));
-        // Mending is a step too, and its lock files stand in the way of the older step's mending.
+        // Newest first: a recovery is logged too, and the lock files of a killed recovery would
+        // block the older entry's.
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.began));
         entries.into_iter().for_each(|entry| entry.recover_or_warn(Ending::Killed));
     }
 
-    /// As [`mend`](Git::mend), after waiting for a git that has outlived its command in this tree.
+    /// As [`mend`](Git::mend), but first waits for any git that is still running in this worktree,
+    /// as one does when only its caller was killed.
     pub fn settle(&self) {
-        let (waiting, entry_prefix) = (Instant::now(), self.entry_prefix());
+        let (waiting, prefix) = (Instant::now(), self.entry_prefix());
         let is_ours = |file: &PathBuf| {
-            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&entry_prefix))
+            file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
         };
         for file in self.entry_files().filter(is_ours) {
             let is_running = || file.exists() && matches!(Lock::try_take(&file), Ok(None));
@@ -137,7 +148,8 @@ impl Git {
         fs::read_dir(self.log_folder()).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
-    /// A lab that the repository does not know of leaves no trace in it.
+    /// The log is in the common git directory. A scratch lab, which must leave no trace in the
+    /// repository, keeps its log in its own git directory.
     fn log_folder(&self) -> PathBuf {
         let Place { git_dir, common_dir } = self.place();
         let real = |dir: &Path| dir.canonicalize().unwrap_or_default();
@@ -145,7 +157,7 @@ impl Git {
         if is_known { common_dir } else { git_dir }.join("artel/steps")
     }
 
-    /// How the names of this tree's announcements begin.
+    /// The prefix of the file names of this worktree's entries.
     fn entry_prefix(&self) -> String {
         let dir = self.dir().canonicalize().unwrap_or_else(|_| self.dir().into());
         sha256(dir.as_os_str().as_encoded_bytes())[..16].into()
@@ -158,11 +170,13 @@ impl Git {
 }
 
 impl LogEntry {
+    /// Locks and reads the entry in `file`, unless a living process holds it.
     fn abandoned(file: PathBuf) -> Option<LogEntry> {
         let lock = Lock::try_take(&file).ok()??;
         let began = modified(&file)?;
         let intent = serde_json::from_slice(&fs::read(&file).ok()?).ok();
-        // An empty one may be about to be locked and written.
+        // An unreadable entry may be one that its writer has just created and is about to lock, so
+        // only an old one is removed.
         if intent.is_none() && began.elapsed().is_ok_and(|age| age > LONGEST_WAIT) {
             fs::remove_file(&file).ok();
         }
@@ -176,6 +190,8 @@ impl LogEntry {
         }
     }
 
+    /// Removes the lock files that the command left, undoes its checkout if that was interrupted,
+    /// and then removes the entry.
     fn recover(&mut self, ending: Ending) -> Result<()> {
         let git = Git::at(&self.intent.tree);
         if !git.dir().is_dir() {
@@ -203,7 +219,8 @@ impl LogEntry {
                 false => holds_index || checkout.has_begun(&git, self.began)?,
             };
             if is_interrupted {
-                // The signs of it are about to go.
+                // The evidence of the interruption is removed below, so record the conclusion
+                // first, in case we are killed too.
                 fs::rename(&self.file, self.file.with_extension(INTERRUPTED))?;
                 self.file.set_extension(INTERRUPTED);
             }
@@ -224,7 +241,8 @@ impl LogEntry {
         Ok(fs::remove_file(&self.file)?)
     }
 
-    /// The lock files that the step may have made, of those that no git holds for long.
+    /// The lock files that the command may have made, apart from `index.lock`. A living git holds
+    /// none of these for long.
     fn short_lived_locks(&self, place: &Place) -> Vec<PathBuf> {
         let shared = ["config.lock", "packed-refs.new", "packed-refs.lock"];
         let mut files = Vec::from(shared.map(|name| place.common_dir.join(name)));
@@ -265,8 +283,8 @@ fn is_lock(file: &impl AsRef<Path>) -> bool {
     file.as_ref().extension().is_some_and(|extension| extension == "lock")
 }
 
-/// Git tells whoever ran it to stash, move or remove what is in its way. Here the reader is often an
-/// agent, and the files or the lock are the owner's.
+/// Removes git's advice from an error. Git tells its caller to stash, move or remove whatever is in
+/// its way, but our reader is often an agent, and the files or the lock are the owner's.
 fn without_advice(error: anyhow::Error) -> anyhow::Error {
     let message = format!("{error:#}");
     let causes = message.lines().filter(|line| !ADVICE.iter().any(|it| line.starts_with(it)));

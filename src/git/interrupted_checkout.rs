@@ -1,4 +1,8 @@
-//! A checkout that was cut short: telling git's own writing from the user's, and taking it back.
+//! Detects and undoes a checkout that was interrupted, for the recovery in [`super::intent_log`].
+//!
+//! The user may have edited the worktree since. So a file is taken for git's own writing only if it
+//! is newer than the checkout and holds all, or the beginning, of its version in one of the two
+//! commits.
 
 use super::{Git, command::fields, diff::Changed};
 use crate::{
@@ -9,10 +13,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{collections::HashSet, fs, path::Path, time::SystemTime};
 
-/// A write is only ever cut between blocks.
+/// An interrupted write leaves a file whose length is a multiple of this.
 const BLOCK: usize = 512;
 const PATHS_AT_ONCE: usize = 200;
 
+/// A move of a worktree from one commit to another.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Checkout {
     pub from: Oid,
@@ -20,10 +25,12 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
-    /// Whether git has written a file or the index, while `HEAD` is still at `from`.
+    /// Whether git has written a file or the index since `began`. Call it only while `HEAD` is
+    /// still at `from`.
     pub fn has_begun(&self, git: &Git, began: SystemTime) -> Result<bool> {
         let (changed, unlike) = (self.changed(git)?, staged_against(git, &self.to)?);
-        // Git removes files before it writes any, so its folder is the only witness of a removal.
+        // Git removes files before it writes any. The only trace of a removal is the modification
+        // time of the nearest folder that still exists.
         let is_removed = |file: &Changed| {
             let path = git.dir().join(&file.path);
             file.old.is_some()
@@ -37,8 +44,8 @@ impl Checkout {
             .any(|file| has_new_index || is_removed(file) || self.wrote(git, file, began)))
     }
 
-    /// Puts back as `HEAD` has them the files that git wrote or removed. A file or an index entry
-    /// that holds anything but a version from the two commits is the user's, and stays.
+    /// Restores from `HEAD` the files that git wrote or removed. A file or an index entry that
+    /// holds anything but a version from the two commits is the user's, and stays.
     pub fn undo(&self, git: &Git, began: SystemTime, lock: &Lock) -> Result<()> {
         let staged = &staged_against(git, &self.from)? & &staged_against(git, &self.to)?;
         let mut changed = self.changed(git)?;
@@ -46,7 +53,7 @@ impl Checkout {
         for file in changed.iter().filter(|file| self.wrote(git, file, began)) {
             fs::remove_file(git.dir().join(&file.path))?;
             for folder in Path::new(&file.path).ancestors().skip(1) {
-                // It stays unless it is empty.
+                // This removes the folder only if it is empty.
                 fs::remove_dir(git.dir().join(folder)).ok();
             }
         }
@@ -79,7 +86,8 @@ impl Checkout {
 }
 
 impl Git {
-    /// Whether the file here is as a commit has it, or is the first blocks of that.
+    /// Whether the file in this worktree equals its version in `commit`, or is that version cut off
+    /// at a block boundary.
     pub(super) fn matches_committed_version(&self, commit: &str, path: &str) -> bool {
         let file = self.dir().join(path);
         let link = fs::read_link(&file).map(|to| to.into_os_string().into_encoded_bytes());

@@ -1,4 +1,8 @@
-//! The only user of gix and of the `git` command.
+//! All access to git. No other module uses gix or runs the `git` command.
+//!
+//! [`Repo`] is an open repository, whose objects are read and written in this process through gix.
+//! [`Git`] runs the `git` command in one directory, and does everything that moves a ref, touches a
+//! worktree or uses the network. Most files here add the methods for one topic to these two types.
 
 pub mod batch;
 mod blobs;

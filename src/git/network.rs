@@ -1,11 +1,14 @@
-//! The network, through the user's own `git`: their credentials and proxies, but never a prompt.
+//! Lists, fetches and pushes the refs of a remote, for a shared board.
+//!
+//! It runs the user's own `git`, so their credentials and proxies apply. It never prompts, and
+//! every exchange has a time limit.
 
 use super::Git;
 use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
 use std::time::Duration;
 
-/// How the lines begin that git adds to any failure, and that name no cause.
+/// The prefixes of lines that git adds to any failure, and that name no cause.
 const NOISE: &[&str] = &[
     "hint:",
     "warning:",
@@ -14,7 +17,7 @@ const NOISE: &[&str] = &[
     "and the repository exists",
 ];
 
-/// A remote as one clone reaches it.
+/// One of the clone's remotes.
 pub struct Remote {
     pub git: Git,
     pub name: String,
@@ -25,9 +28,10 @@ pub struct Remote {
 /// Why an exchange failed.
 #[derive(Clone, Debug)]
 pub struct Failure {
-    /// Whether the remote said no. If it did not, a push may have landed all the same.
+    /// Whether the remote rejected the push. If it did not, the push may have succeeded all the
+    /// same.
     pub is_refusal: bool,
-    /// In the words of git and of the remote.
+    /// The error text of git and of the remote.
     pub said: String,
 }
 
@@ -39,9 +43,10 @@ impl std::fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+/// The outer error means that git could not be run. The inner one means that the exchange failed.
 pub type Answer<T> = Result<Result<T, Failure>>;
 
-/// Moves the ref `name` to `new`, only if it is at `old`.
+/// A ref update for `--force-with-lease`: it moves `name` to `new` only if the ref is at `old`.
 pub struct Leased<'a> {
     pub name: String,
     pub old: Option<&'a Oid>,
@@ -58,8 +63,9 @@ impl Remote {
         Ok(self.exchange(list)?.map(names))
     }
 
-    /// Makes the refs that match each pair's second pattern copies of the remote's that match its
-    /// first. No other ref is touched, whatever the user's settings say.
+    /// Fetches with pruning. In each pair, the first pattern names refs of the remote, and the
+    /// second names the local refs that become exact copies of them. No other ref is touched,
+    /// whatever the user's settings say.
     pub fn mirror(&self, patterns: &[(String, String)]) -> Answer<()> {
         let fetch = || -> Answer<()> {
             let fetch = self
@@ -78,15 +84,15 @@ impl Remote {
         };
         let ours = Vec::from_iter(patterns.iter().map(|(_, ours)| ours.trim_end_matches('*')));
         let fetched = self.git.step(&ours, || match fetch()? {
-            // The fetch of a killed command has moved a ref under this one.
+            // A fetch that has outlived its killed command moved a ref during ours, so retry once.
             Err(failure) if failure.said.contains("cannot lock ref") => Ok(fetch()??),
             answer => Ok(answer?),
         });
         fetched.map(Ok).or_else(|error| error.downcast().map(Err))
     }
 
-    /// Fast-forwards `refs` and moves `last`, all or none. A host that cannot promise that gets
-    /// `refs` first, so `last` still never arrives without them.
+    /// Fast-forwards `refs` and moves `last` in one atomic push. If the host has no atomic pushes,
+    /// `refs` are pushed first, so `last` still never arrives without them.
     pub fn push(&self, refs: &[(String, Oid)], last: &Leased) -> Answer<()> {
         let forward = || refs.iter().map(|(name, tip)| format!("{tip}:{name}"));
         let lease =
@@ -127,8 +133,8 @@ impl Remote {
 
     fn exchange(&self, git: Program) -> Answer<String> {
         let mut git = git.env("GCM_INTERACTIVE", "never");
-        // ssh then puts its questions to a program that fails, and not to the terminal. This
-        // leaves the user's own ssh command alone.
+        // With these variables ssh sends its prompts to a program that fails, and not to the
+        // terminal. Unlike `GIT_SSH_COMMAND`, they leave the user's own ssh command alone.
         if std::env::var_os("SSH_ASKPASS_REQUIRE").is_none_or(|value| value != "force") {
             git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
         }

@@ -1,4 +1,4 @@
-//! Reads blobs, trees and commits through gix.
+//! Reads blobs, trees and commits through gix, in this process. The store reads the board this way.
 
 use super::Repo;
 use crate::board::{ids::Oid, signers::DOMAIN};
@@ -7,9 +7,9 @@ use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
 use std::{collections::BTreeSet, ops::Range};
 
-/// How many first parents are followed before git is asked.
+/// How many first parents [`Repo::contains`] follows itself before it runs git.
 const MAX_PARENT_WALK: usize = 64;
-/// No record has more folders above it. A card has three.
+/// No board record has more folders above it than this. A card has three.
 pub(super) const MAX_DEPTH: usize = 8;
 
 pub struct Commit {
@@ -25,9 +25,10 @@ pub struct Commit {
 /// A tree's entries by name.
 #[derive(Default)]
 pub struct Folder {
-    /// The names, one after the other. A board has a thousand folders of a hundred names.
+    /// All the names in one string. A board may have a thousand folders of a hundred names each,
+    /// and this saves an allocation for every name.
     names: String,
-    /// Sorted by name.
+    /// Each entry's range in `names`, and its object, sorted by name.
     entries: Vec<(Range<usize>, ObjectId)>,
 }
 
@@ -112,8 +113,8 @@ impl Repo {
         Ok(tree.lookup_entry(path.split('/'))?.map(|entry| entry.mode().is_tree()))
     }
 
-    /// As [`Git::contains`](super::Git::contains), with no child process where one of the two is a
-    /// recent state of the other.
+    /// As [`Git::contains`](super::Git::contains), but it starts no process if one of the two
+    /// commits is a recent first-parent ancestor of the other.
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         let parent = |id: Option<Oid>| self.commit(&id?).ok()?.parents.into_iter().next();
         let (mut below_commit, mut below_ancestor) = (Some(commit.clone()), Some(ancestor.clone()));

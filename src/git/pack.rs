@@ -1,4 +1,5 @@
-//! Packs: for a large write, which then costs one sync, and for the loose objects of many small ones.
+//! Writes pack files. A large batch of objects goes straight into a pack, which needs only one
+//! sync, and the loose objects of many small writes are packed from time to time.
 
 use super::{Repo, deflate::Deflater};
 use anyhow::Result;
@@ -14,7 +15,8 @@ impl Repo {
             return Ok(());
         }
         let git = self.git();
-        // Behind the lock file of a killed run, git skips all maintenance in silence, the user's too.
+        // If a killed run leaves `maintenance.lock` behind, git silently skips all maintenance, the
+        // user's too. The intent log lets a later command remove that file.
         git.with_intent_lock(&["objects/maintenance"], |lock| {
             let if_due = ["maintenance", "run", "--auto", "--quiet"];
             let pack = git.run(["-c", "maintenance.loose-objects.auto=300"]).args(if_due);
@@ -24,7 +26,8 @@ impl Repo {
         })
     }
 
-    /// `git index-pack` checks the pack, and syncs it before it gets its name.
+    /// Writes the objects as one pack. `git index-pack` checks it, and syncs it before renaming it
+    /// into place.
     pub(super) fn write_pack<'a>(
         &self,
         objects: impl ExactSizeIterator<Item = &'a (Kind, Vec<u8>)>,

@@ -1,4 +1,7 @@
-//! What commits change, in forms that outlast a cherry-pick or a squash, and where they came from.
+//! Queries that recognise the same work in different commits, and that say which refs keep it.
+//!
+//! A cherry-pick or a squash changes a commit's id, but not its patch id or the blobs that it
+//! writes. The gate compares those to find a task's work under another id.
 
 use super::command::{Git, fields, id_lines, oids, optional_output};
 use crate::board::ids::Oid;
@@ -32,7 +35,8 @@ impl Git {
         entries.map(|(id, message)| Ok((id.parse()?, message.into()))).collect()
     }
 
-    /// What each commit writes. A merge writes only what none of its parents has.
+    /// The paths and blobs that each commit writes. For a merge, these are only the ones that
+    /// differ from all of its parents.
     pub fn written<'a>(
         &self,
         commits: impl IntoIterator<Item = &'a Oid>,
@@ -53,14 +57,16 @@ impl Git {
         Ok(commits.into_iter().collect())
     }
 
-    /// Pairs of a patch id and its commit: for each of `commits` that is no merge, and for the whole
-    /// of each `(tip, base)`. Context lines are left out, since they change as the target moves.
+    /// Returns pairs of a patch id and its commit. There is one for each of `commits` that is not a
+    /// merge, and one for the combined change of each `(tip, base)` in `ranges`. Context lines are
+    /// left out of the ids, since they change as the target moves.
     pub fn patch_ids<'a>(
         &self,
         commits: impl IntoIterator<Item = &'a Oid>,
         ranges: &[(Oid, Oid)],
     ) -> Result<Vec<(Oid, Oid)>> {
-        // A range gives its tip another parent for the rest of the run, so ranges come last.
+        // After a line `TIP BASE`, `diff-tree` takes `BASE` for that tip's parent until it exits.
+        // So the ranges come last.
         let mut input = id_lines("", commits);
         input.extend(ranges.iter().map(|(tip, base)| format!("{tip} {base}\n")));
         let diff = self.run(["diff-tree", "--stdin", "-r", "-U0", "--full-index", "--no-renames"]);
@@ -77,7 +83,7 @@ impl Git {
         Ok(!find.text()?.is_empty())
     }
 
-    /// Those of `commits`, and of their history, that no ref matching `glob` keeps.
+    /// Those of `commits`, and of their ancestors, that no ref matching `glob` reaches.
     pub fn unkept<'a>(
         &self,
         commits: impl IntoIterator<Item = &'a Oid>,
@@ -87,7 +93,7 @@ impl Git {
         oids(&list.input(id_lines("", commits)).text()?)
     }
 
-    /// Every object that the refs matching `glob` keep.
+    /// Every object that is reachable from the refs matching `glob`.
     pub fn kept_objects(&self, glob: &str) -> Result<HashSet<Oid>> {
         let list = self.run(["rev-list", "--objects", "--no-object-names"]);
         list.arg(format!("--glob={glob}")).text()?.lines().map(str::parse).collect()

@@ -1,11 +1,11 @@
-//! Applies a break's patch to a tree, or tries it on a commit.
+//! Applies the patch of a break to a worktree, or finds out what it would change in a commit.
 
 use super::{Git, diff::Changed};
 use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
 
 impl Git {
-    /// Applies a patch to the files here.
+    /// Applies a patch to the files of this worktree.
     pub fn apply(&self, patch: &str) -> Result<()> {
         self.run(["apply", "--whitespace=nowarn", "--no-ignore-whitespace"]).input(patch).run()
     }

@@ -1,11 +1,12 @@
-//! Finds a worktree's git directories by reading two small files, for a caller that runs too often
-//! to open the repository.
+//! Finds a worktree's git directories by reading two small files. It serves callers that run too
+//! often to open the repository, such as an agent's hooks.
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
+/// A worktree's own git directory, and the one that all worktrees share.
 #[derive(Debug)]
 pub struct Place {
     pub git_dir: PathBuf,
@@ -13,7 +14,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// The worktree whose root is `root`.
+    /// Reads them for the worktree whose root is `root`. Returns `None` if it has no `.git`.
     pub fn at(root: &Path) -> Option<Place> {
         let dot_git = root.join(".git");
         let git_dir = match dot_git.is_dir() {

@@ -1,7 +1,8 @@
-//! The objects of a push that `pre-receive` is judging.
+//! Gives access to the objects of a push while the `pre-receive` hook is judging it.
 //!
-//! Git keeps them in quarantine and names that folder in the environment, which gix ignores and our
-//! children do not inherit. A scratch repository that borrows both stores shows them to both.
+//! Git keeps those objects in a quarantine folder, which it names in the environment. gix ignores
+//! that variable and our child processes do not inherit it. So we make a scratch repository that
+//! has both the quarantine and the real object store as alternates.
 
 use super::Repo;
 use anyhow::Result;
@@ -9,8 +10,8 @@ use std::{fs, path::PathBuf};
 use tempfile::TempDir;
 
 impl Repo {
-    /// A repository with this one's objects and the push's, with no refs, and of the config only
-    /// `settings`. It lasts as long as the folder.
+    /// Returns a scratch repository with this one's objects and the push's. It has no refs, and no
+    /// config but the keys in `settings`. It is usable until the returned folder is dropped.
     pub fn with_incoming(&self, settings: &[&str]) -> Result<(Repo, TempDir)> {
         let scratch = tempfile::tempdir()?;
         let dir = scratch.path();

@@ -1,7 +1,8 @@
 //! Reads refs, and moves them through `git update-ref`.
 //!
-//! gix never moves a ref: it reads `packed-refs` before it locks, so a stale swap can overwrite a
-//! newer value, and a kill leaves a `packed-refs.lock` that blocks the user's own git.
+//! gix is never used to move a ref. It reads `packed-refs` before it locks, so a stale
+//! compare-and-swap can overwrite a newer value, and a kill leaves a `packed-refs.lock` that blocks
+//! the user's own git.
 
 use super::place::Place;
 use super::{Git, Repo, batch::Batch, command::oids, intent_log::is_abandoned, objects::from_gix};
@@ -16,12 +17,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A reftable's one lock may be the user's own git's, held while a slow hook runs.
+/// The age at which a reftable's lock file counts as abandoned. It is long because all refs share
+/// that lock, and the user's own git may hold it while a slow hook runs.
 const TABLE_ABANDONED_AFTER: Duration = Duration::from_mins(5);
 /// How long a write keeps trying for that lock.
 const TABLE_RETRY_FOR: Duration = Duration::from_secs(20);
 
 impl Repo {
+    /// The commit that the ref with this full name points at. It usually starts no process.
     pub fn tip(&self, name: &str) -> Result<Option<Oid>> {
         // A loose ref appears whole, by a rename, and outranks a packed one.
         let loose = || fs::read_to_string(self.common_dir().join(name)).ok()?.trim().parse().ok();
@@ -30,8 +33,8 @@ impl Repo {
         {
             return Ok(Some(tip));
         }
-        // Beside `pack-refs`, gix can fail, miss a ref or give an older tip; its next read then
-        // differs, and git has the last word.
+        // While `pack-refs` runs, gix can fail, miss a ref or return an older tip. Its next read
+        // then differs, so we trust only two reads that agree, and otherwise ask git.
         let read = || {
             let found = self.gix.try_find_reference(name).ok()?;
             found.map_or(Some(None), |found| {
@@ -64,9 +67,9 @@ impl Repo {
             .collect()
     }
 
-    /// Moves one of artel's own refs from `old` to `new`, durably; false if it was not at `old`.
-    /// `lock` is the one that every artel writer of this ref holds.
-    /// `batch` holds the objects of `new` that are not on disk yet.
+    /// Moves one of artel's own refs from `old` to `new`, durably. Returns false if the ref was not
+    /// at `old`. `lock` is the lock that every artel writer of this ref holds, and `batch` has the
+    /// objects of `new` that are not on disk yet.
     pub fn swap(
         &self,
         name: &str,
@@ -82,8 +85,9 @@ impl Repo {
             Some(old) => format!("update {name} {new} {old}\n"),
             None => format!("create {name} {new}\n"),
         };
-        // Git starts while the objects are synced, and locks the ref while they get their names.
-        // It looks only for `new` itself, and drops the transaction if its input ends early.
+        // To save time, git starts while the objects are being synced, and locks the ref while they
+        // are renamed into place. This is safe because git looks only for the commit `new` itself,
+        // and aborts the transaction if its input ends before `commit`.
         let (mut synced, mut first) = both(|| batch.sync(), git)?;
         synced.persist_one(new)?;
         first.write_input(&format!("start\n{instruction}prepare\n"));
@@ -120,7 +124,8 @@ impl Repo {
     }
 
     fn clear_abandoned_table_lock(&self) -> Result<()> {
-        // Without this, two of us could each remove it, the second after git has taken it anew.
+        // Without this lock, two artel processes could both remove the file, the second after a
+        // living git has made it anew.
         let _clearing = Lock::take(&self.common_dir().join("artel/locks/reftable"))?;
         let file = self.common_dir().join("reftable/tables.list.lock");
         match fs::metadata(&file).and_then(|metadata| metadata.modified()) {
@@ -157,7 +162,8 @@ impl Git {
             .run()
     }
 
-    /// The same for a move that takes commits off it, which the gate would refuse to a session.
+    /// As [`move_branch`](Git::move_branch), for a move that takes commits off the branch. It runs
+    /// no hooks, since the gate would refuse such a move to a session.
     pub fn reset_branch(&self, branch: &str, old: &Oid, new: &Oid) -> Result<()> {
         let update = self.run(["update-ref", "-m", "artel: follow", &branch_ref(branch)]);
         update.args([new.as_str(), old.as_str()]).run()
@@ -183,12 +189,13 @@ impl Git {
         self.step(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
     }
 
-    /// Where a ref that exists has been lately, by its reflog.
+    /// The recent values of an existing ref, from its reflog.
     pub fn former_tips(&self, name: &str) -> Result<Vec<Oid>> {
         oids(&self.run(["rev-list", "--walk-reflogs", "--max-count=1000", name, "--"]).text()?)
     }
 
-    /// Whether a stopped rebase or bisection has `branch` out, though `HEAD` does not name it.
+    /// Whether this worktree is in the middle of rebasing or bisecting `branch`. `HEAD` is then
+    /// detached, and does not name the branch.
     pub fn is_rewriting(&self, branch: &str) -> Result<bool> {
         // Git is not asked, since this may be a lab that a running break has wrecked.
         let Some(Place { git_dir, .. }) = Place::at(self.dir()) else { return Ok(false) };

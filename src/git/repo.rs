@@ -1,4 +1,4 @@
-//! Finds the repository, checks that its format is one we know, and says where its parts are.
+//! Finds and opens the repository, checks that we can read its format, and locates its directories.
 
 use super::Git;
 use crate::{board::refusal::Kind, refuse};
@@ -11,7 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// gix accepts any extension in silence, and would then misread the repository.
+/// The repository extensions that we handle. gix silently accepts any other, and would then misread
+/// the repository.
 const KNOWN_EXTENSIONS: &[&str] = &[
     "noop",
     "noop-v1",
@@ -25,6 +26,7 @@ const KNOWN_EXTENSIONS: &[&str] = &[
 
 const OBJECT_CACHE_BYTES: usize = 256 << 10;
 
+/// An open repository, seen from one of its worktrees.
 pub struct Repo {
     pub(super) gix: gix::Repository,
     pub(super) is_reftable: bool,
@@ -36,8 +38,8 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would use in `dir`.
     pub fn discover(dir: &Path) -> Result<Repo> {
-        // gix fixes at the start how many packs it can ever see, and a session that waits all
-        // night outlives many of them.
+        // gix fixes on opening how many packs it can ever see. A session that waits all night sees
+        // many packs come and go, so it needs spare slots.
         let slots =
             gix::odb::store::init::Slots::AsNeededByDiskState { multiplier: 2.0, minimum: 256 };
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
@@ -64,7 +66,7 @@ impl Repo {
 
     fn of(mut gix: gix::Repository, dir: &Path) -> Result<Repo> {
         gix.objects.ignore_replacements = true;
-        // A write reads the trees again that its rule has just read.
+        // A board write reads the same trees twice: once to apply its rule, and once to edit them.
         gix.object_cache_size(OBJECT_CACHE_BYTES);
         let is_reftable = check_format(&gix)?;
         let resolve = |path: &Path| {
@@ -123,7 +125,8 @@ impl Repo {
         self.gix.config_snapshot().string(key).map(|value| value.to_string())
     }
 
-    /// The directories that a write needs and that this process may not write.
+    /// The git directories to name in an error if this process may not write to the repository. It
+    /// is empty if all is writable.
     pub fn unwritable(&self) -> Vec<&Path> {
         let is_writable =
             |dir: &Path| rustix::fs::access(dir, rustix::fs::Access::WRITE_OK).is_ok();

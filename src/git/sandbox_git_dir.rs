@@ -1,5 +1,7 @@
-//! A git directory that stands in for a lab's own while a confined command runs. It reads the
-//! repository's objects and config, and has copies of its refs, so tests can use git as they like.
+//! A throw-away git directory that replaces a lab's own while a sandboxed command runs.
+//!
+//! It reads the repository's objects and config, and has copies of its refs. Tests can therefore
+//! use git as they like, and cannot change the real repository.
 
 use super::Git;
 use crate::{board::ids::Oid, process::file::remove};
@@ -11,10 +13,11 @@ use std::{
 
 const SHA1_DIGITS: usize = 40;
 
+/// What is needed to write the directory afresh before each run.
 pub struct SandboxGitDir {
     shared_dir: PathBuf,
     git_dir: PathBuf,
-    /// As `packed-refs` lists them.
+    /// The repository's refs, in the format of `packed-refs`.
     refs: Vec<u8>,
 }
 
@@ -27,7 +30,8 @@ impl Git {
 }
 
 impl SandboxGitDir {
-    /// Writes it afresh at `dir`, as gitrepository-layout(5) describes, with `head` checked out.
+    /// Writes the directory afresh at `dir`, as gitrepository-layout(5) describes, with `head`
+    /// checked out.
     pub fn write(&self, dir: &Path, head: &Oid) -> Result<()> {
         remove(dir)?;
         let write = || {
@@ -47,7 +51,8 @@ impl SandboxGitDir {
         write().map(drop).with_context(|| format!("cannot write {}", dir.display()))
     }
 
-    /// Git takes a repository's format and work tree from this file alone, and not from an include.
+    /// The text of the directory's config. It includes the real one, but states the repository's
+    /// format itself, because git reads the format and the work tree from no included file.
     fn config(&self, dir: &Path, head: &Oid) -> String {
         let quoted = |path: PathBuf| {
             path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")

@@ -1,4 +1,4 @@
-//! The clone's own git config. Only the owner's commands change it.
+//! Reads and edits the clone's own git config file. Only the owner's commands change it.
 
 use super::{
     Repo,
@@ -12,7 +12,8 @@ impl Repo {
         self.common_dir().join("config")
     }
 
-    /// A key's values in that file alone: no include, other file, `-c` or variable adds to them.
+    /// A key's values in [`config_file`](Repo::config_file) alone. Includes, other config files,
+    /// `-c` and the environment add nothing to them.
     pub fn own_settings(&self, key: &str) -> Result<Vec<String>> {
         let query = self.git().run(["config", "-z", "--no-includes", "--file"]);
         let found = optional_output(query.arg(self.config_file()).args(["--get-all", key]))?;
@@ -27,8 +28,8 @@ impl Git {
         self.step(&[], || self.run(add).run())
     }
 
-    /// Removes the picked values of the keys that match a regular expression, and gives each as
-    /// `key=value`.
+    /// For the keys that match the regular expression `keys`, removes each value that `picks`
+    /// accepts. Returns what it removed, as `key=value`.
     pub fn remove_settings(&self, keys: &str, picks: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let found = optional_output(self.run(["config", "--local", "-z", "--get-regexp", keys]))?
             .unwrap_or_default();
@@ -36,7 +37,8 @@ impl Git {
         for setting in fields(found.as_bytes()) {
             let (key, value) = setting.split_once('\n').unwrap_or((&setting, ""));
             if picks(value) {
-                // A value that stands twice is gone the second time, which is no failure.
+                // Exit code 5 means that there was nothing to unset. That happens to the second
+                // copy of a duplicated value, and is no failure.
                 let unset =
                     self.run(["config", "--local", "--unset-all", "--fixed-value", key, value]);
                 let output = self.step(&[], || unset.output())?;

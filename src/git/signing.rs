@@ -1,4 +1,5 @@
-//! Commit signatures in git's SSH format, made and checked by `ssh-keygen` as git itself does.
+//! Makes and checks commit signatures in git's SSH format. It runs `ssh-keygen`, as git itself
+//! does.
 
 use super::{Repo, objects::to_gix};
 use crate::{
@@ -11,7 +12,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// A key pair in the files `NAME` and `NAME.pub`. With only the second, `ssh-agent` signs.
+/// A key pair in the files `NAME` and `NAME.pub`. If only the public file exists, `ssh-agent`
+/// signs.
 #[derive(Clone, Debug)]
 pub struct Key {
     file: PathBuf,
@@ -26,11 +28,13 @@ impl Key {
         Ok(Some(Key { file: if file.exists() { file.into() } else { public_file }, public }))
     }
 
-    /// Makes a key with no passphrase, since nobody is there to type one. It overwrites none.
+    /// Makes a key with no passphrase, since nobody is there to type one. An existing private key
+    /// is kept.
     pub fn generate(file: &Path) -> Result<Key> {
         let folder = file.parent().context("a key has a folder")?;
         fs::create_dir_all(folder)?;
-        // Each file gets its name when it is whole, and the public one, by which a key is found, last.
+        // Each file is renamed into place once it is complete. The public one comes last, because
+        // `find` takes it as the sign that the key exists.
         if !file.exists() {
             let draft = tempfile::tempdir_in(folder)?;
             let make = ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", "key"];
@@ -43,7 +47,7 @@ impl Key {
     }
 }
 
-/// A passphrase is an error, never a prompt.
+/// An `ssh-keygen` command that fails where it would prompt for a passphrase.
 fn keygen(dir: &Path) -> Program {
     Program::new("ssh-keygen", dir).env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false")
 }

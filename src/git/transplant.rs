@@ -1,22 +1,27 @@
-//! Moves a line of commits to a new base and leaves some out. No worktree and no ref is touched.
+//! Rebases commits in memory and leaves some of them out. No worktree and no ref is touched.
+//!
+//! It is used when commits have been taken off the target branch, to move the work that was built
+//! on them.
 
 use super::{Repo, batch::Batch, history::Merge};
 use crate::board::ids::Oid;
 use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+/// The new tip, or the files that conflicted.
 pub enum Transplant {
     Tip(Oid),
     Conflict(Vec<String>),
 }
 
-/// What has become of one commit of the old line.
+/// The result of the rebase for one of the old commits.
 #[derive(Clone)]
 struct Moved {
     new: Oid,
-    /// The commits on which the line up to here rests, and which are no part of it.
+    /// The commits outside the rebased range on which this one was built. What it has changed since
+    /// these is the work to carry over.
     bases: BTreeSet<Oid>,
-    /// Whether the commit is part of the line, or has a part of it in its history.
+    /// Whether this commit, or one of its ancestors, is in the rebased range and was not left out.
     is_rebased: bool,
 }
 
@@ -47,8 +52,9 @@ impl Repo {
                 }
                 same if same == parents => Transplant::Tip(id.clone()),
                 [parent] => self.copy_change(&id, &parents, parent, &new_parents)?,
-                // A merge's change from one parent would bring along all that the other rests on.
-                // So the whole line up to the merge is applied to the new base.
+                // Applying a merge's diff against one parent would bring along all the history of
+                // the other parent. So everything that changed between the bases and the merge is
+                // applied to the new base in one go.
                 _ => {
                     let parents = self.independent(new_parents.iter().chain([onto]))?;
                     self.copy_change(&id, &bases, onto, &parents)?
@@ -60,8 +66,8 @@ impl Repo {
         Ok(Transplant::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
     }
 
-    /// Applies to the files of `to` what `commit` has changed since `since`, and commits that with
-    /// these parents. A commit that would be empty is dropped.
+    /// Applies to the tree of `to` what `commit` has changed since `since`, and commits the result
+    /// with these parents. A commit that would be empty is dropped.
     fn copy_change<'a>(
         &self,
         commit: &Oid,
@@ -86,8 +92,8 @@ impl Repo {
         since: impl IntoIterator<Item = &'a Oid>,
         to: &Oid,
     ) -> Result<Merge> {
-        // `merge-tree` takes a merge base only from git 2.40 on, and only one. It finds `since` by
-        // itself if those are the parents of the other side.
+        // `merge-tree` accepts a merge base only from git 2.40 on, and then only one. So we merge
+        // with a copy of `to` whose parents are `since`, and git finds those bases itself.
         let since = Vec::from_iter(since.into_iter().cloned());
         self.git().merge(&self.write_copy(to, &self.commit(to)?.tree, &since)?, commit)
     }
@@ -98,7 +104,7 @@ impl Repo {
         batch.write().map(|()| copy)
     }
 
-    /// Those that are in the history of no other, in the order given.
+    /// Those of `commits` that are ancestors of no other, in the order given.
     fn independent<'a>(&self, commits: impl Iterator<Item = &'a Oid>) -> Result<Vec<Oid>> {
         let mut independent: Vec<Oid> = Vec::new();
         for commit in commits {
@@ -110,8 +116,9 @@ impl Repo {
         Ok(independent)
     }
 
-    /// Pairs of one of `originals` and one of `others` that a rebase or a cherry-pick made from it:
-    /// it has the same author, author's date and message, and changes no other file.
+    /// Finds which of `others` a rebase or a cherry-pick made from one of `originals`, and returns
+    /// pairs of the original and its copy. A copy has the same author, author date and message, and
+    /// changes no file that the original does not.
     pub fn copies(&self, originals: &[Oid], others: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
         let identity =
             |id| self.commit(id).map(|commit| (commit.author, commit.at, commit.message));

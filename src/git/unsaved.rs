@@ -1,4 +1,5 @@
-//! A worktree's uncommitted files as a patch: taking one, and laying it over another tree.
+//! Saves a worktree's uncommitted files as a patch, and applies such a patch to another worktree.
+//! This is how a task's snapshot passes from one holder to the next.
 
 use super::{Git, command::fields};
 use crate::process::file::tells_of_a_full_disk;
@@ -9,8 +10,9 @@ use std::collections::HashSet;
 type Change = (String, Vec<u8>);
 
 impl Git {
-    /// Changed and untracked files against `HEAD`; ignored ones are left out. The blobs go to a
-    /// scratch store, so that none of this can ever be pushed. The tree and its index are not touched.
+    /// A patch of the changed and untracked files against `HEAD`, without ignored ones. The blobs
+    /// go to a scratch object store, so that none of them can ever be pushed. The worktree and its
+    /// index are not touched.
     pub fn unsaved_patch(&self) -> Result<Vec<u8>> {
         let scratch = tempfile::tempdir()?;
         let (index, objects) = (scratch.path().join("index"), scratch.path().join("objects"));
@@ -27,7 +29,8 @@ impl Git {
                 .env("GIT_INDEX_FILE", &index)
                 .env("GIT_OBJECT_DIRECTORY", &objects)
         };
-        // It fails on a nested repository with no commit, and still adds all the rest.
+        // The exit status is ignored: `git add` fails on a nested repository with no commit, but
+        // still adds all the rest.
         let said = with_scratch_index(&["add", "--all", "--ignore-errors"]).output()?.stderr;
         let said = String::from_utf8_lossy(&said);
         anyhow::ensure!(!tells_of_a_full_disk(&said), "git add failed: {}", said.trim());
@@ -43,12 +46,13 @@ impl Git {
         .bytes()
     }
 
-    /// Lays such a patch over this tree, as uncommitted files: all of it, or `only` those paths.
-    /// No file that has uncommitted content is written. Gives the paths that did not take it.
+    /// Applies a patch of uncommitted files to this worktree: all of it, or `only` those paths. A
+    /// file with uncommitted content is never overwritten, and a change that is already there
+    /// counts as applied. Returns the paths whose changes could not be applied.
     pub fn lay_over(&self, patch: &[u8], only: Option<&[String]>) -> Result<Vec<String>> {
         let mut changes = self.changes(patch)?;
         changes.retain(|(path, _)| only.is_none_or(|only| only.contains(path)));
-        // Git itself refuses to make a file where there is one.
+        // `git apply` itself refuses to create a file that exists, so only edits need this check.
         let edited: HashSet<String> = self.unsaved()?.into_iter().collect();
         let try_apply = |changes: &[Change]| {
             let patch = Vec::from_iter(changes.iter().flat_map(|(_, part)| part.iter().copied()));
@@ -80,19 +84,20 @@ impl Git {
         Ok(paths.filter(|path| !edited.contains(path)).collect())
     }
 
-    /// Git removes each file and then writes it anew. So after a [`lay_over`](Git::lay_over) that
-    /// was cut short, this puts back those of its paths that are missing or empty.
+    /// Repairs an interrupted [`lay_over`](Git::lay_over). `git apply` removes each file and then
+    /// writes it anew, so this restores from the index those of `paths` that are missing or empty.
     pub fn restore_unwritten(&self, paths: &[String]) {
         for path in paths {
             let file = self.dir().join(path);
             if file.symlink_metadata().map_or(true, |held| held.is_file() && held.len() == 0) {
                 std::fs::remove_file(file).ok();
-                // It fails for a file that the patch adds.
+                // This fails, harmlessly, for a file that the patch adds.
                 self.run(["checkout-index", "--", path]).run().ok();
             }
         }
     }
 
+    /// Splits a patch into one part for each path.
     fn changes(&self, patch: &[u8]) -> Result<Vec<Change>> {
         let listed = self.run(["apply", "--whitespace=nowarn", "--numstat", "-z"]).input(patch);
         let listed = listed.bytes()?;

@@ -1,4 +1,8 @@
-//! Walks what is new in a tree that came from elsewhere, at a cost that its maker cannot choose.
+//! Walks the changed files of a fetched or pushed commit of board records.
+//!
+//! Anyone who can push may have made the commit, so its shape and size are checked before any file
+//! is visited. A small tree can otherwise repeat its subtrees until it stands for billions of
+//! files.
 
 use super::{
     Repo,
@@ -12,7 +16,7 @@ use gix::{
 };
 use std::collections::{BTreeMap, HashMap};
 
-/// Is given each path that differs, and its blob unless it was removed.
+/// Is called with each path that differs, and with its new blob or `None` if it was removed.
 pub type Visit<'a> = dyn FnMut(&str, Option<Oid>) -> Result<()> + 'a;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,14 +30,15 @@ type Entries = BTreeMap<String, Entry>;
 struct TreeWalk<'a, 'v> {
     repo: &'a Repo,
     visit: &'a mut Visit<'v>,
-    /// How many files each tree holds, were it written out.
+    /// How many entries each tree would have if it were checked out. With this cache, a subtree
+    /// that is repeated is counted only once.
     sizes: HashMap<ObjectId, usize>,
 }
 
 impl Repo {
-    /// Visits the files in which the commit `new` differs from `old`, which is trusted. Fails on
-    /// what no record is: a link, a name that git refuses, an object past the limit, or folders
-    /// that repeat each other until they hold too many files.
+    /// Visits the files in which the commit `new` differs from the trusted commit `old`. Fails on
+    /// anything that a tree of records cannot hold: a link, a name that git refuses, an object past
+    /// the size limit, or too many files.
     pub fn survey(&self, old: Option<&Oid>, new: &Oid, visit: &mut Visit) -> Result<()> {
         self.require_small(to_gix(new)?, Kind::Commit)?;
         let root = |commit: &Oid| to_gix(&self.commit(commit)?.tree);
@@ -53,7 +58,8 @@ impl Repo {
 }
 
 impl TreeWalk<'_, '_> {
-    /// How many entries below `new` differ from `old`, at the most.
+    /// An upper bound on the number of entries below `new` that differ from `old`. Fails as soon as
+    /// that passes the limit.
     fn size(&mut self, folder: &str, old: Option<ObjectId>, new: ObjectId) -> Result<usize> {
         if let Some(size) = self.sizes.get(&new).filter(|_| old.is_none()) {
             return Ok(*size);

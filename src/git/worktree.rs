@@ -1,4 +1,5 @@
-//! Linked worktrees: what is checked out and unsaved in each, and moving one to another commit.
+//! Lists the repository's worktrees, says what is checked out and uncommitted in one, and moves one
+//! to another commit. Each move is recorded in the intent log, and overwrites no uncommitted file.
 
 use super::{
     command::{Git, fields, optional_output},
@@ -59,8 +60,8 @@ impl Git {
         Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
     }
 
-    /// Whether every file here, ignored ones too, could be had again from a commit. A repository
-    /// inside the tree has commits of its own.
+    /// Whether every file in this worktree, ignored ones too, could be restored from a commit. That
+    /// is never so if a submodule is checked out, since it may have commits of its own.
     pub fn is_safe_to_delete(&self) -> Result<bool> {
         let files = self.run(["ls-files", "-z", "--stage"]).bytes()?;
         let is_repository = |entry: String| {
@@ -83,7 +84,8 @@ impl Git {
         check.env_remove("GIT_LITERAL_PATHSPECS").run().is_ok()
     }
 
-    /// Checks out `branch`, which is at `commit` or is to be made there. Overwrites nothing unsaved.
+    /// Checks out `branch`. If `is_new`, the branch is created at `commit`, and otherwise it must
+    /// be there already.
     pub fn switch(&self, branch: &str, commit: &Oid, is_new: bool) -> Result<()> {
         let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match is_new {
@@ -95,8 +97,8 @@ impl Git {
         })
     }
 
-    /// Moves this tree, which has `branch` out or none, to a commit that need not follow from its
-    /// own. Overwrites nothing unsaved.
+    /// Moves this worktree to `commit`, which need not descend from `HEAD`. `branch` is the branch
+    /// that is checked out, or `None` for a detached `HEAD`.
     pub fn reset_to(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
         let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match branch {
@@ -109,10 +111,11 @@ impl Git {
         })
     }
 
-    /// Fast-forwards this tree, which has `branch` out or none, unless that would touch an unsaved
-    /// file. The user's hooks run, the gate among them.
+    /// Fast-forwards this worktree, and fails if that would touch an uncommitted file. `branch` is
+    /// the branch that is checked out, if any. The user's hooks run, the gate among them.
     pub fn advance(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
-        // A daemon would inherit our lock, and killed maintenance would keep its own for ever.
+        // An fsmonitor daemon would inherit our lock, and maintenance that was killed would leave
+        // its own lock file behind for ever.
         let merge = self
             .with_hooks()
             .args(["-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "merge"])

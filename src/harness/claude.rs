@@ -1,4 +1,4 @@
-//! Claude Code.
+//! The dialect of Claude Code: its hook events, its tools, and the files that `setup` edits for it.
 
 use super::{
     Client,
@@ -29,8 +29,8 @@ pub(super) const DIALECT: Dialect = Dialect {
 };
 
 const GUARDED_TOOLS: &str = "Bash|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode";
-/// With these, a session that is denied everything else can still say so. None runs a command of
-/// the agent's choosing.
+/// The verbs that `setup` allows without a dialog, so that a session which is denied everything
+/// else can still say so. None runs a command of the agent's choosing.
 const MESSAGING_VERBS: &[&str] = &["prime", "next", "inbox", "ack", "send", "ask", "escalate"];
 
 fn tool(name: &str, input: &Value) -> Tool {

@@ -1,4 +1,4 @@
-//! x
+//! Names the supported agent clients, and says how long their stop hook may wait.
 
 use crate::word_enum;
 use std::time::Duration;

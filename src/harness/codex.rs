@@ -1,4 +1,4 @@
-//! Codex.
+//! The dialect of Codex: its hook events, its tools, and the files that `setup` edits for it.
 
 use super::{
     Client,
@@ -30,7 +30,7 @@ pub(super) const DIALECT: Dialect = Dialect {
 const GUARDED_TOOLS: &str = "Bash|apply_patch|request_user_input";
 const PATCH_HEADERS: &[&str] =
     &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-/// Codex gives a server none of its environment but what is listed.
+/// The settings of our MCP server. Codex passes a server only the variables that are listed.
 const SERVER: &str = r#"command = "git-artel"
 args = ["mcp"]
 env_vars = ["ARTEL_SESSION"]

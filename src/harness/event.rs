@@ -1,9 +1,11 @@
-//! A hook's payload and its answer, in terms that no client owns.
+//! The events that an agent client reports to its hooks, and the answers that artel can give. These
+//! types are the same for every client.
 
 use super::Client;
 use serde_json::Value;
 use std::path::PathBuf;
 
+/// The point in an agent's work at which a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// The agent may know nothing of its role: a start, a resume or a compaction.
@@ -16,20 +18,22 @@ pub enum Moment {
     Stop,
 }
 
+/// The tool call that an event is about, reduced to what the guards need.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Tool {
     Shell(String),
-    /// The paths that it would write, as the agent gave them.
+    /// The tool would write these paths, given as the agent wrote them.
     Edit(Vec<PathBuf>),
-    /// The file or folder that it would read.
+    /// The tool would read this file or folder.
     Read(PathBuf),
-    /// It would wait for a human's answer.
+    /// The tool would wait for a human's answer.
     Question,
     /// The `join` of our own MCP server.
     Join,
     Other,
 }
 
+/// One call of a hook.
 #[derive(Debug)]
 pub struct Event {
     pub client: Client,
@@ -45,7 +49,7 @@ pub struct Event {
     pub response: Value,
     /// The owner lets this window edit its own folder unasked.
     pub accepts_edits: bool,
-    /// It comes from a subagent, whose context the session itself never sees.
+    /// The event comes from a subagent, whose context the session itself never sees.
     pub is_subagent: bool,
     /// The client's own name for this event, which a reply has to repeat.
     pub(super) name: String,

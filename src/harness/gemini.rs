@@ -1,4 +1,4 @@
-//! Gemini CLI.
+//! The dialect of Gemini CLI: its hook events, its tools, and the files that `setup` edits for it.
 
 use super::{
     Client,
@@ -10,7 +10,7 @@ use super::{
 use serde_json::{Value, json};
 
 pub(super) const DIALECT: Dialect = Dialect {
-    // No event follows a compaction, so each prompt is a start.
+    // Gemini sends no event after it compacts the context, so every prompt counts as a start.
     events: &[
         ("SessionStart", Moment::Start),
         ("BeforeAgent", Moment::Start),

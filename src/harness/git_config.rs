@@ -1,6 +1,7 @@
-//! Tells from a command's words whether it would change the settings that loosen the sandbox.
+//! Tells from a command's words whether it would change the git settings that loosen the sandbox.
 //!
-//! The names of sections and keys have no case in git, and a long option may be abbreviated.
+//! Git ignores case in the names of sections and keys, and accepts abbreviated long options, so the
+//! checks here do too.
 
 pub const SANDBOX: &str = "artel.sandbox";
 pub const WRITABLE: &str = "artel.writable";
@@ -12,7 +13,7 @@ const VALUED: &[&str] =
 
 #[derive(Clone, Copy, PartialEq)]
 enum Action {
-    /// It reads a key that stands alone, and sets one that a value follows.
+    /// No action is named. `git config KEY` reads, and `git config KEY VALUE` sets.
     Implied,
     Read,
     ChangeKey,
@@ -50,7 +51,7 @@ fn is_guarded(key: &str) -> bool {
     [SANDBOX, WRITABLE].iter().any(|guarded| key.eq_ignore_ascii_case(guarded))
 }
 
-/// For the words that follow `git config`.
+/// Whether `git config` with these arguments would change a guarded key.
 pub(super) fn is_changed_by(args: &[&str]) -> bool {
     let (mut action, mut rest) = (Action::Implied, args);
     // Git takes no option after the first name.
@@ -73,13 +74,13 @@ pub(super) fn is_changed_by(args: &[&str]) -> bool {
     }
 }
 
-/// For one of the words between `git` and its command, such as the value of `-c`.
+/// Whether a word between `git` and its subcommand, such as the value of `-c`, sets a guarded key.
 pub(super) fn is_set_by_option(word: &str) -> bool {
     let pair = word.strip_prefix("--config-env=").unwrap_or(word);
     is_guarded(pair.split('=').next().unwrap_or(pair))
 }
 
-/// For a word of the form `NAME=VALUE`.
+/// Whether an assignment `NAME=VALUE` sets a guarded key through git's `GIT_CONFIG_*` variables.
 pub(super) fn is_set_by_variable(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, value)| {
         name.starts_with("GIT_CONFIG_") && value.split(['\'', '=', ' ']).any(is_guarded)

@@ -1,15 +1,18 @@
-//! Cuts a shell script into simple commands and their words.
+//! Cuts a shell script into simple commands and their words, for [`super::shell`]. It knows quotes,
+//! comments, here-documents and substitutions, so that text is not taken for a command, and it
+//! accepts any input.
 //!
-//! It knows quotes, comments, here-documents and substitutions, so that text is never taken for a
-//! command.
+//! tree-sitter-bash 0.25 is not used, because a guard built on it misses more commands. It fails on
+//! valid here-documents such as `cat <<EOF; cmd`, it can join a line to the pipeline above it
+//! without reporting an error, and its scanner crashes on some characters after `{`.
 
 /// Substitutions and `sh -c` strings nested deeper than this are not looked into.
 pub(super) const MAX_DEPTH: usize = 16;
 
 pub(super) struct Word {
-    /// Without its quotes.
+    /// The word without its quotes. A substitution in it is replaced by `$(…)`.
     pub text: String,
-    /// The offset just after it in the script.
+    /// The byte offset just after the word in the script.
     pub end: usize,
 }
 

@@ -1,4 +1,8 @@
-//! Agent clients: what each sends to its hooks, what it accepts back, and where it keeps its settings.
+//! Adapts artel to the agent clients Claude Code, Codex and Gemini CLI: what each sends to its
+//! hooks, what it accepts back, where it keeps its settings, and how it is launched.
+//!
+//! Each client has a file with its [`Dialect`]. The operations in `ops` see only the client-neutral
+//! types of [`event`].
 
 mod claude;
 mod client;

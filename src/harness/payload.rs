@@ -1,4 +1,5 @@
-//! x
+//! Translates between the JSON of a client's hook call and the client-neutral types of
+//! [`super::event`], by way of the client's dialect.
 
 use super::{
     Client,
@@ -25,7 +26,7 @@ struct Payload {
 }
 
 impl Event {
-    /// `None` for an event that is no business of ours.
+    /// Parses a hook's payload. Returns `None` for an event that artel does not handle.
     pub fn read(client: Client, payload: &[u8]) -> Result<Option<Event>> {
         let payload: Payload = serde_json::from_slice(payload).context("in the hook's payload")?;
         let (dialect, name) = (client.dialect(), payload.hook_event_name);
@@ -49,7 +50,8 @@ impl Event {
         }))
     }
 
-    /// What the hook prints.
+    /// The JSON that the hook prints to give this answer, or `None` if the client cannot express
+    /// it.
     pub fn reply(&self, answer: &Answer) -> Option<Value> {
         (self.client.dialect().reply)(&self.name, answer)
     }

@@ -1,9 +1,10 @@
-//! x
+//! Encodes a hook's answers in the JSON format that Claude Code defined, and that the other clients
+//! have mostly adopted. Each dialect adds its own exceptions.
 
 use super::event::Answer;
 use serde_json::{Value, json};
 
-/// The replies that Claude Code defined, and other clients took up.
+/// Encodes an answer to the named event, or returns `None` if the common format has no way to.
 pub(super) fn common_reply(event: &str, answer: &Answer) -> Option<Value> {
     Some(match answer {
         Answer::Tell(facts) => hook_specific_output(event, json!({"additionalContext": facts})),

@@ -1,4 +1,5 @@
-//! What each role is told at its start, and again whenever it may have forgotten.
+//! The standing instructions for each role. An agent gets them at its start, and again whenever it
+//! may have lost them, as after a compaction.
 
 use crate::board::crew::Role;
 

@@ -1,7 +1,7 @@
-//! Reads an agent's shell command: its calls of `git artel`, the names that they speak as, and what
-//! it would do to git's config.
+//! Inspects a shell command that an agent is about to run, for the guards in `ops/hook`. It finds
+//! the calls of `git artel`, the session names that they act under, and changes to git's config.
 //!
-//! Nothing is expanded: this stops mistakes and shortcuts, not malice.
+//! Nothing is expanded, so this stops mistakes and shortcuts, not malice.
 
 use super::{
     git_config,
@@ -15,19 +15,21 @@ const WRAPPERS: &[&str] = &[
 ];
 /// The options of wrappers whose value is the next word.
 const WRAPPER_OPTIONS: &[&str] = &["-u", "--unset", "-C", "--chdir", "-s", "--signal", "-I"];
-/// The same for git itself.
+/// The options of git itself whose value is the next word.
 const GIT_OPTIONS: &[&str] =
     &["-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace", "--attr-source"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh"];
 
+/// What a shell command would do, as far as the guards care.
 #[derive(Debug, Default, PartialEq)]
 pub struct Reading {
     /// Each name given to `--as`, `ARTEL_SESSION` or `join`.
     pub names: Vec<String>,
+    /// Whether it calls `git artel join`.
     pub joins: bool,
     /// For each call without `--as`, the offset just after its `artel`.
     pub unnamed: Vec<usize>,
-    /// Whether it gives git a change of the settings that loosen the sandbox.
+    /// Whether it sets or changes the git settings that loosen the sandbox.
     pub changes_sandbox: bool,
     /// The files that it plainly writes: by a redirection, `tee`, `sed -i`, `cp` or `mv`.
     pub written: Vec<String>,
@@ -47,7 +49,8 @@ impl Reading {
         parts.commands.iter().for_each(|words| self.command(words, depth));
     }
 
-    /// A script within a word. Offsets in it are none in the command.
+    /// Reads a script that is held in a word, as for `sh -c`. Its offsets do not refer to the outer
+    /// command, so its calls without `--as` are not recorded.
     fn inner_script(&mut self, script: &str, depth: usize) {
         let outer = self.unnamed.len();
         self.script(script, depth + 1);
@@ -99,6 +102,7 @@ impl Reading {
         }
     }
 
+    /// Reads one call of `git artel`, given the word `artel` and the words after it.
     fn call(&mut self, artel: &Word, args: &[Word], depth: usize) {
         let end = args.iter().position(|word| word.text == "--").unwrap_or(args.len());
         let (own, passed) = args.split_at(end);
@@ -144,7 +148,7 @@ fn written_by(program: &str, args: &[&str]) -> Vec<String> {
     files.iter().map(|file| file.to_string()).collect()
 }
 
-/// The places of the words that are neither options nor the values of those in `valued`.
+/// The indices of the words that are neither options nor the values of the options in `valued`.
 fn operands<'a>(words: &'a [Word], valued: &'a [&str]) -> impl Iterator<Item = usize> + 'a {
     (0..words.len()).filter(|&at| {
         !words[at].text.starts_with('-')

@@ -1,4 +1,4 @@
-//! A Backlog.md folder: a Markdown file with YAML front matter for each task.
+//! Reads a Backlog.md folder, which has a Markdown file with YAML front matter for each task.
 
 use super::{
     item::{Item, Reference, link, priority},
@@ -56,7 +56,7 @@ pub(super) fn is_task(text: &str) -> bool {
     split(text).is_some_and(|(front, _)| front.lines().any(|line| line.starts_with("id:")))
 }
 
-/// Each file comes as its path and its text.
+/// Reads task files, each given as its path and its text.
 pub fn read(files: &[(String, String)]) -> Result<Reading> {
     let (mut items, mut skipped) = (Vec::new(), Vec::new());
     for (path, text) in files {
@@ -115,7 +115,8 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
     link("a Backlog.md folder", Some("backlog"), items, skipped)
 }
 
-/// The text up to the line that closes the front matter, so that line numbers hold; and the rest.
+/// Splits a file into its front matter and its body. The first part starts at the top of the file,
+/// so that line numbers in YAML errors are right.
 fn split(text: &str) -> Option<(&str, &str)> {
     let opened = text.len() - text.trim_start().strip_prefix("---")?.len();
     let closed = opened + text[opened..].find("\n---")?;
@@ -134,7 +135,7 @@ fn without_people(front: &str) -> String {
     kept.collect::<Vec<_>>().join("\n")
 }
 
-/// `BACK-24.02` and `task-24.2` are one task.
+/// Normalises a task's id, so that `BACK-24.02` and `task-24.2` are the same task.
 fn key(id: &str) -> String {
     let number = id.trim().rsplit('-').next().unwrap_or_default();
     number

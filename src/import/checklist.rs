@@ -1,5 +1,5 @@
-//! A Markdown checklist. Each box is a task, what is indented below it is its body, and a box with
-//! boxes below it waits for them.
+//! Reads a Markdown checklist. Each checkbox is a task, the text indented below it is its body, and
+//! a checkbox with others nested below it waits for them.
 
 use super::{
     item::{Item, Reference, link},
@@ -14,7 +14,7 @@ pub(super) fn is_checklist(text: &str) -> bool {
         && !text.lines().any(|line| line.trim_start_matches([' ', '-']).starts_with("title:"))
 }
 
-/// Whether the line's box is ticked, and the text after it.
+/// If the line is a checkbox, returns whether it is ticked, and the text after it.
 fn checkbox(line: &str) -> Option<(bool, &str)> {
     let rest = line
         .trim_start()
@@ -28,7 +28,8 @@ fn checkbox(line: &str) -> Option<(bool, &str)> {
 
 pub(super) fn read(text: &str) -> Result<Reading> {
     let mut items: Vec<Item> = Vec::new();
-    // What each item stands under; and the boxes that enclose this line, with their indents.
+    // `groups` has, for each item, the title of its parent or else its heading. `open` has the
+    // indent and index of each checkbox that encloses the present line.
     let (mut groups, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
     let (mut heading, mut hidden_until) = ("", None);
     for (number, line) in (1..).zip(text.lines()) {
@@ -94,7 +95,7 @@ pub(super) fn read(text: &str) -> Result<Reading> {
     link("a Markdown checklist", None, items, Vec::new())
 }
 
-/// No title can be this, since a title has no line break here.
+/// The key of the nth item. It starts with a line break, so that it never equals a title.
 fn key(nth: usize) -> String {
     format!("\n{nth}")
 }

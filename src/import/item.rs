@@ -1,4 +1,5 @@
-//! Tasks as any file has them, and the linking of their names into entries for the board.
+//! An item is a task as any imported format has it. This file links items by the names that they
+//! use for each other, and so turns them into entries for the board.
 
 use super::reading::{Reading, invalid};
 use crate::{
@@ -18,6 +19,7 @@ use std::collections::HashMap;
 /// A task as its file has it, with the file's own names for it and for others.
 #[derive(Default)]
 pub(super) struct Item {
+    /// Where the task is in the file, for messages.
     pub place: String,
     /// The name by which others in the file refer to it, as the format compares names.
     pub key: Option<String>,
@@ -28,6 +30,8 @@ pub(super) struct Item {
     pub parent: Option<Reference>,
 }
 
+/// One item's mention of another. `key` is compared with the other's, and `as_written` is for
+/// messages.
 pub(super) struct Reference {
     pub key: String,
     pub as_written: String,
@@ -39,8 +43,9 @@ impl Reference {
     }
 }
 
-/// Turns names into places in the list. `tracker` prefixes the origins of a source whose keys last;
-/// with none, an item is known again by its title, and may be referred to by it.
+/// Resolves the items' references to indices in the list, and gives each entry an origin by which a
+/// later import recognises it. With a `tracker`, whose keys are stable, the origin is
+/// `TRACKER:KEY`. Without one it comes from the title, and other items may refer to that title too.
 pub(super) fn link(
     format: &'static str,
     tracker: Option<&str>,

@@ -1,4 +1,5 @@
-//! Beads exports, a record to a line, and the lists that `gh issue list --json` prints.
+//! Reads two JSON formats: Beads exports, which have a record on each line, and the lists that
+//! `gh issue list --json` prints.
 
 use super::{
     item::{Item, Reference, link, priority},
@@ -9,7 +10,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// The fields of both. Each leaves out, or gives as null, what it does not have.
+/// The fields of both formats. Each leaves out, or gives as null, what it does not have.
 #[derive(Deserialize)]
 struct Record {
     title: Option<String>,
@@ -64,7 +65,7 @@ pub(super) fn read_list(text: &str) -> Result<Reading> {
     read(records.into_iter().map(locate).collect())
 }
 
-/// Each record comes with the line that it starts on.
+/// Reads records, each given with the number of the line that it starts on.
 fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
     let (mut items, mut skipped, mut is_github) = (Vec::new(), Vec::new(), false);
     let is_one_line = records.len() > 1 && records[0].0 == records[1].0;
@@ -91,7 +92,7 @@ fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
     }
 }
 
-/// `first` is the line on which the parsed text began.
+/// The error for bad JSON. `first` is the line of the file on which the parsed text began.
 fn malformed(first: usize, error: &serde_json::Error) -> anyhow::Error {
     let text = error.to_string();
     let what = text.rsplit_once(" at line ").map_or(text.as_str(), |(what, _)| what);

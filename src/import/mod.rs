@@ -1,4 +1,8 @@
-//! Reads other trackers' files, and our own plans, as entries for the board.
+//! Reads the files that `git artel import` accepts: our own plans, Markdown checklists, and the
+//! exports of Backlog.md, Beads and GitHub.
+//!
+//! Each format's reader makes a list of items, and `item::link` turns those into entries for the
+//! board. Nothing here touches the board itself.
 
 mod backlog;
 mod checklist;
@@ -13,7 +17,8 @@ pub use reading::Reading;
 use crate::refuse;
 use anyhow::Result;
 
-/// Tells the format from the text, and from the file's name where the text could be either.
+/// Reads one file. Its format is told from the text, and from the file's name where the text is
+/// ambiguous.
 pub fn read(name: &str, text: &str) -> Result<Reading> {
     let text = &unfenced(&text.replace('\r', "\n"));
     let (start, name) = (text.trim_start(), name.to_lowercase());
@@ -42,8 +47,8 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
     Ok(reading)
 }
 
-/// A file pasted from a chat is often one code block. Its fences become empty lines, so that line
-/// numbers hold.
+/// Removes a code fence around the whole text, which a file pasted from a chat often has. The
+/// fences become empty lines, so that line numbers stay right.
 fn unfenced(text: &str) -> String {
     let is_fence = |line: &str| line.starts_with("```");
     let mut filled = text.lines().filter(|line| !line.trim().is_empty());

@@ -1,4 +1,5 @@
-//! Our own plan: a YAML list of tasks whose dependencies go by name. `export` writes it too.
+//! Reads and writes artel's own plan format: a YAML list of tasks whose dependencies go by name.
+//! `git artel export` writes it.
 
 use super::{
     item::{Item, Reference, link, priority},
@@ -24,7 +25,8 @@ pub struct Plan {
     tasks: Vec<Planned>,
 }
 
-/// A mistyped key must not pass in silence: the task would lose its scope or its order.
+/// One task of a plan. Unknown keys are refused, since a mistyped one would silently cost the task
+/// its scope or its order.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a task, such as `- title: Rate-limit logins`")]
 struct Planned {
@@ -65,7 +67,7 @@ enum Priority {
     Word(String),
 }
 
-/// A plan written as JSON, which is YAML too.
+/// Whether the text is a plan written as JSON, which the YAML parser reads too.
 pub(super) fn is_json(start: &str) -> bool {
     start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"tasks\""))
 }
@@ -142,7 +144,8 @@ impl Planned {
 }
 
 impl Plan {
-    /// `cards` are in the order of their ids. A dependency on a task that is not among them is left out.
+    /// Makes a plan of `cards`, which are in the order of their ids. A dependency on a task that is
+    /// not among them is left out.
     pub fn of(cards: &[Card]) -> Plan {
         let name = |id: &TaskId| format!("task-{id}");
         let present: HashSet<TaskId> = cards.iter().map(|card| card.id).collect();

@@ -1,4 +1,5 @@
-//! Runs a user's `wake` or `notify` command so that it can hold nothing up.
+//! Runs the user's `wake` or `notify` command without letting it block artel. The caller waits for
+//! a second, after which the command runs on in the background under a time limit.
 
 use super::program::command_in;
 use anyhow::Result;
@@ -11,19 +12,20 @@ use std::{
     time::Duration,
 };
 
-/// How long the caller waits to hear how it went.
+/// How long the caller waits for the command's result.
 const WAIT: Duration = Duration::from_secs(1);
-/// When the command, left to run, is ended with all that it started.
+/// After this long, the command is killed with all that it started.
 const LIMIT_SECONDS: &str = "60";
 const STDERR_BYTES: u64 = 300;
 
-/// The timer is the shell's own, so it runs out even after the caller has gone.
+/// Runs the command `$1` for at most `$2` seconds. The timer is in the shell, so it still fires
+/// after artel has exited.
 const TIMED: &str = r#"sleep "$2" & timer=$!
 (sh -c "$1"; code=$?; kill "$timer"; exit "$code") & job=$!
 wait "$timer" 2>/dev/null && kill -KILL 0
 wait "$job""#;
 
-/// An error says how the command failed, or that it has not finished.
+/// Runs `command`. An error says how it failed, or that it has not finished.
 pub fn sound(command: &str, dir: &Path, env: &[(&str, String)]) -> Result<()> {
     let mut stderr = tempfile::tempfile()?;
     let mut shell = command_in(dir, "sh");

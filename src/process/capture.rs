@@ -1,4 +1,5 @@
-//! Collects a run's output in bounded memory: its beginning and its end.
+//! Collects a run's output in bounded memory. Of a very long output, it keeps the beginning and the
+//! end.
 
 use std::{
     collections::VecDeque,
@@ -38,8 +39,8 @@ impl Capture {
         Capture { ends, closed }
     }
 
-    /// Call it once the run's group has ended. A daemon that left the group may keep the pipe open
-    /// for ever, so the wait for its end is short.
+    /// Returns the output. Call it once the run's process group has ended. A daemon that left the
+    /// group may keep the pipe open for ever, so this waits only briefly for the pipe to close.
     pub fn finish(self) -> Vec<u8> {
         let _ = self.closed.recv_timeout(Duration::from_secs(1));
         let Ends { mut head, tail, dropped } =

@@ -1,4 +1,5 @@
-//! Files that another process may read at any moment.
+//! Writes and removes files safely while other processes may read them, replace them with links, or
+//! be killed half-way.
 
 use anyhow::{Context, Result};
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, mkdirat, openat, statat, unlinkat};
@@ -14,7 +15,8 @@ use std::{
     time::SystemTime,
 };
 
-/// Writes a private file so that a kill leaves either the old contents or the new.
+/// Writes a file that only its owner may read, atomically: a kill leaves either the old contents or
+/// the new.
 pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     replace_with_mode(path, contents, 0o600)
 }
@@ -84,21 +86,22 @@ pub fn tells_of_a_full_disk(text: &str) -> bool {
     phrases.iter().any(|words| text.contains(words))
 }
 
-/// Where a file's next contents wait. The name is always the same, so that what a kill leaves in a
-/// user's tree goes with the next write.
+/// The temporary file to which a file's next contents are written. Its name is always the same, so
+/// the next write cleans up what a kill has left in a user's tree.
 pub fn draft_of(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     path.with_file_name(format!(".{name:.50}.artel-draft"))
 }
 
-/// The draft, empty, and locked against other writers.
+/// Opens the draft, empty, and locked against other writers.
 fn lock_draft(draft: &Path) -> io::Result<File> {
     let mut options = File::options();
     options.write(true).create(true).mode(0o600).custom_flags(OFlags::NOFOLLOW.bits() as i32);
     loop {
         let file = options.open(draft)?;
         file.lock()?;
-        // The writer before us has given the file that we opened its final name.
+        // While we waited for the lock, the previous writer may have renamed the file that we
+        // opened into place. If so, open the draft again.
         let ours = file.metadata()?;
         if draft.symlink_metadata().is_ok_and(|named| named.ino() == ours.ino()) {
             return if ours.len() == 0 { Ok(file) } else { file.set_len(0).map(|()| file) };
@@ -127,7 +130,7 @@ pub fn resolve(path: &Path) -> PathBuf {
         }
         real
     }
-    // The kernel gives up after as many.
+    // Linux also gives up after 40 links.
     follow(path, &mut 40)
 }
 

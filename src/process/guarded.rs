@@ -1,7 +1,8 @@
-//! Runs a user's command in a process group of its own, which never outlives the run.
+//! Runs a user's shell command in a process group of its own, which never outlives the run.
 //!
-//! A small shell, the guardian, ends the group, runs the teardown and removes the run's temporary
-//! folder. It acts when a pipe from us closes, so an exit, a time-out and our own death take one path.
+//! A small shell script, the reaper in `reaper.sh`, ends the group, runs the teardown and removes
+//! the run's temporary folder. It acts when a pipe from us closes, so a normal exit, a time-out and
+//! our own death are all cleaned up in the same way.
 
 use super::{capture::Capture, lock::Lock, program::command_in};
 use anyhow::{Context, Result};
@@ -18,7 +19,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Tells the guardian the group's id before the command starts, unless the run is already over.
+/// A shell prelude that records the process group's id for the reaper, and then starts the command
+/// unless the reaper has already declared the run over.
 const RECORD_GROUP: &str = r#"echo $$ >"$1/pid" && [ ! -e "$1/over" ] && shift && exec "$@""#;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -27,15 +29,17 @@ const POLL: Duration = Duration::from_millis(100);
 pub type Variable = (&'static str, Option<OsString>);
 pub type Environment = Vec<Variable>;
 
+/// Where and how a shell command is to run.
 pub struct Guarded<'a> {
     pub dir: &'a Path,
     pub environment: Environment,
     /// A shell command to run afterwards, and the file for its output.
     pub teardown: Option<(&'a str, PathBuf)>,
-    /// They stay held until the teardown is over, even if we are killed.
+    /// These locks stay held until the teardown is over, even if we are killed.
     pub locks: [Option<&'a Lock>; 2],
 }
 
+/// How a command ended.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Finished {
     /// `None` if it timed out or died of a signal.
@@ -49,7 +53,8 @@ pub struct Finished {
 }
 
 impl Guarded<'_> {
-    /// Collects the output of `script`. It is ended at `limit`, or as soon as it `must_stop`.
+    /// Runs `script` and collects its output. It is ended at `limit`, or as soon as `must_stop`
+    /// returns true.
     pub fn watched(
         &self,
         script: &str,
@@ -108,7 +113,8 @@ impl Guarded<'_> {
         let mut reaper = self.start_reaper()?;
         let mut command = self.shell(&reaper.scratch);
         if rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp()) {
-            // Job control makes the group, lends it our terminal, and takes that back afterwards.
+            // We have the terminal. The shell's job control makes the process group, lends it the
+            // terminal, and takes that back afterwards.
             command.args(["-m", "-c", r#"sh "$@"; exit $?"#, "sh"]);
         } else {
             command.process_group(0);
@@ -144,9 +150,9 @@ impl Guarded<'_> {
         Ok(Reaper { child, scratch: scratch.keep() })
     }
 
-    /// Says whether the teardown failed.
+    /// Has the reaper clean up now, and waits for it. Returns whether the teardown failed.
     fn run_reaper(&self, reaper: &mut Reaper) -> Result<bool> {
-        // Waiting closes the pipe.
+        // `wait` closes the reaper's standard input, which is its cue to act.
         let has_failed = !reaper.child.wait()?.success();
         let teardown = self.teardown.as_ref().filter(|_| has_failed);
         Ok(teardown.inspect(|(_, log)| warn_of_teardown(log)).is_some())
@@ -177,7 +183,8 @@ impl Drop for Reaper {
     }
 }
 
-/// Its name is short, since tests put sockets in it, and a socket's path is limited.
+/// Makes a temporary folder with a short name, since tests put sockets in it, and the length of a
+/// socket's path is limited.
 pub(super) fn temporary_folder() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("artel-").tempdir().context("cannot make a temporary folder")
 }

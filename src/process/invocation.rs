@@ -1,4 +1,5 @@
-//! How a program was to be started, kept so that it can be started again and again.
+//! A recorded command line with its folder and environment. It can be serialised, and run any
+//! number of times.
 
 use super::process_tree::ProcessTree;
 use anyhow::{Context, Result};
@@ -24,7 +25,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// With this process's folder and environment.
+    /// Records a command with this process's folder and environment.
     pub fn here(program: impl Into<PathBuf>, args: Vec<String>) -> Result<Invocation> {
         let (cwd, env) = (env::current_dir()?, env::vars_os().collect());
         Ok(Invocation { program: program.into(), args, cwd, env })
@@ -38,8 +39,9 @@ impl Invocation {
         self.env.push((key.into(), value.into()));
     }
 
-    /// Whether it succeeded. `None` if the deadline passed, and it was killed with its descendants.
-    /// It stays in our process group, so that it ends with us.
+    /// Runs the program, and returns whether it succeeded. `None` means that the deadline passed,
+    /// and it was killed with its descendants. It stays in our process group, so that it ends with
+    /// us.
     pub fn run(&self, output: &File, deadline: Instant) -> Result<Option<bool>> {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&self.cwd).env_clear().envs(self.env.iter().cloned());
@@ -51,7 +53,7 @@ impl Invocation {
         if let Ok(status) = end.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             return Ok(Some(status?.success()));
         }
-        // Stopped, it cannot start others while its descendants are looked for.
+        // Stop the program first, so that it starts no more children while we look for them.
         kill_process(id, Signal::STOP).ok();
         ProcessTree::of(id).kill_descendants();
         kill_process(id, Signal::KILL).ok();

@@ -1,7 +1,9 @@
-//! A copy of this program that works on, in a session of its own, after its caller has gone.
+//! Background jobs. A job is a detached copy of this program that works on after its caller has
+//! gone.
 //!
-//! A job is a folder. Its process holds a lock there while it lives, so a job that was killed is
-//! seen to be dead, and the next caller starts it afresh.
+//! Each job has a folder, with its input, its output and its result. Its process holds a lock there
+//! while it lives, so a job that was killed is seen to be dead, and the next caller starts it
+//! afresh.
 
 use super::{lock::Lock, program::command_in};
 use anyhow::{Context, Result};
@@ -17,7 +19,8 @@ use std::{
 
 const POLL: Duration = Duration::from_millis(25);
 
-/// Leaves a copy of this program at work in `dir`, for a job whose result goes onto the board.
+/// Starts a copy of this program in `dir` and does not wait for it. It gets no job folder, so this
+/// is for work whose result goes onto the board.
 pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
     let mut command = command_in(dir, std::env::current_exe()?);
     command.args(args).process_group(0);
@@ -27,10 +30,11 @@ pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// What [`Job::wait`] found.
 pub enum Waited {
     Running,
     Done(Vec<u8>),
-    /// It has ended, and its result was of no use any more.
+    /// The job has ended, but what its result was based on has changed since.
     Outdated,
 }
 
@@ -59,7 +63,7 @@ impl Job {
         Ok(false)
     }
 
-    /// Whether it runs, or has a result that nobody has collected.
+    /// Whether the job is running, or has a result that nobody has collected.
     pub fn exists(&self) -> Result<bool> {
         Ok(self.folder.is_dir() && (self.is_running()? || self.folder.join("result").exists()))
     }
@@ -92,8 +96,9 @@ impl Job {
         Ok(true)
     }
 
-    /// Waits for the job to end, and then forgets it. Its result is taken, and what it printed is
-    /// relayed, only if the basis that it recorded still `holds`.
+    /// Waits until `deadline` for the job to end, and then removes its folder. `holds` is given the
+    /// basis that the job recorded. Only if it accepts that is the result returned, and the job's
+    /// output copied to ours.
     pub fn wait(
         &self,
         deadline: Option<Instant>,
@@ -116,12 +121,14 @@ impl Job {
         }
     }
 
-    /// Called by the job's own process, with what its result rests on.
+    /// Records the state that the result depends on, for [`wait`](Job::wait) to check. The job's
+    /// own process calls it.
     pub fn record_basis(&self, basis: &[u8]) -> Result<()> {
         Ok(fs::write(self.folder.join("basis"), basis)?)
     }
 
-    /// Called by the job's own process.
+    /// Detaches from the terminal, does `work` under the job's lock, and stores the result. The
+    /// job's own process calls it.
     pub fn work(&self, work: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
         rustix::process::setsid()?;
         let _running = Lock::take(&self.folder.join("lock"))?;
@@ -139,7 +146,8 @@ impl Job {
         Ok(Lock::try_take(&self.folder.join("lock"))?.is_none())
     }
 
-    /// Callers start, probe and collect jobs one at a time.
+    /// Takes the lock that all jobs share, so that callers start, probe and collect them one at a
+    /// time.
     fn lock_all_jobs(&self) -> Result<Lock> {
         Lock::take(&self.folder.with_file_name("door"))
     }

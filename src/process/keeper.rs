@@ -1,12 +1,14 @@
-//! Starts a copy of this program that outlives its caller: in a tmux window, or with no terminal.
+//! Starts the keeper of a session for `git artel up`. A keeper is a copy of this program that
+//! outlives its caller, in a tmux window or with no terminal.
 
 use super::program::{Program, command_in};
 use anyhow::{Context, Result};
 use std::{env, fs::File, os::unix::fs::PermissionsExt, path::Path, process::Stdio};
 
-/// The one session on a socket of ours.
+/// The name of the only tmux session on our tmux socket.
 const SESSION: &str = "artel";
 
+/// Whether `PATH` has an executable file of this name.
 pub fn is_installed(program: &str) -> bool {
     let runs = |file: std::fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
@@ -20,10 +22,12 @@ pub fn start_headless(dir: &Path, args: &[&str], stderr: File) -> Result<()> {
     command.spawn().map(drop).context("cannot start the keeper")
 }
 
-/// The server on `socket` reads no configuration, and ends with its last window.
+/// Starts a keeper in a new tmux window. The tmux server on `socket` reads no configuration, and
+/// ends with its last window.
 pub fn start_in_tmux(socket: &str, window: &str, dir: &Path, args: &[&str]) -> Result<()> {
     let exe = env::current_exe()?;
-    // A window starts in its client's folder. With -c, tmux would expand a `#` in the path.
+    // A window starts in the tmux client's folder. We avoid `-c`, with which tmux would expand a
+    // `#` in the path.
     let open = |verb: [&str; 4]| {
         let tmux = Program::new("tmux", dir).env_remove("TMUX").env("PWD", dir);
         let tmux = tmux.args(["-L", socket, "-f", "/dev/null"]).args(verb);
@@ -33,7 +37,8 @@ pub fn start_in_tmux(socket: &str, window: &str, dir: &Path, args: &[&str]) -> R
         .or_else(|_| open(["new-session", "-d", "-s", SESSION]))
 }
 
-/// Called by the copy, so that its caller's terminal can close. In tmux it leads a session already.
+/// The keeper calls this to detach from its caller's terminal, which can then close. In tmux it is
+/// detached already, and the call fails harmlessly.
 pub fn leave_caller() {
     rustix::process::setsid().ok();
 }

@@ -1,4 +1,7 @@
-//! One fresh agent process for one brief: in a folder that holds nothing else, with no identity.
+//! Starts a fresh agent process to answer one brief, such as a step of a discussion.
+//!
+//! The process runs in a folder that holds only the brief, and inherits no session's identity. It
+//! may only answer on standard output.
 
 use super::{guarded::Guarded, temp_folder::TempFolder};
 use crate::{
@@ -21,8 +24,8 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// What the process answered. It is ended, with all that it started, at `limit`, or as soon as
-    /// it writes in its folder.
+    /// Runs the command on `brief`, and returns its answer. The process is ended, with all that it
+    /// started, at `limit` or as soon as it writes in its folder.
     pub fn answer(&self, brief: &str, limit: Span) -> Result<String> {
         let scratch = TempFolder::new()?;
         let (folder, answer) = (scratch.path().join("room"), scratch.path().join("answer"));

@@ -1,4 +1,5 @@
-//! OS file locks. The kernel frees one when its last holder dies, so none is ever stale.
+//! Exclusive file locks between processes. The kernel frees a lock when its last holder dies, so
+//! none is ever stale.
 
 use anyhow::{Context, Result};
 use std::{
@@ -30,7 +31,8 @@ impl Lock {
         }
     }
 
-    /// Whether someone holds it. Two who ask at once do not take each other for its holder.
+    /// Whether someone holds the lock. The test takes a shared lock, so two processes that ask at
+    /// once do not mistake each other for the holder.
     pub fn is_held(path: &Path) -> Result<bool> {
         match open(path)?.try_lock_shared() {
             Ok(()) => Ok(false),

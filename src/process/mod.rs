@@ -1,4 +1,7 @@
-//! The only spawner of child processes, and the file locks that outlive a killed parent.
+//! Starts, confines, measures and ends child processes. No other module spawns one.
+//!
+//! It also has the file locks and atomic file writes by which concurrent artel processes keep out
+//! of each other's way, even when one of them is killed.
 
 pub mod alarm;
 mod capture;

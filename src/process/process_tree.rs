@@ -1,18 +1,19 @@
-//! The processes that descend from one process, and the memory and writes that they account for.
+//! Finds the processes that descend from one process, with their memory and writes. It is used to
+//! measure a run, and to kill what a run leaves behind.
 
 use rustix::process::{Pid, Signal, kill_process};
 use std::{collections::HashMap, fs, path::Path, process::Command, time::Duration};
 
 /// Linux lists processes in `/proc`. Elsewhere `ps` does, which costs more and knows no writes.
 const HAS_PROC: bool = cfg!(target_os = "linux");
-/// The pause between two looks at a family.
+/// The time between two samples of a process tree.
 pub const SAMPLE_INTERVAL: Duration = Duration::from_millis(if HAS_PROC { 25 } else { 200 });
 
 /// A process, its process group, and all that they have started.
 pub struct ProcessTree {
     root: i32,
-    /// Whether each process that was alive at the last look belongs to the family. A member stays
-    /// one when its parent dies, and an outsider is not read again.
+    /// For each process that was alive at the last sample, whether it belongs to the tree. A member
+    /// stays one when its parent dies, and an outsider is not read again.
     known: HashMap<i32, bool>,
 }
 
@@ -50,7 +51,7 @@ impl ProcessTree {
         }
     }
 
-    /// Kills every member but the first process itself.
+    /// Kills every member but the root process itself.
     pub fn kill_descendants(&mut self) {
         let ids = self.members().into_iter().map(|member| member.id);
         for id in ids.filter(|id| *id != self.root).filter_map(Pid::from_raw) {
@@ -88,7 +89,8 @@ impl Member {
     pub fn written(&self) -> u64 {
         let counts = fs::read_to_string(Path::new("/proc").join(self.id.to_string()).join("io"));
         let counts = counts.unwrap_or_default();
-        // The first misses what is written through a mapping, and the second what goes to a tmpfs.
+        // `wchar` misses what is written through a memory mapping, and `write_bytes` misses what
+        // goes to a tmpfs, so the larger one counts.
         let count = |line: &str| match line.split_once(": ")? {
             ("wchar" | "write_bytes", bytes) => bytes.parse().ok(),
             _ => None,

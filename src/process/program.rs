@@ -1,4 +1,4 @@
-//! Runs a short-lived program to its end and collects its output.
+//! Runs a short-lived program, such as `git` or `ssh-keygen`, to its end and collects its output.
 
 use super::lock::Lock;
 use anyhow::{Context, Result};
@@ -14,7 +14,8 @@ use std::{
     time::Duration,
 };
 
-/// What git exports to its hooks. Inherited, they would aim a child at the wrong repository.
+/// The variables that git exports to its hooks. A child that inherited them would work on the wrong
+/// repository.
 const GIT_LOCATION_VARIABLES: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -28,7 +29,7 @@ const GIT_LOCATION_VARIABLES: &[&str] = &[
     "GIT_QUARANTINE_PATH",
 ];
 
-/// A child that works in `dir`, on whatever repository is there.
+/// A command that runs in `dir`, and finds whatever repository is there.
 pub(super) fn command_in(dir: &Path, name: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(name);
     command.current_dir(dir);
@@ -36,14 +37,15 @@ pub(super) fn command_in(dir: &Path, name: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// A builder for one run of a program.
 pub struct Program {
     command: Command,
     input: Option<Vec<u8>>,
 }
 
 impl Program {
-    /// It runs in a process group of its own: when ours is killed, it still finishes its step,
-    /// and leaves no half-written index or lock file.
+    /// The program will run in a process group of its own. If our group is killed, it still
+    /// finishes, and leaves no half-written index or lock file.
     pub fn new(name: impl AsRef<OsStr>, dir: &Path) -> Program {
         let mut command = command_in(dir, name);
         command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -83,7 +85,8 @@ impl Program {
         Ok(self)
     }
 
-    /// Starts a program that waits for its order, and keeps `lock` in place of standard output.
+    /// Starts a program whose input is written later. It holds `lock` as its standard output, so it
+    /// keeps the lock even if we are killed.
     pub fn start_holding(mut self, lock: &Lock) -> Result<StartedProgram> {
         self.command.stdin(Stdio::piped()).stdout(lock.share()?);
         Ok(StartedProgram { child: self.spawn()?, command_line: self.command_line() })
@@ -107,9 +110,11 @@ impl Program {
         })
     }
 
-    /// As [`output`](Program::output), but past `limit` its group is ended, and there is none.
+    /// As [`output`](Program::output), but after `limit` the program's process group is ended and
+    /// `None` is returned.
     pub fn output_within(mut self, limit: Duration) -> Result<Option<Output>> {
-        // Files, since a daemon that it starts, such as ssh's master, would keep a pipe open.
+        // The output goes to files, since a daemon that the program starts, such as ssh's control
+        // master, would keep a pipe open.
         let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(out.try_clone()?).stderr(err.try_clone()?);
         let mut child = self.spawn()?;
@@ -150,14 +155,16 @@ impl Program {
     }
 }
 
-/// A started program. If it is dropped, or we are killed, its input ends there.
+/// A running program that reads our input. If this is dropped, or we are killed, the input ends
+/// there.
 pub struct StartedProgram {
     child: Child,
     command_line: String,
 }
 
 impl StartedProgram {
-    /// A pipe takes a short `text` whole or not at all.
+    /// Writes to the program's input. A short `text` arrives whole or not at all, even if we are
+    /// killed.
     pub fn write_input(&mut self, text: &str) {
         // A child that has stopped reading says why in its own output.
         self.child.stdin.as_mut().map(|stdin| stdin.write_all(text.as_bytes()));

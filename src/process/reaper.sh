@@ -1,11 +1,12 @@
 # shellcheck shell=sh
-# Outlives one run, and cleans up after it when its standard input ends: whether artel closed the
-# pipe or was killed. Its standard output and error are locks, so no child may inherit them.
+# The reaper of one run. When its standard input ends, because artel closed the pipe or was killed,
+# it ends the run's process group, runs the teardown and removes the run's temporary folder.
+# Its standard output and error are artel's locks, so no child may inherit them.
 scratch=$1 teardown=$2 log=$3
 read -r _
 
 stop() {
-    # The run writes `pid` and then looks for `over`, so one of us always sees the other.
+    # The run writes `pid` and then looks for `over`, so one side always sees the other.
     : >"$scratch/over"
     read -r group <"$scratch/pid" || return
     kill -s TERM -- "-$group" || return

@@ -1,4 +1,5 @@
-//! Cache files that start with a SHA-256 of their name and text, so that a damaged one is no file.
+//! Cache files with a checksum. Each starts with a SHA-256 of its name and text, and one that fails
+//! the check is treated as missing.
 
 use crate::board::ids::sha256;
 use anyhow::{Context, Result};
@@ -15,8 +16,9 @@ pub fn read(path: &Path) -> Option<String> {
     (found == checksum_line(path, &text)).then_some(text)
 }
 
-/// Writes in place, since ext4 sends a file to disk at once if it is emptied or replaces another.
-/// A kill, or a second writer, can therefore cost the old contents too.
+/// Overwrites the file in place, because ext4 flushes a file to disk at once if it is truncated to
+/// nothing or renamed over another. A kill, or a second writer, can therefore lose the old contents
+/// too.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let contents = checksum_line(path, text) + text;
     let write = || {

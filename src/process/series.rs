@@ -1,4 +1,7 @@
-//! Shell commands that run one after another until one fails, such as a build and then the tests.
+//! Runs shell commands one after another until one fails, such as a build and then the tests.
+//!
+//! The run is measured, and killed if it passes its bounds. The sandbox runs the same [`Series`] in
+//! confinement.
 
 use super::{
     guarded::{Environment, Finished, Guarded},
@@ -30,19 +33,20 @@ pub struct Step {
     pub teardown: Option<String>,
 }
 
-/// What a series is given by the one who runs it.
+/// What the caller provides for one run of a series.
 pub struct RunOptions<'a> {
     pub environment: Environment,
-    /// They stay held until the teardown is over, even if we are killed.
+    /// These locks stay held until the teardown is over, even if we are killed.
     pub locks: [Option<&'a Lock>; 2],
     pub teardown_log: PathBuf,
-    /// The series is killed when it goes past one.
+    /// The series is killed if it uses more than this.
     pub bounds: Option<Usage>,
-    /// Its holder may have the series killed.
+    /// Lets another thread have the series killed.
     pub handle: Option<&'a Handle>,
 }
 
-/// The last step that ran, and what the whole series used.
+/// The result of a series: the index and result of the last step that ran, and what the whole
+/// series used.
 #[derive(Clone)]
 pub struct Ended {
     pub step: usize,
@@ -53,18 +57,18 @@ pub struct Ended {
     pub denials: Vec<Denial>,
 }
 
-/// What a watcher says of a running step.
+/// What to do with a running step.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Action {
     Continue,
-    /// With the grace that a time-out gives.
+    /// Send `TERM` and allow a grace period, as on a time-out.
     Terminate,
-    /// At once, since a runaway can take gigabytes during the grace.
+    /// Send `KILL` at once, since a runaway process can take gigabytes during a grace period.
     Kill,
 }
 
 impl Series {
-    /// Runs it with our own rights.
+    /// Runs the series without a sandbox.
     pub fn run(&self, options: RunOptions) -> Result<Ended> {
         let RunOptions { environment, locks, teardown_log, bounds, handle } = options;
         let mut meter = Meter::start(&[&self.dir], bounds);
@@ -74,7 +78,8 @@ impl Series {
         Ok(Ended::new(step, finished, &meter))
     }
 
-    /// Gives the last step that ran. `watch` is asked again and again, with the step's process group.
+    /// Returns the index and result of the last step that ran. `watch` is polled with the process
+    /// group of the running step.
     pub(super) fn run_watched(
         &self,
         environment: &Environment,

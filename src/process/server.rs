@@ -1,4 +1,5 @@
-//! A run that stays alive and answers requests, a line for a line, through two named pipes.
+//! A run that stays alive and answers each request line with a reply line, through two named pipes.
+//! Warm runners are driven this way.
 
 use super::{
     handle::Handle,
@@ -24,7 +25,7 @@ use std::{
 };
 
 const PIPES: [&str; 2] = ["jobs", "replies"];
-/// We put this line among the replies once the run has ended.
+/// We write this line to the reply pipe once the run has ended, to stop the thread that reads it.
 const LAST_LINE: &str = "\0";
 
 pub struct Server {
@@ -36,9 +37,9 @@ pub struct Server {
 
 pub enum Response {
     Reply(String),
-    /// It went past a bound first.
+    /// The server passed a bound before it replied.
     Stopped(Stop),
-    /// The run has ended.
+    /// The run ended without a reply.
     Ended,
 }
 
@@ -56,7 +57,7 @@ impl Server {
     ) -> Result<Server> {
         let made = command_in(folder, "mkfifo").args(PIPES).status();
         ensure!(made.context("cannot start mkfifo")?.success(), "cannot make pipes in {folder:?}");
-        // Opened for both directions, a pipe waits for no other side.
+        // Opening a named pipe for both reading and writing does not wait for the other side.
         let open = |name: &str, flags: OFlags| {
             let mut options = File::options();
             options.read(true).write(true).custom_flags(flags.bits() as i32).open(folder.join(name))
@@ -79,8 +80,9 @@ impl Server {
         Ok(Server { handle, run, requests, replies })
     }
 
-    /// Sends `request`, and waits for a line. The time that the run waits to start is not counted.
-    /// `bounds` hold for what the server writes from now on, in `dir` or elsewhere.
+    /// Sends `request`, and waits up to `limit` for a line. Time in which the run is still waiting
+    /// to start, as for a slot, is not counted. `bounds` apply to the server's memory, and to what
+    /// it writes from now on, in `dir` or elsewhere.
     pub fn ask(
         &mut self,
         request: &str,

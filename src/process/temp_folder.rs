@@ -1,4 +1,7 @@
-//! A temporary folder that is removed even if we are killed.
+//! A temporary folder that is removed even if this process is killed.
+//!
+//! A small shell waits on a pipe from us, and removes the folder when we write to the pipe or it
+//! closes.
 
 use super::guarded::temporary_folder;
 use anyhow::{Context, Result};
@@ -9,7 +12,8 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-/// After a kill it first waits out the grace that a guardian gives a run in that folder.
+/// The shell's script. If the pipe closes without a line, we were killed, and it first gives the
+/// reaper of any run in that folder time to end the run.
 const REMOVER: &str =
     r#"read -r _ || sleep 5; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
 

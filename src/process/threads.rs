@@ -1,4 +1,5 @@
-//! Work that is shared among threads.
+//! Small helpers that run fallible work on scoped threads, and pass errors and panics on to the
+//! caller.
 
 use anyhow::Result;
 use std::{
@@ -15,8 +16,8 @@ pub fn each<T: Send, R: Send>(
     each_beside(items, &work, &work)
 }
 
-/// As [`each`], but the first item gets `own`. It runs on the caller's thread, and so may use what
-/// cannot be sent to another.
+/// As [`each`], but the first item is handled by `own`. That runs on the caller's thread, and so
+/// may use values that cannot be sent to another.
 pub fn each_beside<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     own: impl FnOnce(T) -> Result<R>,
@@ -42,7 +43,8 @@ pub fn both<A, B: Send>(
     })
 }
 
-/// For data that a panic in another thread cannot leave half written.
+/// Locks a mutex even if it is poisoned. Use it only for data that a panic in another thread cannot
+/// leave half written.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

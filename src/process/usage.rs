@@ -1,4 +1,5 @@
-//! Measures the memory that a run uses and the bytes that it writes, and holds it to a bound on each.
+//! Measures the memory that a run uses and the bytes that it writes, and notices when either passes
+//! its bound. This is what stops a break that allocates or writes without end.
 
 use super::{handle::Handle, process_tree::ProcessTree};
 use rustix::process::Pid;
@@ -15,7 +16,7 @@ const SMALLEST_FILE: u64 = 4096;
 /// The run's folders are measured each time that their disk has lost this much more free space.
 const MEASURE_EVERY: u64 = 128 << 20;
 
-/// In bytes. It is what a run used, or the most that it may use.
+/// Amounts in bytes: either what a run used, or the most that it may use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// The resident memory of all its processes, at its highest.
@@ -29,10 +30,11 @@ pub enum Stop {
     Time,
     Memory,
     Writes,
-    /// It killed the process that ran it, as `kill -9 -1` does.
+    /// The run killed the sandbox's supervisor, as `kill -9 -1` does.
     LostSupervisor,
 }
 
+/// Samples the usage of one run.
 pub(super) struct Meter {
     bounds: Option<Usage>,
     pub used: Usage,
@@ -42,13 +44,13 @@ pub(super) struct Meter {
     tree: Option<(Pid, ProcessTree)>,
     disks: Vec<Disk>,
     began: SystemTime,
-    /// What the processes had written before we began. `None` until the first look tells.
+    /// What the processes had written before we began. It is `None` until the first sample sets it.
     written_before: Option<u64>,
 }
 
 /// A folder that the run writes in. The system's own count of writes misses space that is only
-/// reserved, and macOS keeps none. Free space shows both, but other programs take it too, so a drop
-/// is only the cue to add up the folder's new files.
+/// reserved, and macOS keeps no count. The disk's free space shows both, but other programs use it
+/// too, so a drop in it is only the cue to add up the folder's new files.
 struct Disk {
     folder: PathBuf,
     free_at_last_measure: u64,
@@ -74,12 +76,14 @@ impl Meter {
         }
     }
 
-    /// For processes that were at work before.
+    /// Leaves out what was written before the first sample, for processes that were already
+    /// running.
     pub fn counting_from_first_sample(self) -> Meter {
         Meter { written_before: None, ..self }
     }
 
-    /// As [`is_past_a_bound`](Meter::is_past_a_bound), and the holder of a `handle` has a say too.
+    /// Takes a [`sample`](Meter::sample), and says whether the run is past a bound or `handle` asks
+    /// for its end.
     pub fn must_end(&mut self, root: Pid, handle: Option<&Handle>) -> bool {
         self.sample(root) || handle.is_some_and(|it| it.must_end(root, self.memory_now))
     }

@@ -1,5 +1,5 @@
-//! The build caches that a confined run may write to. Each holds only what its tool can fetch or
-//! build again, and is opened only to a project that uses that tool.
+//! Lists the build caches that a sandboxed run may write to. Each holds only what its tool can
+//! fetch or build again, and is opened only to a project that uses that tool.
 
 use super::{environment::GRADLE, has_any};
 use crate::process::guarded::Environment;
@@ -18,8 +18,8 @@ struct Cache {
     variable: Option<&'static str>,
     /// Where that folder is by default.
     usual: (Base, &'static str),
-    /// Where the folder also holds settings or programs: its parts that are cache. A name that ends
-    /// in a slash is a folder.
+    /// The parts of the folder that are cache, since it may also hold settings or programs. A name
+    /// that ends in a slash is a folder.
     parts: &'static [&'static str],
 }
 
@@ -102,7 +102,7 @@ pub struct Caches {
     pub environment: Environment,
 }
 
-/// In a lab's git directory, it holds the caches that the user does not have.
+/// The folder, in a lab's git directory, for the caches that the user does not have.
 const SPARE: &str = "artel-caches";
 
 /// The folders that `variable` may name in a run of the lab with this git directory.
@@ -130,7 +130,8 @@ pub fn of(tracked: &[String], git_dir: &Path) -> Result<Caches> {
         }
         for part in parts {
             if part.ends_with('/') {
-                // The tool would make it, but will not be allowed to. We may not be either.
+                // The sandbox will not let the tool create this folder, so we do. If we may not
+                // either, it is left out.
                 fs::create_dir(folder.join(part)).ok();
             }
             caches.paths.extend(folder.join(part).canonicalize());

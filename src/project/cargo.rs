@@ -1,4 +1,5 @@
-//! Cargo's build directories: keeping each tree's apart, and emptying one of the project's own output.
+//! Handles Cargo's build directories. It keeps each worktree's apart from the others', and can
+//! empty one of the project's own output while keeping the builds of its dependencies.
 
 use super::file_name;
 use crate::process::{file::remove, guarded::Environment};
@@ -16,8 +17,9 @@ const SETTINGS: [(&str, &[&str]); 2] = [
     ("build-dir", &["CARGO_BUILD_BUILD_DIR"]),
 ];
 
-/// Where the user's environment or Cargo's config would share a build directory between trees,
-/// points it into this tree's git directory. Cargo takes a shared one's artifacts for fresh.
+/// If the user's environment or Cargo's config would share a build directory between trees, returns
+/// variables that move it into this tree's git directory. In a shared one, Cargo would take another
+/// tree's artifacts for up to date.
 pub(super) fn own_directories(tree: &Path, git_dir: &Path) -> Environment {
     let cargo_home = env::var_os("CARGO_HOME")
         .map(PathBuf::from)

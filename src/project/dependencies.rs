@@ -1,4 +1,5 @@
-//! The files that list a project's dependencies, and the folders that they are installed in.
+//! Recognises, by name, the files that list a project's dependencies and the folders that they are
+//! installed in.
 
 use super::file_name;
 use std::path::Path;
@@ -23,7 +24,8 @@ pub fn is_lock_file(path: &str) -> bool {
         || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"].contains(&name)
 }
 
-/// Whether `setup` installs from this file, in projects that keep no lock file too.
+/// Whether `setup` may install from this file. Manifests count too, since some projects keep no
+/// lock file.
 pub fn lists_dependencies(path: &str) -> bool {
     let name = file_name(path);
     is_lock_file(path)

@@ -1,4 +1,5 @@
-//! The variables that make a project's tools use the code of one tree, and really run its tests.
+//! Builds the environment variables that make a project's tools use the code of one worktree, and
+//! really run its tests instead of a cache or a daemon.
 
 use super::{cargo, has_any};
 use crate::process::guarded::Environment;
@@ -11,7 +12,8 @@ use std::{
 pub(super) const GRADLE: &[&str] =
     &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
-/// For any command in `tree`, which has these `tracked` files. `home` is the main checkout.
+/// The variables for any command in `tree`, which has these `tracked` files. `home` is the main
+/// checkout.
 pub fn of_tree(tree: &Path, git_dir: &Path, home: &Path, tracked: &[String]) -> Environment {
     let mut environment = cargo::own_directories(tree, git_dir);
     environment.push(("UV_PROJECT_ENVIRONMENT", None));
@@ -24,8 +26,8 @@ pub fn of_tree(tree: &Path, git_dir: &Path, home: &Path, tracked: &[String]) -> 
     environment
 }
 
-/// For the gate. These task runners replay a green result when the inputs that a project has
-/// declared are the same, whatever else has changed.
+/// Turns off the caches of task runners, for the gate's run. They replay a green result when the
+/// inputs that a project has declared are the same, whatever else has changed.
 pub fn without_task_caches(tracked: &[String]) -> Environment {
     let mut environment =
         vec![("TURBO_FORCE", Some("true".into())), ("NX_SKIP_NX_CACHE", Some("true".into()))];
@@ -33,7 +35,8 @@ pub fn without_task_caches(tracked: &[String]) -> Environment {
     environment
 }
 
-/// For a confined run. These tools hand their work to a daemon, which may live outside the sandbox.
+/// Turns off tools' daemons, for a confined run. A daemon may live outside the sandbox, and would
+/// do the work there.
 pub fn without_daemons(tracked: &[String]) -> Environment {
     let mut environment =
         vec![("NX_DAEMON", Some("false".into())), ("DISABLE_SPRING", Some("1".into()))];
@@ -41,7 +44,7 @@ pub fn without_daemons(tracked: &[String]) -> Environment {
     environment
 }
 
-/// For a run that cannot write to `/tmp`, which Java uses whatever `TMPDIR` says.
+/// Points Java at `folder`, for a run that cannot write to `/tmp`. Java ignores `TMPDIR`.
 pub fn java_temporary_folder(tracked: &[String], folder: &Path) -> Environment {
     let option = format!("\"-Djava.io.tmpdir={}\"", folder.display());
     let is_java = has_any(tracked, GRADLE) || has_any(tracked, &["pom.xml"]);
@@ -60,8 +63,9 @@ fn extended(key: &'static str, separator: &str, item: &str) -> (&'static str, Op
     (key, Some(value))
 }
 
-/// The tree's own source folders, then the inherited path with the main checkout's folders moved
-/// here. Python searches them before an editable install, which may point at another tree.
+/// The `PYTHONPATH` for a tree: its own source folders, and then the inherited entries, with those
+/// inside the main checkout redirected to the tree. Python searches these before an editable
+/// install, which may point at another tree.
 fn python_path(tree: &Path, home: &Path, tracked: &[String]) -> Vec<PathBuf> {
     let is_manifest = |file: &&Path| {
         ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| file.ends_with(name))

@@ -1,16 +1,17 @@
-//! Go's cache of test results.
+//! Keeps Go from answering a run out of its cache of test results.
 //!
-//! Go reuses a test's result even if a program that the test starts has changed, so no run of ours
-//! may be answered from that cache. Its builds are keyed on content, and stay.
+//! Go reuses a test's result even if a program that the test starts has changed, which would hide a
+//! break. Its build cache is keyed on content, and stays in use.
 
 use super::{caches, has_any};
 use crate::process::{file::replace_with_mode, guarded::Environment};
 use std::{ffi::OsString, path::Path};
 
-/// Call it before each run in the lab with this git directory, and give the run what it returns.
+/// Expires the cached results, and returns the variables for the next run. Call it before each run
+/// in the lab with this git directory.
 ///
-/// A check may set `GOFLAGS` or `GOCACHE` for itself, so there is a measure for each: the flag
-/// `-count=1`, and the date of expiry that `go clean -testcache` writes.
+/// A check may set `GOFLAGS` or `GOCACHE` for itself, so two measures are taken: the flag
+/// `-count=1`, and the expiry date that `go clean -testcache` writes.
 pub fn without_cached_results(tracked: &[String], git_dir: &Path) -> Environment {
     if !has_any(tracked, &["go.mod"]) {
         return Environment::new();

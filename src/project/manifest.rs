@@ -1,4 +1,5 @@
-//! The commands that `init` proposes, from a project's manifests.
+//! Reads a project's manifests, such as `Cargo.toml` and `package.json`, to propose the commands
+//! that `init` puts into the settings.
 
 use serde_json::Value;
 
@@ -109,7 +110,8 @@ fn node(project: &Project) -> Option<Proposal> {
     let script = manifest["scripts"]["test"].as_str().map(str::trim);
     let script =
         script.filter(|script| !script.is_empty() && !script.contains("no test specified"));
-    // Only a script that is nothing but the runner: any other step or setting would be lost.
+    // Propose a quick check only if the test script is nothing but the runner. Any other step or
+    // setting in it would be lost.
     let related = script.filter(|_| manifest["scripts"]["pretest"].is_null()).and_then(|script| {
         let found = pattern!(
             r"^(jest|vitest)(?: run)?((?: --?[\w-]+(?:=[\w./-]+)?| (?:-c|--config) [\w./-]+)*)$"

@@ -1,4 +1,6 @@
-//! What a repository is built and tested with: its commands, its dependencies and its tools' habits.
+//! Knows how a user's project is built and tested: its commands, its dependencies, and the caches
+//! and variables of its tools. `init` proposes settings from this, and labs use it to set up their
+//! runs.
 
 pub mod caches;
 pub mod cargo;

@@ -1,4 +1,5 @@
-//! Lends a checkout's ignored files and installed dependencies to a lab that has no board's settings.
+//! Copies or links a checkout's ignored files and installed dependencies into a lab. The labs of
+//! `probe` get them this way, since they have no board whose settings would list them.
 
 use crate::project::dependencies::is_installed;
 use std::{
@@ -17,7 +18,7 @@ const LARGEST_COPY: u64 = 1 << 20;
 /// How a lab gets the checkout's installed dependencies.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dependencies {
-    /// It installs its own.
+    /// The lab gets none of them, because its `setup` installs its own.
     OwnInstall,
     Linked,
     /// As `Linked`, but npm's packages are copied.
@@ -25,8 +26,8 @@ pub(super) enum Dependencies {
 }
 
 impl Dependencies {
-    /// For a lab that installs none. For tests that have a DOM, Vite refuses to load a file whose real
-    /// path is outside the project (`server.fs.allow`), so links would fail those.
+    /// Chooses for a lab that has no `setup`. In tests that have a DOM, Vite refuses to load a file
+    /// whose real path is outside the project (`server.fs.allow`), so such projects get copies.
     pub fn of(home: &Path, ignored: &[String]) -> Dependencies {
         let folders = ignored.iter().map(Path::new).filter(|it| it.ends_with("node_modules"));
         let has = |package| folders.clone().any(|it| home.join(it).join(package).exists());

@@ -1,5 +1,5 @@
-//! The list of the files that `copy` and `setup` gave a lab. It tells them from the output of later
-//! runs, and shows when a break has damaged them.
+//! The inventory lists the untracked files that the settings `copy` and `setup` gave a lab. It
+//! tells those files from the output of later runs, and shows when a break has damaged them.
 
 use crate::{process::file::replace, project::dependencies::is_installed};
 use anyhow::Result;
@@ -12,29 +12,31 @@ use std::{
 };
 use walkdir::WalkDir;
 
-/// In the lab's git directory: the digest, and then `STATE PATH` for each file, with a NUL after each.
+/// The inventory's file in the lab's git directory. It holds the digest, and then `STATE PATH` for
+/// each file, with a NUL after each.
 const FILE: &str = "artel-inventory";
 
 pub(super) struct Inventory {
     tree: PathBuf,
     file: PathBuf,
-    /// Of what `setup` depended on. It is empty until the lab is fully supplied.
+    /// A digest of what `setup` depended on. It is empty until the lab is fully provisioned.
     pub digest: String,
     files: BTreeMap<PathBuf, State>,
 }
 
 #[derive(PartialEq)]
 enum State {
-    /// With its mode, size and time as they were.
+    /// The file is as it was made, with this [`fingerprint`].
     AsMade(String),
-    /// The tests themselves write to it, as to a database.
+    /// The unbroken tests write to the file, as to a database.
     Changed,
-    /// The tests themselves remove it.
+    /// The unbroken tests remove the file.
     Gone,
 }
 
 impl Inventory {
-    /// One that is missing or damaged is empty, and the lab is then supplied again.
+    /// Reads a lab's inventory. One that is missing or damaged reads as empty, and the lab is then
+    /// provisioned again.
     pub fn load(tree: &Path, git_dir: &Path) -> Inventory {
         let file = git_dir.join(FILE);
         let bytes = fs::read(&file).unwrap_or_default();
@@ -65,7 +67,7 @@ impl Inventory {
         replace(&self.file, bytes)
     }
 
-    /// Lists this path as it now is, with all that is in it.
+    /// Adds this path as it now is, with everything below it.
     pub fn add(&mut self, path: &Path) {
         let root: PathBuf = self.tree.join(path).components().collect();
         for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
@@ -78,7 +80,7 @@ impl Inventory {
         }
     }
 
-    /// Forgets the digest, and every file but those that `stays`.
+    /// Forgets the digest, and every file for which `stays` is false.
     pub fn start_over(&mut self, stays: impl Fn(&Path) -> bool) {
         self.digest.clear();
         self.files.retain(|path, _| stays(path));
@@ -128,7 +130,8 @@ impl State {
     }
 }
 
-/// A folder's size and time change with its entries, which are listed themselves.
+/// A file's mode, size and modification time, or `None` if it is missing. For a folder it is only
+/// the mode, since the rest changes with its entries, which are listed themselves.
 pub(super) fn fingerprint(path: &Path) -> Option<String> {
     let it = path.symlink_metadata().ok()?;
     Some(match it.is_dir() {

@@ -1,4 +1,5 @@
-//! What keeps one run from another: its slot, its ports and its names.
+//! Keeps concurrent runs in one clone apart. Each run gets its own range of ports and its own
+//! names, and a check also waits for one of a limited number of slots.
 
 use super::pool::Pool;
 use crate::{
@@ -18,15 +19,16 @@ const FIRST_PORT: u32 = 20_000;
 const PORTS_PER_RUN: u32 = 50;
 const PORT_RANGES: u32 = 240;
 
-/// Names the clone in which an ancestor holds a slot. A run inside a run shares that slot.
+/// This variable names the clone in which an ancestor process holds a slot. A run inside a run
+/// shares that slot.
 const SLOT_VARIABLE: &str = "ARTEL_SLOT";
 
-/// The settings whose commands run in a tree.
+/// Which of the configured commands a run executes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Task {
     Setup,
     Build,
-    /// Takes a slot, and is followed by the teardown.
+    /// The check takes a slot, and is followed by the teardown.
     Check,
 }
 
@@ -55,7 +57,8 @@ impl Pool {
         Ok(environment::of_tree(tree.dir(), &tree.private_dir()?, &self.home, tracked))
     }
 
-    /// Waits for what a run of `task` needs, and gives it to `run`, with no bounds.
+    /// Waits for a range of ports, and for a slot if this is a check. Then calls `run` with those
+    /// locks, the lock `tree` and the run's variables. It sets no bounds.
     pub(super) fn isolated<T>(
         &self,
         task: Task,

@@ -1,6 +1,7 @@
-//! The lab: a tree that belongs to artel, holds exactly one commit, and runs commands on it.
+//! A lab is a worktree that belongs to artel, holds exactly one commit, and runs commands on it.
 //!
-//! Whatever a run does to the lab, the next finds the commit's files and what `copy` and `setup` gave.
+//! Whatever one run does to the lab, the next finds the commit's files and what `copy` and `setup`
+//! gave. This file has the life cycle of a run: prepare the lab, execute, and repair.
 
 pub use super::{
     labs::{Labs, Source},
@@ -36,18 +37,20 @@ use std::{
     time::Duration,
 };
 
-/// Holds the lab's lock for as long as it lives.
+/// An open lab. It holds the lab's lock for as long as it lives.
 pub struct Lab<'a> {
     pub(super) files: LabFiles<'a>,
-    /// What makes test runners report in the runs to come.
+    /// If set, it is applied to every later check, to make its test runners write reports.
     pub hook_up: Option<HookUp>,
-    /// The commit that the lab is supplied for, and the run of its `setup` if that failed.
+    /// The commit that the lab is provisioned for, and the run of its `setup` if that failed.
     ready: Option<(Oid, Result<Ready, Ended>)>,
-    /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
+    /// Whether a break has destroyed the lab's build output, so that the next run would take
+    /// unusually long.
     is_cold: bool,
     pub(super) runner: Option<WarmRunner>,
 }
 
+/// What is known of a provisioned lab, and is the same for all its runs.
 struct Ready {
     tracked: Vec<String>,
     environment: Environment,
@@ -64,8 +67,8 @@ pub struct Breakage<'a> {
 }
 
 impl Labs {
-    /// Makes and supplies the lab in `folder` if there is none, and gives its git directory. It does
-    /// not wait for a lab that is in use.
+    /// Makes and provisions the lab in `folder` if there is none, and returns its git directory. It
+    /// does not wait for a lab that is in use.
     pub fn ensure(&self, folder: &Path, commit: &Oid) -> Result<PathBuf> {
         if let Some(git_dir) = self.pool.git_dir_of_lab(folder)? {
             return Ok(git_dir);
@@ -74,7 +77,8 @@ impl Labs {
         lab.prepare(commit).map(|()| lab.files.dirs.git_dir.clone())
     }
 
-    /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
+    /// Waits for the lock of the lab in `folder`. A lab that does not exist yet is created at
+    /// `commit`.
     pub fn open(&self, folder: &Path, commit: &Oid) -> Result<Lab<'_>> {
         let layout = match self.sandbox.first() {
             Ok(Way::Links(..)) => Layout::Nested,
@@ -97,13 +101,13 @@ impl Lab<'_> {
         &self.files.dirs.tree
     }
 
-    /// A word that changes whenever the lab loses its builds.
+    /// A word that changes whenever the lab's build output is removed.
     pub fn generation(&self) -> Result<String> {
         Ok(fs::read_to_string(self.files.dirs.git_dir.join(LAB_FILE))?)
     }
 
-    /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
-    /// it may be the commit's fault, so it is given as the result of each run.
+    /// Makes the lab hold `commit`, and keeps its build output. A `setup` that fails is no error
+    /// here: it may be the commit's fault, so it is returned as the result of each run.
     pub fn prepare(&mut self, commit: &Oid) -> Result<()> {
         self.end_runner()?;
         match &self.ready {
@@ -184,6 +188,7 @@ impl Lab<'_> {
         self.files.private_files()
     }
 
+    /// The folders at the lab's root. If a break removes one, the build output is taken to be lost.
     pub(super) fn top_folders(&self) -> Result<Vec<PathBuf>> {
         let entries = fs::read_dir(self.tree().dir())?.flatten().map(|entry| entry.path());
         Ok(entries.filter(|path| path.is_dir()).collect())
@@ -200,7 +205,7 @@ impl Lab<'_> {
         Ok(())
     }
 
-    /// Empty unless the lab is supplied.
+    /// The tracked files. The list is empty until the lab is provisioned.
     pub(super) fn tracked(&self) -> &[String] {
         match &self.ready {
             Some((_, Ok(ready))) => &ready.tracked,
@@ -242,8 +247,8 @@ impl Lab<'_> {
         self.finish(&prepared, ended)
     }
 
-    /// Readies a run, or gives that of the `setup` which failed. `build` goes before every check,
-    /// unbroken ones too, so that none meets a break's artifacts.
+    /// Prepares a run of `command`, or returns the run of the `setup` that failed. `build` goes
+    /// before every check, unbroken ones too, so that no check uses the artifacts of a break.
     pub(super) fn prepare_run(
         &mut self,
         command: &str,
@@ -300,6 +305,7 @@ impl Lab<'_> {
         Ok(Ok(PreparedRun { command: command.into(), series, environment, access, report_folder }))
     }
 
+    /// Restores the lab's folders after a run, and collects the run's reports.
     fn finish(&mut self, prepared: &PreparedRun, ended: Result<Ended>) -> Result<Ran> {
         if self.files.dirs.restore()? {
             self.files.dirs.empty()?;

@@ -1,7 +1,8 @@
-//! A lab's frame: its folders, and the `.git` file that ties it to the repository.
+//! Finds, creates, restores and removes a lab's folders, and the `.git` file that ties it to the
+//! repository.
 //!
-//! A run can destroy any of these. Were git then started in the lab, it would find whatever
-//! repository encloses it. So the frame is put back after every run, before git is started there.
+//! A run can destroy any of these. If git were then started in the lab, it would find whatever
+//! repository encloses it. So they are restored after every run, before git is started there.
 
 use super::{
     links::{Entry, ensure_folder, mirror},
@@ -22,23 +23,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Why git's record of a lab is locked during a run. It keeps git from pruning the record, and after
-/// a kill it tells us that the folder is ours, whatever has become of it.
+/// The reason for `git worktree lock` that a lab has during a run. The lock keeps git from pruning
+/// the lab's record. After a kill it also proves that the folder is ours, whatever the run did to
+/// it.
 const RUNNING: &str = "git-artel runs a check in this lab";
-/// The folder that stands for the parent in a nested lab.
+/// In a nested lab, the name of the folder that holds the tree.
 const PARENT: &str = "artel-parent";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
     /// The lab's folder is the tree.
     Flat,
-    /// The tree lies two levels down, in folders of links that stand for its parent and grandparent.
-    /// Tests can then write to `..` without overlays.
+    /// The tree lies two levels below the lab's folder, and the two folders above it mirror a real
+    /// parent and grandparent with links. Tests can then write to `..` without overlays.
     Nested,
 }
 
 pub(super) struct LabDirs {
-    /// All that is in it belongs to the lab.
+    /// The lab's outermost folder. Everything in it belongs to the lab.
     pub folder: PathBuf,
     pub tree: Git,
     /// The tree's own git directory. A run cannot write to it, but for a few folders inside.
@@ -96,7 +98,8 @@ impl Pool {
         Ok(self.recorded_labs()?.into_iter().find(is_it).map(|lab| lab.git_dir))
     }
 
-    /// Mends the lab in `folder` if a kill cut its run short. Gives its tree, if it seems to have one.
+    /// Restores the lab in `folder` if a kill interrupted its run. Returns the path of its tree, if
+    /// it seems to have one.
     fn recover(&self, folder: &Path) -> Result<Option<PathBuf>> {
         let was_running =
             |lab: &LabDirs| lab.folder == folder && pool::is_locked(&lab.git_dir, RUNNING);
@@ -125,14 +128,15 @@ impl Pool {
 }
 
 impl LabDirs {
-    /// Call it before a run, and [`mend`](Frame::mend) after. Meanwhile the tree's `.git` file names
-    /// `stand_in`, if there is one.
+    /// Marks the lab as running. Call [`restore`](LabDirs::restore) after the run. Until then the
+    /// tree's `.git` file points at `sandbox_git_dir`, if that is given.
     pub fn begin_run(&self, sandbox_git_dir: Option<&Path>) -> Result<()> {
         replace(&self.git_dir.join("locked"), RUNNING)?;
         sandbox_git_dir.map_or(Ok(()), |dir| self.write_git_file(dir))
     }
 
-    /// Puts the frame back. Says whether a folder of it had been removed or closed.
+    /// Restores the folders and the `.git` file, and clears the mark of a run. Returns whether a
+    /// folder had been removed or made inaccessible.
     pub fn restore(&self) -> Result<bool> {
         let folders = self.tree.dir().ancestors().take_while(|it| it.starts_with(&self.folder));
         let mut was_damaged = false;

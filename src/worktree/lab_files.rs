@@ -1,4 +1,5 @@
-//! Supplies a lab with what git does not give it, and takes away what earlier runs have left there.
+//! Keeps the files of a lab in order. It checks out a commit, provisions the lab with what git does
+//! not track, and removes what earlier runs have left. [`super::lab`] decides when each is needed.
 
 use super::{
     ignored_files::{Dependencies, bring_ignored},
@@ -26,7 +27,8 @@ use std::{
 };
 use walkdir::WalkDir;
 
-/// In the lab's git directory, while no file in the lab is a hard link to one outside.
+/// This file exists in the lab's git directory while no file in the lab is a hard link to one
+/// outside.
 const DETACHED_FILE: &str = "artel-detached";
 
 /// What a lab may keep from earlier runs.
@@ -59,8 +61,8 @@ impl<'a> LabFiles<'a> {
         LabFiles { labs, dirs, lock, inventory, has_leftovers: true, is_dirty: true }
     }
 
-    /// Checks out `commit`, brings the copies, and runs `setup` unless its work still stands. Gives
-    /// the run of a `setup` that failed.
+    /// Checks out `commit`, copies the untracked files, and runs `setup` unless its earlier results
+    /// are still valid. If `setup` fails, its run is returned.
     pub fn provision(&mut self, commit: &Oid, keep: Keep) -> Result<Option<Ended>> {
         self.reset_files(commit)?;
         let (pool, inventory) = (&self.labs.pool, &self.inventory);
@@ -84,7 +86,7 @@ impl<'a> LabFiles<'a> {
             let ended = pool.run_setup(command, &self.dirs.tree, &self.lock)?;
             match (ended.finished.exit, keep) {
                 (Some(0), _) => {}
-                // It may be one that works only in an empty tree.
+                // This `setup` may work only in an empty tree, so try again in one.
                 (_, Keep::Dependencies) => return self.provision(commit, Keep::Nothing),
                 _ => return Ok(Some(ended)),
             }
@@ -100,7 +102,8 @@ impl<'a> LabFiles<'a> {
         self.reset_files(commit).map(|()| None)
     }
 
-    /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
+    /// Resets the tracked files to `commit`. If git cannot, as when a run has taken away our rights
+    /// to them, all files are removed and checked out again.
     pub fn reset_files(&mut self, commit: &Oid) -> Result<()> {
         let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
         if reset().or_else(|_| self.dirs.empty().and_then(|()| reset()))? {
@@ -164,7 +167,7 @@ impl<'a> LabFiles<'a> {
     fn discard_output(&mut self, keep: Keep) -> Result<()> {
         self.inventory.start_over(|path| keep == Keep::Dependencies && is_installed(path));
         self.inventory.save()?;
-        // What was seen green in the lab as it was says nothing of the lab as it will be.
+        // Start a new generation, since a green run in the old state says nothing of the new one.
         mark_lab(&self.dirs.git_dir)?;
         let (tree, root) = (&self.dirs.tree, self.dirs.tree.dir());
         let own_packages = cargo::packages(root, &tree.tracked()?);
@@ -193,7 +196,8 @@ impl<'a> LabFiles<'a> {
         Ok(())
     }
 
-    /// Brings the borrowed files that are missing, and the copies that are missing or out of date.
+    /// Brings the checkout's ignored files that the lab lacks, and the files of `copy` that are
+    /// missing or out of date.
     fn copy_untracked_files(&mut self) -> Result<()> {
         let (pool, tree) = (&self.labs.pool, &self.dirs.tree);
         if let Source::Checkout { ignored } = &self.labs.source {

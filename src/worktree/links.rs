@@ -1,5 +1,6 @@
-//! Folders made of links. Everything can be read through them as in the real folder, and a break that
-//! empties one removes only the links.
+//! Builds folders of links that mirror a real folder, such as the user's home. Sandboxes without
+//! overlays use them. Everything can be read through a mirror, and a break that empties one removes
+//! only the links.
 
 use crate::process::file::remove;
 use anyhow::{Context, Result};
@@ -32,12 +33,12 @@ const TOOLCHAINS: &str = ".asdf .bun .bundle .cargo .conda .deno .dotnet .gem .g
     .local/share/mise .local/share/pnpm .local/share/uv .local/share/virtualenvs .local/state/mise \
     Library/Caches/ms-playwright Library/Caches/pypoetry Library/Python Library/pnpm";
 
-/// What a private home shows of the real one.
+/// Which entries of the real home a private home links to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LinkedEntries {
     Everything,
-    /// As on a fresh machine. A program can then write a folder of its own that the real home also
-    /// has, to which a link would not let it write.
+    /// Only toolchains, as on a fresh machine. A program can then create and write its own folder
+    /// even if the real home has one of that name, where a link would lead to a read-only place.
     Toolchains,
 }
 
@@ -62,7 +63,7 @@ pub(super) fn private_home(
             _ => Entry::Absent,
         })?;
     }
-    // Git would follow a link, and try to lock the real file.
+    // This one is copied, because git would follow a link and try to lock the real file.
     fs::copy(real.join(".gitconfig"), private.join(".gitconfig")).ok();
     Ok(())
 }
@@ -98,7 +99,8 @@ pub(super) fn mirror(real: &Path, private: &Path, entry: impl Fn(&OsStr) -> Entr
         .with_context(|| format!("cannot write {}", private.display()))
 }
 
-/// Makes `path` a real folder that we can use. Says whether it had to.
+/// Makes `path` a real folder that we can read and write. Returns whether anything had to be
+/// changed.
 pub(super) fn ensure_folder(path: &Path) -> Result<bool> {
     // With a final slash, the path of a link would name its target.
     let path = path.components().as_path();

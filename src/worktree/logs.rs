@@ -1,4 +1,5 @@
-//! The output of runs. It can hold secrets, so it is kept in this clone and nowhere else.
+//! Stores the output of runs, and shortens it for messages. Output can hold secrets, so the logs
+//! stay in this clone and are never put on the board.
 
 use super::pool::Pool;
 use crate::{
@@ -20,7 +21,7 @@ const LOG_BYTES: u64 = 256 << 20;
 
 pub struct Log {
     pub path: PathBuf,
-    /// Of the output. It names the file.
+    /// The digest of the output, which is also the file's name.
     pub sha256: String,
 }
 

@@ -1,4 +1,8 @@
-//! The trees that artel makes: a worktree for each session, and the labs in which checks run.
+//! The worktrees that artel makes: one for each session, and the labs in which checks and breaks
+//! run.
+//!
+//! [`pool::Pool`] creates, provisions and removes both kinds. [`lab::Lab`] runs commands in a lab,
+//! in the sandbox that [`sandbox::Sandbox`] chooses, and repairs the lab afterwards.
 
 mod ignored_files;
 mod inventory;

@@ -1,4 +1,7 @@
-//! The pool of a clone's worktrees, both sessions' and labs: making them, and knowing them again.
+//! Creates, recognises and removes the worktrees that artel owns, both sessions' trees and labs.
+//!
+//! Each operation can be killed at any point and then repeated. A folder that artel did not make is
+//! never touched. Sibling modules add further methods to [`Pool`].
 
 use crate::{
     board::{
@@ -20,9 +23,11 @@ use std::{
 
 /// The file, in a tree's own git directory, that names its session.
 pub const SESSION_FILE: &str = "artel-session";
-/// The file, beside it, that marks a lab. It holds a random word, new whenever the lab is emptied.
+/// The file, in a tree's own git directory, that marks it as a lab. It holds a random word that
+/// changes whenever the lab's build output is removed.
 pub const LAB_FILE: &str = "artel-lab";
 
+/// The worktrees of one clone, as one session uses them.
 #[derive(Clone, Debug)]
 pub struct Pool {
     /// Any directory of the repository.
@@ -42,7 +47,8 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    /// Git locks a tree with this reason from its first step, so a half-made one is known as ours.
+    /// The reason for `git worktree lock` that a tree has until it is complete. A half-made tree is
+    /// recognised as ours by it.
     fn reason(self) -> &'static str {
         match self {
             Purpose::Session => "git-artel is making this tree",
@@ -95,7 +101,8 @@ impl Pool {
         self.state.join("locks").join(name)
     }
 
-    /// Returns the tree's own git directory.
+    /// Creates the tree, finishes a half-made one, or accepts the one that is there. Returns its
+    /// own git directory.
     pub(super) fn ensure_tree(
         &self,
         path: &Path,
@@ -133,6 +140,8 @@ impl Pool {
         }
     }
 
+    /// Adds the worktree to git's records, after clearing what a killed attempt has left. Returns
+    /// its own git directory.
     fn register(
         &self,
         path: &Path,
@@ -168,7 +177,8 @@ impl Pool {
         Git::at(path).private_dir()
     }
 
-    /// A submodule that cannot be fetched stops nothing: a check that needs it will say so.
+    /// Updates a tree's submodules, if it has any. A submodule that cannot be fetched gives only a
+    /// warning, since a check that needs it will say so.
     pub fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
         let changes = if discard { LocalChanges::Discard } else { LocalChanges::Keep };
         if tree.dir().join(".gitmodules").exists() {
@@ -182,8 +192,9 @@ impl Pool {
     }
 }
 
-/// The tree goes in one step, so that no kill leaves half of it in the way. So does its record,
-/// which git passes over once it has no `gitdir`.
+/// Removes a tree and its git directory. The tree is first renamed, so that a kill never leaves
+/// half of it in the way. Likewise `gitdir` goes first, because git ignores a worktree's record
+/// without that file.
 pub(super) fn remove(path: &Path, git_dir: &Path) -> Result<()> {
     fs::rename(path, trash_path(path))?;
     fs::remove_file(git_dir.join("gitdir"))?;
@@ -191,11 +202,12 @@ pub(super) fn remove(path: &Path, git_dir: &Path) -> Result<()> {
     file::remove(&trash_path(path))
 }
 
-/// Where a tree stands while it is being removed.
+/// The path to which a tree is renamed while it is being removed.
 fn trash_path(path: &Path) -> PathBuf {
     path.with_added_extension("artel-removed")
 }
 
+/// Marks a tree as a lab, and gives it a new generation.
 pub(super) fn mark_lab(git_dir: &Path) -> Result<()> {
     replace(&git_dir.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
 }
@@ -217,6 +229,7 @@ pub(super) fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
     (is_ours && is_whole(&git_dir)).then_some(git_dir)
 }
 
+/// Whether git has finished writing its record of a worktree.
 fn is_whole(git_dir: &Path) -> bool {
     let is_written = |file| {
         fs::read_to_string(git_dir.join(file))
@@ -233,6 +246,7 @@ pub(super) fn is_locked(git_dir: &Path, reason: &str) -> bool {
     fs::read_to_string(git_dir.join("locked")).is_ok_and(|text| text.trim() == reason)
 }
 
+/// The error for a path that holds something which artel did not make.
 pub(super) fn in_the_way<T>(path: &Path) -> Result<T> {
     let path = path.display();
     refuse!(

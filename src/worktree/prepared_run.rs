@@ -1,4 +1,5 @@
-//! A run in a lab that is ready to start. It owns all that it needs, so any thread can run it.
+//! A run in a lab that is ready to start, and its result. A prepared run owns all that it needs, so
+//! a warm runner can execute it on another thread.
 
 use super::{
     isolation::Task,
@@ -30,12 +31,13 @@ pub(super) struct PreparedRun {
     pub command: String,
     pub series: Series,
     pub environment: Environment,
+    /// The sandbox and what it allows, or `None` for an unconfined run.
     pub access: Option<(Mechanism, WriteAccess)>,
     pub report_folder: ReportFolder,
 }
 
 impl PreparedRun {
-    /// `lock` is the lab's.
+    /// Waits for a slot, and executes the run. `lock` is the lab's lock.
     pub fn run(
         &self,
         pool: &Pool,
@@ -52,6 +54,7 @@ impl PreparedRun {
         })
     }
 
+    /// Says which command a run ended in, the build or the check.
     pub fn ran(&self, ended: Ended, reports: Vec<Report>) -> Ran {
         match &self.series.steps[ended.step..] {
             [build, _] => Ran { task: Task::Build, command: build.script.clone(), ended, reports },

@@ -1,4 +1,6 @@
-//! Gives a tree what git does not: the files in `copy`, and whatever `setup` makes.
+//! Provisions a worktree with what git does not give it: the files that the setting `copy` names,
+//! and whatever the command `setup` makes. Sessions' trees are provisioned here, and labs share the
+//! helpers.
 
 use super::{logs, pool::Pool};
 use crate::{

@@ -1,4 +1,5 @@
-//! The files in which a run's test runners report.
+//! Collects the report files, such as JUnit XML and TAP, that test runners write during a run in a
+//! lab. `crate::mutation` asks the runners for them, and parses them.
 
 use super::links::ensure_folder;
 use crate::{
@@ -15,7 +16,7 @@ use std::{
 };
 use walkdir::{DirEntry, WalkDir};
 
-/// Names the folder for reports to the check.
+/// The variable that tells the check where to write its reports.
 pub(super) const VARIABLE: &str = "ARTEL_RESULTS";
 
 pub struct Report {
@@ -32,13 +33,13 @@ pub struct Request<'a> {
     pub tracked: &'a [String],
 }
 
-/// Changes a request so that test runners report.
+/// A function that changes a check's script or environment so that its test runners write reports.
 pub type HookUp = fn(&mut Request) -> Result<()>;
 
 /// The folder for the reports of one run.
 pub(super) struct ReportFolder {
     pub folder: PathBuf,
-    /// By the clock of the file system, which lags behind ours.
+    /// When the folder was made, by the clock of the file system, which lags behind ours.
     opened: SystemTime,
 }
 
@@ -47,6 +48,7 @@ impl ReportFolder {
         git_dir.join("artel-results")
     }
 
+    /// Makes the folder, empty, for a run that is about to start.
     pub fn open(git_dir: &Path) -> Result<ReportFolder> {
         let folder = ReportFolder::folder_in(git_dir);
         remove(&folder)?;
@@ -54,8 +56,8 @@ impl ReportFolder {
         Ok(ReportFolder { opened: folder.metadata()?.modified()?, folder })
     }
 
-    /// What the run put into the folder, and the XML and TAP reports that it wrote in the tree. They
-    /// are removed, so that none is read twice and Gradle runs its tests again.
+    /// Returns what the run put into the folder, and the XML and TAP reports that it wrote in the
+    /// tree. The files are removed, so that none is read twice and Gradle runs its tests again.
     pub fn take(&self, tree: &Path, tracked: &[String]) -> Vec<Report> {
         let tracked: HashSet<&Path> = tracked.iter().map(Path::new).collect();
         let is_searched = |entry: &DirEntry| {

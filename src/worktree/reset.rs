@@ -1,7 +1,9 @@
-//! Resets a lab's files to a commit, and dates every write so that caches notice it.
+//! Resets a lab's files to a commit, and sets the time of every file that it writes so that build
+//! caches notice the change.
 //!
-//! Cargo and make rebuild what is newer than their output, and Python trusts a `.pyc` while size
-//! and whole second match. So each write gets a second that lies ahead and was never used here.
+//! Cargo and make rebuild what is newer than their output, and Python trusts a `.pyc` while the
+//! source's size and whole second match. So each write gets a modification time in a future second
+//! that this lab has never used.
 
 use super::inventory::Inventory;
 use crate::{
@@ -22,9 +24,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-/// The last second that was given out.
+/// This file holds the last second that was used as a modification time.
 const CLOCK_FILE: &str = "artel-clock";
-/// Paths that are about to be written, or hold a break. After a kill, they are written again.
+/// This file lists the paths that are about to be written, or hold a break. The next reset writes
+/// them again, even after a kill.
 const TOUCHED_FILE: &str = "artel-touched";
 
 pub(super) struct Resetter {
@@ -78,6 +81,7 @@ impl Resetter {
         Ok(touched)
     }
 
+    /// Gives these files a modification time that is later than any before it in this lab.
     pub fn bump_mtimes(&self, paths: &BTreeSet<PathBuf>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());

@@ -1,5 +1,6 @@
-//! The sandbox as this clone has it: the owner's two settings, the ways of confining a run that the
-//! machine allows, and what to say when none serves.
+//! Chooses how a lab's runs are confined, from the owner's settings `artel.sandbox` and
+//! `artel.writable` and from what works on this machine. It also words the errors for when no
+//! sandbox will do.
 
 pub use super::links::LinkedEntries;
 use crate::{
@@ -27,16 +28,18 @@ pub enum Way {
     Off,
     /// Namespaces. The real home and `/tmp` are there, under overlays.
     Overlays,
-    /// A mechanism that can only refuse, and so a private home made of links. With `None` the home is
-    /// the real one, read-only, for tests that compare it with the account's.
+    /// A mechanism without overlays, which can only refuse a write. The run gets a private home
+    /// made of links. With `None` it gets the real home, read-only, for tests that compare `$HOME`
+    /// with the account's.
     Links(Mechanism, Option<LinkedEntries>),
 }
 
+/// The sandbox settings of one clone, and which mechanisms work here.
 #[derive(Clone, Debug)]
 pub struct Sandbox {
-    /// The mechanisms that the setting allows, from the first that works here.
+    /// The mechanisms that the setting allows, starting with the first that works here.
     mechanisms: Vec<Mechanism>,
-    /// The way that is tried first, or why there is none.
+    /// The mode that is tried first, or why there is none.
     first: Result<Way, String>,
     pub(super) writable: Vec<PathBuf>,
     /// The main checkout.
@@ -45,6 +48,7 @@ pub struct Sandbox {
 }
 
 impl Way {
+    /// The modes of one mechanism, in the order in which they are tried.
     fn of(mechanism: Mechanism) -> Vec<Way> {
         match mechanism {
             Mechanism::Namespaces => vec![Way::Overlays],
@@ -62,7 +66,7 @@ impl Way {
         }
     }
 
-    /// Its name in the evidence.
+    /// The mode's name in the evidence.
     pub fn confinement(self) -> Confinement {
         self.mechanism().map_or(Confinement::Off, name_of)
     }
@@ -77,7 +81,8 @@ fn name_of(mechanism: Mechanism) -> Confinement {
 }
 
 impl Sandbox {
-    /// Reads the values of `artel.sandbox` and `artel.writable`, and tries what they allow.
+    /// Takes the values of `artel.sandbox` and `artel.writable`, and tests the allowed mechanisms
+    /// until one works.
     pub fn new(
         setting: Option<&str>,
         writable: &[String],
@@ -122,7 +127,7 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// The way to try first. It is an error that the machine has none.
+    /// The mode to try first. Fails if no mechanism works on this machine.
     pub fn first(&self) -> Result<Way> {
         self.first.clone().map_err(|why| {
             Kind::Environment.because(
@@ -132,7 +137,7 @@ impl Sandbox {
         })
     }
 
-    /// The ways that are left to try after `way`.
+    /// The modes that are left to try after `mode`.
     pub fn after(&self, mode: Way) -> impl Iterator<Item = Way> {
         let works = move |it: &&Mechanism| {
             Some(**it) == mode.mechanism() || matches!(it.try_out(), Ok(Ok(())))
@@ -150,18 +155,20 @@ impl Sandbox {
         &self.writable
     }
 
-    /// The error for tests that are red, with no break in them, after these denials.
+    /// The error for unbroken tests that fail because the sandbox refused these writes. Its hint
+    /// suggests a folder for `artel.writable`.
     pub fn stands_in_the_way(&self, denials: &[Denial], output: &str) -> Error {
         let paths: BTreeSet<&PathBuf> = denials.iter().flat_map(|denial| &denial.path).collect();
         let what = match paths.is_empty() {
             true => "something that the output does not name".into(),
             false => format!("a write to {}", listed(paths.iter().map(|path| path.display()))),
         };
-        // A folder that holds all of the owner's work is no remedy.
+        // Never suggest a folder that contains the main checkout or the user's home.
         let precious =
             [Some(self.home.clone()), env::home_dir()].map(|it| it.map(|it| resolve(&it)));
         let is_narrow = |path: &&Path| !precious.iter().flatten().any(|it| it.starts_with(path));
-        // A program may replace its file, or write others beside it.
+        // Suggest a folder and not the file, since a program may replace its file or write others
+        // beside it.
         let existing = paths.iter().filter_map(|path| path.ancestors().find(|it| it.is_dir()));
         let path = existing
             .filter(is_narrow)
@@ -175,7 +182,7 @@ impl Sandbox {
         )
     }
 
-    /// A hint that only the owner may follow.
+    /// Words a hint that only the owner may follow. A session is told to escalate it.
     fn owner_only_hint(&self, step: &str) -> String {
         match self.user.is_owner() {
             true => step.into(),
@@ -185,7 +192,8 @@ impl Sandbox {
         }
     }
 
-    /// A value of `artel.writable`, from the home folder after `~/`, and else from the main checkout.
+    /// Resolves a value of `artel.writable`, which must exist. A path that starts with `~/` is
+    /// relative to the user's home, and any other to the main checkout.
     fn existing(&self, value: &str) -> Result<PathBuf> {
         let path = match (Path::new(value).strip_prefix("~"), env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),

@@ -1,7 +1,7 @@
-//! Labs that need no board and leave no trace in the repository.
+//! Temporary labs for `probe`, which need no board and leave no trace in the repository.
 //!
 //! Each is a linked worktree whose git directory lies in a temporary folder. It reads the
-//! repository's objects and config, and the repository does not know of it.
+//! repository's objects and config, and the repository has no record of it.
 
 use super::{
     lab::{Labs, Source},
@@ -20,6 +20,7 @@ use crate::{
 use anyhow::{Context, Result};
 use std::{fs, path::Path};
 
+/// Labs that are removed when this is dropped.
 pub struct Scratch {
     pub labs: Labs,
     _folder: TempFolder,

@@ -1,5 +1,6 @@
-//! A warm runner in a lab: a run of the check that stays alive, and runs tests on request while we
-//! change files under it. `mutation::runners::protocol` has the messages.
+//! Starts a warm runner in a lab, and sends it requests. A warm runner is a run of the check that
+//! stays alive, and runs tests on request while we change files under it.
+//! `mutation::runners::protocol` has the messages.
 
 use super::{
     lab::{Lab, Ran},
@@ -39,13 +40,14 @@ pub type Texts = BTreeMap<String, Option<String>>;
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
     pub script: String,
-    /// What is written before it starts, and stays.
+    /// Files that are written before the runner starts, and stay for all its requests.
     pub texts: Texts,
     /// The files that requests may change.
     pub changeable: BTreeSet<String>,
 }
 
-/// One request's run. Its exit code is for the caller to read from the reply.
+/// The result of one request. The exit code in `ran` is not set, and the caller reads it from the
+/// reply.
 pub struct Served {
     /// `None` if the runner died, or was stopped.
     pub reply: Option<String>,
@@ -62,7 +64,8 @@ impl Lab<'_> {
         ReportFolder::folder_in(&self.files.dirs.git_dir)
     }
 
-    /// Gives the runner's first line, or else the run that ended without one.
+    /// Starts a warm runner on `commit`. Returns its first reply line, or else the run that ended
+    /// without one.
     pub fn start_runner(
         &mut self,
         commit: &Oid,
@@ -169,7 +172,7 @@ impl Lab<'_> {
         self.runner.as_mut().context("the lab has no warm runner")
     }
 
-    /// Writes or removes files without git, and has the next reset put them right.
+    /// Writes or removes files without git, and marks them so that the next reset restores them.
     fn write<'f>(
         &self,
         files: impl Iterator<Item = (&'f String, Option<&'f [u8]>)> + Clone,

@@ -1,4 +1,5 @@
-//! x
+//! The state that a lab keeps about its live warm runner. [`super::warm`] starts the runner and
+//! sends it requests, and [`super::lab`] ends it before the lab is used for anything else.
 
 use super::prepared_run::PreparedRun;
 use crate::{board::ids::Oid, process::server::Server};
@@ -19,12 +20,15 @@ pub(super) struct WarmRunner {
     pub output: File,
     /// What each file that the last request changed held before.
     pub originals: BTreeMap<String, Option<Vec<u8>>>,
-    /// The tracked files as we left them. If one differs, a break has damaged the lab.
+    /// The fingerprint of each tracked file as we left it. If one differs, a break has damaged the
+    /// lab.
     pub fingerprints: BTreeMap<String, Option<String>>,
+    /// The lab's top folders before the runner started.
     pub folders: Vec<PathBuf>,
 }
 
-/// By a handle that we opened before the run began, since the run can put anything at the path.
+/// Reads up to `most` bytes of a file that the runner writes. It takes a handle that was opened
+/// before the run began, since the run can put anything at the file's path.
 pub(super) fn read_from_start(file: &mut File, most: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind().and_then(|()| file.take(most as u64).read_to_end(&mut bytes))?;

@@ -1,4 +1,5 @@
-//! Where a confined run in one lab may write, and the variables that lead its tools there.
+//! Works out where a sandboxed run in a lab may write, and the variables that lead its tools there.
+//! The result is the policy that `crate::process::sandbox` enforces.
 
 use super::{
     lab_dirs::LabDirs,
@@ -23,6 +24,7 @@ use std::{
 /// Variables that name the folders in which programs keep their own files.
 const XDG: [&str; 4] = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
+/// Whether a run has a break in it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Code {
     Unbroken,
@@ -62,7 +64,8 @@ impl CheckedOutLab<'_> {
 
         let caches = caches::of(tracked, &dirs.git_dir)?;
         access.environment.extend(caches.environment);
-        // The unbroken run fills the caches for good, if we may. Where it can be helped, a break does not.
+        // An unbroken run writes to the real cache, if we have the right to. With overlays, a
+        // break's writes to it vanish. Without them, they cannot be kept out.
         for cache in caches.paths {
             let is_kept =
                 code == Code::Unbroken && rustix::fs::access(&cache, Access::WRITE_OK).is_ok();
@@ -86,7 +89,8 @@ impl CheckedOutLab<'_> {
         Ok(access)
     }
 
-    /// The folders in which ordinary tests write, and the owner's own code, which they reach by links.
+    /// The folders in which ordinary tests write, and those with the owner's own code, which tests
+    /// reach through links.
     fn folders_to_overlay(&self) -> impl Iterator<Item = PathBuf> {
         let checkout = &self.labs.pool.home;
         let code = [Some(checkout.as_path()), checkout.parent(), self.dirs.folder.parent()];

@@ -1,11 +1,12 @@
-//! x
+//! The two git hooks that can hold the gate, and helpers that recognise hook files on disk. Both
+//! ways of installing the gate, directly and through the relay, use them.
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
-/// The hook that holds the gate.
+/// Which git hook holds the gate: `reference-transaction` in a clone, or `pre-receive` on a server.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hook {
     InClone,
@@ -30,10 +31,11 @@ impl Hook {
     }
 }
 
+/// How both gate scripts begin.
 const GATE_HEADER: &str = "#!/bin/sh\n# The gate of git-artel.";
 pub(super) const HOOKS_PATH_KEY: &str = "core.hooksPath";
 
-/// A free name beside a hook, under which git does not run it.
+/// An unused name beside a hook, under which git does not run it.
 pub(super) fn backup_name(hook: &Path) -> PathBuf {
     let mut backups = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
     backups.find(|backup| !exists(backup)).unwrap_or_default()
@@ -47,7 +49,7 @@ pub(super) fn starts_with(file: &Path, text: &str) -> bool {
     fs::read(file).is_ok_and(|bytes| bytes.starts_with(text.as_bytes()))
 }
 
-/// True of a dangling link too.
+/// Unlike `Path::exists`, this is true of a dangling link too.
 pub(super) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

@@ -1,8 +1,9 @@
-//! Puts the gate's hook where git runs it, in front of the user's hooks, and takes it away again.
+//! Installs the gate as a git hook that runs alongside the user's hooks, and uninstalls it.
 //!
-//! In the clone's own `hooks` folder it takes the place of the user's hook, which moves to a folder
-//! beside it. Any other folder may be tracked, shared with other repositories or missing in linked
-//! worktrees, so it is never written: git is sent to a [relay] folder of ours instead.
+//! In the clone's own `hooks` folder the gate replaces the user's hook, which moves to a folder
+//! beside it and is called from there. Any other hooks folder may be tracked, shared with other
+//! repositories or missing in linked worktrees, so we never write to it. Git is pointed at a
+//! [relay] folder of ours instead.
 
 mod files;
 mod relay;
@@ -21,6 +22,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// The folder, beside `hooks`, to which a user's hook moves when the gate takes its place.
 const MOVED_HOOKS: &str = "hooks.before-artel";
 
 /// A `core.hooksPath` that outranks the clone's config, so that no `install` can turn the gate on.
@@ -42,6 +44,7 @@ impl Repo {
         folder.join(hook.name())
     }
 
+    /// Where the `core.hooksPath` in effect comes from, if it outranks the clone's config.
     pub fn hooks_override(&self) -> Option<Override> {
         let config = self.gix.config_snapshot();
         let sections = config.plumbing().sections_by_name("core")?;
@@ -52,12 +55,14 @@ impl Repo {
         }
     }
 
+    /// Whether git would run the gate for this hook in this worktree.
     pub fn runs_gate(&self, hook: Hook) -> bool {
         let hook = self.hook_file(hook);
         is_gate(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
     }
 
-    /// `program` is this binary. A clone's hook falls back on `target` if `artel/target` is lost.
+    /// Installs the gate, or brings it up to date. `program` is the path of this binary. A clone's
+    /// hook guards the branch `target` if the file `artel/target` is lost.
     pub fn install_gate(&self, hook: Hook, program: &Path, target: &str) -> Result<()> {
         let (program, target) = (quote(&program.to_string_lossy())?, quote(target)?);
         let script = |common: &str, theirs: &str| {
@@ -67,7 +72,8 @@ impl Repo {
                 ("TARGET", &target),
                 ("PROGRAM", &program),
             ];
-            // One value a line, so that none is searched for another's placeholder.
+            // Only one placeholder is filled on each line, so a value that happens to contain
+            // another placeholder is left as it is.
             let fill = |line: &str| {
                 let mut places = values.iter().map(|(key, value)| (format!("@{key}@"), value));
                 let place = places.find(|(place, _)| line.contains(place));
@@ -90,8 +96,9 @@ impl Repo {
         self.end_relay(hook)
     }
 
-    /// The user's hook keeps its name and its depth, and finds links to its neighbours, since hook
-    /// managers go by all three.
+    /// Writes the gate into the clone's `hooks` folder, and moves the user's hook aside. The moved
+    /// hook keeps its file name and its depth below the git directory, and gets links to its former
+    /// neighbours, because hook managers rely on all three.
     fn replace_hook(&self, hook: Hook, script: &str) -> Result<()> {
         let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let name = hook.name();
@@ -119,6 +126,7 @@ impl Repo {
         Ok(())
     }
 
+    /// Undoes [`replace_hook`](Repo::replace_hook).
     fn restore_hook(&self, hook: Hook) -> Result<()> {
         let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let (hook, kept) = (own.join(hook.name()), aside.join(hook.name()));
@@ -134,7 +142,7 @@ impl Repo {
                 fs::remove_file(link)?;
             }
         }
-        // It stays if it still holds a hook of the user's.
+        // This fails, and the folder stays, if it still holds a hook of the user's.
         fs::remove_dir(aside).ok();
         Ok(())
     }

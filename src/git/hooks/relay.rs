@@ -1,9 +1,10 @@
-//! The relay: a hooks folder of ours that holds the gate, and passes every hook on to the user's.
+//! The relay is a hooks folder of ours that holds the gate, and forwards every hook to the user's
+//! own. It is used when the user has set `core.hooksPath`, or has made `hooks` a link.
 //!
-//! Git can only be sent there by an absolute path, which a move of the clone would leave pointing
-//! at nothing, and then no hook at all would run. So the user's `core.hooksPath` is never changed.
-//! Ours overrides it from a file that the config includes only while the clone is at that path. A
-//! clone that is seen under several paths, as from a container, has such a file for each.
+//! Git can only be pointed at the relay by an absolute path, and if the clone were then moved, no
+//! hook at all would run. So the user's `core.hooksPath` is never changed: ours overrides it from a
+//! file that the config includes only while the clone is at that path, with one such file for each
+//! path under which the clone is seen, as from a container.
 
 use super::files::{HOOKS_PATH_KEY, Hook, backup_name, exists, is_gate, starts_with};
 use crate::{
@@ -18,22 +19,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Sets `their_folder` in a script of the relay.
+/// A shell fragment for the relay's scripts. It sets `their_folder` to the user's hooks folder.
 pub(super) const FIND_THEIRS: &str = include_str!("their-folder.sh");
 const RELAY: &str = "artel/hooks";
-/// How the name of each included file begins.
+/// The prefix of the config files that the clone's config includes to turn the relay on.
 const INCLUDED: &str = "config-at-";
-/// How a script that only passes a hook on begins, now and in version 0.1.
+/// How a forwarding script begins, now and in version 0.1.
 const FORWARDER_HEADERS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
 /// Where version 0.1 noted the `core.hooksPath` that it replaced.
 const REPLACED: &str = "relayed.yaml";
 
-/// Relayed even if the user has none yet.
+/// These hooks get a forwarder even if the user has no such hook yet.
 const USUAL_HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit \
     pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge \
     pre-push pre-receive update post-receive post-update pre-auto-gc post-rewrite \
     reference-transaction sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
-/// Relayed only if the user has them: their mere presence changes or slows what git does.
+/// These get one only if the user has them, since their mere presence changes or slows git.
 const RARE_HOOKS: [&str; 3] = ["push-to-checkout", "proc-receive", "post-index-change"];
 
 #[derive(Deserialize)]
@@ -42,20 +43,22 @@ struct Replaced {
 }
 
 impl Repo {
-    /// Whether the relay holds this gate, but was set up under another path or by version 0.1.
-    /// Starts no process.
+    /// Whether the relay holds this gate but is not turned on for the clone's present path, because
+    /// the clone has moved or version 0.1 set it up. Starts no process.
     pub fn has_stale_relay(&self, hook: Hook) -> bool {
         is_gate(&self.relay().join(hook.name()))
             && !self.common_dir().join(self.included_file()).exists()
     }
 
-    /// A relay that is there stays: this process may not see all the config that the user's git does.
+    /// Whether the gate must go into the relay. An existing relay is always kept, since this
+    /// process may not see all the config that the user's git sees.
     pub(super) fn needs_relay(&self) -> Result<bool> {
         Ok(Hook::ALL.iter().any(|hook| is_gate(&self.relay().join(hook.name())))
             || self.common_dir().join("hooks").is_symlink()
             || !self.hooks_paths()?.is_empty())
     }
 
+    /// Writes the forwarders and the script `gate` into the relay, and points git at it.
     pub(super) fn start_relay(&self, hook: Hook, gate: &str) -> Result<()> {
         let relay = self.relay();
         let theirs = self.hooks_paths()?.into_iter().rfind(|path| *path != relay);
@@ -86,6 +89,8 @@ impl Repo {
         Ok(())
     }
 
+    /// Takes this gate out of the relay, and removes the relay unless it still holds the other
+    /// gate.
     pub(super) fn end_relay(&self, hook: Hook) -> Result<()> {
         let relay = self.relay();
         if is_gate(&relay.join(hook.name())) {
@@ -103,7 +108,7 @@ impl Repo {
                 fs::remove_file(entry.path())?;
             }
         }
-        // It stays if it holds another tool's hook.
+        // This fails, and the folder stays, if it holds another tool's hook.
         fs::remove_dir(relay).ok();
         Ok(())
     }
@@ -138,8 +143,8 @@ impl Repo {
         replace_with_mode(&self.relay().join(name), script, 0o755)
     }
 
-    /// Each `core.hooksPath` that holds for the whole clone, in git's order. What a shell or one
-    /// worktree sets says nothing of where the clone's hooks are.
+    /// Each `core.hooksPath` that applies to the whole clone, in git's order. Values from the
+    /// environment or from one worktree's config are left out.
     fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
         let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH_KEY];
         let found = optional_output(self.git().with_hooks().args(query))?.unwrap_or_default();
@@ -148,13 +153,15 @@ impl Repo {
         Ok(lasting.map(|setting| setting[1].into()).collect())
     }
 
-    /// From the git directory, as the config names it.
+    /// The config file that turns the relay on for the clone's present path. The result is relative
+    /// to the git directory, as `includeIf` needs it.
     fn included_file(&self) -> String {
         let place = sha256(self.common_dir().as_os_str().as_encoded_bytes());
         format!("{RELAY}/{INCLUDED}{place:.16}")
     }
 
-    /// Git passes over an included file that is missing, so writing it is what turns the relay on.
+    /// Adds the `includeIf` settings, and then writes the file that they name. Git ignores an
+    /// included file that is missing, so the relay is turned on only by that last write.
     fn include_relay(&self) -> Result<()> {
         let (file, here) = (self.included_file(), glob_for(self.common_dir()));
         for git_dirs in [format!("{here}/worktrees/"), here] {

@@ -1,4 +1,4 @@
-//! Claude Code, in print mode.
+//! Launches Claude Code unattended, in print mode, and reads its JSON output.
 
 use super::{
     event::{Limit, Sign},
@@ -14,7 +14,7 @@ pub(super) const PRESET: Preset = Preset {
     answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",
 };
 
-/// Its sandbox, where the owner has it on, already admits the git directories.
+/// The git directories are not added, since Claude Code's sandbox already admits them.
 fn session(access: &Access) -> Vec<String> {
     let mode = match access.role {
         _ if access.is_unchecked => "bypassPermissions",

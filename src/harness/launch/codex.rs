@@ -1,4 +1,4 @@
-//! Codex, by `codex exec`.
+//! Launches Codex unattended, by `codex exec`, and reads its JSON output.
 
 use super::{
     event::Sign,
@@ -13,7 +13,7 @@ pub(super) const PRESET: Preset = Preset {
                 -c features.shell_tool=false -c web_search=disabled",
 };
 
-/// The sandbox keeps a git directory read-only unless it is named itself.
+/// Codex's sandbox keeps a git directory read-only unless that very directory is added.
 fn session(access: &Access) -> Vec<String> {
     let mut args = Vec::from_iter(words("exec --json"));
     if access.is_unchecked {

@@ -1,10 +1,11 @@
-//! x
+//! What one line of an unattended agent's output means, in terms that are the same for every
+//! client.
 
 use jiff::Timestamp;
 use serde_json::Value;
 use std::time::Duration;
 
-/// When a service that turned an agent away will have it back.
+/// How long an agent's service will go on refusing it for a rate limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limit {
     Until(Timestamp),
@@ -12,12 +13,13 @@ pub enum Limit {
     Unknown,
 }
 
+/// The meaning of one line of output.
 #[derive(Debug, PartialEq)]
 pub enum Sign {
-    /// A tool call has ended, which is activity.
+    /// A tool call has ended, which shows that the agent is active.
     UsedTool,
     Said(String),
-    /// Words that may explain a failed run.
+    /// An error message, or a line that is not a client's JSON. It may explain a failed run.
     Complained(String),
     Limited(Limit),
 }

@@ -1,4 +1,5 @@
-//! Gemini CLI, which is headless when its input is no terminal.
+//! Launches Gemini CLI unattended, and reads its JSON output. It runs headless when its input is
+//! not a terminal.
 
 use super::{
     event::Sign,
@@ -15,7 +16,8 @@ pub(super) const PRESET: Preset = Preset {
 gemini --skip-trust --policy "$TMPDIR/none.toml""#,
 };
 
-/// It will not start in a folder that it does not trust, and each worktree is new to it.
+/// Gemini will not start in a folder that it does not trust, and each worktree is new to it, hence
+/// `--skip-trust`.
 fn session(access: &Access) -> Vec<String> {
     let mode = match access.role {
         _ if access.is_unchecked => "yolo",

@@ -1,4 +1,6 @@
-//! Starting an agent with nobody at its keyboard, and reading how it fares.
+//! Builds the command lines that start an agent with nobody at its keyboard, and interprets its
+//! output. The keepers of `git artel up` use it to run sessions, and discussions use it to get
+//! answers.
 
 mod claude;
 mod codex;
@@ -24,7 +26,7 @@ fn preset_of(client: Client) -> &'static Preset {
     }
 }
 
-/// What plays a session.
+/// The program that acts as a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Agent {
     /// A known client, with further arguments of the owner's.
@@ -54,7 +56,8 @@ impl Agent {
     }
 }
 
-/// The command that a value of `artel.launch` stands for: a client's name is its preset.
+/// The shell command for a value of `artel.launch`. A client's name stands for that client's
+/// preset, and any other value is the command itself.
 pub fn answering_command(setting: &str) -> &str {
     setting.trim().parse().map_or(setting, |client| preset_of(client).answering)
 }

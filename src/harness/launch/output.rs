@@ -1,4 +1,5 @@
-//! What an agent's output tells: that it works, what it says, and whether its service turned it away.
+//! Follows the output of an unattended agent, line by line. It keeps the last errors, and decides
+//! whether a failed run was caused by a rate limit.
 
 use super::{
     event::{Limit, Sign},
@@ -9,7 +10,8 @@ use regex::Regex;
 use serde_json::Value;
 use std::{collections::VecDeque, time::Duration};
 
-/// A refusal is looked for only in a run's last words, since a task may be about rate limits.
+/// A rate limit is looked for only in this many last error lines, since the task itself may be
+/// about rate limits.
 const LAST_LINES: usize = 5;
 /// `EX_TEMPFAIL`, by which any command can ask to be tried later.
 const TRY_LATER: i32 = 75;
@@ -26,7 +28,7 @@ fn retry_after() -> &'static Regex {
     pattern!(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
 }
 
-/// The output of one run, so far.
+/// What the output of one run has shown since the agent last used a tool.
 #[derive(Default)]
 pub struct Report {
     limit: Option<Limit>,
@@ -34,7 +36,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Takes in a line from a client, or from a plain command.
+    /// Reads one line of output, and returns its meaning. `client` is `None` for a plain command.
     pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<Sign> {
         let json = serde_json::from_str(line).ok().filter(Value::is_object);
         let event = match client.zip(json) {
@@ -54,11 +56,12 @@ impl Report {
         Some(event)
     }
 
+    /// The most recent error line.
     pub fn last_words(&self) -> Option<&str> {
         self.error_lines.front().map(String::as_str)
     }
 
-    /// For a run that went badly: whether a limit is why.
+    /// The rate limit that caused a failed run, if one did.
     pub fn limit(&self, exit: Option<i32>) -> Option<Limit> {
         let said = || self.error_lines.iter();
         let pause = said().find_map(|line| {

@@ -1,16 +1,17 @@
-//! x
+//! A preset is the table of all that differs between agent clients when they are launched
+//! unattended. `claude.rs`, `codex.rs` and `gemini.rs` in this folder each fill one in.
 
 use super::event::Sign;
 use crate::board::crew::Role;
 use serde_json::Value;
 
-/// All that differs between clients when they are launched.
+/// How to launch one client.
 pub(super) struct Preset {
     /// The arguments for a session. The prompt comes on standard input.
     pub session: fn(&Access) -> Vec<String>,
     /// Reads one line of a session's JSON output.
     pub read_event: fn(&Value) -> Option<Sign>,
-    /// A shell command with no tools, that reads text and answers with text.
+    /// A shell command that runs the client with no tools, to read a brief and answer with text.
     pub answering: &'static str,
 }
 
@@ -19,7 +20,7 @@ pub struct Access {
     pub role: Role,
     /// The git directories of its worktree and its lab, and the one that all share.
     pub git_dirs: Vec<String>,
-    /// Where its checks run.
+    /// The folder of the lab in which its checks run.
     pub lab: String,
     /// The owner has turned the client's permission checks and sandbox off.
     pub is_unchecked: bool,

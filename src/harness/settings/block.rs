@@ -1,4 +1,5 @@
-//! Lines of ours between two markers, in a text that is otherwise the user's.
+//! Adds and removes a block of our lines, between two marker lines, in a text file that is
+//! otherwise the user's.
 
 use super::line_endings::with_line_endings_of;
 use anyhow::{Result, bail};
@@ -7,7 +8,7 @@ use std::ops::Range;
 pub struct Block {
     pub begin: String,
     pub end: String,
-    /// Whole lines.
+    /// The text between the markers. It ends with a line break.
     pub body: String,
 }
 
@@ -33,7 +34,8 @@ impl Block {
         Ok([&above[..above.len() - gap.map_or(0, str::len)], below].concat())
     }
 
-    /// From the start of the first marker's line to the end of the second's.
+    /// The byte range of the block, from the start of the first marker's line to the end of the
+    /// second's.
     fn find(&self, text: &str) -> Result<Option<Range<usize>>> {
         let (mut start, mut at) = (None, 0);
         for line in text.split_inclusive('\n') {

@@ -1,4 +1,5 @@
-//! Entries of ours in a user's JSON, with its order, layout and comments kept.
+//! Adds and removes our entries in a user's JSON settings, and keeps the file's order, layout and
+//! comments.
 
 use anyhow::{Context, Result};
 use jsonc_parser::{
@@ -7,6 +8,7 @@ use jsonc_parser::{
 };
 use serde_json::{Value, json};
 
+/// One value that `setup` adds to a JSON file.
 pub struct Entry {
     /// The keys that lead to the value, or to the list that holds it.
     path: Vec<&'static str>,
@@ -19,8 +21,8 @@ enum Shape {
     Key,
     /// A member of a list.
     Item,
-    /// A group in a list of hooks, known by these words in a handler's command, so that it stays
-    /// ours when the user changes its time-out or its path.
+    /// A group in a list of hooks. It is recognised by these words in a handler's command, so that
+    /// it still counts as ours after the user changes its time-out or its path.
     Hook(String),
 }
 
@@ -64,7 +66,7 @@ impl Entry {
     }
 }
 
-/// The group itself, if it holds no handler of the user's.
+/// Our handlers in a group of hooks, or the whole group if it holds none of the user's.
 fn our_handlers(group: CstNode, words: &str) -> Vec<CstNode> {
     let handlers = group.as_object().and_then(|group| group.array_value("hooks"));
     let is_ours = |handler: &CstNode| {
@@ -96,8 +98,8 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-/// Comments aside, no client reads more than plain JSON, so hooks added to anything looser would
-/// never run.
+/// Parses strict JSON with comments. No client reads anything looser, so hooks that were added to
+/// such a file would never run.
 fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,

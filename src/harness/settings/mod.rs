@@ -1,4 +1,5 @@
-//! What `setup` adds to a client's files, and how it is put into a user's text and taken out again.
+//! Describes what `git artel setup` adds to an agent client's files. It merges those additions into
+//! the user's text, and strips them out again. It reads and writes no file itself.
 
 mod block;
 mod json;
@@ -25,8 +26,9 @@ Agents share this repository through `git artel`. If you are asked to join the c
 rules and your present job; run it again whenever you have lost them. Otherwise, ignore this section.
 ";
 
+/// One of a client's files, and what `setup` adds to it.
 pub struct File {
-    /// From the root of a worktree.
+    /// The path from the root of a worktree.
     pub path: &'static str,
     pub reach: Reach,
     pub addition: Addition,
@@ -35,11 +37,11 @@ pub struct File {
 /// Where a client looks for a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
-    /// In the tree where it was started.
+    /// In the worktree where the client was started.
     EachTree,
-    /// In the main checkout, wherever it was started.
+    /// In the main checkout, wherever the client was started.
     Home,
-    /// It tells a window how to join, which one in a session's tree has no need of.
+    /// The file tells a window how to join, so it is not needed in a session's own worktree.
     Newcomers,
 }
 
@@ -70,7 +72,7 @@ impl File {
 }
 
 impl Addition {
-    /// The text with whatever it lacks of ours.
+    /// Returns `text` with those of our entries that it lacks.
     pub fn merge(&self, text: &str) -> Result<String> {
         edit(text, |text| match self {
             Addition::Json(entries) => json::merge(text, entries),
@@ -79,7 +81,8 @@ impl Addition {
         })
     }
 
-    /// The text without ours. What `original`, the user's file before we came, had is not ours.
+    /// Returns `text` without our entries. `original` is the user's file from before `setup`, and
+    /// an entry that it already had is kept.
     pub fn strip(&self, text: &str, original: &str) -> Result<String> {
         let original = original.trim_start_matches(BOM);
         edit(text, |text| match self {
@@ -100,7 +103,7 @@ fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<Strin
     Ok(text[..text.len() - body.len()].to_owned() + &change(body)?)
 }
 
-/// A handler's fields as Claude Code defined them, and Codex took up.
+/// A hook handler's time-out and status fields, in the format of Claude Code and Codex.
 pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
     match moment {
         Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
@@ -108,8 +111,8 @@ pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
     }
 }
 
-/// A hook for each of the client's events. `guarded` matches the tools that may be denied, and
-/// `fields` gives a handler's time-out in the client's own terms.
+/// A hook entry for each of the client's `events`. `guarded` is a pattern for the tools that may be
+/// denied, and `fields` gives a handler's time-out in the client's own terms.
 pub(super) fn hooks(
     client: Client,
     events: &[(&'static str, Moment)],

@@ -1,4 +1,5 @@
-//! One table of ours in a user's TOML, with its comments and order kept.
+//! Adds and removes one table of ours in a user's TOML settings, and keeps the file's comments and
+//! order.
 
 use super::line_endings::with_line_endings_of;
 use anyhow::{Context, Result};
@@ -35,7 +36,8 @@ pub(super) fn strip(text: &str, parent: &str, name: &str, original: &str) -> Res
     let Some(ours) = siblings.and_then(|siblings| siblings.remove(name)) else {
         return Ok(text.into());
     };
-    // The parser gives a table the comments above it, and we wrote none.
+    // The parser attaches the comments above a table to that table. We wrote none, so they are the
+    // user's, and must be kept.
     let above = ours.as_table().and_then(|table| table.decor().prefix()?.as_str());
     if let Some(comments) = above.filter(|above| above.contains('#')) {
         let trailing = document.trailing().as_str().unwrap_or_default();

@@ -16,12 +16,13 @@ pub struct Denial {
 
 /// The denials in the output of a run that started in `dir`.
 pub fn find(output: &str, dir: &Path, policy: &Policy) -> Vec<Denial> {
-    // A mount is read-only, takes no rename from another, cannot be removed, or is a full overlay.
+    // The errors that our mounts cause: a write to a read-only mount, a rename across mounts, the
+    // removal of a mount point, and a full overlay.
     let of_mounts = pattern!(
         r"(?i-u)read-only file system|cross-device link|resource busy|no space left on device"
     );
-    // Tests of a program's own access rules say these words too. The system's come with an error's
-    // code, or after a path.
+    // Tests of a program's own access rules print "permission denied" too. The system's errors are
+    // told apart by an error code, or by a path in front of the words.
     let of_rights = pattern!(
         r"(?x-u) \b(EACCES|EPERM)\b | \[Errno\ 13?\] | \(os\ error\ 13?\) | \bOs\ \{\ code:\ 13?,
         | \bjava\.nio\.file\.AccessDeniedException

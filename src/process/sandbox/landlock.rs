@@ -1,4 +1,5 @@
-//! Landlock, by which a Linux process gives up the right to write outside some paths.
+//! Confines a Linux process with Landlock, by which it gives up the right to write outside some
+//! paths. The supervisor's inner stage uses it alone, or on top of namespaces.
 
 use super::policy::SHARED_MEMORY;
 use anyhow::{Context, Result};
@@ -31,7 +32,7 @@ pub(super) fn confines_signals() -> bool {
     required().scope(Scope::Signal).is_ok()
 }
 
-/// Binds this thread, and every thread and process that it starts from now on.
+/// Confines this thread, and every thread and process that it starts from now on.
 pub(super) fn confine(writable: &[PathBuf]) -> Result<()> {
     let writes = AccessFs::from_write(VERSION);
     let is_ordinary = |entry: &fs::DirEntry| {
@@ -39,7 +40,8 @@ pub(super) fn confine(writable: &[PathBuf]) -> Result<()> {
         name == "tty" || DEVICES.iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes()))
     };
     let devices = fs::read_dir("/dev")?.flatten().filter(is_ordinary).map(|entry| entry.path());
-    // A browser writes there to make its own sandbox. Root could change the kernel's settings.
+    // A browser writes to `/proc` to make its own sandbox. Root is not allowed to, since it could
+    // change the kernel's settings there.
     let proc = (!rustix::process::geteuid().is_root()).then(|| "/proc".into());
     required()
         .handle_access(writes)

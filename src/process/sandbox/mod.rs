@@ -1,7 +1,8 @@
 //! Runs commands so that they can write only where a [`Policy`] says, and signal only each other.
 //!
-//! A confined run is a chain of copies of this program, described in [`supervisor`]. We stay outside
-//! it, measure it, and read its result from a temporary folder.
+//! A confined run is a chain of copies of this program, described in [`supervisor`]. The calling
+//! process stays outside the sandbox, measures the run, and reads its result from a temporary
+//! folder.
 
 pub mod denials;
 #[cfg(target_os = "linux")]
@@ -40,15 +41,17 @@ use supervisor::{Report, Request, RunFiles, Stage};
 const TEARDOWN_ALLOWANCE: Duration = Duration::from_mins(6);
 
 impl Mechanism {
-    /// Those that this kind of system can have, the strongest first.
+    /// The mechanisms that this operating system may have, the strongest first.
     pub const NATIVE: &[Mechanism] = match cfg!(target_os = "macos") {
         true => &[Mechanism::Seatbelt],
         false => &[Mechanism::Namespaces, Mechanism::Landlock],
     };
 
-    /// Confines an empty command. Only a trial can tell, since a container, a security module or an
-    /// outer sandbox may refuse any one step. The outer error, such as a full disk, is not the
-    /// mechanism's, and no reason to settle for a weaker one.
+    /// Tests whether the mechanism works here, by confining an empty command. Only a trial can
+    /// tell, since a container, a security module or an outer sandbox may refuse any one step.
+    ///
+    /// The inner error says why the mechanism does not work. The outer error, such as a full disk,
+    /// is not the mechanism's fault, and is no reason to fall back on a weaker one.
     pub fn try_out(self) -> Result<Result<()>> {
         let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
         let series = Series { dir: "/dev".into(), steps: vec![step] };
@@ -91,7 +94,7 @@ impl Mechanism {
     }
 }
 
-/// A run whose request waits in its temporary folder.
+/// A run whose request has been written to its temporary folder, and that has not started.
 struct Prepared {
     folder: TempFolder,
     files: RunFiles,
@@ -105,7 +108,8 @@ impl Prepared {
         let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
         let mut command = Stage::Outer.command(folder.path())?;
         apply(&options.environment, &mut command);
-        // Spelled as the system spells it, which is shorter on macOS: a socket's path is limited.
+        // This is the folder's path with links unresolved, which is shorter on macOS. Tests put
+        // sockets there, and the length of a socket's path is limited.
         command.env("TMPDIR", env::temp_dir().join(folder.path().file_name().unwrap_or_default()));
         command.stdout(hold(options.locks[0])?).stderr(hold(options.locks[1])?);
         let mut meter = Meter::start(&[&series.dir, folder.path()], options.bounds);

@@ -1,5 +1,5 @@
-//! Linux namespaces: a view of the file system in which all is read-only, but for the writable paths
-//! and for overlays whose changes live in memory.
+//! Confines a run with Linux namespaces. The run gets a view of the file system in which everything
+//! is read-only, except the policy's writable paths and some overlays whose changes live in memory.
 
 use super::policy::{Policy, SHARED_MEMORY};
 use crate::board::pattern::pattern;
@@ -45,7 +45,7 @@ pub(super) fn enter(policy: &Policy, folder: &Path, most_bytes: Option<u64>) -> 
     mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)
         .context("mounting is not allowed")?;
     let (mounts, sockets) = (mounts()?, sockets(&policy.overlaid));
-    // A clone keeps its right to write when the mount that it came from loses it.
+    // A cloned mount stays writable when the mount that it came from is made read-only.
     let clone = |path: &PathBuf| clone(path).with_context(|| format!("cannot open {path:?}"));
     let writable: Vec<OwnedFd> = policy.writable.iter().map(clone).collect::<Result<_>>()?;
     let mut overlays = Overlays::new(&folder.join("overlays"), &mounts, most_bytes)?;
@@ -60,11 +60,13 @@ pub(super) fn enter(policy: &Policy, folder: &Path, most_bytes: Option<u64>) -> 
     };
     let outermost: BTreeSet<&PathBuf> =
         policy.overlaid.iter().filter(|it| !is_covered(it)).collect();
-    // One that the kernel refuses stays read-only. If it refuses all, it has no overlays for us.
+    // A folder whose overlay the kernel refuses stays read-only. Only if it refuses them all does
+    // the mechanism count as unavailable.
     let made: Vec<Result<()>> = outermost.into_iter().map(|it| overlays.cover(it, it)).collect();
     made.into_iter().reduce(Result::or).transpose().context("overlays are not allowed")?;
 
-    // An older C library takes nothing but a tmpfs for shared memory.
+    // `/dev/shm` gets an empty tmpfs folder, since an older C library accepts nothing else for
+    // shared memory.
     let shared_memory = Path::new(SHARED_MEMORY);
     if !policy.overlaid.iter().any(|folder| folder.starts_with(shared_memory))
         && let Ok(empty) = overlays.folder_like(shared_memory)
@@ -87,15 +89,15 @@ pub(super) fn hide_other_processes() -> Result<()> {
     Ok(thread::configure_capability_in_ambient_set(CapabilitySet::SYS_ADMIN, true)?)
 }
 
-/// Called by that child.
+/// Mounts the new PID namespace's `/proc`. The namespace's first process calls it.
 pub(super) fn mount_own_proc() -> Result<()> {
     let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
     mount::mount("proc", "/proc", "proc", flags, None).context("cannot mount /proc")?;
     set_inheritable(CapabilitySet::empty())
 }
 
-/// Keeps the programs that root starts from mounting, rebooting, or setting the clock. Anyone else
-/// has neither these powers nor the right to give them up.
+/// Keeps the programs that root starts from mounting, rebooting, or setting the clock. Any other
+/// user has neither these capabilities nor the right to drop them, so errors are ignored.
 pub(super) fn drop_system_capabilities() {
     let powers = CapabilitySet::SYS_ADMIN
         | CapabilitySet::SYS_BOOT
@@ -137,7 +139,8 @@ fn mounts() -> Result<Mounts> {
     Ok(table.split(|&byte| byte == b'\n').filter_map(read).collect())
 }
 
-/// The kernel writes a space, a tab, a line break or a backslash as three octal digits.
+/// Decodes a path from `mountinfo`, where a space, a tab, a line break or a backslash is written as
+/// a backslash and three octal digits.
 fn unescape(field: &[u8]) -> PathBuf {
     let mut parts = field.split(|&byte| byte == b'\\');
     let mut path = parts.next().unwrap_or_default().to_vec();
@@ -155,7 +158,8 @@ fn make_read_only(mounts: &Mounts) -> Result<()> {
             continue;
         }
         match mount::mount_remount(path, flags | MountFlags::BIND | MountFlags::RDONLY, "") {
-            // It is hidden by another mount, closed to us, or dead. The command cannot reach it either.
+            // The mount is hidden by another, closed to us, or dead. The command cannot reach it
+            // either.
             Err(Errno::INVAL | Errno::NOENT | Errno::ACCESS | Errno::NOTCONN | Errno::STALE) => {}
             done => done.with_context(|| format!("cannot make {path:?} read-only"))?,
         }
@@ -163,13 +167,14 @@ fn make_read_only(mounts: &Mounts) -> Result<()> {
     Ok(())
 }
 
-/// The sockets of services in these folders. One that is seen through an overlay refuses to connect.
+/// The Unix sockets in these folders. A socket that is seen through an overlay refuses connections,
+/// so each must be mounted on top of it.
 fn sockets(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
     let listed = pattern!(r"[0-9] (/.*)").captures_iter(&table).map(|it| PathBuf::from(&it[1]));
     let listed = BTreeSet::from_iter(listed).into_iter().filter_map(|it| it.canonicalize().ok());
-    // The table lacks those that a container has bound.
+    // `/proc/net/unix` lacks the sockets that a container has bound, so list the folders too.
     let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
     let seen = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_socket()));
     let is_inside = |path: &PathBuf| folders.iter().any(|folder| path.starts_with(folder));
@@ -185,8 +190,8 @@ fn attach(tree: OwnedFd, at: &Path) -> rustix::io::Result<()> {
     mount::move_mount(tree, "", CWD, at, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-/// A folder that stays within reach after a mount has covered its path. The name that it gets has
-/// no comma or colon, which an overlay's options could not hold.
+/// An open folder, which stays reachable after a mount has covered its path. Its path in `/proc`
+/// also has no comma or colon, which an overlay's options could not hold.
 struct OpenFolder(OwnedFd);
 
 impl OpenFolder {
@@ -205,7 +210,8 @@ struct Overlays<'a> {
     store: OpenFolder,
     folders_made: usize,
     mounts: &'a Mounts,
-    /// Only the machine's own root may use the extended attributes that an overlay prefers.
+    /// Whether we are root outside any user namespace. Anyone else must mount overlays with
+    /// `userxattr`.
     is_machine_root: bool,
 }
 
@@ -244,6 +250,8 @@ impl<'a> Overlays<'a> {
         Ok(())
     }
 
+    /// Makes one entry of a rebuilt folder appear at `at`: as a copy if it is a link or a small
+    /// file, as an overlay if it is a folder, and otherwise as a read-only mount.
     fn show(&mut self, source: &Path, at: &Path) -> Result<()> {
         let about = source.symlink_metadata()?;
         if about.is_symlink() {
@@ -261,7 +269,8 @@ impl<'a> Overlays<'a> {
         Ok(attach(clone(source)?, at)?)
     }
 
-    /// A new folder in the store. It lends its owner and mode to the overlay's root.
+    /// Makes a new folder in the tmpfs with the owner and mode of `model`. An overlay's root takes
+    /// both from its upper folder.
     fn folder_like(&mut self, model: &Path) -> Result<PathBuf> {
         self.folders_made += 1;
         let (folder, model) =

@@ -1,11 +1,11 @@
-//! Seatbelt, the sandbox of macOS, through `sandbox-exec`.
+//! Confines a run with Seatbelt, the sandbox of macOS, by wrapping it in `sandbox-exec`.
 
 use super::policy::Policy;
 use std::{ffi::OsString, process::Command};
 
-/// The last rule that matches wins. `ps` is set-uid, and so starts only outside a sandbox. The shims
-/// in `/usr/bin`, such as `git` and `cc`, keep a cache in the user's temporary folder whatever
-/// `TMPDIR` says.
+/// The start of the profile, to which [`wrap`] adds the writable paths. The last rule that matches
+/// wins. `ps` is set-uid, and so starts only outside a sandbox. The shims in `/usr/bin`, such as
+/// `git` and `cc`, keep a cache in the user's temporary folder whatever `TMPDIR` says.
 const PROFILE: &str = r#"(version 1)
 (allow default)
 (allow process-exec (with no-sandbox) (literal "/bin/ps"))
@@ -16,7 +16,8 @@ const PROFILE: &str = r#"(version 1)
   (regex #"^/dev/(null|zero|u?random|tty|ttys[0-9]+|ptmx|dtracehelper|fd/[0-9]+)$")
   (regex #"^/private/var/folders/[^/]+/[^/]+/T/xcrun_db[^/]*$")"#;
 
-/// `command`, confined. Paths go in as parameters, so that none is ever read as part of the profile.
+/// Returns `command` wrapped in `sandbox-exec`. Paths are passed as parameters, so that none is
+/// ever read as part of the profile.
 pub(super) fn wrap(policy: &Policy, command: &Command) -> Command {
     let mut wrapped = Command::new("/usr/bin/sandbox-exec");
     let mut profile = String::from(PROFILE);

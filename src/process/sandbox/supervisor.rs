@@ -1,7 +1,9 @@
-//! The copies of this program that stand between artel and a confined command.
+//! The supervisor is a chain of copies of this program that stands between artel and a sandboxed
+//! command. Each copy plays one [`Stage`], and starts the next.
 //!
-//! Each starts the next. All share one standard input, a pipe from artel, which ends when artel
-//! dies. Their standard output and error are artel's locks, so they print nothing.
+//! All stages share one standard input, a pipe from artel that closes when artel dies. Their
+//! standard output and error are artel's lock files, so they print nothing, and report through
+//! [`RunFiles`].
 
 #[cfg(target_os = "linux")]
 use super::{landlock, namespaces};
@@ -32,7 +34,7 @@ use std::{
 };
 
 const FLAG: &str = "--sandbox-stage";
-/// Written to the pipe, it has the command killed at once.
+/// Artel writes this to the stages' standard input to have the command killed at once.
 pub(super) const KILL: &[u8] = b"k";
 /// How long the outer stage goes on killing what a run has left behind.
 const KILL_FOR: Duration = Duration::from_secs(2);
@@ -49,19 +51,20 @@ word_enum! {
     }
 }
 
+/// What the stages are to run, and how it is confined.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
     pub mechanism: Mechanism,
     pub policy: Policy,
     pub series: Series,
-    /// Overlays are kept in memory.
+    /// The most that may be written to overlays, which are kept in memory.
     pub most_overlay_bytes: Option<u64>,
 }
 
 /// The last step that ran and how it went, or why the sandbox could not be made.
 pub(super) type Report = Result<(usize, Finished), String>;
 
-/// The files of one run's temporary folder.
+/// The files in a run's temporary folder, through which artel and the stages communicate.
 pub(super) struct RunFiles {
     pub request: PathBuf,
     pub report: PathBuf,
@@ -85,7 +88,8 @@ impl RunFiles {
     }
 }
 
-/// Plays a stage if that is what this process was started for.
+/// If this process was started as a supervisor stage, runs that stage and returns its exit code.
+/// Call it before parsing the command line.
 pub fn intercept() -> Option<ExitCode> {
     let mut args = env::args_os().skip(1);
     args.next().filter(|first| first == FLAG)?;
@@ -167,6 +171,8 @@ fn reap(mut next: Command) -> Result<()> {
     Ok(())
 }
 
+/// The work of the inner stage. It kills the command if artel writes to the pipe, and terminates it
+/// if the pipe closes.
 fn run(series: &Series, files: &RunFiles) -> Result<()> {
     let action = Arc::new(OnceLock::new());
     let received = Arc::clone(&action);

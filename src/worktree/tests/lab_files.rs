@@ -1,4 +1,5 @@
-//! What a lab keeps between runs, what it loses for the gate, and how it recovers from a break.
+//! Tests of what a lab keeps between runs, what it discards for a fresh start, and how it recovers
+//! from a break.
 
 use super::*;
 

@@ -1,5 +1,5 @@
-//! Trees and labs against real git and sh, in scratch repositories. Their runs are not confined, since
-//! that takes the real binary: see `tests/artel/sandbox/`.
+//! Tests of worktrees and labs against real git and sh, in scratch repositories. Their runs are not
+//! confined, since that takes the real binary: see `tests/artel/sandbox/`.
 
 mod lab_files;
 mod scratch;

@@ -1,4 +1,4 @@
-//! Labs with no board.
+//! Tests of the labs that `probe` uses, which need no board.
 
 use super::*;
 use crate::worktree::scratch::Scratch;

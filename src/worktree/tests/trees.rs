@@ -1,4 +1,4 @@
-//! Making, provisioning and resetting trees.
+//! Tests of making, provisioning and resetting worktrees.
 
 use super::*;
 
