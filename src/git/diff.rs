@@ -1,6 +1,6 @@
-//! The files of a commit, and the files in which two commits differ.
+//! Lists and searches the files of a commit, and compares two commits.
 
-use super::command::{Git, answer, fields};
+use super::command::{Git, fields, optional_output};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 
@@ -19,7 +19,7 @@ pub struct Entry {
     pub id: Oid,
 }
 
-/// A rename is a deletion and an addition, since it touches both paths.
+/// A path that differs between two commits. A rename appears as a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Changed {
     pub path: String,
@@ -70,7 +70,8 @@ impl Git {
         fields.chunks_exact(2).map(read).collect()
     }
 
-    /// A change as people read it, with much context. With no `old`, `new` is a root commit.
+    /// A diff for a reviewer to read, with 20 lines of context. With no `old`, `new` must be a root
+    /// commit.
     pub fn patch_for_review(&self, old: Option<&Oid>, new: &Oid) -> Result<String> {
         let config = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];
         let diff = ["diff-tree", "-r", "-p", "-M", "-U20", "--root", "--no-commit-id"];
@@ -86,7 +87,7 @@ impl Git {
         let grep = ["grep", "-z", "-I", "-w", "-F", "--full-name", "--no-color", "-f", "-"];
         let everywhere = [commit.as_str(), "--", ":/"];
         let search = self.run(config).args(grep).args(everywhere).env("GIT_LITERAL_PATHSPECS", "0");
-        let found = answer(search.input(words.join("\n")))?.unwrap_or_default();
+        let found = optional_output(search.input(words.join("\n")))?.unwrap_or_default();
         let read = |record: &str| {
             let (path, line) = record.split_once(':')?.1.split_once('\0')?;
             Some((path.to_owned(), line.to_owned()))

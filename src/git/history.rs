@@ -1,6 +1,6 @@
-//! Questions about the user's commits, and merges of them that touch no worktree.
+//! Queries about the history of the user's commits, and merges of them that touch no worktree.
 
-use super::command::{Git, answer, fields, id_lines, oids};
+use super::command::{Git, fields, id_lines, oids, optional_output};
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
@@ -46,7 +46,7 @@ impl Git {
     /// Whether `ancestor` is `commit` or lies in its history.
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         Ok(commit == ancestor
-            || answer(self.run([
+            || optional_output(self.run([
                 "merge-base",
                 "--is-ancestor",
                 ancestor.as_str(),
@@ -56,7 +56,9 @@ impl Git {
     }
 
     pub fn merge_base(&self, a: &Oid, b: &Oid) -> Result<Option<Oid>> {
-        answer(self.run(["merge-base", a.as_str(), b.as_str()]))?.map(|id| id.parse()).transpose()
+        optional_output(self.run(["merge-base", a.as_str(), b.as_str()]))?
+            .map(|id| id.parse())
+            .transpose()
     }
 
     /// The commits in the history of `tips` and of none of `known`, newest first.
@@ -75,13 +77,15 @@ impl Git {
         oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
     }
 
-    /// The same without merges: what a rebase would pick.
+    /// The commits of `tip` that `known` lacks, oldest first and without merges. These are the
+    /// commits that a rebase would pick.
     pub fn changes_since(&self, tip: &Oid, known: &Oid) -> Result<Vec<Oid>> {
         let list = self.run(["rev-list", "--topo-order", "--reverse", "--no-merges"]);
         oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
     }
 
-    /// Whether any of `tips` has a commit that a branch had at `former`, and lacks `now`.
+    /// Whether any of `tips` contains a commit that was dropped from a branch. The branch was once
+    /// at each of `former`, and its tip is `now`.
     pub fn has_any_removed(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {
         if former.is_empty() {
             return Ok(false);
@@ -118,9 +122,10 @@ impl Git {
             return Ok(Vec::new());
         }
         let query = self.run(["merge-base", "--all", commit.as_str()]).args(others);
-        oids(&answer(query)?.unwrap_or_default())
+        oids(&optional_output(query)?.unwrap_or_default())
     }
 
+    /// Merges two commits without a worktree or an index, and writes the resulting tree.
     pub fn merge(&self, ours: &Oid, theirs: &Oid) -> Result<Merge> {
         let output = self
             .run([

@@ -1,4 +1,8 @@
-//! The only user of gix and of the `git` command.
+//! All access to git. No other module uses gix or runs the `git` command.
+//!
+//! [`Repo`] is an open repository, whose objects are read and written in this process through gix.
+//! [`Git`] runs the `git` command in one directory, and does everything that moves a ref, touches a
+//! worktree or uses the network. Most files here add the methods for one topic to these two types.
 
 pub mod batch;
 mod blobs;
@@ -8,24 +12,25 @@ mod deflate;
 pub mod diff;
 pub mod history;
 pub mod hooks;
-mod incoming;
-mod likeness;
+mod intent_log;
+mod interrupted_checkout;
 pub mod network;
 pub mod objects;
 mod pack;
+mod patch_ids;
 mod patches;
 pub mod place;
+mod quarantine;
 pub mod refs;
 mod repo;
+pub mod sandbox_git_dir;
 mod settings;
 pub mod signing;
-pub mod stand_in;
-mod step;
-mod survey;
-mod torn;
 pub mod transplant;
 mod unsaved;
+mod untrusted_tree;
 pub mod worktree;
 
+pub use checkout::LocalChanges;
 pub use command::Git;
 pub use repo::Repo;

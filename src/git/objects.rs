@@ -1,4 +1,4 @@
-//! Reads blobs, trees and commits through gix.
+//! Reads blobs, trees and commits through gix, in this process. The store reads the board this way.
 
 use super::Repo;
 use crate::board::{ids::Oid, signers::DOMAIN};
@@ -7,10 +7,10 @@ use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
 use std::{collections::BTreeSet, ops::Range};
 
-/// How many first parents are followed before git is asked.
-const NEAR: usize = 64;
-/// No record has more folders above it. A card has three.
-pub(super) const DEEPEST: usize = 8;
+/// How many first parents [`Repo::contains`] follows itself before it runs git.
+const MAX_PARENT_WALK: usize = 64;
+/// No board record has more folders above it than this. A card has three.
+pub(super) const MAX_DEPTH: usize = 8;
 
 pub struct Commit {
     pub tree: Oid,
@@ -25,9 +25,10 @@ pub struct Commit {
 /// A tree's entries by name.
 #[derive(Default)]
 pub struct Folder {
-    /// The names, one after the other. A board has a thousand folders of a hundred names.
+    /// All the names in one string. A board may have a thousand folders of a hundred names each,
+    /// and this saves an allocation for every name.
     names: String,
-    /// Sorted by name.
+    /// Each entry's range in `names`, and its object, sorted by name.
     entries: Vec<(Range<usize>, ObjectId)>,
 }
 
@@ -90,7 +91,7 @@ impl Repo {
         let mut todo = vec![(Vec::<String>::new(), Some(old.clone()), Some(new.clone()))];
         let mut paths = Vec::new();
         while let Some((path, old, new)) = todo.pop() {
-            anyhow::ensure!(path.len() <= DEEPEST + 1, "{} lies too deep", path.join("/"));
+            anyhow::ensure!(path.len() <= MAX_DEPTH + 1, "{} lies too deep", path.join("/"));
             let (was, is) = (entries(&old)?, entries(&new)?);
             if (old.is_some() && was.entries.is_empty()) || (new.is_some() && is.entries.is_empty())
             {
@@ -112,12 +113,12 @@ impl Repo {
         Ok(tree.lookup_entry(path.split('/'))?.map(|entry| entry.mode().is_tree()))
     }
 
-    /// As [`Git::contains`](super::Git::contains), with no child process where one of the two is a
-    /// recent state of the other.
+    /// As [`Git::contains`](super::Git::contains), but it starts no process if one of the two
+    /// commits is a recent first-parent ancestor of the other.
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {
         let parent = |id: Option<Oid>| self.commit(&id?).ok()?.parents.into_iter().next();
         let (mut below_commit, mut below_ancestor) = (Some(commit.clone()), Some(ancestor.clone()));
-        for _ in 0..NEAR {
+        for _ in 0..MAX_PARENT_WALK {
             if below_commit.as_ref() == Some(ancestor) {
                 return Ok(true);
             } else if below_ancestor.as_ref() == Some(commit) {

@@ -1,7 +1,8 @@
-//! Linked worktrees: what is checked out and unsaved in each, and moving one to another commit.
+//! Lists the repository's worktrees, says what is checked out and uncommitted in one, and moves one
+//! to another commit. Each move is recorded in the intent log, and overwrites no uncommitted file.
 
 use super::{
-    command::{Git, answer, fields},
+    command::{Git, fields, optional_output},
     refs::branch_ref,
 };
 use crate::board::ids::Oid;
@@ -42,7 +43,7 @@ impl Git {
 
     /// The short name of the branch that is checked out here.
     pub fn branch(&self) -> Result<Option<String>> {
-        let name = answer(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
+        let name = optional_output(self.run(["symbolic-ref", "--quiet", "HEAD"]))?;
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
@@ -59,9 +60,9 @@ impl Git {
         Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
     }
 
-    /// Whether every file here, ignored ones too, could be had again from a commit. A repository
-    /// inside the tree has commits of its own.
-    pub fn is_dispensable(&self) -> Result<bool> {
+    /// Whether every file in this worktree, ignored ones too, could be restored from a commit. That
+    /// is never so if a submodule is checked out, since it may have commits of its own.
+    pub fn is_safe_to_delete(&self) -> Result<bool> {
         let files = self.run(["ls-files", "-z", "--stage"]).bytes()?;
         let is_repository = |entry: String| {
             let path = entry.strip_prefix("160000 ").and_then(|rest| rest.split_once('\t'));
@@ -83,38 +84,46 @@ impl Git {
         check.env_remove("GIT_LITERAL_PATHSPECS").run().is_ok()
     }
 
-    /// Checks out `branch`, which is at `commit` or is to be made there. Overwrites nothing unsaved.
+    /// Checks out `branch`. If `is_new`, the branch is created at `commit`, and otherwise it must
+    /// be there already.
     pub fn switch(&self, branch: &str, commit: &Oid, is_new: bool) -> Result<()> {
-        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match is_new {
             true => switch.args(["--no-track", "--create", branch, commit.as_str()]),
             false => switch.args(["--no-guess", branch]),
         };
-        self.checkout_step(&[&branch_ref(branch)], commit, |lock| switch.holding(lock)?.run())
+        self.with_checkout_intent(&[&branch_ref(branch)], commit, |lock| {
+            switch.holding(lock)?.run()
+        })
     }
 
-    /// Moves this tree, which has `branch` out or none, to a commit that need not follow from its
-    /// own. Overwrites nothing unsaved.
+    /// Moves this worktree to `commit`, which need not descend from `HEAD`. `branch` is the branch
+    /// that is checked out, or `None` for a detached `HEAD`.
     pub fn reset_to(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
-        let switch = self.undaemoned(["switch", "--quiet", "--no-overwrite-ignore"]);
+        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
         let switch = match branch {
             Some(branch) => switch.args(["--no-track", "--force-create", branch]),
             None => switch.arg("--detach"),
         };
         let (switch, name) = (switch.arg(commit.as_str()), branch.map(branch_ref));
-        self.checkout_step(name.as_deref().as_slice(), commit, |lock| switch.holding(lock)?.run())
+        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
+            switch.holding(lock)?.run()
+        })
     }
 
-    /// Fast-forwards this tree, which has `branch` out or none, unless that would touch an unsaved
-    /// file. The user's hooks run, the gate among them.
+    /// Fast-forwards this worktree, and fails if that would touch an uncommitted file. `branch` is
+    /// the branch that is checked out, if any. The user's hooks run, the gate among them.
     pub fn advance(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
-        // A daemon would inherit our lock, and killed maintenance would keep its own for ever.
+        // An fsmonitor daemon would inherit our lock, and maintenance that was killed would leave
+        // its own lock file behind for ever.
         let merge = self
             .with_hooks()
             .args(["-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "merge"])
             .args(["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"])
             .arg(commit.as_str());
         let name = branch.map(branch_ref);
-        self.checkout_step(name.as_deref().as_slice(), commit, |lock| merge.holding(lock)?.run())
+        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
+            merge.holding(lock)?.run()
+        })
     }
 }

@@ -1,8 +1,10 @@
-//! Codex.
+//! The dialect of Codex: its hook events, its tools, and the files that `setup` edits for it.
 
 use super::{
-    Client, Dialect,
-    event::{Moment, Tool, common_reply, field},
+    Client,
+    dialect::{Dialect, field},
+    event::{Moment, Tool},
+    replies::common_reply,
     settings::{Addition, File, Reach, common_fields, hooks},
 };
 use serde_json::Value;
@@ -25,10 +27,10 @@ pub(super) const DIALECT: Dialect = Dialect {
              needs --add-dir for the git directory and for the session's tree",
 };
 
-const GUARDED: &str = "Bash|apply_patch|request_user_input";
+const GUARDED_TOOLS: &str = "Bash|apply_patch|request_user_input";
 const PATCH_HEADERS: &[&str] =
     &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-/// Codex gives a server none of its environment but what is listed.
+/// The settings of our MCP server. Codex passes a server only the variables that are listed.
 const SERVER: &str = r#"command = "git-artel"
 args = ["mcp"]
 env_vars = ["ARTEL_SESSION"]
@@ -52,7 +54,7 @@ fn tool(name: &str, input: &Value) -> Tool {
 
 /// A linked worktree gets the main checkout's hooks, provided that it has a `.codex` folder itself.
 fn files() -> Vec<File> {
-    let hooks = hooks(Client::Codex, GUARDED, common_fields);
+    let hooks = hooks(Client::Codex, DIALECT.events, GUARDED_TOOLS, common_fields);
     let server = Addition::Toml { parent: "mcp_servers", name: "artel", body: SERVER };
     vec![
         File { reach: Reach::Home, ..File::json(".codex/hooks.json", hooks) },

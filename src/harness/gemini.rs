@@ -1,14 +1,16 @@
-//! Gemini CLI.
+//! The dialect of Gemini CLI: its hook events, its tools, and the files that `setup` edits for it.
 
 use super::{
-    Client, Dialect,
-    event::{Answer, Moment, Tool, common_reply, field, specific},
+    Client,
+    dialect::{Dialect, field},
+    event::{Answer, Moment, Tool},
+    replies::{common_reply, hook_specific_output},
     settings::{Entry, File, hooks},
 };
 use serde_json::{Value, json};
 
 pub(super) const DIALECT: Dialect = Dialect {
-    // No event follows a compaction, so each prompt is a start.
+    // Gemini sends no event after it compacts the context, so every prompt counts as a start.
     events: &[
         ("SessionStart", Moment::Start),
         ("BeforeAgent", Moment::Start),
@@ -27,7 +29,7 @@ pub(super) const DIALECT: Dialect = Dialect {
              --include-directories for the session's tree",
 };
 
-const GUARDED: &str = "^(run_shell_command|write_file|replace|ask_user|exit_plan_mode)$";
+const GUARDED_TOOLS: &str = "^(run_shell_command|write_file|replace|ask_user|exit_plan_mode)$";
 
 fn tool(name: &str, input: &Value) -> Tool {
     match name {
@@ -43,7 +45,7 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
     match answer {
         Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
         Answer::Rewrite(command) => {
-            Some(specific(event, json!({"tool_input": {"command": command}})))
+            Some(hook_specific_output(event, json!({"tool_input": {"command": command}})))
         }
         _ => common_reply(event, answer),
     }
@@ -52,7 +54,8 @@ fn reply(event: &str, answer: &Answer) -> Option<Value> {
 fn files() -> Vec<File> {
     let mut settings = hooks(
         Client::Gemini,
-        GUARDED,
+        DIALECT.events,
+        GUARDED_TOOLS,
         |_, timeout| json!({"name": "git-artel", "timeout": timeout.as_millis()}),
     );
     settings.push(Entry::server());

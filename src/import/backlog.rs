@@ -1,6 +1,9 @@
-//! A Backlog.md folder: a Markdown file with YAML front matter for each task.
+//! Reads a Backlog.md folder, which has a Markdown file with YAML front matter for each task.
 
-use super::{Item, Reading, Reference, fault, link, priority, skip};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, invalid, skip},
+};
 use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -13,7 +16,7 @@ const DONE: &[&str] = &["done", "completed", "complete", "closed", "finished"];
 const GIVEN_UP: &[&str] = &["cancelled", "canceled", "won't do", "wontfix", "archived"];
 
 #[derive(Deserialize)]
-struct Front {
+struct FrontMatter {
     id: String,
     title: String,
     status: Option<String>,
@@ -53,13 +56,13 @@ pub(super) fn is_task(text: &str) -> bool {
     split(text).is_some_and(|(front, _)| front.lines().any(|line| line.starts_with("id:")))
 }
 
-/// Each file comes as its path and its text.
+/// Reads task files, each given as its path and its text.
 pub fn read(files: &[(String, String)]) -> Result<Reading> {
     let (mut items, mut skipped) = (Vec::new(), Vec::new());
     for (path, text) in files {
         let Some((front, body)) = split(text) else {
             if text.lines().any(|line| line.starts_with("id:")) {
-                return Err(fault(
+                return Err(invalid(
                     &format!("{path}, line 1"),
                     "the front matter must come first, between two lines of ---",
                 ));
@@ -68,8 +71,9 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             continue;
         };
         let front = without_people(front);
-        yaml_limits::require_modest(front.as_bytes()).map_err(|error| fault(path, error))?;
-        let front: Front = yaml::decode(front.as_bytes()).map_err(|error| fault(path, error))?;
+        yaml_limits::require_modest(front.as_bytes()).map_err(|error| invalid(path, error))?;
+        let front: FrontMatter =
+            yaml::decode(front.as_bytes()).map_err(|error| invalid(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
         if GIVEN_UP.contains(&status.as_str()) {
             skipped.push(skip(path.clone(), "given up at its source"));
@@ -111,7 +115,8 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
     link("a Backlog.md folder", Some("backlog"), items, skipped)
 }
 
-/// The text up to the line that closes the front matter, so that line numbers hold; and the rest.
+/// Splits a file into its front matter and its body. The first part starts at the top of the file,
+/// so that line numbers in YAML errors are right.
 fn split(text: &str) -> Option<(&str, &str)> {
     let opened = text.len() - text.trim_start().strip_prefix("---")?.len();
     let closed = opened + text[opened..].find("\n---")?;
@@ -130,7 +135,7 @@ fn without_people(front: &str) -> String {
     kept.collect::<Vec<_>>().join("\n")
 }
 
-/// `BACK-24.02` and `task-24.2` are one task.
+/// Normalises a task's id, so that `BACK-24.02` and `task-24.2` are the same task.
 fn key(id: &str) -> String {
     let number = id.trim().rsplit('-').next().unwrap_or_default();
     number

@@ -1,18 +1,21 @@
-//! A Markdown checklist. Each box is a task, what is indented below it is its body, and a box with
-//! boxes below it waits for them.
+//! Reads a Markdown checklist. Each checkbox is a task, the text indented below it is its body, and
+//! a checkbox with others nested below it waits for them.
 
-use super::{Item, Reading, Reference, fault, link};
+use super::{
+    item::{Item, Reference, link},
+    reading::{Reading, invalid},
+};
 use crate::board::{index::folded, planning::Draft};
 use anyhow::Result;
 use std::collections::HashMap;
 
-pub(super) fn is_one(text: &str) -> bool {
-    text.lines().any(|line| boxed(line).is_some())
+pub(super) fn is_checklist(text: &str) -> bool {
+    text.lines().any(|line| checkbox(line).is_some())
         && !text.lines().any(|line| line.trim_start_matches([' ', '-']).starts_with("title:"))
 }
 
-/// Whether the line's box is ticked, and the text after it.
-fn boxed(line: &str) -> Option<(bool, &str)> {
+/// If the line is a checkbox, returns whether it is ticked, and the text after it.
+fn checkbox(line: &str) -> Option<(bool, &str)> {
     let rest = line
         .trim_start()
         .trim_start_matches(|c: char| c.is_ascii_digit())
@@ -25,7 +28,8 @@ fn boxed(line: &str) -> Option<(bool, &str)> {
 
 pub(super) fn read(text: &str) -> Result<Reading> {
     let mut items: Vec<Item> = Vec::new();
-    // What each item stands under; and the boxes that enclose this line, with their indents.
+    // `groups` has, for each item, the title of its parent or else its heading. `open` has the
+    // indent and index of each checkbox that encloses the present line.
     let (mut groups, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
     let (mut heading, mut hidden_until) = ("", None);
     for (number, line) in (1..).zip(text.lines()) {
@@ -44,9 +48,9 @@ pub(super) fn read(text: &str) -> Result<Reading> {
             open.retain(|(outer, _)| *outer < indent);
         }
         let parent = open.last().map(|(_, nth)| *nth);
-        match (boxed(line).filter(|_| !is_hidden), parent) {
+        match (checkbox(line).filter(|_| !is_hidden), parent) {
             (Some((_, "")), _) => {
-                return Err(fault(&format!("line {number}"), "the box has no text"));
+                return Err(invalid(&format!("line {number}"), "the box has no text"));
             }
             (Some((is_done, title)), _) => {
                 groups.push(
@@ -91,7 +95,7 @@ pub(super) fn read(text: &str) -> Result<Reading> {
     link("a Markdown checklist", None, items, Vec::new())
 }
 
-/// No title can be this, since a title has no line break here.
+/// The key of the nth item. It starts with a line break, so that it never equals a title.
 fn key(nth: usize) -> String {
     format!("\n{nth}")
 }

@@ -1,8 +1,10 @@
-//! Tasks as any file has them, and the linking of their names into entries for the board.
+//! An item is a task as any imported format has it. This file links items by the names that they
+//! use for each other, and so turns them into entries for the board.
 
-use super::{Reading, fault};
+use super::reading::{Reading, invalid};
 use crate::{
     board::{
+        card::LOWEST_PRIORITY,
         ids::sha256,
         importing::{Entry, Need, Skipped},
         index::folded,
@@ -17,6 +19,7 @@ use std::collections::HashMap;
 /// A task as its file has it, with the file's own names for it and for others.
 #[derive(Default)]
 pub(super) struct Item {
+    /// Where the task is in the file, for messages.
     pub place: String,
     /// The name by which others in the file refer to it, as the format compares names.
     pub key: Option<String>,
@@ -27,6 +30,8 @@ pub(super) struct Item {
     pub parent: Option<Reference>,
 }
 
+/// One item's mention of another. `key` is compared with the other's, and `as_written` is for
+/// messages.
 pub(super) struct Reference {
     pub key: String,
     pub as_written: String,
@@ -38,8 +43,9 @@ impl Reference {
     }
 }
 
-/// Turns names into places in the list. `tracker` prefixes the origins of a source whose keys last;
-/// with none, an item is known again by its title, and may be referred to by it.
+/// Resolves the items' references to indices in the list, and gives each entry an origin by which a
+/// later import recognises it. With a `tracker`, whose keys are stable, the origin is
+/// `TRACKER:KEY`. Without one it comes from the title, and other items may refer to that title too.
 pub(super) fn link(
     format: &'static str,
     tracker: Option<&str>,
@@ -53,11 +59,11 @@ pub(super) fn link(
     let mut places: HashMap<String, usize> = HashMap::new();
     for (nth, item) in items.iter().enumerate() {
         if let Some(key) = &item.key
-            && let Some(twin) = places.insert(key.clone(), nth)
+            && let Some(duplicate) = places.insert(key.clone(), nth)
         {
-            return Err(fault(
+            return Err(invalid(
                 &item.place,
-                format!("{key:?} is also the name at {}", items[twin].place),
+                format!("{key:?} is also the name at {}", items[duplicate].place),
             ));
         }
     }
@@ -99,4 +105,17 @@ pub(super) fn link(
         entries[nth].after.extend(own);
     }
     Ok(Reading { format, entries, skipped })
+}
+
+/// The priority that a word such as `high` or `P1` means.
+pub(super) fn priority(word: &str) -> Option<u8> {
+    match word.trim().to_lowercase().as_str() {
+        "critical" | "urgent" => Some(0),
+        "high" => Some(1),
+        "medium" | "normal" => Some(2),
+        "low" => Some(3),
+        other => {
+            other.trim_start_matches('p').parse().ok().filter(|level| *level <= LOWEST_PRIORITY)
+        }
+    }
 }

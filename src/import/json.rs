@@ -1,12 +1,16 @@
-//! Beads exports, a record to a line, and the lists that `gh issue list --json` prints.
+//! Reads two JSON formats: Beads exports, which have a record on each line, and the lists that
+//! `gh issue list --json` prints.
 
-use super::{Item, Reading, Reference, fault, link, priority, skip};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, invalid, skip},
+};
 use crate::board::{card::TaskKind, planning::Draft};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// The fields of both. Each leaves out, or gives as null, what it does not have.
+/// The fields of both formats. Each leaves out, or gives as null, what it does not have.
 #[derive(Deserialize)]
 struct Record {
     title: Option<String>,
@@ -61,7 +65,7 @@ pub(super) fn read_list(text: &str) -> Result<Reading> {
     read(records.into_iter().map(locate).collect())
 }
 
-/// Each record comes with the line that it starts on.
+/// Reads records, each given with the number of the line that it starts on.
 fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
     let (mut items, mut skipped, mut is_github) = (Vec::new(), Vec::new(), false);
     let is_one_line = records.len() > 1 && records[0].0 == records[1].0;
@@ -73,7 +77,7 @@ fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
         match record.why_no_task() {
             Some(reason) => skipped.push(skip(place, reason)),
             None if record.title.is_none() => {
-                return Err(fault(
+                return Err(invalid(
                     &place,
                     "the record has no title; with gh, ask for --json number,title,body,state",
                 ));
@@ -88,11 +92,11 @@ fn read(records: Vec<(usize, &str)>) -> Result<Reading> {
     }
 }
 
-/// `first` is the line on which the parsed text began.
+/// The error for bad JSON. `first` is the line of the file on which the parsed text began.
 fn malformed(first: usize, error: &serde_json::Error) -> anyhow::Error {
     let text = error.to_string();
     let what = text.rsplit_once(" at line ").map_or(text.as_str(), |(what, _)| what);
-    fault(
+    invalid(
         &format!("line {}, column {}", first + error.line().saturating_sub(1), error.column()),
         format!("not a JSON record of a task ({what})"),
     )

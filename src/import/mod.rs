@@ -1,33 +1,24 @@
-//! Reads other trackers' files, and our own plans, as entries for the board.
+//! Reads the files that `git artel import` accepts: our own plans, Markdown checklists, and the
+//! exports of Backlog.md, Beads and GitHub.
+//!
+//! Each format's reader makes a list of items, and `item::link` turns those into entries for the
+//! board. Nothing here touches the board itself.
 
 mod backlog;
 mod checklist;
 mod item;
 mod json;
 pub mod plan;
-
-use crate::{
-    board::{
-        card::LOWEST_PRIORITY,
-        importing::{Entry, Skipped},
-        refusal::Kind,
-    },
-    refuse,
-};
-use anyhow::{Error, Result};
-use item::{Item, Reference, link};
+mod reading;
 
 pub use backlog::{files_of, read as read_backlog};
+pub use reading::Reading;
 
-/// What a file holds.
-#[derive(Debug, Default)]
-pub struct Reading {
-    pub format: &'static str,
-    pub entries: Vec<Entry>,
-    pub skipped: Vec<Skipped>,
-}
+use crate::refuse;
+use anyhow::Result;
 
-/// Tells the format from the text, and from the file's name where the text could be either.
+/// Reads one file. Its format is told from the text, and from the file's name where the text is
+/// ambiguous.
 pub fn read(name: &str, text: &str) -> Result<Reading> {
     let text = &unfenced(&text.replace('\r', "\n"));
     let (start, name) = (text.trim_start(), name.to_lowercase());
@@ -40,7 +31,9 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
         () if is_list => json::read_list(text),
         () if start.starts_with('{') || is_named(&[".jsonl", ".json"]) => json::read_lines(text),
         () if is_named(&[".md"]) && backlog::is_task(text) => backlog::read(&[(name, text.into())]),
-        () if is_named(&[".md", ".markdown"]) || checklist::is_one(text) => checklist::read(text),
+        () if is_named(&[".md", ".markdown"]) || checklist::is_checklist(text) => {
+            checklist::read(text)
+        }
         () => plan::read(text),
     }?;
     if reading.entries.is_empty() && reading.skipped.is_empty() && !is_list {
@@ -54,8 +47,8 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
     Ok(reading)
 }
 
-/// A file pasted from a chat is often one code block. Its fences become empty lines, so that line
-/// numbers hold.
+/// Removes a code fence around the whole text, which a file pasted from a chat often has. The
+/// fences become empty lines, so that line numbers stay right.
 fn unfenced(text: &str) -> String {
     let is_fence = |line: &str| line.starts_with("```");
     let mut filled = text.lines().filter(|line| !line.trim().is_empty());
@@ -66,27 +59,5 @@ fn unfenced(text: &str) -> String {
         text.lines().flat_map(|line| [if is_fence(line) { "" } else { line }, "\n"]).collect()
     } else {
         text.into()
-    }
-}
-
-fn fault(place: &str, what: impl std::fmt::Display) -> Error {
-    Kind::Usage
-        .because(format!("{place}: {what}"), "mend that and import again; nothing was imported")
-}
-
-fn skip(place: String, reason: &str) -> Skipped {
-    Skipped { place, reason: reason.into(), task: None }
-}
-
-/// The priority that a word such as `high` or `P1` means.
-fn priority(word: &str) -> Option<u8> {
-    match word.trim().to_lowercase().as_str() {
-        "critical" | "urgent" => Some(0),
-        "high" => Some(1),
-        "medium" | "normal" => Some(2),
-        "low" => Some(3),
-        other => {
-            other.trim_start_matches('p').parse().ok().filter(|level| *level <= LOWEST_PRIORITY)
-        }
     }
 }

@@ -1,6 +1,10 @@
-//! Our own plan: a YAML list of tasks whose dependencies go by name. `export` writes it too.
+//! Reads and writes artel's own plan format: a YAML list of tasks whose dependencies go by name.
+//! `git artel export` writes it.
 
-use super::{Item, Reading, Reference, fault, link, priority};
+use super::{
+    item::{Item, Reference, link, priority},
+    reading::{Reading, invalid},
+};
 use crate::board::{
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
     ids::TaskId,
@@ -21,7 +25,8 @@ pub struct Plan {
     tasks: Vec<Planned>,
 }
 
-/// A mistyped key must not pass in silence: the task would lose its scope or its order.
+/// One task of a plan. Unknown keys are refused, since a mistyped one would silently cost the task
+/// its scope or its order.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a task, such as `- title: Rate-limit logins`")]
 struct Planned {
@@ -62,13 +67,13 @@ enum Priority {
     Word(String),
 }
 
-/// A plan written as JSON, which is YAML too.
+/// Whether the text is a plan written as JSON, which the YAML parser reads too.
 pub(super) fn is_json(start: &str) -> bool {
     start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"tasks\""))
 }
 
 pub(super) fn read(text: &str) -> Result<Reading> {
-    yaml_limits::require_modest(text.as_bytes()).map_err(|error| fault("not a plan", error))?;
+    yaml_limits::require_modest(text.as_bytes()).map_err(|error| invalid("not a plan", error))?;
     let first = text
         .lines()
         .map(str::trim)
@@ -78,13 +83,13 @@ pub(super) fn read(text: &str) -> Result<Reading> {
         Some(line) if line.starts_with(['-', '[']) => yaml::decode(text.as_bytes()),
         Some(_) => yaml::decode(text.as_bytes()).map(|plan: Plan| plan.tasks),
     };
-    let tasks: Vec<Planned> = tasks.map_err(|error| fault("not a plan", error))?;
+    let tasks: Vec<Planned> = tasks.map_err(|error| invalid("not a plan", error))?;
     let lines = Some(item_lines(text)).filter(|lines| lines.len() == tasks.len());
     let item = |(nth, task): (usize, Planned)| {
         let place = lines
             .as_ref()
             .map_or_else(|| format!("task {}", nth + 1), |lines| format!("line {}", lines[nth]));
-        task.item(place.clone()).map_err(|error| fault(&place, error))
+        task.item(place.clone()).map_err(|error| invalid(&place, error))
     };
     link(
         "a plan",
@@ -139,7 +144,8 @@ impl Planned {
 }
 
 impl Plan {
-    /// `cards` are in the order of their ids. A dependency on a task that is not among them is left out.
+    /// Makes a plan of `cards`, which are in the order of their ids. A dependency on a task that is
+    /// not among them is left out.
     pub fn of(cards: &[Card]) -> Plan {
         let name = |id: &TaskId| format!("task-{id}");
         let present: HashSet<TaskId> = cards.iter().map(|card| card.id).collect();

@@ -1,7 +1,9 @@
-//! A copy of this program that works on, in a session of its own, after its caller has gone.
+//! Background jobs. A job is a detached copy of this program that works on after its caller has
+//! gone.
 //!
-//! A job is a folder. Its process holds a lock there while it lives, so a job that was killed is
-//! seen to be dead, and the next caller starts it afresh.
+//! Each job has a folder, with its input, its output and its result. Its process holds a lock there
+//! while it lives, so a job that was killed is seen to be dead, and the next caller starts it
+//! afresh.
 
 use super::{lock::Lock, program::command_in};
 use anyhow::{Context, Result};
@@ -17,7 +19,8 @@ use std::{
 
 const POLL: Duration = Duration::from_millis(25);
 
-/// Leaves a copy of this program at work in `dir`, for a job whose result goes onto the board.
+/// Starts a copy of this program in `dir` and does not wait for it. It gets no job folder, so this
+/// is for work whose result goes onto the board.
 pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
     let mut command = command_in(dir, std::env::current_exe()?);
     command.args(args).process_group(0);
@@ -27,10 +30,11 @@ pub fn detach(dir: &Path, args: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// What [`Job::wait`] found.
 pub enum Waited {
     Running,
     Done(Vec<u8>),
-    /// It has ended, and its result was of no use any more.
+    /// The job has ended, but what its result was based on has changed since.
     Outdated,
 }
 
@@ -51,7 +55,7 @@ impl Job {
     pub fn any_runs(jobs: &Path) -> Result<bool> {
         for entry in fs::read_dir(jobs).into_iter().flatten() {
             let job = Job::at(entry?.path());
-            let _door = job.door()?;
+            let _all_jobs = job.lock_all_jobs()?;
             if job.folder.is_dir() && job.is_running()? {
                 return Ok(true);
             }
@@ -59,7 +63,7 @@ impl Job {
         Ok(false)
     }
 
-    /// Whether it runs, or has a result that nobody has collected.
+    /// Whether the job is running, or has a result that nobody has collected.
     pub fn exists(&self) -> Result<bool> {
         Ok(self.folder.is_dir() && (self.is_running()? || self.folder.join("result").exists()))
     }
@@ -70,7 +74,7 @@ impl Job {
         &self,
         launch: impl FnOnce() -> Result<(Vec<OsString>, Vec<u8>)>,
     ) -> Result<bool> {
-        let _starting = self.door()?;
+        let _starting = self.lock_all_jobs()?;
         if self.exists()? {
             return Ok(false);
         }
@@ -92,15 +96,16 @@ impl Job {
         Ok(true)
     }
 
-    /// Waits for the job to end, and then forgets it. Its result is taken, and what it printed is
-    /// relayed, only if the basis that it recorded still `holds`.
+    /// Waits until `deadline` for the job to end, and then removes its folder. `holds` is given the
+    /// basis that the job recorded. Only if it accepts that is the result returned, and the job's
+    /// output copied to ours.
     pub fn wait(
         &self,
         deadline: Option<Instant>,
         holds: impl FnOnce(&[u8]) -> Result<bool>,
     ) -> Result<Waited> {
         loop {
-            let door = self.door()?;
+            let all_jobs = self.lock_all_jobs()?;
             anyhow::ensure!(self.folder.is_dir(), "another caller has collected the job's result");
             if !self.is_running()? {
                 let basis = fs::read(self.folder.join("basis")).unwrap_or_default();
@@ -108,7 +113,7 @@ impl Job {
                 fs::remove_dir_all(&self.folder)?;
                 break Ok(result.transpose()?.map_or(Waited::Outdated, Waited::Done));
             }
-            drop(door);
+            drop(all_jobs);
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break Ok(Waited::Running);
             }
@@ -116,12 +121,14 @@ impl Job {
         }
     }
 
-    /// Called by the job's own process, with what its result rests on.
+    /// Records the state that the result depends on, for [`wait`](Job::wait) to check. The job's
+    /// own process calls it.
     pub fn record_basis(&self, basis: &[u8]) -> Result<()> {
         Ok(fs::write(self.folder.join("basis"), basis)?)
     }
 
-    /// Called by the job's own process.
+    /// Detaches from the terminal, does `work` under the job's lock, and stores the result. The
+    /// job's own process calls it.
     pub fn work(&self, work: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
         rustix::process::setsid()?;
         let _running = Lock::take(&self.folder.join("lock"))?;
@@ -139,8 +146,9 @@ impl Job {
         Ok(Lock::try_take(&self.folder.join("lock"))?.is_none())
     }
 
-    /// Callers start, probe and collect jobs one at a time.
-    fn door(&self) -> Result<Lock> {
+    /// Takes the lock that all jobs share, so that callers start, probe and collect them one at a
+    /// time.
+    fn lock_all_jobs(&self) -> Result<Lock> {
         Lock::take(&self.folder.with_file_name("door"))
     }
 }

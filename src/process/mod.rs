@@ -1,20 +1,24 @@
-//! The only spawner of child processes, and the file locks that outlive a killed parent.
+//! Starts, confines, measures and ends child processes. No other module spawns one.
+//!
+//! It also has the file locks and atomic file writes by which concurrent artel processes keep out
+//! of each other's way, even when one of them is killed.
 
 pub mod alarm;
 mod capture;
-mod family;
 pub mod file;
 pub mod guarded;
+pub mod handle;
 pub mod invocation;
 pub mod job;
 pub mod keeper;
 pub mod launch;
 pub mod lock;
+mod process_tree;
 pub mod program;
 pub mod sandbox;
 pub mod sealed;
 pub mod series;
 pub mod server;
-pub mod swept;
+pub mod temp_folder;
 pub mod threads;
 pub mod usage;

@@ -1,11 +1,14 @@
-//! Shell commands that run one after another until one fails, such as a build and then the tests.
+//! Runs shell commands one after another until one fails, such as a build and then the tests.
+//!
+//! The run is measured, and killed if it passes its bounds. The sandbox runs the same [`Series`] in
+//! confinement.
 
 use super::{
-    family,
     guarded::{Environment, Finished, Guarded},
+    handle::Handle,
     lock::Lock,
+    process_tree,
     sandbox::Denial,
-    server::Handle,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result};
@@ -30,19 +33,20 @@ pub struct Step {
     pub teardown: Option<String>,
 }
 
-/// What a series is given by the one who runs it.
-pub struct Supplies<'a> {
+/// What the caller provides for one run of a series.
+pub struct RunOptions<'a> {
     pub environment: Environment,
-    /// They stay held until the teardown is over, even if we are killed.
+    /// These locks stay held until the teardown is over, even if we are killed.
     pub locks: [Option<&'a Lock>; 2],
     pub teardown_log: PathBuf,
-    /// The series is killed when it goes past one.
+    /// The series is killed if it uses more than this.
     pub bounds: Option<Usage>,
-    /// Its holder may have the series killed.
+    /// Lets another thread have the series killed.
     pub handle: Option<&'a Handle>,
 }
 
-/// The last step that ran, and what the whole series used.
+/// The result of a series: the index and result of the last step that ran, and what the whole
+/// series used.
 #[derive(Clone)]
 pub struct Ended {
     pub step: usize,
@@ -53,46 +57,49 @@ pub struct Ended {
     pub denials: Vec<Denial>,
 }
 
-/// What a watcher says of a running step.
+/// What to do with a running step.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Order {
-    GoOn,
-    /// With the grace that a time-out gives.
-    End,
-    /// At once, since a runaway can take gigabytes during the grace.
+pub(super) enum Action {
+    Continue,
+    /// Send `TERM` and allow a grace period, as on a time-out.
+    Terminate,
+    /// Send `KILL` at once, since a runaway process can take gigabytes during a grace period.
     Kill,
 }
 
 impl Series {
-    /// Runs it with our own rights.
-    pub fn run(&self, supplies: Supplies) -> Result<Ended> {
-        let Supplies { environment, locks, teardown_log, bounds, handle } = supplies;
+    /// Runs the series without a sandbox.
+    pub fn run(&self, options: RunOptions) -> Result<Ended> {
+        let RunOptions { environment, locks, teardown_log, bounds, handle } = options;
         let mut meter = Meter::start(&[&self.dir], bounds);
-        let watch = |group| if meter.must_end(group, handle) { Order::Kill } else { Order::GoOn };
+        let watch =
+            |group| if meter.must_end(group, handle) { Action::Kill } else { Action::Continue };
         let (step, finished) = self.run_watched(&environment, locks, &teardown_log, watch)?;
         Ok(Ended::new(step, finished, &meter))
     }
 
-    /// Gives the last step that ran. `watch` is asked again and again, with the step's process group.
+    /// Returns the index and result of the last step that ran. `watch` is polled with the process
+    /// group of the running step.
     pub(super) fn run_watched(
         &self,
         environment: &Environment,
         locks: [Option<&Lock>; 2],
         teardown_log: &Path,
-        mut watch: impl FnMut(Pid) -> Order,
+        mut watch: impl FnMut(Pid) -> Action,
     ) -> Result<(usize, Finished)> {
         let mut last = None;
         for (index, Step { script, limit, teardown }) in self.steps.iter().enumerate() {
             let teardown = teardown.as_deref().map(|command| (command, teardown_log.into()));
             let guarded =
                 Guarded { dir: &self.dir, environment: environment.clone(), teardown, locks };
-            let finished = guarded.watched_every(family::PAUSE, script, *limit, |group| {
-                let order = watch(group);
-                if order == Order::Kill {
-                    kill_process_group(group, Signal::KILL).ok();
-                }
-                order != Order::GoOn
-            })?;
+            let finished =
+                guarded.watched_every(process_tree::SAMPLE_INTERVAL, script, *limit, |group| {
+                    let action = watch(group);
+                    if action == Action::Kill {
+                        kill_process_group(group, Signal::KILL).ok();
+                    }
+                    action != Action::Continue
+                })?;
             if last.insert((index, finished)).1.exit != Some(0) {
                 break;
             }

@@ -1,13 +1,15 @@
-//! A run that stays alive and answers requests, a line for a line, through two named pipes.
+//! A run that stays alive and answers each request line with a reply line, through two named pipes.
+//! Warm runners are driven this way.
 
 use super::{
-    family::PAUSE,
+    handle::Handle,
+    process_tree::SAMPLE_INTERVAL,
     program::command_in,
     series::Ended,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result, ensure};
-use rustix::{fs::OFlags, process::Pid};
+use rustix::fs::OFlags;
 use std::{
     fs::File,
     io::{BufRead, BufReader, ErrorKind, Write},
@@ -16,7 +18,6 @@ use std::{
     path::Path,
     sync::{
         Arc,
-        atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed},
         mpsc::{self, Receiver, RecvTimeoutError},
     },
     thread::{self, JoinHandle},
@@ -24,26 +25,8 @@ use std::{
 };
 
 const PIPES: [&str; 2] = ["jobs", "replies"];
-/// We put this line among the replies once the run has ended.
+/// We write this line to the reply pipe once the run has ended, to stop the thread that reads it.
 const LAST_LINE: &str = "\0";
-
-/// Lets another thread find a run's processes, and end them.
-#[derive(Default)]
-pub struct Handle {
-    /// 0 until the run has started.
-    root: AtomicI32,
-    must_end: AtomicBool,
-    /// Guards against what a request leaves running. 0 is no bound.
-    most_memory: AtomicU64,
-}
-
-impl Handle {
-    /// The run calls this again and again, with its first process and the memory that it now has.
-    pub(super) fn must_end(&self, root: Pid, memory: u64) -> bool {
-        self.root.store(root.as_raw_pid(), Relaxed);
-        self.must_end.load(Relaxed) || (1..memory).contains(&self.most_memory.load(Relaxed))
-    }
-}
 
 pub struct Server {
     handle: Arc<Handle>,
@@ -52,17 +35,17 @@ pub struct Server {
     replies: Receiver<String>,
 }
 
-pub enum Heard {
+pub enum Response {
     Reply(String),
-    /// It went past a bound first.
+    /// The server passed a bound before it replied.
     Stopped(Stop),
-    /// The run has ended.
-    Nothing,
+    /// The run ended without a reply.
+    Ended,
 }
 
 /// What came of a request, and the most that the server used meanwhile.
 pub struct Answer {
-    pub heard: Heard,
+    pub response: Response,
     pub used: Usage,
 }
 
@@ -74,7 +57,7 @@ impl Server {
     ) -> Result<Server> {
         let made = command_in(folder, "mkfifo").args(PIPES).status();
         ensure!(made.context("cannot start mkfifo")?.success(), "cannot make pipes in {folder:?}");
-        // Opened for both directions, a pipe waits for no other side.
+        // Opening a named pipe for both reading and writing does not wait for the other side.
         let open = |name: &str, flags: OFlags| {
             let mut options = File::options();
             options.read(true).write(true).custom_flags(flags.bits() as i32).open(folder.join(name))
@@ -97,8 +80,9 @@ impl Server {
         Ok(Server { handle, run, requests, replies })
     }
 
-    /// Sends `request`, and waits for a line. The time that the run waits to start is not counted.
-    /// `bounds` hold for what the server writes from now on, in `dir` or elsewhere.
+    /// Sends `request`, and waits up to `limit` for a line. Time in which the run is still waiting
+    /// to start, as for a slot, is not counted. `bounds` apply to the server's memory, and to what
+    /// it writes from now on, in `dir` or elsewhere.
     pub fn ask(
         &mut self,
         request: &str,
@@ -107,34 +91,38 @@ impl Server {
         bounds: Option<Usage>,
     ) -> Result<Answer> {
         let (mut unsent, mut began) = (request.as_bytes(), Instant::now());
-        let mut meter = Meter::start(&[dir], bounds).counting_from_the_first_look();
+        let mut meter = Meter::start(&[dir], bounds).counting_from_first_sample();
         // Twice the bound, so that a request which passes it is stopped here first.
-        self.handle.most_memory.store(bounds.map_or(0, |it| it.memory.saturating_mul(2)), Relaxed);
-        let heard = loop {
+        self.handle.limit_memory(bounds.map(|it| it.memory.saturating_mul(2)));
+        let response = loop {
             match self.requests.write(unsent) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 sent => unsent = &unsent[sent?..],
             }
-            match self.replies.recv_timeout(if unsent.is_empty() { PAUSE } else { PAUSE / 25 }) {
-                Ok(line) => break Heard::Reply(line),
-                Err(RecvTimeoutError::Disconnected) => break Heard::Nothing,
+            match self.replies.recv_timeout(if unsent.is_empty() {
+                SAMPLE_INTERVAL
+            } else {
+                SAMPLE_INTERVAL / 25
+            }) {
+                Ok(line) => break Response::Reply(line),
+                Err(RecvTimeoutError::Disconnected) => break Response::Ended,
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            match Pid::from_raw(self.handle.root.load(Relaxed)) {
+            match self.handle.root() {
                 None => began = Instant::now(),
-                Some(_) if began.elapsed() > limit => break Heard::Stopped(Stop::Time),
-                Some(root) => _ = meter.is_past_a_bound(root),
+                Some(_) if began.elapsed() > limit => break Response::Stopped(Stop::Time),
+                Some(root) => _ = meter.sample(root),
             }
             if let Some(stop) = meter.exceeded {
-                break Heard::Stopped(stop);
+                break Response::Stopped(stop);
             }
         };
-        Ok(Answer { heard, used: meter.used })
+        Ok(Answer { response, used: meter.used })
     }
 
     /// Kills the run, unless it has ended by itself.
     pub fn end(self) -> Result<Ended> {
-        self.handle.must_end.store(true, Relaxed);
+        self.handle.request_kill();
         self.run.join().unwrap_or_else(|panic| resume_unwind(panic))
     }
 }

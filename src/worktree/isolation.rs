@@ -1,4 +1,5 @@
-//! What keeps one run from another: its slot, its ports and its names.
+//! Keeps concurrent runs in one clone apart. Each run gets its own range of ports and its own
+//! names, and a check also waits for one of a limited number of slots.
 
 use super::pool::Pool;
 use crate::{
@@ -6,7 +7,7 @@ use crate::{
     process::{
         guarded::{Environment, Guarded},
         lock::Lock,
-        series::{Ended, Series, Step, Supplies},
+        series::{Ended, RunOptions, Series, Step},
     },
     project::environment,
 };
@@ -18,15 +19,16 @@ const FIRST_PORT: u32 = 20_000;
 const PORTS_PER_RUN: u32 = 50;
 const PORT_RANGES: u32 = 240;
 
-/// Names the clone in which an ancestor holds a slot. A run inside a run shares that slot.
+/// This variable names the clone in which an ancestor process holds a slot. A run inside a run
+/// shares that slot.
 const SLOT_VARIABLE: &str = "ARTEL_SLOT";
 
-/// The settings whose commands run in a tree.
+/// Which of the configured commands a run executes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Task {
     Setup,
     Build,
-    /// Takes a slot, and is followed by the teardown.
+    /// The check takes a slot, and is followed by the teardown.
     Check,
 }
 
@@ -35,8 +37,8 @@ impl Pool {
     pub fn run_attached(&self, dir: &Path, argv: &[String]) -> Result<i32> {
         let tree = Git::at(dir).tree_root()?;
         let environment = self.environment(&tree, &tree.tracked()?)?;
-        self.isolated(Task::Check, environment, None, |supplies| {
-            let Supplies { environment, locks, teardown_log, .. } = supplies;
+        self.isolated(Task::Check, environment, None, |options| {
+            let RunOptions { environment, locks, teardown_log, .. } = options;
             let teardown = self.config.teardown.as_deref().map(|command| (command, teardown_log));
             Guarded { dir, environment, teardown, locks }.attached(argv)
         })
@@ -48,20 +50,21 @@ impl Pool {
             Step { script: command.into(), limit: self.config.check_timeout.0, teardown: None };
         let series = Series { dir: tree.dir().into(), steps: vec![step] };
         let environment = self.environment(tree, &tree.tracked()?)?;
-        self.isolated(Task::Setup, environment, Some(lock), |supplies| series.run(supplies))
+        self.isolated(Task::Setup, environment, Some(lock), |options| series.run(options))
     }
 
     pub(super) fn environment(&self, tree: &Git, tracked: &[String]) -> Result<Environment> {
         Ok(environment::of_tree(tree.dir(), &tree.private_dir()?, &self.home, tracked))
     }
 
-    /// Waits for what a run of `task` needs, and gives it to `run`, with no bounds.
+    /// Waits for a range of ports, and for a slot if this is a check. Then calls `run` with those
+    /// locks, the lock `tree` and the run's variables. It sets no bounds.
     pub(super) fn isolated<T>(
         &self,
         task: Task,
         mut environment: Environment,
         tree: Option<&Lock>,
-        run: impl FnOnce(Supplies) -> Result<T>,
+        run: impl FnOnce(RunOptions) -> Result<T>,
     ) -> Result<T> {
         let is_nested = env::var_os(SLOT_VARIABLE).is_some_and(|held| held == self.state);
         let slot = match task == Task::Check && !is_nested && self.config.check_slots > 0 {
@@ -83,7 +86,7 @@ impl Pool {
         fs::create_dir_all(self.logs())?;
         let (locks, teardown_log) =
             ([slot.as_ref().or(Some(&ports)), tree], self.logs().join("teardown.log"));
-        run(Supplies { environment, locks, teardown_log, bounds: None, handle: None })
+        run(RunOptions { environment, locks, teardown_log, bounds: None, handle: None })
     }
 
     /// Waits for one of `count` numbered locks. The search starts anywhere, so that other clones on

@@ -1,26 +1,29 @@
-//! The lab: a tree that belongs to artel, holds exactly one commit, and runs commands on it.
+//! A lab is a worktree that belongs to artel, holds exactly one commit, and runs commands on it.
 //!
-//! Whatever a run does to the lab, the next finds the commit's files and what `copy` and `setup` gave.
+//! Whatever one run does to the lab, the next finds the commit's files and what `copy` and `setup`
+//! gave. This file has the life cycle of a run: prepare the lab, execute, and repair.
+
+pub use super::{
+    labs::{Labs, Source},
+    prepared_run::Ran,
+};
 
 use super::{
-    frame::{Frame, Layout},
-    inventory::Inventory,
     isolation::Task,
-    pool::{LAB_FILE, Pool},
-    reports::{self, HookUp, Inbox, Report, Request},
-    reset::Resetter,
-    sandbox::{Sandbox, Way},
-    staged::Staged,
-    supply::Keep,
-    walls::{Code, Site},
-    warm::Runner,
+    lab_dirs::{LabDirs, Layout},
+    lab_files::{Keep, LabFiles},
+    pool::LAB_FILE,
+    prepared_run::PreparedRun,
+    reports::{self, HookUp, ReportFolder, Request},
+    sandbox::Way,
+    warm_runner::{WarmRunner, read_from_start},
+    write_access::{CheckedOutLab, Code},
 };
 use crate::{
-    board::ids::Oid,
-    git::{Git, stand_in::StandIn},
+    board::{ids::Oid, limits},
+    git::{Git, sandbox_git_dir::SandboxGitDir},
     process::{
         guarded::{Environment, Variable},
-        lock::Lock,
         series::{Ended, Series, Step},
         usage::Usage,
     },
@@ -34,51 +37,24 @@ use std::{
     time::Duration,
 };
 
-/// Each lab is a checkout with dependencies of its own, and many test runners use all cores anyway.
-const MOST_BY_DEFAULT: usize = 8;
-
-/// The labs that one command may use.
-pub struct Labs {
-    pub pool: Pool,
-    pub sandbox: Sandbox,
-    /// Never empty.
-    pub folders: Vec<PathBuf>,
-    /// Whether the user gave their number. If not, one is used only where it saves time.
-    pub is_count_given: bool,
-    pub source: Source,
-}
-
-/// Where a lab gets the files that git does not track.
-pub enum Source {
-    /// The settings `copy` and `setup`.
-    Settings,
-    /// The checkout lends these paths, and the lab's surroundings stand for the checkout's.
-    Checkout { ignored: Vec<String> },
-}
-
-/// Holds the lab's lock for as long as it lives.
+/// An open lab. It holds the lab's lock for as long as it lives.
 pub struct Lab<'a> {
-    pub(super) labs: &'a Labs,
-    pub(super) frame: Frame,
-    pub(super) lock: Lock,
-    pub(super) inventory: Inventory,
-    /// Whether anything may have run here since the lab was last emptied of output.
-    pub(super) has_leftovers: bool,
-    /// What makes test runners report in the runs to come.
+    pub(super) files: LabFiles<'a>,
+    /// If set, it is applied to every later check, to make its test runners write reports.
     pub hook_up: Option<HookUp>,
-    /// The commit that the lab is supplied for, and the run of its `setup` if that failed.
+    /// The commit that the lab is provisioned for, and the run of its `setup` if that failed.
     ready: Option<(Oid, Result<Ready, Ended>)>,
-    /// Whether a run may have changed the files since they were last reset.
-    is_dirty: bool,
-    /// Whether a break has cost the lab its builds, so that the next run would take unusually long.
+    /// Whether a break has destroyed the lab's build output, so that the next run would take
+    /// unusually long.
     is_cold: bool,
-    pub(super) runner: Option<Runner>,
+    pub(super) runner: Option<WarmRunner>,
 }
 
+/// What is known of a provisioned lab, and is the same for all its runs.
 struct Ready {
     tracked: Vec<String>,
     environment: Environment,
-    stand_in: StandIn,
+    sandbox_git_dir: SandboxGitDir,
 }
 
 /// A patch to run the tests under, and the most that the run may take.
@@ -90,48 +66,30 @@ pub struct Breakage<'a> {
     pub usage: Usage,
 }
 
-/// The last command that ran: the check, or else the `setup` or `build` that failed before it.
-pub struct Ran {
-    pub task: Task,
-    pub command: String,
-    pub ended: Ended,
-    pub reports: Vec<Report>,
-}
-
 impl Labs {
-    /// How many labs there are, given the user's wish.
-    pub fn count(wish: Option<usize>) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        wish.unwrap_or_else(|| cores().min(MOST_BY_DEFAULT)).max(1)
-    }
-
-    /// Makes and supplies the lab in `folder` if there is none, and gives its git directory. It does
-    /// not wait for a lab that is in use.
+    /// Makes and provisions the lab in `folder` if there is none, and returns its git directory. It
+    /// does not wait for a lab that is in use.
     pub fn ensure(&self, folder: &Path, commit: &Oid) -> Result<PathBuf> {
         if let Some(git_dir) = self.pool.git_dir_of_lab(folder)? {
             return Ok(git_dir);
         }
         let mut lab = self.open(folder, commit)?;
-        lab.prepare(commit).map(|()| lab.frame.git_dir.clone())
+        lab.prepare(commit).map(|()| lab.files.dirs.git_dir.clone())
     }
 
-    /// Waits for the lab in `folder`, and makes it if need be, for now at `commit`.
+    /// Waits for the lock of the lab in `folder`. A lab that does not exist yet is created at
+    /// `commit`.
     pub fn open(&self, folder: &Path, commit: &Oid) -> Result<Lab<'_>> {
         let layout = match self.sandbox.first() {
             Ok(Way::Links(..)) => Layout::Nested,
             _ => Layout::Flat,
         };
-        let (frame, lock) = self.pool.frame(folder, layout, commit)?;
+        let (dirs, lock) = self.pool.open_lab(folder, layout, commit)?;
         self.pool.prune_logs();
         Ok(Lab {
-            labs: self,
-            inventory: Inventory::load(frame.tree.dir(), &frame.git_dir),
-            frame,
-            lock,
-            has_leftovers: true,
+            files: LabFiles::new(self, dirs, lock),
             hook_up: None,
             ready: None,
-            is_dirty: true,
             is_cold: false,
             runner: None,
         })
@@ -140,21 +98,21 @@ impl Labs {
 
 impl Lab<'_> {
     pub fn tree(&self) -> &Git {
-        &self.frame.tree
+        &self.files.dirs.tree
     }
 
-    /// A word that changes whenever the lab loses its builds.
+    /// A word that changes whenever the lab's build output is removed.
     pub fn generation(&self) -> Result<String> {
-        Ok(fs::read_to_string(self.frame.git_dir.join(LAB_FILE))?)
+        Ok(fs::read_to_string(self.files.dirs.git_dir.join(LAB_FILE))?)
     }
 
-    /// Makes the lab hold `commit`, with its builds still warm. A `setup` that fails is no error here:
-    /// it may be the commit's fault, so it is given as the result of each run.
+    /// Makes the lab hold `commit`, and keeps its build output. A `setup` that fails is no error
+    /// here: it may be the commit's fault, so it is returned as the result of each run.
     pub fn prepare(&mut self, commit: &Oid) -> Result<()> {
         self.end_runner()?;
         match &self.ready {
-            Some((ready, _)) if ready == commit && !self.is_dirty => Ok(()),
-            Some((ready, _)) if ready == commit => self.reset_files(commit),
+            Some((ready, _)) if ready == commit && !self.files.is_dirty => Ok(()),
+            Some((ready, _)) if ready == commit => self.files.reset_files(commit),
             _ => self.make_ready(commit, Keep::Output),
         }
     }
@@ -167,18 +125,18 @@ impl Lab<'_> {
 
     /// Whether runs on other code may have left their output here.
     pub fn has_leftovers(&self) -> bool {
-        self.has_leftovers
+        self.files.has_leftovers
     }
 
     /// Makes the next run rebuild these files, so that it takes as long as a break's run will.
     pub fn outdate(&mut self, files: &[String]) -> Result<()> {
-        self.is_dirty = true;
-        self.resetter().touch(files.iter().map(PathBuf::from).collect()).map(drop)
+        self.files.is_dirty = true;
+        self.files.resetter().mark_for_rewrite(files.iter().map(PathBuf::from).collect()).map(drop)
     }
 
     /// Runs `command` on the unbroken `commit`, confined as a break would be.
-    pub fn run(&mut self, commit: &Oid, command: &str, way: Way) -> Result<Ran> {
-        self.run_unbroken(commit, command, way, |_| Environment::new())
+    pub fn run(&mut self, commit: &Oid, command: &str, mode: Way) -> Result<Ran> {
+        self.run_unbroken(commit, command, mode, |_| Environment::new())
     }
 
     /// Runs `command` with the user's own rights, and with no cached results.
@@ -192,10 +150,10 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        way: Way,
+        mode: Way,
         broken: Breakage,
     ) -> Result<Ran> {
-        if self.is_cold && self.run(commit, command, way)?.ended.finished.exit != Some(0) {
+        if self.is_cold && self.run(commit, command, mode)?.ended.finished.exit != Some(0) {
             refuse!(
                 Environment,
                 "a break wrecked its lab, and the unbroken tests are red in the lab that was built in its place",
@@ -204,23 +162,42 @@ impl Lab<'_> {
         }
         self.prepare(commit)?;
         let folders = self.top_folders()?;
-        self.is_dirty = true;
-        let written = self.resetter().write(broken.patch, broken.paths);
+        self.files.is_dirty = true;
+        let written = self.files.resetter().write(broken.patch, broken.paths);
         let bounds = Some((broken.time, broken.usage));
-        let ran = written.and_then(|()| self.execute(command, way, bounds, &[]));
+        let ran = written.and_then(|()| self.execute(command, mode, bounds, &[]));
         self.repair(commit, &folders)?;
         ran
     }
 
+    /// Ends the runner if there is one, and repairs the lab. Git can work there only after this.
+    pub fn end_runner(&mut self) -> Result<Option<Ran>> {
+        let Some(WarmRunner { server, prepared, commit, mut output, folders, .. }) =
+            self.runner.take()
+        else {
+            return Ok(None);
+        };
+        let mut ran = self.finish(&prepared, server.end())?;
+        ran.ended.finished.output.extend(read_from_start(&mut output, limits::OUTPUT.bytes)?);
+        self.repair(&commit, &folders)?;
+        Ok(Some(ran))
+    }
+
+    /// The files that may hold secrets: those that `copy` names, and any `.env` file of the lab.
+    pub fn private_files(&self) -> Result<Vec<PathBuf>> {
+        self.files.private_files()
+    }
+
+    /// The folders at the lab's root. If a break removes one, the build output is taken to be lost.
     pub(super) fn top_folders(&self) -> Result<Vec<PathBuf>> {
         let entries = fs::read_dir(self.tree().dir())?.flatten().map(|entry| entry.path());
         Ok(entries.filter(|path| path.is_dir()).collect())
     }
 
     /// Undoes what breaks have done. `folders` are the top folders that the lab had before.
-    pub(super) fn repair(&mut self, commit: &Oid, folders: &[PathBuf]) -> Result<()> {
+    fn repair(&mut self, commit: &Oid, folders: &[PathBuf]) -> Result<()> {
         self.prepare(commit)?;
-        if !self.inventory.is_undamaged() {
+        if !self.files.inventory.is_undamaged() {
             self.make_ready(commit, Keep::Nothing)?;
             self.is_cold = true;
         }
@@ -228,7 +205,7 @@ impl Lab<'_> {
         Ok(())
     }
 
-    /// Empty unless the lab is supplied.
+    /// The tracked files. The list is empty until the lab is provisioned.
     pub(super) fn tracked(&self) -> &[String] {
         match &self.ready {
             Some((_, Ok(ready))) => &ready.tracked,
@@ -240,12 +217,12 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        way: Way,
+        mode: Way,
         variables: fn(&[String]) -> Environment,
     ) -> Result<Ran> {
         self.prepare(commit)?;
-        let ran = self.execute(command, way, None, &variables(self.tracked()))?;
-        self.inventory.accept_changes()?;
+        let ran = self.execute(command, mode, None, &variables(self.tracked()))?;
+        self.files.inventory.accept_changes()?;
         self.is_cold = false;
         Ok(ran)
     }
@@ -253,37 +230,37 @@ impl Lab<'_> {
     fn execute(
         &mut self,
         command: &str,
-        way: Way,
+        mode: Way,
         bounds: Option<(Duration, Usage)>,
         variables: &[Variable],
     ) -> Result<Ran> {
         let (pool, code) =
-            (&self.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
+            (&self.files.labs.pool, if bounds.is_some() { Code::Broken } else { Code::Unbroken });
         let longest = pool.config.check_timeout.0;
         let limit = bounds.map_or(longest, |(time, _)| time.min(longest));
-        let staged = match self.stage(command, way, code, limit, variables)? {
-            Ok(staged) => staged,
+        let prepared = match self.prepare_run(command, mode, code, limit, variables)? {
+            Ok(prepared) => prepared,
             Err(setup) => return Ok(setup),
         };
-        self.frame.begin_run(staged.git_dir())?;
-        let ended = staged.run(pool, &self.lock, bounds.map(|(_, usage)| usage), None);
-        self.finish(&staged, ended)
+        self.files.dirs.begin_run(prepared.git_dir())?;
+        let ended = prepared.run(pool, &self.files.lock, bounds.map(|(_, usage)| usage), None);
+        self.finish(&prepared, ended)
     }
 
-    /// Readies a run, or gives that of the `setup` which failed. `build` goes before every check,
-    /// unbroken ones too, so that none meets a break's artifacts.
-    pub(super) fn stage(
+    /// Prepares a run of `command`, or returns the run of the `setup` that failed. `build` goes
+    /// before every check, unbroken ones too, so that no check uses the artifacts of a break.
+    pub(super) fn prepare_run(
         &mut self,
         command: &str,
-        way: Way,
+        mode: Way,
         code: Code,
         limit: Duration,
         variables: &[Variable],
-    ) -> Result<Result<Staged, Ran>> {
-        let (labs, frame) = (self.labs, &self.frame);
+    ) -> Result<Result<PreparedRun, Ran>> {
+        let (labs, dirs) = (self.files.labs, &self.files.dirs);
         let config = &labs.pool.config;
         let (commit, ready) = self.ready.as_ref().context("the lab holds no commit")?;
-        let Ready { tracked, environment, stand_in } = match ready {
+        let Ready { tracked, environment, sandbox_git_dir } = match ready {
             Ok(ready) => ready,
             Err(setup) => {
                 let command = config.setup.clone().unwrap_or_default();
@@ -291,24 +268,28 @@ impl Lab<'_> {
                 return Ok(Err(Ran { task: Task::Setup, command, ended, reports }));
             }
         };
-        let inbox = Inbox::open(&frame.git_dir)?;
-        frame.surround(match labs.source {
-            Source::Settings => &frame.folder,
+        let report_folder = ReportFolder::open(&dirs.git_dir)?;
+        dirs.link_surroundings(match labs.source {
+            Source::Settings => &dirs.folder,
             Source::Checkout { .. } => &labs.pool.home,
         })?;
-        let walls = match way.mechanism() {
+        let access = match mode.mechanism() {
             Some(mechanism) => {
-                self.detach_hard_links()?;
-                Some((mechanism, Site { labs, frame, commit, tracked, stand_in }.walls(way, code)?))
+                self.files.detach_hard_links()?;
+                Some((
+                    mechanism,
+                    CheckedOutLab { labs, dirs, commit, tracked, sandbox_git_dir }
+                        .write_access(mode, code)?,
+                ))
             }
-            None => self.note_unconfined_run().map(|()| None)?,
+            None => self.files.note_unconfined_run().map(|()| None)?,
         };
-        let uncached = go::without_cached_results(tracked, &frame.git_dir);
+        let uncached = go::without_cached_results(tracked, &dirs.git_dir);
         let mut environment = [environment, &uncached[..], variables].concat();
-        environment.extend(walls.iter().flat_map(|(_, walls)| walls.environment.clone()));
-        environment.push((reports::VARIABLE, Some(inbox.folder.clone().into())));
+        environment.extend(access.iter().flat_map(|(_, access)| access.environment.clone()));
+        environment.push((reports::VARIABLE, Some(report_folder.folder.clone().into())));
         let mut request =
-            Request { script: command.into(), environment, folder: &inbox.folder, tracked };
+            Request { script: command.into(), environment, folder: &report_folder.folder, tracked };
         self.hook_up.iter().try_for_each(|hook_up| hook_up(&mut request))?;
         let Request { script, environment, .. } = request;
 
@@ -317,55 +298,48 @@ impl Lab<'_> {
             config.build.clone().map(|script| Step { script, limit: longest, teardown: None });
         let check = Step { script, limit, teardown: config.teardown.clone() };
         let series = Series {
-            dir: frame.tree.dir().into(),
+            dir: dirs.tree.dir().into(),
             steps: build.into_iter().chain([check]).collect(),
         };
-        (self.is_dirty, self.has_leftovers) = (true, true);
-        Ok(Ok(Staged { command: command.into(), series, environment, walls, inbox }))
+        (self.files.is_dirty, self.files.has_leftovers) = (true, true);
+        Ok(Ok(PreparedRun { command: command.into(), series, environment, access, report_folder }))
     }
 
-    pub(super) fn finish(&mut self, staged: &Staged, ended: Result<Ended>) -> Result<Ran> {
-        if self.frame.mend()? {
-            self.frame.empty()?;
+    /// Restores the lab's folders after a run, and collects the run's reports.
+    fn finish(&mut self, prepared: &PreparedRun, ended: Result<Ended>) -> Result<Ran> {
+        if self.files.dirs.restore()? {
+            self.files.dirs.empty()?;
         }
-        Ok(staged.ran(ended?, staged.inbox.take(self.tree().dir(), self.tracked())))
+        Ok(prepared.ran(ended?, prepared.report_folder.take(self.tree().dir(), self.tracked())))
     }
 
     fn make_ready(&mut self, commit: &Oid, keep: Keep) -> Result<()> {
         self.ready = None;
-        let ready = match self.supply(commit, keep)? {
+        let ready = match self.files.provision(commit, keep)? {
             Some(failed) => Err(failed),
             None => {
-                let Frame { tree, git_dir, .. } = &self.frame;
+                let LabDirs { tree, git_dir, .. } = &self.files.dirs;
                 let tracked = tree.tracked()?;
-                let mut environment = self.labs.pool.environment(tree, &tracked)?;
-                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.frame)));
-                Ok(Ready { environment, tracked, stand_in: tree.stand_in(git_dir)? })
+                let mut environment = self.files.labs.pool.environment(tree, &tracked)?;
+                environment.push(("GIT_CEILING_DIRECTORIES", ceilings(&self.files.dirs)));
+                Ok(Ready { environment, tracked, sandbox_git_dir: tree.sandbox_git_dir(git_dir)? })
             }
         };
         self.ready = Some((commit.clone(), ready));
         Ok(())
     }
+}
 
-    /// If git cannot put the files right, as when a run has taken away our rights to them, they all go.
-    pub(super) fn reset_files(&mut self, commit: &Oid) -> Result<()> {
-        let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
-        if reset().or_else(|_| self.frame.empty().and_then(|()| reset()))? {
-            self.labs.pool.update_submodules(self.tree(), true)?;
-        }
-        self.is_dirty = false;
-        Ok(())
-    }
-
-    pub(super) fn resetter(&self) -> Resetter {
-        Resetter { tree: self.frame.tree.clone(), private: self.frame.git_dir.clone() }
+impl Drop for Lab<'_> {
+    fn drop(&mut self) {
+        self.end_runner().ok();
     }
 }
 
 /// The folders at which a run's own git commands stop looking for a repository: above the tree, should
 /// it lose its `.git`, and above the private home.
-fn ceilings(frame: &Frame) -> Option<std::ffi::OsString> {
+fn ceilings(dirs: &LabDirs) -> Option<std::ffi::OsString> {
     let inherited = env::var_os("GIT_CEILING_DIRECTORIES");
-    let ours = [frame.tree.dir().parent()?.to_owned(), frame.git_dir.clone()];
+    let ours = [dirs.tree.dir().parent()?.to_owned(), dirs.git_dir.clone()];
     env::join_paths(ours.into_iter().chain(inherited.iter().flat_map(env::split_paths))).ok()
 }

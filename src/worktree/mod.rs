@@ -1,22 +1,28 @@
-//! The trees that artel makes: a worktree for each session, and the labs in which checks run.
+//! The worktrees that artel makes: one for each session, and the labs in which checks and breaks
+//! run.
+//!
+//! [`pool::Pool`] creates, provisions and removes both kinds. [`lab::Lab`] runs commands in a lab,
+//! in the sandbox that [`sandbox::Sandbox`] chooses, and repairs the lab afterwards.
 
-mod borrow;
-mod frame;
+mod ignored_files;
 mod inventory;
 pub mod isolation;
 pub mod lab;
+mod lab_dirs;
+mod lab_files;
+mod labs;
 mod links;
 pub mod logs;
 pub mod pool;
+mod prepared_run;
 mod provision;
 pub mod reports;
 mod reset;
 pub mod sandbox;
 pub mod scratch;
-mod staged;
-mod supply;
-mod walls;
 pub mod warm;
+mod warm_runner;
+mod write_access;
 
 #[cfg(test)]
 pub(crate) mod tests;

@@ -1,11 +1,14 @@
-//! The pool of a clone's worktrees, both sessions' and labs: making them, and knowing them again.
+//! Creates, recognises and removes the worktrees that artel owns, both sessions' trees and labs.
+//!
+//! Each operation can be killed at any point and then repeated. A folder that artel did not make is
+//! never touched. Sibling modules add further methods to [`Pool`].
 
 use crate::{
     board::{
         config::Config,
         ids::{Name, Oid, sha256},
     },
-    git::Git,
+    git::{Git, LocalChanges},
     process::{
         file::{self, replace},
         lock::Lock,
@@ -20,9 +23,11 @@ use std::{
 
 /// The file, in a tree's own git directory, that names its session.
 pub const SESSION_FILE: &str = "artel-session";
-/// The file, beside it, that marks a lab. It holds a random word, new whenever the lab is emptied.
+/// The file, in a tree's own git directory, that marks it as a lab. It holds a random word that
+/// changes whenever the lab's build output is removed.
 pub const LAB_FILE: &str = "artel-lab";
 
+/// The worktrees of one clone, as one session uses them.
 #[derive(Clone, Debug)]
 pub struct Pool {
     /// Any directory of the repository.
@@ -42,7 +47,8 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    /// Git locks a tree with this reason from its first step, so a half-made one is known as ours.
+    /// The reason for `git worktree lock` that a tree has until it is complete. A half-made tree is
+    /// recognised as ours by it.
     fn reason(self) -> &'static str {
         match self {
             Purpose::Session => "git-artel is making this tree",
@@ -63,11 +69,11 @@ impl Pool {
     /// user's `git worktree lock`. Says whether it did.
     pub fn remove_tree(&self, path: &Path) -> Result<bool> {
         let (path, _lock) = self.lock_tree(path)?;
-        let private = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
+        let git_dir = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
         let is_free = |dir: &PathBuf| !dir.join("locked").exists() && !dir.join("modules").exists();
-        match private.filter(is_free) {
-            Some(private) if Git::at(&path).is_dispensable()? => {
-                remove(&path, &private).map(|()| true)
+        match git_dir.filter(is_free) {
+            Some(git_dir) if Git::at(&path).is_safe_to_delete()? => {
+                remove(&path, &git_dir).map(|()| true)
             }
             _ => Ok(false),
         }
@@ -87,7 +93,7 @@ impl Pool {
         let path = resolve().with_context(|| format!("cannot make {}", path.display()))?;
         let name = format!("tree-{}", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
         let lock = Lock::take(&self.lock_path(&name))?;
-        file::remove(&bin_of(&path)).ok();
+        file::remove(&trash_path(&path)).ok();
         Ok((path, lock))
     }
 
@@ -95,7 +101,8 @@ impl Pool {
         self.state.join("locks").join(name)
     }
 
-    /// Returns the tree's own git directory.
+    /// Creates the tree, finishes a half-made one, or accepts the one that is there. Returns its
+    /// own git directory.
     pub(super) fn ensure_tree(
         &self,
         path: &Path,
@@ -104,35 +111,37 @@ impl Pool {
         lock: &Lock,
     ) -> Result<PathBuf> {
         let shared = self.git.shared_dir()?.canonicalize()?;
-        let private = match private_dir(path, &shared) {
-            Some(private) => private,
+        let git_dir = match private_dir(path, &shared) {
+            Some(git_dir) => git_dir,
             None => self.register(path, commit, purpose, &shared)?,
         };
-        if is_being_made(&private, purpose) {
-            let _ = fs::remove_file(private.join("index.lock"));
+        if is_being_made(&git_dir, purpose) {
+            let _ = fs::remove_file(git_dir.join("index.lock"));
             let tree = Git::at(path);
             match purpose {
-                Purpose::Lab => mark_lab(&private)?,
+                Purpose::Lab => mark_lab(&git_dir)?,
                 Purpose::Session => {
                     tree.fill_tree(lock)?;
                     self.update_submodules(&tree, false)?;
                 }
             }
-            replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
-            fs::remove_file(private.join("locked"))?;
+            replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
+            fs::remove_file(git_dir.join("locked"))?;
         }
-        let is_lab = private.join(LAB_FILE).exists();
-        match fs::read_to_string(private.join(SESSION_FILE)) {
+        let is_lab = git_dir.join(LAB_FILE).exists();
+        match fs::read_to_string(git_dir.join(SESSION_FILE)) {
             Ok(name) if is_lab == (purpose == Purpose::Lab) => {
                 if name.trim() != self.session.as_str() {
-                    replace(&private.join(SESSION_FILE), format!("{}\n", self.session))?;
+                    replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
                 }
-                Ok(private)
+                Ok(git_dir)
             }
             _ => in_the_way(path),
         }
     }
 
+    /// Adds the worktree to git's records, after clearing what a killed attempt has left. Returns
+    /// its own git directory.
     fn register(
         &self,
         path: &Path,
@@ -168,12 +177,14 @@ impl Pool {
         Git::at(path).private_dir()
     }
 
-    /// A submodule that cannot be fetched stops nothing: a check that needs it will say so.
+    /// Updates a tree's submodules, if it has any. A submodule that cannot be fetched gives only a
+    /// warning, since a check that needs it will say so.
     pub fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
+        let changes = if discard { LocalChanges::Discard } else { LocalChanges::Keep };
         if tree.dir().join(".gitmodules").exists() {
             // Initialising writes the config file, which all trees share.
             let _lock = Lock::take(&self.lock_path("submodules"))?;
-            if let Err(error) = tree.update_submodules(discard) {
+            if let Err(error) = tree.update_submodules(changes) {
                 tracing::warn!("{error:#}");
             }
         }
@@ -181,22 +192,24 @@ impl Pool {
     }
 }
 
-/// The tree goes in one step, so that no kill leaves half of it in the way. So does its record,
-/// which git passes over once it has no `gitdir`.
-pub(super) fn remove(path: &Path, private: &Path) -> Result<()> {
-    fs::rename(path, bin_of(path))?;
-    fs::remove_file(private.join("gitdir"))?;
-    file::remove(private)?;
-    file::remove(&bin_of(path))
+/// Removes a tree and its git directory. The tree is first renamed, so that a kill never leaves
+/// half of it in the way. Likewise `gitdir` goes first, because git ignores a worktree's record
+/// without that file.
+pub(super) fn remove(path: &Path, git_dir: &Path) -> Result<()> {
+    fs::rename(path, trash_path(path))?;
+    fs::remove_file(git_dir.join("gitdir"))?;
+    file::remove(git_dir)?;
+    file::remove(&trash_path(path))
 }
 
-/// Where a tree stands while it is being removed.
-fn bin_of(path: &Path) -> PathBuf {
+/// The path to which a tree is renamed while it is being removed.
+fn trash_path(path: &Path) -> PathBuf {
     path.with_added_extension("artel-removed")
 }
 
-pub(super) fn mark_lab(private: &Path) -> Result<()> {
-    replace(&private.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
+/// Marks a tree as a lab, and gives it a new generation.
+pub(super) fn mark_lab(git_dir: &Path) -> Result<()> {
+    replace(&git_dir.join(LAB_FILE), format!("{:016x}\n", fastrand::u64(..)))
 }
 
 /// Where the `.git` file of a linked worktree points.
@@ -207,31 +220,33 @@ fn linked_dir(path: &Path) -> Option<PathBuf> {
 
 /// The tree's own git directory, if `path` is a linked worktree of this repository and no copy of one.
 pub(super) fn private_dir(path: &Path, shared: &Path) -> Option<PathBuf> {
-    let private = linked_dir(path)?.canonicalize().ok()?;
+    let git_dir = linked_dir(path)?.canonicalize().ok()?;
     let target = |file: &str| {
-        let text = fs::read_to_string(private.join(file)).ok()?;
-        private.join(text.trim_end_matches('\n')).canonicalize().ok()
+        let text = fs::read_to_string(git_dir.join(file)).ok()?;
+        git_dir.join(text.trim_end_matches('\n')).canonicalize().ok()
     };
     let is_ours = target("commondir")? == shared && target("gitdir")? == path.join(".git");
-    (is_ours && is_whole(&private)).then_some(private)
+    (is_ours && is_whole(&git_dir)).then_some(git_dir)
 }
 
-fn is_whole(private: &Path) -> bool {
+/// Whether git has finished writing its record of a worktree.
+fn is_whole(git_dir: &Path) -> bool {
     let is_written = |file| {
-        fs::read_to_string(private.join(file))
+        fs::read_to_string(git_dir.join(file))
             .is_ok_and(|text| !text.trim().trim_matches('0').is_empty())
     };
     ["gitdir", "commondir", "HEAD"].into_iter().all(is_written)
 }
 
-fn is_being_made(private: &Path, purpose: Purpose) -> bool {
-    is_locked(private, purpose.reason())
+fn is_being_made(git_dir: &Path, purpose: Purpose) -> bool {
+    is_locked(git_dir, purpose.reason())
 }
 
-pub(super) fn is_locked(private: &Path, reason: &str) -> bool {
-    fs::read_to_string(private.join("locked")).is_ok_and(|text| text.trim() == reason)
+pub(super) fn is_locked(git_dir: &Path, reason: &str) -> bool {
+    fs::read_to_string(git_dir.join("locked")).is_ok_and(|text| text.trim() == reason)
 }
 
+/// The error for a path that holds something which artel did not make.
 pub(super) fn in_the_way<T>(path: &Path) -> Result<T> {
     let path = path.display();
     refuse!(

@@ -1,14 +1,19 @@
-//! Puts the gate's hook where git runs it, in front of the user's hooks, and takes it away again.
+//! Installs the gate as a git hook that runs alongside the user's hooks, and uninstalls it.
 //!
-//! In the clone's own `hooks` folder it takes the place of the user's hook, which moves to a folder
-//! beside it. Any other folder may be tracked, shared with other repositories or missing in linked
-//! worktrees, so it is never written: git is sent to a [relay] folder of ours instead.
+//! In the clone's own `hooks` folder the gate replaces the user's hook, which moves to a folder
+//! beside it and is called from there. Any other hooks folder may be tracked, shared with other
+//! repositories or missing in linked worktrees, so we never write to it. Git is pointed at a
+//! [relay] folder of ours instead.
 
+mod files;
 mod relay;
+
+pub use files::Hook;
 
 use super::Repo;
 use crate::process::file::replace_with_mode;
 use anyhow::Result;
+use files::{HOOKS_PATH_KEY, backup_name, exists, is_gate};
 use gix::config::Source;
 use serde::Serialize;
 use std::{
@@ -17,34 +22,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The hook that holds the gate.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hook {
-    InClone,
-    OnServer,
-}
-
-impl Hook {
-    pub const ALL: [Hook; 2] = [Hook::InClone, Hook::OnServer];
-
-    fn name(self) -> &'static str {
-        match self {
-            Hook::InClone => "reference-transaction",
-            Hook::OnServer => "pre-receive",
-        }
-    }
-
-    fn script(self) -> &'static str {
-        match self {
-            Hook::InClone => include_str!("reference-transaction.sh"),
-            Hook::OnServer => include_str!("pre-receive.sh"),
-        }
-    }
-}
-
-const MARK: &str = "#!/bin/sh\n# The gate of git-artel.";
-const KEY: &str = "core.hooksPath";
-const ASIDE: &str = "hooks.before-artel";
+/// The folder, beside `hooks`, to which a user's hook moves when the gate takes its place.
+const MOVED_HOOKS: &str = "hooks.before-artel";
 
 /// A `core.hooksPath` that outranks the clone's config, so that no `install` can turn the gate on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -58,13 +37,14 @@ pub enum Override {
 impl Repo {
     /// The file that git runs for this hook in this worktree. Starts no process.
     pub fn hook_file(&self, hook: Hook) -> PathBuf {
-        let folder = match self.setting(KEY) {
+        let folder = match self.setting(HOOKS_PATH_KEY) {
             Some(path) => self.git().dir().join(path),
             None => self.common_dir().join("hooks"),
         };
         folder.join(hook.name())
     }
 
+    /// Where the `core.hooksPath` in effect comes from, if it outranks the clone's config.
     pub fn hooks_override(&self) -> Option<Override> {
         let config = self.gix.config_snapshot();
         let sections = config.plumbing().sections_by_name("core")?;
@@ -75,12 +55,14 @@ impl Repo {
         }
     }
 
+    /// Whether git would run the gate for this hook in this worktree.
     pub fn runs_gate(&self, hook: Hook) -> bool {
         let hook = self.hook_file(hook);
-        is_ours(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
+        is_gate(&hook) && rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_ok()
     }
 
-    /// `program` is this binary. A clone's hook falls back on `target` if `artel/target` is lost.
+    /// Installs the gate, or brings it up to date. `program` is the path of this binary. A clone's
+    /// hook guards the branch `target` if the file `artel/target` is lost.
     pub fn install_gate(&self, hook: Hook, program: &Path, target: &str) -> Result<()> {
         let (program, target) = (quote(&program.to_string_lossy())?, quote(target)?);
         let script = |common: &str, theirs: &str| {
@@ -90,7 +72,8 @@ impl Repo {
                 ("TARGET", &target),
                 ("PROGRAM", &program),
             ];
-            // One value a line, so that none is searched for another's placeholder.
+            // Only one placeholder is filled on each line, so a value that happens to contain
+            // another placeholder is left as it is.
             let fill = |line: &str| {
                 let mut places = values.iter().map(|(key, value)| (format!("@{key}@"), value));
                 let place = places.find(|(place, _)| line.contains(place));
@@ -103,7 +86,7 @@ impl Repo {
             self.start_relay(hook, &script("../..", relay::FIND_THEIRS.trim_end()))?;
             self.restore_hook(hook)
         } else {
-            self.replace_hook(hook, &script("..", &format!("their_folder=$common/{ASIDE}")))
+            self.replace_hook(hook, &script("..", &format!("their_folder=$common/{MOVED_HOOKS}")))
         }
     }
 
@@ -113,28 +96,29 @@ impl Repo {
         self.end_relay(hook)
     }
 
-    /// The user's hook keeps its name and its depth, and finds links to its neighbours, since hook
-    /// managers go by all three.
+    /// Writes the gate into the clone's `hooks` folder, and moves the user's hook aside. The moved
+    /// hook keeps its file name and its depth below the git directory, and gets links to its former
+    /// neighbours, because hook managers rely on all three.
     fn replace_hook(&self, hook: Hook, script: &str) -> Result<()> {
-        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let name = hook.name();
         let (hook, kept) = (own.join(name), aside.join(name));
         if is_link_back(&kept) {
             fs::remove_file(&kept)?;
         }
-        if is_there(&hook) && !is_ours(&hook) {
+        if exists(&hook) && !is_gate(&hook) {
             fs::create_dir_all(&aside)?;
-            if is_there(&kept) {
+            if exists(&kept) {
                 // The user replaced the gate with a newer hook. The older one is still theirs.
-                fs::rename(&kept, spare_name(&kept))?;
+                fs::rename(&kept, backup_name(&kept))?;
             }
             fs::rename(&hook, &kept)?;
         }
         replace_with_mode(&hook, script, 0o755)?;
-        if is_there(&kept) {
+        if exists(&kept) {
             for neighbour in fs::read_dir(&own)? {
                 let name = neighbour?.file_name();
-                if !is_there(&aside.join(&name)) && !is_ours(&own.join(&name)) {
+                if !exists(&aside.join(&name)) && !is_gate(&own.join(&name)) {
                     symlink(Path::new("../hooks").join(&name), aside.join(&name))?;
                 }
             }
@@ -142,13 +126,14 @@ impl Repo {
         Ok(())
     }
 
+    /// Undoes [`replace_hook`](Repo::replace_hook).
     fn restore_hook(&self, hook: Hook) -> Result<()> {
-        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(ASIDE));
+        let (own, aside) = (self.common_dir().join("hooks"), self.common_dir().join(MOVED_HOOKS));
         let (hook, kept) = (own.join(hook.name()), aside.join(hook.name()));
-        if is_ours(&hook) {
+        if is_gate(&hook) {
             fs::remove_file(&hook)?;
         }
-        if is_there(&kept) && !is_there(&hook) && !is_link_back(&kept) {
+        if exists(&kept) && !exists(&hook) && !is_link_back(&kept) {
             fs::rename(&kept, &hook)?;
         }
         for link in fs::read_dir(&aside).into_iter().flatten() {
@@ -157,7 +142,7 @@ impl Repo {
                 fs::remove_file(link)?;
             }
         }
-        // It stays if it still holds a hook of the user's.
+        // This fails, and the folder stays, if it still holds a hook of the user's.
         fs::remove_dir(aside).ok();
         Ok(())
     }
@@ -167,25 +152,6 @@ impl Repo {
 fn is_link_back(link: &Path) -> bool {
     let ours = Path::new("../hooks").join(link.file_name().unwrap_or_default());
     fs::read_link(link).is_ok_and(|to| to == ours)
-}
-
-/// A free name beside a hook, under which git does not run it.
-fn spare_name(hook: &Path) -> PathBuf {
-    let mut spares = (1..).map(|nth| hook.with_added_extension(format!("older-{nth}")));
-    spares.find(|spare| !is_there(spare)).unwrap_or_default()
-}
-
-fn is_ours(hook: &Path) -> bool {
-    starts_with(hook, MARK)
-}
-
-fn starts_with(file: &Path, text: &str) -> bool {
-    fs::read(file).is_ok_and(|bytes| bytes.starts_with(text.as_bytes()))
-}
-
-/// True of a dangling link too.
-fn is_there(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
 }
 
 fn quote(text: &str) -> Result<String> {

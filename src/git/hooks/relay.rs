@@ -1,14 +1,15 @@
-//! The relay: a hooks folder of ours that holds the gate, and passes every hook on to the user's.
+//! The relay is a hooks folder of ours that holds the gate, and forwards every hook to the user's
+//! own. It is used when the user has set `core.hooksPath`, or has made `hooks` a link.
 //!
-//! Git can only be sent there by an absolute path, which a move of the clone would leave pointing
-//! at nothing, and then no hook at all would run. So the user's `core.hooksPath` is never changed.
-//! Ours overrides it from a file that the config includes only while the clone is at that path. A
-//! clone that is seen under several paths, as from a container, has such a file for each.
+//! Git can only be pointed at the relay by an absolute path, and if the clone were then moved, no
+//! hook at all would run. So the user's `core.hooksPath` is never changed: ours overrides it from a
+//! file that the config includes only while the clone is at that path, with one such file for each
+//! path under which the clone is seen, as from a container.
 
-use super::{Hook, KEY, is_ours, is_there, spare_name, starts_with};
+use super::files::{HOOKS_PATH_KEY, Hook, backup_name, exists, is_gate, starts_with};
 use crate::{
     board::{ids::sha256, yaml},
-    git::{Repo, command::answer},
+    git::{Repo, command::optional_output},
     process::file::replace_with_mode,
 };
 use anyhow::Result;
@@ -18,22 +19,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Sets `their_folder` in a script of the relay.
+/// A shell fragment for the relay's scripts. It sets `their_folder` to the user's hooks folder.
 pub(super) const FIND_THEIRS: &str = include_str!("their-folder.sh");
 const RELAY: &str = "artel/hooks";
-/// How the name of each included file begins.
+/// The prefix of the config files that the clone's config includes to turn the relay on.
 const INCLUDED: &str = "config-at-";
-/// How a script that only passes a hook on begins, now and in version 0.1.
-const MARKS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
+/// How a forwarding script begins, now and in version 0.1.
+const FORWARDER_HEADERS: [&str; 2] = ["#!/bin/sh\n# A relay of git-artel", "#!/bin/sh\n[ -x "];
 /// Where version 0.1 noted the `core.hooksPath` that it replaced.
 const REPLACED: &str = "relayed.yaml";
 
-/// Relayed even if the user has none yet.
+/// These hooks get a forwarder even if the user has no such hook yet.
 const USUAL_HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit \
     pre-merge-commit prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge \
     pre-push pre-receive update post-receive post-update pre-auto-gc post-rewrite \
     reference-transaction sendemail-validate p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit";
-/// Relayed only if the user has them: their mere presence changes or slows what git does.
+/// These get one only if the user has them, since their mere presence changes or slows git.
 const RARE_HOOKS: [&str; 3] = ["push-to-checkout", "proc-receive", "post-index-change"];
 
 #[derive(Deserialize)]
@@ -42,20 +43,22 @@ struct Replaced {
 }
 
 impl Repo {
-    /// Whether the relay holds this gate, but was set up under another path or by version 0.1.
-    /// Starts no process.
+    /// Whether the relay holds this gate but is not turned on for the clone's present path, because
+    /// the clone has moved or version 0.1 set it up. Starts no process.
     pub fn has_stale_relay(&self, hook: Hook) -> bool {
-        is_ours(&self.relay().join(hook.name()))
+        is_gate(&self.relay().join(hook.name()))
             && !self.common_dir().join(self.included_file()).exists()
     }
 
-    /// A relay that is there stays: this process may not see all the config that the user's git does.
+    /// Whether the gate must go into the relay. An existing relay is always kept, since this
+    /// process may not see all the config that the user's git sees.
     pub(super) fn needs_relay(&self) -> Result<bool> {
-        Ok(Hook::ALL.iter().any(|hook| is_ours(&self.relay().join(hook.name())))
+        Ok(Hook::ALL.iter().any(|hook| is_gate(&self.relay().join(hook.name())))
             || self.common_dir().join("hooks").is_symlink()
             || !self.hooks_paths()?.is_empty())
     }
 
+    /// Writes the forwarders and the script `gate` into the relay, and points git at it.
     pub(super) fn start_relay(&self, hook: Hook, gate: &str) -> Result<()> {
         let relay = self.relay();
         let theirs = self.hooks_paths()?.into_iter().rfind(|path| *path != relay);
@@ -63,16 +66,18 @@ impl Repo {
         let rare = RARE_HOOKS.into_iter().filter(|name| theirs.join(name).exists());
         // Another tool may have put its hooks here, since this is where git says that they go.
         for name in USUAL_HOOKS.split_whitespace().chain(rare) {
-            if !is_there(&relay.join(name)) || only_passes_on(&relay.join(name)) {
-                self.pass_on(name)?;
+            if !exists(&relay.join(name)) || is_forwarder(&relay.join(name)) {
+                self.write_forwarder(name)?;
             }
         }
         let file = relay.join(hook.name());
-        if !is_ours(&file) && !only_passes_on(&file) {
-            let spare = spare_name(&file);
-            fs::rename(&file, &spare)?;
-            let spare = spare.display();
-            tracing::warn!("{spare} had replaced the gate; to run it, put it among your own hooks");
+        if !is_gate(&file) && !is_forwarder(&file) {
+            let backup = backup_name(&file);
+            fs::rename(&file, &backup)?;
+            let backup = backup.display();
+            tracing::warn!(
+                "{backup} had replaced the gate; to run it, put it among your own hooks"
+            );
         }
         replace_with_mode(&file, gate, 0o755)?;
         self.include_relay()?;
@@ -84,24 +89,26 @@ impl Repo {
         Ok(())
     }
 
+    /// Takes this gate out of the relay, and removes the relay unless it still holds the other
+    /// gate.
     pub(super) fn end_relay(&self, hook: Hook) -> Result<()> {
         let relay = self.relay();
-        if is_ours(&relay.join(hook.name())) {
-            self.pass_on(hook.name())?;
+        if is_gate(&relay.join(hook.name())) {
+            self.write_forwarder(hook.name())?;
         }
         // A bare repository with worktrees can hold both gates.
-        if Hook::ALL.iter().any(|hook| is_ours(&relay.join(hook.name()))) {
+        if Hook::ALL.iter().any(|hook| is_gate(&relay.join(hook.name()))) {
             return Ok(());
         }
         self.exclude_relay()?;
         for entry in fs::read_dir(&relay).into_iter().flatten() {
             let entry = entry?;
             let is_included = entry.file_name().to_string_lossy().starts_with(INCLUDED);
-            if is_included || only_passes_on(&entry.path()) {
+            if is_included || is_forwarder(&entry.path()) {
                 fs::remove_file(entry.path())?;
             }
         }
-        // It stays if it holds another tool's hook.
+        // This fails, and the folder stays, if it holds another tool's hook.
         fs::remove_dir(relay).ok();
         Ok(())
     }
@@ -114,12 +121,13 @@ impl Repo {
                 && path.ends_with(RELAY)
                 && (file.exists() || path == self.relay() || !path.exists())
         };
-        if self.own_settings(KEY)?.last().is_some_and(|path| is_a_relay(Path::new(path))) {
+        if self.own_settings(HOOKS_PATH_KEY)?.last().is_some_and(|path| is_a_relay(Path::new(path)))
+        {
             let replaced = file.exists().then(|| yaml::decode::<Replaced>(&fs::read(&file)?));
             let config = git.run(["config", "--local"]);
             let config = match replaced.transpose()?.and_then(|replaced| replaced.local) {
-                Some(path) => config.args(["--replace-all", KEY, &path]),
-                None => config.args(["--unset-all", KEY]),
+                Some(path) => config.args(["--replace-all", HOOKS_PATH_KEY, &path]),
+                None => config.args(["--unset-all", HOOKS_PATH_KEY]),
             };
             git.step(&[], || config.run())?;
         }
@@ -130,28 +138,30 @@ impl Repo {
         self.common_dir().join(RELAY)
     }
 
-    fn pass_on(&self, name: &str) -> Result<()> {
+    fn write_forwarder(&self, name: &str) -> Result<()> {
         let script = include_str!("relay.sh").replace("@THEIRS@", FIND_THEIRS.trim_end());
         replace_with_mode(&self.relay().join(name), script, 0o755)
     }
 
-    /// Each `core.hooksPath` that holds for the whole clone, in git's order. What a shell or one
-    /// worktree sets says nothing of where the clone's hooks are.
+    /// Each `core.hooksPath` that applies to the whole clone, in git's order. Values from the
+    /// environment or from one worktree's config are left out.
     fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
-        let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", KEY];
-        let found = answer(self.git().with_hooks().args(query))?.unwrap_or_default();
+        let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH_KEY];
+        let found = optional_output(self.git().with_hooks().args(query))?.unwrap_or_default();
         let fields = Vec::from_iter(found.split_terminator('\0'));
         let lasting = fields.chunks_exact(2).filter(|it| !["command", "worktree"].contains(&it[0]));
         Ok(lasting.map(|setting| setting[1].into()).collect())
     }
 
-    /// From the git directory, as the config names it.
+    /// The config file that turns the relay on for the clone's present path. The result is relative
+    /// to the git directory, as `includeIf` needs it.
     fn included_file(&self) -> String {
         let place = sha256(self.common_dir().as_os_str().as_encoded_bytes());
         format!("{RELAY}/{INCLUDED}{place:.16}")
     }
 
-    /// Git passes over an included file that is missing, so writing it is what turns the relay on.
+    /// Adds the `includeIf` settings, and then writes the file that they name. Git ignores an
+    /// included file that is missing, so the relay is turned on only by that last write.
     fn include_relay(&self) -> Result<()> {
         let (file, here) = (self.included_file(), glob_for(self.common_dir()));
         for git_dirs in [format!("{here}/worktrees/"), here] {
@@ -175,8 +185,8 @@ impl Repo {
     }
 }
 
-fn only_passes_on(file: &Path) -> bool {
-    MARKS.iter().any(|mark| starts_with(file, mark))
+fn is_forwarder(file: &Path) -> bool {
+    FORWARDER_HEADERS.iter().any(|mark| starts_with(file, mark))
 }
 
 /// A pattern that matches this path, and that a config key can hold.

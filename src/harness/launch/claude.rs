@@ -1,17 +1,20 @@
-//! Claude Code, in print mode.
+//! Launches Claude Code unattended, in print mode, and reads its JSON output.
 
-use super::{Access, Launch, Limit, Sign, words};
+use super::{
+    event::{Limit, Sign},
+    preset::{Access, Preset, words},
+};
 use crate::board::crew::Role;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",
 };
 
-/// Its sandbox, where the owner has it on, already admits the git directories.
+/// The git directories are not added, since Claude Code's sandbox already admits them.
 fn session(access: &Access) -> Vec<String> {
     let mode = match access.role {
         _ if access.is_unchecked => "bypassPermissions",
@@ -25,7 +28,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let info = &event["rate_limit_info"];
     match event["type"].as_str()? {
         "user" => Some(Sign::UsedTool),

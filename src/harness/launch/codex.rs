@@ -1,16 +1,19 @@
-//! Codex, by `codex exec`.
+//! Launches Codex unattended, by `codex exec`, and reads its JSON output.
 
-use super::{Access, Launch, Sign, words};
+use super::{
+    event::Sign,
+    preset::{Access, Preset, words},
+};
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     answering: "codex exec --skip-git-repo-check --ephemeral --sandbox read-only \
                 -c features.shell_tool=false -c web_search=disabled",
 };
 
-/// The sandbox keeps a git directory read-only unless it is named itself.
+/// Codex's sandbox keeps a git directory read-only unless that very directory is added.
 fn session(access: &Access) -> Vec<String> {
     let mut args = Vec::from_iter(words("exec --json"));
     if access.is_unchecked {
@@ -24,7 +27,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let item = &event["item"];
     match (event["type"].as_str()?, item["type"].as_str()) {
         ("item.completed", Some("command_execution" | "file_change" | "mcp_tool_call")) => {

@@ -1,18 +1,23 @@
-//! Gemini CLI, which is headless when its input is no terminal.
+//! Launches Gemini CLI unattended, and reads its JSON output. It runs headless when its input is
+//! not a terminal.
 
-use super::{Access, Launch, Sign, words};
+use super::{
+    event::Sign,
+    preset::{Access, Preset, words},
+};
 use crate::board::crew::Role;
 use serde_json::Value;
 
-pub(super) const LAUNCH: Launch = Launch {
+pub(super) const PRESET: Preset = Preset {
     session,
-    sign,
+    read_event,
     // Only a policy file takes its tools away.
     answering: r#"printf '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n' >"$TMPDIR/none.toml"
 gemini --skip-trust --policy "$TMPDIR/none.toml""#,
 };
 
-/// It will not start in a folder that it does not trust, and each worktree is new to it.
+/// Gemini will not start in a folder that it does not trust, and each worktree is new to it, hence
+/// `--skip-trust`.
 fn session(access: &Access) -> Vec<String> {
     let mode = match access.role {
         _ if access.is_unchecked => "yolo",
@@ -25,7 +30,7 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn sign(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<Sign> {
     let input = &event["parameters"];
     match event["type"].as_str()? {
         "tool_result" => Some(Sign::UsedTool),

@@ -1,48 +1,32 @@
-//! Starting an agent with nobody at its keyboard, and reading how it fares.
+//! Builds the command lines that start an agent with nobody at its keyboard, and interprets its
+//! output. The keepers of `git artel up` use it to run sessions, and discussions use it to get
+//! answers.
 
 mod claude;
 mod codex;
+mod event;
 mod gemini;
 mod output;
+mod preset;
 
-pub use output::{Limit, Report, Sign};
+pub use event::{Limit, Sign};
+pub use output::Report;
+pub use preset::Access;
 
 use super::Client;
-use crate::board::crew::Role;
 use anyhow::Result;
+use preset::Preset;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-/// All that differs between clients when they are launched.
-struct Launch {
-    /// The arguments for a session. The prompt comes on standard input.
-    session: fn(&Access) -> Vec<String>,
-    /// Reads one line of a session's JSON output.
-    sign: fn(&Value) -> Option<Sign>,
-    /// A shell command with no tools, that reads text and answers with text.
-    answering: &'static str,
-}
-
-fn launch(client: Client) -> &'static Launch {
+fn preset_of(client: Client) -> &'static Preset {
     match client {
-        Client::Claude => &claude::LAUNCH,
-        Client::Codex => &codex::LAUNCH,
-        Client::Gemini => &gemini::LAUNCH,
+        Client::Claude => &claude::PRESET,
+        Client::Codex => &codex::PRESET,
+        Client::Gemini => &gemini::PRESET,
     }
 }
 
-/// What a session needs to reach, besides its worktree.
-pub struct Access {
-    pub role: Role,
-    /// The git directories of its worktree and its lab, and the one that all share.
-    pub git_dirs: Vec<String>,
-    /// Where its checks run.
-    pub lab: String,
-    /// The owner has turned the client's permission checks and sandbox off.
-    pub is_unchecked: bool,
-}
-
-/// What plays a session.
+/// The program that acts as a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Agent {
     /// A known client, with further arguments of the owner's.
@@ -64,7 +48,7 @@ impl Agent {
         match self {
             Agent::Command(command) => Ok(command.clone()),
             Agent::Client(client, more) => {
-                let args = (launch(*client).session)(&access()?);
+                let args = (preset_of(*client).session)(&access()?);
                 let args = shlex::try_join(args.iter().chain(more).map(String::as_str))?;
                 Ok(format!("exec {client} {args}"))
             }
@@ -72,18 +56,16 @@ impl Agent {
     }
 }
 
-/// The command that a value of `artel.launch` stands for: a client's name is its preset.
+/// The shell command for a value of `artel.launch`. A client's name stands for that client's
+/// preset, and any other value is the command itself.
 pub fn answering_command(setting: &str) -> &str {
-    setting.trim().parse().map_or(setting, |client| launch(client).answering)
-}
-
-fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(Into::into)
+    setting.trim().parse().map_or(setting, |client| preset_of(client).answering)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::board::crew::Role;
 
     fn script(client: Client, role: Role, is_unchecked: bool) -> Vec<String> {
         let git_dirs = vec!["/p/.git/worktrees/w".into(), "/p/.git".into()];

@@ -1,18 +1,22 @@
-//! What an agent's output tells: that it works, what it says, and whether its service turned it away.
+//! Follows the output of an unattended agent, line by line. It keeps the last errors, and decides
+//! whether a failed run was caused by a rate limit.
 
-use super::launch;
+use super::{
+    event::{Limit, Sign},
+    preset_of,
+};
 use crate::{board::pattern::pattern, harness::Client};
-use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 use std::{collections::VecDeque, time::Duration};
 
-/// A refusal is looked for only in a run's last words, since a task may be about rate limits.
+/// A rate limit is looked for only in this many last error lines, since the task itself may be
+/// about rate limits.
 const LAST_LINES: usize = 5;
 /// `EX_TEMPFAIL`, by which any command can ask to be tried later.
 const TRY_LATER: i32 = 75;
 
-fn turned_away() -> &'static Regex {
+fn rate_limit_message() -> &'static Regex {
     pattern!(concat!(
         r"(?i)usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted",
         r"|rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded",
@@ -24,70 +28,42 @@ fn retry_after() -> &'static Regex {
     pattern!(r"(?i)(?:retry.after:?|(?:retry|try again) in) (\d{1,6})(?:\.\d+)? ?(s|sec|min|h|$)")
 }
 
-/// When a service that turned an agent away will have it back.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Limit {
-    Until(Timestamp),
-    For(Duration),
-    Unknown,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Sign {
-    /// A tool call has ended, which is activity.
-    UsedTool,
-    Said(String),
-    /// Words that may explain a failed run.
-    Complained(String),
-    Limited(Limit),
-}
-
-impl Sign {
-    pub(super) fn saying<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<Sign> {
-        let parts: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
-        (!parts.is_empty()).then(|| Sign::Said(parts.join(" ")))
-    }
-
-    pub(super) fn failure(message: &Value) -> Option<Sign> {
-        message.as_str().map(|message| Sign::Complained(message.into()))
-    }
-}
-
-/// The output of one run, so far.
+/// What the output of one run has shown since the agent last used a tool.
 #[derive(Default)]
 pub struct Report {
     limit: Option<Limit>,
-    complaints: VecDeque<String>,
+    error_lines: VecDeque<String>,
 }
 
 impl Report {
-    /// Takes in a line from a client, or from a plain command.
+    /// Reads one line of output, and returns its meaning. `client` is `None` for a plain command.
     pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<Sign> {
-        let event = serde_json::from_str(line).ok().filter(Value::is_object);
-        let sign = match client.zip(event) {
-            Some((client, event)) => (launch(client).sign)(&event)?,
+        let json = serde_json::from_str(line).ok().filter(Value::is_object);
+        let event = match client.zip(json) {
+            Some((client, json)) => (preset_of(client).read_event)(&json)?,
             None if line.trim().is_empty() => return None,
             None => Sign::Complained(line.trim_end().into()),
         };
-        match &sign {
+        match &event {
             Sign::UsedTool => *self = Report::default(),
             Sign::Limited(limit) => self.limit = Some(*limit),
             Sign::Complained(text) => {
-                self.complaints.push_front(text.clone());
-                self.complaints.truncate(LAST_LINES);
+                self.error_lines.push_front(text.clone());
+                self.error_lines.truncate(LAST_LINES);
             }
             Sign::Said(_) => {}
         }
-        Some(sign)
+        Some(event)
     }
 
+    /// The most recent error line.
     pub fn last_words(&self) -> Option<&str> {
-        self.complaints.front().map(String::as_str)
+        self.error_lines.front().map(String::as_str)
     }
 
-    /// For a run that went badly: whether a limit is why.
+    /// The rate limit that caused a failed run, if one did.
     pub fn limit(&self, exit: Option<i32>) -> Option<Limit> {
-        let said = || self.complaints.iter();
+        let said = || self.error_lines.iter();
         let pause = said().find_map(|line| {
             let found = retry_after().captures(line)?;
             let unit = match found[2].to_lowercase().as_str() {
@@ -97,7 +73,8 @@ impl Report {
             };
             Some(Limit::For(Duration::from_secs(found[1].parse::<u64>().ok()? * unit)))
         });
-        let is_limited = exit == Some(TRY_LATER) || said().any(|line| turned_away().is_match(line));
+        let is_limited =
+            exit == Some(TRY_LATER) || said().any(|line| rate_limit_message().is_match(line));
         self.limit.or(is_limited.then(|| pause.unwrap_or(Limit::Unknown)))
     }
 }
@@ -105,6 +82,7 @@ impl Report {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use jiff::Timestamp;
 
     fn limit(client: Option<Client>, output: &str) -> Option<Limit> {
         let mut report = Report::default();

@@ -1,29 +1,31 @@
 //! Runs commands so that they can write only where a [`Policy`] says, and signal only each other.
 //!
-//! A confined run is a chain of copies of this program, described in [`supervisor`]. We stay outside
-//! it, measure it, and read its result from a temporary folder.
+//! A confined run is a chain of copies of this program, described in [`supervisor`]. The calling
+//! process stays outside the sandbox, measures the run, and reads its result from a temporary
+//! folder.
 
 pub mod denials;
 #[cfg(target_os = "linux")]
 mod landlock;
 #[cfg(target_os = "linux")]
 mod namespaces;
+mod policy;
 mod seatbelt;
 pub mod supervisor;
 
 pub use denials::Denial;
+pub use policy::{Mechanism, Policy};
 
 use super::{
-    family::{self, Family},
     guarded::{Finished, apply, warn_of_teardown},
     lock::Lock,
-    series::{Ended, Series, Step, Supplies},
-    swept::SweptFolder,
+    process_tree::{self, ProcessTree},
+    series::{Ended, RunOptions, Series, Step},
+    temp_folder::TempFolder,
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Pid;
-use serde::{Deserialize, Serialize};
 use std::{
     env, fs,
     io::Write,
@@ -33,69 +35,49 @@ use std::{
     sync::mpsc,
     time::{Duration, Instant},
 };
-use supervisor::{Files, Report, Request, Stage};
+use supervisor::{Report, Request, RunFiles, Stage};
 
 /// How long past its steps' limits a run may take, for its teardown, before we kill all of it.
-const OVERTIME: Duration = Duration::from_mins(6);
-/// Process pools keep their semaphores here.
-#[cfg(target_os = "linux")]
-const SHARED_MEMORY: &str = "/dev/shm";
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Mechanism {
-    /// Linux: a mount namespace in which all is read-only or an overlay, with Landlock on top.
-    Namespaces,
-    /// Linux: Landlock alone.
-    Landlock,
-    /// macOS: `sandbox-exec`.
-    Seatbelt,
-}
-
-/// Where a run may write, besides its own temporary folder. All paths exist, and hold no links.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Policy {
-    pub writable: Vec<PathBuf>,
-    /// Folders in which a write succeeds, is seen by this run alone, and vanishes with it. Only
-    /// [`Mechanism::Namespaces`] can have any.
-    pub overlaid: Vec<PathBuf>,
-}
+const TEARDOWN_ALLOWANCE: Duration = Duration::from_mins(6);
 
 impl Mechanism {
-    /// Those that this kind of system can have, the strongest first.
+    /// The mechanisms that this operating system may have, the strongest first.
     pub const NATIVE: &[Mechanism] = match cfg!(target_os = "macos") {
         true => &[Mechanism::Seatbelt],
         false => &[Mechanism::Namespaces, Mechanism::Landlock],
     };
 
-    /// Confines an empty command. Only a trial can tell, since a container, a security module or an
-    /// outer sandbox may refuse any one step. The outer error, such as a full disk, is not the
-    /// mechanism's, and no reason to settle for a weaker one.
+    /// Tests whether the mechanism works here, by confining an empty command. Only a trial can
+    /// tell, since a container, a security module or an outer sandbox may refuse any one step.
+    ///
+    /// The inner error says why the mechanism does not work. The outer error, such as a full disk,
+    /// is not the mechanism's fault, and is no reason to fall back on a weaker one.
     pub fn try_out(self) -> Result<Result<()>> {
         let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
         let series = Series { dir: "/dev".into(), steps: vec![step] };
         let overlaid = vec![env::temp_dir().canonicalize()?];
         let policy = Policy { writable: Vec::new(), overlaid };
-        let supplies = Supplies {
+        let options = RunOptions {
             environment: Vec::new(),
             locks: [None, None],
             teardown_log: PathBuf::new(),
             bounds: None,
             handle: None,
         };
-        Ok(self.prepare(&policy, &series, None)?.run(supplies).and_then(|ended| {
+        Ok(self.prepare(&policy, &series, None)?.run(options).and_then(|ended| {
             anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
             Ok(())
         }))
     }
 
     /// Runs `series` confined. When this returns, or we are killed, every process of the run ends.
-    pub fn run(self, policy: &Policy, series: &Series, supplies: Supplies) -> Result<Ended> {
-        self.prepare(policy, series, supplies.bounds)?.run(supplies)
+    pub fn run(self, policy: &Policy, series: &Series, options: RunOptions) -> Result<Ended> {
+        self.prepare(policy, series, options.bounds)?.run(options)
     }
 
     fn prepare(self, policy: &Policy, series: &Series, bounds: Option<Usage>) -> Result<Prepared> {
-        let folder = SweptFolder::new()?;
-        let files = Files::in_folder(folder.path());
+        let folder = TempFolder::new()?;
+        let files = RunFiles::in_folder(folder.path());
         let mut policy = policy.clone();
         policy.writable.push(folder.path().into());
         let request = Request {
@@ -112,39 +94,41 @@ impl Mechanism {
     }
 }
 
-/// A run whose request waits in its temporary folder.
+/// A run whose request has been written to its temporary folder, and that has not started.
 struct Prepared {
-    folder: SweptFolder,
-    files: Files,
+    folder: TempFolder,
+    files: RunFiles,
     request: Request,
 }
 
 impl Prepared {
-    fn run(self, supplies: Supplies) -> Result<Ended> {
+    fn run(self, options: RunOptions) -> Result<Ended> {
         let Prepared { folder, files, request } = self;
         let series = &request.series;
         let hold = |lock: Option<&Lock>| lock.map_or(Ok(Stdio::null()), Lock::share);
         let mut command = Stage::Outer.command(folder.path())?;
-        apply(&supplies.environment, &mut command);
-        // Spelled as the system spells it, which is shorter on macOS: a socket's path is limited.
+        apply(&options.environment, &mut command);
+        // This is the folder's path with links unresolved, which is shorter on macOS. Tests put
+        // sockets there, and the length of a socket's path is limited.
         command.env("TMPDIR", env::temp_dir().join(folder.path().file_name().unwrap_or_default()));
-        command.stdout(hold(supplies.locks[0])?).stderr(hold(supplies.locks[1])?);
-        let mut meter = Meter::start(&[&series.dir, folder.path()], supplies.bounds);
+        command.stdout(hold(options.locks[0])?).stderr(hold(options.locks[1])?);
+        let mut meter = Meter::start(&[&series.dir, folder.path()], options.bounds);
         let started = Instant::now();
         let child = command.process_group(0).stdin(Stdio::piped()).spawn();
         let mut child = child.context("cannot start the sandbox")?;
-        let (root, mut orders) = (Pid::from_child(&child), child.stdin.take());
+        let (root, mut kill_pipe) = (Pid::from_child(&child), child.stdin.take());
         drop(command);
 
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || exited.send(child.wait()));
-        let longest = series.steps.iter().map(|step| step.limit).sum::<Duration>() + OVERTIME;
-        while exit.recv_timeout(family::PAUSE).is_err() {
-            if meter.must_end(root, supplies.handle) {
-                orders.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
+        let longest =
+            series.steps.iter().map(|step| step.limit).sum::<Duration>() + TEARDOWN_ALLOWANCE;
+        while exit.recv_timeout(process_tree::SAMPLE_INTERVAL).is_err() {
+            if meter.must_end(root, options.handle) {
+                kill_pipe.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
             }
             if started.elapsed() > longest {
-                Family::of(root).kill_descendants();
+                ProcessTree::of(root).kill_descendants();
             }
         }
 
@@ -157,8 +141,8 @@ impl Prepared {
         let (step, mut finished) = report.map_err(|error| anyhow!(error))?;
         finished.output = fs::read(&files.output)?;
         if finished.teardown_failed {
-            fs::copy(&files.teardown_log, &supplies.teardown_log).ok();
-            warn_of_teardown(&supplies.teardown_log);
+            fs::copy(&files.teardown_log, &options.teardown_log).ok();
+            warn_of_teardown(&options.teardown_log);
         }
         let output = String::from_utf8_lossy(&finished.output);
         let denials = denials::find(&output, &series.dir, &request.policy);

@@ -1,4 +1,7 @@
-//! A temporary folder that is removed even if we are killed.
+//! A temporary folder that is removed even if this process is killed.
+//!
+//! A small shell waits on a pipe from us, and removes the folder when we write to the pipe or it
+//! closes.
 
 use super::guarded::temporary_folder;
 use anyhow::{Context, Result};
@@ -9,21 +12,22 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-/// After a kill it first waits out the grace that a guardian gives a run in that folder.
-const SWEEPER: &str =
+/// The shell's script. If the pipe closes without a line, we were killed, and it first gives the
+/// reaper of any run in that folder time to end the run.
+const REMOVER: &str =
     r#"read -r _ || sleep 5; rm -rf "$1" || { chmod -R u+rwx "$1"; rm -rf "$1"; }"#;
 
-pub struct SweptFolder {
+pub struct TempFolder {
     path: PathBuf,
-    sweeper: Child,
+    remover: Child,
 }
 
-impl SweptFolder {
-    pub fn new() -> Result<SweptFolder> {
+impl TempFolder {
+    pub fn new() -> Result<TempFolder> {
         let folder = temporary_folder()?;
         let path = folder.path().canonicalize()?;
-        let sweeper = Command::new("sh")
-            .args(["-c", SWEEPER, "artel-sweeper"])
+        let remover = Command::new("sh")
+            .args(["-c", REMOVER, "artel-sweeper"])
             .arg(&path)
             .current_dir("/")
             .process_group(0)
@@ -33,7 +37,7 @@ impl SweptFolder {
             .spawn()
             .context("cannot start sh")?;
         let _ = folder.keep();
-        Ok(SweptFolder { path, sweeper })
+        Ok(TempFolder { path, remover })
     }
 
     pub fn path(&self) -> &Path {
@@ -41,9 +45,9 @@ impl SweptFolder {
     }
 }
 
-impl Drop for SweptFolder {
+impl Drop for TempFolder {
     fn drop(&mut self) {
-        let _ = self.sweeper.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
-        let _ = self.sweeper.wait();
+        let _ = self.remover.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
+        let _ = self.remover.wait();
     }
 }

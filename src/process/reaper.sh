@@ -1,11 +1,12 @@
 # shellcheck shell=sh
-# Outlives one run, and cleans up after it when its standard input ends: whether artel closed the
-# pipe or was killed. Its standard output and error are locks, so no child may inherit them.
+# The reaper of one run. When its standard input ends, because artel closed the pipe or was killed,
+# it ends the run's process group, runs the teardown and removes the run's temporary folder.
+# Its standard output and error are artel's locks, so no child may inherit them.
 scratch=$1 teardown=$2 log=$3
 read -r _
 
 stop() {
-    # The run writes `pid` and then looks for `over`, so one of us always sees the other.
+    # The run writes `pid` and then looks for `over`, so one side always sees the other.
     : >"$scratch/over"
     read -r group <"$scratch/pid" || return
     kill -s TERM -- "-$group" || return
@@ -18,7 +19,7 @@ stop() {
     [ "$tries" -gt 0 ] || kill -s KILL -- "-$group"
 }
 
-sweep() {
+remove_scratch() {
     rm -rf "$scratch" || { chmod -R u+rwx "$scratch" && rm -rf "$scratch"; }
 }
 
@@ -26,13 +27,13 @@ finish() {
     stop
     status=0
     if [ -n "$teardown" ]; then
-        { sleep 300 && sweep && kill -s KILL 0; } &
+        { sleep 300 && remove_scratch && kill -s KILL 0; } &
         sh -c "$teardown" >"$log" 2>&1
         status=$?
         trap '' TERM
         kill -s TERM 0
     fi
-    sweep
+    remove_scratch
     exit "$status"
 }
 

@@ -1,4 +1,5 @@
-//! What a lab keeps between runs, what it loses for the gate, and how it recovers from a break.
+//! Tests of what a lab keeps between runs, what it discards for a fresh start, and how it recovers
+//! from a break.
 
 use super::*;
 
@@ -100,8 +101,8 @@ fn a_hard_link_to_a_file_outside_becomes_a_copy_and_one_inside_stays() {
     scene.pool.config.setup = Some("ln ../store installed; : >own; ln own twin".into());
     let commit = scene.commit(&[("../store", "shared")]);
     let lab = scene.plain_lab(&commit);
-    lab.detach_hard_links().unwrap();
-    assert!(lab.inventory.is_undamaged());
+    lab.files.detach_hard_links().unwrap();
+    assert!(lab.files.inventory.is_undamaged());
     scene.sh("cd ../lab; test own -ef twin; cmp installed ../store; : >installed");
     assert_eq!(scene.read("store"), "shared");
 }
