@@ -1,4 +1,5 @@
-//! Child processes that may outlast a call. The same call reattaches, as it does to a job.
+//! Runs each tool call as a child process, and waits for it up to a time limit. A child that takes
+//! longer keeps running, and repeating the call waits for it again.
 
 use crate::{process::program::Program, refuse, view::Printed};
 use anyhow::Result;
@@ -10,12 +11,13 @@ use std::{
 };
 
 /// How much of each end of a long output is returned.
-const KEPT: usize = 12 << 10;
+const BYTES_KEPT: usize = 12 << 10;
 
-/// Tells how things stand now. A result that nobody took is dropped once that has changed.
-pub(super) type Stamp = Arc<dyn Fn() -> Option<String> + Send + Sync>;
+/// Computes a digest of the state that a result depends on. A result that nobody has collected is
+/// dropped once the digest changes.
+pub(super) type Fingerprint = Arc<dyn Fn() -> Option<String> + Send + Sync>;
 
-/// A child's result with the stamp at its end, once it has one.
+/// A child process. Once it ends, this holds its result and the fingerprint at that time.
 #[derive(Default)]
 struct Pending {
     result: Mutex<Option<(Printed, Option<String>)>>,
@@ -23,9 +25,9 @@ struct Pending {
 }
 
 impl Pending {
-    fn is_outdated(&self, stamp: &Stamp) -> bool {
+    fn is_outdated(&self, fingerprint: &Fingerprint) -> bool {
         let result = self.result.lock().unwrap_or_else(PoisonError::into_inner);
-        result.as_ref().is_some_and(|(_, then)| *then != stamp())
+        result.as_ref().is_some_and(|(_, then)| *then != fingerprint())
     }
 }
 
@@ -38,28 +40,29 @@ impl Calls {
         &self,
         line: &[String],
         program: Program,
-        patience: Duration,
-        stamp: Stamp,
+        timeout: Duration,
+        fingerprint: Fingerprint,
     ) -> Result<Printed> {
-        let left = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = left().remove(line);
-        let pending =
-            earlier.filter(|it| !it.is_outdated(&stamp)).unwrap_or_else(|| start(program, stamp));
+        let unfinished = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = unfinished().remove(line);
+        let pending = earlier
+            .filter(|it| !it.is_outdated(&fingerprint))
+            .unwrap_or_else(|| start(program, fingerprint));
         let result = pending.result.lock().unwrap_or_else(PoisonError::into_inner);
-        let waited = pending.ended.wait_timeout_while(result, patience, |result| result.is_none());
+        let waited = pending.ended.wait_timeout_while(result, timeout, |result| result.is_none());
         if let Some((printed, _)) = waited.unwrap_or_else(PoisonError::into_inner).0.take() {
             return Ok(printed);
         }
-        left().insert(line.into(), pending);
+        unfinished().insert(line.into(), pending);
         refuse!(Running, "still running", "make the same call again to wait for its result")
     }
 }
 
-fn start(program: Program, stamp: Stamp) -> Arc<Pending> {
+fn start(program: Program, fingerprint: Fingerprint) -> Arc<Pending> {
     let pending = Arc::<Pending>::default();
     let shared = pending.clone();
     std::thread::spawn(move || {
-        let result = (program.output().map_or_else(Printed::from, printed), stamp());
+        let result = (program.output().map_or_else(Printed::from, printed), fingerprint());
         *shared.result.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
         shared.ended.notify_all();
     });
@@ -68,18 +71,18 @@ fn start(program: Program, stamp: Stamp) -> Arc<Pending> {
 
 fn printed(output: Output) -> Printed {
     let code = output.status.code().and_then(|code| code.try_into().ok()).unwrap_or(1);
-    Printed { out: ends(&output.stdout), err: ends(&output.stderr), code }
+    Printed { out: head_and_tail(&output.stdout), err: head_and_tail(&output.stderr), code }
 }
 
-fn ends(bytes: &[u8]) -> String {
+fn head_and_tail(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy;
-    match bytes.len().checked_sub(2 * KEPT) {
+    match bytes.len().checked_sub(2 * BYTES_KEPT) {
         None | Some(0) => text(bytes).into(),
         Some(cut) => {
             format!(
                 "{}\n[{cut} bytes left out]\n{}",
-                text(&bytes[..KEPT]),
-                text(&bytes[KEPT + cut..])
+                text(&bytes[..BYTES_KEPT]),
+                text(&bytes[BYTES_KEPT + cut..])
             )
         }
     }
@@ -91,13 +94,14 @@ mod tests {
 
     #[test]
     fn a_result_that_nobody_took_answers_the_same_call_only_while_nothing_has_changed() {
-        let stamp = |text: &'static str| -> Stamp { Arc::new(move || Some(text.into())) };
+        let fingerprint =
+            |text: &'static str| -> Fingerprint { Arc::new(move || Some(text.into())) };
         let echo = |word| Program::new("echo", "/".as_ref()).arg(word);
         for (now, answer) in [("round 1", "old\n"), ("round 2", "new\n")] {
-            let (calls, pending) = (Calls::default(), start(echo("old"), stamp("round 1")));
+            let (calls, pending) = (Calls::default(), start(echo("old"), fingerprint("round 1")));
             drop(pending.ended.wait_while(pending.result.lock().unwrap(), |it| it.is_none()));
             calls.0.lock().unwrap().insert(Vec::new(), pending);
-            let printed = calls.run(&[], echo("new"), Duration::from_mins(5), stamp(now));
+            let printed = calls.run(&[], echo("new"), Duration::from_mins(5), fingerprint(now));
             assert_eq!(printed.unwrap().out, answer);
         }
     }

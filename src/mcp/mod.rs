@@ -1,10 +1,9 @@
-//! The verbs as tools of the Model Context Protocol.
-//!
-//! A tool is derived from its verb's clap definition, and a call runs that verb in a child process.
-//! So the two front ends cannot differ, and no verb can touch the protocol's standard streams.
+//! A server that offers the verbs as tools of the Model Context Protocol (MCP). Each tool is
+//! derived from its verb's clap definition, and a call runs that verb in a child process. So the
+//! tools cannot differ from the command line, and no verb can write to the protocol's streams.
 
+mod access;
 mod calls;
-mod menu;
 mod server;
 mod tool;
 mod window;

@@ -1,4 +1,5 @@
-//! The protocol on standard input and output. The only user of rmcp and tokio.
+//! Speaks the protocol on stdin and stdout, and tells the client when its list of tools changes.
+//! This is the only file that uses rmcp and tokio.
 
 use super::Window;
 use anyhow::Result;
@@ -18,25 +19,26 @@ const INSTRUCTIONS: &str = "The crew's task board. Each tool is the verb of `git
 name, so where a result says `git artel VERB`, call the tool VERB. Once you have joined, call next, \
 do what it says, and repeat. If a call is still running, make the same call again.";
 
-/// How often to look for a change of role that no call of ours made.
-const LOOK: Duration = Duration::from_secs(2);
+/// How often to check whether another process has changed the session's role.
+const ROLE_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 struct Server {
     window: Arc<Window>,
-    menu: watch::Sender<Vec<&'static str>>,
+    offered: watch::Sender<Vec<&'static str>>,
 }
 
 /// Serves one client, until it closes our standard input.
 pub fn serve(window: Window) -> Result<()> {
-    let server = Server { menu: watch::Sender::new(window.menu()), window: Arc::new(window) };
+    let server =
+        Server { offered: watch::Sender::new(window.tool_names()), window: Arc::new(window) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
         let watcher = server.clone();
         tokio::spawn(async move {
             loop {
-                tokio::time::sleep(LOOK).await;
-                watcher.look();
+                tokio::time::sleep(ROLE_CHECK_INTERVAL).await;
+                watcher.refresh_tools();
             }
         });
         match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
@@ -50,9 +52,9 @@ pub fn serve(window: Window) -> Result<()> {
 }
 
 impl Server {
-    fn look(&self) {
-        let now = self.window.menu();
-        self.menu.send_if_modified(|menu| std::mem::replace(menu, now) != *menu);
+    fn refresh_tools(&self) {
+        let now = self.window.tool_names();
+        self.offered.send_if_modified(|offered| std::mem::replace(offered, now) != *offered);
     }
 }
 
@@ -87,16 +89,16 @@ impl ServerHandler for Server {
         let answer = tokio::task::spawn_blocking(call)
             .await
             .map_err(|panic| ErrorData::internal_error(panic.to_string(), None))?;
-        self.look();
+        self.refresh_tools();
         let result = if answer.is_error { CallToolResult::error } else { CallToolResult::success };
         Ok(result(vec![ContentBlock::text(answer.text)]).into())
     }
 
-    /// A client that sent `initialize` hears of changes unasked.
+    /// A client that sent `initialize` is notified of changes to its tools without subscribing.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut menu = self.menu.subscribe();
+        let mut offered = self.offered.subscribe();
         tokio::spawn(async move {
-            while menu.changed().await.is_ok()
+            while offered.changed().await.is_ok()
                 && context.peer.notify_tool_list_changed().await.is_ok()
             {}
         });
@@ -106,13 +108,13 @@ impl ServerHandler for Server {
         Some(SubscriptionFilter::builder().tools_list_changed().build())
     }
 
-    /// Any other client subscribes.
+    /// A client that sent no `initialize` subscribes here to changes to its tools.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut menu = self.menu.subscribe();
+        let mut offered = self.offered.subscribe();
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
-                Ok(()) = menu.changed() => drop(context.sink().notify_tool_list_changed().await),
+                Ok(()) = offered.changed() => drop(context.sink().notify_tool_list_changed().await),
             }
         }
     }

@@ -1,4 +1,5 @@
-//! A verb as a tool: its schema from the clap definition, and a call's arguments as a command line.
+//! Presents one verb as a tool. It derives the tool's JSON schema from the verb's clap definition,
+//! and turns a call's arguments into a command line.
 
 use crate::{
     board::{
@@ -15,8 +16,8 @@ use clap::{
 use serde_json::{Map, Value, json};
 use std::any::TypeId;
 
-/// Options that are no agent's to choose: the server sets the time limit, a loop would never
-/// return, and taking a name is speaking as another.
+/// Options that a tool does not offer: the server sets `timeout` itself, `loop` would never return,
+/// and `take` would let an agent act as another session.
 const WITHHELD: &[&str] = &["timeout", "loop", "take"];
 
 pub(super) struct Tool {
@@ -27,7 +28,7 @@ pub(super) struct Tool {
 }
 
 impl Tool {
-    /// `name` is a verb, or `GROUP_VERB`.
+    /// `name` is a verb, or `VERB_SUBVERB`.
     pub fn named(program: &Command, name: &str) -> Option<Tool> {
         let path: Vec<String> = name.split('_').map(Into::into).collect();
         let verb = path.iter().try_fold(program, |group, word| group.find_subcommand(word))?;
@@ -53,8 +54,9 @@ impl Tool {
         schema
     }
 
-    /// No value can become an option: each is joined to its own, or follows `--`.
-    pub fn command_line(&self, given: &Map<String, Value>, patience: Span) -> Result<Vec<String>> {
+    /// The arguments of the child process. No value can be mistaken for an option, since each is
+    /// attached to its option or follows `--`.
+    pub fn command_line(&self, given: &Map<String, Value>, timeout: Span) -> Result<Vec<String>> {
         let name = &self.name;
         if let Some(unknown) = given.keys().find(|given| self.args().all(|arg| key(arg) != **given))
         {
@@ -78,9 +80,9 @@ impl Tool {
                 (Some(_), None) => {}
             }
         }
-        // A time limit makes `next` wait, so a verb with `wait` gets one only if it is to.
+        // `--timeout` makes `next` wait, so a verb that has `--wait` gets it only if asked to wait.
         if self.has("timeout") && (!self.has("wait") || value("wait") == Some(&true.into())) {
-            line.push(format!("--timeout={patience}"));
+            line.push(format!("--timeout={timeout}"));
         }
         line.push("--".into());
         line.extend(positionals);
@@ -96,7 +98,8 @@ impl Tool {
         self.verb.get_arguments().any(|arg| arg.get_long() == Some(option))
     }
 
-    /// A `--NAME-file` is left out, since a call carries its text whatever the length.
+    /// The arguments that the tool offers. Options such as `--body-file` are left out, since a call
+    /// can carry text of any length.
     fn args(&self) -> impl Iterator<Item = &Arg> {
         let is_withheld = |long: &str| WITHHELD.contains(&long) || long.ends_with("-file");
         self.verb
@@ -104,7 +107,8 @@ impl Tool {
             .filter(move |arg| !arg.is_hide_set() && !arg.get_long().is_some_and(is_withheld))
     }
 
-    /// What clap misses in an empty call. That includes a text which only its file could replace.
+    /// The required arguments, found by asking clap what an empty call lacks. That includes a text
+    /// which is required unless its `--NAME-file` is given.
     fn required(&self) -> Vec<String> {
         let error = self.verb.clone().try_get_matches_from([&self.name]).err();
         let missing = match error.as_ref().and_then(|error| error.get(ContextKind::InvalidArg)) {
@@ -147,6 +151,7 @@ fn property(arg: &Arg) -> Value {
         json!({"type": "string", "enum": choices})
     };
     let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+    // A call has no stdin, so a closing clause such as "; - reads it from stdin" is dropped.
     let mut help = help.split("; - ").next().unwrap_or_default().to_owned();
     if let Some(size) = group_size(arg) {
         schema = json!({"type": "array", "items": schema, "minItems": size, "maxItems": size});

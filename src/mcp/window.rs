@@ -1,6 +1,8 @@
-//! One client's window: who it is, which tools it has, and what a call does.
+//! `Window` is the state of the one client that a server serves: its folder, its session and its
+//! unfinished calls. It lists the client's tools and runs them, and knows nothing of the protocol's
+//! messages.
 
-use super::{calls::Calls, menu, tool::Tool};
+use super::{access, calls::Calls, tool::Tool};
 use crate::{
     board::{
         ids::{Name, listed},
@@ -24,14 +26,14 @@ use std::{
     time::Duration,
 };
 
-/// What a verb with a time limit of its own gets beyond it, to start and to answer.
-const SLACK: Duration = Duration::from_secs(5);
+/// How long past its own `--timeout` a child is awaited, so that it can start and answer.
+const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Window {
     program: clap::Command,
-    patience: Span,
-    /// Where the window stands, and as whom. `join` and `leave` change both.
-    place: Mutex<(PathBuf, Caller)>,
+    timeout: Span,
+    /// The folder in which calls run, and who they speak as. `join` and `leave` change both.
+    identity: Mutex<(PathBuf, Caller)>,
     calls: Calls,
 }
 
@@ -42,16 +44,16 @@ pub(super) struct Answer {
 
 impl Window {
     /// `program` is the whole command line's definition.
-    pub fn new(program: clap::Command, dir: PathBuf, caller: Caller, patience: Span) -> Window {
-        Window { program, patience, place: Mutex::new((dir, caller)), calls: Calls::default() }
+    pub fn new(program: clap::Command, dir: PathBuf, caller: Caller, timeout: Span) -> Window {
+        Window { program, timeout, identity: Mutex::new((dir, caller)), calls: Calls::default() }
     }
 
-    pub(super) fn menu(&self) -> Vec<&'static str> {
-        menu::offered(self.seat().ok().as_ref())
+    pub(super) fn tool_names(&self) -> Vec<&'static str> {
+        access::offered(self.seat().ok().as_ref())
     }
 
     pub(super) fn tools(&self) -> Vec<Tool> {
-        self.menu().iter().filter_map(|name| Tool::named(&self.program, name)).collect()
+        self.tool_names().iter().filter_map(|name| Tool::named(&self.program, name)).collect()
     }
 
     pub(super) fn call(&self, name: &str, arguments: &Map<String, Value>) -> Answer {
@@ -66,45 +68,49 @@ impl Window {
 
     fn run(&self, name: &str, arguments: &Map<String, Value>) -> Result<Printed> {
         let seat = self.seat()?;
-        let menu = menu::offered(Some(&seat));
-        let Some(tool) = Tool::named(&self.program, name).filter(|_| menu.contains(&name)) else {
-            let (who, menu) = (&seat.name, listed(menu));
-            refuse!(Refused, "{name} is not a tool of {who} now", "its tools are: {menu}");
+        let offered = access::offered(Some(&seat));
+        let Some(tool) = Tool::named(&self.program, name).filter(|_| offered.contains(&name))
+        else {
+            let (who, offered) = (&seat.name, listed(offered));
+            refuse!(Refused, "{name} is not a tool of {who} now", "its tools are: {offered}");
         };
-        let line = tool.command_line(arguments, self.patience)?;
-        let dir = seat.tree.clone().unwrap_or_else(|| self.place().0.clone());
+        let line = tool.command_line(arguments, self.timeout)?;
+        let dir = seat.tree.clone().unwrap_or_else(|| self.identity().0.clone());
         let mut program = Program::new(std::env::current_exe()?, &dir).args(&line);
         if !seat.name.is_owner() && seat.name != Name::guest() {
             program = program.env("ARTEL_SESSION", seat.name.as_str());
         }
-        // A child that collects a job's result can overrun too, and then holds that result here.
-        let caller = tool.is_job().then(|| self.place().1.clone());
-        let stamp = move || basis::everything(&Context::open(&dir, caller.as_ref()?).ok()?).ok();
-        let printed = self.calls.run(&line, program, self.patience.0 + SLACK, Arc::new(stamp))?;
+        // A child that waits for a job can outlast this call too, and its result is then kept here.
+        // The fingerprint keeps that result from being returned once it is out of date.
+        let caller = tool.is_job().then(|| self.identity().1.clone());
+        let fingerprint =
+            move || basis::everything(&Context::open(&dir, caller.as_ref()?).ok()?).ok();
+        let printed =
+            self.calls.run(&line, program, self.timeout.0 + GRACE, Arc::new(fingerprint))?;
         match (name, printed.code) {
             ("join", 0) => self.enter(printed.out.trim_end_matches('\n').as_ref())?,
-            ("leave", 0) => self.stand(seat.home, seat.name),
+            ("leave", 0) => self.act_as(seat.home, seat.name),
             _ => {}
         }
         Ok(printed)
     }
 
     fn enter(&self, tree: &Path) -> Result<()> {
-        self.stand(tree.into(), seat(tree, &Caller::default())?.name);
+        self.act_as(tree.into(), seat(tree, &Caller::default())?.name);
         Ok(())
     }
 
-    fn stand(&self, dir: PathBuf, session: Name) {
-        let mut place = self.place();
-        *place = (dir, Caller { claims: None, session: Some(session), ..place.1.clone() });
+    fn act_as(&self, dir: PathBuf, session: Name) {
+        let mut identity = self.identity();
+        *identity = (dir, Caller { claims: None, session: Some(session), ..identity.1.clone() });
     }
 
     fn seat(&self) -> Result<Seat> {
-        let (dir, caller) = self.place().clone();
+        let (dir, caller) = self.identity().clone();
         seat(&dir, &caller)
     }
 
-    fn place(&self) -> MutexGuard<'_, (PathBuf, Caller)> {
-        self.place.lock().unwrap_or_else(PoisonError::into_inner)
+    fn identity(&self) -> MutexGuard<'_, (PathBuf, Caller)> {
+        self.identity.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

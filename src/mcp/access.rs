@@ -1,4 +1,5 @@
-//! Who is offered which verbs.
+//! Decides which verbs an MCP client is offered as tools, from what its session may do now. The
+//! board's rules still check each call.
 
 use crate::{board::crew::Power, ops::seat::Seat};
 
@@ -12,8 +13,8 @@ enum Audience {
     Holder(Power),
 }
 
-/// A verb that has no row is left to the shell. A verb of a group is `GROUP_VERB`.
-const MENU: &[(Audience, &[&str])] = &[
+/// A verb that is not listed is available only in a shell. A sub-verb is written `VERB_SUBVERB`.
+const TOOLS: &[(Audience, &[&str])] = &[
     (Audience::Outsider, &["join"]),
     (Audience::Member, &["prime", "next", "run", "vote", "leave"]),
     (Audience::Anyone, &["status", "ready", "list", "show", "log"]),
@@ -31,10 +32,11 @@ const MENU: &[(Audience, &[&str])] = &[
     ),
 ];
 
-/// With no seat, as where there is no board, the calls that are offered say what is wrong.
+/// The names of the tools to offer. `seat` is `None` if the session cannot be looked up, as when
+/// there is no board. A few tools are offered even then, so that calling one explains the trouble.
 pub(super) fn offered(seat: Option<&Seat>) -> Vec<&'static str> {
     let is_member = seat.is_some_and(|seat| seat.tree.is_some());
-    let rows = MENU.iter().filter(|(audience, _)| match audience {
+    let rows = TOOLS.iter().filter(|(audience, _)| match audience {
         Audience::Anyone => true,
         Audience::Outsider => !is_member,
         Audience::Member => is_member,
