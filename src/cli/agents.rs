@@ -1,6 +1,13 @@
-//! Verbs that make an agent client, and the night, ready.
+//! The verbs `setup`, `doctor` and `prime`. They prepare an agent client, the repository and an
+//! agent for unattended work.
 
-use super::{Call, Run, input::one_of, job::Patience};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    input::one_of,
+    job::JobOptions,
+    verb::Verb,
+};
 use crate::{
     harness::Client,
     ops::{basis::Work, doctor, prime, setup},
@@ -8,55 +15,71 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Print this session's standing rules and its present job
+/// Print this session's rules and its current job
 #[derive(Debug, clap::Args)]
 pub struct Prime {}
 
-impl Run for Prime {
+impl Verb for Prime {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] =
+        &[("Remind an agent of its rules, after it has lost its context", "git artel prime")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(prime::prime)
     }
 }
 
-/// Give an agent client the crew's hooks, MCP server and instructions
+/// Configure an agent client with artel's hooks, MCP server and rules
 ///
-/// They are merged into the client's files in the main checkout and in each session's tree, also
-/// those made later. Running it again changes nothing.
+/// They are merged into the client's own files, in the main checkout and in each session's
+/// worktree, including worktrees made later. Running it again changes nothing.
 #[derive(Debug, clap::Args)]
 pub struct Setup {
     /// The agent client
     #[arg(ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
     client: Client,
-    /// Take them out again, and leave your own settings as they were
+    /// Remove what setup added, and leave your own settings as they were
     #[arg(long)]
     remove: bool,
 }
 
-impl Run for Setup {
+impl Verb for Setup {
+    const GROUP: Group = Group::Owner;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Set up Claude Code", "git artel setup claude"),
+        ("Undo that", "git artel setup claude --remove"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let operation = if self.remove { setup::remove } else { setup::setup };
         call.read(|cx| operation(cx, self.client))
     }
 }
 
-/// Say what would stall the night, and how to mend it
+/// Find problems that would stop an unattended crew, and say how to fix them
 ///
-/// Exits 6 if it finds a problem. It runs the tests on the base, in a lab: as the gate does, and in
-/// the sandbox.
+/// It also runs the tests on the base commit in a temporary worktree, both as merge does and in the
+/// sandbox. It exits 6 if it finds a problem.
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
-    /// Do not run the check
+    /// Do not run the tests
     #[arg(long)]
     quick: bool,
     #[command(flatten)]
-    patience: Patience,
+    job: JobOptions,
 }
 
-impl Run for Doctor {
+impl Verb for Doctor {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[
+        ("Check everything before you leave the crew alone", "git artel doctor"),
+        ("The same, without running the tests", "git artel doctor --quick"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
-            self.patience
-                .wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, !self.quick))
+            self.job.wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, !self.quick))
         })
     }
 }

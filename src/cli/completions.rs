@@ -1,13 +1,17 @@
-//! Shell completions, generated from the definitions that parse the command line.
+//! The verb `completions` prints a shell's completion script, generated from clap's parser.
 
-use super::{Call, Cli, Run};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    verb::Verb,
+};
 use crate::view::{Page, Render, Reply};
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde::Serialize;
 
-/// Git's own completion calls `_git_artel`, with the command line in its own variables.
+/// Git's bash completion calls `_git_artel`, with the command line in git's own variables. This
+/// passes it on to the function that clap generates.
 const BASH_FOR_GIT: &str = r#"
 _git_artel() {
     local COMP_WORDS=(artel "${words[@]:$((__git_cmd_idx + 1))}") COMP_CWORD=$((cword - __git_cmd_idx))
@@ -17,11 +21,6 @@ _git_artel() {
 
 /// Print the completions of `git artel` for a shell
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "bash  git artel completions bash > ~/.local/share/bash-completion/completions/git-artel
-zsh   git artel completions zsh > ~/.zfunc/_git-artel    (a folder in your fpath)
-fish  git artel completions fish > ~/.config/fish/completions/git-artel.fish"
-)]
 pub struct Completions {
     /// The shell
     shell: Shell,
@@ -38,12 +37,23 @@ impl Render for Script {
     }
 }
 
-impl Run for Completions {
-    fn run(&self, _: &Call) -> Result<Reply> {
+impl Verb for Completions {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] = &[
+        (
+            "For bash",
+            "git artel completions bash \\\n  > ~/.local/share/bash-completion/completions/git-artel",
+        ),
+        ("For zsh, into a folder of your fpath", "git artel completions zsh > ~/.zfunc/_git-artel"),
+        ("For fish", "git artel completions fish > ~/.config/fish/completions/git-artel.fish"),
+    ];
+
+    fn run(&self, call: &Call) -> Result<Reply> {
         let (name, bridge) =
             if self.shell == Shell::Bash { ("artel", BASH_FOR_GIT) } else { ("git-artel", "") };
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command().name(name), name, &mut script);
+        let mut parser = (call.definition)().parser.name(name);
+        clap_complete::generate(self.shell, &mut parser, name, &mut script);
         Ok(Script { script: String::from_utf8(script)? + bridge }.into())
     }
 }

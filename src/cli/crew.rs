@@ -1,6 +1,13 @@
-//! Verbs that set up the board and its crew.
+//! The verbs that create, configure and remove a board (`init`, `config`, `uninstall`), and those
+//! by which a session joins and leaves its crew.
 
-use super::{Call, Run, input::one_of};
+use super::{
+    call::Call,
+    help::{self, Example, Group, Listing},
+    input::one_of,
+    signers,
+    verb::Verb,
+};
 use crate::{
     board::{config, crew::Role, ids::Name},
     ops::{init, join, sync, uninstall},
@@ -8,10 +15,11 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Make the board in this repository, and install the gate
+/// Create the board in this repository, and install artel's git hook
 ///
-/// Proposes the commands from the project's manifest, and prints what it chose. Run again, it
-/// keeps the board and applies the options given.
+/// It picks the test and build commands from the project's manifest, and prints them. The hook,
+/// called the gate, keeps unverified work off the target branch. If you run it again, it keeps the
+/// board and applies the options given.
 #[derive(Debug, clap::Args)]
 pub struct Init {
     /// The branch that verified work lands on [default: the one checked out]
@@ -20,12 +28,19 @@ pub struct Init {
     /// The command that runs the tests
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
-    /// A command that must be green, beside the check, on the tree that lands
+    /// A further command, such as a linter, that must pass before each merge
     #[arg(long, value_name = "CMD")]
     gate: Option<String>,
 }
 
-impl Run for Init {
+impl Verb for Init {
+    const GROUP: Group = Group::Owner;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Take the test command from the project's manifest", "git artel init"),
+        ("Choose the commands yourself", "git artel init --check 'npm test' --gate 'npm run lint'"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
             init::init(
@@ -42,9 +57,8 @@ impl Run for Init {
 
 /// Show or change the board's settings
 ///
-/// A change that could lower the bar by which work is judged is the owner's alone.
+/// Only the owner may make a change that could weaken verification.
 #[derive(Debug, clap::Args)]
-#[command(after_help = keys())]
 pub struct Config {
     /// The setting; with none, all are shown
     key: Option<String>,
@@ -56,13 +70,21 @@ pub struct Config {
     unset: bool,
 }
 
-fn keys() -> String {
-    config::Config::KEYS
-        .iter()
-        .fold("Settings:".into(), |text, (key, about)| format!("{text}\n  {key:14} {about}"))
-}
+impl Verb for Config {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[
+        ("Show every setting", "git artel config"),
+        (
+            "Change the command that runs the tests",
+            "git artel config check 'cargo test --workspace'",
+        ),
+        ("Restore a default", "git artel config check_timeout --unset"),
+    ];
 
-impl Run for Config {
+    fn notes() -> Option<String> {
+        Some(help::heading("Settings") + &help::table(config::Config::KEYS))
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         match &self.key {
             None => call.read(|cx| Ok(config::Config::clone(&*cx.store.board()?.config()?))),
@@ -70,7 +92,7 @@ impl Run for Config {
                 call.read(|cx| init::setting(&cx.store.board()?, key))
             }
             Some(key) if key == "signers" => {
-                call.with(|cx| init::configure(cx, key, &super::signers::list(call, &self.values)?))
+                call.with(|cx| init::configure(cx, key, &signers::list(call, &self.values)?))
             }
             Some(key) => call.with(|cx| init::configure(cx, key, &self.values)),
         }
@@ -79,22 +101,29 @@ impl Run for Config {
 
 /// Join the crew, and print the path of the session's worktree
 ///
-/// With no role it takes the next vacant place: coordinator, executor, observer, then more
-/// executors. Joining again resumes.
+/// Without --role it takes the first vacant role: coordinator, executor, observer, then more
+/// executors. Joining again resumes the session.
 #[derive(Debug, clap::Args)]
 pub struct Join {
     /// The session's name [default: after its role]
     #[arg(value_name = "NAME")]
     session: Option<Name>,
-    /// The place to take
+    /// The role to take
     #[arg(long, ignore_case = true, value_parser = one_of::<Role>(Role::WORDS))]
     role: Option<Role>,
-    /// Take the name though another window or clone has it
+    /// Take the name even if another window or clone is using it
     #[arg(long)]
     take: bool,
 }
 
-impl Run for Join {
+impl Verb for Join {
+    const GROUP: Group = Group::Session;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Take the next vacant role", "git artel join"),
+        ("Choose a name and a role", "git artel join qa --role observer"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         if self.take && self.session.as_ref().is_some_and(Name::is_owner) {
             return call.with(sync::take_owner);
@@ -107,15 +136,18 @@ impl Run for Join {
 #[derive(Debug, clap::Args)]
 pub struct Leave {}
 
-impl Run for Leave {
+impl Verb for Leave {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[("Leave, from the session's worktree", "git artel leave")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(join::leave)
     }
 }
 
-/// Remove the hooks, the git config and the clean worktrees of git-artel (owner)
+/// Remove artel's hooks, git config and clean worktrees (owner)
 ///
-/// The board, task branches and any worktree with files of its own stay.
+/// The board, the tasks' branches and any worktree with files or commits of its own are kept.
 #[derive(Debug, clap::Args)]
 pub struct Uninstall {
     /// Also delete this clone's board, notes and logs; a remote's are not touched
@@ -123,7 +155,13 @@ pub struct Uninstall {
     board: bool,
 }
 
-impl Run for Uninstall {
+impl Verb for Uninstall {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[
+        ("Remove artel from this clone, and keep the board", "git artel uninstall"),
+        ("Delete the board too", "git artel uninstall --board"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| uninstall::uninstall(cx, self.board))
     }

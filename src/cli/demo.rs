@@ -1,20 +1,28 @@
-//! The demo, which needs no repository.
+//! The verb `demo` prints each step of a scripted crew as it happens. It needs no repository.
 
-use super::{Call, Run};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    verb::Verb,
+};
 use crate::{
     ops::demo,
     view::{Format, Reply},
 };
 use anyhow::Result;
 
-/// Watch scripted workers play a short shift in a temporary folder
+/// Watch a scripted crew work on a sample project in a temporary folder
 ///
-/// They use the real commands on a small Rust project. It needs git, sh and rustc, touches no
-/// repository of yours, and keeps its own for you to explore.
+/// The scripts run the real commands on a small Rust project. The demo needs git, sh and rustc. It
+/// touches no repository of yours, and keeps its own for you to explore.
 #[derive(Debug, clap::Args)]
 pub struct Demo {}
 
-impl Run for Demo {
+impl Verb for Demo {
+    const GROUP: Group = Group::Newcomer;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[("See tasks go from add to merge", "git artel demo")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let show = |cue: &demo::Cue| {
             if call.format == Format::Text {

@@ -1,6 +1,13 @@
-//! `discuss` and its verbs.
+//! The verb `discuss` and its sub-verbs. They read the Markdown files that participants hand in,
+//! and pass them to `ops::discuss`.
 
-use super::{Call, Run, job::Patience, reading::Rows};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    job::JobOptions,
+    reading::Rows,
+    verb::Verb,
+};
 use crate::{
     board::{
         ids::{Name, TaskId, listed},
@@ -24,11 +31,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Weigh directions, or get a second opinion, under rules that keep participants apart
+/// Compare solutions, or get a second opinion, from independent participants
 ///
-/// Three participants propose unseen, a fourth groups the candidates, one for each angle audits
-/// them, and the owner decides. A participant is a fresh chat with --as NAME; it need not join.
-/// A FILE is Markdown, and - is stdin.
+/// Three participants each propose a solution without seeing the others'. A fourth groups these
+/// candidates, one auditor for each angle (such as security or cost) scores them, and the owner
+/// decides. A participant is a fresh chat that passes --as NAME; it need not join the crew. Each
+/// FILE is Markdown, and - is stdin.
 #[derive(Debug, clap::Args)]
 pub struct Discuss {
     #[command(subcommand)]
@@ -46,7 +54,7 @@ struct Filing {
 #[derive(Debug, clap::Subcommand)]
 enum Action {
     Open(Open),
-    /// Take a place, and print all that its participant may read
+    /// Reserve the next step for a participant, and print its instructions
     Brief {
         /// The discussion
         slug: Name,
@@ -54,19 +62,19 @@ enum Action {
         #[arg(long, value_name = "NAME")]
         angle: Option<Name>,
     },
-    /// Hand in one direction, which stays sealed until all three are in
+    /// Hand in a proposal, which stays hidden until all three are in
     Propose(Filing),
-    /// Hand in the candidates' groups
+    /// Hand in a grouping of the proposals by similarity
     Cluster(Filing),
-    /// Hand in one angle's audit, which stays sealed until all are in
+    /// Hand in the audit from one angle, which stays hidden until all are in
     Audit {
         #[command(flatten)]
         filing: Filing,
-        /// The angle that it is from
+        /// The angle that the audit is written from
         #[arg(long, value_name = "NAME")]
         angle: Name,
     },
-    /// Answer the audits of a design or of code, and start the next of three rounds
+    /// Hand in a revised design or code for another round of audits, of three at most
     Revise {
         /// The discussion
         slug: Name,
@@ -80,36 +88,39 @@ enum Action {
     Respec {
         #[command(flatten)]
         filing: Filing,
-        /// Let this line of the new spec carry a hard block
+        /// Let auditors block a candidate that violates this line of the new spec
         #[arg(long, value_name = "LINE_ID", value_delimiter = ',')]
         forbid: Vec<String>,
     },
-    /// Record the decision: Decision, Why, Must not break, Revisit when (owner)
+    /// Record the decision (owner)
+    ///
+    /// FILE has the headings Decision, Why, Must not break, and Revisit when.
     Decide {
         #[command(flatten)]
         filing: Filing,
         /// The candidate, such as candidate-2; a second opinion needs none
         #[arg(long, value_name = "CANDIDATE")]
         choose: Option<String>,
-        /// Take a design or code in spite of its hard blocks, which go on the record
+        /// Accept a design or code despite its hard blocks, which are recorded as risks
         #[arg(long)]
         accept_risk: bool,
     },
-    /// Play every step up to the decision, each in a fresh process of artel.launch
+    /// Run every step up to the decision, each in a fresh agent started by the git config
+    /// artel.launch
     Run {
         /// The discussion
         slug: Name,
         #[command(flatten)]
-        patience: Patience,
+        job: JobOptions,
     },
-    /// Show the options by angles, with scores, hard blocks and reasons
+    /// Show each candidate's scores, hard blocks and reasons, angle by angle
     Show {
         /// The discussion
         slug: Name,
     },
-    /// List what waits on whom, and when to revisit each decision
+    /// List the discussions, with whom each waits for or when to revisit its decision
     List(Rows),
-    /// Write the discussion as Markdown files; none of yours is overwritten
+    /// Write the discussion as Markdown files, without overwriting any of yours
     Export {
         /// The discussion
         slug: Name,
@@ -119,9 +130,10 @@ enum Action {
     },
 }
 
-/// Open a discussion, and print the lines that audits will cite
+/// Open a discussion, and print the numbered lines that audits will cite
 ///
-/// With --design, --commit or --task there is one answer already, and it starts at the audit.
+/// With --design, --commit or --task there is already a solution, so the discussion starts at the
+/// audit.
 #[derive(Debug, clap::Args)]
 struct Open {
     /// Its name, such as csv-import
@@ -132,10 +144,11 @@ struct Open {
     /// An angle and its checklist file; security, cost and operations need none [default: those three]
     #[arg(long, value_name = "NAME[=CHECKLIST]")]
     angle: Vec<String>,
-    /// Let this line of the spec carry a hard block, as those that say "must not" or "never" do
+    /// Let auditors block a candidate that violates this line of the spec; lines that say "must
+    /// not" or "never" allow that already
     #[arg(long, value_name = "LINE_ID", value_delimiter = ',')]
     forbid: Vec<String>,
-    /// Rules of your own, for every brief
+    /// Rules of your own, added to every participant's instructions
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
     /// Get a second opinion on this design
@@ -176,7 +189,7 @@ fn read_angle(call: &Call, word: &str) -> Result<Angle> {
     }
 }
 
-impl Run for Open {
+impl Open {
     fn run(&self, call: &Call) -> Result<Reply> {
         let words = if self.angle.is_empty() {
             BUILT_IN.map(|(name, _)| name.into()).into()
@@ -208,7 +221,39 @@ impl Filing {
     }
 }
 
-impl Run for Discuss {
+impl Verb for Discuss {
+    const GROUP: Group = Group::Coordinator;
+    const EXAMPLES: &[Example] = &[
+        ("Open a discussion named csv", "git artel discuss open csv --spec spec.md"),
+        (
+            "Get a second opinion on the work of task 12",
+            "git artel discuss open limits --spec spec.md --task 12",
+        ),
+        ("Let fresh agents do every step up to the decision", "git artel discuss run csv"),
+        (
+            "Get the instructions for one step, to do it yourself",
+            "git artel discuss brief csv --as author-1",
+        ),
+        ("Hand in a proposal", "git artel discuss propose csv proposal.md --as author-1"),
+        (
+            "Hand in the groups of similar proposals",
+            "git artel discuss cluster csv groups.md --as sorter",
+        ),
+        (
+            "Hand in the audit of cost",
+            "git artel discuss audit csv audit.md --angle cost --as auditor-1",
+        ),
+        ("Have the task's newest work audited again", "git artel discuss revise limits changes.md"),
+        ("Start again with a corrected spec", "git artel discuss respec csv spec.md"),
+        ("Compare the candidates", "git artel discuss show csv"),
+        (
+            "Choose the second candidate",
+            "git artel discuss decide csv decision.md --choose candidate-2",
+        ),
+        ("See what each discussion waits for", "git artel discuss list"),
+        ("Keep a discussion in the repository", "git artel discuss export csv decisions/csv"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         match &self.action {
             Action::Open(open) => open.run(call),
@@ -234,8 +279,8 @@ impl Run for Discuss {
                     *accept_risk,
                 )
             }),
-            Action::Run { slug, patience } => call.with(|cx| {
-                patience.wait_for(call, cx, (Work::Discussion(slug), self), || {
+            Action::Run { slug, job } => call.with(|cx| {
+                job.wait_for(call, cx, (Work::Discussion(slug), self), || {
                     run::run(cx, slug, |news| _ = writeln!(std::io::stderr(), "{news}"))
                 })
             }),

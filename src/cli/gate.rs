@@ -1,6 +1,13 @@
-//! The gate's verbs, and the entry point of its hook.
+//! The verbs of the gate, which keeps unverified commits off the target branch: `hooks`, `allow`,
+//! `gate` and `fsck`. The installed git hooks call the hidden sub-verbs of `hooks`.
 
-use super::{Call, Run, input::Reason, reading::Rows};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    input::Reason,
+    reading::Rows,
+    verb::Verb,
+};
 use crate::{
     board::ids::Oid,
     git::hooks::Hook,
@@ -14,12 +21,12 @@ use crate::{
 use anyhow::Result;
 use std::io::BufRead;
 
-/// Install, remove or inspect the hook that guards the target
+/// Install, remove or inspect the gate: the git hook that guards the target branch
 #[derive(Debug, clap::Args)]
 pub struct Hooks {
     #[command(subcommand)]
     action: Action,
-    /// The hook of a bare remote, which judges every push
+    /// Act on the hook of a bare remote, which checks every push
     #[arg(long, global = true)]
     server: bool,
 }
@@ -32,19 +39,27 @@ enum Action {
     Uninstall,
     /// Say whether git runs the gate here
     Status,
-    /// Judge a ref's new value for the hook, or with none the merge that git is starting
+    /// Check a ref's new value for the hook; without one, check the merge that git is starting
     #[command(hide = true)]
     Judge {
         #[arg(value_name = "REF")]
         branch: String,
         new: Option<Oid>,
     },
-    /// Judge a push for the server's hook, which passes its input on
+    /// Check a push for the server's hook, which passes its stdin on
     #[command(hide = true)]
     Receive,
 }
 
-impl Run for Hooks {
+impl Verb for Hooks {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] = &[
+        ("See whether the gate is on", "git artel hooks status"),
+        ("Turn the gate on in this clone", "git artel hooks install"),
+        ("Check every push, when run in a bare remote", "git artel hooks install --server"),
+        ("Turn the gate off in this clone", "git artel hooks uninstall"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let hook = if self.server { Hook::OnServer } else { Hook::InClone };
         match &self.action {
@@ -60,7 +75,8 @@ impl Run for Hooks {
             }
             Action::Judge { branch, new } => {
                 let attempt = new.clone().map_or_else(|| Attempt::Merge(heads()), Attempt::Update);
-                // No beat: in a reftable, it would wait for the lock that git holds.
+                // Not through `call`, which records a heartbeat. With the reftable format, that
+                // write would wait for the lock that git holds while it runs this hook.
                 let cx = Context::open(&call.dir, &call.caller)?;
                 gate::judge(&cx, branch, &attempt).map(Into::into)
             }
@@ -68,13 +84,13 @@ impl Run for Hooks {
     }
 }
 
-/// The commits that `git merge` names to its hooks.
+/// The commits being merged, which `git merge` passes to its hooks as `GITHEAD_<id>` variables.
 fn heads() -> Vec<Oid> {
     let keys = std::env::vars_os().map(|(key, _)| key);
     keys.filter_map(|key| key.to_str()?.strip_prefix("GITHEAD_")?.parse().ok()).collect()
 }
 
-/// Let a commit, with its history, through the gate unverified (owner)
+/// Let an unverified commit and its ancestors onto the target branch (owner)
 #[derive(Debug, clap::Args)]
 pub struct Allow {
     /// The commit, as the gate's refusal or fsck names it
@@ -83,35 +99,51 @@ pub struct Allow {
     reason: Reason,
 }
 
-impl Run for Allow {
+impl Verb for Allow {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[(
+        "Accept a fix that no observer verified",
+        "git artel allow 4f2a91c --reason 'Urgent fix for the outage'",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| gate::allow(cx, &self.commit, &self.reason.read(call)?))
     }
 }
 
-/// Refuse commits that did not come through merge or allow, as a CI step
+/// Fail if commits reached the target branch without merge or allow; for CI
 ///
 /// First fetch the board: git fetch origin 'refs/artel/*:refs/artel/*'
 #[derive(Debug, clap::Args)]
 pub struct Gate {
-    /// The target's move, as OLD..NEW; OLD...NEW starts at their merge-base
+    /// The target's old and new commits, as OLD..NEW; OLD...NEW starts at their merge-base
     range: String,
 }
 
-impl Run for Gate {
+impl Verb for Gate {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] = &[(
+        "Check the commits of a push to the target branch",
+        r#"git artel gate "$BEFORE..$AFTER""#,
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| server::range(cx, &self.range))
     }
 }
 
-/// Check the board and its evidence, and list what reached the target around the gate
+/// Check the board and its evidence, and list commits that bypassed the gate
 #[derive(Debug, clap::Args)]
 pub struct Fsck {
     #[command(flatten)]
     rows: Rows,
 }
 
-impl Run for Fsck {
+impl Verb for Fsck {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] =
+        &[("Check the board, and list every fault", "git artel fsck --all")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| fsck::fsck(cx, self.rows.all))
     }

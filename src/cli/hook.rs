@@ -1,7 +1,12 @@
-//! The entry point of agent clients' hooks. Clients read an exit code as a verdict on the agent, so
-//! here it is 0 whatever goes wrong.
+//! The verb `hook`, which an agent client runs for each of its events. Clients take a nonzero exit
+//! code as an order to block the agent, so this verb exits 0 whatever goes wrong.
 
-use super::{Call, Run, input::one_of};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    input::one_of,
+    verb::Verb,
+};
 use crate::{
     board::limits,
     harness::{
@@ -20,12 +25,12 @@ use std::{
     time::Duration,
 };
 
-const LISTENER_CHECK: Duration = Duration::from_secs(3);
+const CLIENT_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 
 /// Answer one event of an agent client's hooks, given as JSON on stdin
 ///
-/// `setup` has the client run this. It always exits 0, and prints nothing for a window that has not
-/// joined.
+/// `setup` configures the client to run this. It always exits 0, and prints nothing for an agent
+/// that has not joined the crew.
 #[derive(Debug, clap::Args)]
 pub struct Hook {
     /// The agent client
@@ -33,13 +38,18 @@ pub struct Hook {
     client: Client,
 }
 
-impl Run for Hook {
+impl Verb for Hook {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] =
+        &[("Answer an event as if Claude Code had sent it", "git artel hook claude < event.json")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         answer(self.client, &call.caller)
     }
 }
 
-/// Runs `parse_and_run`, unless the verb is `hook`.
+/// Runs `parse_and_run`. If the verb is `hook`, it also turns every failure and panic into exit
+/// code 0, and skips the parser where it can.
 pub fn intercept(parse_and_run: fn() -> ExitCode) -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let is_value = |at: usize| at > 0 && (args[at - 1] == "-C" || args[at - 1] == "--as");
@@ -52,7 +62,7 @@ pub fn intercept(parse_and_run: fn() -> ExitCode) -> ExitCode {
     }
     let client = args.last().and_then(|word| word.to_str()?.parse().ok());
     let run = || match client.filter(|_| args.len() == 2) {
-        // It follows every tool call, and building the parser of all verbs would double its time.
+        // The client runs this after every tool call, and building a parser would double its time.
         Some(client) => {
             let reply = Caller::from_env(None).and_then(|caller| answer(client, &caller));
             Reply::of(reply).print(Format::Text).emit();
@@ -76,7 +86,7 @@ fn answer(client: Client, caller: &Caller) -> Result<Reply> {
     let mut out = String::new();
     if let Some(event) = Event::read(client, &payload)? {
         if event.moment == Moment::Stop {
-            std::thread::spawn(end_with_the_listener);
+            std::thread::spawn(exit_when_the_client_is_gone);
         }
         let reply = hook(&event, caller)?.and_then(|outcome| event.reply(&outcome.into()));
         out.extend(reply.map(|reply| format!("{reply}\n")));
@@ -84,11 +94,12 @@ fn answer(client: Client, caller: &Caller) -> Result<Reply> {
     Ok(Reply::fixed(Printed { out, ..Printed::default() }))
 }
 
-/// A waiting stop hook beats. If it outlived a killed client, a dead session would look alive all
-/// night. A space before the JSON is harmless, and writing one fails once nobody reads.
-fn end_with_the_listener() {
+/// Exits the process once nobody reads stdout. A stop hook sends heartbeats while it waits, so one
+/// that outlived a killed client would keep a dead session looking live. The test is to write a
+/// space, which is harmless before JSON.
+fn exit_when_the_client_is_gone() {
     loop {
-        std::thread::sleep(LISTENER_CHECK);
+        std::thread::sleep(CLIENT_CHECK_INTERVAL);
         let mut stdout = std::io::stdout().lock();
         if stdout.write_all(b" ").and_then(|()| stdout.flush()).is_err() {
             std::process::exit(0);

@@ -1,6 +1,11 @@
-//! Verbs that move a whole backlog.
+//! The verbs `import` and `export` move a whole backlog into or out of the board. This file reads
+//! the files, and `crate::import` parses them.
 
-use super::{Call, Run};
+use super::{
+    call::Call,
+    help::{self, Example, Group},
+    verb::Verb,
+};
 use crate::{
     board::limits,
     import::{self, Reading},
@@ -10,22 +15,21 @@ use crate::{
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
-const PLAN: &str = "A plan:
-  tasks:
-    - name: limit                      # what others call it; a title works too
+const PLAN: &str = "  tasks:
+    - name: limit    # for `after`; a title works too
       title: Rate-limit logins
       scope: [src/auth/**, tests/auth/**]
     - title: Document the limit
       after: limit
-      kind: docs                       # also: check, priority, body, done";
+      kind: docs     # also: check, priority, body, done
+";
 
-/// Add a whole backlog in one commit (coordinator)
+/// Add many tasks from a plan, a checklist or another tracker (coordinator)
 ///
 /// Reads a YAML plan, a Markdown checklist, a Beads export, the output of `gh issue list --json
 /// number,title,body,state,url,labels`, or a Backlog.md folder. It is all or nothing, and a second
 /// import adds only what is new.
 #[derive(Debug, clap::Args)]
-#[command(after_help = PLAN)]
 pub struct Import {
     /// A YAML plan, Markdown checklist, Beads or gh JSON file, or Backlog.md folder; - is stdin
     #[arg(value_name = "FILE|DIR")]
@@ -65,7 +69,17 @@ impl Import {
     }
 }
 
-impl Run for Import {
+impl Verb for Import {
+    const GROUP: Group = Group::Coordinator;
+    const EXAMPLES: &[Example] = &[
+        ("See what a plan would add", "git artel import plan.yaml --dry-run"),
+        ("Add the items of a checklist", "git artel import TODO.md"),
+    ];
+
+    fn notes() -> Option<String> {
+        Some(help::heading("A plan") + PLAN)
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let name = self.source.file_name().unwrap_or(self.source.as_os_str()).to_string_lossy();
         call.with(|cx| {
@@ -77,11 +91,14 @@ impl Run for Import {
     }
 }
 
-/// Print the board's tasks as a plan, which import reads
+/// Print the board's tasks as a YAML plan, which import can read
 #[derive(Debug, clap::Args)]
 pub struct Export {}
 
-impl Run for Export {
+impl Verb for Export {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] = &[("Save the tasks in a file", "git artel export > plan.yaml")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(ops::import::export)
     }

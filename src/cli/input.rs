@@ -1,6 +1,7 @@
-//! Arguments that several verbs share: text from a word, a file or stdin, and breaks.
+//! Arguments that several verbs share: text that comes from a word, a file or stdin, and breaks
+//! that the user supplies. Files and stdin are read only up to a size limit.
 
-use super::Call;
+use super::call::Call;
 use crate::{
     board::{
         limits::{self, Limit},
@@ -127,16 +128,17 @@ impl Reason {
 
 #[derive(Debug, clap::Args)]
 pub struct Breaks {
-    /// A patch that breaks the code, so that the tests should go red; - reads it from stdin
+    /// A patch that breaks the code, so that the tests should fail; - reads it from stdin
     #[arg(long = "break", value_name = "PATCH")]
     patches: Vec<PathBuf>,
-    /// A break that replaces the one OLD in FILE with NEW
+    /// A break that replaces OLD, which occurs once in FILE, with NEW
     #[arg(long, num_args = 3, value_names = ["FILE", "OLD", "NEW"], allow_hyphen_values = true)]
     replace: Vec<String>,
 }
 
 impl Breaks {
-    /// `root` is the worktree's root. A file is named from here if it is here, else from the root.
+    /// `root` is the worktree's root. A FILE of `--replace` is relative to the current folder if it
+    /// exists there, and otherwise to the root.
     pub fn read(&self, call: &Call, root: Option<&Path>) -> Result<Vec<Supplied>> {
         let from_root = |file: &String| {
             let found = call.dir.join(file).canonicalize().ok();

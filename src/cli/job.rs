@@ -1,7 +1,8 @@
-//! `--timeout`: a slow verb goes on as a job after its caller has stopped waiting, and the same
-//! command reattaches to it. A result that has been overtaken is dropped, and the work done afresh.
+//! The option `--timeout` of the slow verbs. With it, the verb runs in a background process, called
+//! a job, and repeating the command waits for that job again. If the job's result is out of date by
+//! then, it is dropped and the work is done again.
 
-use super::Call;
+use super::call::Call;
 use crate::{
     board::{ids::sha256, limits, span::Span},
     mutation::experiment::Progress,
@@ -17,28 +18,32 @@ use anyhow::Result;
 use std::{fmt, path::Path, process::ExitCode, time::Instant};
 
 #[derive(clap::Args)]
-pub struct Patience {
-    /// Wait only this long, then exit 8 while the work goes on; the same command reattaches
+pub struct JobOptions {
+    /// Wait only this long, then exit 8 while the work goes on; the same command waits again
     #[arg(long, value_name = "DURATION")]
     timeout: Option<Span>,
 }
 
-/// A job is known by the debug form of its arguments, and how long a caller waits is no part of that.
-impl fmt::Debug for Patience {
+/// Prints nothing. A job is identified by the debug form of its verb's arguments, and a caller must
+/// find the same job whatever timeout it gives.
+impl fmt::Debug for JobOptions {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         Ok(())
     }
 }
 
 impl Call {
-    /// A job shows none, since its caller would get it only with the result.
+    /// A callback that shows progress. A job shows none, since its caller would see it only at the
+    /// end.
     pub(super) fn progress(&self) -> Box<dyn Fn(Progress) + Sync> {
         if self.job.is_some() { Box::new(drop) } else { progress::show() }
     }
 }
 
-impl Patience {
-    /// Does the work here, unless it is to be a job or already is one. `input` tells jobs apart.
+impl JobOptions {
+    /// Runs `perform` in this process if this is the job, or if there is neither a timeout nor an
+    /// earlier job. Otherwise it starts or finds the job, and waits for it. Calls with the same
+    /// `input` share a job.
     pub fn wait_for<T: Into<Reply>>(
         &self,
         call: &Call,
@@ -47,7 +52,8 @@ impl Patience {
         perform: impl FnOnce() -> Result<T>,
     ) -> Result<Reply> {
         if let Some(folder) = &call.job {
-            return on_record(&Job::at(folder.clone()), cx, work, perform).map(Into::into);
+            return perform_and_record_basis(&Job::at(folder.clone()), cx, work, perform)
+                .map(Into::into);
         }
         let job = Job::at(work.folder(cx).join(&sha256(format!("{input:?}"))[..16]));
         let deadline = self.timeout.map(|span| Instant::now() + span.0);
@@ -77,17 +83,16 @@ impl Patience {
                 ),
                 Waited::Done(result) => {
                     let [text, json]: [Printed; 2] = serde_json::from_slice(&result)?;
-                    return Ok(Reply::new(move |format| {
-                        if format == Format::Json { json.clone() } else { text.clone() }
-                    }));
+                    return Ok(Reply::recorded(text, json));
                 }
             }
         }
     }
 }
 
-/// Does a job's work, and records what the result rests on. Until then that is what it began with.
-fn on_record<T>(
+/// Does a job's work, and records the state that its result depends on, both before and after. A
+/// later caller compares that with the present state, to tell whether the job is out of date.
+fn perform_and_record_basis<T>(
     job: &Job,
     cx: &Context,
     work: Work,
@@ -104,8 +109,9 @@ fn on_record<T>(
     result
 }
 
-/// The life of the job's own process. Whoever reattaches may want either format.
-pub fn be(folder: &Path, answer: impl FnOnce() -> Reply) -> ExitCode {
+/// The main function of a job's process. It stores the reply in both formats, since a later caller
+/// may want either.
+pub fn run_as_job(folder: &Path, answer: impl FnOnce() -> Reply) -> ExitCode {
     let done = Job::at(folder.into()).work(|| {
         let reply = answer();
         Ok(serde_json::to_vec(&[Format::Text, Format::Json].map(|format| reply.print(format)))?)

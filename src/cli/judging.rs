@@ -1,9 +1,12 @@
-//! Verbs that judge and land work.
+//! The observer's verbs (`verify`, `waive`, `reject`), and the verbs that land verified work on the
+//! target branch (`merge`, `retarget`).
 
 use super::{
-    Call, Run,
+    call::Call,
+    help::{Example, Group, Listing},
     input::{Breaks, Reason},
-    job::Patience,
+    job::JobOptions,
+    verb::Verb,
 };
 use crate::{
     board::ids::{BreakId, TaskId},
@@ -17,11 +20,11 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Rerun a submission's tests, break the change, and see them go red (observer)
+/// Break a submitted change to see whether its tests notice (observer)
 ///
-/// The task is verified when each changed line is guarded by a test, exempt or waived. If the budget
-/// ends first, a further run goes on from there. On a task that has a verdict, breaks that you give
-/// are added to it, and nothing else is run.
+/// The task is verified when each changed line is guarded by a test, exempt or waived. If
+/// verify_budget runs out first, the next run continues from there. If the task already has a
+/// verdict, the breaks that you give are added to it, and nothing else is run.
 #[derive(Debug, clap::Args)]
 pub struct Verify {
     /// The task [default: the next that waits]
@@ -31,7 +34,7 @@ pub struct Verify {
     /// Take back a break that you supplied
     #[arg(long, value_name = "BREAK_ID", requires = "id", conflicts_with_all = ["looping", "replay"])]
     withdraw: Vec<String>,
-    /// How many labs work at once, within check_slots [default: up to one for each core]
+    /// How many breaks are tried at once, within check_slots [default: up to one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
     /// Run the whole check for each break, with no warm runner and no earlier outcomes
@@ -40,20 +43,31 @@ pub struct Verify {
     /// Verify each submission as it comes and send survivors back as rework, until interrupted
     #[arg(long = "loop", conflicts_with_all = ["id", "patches", "replace", "timeout"])]
     looping: bool,
-    /// Repeat the experiment in this commit's notes and compare; no verdict changes
+    /// Repeat the verification in this commit's notes and compare the results; no verdict changes
     #[arg(long, value_name = "COMMIT", conflicts_with_all = ["id", "patches", "replace", "looping"])]
     replay: Option<String>,
     #[command(flatten)]
-    patience: Patience,
+    job: JobOptions,
 }
 
-impl Run for Verify {
+impl Verb for Verify {
+    const GROUP: Group = Group::Observer;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Verify the next submission", "git artel verify"),
+        (
+            "Add a break of your own to task 12",
+            "git artel verify 12 --replace src/lib.rs 'total >= 50' 'total >= 60'",
+        ),
+        ("Verify each submission as it comes, with no agent", "git artel verify --loop"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let jobs = self.jobs.map(usize::from);
         if let Some(commit) = &self.replay {
             return call.with(|cx| {
                 let work = || replay::replay(cx, commit, jobs, &call.progress());
-                self.patience.wait_for(call, cx, (Work::Replay(commit), self), work)
+                self.job.wait_for(call, cx, (Work::Replay(commit), self), work)
             });
         }
         call.with(|cx| match self.looping {
@@ -65,7 +79,7 @@ impl Run for Verify {
                 let withdrawn = break_ids(&self.withdraw);
                 let request =
                     verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
-                self.patience.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
+                self.job.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
                     verify::verify(cx, &request, &call.progress())
                 })
             }
@@ -77,7 +91,9 @@ fn break_ids(words: &[String]) -> Vec<BreakId> {
     words.iter().map(|id| BreakId(id.to_lowercase())).collect()
 }
 
-/// Accept survivors or unexamined lines with a reason; this can complete the verdict (observer)
+/// Accept survivors or unexamined lines, with a reason (observer)
+///
+/// Waiving the last finding can make the task verified.
 #[derive(Debug, clap::Args)]
 pub struct Waive {
     /// The task
@@ -89,7 +105,13 @@ pub struct Waive {
     reason: Reason,
 }
 
-impl Run for Waive {
+impl Verb for Waive {
+    const GROUP: Group = Group::Observer;
+    const EXAMPLES: &[Example] = &[(
+        "Accept a survivor of task 12, by the id that verify printed",
+        "git artel waive 12 ff61c41a --reason 'It changes only a log message'",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let breaks = break_ids(&self.breaks);
         call.with(|cx| judge::waive(cx, self.id, &breaks, &self.reason.read(call)?))
@@ -105,52 +127,70 @@ pub struct Reject {
     reason: Reason,
 }
 
-impl Run for Reject {
+impl Verb for Reject {
+    const GROUP: Group = Group::Observer;
+    const EXAMPLES: &[Example] =
+        &[("Send task 12 back", "git artel reject 12 --reason 'Test an order of exactly 50'")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| judge::reject(cx, self.id, &self.reason.read(call)?))
     }
 }
 
-/// Land verified work on the target, behind a green gate (coordinator)
+/// Test verified tasks and land them on the target branch (coordinator)
 ///
-/// With no id, all verified tasks share one run of the gate, and are split if it is red.
+/// With no id, all verified tasks are tested together. If that fails, they are split to find the
+/// task at fault.
 #[derive(Debug, clap::Args)]
 pub struct Merge {
     /// The task [default: all that are verified]
     id: Option<TaskId>,
-    /// Grant the task's changes to registry files; with no id, land your own commit to them
+    /// Approve the task's changes to registry files; with no id, land your own commit to them
     #[arg(long)]
     registries: bool,
     #[command(flatten)]
-    patience: Patience,
+    job: JobOptions,
 }
 
-impl Run for Merge {
+impl Verb for Merge {
+    const GROUP: Group = Group::Coordinator;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Land every verified task", "git artel merge"),
+        ("Land only task 12", "git artel merge 12"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let work = match self.id {
             None if self.registries => Work::MergeRegistries,
             id => Work::Merge(id),
         };
         call.with(|cx| {
-            self.patience
-                .wait_for(call, cx, (work, self), || merge::merge(cx, self.id, self.registries))
+            self.job.wait_for(call, cx, (work, self), || merge::merge(cx, self.id, self.registries))
         })
     }
 }
 
-/// Accept a rewound target as it is, or name another (owner)
+/// Accept a target branch that was rewound, or choose another (owner)
 ///
-/// Landed work that the target never held is carried over to it, once the gate is green on the result.
+/// Merged work that never reached the target branch is carried over to it, if the tests pass on the
+/// result.
 #[derive(Debug, clap::Args)]
 pub struct Retarget {
     /// The new target [default: the same branch]
     branch: Option<String>,
-    /// Give up the landed work that the target never held, in place of carrying it over
+    /// Give up the merged work that never reached the target, instead of carrying it over
     #[arg(long)]
     drop: bool,
 }
 
-impl Run for Retarget {
+impl Verb for Retarget {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[
+        ("Accept the target branch as it is now", "git artel retarget"),
+        ("Merge into another branch from now on", "git artel retarget develop"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let unseen = if self.drop { Unseen::Drop } else { Unseen::Carry };
         call.with(|cx| retarget(cx, self.branch.as_deref(), unseen))

@@ -1,31 +1,86 @@
-//! Man pages, generated from the definitions that parse the command line.
+//! The verb `man` generates the man pages from the same definition as the help. A test checks that
+//! the pages in `man/` are current.
 
-use super::{Call, Cli, Run};
+use super::{
+    call::Call,
+    help::{self, Definition, Example, Group},
+    verb::Verb,
+};
 use crate::view::{Page, Render, Reply};
 use anyhow::{Context, Result};
-use clap::CommandFactory;
+use clap::Command;
+use clap_mangen::roff::{Roff, bold, roman};
 use serde::Serialize;
 use std::{fs, path::PathBuf};
+use strum::VariantArray;
 
 /// Every page, by file name.
-pub fn pages() -> Result<Vec<(String, Vec<u8>)>> {
-    fn collect(command: &clap::Command, pages: &mut Vec<(String, Vec<u8>)>) -> Result<()> {
-        let (page, mut text) = (
-            clap_mangen::Man::new(command.clone()).source("git-artel").manual("Git Artel Manual"),
-            Vec::new(),
-        );
-        page.render(&mut text)?;
-        pages.push((page.get_filename(), text));
-        command
-            .get_subcommands()
-            .filter(|verb| !verb.is_hide_set())
-            .try_for_each(|verb| collect(verb, pages))
-    }
-    let mut command = Cli::command().disable_help_subcommand(true);
-    command.build();
-    let mut pages = Vec::new();
-    collect(&command, &mut pages)?;
+pub fn pages(definition: &Definition) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut program = definition.parser.clone().disable_help_subcommand(true);
+    program.build();
+    let mut pages = vec![main_page(definition, &program)?];
+    add_verb_pages(definition, &program, &[], &mut pages)?;
     Ok(pages)
+}
+
+fn generator(command: Command) -> clap_mangen::Man {
+    clap_mangen::Man::new(command).source("git-artel").manual("Git Artel Manual")
+}
+
+fn main_page(definition: &Definition, program: &Command) -> Result<(String, Vec<u8>)> {
+    let (page, mut text, mut roff) = (generator(program.clone()), Vec::new(), Roff::new());
+    page.render_title(&mut text)?;
+    page.render_name_section(&mut text)?;
+    page.render_synopsis_section(&mut text)?;
+    page.render_description_section(&mut text)?;
+    page.render_options_section(&mut text)?;
+    roff.control("SH", ["COMMANDS"]).text([roman(help::FIRST_STEPS)]);
+    for &group in Group::VARIANTS {
+        roff.control("SS", [group.heading()]);
+        for (verb, _) in definition.verbs(group) {
+            let name = bold(format!("git-artel-{}", verb.get_name()));
+            roff.control("TP", []).text([name, roman("(1)")]).text([roman(help::summary(verb))]);
+        }
+    }
+    roff.control("SH", ["EXIT STATUS"]);
+    for (code, meaning) in help::EXIT_CODES {
+        roff.control("TP", []).text([bold(code)]).text([roman(meaning)]);
+    }
+    roff.to_writer(&mut text)?;
+    page.render_version_section(&mut text)?;
+    Ok((page.get_filename(), text))
+}
+
+/// Adds a page for each verb under `parent`, which `path` names, and for each of their sub-verbs.
+fn add_verb_pages(
+    definition: &Definition,
+    parent: &Command,
+    path: &[&str],
+    pages: &mut Vec<(String, Vec<u8>)>,
+) -> Result<()> {
+    for verb in parent.get_subcommands().filter(|verb| !verb.is_hide_set()) {
+        let path = [path, &[verb.get_name()]].concat();
+        let page = generator(verb.clone());
+        let (mut text, mut roff) = (Vec::new(), Roff::new());
+        page.render(&mut text)?;
+        if let Some(notes) = definition.notes(&path) {
+            preformatted(roff.control("SH", ["NOTES"]), &notes.to_string());
+        }
+        roff.control("SH", ["EXAMPLES"]);
+        for (purpose, line) in definition.examples(&path) {
+            roff.control("PP", []).text([roman(format!("{purpose}:"))]).control("RS", ["4"]);
+            preformatted(&mut roff, line).control("RE", []);
+        }
+        roff.to_writer(&mut text)?;
+        pages.push((page.get_filename(), text));
+        add_verb_pages(definition, verb, &path, pages)?;
+    }
+    Ok(())
+}
+
+fn preformatted<'a>(roff: &'a mut Roff, text: &str) -> &'a mut Roff {
+    let lines = text.lines();
+    lines.fold(roff.control("nf", []), |roff, line| roff.text([roman(line)])).control("fi", [])
 }
 
 /// Write the man pages, which `git artel --help` needs
@@ -51,7 +106,13 @@ impl Render for Written {
     }
 }
 
-impl Run for Man {
+impl Verb for Man {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] = &[
+        ("Make `git artel --help` work", "git artel man --install"),
+        ("Write the pages to a folder, for a package", "git artel man dist/man1"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let folder = match &self.folder {
             Some(folder) => call.dir.join(folder),
@@ -61,7 +122,7 @@ impl Run for Man {
                 .context("this program is not in a bin folder")?
                 .join("share/man/man1"),
         };
-        let pages = pages()?;
+        let pages = pages(&(call.definition)())?;
         let write = || {
             fs::create_dir_all(&folder)?;
             pages.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))

@@ -1,28 +1,36 @@
-//! The verb that serves the others as tools.
+//! The verb `mcp` starts the server in `crate::mcp`, and gives it the parser from which it derives
+//! its tools.
 
-use super::{Call, Cli, Run};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    verb::Verb,
+};
 use crate::{
     board::span::Span,
     mcp::{self, Window},
     view::{Printed, Reply},
 };
 use anyhow::Result;
-use clap::CommandFactory;
 
 /// Serve the verbs of the caller's role as MCP tools, on stdin and stdout
 ///
 /// An agent's client starts this. Each tool has the name and the arguments of its verb.
 #[derive(Debug, clap::Args)]
 pub struct Mcp {
-    /// How long a call waits for a slow verb, which the same call then reattaches to
+    /// How long a call waits for a slow verb; repeating the call waits again
     #[arg(long, value_name = "DURATION", default_value = "40s")]
     timeout: Span,
 }
 
-impl Run for Mcp {
+impl Verb for Mcp {
+    const GROUP: Group = Group::Tooling;
+    const EXAMPLES: &[Example] =
+        &[("The command to put in an agent client's MCP settings", "git artel mcp")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
-        let window =
-            Window::new(Cli::command(), call.dir.clone(), call.caller.clone(), self.timeout);
+        let parser = (call.definition)().parser;
+        let window = Window::new(parser, call.dir.clone(), call.caller.clone(), self.timeout);
         // Even with --json, stdout is the protocol's alone.
         let printed = mcp::serve(window).map_or_else(Printed::from, |()| Printed::default());
         Ok(Reply::fixed(printed))

@@ -1,11 +1,15 @@
-//! The command line: parse, call one operation, render.
+//! The command line's entry point. It parses the arguments, runs one verb, and prints the verb's
+//! reply as text or JSON. The verbs are listed in `verbs.rs`; each calls one operation in `ops`,
+//! and `view` renders the result.
 
 mod agents;
+mod call;
 mod completions;
 mod crew;
 mod demo;
 mod discuss;
 mod gate;
+pub mod help;
 mod hook;
 mod import;
 mod input;
@@ -13,44 +17,40 @@ mod job;
 mod judging;
 pub mod manual;
 mod mcp;
-mod morning;
 mod planning;
 mod probe;
 mod reading;
+mod report;
 mod ring;
 mod signers;
 mod sync;
 mod trace;
 mod up;
+mod verb;
 mod verbs;
 mod working;
 
 use crate::{
-    board::{
-        ids::Name,
-        refusal::{Kind, Refusal},
-    },
+    board::{ids::Name, refusal::Kind},
     mutation::runners::resident,
-    ops::{Context, identity::Caller},
+    ops::identity::Caller,
     process::sandbox::supervisor,
     refuse,
     view::{Format, Reply},
 };
 use anyhow::Result;
-use clap::{Args, FromArgMatches, Parser};
+use call::Call;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use help::Definition;
 use std::{path::PathBuf, process::ExitCode, sync::OnceLock};
-use verbs::Verb;
+use verbs::AnyVerb;
 
-const AFTER_HELP: &str = "New here? Run: git artel demo. An agent needs only `join`, then `next --wait` in a loop.\n\n\
-Exit codes: 0 done, 1 the environment failed, 2 bad usage or input, 3 nothing to do, \
-4 someone else holds it, 5 refused by a rule, 6 a check failed or a break survived, 7 the remote is unreachable, 8 still running.";
-
-/// A board, kept in git, for a crew of coding agents on one repository
+/// A task board, kept in git, for a crew of coding agents on one repository
 #[derive(Debug, Parser)]
-#[command(name = "git-artel", bin_name = "git artel", version, after_help = AFTER_HELP, max_term_width = 100)]
-pub struct Cli {
+#[command(name = "git-artel", bin_name = "git artel", version, max_term_width = 100)]
+struct Cli {
     #[command(subcommand)]
-    verb: Verb,
+    verb: AnyVerb,
     #[command(flatten)]
     options: Options,
 }
@@ -69,85 +69,14 @@ struct Options {
     /// Trace each step on stderr; ARTEL_LOG sets a level instead
     #[arg(short, long, global = true, help_heading = "Global options")]
     verbose: bool,
-    /// Be the job that works in this folder
+    /// Run as the background job whose files are in this folder
     #[arg(long, global = true, hide = true)]
     job: Option<PathBuf>,
 }
 
-/// One invocation, before any repository is opened.
-pub struct Call {
-    pub dir: PathBuf,
-    pub caller: Caller,
-    pub format: Format,
-    /// Its folder, if this process is the job that does the work, and not a caller waiting for it.
-    job: Option<PathBuf>,
-    /// What was read from standard input, for a job to read again.
-    stdin: OnceLock<Vec<u8>>,
-}
-
-impl Call {
-    /// Runs an operation on the newest board that can be had. If a shared one cannot be fetched, the
-    /// operation still runs, since its own refs can queue; but a "no" from an old copy proves nothing.
-    pub fn with<T: Into<Reply>>(
-        &self,
-        operation: impl FnOnce(&Context) -> Result<T>,
-    ) -> Result<Reply> {
-        self.unfetched(|cx| {
-            let is_stale = cx.store.fetch().is_err();
-            operation(cx).map_err(|error| match (Refusal::of(&error).kind, cx.store.trouble()) {
-                (Kind::Usage | Kind::Nothing | Kind::Held | Kind::Refused, Some(trouble))
-                    if is_stale =>
-                {
-                    trouble.into()
-                }
-                _ => error,
-            })
-        })
-    }
-
-    /// For an operation that fetches by itself when it must. What it has queued is pushed afterwards.
-    pub fn unfetched<T: Into<Reply>>(
-        &self,
-        operation: impl FnOnce(&Context) -> Result<T>,
-    ) -> Result<Reply> {
-        self.open(|cx| {
-            let reply = operation(cx)?.into();
-            if let Err(error) = cx.store.flush() {
-                tracing::debug!("own refs stay queued: {error:#}");
-            }
-            Ok(match cx.store.trouble().and(cx.store.age()?) {
-                Some(age) => reply.dated(age),
-                None => reply,
-            })
-        })
-    }
-
-    /// For an operation that touches no network. On a shared board it says how old our copy is.
-    pub fn read<T: Into<Reply>>(
-        &self,
-        operation: impl FnOnce(&Context) -> Result<T>,
-    ) -> Result<Reply> {
-        self.open(|cx| {
-            let reply = Reply::of(operation(cx).map_err(|error| cx.explain(error)));
-            Ok(cx.store.age()?.into_iter().fold(reply, Reply::dated))
-        })
-    }
-
-    /// Any command of a session counts as its activity.
-    fn open(&self, operation: impl FnOnce(&Context) -> Result<Reply>) -> Result<Reply> {
-        let mut cx = Context::open(&self.dir, &self.caller)?;
-        if crate::ops::gate::hooks::renew(&cx) {
-            // It has read git's config as it was.
-            cx = Context::open(&self.dir, &self.caller)?;
-        }
-        cx.beat();
-        operation(&cx).map_err(|error| cx.explain(error))
-    }
-}
-
-/// A verb with its arguments.
-trait Run {
-    fn run(&self, call: &Call) -> Result<Reply>;
+/// Builds the parser of all verbs, which a quick command avoids.
+pub fn definition() -> Definition {
+    Definition { parser: Cli::command(), entries: AnyVerb::ENTRIES }
 }
 
 pub fn main() -> ExitCode {
@@ -164,7 +93,7 @@ fn parse_and_run() -> ExitCode {
             let format = if options.json { Format::Json } else { Format::Text };
             let answer = || Reply::of(options.call(format).and_then(|call| verb.run(&call)));
             match &options.job {
-                Some(folder) => return job::be(folder, answer),
+                Some(folder) => return job::run_as_job(folder, answer),
                 None => answer().print(format),
             }
         }
@@ -175,6 +104,8 @@ fn parse_and_run() -> ExitCode {
                 .print(Format::Json)
         }
         Err(error) => {
+            // The error may be a request for help, which only this slower parser prints in full.
+            let error = definition().with_help().try_get_matches().err().unwrap_or(error);
             error.print().ok();
             return ExitCode::from(if error.use_stderr() { Kind::Usage as u8 } else { 0 });
         }
@@ -183,10 +114,11 @@ fn parse_and_run() -> ExitCode {
     ExitCode::from(printed.code)
 }
 
-/// Building the parser of all verbs takes a sixth of a quick command's time, so it is left for help,
-/// errors, and options that come before the verb.
+/// Parses with the parser of only the verb that the first argument names. Building the parser of
+/// all verbs takes a sixth of a quick command's time, so that is left for help, errors, and options
+/// that come before the verb.
 fn parse_one_verb() -> Option<Cli> {
-    let verb = Verb::parser(std::env::args_os().nth(1)?.to_str()?)?;
+    let verb = AnyVerb::parser(std::env::args_os().nth(1)?.to_str()?)?;
     let parser = Options::augment_args(clap::Command::new("git-artel")).subcommand(verb);
     Cli::from_arg_matches_mut(&mut parser.try_get_matches().ok()?).ok()
 }
@@ -207,6 +139,7 @@ impl Options {
             format,
             job: self.job.clone(),
             stdin: OnceLock::new(),
+            definition,
         })
     }
 }

@@ -1,8 +1,11 @@
-//! Verbs that write cards.
+//! The verbs that add tasks and change their cards: `add`, `edit`, `drop`, `assign`, `scope`,
+//! `number` and `note`.
 
 use super::{
-    Call, Run,
+    call::Call,
+    help::{Example, Group, Listing},
     input::{Text, free_text, one_of},
+    verb::Verb,
 };
 use crate::{
     board::{
@@ -19,13 +22,14 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
 struct Fields {
-    /// Files that the task may change, held from claim to merge
+    /// Files that the task may change; no other task gets them from claim to merge
     #[arg(long, value_name = "GLOB")]
     scope: Vec<String>,
     /// A task that must merge first
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     after: Vec<TaskId>,
-    /// A test command that must also pass at landing; the owner's replaces check until then
+    /// A test command that must also pass at merge; if the owner sets it, it replaces check until
+    /// then
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
     /// 0 is the most urgent and 4 the least [default: 2]
@@ -66,7 +70,7 @@ impl Fields {
 /// Add a task (coordinator)
 #[derive(Debug, clap::Args)]
 pub struct Add {
-    /// The task in a line; - reads it from stdin
+    /// A one-line title; - reads it from stdin
     #[arg(allow_hyphen_values = true, value_parser = free_text)]
     title: String,
     #[command(flatten)]
@@ -74,12 +78,25 @@ pub struct Add {
     /// Give it the next number of this counter
     #[arg(long, value_name = "COUNTER")]
     number: Vec<Name>,
-    /// Carry over a task's survivors, or what a discussion's decision must not break
+    /// Copy in a task's survivors, or what a discussion's decision must not break
     #[arg(long, value_name = "TASK|DISCUSSION")]
     from: Option<plan::Source>,
 }
 
-impl Run for Add {
+impl Verb for Add {
+    const GROUP: Group = Group::Coordinator;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        (
+            "Add a task, with the files that it may change",
+            "git artel add 'Rate-limit logins' --scope 'src/auth/**' --scope 'tests/**'",
+        ),
+        (
+            "Add one that waits until task 12 is merged",
+            "git artel add 'Document the limit' --kind docs --after 12",
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| {
             plan::add(
@@ -92,14 +109,14 @@ impl Run for Add {
     }
 }
 
-/// Change a task, or open a parked one again (coordinator)
+/// Change a task, or reopen a parked one (coordinator)
 ///
-/// Each option replaces the field. A new check, kind or scope voids the task's verdict.
+/// Each option replaces that field. A new check, kind or scope discards the task's verdict.
 #[derive(Debug, clap::Args)]
 pub struct Edit {
     /// The task
     id: TaskId,
-    /// The task in a line
+    /// A one-line title
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
     #[command(flatten)]
@@ -112,7 +129,13 @@ pub struct Edit {
     no_after: bool,
 }
 
-impl Run for Edit {
+impl Verb for Edit {
+    const GROUP: Group = Group::Coordinator;
+    const EXAMPLES: &[Example] = &[
+        ("Make task 12 the most urgent", "git artel edit 12 --priority 0"),
+        ("Let task 13 start without waiting for other tasks", "git artel edit 13 --no-after"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
             let mut draft = self.fields.draft(call, cx, self.title.as_ref())?;
@@ -133,7 +156,11 @@ pub struct Drop {
     reason: Option<String>,
 }
 
-impl Run for Drop {
+impl Verb for Drop {
+    const GROUP: Group = Group::Coordinator;
+    const EXAMPLES: &[Example] =
+        &[("Give up task 12", "git artel drop 12 --reason 'Task 15 replaces it'")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
             plan::drop(cx, self.id, call.text(self.reason.as_ref(), None, limits::TEXT)?.as_deref())
@@ -151,13 +178,17 @@ pub struct Assign {
     session: Name,
 }
 
-impl Run for Assign {
+impl Verb for Assign {
+    const GROUP: Group = Group::Coordinator;
+    const EXAMPLES: &[Example] =
+        &[("Give task 12 to the executor named dev", "git artel assign 12 dev")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| plan::assign(cx, self.id, &self.session))
     }
 }
 
-/// Widen the scope of your task, where the files are free
+/// Add files to your task's scope, unless another task holds them
 #[derive(Debug, clap::Args)]
 pub struct Scope {
     /// The task
@@ -167,15 +198,19 @@ pub struct Scope {
     add: Vec<String>,
 }
 
-impl Run for Scope {
+impl Verb for Scope {
+    const GROUP: Group = Group::Executor;
+    const EXAMPLES: &[Example] =
+        &[("Let task 12 change one more file", "git artel scope 12 --add src/config.rs")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| plan::widen(cx, self.id, &self.add))
     }
 }
 
-/// Take the next number of a counter, such as a migration's
+/// Reserve the next number of a counter, such as for a migration file
 ///
-/// One task always gets the same number, and numbered tasks land in order.
+/// Asking again for the same task gives the same number. Numbered tasks are merged in order.
 #[derive(Debug, clap::Args)]
 pub struct Number {
     /// A counter from the setting `counters`
@@ -185,7 +220,11 @@ pub struct Number {
     task: Option<TaskId>,
 }
 
-impl Run for Number {
+impl Verb for Number {
+    const GROUP: Group = Group::Executor;
+    const EXAMPLES: &[Example] =
+        &[("Get the number for your task's migration", "git artel number migration")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| plan::number(cx, &self.counter, self.task))
     }
@@ -200,7 +239,13 @@ pub struct Note {
     text: Text,
 }
 
-impl Run for Note {
+impl Verb for Note {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[(
+        "Tell the next holder of task 12 what you found",
+        "git artel note 12 'The limit is also read in src/config.rs'",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| plan::note(cx, self.id, &self.text.read(call, limits::TEXT)?))
     }

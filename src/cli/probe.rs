@@ -1,6 +1,12 @@
-//! The verb that needs no board.
+//! The verb `probe` runs the verifier on any commits, with no board. Its options stand in for the
+//! board's settings.
 
-use super::{Call, Run, input::Breaks};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    input::Breaks,
+    verb::Verb,
+};
 use crate::{
     ops::{Context, probe},
     refuse,
@@ -8,14 +14,14 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Find what the tests do not guard in any commits; needs no board
+/// Find changed lines that no test guards, in any git repository
 ///
 /// It breaks the changed code in a temporary checkout, one break at a time, and shows each break
-/// under which the check stays green. Your files, refs and worktrees are left as they are. Ignored
-/// dependencies such as node_modules and .venv are borrowed from your checkout. The runs are confined,
-/// so that a break cannot harm your files.
+/// under which the tests still pass. It needs no board, and leaves your files, refs and worktrees
+/// as they are. Ignored dependencies such as node_modules and .venv are borrowed from your
+/// checkout. The tests run in a sandbox, so that a break cannot harm your files.
 ///
-/// Without --check it uses the board's settings, or else finds the tests' command as init does. On a
+/// Without --check it uses the board's settings, or else finds the test command as init does. On a
 /// task's branch it then probes that task, and shows the survivors that verify would find.
 #[derive(Debug, clap::Args)]
 pub struct Probe {
@@ -30,7 +36,7 @@ pub struct Probe {
     /// A command that only builds; a break that fails it is unviable
     #[arg(long, value_name = "CMD")]
     build: Option<String>,
-    /// A command that installs dependencies; none are borrowed then
+    /// A command that installs dependencies, instead of borrowing those of your checkout
     #[arg(long, value_name = "CMD")]
     setup: Option<String>,
     /// A command to run after every check, killed ones too
@@ -75,7 +81,21 @@ enum Format {
     Elements,
 }
 
-impl Run for Probe {
+impl Verb for Probe {
+    const GROUP: Group = Group::Newcomer;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Probe the last commit", "git artel probe"),
+        (
+            "Probe a branch, with your own test command",
+            "git artel probe main..HEAD --check 'npm test'",
+        ),
+        (
+            "Annotate a pull request, in GitHub Actions",
+            "git artel probe origin/main..HEAD --format github",
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         if self.check.as_ref().is_some_and(|check| check.trim().is_empty()) {
             refuse!(

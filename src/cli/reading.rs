@@ -1,6 +1,12 @@
-//! Verbs that only read.
+//! The verbs that only read the board: `status`, `ready`, `list`, `show` and `log`. None of them
+//! uses the network.
 
-use super::{Call, Run, input::one_of};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    input::one_of,
+    verb::Verb,
+};
 use crate::{
     board::{
         card::State,
@@ -18,11 +24,18 @@ pub struct Rows {
     pub all: bool,
 }
 
-/// Show the crew, the counts of tasks, and how the target stands
+/// Show the sessions, the counts of tasks, and the target branch
 #[derive(Debug, clap::Args)]
 pub struct Status {}
 
-impl Run for Status {
+impl Verb for Status {
+    const GROUP: Group = Group::Reader;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("See who is working on what", "git artel status"),
+        ("The same, for a script", "git artel status --json"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(status::status)
     }
@@ -35,13 +48,16 @@ pub struct Ready {
     rows: Rows,
 }
 
-impl Run for Ready {
+impl Verb for Ready {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] = &[("See what an executor could claim", "git artel ready")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| read::ready(cx, self.rows.all))
     }
 }
 
-/// List tasks; a list that is cut short keeps those under way
+/// List tasks; a list that is cut to 20 rows prefers those in progress
 #[derive(Debug, clap::Args)]
 pub struct List {
     /// Only tasks in this state
@@ -51,7 +67,16 @@ pub struct List {
     rows: Rows,
 }
 
-impl Run for List {
+impl Verb for List {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] = &[
+        ("List the tasks", "git artel list"),
+        (
+            "List all that wait to be verified or merged",
+            "git artel list --state submitted,verified --all",
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| read::list(cx, &self.state, self.rows.all))
     }
@@ -67,7 +92,13 @@ pub struct Show {
     caught: bool,
 }
 
-impl Run for Show {
+impl Verb for Show {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] = &[
+        ("Show task 12", "git artel show 12"),
+        ("Also show which tests caught each break", "git artel show 12 --caught"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| if self.caught { read::show_caught } else { read::show }(cx, self.id))
     }
@@ -78,14 +109,20 @@ impl Run for Show {
 pub struct Log {
     /// Only what happened to this task
     id: Option<TaskId>,
-    /// This session's own journal: its mail, and what it saw and did in the ring
+    /// Show this session's journal instead: its messages, and what it did about silent sessions
     #[arg(long, value_name = "NAME")]
     session: Option<Name>,
     #[command(flatten)]
     rows: Rows,
 }
 
-impl Run for Log {
+impl Verb for Log {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] = &[
+        ("See the latest changes to the board", "git artel log"),
+        ("See the whole history of task 12", "git artel log 12 --all"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.all))
     }

@@ -1,9 +1,12 @@
-//! Verbs that keep the night moving: the loop, mail, questions and the owner's queue.
+//! The verbs by which sessions work together without the owner: the `next` loop, heartbeats,
+//! messages, votes, and the owner's queue.
 
 use super::{
-    Call, Run,
+    call::Call,
+    help::{Example, Group, Listing},
     input::{Reason, Text, free_text},
     reading::Rows,
+    verb::Verb,
 };
 use crate::{
     board::{ids::TaskId, limits, span::Span},
@@ -13,13 +16,13 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Name the one thing to do now, and the command for it
+/// Print the one thing to do now, and the command that does it
 ///
-/// This is a session's whole loop: run it, do what it says, repeat. It also looks round the ring.
-/// With nothing to do, it exits 3.
+/// This is a session's whole loop: run it, do what it says, repeat. It also checks for silent
+/// sessions, as tick does. With nothing to do, it exits 3.
 #[derive(Debug, clap::Args)]
 pub struct Next {
-    /// Block in silence until there is something to do
+    /// Wait until there is something to do
     #[arg(long)]
     wait: bool,
     /// Wait, but only this long
@@ -27,7 +30,14 @@ pub struct Next {
     timeout: Option<Span>,
 }
 
-impl Run for Next {
+impl Verb for Next {
+    const GROUP: Group = Group::Session;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Wait until there is something to do", "git artel next --wait"),
+        ("Wait for ten minutes at most", "git artel next --timeout 10m"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let wait = self
             .timeout
@@ -38,21 +48,29 @@ impl Run for Next {
     }
 }
 
-/// Say that this session is active; any other command does so too
+/// Record that this session is active, as its other commands also do
 #[derive(Debug, clap::Args)]
 pub struct Beat {}
 
-impl Run for Beat {
+impl Verb for Beat {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] =
+        &[("Stay live during long work that runs no artel command", "git artel beat")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(tick::beat)
     }
 }
 
-/// Look round the ring once: wake the silent, and take over what waits on them
+/// Check once for silent sessions: wake them, or take over their work
 #[derive(Debug, clap::Args)]
 pub struct Tick {}
 
-impl Run for Tick {
+impl Verb for Tick {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] =
+        &[("Check for silent sessions now; `git artel next` does so too", "git artel tick")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(tick::tick)
     }
@@ -67,7 +85,13 @@ pub struct Send {
     text: Text,
 }
 
-impl Run for Send {
+impl Verb for Send {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[
+        ("Tell every executor", "git artel send executor 'The staging database is down'"),
+        ("Send a file to the session named lead", "git artel send lead --body-file findings.md"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| mail::send(cx, &self.to, &self.text.read(call, limits::MESSAGE)?))
     }
@@ -80,7 +104,10 @@ pub struct Inbox {
     rows: Rows,
 }
 
-impl Run for Inbox {
+impl Verb for Inbox {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[("Read your messages", "git artel inbox")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| mail::inbox(cx, self.rows.all))
     }
@@ -94,16 +121,20 @@ pub struct Ack {
     ids: Vec<LetterId>,
 }
 
-impl Run for Ack {
+impl Verb for Ack {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[("Acknowledge two messages", "git artel ack lead:1 qa:3")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| mail::ack(cx, &self.ids))
     }
 }
 
-/// Put a question to the crew's vote, and go on at once
+/// Put a question to the crew's vote, without waiting for the result
 ///
-/// The result comes by mail. Unless two ballots agree within vote_within, the default stands.
-/// Where artel.launch is set, three fresh processes vote; otherwise live sessions do.
+/// The result comes as a message. Unless two ballots agree within the setting vote_within, the
+/// default applies. If the git config artel.launch is set, three fresh agents vote; otherwise the
+/// live sessions do.
 #[derive(Debug, clap::Args)]
 pub struct Ask {
     #[command(flatten)]
@@ -111,7 +142,7 @@ pub struct Ask {
     /// A possible answer; give two or more
     #[arg(long = "option", value_name = "TEXT", required = true, allow_hyphen_values = true)]
     options: Vec<String>,
-    /// The option that stands without a majority
+    /// The option that applies if there is no majority
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     default: String,
     /// What it would cost to undo the default
@@ -122,7 +153,13 @@ pub struct Ask {
     task: Option<TaskId>,
 }
 
-impl Run for Ask {
+impl Verb for Ask {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[(
+        "Ask, with a default in case the vote does not decide",
+        "git artel ask 'Commit the generated client?' --option yes --option no \\\n  --default no --undo-cost 'one commit'",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let text = self.text.read(call, limits::TEXT)?;
         let asked = Asked {
@@ -142,13 +179,16 @@ pub struct Poll {
     id: u32,
 }
 
-impl Run for Poll {
+impl Verb for Poll {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| panel::poll(cx, self.id))
     }
 }
 
-/// Cast a ballot, which stays sealed until the question closes
+/// Vote on a question; ballots stay hidden until it closes
 #[derive(Debug, clap::Args)]
 pub struct Vote {
     /// The question
@@ -160,7 +200,11 @@ pub struct Vote {
     reason: Reason,
 }
 
-impl Run for Vote {
+impl Verb for Vote {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] =
+        &[("Vote on question 1", "git artel vote 1 yes --reason 'CI has no generator'")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| question::vote(cx, self.id, &self.option, &self.reason.read(call)?))
     }
@@ -173,13 +217,17 @@ pub struct Questions {
     rows: Rows,
 }
 
-impl Run for Questions {
+impl Verb for Questions {
+    const GROUP: Group = Group::Reader;
+    const EXAMPLES: &[Example] =
+        &[("See what is open, and what was decided", "git artel questions")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| question::questions(cx, self.rows.all))
     }
 }
 
-/// Queue what only the owner may do: a push, a deploy, anything irreversible
+/// Ask the owner for what only they may do: a push, a deploy, anything irreversible
 #[derive(Debug, clap::Args)]
 pub struct Escalate {
     #[command(flatten)]
@@ -189,26 +237,35 @@ pub struct Escalate {
     task: Option<TaskId>,
 }
 
-impl Run for Escalate {
+impl Verb for Escalate {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[(
+        "Ask the owner, and park task 12 until the answer comes",
+        "git artel escalate 'May I deploy to staging?' --task 12",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| owner::escalate(cx, &self.text.read(call, limits::TEXT)?, self.task))
     }
 }
 
-/// List what waits for the owner
+/// List the items that wait for the owner's answer
 #[derive(Debug, clap::Args)]
 pub struct Owner {
     #[command(flatten)]
     rows: Rows,
 }
 
-impl Run for Owner {
+impl Verb for Owner {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[("See what the crew has escalated", "git artel owner")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| owner::queue(cx, self.rows.all))
     }
 }
 
-/// Answer an item in the owner's queue, which opens its task again (owner)
+/// Answer an escalated item, and reopen the task that it parked (owner)
 #[derive(Debug, clap::Args)]
 pub struct Answer {
     /// The item
@@ -217,7 +274,11 @@ pub struct Answer {
     text: Text,
 }
 
-impl Run for Answer {
+impl Verb for Answer {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] =
+        &[("Answer item 1", "git artel answer 1 'Yes, deploy to staging'")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| owner::answer(cx, self.id, &self.text.read(call, limits::TEXT)?))
     }

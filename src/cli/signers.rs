@@ -1,6 +1,11 @@
-//! The verbs for signatures.
+//! The verbs `key` and `enrol` make signing keys and add them to the board's list of signers.
 
-use super::{Call, Run, input::one_of};
+use super::{
+    call::Call,
+    help::{Example, Group},
+    input::one_of,
+    verb::Verb,
+};
 use crate::{
     board::{crew::Role, ids::Name, limits, signers::lines_of},
     ops::signers,
@@ -11,7 +16,7 @@ use std::path::Path;
 
 /// Make a session's signing key in this clone, and print its line for `enrol`
 ///
-/// A key that is there is kept. The private key stays in this clone's git directory.
+/// An existing key is kept. The private key stays in this clone's git directory.
 #[derive(Debug, clap::Args)]
 pub struct Key {
     /// Whose key [default: whoever is speaking]
@@ -22,7 +27,13 @@ pub struct Key {
     role: Option<Role>,
 }
 
-impl Run for Key {
+impl Verb for Key {
+    const GROUP: Group = Group::Session;
+    const EXAMPLES: &[Example] = &[(
+        "Make a key for an observer that will work in this clone",
+        "git artel key qa --role observer",
+    )];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(|cx| signers::key(cx, self.session.as_ref(), self.role))
     }
@@ -39,7 +50,16 @@ pub struct Enrol {
     words: Vec<String>,
 }
 
-impl Run for Enrol {
+impl Verb for Enrol {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[
+        ("Turn signatures on for the owner and the sessions of this clone", "git artel enrol"),
+        (
+            "Add the lines that `git artel key` printed in another clone",
+            "git artel enrol signers.txt",
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let given = (!self.words.is_empty()).then(|| lines_of(&list(call, &self.words)?).parse());
         let given = given.transpose()?;
@@ -47,7 +67,8 @@ impl Run for Enrol {
     }
 }
 
-/// The words of a list of signers. One word that is no line of a list names a file.
+/// Resolves the arguments that give a list of signers. A single argument that holds no SSH key is
+/// the name of a file, which is read.
 pub fn list(call: &Call, words: &[String]) -> Result<Vec<String>> {
     match words {
         [file] if !file.trim().is_empty() && !file.contains(" AAAA") => {

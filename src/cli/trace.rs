@@ -1,4 +1,5 @@
-//! What goes to stderr while a command works: warnings, and on request a trace of each step.
+//! Sets up logging to stderr. By default only warnings are printed; `-v` or `ARTEL_LOG` adds a
+//! trace of each step.
 
 use std::fmt;
 use tracing::{Event, Subscriber, level_filters::LevelFilter};

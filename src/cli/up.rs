@@ -1,6 +1,12 @@
-//! Verbs that start and stop an unattended crew.
+//! The verbs `up` and `down` start and stop an unattended crew. Each keeper process is `up` too,
+//! with the hidden option `--keep`.
 
-use super::{Call, Run, input::one_of};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    input::one_of,
+    verb::Verb,
+};
 use crate::{
     harness::Client,
     ops::{Context, up},
@@ -9,11 +15,11 @@ use crate::{
 use anyhow::Result;
 use std::io::Write;
 
-/// Start a crew that works on by itself (owner)
+/// Start a crew of agents that works unattended (owner)
 ///
-/// A coordinator, an observer and the executors each get a worktree and a keeper, which runs the
-/// agent only when there is work, restarts it, and waits out rate limits. Run again, it starts only
-/// the keepers that are missing.
+/// A coordinator, an observer and the executors each get a worktree and a keeper. That is a process
+/// which runs the agent only when there is work, restarts it, and waits out rate limits. If you run
+/// this again, it starts only the keepers that are missing.
 #[derive(Debug, clap::Args)]
 pub struct Up {
     /// The client [default: the one that was set up]
@@ -37,15 +43,29 @@ pub struct Up {
     /// Further arguments for the client, such as its model
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<String>,
-    /// Be the keeper of the session that speaks
+    /// Run as the keeper of the session that is speaking
     #[arg(long, hide = true)]
     keep: bool,
 }
 
-impl Run for Up {
+impl Verb for Up {
+    const GROUP: Group = Group::Owner;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        (
+            "Run three executors until the morning",
+            "git artel up --agent claude --executors 3 --until 07:00",
+        ),
+        (
+            "Run any other agent for eight hours",
+            r#"git artel up --command 'my-agent --message "$ARTEL_PROMPT"' --until 8h"#,
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         if self.keep {
-            // Not through `call`, which would beat for an agent that has done nothing.
+            // Not through `call`, which would record a heartbeat for an agent that has done
+            // nothing.
             let cx = Context::open(&call.dir, &call.caller)?;
             up::keep(&cx, &|line| _ = writeln!(std::io::stdout(), "{line}"))?;
             return Ok(Reply::fixed(Printed::default()));
@@ -67,7 +87,10 @@ impl Run for Up {
 #[derive(Debug, clap::Args)]
 pub struct Down {}
 
-impl Run for Down {
+impl Verb for Down {
+    const GROUP: Group = Group::Owner;
+    const EXAMPLES: &[Example] = &[("Stop the crew; `git artel up` resumes it", "git artel down")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.read(up::down)
     }

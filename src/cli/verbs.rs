@@ -1,35 +1,42 @@
-//! The list of verbs, in the order in which help shows them.
+//! The list of all verbs, from which a macro derives clap's subcommands and the dispatch to them.
+//! Within each group, the help shows the verbs in this order.
 
 use super::{
-    Call, Run, agents, completions, crew, demo, discuss, gate, hook, import, judging, manual, mcp,
-    morning, planning, probe, reading, ring, signers, sync, up, working,
+    agents, call::Call, completions, crew, demo, discuss, gate, help::Entry, hook, import, judging,
+    manual, mcp, planning, probe, reading, report, ring, signers, sync, up, verb::Verb, working,
 };
 use crate::view::Reply;
 use anyhow::Result;
 
-/// Each verb's help is the doc comment of its arguments.
+/// Defines `AnyVerb`, with a variant for each row. A variant's name, in lower case, is the verb.
 macro_rules! verbs {
     ($($(#[$meta:meta])* $verb:ident($args:ty),)*) => {
         #[derive(Debug, clap::Subcommand)]
-        pub enum Verb {
+        pub enum AnyVerb {
             $($(#[$meta])* $verb($args),)*
         }
 
-        impl Verb {
-            /// The parser of one verb's arguments.
-            pub(super) fn parser(word: &str) -> Option<clap::Command> {
+        impl AnyVerb {
+            pub const ENTRIES: &[Entry] = &[$(Entry {
+                name: stringify!($verb),
+                group: <$args>::GROUP,
+                listing: <$args>::LISTING,
+                examples: <$args>::EXAMPLES,
+                notes: <$args>::notes,
+            },)*];
+
+            /// The parser of the one verb that `word` names.
+            pub fn parser(word: &str) -> Option<clap::Command> {
                 $(if stringify!($verb).eq_ignore_ascii_case(word) {
                     let name: &str = word.to_ascii_lowercase().leak();
                     return Some(<$args as clap::Args>::augment_args(clap::Command::new(name)));
                 })*
                 None
             }
-        }
 
-        impl Run for Verb {
-            fn run(&self, call: &Call) -> Result<Reply> {
+            pub fn run(&self, call: &Call) -> Result<Reply> {
                 match self {
-                    $(Verb::$verb(args) => args.run(call),)*
+                    $(AnyVerb::$verb(args) => args.run(call),)*
                 }
             }
         }
@@ -37,67 +44,67 @@ macro_rules! verbs {
 }
 
 verbs! {
-    Init(crew::Init),
-    Config(crew::Config),
-    Setup(agents::Setup),
-    Doctor(agents::Doctor),
-    Join(crew::Join),
-    Leave(crew::Leave),
-    Prime(agents::Prime),
-    Next(ring::Next),
-    Add(planning::Add),
-    Import(import::Import),
-    Export(import::Export),
-    Edit(planning::Edit),
-    Drop(planning::Drop),
-    Assign(planning::Assign),
-    Scope(planning::Scope),
-    Number(planning::Number),
-    Claim(working::Claim),
-    Release(working::Release),
-    Run(working::RunCommand),
-    Submit(working::Submit),
-    Verify(judging::Verify),
-    Waive(judging::Waive),
-    Reject(judging::Reject),
-    Merge(judging::Merge),
-    Retarget(judging::Retarget),
+    Demo(demo::Demo),
     Probe(probe::Probe),
-    Status(reading::Status),
-    Report(morning::Report),
-    Watch(morning::Watch),
-    Ready(reading::Ready),
-    List(reading::List),
-    Show(reading::Show),
-    Log(reading::Log),
+    Init(crew::Init),
+    Setup(agents::Setup),
+    Up(up::Up),
+    Report(report::Report),
+    Config(crew::Config),
+    Doctor(agents::Doctor),
+    Down(up::Down),
+    Owner(ring::Owner),
+    Answer(ring::Answer),
+    Sync(sync::Sync),
+    Allow(gate::Allow),
+    Retarget(judging::Retarget),
+    Enrol(signers::Enrol),
+    Uninstall(crew::Uninstall),
+    Join(crew::Join),
+    Next(ring::Next),
+    Prime(agents::Prime),
     Note(planning::Note),
     Send(ring::Send),
     Inbox(ring::Inbox),
     Ack(ring::Ack),
     Ask(ring::Ask),
     Vote(ring::Vote),
-    Questions(ring::Questions),
     Escalate(ring::Escalate),
-    Owner(ring::Owner),
-    Answer(ring::Answer),
-    Discuss(discuss::Discuss),
-    #[command(hide = true)]
-    Poll(ring::Poll),
     Beat(ring::Beat),
     Tick(ring::Tick),
-    Sync(sync::Sync),
-    Up(up::Up),
-    Down(up::Down),
-    Mcp(mcp::Mcp),
-    Demo(demo::Demo),
-    Hook(hook::Hook),
+    Key(signers::Key),
+    Leave(crew::Leave),
+    #[command(hide = true)]
+    Poll(ring::Poll),
+    Add(planning::Add),
+    Merge(judging::Merge),
+    Import(import::Import),
+    Edit(planning::Edit),
+    Drop(planning::Drop),
+    Assign(planning::Assign),
+    Discuss(discuss::Discuss),
+    Claim(working::Claim),
+    Submit(working::Submit),
+    Release(working::Release),
+    Scope(planning::Scope),
+    Number(planning::Number),
+    Run(working::RunCommand),
+    Verify(judging::Verify),
+    Waive(judging::Waive),
+    Reject(judging::Reject),
+    Status(reading::Status),
+    List(reading::List),
+    Ready(reading::Ready),
+    Show(reading::Show),
+    Log(reading::Log),
+    Watch(report::Watch),
+    Questions(ring::Questions),
+    Export(import::Export),
     Hooks(gate::Hooks),
-    Allow(gate::Allow),
     Gate(gate::Gate),
     Fsck(gate::Fsck),
-    Key(signers::Key),
-    Enrol(signers::Enrol),
+    Mcp(mcp::Mcp),
+    Hook(hook::Hook),
     Man(manual::Man),
     Completions(completions::Completions),
-    Uninstall(crew::Uninstall),
 }

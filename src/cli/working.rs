@@ -1,6 +1,12 @@
-//! The executor's verbs.
+//! The verbs with which an executor works on a task: `claim`, `release`, `run` and `submit`.
 
-use super::{Call, Run, input::Breaks, job::Patience};
+use super::{
+    call::Call,
+    help::{Example, Group, Listing},
+    input::Breaks,
+    job::JobOptions,
+    verb::Verb,
+};
 use crate::{
     board::{ids::TaskId, limits},
     ops::{basis::Work, claim, run, submit},
@@ -18,7 +24,14 @@ pub struct Claim {
     id: Option<TaskId>,
 }
 
-impl Run for Claim {
+impl Verb for Claim {
+    const GROUP: Group = Group::Executor;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        ("Take your rework, or else the most urgent ready task", "git artel claim"),
+        ("Take task 12", "git artel claim 12"),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| claim::claim(cx, self.id))
     }
@@ -31,7 +44,10 @@ pub struct Release {
     id: Option<TaskId>,
 }
 
-impl Run for Release {
+impl Verb for Release {
+    const GROUP: Group = Group::Executor;
+    const EXAMPLES: &[Example] = &[("Give back the task that you hold", "git artel release")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| claim::release(cx, self.id))
     }
@@ -41,25 +57,29 @@ impl Run for Release {
 #[derive(Debug, clap::Args)]
 pub struct RunCommand {
     #[command(flatten)]
-    patience: Patience,
+    job: JobOptions,
     /// The command and its arguments
     #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
     command: Vec<String>,
 }
 
-impl Run for RunCommand {
+impl Verb for RunCommand {
+    const GROUP: Group = Group::Executor;
+    const EXAMPLES: &[Example] =
+        &[("Run the tests without colliding with another session's", "git artel run npm test")];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| {
-            self.patience
+            self.job
                 .wait_for(call, cx, (Work::Run, (self, &cx.dir)), || run::run(cx, &self.command))
         })
     }
 }
 
-/// Hand in your committed work, with proof that its tests can go red
+/// Hand in your committed work, with proof that its tests can fail
 ///
-/// Runs the check on the commit, then a control break that the tests must catch: the one that you
-/// give, or else the revert of the change.
+/// It runs the tests on the commit, and then on a control break, which they must catch. That is the
+/// break that you give, or else the revert of your change.
 #[derive(Debug, clap::Args)]
 pub struct Submit {
     /// What the tests are meant to guard; - reads it from stdin
@@ -74,10 +94,23 @@ pub struct Submit {
     #[arg(long)]
     registries: bool,
     #[command(flatten)]
-    patience: Patience,
+    job: JobOptions,
 }
 
-impl Run for Submit {
+impl Verb for Submit {
+    const GROUP: Group = Group::Executor;
+    const LISTING: Listing = Listing::Summary;
+    const EXAMPLES: &[Example] = &[
+        (
+            "Submit the task that you hold",
+            "git artel submit --guards 'free shipping from a total of 50'",
+        ),
+        (
+            "Supply the control break yourself",
+            "git artel submit --replace src/lib.rs 'total >= 50' 'total > 50'",
+        ),
+    ];
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
             let request = submit::Request {
@@ -85,7 +118,7 @@ impl Run for Submit {
                 breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
                 registries: self.registries,
             };
-            self.patience.wait_for(call, cx, (Work::Submit, (self, &request)), || {
+            self.job.wait_for(call, cx, (Work::Submit, (self, &request)), || {
                 submit::submit(cx, &request, &call.progress())
             })
         })

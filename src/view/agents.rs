@@ -1,4 +1,5 @@
-//! What an agent is told by `prime` and the hooks.
+//! Renders the text that goes into an agent's context: the output of `prime`, and the answers to an
+//! agent client's hooks. Long text is cut, to save the agent's tokens.
 
 use super::{Page, Render};
 use crate::{
@@ -8,7 +9,7 @@ use crate::{
     ring::next::Action,
 };
 
-/// These keep `prime` under 600 tokens, and a hook's text within every client's limit.
+/// These limits keep `prime` under 600 tokens, and a hook's text within every client's limit.
 const PRIME_FACTS: usize = 3;
 const PRIME_LINE_BYTES: usize = 160;
 const HOOK_LINE_BYTES: usize = 1000;

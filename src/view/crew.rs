@@ -1,4 +1,5 @@
-//! The crew and the target as text.
+//! Renders the results of `join`, `leave`, `run`, `status` and `retarget`. The lines on the target
+//! branch are shared with `merge` and `sync`.
 
 use super::{Page, Render, report::tally};
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 use std::time::Duration;
 
 impl Render for Joined {
-    /// Only the path is a result, so that `cd "$(git artel join)"` works.
+    /// Only the path goes to stdout, so that `cd "$(git artel join)"` works.
     fn render(&self, page: &mut Page) {
         page.line(self.worktree.to_string_lossy());
         page.hint(format!(

@@ -1,4 +1,4 @@
-//! The demo as a transcript.
+//! Renders the demo as a transcript: its headings, its narration, and each command with its output.
 
 use super::{Page, Render};
 use crate::ops::demo::{Cue, Played};
@@ -19,7 +19,7 @@ impl Render for Cue {
     }
 }
 
-/// The transcript has been shown already, cue by cue.
+/// Prints only the closing lines, since each step was printed as it happened.
 impl Render for Played {
     fn render(&self, page: &mut Page) {
         let path = self.repository.to_string_lossy();

@@ -1,4 +1,4 @@
-//! Discussions as text.
+//! Renders the results of `discuss` and its sub-verbs, with a hint at the next step.
 
 use super::{Page, Render};
 use crate::{
@@ -14,8 +14,8 @@ use crate::{
     },
 };
 
-/// What it waits for, and on whom; or what was decided.
-fn standing(summary: &Summary) -> String {
+/// Says whom a discussion waits for, or what was decided.
+fn status_phrase(summary: &Summary) -> String {
     if let (Some(chosen), Some(signal)) = (&summary.chosen, &summary.revisit_when) {
         return format!("{chosen}; revisit when: {signal}");
     }
@@ -42,7 +42,7 @@ fn standing(summary: &Summary) -> String {
 }
 
 fn headline(page: &mut Page, summary: &Summary) {
-    page.line(format!("{}: {}; {}", summary.slug, summary.phase, standing(summary)));
+    page.line(format!("{}: {}; {}", summary.slug, summary.phase, status_phrase(summary)));
     summary.stuck.inspect(|why| page.line(why));
 }
 
@@ -57,11 +57,18 @@ fn next_step(page: &mut Page, summary: &Summary) {
     });
 }
 
-fn clauses(page: &mut Page, lines: &[Clause], marks: bool) {
+/// Whether a list of clauses marks those that forbid something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Marks {
+    Shown,
+    Hidden,
+}
+
+fn clauses(page: &mut Page, lines: &[Clause], marks: Marks) {
     let row = |line: &Clause| {
         [
             format!("  {}", line.id),
-            if marks && line.forbids { "forbids" } else { "" }.into(),
+            if marks == Marks::Shown && line.forbids { "forbids" } else { "" }.into(),
             line.text.clone(),
         ]
     };
@@ -72,10 +79,10 @@ impl Render for Opened {
     fn render(&self, page: &mut Page) {
         headline(page, &self.summary);
         page.line("spec:");
-        clauses(page, &self.spec, true);
+        clauses(page, &self.spec, Marks::Shown);
         for angle in &self.angles {
             page.line(format!("{} (every line forbids):", angle.name));
-            clauses(page, &angle.lines, false);
+            clauses(page, &angle.lines, Marks::Hidden);
         }
         next_step(page, &self.summary);
     }
@@ -107,7 +114,8 @@ impl Render for HandedIn {
 }
 
 impl Overview {
-    /// Options by angles. There is no total: a sum would let one angle buy off another.
+    /// A table with a row for each option and a column for each angle. It has no total, since a sum
+    /// would let a good score from one angle hide a bad one from another.
     fn grid(&self, page: &mut Page) {
         let head = [String::new()].into_iter().chain(self.angles.iter().map(ToString::to_string));
         let mut rows = vec![Vec::from_iter(head)];
@@ -177,7 +185,7 @@ impl Render for Overview {
 impl Render for Discussions {
     fn render(&self, page: &mut Page) {
         let row = |summary: &Summary| {
-            [summary.slug.to_string(), summary.phase.to_string(), standing(summary)]
+            [summary.slug.to_string(), summary.phase.to_string(), status_phrase(summary)]
         };
         page.table(&Vec::from_iter(self.discussions.iter().map(row)));
         page.omitted(self.omitted);

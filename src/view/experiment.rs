@@ -1,6 +1,6 @@
-//! Probes and replays as text.
+//! Renders the results of `probe` and `verify --replay`, and decides when they exit with a failure.
 
-use super::{Page, Render, failed, findings};
+use super::{Page, Render, findings, reply::failed};
 use crate::{
     board::{refusal::Refusal, verdict::Shortfall},
     ops::{

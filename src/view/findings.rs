@@ -1,6 +1,7 @@
-//! The account of a change and its findings as text, grouped by place.
+//! Renders the parts of a verification that `verify`, `show` and `probe` all print: the counts of
+//! lines, the survivors with their diffs, and the unexamined lines.
 
-use super::Page;
+use super::page::{Page, Tone};
 use crate::{
     board::{
         account::{Line, Status},
@@ -12,14 +13,14 @@ use crate::{
 
 const DIFF_LINES: usize = 12;
 
-/// The tally of the lines, and what weakens the evidence.
+/// Prints the counts of lines by status, the method of the verification, and its caveats.
 pub(super) fn account(page: &mut Page, evidence: &Evidence) {
     evidence.lines.iter().for_each(|account| page.line(format!("lines: {}", account.tally())));
     evidence.method.iter().for_each(|method| page.line(format!("method: {method}")));
     evidence.caveats.iter().for_each(|caveat| page.line(format!("caveat: {caveat}")));
 }
 
-/// Each survivor with its diff, and each place that is unexamined.
+/// Prints each survivor with its diff, and then each place that is unexamined.
 pub(super) fn list(page: &mut Page, evidence: Option<&Evidence>, survivors: &[Trial]) {
     let mut survivors = Vec::from_iter(survivors);
     survivors.sort_by_key(|trial| (&trial.file, trial.line));
@@ -27,10 +28,13 @@ pub(super) fn list(page: &mut Page, evidence: Option<&Evidence>, survivors: &[Tr
     for place in places.iter().take(ROWS) {
         for trial in *place {
             let Trial { id, file, line, kind, what, .. } = trial;
-            let label = if kind.is_about_tests() { "finding" } else { "survived" };
+            let (label, tone) = match kind.is_about_tests() {
+                true => ("finding", Tone::Plain),
+                false => ("survived", Tone::Survivor),
+            };
             let aside = if trial.off_task { ", outside the task" } else { "" };
-            page.line(format!("{label} {id} {file}:{line} ({kind}: {what}){aside}"));
-            short_diff(trial).iter().for_each(|line| page.block(line));
+            page.tone(tone).line(format!("{label} {id} {file}:{line} ({kind}: {what}){aside}"));
+            short_diff(trial).iter().for_each(|line| page.tone(Tone::of_diff(line)).block(line));
         }
         if let Some(trial) = place.iter().find(|trial| !trial.run_by.is_empty()) {
             page.line(format!("  run by: {}", listed(&trial.run_by)));
@@ -51,7 +55,8 @@ pub(super) fn list(page: &mut Page, evidence: Option<&Evidence>, survivors: &[Tr
     }
 }
 
-/// For each finding of unexamined lines that is not waived, the span from its first line to its last.
+/// For each finding of unexamined lines that is not waived, the span from its first line to its
+/// last.
 pub(super) fn unexamined(evidence: &Evidence) -> Vec<Line> {
     let lines = Vec::from_iter(
         evidence.lines().filter(|it| it.blocks() && it.status == Status::Unexamined),
@@ -63,7 +68,7 @@ pub(super) fn unexamined(evidence: &Evidence) -> Vec<Line> {
     lines.chunk_by(|a, b| a.findings == b.findings).map(span).collect()
 }
 
-/// Each break that was noticed, with the tests that noticed it.
+/// Prints each break that was caught, with the tests that caught it.
 pub(super) fn caught(page: &mut Page, trials: &[Trial]) {
     for Trial { id, file, line, kind, what, outcome, run, .. } in trials {
         page.line(format!("{outcome} {id} {file}:{line} ({kind}: {what})"));
@@ -77,7 +82,15 @@ pub(super) fn caught(page: &mut Page, trials: &[Trial]) {
     }
 }
 
-/// The first lines that a break takes out and puts in.
+/// What a survivor means, in a sentence that stands alone.
+pub(super) fn sentence(survivor: &Trial) -> String {
+    match survivor.kind.is_about_tests() {
+        true => format!("The tests have changed: {}", survivor.what),
+        false => format!("The tests stay green under this break: {}", survivor.what),
+    }
+}
+
+/// The removed and added lines of a break's patch, cut after `DIFF_LINES`.
 pub(super) fn short_diff(trial: &Trial) -> Vec<String> {
     let lines = trial.patch.lines().filter(|line| {
         line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")

@@ -1,6 +1,6 @@
-//! The gate's state, its exceptions and `fsck` as text.
+//! Renders the results of the gate's verbs: `hooks`, `allow`, `gate` and `fsck`.
 
-use super::{Page, Render, failed};
+use super::{Page, Render, reply::failed};
 use crate::{
     board::{gate::Allowance, refusal::Refusal},
     ops::{

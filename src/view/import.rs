@@ -1,4 +1,4 @@
-//! What an import did, and a plan.
+//! Renders what `import` added and skipped, and the plan that `export` prints.
 
 use super::{Page, Render};
 use crate::{

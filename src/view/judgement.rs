@@ -1,6 +1,7 @@
-//! Verdicts, survivors and merges as text.
+//! Renders the results of `verify`, `waive`, `reject` and `merge`. When a task is not verified or
+//! did not land, it also words the error and the hint.
 
-use super::{Page, Render, crew, failed, findings, tasks::headline};
+use super::{Page, Render, crew, findings, reply::failed, tasks::headline};
 use crate::{
     board::{
         card::State,

@@ -1,29 +1,69 @@
-//! Text on its way to a terminal. Nothing that passes through here can steer one.
+//! `Page` collects the text of a reply, for stdout and for stderr. It escapes control characters,
+//! so that text from a task or a test cannot send commands to the terminal.
 
 use crate::board::ids::{is_invisible, one_line};
 use serde::{Deserialize, Serialize};
-use std::io::Write;
+use std::{collections::BTreeMap, io::Write};
 
 /// Results for stdout, and hints for stderr.
 #[derive(Default)]
 pub struct Page {
     out: String,
     err: String,
+    /// The tone of each line that has one, by the offset in `out` at which the line begins.
+    tones: BTreeMap<usize, Tone>,
+}
+
+/// What kind of line it is, for a view that has colour. Printed text has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Tone {
+    #[default]
+    Plain,
+    Survivor,
+    Removed,
+    Added,
+}
+
+impl Tone {
+    /// The tone of one line of a unified diff.
+    pub fn of_diff(line: &str) -> Tone {
+        match line.chars().next() {
+            Some('-') => Tone::Removed,
+            Some('+') => Tone::Added,
+            _ => Tone::Plain,
+        }
+    }
 }
 
 impl Page {
-    /// Exactly one line, whatever the text holds.
+    /// Sets the tone of the next line for stdout.
+    pub(super) fn tone(&mut self, tone: Tone) -> &mut Page {
+        self.tones.insert(self.out.len(), tone);
+        self
+    }
+
+    /// The lines for stdout, each with its tone.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (&str, Tone)> {
+        self.out.split_terminator('\n').scan(0, |offset, line| {
+            let tone = self.tones.get(offset).copied().unwrap_or_default();
+            *offset += line.len() + 1;
+            Some((line, tone))
+        })
+    }
+
+    /// Adds exactly one line. Line breaks and control characters in `text` are escaped.
     pub fn line(&mut self, text: impl AsRef<str>) {
         self.out += one_line(text.as_ref()).trim_end();
         self.out.push('\n');
     }
 
-    /// Many lines of someone's text, indented so that none can pose as ours.
+    /// Adds a user's or a program's text, indented so that no line can be mistaken for artel's own.
     pub fn block(&mut self, text: &str) {
         text.lines().for_each(|line| self.line(format!("    {}", line.replace('\t', "    "))));
     }
 
-    /// A file's text, byte for byte. Its format must itself escape control characters, as YAML does.
+    /// Adds a file's text, byte for byte. Its format must itself escape control characters, as YAML
+    /// does.
     pub fn verbatim(&mut self, text: &str) {
         self.out += text;
     }
@@ -52,18 +92,18 @@ impl Page {
     }
 
     pub fn hint(&mut self, text: impl AsRef<str>) {
-        self.aside("hint", text.as_ref());
+        self.stderr_line("hint", text.as_ref());
     }
 
     pub fn warn(&mut self, text: impl AsRef<str>) {
-        self.aside("warning", text.as_ref());
+        self.stderr_line("warning", text.as_ref());
     }
 
     pub(super) fn error(&mut self, text: &str) {
-        self.aside("error", text);
+        self.stderr_line("error", text);
     }
 
-    fn aside(&mut self, label: &str, text: &str) {
+    fn stderr_line(&mut self, label: &str, text: &str) {
         let lines: Vec<String> =
             text.lines().map(|line| one_line(&line.replace('\t', "    "))).collect();
         self.err += &format!("{label}: {}\n", lines.join("\n    "));
@@ -83,7 +123,7 @@ pub struct Printed {
 }
 
 impl Printed {
-    /// A reader that has gone away, as `head` does, is no error.
+    /// Writes to stdout and stderr. A closed pipe, as after `| head`, is not an error.
     pub fn emit(&self) {
         let mut stdout = std::io::stdout().lock();
         stdout.write_all(self.out.as_bytes()).and_then(|()| stdout.flush()).ok();
@@ -91,7 +131,8 @@ impl Printed {
     }
 }
 
-/// JSON escapes only the first 32 control characters by itself.
+/// Escapes the control and invisible characters that serde_json leaves as they are. It escapes only
+/// the first 32 itself.
 pub(super) fn safe_json(json: String) -> String {
     if (json.is_ascii() && !json.contains('\x7f')) || !json.contains(is_invisible) {
         return json;

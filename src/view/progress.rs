@@ -1,5 +1,5 @@
-//! Shows on standard error how an experiment is getting on: as a bar on a terminal, and elsewhere as
-//! a line now and then.
+//! Shows the progress of a verification on stderr: as a bar on a terminal, and elsewhere as an
+//! occasional line.
 
 use crate::{
     board::{ids::one_line, span::Span},
@@ -14,16 +14,16 @@ use std::{
 };
 
 /// With no terminal, a run that ends sooner prints nothing but its result.
-const SILENCE: Duration = Duration::from_secs(5);
+const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
 const BETWEEN_LINES: Duration = Duration::from_secs(15);
 
-/// It ends when the callback is dropped.
+/// Starts the display, and returns the callback that updates it. Dropping the callback ends it.
 pub fn show() -> Box<dyn Fn(Progress) + Sync> {
     let bar = ProgressBar::new(1);
-    // So it is with no terminal, and on one that cannot redraw a line.
+    // The bar is hidden if stderr is not a terminal, or is one that cannot redraw a line.
     if bar.is_hidden() {
-        let (sender, news) = mpsc::channel();
-        thread::spawn(move || print_lines(&news));
+        let (sender, updates) = mpsc::channel();
+        thread::spawn(move || print_lines(&updates));
         return Box::new(move |progress| _ = sender.send(progress));
     }
     let style = ProgressStyle::with_template("{bar:24} {elapsed} {wide_msg}")
@@ -40,11 +40,11 @@ pub fn show() -> Box<dyn Fn(Progress) + Sync> {
     })
 }
 
-fn print_lines(news: &Receiver<Progress>) {
-    let (began, mut due, mut state) = (Instant::now(), SILENCE, None);
+fn print_lines(updates: &Receiver<Progress>) {
+    let (began, mut due, mut state) = (Instant::now(), FIRST_LINE_AFTER, None);
     let mut waiting: Vec<String> = Vec::new();
     loop {
-        match news.recv_timeout(due.saturating_sub(began.elapsed())) {
+        match updates.recv_timeout(due.saturating_sub(began.elapsed())) {
             Ok(run @ Progress::Run { .. }) => state = Some(run),
             Ok(other) => waiting.push(line(&other)),
             Err(RecvTimeoutError::Timeout) => {}
@@ -54,7 +54,7 @@ fn print_lines(news: &Receiver<Progress>) {
             waiting.extend(state.as_ref().map(line));
             due = began.elapsed() + BETWEEN_LINES;
         }
-        if began.elapsed() >= SILENCE {
+        if began.elapsed() >= FIRST_LINE_AFTER {
             waiting.drain(..).for_each(|line| _ = writeln!(stderr(), "progress: {line}"));
         }
     }

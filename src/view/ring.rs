@@ -1,4 +1,5 @@
-//! The loop, mail, questions and the owner's queue as text.
+//! Renders the results of `next` and `tick`, and those of the verbs for messages, votes and the
+//! owner's queue.
 
 use super::{Page, Render, Reply};
 use crate::{

@@ -1,4 +1,4 @@
-//! The board's settings as text, and what `init` and `uninstall` did.
+//! Renders the board's settings for `config`, and what `init` and `uninstall` did.
 
 use super::{Page, Render};
 use crate::{

@@ -1,4 +1,4 @@
-//! Keys and the list of signers as text.
+//! Renders the results of `key` and `enrol`.
 
 use super::{Page, Render};
 use crate::{

@@ -1,15 +1,10 @@
-//! A shared board as text: what `sync` did, and how old a copy is.
+//! Renders what `sync` did with a shared board.
 
-use super::{Format, Page, Render, Reply, crew, page::safe_json};
-use crate::{
-    board::span::Span,
-    ops::{
-        read::ROWS,
-        sync::{Outcome, Synced},
-    },
-    store::remote::Age,
+use super::{Page, Render, crew};
+use crate::ops::{
+    read::ROWS,
+    sync::{Outcome, Synced},
 };
-use std::time::Duration;
 
 impl Render for Synced {
     fn render(&self, page: &mut Page) {
@@ -36,35 +31,4 @@ impl Render for Synced {
             Outcome::Recovered | Outcome::Synced => {}
         }
     }
-}
-
-impl Reply {
-    /// Adds how old the board was: on stderr, or as the field `remote` of a JSON object.
-    pub fn dated(self, age: Age) -> Reply {
-        Reply::new(move |format| {
-            let mut printed = self.print(format);
-            if format == Format::Text {
-                printed.err += &notice(&age).printed(0).err;
-            } else if let Some(fields) = printed.out.strip_suffix("}\n")
-                && let Ok(age) = serde_json::to_string(&age)
-            {
-                let comma = if fields == "{" { "" } else { "," };
-                let end = format!("{comma}\"remote\":{}}}\n", safe_json(age));
-                printed.out.replace_range(fields.len().., &end);
-            }
-            printed
-        })
-    }
-}
-
-fn notice(Age { name, age, trouble }: &Age) -> Page {
-    let mut page = Page::default();
-    let when = age.map_or("some time".into(), |age| Span(Duration::from_secs(age)).to_string());
-    match trouble {
-        None => page.hint(format!("as of {when} ago on {name}; for the newest: git artel sync")),
-        Some(trouble) => page.warn(format!(
-            "as of {when} ago on {name}, and what sessions write here is queued: {trouble}"
-        )),
-    }
-    page
 }

@@ -1,4 +1,5 @@
-//! Tasks as text: one in a line, one in full, lists and the journal.
+//! Renders tasks: one as a headline, one in full, and many as a list. It also renders the journal,
+//! and the results of the verbs that change a task.
 
 use super::{Page, Render, findings, report::local};
 use crate::{

@@ -1,4 +1,4 @@
-//! A crew that was started, or stopped.
+//! Renders the sessions that `up` started and that `down` stopped.
 
 use super::{Page, Render};
 use crate::{

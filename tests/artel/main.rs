@@ -16,6 +16,7 @@ mod fitting;
 mod fresh;
 mod fsck;
 mod gate;
+mod help;
 mod hints;
 mod hooks;
 mod importing;

@@ -1,5 +1,6 @@
 //! The generated man pages.
 
+use git_artel::cli;
 use std::{collections::BTreeMap, fs, path::Path};
 
 #[test]
@@ -12,6 +13,7 @@ fn the_man_pages_are_those_of_this_program() {
         .flatten()
         .map(read)
         .collect();
-    let generated: BTreeMap<_, _> = git_artel::cli::manual::pages().unwrap().into_iter().collect();
+    let generated: BTreeMap<_, _> =
+        cli::manual::pages(&cli::definition()).unwrap().into_iter().collect();
     assert!(kept == generated, "man/ is stale; run: rm -r man && cargo run -- man man");
 }

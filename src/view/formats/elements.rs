@@ -1,4 +1,5 @@
-//! The report of mutation-testing-elements, the viewer that Stryker uses. It has every break.
+//! Writes a probe as the JSON report of mutation-testing-elements, the viewer that Stryker uses.
+//! Unlike the other formats, it includes the breaks that were caught.
 
 use crate::{
     board::evidence::{Outcome, Row, Trial},
@@ -54,7 +55,7 @@ fn mutant(trial: &Trial, row: &Row, region: &Region) -> Value {
     mutant
 }
 
-/// The viewer picks its colours by the file's ending too.
+/// The file's extension serves as its language, since the viewer highlights by extension too.
 fn language(path: &str) -> &str {
     Path::new(path).extension().and_then(|ending| ending.to_str()).unwrap_or("text")
 }

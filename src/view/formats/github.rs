@@ -1,6 +1,6 @@
-//! Workflow commands, which GitHub Actions shows as annotations on the lines of a pull request.
+//! Writes a probe's findings as workflow commands, which GitHub Actions shows as annotations on the
+//! lines of a pull request.
 
-use super::headline;
 use crate::{
     board::{account::Line, ids::one_line},
     ops::probe::Probed,
@@ -14,7 +14,7 @@ pub(super) fn annotate(page: &mut Page, probed: &Probed) {
     for survivor in &probed.survivors {
         let (file, line) = (property(&survivor.file), survivor.line.max(1));
         let title = property(&format!("survived {} ({})", survivor.id, survivor.kind));
-        let lines = [headline(survivor)].into_iter().chain(short_diff(survivor));
+        let lines = [findings::sentence(survivor)].into_iter().chain(short_diff(survivor));
         let lines = lines.map(|line| one_line(&line.trim_end().replace('\t', "    ")));
         let message = data(&Vec::from_iter(lines).join("\n"));
         page.line(format!("::error title={title},file={file},line={line}::{message}"));

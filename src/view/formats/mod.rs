@@ -1,15 +1,12 @@
-//! A probe's result in the formats that other tools read. Each keeps the probe's exit code and hints.
+//! Prints a probe's result in a format that another tool reads, for `probe --format`. Each format
+//! keeps the probe's exit code and hints.
 
 mod elements;
 mod github;
 mod sarif;
 
 use super::{Page, Render, Reply, page::safe_json};
-use crate::{
-    board::{evidence::Trial, refusal::Refusal},
-    mutation::region::Region,
-    ops::probe::Probed,
-};
+use crate::{board::refusal::Refusal, mutation::region::Region, ops::probe::Probed};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -23,21 +20,13 @@ pub fn sarif(probed: Probed) -> Reply {
     json(&sarif::log(&probed), probed)
 }
 
-/// `regions` go with the probe's trials.
+/// `regions` has the place in the source of each of the probe's trials, in the same order.
 pub fn elements(probed: Probed, regions: &[Region]) -> Reply {
     json(&elements::report(&probed, regions), probed)
 }
 
 fn json(document: &Value, probed: Probed) -> Reply {
     Formatted { text: safe_json(document.to_string()) + "\n", probed }.into()
-}
-
-/// What a survivor means, in a sentence that stands alone.
-fn headline(survivor: &Trial) -> String {
-    match survivor.kind.is_about_tests() {
-        true => format!("The tests have changed: {}", survivor.what),
-        false => format!("The tests stay green under this break: {}", survivor.what),
-    }
 }
 
 #[derive(Serialize)]

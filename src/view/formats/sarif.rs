@@ -1,6 +1,5 @@
-//! SARIF 2.1.0, which code scanning services and editors read. Each finding is a result.
+//! Writes a probe's findings as SARIF 2.1.0, which code scanning services and editors read.
 
-use super::headline;
 use crate::{
     board::{
         account::Line,
@@ -54,7 +53,7 @@ fn result(survivor: &Trial) -> Value {
     json!({
         "ruleId": survivor.kind,
         "level": "error",
-        "message": {"text": plain(&headline(survivor))},
+        "message": {"text": plain(&findings::sentence(survivor))},
         "locations": locations(&survivor.file, survivor.line),
         "partialFingerprints": {"breakId/v1": survivor.id},
         "properties": {"patch": survivor.patch},
@@ -81,7 +80,7 @@ fn locations(file: &str, line: u32) -> Value {
     }}])
 }
 
-/// In a message, braces mark a placeholder and brackets a link.
+/// Escapes braces and brackets, which in a SARIF message mark placeholders and links.
 fn plain(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}").replace('[', r"\[").replace(']', r"\]")
 }

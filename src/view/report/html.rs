@@ -1,4 +1,5 @@
-//! The page: one file, with no script and nothing to fetch. The template escapes all text.
+//! Renders the web page of `report --html`. It is one file, with no scripts and nothing to fetch,
+//! and the template escapes all text.
 
 use super::{
     phrases::{self, clock},
@@ -11,7 +12,7 @@ use crate::{
 };
 use maud::{Markup, PreEscaped, html};
 
-/// How every page begins, by which an earlier one is known.
+/// The start of every page. `--html` overwrites a file only if it begins with this.
 pub const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- git artel report -->\n";
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
@@ -99,7 +100,7 @@ fn findings(report: &Report) -> Markup {
     }
 }
 
-/// A long list folds its tail away.
+/// A section with a list. Rows after the fourth are collapsed.
 fn list(heading: &str, rows: Vec<Markup>) -> Markup {
     let (first, rest) = rows.split_at(rows.len().min(4));
     html! {

@@ -1,4 +1,5 @@
-//! The night as one screen of text, and as a page.
+//! Renders the result of `report` as text. Unless `--all` is given, the sections share the lines of
+//! one screen. `html.rs` renders the same result as a web page.
 
 mod html;
 mod phrases;
@@ -13,23 +14,23 @@ use crate::ops::report::Report;
 use serde::Serialize;
 
 const COLUMNS: usize = 80;
-/// With a hint and a prompt, a screen of 24.
+/// This leaves room for a hint and the prompt on a screen of 24 lines.
 const LINES: usize = 22;
 /// What waits for the owner gets this many lines before any other section gets one.
 const OWNERS_LINES: usize = 6;
 
 #[derive(Serialize)]
-pub struct Morning {
+pub struct TextReport {
     #[serde(flatten)]
     pub report: Report,
-    /// Every row at its full length.
+    /// Whether to print every row at its full length, as `--all` asks.
     #[serde(skip)]
     pub all: bool,
 }
 
 struct Section {
     heading: String,
-    /// The most telling first. A row has one line or two.
+    /// The most important row comes first. Each has one or two lines.
     rows: Vec<Vec<String>>,
     shown: usize,
 }
@@ -42,25 +43,28 @@ impl Section {
     }
 
     /// Shows one more row, if it fits.
-    fn grow(&mut self, room: &mut usize) -> bool {
+    fn show_one_more(&mut self, room: &mut usize) -> bool {
         let next = self.rows.get(self.shown).filter(|row| row.len() <= *room);
         next.map(|row| (*room, self.shown) = (*room - row.len(), self.shown + 1)).is_some()
     }
 }
 
-impl Render for Morning {
+impl Render for TextReport {
     fn render(&self, page: &mut Page) {
         let report = &self.report;
         let width = if self.all { usize::MAX } else { COLUMNS };
         let mut sections = sections(report, width);
         let fixed = 1 + sections.len() + usize::from(report.page.is_some());
         let mut owners = OWNERS_LINES;
-        while sections[0].grow(&mut owners) {}
+        while sections[0].show_one_more(&mut owners) {}
         let mut room = if self.all { usize::MAX } else { LINES - fixed - OWNERS_LINES + owners };
-        // The causes of loss are few, and must add up to their heading.
+        // The causes of lost minutes get their lines next: they are few, and should add up to the
+        // total in their heading.
         let [.., losses] = &mut sections;
-        while losses.grow(&mut room) {}
-        while sections.iter_mut().map(|it| usize::from(it.grow(&mut room))).sum::<usize>() > 0 {}
+        while losses.show_one_more(&mut room) {}
+        while sections.iter_mut().map(|it| usize::from(it.show_one_more(&mut room))).sum::<usize>()
+            > 0
+        {}
 
         let head = format!("{}; now {}", phrases::period(report), counts(&report.counts));
         page.line(clipped(&head, width));

@@ -1,4 +1,5 @@
-//! The words that the text and the page share, with each other and with the other views.
+//! Words the facts of a report, so that its text and its web page agree. Other views use the
+//! helpers for times and counts too.
 
 use crate::{
     board::{
@@ -20,7 +21,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 use unicode_truncate::UnicodeTruncateStr;
 
-/// One safe line of at most this many columns.
+/// Makes `text` one line with no control characters, and cuts it to this many columns.
 pub fn clipped(text: &str, columns: usize) -> String {
     let line = one_line(text);
     match line.unicode_truncate(columns).0.len() == line.len() {
@@ -37,7 +38,7 @@ pub fn clock(at: Timestamp) -> String {
     local(at, "%H:%M")
 }
 
-/// In whole minutes, from one minute on.
+/// A duration, rounded to whole minutes if it is a minute or more.
 pub fn length(span: Span) -> String {
     let seconds = span.0.as_secs();
     let rounded = if seconds < 60 { seconds } else { (seconds + 30) / 60 * 60 };
@@ -71,7 +72,8 @@ pub struct Need {
     pub command: String,
 }
 
-/// What stops every merge comes first.
+/// Lists what waits for the owner. Trouble with the target comes first, since it can stop every
+/// merge.
 pub fn needs(needs: &Needs) -> Vec<Need> {
     let need = |what: String, command: String| Need { what, command };
     let target = &needs.target;
@@ -178,7 +180,7 @@ pub fn cause(cause: Cause) -> &'static str {
     }
 }
 
-/// The causes that cost anything, the dearest first.
+/// The minutes lost to each cause, the largest first. Causes with none are left out.
 pub fn losses(account: &Account) -> Vec<(u64, String)> {
     let costly = account.minutes_lost.iter().filter(|(_, minutes)| **minutes > 0);
     let mut losses: Vec<_> =

@@ -1,4 +1,4 @@
-//! A task on the page: its course, and each break as a diff.
+//! Renders one task for the report's web page: its history, its evidence, and each break as a diff.
 
 use super::phrases::clock;
 use crate::{

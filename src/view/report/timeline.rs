@@ -1,4 +1,5 @@
-//! The page's timeline: a lane per session, and below them the landings and the stalls.
+//! Renders the timeline of the report's web page. Each session has a lane, and two more lanes show
+//! the merges and the time lost.
 
 use super::phrases::{self, clock, length, local};
 use crate::{
@@ -12,7 +13,7 @@ use maud::{Markup, html};
 const MOST_LABELS: i64 = 10;
 /// The minutes between two labels of the axis.
 const STEPS: [i64; 10] = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360];
-/// A shorter stall would be a speck.
+/// A shorter stall would be too narrow to see.
 const SHORTEST_STALL: Span = Span(std::time::Duration::from_secs(30));
 const DAY: i64 = 24 * 60;
 
@@ -34,7 +35,7 @@ impl Axis {
         format!("{};width:{:.3}%", self.point(from), self.percent(to) - self.percent(from))
     }
 
-    /// Round local times, with their labels.
+    /// The ticks of the axis, at round local times, with their labels.
     fn marks(&self, since: Timestamp) -> Vec<(Timestamp, String)> {
         let least = self.seconds / 60 / MOST_LABELS + 1;
         let step = STEPS.into_iter().find(|step| *step >= least).unwrap_or((least / DAY + 1) * DAY);

@@ -1,4 +1,5 @@
-//! The live board: the terminal, the keys and the loop. The only user of ratatui.
+//! Runs `git artel watch`: it takes over the terminal, reads keys, and redraws when the board
+//! changes. Only this folder uses ratatui.
 
 mod screen;
 #[cfg(test)]
@@ -11,7 +12,7 @@ use crate::{
 };
 use anyhow::Result;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use screen::Screen;
+use screen::{Colours, Screen};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::{
@@ -25,7 +26,7 @@ use std::{
 };
 
 const REFRESH: Duration = Duration::from_secs(1);
-/// How long a key is awaited between two looks at the bell.
+/// How long to wait for a key before checking again whether the board has changed.
 const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize)]
@@ -35,17 +36,17 @@ impl Render for Watched {
     fn render(&self, _: &mut Page) {}
 }
 
-/// Gives the terminal back on every way out. For a panic, ratatui's hook does it before the message.
-struct Borrowed;
+/// Restores the terminal when dropped. After a panic, ratatui's hook does so before the message.
+struct TerminalGuard;
 
-impl Drop for Borrowed {
+impl Drop for TerminalGuard {
     fn drop(&mut self) {
         ratatui::restore();
     }
 }
 
 pub fn watch(cx: &Context) -> Result<Watched> {
-    let (mut bell, mut looked) = (cx.store.bell(), Instant::now());
+    let (mut bell, mut refreshed_at) = (cx.store.bell(), Instant::now());
     let mut board = glance(cx, None)?;
     let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
     if !stdin().is_terminal() || !stdout().is_terminal() || is_dumb {
@@ -59,16 +60,19 @@ pub fn watch(cx: &Context) -> Result<Watched> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_ended.clone())?;
     }
-    let mut screen = Screen::new(env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
-    let _borrowed = Borrowed;
+    let mut screen = Screen::new(match env::var_os("NO_COLOR") {
+        Some(value) if !value.is_empty() => Colours::Off,
+        _ => Colours::On,
+    });
+    let _guard = TerminalGuard;
     let mut terminal = ratatui::try_init()?;
     loop {
         let card = screen.opened().map(|id| read::show(cx, id)).transpose()?;
         terminal.draw(|frame| screen.draw(frame, &board, card.as_ref()))?;
-        let is_due = || looked.elapsed() >= REFRESH || cx.store.bell() != bell;
+        let is_due = || refreshed_at.elapsed() >= REFRESH || cx.store.bell() != bell;
         while !event::poll(POLL)? && !is_due() {}
         if is_due() {
-            (bell, looked) = (cx.store.bell(), Instant::now());
+            (bell, refreshed_at) = (cx.store.bell(), Instant::now());
             board = glance(cx, Some(board))?;
         }
         while event::poll(Duration::ZERO)? {

@@ -1,10 +1,12 @@
-//! What the live board draws. Users' text reaches it only through `clipped` or a `Page`.
+//! Draws the screen of `git artel watch`, and keeps its selection and scroll position. Users' text
+//! must pass through `clipped` or a `Page`, which escape control characters.
 
 use crate::{
     board::{card::State, crew::Role, ids::TaskId, span::Span},
     ops::{task::Detail, watch::Glance},
     view::{
         Page, Render,
+        page::Tone,
         report::{clipped, clock, counts, length, needs},
     },
 };
@@ -26,28 +28,35 @@ const RING_COLUMNS: u16 = 34;
 const MOST_NEEDS: usize = 3;
 const PAGE: isize = 10;
 
-/// What the keys have chosen.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Colours {
+    On,
+    #[default]
+    Off,
+}
+
+/// The state that keys change: the selected task, whether its card is open, and the scrolling.
 #[derive(Default)]
 pub struct Screen {
-    has_colour: bool,
-    /// The choice follows its task when the list changes.
-    chosen: Option<TaskId>,
+    colours: Colours,
+    /// An id and not a row, so that the selection follows its task when the list changes.
+    selected: Option<TaskId>,
     table: TableState,
     is_open: bool,
     scroll: usize,
 }
 
 impl Screen {
-    pub fn new(has_colour: bool) -> Screen {
-        Screen { has_colour, ..Screen::default() }
+    pub fn new(colours: Colours) -> Screen {
+        Screen { colours, ..Screen::default() }
     }
 
     pub fn opened(&self) -> Option<TaskId> {
-        self.chosen.filter(|_| self.is_open)
+        self.selected.filter(|_| self.is_open)
     }
 
-    fn place(&self, board: &Glance) -> usize {
-        board.tasks.iter().position(|task| Some(task.id) == self.chosen).unwrap_or(0)
+    fn selected_row(&self, board: &Glance) -> usize {
+        board.tasks.iter().position(|task| Some(task.id) == self.selected).unwrap_or(0)
     }
 
     pub fn press(&mut self, key: KeyCode, board: &Glance) {
@@ -64,9 +73,9 @@ impl Screen {
             self.scroll = self.scroll.saturating_add_signed(step);
             self.is_open = !matches!(key, KeyCode::Esc | KeyCode::Enter | KeyCode::Left);
         } else {
-            let place = self.place(board).saturating_add_signed(step);
-            self.chosen = board.tasks.get(place).or(board.tasks.last()).map(|task| task.id);
-            (self.is_open, self.scroll) = (key == KeyCode::Enter && self.chosen.is_some(), 0);
+            let row = self.selected_row(board).saturating_add_signed(step);
+            self.selected = board.tasks.get(row).or(board.tasks.last()).map(|task| task.id);
+            (self.is_open, self.scroll) = (key == KeyCode::Enter && self.selected.is_some(), 0);
         }
     }
 
@@ -87,7 +96,7 @@ impl Screen {
         };
         let age = board.age.map(|age| format!("   last sync {} ago", seconds(age)));
         frame.render_widget(Line::from(format!("{keys}{}", age.unwrap_or_default())).dim(), bottom);
-        if !self.has_colour {
+        if self.colours == Colours::Off {
             frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
         }
     }
@@ -128,7 +137,7 @@ impl Screen {
         let table = Table::new(rows, [Length(digits as u16), Length(9), Fill(1)])
             .block(pane("Tasks"))
             .row_highlight_style(Style::new().reversed());
-        self.table.select(Some(self.place(board)));
+        self.table.select(Some(self.selected_row(board)));
         frame.render_stateful_widget(table, area, &mut self.table);
     }
 
@@ -140,8 +149,8 @@ impl Screen {
             let (outcome, kind) = (row.outcome, row.kind);
             page.line(format!("{outcome} {}:{} ({kind}: {})", row.file, row.line, row.what));
         }
-        let text = page.printed(0).out;
-        let lines: Vec<Line> = text.lines().flat_map(|line| folded(line, area.width)).collect();
+        let lines =
+            Vec::from_iter(page.lines().flat_map(|(text, tone)| wrapped(text, tone, area.width)));
         let height = usize::from(area.height).saturating_sub(1);
         self.scroll = self.scroll.min(lines.len().saturating_sub(height));
         let shown = Paragraph::new(lines[self.scroll..].to_vec());
@@ -154,7 +163,7 @@ fn ring(frame: &mut Frame, area: Rect, board: &Glance) {
     let is_stale = |silence: Option<u64>| {
         silence.is_none_or(|silence| silence >= board.stale_after.0.as_secs())
     };
-    // Where not all fit, the silent ones must.
+    // If not all sessions fit, the silent ones come first.
     if sessions.len() >= usize::from(area.height) {
         sessions.sort_by_key(|session| !is_stale(session.silent_for));
     }
@@ -193,12 +202,12 @@ fn line(text: &str, area: Rect) -> Line<'static> {
     Line::from(clipped(text, area.width.into()))
 }
 
-/// A line of a card, over as many rows as it needs.
-fn folded(mut text: &str, columns: u16) -> Vec<Line<'_>> {
-    let colour = match text {
-        _ if text.starts_with("survived ") || text.starts_with("    -") => Color::Red,
-        _ if text.starts_with("    +") => Color::Green,
-        _ => Color::Reset,
+/// Wraps one line of a card over as many rows as it needs, in the colour of its tone.
+fn wrapped(mut text: &str, tone: Tone, columns: u16) -> Vec<Line<'_>> {
+    let colour = match tone {
+        Tone::Survivor | Tone::Removed => Color::Red,
+        Tone::Added => Color::Green,
+        Tone::Plain => Color::Reset,
     };
     let mut rows = Vec::new();
     loop {

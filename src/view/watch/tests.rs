@@ -1,6 +1,6 @@
-//! The live board, drawn into a buffer.
+//! These tests draw the screen of `git artel watch` into a buffer, and check its cells.
 
-use super::screen::Screen;
+use super::screen::{Colours, Screen};
 use crate::{
     board::{
         card::{Card, State},
@@ -55,62 +55,10 @@ fn board(titles: &[&str]) -> Glance {
     }
 }
 
-fn drawn(
-    screen: &mut Screen,
-    size: (u16, u16),
-    board: &Glance,
-    card: Option<&Detail>,
-) -> TestBackend {
-    let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
-    terminal.draw(|frame| screen.draw(frame, board, card)).unwrap();
-    terminal.backend().clone()
-}
-
-#[test]
-fn wide_and_steering_characters_stay_inside_their_pane() {
-    let board = board(&[&"転送".repeat(40), "a\x1b[2Jb\nc"]);
-    let backend = drawn(&mut Screen::new(true), (80, 24), &board, None);
-    let text = backend.to_string();
-    for part in ["main: 2 claimed", "task 99 is parked: Deploy", "転…", r"a\u{1b}[2Jb\nc", "!25m"]
-    {
-        assert!(text.contains(part), "no {part} in\n{text}");
-    }
-    assert!(!text.contains("!40s"), "{text}");
-    assert_eq!([46, 47].map(|x| backend.buffer()[(x, 4)].symbol()), ["a", "w"], "{text}");
-}
-
-#[test]
-fn without_colour_no_cell_has_any() {
-    let is_coloured = |has_colour| {
-        let backend = drawn(&mut Screen::new(has_colour), (80, 24), &board(&["a"]), None);
-        backend
-            .buffer()
-            .content
-            .iter()
-            .any(|cell| (cell.fg, cell.bg) != (Color::Reset, Color::Reset))
-    };
-    assert_eq!([true, false].map(is_coloured), [true, false]);
-}
-
-#[test]
-fn the_choice_follows_its_task_and_is_always_in_sight() {
-    let (mut board, mut screen) = (board(&["task"; 50]), Screen::new(true));
-    screen.press(KeyCode::End, &board);
-    screen.press(KeyCode::Up, &board);
-    assert!(drawn(&mut screen, (80, 24), &board, None).to_string().contains("49 claimed"));
-    board.tasks.reverse();
-    screen.press(KeyCode::Enter, &board);
-    assert_eq!(screen.opened(), Some(TaskId(49)));
-    screen.press(KeyCode::Esc, &board);
-    assert_eq!(screen.opened(), None);
-}
-
-#[test]
-fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
-    let (board, mut screen) = (board(&["転送"]), Screen::new(true));
-    let card = Detail {
+fn card_with_a_survivor(board: &Glance, body: String) -> Detail {
+    Detail {
         task: board.tasks[0].clone(),
-        body: "転送 word ".repeat(400),
+        body,
         check: None,
         judged_by: None,
         numbers: Default::default(),
@@ -134,7 +82,63 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
         }],
         landed: None,
         saved_files: Vec::new(),
+    }
+}
+
+fn drawn(
+    screen: &mut Screen,
+    size: (u16, u16),
+    board: &Glance,
+    card: Option<&Detail>,
+) -> TestBackend {
+    let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
+    terminal.draw(|frame| screen.draw(frame, board, card)).unwrap();
+    terminal.backend().clone()
+}
+
+#[test]
+fn wide_and_steering_characters_stay_inside_their_pane() {
+    let board = board(&[&"転送".repeat(40), "a\x1b[2Jb\nc"]);
+    let backend = drawn(&mut Screen::new(Colours::On), (80, 24), &board, None);
+    let text = backend.to_string();
+    for part in ["main: 2 claimed", "task 99 is parked: Deploy", "転…", r"a\u{1b}[2Jb\nc", "!25m"]
+    {
+        assert!(text.contains(part), "no {part} in\n{text}");
+    }
+    assert!(!text.contains("!40s"), "{text}");
+    assert_eq!([46, 47].map(|x| backend.buffer()[(x, 4)].symbol()), ["a", "w"], "{text}");
+}
+
+#[test]
+fn without_colour_no_cell_has_any() {
+    let is_coloured = |colours| {
+        let backend = drawn(&mut Screen::new(colours), (80, 24), &board(&["a"]), None);
+        backend
+            .buffer()
+            .content
+            .iter()
+            .any(|cell| (cell.fg, cell.bg) != (Color::Reset, Color::Reset))
     };
+    assert_eq!([Colours::On, Colours::Off].map(is_coloured), [true, false]);
+}
+
+#[test]
+fn the_choice_follows_its_task_and_is_always_in_sight() {
+    let (mut board, mut screen) = (board(&["task"; 50]), Screen::new(Colours::On));
+    screen.press(KeyCode::End, &board);
+    screen.press(KeyCode::Up, &board);
+    assert!(drawn(&mut screen, (80, 24), &board, None).to_string().contains("49 claimed"));
+    board.tasks.reverse();
+    screen.press(KeyCode::Enter, &board);
+    assert_eq!(screen.opened(), Some(TaskId(49)));
+    screen.press(KeyCode::Esc, &board);
+    assert_eq!(screen.opened(), None);
+}
+
+#[test]
+fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
+    let (board, mut screen) = (board(&["転送"]), Screen::new(Colours::On));
+    let card = card_with_a_survivor(&board, "転送 word ".repeat(400));
     let shows_it = |screen: &mut Screen| {
         drawn(screen, (80, 24), &board, Some(&card)).to_string().contains("-misses.clear();")
     };
@@ -146,4 +150,17 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
         drawn(&mut screen, size, &board, Some(&card));
         drawn(&mut screen, size, &board, None);
     }
+}
+
+#[test]
+fn a_survivor_and_its_diff_are_red_and_a_list_in_the_body_is_not() {
+    let board = board(&["a"]);
+    let card = card_with_a_survivor(&board, "- first\n+ second".into());
+    let backend = drawn(&mut Screen::new(Colours::On), (80, 24), &board, Some(&card));
+    let colour_of = |text| {
+        let row = backend.to_string().lines().position(|line| line.contains(text)).unwrap();
+        backend.buffer()[(4, row as u16)].fg
+    };
+    assert_eq!(["survived b1", "-misses.clear();"].map(colour_of), [Color::Red; 2]);
+    assert_eq!(["- first", "+ second"].map(colour_of), [Color::Reset; 2]);
 }

@@ -1,6 +1,6 @@
-//! What the owner is told by `setup` and `doctor`.
+//! Renders the results of `setup` and `doctor`.
 
-use super::{Page, Render, failed};
+use super::{Page, Render, reply::failed};
 use crate::{
     board::{ids::listed, refusal::Refusal},
     ops::{
