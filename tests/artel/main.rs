@@ -27,6 +27,7 @@ mod manual;
 mod mcp;
 mod merging;
 mod morning;
+mod output;
 mod pace;
 mod planning;
 mod probe;
