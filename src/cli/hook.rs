@@ -11,7 +11,7 @@ use crate::{
     board::limits,
     harness::{
         Client,
-        event::{Event, Moment},
+        event::{Event, HookPoint},
     },
     ops::{hook::hook, identity::Caller},
     refuse,
@@ -85,7 +85,7 @@ fn answer(client: Client, caller: &Caller) -> Result<Reply> {
     std::io::stdin().take(limits::PAYLOAD.bytes as u64).read_to_end(&mut payload)?;
     let mut out = String::new();
     if let Some(event) = Event::read(client, &payload)? {
-        if event.moment == Moment::Stop {
+        if event.moment == HookPoint::Stop {
             std::thread::spawn(exit_when_the_client_is_gone);
         }
         let reply = hook(&event, caller)?.and_then(|outcome| event.reply(&outcome.into()));

@@ -32,7 +32,7 @@ mod working;
 
 use crate::{
     board::{ids::Name, refusal::Kind},
-    mutation::runners::resident,
+    mutation::runners::switch_runner,
     ops::identity::Caller,
     process::sandbox::supervisor,
     refuse,
@@ -81,7 +81,7 @@ pub fn definition() -> Definition {
 
 pub fn main() -> ExitCode {
     supervisor::intercept()
-        .or_else(resident::intercept)
+        .or_else(switch_runner::intercept)
         .unwrap_or_else(|| hook::intercept(parse_and_run))
 }
 

@@ -58,9 +58,11 @@ impl Git {
     pub fn fill_tree(&self, lock: &Lock) -> Result<()> {
         if std::fs::read_dir(self.dir())?.count() == 1 {
             let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
-            return self.step(&[], || self.without_fsmonitor(reset).holding(lock)?.run());
+            return self.with_intent(&[], || self.without_fsmonitor(reset).holding(lock)?.run());
         }
-        self.step(&[], || self.without_fsmonitor(["reset", "--quiet"]).holding(lock)?.run())?;
+        self.with_intent(&[], || {
+            self.without_fsmonitor(["reset", "--quiet"]).holding(lock)?.run()
+        })?;
         let changed = self.run(["ls-files", "-z", "--modified"]).bytes()?;
         for partial in fields(&changed).filter(|path| self.matches_committed_version("HEAD", path))
         {
@@ -108,7 +110,7 @@ impl Git {
             "--detach",
             "--no-recurse-submodules",
         ]);
-        self.step(&[], || checkout.arg(commit.as_str()).holding(lock)?.run())
+        self.with_intent(&[], || checkout.arg(commit.as_str()).holding(lock)?.run())
     }
 
     /// Paths that are neither tracked nor ignored. A folder that holds only such paths is listed in

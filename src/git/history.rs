@@ -86,7 +86,7 @@ impl Git {
 
     /// Whether any of `tips` contains a commit that was dropped from a branch. The branch was once
     /// at each of `former`, and its tip is `now`.
-    pub fn has_any_removed(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {
+    pub fn has_dropped_commit(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {
         if former.is_empty() {
             return Ok(false);
         }

@@ -5,7 +5,7 @@
 //! command runs, and is removed when it ends. An entry that is found unlocked tells a later process
 //! what the dead git may have left, and since when.
 
-use super::{Git, interrupted_checkout::Checkout, place::Place};
+use super::{Git, git_dirs::GitDirs, interrupted_checkout::Checkout};
 use crate::{
     board::ids::{Oid, sha256},
     process::{file::modified, lock::Lock},
@@ -75,18 +75,18 @@ impl Intent {
 impl Git {
     /// Calls `run`, whose git commands lock these refs or the config, under an entry in the intent
     /// log. It first recovers from any earlier command that was killed.
-    pub fn step<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn with_intent<T>(&self, refs: &[&str], run: impl FnOnce() -> Result<T>) -> Result<T> {
         self.with_intent_lock(refs, |_| run())
     }
 
-    /// As [`step`](Git::step), for git commands that may run long. They must hold the lock that
+    /// As [`with_intent`](Git::with_intent), for git commands that may run long. They must hold the lock that
     /// `run` is given, so that the entry stays locked if they outlive us.
     pub(super) fn with_intent_lock<T>(
         &self,
         refs: &[&str],
         run: impl FnOnce(&Lock) -> Result<T>,
     ) -> Result<T> {
-        self.mend();
+        self.recover();
         self.run_logged(Intent::locking(self, refs), run)
     }
 
@@ -98,14 +98,14 @@ impl Git {
         to: &Oid,
         run: impl FnOnce(&Lock) -> Result<()>,
     ) -> Result<()> {
-        self.settle();
+        self.wait_and_recover();
         let checkout = self.find_commit("HEAD")?.map(|from| Checkout { from, to: to.clone() });
         self.run_logged(Intent { checkout, ..Intent::writing_index(self, refs) }, run)
     }
 
     /// Recovers from every killed git command that this clone's log records. A recovery that fails
     /// gives a warning, and is tried again by the next call.
-    pub fn mend(&self) {
+    pub fn recover(&self) {
         let mut entries = Vec::from_iter(self.entry_files().filter_map(LogEntry::abandoned));
         // Newest first: a recovery is logged too, and the lock files of a killed recovery would
         // block the older entry's.
@@ -113,9 +113,9 @@ impl Git {
         entries.into_iter().for_each(|entry| entry.recover_or_warn(Ending::Killed));
     }
 
-    /// As [`mend`](Git::mend), but first waits for any git that is still running in this worktree,
+    /// As [`recover`](Git::recover), but first waits for any git that is still running in this worktree,
     /// as one does when only its caller was killed.
-    pub fn settle(&self) {
+    pub fn wait_and_recover(&self) {
         let (waiting, prefix) = (Instant::now(), self.entry_prefix());
         let is_ours = |file: &PathBuf| {
             file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
@@ -126,7 +126,7 @@ impl Git {
                 std::thread::sleep(POLL);
             }
         }
-        self.mend();
+        self.recover();
     }
 
     fn run_logged<T>(&self, intent: Intent, run: impl FnOnce(&Lock) -> Result<T>) -> Result<T> {
@@ -151,7 +151,7 @@ impl Git {
     /// The log is in the common git directory. A scratch lab, which must leave no trace in the
     /// repository, keeps its log in its own git directory.
     fn log_folder(&self) -> PathBuf {
-        let Place { git_dir, common_dir } = self.place();
+        let GitDirs { git_dir, common_dir } = self.git_dirs();
         let real = |dir: &Path| dir.canonicalize().unwrap_or_default();
         let is_known = git_dir == common_dir || real(&git_dir).starts_with(real(&common_dir));
         if is_known { common_dir } else { git_dir }.join("artel/steps")
@@ -163,9 +163,9 @@ impl Git {
         sha256(dir.as_os_str().as_encoded_bytes())[..16].into()
     }
 
-    fn place(&self) -> Place {
-        let bare = || Place { git_dir: self.dir().into(), common_dir: self.dir().into() };
-        Place::at(self.dir()).unwrap_or_else(bare)
+    fn git_dirs(&self) -> GitDirs {
+        let bare = || GitDirs { git_dir: self.dir().into(), common_dir: self.dir().into() };
+        GitDirs::at(self.dir()).unwrap_or_else(bare)
     }
 }
 
@@ -202,7 +202,7 @@ impl LogEntry {
         let checkout = checkout.filter(|it| [&it.from, &it.to].map(Some).contains(&head.as_ref()));
         let has_moved = head.is_some() && head.as_ref() != checkout.as_ref().map(|it| &it.from);
 
-        let index_lock = git.place().git_dir.join("index.lock");
+        let index_lock = git.git_dirs().git_dir.join("index.lock");
         let is_ours = |made: SystemTime| {
             made.duration_since(self.began).is_ok_and(|later| later < INDEX_LOCKED_WITHIN)
         };
@@ -228,7 +228,7 @@ impl LogEntry {
         if holds_index {
             fs::remove_file(&index_lock)?;
         }
-        for file in self.short_lived_locks(&git.place()) {
+        for file in self.short_lived_locks(&git.git_dirs()) {
             if modified(&file).is_some_and(|made| made >= self.began) && is_abandoned(&file) {
                 fs::remove_file(file).ok();
             }
@@ -243,16 +243,16 @@ impl LogEntry {
 
     /// The lock files that the command may have made, apart from `index.lock`. A living git holds
     /// none of these for long.
-    fn short_lived_locks(&self, place: &Place) -> Vec<PathBuf> {
+    fn short_lived_locks(&self, git_dirs: &GitDirs) -> Vec<PathBuf> {
         let shared = ["config.lock", "packed-refs.new", "packed-refs.lock"];
-        let mut files = Vec::from(shared.map(|name| place.common_dir.join(name)));
+        let mut files = Vec::from(shared.map(|name| git_dirs.common_dir.join(name)));
         let is_like_head = |file: &PathBuf| {
             let name = file.file_stem().unwrap_or_default().to_string_lossy();
             name.chars().all(|c| c.is_ascii_uppercase() || c == '_')
         };
-        files.extend(children(&place.git_dir).filter(is_lock).filter(is_like_head));
+        files.extend(children(&git_dirs.git_dir).filter(is_lock).filter(is_like_head));
         let mut folders =
-            Vec::from_iter(self.intent.refs.iter().map(|it| place.common_dir.join(it)));
+            Vec::from_iter(self.intent.refs.iter().map(|it| git_dirs.common_dir.join(it)));
         files.extend(folders.iter().map(|name| name.with_added_extension("lock")));
         while let Some(folder) = folders.pop() {
             for path in children(&folder) {

@@ -47,7 +47,7 @@ impl std::error::Error for Failure {}
 pub type Answer<T> = Result<Result<T, Failure>>;
 
 /// A ref update for `--force-with-lease`: it moves `name` to `new` only if the ref is at `old`.
-pub struct Leased<'a> {
+pub struct LeasedUpdate<'a> {
     pub name: String,
     pub old: Option<&'a Oid>,
     pub new: &'a Oid,
@@ -83,7 +83,7 @@ impl Remote {
             Ok(self.exchange(fetch)?.map(drop))
         };
         let ours = Vec::from_iter(patterns.iter().map(|(_, ours)| ours.trim_end_matches('*')));
-        let fetched = self.git.step(&ours, || match fetch()? {
+        let fetched = self.git.with_intent(&ours, || match fetch()? {
             // A fetch that has outlived its killed command moved a ref during ours, so retry once.
             Err(failure) if failure.said.contains("cannot lock ref") => Ok(fetch()??),
             answer => Ok(answer?),
@@ -93,7 +93,7 @@ impl Remote {
 
     /// Fast-forwards `refs` and moves `last` in one atomic push. If the host has no atomic pushes,
     /// `refs` are pushed first, so `last` still never arrives without them.
-    pub fn push(&self, refs: &[(String, Oid)], last: &Leased) -> Answer<()> {
+    pub fn push(&self, refs: &[(String, Oid)], last: &LeasedUpdate) -> Answer<()> {
         let forward = || refs.iter().map(|(name, tip)| format!("{tip}:{name}"));
         let lease =
             format!("--force-with-lease={}:{}", last.name, last.old.map_or("", Oid::as_str));

@@ -8,7 +8,7 @@ use gix::{objs::Kind, odb::pack::data};
 impl Repo {
     /// Packs loose objects once there are a few hundred, and lets git's own `gc --auto` join the
     /// packs. It does nothing where the user has turned automatic maintenance off.
-    pub fn tidy(&self) -> Result<()> {
+    pub fn run_maintenance(&self) -> Result<()> {
         let config = self.gix.config_snapshot();
         if config.boolean("maintenance.auto") == Some(false) || config.integer("gc.auto") == Some(0)
         {

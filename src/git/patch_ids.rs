@@ -14,7 +14,7 @@ pub type Written = (String, Option<Oid>);
 impl Git {
     /// The commits from `tip` back to any of `bases` along first parents, newest first, which
     /// leaves out what was merged in. A commit that is missing here is passed over.
-    pub fn own_commits(&self, tip: &Oid, bases: &[Oid]) -> Result<Vec<Oid>> {
+    pub fn first_parent_commits(&self, tip: &Oid, bases: &[Oid]) -> Result<Vec<Oid>> {
         let list = self.run(["rev-list", "--ignore-missing", "--first-parent", "--stdin"]);
         oids(&list.input(id_lines("", [tip]) + &id_lines("^", bases)).text()?)
     }
@@ -76,7 +76,7 @@ impl Git {
     }
 
     /// Whether `path` held this blob at some time before `commit`.
-    pub fn held_before(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
+    pub fn had_blob_before(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
         let Some(parent) = self.find_commit(&format!("{commit}^"))? else { return Ok(false) };
         let log = self.run(["log", "-1", "-s", "--format=%H", "--no-show-signature"]);
         let find = log.args([&format!("--find-object={blob}"), parent.as_str(), "--", path]);
@@ -84,7 +84,7 @@ impl Git {
     }
 
     /// Those of `commits`, and of their ancestors, that no ref matching `glob` reaches.
-    pub fn unkept<'a>(
+    pub fn unreachable_from<'a>(
         &self,
         commits: impl IntoIterator<Item = &'a Oid>,
         glob: &str,
@@ -94,7 +94,7 @@ impl Git {
     }
 
     /// Every object that is reachable from the refs matching `glob`.
-    pub fn kept_objects(&self, glob: &str) -> Result<HashSet<Oid>> {
+    pub fn reachable_objects(&self, glob: &str) -> Result<HashSet<Oid>> {
         let list = self.run(["rev-list", "--objects", "--no-object-names"]);
         list.arg(format!("--glob={glob}")).text()?.lines().map(str::parse).collect()
     }

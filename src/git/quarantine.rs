@@ -12,7 +12,7 @@ use tempfile::TempDir;
 impl Repo {
     /// Returns a scratch repository with this one's objects and the push's. It has no refs, and no
     /// config but the keys in `settings`. It is usable until the returned folder is dropped.
-    pub fn with_incoming(&self, settings: &[&str]) -> Result<(Repo, TempDir)> {
+    pub fn with_quarantine(&self, settings: &[&str]) -> Result<(Repo, TempDir)> {
         let scratch = tempfile::tempdir()?;
         let dir = scratch.path();
         fs::create_dir_all(dir.join("objects/info"))?;

@@ -4,7 +4,7 @@
 //! compare-and-swap can overwrite a newer value, and a kill leaves a `packed-refs.lock` that blocks
 //! the user's own git.
 
-use super::place::Place;
+use super::git_dirs::GitDirs;
 use super::{Git, Repo, batch::Batch, command::oids, intent_log::is_abandoned, objects::from_gix};
 use crate::{
     board::ids::Oid,
@@ -186,7 +186,7 @@ impl Git {
         };
         let update = self.run(["-c", "core.fsync=reference", "update-ref", "--stdin"]);
         let names = Vec::from_iter(refs.iter().map(|(name, _)| name.as_str()));
-        self.step(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
+        self.with_intent(&names, || update.input(refs.iter().map(line).collect::<String>()).run())
     }
 
     /// The recent values of an existing ref, from its reflog.
@@ -198,7 +198,7 @@ impl Git {
     /// detached, and does not name the branch.
     pub fn is_rewriting(&self, branch: &str) -> Result<bool> {
         // Git is not asked, since this may be a lab that a running break has wrecked.
-        let Some(Place { git_dir, .. }) = Place::at(self.dir()) else { return Ok(false) };
+        let Some(GitDirs { git_dir, .. }) = GitDirs::at(self.dir()) else { return Ok(false) };
         let names = |file: &&str| {
             fs::read_to_string(git_dir.join(file))
                 .is_ok_and(|name| name.trim().trim_start_matches("refs/heads/") == branch)

@@ -25,7 +25,7 @@ impl Git {
     /// Adds a value to a multi-valued key, unless it is there.
     pub fn add_setting(&self, key: &str, value: &str) -> Result<()> {
         let add = ["config", "--local", "--replace-all", "--fixed-value", key, value, value];
-        self.step(&[], || self.run(add).run())
+        self.with_intent(&[], || self.run(add).run())
     }
 
     /// For the keys that match the regular expression `keys`, removes each value that `picks`
@@ -41,7 +41,7 @@ impl Git {
                 // copy of a duplicated value, and is no failure.
                 let unset =
                     self.run(["config", "--local", "--unset-all", "--fixed-value", key, value]);
-                let output = self.step(&[], || unset.output())?;
+                let output = self.with_intent(&[], || unset.output())?;
                 anyhow::ensure!(
                     matches!(output.status.code(), Some(0 | 5)),
                     "cannot remove {key} from git's config: {}",

@@ -2,7 +2,7 @@
 //! This is how a task's snapshot passes from one holder to the next.
 
 use super::{Git, command::fields};
-use crate::process::file::tells_of_a_full_disk;
+use crate::process::file::is_disk_full_message;
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 
@@ -33,7 +33,7 @@ impl Git {
         // still adds all the rest.
         let said = with_scratch_index(&["add", "--all", "--ignore-errors"]).output()?.stderr;
         let said = String::from_utf8_lossy(&said);
-        anyhow::ensure!(!tells_of_a_full_disk(&said), "git add failed: {}", said.trim());
+        anyhow::ensure!(!is_disk_full_message(&said), "git add failed: {}", said.trim());
         with_scratch_index(&[
             "diff-index",
             "--cached",
@@ -49,7 +49,11 @@ impl Git {
     /// Applies a patch of uncommitted files to this worktree: all of it, or `only` those paths. A
     /// file with uncommitted content is never overwritten, and a change that is already there
     /// counts as applied. Returns the paths whose changes could not be applied.
-    pub fn lay_over(&self, patch: &[u8], only: Option<&[String]>) -> Result<Vec<String>> {
+    pub fn apply_unsaved_patch(
+        &self,
+        patch: &[u8],
+        only: Option<&[String]>,
+    ) -> Result<Vec<String>> {
         let mut changes = self.changes(patch)?;
         changes.retain(|(path, _)| only.is_none_or(|only| only.contains(path)));
         // `git apply` itself refuses to create a file that exists, so only edits need this check.
@@ -59,7 +63,7 @@ impl Git {
             let apply = |options: &[&str]| {
                 let apply = self.run(["apply", "--whitespace=nowarn"]).args(options);
                 match apply.input(&patch[..]).run() {
-                    Err(error) if tells_of_a_full_disk(&format!("{error:#}")) => Err(error),
+                    Err(error) if is_disk_full_message(&format!("{error:#}")) => Err(error),
                     applied => Ok(applied.is_ok()),
                 }
             };
@@ -77,16 +81,16 @@ impl Git {
         Ok(rejected)
     }
 
-    /// The paths that [`lay_over`](Git::lay_over) may write, since they hold nothing uncommitted.
-    pub fn free_paths(&self, patch: &[u8]) -> Result<Vec<String>> {
+    /// The paths that [`apply_unsaved_patch`](Git::apply_unsaved_patch) may write, since they hold nothing uncommitted.
+    pub fn paths_without_edits(&self, patch: &[u8]) -> Result<Vec<String>> {
         let edited: HashSet<String> = self.unsaved()?.into_iter().collect();
         let paths = self.changes(patch)?.into_iter().map(|(path, _)| path);
         Ok(paths.filter(|path| !edited.contains(path)).collect())
     }
 
-    /// Repairs an interrupted [`lay_over`](Git::lay_over). `git apply` removes each file and then
+    /// Repairs an interrupted [`apply_unsaved_patch`](Git::apply_unsaved_patch). `git apply` removes each file and then
     /// writes it anew, so this restores from the index those of `paths` that are missing or empty.
-    pub fn restore_unwritten(&self, paths: &[String]) {
+    pub fn restore_missing_or_empty(&self, paths: &[String]) {
         for path in paths {
             let file = self.dir().join(path);
             if file.symlink_metadata().map_or(true, |held| held.is_file() && held.len() == 0) {

@@ -39,7 +39,7 @@ impl Repo {
     /// Visits the files in which the commit `new` differs from the trusted commit `old`. Fails on
     /// anything that a tree of records cannot hold: a link, a name that git refuses, an object past
     /// the size limit, or too many files.
-    pub fn survey(&self, old: Option<&Oid>, new: &Oid, visit: &mut Visit) -> Result<()> {
+    pub fn walk_untrusted(&self, old: Option<&Oid>, new: &Oid, visit: &mut Visit) -> Result<()> {
         self.require_small(to_gix(new)?, Kind::Commit)?;
         let root = |commit: &Oid| to_gix(&self.commit(commit)?.tree);
         let (old, new) = (old.map(root).transpose()?, root(new)?);

@@ -3,7 +3,7 @@
 use super::{
     Client,
     dialect::{Dialect, field},
-    event::{Answer, Moment, Tool},
+    event::{Answer, HookPoint, Tool},
     replies::{common_reply, hook_specific_output},
     settings::{Entry, File, common_fields, hooks},
 };
@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 pub(super) const DIALECT: Dialect = Dialect {
     events: &[
-        ("SessionStart", Moment::Start),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PermissionRequest", Moment::Permission),
-        ("PostToolUse", Moment::AfterTool),
-        ("PostToolUseFailure", Moment::AfterTool),
-        ("Stop", Moment::Stop),
+        ("SessionStart", HookPoint::Start),
+        ("PreToolUse", HookPoint::BeforeTool),
+        ("PermissionRequest", HookPoint::Permission),
+        ("PostToolUse", HookPoint::AfterTool),
+        ("PostToolUseFailure", HookPoint::AfterTool),
+        ("Stop", HookPoint::Stop),
     ],
     tool,
     reply,

@@ -3,7 +3,7 @@
 use super::{
     Client,
     dialect::{Dialect, field},
-    event::{Moment, Tool},
+    event::{HookPoint, Tool},
     replies::common_reply,
     settings::{Addition, File, Reach, common_fields, hooks},
 };
@@ -11,11 +11,11 @@ use serde_json::Value;
 
 pub(super) const DIALECT: Dialect = Dialect {
     events: &[
-        ("SessionStart", Moment::Start),
-        ("PreToolUse", Moment::BeforeTool),
-        ("PermissionRequest", Moment::Permission),
-        ("PostToolUse", Moment::AfterTool),
-        ("Stop", Moment::Stop),
+        ("SessionStart", HookPoint::Start),
+        ("PreToolUse", HookPoint::BeforeTool),
+        ("PermissionRequest", HookPoint::Permission),
+        ("PostToolUse", HookPoint::AfterTool),
+        ("Stop", HookPoint::Stop),
     ],
     tool,
     reply: common_reply,

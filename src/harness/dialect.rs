@@ -2,7 +2,7 @@
 //! `claude.rs`, `codex.rs` and `gemini.rs` each fill one in.
 
 use super::{
-    event::{Answer, Moment, Tool},
+    event::{Answer, HookPoint, Tool},
     settings::File,
 };
 use serde_json::Value;
@@ -10,7 +10,7 @@ use serde_json::Value;
 /// How to talk to one client.
 pub struct Dialect {
     /// The hooks that `setup` asks for, by the client's name for each event.
-    pub(super) events: &'static [(&'static str, Moment)],
+    pub(super) events: &'static [(&'static str, HookPoint)],
     /// Reads a tool's name and input.
     pub(super) tool: fn(&str, &Value) -> Tool,
     /// Encodes an answer to the named event. Returns `None` if the client has no way to express it.

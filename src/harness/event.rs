@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 /// The point in an agent's work at which a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookPoint {
     /// The agent may know nothing of its role: a start, a resume or a compaction.
     Start,
     BeforeTool,
@@ -37,7 +37,7 @@ pub enum Tool {
 #[derive(Debug)]
 pub struct Event {
     pub client: Client,
-    pub moment: Moment,
+    pub moment: HookPoint,
     /// The client's id for this window's conversation.
     pub conversation: String,
     /// What relative paths start from.

@@ -3,7 +3,7 @@
 use super::{
     Client,
     dialect::{Dialect, field},
-    event::{Answer, Moment, Tool},
+    event::{Answer, HookPoint, Tool},
     replies::{common_reply, hook_specific_output},
     settings::{Entry, File, hooks},
 };
@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 pub(super) const DIALECT: Dialect = Dialect {
     // Gemini sends no event after it compacts the context, so every prompt counts as a start.
     events: &[
-        ("SessionStart", Moment::Start),
-        ("BeforeAgent", Moment::Start),
-        ("BeforeTool", Moment::BeforeTool),
-        ("AfterTool", Moment::AfterTool),
-        ("AfterAgent", Moment::Stop),
+        ("SessionStart", HookPoint::Start),
+        ("BeforeAgent", HookPoint::Start),
+        ("BeforeTool", HookPoint::BeforeTool),
+        ("AfterTool", HookPoint::AfterTool),
+        ("AfterAgent", HookPoint::Stop),
     ],
     tool,
     reply,

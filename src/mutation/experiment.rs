@@ -18,7 +18,7 @@ pub use super::{
     replay::replay,
     report::{Ending, Report},
     runs::progress::{Progress, Steps},
-    spec::{ExperimentSpec, ExperimentSpec as Plan, Extent},
+    spec::{ExperimentSpec, Extent},
 };
 use crate::{
     board::{

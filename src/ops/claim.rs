@@ -13,7 +13,7 @@ use crate::{
         ids::TaskId,
         operation::Operation,
     },
-    git::{Git, refs::branch_ref},
+    git::{Git, LocalChanges, refs::branch_ref},
     refuse,
 };
 use anyhow::{Context as _, Result};
@@ -33,7 +33,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     }
     cx.store.confirmed(|| cx.preview(Claim { id }))?;
     let tree = cx.own_tree()?;
-    tree.settle();
+    tree.wait_and_recover();
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
     let card = cx.act_with(|board| {
         let card = cx.inspect_board(board, |board, actor| Claim { id }.apply(board, actor))?;
@@ -49,7 +49,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
         let pool = cx.pool(&cx.me, &*board.config()?);
         if card.branch() != current {
             // A switch leaves submodules where they were, and the tree would look changed.
-            pool.update_submodules(&tree, false)?;
+            pool.update_submodules(&tree, LocalChanges::Keep)?;
         }
         pool.provision(&tree)
     };
@@ -76,7 +76,7 @@ fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
 fn forget_if_merged(board: &Board, tree: &Git, branch: &str) {
     let card = task_of_branch(branch).and_then(|id| board.card(id).ok());
     if let Some(work) = card.filter(|card| card.state == State::Merged).and_then(|card| card.work) {
-        tree.step(&[&branch_ref(branch)], || tree.delete_branch(branch, &work.commit)).ok();
+        tree.with_intent(&[&branch_ref(branch)], || tree.delete_branch(branch, &work.commit)).ok();
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
         span::Span,
     },
     git::Git,
-    process::file::tells_of_a_full_disk,
+    process::file::is_disk_full_message,
     refuse,
     ring::watch::{Watch, beat_interval, look_interval},
     store::Store,
@@ -75,7 +75,7 @@ impl Context {
         &self,
         mut choose: impl FnMut(&Board) -> Result<O>,
     ) -> Result<O::Output> {
-        self.git().mend();
+        self.git().recover();
         let watch = LazyCell::new(|| self.watch());
         self.store.write(
             |config, name| is_live(&self.store, &watch, config, name),
@@ -188,7 +188,7 @@ impl Context {
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let Refusal { kind, message, .. } = Refusal::of(&error);
         // A refusal may quote the output of a check, whose disk is its own affair.
-        if tells_of_a_full_disk(&message) && !error.is::<Refusal>() {
+        if is_disk_full_message(&message) && !error.is::<Refusal>() {
             let hint = "run the command again once there is space; to make some, delete only what you made yourself";
             return Kind::Environment.because(message, hint);
         }

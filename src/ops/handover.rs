@@ -110,7 +110,7 @@ impl Context {
             require_clean(tree, &tree.unsaved()?)?;
             // The branch is from an earlier turn at the task, and someone else has worked on it since.
             let aside = format!("{branch}-before-{}", earlier.short());
-            tree.step(&[&branch_ref(&branch), &branch_ref(&aside)], || {
+            tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
                 tree.rename_branch(&branch, &aside)
             })?;
             tip = None;

@@ -106,7 +106,7 @@ pub fn leave(cx: &Context) -> Result<Left> {
     }
     let config = board.config()?;
     if let Some(tree) = &tree {
-        tree.settle();
+        tree.wait_and_recover();
         cx.keep_detached_commits(&cx.me, tree.dir())?;
     }
     if !has_left {

@@ -11,7 +11,7 @@ use crate::{
         index::Shelf,
         journal::Verb,
     },
-    process::threads::each_beside,
+    process::threads::each_with_first_local,
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
@@ -69,7 +69,11 @@ pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
     };
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let (shares, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_SHARE)), &cx.dir);
-    let parts = each_beside(shares, |own| read(&cx.store, own), |it| read(&Store::open(dir)?, it))?;
+    let parts = each_with_first_local(
+        shares,
+        |own| read(&cx.store, own),
+        |it| read(&Store::open(dir)?, it),
+    )?;
     let total: usize = parts.iter().map(|part| part.tasks.len() + part.omitted).sum();
     let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(rows(all)));
     Ok(Tasks { omitted: total - tasks.len(), tasks })

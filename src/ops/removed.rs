@@ -9,7 +9,7 @@ use crate::{
         ids::{Oid, TaskId, listed},
         refusal::Refusal,
     },
-    git::{Git, refs::branch_ref, transplant::Transplant},
+    git::{Git, LocalChanges, rebase::Rebased, refs::branch_ref},
     refuse,
 };
 use anyhow::{Error, Result};
@@ -81,7 +81,7 @@ impl Context {
         sorted.once_held.retain(|commit| removed.contains(commit));
         sorted.removed = git.commits_since([tip], target.crew_tips())?;
         let others = sorted.removed.iter().filter(|commit| !removed.contains(commit)).cloned();
-        let copies = self.store.repo.copies(&sorted.once_held, &Vec::from_iter(others))?;
+        let copies = self.store.repo.rebased_copies(&sorted.once_held, &Vec::from_iter(others))?;
         removed.extend(copies.into_iter().map(|(_, copy)| copy));
         sorted.removed.retain(|commit| removed.contains(commit));
         Ok(sorted)
@@ -115,9 +115,9 @@ impl Sorted<'_> {
             return Ok(self.tip.clone());
         }
         let left_out = self.removed.iter().cloned().collect();
-        match self.cx.store.repo.transplant(&self.tip, self.target.base()?, &left_out)? {
-            Transplant::Tip(tip) => Ok(tip),
-            Transplant::Conflict(files) => {
+        match self.cx.store.repo.rebase(&self.tip, self.target.base()?, &left_out)? {
+            Rebased::Tip(tip) => Ok(tip),
+            Rebased::Conflict(files) => {
                 let (cause, files, remedy) = (self.cause(), listed(files), self.remedy()?);
                 refuse!(
                     Refused,
@@ -146,7 +146,8 @@ impl Sorted<'_> {
         let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
         setup::equip(cx, tree.dir());
         moved?;
-        cx.pool(&cx.me, &*cx.store.board()?.config()?).update_submodules(tree, false)?;
+        cx.pool(&cx.me, &*cx.store.board()?.config()?)
+            .update_submodules(tree, LocalChanges::Keep)?;
         tracing::warn!("{cause}; it is rebuilt without that, and its old tip is at {kept}");
         Ok(tip)
     }

@@ -19,7 +19,7 @@ use crate::{
         sharing,
         sharing::Offer,
     },
-    git::{history::Merge, transplant::Transplant},
+    git::{history::Merge, rebase::Rebased},
     mutation::runs::gate::GateChecker,
     process::lock::Lock,
     refuse,
@@ -150,7 +150,7 @@ impl<'a> Rewrite<'a> {
         theirs: &Oid,
     ) -> Result<()> {
         let (git, branch, only_there) = (cx.git(), self.branch, std::slice::from_ref(theirs));
-        if !git.has_any_removed(only_there, &cx.store.followed(), &self.tip)? {
+        if !git.has_dropped_commit(only_there, &cx.store.followed(), &self.tip)? {
             return Ok(());
         }
         let known = self.former.iter().chain([&self.tip]).chain(&before.landed);
@@ -174,7 +174,7 @@ impl<'a> Rewrite<'a> {
         let (git, repo, branch) = (cx.git(), &cx.store.repo, self.branch);
         let mut unseen = git.commits_since([landed], self.former.iter().chain([&self.tip]))?;
         // The owner may have brought some over by hand.
-        let copies = repo.copies(&unseen, &git.commits_since([&self.tip], [landed])?)?;
+        let copies = repo.rebased_copies(&unseen, &git.commits_since([&self.tip], [landed])?)?;
         unseen.retain(|commit| copies.iter().all(|(original, _)| original != commit));
         let mut changes = git.changes_since(landed, &self.tip)?;
         changes.retain(|commit| unseen.contains(commit));
@@ -184,11 +184,11 @@ impl<'a> Rewrite<'a> {
         let mut left_out: HashSet<Oid> =
             git.commits_since([landed], [&self.tip])?.into_iter().collect();
         left_out.retain(|commit| !unseen.contains(commit));
-        let tip = match repo.transplant(landed, &self.tip, &left_out)? {
-            Transplant::Tip(moved) => {
+        let tip = match repo.rebase(landed, &self.tip, &left_out)? {
+            Rebased::Tip(moved) => {
                 combine(cx, &self.tip, &moved, &format!("Merge landed work into {branch}"))?
             }
-            Transplant::Conflict(files) => Err(files),
+            Rebased::Conflict(files) => Err(files),
         };
         let changes = Vec::from_iter(changes.iter().map(Oid::short)).join(" ");
         let by_hand = format!(
@@ -232,7 +232,7 @@ fn holds_change(cx: &Context, tip: &Oid, submission: &Submission) -> Result<bool
         // Its lines have changed since, so only a copy of its commits can tell.
         Merge::Conflict(_) => {
             let own = git.changes_since(commit, base)?;
-            !repo.copies(&own, &git.commits_since([tip], [commit])?)?.is_empty()
+            !repo.rebased_copies(&own, &git.commits_since([tip], [commit])?)?.is_empty()
         }
     })
 }

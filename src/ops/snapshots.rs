@@ -11,7 +11,7 @@ use crate::{
         ids::{TaskId, listed, sha256},
     },
     git::{Git, refs::branch_ref},
-    process::file::{remove, replace, tells_of_a_full_disk},
+    process::file::{is_disk_full_message, remove, replace},
 };
 use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -111,12 +111,12 @@ impl Context {
         let patch = fs::read(self.patch_file(name))?;
         // A patch that has lost its end would still apply, and bring only some of the files.
         anyhow::ensure!(sha256(&patch) == name, "it is damaged; look for them in their old tree");
-        tree.restore_unwritten(&writing);
-        let mut writing = tree.free_paths(&patch)?;
+        tree.restore_missing_or_empty(&writing);
+        let mut writing = tree.paths_without_edits(&patch)?;
         writing.retain(|path| left.as_ref().is_none_or(|left| left.contains(path)));
         let begun = Receipt { left, writing };
         replace(&file, serde_json::to_vec(&begun)?)?;
-        let left = tree.lay_over(&patch, begun.left.as_deref())?;
+        let left = tree.apply_unsaved_patch(&patch, begun.left.as_deref())?;
         let done = Receipt { left: Some(left.clone()), writing: Vec::new() };
         replace(&file, serde_json::to_vec(&done)?)?;
         Ok(left)
@@ -178,5 +178,5 @@ fn receipts(tree: &Git, id: TaskId) -> Result<PathBuf> {
 
 /// A full disk is no reason to go on without someone's files: the command can be run again.
 pub(super) fn unless_full(error: Error) -> Result<Error> {
-    if tells_of_a_full_disk(&format!("{error:#}")) { Err(error) } else { Ok(error) }
+    if is_disk_full_message(&format!("{error:#}")) { Err(error) } else { Ok(error) }
 }

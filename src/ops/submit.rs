@@ -22,7 +22,7 @@ use crate::{
         breaks::{Break, Supplied},
         change::Change,
         experiment,
-        experiment::{Ending, Extent, Plan, Progress, Report},
+        experiment::{Ending, ExperimentSpec, Extent, Progress, Report},
     },
     refuse,
 };
@@ -91,8 +91,13 @@ pub fn submit(
     }
     let change = Change::between(&tree, &base, &commit, &config)?;
     let (extent, quick) = (Extent::Control, card.check.is_none());
-    let plan = Plan { supplied, extent, quick, ..Plan::whole(&change, &check, card.kind) };
-    let report = cx.busy(|| experiment::run(&cx.labs(&config, Some(1))?, plan, progress))?;
+    let spec = ExperimentSpec {
+        supplied,
+        extent,
+        quick,
+        ..ExperimentSpec::whole(&change, &check, card.kind)
+    };
+    let report = cx.busy(|| experiment::run(&cx.labs(&config, Some(1))?, spec, progress))?;
     if let Some(error) = objection(&report) {
         cx.store.journal(
             &cx.me,
@@ -155,7 +160,7 @@ pub(super) fn measure(
     tree: &Git,
     card: Option<&Card>,
 ) -> Result<(Oid, Oid, Vec<String>)> {
-    tree.settle();
+    tree.wait_and_recover();
     let (place, unsaved) = (tree.dir().display(), listed(tree.unsaved()?));
     if !unsaved.is_empty() {
         refuse!(

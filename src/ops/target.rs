@@ -152,7 +152,7 @@ impl Context {
     fn was_rewound(&self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
         let Some(now) = now else { return Ok(false) };
         let tips = Vec::from_iter(target.crew_tips().cloned());
-        self.git().has_any_removed(&tips, &self.store.repo.not_in(now, former)?, now)
+        self.git().has_dropped_commit(&tips, &self.store.repo.not_in(now, former)?, now)
     }
 
     /// Whether the target is where it followed to before a `retarget` took those commits back.
@@ -198,7 +198,7 @@ impl Context {
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
     pub fn follow(&self) -> Result<Target> {
-        self.git().mend();
+        self.git().recover();
         let mut target = self.target(&self.store.board()?)?;
         self.aim_gate(&target.branch)?;
         self.remember_target(&target)?;
@@ -238,7 +238,7 @@ impl Context {
             }
         }
         let git = self.git();
-        git.step(&[&branch_ref(branch)], || match is_forward {
+        git.with_intent(&[&branch_ref(branch)], || match is_forward {
             true => git.move_branch(branch, tip, landed),
             false => git.reset_branch(branch, tip, landed),
         })

@@ -7,7 +7,7 @@ use crate::{
         config::Config,
         ids::{Name, Oid},
     },
-    git::{Git, place::Place, worktree::Worktree},
+    git::{Git, git_dirs::GitDirs, worktree::Worktree},
     process::file::resolve,
     refuse,
     store::SessionCard,
@@ -59,7 +59,7 @@ impl Context {
             card => card.ok().flatten(),
         };
         let is_its = |tree: &Worktree| {
-            Place::at(&tree.path).is_some_and(|Place { git_dir, .. }| {
+            GitDirs::at(&tree.path).is_some_and(|GitDirs { git_dir, .. }| {
                 session_of_tree(&git_dir).is_ok_and(|found| found.as_ref() == Some(name))
                     && !git_dir.join(LAB_FILE).exists()
             })

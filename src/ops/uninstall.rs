@@ -54,5 +54,6 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
 
 fn has_no_commit_of_its_own(tree: &Worktree) -> Result<bool> {
     let git = Git::at(&tree.path);
-    Ok(tree.branch.is_some() || git.unkept([&git.commit("HEAD")?], "refs/heads/*")?.is_empty())
+    Ok(tree.branch.is_some()
+        || git.unreachable_from([&git.commit("HEAD")?], "refs/heads/*")?.is_empty())
 }

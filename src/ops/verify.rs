@@ -21,7 +21,7 @@ use crate::{
         breaks::{Break, Supplied},
         change::Change,
         experiment,
-        experiment::{Ending, Extent, Plan, Progress},
+        experiment::{Ending, ExperimentSpec, Extent, Progress},
     },
     refuse,
 };
@@ -85,17 +85,17 @@ fn examine(
     supplied.retain(|it| !request.withdrawn.contains(&it.id));
     let (change, check) =
         (Change::between(&cx.git(), base, commit, config)?, check_for(&cx.store.board()?, card)?);
-    let plan = Plan {
+    let spec = ExperimentSpec {
         extent: if is_addition && earlier.is_some() { Extent::Supplied } else { Extent::Whole },
         quick: card.check.is_none(),
         recorded: &recorded,
         task: Some(card.id),
         is_cold: request.is_cold,
         supplied,
-        ..Plan::whole(&change, &check, card.kind)
+        ..ExperimentSpec::whole(&change, &check, card.kind)
     };
     let mut report =
-        cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, plan, progress))?;
+        cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, spec, progress))?;
     let caveats =
         earlier.iter().flat_map(|it| &it.caveats).filter(|it| !report.caveats.contains(it));
     report.caveats.extend(Vec::from_iter(caveats.cloned()));

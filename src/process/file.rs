@@ -81,7 +81,7 @@ pub fn modified(file: &Path) -> Option<SystemTime> {
 }
 
 /// Whether an error's text tells of a full disk. Git tells it in no other way.
-pub fn tells_of_a_full_disk(text: &str) -> bool {
+pub fn is_disk_full_message(text: &str) -> bool {
     let phrases = ["No space left on device", "Disk quota exceeded", "Out of diskspace"];
     phrases.iter().any(|words| text.contains(words))
 }

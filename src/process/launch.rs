@@ -3,7 +3,7 @@
 //! The process runs in a folder that holds only the brief, and inherits no session's identity. It
 //! may only answer on standard output.
 
-use super::{guarded::Guarded, temp_folder::TempFolder};
+use super::{shell_run::ShellRun, temp_folder::TempFolder};
 use crate::{
     board::{limits, span::Span},
     refuse,
@@ -46,8 +46,8 @@ impl Launcher {
         let unset: String = ours.map(|key| format!("unset {key}; ")).collect();
         let script = format!("{unset}exec <{BRIEF} >../answer\n{}", self.command);
         let length = || fs::metadata(&answer).map_or(0, |file| file.len() as usize);
-        let guarded = Guarded { dir: &folder, environment, teardown: None, locks: [None, None] };
-        let finished = guarded.watched(&script, limit.0, || {
+        let shell_run = ShellRun { dir: &folder, environment, teardown: None, locks: [None, None] };
+        let finished = shell_run.watched(&script, limit.0, || {
             length() > limits::DESIGN.bytes || written(&folder, brief).is_some()
         })?;
         if let Some(name) = written(&folder, brief) {

@@ -5,8 +5,8 @@
 
 pub mod alarm;
 mod capture;
+pub mod checksummed;
 pub mod file;
-pub mod guarded;
 pub mod handle;
 pub mod invocation;
 pub mod job;
@@ -16,9 +16,9 @@ pub mod lock;
 mod process_tree;
 pub mod program;
 pub mod sandbox;
-pub mod sealed;
 pub mod series;
 pub mod server;
+pub mod shell_run;
 pub mod temp_folder;
 pub mod threads;
 pub mod usage;

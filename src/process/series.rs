@@ -4,11 +4,11 @@
 //! confinement.
 
 use super::{
-    guarded::{Environment, Finished, Guarded},
     handle::Handle,
     lock::Lock,
     process_tree,
     sandbox::Denial,
+    shell_run::{Environment, Finished, ShellRun},
     usage::{Meter, Stop, Usage},
 };
 use anyhow::{Context, Result};
@@ -90,16 +90,20 @@ impl Series {
         let mut last = None;
         for (index, Step { script, limit, teardown }) in self.steps.iter().enumerate() {
             let teardown = teardown.as_deref().map(|command| (command, teardown_log.into()));
-            let guarded =
-                Guarded { dir: &self.dir, environment: environment.clone(), teardown, locks };
-            let finished =
-                guarded.watched_every(process_tree::SAMPLE_INTERVAL, script, *limit, |group| {
+            let shell_run =
+                ShellRun { dir: &self.dir, environment: environment.clone(), teardown, locks };
+            let finished = shell_run.watched_every(
+                process_tree::SAMPLE_INTERVAL,
+                script,
+                *limit,
+                |group| {
                     let action = watch(group);
                     if action == Action::Kill {
                         kill_process_group(group, Signal::KILL).ok();
                     }
                     action != Action::Continue
-                })?;
+                },
+            )?;
             if last.insert((index, finished)).1.exit != Some(0) {
                 break;
             }

@@ -3,7 +3,7 @@
 //! A small shell waits on a pipe from us, and removes the folder when we write to the pipe or it
 //! closes.
 
-use super::guarded::temporary_folder;
+use super::shell_run::temporary_folder;
 use anyhow::{Context, Result};
 use std::{
     io::Write,

@@ -2,7 +2,7 @@
 //! fetch or build again, and is opened only to a project that uses that tool.
 
 use super::{environment::GRADLE, has_any};
-use crate::process::guarded::Environment;
+use crate::process::shell_run::Environment;
 use anyhow::{Context, Result};
 use std::{
     env,

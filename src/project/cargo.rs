@@ -2,7 +2,7 @@
 //! empty one of the project's own output while keeping the builds of its dependencies.
 
 use super::file_name;
-use crate::process::{file::remove, guarded::Environment};
+use crate::process::{file::remove, shell_run::Environment};
 use anyhow::Result;
 use serde_json::Value;
 use std::{

@@ -2,7 +2,7 @@
 //! really run its tests instead of a cache or a daemon.
 
 use super::{cargo, has_any};
-use crate::process::guarded::Environment;
+use crate::process::shell_run::Environment;
 use std::{
     env,
     ffi::OsString,

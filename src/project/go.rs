@@ -4,7 +4,7 @@
 //! break. Its build cache is keyed on content, and stays in use.
 
 use super::{caches, has_any};
-use crate::process::{file::replace_with_mode, guarded::Environment};
+use crate::process::{file::replace_with_mode, shell_run::Environment};
 use std::{ffi::OsString, path::Path};
 
 /// Expires the cached results, and returns the variables for the next run. Call it before each run

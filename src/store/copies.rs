@@ -4,7 +4,7 @@
 //! Each copy names the blob that it was made from, and a file is sealed. So a stale,
 //! damaged or missing file costs only time.
 
-use crate::{board::ids::Oid, git::objects::Folder, process::sealed};
+use crate::{board::ids::Oid, git::objects::Folder, process::checksummed};
 use std::{collections::BTreeSet, ops::Range, path::PathBuf, rc::Rc};
 
 /// Fewer cards than this are read faster from their blobs than their copies are loaded or saved.
@@ -23,7 +23,7 @@ pub(super) struct Copies {
 
 impl Copies {
     pub fn load(folder: Rc<Folder>, file: PathBuf) -> Copies {
-        let (text, mut end) = (sealed::read(&file).unwrap_or_default(), 0);
+        let (text, mut end) = (checksummed::read(&file).unwrap_or_default(), 0);
         let line = |(at, _)| std::mem::replace(&mut end, at + 1)..at + 1;
         let lines = text.match_indices('\n').map(line).collect();
         Copies { folder, file, text, lines, added: 0 }
@@ -57,7 +57,7 @@ impl Drop for Copies {
                 self.folder.ids().filter_map(|blob| self.find(&blob).ok()).collect();
             let text: String =
                 current.into_iter().map(|index| &self.text[self.lines[index].clone()]).collect();
-            sealed::write(&self.file, &text).ok();
+            checksummed::write(&self.file, &text).ok();
         }
     }
 }

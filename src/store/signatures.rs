@@ -105,7 +105,7 @@ impl Store {
     /// A second parent is a line that the owner has set aside.
     pub fn vet_board(&self, old: Option<&Oid>, new: &Oid) -> Result<()> {
         let mut known = HashMap::new();
-        let commits = self.repo.git().own_commits(new, old.cloned().as_slice())?;
+        let commits = self.repo.git().first_parent_commits(new, old.cloned().as_slice())?;
         commits.iter().rev().try_for_each(|id| {
             self.vet_board_commit(id, old, &mut known)
                 .with_context(|| format!("the board commit {} cannot be accepted", id.short()))

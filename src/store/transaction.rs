@@ -165,7 +165,7 @@ impl Store {
     /// Our writes never trigger git's own packing, so one commit in 64 asks for it.
     pub(super) fn tidy_now_and_then(&self, commit: &Oid) {
         if commit.as_str() < "04"
-            && let Err(error) = self.repo.tidy()
+            && let Err(error) = self.repo.run_maintenance()
         {
             tracing::warn!("{error:#}");
         }

@@ -17,7 +17,7 @@ impl Store {
 
     /// Whether some ref has the commit in its history.
     pub fn is_on_a_ref(&self, commit: &Oid) -> Result<bool> {
-        Ok(self.repo.git().unkept([commit], "refs/*")?.is_empty())
+        Ok(self.repo.git().unreachable_from([commit], "refs/*")?.is_empty())
     }
 
     /// Writes each chain of pins anew, without the pins that have one of `removed` in their

@@ -5,9 +5,9 @@ use super::pool::Pool;
 use crate::{
     git::Git,
     process::{
-        guarded::{Environment, Guarded},
         lock::Lock,
         series::{Ended, RunOptions, Series, Step},
+        shell_run::{Environment, ShellRun},
     },
     project::environment,
 };
@@ -25,7 +25,7 @@ const SLOT_VARIABLE: &str = "ARTEL_SLOT";
 
 /// Which of the configured commands a run executes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Task {
+pub enum RunKind {
     Setup,
     Build,
     /// The check takes a slot, and is followed by the teardown.
@@ -37,10 +37,10 @@ impl Pool {
     pub fn run_attached(&self, dir: &Path, argv: &[String]) -> Result<i32> {
         let tree = Git::at(dir).tree_root()?;
         let environment = self.environment(&tree, &tree.tracked()?)?;
-        self.isolated(Task::Check, environment, None, |options| {
+        self.isolated(RunKind::Check, environment, None, |options| {
             let RunOptions { environment, locks, teardown_log, .. } = options;
             let teardown = self.config.teardown.as_deref().map(|command| (command, teardown_log));
-            Guarded { dir, environment, teardown, locks }.attached(argv)
+            ShellRun { dir, environment, teardown, locks }.attached(argv)
         })
     }
 
@@ -50,7 +50,7 @@ impl Pool {
             Step { script: command.into(), limit: self.config.check_timeout.0, teardown: None };
         let series = Series { dir: tree.dir().into(), steps: vec![step] };
         let environment = self.environment(tree, &tree.tracked()?)?;
-        self.isolated(Task::Setup, environment, Some(lock), |options| series.run(options))
+        self.isolated(RunKind::Setup, environment, Some(lock), |options| series.run(options))
     }
 
     pub(super) fn environment(&self, tree: &Git, tracked: &[String]) -> Result<Environment> {
@@ -61,13 +61,13 @@ impl Pool {
     /// locks, the lock `tree` and the run's variables. It sets no bounds.
     pub(super) fn isolated<T>(
         &self,
-        task: Task,
+        task: RunKind,
         mut environment: Environment,
         tree: Option<&Lock>,
         run: impl FnOnce(RunOptions) -> Result<T>,
     ) -> Result<T> {
         let is_nested = env::var_os(SLOT_VARIABLE).is_some_and(|held| held == self.state);
-        let slot = match task == Task::Check && !is_nested && self.config.check_slots > 0 {
+        let slot = match task == RunKind::Check && !is_nested && self.config.check_slots > 0 {
             true => Some(self.take_one("slot", self.config.check_slots)?.1),
             false => None,
         };

@@ -9,13 +9,13 @@ pub use super::{
 };
 
 use super::{
-    isolation::Task,
+    isolation::RunKind,
     lab_dirs::{LabDirs, Layout},
     lab_files::{Keep, LabFiles},
     pool::LAB_FILE,
     prepared_run::PreparedRun,
     reports::{self, HookUp, ReportFolder, Request},
-    sandbox::Way,
+    sandbox::SandboxMode,
     warm_runner::{WarmRunner, read_from_start},
     write_access::{CheckedOutLab, Code},
 };
@@ -23,8 +23,8 @@ use crate::{
     board::{ids::Oid, limits},
     git::{Git, sandbox_git_dir::SandboxGitDir},
     process::{
-        guarded::{Environment, Variable},
         series::{Ended, Series, Step},
+        shell_run::{Environment, Variable},
         usage::Usage,
     },
     project::{environment, go},
@@ -81,7 +81,7 @@ impl Labs {
     /// `commit`.
     pub fn open(&self, folder: &Path, commit: &Oid) -> Result<Lab<'_>> {
         let layout = match self.sandbox.first() {
-            Ok(Way::Links(..)) => Layout::Nested,
+            Ok(SandboxMode::Links(..)) => Layout::Nested,
             _ => Layout::Flat,
         };
         let (dirs, lock) = self.pool.open_lab(folder, layout, commit)?;
@@ -118,7 +118,7 @@ impl Lab<'_> {
     }
 
     /// Makes the lab what a fresh clone of `commit` would be after `copy` and `setup`.
-    pub fn start_afresh(&mut self, commit: &Oid) -> Result<()> {
+    pub fn reset_to_fresh(&mut self, commit: &Oid) -> Result<()> {
         self.end_runner()?;
         self.make_ready(commit, Keep::Dependencies)
     }
@@ -135,13 +135,13 @@ impl Lab<'_> {
     }
 
     /// Runs `command` on the unbroken `commit`, confined as a break would be.
-    pub fn run(&mut self, commit: &Oid, command: &str, mode: Way) -> Result<Ran> {
+    pub fn run(&mut self, commit: &Oid, command: &str, mode: SandboxMode) -> Result<Ran> {
         self.run_unbroken(commit, command, mode, |_| Environment::new())
     }
 
     /// Runs `command` with the user's own rights, and with no cached results.
     pub fn run_unconfined(&mut self, commit: &Oid, command: &str) -> Result<Ran> {
-        self.run_unbroken(commit, command, Way::Off, environment::without_task_caches)
+        self.run_unbroken(commit, command, SandboxMode::Off, environment::without_task_caches)
     }
 
     /// Runs `command` on `commit` with a break in it, takes the break out again, and repairs whatever
@@ -150,7 +150,7 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        mode: Way,
+        mode: SandboxMode,
         broken: Breakage,
     ) -> Result<Ran> {
         if self.is_cold && self.run(commit, command, mode)?.ended.finished.exit != Some(0) {
@@ -217,7 +217,7 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         command: &str,
-        mode: Way,
+        mode: SandboxMode,
         variables: fn(&[String]) -> Environment,
     ) -> Result<Ran> {
         self.prepare(commit)?;
@@ -230,7 +230,7 @@ impl Lab<'_> {
     fn execute(
         &mut self,
         command: &str,
-        mode: Way,
+        mode: SandboxMode,
         bounds: Option<(Duration, Usage)>,
         variables: &[Variable],
     ) -> Result<Ran> {
@@ -252,7 +252,7 @@ impl Lab<'_> {
     pub(super) fn prepare_run(
         &mut self,
         command: &str,
-        mode: Way,
+        mode: SandboxMode,
         code: Code,
         limit: Duration,
         variables: &[Variable],
@@ -265,7 +265,7 @@ impl Lab<'_> {
             Err(setup) => {
                 let command = config.setup.clone().unwrap_or_default();
                 let (ended, reports) = (setup.clone(), Vec::new());
-                return Ok(Err(Ran { task: Task::Setup, command, ended, reports }));
+                return Ok(Err(Ran { task: RunKind::Setup, command, ended, reports }));
             }
         };
         let report_folder = ReportFolder::open(&dirs.git_dir)?;

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     board::ids::Oid,
+    git::LocalChanges,
     process::{
         file::{draft_of, remove},
         lock::Lock,
@@ -107,7 +108,7 @@ impl<'a> LabFiles<'a> {
     pub fn reset_files(&mut self, commit: &Oid) -> Result<()> {
         let reset = || self.resetter().reset(commit, &self.inventory, &self.lock);
         if reset().or_else(|_| self.dirs.empty().and_then(|()| reset()))? {
-            self.labs.pool.update_submodules(&self.dirs.tree, true)?;
+            self.labs.pool.update_submodules(&self.dirs.tree, LocalChanges::Discard)?;
         }
         self.is_dirty = false;
         Ok(())
@@ -190,7 +191,7 @@ impl<'a> LabFiles<'a> {
             }
         }
         if root.join(".gitmodules").exists() {
-            self.labs.pool.update_submodules(tree, true)?;
+            self.labs.pool.update_submodules(tree, LocalChanges::Discard)?;
             tree.clean_submodules()?;
         }
         Ok(())

@@ -122,7 +122,7 @@ impl Pool {
                 Purpose::Lab => mark_lab(&git_dir)?,
                 Purpose::Session => {
                     tree.fill_tree(lock)?;
-                    self.update_submodules(&tree, false)?;
+                    self.update_submodules(&tree, LocalChanges::Keep)?;
                 }
             }
             replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
@@ -179,8 +179,7 @@ impl Pool {
 
     /// Updates a tree's submodules, if it has any. A submodule that cannot be fetched gives only a
     /// warning, since a check that needs it will say so.
-    pub fn update_submodules(&self, tree: &Git, discard: bool) -> Result<()> {
-        let changes = if discard { LocalChanges::Discard } else { LocalChanges::Keep };
+    pub fn update_submodules(&self, tree: &Git, changes: LocalChanges) -> Result<()> {
         if tree.dir().join(".gitmodules").exists() {
             // Initialising writes the config file, which all trees share.
             let _lock = Lock::take(&self.lock_path("submodules"))?;

@@ -2,17 +2,17 @@
 //! a warm runner can execute it on another thread.
 
 use super::{
-    isolation::Task,
+    isolation::RunKind,
     pool::Pool,
     reports::{Report, ReportFolder},
     write_access::WriteAccess,
 };
 use crate::process::{
-    guarded::Environment,
     handle::Handle,
     lock::Lock,
     sandbox::{Mechanism, Policy},
     series::{Ended, RunOptions, Series},
+    shell_run::Environment,
     usage::Usage,
 };
 use anyhow::Result;
@@ -20,7 +20,7 @@ use std::path::Path;
 
 /// The last command that ran: the check, or else the `setup` or `build` that failed before it.
 pub struct Ran {
-    pub task: Task,
+    pub task: RunKind,
     pub command: String,
     pub ended: Ended,
     pub reports: Vec<Report>,
@@ -45,7 +45,7 @@ impl PreparedRun {
         bounds: Option<Usage>,
         handle: Option<&Handle>,
     ) -> Result<Ended> {
-        pool.isolated(Task::Check, self.environment.clone(), Some(lock), |options| {
+        pool.isolated(RunKind::Check, self.environment.clone(), Some(lock), |options| {
             let options = RunOptions { bounds, handle, ..options };
             match &self.access {
                 Some((mechanism, access)) => mechanism.run(&access.policy, &self.series, options),
@@ -57,8 +57,10 @@ impl PreparedRun {
     /// Says which command a run ended in, the build or the check.
     pub fn ran(&self, ended: Ended, reports: Vec<Report>) -> Ran {
         match &self.series.steps[ended.step..] {
-            [build, _] => Ran { task: Task::Build, command: build.script.clone(), ended, reports },
-            _ => Ran { task: Task::Check, command: self.command.clone(), ended, reports },
+            [build, _] => {
+                Ran { task: RunKind::Build, command: build.script.clone(), ended, reports }
+            }
+            _ => Ran { task: RunKind::Check, command: self.command.clone(), ended, reports },
         }
     }
 

@@ -4,7 +4,7 @@
 use super::links::ensure_folder;
 use crate::{
     board::limits,
-    process::{file::remove, guarded::Environment},
+    process::{file::remove, shell_run::Environment},
     project::{cargo, dependencies::is_installed},
 };
 use anyhow::Result;

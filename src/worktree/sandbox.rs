@@ -24,7 +24,7 @@ use std::{
 
 /// One way to confine a lab's runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Way {
+pub enum SandboxMode {
     Off,
     /// Namespaces. The real home and `/tmp` are there, under overlays.
     Overlays,
@@ -40,29 +40,29 @@ pub struct Sandbox {
     /// The mechanisms that the setting allows, starting with the first that works here.
     mechanisms: Vec<Mechanism>,
     /// The mode that is tried first, or why there is none.
-    first: Result<Way, String>,
+    first: Result<SandboxMode, String>,
     pub(super) writable: Vec<PathBuf>,
     /// The main checkout.
     home: PathBuf,
     user: Name,
 }
 
-impl Way {
+impl SandboxMode {
     /// The modes of one mechanism, in the order in which they are tried.
-    fn of(mechanism: Mechanism) -> Vec<Way> {
+    fn of(mechanism: Mechanism) -> Vec<SandboxMode> {
         match mechanism {
-            Mechanism::Namespaces => vec![Way::Overlays],
+            Mechanism::Namespaces => vec![SandboxMode::Overlays],
             other => [Some(LinkedEntries::Everything), Some(LinkedEntries::Toolchains), None]
-                .map(|home| Way::Links(other, home))
+                .map(|home| SandboxMode::Links(other, home))
                 .into(),
         }
     }
 
     pub fn mechanism(self) -> Option<Mechanism> {
         match self {
-            Way::Off => None,
-            Way::Overlays => Some(Mechanism::Namespaces),
-            Way::Links(mechanism, _) => Some(mechanism),
+            SandboxMode::Off => None,
+            SandboxMode::Overlays => Some(Mechanism::Namespaces),
+            SandboxMode::Links(mechanism, _) => Some(mechanism),
         }
     }
 
@@ -91,7 +91,7 @@ impl Sandbox {
     ) -> Result<Sandbox> {
         let mut sandbox = Sandbox {
             mechanisms: Vec::new(),
-            first: Ok(Way::Off),
+            first: Ok(SandboxMode::Off),
             writable: Vec::new(),
             home: home.into(),
             user: user.clone(),
@@ -114,7 +114,7 @@ impl Sandbox {
         sandbox.writable = paths.map(|path| sandbox.existing(path)).collect::<Result<_>>()?;
         let mut reasons = Vec::new();
         for (nth, &mechanism) in allowed.iter().enumerate() {
-            match mechanism.try_out()? {
+            match mechanism.self_test()? {
                 Err(error) => reasons.push(format!("{}: {error}", name_of(mechanism))),
                 Ok(()) => {
                     sandbox.mechanisms = allowed[nth..].into();
@@ -123,12 +123,12 @@ impl Sandbox {
             }
         }
         sandbox.first =
-            sandbox.mechanisms.first().map(|&it| Way::of(it)[0]).ok_or(reasons.join("; "));
+            sandbox.mechanisms.first().map(|&it| SandboxMode::of(it)[0]).ok_or(reasons.join("; "));
         Ok(sandbox)
     }
 
     /// The mode to try first. Fails if no mechanism works on this machine.
-    pub fn first(&self) -> Result<Way> {
+    pub fn first(&self) -> Result<SandboxMode> {
         self.first.clone().map_err(|why| {
             Kind::Environment.because(
                 format!("no break was run, since this machine has no sandbox to confine one: {why}"),
@@ -138,15 +138,15 @@ impl Sandbox {
     }
 
     /// The modes that are left to try after `mode`.
-    pub fn after(&self, mode: Way) -> impl Iterator<Item = Way> {
+    pub fn after(&self, mode: SandboxMode) -> impl Iterator<Item = SandboxMode> {
         let works = move |it: &&Mechanism| {
-            Some(**it) == mode.mechanism() || matches!(it.try_out(), Ok(Ok(())))
+            Some(**it) == mode.mechanism() || matches!(it.self_test(), Ok(Ok(())))
         };
         let mechanisms =
             self.mechanisms.iter().skip_while(move |it| Some(**it) != mode.mechanism());
         mechanisms
             .filter(works)
-            .flat_map(|&it| Way::of(it))
+            .flat_map(|&it| SandboxMode::of(it))
             .skip_while(move |it| *it != mode)
             .skip(1)
     }
@@ -157,7 +157,7 @@ impl Sandbox {
 
     /// The error for unbroken tests that fail because the sandbox refused these writes. Its hint
     /// suggests a folder for `artel.writable`.
-    pub fn stands_in_the_way(&self, denials: &[Denial], output: &str) -> Error {
+    pub fn denial_error(&self, denials: &[Denial], output: &str) -> Error {
         let paths: BTreeSet<&PathBuf> = denials.iter().flat_map(|denial| &denial.path).collect();
         let what = match paths.is_empty() {
             true => "something that the output does not name".into(),

@@ -5,7 +5,7 @@
 use super::{
     lab::{Lab, Ran},
     reports::ReportFolder,
-    sandbox::Way,
+    sandbox::SandboxMode,
     warm_runner::{WarmRunner, read_from_start},
     write_access::Code,
 };
@@ -13,10 +13,10 @@ use crate::{
     board::{ids::Oid, limits},
     process::{
         file::write_beneath,
-        guarded::Finished,
         sandbox::denials,
         series::Ended,
         server::{Answer, Response, Server},
+        shell_run::Finished,
         usage::Usage,
     },
 };
@@ -70,7 +70,7 @@ impl Lab<'_> {
         &mut self,
         commit: &Oid,
         launch: &Launch,
-        mode: Way,
+        mode: SandboxMode,
     ) -> Result<Result<String, Ran>> {
         self.prepare(commit)?;
         let folders = self.top_folders()?;

@@ -6,12 +6,12 @@ use super::{
     labs::Labs,
     links::{ensure_folder, private_home},
     reports::ReportFolder,
-    sandbox::Way,
+    sandbox::SandboxMode,
 };
 use crate::{
     board::ids::Oid,
     git::sandbox_git_dir::SandboxGitDir,
-    process::{guarded::Environment, sandbox::Policy},
+    process::{sandbox::Policy, shell_run::Environment},
     project::{caches, cargo, environment},
 };
 use anyhow::Result;
@@ -49,7 +49,7 @@ pub(super) struct CheckedOutLab<'a> {
 
 impl CheckedOutLab<'_> {
     /// Makes anew, for one run, the folders that it may write to besides the lab.
-    pub fn write_access(&self, mode: Way, code: Code) -> Result<WriteAccess> {
+    pub fn write_access(&self, mode: SandboxMode, code: Code) -> Result<WriteAccess> {
         let CheckedOutLab { labs, dirs, tracked, .. } = *self;
         let git_dir = dirs.git_dir.join("artel-git");
         self.sandbox_git_dir.write(&git_dir, self.commit)?;
@@ -70,11 +70,11 @@ impl CheckedOutLab<'_> {
             let is_kept =
                 code == Code::Unbroken && rustix::fs::access(&cache, Access::WRITE_OK).is_ok();
             let Policy { writable, overlaid } = &mut access.policy;
-            if mode == Way::Overlays && !is_kept { overlaid } else { writable }.push(cache);
+            if mode == SandboxMode::Overlays && !is_kept { overlaid } else { writable }.push(cache);
         }
         match mode {
-            Way::Links(_, None) => {}
-            Way::Links(_, Some(linked)) => {
+            SandboxMode::Links(_, None) => {}
+            SandboxMode::Links(_, Some(linked)) => {
                 let (real, private) =
                     (env::home_dir().unwrap_or("/".into()), dirs.git_dir.join("artel-home"));
                 private_home(&real, &private, linked, &labs.sandbox.writable)?;

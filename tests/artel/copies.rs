@@ -1,7 +1,7 @@
 //! The copies of cards that a long list is read from.
 
 use crate::world::{Place, World};
-use git_artel::process::sealed;
+use git_artel::process::checksummed;
 use serde_json::Value;
 
 const COPIES: &str = ".git/artel/cache/tasks/00/00";
@@ -29,7 +29,8 @@ fn copied() -> (World, Place, Vec<String>) {
 fn a_long_list_is_read_from_the_copies_and_follows_every_edit() {
     let (_world, owner, mut expected) = copied();
     let file = owner.dir.join(COPIES);
-    sealed::write(&file, &sealed::read(&file).unwrap().replace("Task 20", "A copy")).unwrap();
+    checksummed::write(&file, &checksummed::read(&file).unwrap().replace("Task 20", "A copy"))
+        .unwrap();
     expected[19] = "A copy".into();
     assert_eq!(titles(&owner), expected);
     assert_eq!(owner.json(&["show", "20"])["title"], "Task 20");

@@ -129,7 +129,7 @@ impl Repo {
                 Some(path) => config.args(["--replace-all", HOOKS_PATH_KEY, &path]),
                 None => config.args(["--unset-all", HOOKS_PATH_KEY]),
             };
-            git.step(&[], || config.run())?;
+            git.with_intent(&[], || config.run())?;
         }
         crate::process::file::remove(&file)
     }

@@ -1,7 +1,7 @@
 //! Launches Claude Code unattended, in print mode, and reads its JSON output.
 
 use super::{
-    event::{Limit, Sign},
+    event::{Limit, OutputEvent},
     preset::{Access, Preset, words},
 };
 use crate::board::crew::Role;
@@ -28,18 +28,18 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn read_event(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<OutputEvent> {
     let info = &event["rate_limit_info"];
     match event["type"].as_str()? {
-        "user" => Some(Sign::UsedTool),
+        "user" => Some(OutputEvent::UsedTool),
         "rate_limit_event" if info["status"] == "rejected" => {
             let reset = info["resetsAt"].as_i64().and_then(|at| Timestamp::from_second(at).ok());
-            Some(Sign::Limited(reset.map_or(Limit::Unknown, Limit::Until)))
+            Some(OutputEvent::Limited(reset.map_or(Limit::Unknown, Limit::Until)))
         }
-        "result" if event["is_error"] == true => Sign::failure(&event["result"]),
+        "result" if event["is_error"] == true => OutputEvent::failure(&event["result"]),
         "assistant" => {
             let blocks = event["message"]["content"].as_array()?.iter();
-            Sign::saying(blocks.flat_map(|block| {
+            OutputEvent::saying(blocks.flat_map(|block| {
                 [
                     &block["text"],
                     &block["name"],

@@ -1,7 +1,7 @@
 //! Launches Codex unattended, by `codex exec`, and reads its JSON output.
 
 use super::{
-    event::Sign,
+    event::OutputEvent,
     preset::{Access, Preset, words},
 };
 use serde_json::Value;
@@ -27,17 +27,17 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn read_event(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<OutputEvent> {
     let item = &event["item"];
     match (event["type"].as_str()?, item["type"].as_str()) {
         ("item.completed", Some("command_execution" | "file_change" | "mcp_tool_call")) => {
-            Some(Sign::UsedTool)
+            Some(OutputEvent::UsedTool)
         }
         ("item.started" | "item.completed", _) => {
-            Sign::saying([&item["text"], &item["command"], &item["tool"]])
+            OutputEvent::saying([&item["text"], &item["command"], &item["tool"]])
         }
-        ("turn.failed", _) => Sign::failure(&event["error"]["message"]),
-        ("error", _) => Sign::failure(&event["message"]),
+        ("turn.failed", _) => OutputEvent::failure(&event["error"]["message"]),
+        ("error", _) => OutputEvent::failure(&event["message"]),
         _ => None,
     }
 }

@@ -15,7 +15,7 @@ pub enum Limit {
 
 /// The meaning of one line of output.
 #[derive(Debug, PartialEq)]
-pub enum Sign {
+pub enum OutputEvent {
     /// A tool call has ended, which shows that the agent is active.
     UsedTool,
     Said(String),
@@ -24,13 +24,13 @@ pub enum Sign {
     Limited(Limit),
 }
 
-impl Sign {
-    pub(super) fn saying<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<Sign> {
+impl OutputEvent {
+    pub(super) fn saying<'a>(parts: impl IntoIterator<Item = &'a Value>) -> Option<OutputEvent> {
         let parts: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
-        (!parts.is_empty()).then(|| Sign::Said(parts.join(" ")))
+        (!parts.is_empty()).then(|| OutputEvent::Said(parts.join(" ")))
     }
 
-    pub(super) fn failure(message: &Value) -> Option<Sign> {
-        message.as_str().map(|message| Sign::Complained(message.into()))
+    pub(super) fn failure(message: &Value) -> Option<OutputEvent> {
+        message.as_str().map(|message| OutputEvent::Complained(message.into()))
     }
 }

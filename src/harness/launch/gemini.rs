@@ -2,7 +2,7 @@
 //! not a terminal.
 
 use super::{
-    event::Sign,
+    event::OutputEvent,
     preset::{Access, Preset, words},
 };
 use crate::board::crew::Role;
@@ -30,14 +30,16 @@ fn session(access: &Access) -> Vec<String> {
     args
 }
 
-fn read_event(event: &Value) -> Option<Sign> {
+fn read_event(event: &Value) -> Option<OutputEvent> {
     let input = &event["parameters"];
     match event["type"].as_str()? {
-        "tool_result" => Some(Sign::UsedTool),
-        "tool_use" => Sign::saying([&event["tool_name"], &input["command"], &input["file_path"]]),
-        "message" if event["role"] == "assistant" => Sign::saying([&event["content"]]),
-        "result" => Sign::failure(&event["error"]["message"]),
-        "error" => Sign::failure(&event["message"]),
+        "tool_result" => Some(OutputEvent::UsedTool),
+        "tool_use" => {
+            OutputEvent::saying([&event["tool_name"], &input["command"], &input["file_path"]])
+        }
+        "message" if event["role"] == "assistant" => OutputEvent::saying([&event["content"]]),
+        "result" => OutputEvent::failure(&event["error"]["message"]),
+        "error" => OutputEvent::failure(&event["message"]),
         _ => None,
     }
 }

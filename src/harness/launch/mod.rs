@@ -9,7 +9,7 @@ mod gemini;
 mod output;
 mod preset;
 
-pub use event::{Limit, Sign};
+pub use event::{Limit, OutputEvent};
 pub use output::Report;
 pub use preset::Access;
 

@@ -2,7 +2,7 @@
 //! whether a failed run was caused by a rate limit.
 
 use super::{
-    event::{Limit, Sign},
+    event::{Limit, OutputEvent},
     preset_of,
 };
 use crate::{board::pattern::pattern, harness::Client};
@@ -37,27 +37,27 @@ pub struct Report {
 
 impl Report {
     /// Reads one line of output, and returns its meaning. `client` is `None` for a plain command.
-    pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<Sign> {
+    pub fn read(&mut self, client: Option<Client>, line: &str) -> Option<OutputEvent> {
         let json = serde_json::from_str(line).ok().filter(Value::is_object);
         let event = match client.zip(json) {
             Some((client, json)) => (preset_of(client).read_event)(&json)?,
             None if line.trim().is_empty() => return None,
-            None => Sign::Complained(line.trim_end().into()),
+            None => OutputEvent::Complained(line.trim_end().into()),
         };
         match &event {
-            Sign::UsedTool => *self = Report::default(),
-            Sign::Limited(limit) => self.limit = Some(*limit),
-            Sign::Complained(text) => {
+            OutputEvent::UsedTool => *self = Report::default(),
+            OutputEvent::Limited(limit) => self.limit = Some(*limit),
+            OutputEvent::Complained(text) => {
                 self.error_lines.push_front(text.clone());
                 self.error_lines.truncate(LAST_LINES);
             }
-            Sign::Said(_) => {}
+            OutputEvent::Said(_) => {}
         }
         Some(event)
     }
 
     /// The most recent error line.
-    pub fn last_words(&self) -> Option<&str> {
+    pub fn last_error_line(&self) -> Option<&str> {
         self.error_lines.front().map(String::as_str)
     }
 

@@ -1,7 +1,7 @@
 //! A preset is the table of all that differs between agent clients when they are launched
 //! unattended. `claude.rs`, `codex.rs` and `gemini.rs` in this folder each fill one in.
 
-use super::event::Sign;
+use super::event::OutputEvent;
 use crate::board::crew::Role;
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ pub(super) struct Preset {
     /// The arguments for a session. The prompt comes on standard input.
     pub session: fn(&Access) -> Vec<String>,
     /// Reads one line of a session's JSON output.
-    pub read_event: fn(&Value) -> Option<Sign>,
+    pub read_event: fn(&Value) -> Option<OutputEvent>,
     /// A shell command that runs the client with no tools, to read a brief and answer with text.
     pub answering: &'static str,
 }

@@ -9,7 +9,7 @@ mod toml;
 pub use block::Block;
 pub use json::Entry;
 
-use super::{Client, STOP_WAIT, event::Moment};
+use super::{Client, STOP_WAIT, event::HookPoint};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::time::Duration;
@@ -104,9 +104,9 @@ fn edit(text: &str, change: impl FnOnce(&str) -> Result<String>) -> Result<Strin
 }
 
 /// A hook handler's time-out and status fields, in the format of Claude Code and Codex.
-pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
+pub(super) fn common_fields(moment: HookPoint, timeout: Duration) -> Value {
     match moment {
-        Moment::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
+        HookPoint::Stop => json!({"timeout": timeout.as_secs(), "statusMessage": WAITING}),
         _ => json!({"timeout": timeout.as_secs()}),
     }
 }
@@ -115,18 +115,18 @@ pub(super) fn common_fields(moment: Moment, timeout: Duration) -> Value {
 /// denied, and `fields` gives a handler's time-out in the client's own terms.
 pub(super) fn hooks(
     client: Client,
-    events: &[(&'static str, Moment)],
+    events: &[(&'static str, HookPoint)],
     guarded: &str,
-    fields: fn(Moment, Duration) -> Value,
+    fields: fn(HookPoint, Duration) -> Value,
 ) -> Vec<Entry> {
-    let entry = |&(event, moment): &(&'static str, Moment)| {
-        let wait = if moment == Moment::Stop { STOP_WAIT } else { Duration::ZERO };
+    let entry = |&(event, moment): &(&'static str, HookPoint)| {
+        let wait = if moment == HookPoint::Stop { STOP_WAIT } else { Duration::ZERO };
         let mut handler = fields(moment, wait + HOOK_TIMEOUT);
         handler["type"] = "command".into();
         // A client may take the shell's "not found", or a death by signal, for a denial.
         handler["command"] = format!("git-artel hook {client} || true").into();
         let mut group = json!({"hooks": [handler]});
-        if moment == Moment::BeforeTool {
+        if moment == HookPoint::BeforeTool {
             group["matcher"] = guarded.into();
         }
         Entry::hook(event, group, format!("artel hook {client}"))

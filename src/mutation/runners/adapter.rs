@@ -2,7 +2,7 @@
 
 use super::results::Results;
 use crate::{
-    process::guarded::Environment,
+    process::shell_run::Environment,
     worktree::reports::{Report, Request},
 };
 use anyhow::Result;

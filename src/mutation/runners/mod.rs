@@ -25,7 +25,6 @@ mod tests;
 
 pub use events::{JOB_EVENTS, runners_alone};
 pub use results::{Results, Status, one_line_name};
-pub use switch_runner as resident;
 
 use crate::{
     board::pattern::pattern,

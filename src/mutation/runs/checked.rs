@@ -9,12 +9,12 @@ use crate::{
     },
     mutation::runners::{self, Results},
     process::{
-        guarded::Finished,
         sandbox::Denial,
         series::Ended,
+        shell_run::Finished,
         usage::{Stop, Usage},
     },
-    worktree::{isolation::Task, lab::Ran, logs, pool::Pool},
+    worktree::{isolation::RunKind, lab::Ran, logs, pool::Pool},
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -83,7 +83,7 @@ impl Checked {
         let (text, lab) = (String::from_utf8_lossy(&output), lab.to_string_lossy());
         // Remove the lab's path, so that a test has the same name in every lab.
         let mask = |name: &str| secrets.mask(&name.replace(&format!("{lab}/"), ""));
-        let never_began = task != Task::Check;
+        let never_began = task != RunKind::Check;
         let results =
             if never_began { Results::default() } else { runners::read(&text, &reports, &mask) };
         let passed = exit == Some(0);
@@ -94,7 +94,7 @@ impl Checked {
             (Some(Stop::Memory), ..) => format!("stopped at {} MiB of memory", used.memory >> 20),
             (Some(Stop::Writes), ..) => format!("stopped after writing {} MiB", used.written >> 20),
             (Some(Stop::LostSupervisor), ..) => "stopped, since it killed what ran it".into(),
-            (None, Task::Setup, _) => "setup failed".into(),
+            (None, RunKind::Setup, _) => "setup failed".into(),
             _ if never_began || !passed && results.has_build_error && results.ran() == 0 => {
                 "it did not build".into()
             }

@@ -22,7 +22,7 @@ use crate::{
     worktree::{
         lab::{Breakage, Lab, Labs, Ran},
         reports::Report,
-        sandbox::Way,
+        sandbox::SandboxMode,
         warm::{Launch, Served},
     },
 };
@@ -40,7 +40,7 @@ const GRACE: Duration = Duration::from_secs(15);
 /// with.
 pub struct Checker<'a> {
     reader: LabReader<'a>,
-    way: Way,
+    way: SandboxMode,
 }
 
 /// A lab, together with the secrets to mask when its output is parsed.
@@ -63,7 +63,12 @@ pub enum Judged {
 
 impl<'a> Checker<'a> {
     /// Opens the lab in `folder`, and waits if another process is using it.
-    pub fn open(labs: &'a Labs, folder: &Path, commit: &Oid, way: Way) -> Result<Checker<'a>> {
+    pub fn open(
+        labs: &'a Labs,
+        folder: &Path,
+        commit: &Oid,
+        way: SandboxMode,
+    ) -> Result<Checker<'a>> {
         let mut checker = Checker { reader: LabReader::open(labs, folder, commit)?, way };
         checker.set_hooked(true);
         Ok(checker)
@@ -79,7 +84,7 @@ impl<'a> Checker<'a> {
     }
 
     /// How runs are sandboxed, and whether they load our hooks.
-    pub fn run_mode(&self) -> (Way, bool) {
+    pub fn run_mode(&self) -> (SandboxMode, bool) {
         (self.way, self.is_hooked())
     }
 
@@ -176,7 +181,7 @@ impl<'a> Checker<'a> {
         if self.reader.is_commit_at_fault(&checked, commit, base, &on_base)? {
             return Ok(Judged::Red(checked));
         }
-        self.reader.lab.start_afresh(base)?;
+        self.reader.lab.reset_to_fresh(base)?;
         Ok(Judged::blamed(checked, &self.check_afresh(base, &on_base)?))
     }
 
@@ -187,7 +192,7 @@ impl<'a> Checker<'a> {
         let is_due =
             lab.has_leftovers() && git.changed(from, to)?.iter().any(|it| it.new.is_none());
         if is_due {
-            lab.start_afresh(to)?;
+            lab.reset_to_fresh(to)?;
         }
         Ok(is_due)
     }
@@ -237,13 +242,14 @@ impl<'a> Checker<'a> {
         let had_leftovers = self.reader.lab.has_leftovers();
         let mut checked = check(self, commit, command)?;
         if has_failed(&checked) && had_leftovers {
-            self.reader.lab.start_afresh(commit)?;
+            self.reader.lab.reset_to_fresh(commit)?;
             checked = self.check_afresh(commit, command)?;
         }
         let (first, sandbox) = (self.way, &self.reader.labs.sandbox);
         // A private home made of symbolic links can fail a test without any denial, so that mode is
         // always suspect.
-        if !has_failed(&checked) || (checked.denials.is_empty() && !matches!(first, Way::Links(..)))
+        if !has_failed(&checked)
+            || (checked.denials.is_empty() && !matches!(first, SandboxMode::Links(..)))
         {
             return Ok(checked);
         }
@@ -257,7 +263,7 @@ impl<'a> Checker<'a> {
         self.way = first;
         match checked.denials.is_empty() {
             true => Ok(checked),
-            false => Err(sandbox.stands_in_the_way(&checked.denials, &checked.tail)),
+            false => Err(sandbox.denial_error(&checked.denials, &checked.tail)),
         }
     }
 

@@ -25,7 +25,7 @@ impl<'a> GateChecker<'a> {
         commit: &Oid,
         commands: &[String],
     ) -> Result<Result<Vec<Run>, Checked>> {
-        self.0.lab.start_afresh(commit)?;
+        self.0.lab.reset_to_fresh(commit)?;
         let mut runs = Vec::new();
         for command in commands {
             let ran = self.0.lab.run_unconfined(commit, command)?;

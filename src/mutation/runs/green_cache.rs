@@ -2,12 +2,12 @@
 //! builds the keys.
 
 use super::checked::Checked;
-use crate::{board::ids::sha256, process::sealed, worktree::pool::Pool};
+use crate::{board::ids::sha256, process::checksummed, worktree::pool::Pool};
 use std::{fs, path::PathBuf};
 
 /// The green run stored under `key`. A damaged entry counts as missing.
 pub(super) fn load(pool: &Pool, key: &str) -> Option<Checked> {
-    serde_json::from_str(&sealed::read(&entry(pool, key))?).ok()
+    serde_json::from_str(&checksummed::read(&entry(pool, key))?).ok()
 }
 
 /// Stores a green run. A red run removes the entry instead. Errors are ignored, since this is only
@@ -15,7 +15,7 @@ pub(super) fn load(pool: &Pool, key: &str) -> Option<Checked> {
 pub(super) fn store(pool: &Pool, key: &str, checked: &Checked) {
     let path = entry(pool, key);
     if let (true, Ok(json)) = (checked.green, serde_json::to_string(checked)) {
-        let _ = sealed::write(&path, &json);
+        let _ = checksummed::write(&path, &json);
     } else {
         let _ = fs::remove_file(path);
     }

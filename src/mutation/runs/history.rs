@@ -15,7 +15,7 @@ use crate::{
         findings::{has_cases, only_gains_cases},
         syntax::without_inline_tests,
     },
-    process::sealed,
+    process::checksummed,
     worktree::pool::Pool,
 };
 use serde::{Deserialize, Serialize};
@@ -65,14 +65,14 @@ impl<'a> History<'a> {
     /// only a cache.
     pub fn keep(&self, commit: &Oid, full: &Checked, trials: Vec<Trial>) {
         let record = Record { commit: commit.clone(), passed: passed(full), trials };
-        serde_json::to_string(&record).map(|json| sealed::write(&self.file, &json).ok()).ok();
+        serde_json::to_string(&record).map(|json| checksummed::write(&self.file, &json).ok()).ok();
     }
 
     /// What still holds for `change`, whose green run is `full`. `None` if nothing was saved, or if
     /// no file has changed: whoever verifies the same files again wants a second opinion.
     pub fn carry_to(&self, change: &Change, full: &Checked) -> Option<Carried> {
         let Record { commit, passed: before, trials } =
-            serde_json::from_str(&sealed::read(&self.file)?).ok()?;
+            serde_json::from_str(&checksummed::read(&self.file)?).ok()?;
         let changed = self.pool.git.changed(&commit, &change.commit).ok()?;
         let (count, now) = (changed.len(), passed(full));
         let pairs = Pair::load(&self.pool.git, changed).ok().filter(|it| !it.is_empty())?;

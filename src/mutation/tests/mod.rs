@@ -27,7 +27,7 @@ use crate::{
     git::Git,
     worktree::{
         pool::Pool,
-        sandbox::Way,
+        sandbox::SandboxMode,
         tests::{Scene, labs_of, pool_in},
     },
 };
@@ -76,7 +76,7 @@ impl Scene {
 
 fn checker(pool: &Pool, name: &str, commit: &Oid) -> Checker<'static> {
     let labs = labs_of(pool, &[name]);
-    Checker::open(labs, &labs.folders[0], commit, Way::Off).unwrap()
+    Checker::open(labs, &labs.folders[0], commit, SandboxMode::Off).unwrap()
 }
 
 /// Whether `command` is green with a break in the lab. It need not be green without.

@@ -41,7 +41,7 @@ fn pass(stage: &mut Stage, minutes: i32) -> Result<()> {
 
 fn start(stage: &mut Stage) -> Result<()> {
     stage.run(OWNER, "git artel init --check 'sh check.sh'")?;
-    if !Mechanism::NATIVE.iter().any(|mechanism| matches!(mechanism.try_out(), Ok(Ok(())))) {
+    if !Mechanism::NATIVE.iter().any(|mechanism| matches!(mechanism.self_test(), Ok(Ok(())))) {
         stage.say(
             "This machine has no sandbox. The demo breaks only its own code, so it goes without.",
         );

@@ -68,7 +68,7 @@ fn signature_faults(cx: &Context, board: &Board, tip: Option<&Oid>) -> Result<Ve
 
 fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<String>> {
     let (git, repo) = (cx.git(), &cx.store.repo);
-    let kept_notes = git.kept_objects(NOTES_GLOB)?;
+    let kept_notes = git.reachable_objects(NOTES_GLOB)?;
     let mut faults = Vec::new();
     let mut commits =
         Vec::from_iter(board.ledger()?.landed.clone().map(|c| ("the ledger".into(), c)));
@@ -103,9 +103,10 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
     let (present, missing): (Vec<(String, Oid)>, Vec<_>) =
         commits.into_iter().partition(|(_, commit)| repo.commit(commit).is_ok());
     faults.extend(missing.iter().map(|(who, commit)| format!("{who}: {commit} is missing")));
-    let unkept = git.unkept(present.iter().map(|(_, commit)| commit), "refs/artel/*")?;
-    let unkept: HashSet<Oid> = unkept.into_iter().collect();
-    for (who, commit) in present.iter().filter(|(_, commit)| unkept.contains(commit)) {
+    let unreachable_from =
+        git.unreachable_from(present.iter().map(|(_, commit)| commit), "refs/artel/*")?;
+    let unreachable_from: HashSet<Oid> = unreachable_from.into_iter().collect();
+    for (who, commit) in present.iter().filter(|(_, commit)| unreachable_from.contains(commit)) {
         faults.push(format!("{who}: no artel ref keeps its commit {}", commit.short()));
     }
     Ok(faults)

@@ -82,7 +82,7 @@ fn artel_ref(hosted: Option<&Hosted>, name: &str) -> Option<String> {
 
 /// Judges a push as a whole. A refusal stops it; any other error leaves the choice to the hook.
 pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
-    let (repo, _scratch) = server.repo.with_incoming(&[OWNER_KEY])?;
+    let (repo, _scratch) = server.repo.with_quarantine(&[OWNER_KEY])?;
     let store = &Store::on(repo);
     let mut hosted = Hosted::find(&server.repo)?;
     for Update { old, new, name } in updates {

@@ -79,7 +79,7 @@ impl<'a> Unlanded<'a> {
         for (tip, start) in lines.into_iter().filter(|(tip, start)| start.as_ref() != Some(tip)) {
             let mut bases = start.map_or_else(|| trusted.to_vec(), |start| vec![start]);
             bases.extend(borrowed.iter().cloned());
-            let own = self.cx.git().own_commits(&tip, &bases)?;
+            let own = self.cx.git().first_parent_commits(&tip, &bases)?;
             if let [_, .., first] = &own[..] {
                 let base = self.cx.store.repo.commit(first)?.parents.into_iter().next();
                 self.ranges.extend(base.map(|base| (tip, base)));
@@ -181,6 +181,6 @@ impl Context {
     /// An empty file, or a file as it was at some time before `commit`, is nobody's work.
     pub(in crate::ops) fn is_news(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
         let is_empty = self.store.repo.blob(blob, 0).is_ok();
-        Ok(!is_empty && !self.git().held_before(commit, path, blob)?)
+        Ok(!is_empty && !self.git().had_blob_before(commit, path, blob)?)
     }
 }

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::{
     board::{ids::Name, refusal::Refusal},
-    git::place::Place,
+    git::git_dirs::GitDirs,
     harness::{
-        event::{Event, Moment, Tool},
+        event::{Event, HookPoint, Tool},
         shell,
     },
     ring::watch::look_interval,
@@ -53,7 +53,7 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
         Tool::Shell(command) => command.contains("join") && shell::read(command).joins,
         tool => *tool == Tool::Join,
     };
-    let has_joined = joins && event.moment == Moment::AfterTool;
+    let has_joined = joins && event.moment == HookPoint::AfterTool;
     if has_joined
         && window.session().is_none()
         && let Some(name) = joiner(&open(None)?, &event.response)?
@@ -65,7 +65,7 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let named = caller.claims.as_ref().or(caller.session.as_ref()).or(memory.session.as_ref());
     let name = named.cloned().map_or_else(|| session_of_tree(&place.git_dir), |it| Ok(Some(it)))?;
     // Nearly every call ends here, with a few small files read and the repository never opened.
-    if event.moment == Moment::AfterTool
+    if event.moment == HookPoint::AfterTool
         && !has_joined
         && name == memory.session
         && let Some((bell, until)) = &memory.quiet
@@ -79,8 +79,8 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let Some(cx) = cx.filter(is_member) else {
         match event.moment {
             // `join` finds this, and writes its name into it.
-            Moment::BeforeTool if joins => window.remember(&Memory::default())?,
-            Moment::AfterTool if joins => window.forget(),
+            HookPoint::BeforeTool if joins => window.remember(&Memory::default())?,
+            HookPoint::AfterTool if joins => window.forget(),
             _ => {}
         }
         return Ok(None);
@@ -88,20 +88,20 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     // A guard must work even where the window cannot be remembered.
     let bound = window.bind(&cx.me);
     match event.moment {
-        Moment::BeforeTool => guard::before_tool(&cx, event),
-        Moment::Permission => Ok(Some(guard::dialog(&cx, event))),
-        Moment::AfterTool if !has_joined => after_tool(&cx, &window, event),
-        Moment::Start | Moment::AfterTool => {
+        HookPoint::BeforeTool => guard::before_tool(&cx, event),
+        HookPoint::Permission => Ok(Some(guard::dialog(&cx, event))),
+        HookPoint::AfterTool if !has_joined => after_tool(&cx, &window, event),
+        HookPoint::Start | HookPoint::AfterTool => {
             cx.beat();
             Ok(Some(Outcome::Primed(prime(&cx)?.into())))
         }
-        Moment::Stop => bound.and_then(|()| stop::stop(&cx, &window)),
+        HookPoint::Stop => bound.and_then(|()| stop::stop(&cx, &window)),
     }
 }
 
 /// The nearest worktree whose clone has a board, which may be above a submodule.
-fn find_board(dir: &Path) -> Option<(&Path, Place)> {
-    let mut places = dir.ancestors().filter_map(|root| Some((root, Place::at(root)?)));
+fn find_board(dir: &Path) -> Option<(&Path, GitDirs)> {
+    let mut places = dir.ancestors().filter_map(|root| Some((root, GitDirs::at(root)?)));
     places.find(|(_, place)| local_folder(&place.common_dir).is_dir())
 }
 

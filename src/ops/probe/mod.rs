@@ -15,7 +15,7 @@ use crate::{
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
-        experiment::{self, Ending, Plan, Progress, Report},
+        experiment::{self, Ending, ExperimentSpec, Progress, Report},
         region::Region,
     },
     refuse,
@@ -86,14 +86,19 @@ pub fn probe(
         None => TaskKind::Feature,
     };
     let (id, is_cold) = (task.as_ref().map(|card| card.id), request.is_cold);
-    let plan = Plan { supplied, task: id, is_cold, ..Plan::whole(&change, &check, kind) };
+    let spec = ExperimentSpec {
+        supplied,
+        task: id,
+        is_cold,
+        ..ExperimentSpec::whole(&change, &check, kind)
+    };
     // A session has labs with warm builds, and the ring must see it at work.
     let (mut report, by) = if task.is_some() && !cx.me.is_owner() {
         let labs = cx.labs(&config, request.jobs)?;
-        (cx.busy(|| experiment::run(&labs, plan, progress))?, labs.pool.session)
+        (cx.busy(|| experiment::run(&labs, spec, progress))?, labs.pool.session)
     } else {
         let scratch = Scratch::new(git, &commit, config, cx.sandbox()?, request.jobs)?;
-        (experiment::run(&scratch.labs, plan, progress)?, scratch.labs.pool.session.clone())
+        (experiment::run(&scratch.labs, spec, progress)?, scratch.labs.pool.session.clone())
     };
     let inconclusive = doubt_or_refusal(&report, &commit)?;
     if task.is_none() {

@@ -9,7 +9,7 @@ use crate::{
         refusal::{Kind, Refusal},
     },
     ops::{Context, merge, target::Standing},
-    process::{lock::Lock, sealed},
+    process::{checksummed, lock::Lock},
     ring::{
         mail::Letter,
         takeover::{HandOver, Rescue},
@@ -31,12 +31,12 @@ pub struct Ticked {
 impl Context {
     /// This session's memory of the others. Losing it only starts the count of silence again.
     pub fn watch(&self) -> Watch {
-        let text = sealed::read(&self.watch_file());
+        let text = checksummed::read(&self.watch_file());
         text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
     }
 
     fn remember_watch(&self, watch: &Watch) -> Result<()> {
-        sealed::write(&self.watch_file(), &serde_json::to_string(watch)?)
+        checksummed::write(&self.watch_file(), &serde_json::to_string(watch)?)
     }
 
     fn watch_file(&self) -> PathBuf {

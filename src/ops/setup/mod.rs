@@ -8,7 +8,7 @@ mod edit;
 use super::Context;
 use crate::{
     board::ids::Oid,
-    git::{Git, place::Place},
+    git::{Git, git_dirs::GitDirs},
     harness::{
         Client,
         settings::{Addition, Block, File, Reach},
@@ -199,7 +199,7 @@ fn changed(files: &[File], edits: &[Edit]) -> Vec<&'static str> {
 /// Every tree that a session has or had, labs aside.
 pub(super) fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
     let is_sessions = |path: &PathBuf| {
-        Place::at(path).is_some_and(|place| {
+        GitDirs::at(path).is_some_and(|place| {
             place.git_dir.join(SESSION_FILE).exists() && !place.git_dir.join(LAB_FILE).exists()
         })
     };

@@ -196,7 +196,7 @@ impl Keeper<'_> {
             return Ok(Then::Wait);
         }
         // Its words stay in the clone, since a journal travels and they can hold secrets.
-        if let Some(words) = run.report.last_words() {
+        if let Some(words) = run.report.last_error_line() {
             self.say(&format!("its last words: {words:.300}"));
         }
         pace.blame(subject, run.ending);

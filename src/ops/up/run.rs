@@ -10,7 +10,7 @@ use crate::{
     git::Git,
     harness::{
         STOP_WAIT_VARIABLE,
-        launch::{Access, Report, Sign},
+        launch::{Access, OutputEvent, Report},
         rules,
     },
     ops::{
@@ -19,7 +19,7 @@ use crate::{
     },
     process::{
         file::replace,
-        guarded::{Environment, Guarded},
+        shell_run::{Environment, ShellRun},
     },
     ring::pacing::Cause,
 };
@@ -81,7 +81,7 @@ impl Keeper<'_> {
         });
         let environment = self.environment(role, job, prompt)?;
         let locks = [Some(&self.lock), None];
-        let guarded = Guarded { dir: tree.dir(), environment, teardown: None, locks };
+        let guarded = ShellRun { dir: tree.dir(), environment, teardown: None, locks };
         let finished = guarded.watched(&script, Duration::MAX, || {
             self.look(&mut vigil.borrow_mut(), &config) >= config.stale_after.0 || self.is_over()
         })?;
@@ -174,8 +174,8 @@ impl Keeper<'_> {
         let line = std::mem::take(&mut vigil.line);
         match vigil.report.read(self.orders.agent.client(), &String::from_utf8_lossy(&line)) {
             // A client's hooks may be off. Mere output is no activity: a spinner has plenty.
-            Some(Sign::UsedTool) => self.cx.beat(),
-            Some(Sign::Said(text) | Sign::Complained(text)) => {
+            Some(OutputEvent::UsedTool) => self.cx.beat(),
+            Some(OutputEvent::Said(text) | OutputEvent::Complained(text)) => {
                 text.lines().for_each(|line| (self.show)(&one_line(line)))
             }
             _ => {}

@@ -17,10 +17,10 @@ pub use denials::Denial;
 pub use policy::{Mechanism, Policy};
 
 use super::{
-    guarded::{Finished, apply, warn_of_teardown},
     lock::Lock,
     process_tree::{self, ProcessTree},
     series::{Ended, RunOptions, Series, Step},
+    shell_run::{Finished, apply, warn_of_teardown},
     temp_folder::TempFolder,
     usage::{Meter, Stop, Usage},
 };
@@ -52,7 +52,7 @@ impl Mechanism {
     ///
     /// The inner error says why the mechanism does not work. The outer error, such as a full disk,
     /// is not the mechanism's fault, and is no reason to fall back on a weaker one.
-    pub fn try_out(self) -> Result<Result<()>> {
+    pub fn self_test(self) -> Result<Result<()>> {
         let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
         let series = Series { dir: "/dev".into(), steps: vec![step] };
         let overlaid = vec![env::temp_dir().canonicalize()?];

@@ -14,10 +14,10 @@ use super::{
 use crate::{
     process::{
         file::remove,
-        guarded::Finished,
         process_tree::ProcessTree,
         program::command_in,
         series::{Action, Series},
+        shell_run::Finished,
     },
     word_enum,
 };

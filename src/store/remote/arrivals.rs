@@ -102,7 +102,7 @@ impl Store {
     /// The files that differ. After this it is safe to parse any of them.
     fn plain_changes(&self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
         let mut changes = Vec::new();
-        self.repo.survey(old, new, &mut |path, blob| {
+        self.repo.walk_untrusted(old, new, &mut |path, blob| {
             changes.push((path.to_owned(), blob));
             Ok(())
         })?;

@@ -4,7 +4,7 @@ use super::{BOARD, Link, Tips, seen, unreachable, writer};
 use crate::{
     board::{Board, ids::Oid, ref_names::ref_name, refusal::Kind, sharing},
     git::{
-        network::{Answer, Leased},
+        network::{Answer, LeasedUpdate},
         refs::branch_ref,
     },
     process::lock::Lock,
@@ -102,7 +102,7 @@ impl Store {
     ) -> Answer<()> {
         let there = |key: &str| ref_name(link.namespace.as_deref(), key);
         let named: Vec<_> = refs.iter().map(|(key, tip)| (there(key), tip.clone())).collect();
-        let board = Leased { name: there(BOARD), old, new };
+        let board = LeasedUpdate { name: there(BOARD), old, new };
         let answer = self.remote(&link.remote)?.push(&named, &board)?;
         if answer.is_ok() {
             let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);

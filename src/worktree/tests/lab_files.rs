@@ -25,7 +25,7 @@ fn a_fresh_start_keeps_installed_dependencies_and_no_output_of_another_commit() 
     ));
     scene.sh("git mv src/old src/new");
     let second = scene.commit(&[]);
-    lab.start_afresh(&second).unwrap();
+    lab.reset_to_fresh(&second).unwrap();
     assert_eq!(
         scene.sh("cd ../lab; git ls-files --others; cat .env ../setups"),
         ".env\ndist/new\nnode_modules/dep\nminexix"
@@ -37,9 +37,9 @@ fn a_fresh_start_installs_again_what_a_run_has_changed_or_another_list_gave() {
     let (scene, first) = installing();
     let mut lab = scene.plain_lab(&first);
     assert!(lab.passes(&first, "echo patched >node_modules/dep"));
-    lab.start_afresh(&first).unwrap();
+    lab.reset_to_fresh(&first).unwrap();
     assert_eq!([scene.read("lab/node_modules/dep"), scene.read("setups")], ["dep\n", "xixi"]);
-    lab.start_afresh(&scene.commit(&[("package.json", "{}")])).unwrap();
+    lab.reset_to_fresh(&scene.commit(&[("package.json", "{}")])).unwrap();
     assert_eq!(scene.read("setups"), "xixixi");
 }
 
@@ -49,7 +49,7 @@ fn a_setup_that_works_only_in_an_empty_tree_gets_one() {
     scene.pool.config.setup = Some("mkdir node_modules".into());
     let commit = scene.commit(&[(".gitignore", "node_modules\n")]);
     let mut lab = scene.plain_lab(&commit);
-    lab.start_afresh(&commit).unwrap();
+    lab.reset_to_fresh(&commit).unwrap();
     assert!(lab.passes(&commit, "test -d node_modules"));
 }
 

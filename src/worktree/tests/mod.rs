@@ -8,7 +8,7 @@ mod trees;
 use super::{
     lab::{Breakage, Lab, Labs, Source},
     pool::Pool,
-    sandbox::{Sandbox, Way},
+    sandbox::{Sandbox, SandboxMode},
 };
 use crate::{
     board::{config::Config, ids::Oid},
@@ -96,7 +96,7 @@ pub fn labs_of(pool: &Pool, names: &[&str]) -> &'static Labs {
 
 impl Lab<'_> {
     fn passes(&mut self, commit: &Oid, command: &str) -> bool {
-        self.run(commit, command, Way::Off).unwrap().ended.finished.exit == Some(0)
+        self.run(commit, command, SandboxMode::Off).unwrap().ended.finished.exit == Some(0)
     }
 
     /// Runs `command` with the file `a` changed from `1` to `broken`.
@@ -107,6 +107,7 @@ impl Lab<'_> {
             time: Duration::from_mins(1),
             usage: Usage { memory: u64::MAX, written: u64::MAX },
         };
-        self.run_broken(commit, command, Way::Off, breakage).unwrap().ended.finished.exit == Some(0)
+        self.run_broken(commit, command, SandboxMode::Off, breakage).unwrap().ended.finished.exit
+            == Some(0)
     }
 }

@@ -162,7 +162,7 @@ fn let_time_pass(world: &World) {
 }
 
 /// A world holds its own path in many places, so it is always put back where it was. A killed
-/// run's guardian may still be clearing `tmp`.
+/// run's reaper may still be clearing `tmp`.
 fn copy(from: &Path, to: &Path) {
     let script = r#"mkdir -p "$2"; cd "$2"; rm -rf [!st]*; cp -a "$1"/[!st]* ."#;
     let mut copy = std::process::Command::new("sh");

@@ -9,7 +9,7 @@ use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The new tip, or the files that conflicted.
-pub enum Transplant {
+pub enum Rebased {
     Tip(Oid),
     Conflict(Vec<String>),
 }
@@ -35,7 +35,7 @@ impl Repo {
     /// Rebuilds on `onto` the commits of `tip` that it lacks, apart from `left_out`. A commit with
     /// none of those in its history stays as it is. Merges keep their shape and their resolutions.
     /// The same input gives the same ids.
-    pub fn transplant(&self, tip: &Oid, onto: &Oid, left_out: &HashSet<Oid>) -> Result<Transplant> {
+    pub fn rebase(&self, tip: &Oid, onto: &Oid, left_out: &HashSet<Oid>) -> Result<Rebased> {
         let mut moved: HashMap<Oid, Moved> = HashMap::new();
         for id in self.git().oldest_first(tip, onto)? {
             let parents = self.commit(&id)?.parents;
@@ -50,7 +50,7 @@ impl Repo {
                     moved.insert(id, skipped);
                     continue;
                 }
-                same if same == parents => Transplant::Tip(id.clone()),
+                same if same == parents => Rebased::Tip(id.clone()),
                 [parent] => self.copy_change(&id, &parents, parent, &new_parents)?,
                 // Applying a merge's diff against one parent would bring along all the history of
                 // the other parent. So everything that changed between the bases and the merge is
@@ -60,10 +60,10 @@ impl Repo {
                     self.copy_change(&id, &bases, onto, &parents)?
                 }
             };
-            let Transplant::Tip(new) = new else { return Ok(new) };
+            let Rebased::Tip(new) = new else { return Ok(new) };
             moved.insert(id, Moved { new, bases, is_rebased: true });
         }
-        Ok(Transplant::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
+        Ok(Rebased::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
     }
 
     /// Applies to the tree of `to` what `commit` has changed since `since`, and commits the result
@@ -74,12 +74,12 @@ impl Repo {
         since: impl IntoIterator<Item = &'a Oid>,
         to: &Oid,
         parents: &[Oid],
-    ) -> Result<Transplant> {
+    ) -> Result<Rebased> {
         let tree = match self.apply_change(commit, since, to)? {
             Merge::Tree(tree) => tree,
-            Merge::Conflict(files) => return Ok(Transplant::Conflict(files)),
+            Merge::Conflict(files) => return Ok(Rebased::Conflict(files)),
         };
-        Ok(Transplant::Tip(match parents {
+        Ok(Rebased::Tip(match parents {
             [parent] if self.commit(parent)?.tree == tree => parent.clone(),
             _ => self.write_copy(commit, &tree, parents)?,
         }))
@@ -119,7 +119,7 @@ impl Repo {
     /// Finds which of `others` a rebase or a cherry-pick made from one of `originals`, and returns
     /// pairs of the original and its copy. A copy has the same author, author date and message, and
     /// changes no file that the original does not.
-    pub fn copies(&self, originals: &[Oid], others: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
+    pub fn rebased_copies(&self, originals: &[Oid], others: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
         let identity =
             |id| self.commit(id).map(|commit| (commit.author, commit.at, commit.message));
         let mut by_identity: HashMap<_, Vec<&Oid>> = HashMap::new();

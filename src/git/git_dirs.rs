@@ -8,14 +8,14 @@ use std::{
 
 /// A worktree's own git directory, and the one that all worktrees share.
 #[derive(Debug)]
-pub struct Place {
+pub struct GitDirs {
     pub git_dir: PathBuf,
     pub common_dir: PathBuf,
 }
 
-impl Place {
+impl GitDirs {
     /// Reads them for the worktree whose root is `root`. Returns `None` if it has no `.git`.
-    pub fn at(root: &Path) -> Option<Place> {
+    pub fn at(root: &Path) -> Option<GitDirs> {
         let dot_git = root.join(".git");
         let git_dir = match dot_git.is_dir() {
             true => dot_git,
@@ -23,7 +23,7 @@ impl Place {
         };
         let common = line(&git_dir.join("commondir"));
         let common_dir = common.map_or_else(|| git_dir.clone(), |common| git_dir.join(common));
-        Some(Place { git_dir, common_dir })
+        Some(GitDirs { git_dir, common_dir })
     }
 }
 

@@ -30,7 +30,7 @@ pub type Variable = (&'static str, Option<OsString>);
 pub type Environment = Vec<Variable>;
 
 /// Where and how a shell command is to run.
-pub struct Guarded<'a> {
+pub struct ShellRun<'a> {
     pub dir: &'a Path,
     pub environment: Environment,
     /// A shell command to run afterwards, and the file for its output.
@@ -52,7 +52,7 @@ pub struct Finished {
     pub teardown_failed: bool,
 }
 
-impl Guarded<'_> {
+impl ShellRun<'_> {
     /// Runs `script` and collects its output. It is ended at `limit`, or as soon as `must_stop`
     /// returns true.
     pub fn watched(
@@ -64,7 +64,7 @@ impl Guarded<'_> {
         self.watched_every(POLL, script, limit, |_| must_stop())
     }
 
-    /// As [`watched`](Guarded::watched). `must_stop` is asked after each `pause`, with the group's id.
+    /// As [`watched`](ShellRun::watched). `must_stop` is asked after each `pause`, with the group's id.
     pub(super) fn watched_every(
         &self,
         pause: Duration,
