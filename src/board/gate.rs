@@ -34,7 +34,7 @@ pub struct Allowance {
 word_enum! {
     /// How a commit was recognised as a task's work: it is the task's commit, it has the same patch
     /// id, or it has a file exactly as the task wrote it.
-    Likeness {
+    MatchedBy {
         Ancestry = "ancestry",
         Patch = "patch",
         Blob = "blob",
@@ -45,7 +45,7 @@ word_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Trace {
     pub task: TaskId,
-    pub likeness: Likeness,
+    pub likeness: MatchedBy,
     /// For a blob, its path.
     pub file: Option<String>,
 }
@@ -72,9 +72,9 @@ impl std::fmt::Display for Arrival {
         };
         let file = file.as_deref().unwrap_or_default();
         match likeness {
-            Likeness::Ancestry => write!(f, "{commit} is a commit of task {task}"),
-            Likeness::Patch => write!(f, "{commit} makes the same change as task {task}"),
-            Likeness::Blob => write!(f, "{commit} has {file} as task {task} wrote it"),
+            MatchedBy::Ancestry => write!(f, "{commit} is a commit of task {task}"),
+            MatchedBy::Patch => write!(f, "{commit} makes the same change as task {task}"),
+            MatchedBy::Blob => write!(f, "{commit} has {file} as task {task} wrote it"),
         }
     }
 }

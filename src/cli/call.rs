@@ -33,14 +33,16 @@ impl Call {
         operation: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<Reply> {
         self.unfetched(|cx| {
-            let is_stale = cx.store.fetch().is_err();
-            operation(cx).map_err(|error| match (Refusal::of(&error).kind, cx.store.trouble()) {
-                (Kind::Usage | Kind::Nothing | Kind::Held | Kind::Refused, Some(trouble))
-                    if is_stale =>
-                {
-                    trouble.into()
+            let is_stale = cx.store.remote().fetch().is_err();
+            operation(cx).map_err(|error| {
+                match (Refusal::of(&error).kind, cx.store.remote().trouble()) {
+                    (Kind::Usage | Kind::Nothing | Kind::Held | Kind::Refused, Some(trouble))
+                        if is_stale =>
+                    {
+                        trouble.into()
+                    }
+                    _ => error,
                 }
-                _ => error,
             })
         })
     }
@@ -53,10 +55,10 @@ impl Call {
     ) -> Result<Reply> {
         self.open(|cx| {
             let reply = operation(cx)?.into();
-            if let Err(error) = cx.store.flush() {
+            if let Err(error) = cx.store.remote().flush() {
                 tracing::debug!("own refs stay queued: {error:#}");
             }
-            Ok(match cx.store.trouble().and(cx.store.age()?) {
+            Ok(match cx.store.remote().trouble().and(cx.store.remote().age()?) {
                 Some(age) => reply.with_age(age),
                 None => reply,
             })
@@ -71,7 +73,7 @@ impl Call {
     ) -> Result<Reply> {
         self.open(|cx| {
             let reply = Reply::of(operation(cx).map_err(|error| cx.explain(error)));
-            Ok(cx.store.age()?.into_iter().fold(reply, Reply::with_age))
+            Ok(cx.store.remote().age()?.into_iter().fold(reply, Reply::with_age))
         })
     }
 
@@ -83,7 +85,7 @@ impl Call {
             // Reinstalling the hook changed git's config, which the first context had already read.
             cx = Context::open(&self.dir, &self.caller)?;
         }
-        cx.beat();
+        cx.heartbeat().beat();
         operation(&cx).map_err(|error| cx.explain(error))
     }
 }

@@ -123,7 +123,7 @@ fn tasks(cx: &Context, board: &Board, work: Work) -> Result<Vec<TaskId>> {
         Work::Verify(None) => all_in(State::Submitted),
         Work::Merge(None) => all_in(State::Verified),
         Work::Submit => {
-            let branch = cx.own_tree().and_then(|tree| tree.branch()).ok().flatten();
+            let branch = cx.worktrees().own().and_then(|tree| tree.branch()).ok().flatten();
             Ok(Vec::from_iter(branch.as_deref().and_then(task_of_branch)))
         }
         _ => Ok(Vec::new()),
@@ -131,7 +131,7 @@ fn tasks(cx: &Context, board: &Board, work: Work) -> Result<Vec<TaskId>> {
 }
 
 fn commit(cx: &Context, board: &Board, work: Work) -> Result<Option<Oid>> {
-    let head = || cx.own_tree().and_then(|tree| tree.commit("HEAD")).ok();
+    let head = || cx.worktrees().own().and_then(|tree| tree.commit("HEAD")).ok();
     Ok(match work {
         Work::Submit => head(),
         Work::MergeRegistries => {
@@ -144,7 +144,7 @@ fn commit(cx: &Context, board: &Board, work: Work) -> Result<Option<Oid>> {
             head().filter(|head| !has_landed(head))
         }
         Work::Replay(revision) => cx.git().commit(revision).ok(),
-        Work::Doctor => cx.target(board)?.base,
+        Work::Doctor => cx.target().status(board)?.base,
         _ => None,
     })
 }
@@ -152,11 +152,11 @@ fn commit(cx: &Context, board: &Board, work: Work) -> Result<Option<Oid>> {
 fn rest(cx: &Context, board: &Board, work: Work) -> Result<String> {
     Ok(match work {
         Work::Merge(_) | Work::MergeRegistries => {
-            let target = cx.target(board)?;
+            let target = cx.target().status(board)?;
             digest((target.base, target.intake, target.standing == Standing::Rewound))
         }
         Work::Replay(_) => {
-            digest(commit(cx, board, work)?.map(|commit| cx.store.notes_on(&commit).ok()))
+            digest(commit(cx, board, work)?.map(|commit| cx.store.notes().on(&commit).ok()))
         }
         Work::Run => {
             digest((cx.git().commit("HEAD").ok(), cx.git().unsaved_patch().ok().map(sha256)))

@@ -28,11 +28,11 @@ pub struct Claimed {
 }
 
 pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
-    if cx.store.link()?.is_some() && needs_more_than_the_board(cx)? {
-        cx.store.refresh()?;
+    if cx.store.remote().link()?.is_some() && needs_more_than_the_board(cx)? {
+        cx.store.remote().refresh()?;
     }
-    cx.store.confirmed(|| cx.preview(Claim { id }))?;
-    let tree = cx.own_tree()?;
+    cx.store.remote().confirmed(|| cx.preview(Claim { id }))?;
+    let tree = cx.worktrees().own()?;
     tree.wait_and_recover();
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
     let card = cx.act_with(|board| {
@@ -45,8 +45,8 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     // Read after the claim, so that it holds every dependency that made the task ready.
     let board = cx.store.board()?;
     let ready = || {
-        cx.check_out(&board, &tree, &card)?;
-        let pool = cx.pool(&cx.me, &*board.config()?);
+        cx.handover().check_out(&board, &tree, &card)?;
+        let pool = cx.worktrees().pool(&cx.me, &*board.config()?);
         if card.branch() != current {
             // A switch leaves submodules where they were, and the tree would look changed.
             pool.update_submodules(&tree, LocalChanges::Keep)?;
@@ -62,14 +62,14 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     if let Some(finished) = current.filter(|current| Some(current) != card.branch().as_ref()) {
         forget_if_merged(&board, &tree, &finished);
     }
-    Ok(Claimed { detail: cx.detail(&card)?, worktree: tree.dir().into() })
+    Ok(Claimed { detail: cx.tasks().detail(&card)?, worktree: tree.dir().into() })
 }
 
 /// A claim's push proves only that our board was the newest. A coordinator's claim also turns on the
 /// executors' beats, and commits on our target may have been pushed since we last looked.
 fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
     let board = cx.store.board()?;
-    Ok(board.crew()?.coordinates(&cx.me) || cx.target(&board)?.unpushed)
+    Ok(board.crew()?.coordinates(&cx.me) || cx.target().status(&board)?.unpushed)
 }
 
 /// Deletes the branch of a merged task, unless it has moved on from the commit that landed.
@@ -90,5 +90,5 @@ pub fn release(cx: &Context, id: Option<TaskId>) -> Result<Task> {
             "to release another, name it: git artel release ID"
         );
     };
-    Ok((&cx.act_keeping_work(id, |work| Ok(Release { id, work }))?).into())
+    Ok((&cx.handover().act_keeping_work(id, |work| Ok(Release { id, work }))?).into())
 }

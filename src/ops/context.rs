@@ -1,6 +1,9 @@
 //! What every operation starts from: the store, and who is speaking.
 
-use super::{identity::Caller, ring::tick::tick_if_due};
+use super::{
+    identity::Caller,
+    liveness::{Liveness, crew_is_live},
+};
 use crate::{
     board::{
         Board,
@@ -46,6 +49,10 @@ impl Context {
         self.store.repo.git()
     }
 
+    pub fn liveness(&self) -> Liveness<'_> {
+        Liveness::new(&self.store, &self.me)
+    }
+
     /// For what needs no board. A rule asks for `Power::Own` instead.
     pub fn require_owner(&self, what: &str) -> Result<()> {
         let me = &self.me;
@@ -76,11 +83,11 @@ impl Context {
         mut choose: impl FnMut(&Board) -> Result<O>,
     ) -> Result<O::Output> {
         self.git().recover();
-        let watch = LazyCell::new(|| self.watch());
+        let liveness = self.liveness();
         self.store.write(
-            |config, name| is_live(&self.store, &watch, config, name),
+            |config, name| liveness.is_live(config, name),
             |board| {
-                self.store.require_here(board, &self.me)?;
+                self.store.remote().require_here(board, &self.me)?;
                 Ok((self.me.clone(), choose(board)?))
             },
         )
@@ -94,7 +101,7 @@ impl Context {
         operation: impl Fn(Option<Oid>) -> O,
     ) -> Result<(Card, String)> {
         note.result = self.preview(operation(None))?.1;
-        self.act(operation(Some(self.store.add_note(&note)?)))
+        self.act(operation(Some(self.store.notes().add(&note)?)))
     }
 
     /// Applies an operation to a copy of the board, so that a refusal comes before any slow work.
@@ -113,11 +120,11 @@ impl Context {
         board: &Board,
         look: impl FnOnce(&mut Board, Actor) -> Result<T>,
     ) -> Result<T> {
-        self.store.require_here(board, &self.me)?;
+        self.store.remote().require_here(board, &self.me)?;
         let (mut board, config) = (board.clone(), board.config()?);
         board.upgrade()?;
-        let watch = LazyCell::new(|| self.watch());
-        let is_live = |name: &Name| is_live(&self.store, &watch, &config, name);
+        let liveness = self.liveness();
+        let is_live = |name: &Name| liveness.is_live(&config, name);
         look(&mut board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
     }
 
@@ -126,62 +133,6 @@ impl Context {
         let board = self.store.board()?;
         self.inspect_board(&board, |board, actor| actor.require(board, power, verb))?;
         Ok(board)
-    }
-
-    /// How long a session has been silent; `None` if it never spoke.
-    pub fn silence(&self, name: &Name) -> Result<Option<Span>> {
-        Ok(self.store.last_beat(name)?.map(|beat| Span::between(beat.at, self.store.clock.now())))
-    }
-
-    pub fn is_live(&self, config: &Config, name: &Name) -> bool {
-        is_live(&self.store, &self.watch(), config, name)
-    }
-
-    /// Records that this session is active. A beat that cannot be written never fails a command.
-    pub fn beat(&self) {
-        if let Err(error) = self.try_beat() {
-            tracing::debug!("no beat: {error:#}");
-        }
-    }
-
-    /// Writes a beat unless the last one is fresh.
-    pub(super) fn try_beat(&self) -> Result<()> {
-        if self.me.is_owner() {
-            return Ok(());
-        }
-        let board = self.store.board()?;
-        let (every, now) = (beat_interval(&*board.config()?), self.store.clock.now());
-        let is_fresh = self
-            .store
-            .last_beat(&self.me)?
-            .is_some_and(|beat| now.duration_since(beat.at).unsigned_abs() < every);
-        if is_fresh || board.crew()?.member(&self.me).is_none() {
-            Ok(())
-        } else {
-            self.store.beat(&self.me)
-        }
-    }
-
-    /// Does slow work, and beats and ticks for as long as it runs.
-    pub fn busy<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let pause = look_interval(&*self.store.board()?.config()?).min(Duration::from_secs(1));
-        let (dir, caller) = (&self.dir, &self.caller);
-        let (running, ended) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    let Ok(cx) = Context::open(dir, caller) else { continue };
-                    cx.beat();
-                    if !cx.me.is_owner()
-                        && let Err(error) = tick_if_due(&cx)
-                    {
-                        tracing::debug!("no tick: {error:#}");
-                    }
-                }
-            });
-            let _running = running;
-            work()
-        })
     }
 
     /// Names the real cause when an operation failed on a full disk or a read-only git directory.
@@ -202,21 +153,4 @@ impl Context {
             format!("have the owner let this process, or its sandbox, write to {dirs}"),
         )
     }
-}
-
-/// A beat that cannot be read is no proof of silence.
-fn is_live(store: &Store, watch: &Watch, config: &Config, name: &Name) -> bool {
-    store.last_beat(name).map_or(true, |beat| {
-        watch.is_live(config, store.clock.now(), name, beat.map(|beat| beat.at))
-    })
-}
-
-fn crew_is_live(store: &Store) -> Result<bool> {
-    let board = store.board()?;
-    let config = board.config()?;
-    Ok(board
-        .crew()?
-        .members
-        .iter()
-        .any(|member| is_live(store, &Watch::default(), &config, &member.name)))
 }

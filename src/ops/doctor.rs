@@ -63,7 +63,7 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
         ("observer", Some(observer)),
         ("crew", Some(crew)),
         ("tasks", Some(tasks)),
-        ("remote", cx.store.link()?.map(|_| remote as Check)),
+        ("remote", cx.store.remote().link()?.map(|_| remote as Check)),
         ("sandbox", Some(sandbox)),
         ("base", runs_tests.then_some(base)),
     ];
@@ -137,7 +137,7 @@ fn notify(cx: &Context, _: &Board) -> Result<Seen> {
 }
 
 fn target(cx: &Context, board: &Board) -> Result<Seen> {
-    let target = cx.target(board)?;
+    let target = cx.target().status(board)?;
     let branch = &target.branch;
     if target.standing == Standing::Rewound {
         return Ok(problem(format!("{branch} was rewound; nothing merges"), "git artel retarget"));
@@ -156,7 +156,7 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
             ));
         }
     }
-    if let Some(link) = cx.store.link()?.filter(|_| target.unpushed) {
+    if let Some(link) = cx.store.remote().link()?.filter(|_| target.unpushed) {
         return Ok(note(
             format!("{branch} has unpushed commits, which the crew leaves out"),
             format!("if they may be published: git push {} {branch}", link.remote),
@@ -170,7 +170,8 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
 
 fn observer(cx: &Context, board: &Board) -> Result<Seen> {
     let (crew, config) = (board.crew()?, board.config()?);
-    let live = listed(crew.in_role(Role::Observer).filter(|name| cx.is_live(&config, name)));
+    let live =
+        listed(crew.in_role(Role::Observer).filter(|name| cx.liveness().is_live(&config, name)));
     Ok(if !live.is_empty() {
         ok(live)
     } else if crew.members.is_empty() {
@@ -186,7 +187,7 @@ fn observer(cx: &Context, board: &Board) -> Result<Seen> {
 fn crew(cx: &Context, board: &Board) -> Result<Seen> {
     let (crew, config) = (board.crew()?, board.config()?);
     let names = crew.members.iter().map(|member| &member.name);
-    let silent = listed(names.filter(|name| !cx.is_live(&config, name)));
+    let silent = listed(names.filter(|name| !cx.liveness().is_live(&config, name)));
     Ok(if crew.members.is_empty() {
         note("nobody has joined", "git artel up, or git artel join in each agent's window")
     } else if crew.coordinator.is_none() {
@@ -212,11 +213,11 @@ fn tasks(_: &Context, board: &Board) -> Result<Seen> {
 }
 
 fn remote(cx: &Context, _: &Board) -> Result<Seen> {
-    cx.store.trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
+    cx.store.remote().trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
 }
 
 fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
-    let sandbox = cx.sandbox()?;
+    let sandbox = super::sandbox_settings::sandbox(cx)?;
     let writable = listed(sandbox.writable().iter().map(|path| path.display()));
     Ok(match sandbox.first()?.confinement() {
         Confinement::Off => {
@@ -229,14 +230,14 @@ fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
 
 /// In a lab, since that is where it must be green: without the main checkout's ignored files.
 fn base(cx: &Context, board: &Board) -> Result<Seen> {
-    let (config, base) = (board.config()?, cx.target(board)?.base()?.clone());
+    let (config, base) = (board.config()?, cx.target().status(board)?.base()?.clone());
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
     };
-    let labs = cx.labs(&config, Some(1))?;
+    let labs = cx.worktrees().labs(&config, Some(1))?;
     let (folder, at) = (&labs.folders[0], base.short());
     let is_new = !folder.exists();
-    let seen = cx.busy(|| {
+    let seen = cx.heartbeat().during(|| {
         let gate = config.gate.as_ref().unwrap_or(check);
         let as_gate = |command: &String| {
             GateChecker::open(&labs, &base)?.check(&base, std::slice::from_ref(command))

@@ -2,7 +2,7 @@
 
 use super::{
     Context,
-    snapshots::{Saved, unless_full},
+    saved_files::{Saved, unless_full},
 };
 use crate::{
     board::{
@@ -20,43 +20,55 @@ use crate::{
 use anyhow::{Context as _, Result};
 use std::path::PathBuf;
 
+/// Passes a task's work from one holder to the next.
+#[derive(Clone, Copy)]
+pub struct Handover<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
+    pub fn handover(&self) -> Handover<'_> {
+        Handover { cx: self }
+    }
+}
+
+impl Handover<'_> {
     /// Applies an operation that takes a task from its holder, after saving what the holder has.
     pub fn act_keeping_work<O: Operation>(
-        &self,
+        self,
         id: TaskId,
         operation: impl Fn(Option<Work>) -> Result<O>,
     ) -> Result<O::Output> {
-        self.preview(operation(None)?)?;
-        let seen = self.store.board()?.card(id)?;
+        self.cx.preview(operation(None)?)?;
+        let seen = self.cx.store.board()?.card(id)?;
         let saved = self.save_uncommitted(&seen)?;
         let work = saved.as_ref().map(|saved| self.pin_work(&seen, saved.snapshot.clone()));
         let work = work.transpose()?.flatten();
         let mut is_taken = false;
-        let result = self.act_with(|board| {
+        let result = self.cx.act_with(|board| {
             let is_same_holder = board.card(id)?.holder == seen.holder;
             let operation = operation(work.clone().filter(|_| is_same_holder))?;
-            let card = self.inspect_board(board, |board, actor| {
+            let card = self.cx.inspect_board(board, |board, actor| {
                 operation.clone().apply(board, actor).and_then(|_| board.card(id))
             })?;
             is_taken = is_same_holder && (card.holder != seen.holder || card.state != seen.state);
             Ok(operation)
         })?;
         if let Some(saved) = saved.filter(|_| is_taken) {
-            self.owe_files(&seen, &saved)?;
+            self.cx.saved_files().mark_for_return(&seen, &saved)?;
         }
         Ok(result)
     }
 
     /// `None` if the holder has not taken up the task in this clone.
-    fn save_uncommitted(&self, card: &Card) -> Result<Option<Saved>> {
+    fn save_uncommitted(self, card: &Card) -> Result<Option<Saved>> {
         let (Some(by), Some(branch)) = (&card.holder, card.branch()) else { return Ok(None) };
         if self.awaits_adoption(card).is_some()
-            || self.store.is_elsewhere(&self.store.board()?, by)?
+            || self.cx.store.remote().is_elsewhere(&self.cx.store.board()?, by)?
         {
             return Ok(None);
         }
-        self.save_files(&branch).map(Some).or_else(|error| {
+        self.cx.saved_files().save(&branch).map(Some).or_else(|error| {
             let error = unless_full(error)?;
             tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
             Ok(Some(Saved::default()))
@@ -64,19 +76,23 @@ impl Context {
     }
 
     /// Pins the holder's commits, if it has any work to hand over.
-    fn pin_work(&self, card: &Card, snapshot: Option<String>) -> Result<Option<Work>> {
+    fn pin_work(self, card: &Card, snapshot: Option<String>) -> Result<Option<Work>> {
         let (Some(by), Some(branch)) = (card.holder.clone(), card.branch()) else {
             return Ok(None);
         };
-        let Some(tip) = self.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
-        let (git, target) = (self.git(), self.target(&self.store.board()?)?);
-        let sorted = self.sort_commits(&target, Some(card), &tip)?;
+        let Some(tip) = self.cx.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
+        let (git, target) = (self.cx.git(), self.cx.target().status(&self.cx.store.board()?)?);
+        let sorted = self.cx.removed().sort(&target, Some(card), &tip)?;
         let own = match sorted.own_tip() {
             // The next holder resolves the conflict. Only a shared board would publish the pin.
-            Err(error) if error.is::<Refusal>() && self.store.link()?.is_none() => Ok(tip),
+            Err(error) if error.is::<Refusal>() && self.cx.store.remote().link()?.is_none() => {
+                Ok(tip)
+            }
             own => own,
         };
-        let commit = match own.and_then(|own| self.store.require_publishable(&own).map(|()| own)) {
+        let commit = match own
+            .and_then(|own| self.cx.store.remote().require_publishable(&own).map(|()| own))
+        {
             Ok(commit) => commit,
             Err(error) => {
                 let error = unless_full(error)?;
@@ -87,22 +103,22 @@ impl Context {
         if snapshot.is_none() && git.contains(target.base()?, &commit)? {
             return Ok(None);
         }
-        self.store.pin(&self.me, &commit, Some(card.id))?;
+        self.cx.store.pins().add(&self.cx.me, &commit, Some(card.id))?;
         let below = target.crew_tips().chain(&sorted.removed);
         let base = git.merge_bases(&commit, below)?.into_iter().next();
         Ok(Some(Work { commit, base, by, snapshot }))
     }
 
     /// Checks out a claimed task's branch, with whatever an earlier holder left.
-    pub(super) fn check_out(&self, board: &Board, tree: &Git, card: &Card) -> Result<()> {
+    pub(super) fn check_out(self, board: &Board, tree: &Git, card: &Card) -> Result<()> {
         let branch = card.branch().context("a claimed task has a branch")?;
-        let (handed_over, target) = (self.awaits_adoption(card), self.target(board)?);
-        self.remember_target(&target)?;
+        let (handed_over, target) = (self.awaits_adoption(card), self.cx.target().status(board)?);
+        self.cx.target().remember(&target)?;
         let withheld = sharing::withheld(&board)?;
         let (work, absent): (Vec<_>, Vec<_>) = (card.work.iter()).partition(|work| {
-            !withheld.contains(&work.commit) || self.store.repo.has(&work.commit)
+            !withheld.contains(&work.commit) || self.cx.store.repo.has(&work.commit)
         });
-        let mut tip = self.store.repo.tip(&branch_ref(&branch))?;
+        let mut tip = self.cx.store.repo.tip(&branch_ref(&branch))?;
         if let (Some(earlier), Some((work, _))) = (&tip, &handed_over)
             && absent.is_empty()
             && !tree.contains(earlier, &work.commit)?
@@ -126,22 +142,22 @@ impl Context {
                     "the work of {by} stays in the owner's clone; the task starts afresh"
                 );
             }
-            self.keep_detached_commits(&self.me, tree.dir())?;
-            super::setup::unequip(self, tree, Some(&commit))?;
+            self.cx.worktrees().keep_detached_commits(&self.cx.me, tree.dir())?;
+            super::setup::unequip(self.cx, tree, Some(&commit))?;
             let switched = tree.switch(&branch, &commit, tip.is_none());
-            super::setup::equip(self, tree.dir());
+            super::setup::equip(self.cx, tree.dir());
             switched?;
         }
         if tip.is_some() || !work.is_empty() {
-            self.shed_removed_commits(&target, tree, Some(card))?;
+            self.cx.removed().shed(&target, tree, Some(card))?;
         }
-        self.bring_files_back(tree, card)?;
+        self.cx.saved_files().bring_back(tree, card)?;
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
     }
 
     /// Another session's work that the holder's branch has yet to take up, and the file that will
     /// say that it has. From then on the holder is free to rewrite it.
-    fn awaits_adoption<'a>(&self, card: &'a Card) -> Option<(&'a Work, PathBuf)> {
+    fn awaits_adoption<'a>(self, card: &'a Card) -> Option<(&'a Work, PathBuf)> {
         let (work, holder) = (card.work.as_ref()?, card.holder.as_ref()?);
         let Work { commit, by, snapshot, .. } = work;
         // Marks outlast an upgrade, so this text must not follow the fields of `Work`.
@@ -149,7 +165,7 @@ impl Context {
             "{} {holder} Work {{ commit: {commit:?}, by: {by:?}, snapshot: {snapshot:?} }}",
             card.id
         );
-        let mark = self.store.local().join("adopted").join(sha256(key));
+        let mark = self.cx.store.local().join("adopted").join(sha256(key));
         (work.by != *holder && !mark.exists()).then_some((work, mark))
     }
 }

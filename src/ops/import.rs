@@ -1,6 +1,6 @@
 //! `import` and `export`: a whole backlog in one commit, and the board as a plan.
 
-use super::Context;
+use super::{Context, plan::globs};
 use crate::{
     board::{
         card::{Card, State},
@@ -38,7 +38,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Re
         .map(ToString::to_string)
         .collect();
     let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
-    scopes.zip(cx.globs(&written)?).for_each(|(glob, meant)| *glob = meant);
+    scopes.zip(globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
     let import = Import { entries: &entries, source };
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;
     skipped.append(&mut intake.skipped);

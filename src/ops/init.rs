@@ -3,6 +3,7 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
+    plan::globs,
     retarget::{Unseen, retarget},
     signers,
 };
@@ -75,7 +76,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
             "name it: git artel init --target BRANCH"
         );
     };
-    let found = propose_commands(&cx.git(), &cx.branch_tip(&target)?)?;
+    let found = propose_commands(&cx.git(), &cx.target().tip_of(&target)?)?;
     // The quick check and the build belong to the manifest's runner, and may not fit another.
     let fits = choices.check.is_none() || choices.check == found.check;
     Ok(Config {
@@ -109,7 +110,7 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
             refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
         }
         ("tests" | "docs" | "registries", _) => {
-            let globs: Vec<String> = cx.globs(words)?.iter().map(ToString::to_string).collect();
+            let globs: Vec<String> = globs(cx, words)?.iter().map(ToString::to_string).collect();
             cx.act(Configure { key, words: &globs })?;
         }
         ("signers", _) => signers::set(cx, |_| Ok(words.to_vec()))?,

@@ -35,11 +35,11 @@ pub struct Left {
 pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -> Result<Joined> {
     let name = name.or(Some(&cx.me).filter(|me| !me.is_owner() && **me != Name::guest()));
     let board = cx.store.board()?;
-    let (config, base) = (board.config()?, cx.target(&board)?.base()?.clone());
-    if let Some(name) = name.filter(|name| !take && cx.is_live(&config, name))
+    let (config, base) = (board.config()?, cx.target().status(&board)?.base()?.clone());
+    if let Some(name) = name.filter(|name| !take && cx.liveness().is_live(&config, name))
         && board.crew()?.member(name).is_some()
         && let (Some(theirs), Some(mine)) =
-            (cx.session_card(name)?.and_then(|card| card.window), &cx.caller.window)
+            (cx.worktrees().session_card(name)?.and_then(|card| card.window), &cx.caller.window)
         && theirs != *mine
     {
         refuse!(
@@ -48,10 +48,11 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
             "take a new name with `git artel join NAME`; only if that window has ended, or is this one, run: git artel join {name} --take"
         );
     }
-    let link = cx.store.link()?;
+    let link = cx.store.remote().link()?;
     let clone = link.as_ref().map(|link| &link.clone);
     let choose = |board: &Board| {
-        name.filter(|_| !take).map_or(Ok(()), |name| cx.store.require_here(board, name))?;
+        name.filter(|_| !take)
+            .map_or(Ok(()), |name| cx.store.remote().require_here(board, name))?;
         let crew = board.crew()?;
         Ok(match name {
             Some(name) => (name.clone(), Join { role, clone }),
@@ -61,21 +62,25 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
             }
         })
     };
-    let Member { name, role } = cx.store.write(|config, name| cx.is_live(config, name), choose)?;
+    let Member { name, role } =
+        cx.store.write(|config, name| cx.liveness().is_live(config, name), choose)?;
     if take {
         // The old clone may have pushed up to the moment when it was fenced.
-        cx.store.fetch()?;
+        cx.store.remote().fetch()?;
     }
-    let earlier = cx.session_card(&name)?;
+    let earlier = cx.worktrees().session_card(&name)?;
     let window = cx.caller.window.clone().or(earlier.as_ref().and_then(|card| card.window.clone()));
-    let worktree = earlier.map_or_else(|| cx.vacant_tree(&config, &name), |card| card.worktree);
-    cx.store.set_session_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
-    cx.store.beat(&name)?;
+    let worktree =
+        earlier.map_or_else(|| cx.worktrees().vacant_path(&config, &name), |card| card.worktree);
+    cx.store
+        .sessions()
+        .set_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
+    cx.store.beats().write(&name)?;
     move_in(cx, &name, take)?;
     if !worktree.join(".git").exists() {
-        cx.keep_detached_commits(&name, &worktree)?;
+        cx.worktrees().keep_detached_commits(&name, &worktree)?;
     }
-    let pool = cx.pool(&name, &config);
+    let pool = cx.worktrees().pool(&name, &config);
     let provisioned = pool.make_tree(&worktree, &base).and_then(|tree| pool.provision(&tree));
     provisioned.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
@@ -98,7 +103,7 @@ fn move_in(cx: &Context, name: &Name, take: bool) -> Result<()> {
 }
 
 pub fn leave(cx: &Context) -> Result<Left> {
-    let (board, tree) = (cx.store.board()?, cx.own_tree().ok());
+    let (board, tree) = (cx.store.board()?, cx.worktrees().own().ok());
     // A `leave` that was cut short has given up its place, and has yet to clear its tree.
     let has_left = !cx.me.is_owner() && tree.is_some() && board.crew()?.member(&cx.me).is_none();
     if !has_left {
@@ -107,14 +112,14 @@ pub fn leave(cx: &Context) -> Result<Left> {
     let config = board.config()?;
     if let Some(tree) = &tree {
         tree.wait_and_recover();
-        cx.keep_detached_commits(&cx.me, tree.dir())?;
+        cx.worktrees().keep_detached_commits(&cx.me, tree.dir())?;
     }
     if !has_left {
         cx.act(Leave)?;
     }
-    cx.store.journal(&cx.me, Verb::Leave, None, cx.me.as_str())?;
+    cx.store.sessions().journal(&cx.me, Verb::Leave, None, cx.me.as_str())?;
     Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
-    let pool = cx.pool(&cx.me, &config);
+    let pool = cx.worktrees().pool(&cx.me, &config);
     pool.remove_labs(Some(&cx.me))?;
     let is_removed = |tree: &Git| {
         setup::unequip(cx, tree, None).is_ok()

@@ -31,7 +31,7 @@ pub struct Judged {
 impl Judged {
     pub(super) fn new(cx: &Context, step: Step, card: &Card, result: String) -> Result<Judged> {
         let shortfall = card.verdict.as_ref().and_then(|verdict| card.shortfall(verdict));
-        Ok(Judged { detail: cx.detail(card)?, result, step, shortfall, output: None })
+        Ok(Judged { detail: cx.tasks().detail(card)?, result, step, shortfall, output: None })
     }
 }
 
@@ -55,6 +55,6 @@ pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
 fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
     let card = cx.inspect(|board, actor| judgeable(&board, actor, id, step.as_str()))?;
     let submission = card.submitted()?;
-    let note = cx.note(step, vec![id], &submission.commit, &submission.base)?;
+    let note = cx.tasks().new_note(step, vec![id], &submission.commit, &submission.base)?;
     Ok((card, note))
 }

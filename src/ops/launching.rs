@@ -18,20 +18,32 @@ use crate::{
 use anyhow::Result;
 use std::{env, fs};
 
+/// The fresh agents that this session launches, to vote or to take part in a discussion.
+#[derive(Clone, Copy)]
+pub struct Participants<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
-    pub(super) fn launch_command(&self) -> Option<String> {
-        self.command("artel.launch")
+    pub fn participants(&self) -> Participants<'_> {
+        Participants { cx: self }
+    }
+}
+
+impl Participants<'_> {
+    pub(super) fn command(self) -> Option<String> {
+        self.cx.command("artel.launch")
     }
 
-    pub(super) fn launcher(&self) -> Result<Launcher> {
-        let Some(command) = self.launch_command() else {
+    pub(super) fn launcher(self) -> Result<Launcher> {
+        let Some(command) = self.command() else {
             refuse!(
                 Usage,
                 "artel.launch is not set in this clone",
                 "name claude, codex, gemini, or a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
             );
         };
-        let (temporary, repo) = (env::temp_dir().canonicalize()?, &self.store.repo);
+        let (temporary, repo) = (env::temp_dir().canonicalize()?, &self.cx.store.repo);
         if temporary.starts_with(repo.home())
             || repo.work_dir().is_some_and(|tree| temporary.starts_with(tree))
         {
@@ -49,26 +61,26 @@ impl Context {
 
     /// The name of one of this clone's launched participants. It is the same each time, so a run
     /// that was killed finds its own places again, and no other clone's.
-    pub(super) fn fresh_name(&self, role: &str) -> Result<Name> {
-        let _naming = Lock::take(&self.store.local().join("locks/launcher"))?;
-        let file = self.store.local().join("launcher");
+    pub(super) fn fresh_name(self, role: &str) -> Result<Name> {
+        let _naming = Lock::take(&self.cx.store.local().join("locks/launcher"))?;
+        let file = self.cx.store.local().join("launcher");
         let is_whole = |text: String| text.len() == 6 && hex::decode(text).is_ok();
         if !fs::read_to_string(&file).is_ok_and(is_whole) {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
         // With signatures on, its launcher's key signs for it.
-        let is_signed = self.store.board()?.config()?.signers.are_on();
-        let by = if is_signed { format!("{LAUNCHED_BY}{}", self.me) } else { String::new() };
+        let is_signed = self.cx.store.board()?.config()?.signers.are_on();
+        let by = if is_signed { format!("{LAUNCHED_BY}{}", self.cx.me) } else { String::new() };
         format!("{role}.{}{by}", fs::read_to_string(file)?.trim()).parse()
     }
 
     /// Plays each part at the same time, under its own name.
     pub(super) fn side_by_side<P: Sync>(
-        &self,
+        self,
         parts: &[(Name, P)],
         play: impl Fn(&Context, &P) -> Result<()> + Sync,
     ) -> Vec<Result<()>> {
-        let (dir, caller, play) = (&self.dir, &self.caller, &play);
+        let (dir, caller, play) = (&self.cx.dir, &self.cx.caller, &play);
         std::thread::scope(|scope| {
             let threads = Vec::from_iter(parts.iter().map(|(name, part)| {
                 scope.spawn(move || {

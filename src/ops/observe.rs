@@ -36,9 +36,9 @@ pub fn observe(
     // A task whose step failed for no fault of its own rests for a tick, and holds up no other.
     let mut resting: HashMap<(TaskId, u32), Instant> = HashMap::new();
     loop {
-        cx.beat();
+        cx.heartbeat().beat();
         tick_if_due(cx)?;
-        let (bell, config) = (cx.store.bell(), cx.store.board()?.config()?);
+        let (bell, config) = (cx.store.changes().mark(), cx.store.board()?.config()?);
         resting.retain(|_, since| since.elapsed() < config.tick.0);
         let queue = cx.inspect(|board, actor| {
             actor.require(&board, Power::Observe, "verify")?;
@@ -55,7 +55,7 @@ pub fn observe(
                 step(cx, card, jobs, progress)
                     .inspect_err(|_| _ = resting.insert((card.id, card.round), Instant::now())),
             ),
-            None => cx.store.await_bell(&bell, look_interval(&config)),
+            None => cx.store.changes().wait(&bell, look_interval(&config)),
         }
     }
 }

@@ -48,44 +48,40 @@ pub struct Numbered {
     pub task: Option<TaskId>,
 }
 
-impl Context {
-    /// Reads globs as the user means them: a path that the base has is that file, or that folder.
-    pub fn globs(&self, texts: &[String]) -> Result<Vec<Glob>> {
-        let is_wild = |text: &str| text.contains(['*', '?']);
-        let base = match texts.iter().all(|text| is_wild(text)) {
-            true => None,
-            false => {
-                self.store.refresh()?;
-                self.target(&self.store.board()?)?.base().ok().cloned()
-            }
-        };
-        let glob = |text: &String| {
-            let path = text.trim_start_matches("./").trim_end_matches('/');
-            match base
-                .as_ref()
-                .filter(|_| !is_wild(path))
-                .map(|base| self.store.repo.is_folder(base, path))
-                .transpose()?
-                .flatten()
-            {
-                Some(true) => Ok(Glob::folder(path)),
-                Some(false) => Ok(Glob::file(path)),
-                None => text.parse(),
-            }
-        };
-        texts.iter().filter(|text| !text.is_empty()).map(glob).collect()
-    }
-
-    fn highest(&self, board: &Board, counter: &Name) -> Result<Highest> {
-        let (pattern, target) = (counter_pattern(&board, counter)?, self.target(board)?);
-        let mut files = Vec::new();
-        for commit in
-            target.tip.iter().chain(target.landed.iter().filter(|it| self.store.repo.has(it)))
-        {
-            files.extend(self.git().files(commit, pattern.fixed_folder())?);
+/// Reads globs as the user means them: a path that the base has is that file, or that folder.
+pub fn globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
+    let is_wild = |text: &str| text.contains(['*', '?']);
+    let base = match texts.iter().all(|text| is_wild(text)) {
+        true => None,
+        false => {
+            cx.store.remote().refresh()?;
+            cx.target().status(&cx.store.board()?)?.base().ok().cloned()
         }
-        numbering::highest(&pattern, files.iter().map(|(path, _)| path.as_str()))
+    };
+    let glob = |text: &String| {
+        let path = text.trim_start_matches("./").trim_end_matches('/');
+        match base
+            .as_ref()
+            .filter(|_| !is_wild(path))
+            .map(|base| cx.store.repo.is_folder(base, path))
+            .transpose()?
+            .flatten()
+        {
+            Some(true) => Ok(Glob::folder(path)),
+            Some(false) => Ok(Glob::file(path)),
+            None => text.parse(),
+        }
+    };
+    texts.iter().filter(|text| !text.is_empty()).map(glob).collect()
+}
+
+fn highest(cx: &Context, board: &Board, counter: &Name) -> Result<Highest> {
+    let (pattern, target) = (counter_pattern(&board, counter)?, cx.target().status(board)?);
+    let mut files = Vec::new();
+    for commit in target.tip.iter().chain(target.landed.iter().filter(|it| cx.store.repo.has(it))) {
+        files.extend(cx.git().files(commit, pattern.fixed_folder())?);
     }
+    numbering::highest(&pattern, files.iter().map(|(path, _)| path.as_str()))
 }
 
 /// What a new task's body carries over.
@@ -111,7 +107,7 @@ pub fn add(
     from: Option<&Source>,
 ) -> Result<Added> {
     if from.is_some() || !counters.is_empty() {
-        cx.store.refresh()?;
+        cx.store.remote().refresh()?;
     }
     if let Some(from) = from {
         let carried = match from {
@@ -127,7 +123,7 @@ pub fn add(
         );
     }
     let board = cx.store.board()?;
-    let floor = |counter: &Name| Ok((counter.clone(), cx.highest(&board, counter)?.number));
+    let floor = |counter: &Name| Ok((counter.clone(), highest(cx, &board, counter)?.number));
     let numbers: Vec<_> = counters.iter().map(floor).collect::<Result<_>>()?;
     let card = cx.act(AddTask { draft: &draft, numbers: &numbers })?;
     let related = board.queues().recently_merged_in(&card.scope)?;
@@ -137,7 +133,7 @@ pub fn add(
 
 fn carried_over(cx: &Context, card: &Card) -> Result<String> {
     let mut text = format!("From task {}: {}\n", card.id, card.title);
-    for trial in cx.survivors(card, true)? {
+    for trial in cx.tasks().survivors(card, true)? {
         text += &format!(
             "\nUnguarded at {}:{} ({}, {}):\n{}",
             trial.file, trial.line, trial.id, trial.what, trial.patch
@@ -151,16 +147,16 @@ pub fn edit(cx: &Context, id: TaskId, draft: &Draft) -> Result<Task> {
 }
 
 pub fn drop(cx: &Context, id: TaskId, reason: Option<&str>) -> Result<Dropped> {
-    let card = cx.act_keeping_work(id, |work| Ok(DropTask { id, reason, work }))?;
+    let card = cx.handover().act_keeping_work(id, |work| Ok(DropTask { id, reason, work }))?;
     Ok(Dropped { task: (&card).into(), strands: card.blocks })
 }
 
 pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
-    Ok((&cx.act_keeping_work(id, |work| Ok(Assign { id, name, work }))?).into())
+    Ok((&cx.handover().act_keeping_work(id, |work| Ok(Assign { id, name, work }))?).into())
 }
 
 pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
-    let globs = cx.globs(globs)?;
+    let globs = self::globs(cx, globs)?;
     Ok((&cx.act(WidenScope { id, globs: &globs })?).into())
 }
 
@@ -171,7 +167,7 @@ pub fn note(cx: &Context, id: TaskId, text: &str) -> Result<Task> {
 /// With no task, the number is for the one that the session works on, if any.
 pub fn number(cx: &Context, counter: &Name, task: Option<TaskId>) -> Result<Numbered> {
     let board = cx.store.board()?;
-    let highest = cx.highest(&board, counter)?;
+    let highest = highest(cx, &board, counter)?;
     let task = task.or(board.queues().claimed_by(&cx.me)?.map(|card| card.id));
     let number = cx.act(IssueNumber { counter, task, floor: highest.number })?;
     Ok(Numbered { number, text: format!("{number:0width$}", width = highest.digits), task })

@@ -37,7 +37,7 @@ pub fn prime(cx: &Context) -> Result<Primed> {
     Ok(Primed {
         session: cx.me.clone(),
         role,
-        worktree: cx.own_tree()?.dir().canonicalize()?,
+        worktree: cx.worktrees().own()?.dir().canonicalize()?,
         coordinator: board.crew()?.coordinator.clone(),
         rules: rules(role),
         hooked: Window::all_of(&cx.store.local(), &cx.me).next().is_some(),

@@ -92,15 +92,15 @@ pub fn list(cx: &Context, states: &[State], all: bool) -> Result<Tasks> {
 }
 
 pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
-    cx.detail(&cx.store.board()?.card(id)?)
+    cx.tasks().detail(&cx.store.board()?.card(id)?)
 }
 
 /// As [`show`], with each break that was caught.
 pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
     let card = cx.store.board()?.card(id)?;
     Ok(Detail {
-        caught: cx.trials_where(&card, |row| row.outcome.is_noticed())?,
-        ..cx.detail(&card)?
+        caught: cx.tasks().trials_where(&card, |row| row.outcome.is_noticed())?,
+        ..cx.tasks().detail(&card)?
     })
 }
 
@@ -110,7 +110,7 @@ pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) 
     id.map(|id| board.card(id)).transpose()?;
     let mut entries = Vec::new();
     for entry in session
-        .map_or_else(|| cx.store.history(BOARD_REF), |name| cx.store.session_history(name))?
+        .map_or_else(|| cx.store.history(BOARD_REF), |name| cx.store.sessions().history(name))?
     {
         let entry = entry?;
         if id.is_some_and(|id| !entry.tasks.contains(&id)) {

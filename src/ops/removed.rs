@@ -1,7 +1,7 @@
 //! A task is only the commits made for it. This finds those in its history that the owner has
 //! taken off the target, and rebuilds the task without them.
 
-use super::{Context, setup, target::Target};
+use super::{Context, gate::work::is_news, setup, target::Target};
 use crate::{
     board::{
         Board,
@@ -26,17 +26,30 @@ pub(super) struct Sorted<'a> {
     once_held: Vec<Oid>,
 }
 
+/// The commits that the owner has taken off the target.
+#[derive(Clone, Copy)]
+pub struct RemovedCommits<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
+    pub fn removed(&self) -> RemovedCommits<'_> {
+        RemovedCommits { cx: self }
+    }
+}
+
+impl<'a> RemovedCommits<'a> {
     /// Every commit that the target or the crew's base once had, and has no more. `bases` are
     /// further commits on which work is known to have been built.
-    pub(super) fn removed_commits(
-        &self,
+    pub(super) fn find(
+        self,
         board: &Board,
         target: &Target,
         bases: &[&Oid],
     ) -> Result<HashSet<Oid>> {
-        let (git, store) = (self.git(), &self.store);
-        let (shared, local) = (store.former_bases(board)?, store.former_local_tips(board)?);
+        let (git, store) = (self.cx.git(), &self.cx.store);
+        let (shared, local) =
+            (store.former_tips().bases(board)?, store.former_tips().local(board)?);
         let bases = bases.iter().copied().filter(|base| store.repo.has(base));
         let mut removed = git.commits_since(shared.iter().chain(bases), target.crew_tips())?;
         // What only this clone's target holds is unpushed, not removed.
@@ -45,25 +58,25 @@ impl Context {
     }
 
     /// Sorts the commits of `tip`, which is the work of `card` or else of no task.
-    pub(super) fn sort_commits<'a>(
-        &'a self,
+    pub(super) fn sort(
+        self,
         target: &'a Target,
         card: Option<&Card>,
         tip: &Oid,
     ) -> Result<Sorted<'a>> {
         let mut sorted =
-            Sorted { cx: self, target, tip: tip.clone(), removed: vec![], once_held: vec![] };
+            Sorted { cx: self.cx, target, tip: tip.clone(), removed: vec![], once_held: vec![] };
         let work = card.and_then(|card| card.work.as_ref());
         let submission = card.and_then(|card| card.submission.as_ref());
         let bases = work.and_then(|work| work.base.as_ref()).into_iter();
         let bases = Vec::from_iter(bases.chain(submission.map(|it| &it.base)));
-        let mut removed = self.removed_commits(&self.store.board()?, target, &bases)?;
+        let mut removed = self.find(&self.cx.store.board()?, target, &bases)?;
         if removed.is_empty() {
             return Ok(sorted);
         }
-        let git = self.git();
+        let git = self.cx.git();
         let reflog = match card.and_then(Card::branch).map(|branch| branch_ref(&branch)) {
-            Some(name) if self.store.repo.tip(&name)?.is_some() => git.reflog(&name)?,
+            Some(name) if self.cx.store.repo.tip(&name)?.is_some() => git.reflog(&name)?,
             _ => Vec::new(),
         };
         // A task's commit stays its own if it reached the target around the gate and was taken off.
@@ -75,13 +88,14 @@ impl Context {
                 removed.remove(&made);
             }
         }
-        let earlier = work.map(|work| &work.commit).filter(|commit| self.store.repo.has(commit));
+        let earlier = work.map(|work| &work.commit).filter(|commit| self.cx.store.repo.has(commit));
         let tips = reflog.iter().map(|(value, _)| value).chain(earlier).chain([tip]);
         sorted.once_held = git.commits_since(tips, target.crew_tips())?;
         sorted.once_held.retain(|commit| removed.contains(commit));
         sorted.removed = git.commits_since([tip], target.crew_tips())?;
         let others = sorted.removed.iter().filter(|commit| !removed.contains(commit)).cloned();
-        let copies = self.store.repo.rebased_copies(&sorted.once_held, &Vec::from_iter(others))?;
+        let copies =
+            self.cx.store.repo.rebased_copies(&sorted.once_held, &Vec::from_iter(others))?;
         removed.extend(copies.into_iter().map(|(_, copy)| copy));
         sorted.removed.retain(|commit| removed.contains(commit));
         Ok(sorted)
@@ -89,13 +103,8 @@ impl Context {
 
     /// Rebuilds what a session's tree has out, if that can be done now. If not, `submit` does it
     /// or refuses.
-    pub(super) fn shed_removed_commits(
-        &self,
-        target: &Target,
-        tree: &Git,
-        card: Option<&Card>,
-    ) -> Result<()> {
-        let sorted = self.sort_commits(target, card, &tree.commit("HEAD")?)?;
+    pub(super) fn shed(self, target: &Target, tree: &Git, card: Option<&Card>) -> Result<()> {
+        let sorted = self.sort(target, card, &tree.commit("HEAD")?)?;
         if sorted.removed.is_empty() || !tree.unsaved()?.is_empty() {
             return Ok(());
         }
@@ -136,7 +145,7 @@ impl Sorted<'_> {
             return Ok(self.tip.clone());
         }
         // A repair by hand moves the branch too.
-        let kept = cx.store.keep(&cx.me, &self.tip)?;
+        let kept = cx.store.pins().keep(&cx.me, &self.tip)?;
         if cx.me.is_owner() {
             let remedy = self.remedy()?;
             refuse!(Refused, "{cause}", "leave that out: {remedy}");
@@ -146,7 +155,8 @@ impl Sorted<'_> {
         let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
         setup::equip(cx, tree.dir());
         moved?;
-        cx.pool(&cx.me, &*cx.store.board()?.config()?)
+        cx.worktrees()
+            .pool(&cx.me, &*cx.store.board()?.config()?)
             .update_submodules(tree, LocalChanges::Keep)?;
         tracing::warn!("{cause}; it is rebuilt without that, and its old tip is at {kept}");
         Ok(tip)
@@ -164,7 +174,7 @@ impl Sorted<'_> {
         for changed in git.changed(fork, commit)? {
             let Some(blob) = changed.new.map(|entry| entry.id) else { continue };
             if written.contains(&(changed.path.clone(), Some(blob.clone())))
-                && self.cx.is_news(fork, &changed.path, &blob)?
+                && is_news(self.cx, fork, &changed.path, &blob)?
             {
                 paths.push(changed.path);
             }

@@ -39,7 +39,7 @@ pub fn replay(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Replayed> {
     let commit = cx.git().commit(revision)?;
-    let (at, notes) = (commit.short(), cx.store.notes_on(&commit)?);
+    let (at, notes) = (commit.short(), cx.store.notes().on(&commit)?);
     let latest = |step| notes.iter().rfind(|note| note.step == step && !note.checks.is_empty());
     let Some(last) = latest(Step::Verify).or_else(|| latest(Step::Submit)) else {
         refuse!(
@@ -50,8 +50,9 @@ pub fn replay(
     };
     let recorded = recorded_breaks(&notes, last.step);
     let config = cx.store.board()?.config()?;
-    let (labs, check) = (cx.labs(&config, jobs)?, &last.checks[0].command);
-    let report = cx.busy(|| experiment::replay(&labs, &commit, check, &recorded, progress))?;
+    let (labs, check) = (cx.worktrees().labs(&config, jobs)?, &last.checks[0].command);
+    let report =
+        cx.heartbeat().during(|| experiment::replay(&labs, &commit, check, &recorded, progress))?;
     if let Ending::Inconclusive(why) = &report.ending {
         refuse!(Failed, "the check is flaky: {why}", "run the replay again");
     }

@@ -58,11 +58,11 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
     cx.require(Power::Own, "retarget")?;
     let _merging = Lock::take(&merge::lock_path(cx))?;
     let board = cx.store.board()?;
-    let before = cx.target(&board)?;
+    let before = cx.target().status(&board)?;
     let branch = branch.unwrap_or(&before.branch);
-    let local = cx.branch_tip(branch)?;
+    let local = cx.target().tip_of(branch)?;
     let rewrite = Rewrite::find(cx, &board, &before, branch, &local)?;
-    cx.store.require_pushed(branch, &rewrite.tip)?;
+    cx.store.remote().require_pushed(branch, &rewrite.tip)?;
     let landed = before.landed.as_ref().filter(|landed| cx.store.repo.has(landed));
     let (tip, carried) = match landed.filter(|_| unseen == Unseen::Carry) {
         Some(landed) => rewrite.carry_over(cx, &board, landed)?,
@@ -70,23 +70,24 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
     };
     if let (Some(landed), None) = (landed, sharing::of(&board)?) {
         // On a board of format 1, no pin need hold it.
-        cx.store.pin(&cx.me, landed, None)?;
+        cx.store.pins().add(&cx.me, landed, None)?;
     }
     // Until something has landed, only an offer makes an unpushed commit the crew's base.
     let offers =
         before.landed.is_none() && sharing::of(&board)?.is_some_and(|it| it.offered.is_some());
     if before.landed.is_some() || offers {
-        cx.store.pin(&cx.me, &tip, None)?;
+        cx.store.pins().add(&cx.me, &tip, None)?;
     }
     // Tasks that started on the old target leave its commits behind.
-    before.crew_tips().try_for_each(|old| cx.store.remember_tip(Line::Base, old))?;
+    before.crew_tips().try_for_each(|old| cx.store.former_tips().remember(Line::Base, old))?;
     let offer = offers.then_some(Offer { commit: &tip });
     cx.act(Retarget { branch, tip: &tip, after: before.landed.as_ref(), offer })?;
     if rewrite.tip == local {
-        cx.store.set_followed(&[local])?;
+        cx.store.former_tips().set_followed(&[local])?;
     }
-    cx.store.fetch()?;
-    let mut retargeted = Retargeted { target: cx.follow()?, carried: vec![], left_out: vec![] };
+    cx.store.remote().fetch()?;
+    let mut retargeted =
+        Retargeted { target: cx.target().follow()?, carried: vec![], left_out: vec![] };
     for &id in &board.ledger()?.recent {
         let card = board.card(id)?;
         let submission = card.submitted()?;
@@ -107,8 +108,8 @@ impl<'a> Rewrite<'a> {
         branch: &'a str,
         local: &Oid,
     ) -> Result<Self> {
-        let mut former = cx.store.followed();
-        former.extend(cx.store.former_local_tips(board)?);
+        let mut former = cx.store.former_tips().followed();
+        former.extend(cx.store.former_tips().local(board)?);
         let rewrite = Rewrite { branch, tip: local.clone(), former };
         if branch != before.branch {
             return Ok(rewrite);
@@ -120,7 +121,9 @@ impl<'a> Rewrite<'a> {
                 "bring that work in: git artel merge"
             );
         }
-        let (Some(link), Some(theirs)) = (cx.store.link()?, cx.store.remote_target(branch)?) else {
+        let (Some(link), Some(theirs)) =
+            (cx.store.remote().link()?, cx.store.remote().remote_target(branch)?)
+        else {
             return Ok(rewrite);
         };
         if before.rewound_on.is_none() {
@@ -136,8 +139,8 @@ impl<'a> Rewrite<'a> {
                 "set them aside with `git branch NAME && git reset --keep {fork}` on {branch}, and run this again"
             );
         }
-        let mut former = cx.store.former_remote_tips(board)?;
-        former.extend(cx.store.former_tracked_tips(board)?);
+        let mut former = cx.store.former_tips().remote(board)?;
+        former.extend(cx.store.former_tips().tracked(board)?);
         Ok(Rewrite { branch, tip: theirs, former })
     }
 
@@ -150,7 +153,7 @@ impl<'a> Rewrite<'a> {
         theirs: &Oid,
     ) -> Result<()> {
         let (git, branch, only_there) = (cx.git(), self.branch, std::slice::from_ref(theirs));
-        if !git.has_dropped_commit(only_there, &cx.store.followed(), &self.tip)? {
+        if !git.has_dropped_commit(only_there, &cx.store.former_tips().followed(), &self.tip)? {
             return Ok(());
         }
         let known = self.former.iter().chain([&self.tip]).chain(&before.landed);
@@ -202,11 +205,16 @@ impl<'a> Rewrite<'a> {
                 "{by_hand}"
             ),
         };
-        let (labs, commands) = (cx.labs(&*board.config()?, Some(1))?, gate_for(&board, &[])?);
-        match cx.busy(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
+        let (labs, commands) =
+            (cx.worktrees().labs(&*board.config()?, Some(1))?, gate_for(&board, &[])?);
+        match cx.heartbeat().during(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
             Ok(checks) => {
-                let note = cx.note(Step::Merge, Vec::new(), &tip, &self.tip)?;
-                cx.store.add_note(&Note { result: "the gate is green".into(), checks, ..note })?;
+                let note = cx.tasks().new_note(Step::Merge, Vec::new(), &tip, &self.tip)?;
+                cx.store.notes().add(&Note {
+                    result: "the gate is green".into(),
+                    checks,
+                    ..note
+                })?;
                 Ok((tip, unseen))
             }
             Err(red) => {

@@ -10,6 +10,6 @@ pub struct Ran {
 }
 
 pub fn run(cx: &Context, command: &[String]) -> Result<Ran> {
-    let pool = cx.pool(&cx.me, &*cx.store.board()?.config()?);
-    Ok(Ran { exit: cx.busy(|| pool.run_attached(&cx.dir, command))? })
+    let pool = cx.worktrees().pool(&cx.me, &*cx.store.board()?.config()?);
+    Ok(Ran { exit: cx.heartbeat().during(|| pool.run_attached(&cx.dir, command))? })
 }

@@ -26,19 +26,17 @@ pub fn configured(repo: &Repo) -> Result<SandboxSettings> {
     })
 }
 
-impl Context {
-    /// The sandbox for this caller's breaks.
-    pub(super) fn sandbox(&self) -> Result<Sandbox> {
-        let SandboxSettings { sandbox, writable } = self.sandbox_settings()?;
-        Sandbox::new(sandbox.as_deref(), &writable, &self.store.repo.home(), &self.me)
-    }
+/// The sandbox for this caller's breaks.
+pub(super) fn sandbox(cx: &Context) -> Result<Sandbox> {
+    let SandboxSettings { sandbox, writable } = sandbox_settings(cx)?;
+    Sandbox::new(sandbox.as_deref(), &writable, &cx.store.repo.home(), &cx.me)
+}
 
-    /// While a crew is up, sessions keep the values that it started with, so that an agent gains
-    /// nothing by changing the file. It needs no board.
-    pub fn sandbox_settings(&self) -> Result<SandboxSettings> {
-        match !self.me.is_owner() && up::is_running(self)? {
-            true => up::recorded_sandbox(self),
-            false => configured(&self.store.repo),
-        }
+/// While a crew is up, sessions keep the values that it started with, so that an agent gains
+/// nothing by changing the file. It needs no board.
+pub fn sandbox_settings(cx: &Context) -> Result<SandboxSettings> {
+    match !cx.me.is_owner() && up::is_running(cx)? {
+        true => up::recorded_sandbox(cx),
+        false => configured(&cx.store.repo),
     }
 }

@@ -25,6 +25,6 @@ pub fn seat(dir: &Path, caller: &Caller) -> Result<Seat> {
             .filter(|power| actor.require(&board, *power, "act").is_ok());
         Ok((board.crew()?.member(actor.name).is_some(), powers.collect()))
     })?;
-    let tree = cx.own_tree().ok().filter(|_| is_member).map(|tree| tree.dir().into());
+    let tree = cx.worktrees().own().ok().filter(|_| is_member).map(|tree| tree.dir().into());
     Ok(Seat { tree, home: cx.store.repo.home(), powers, name: cx.me })
 }

@@ -32,7 +32,7 @@ pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<Keye
     let name = name.unwrap_or(&cx.me).clone();
     let crew = cx.store.has_board()?.then(|| cx.store.board()?.crew()).transpose()?;
     let role = role.or(crew.and_then(|crew| Some(crew.member(&name)?.role)));
-    Ok(Keyed { signer: Signer { key: cx.store.ensure_key(&name)?.public, name, role } })
+    Ok(Keyed { signer: Signer { key: cx.store.keys().ensure(&name)?.public, name, role } })
 }
 
 /// Adds `others` to the list with the owner's own key; with none, every session of this clone.
@@ -43,7 +43,7 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
         Some(others) => added.extend(others.0),
         None => {
             for member in &board.crew()?.members {
-                let is_here = cx.session_card(&member.name)?.is_some_and(|card| {
+                let is_here = cx.worktrees().session_card(&member.name)?.is_some_and(|card| {
                     let tree = Git::at(card.worktree);
                     tree.shared_dir().is_ok_and(|dir| dir == cx.store.repo.common_dir())
                 });
@@ -71,7 +71,7 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
 /// `words` makes the new list from the present one.
 pub(super) fn set(cx: &Context, words: impl Fn(&Signers) -> Result<Vec<String>>) -> Result<()> {
     cx.act_with(|board| {
-        let tips = cx.store.own_refs()?.into_iter().collect();
+        let tips = cx.store.sessions().refs()?.into_iter().collect();
         Ok(SetSigners { words: words(&board.config()?.signers)?, tips })
     })
 }

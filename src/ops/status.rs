@@ -57,7 +57,7 @@ pub fn status(cx: &Context) -> Result<Status> {
         counts,
         open_questions: board.questions().open()?.len(),
         for_owner: owner::waiting(&board)?.len(),
-        target: cx.target(&board)?,
+        target: cx.target().status(&board)?,
         gate: hooks::status(cx),
     })
 }
@@ -69,7 +69,7 @@ pub(super) fn ring(cx: &Context, board: &Board) -> Result<Vec<Session>> {
         Ok(Session {
             name: name.clone(),
             role: *role,
-            silent_for: cx.silence(name)?.map(|span| span.0.as_secs()),
+            silent_for: cx.liveness().silence(name)?.map(|span| span.0.as_secs()),
             task: held.iter().find(is_its).map(|card| card.id),
         })
     };

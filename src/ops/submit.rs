@@ -45,7 +45,7 @@ pub fn submit(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Submitted> {
     cx.require(Power::Execute, "submit")?;
-    let tree = cx.own_tree()?;
+    let tree = cx.worktrees().own()?;
     let id = checked_out(cx, &tree)?;
     let card = cx.inspect(|board, actor| submittable(&board, actor, id))?;
     let board = cx.store.board()?;
@@ -79,8 +79,10 @@ pub fn submit(
         .iter()
         .map(|given| Break::supplied(&tree, &commit, &config, BreakKind::Executor, given));
     let supplied: Vec<Break> = supplied.collect::<Result<_>>()?;
-    if repeats(&card, &submission, &supplied) && cx.store.take_unreported_submission(&card)? {
-        return Ok(Submitted(cx.detail(&card)?));
+    if repeats(&card, &submission, &supplied)
+        && cx.store.remote().take_unreported_submission(&card)?
+    {
+        return Ok(Submitted(cx.tasks().detail(&card)?));
     }
     if supplied.is_empty() && card.kind == TaskKind::Test {
         refuse!(
@@ -97,9 +99,11 @@ pub fn submit(
         quick,
         ..ExperimentSpec::whole(&change, &check, card.kind)
     };
-    let report = cx.busy(|| experiment::run(&cx.labs(&config, Some(1))?, spec, progress))?;
+    let report = cx
+        .heartbeat()
+        .during(|| experiment::run(&cx.worktrees().labs(&config, Some(1))?, spec, progress))?;
     if let Some(error) = objection(&report) {
-        cx.store.journal(
+        cx.store.sessions().journal(
             &cx.me,
             Verb::Submit,
             Some(id),
@@ -115,14 +119,14 @@ pub fn submit(
         guards: request.guards.clone(),
         checks: vec![report.baseline.run],
         breaks: report.trials,
-        ..cx.note(Step::Submit, vec![id], &commit, &base)?
+        ..cx.tasks().new_note(Step::Submit, vec![id], &commit, &base)?
     };
-    cx.store.pin(&cx.me, &commit, Some(id))?;
+    cx.store.pins().add(&cx.me, &commit, Some(id))?;
     let submit = |note| Submit { id, submission: &submission, note };
     // The task may have been taken away while the check ran. Then no note is written.
     cx.preview(submit(None))?;
-    let card = cx.act(submit(Some(cx.store.add_note(&note)?)))?;
-    Ok(Submitted(cx.detail(&card)?))
+    let card = cx.act(submit(Some(cx.store.notes().add(&note)?)))?;
+    Ok(Submitted(cx.tasks().detail(&card)?))
 }
 
 /// Whether the card already stands submitted with the same commit, words and breaks.
@@ -169,12 +173,12 @@ pub(super) fn measure(
             "only commits are tested: commit, ignore or remove them, then run this again"
         );
     }
-    let target = cx.target(&cx.store.board()?)?;
-    cx.remember_target(&target)?;
+    let target = cx.target().status(&cx.store.board()?)?;
+    cx.target().remember(&target)?;
     let (base, branch) = (target.base()?, &target.branch);
-    let sorted = cx.sort_commits(&target, card, &tree.commit("HEAD")?)?;
+    let sorted = cx.removed().sort(&target, card, &tree.commit("HEAD")?)?;
     let commit = sorted.rebuild(tree)?;
-    cx.store.require_publishable(&commit)?;
+    cx.store.remote().require_publishable(&commit)?;
     let Some(fork) = target.fork_of(tree, &commit)? else {
         refuse!(
             Refused,

@@ -59,25 +59,27 @@ pub struct Synced {
 }
 
 pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
-    let (store, earlier) = (&cx.store, cx.store.link()?);
+    let (store, earlier) = (&cx.store, cx.store.remote().link()?);
     if request.publish || request.recover.is_some() {
         cx.require_owner("publish commits or recover the board")?;
     }
-    store.be_patient();
+    store.remote().be_patient();
     let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
     let is_shared = store.has_board()? && sharing::of(&store.board()?)?.is_some();
     let known = earlier.filter(|_| is_shared).map(|link| Link { remote: remote.clone(), ..link });
     let is_new_here = known.is_none();
-    let link = match known.map_or_else(|| store.find_board(&remote), |link| Ok(Some(link)))? {
-        None if is_shared => Some(own_link(cx, &remote)?),
-        link => link,
-    };
+    let link =
+        match known.map_or_else(|| store.remote().find_board(&remote), |link| Ok(Some(link)))? {
+            None if is_shared => Some(own_link(cx, &remote)?),
+            link => link,
+        };
     let (mut outcome, mut recovered, mut gate) = (Outcome::Shared, None, None);
     match &link {
         None => share(cx, &remote, request.publish)?,
         Some(link) => {
-            recovered = request.recover.map_or(Ok(None), |side| store.recover(link, side))?;
-            gate = store.adopt(link, || is_new_here.then(|| set_up(cx)).transpose())?;
+            recovered =
+                request.recover.map_or(Ok(None), |side| store.remote().recover(link, side))?;
+            gate = store.remote().adopt(link, || is_new_here.then(|| set_up(cx)).transpose())?;
             outcome = match &recovered {
                 Some(_) => Outcome::Recovered,
                 None if is_new_here => Outcome::Adopted,
@@ -95,22 +97,22 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
 /// `join owner --take`: the owner has come to this clone.
 pub fn take_owner(cx: &Context) -> Result<Synced> {
     cx.require_owner("move the owner's name")?;
-    let Some(link) = cx.store.link()? else {
+    let Some(link) = cx.store.remote().link()? else {
         refuse!(Usage, "the name owner is reserved", "choose another, or leave the name out");
     };
     // `act` would refuse a name that still belongs to another clone.
     cx.store.write(|_, _| true, |_| Ok((cx.me.clone(), MoveName { clone: &link.clone })))?;
-    cx.store.fetch()?;
+    cx.store.remote().fetch()?;
     catch_up(cx, link.remote)
 }
 
 fn catch_up(cx: &Context, remote: String) -> Result<Synced> {
-    let sent = cx.store.flush()?;
+    let sent = cx.store.remote().flush()?;
     let mut target = match Lock::try_take(&merge::lock_path(cx))? {
-        Some(_no_merge_runs) => cx.follow()?,
-        None => cx.target(&cx.store.board()?)?,
+        Some(_no_merge_runs) => cx.target().follow()?,
+        None => cx.target().status(&cx.store.board()?)?,
     };
-    target.not_pushed = cx.push_target();
+    target.not_pushed = cx.target().push();
     let board = cx.store.repo.tip(BOARD_REF)?;
     Ok(Synced {
         remote,
@@ -133,7 +135,7 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
     }
     cx.require_owner("share the board")?;
     let board = cx.store.board()?;
-    let target = cx.target(&board)?;
+    let target = cx.target().status(&board)?;
     if let (Standing::Rewound, Some(_), branch) = (target.standing, &target.tip, &target.branch) {
         refuse!(
             Refused,
@@ -143,11 +145,11 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
     }
     if let Some(landed) = &target.landed {
         // On a board of format 1, no pin need hold it.
-        cx.store.pin(&cx.me, landed, None)?;
+        cx.store.pins().add(&cx.me, landed, None)?;
     }
     let offered = publish.then(|| pin_target(cx)).transpose()?;
     let removed = withhold_removed_work(cx, &board, &target)?;
-    cx.store.share(&own_link(cx, remote)?, offered.as_ref(), &removed)
+    cx.store.remote().share(&own_link(cx, remote)?, offered.as_ref(), &removed)
 }
 
 /// Keeps the commits that the owner has removed out of the first push, with all that rests on
@@ -159,7 +161,7 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     }
     let unfinished = cards.iter().filter(|card| card.state != State::Merged);
     let bases = Vec::from_iter(unfinished.filter_map(|card| card.work.as_ref()?.base.as_ref()));
-    let removed = cx.removed_commits(board, target, &bases)?;
+    let removed = cx.removed().find(board, target, &bases)?;
     if removed.is_empty() {
         return Ok(removed);
     }
@@ -171,28 +173,28 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     let tainted = cx.git().descendants_of(&removed, &withheld)?;
     withheld.retain(|commit| tainted.contains(commit));
     for card in cards.iter().filter(|card| card.state.is_handed_in()) {
-        let sorted = cx.sort_commits(target, Some(card), &card.submitted()?.commit)?;
+        let sorted = cx.removed().sort(target, Some(card), &card.submitted()?.commit)?;
         if let Some(reason) = sorted.reason_to_rework(card.id) {
             cx.act(SendBack { gated: card, reason: &reason })?;
         }
     }
     cx.act(Withhold { commits: &withheld })?;
-    cx.store.withhold_pins(&removed).map(|()| removed)
+    cx.store.pins().withhold(&removed).map(|()| removed)
 }
 
 fn own_link(cx: &Context, remote: &str) -> Result<Link> {
-    cx.store.new_link(remote, cx.store.board()?.config()?.namespace.clone())
+    cx.store.remote().new_link(remote, cx.store.board()?.config()?.namespace.clone())
 }
 
 fn pin_target(cx: &Context) -> Result<Oid> {
-    let tip = cx.branch_tip(&cx.store.board()?.config()?.target)?;
-    cx.store.publish(&cx.me, &tip)?;
+    let tip = cx.target().tip_of(&cx.store.board()?.config()?.target)?;
+    cx.store.pins().publish(&cx.me, &tip)?;
     Ok(tip)
 }
 
 /// What `init` does for the first clone. A clone made from another branch also needs the target.
 fn set_up(cx: &Context) -> Result<Gate> {
-    let target = cx.target(&cx.store.board()?)?;
+    let target = cx.target().status(&cx.store.board()?)?;
     if let (None, Ok(base)) = (&target.tip, target.base()) {
         let git = Git::at(cx.store.repo.home());
         match git.branch()? == Some(target.branch.clone()) && cx.store.repo.work_dir().is_some() {

@@ -1,6 +1,6 @@
 //! The target branch: how it stands to the landed tip, and making it follow.
 
-use super::Context;
+use super::{Context, gate::hooks::aim_gate};
 use crate::{
     board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
@@ -92,10 +92,22 @@ impl Target {
     }
 }
 
+/// The branch that verified work lands on.
+#[derive(Clone, Copy)]
+pub struct TargetBranch<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
-    pub fn target(&self, board: &Board) -> Result<Target> {
+    pub fn target(&self) -> TargetBranch<'_> {
+        TargetBranch { cx: self }
+    }
+}
+
+impl TargetBranch<'_> {
+    pub fn status(self, board: &Board) -> Result<Target> {
         let (branch, landed) = (board.config()?.target.clone(), board.ledger()?.landed.clone());
-        let (git, repo) = (self.git(), &self.store.repo);
+        let (git, repo) = (self.cx.git(), &self.cx.store.repo);
         let tip = repo.tip(&branch_ref(&branch))?;
         // Format 1 did not pin the tip that `retarget` accepted, so git may have pruned it.
         let is_pruned = sharing::of(&board)?.is_none() && landed.iter().any(|it| !repo.has(it));
@@ -122,26 +134,30 @@ impl Context {
         let Some(sharing) = sharing::of(&board)? else {
             if standing == Standing::Current || is_pruned {
                 target.base = target.tip.clone();
-            } else if self.was_rewound(&target, target.tip.as_ref(), self.store.followed())? {
+            } else if self.was_rewound(
+                &target,
+                target.tip.as_ref(),
+                self.cx.store.former_tips().followed(),
+            )? {
                 target.standing = Standing::Rewound;
             } else if standing == Standing::Diverged {
                 target.intake.extend(target.tip.clone());
             }
             return Ok(target);
         };
-        let theirs = self.store.remote_target(&target.branch)?;
+        let theirs = self.cx.store.remote().remote_target(&target.branch)?;
         for tip in theirs.iter().chain(&sharing.offered) {
             target.add_owners_tip(&git, tip.clone())?;
         }
         if let Some(tip) = target.tip.as_ref().filter(|tip| Some(*tip) != target.base.as_ref()) {
             target.unpushed = !git.commits_since([tip], target.crew_tips())?.is_empty();
         }
-        let seen_there = self.store.former_remote_tips(board)?;
-        if self.was_rewound(&target, target.tip.as_ref(), self.store.followed())? {
+        let seen_there = self.cx.store.former_tips().remote(board)?;
+        if self.was_rewound(&target, target.tip.as_ref(), self.cx.store.former_tips().followed())? {
             target.standing = Standing::Rewound;
         } else if self.was_rewound(&target, theirs.as_ref(), seen_there)? {
             target.standing = Standing::Rewound;
-            target.rewound_on = self.store.link()?.map(|link| link.remote);
+            target.rewound_on = self.cx.store.remote().link()?.map(|link| link.remote);
         } else if target.unpushed && self.awaits_reset(board, &target)? {
             (target.standing, target.unpushed) = (Standing::Lagging, false);
         }
@@ -149,66 +165,72 @@ impl Context {
     }
 
     /// Whether the crew builds on a commit that a branch had at `former`, and lacks `now`.
-    fn was_rewound(&self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
+    fn was_rewound(self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
         let Some(now) = now else { return Ok(false) };
         let tips = Vec::from_iter(target.crew_tips().cloned());
-        self.git().has_dropped_commit(&tips, &self.store.repo.not_in(now, former)?, now)
+        self.cx.git().has_dropped_commit(&tips, &self.cx.store.repo.not_in(now, former)?, now)
     }
 
     /// Whether the target is where it followed to before a `retarget` took those commits back.
-    fn awaits_reset(&self, board: &Board, target: &Target) -> Result<bool> {
-        let (repo, ledger) = (&self.store.repo, board.ledger()?);
+    fn awaits_reset(self, board: &Board, target: &Target) -> Result<bool> {
+        let (repo, ledger) = (&self.cx.store.repo, board.ledger()?);
         let Some(tip) = &target.tip else { return Ok(false) };
         Ok(repo.any_contains(ledger.superseded.iter().filter(|old| repo.has(old)), tip)?
-            && !self.git().commits_since(&self.store.followed(), target.crew_tips())?.is_empty())
+            && !self
+                .cx
+                .git()
+                .commits_since(&self.cx.store.former_tips().followed(), target.crew_tips())?
+                .is_empty())
     }
 
     /// Remembers what the target and the base now hold, so that it is noticed if the owner removes
     /// any of it. Call it before work is built on them.
-    pub(super) fn remember_target(&self, target: &Target) -> Result<()> {
-        let (store, repo) = (&self.store, &self.store.repo);
-        target.crew_tips().try_for_each(|tip| store.remember_tip(Line::Base, tip))?;
+    pub(super) fn remember(self, target: &Target) -> Result<()> {
+        let (store, repo) = (&self.cx.store, &self.cx.store.repo);
+        target.crew_tips().try_for_each(|tip| store.former_tips().remember(Line::Base, tip))?;
         let Some(tip) = &target.tip else { return Ok(()) };
-        store.remember_tip(Line::Local, tip)?;
+        store.former_tips().remember(Line::Local, tip)?;
         match target.standing {
             Standing::Rewound => Ok(()),
             _ if repo.any_contains(target.crew_tips(), tip)? => {
-                store.set_followed(std::slice::from_ref(tip))
+                store.former_tips().set_followed(std::slice::from_ref(tip))
             }
             // It awaits a reset, and `followed` says so.
             Standing::Lagging => Ok(()),
             _ => {
                 // What the owner has pushed since our last fetch is the crew's to build on too.
-                let pushed = store.tracked_tip(&target.branch)?;
-                store.set_followed(&self.git().merge_bases(tip, target.crew_tips().chain(&pushed))?)
+                let pushed = store.former_tips().tracked_tip(&target.branch)?;
+                store.former_tips().set_followed(
+                    &self.cx.git().merge_bases(tip, target.crew_tips().chain(&pushed))?,
+                )
             }
         }
     }
 
     /// Pushes the landed tip where `push_target` asks for it, and says why if that fails. The work
     /// has landed all the same, and the next merge, sync or coordinator's tick tries again.
-    pub fn push_target(&self) -> Option<String> {
-        let push = || match self.target(&self.store.board()?)? {
+    pub fn push(self) -> Option<String> {
+        let push = || match self.status(&self.cx.store.board()?)? {
             // The landed tip has what the owner removed.
             Target { standing: Standing::Rewound, tip: Some(_), .. } => Ok(()),
-            _ => self.store.push_target(),
+            _ => self.cx.store.remote().push_target(),
         };
         push().err().map(|error| format!("{error:#}"))
     }
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.
-    pub fn follow(&self) -> Result<Target> {
-        self.git().recover();
-        let mut target = self.target(&self.store.board()?)?;
-        self.aim_gate(&target.branch)?;
-        self.remember_target(&target)?;
+    pub fn follow(self) -> Result<Target> {
+        self.cx.git().recover();
+        let mut target = self.status(&self.cx.store.board()?)?;
+        aim_gate(self.cx, &target.branch)?;
+        self.remember(&target)?;
         if let (Standing::Lagging, Some(tip), Some(landed)) =
             (target.standing, &target.tip, &target.landed)
         {
-            match self.move_target(&target.branch, tip, landed) {
+            match self.move_to(&target.branch, tip, landed) {
                 Ok(()) => {
                     (target.tip, target.standing) = (target.landed.clone(), Standing::Current);
-                    self.remember_target(&target)?;
+                    self.remember(&target)?;
                 }
                 Err(error) => target.blocked_by = Some(format!("{error:#}")),
             }
@@ -217,10 +239,10 @@ impl Context {
     }
 
     /// A fast-forward, or after a `retarget` a reset. Neither overwrites an uncommitted file.
-    fn move_target(&self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
-        let is_forward = self.store.repo.contains(landed, tip)?;
+    fn move_to(self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
+        let is_forward = self.cx.store.repo.contains(landed, tip)?;
         for tree in
-            self.git().worktrees()?.into_iter().filter(|tree| tree.path.join(".git").exists())
+            self.cx.git().worktrees()?.into_iter().filter(|tree| tree.path.join(".git").exists())
         {
             let git = Git::at(&tree.path);
             match tree.branch {
@@ -237,7 +259,7 @@ impl Context {
                 None => {}
             }
         }
-        let git = self.git();
+        let git = self.cx.git();
         git.with_intent(&[&branch_ref(branch)], || match is_forward {
             true => git.move_branch(branch, tip, landed),
             false => git.reset_branch(branch, tip, landed),
@@ -245,8 +267,8 @@ impl Context {
     }
 
     /// The tip of a local branch that the user named.
-    pub fn branch_tip(&self, branch: &str) -> Result<Oid> {
-        match self.store.repo.tip(&branch_ref(branch))? {
+    pub fn tip_of(self, branch: &str) -> Result<Oid> {
+        match self.cx.store.repo.tip(&branch_ref(branch))? {
             Some(tip) => Ok(tip),
             None => refuse!(
                 Usage,

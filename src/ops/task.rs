@@ -81,10 +81,22 @@ pub struct Detail {
     pub saved_files: Vec<PathBuf>,
 }
 
+/// Reads a task together with its evidence notes.
+#[derive(Clone, Copy)]
+pub struct TaskReader<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
-    pub fn detail(&self, card: &Card) -> Result<Detail> {
+    pub fn tasks(&self) -> TaskReader<'_> {
+        TaskReader { cx: self }
+    }
+}
+
+impl TaskReader<'_> {
+    pub fn detail(self, card: &Card) -> Result<Detail> {
         let submission = card.submission.as_ref();
-        let judged_by = check_for(&self.store.board()?, card).ok();
+        let judged_by = check_for(&self.cx.store.board()?, card).ok();
         Ok(Detail {
             task: card.into(),
             body: card.body.clone(),
@@ -101,22 +113,22 @@ impl Context {
             survivors: self.survivors(card, false)?,
             caught: Vec::new(),
             landed: card.landed.clone(),
-            saved_files: self.saved_files(card.id),
+            saved_files: self.cx.saved_files().waiting(card.id),
         })
     }
 
     /// The survivors in a card's verdict, with their patches.
-    pub fn survivors(&self, card: &Card, waived_too: bool) -> Result<Vec<Trial>> {
+    pub fn survivors(self, card: &Card, waived_too: bool) -> Result<Vec<Trial>> {
         self.trials_where(card, |row| row.survived() && (waived_too || !row.waived))
     }
 
     /// Every break in a card's verdict, with its patch and its run.
-    pub fn trials_of(&self, card: &Card) -> Result<Vec<Trial>> {
+    pub fn trials_of(self, card: &Card) -> Result<Vec<Trial>> {
         self.trials_where(card, |_| true)
     }
 
     pub fn trials_where(
-        &self,
+        self,
         card: &Card,
         is_wanted: impl Fn(&&Row) -> bool,
     ) -> Result<Vec<Trial>> {
@@ -133,25 +145,31 @@ impl Context {
     }
 
     /// The documents about this task in the notes that its card names, newest first.
-    pub fn notes_of(&self, card: &Card) -> Result<Vec<Note>> {
+    pub fn notes_of(self, card: &Card) -> Result<Vec<Note>> {
         let mut notes = Vec::new();
         for blob in card.notes.iter().rev() {
             // A blob also repeats its author's earlier documents on the commit; its own is the last.
-            notes.extend(self.store.note(blob)?.pop());
+            notes.extend(self.cx.store.notes().get(blob)?.pop());
         }
         Ok(notes)
     }
 
     /// A note on `commit` with nothing found yet.
-    pub fn note(&self, step: Step, tasks: Vec<TaskId>, commit: &Oid, base: &Oid) -> Result<Note> {
+    pub fn new_note(
+        self,
+        step: Step,
+        tasks: Vec<TaskId>,
+        commit: &Oid,
+        base: &Oid,
+    ) -> Result<Note> {
         Ok(Note {
             step,
             tasks,
             result: String::new(),
-            by: self.me.clone(),
-            at: self.store.clock.now(),
+            by: self.cx.me.clone(),
+            at: self.cx.store.clock.now(),
             commit: commit.clone(),
-            tree: self.store.repo.commit(commit)?.tree,
+            tree: self.cx.store.repo.commit(commit)?.tree,
             base: base.clone(),
             guards: None,
             checks: Vec::new(),

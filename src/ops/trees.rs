@@ -1,7 +1,7 @@
 //! Where a session's worktree and labs stand: beside the main checkout, so that `../other-repo`
 //! means the same in each of them as at home.
 
-use super::{Context, identity::session_of_tree};
+use super::{Context, identity::session_of_tree, sandbox_settings::sandbox};
 use crate::{
     board::{
         config::Config,
@@ -19,30 +19,42 @@ use crate::{
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
+/// The sessions' worktrees and labs in this clone.
+#[derive(Clone, Copy)]
+pub struct Worktrees<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
-    pub fn pool(&self, session: &Name, config: &Config) -> Pool {
-        let repo = &self.store.repo;
+    pub fn worktrees(&self) -> Worktrees<'_> {
+        Worktrees { cx: self }
+    }
+}
+
+impl Worktrees<'_> {
+    pub fn pool(self, session: &Name, config: &Config) -> Pool {
+        let repo = &self.cx.store.repo;
         Pool {
             git: Git::at(repo.common_dir()),
             home: repo.home(),
-            state: self.store.local(),
+            state: self.cx.store.local(),
             session: session.clone(),
             config: config.clone(),
         }
     }
 
     /// A place for a new session's tree that holds nobody's files.
-    pub fn vacant_tree(&self, config: &Config, name: &Name) -> PathBuf {
+    pub fn vacant_path(self, config: &Config, name: &Name) -> PathBuf {
         let path = |nth| self.beside_home(config, "artel", nth, name);
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
     /// This session's first labs: at least one, and at most `count`.
-    pub(super) fn labs(&self, config: &Config, wish: Option<usize>) -> Result<Labs> {
-        let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.me));
+    pub(super) fn labs(self, config: &Config, wish: Option<usize>) -> Result<Labs> {
+        let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.cx.me));
         Ok(Labs {
-            pool: self.pool(&self.me, config),
-            sandbox: self.sandbox()?,
+            pool: self.pool(&self.cx.me, config),
+            sandbox: sandbox(self.cx)?,
             folders: folders.take(Labs::count(wish)).collect(),
             is_count_given: wish.is_some(),
             source: Source::Settings,
@@ -51,8 +63,8 @@ impl Context {
 
     /// A session's card in this clone. Where it is damaged, or names a tree that is not there, the
     /// tree that bears the session's name is looked for.
-    pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
-        let card = match self.store.session_card(name) {
+    pub fn session_card(self, name: &Name) -> Result<Option<SessionCard>> {
+        let card = match self.cx.store.sessions().card(name) {
             Ok(card) if card.as_ref().is_none_or(|it| it.worktree.join(".git").exists()) => {
                 return Ok(card);
             }
@@ -65,8 +77,8 @@ impl Context {
             })
         };
         // Git cannot list the trees while a killed `join` has left the record of one half made.
-        let tree = self.git().worktrees().unwrap_or_default().into_iter().find(is_its);
-        let role = self.store.board()?.crew()?.member(name).map(|member| member.role);
+        let tree = self.cx.git().worktrees().unwrap_or_default().into_iter().find(is_its);
+        let role = self.cx.store.board()?.crew()?.member(name).map(|member| member.role);
         let window = card.as_ref().and_then(|card| card.window.clone());
         let found =
             tree.zip(role).map(|(tree, role)| SessionCard { role, worktree: tree.path, window });
@@ -74,11 +86,11 @@ impl Context {
     }
 
     /// This session's own worktree, wherever the command was run. The owner's is the current one.
-    pub fn own_tree(&self) -> Result<Git> {
-        let me = &self.me;
+    pub fn own(self) -> Result<Git> {
+        let me = &self.cx.me;
         match self.session_card(me)? {
             Some(card) if card.worktree.join(".git").exists() => Ok(Git::at(card.worktree)),
-            None if me.is_owner() => Ok(self.git()),
+            None if me.is_owner() => Ok(self.cx.git()),
             _ => refuse!(
                 Environment,
                 "{me} has no worktree in this clone",
@@ -89,20 +101,20 @@ impl Context {
 
     /// Puts on a ref the commits that were made on a detached `HEAD` in the tree at `path`, before
     /// that tree is moved, removed or made anew. Its folder may be gone already.
-    pub(super) fn keep_detached_commits(&self, session: &Name, path: &Path) -> Result<()> {
-        let (git, path) = (self.git(), resolve(path));
+    pub(super) fn keep_detached_commits(self, session: &Name, path: &Path) -> Result<()> {
+        let (git, path) = (self.cx.git(), resolve(path));
         let mut trees = git.worktrees().unwrap_or_default().into_iter();
         let tree = trees.find(|tree| tree.branch.is_none() && resolve(&tree.path) == path);
-        let Some(head) = tree.and_then(|tree| tree.head).filter(|it| self.store.repo.has(it))
+        let Some(head) = tree.and_then(|tree| tree.head).filter(|it| self.cx.store.repo.has(it))
         else {
             return Ok(());
         };
-        if self.store.is_on_a_ref(&head)? {
+        if self.cx.store.pins().is_on_a_ref(&head)? {
             return Ok(());
         }
-        let (kept, board) = (self.store.keep(session, &head)?, self.store.board()?);
-        let target = self.target(&board)?;
-        let removed = self.removed_commits(&board, &target, &[])?;
+        let (kept, board) = (self.cx.store.pins().keep(session, &head)?, self.cx.store.board()?);
+        let target = self.cx.target().status(&board)?;
+        let removed = self.cx.removed().find(&board, &target, &[])?;
         let mut own = git.changes_since(&head, target.base()?)?;
         own.retain(|commit| !removed.contains(commit));
         if !own.is_empty() {
@@ -114,8 +126,8 @@ impl Context {
         Ok(())
     }
 
-    fn beside_home(&self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {
-        let home = self.store.repo.home();
+    fn beside_home(self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {
+        let home = self.cx.store.repo.home();
         let folder = match &config.worktrees {
             Some(folder) => home.join(folder),
             None => home.parent().unwrap_or(&home).to_owned(),

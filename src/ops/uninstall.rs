@@ -36,10 +36,10 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
     let git = Git::at(cx.store.repo.common_dir());
     done.settings = git.remove_settings(r"^artel\.", |_| true)?;
     done.settings.extend(git.remove_settings(r"^notes\.displayref$", |it| it == NOTES_GLOB)?);
-    done.removed = cx.pool(&cx.me, &Default::default()).remove_labs(None)?;
+    done.removed = cx.worktrees().pool(&cx.me, &Default::default()).remove_labs(None)?;
     for tree in git.worktrees()?.into_iter().filter(|tree| tree.path.join(".git").is_file()) {
         let Some(session) = session_of_tree(&Git::at(&tree.path).private_dir()?)? else { continue };
-        let pool = cx.pool(&session, &Default::default());
+        let pool = cx.worktrees().pool(&session, &Default::default());
         let is_gone =
             has_no_commit_of_its_own(&tree)? && pool.remove_tree(&tree.path).unwrap_or(false);
         if is_gone { &mut done.removed } else { &mut done.kept }.push(tree.path);

@@ -79,7 +79,7 @@ fn examine(
     // A verdict with nothing left to try is made anew, unless this run only adds to it.
     let earlier =
         card.verdict.as_ref().filter(|it| it.lines.is_some() && (is_addition || it.untried > 0));
-    let mut recorded = earlier.map_or(Ok(Vec::new()), |_| cx.trials_of(card))?;
+    let mut recorded = earlier.map_or(Ok(Vec::new()), |_| cx.tasks().trials_of(card))?;
     recorded.retain(|trial| given.iter().all(|it| it.id != trial.id));
     let mut supplied = each_once([given, earlier_breaks(cx, config, card, commit)?].concat());
     supplied.retain(|it| !request.withdrawn.contains(&it.id));
@@ -94,8 +94,9 @@ fn examine(
         supplied,
         ..ExperimentSpec::whole(&change, &check, card.kind)
     };
-    let mut report =
-        cx.busy(|| experiment::run(&cx.labs(config, request.jobs)?, spec, progress))?;
+    let mut report = cx
+        .heartbeat()
+        .during(|| experiment::run(&cx.worktrees().labs(config, request.jobs)?, spec, progress))?;
     let caveats =
         earlier.iter().flat_map(|it| &it.caveats).filter(|it| !report.caveats.contains(it));
     report.caveats.extend(Vec::from_iter(caveats.cloned()));
@@ -117,7 +118,7 @@ fn examine(
         lines: report.lines,
         caveats: report.caveats,
         withdrawn: request.withdrawn.clone(),
-        ..cx.note(Step::Verify, vec![card.id], commit, base)?
+        ..cx.tasks().new_note(Step::Verify, vec![card.id], commit, base)?
     };
     let (card, result) =
         cx.act_noted(note, |note| RecordVerdict { leased: card, finding: &finding, note })?;
@@ -143,7 +144,7 @@ fn proposals(card: &Card, trials: &[Trial]) -> Vec<String> {
 
 /// Only the observer who first supplied a break may take it back.
 fn require_own_break(cx: &Context, card: &Card, id: &BreakId) -> Result<()> {
-    let (notes, task) = (cx.notes_of(card)?, card.id);
+    let (notes, task) = (cx.tasks().notes_of(card)?, card.id);
     let has_it =
         |note: &&Note| note.breaks.iter().any(|it| it.id == *id && it.kind == BreakKind::Observer);
     let since_withdrawn = notes.iter().take_while(|note| !note.withdrawn.contains(id));
@@ -190,7 +191,7 @@ pub(super) fn earlier_breaks(
     card: &Card,
     commit: &Oid,
 ) -> Result<Vec<Break>> {
-    let notes = cx.notes_of(card)?;
+    let notes = cx.tasks().notes_of(card)?;
     let executors = notes
         .iter()
         .find(|note| note.step == Step::Submit)

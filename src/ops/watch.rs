@@ -58,6 +58,6 @@ pub fn glance(cx: &Context, last: Option<Glance>) -> Result<Glance> {
         ring: status::ring(cx, &board)?,
         stale_after: board.config()?.stale_after,
         needs: Needs::of(cx, &board)?,
-        age: cx.store.age()?.and_then(|age| age.age),
+        age: cx.store.remote().age()?.and_then(|age| age.age),
     })
 }

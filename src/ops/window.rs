@@ -3,7 +3,7 @@
 use crate::{
     board::ids::{Name, sha256},
     process::{file::replace, lock::Lock},
-    store::Bell,
+    store::ChangeMark,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -20,7 +20,7 @@ pub(super) struct Memory {
     /// `None` from the moment when the window is about to run `join` until it has.
     pub session: Option<Name>,
     /// While this bell stands and the clock is in this range, there is nothing to look at.
-    pub quiet: Option<(Bell, Range<Timestamp>)>,
+    pub quiet: Option<(ChangeMark, Range<Timestamp>)>,
     /// The unacknowledged messages that it has seen.
     pub shown: Vec<String>,
     /// A digest of the session's situation at each of its last stops.

@@ -90,15 +90,15 @@ impl Store {
 
     fn commit_rule<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
         let lock = self.lock_ref(BOARD_REF)?;
-        if let Some(link) = self.link()? {
-            return self.write_shared(&link, lock, rule);
+        if let Some(link) = self.remote().link()? {
+            return self.remote().write_shared(&link, lock, rule);
         }
         self.advance_under(lock, BOARD_REF, &Name::owner(), |write| {
             let mut board = self.board_at(write.tip.as_ref())?;
-            self.require_here(&board, &write.by)?;
+            self.remote().require_here(&board, &write.by)?;
             let result;
             (write.by, result) = rule(&mut board)?;
-            self.vet_write(write.tip.as_ref(), &board, &write.by)?;
+            self.validator().check_own_write(write.tip.as_ref(), &board, &write.by)?;
             write.commit_records(&board)?;
             Ok(result)
         })

@@ -1,26 +1,33 @@
 //! Records to refs and back: the board, each session's own refs, and the notes.
 
-mod bell;
+mod arrivals;
+mod beats;
 mod board;
+mod card_cache;
+mod change_signal;
 mod clock;
-mod copies;
+mod connection;
 mod erase;
-mod former;
+mod former_tips;
+mod keys;
 mod notes;
+mod own_refs;
+mod pins;
 pub mod remote;
 mod session;
-mod signatures;
 mod snapshot;
 mod transaction;
+mod validator;
 mod withheld;
 
-pub use bell::Bell;
+pub use beats::Beat;
 pub use board::{BOARD_REF, Entry, History};
+pub use change_signal::ChangeMark;
 pub use clock::Clock;
-pub use former::Line;
+pub use former_tips::Line;
+pub use keys::OWNER_KEY;
 pub use notes::NOTES_GLOB;
-pub use session::{Beat, SessionCard};
-pub use signatures::OWNER_KEY;
+pub use session::SessionCard;
 
 use crate::{
     board::{Board, ids::Oid},
@@ -36,7 +43,9 @@ use std::{
 pub struct Store {
     pub repo: Rc<Repo>,
     pub clock: Clock,
-    line: remote::Line,
+    connection: connection::Connection,
+    /// The last board commit from elsewhere whose records passed the validator.
+    last_checked: RefCell<Option<Oid>>,
     last_board: RefCell<Option<(Oid, Board)>>,
 }
 
@@ -49,7 +58,8 @@ impl Store {
         Store {
             repo: Rc::new(repo),
             clock: Clock::from_env(),
-            line: Default::default(),
+            connection: Default::default(),
+            last_checked: RefCell::default(),
             last_board: RefCell::default(),
         }
     }

@@ -14,18 +14,30 @@ use anyhow::{Context, Result};
 /// As `notes.displayRef`, it makes plain `git log` show the evidence.
 pub const NOTES_GLOB: &str = "refs/notes/artel/*";
 
+/// The evidence notes.
+#[derive(Clone, Copy)]
+pub struct Notes<'a> {
+    store: &'a Store,
+}
+
 impl Store {
+    pub fn notes(&self) -> Notes<'_> {
+        Notes { store: self }
+    }
+}
+
+impl Notes<'_> {
     /// Appends a document to its author's note on its commit, and returns the note's blob.
-    pub fn add_note(&self, note: &Note) -> Result<Oid> {
+    pub fn add(self, note: &Note) -> Result<Oid> {
         // An earlier program may not be able to read the note, and only the board tells it why.
-        self.upgrade(&note.by)?;
+        self.store.upgrade(&note.by)?;
         let document = format!("---\n{}", yaml::encode(note)?);
         let event = Event {
             verb: Verb::Note,
             task: note.tasks.first().copied(),
             text: format!("{} {}", note.step, note.commit.short()),
         };
-        self.advance(&NOTES_GLOB.replace('*', note.by.as_str()), &note.by, |write| {
+        self.store.advance(&NOTES_GLOB.replace('*', note.by.as_str()), &note.by, |write| {
             let mut text = write
                 .tip
                 .as_ref()
@@ -46,15 +58,15 @@ impl Store {
     }
 
     /// The documents in a note's blob.
-    pub fn note(&self, blob: &Oid) -> Result<Vec<Note>> {
-        yaml::decode_all(&self.repo.blob(blob, MAX_RECORD_BYTES as u64)?)
+    pub fn get(self, blob: &Oid) -> Result<Vec<Note>> {
+        yaml::decode_all(&self.store.repo.blob(blob, MAX_RECORD_BYTES as u64)?)
             .with_context(|| format!("cannot read the note {blob}"))
     }
 
     /// Every session's documents on a commit, oldest first. Only those that a card names authorise.
-    pub fn notes_on(&self, commit: &Oid) -> Result<Vec<Note>> {
+    pub fn on(self, commit: &Oid) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> = Vec::new();
-        for (name, tip) in self.repo.tips(NOTES_GLOB)? {
+        for (name, tip) in self.store.repo.tips(NOTES_GLOB)? {
             let text = self.note_at(&tip, commit)?;
             notes.extend(
                 text.map_or(Ok(Vec::new()), |text| yaml::decode_all(&text))
@@ -65,8 +77,8 @@ impl Store {
         Ok(notes)
     }
 
-    fn note_at(&self, tip: &Oid, commit: &Oid) -> Result<Option<Vec<u8>>> {
-        Snapshot::of(&self.repo, tip)?.read(&note_path(commit))
+    fn note_at(self, tip: &Oid, commit: &Oid) -> Result<Option<Vec<u8>>> {
+        Snapshot::of(&self.store.repo, tip)?.read(&note_path(commit))
     }
 }
 

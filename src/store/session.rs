@@ -1,6 +1,9 @@
 //! A session's own refs, each with one writer: its card and journal, its beats, and its pins.
 
-use super::Store;
+use super::{
+    NOTES_GLOB, Store,
+    own_refs::{own_ref, writer_of},
+};
 use crate::{
     board::{
         crew::Role,
@@ -35,34 +38,42 @@ struct PublicCard {
     role: Role,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Beat {
-    pub id: Oid,
-    pub at: Timestamp,
-}
-
-fn own_ref(kind: &str, name: &Name) -> String {
-    format!("refs/artel/{kind}/{name}")
-}
-
-/// A commit's own date has whole seconds only, so a beat's subject carries the time.
-pub(super) fn beat_time(message: &str) -> Option<Timestamp> {
-    message.split_whitespace().nth(1)?.parse().ok()
+/// Each session's own ref, with its card, its mail and its journal.
+#[derive(Clone, Copy)]
+pub struct Sessions<'a> {
+    store: &'a Store,
 }
 
 impl Store {
-    pub fn session(&self, name: &Name) -> Result<Records> {
-        self.records_at(self.repo.tip(&own_ref("sessions", name))?.as_ref())
+    pub fn sessions(&self) -> Sessions<'_> {
+        Sessions { store: self }
+    }
+}
+
+impl Sessions<'_> {
+    /// Every session's refs in this clone.
+    pub fn refs(self) -> Result<Vec<(String, Oid)>> {
+        let tips = self
+            .store
+            .repo
+            .tips("refs/artel")?
+            .into_iter()
+            .chain(self.store.repo.tips(NOTES_GLOB)?);
+        Ok(tips.filter(|(name, _)| writer_of(name).is_some()).collect())
+    }
+
+    pub fn records(self, name: &Name) -> Result<Records> {
+        self.store.records_at(self.store.repo.tip(&own_ref("sessions", name))?.as_ref())
     }
 
     /// Applies a rule to the session's own records, and commits its changes.
-    pub fn write_session<T>(
-        &self,
+    pub fn write<T>(
+        self,
         name: &Name,
         mut rule: impl FnMut(&mut Records) -> Result<T>,
     ) -> Result<T> {
-        self.advance(&own_ref("sessions", name), name, |write| {
-            let mut records = self.records_at(write.tip.as_ref())?;
+        self.store.advance(&own_ref("sessions", name), name, |write| {
+            let mut records = self.store.records_at(write.tip.as_ref())?;
             let result = rule(&mut records)?;
             write.commit_records(&records)?;
             Ok(result)
@@ -70,11 +81,11 @@ impl Store {
     }
 
     /// The session's journal, newest first.
-    pub fn session_history(&self, name: &Name) -> Result<super::History> {
-        self.history(&own_ref("sessions", name))
+    pub fn history(self, name: &Name) -> Result<super::History> {
+        self.store.history(&own_ref("sessions", name))
     }
 
-    pub fn session_card(&self, name: &Name) -> Result<Option<SessionCard>> {
+    pub fn card(self, name: &Name) -> Result<Option<SessionCard>> {
         let file = self.card_file(name);
         match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -88,14 +99,14 @@ impl Store {
         }
     }
 
-    fn card_file(&self, name: &Name) -> PathBuf {
-        self.local().join("sessions").join(format!("{name}.yaml"))
+    fn card_file(self, name: &Name) -> PathBuf {
+        self.store.local().join("sessions").join(format!("{name}.yaml"))
     }
 
-    pub fn set_session_card(&self, name: &Name, card: &SessionCard) -> Result<()> {
+    pub fn set_card(self, name: &Name, card: &SessionCard) -> Result<()> {
         replace(&self.card_file(name), yaml::encode(card)?)?;
         fs::File::open(self.card_file(name))?.sync_all()?;
-        self.write_session(name, |records| {
+        self.write(name, |records| {
             let public = PublicCard { role: card.role };
             if records.get::<PublicCard>(CARD)?.as_deref() != Some(&public) {
                 records.put(CARD, public);
@@ -106,65 +117,10 @@ impl Store {
     }
 
     /// Adds a line to the session's journal, for what it did that leaves the board unchanged.
-    pub fn journal(&self, name: &Name, verb: Verb, task: Option<TaskId>, text: &str) -> Result<()> {
-        self.write_session(name, |records| {
+    pub fn journal(self, name: &Name, verb: Verb, task: Option<TaskId>, text: &str) -> Result<()> {
+        self.write(name, |records| {
             records.log(verb, task, text);
             Ok(())
-        })
-    }
-
-    /// The session's beats, newest first.
-    pub fn beats(&self, name: &Name) -> Result<super::History> {
-        self.history(&own_ref("beats", name))
-    }
-
-    pub fn last_beat_id(&self, name: &Name) -> Result<Option<Oid>> {
-        self.repo.tip(&own_ref("beats", name))
-    }
-
-    pub fn last_beat(&self, name: &Name) -> Result<Option<Beat>> {
-        let Some(id) = self.last_beat_id(name)? else { return Ok(None) };
-        let at = beat_time(&self.repo.commit(&id)?.message);
-        Ok(Some(Beat {
-            at: at.with_context(|| format!("the beat {id} of {name} has no time"))?,
-            id,
-        }))
-    }
-
-    pub fn beat(&self, name: &Name) -> Result<()> {
-        let event = self.beat_event();
-        self.advance(&own_ref("beats", name), name, |write| write.commit(&[], None, &event, &[]))
-    }
-
-    /// What [`beat_time`] reads.
-    pub(super) fn beat_event(&self) -> Event {
-        Event { verb: Verb::Beat, task: None, text: self.clock.now().to_string() }
-    }
-
-    /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes
-    /// it, so one that rests on the owner's unpushed commits is refused.
-    pub fn pin(&self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
-        self.require_publishable(commit)?;
-        self.add_pin(name, commit, task)
-    }
-
-    /// Pins a commit that the owner has cleared to leave the clone, with all its history.
-    pub fn publish(&self, name: &Name, commit: &Oid) -> Result<()> {
-        self.add_pin(name, commit, None)
-    }
-
-    fn add_pin(&self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
-        let (chain, event) =
-            (own_ref("work", name), Event { verb: Verb::Pin, task, text: commit.to_string() });
-        if self.repo.tip(&chain)?.is_none() {
-            // A root of its own keeps the user's history out of the chain of first parents.
-            let root =
-                Event { verb: Verb::Start, task: None, text: format!("commits kept for {name}") };
-            self.advance(&chain, name, |write| write.commit(&[], None, &root, &[]))?;
-        }
-        self.advance(&chain, name, |write| match &write.tip {
-            Some(tip) if self.repo.commit(tip)?.parents.get(1) == Some(commit) => Ok(()),
-            _ => write.commit(&[], Some(commit), &event, &[]),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Store,
-    copies::{Copies, WORTH_IT},
+    card_cache::{CardCache, WORTH_IT},
     local_folder,
 };
 use crate::{
@@ -29,7 +29,7 @@ pub(super) struct Snapshot {
     folders: RefCell<HashMap<String, Option<Rc<Folder>>>>,
     cards_read: Cell<usize>,
     /// The copies for the folder of cards that was read last.
-    copies: RefCell<Option<Copies>>,
+    copies: RefCell<Option<CardCache>>,
 }
 
 impl Snapshot {
@@ -76,7 +76,9 @@ impl Source for Snapshot {
         last.take_if(|copies| !Rc::ptr_eq(&copies.folder, &folder));
         let file = || local_folder(self.repo.common_dir()).join("cache").join(place);
         let make = || yaml::to_json(&self.repo.blob(&blob, LARGEST_COPY).ok()?).ok();
-        last.get_or_insert_with(|| Copies::load(folder, file())).of(&blob, make).map(str::to_owned)
+        last.get_or_insert_with(|| CardCache::load(folder, file()))
+            .of(&blob, make)
+            .map(str::to_owned)
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {

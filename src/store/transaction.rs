@@ -53,7 +53,7 @@ impl Write<'_> {
             by: &self.by,
             at: self.store.clock.now(),
             message,
-            key: self.store.signing_key(&self.by)?,
+            key: self.store.keys().signing_key(&self.by)?,
         })?);
         Ok(())
     }
@@ -92,7 +92,7 @@ impl Store {
         by: &Name,
         build: impl FnMut(&mut Write) -> Result<T>,
     ) -> Result<T> {
-        if let Some(link) = self.link()? {
+        if let Some(link) = self.remote().link()? {
             sharing::require_here(&self.board()?, by, &link.clone)?;
         }
         self.advance_under(self.lock_ref(name)?, name, by, build)
@@ -156,7 +156,7 @@ impl Store {
         if has_moved {
             tracing::debug!("{name} is at {new}");
             if !name.starts_with("refs/artel/beats/") {
-                self.ring_bell();
+                self.changes().announce();
             }
         }
         Ok(has_moved)

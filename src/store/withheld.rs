@@ -1,6 +1,6 @@
 //! Commits that stay in this clone: they are on a ref, and no push takes them along.
 
-use super::{Store, remote::kept};
+use super::{Store, pins::Pins, remote::kept};
 use crate::board::{
     ids::{Name, Oid},
     journal::{Event, Verb},
@@ -8,31 +8,31 @@ use crate::board::{
 use anyhow::Result;
 use std::collections::HashSet;
 
-impl Store {
+impl Pins<'_> {
     /// Puts a commit on a ref that is never pushed, and gives the ref's name.
-    pub fn keep(&self, name: &Name, commit: &Oid) -> Result<String> {
+    pub fn keep(self, name: &Name, commit: &Oid) -> Result<String> {
         let kept = kept(&format!("commits/{name}"), commit);
-        self.repo.git().set_refs(std::slice::from_ref(&kept)).map(|()| kept.0)
+        self.store.repo.git().set_refs(std::slice::from_ref(&kept)).map(|()| kept.0)
     }
 
     /// Whether some ref has the commit in its history.
-    pub fn is_on_a_ref(&self, commit: &Oid) -> Result<bool> {
-        Ok(self.repo.git().unreachable_from([commit], "refs/*")?.is_empty())
+    pub fn is_on_a_ref(self, commit: &Oid) -> Result<bool> {
+        Ok(self.store.repo.git().unreachable_from([commit], "refs/*")?.is_empty())
     }
 
     /// Writes each chain of pins anew, without the pins that have one of `removed` in their
     /// history. The old chain stays in this clone. Only for a board that no remote has.
-    pub fn withhold_pins(&self, removed: &HashSet<Oid>) -> Result<()> {
-        let git = self.repo.git();
-        for (chain, old) in self.repo.tips("refs/artel/work")? {
+    pub fn withhold(self, removed: &HashSet<Oid>) -> Result<()> {
+        let git = self.store.repo.git();
+        for (chain, old) in self.store.repo.tips("refs/artel/work")? {
             let Some(Ok(name)) = chain.rsplit('/').next().map(str::parse::<Name>) else { continue };
             let tainted = git.descendants_of(removed, [&old])?;
             if !tainted.contains(&old) {
                 continue;
             }
-            let (lock, mut pins, mut tip) = (self.lock_ref(&chain)?, Vec::new(), old.clone());
+            let (lock, mut pins, mut tip) = (self.store.lock_ref(&chain)?, Vec::new(), old.clone());
             while tainted.contains(&tip) {
-                let mut parents = self.repo.commit(&tip)?.parents.into_iter();
+                let mut parents = self.store.repo.commit(&tip)?.parents.into_iter();
                 let Some(earlier) = parents.next() else { break };
                 pins.extend(parents.filter(|pinned| !tainted.contains(pinned)));
                 tip = earlier;
@@ -43,13 +43,13 @@ impl Store {
                     Some(pinned) => (Verb::Pin, pinned.to_string()),
                     None => (Verb::Withhold, "pins of commits that the owner removed".into()),
                 };
-                let mut write = self.draft(&name, Some(tip));
+                let mut write = self.store.draft(&name, Some(tip));
                 let event = Event { verb, task: None, text };
                 write.commit(&[], pinned, &event, &[])?;
                 tip = write.finish()?;
             }
             git.set_refs(&[kept(&format!("work/{name}"), &old)])?;
-            self.move_ref(&chain, Some(&old), &tip, &lock)?;
+            self.store.move_ref(&chain, Some(&old), &tip, &lock)?;
         }
         Ok(())
     }

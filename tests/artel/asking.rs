@@ -44,7 +44,7 @@ fn of_5000_messages_all_that_a_dying_reader_did_not_acknowledge_show_again() {
         "lead".parse::<git_artel::board::ids::Name>().unwrap(),
         "one".parse().unwrap(),
     );
-    let posted = store.write_session(&from, |records| {
+    let posted = store.sessions().write(&from, |records| {
         records.log(Verb::Send, None, "5000 letters");
         (1..=5000).try_for_each(|n| {
             records

@@ -20,7 +20,8 @@ fn loose_objects_are_packed_as_the_board_is_written() {
     // Which write packs is a matter of chance: one in 64.
     crate::world::eventually("loose objects were packed", || {
         store
-            .write_session(&name, |records| {
+            .sessions()
+            .write(&name, |records| {
                 (0..20).for_each(|n| records.put(&format!("{n}.yaml"), fastrand::u64(..)));
                 records.log(Verb::Note, None, "twenty records");
                 Ok(())
@@ -91,7 +92,7 @@ fn a_record_that_could_not_be_read_back_is_not_written() {
     let (_world, owner) = World::board();
     let (store, name) = (Store::open(&owner.dir).unwrap(), "ann".parse().unwrap());
     let write = |bytes: usize| {
-        store.write_session(&name, |records| {
+        store.sessions().write(&name, |records| {
             records.put("large.yaml", "x".repeat(bytes - "\n".len()));
             records.log(Verb::Note, None, "one record");
             Ok(())
@@ -99,7 +100,7 @@ fn a_record_that_could_not_be_read_back_is_not_written() {
     };
     assert_has!(write(MAX_RECORD_BYTES + 1).unwrap_err().to_string(), "limit of 16 MiB");
     write(MAX_RECORD_BYTES).unwrap();
-    assert!(store.session(&name).unwrap().text("large.yaml").unwrap().is_some());
+    assert!(store.sessions().records(&name).unwrap().text("large.yaml").unwrap().is_some());
 }
 
 #[test]
@@ -118,12 +119,12 @@ fn the_same_commit_submitted_twice_is_pinned_once_and_noted_twice() {
 fn a_write_rings_the_bell_and_a_beat_does_not() {
     let (_world, owner) = World::board();
     let (one, store) = (owner.join("one", "executor"), Store::open(&owner.dir).unwrap());
-    let (bell, beat) = (store.bell(), one.rev("refs/artel/beats/one"));
-    store.beat(&"one".parse().unwrap()).unwrap();
+    let (bell, beat) = (store.changes().mark(), one.rev("refs/artel/beats/one"));
+    store.beats().write(&"one".parse().unwrap()).unwrap();
     assert_ne!(one.rev("refs/artel/beats/one"), beat);
-    assert_eq!(store.bell(), bell);
+    assert_eq!(store.changes().mark(), bell);
     owner.add(&["Greet"]);
-    assert_ne!(store.bell(), bell);
+    assert_ne!(store.changes().mark(), bell);
 }
 
 #[test]

@@ -170,7 +170,10 @@ fn a_crew_keeps_the_sandbox_settings_that_it_started_with() {
     let settings = |name: &str| {
         let caller = Caller { claims: Some(name.parse().unwrap()), ..Caller::default() };
         let SandboxSettings { sandbox, writable } =
-            Context::open(&owner.dir, &caller).unwrap().sandbox_settings().unwrap();
+            git_artel::ops::sandbox_settings::sandbox_settings(
+                &Context::open(&owner.dir, &caller).unwrap(),
+            )
+            .unwrap();
         format!("{} {}", sandbox.unwrap_or("unset".into()), writable.join(","))
     };
     night.world.place("home/a b");

@@ -2,11 +2,11 @@
 
 use super::{Kind::*, *};
 use crate::board::gate::{
-    Allow, Allowance, Arrival, Likeness, Move, Policy, Trace, admit, allowances,
+    Allow, Allowance, Arrival, MatchedBy, Move, Policy, Trace, admit, allowances,
 };
 
 /// A move to commit 7, which is one of the owner's own unless it is like the work of task 1.
-fn forward(likeness: Option<Likeness>) -> Move {
+fn forward(likeness: Option<MatchedBy>) -> Move {
     let trace =
         likeness.map(|likeness| Trace { task: TaskId(1), likeness, file: Some("a".into()) });
     Move::To { tip: oid(7), rewinds: false, arrivals: vec![Arrival { commit: oid(7), trace }] }
@@ -34,7 +34,7 @@ fn each_move_passes_or_not_for_a_session_the_owner_and_the_owner_under_the_stric
     for (change, expected) in [
         (Move::CatchUp, [true, true, true]),
         (forward(None), [false, true, false]),
-        (forward(Some(Likeness::Patch)), [false, false, false]),
+        (forward(Some(MatchedBy::Patch)), [false, false, false]),
         (to(6, false), [false, true, true]),
         (to(6, true), [false, true, false]),
         (to(5, true), [false, true, true]),
@@ -54,9 +54,9 @@ fn a_refusal_says_what_was_seen_and_how_to_go_on() {
         ("lead", forward(None), "the session lead may not move or delete main"),
         ("guest", forward(None), "an agent that has not joined the crew may not"),
         ("owner", forward(None), "0000000007 did not come through git artel merge"),
-        ("owner", forward(Some(Likeness::Ancestry)), "is a commit of task 1 (verified)"),
-        ("owner", forward(Some(Likeness::Patch)), "makes the same change as task 1"),
-        ("owner", forward(Some(Likeness::Blob)), "has a as task 1 wrote it"),
+        ("owner", forward(Some(MatchedBy::Ancestry)), "is a commit of task 1 (verified)"),
+        ("owner", forward(Some(MatchedBy::Patch)), "makes the same change as task 1"),
+        ("owner", forward(Some(MatchedBy::Blob)), "has a as task 1 wrote it"),
         ("owner", to(6, true), "try again: git artel allow 0000000006 --reason TEXT"),
         ("owner", Move::Delete, "main may not be deleted"),
     ] {

@@ -5,7 +5,13 @@ pub mod overview;
 pub mod run;
 pub mod subject;
 
-use super::{Context, ring::alarm::Alarm};
+use super::{
+    Context,
+    ring::{
+        alarm::{Alarm, sound},
+        question::seal,
+    },
+};
 use crate::{
     board::{ids::Name, span::Span},
     discussion::{
@@ -114,7 +120,7 @@ pub fn hand_in(
     if matches!(after.phase, Phase::Decide | Phase::Respec) {
         let news =
             format!("the discussion {slug} waits for the owner: git artel discuss show {slug}");
-        cx.sound(Alarm::Notify, "discussion", &after.by, &news)?
+        sound(cx, Alarm::Notify, "discussion", &after.by, &news)?
             .inspect(|trouble| tracing::warn!("{trouble}"));
     }
     Ok(HandedIn { sealed: after.phase == phase, summary: Summary::of(cx, &after)? })
@@ -127,11 +133,11 @@ fn file<T: Clone + Serialize + DeserializeOwned + 'static>(
     says: T,
 ) -> Result<Discussion> {
     let paper = Paper { by: cx.me.clone(), text: text.into(), says };
-    let seal = cx.seal(&cx.me, ticket.verb(), &ticket.subject(), paper)?;
+    let seal = seal(cx, &cx.me, ticket.verb(), &ticket.subject(), paper)?;
     cx.act(HandIn {
         ticket,
         seal: &seal,
-        reveal: &|full| Revealed::from_refs(full, &|name| cx.store.session(name)),
+        reveal: &|full| Revealed::from_refs(full, &|name| cx.store.sessions().records(name)),
     })
 }
 

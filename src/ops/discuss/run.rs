@@ -36,7 +36,7 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
             "see how far it is: git artel discuss show {slug}"
         );
     };
-    cx.busy(|| {
+    cx.heartbeat().during(|| {
         loop {
             let discussion = cx.store.board()?.discussions().get(slug)?;
             let phase = discussion.phase;
@@ -44,7 +44,7 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
             if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
                 return Overview::of(cx, &discussion);
             }
-            let (launcher, parts) = (cx.launcher()?, cast(cx, &discussion)?);
+            let (launcher, parts) = (cx.participants().launcher()?, cast(cx, &discussion)?);
             if parts.is_empty() {
                 let holders = listed(
                     discussion
@@ -60,7 +60,7 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
                 );
             }
             tell(&format!("{phase}: launching {}", parts.len()));
-            let results = cx.side_by_side(&parts, |cx, angle| {
+            let results = cx.participants().side_by_side(&parts, |cx, angle| {
                 play(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
                     cx.act(Vacate { slug })?;
                     Err(error)
@@ -85,7 +85,7 @@ fn cast(cx: &Context, discussion: &Discussion) -> Result<Vec<Part>> {
     };
     let mut parts = roles
         .into_iter()
-        .map(|(role, angle)| Ok((cx.fresh_name(&role)?, angle)))
+        .map(|(role, angle)| Ok((cx.participants().fresh_name(&role)?, angle)))
         .collect::<Result<Vec<Part>>>()?;
     let lapse = Lapse::at(&cx.store.board()?, cx.store.clock.now())?;
     let free = discussion.vacancies(lapse, |holder| parts.iter().any(|(name, _)| name == holder));

@@ -94,8 +94,8 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     let is_at_work = card.state.is_in_hand();
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {
-            let target = cx.target(&cx.store.board()?)?;
-            let tip = cx.sort_commits(&target, Some(card), &tip)?.own_tip()?;
+            let target = cx.target().status(&cx.store.board()?)?;
+            let tip = cx.removed().sort(&target, Some(card), &tip)?.own_tip()?;
             let base = target.fork_of(&cx.git(), &tip)?;
             Ok((tip, base))
         }
@@ -113,8 +113,8 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
 
 fn code(cx: &Context, task: Option<TaskId>, commit: Oid, base: Option<Oid>) -> Result<Code> {
     // The diff goes onto the board, and so to the remote of a shared one.
-    cx.store.require_publishable(&commit)?;
-    cx.store.keep(&cx.me, &commit)?;
+    cx.store.remote().require_publishable(&commit)?;
+    cx.store.pins().keep(&cx.me, &commit)?;
     let patch = cx.git().patch_for_review(base.as_ref(), &commit)?;
     Code::of(task, commit, base, &patch)
 }

@@ -1,6 +1,6 @@
 //! `fsck`: checks the board against itself and its evidence, and the target against the board.
 
-use super::{allowed_commits, drop_allowed_trees, work::Unlanded};
+use super::{allowed_commits, drop_allowed_trees, hooks::passed_tips, work::Unlanded};
 use crate::{
     board::{
         Board,
@@ -61,8 +61,14 @@ fn check(cx: &Context, checked: &mut Checked) -> Result<()> {
 
 fn signature_faults(cx: &Context, board: &Board, tip: Option<&Oid>) -> Result<Vec<String>> {
     let store = &cx.store;
-    let mut results = Vec::from_iter(tip.map(|tip| store.vet_board(None, tip)));
-    results.extend(store.own_refs()?.iter().map(|(name, tip)| store.vet_own_ref(board, name, tip)));
+    let mut results = Vec::from_iter(tip.map(|tip| store.validator().check_board(None, tip)));
+    results.extend(
+        store
+            .sessions()
+            .refs()?
+            .iter()
+            .map(|(name, tip)| store.validator().check_session_ref(board, name, tip)),
+    );
     Ok(results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect())
 }
 
@@ -75,7 +81,7 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
     for card in cards {
         let who = format!("task {} ({})", card.id, card.state);
         let mut fault = |text: &str| faults.push(format!("{who}: {text}"));
-        match cx.notes_of(card) {
+        match cx.tasks().notes_of(card) {
             Ok(notes) => {
                 card.unsupported_by(&notes).into_iter().for_each(&mut fault);
                 for note in &notes {
@@ -117,7 +123,7 @@ fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arri
     let (git, config) = (cx.git(), board.config()?);
     let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };
     let allowed = allowed_commits(&cx.store, board)?;
-    let mut trusted = cx.passed_tips();
+    let mut trusted = passed_tips(cx);
     trusted.extend(board.ledger()?.landed.clone());
     let work = Unlanded::find(cx, board, &trusted)?;
     let mut commits = match config.strict && !trusted.is_empty() {

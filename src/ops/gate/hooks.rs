@@ -61,11 +61,11 @@ pub fn status(cx: &Context) -> Gate {
 }
 
 pub fn install(cx: &Context) -> Result<Gate> {
-    let target = cx.target(&cx.store.board()?)?;
+    let target = cx.target().status(&cx.store.board()?)?;
     let _lock = lock(cx)?;
-    cx.aim_gate(&target.branch)?;
-    if let Some(tip) = target.tip.filter(|_| cx.passed_tips().is_empty()) {
-        cx.remember_passed(&tip)?;
+    aim_gate(cx, &target.branch)?;
+    if let Some(tip) = target.tip.filter(|_| passed_tips(cx).is_empty()) {
+        remember_passed(cx, &tip)?;
     }
     cx.store.repo.install_gate(Hook::InClone, &std::env::current_exe()?, &target.branch)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
@@ -95,28 +95,26 @@ pub(super) fn lock(cx: &Context) -> Result<Lock> {
     Lock::take(&cx.store.local().join("locks/hooks"))
 }
 
-impl Context {
-    /// Tells the hook's shell filter which branch is the target, if that has changed.
-    pub fn aim_gate(&self, branch: &str) -> Result<()> {
-        let (file, line) = (self.store.local().join("target"), format!("{branch}\n"));
-        match fs::read_to_string(&file) {
-            Ok(known) if known == line => Ok(()),
-            _ => replace_with_mode(&file, line, 0o644),
-        }
+/// Tells the hook's shell filter which branch is the target, if that has changed.
+pub fn aim_gate(cx: &Context, branch: &str) -> Result<()> {
+    let (file, line) = (cx.store.local().join("target"), format!("{branch}\n"));
+    match fs::read_to_string(&file) {
+        Ok(known) if known == line => Ok(()),
+        _ => replace_with_mode(&file, line, 0o644),
     }
+}
 
-    /// The last tips that the gate let through, newest first. They stay the owner's own when the
-    /// owner amends them away while a task still rests on them.
-    pub(super) fn passed_tips(&self) -> Vec<Oid> {
-        let text = fs::read_to_string(self.store.local().join("passed")).unwrap_or_default();
-        let tips = text.lines().filter_map(|line| line.parse().ok());
-        tips.filter(|tip| self.store.repo.commit(tip).is_ok()).collect()
-    }
+/// The last tips that the gate let through, newest first. They stay the owner's own when the
+/// owner amends them away while a task still rests on them.
+pub(super) fn passed_tips(cx: &Context) -> Vec<Oid> {
+    let text = fs::read_to_string(cx.store.local().join("passed")).unwrap_or_default();
+    let tips = text.lines().filter_map(|line| line.parse().ok());
+    tips.filter(|tip| cx.store.repo.commit(tip).is_ok()).collect()
+}
 
-    pub(super) fn remember_passed(&self, tip: &Oid) -> Result<()> {
-        let earlier = self.passed_tips();
-        let tips = [tip].into_iter().chain(earlier.iter().filter(|known| *known != tip));
-        let text: String = tips.take(PASSED_TIPS).map(|tip| format!("{tip}\n")).collect();
-        replace_with_mode(&self.store.local().join("passed"), text, 0o644)
-    }
+pub(super) fn remember_passed(cx: &Context, tip: &Oid) -> Result<()> {
+    let earlier = passed_tips(cx);
+    let tips = [tip].into_iter().chain(earlier.iter().filter(|known| *known != tip));
+    let text: String = tips.take(PASSED_TIPS).map(|tip| format!("{tip}\n")).collect();
+    replace_with_mode(&cx.store.local().join("passed"), text, 0o644)
 }

@@ -3,7 +3,7 @@
 pub mod fsck;
 pub mod hooks;
 pub mod server;
-mod work;
+pub(super) mod work;
 
 use super::Context;
 use crate::{
@@ -18,6 +18,7 @@ use crate::{
     store::Store,
 };
 use anyhow::Result;
+use hooks::{aim_gate, passed_tips, remember_passed};
 use serde::Serialize;
 use work::Unlanded;
 
@@ -39,7 +40,7 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
         if kind != Kind::Refused {
             message = format!("the gate cannot judge this, and keeps {name} closed: {message}");
             hint = "see what is wrong with `git artel fsck`; the owner can take the gate away with `git artel hooks uninstall`".into();
-        } else if cx.store.link().is_ok_and(|link| link.is_some()) {
+        } else if cx.store.remote().link().is_ok_and(|link| link.is_some()) {
             hint += "\nif it has landed in another clone, first run: git artel sync";
         }
         if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
@@ -66,13 +67,13 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     let board = cx.store.board()?;
     let config = board.config()?;
     if branch_ref(&config.target) != name {
-        return cx.aim_gate(&config.target);
+        return aim_gate(cx, &config.target);
     }
     // The old value that git hands a hook is often zero.
     let old = cx.store.repo.tip(name)?;
     let admit = |change| admit(&board, &cx.me, &change, Policy::of(&config));
     let traced = |new| {
-        measure(&cx.store, &board, old.as_ref(), new, cx.passed_tips(), |commits, trusted| {
+        measure(&cx.store, &board, old.as_ref(), new, passed_tips(cx), |commits, trusted| {
             let is_accepted =
                 |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
             Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
@@ -86,9 +87,9 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
             admit(change)?;
             if rewinds {
                 // A target that cannot be measured is no reason to keep the owner from moving it.
-                cx.target(&board).and_then(|target| cx.remember_target(&target)).ok();
+                cx.target().status(&board).and_then(|target| cx.target().remember(&target)).ok();
             }
-            cx.remember_passed(new)
+            remember_passed(cx, new)
         }
         Attempt::Merge(heads) => heads.iter().try_for_each(|head| {
             if old.as_ref().map_or(Ok(false), |old| cx.git().contains(old, head))? {
@@ -145,8 +146,8 @@ pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let tree = cx.store.repo.commit(&commit)?.tree;
     cx.preview(Allow { commit: &commit, tree: &tree, reason, offer: None })?;
     // A commit that the gate refused is on no branch.
-    cx.store.publish(&cx.me, &commit)?;
-    let (git, target) = (cx.git(), cx.target(&cx.store.board()?)?);
+    cx.store.pins().publish(&cx.me, &commit)?;
+    let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);
     let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;
     let is_in_base = target.base().map_or(Ok(false), |base| git.contains(base, &commit))?;
     let offer = (is_on_target && !is_in_base).then_some(Offer { commit: &commit });

@@ -90,8 +90,8 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
         match &mut hosted {
             Some(Hosted { name: known, tip }) if known == name => {
                 forward(store, name, old.as_ref(), Some(new))?;
-                store.vet_pushed_records(BOARD_REF, old.as_ref(), new)?;
-                store.vet_board(old.as_ref(), new)?;
+                store.validator().check_pushed_records(BOARD_REF, old.as_ref(), new)?;
+                store.validator().check_board(old.as_ref(), new)?;
                 if Hosted::known(&store.repo, name, new)?.is_none() {
                     refuse!(
                         Refused,
@@ -111,8 +111,8 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
                     "adopt that board: git artel sync"
                 ),
                 (Some(first), None) => {
-                    store.vet_pushed_records(BOARD_REF, None, new)?;
-                    store.vet_board(None, new)?;
+                    store.validator().check_pushed_records(BOARD_REF, None, new)?;
+                    store.validator().check_board(None, new)?;
                     hosted = Some(first);
                 }
                 (None, _) => {}
@@ -126,8 +126,8 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
         if let Some(own) = artel_ref(hosted.as_ref(), name) {
             let new = forward(store, name, old.as_ref(), new.as_ref())?;
             if let Some(board) = board.as_ref().filter(|_| !is_board) {
-                store.vet_own_ref(board, &own, new)?;
-                store.vet_pushed_records(&own, old.as_ref(), new)?;
+                store.validator().check_session_ref(board, &own, new)?;
+                store.validator().check_pushed_records(&own, old.as_ref(), new)?;
             }
         } else if let Some(board) = board.as_ref().filter(|_| target.as_ref() == Some(name)) {
             admit(store, board, old.as_ref(), new.as_ref())?;
@@ -239,7 +239,7 @@ pub fn range(cx: &Context, range: &str) -> Result<Admitted> {
     if let Some(old) = from.as_ref().filter(|_| range.contains("...")) {
         from = git.merge_base(old, &to)?;
     }
-    store.vet_board(None, &tip)?;
+    store.validator().check_board(None, &tip)?;
     let board = store.board_at(Some(&tip)).context("cannot read the board")?;
     admit(store, &board, from.as_ref(), Some(&to))?;
     Ok(Admitted { target: board.config()?.target.clone(), from, to })

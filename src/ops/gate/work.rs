@@ -4,7 +4,7 @@ use crate::{
     board::{
         Board,
         card::{Card, State, task_of_branch},
-        gate::{Arrival, Likeness, Trace},
+        gate::{Arrival, MatchedBy, Trace},
         ids::{Oid, TaskId},
         note::Step,
     },
@@ -65,7 +65,8 @@ impl<'a> Unlanded<'a> {
             lines.insert((tip.clone(), start));
         }
         if merged.is_none() {
-            let notes = self.cx.notes_of(card)?.into_iter().filter(|n| n.step == Step::Submit);
+            let notes =
+                self.cx.tasks().notes_of(card)?.into_iter().filter(|n| n.step == Step::Submit);
             for note in notes.filter(|note| self.cx.store.repo.commit(&note.commit).is_ok()) {
                 self.commits.insert(note.commit.clone(), card.id);
                 lines.insert((note.commit, Some(note.base)));
@@ -111,7 +112,7 @@ impl<'a> Unlanded<'a> {
         let mut copies = self.copies(&others, is_accepted)?;
         let arrival = |commit: Oid| {
             let own = self.commits.get(&commit);
-            let own = own.map(|&task| Trace { task, likeness: Likeness::Ancestry, file: None });
+            let own = own.map(|&task| Trace { task, likeness: MatchedBy::Ancestry, file: None });
             Arrival { trace: own.or_else(|| copies.remove(&commit)), commit }
         };
         Ok(commits.into_iter().map(arrival).collect())
@@ -156,7 +157,7 @@ impl<'a> Unlanded<'a> {
                 let files = file.map_or_else(|| of(commit).collect(), |file| vec![file]);
                 let came_first = git.contains(own, commit)?;
                 if !came_first && self.any_is_news(commit, &files)? && !is_accepted(own)? {
-                    let likeness = if file.is_some() { Likeness::Blob } else { Likeness::Patch };
+                    let likeness = if file.is_some() { MatchedBy::Blob } else { MatchedBy::Patch };
                     let file = file.map(|(path, _)| path.clone());
                     traces.insert(commit.clone(), Trace { task, likeness, file });
                     break;
@@ -169,7 +170,7 @@ impl<'a> Unlanded<'a> {
     fn any_is_news(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {
         for (path, blob) in files {
             let Some(blob) = blob else { return Ok(true) };
-            if self.cx.is_news(commit, path, blob)? {
+            if is_news(self.cx, commit, path, blob)? {
                 return Ok(true);
             }
         }
@@ -177,10 +178,8 @@ impl<'a> Unlanded<'a> {
     }
 }
 
-impl Context {
-    /// An empty file, or a file as it was at some time before `commit`, is nobody's work.
-    pub(in crate::ops) fn is_news(&self, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
-        let is_empty = self.store.repo.blob(blob, 0).is_ok();
-        Ok(!is_empty && !self.git().had_blob_before(commit, path, blob)?)
-    }
+/// An empty file, or a file as it was at some time before `commit`, is nobody's work.
+pub(in crate::ops) fn is_news(cx: &Context, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
+    let is_empty = cx.store.repo.blob(blob, 0).is_ok();
+    Ok(!is_empty && !cx.git().had_blob_before(commit, path, blob)?)
 }

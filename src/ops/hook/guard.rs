@@ -22,7 +22,7 @@ use anyhow::Result;
 use std::path::{Component, Path, PathBuf};
 
 pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>> {
-    cx.beat();
+    cx.heartbeat().beat();
     let verdict = match &event.tool {
         Tool::Question => Ok(Some(Outcome::Denied(no_questions()))),
         Tool::Edit(paths) => edit(cx, event, paths).map(|()| None),
@@ -45,7 +45,7 @@ pub(super) fn dialog(cx: &Context, event: &Event) -> Outcome {
         Tool::Edit(paths) if event.accepts_edits && edit(cx, event, paths).is_ok() => paths,
         _ => &[],
     };
-    if let ([path], Ok(tree)) = (paths, cx.own_tree()) {
+    if let ([path], Ok(tree)) = (paths, cx.worktrees().own()) {
         let tree = resolve(tree.dir());
         // Clients guard hidden files, which configure them and git, in any folder.
         let is_plain = |place: &PathBuf| {
@@ -107,7 +107,7 @@ fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
     let is_known = event.client.dialect().conversation_variable.is_some()
         || cx.caller.session.is_some()
         || reading.unnamed.is_empty()
-        || resolve(&event.cwd).starts_with(resolve(cx.own_tree()?.dir()));
+        || resolve(&event.cwd).starts_with(resolve(cx.worktrees().own()?.dir()));
     if is_known {
         return Ok(None);
     }
@@ -122,7 +122,7 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
     if paths.iter().any(|path| is_git_config(cx, event, path)) {
         return Err(owners_settings());
     }
-    let tree = cx.own_tree()?;
+    let tree = cx.worktrees().own()?;
     let own = resolve(tree.dir());
     let mut roots: Vec<_> = cx.git().worktrees()?.iter().map(|tree| resolve(&tree.path)).collect();
     roots.extend([cx.store.repo.home(), cx.store.repo.common_dir().into()]);

@@ -18,7 +18,7 @@ use crate::{
         shell,
     },
     ring::watch::look_interval,
-    store::{Bell, Clock, local_folder},
+    store::{ChangeMark, Clock, local_folder},
 };
 use anyhow::Result;
 use serde_json::Value;
@@ -69,7 +69,7 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
         && !has_joined
         && name == memory.session
         && let Some((bell, until)) = &memory.quiet
-        && *bell == Bell::of(&local)
+        && *bell == ChangeMark::of(&local)
         && until.contains(&Clock::from_env().now())
     {
         return Ok(None);
@@ -92,7 +92,7 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
         HookPoint::Permission => Ok(Some(guard::dialog(&cx, event))),
         HookPoint::AfterTool if !has_joined => after_tool(&cx, &window, event),
         HookPoint::Start | HookPoint::AfterTool => {
-            cx.beat();
+            cx.heartbeat().beat();
             Ok(Some(Outcome::Primed(prime(&cx)?.into())))
         }
         HookPoint::Stop => bound.and_then(|()| stop::stop(&cx, &window)),
@@ -115,7 +115,7 @@ fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
     let said = response.to_string();
     let mut named = Vec::new();
     for member in &cx.store.board()?.crew()?.members {
-        let Some(card) = cx.session_card(&member.name)? else { continue };
+        let Some(card) = cx.worktrees().session_card(&member.name)? else { continue };
         let tree = Value::from(card.worktree.canonicalize().unwrap_or(card.worktree).to_str());
         let tree = tree.to_string();
         // The path ends a line or a string, in JSON that may itself be inside a string.
@@ -130,18 +130,19 @@ fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
 }
 
 fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Outcome>> {
-    cx.beat();
+    cx.heartbeat().beat();
     let Some(_alone) = window.try_lock()? else { return Ok(None) };
     if let Err(error) = tick_if_due(cx) {
         tracing::debug!("no tick: {error:#}");
     }
     let Some(mut memory) = window.recall().filter(|_| !event.is_subagent) else { return Ok(None) };
     // Read before the mail, so that no letter can fall between the two.
-    let (bell, now) = (cx.store.bell(), cx.store.clock.now());
+    let (bell, now) = (cx.store.changes().mark(), cx.store.clock.now());
     let board = cx.store.board()?;
-    let (seen, mut news): (Vec<_>, Vec<_>) = (cx.unread(&board, MESSAGES_WATCHED)?.messages)
-        .into_iter()
-        .partition(|message| memory.shown.contains(&message.id.to_string()));
+    let (seen, mut news): (Vec<_>, Vec<_>) =
+        (cx.mailbox().unread(&board, MESSAGES_WATCHED)?.messages)
+            .into_iter()
+            .partition(|message| memory.shown.contains(&message.id.to_string()));
     let until = now.checked_add(look_interval(&*board.config()?))?;
     memory.quiet = (news.len() <= MESSAGES_AT_ONCE).then_some((bell, now..until));
     news.truncate(MESSAGES_AT_ONCE);

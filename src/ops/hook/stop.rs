@@ -22,7 +22,7 @@ const REMEMBERED: usize = 64;
 
 pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     let asked = std::env::var(STOP_WAIT_VARIABLE).ok().and_then(|text| text.parse::<Span>().ok());
-    cx.beat();
+    cx.heartbeat().beat();
     let job = next(cx, Wait::For(asked.map_or(STOP_WAIT, |span| span.0.min(STOP_WAIT))))?;
     // Another window may have taken the name during the wait.
     let Some(mut memory) = window.recall().filter(|_| job.action != Action::Idle) else {
@@ -36,14 +36,14 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     window.remember(&memory)?;
     if stops == HANDOVERS + 1 && !up::is_kept(&cx.caller) {
         let line = format!("stopped after {HANDOVERS} turns with no progress on {}", job.job);
-        cx.store.journal(&cx.me, Verb::Stall, job.task, &line)?;
+        cx.store.sessions().journal(&cx.me, Verb::Stall, job.task, &line)?;
     }
     Ok((stops <= HANDOVERS).then_some(Outcome::Job(job)))
 }
 
 /// Changes with real progress: another job, a commit of anyone's for it, or an edit to the session's files.
 fn situation(cx: &Context, job: &Next) -> String {
-    let work = cx.own_tree().and_then(|tree| {
+    let work = cx.worktrees().own().and_then(|tree| {
         let mut paths = tree.differing(&tree.commit("HEAD")?)?;
         paths.extend(tree.untracked()?);
         let stamp = |path| tree.dir().join(path).symlink_metadata().and_then(|it| it.modified());

@@ -46,7 +46,7 @@ impl<'a> Merger<'a> {
     }
 
     pub fn run(&mut self, id: Option<TaskId>) -> Result<()> {
-        let (target, board) = (self.cx.follow()?, self.cx.store.board()?);
+        let (target, board) = (self.cx.target().follow()?, self.cx.store.board()?);
         match id {
             Some(id) if board.card(id)?.state == State::Merged => Ok(()),
             Some(id) => {
@@ -113,7 +113,7 @@ impl<'a> Merger<'a> {
             };
             let submission = card.submitted()?;
             let (base, branch) = (stack.base.short(), &stack.target.branch);
-            let sorted = self.cx.sort_commits(&stack.target, Some(&card), &submission.commit)?;
+            let sorted = self.cx.removed().sort(&stack.target, Some(&card), &submission.commit)?;
             if let Some(reason) = sorted.reason_to_rework(id) {
                 self.bounce(&card, &reason, &stack.base)?;
                 continue;
@@ -177,7 +177,7 @@ impl<'a> Merger<'a> {
         stack: &Stack,
         work: impl FnOnce(&mut GateChecker) -> Result<T>,
     ) -> Result<T> {
-        let labs = self.cx.labs(&*stack.board.config()?, Some(1))?;
+        let labs = self.cx.worktrees().labs(&*stack.board.config()?, Some(1))?;
         work(&mut GateChecker::open(&labs, &stack.tip)?)
     }
 
@@ -188,13 +188,13 @@ impl<'a> Merger<'a> {
         if !stack.target_only_grew(cx)? {
             return Ok(false);
         }
-        cx.store.pin(&cx.me, &stack.tip, None)?;
-        let note = cx.store.add_note(&Note {
+        cx.store.pins().add(&cx.me, &stack.tip, None)?;
+        let note = cx.store.notes().add(&Note {
             result: "the gate is green".into(),
             checks,
-            ..cx.note(Step::Merge, ids, &stack.tip, &stack.base)?
+            ..cx.tasks().new_note(Step::Merge, ids, &stack.tip, &stack.base)?
         })?;
-        let theirs = cx.store.remote_target(&stack.target.branch)?;
+        let theirs = cx.store.remote().remote_target(&stack.target.branch)?;
         let landing = Landing {
             after: stack.board.ledger()?.landed.clone(),
             tip: stack.tip.clone(),
@@ -207,19 +207,19 @@ impl<'a> Merger<'a> {
             return Ok(false);
         };
         self.merged.extend(cards);
-        cx.follow()?;
+        cx.target().follow()?;
         Ok(true)
     }
 
     fn bounce(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
         // The holder rebases onto this commit, which nothing else may keep.
-        self.cx.store.pin(&self.cx.me, base, None)?;
+        self.cx.store.pins().add(&self.cx.me, base, None)?;
         self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
         Ok(())
     }
 
     fn land_registries(&mut self) -> Result<()> {
-        let (commit, _, paths) = measure(self.cx, &self.cx.own_tree()?, None)?;
+        let (commit, _, paths) = measure(self.cx, &self.cx.worktrees().own()?, None)?;
         let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
         if !others.is_empty() {
             let others = listed(others);
@@ -238,7 +238,7 @@ impl<'a> Merger<'a> {
             let mut stack = Stack::start(self.cx)?;
             if let Some(commit) = commit {
                 let (base, sorted) =
-                    (&stack.base, self.cx.sort_commits(&stack.target, None, commit)?);
+                    (&stack.base, self.cx.removed().sort(&stack.target, None, commit)?);
                 if !sorted.removed.is_empty() {
                     let cause = sorted.cause();
                     refuse!(Refused, "{cause}", "run this again, which leaves that out");

@@ -55,14 +55,14 @@ pub(super) fn lock_path(cx: &Context) -> PathBuf {
 /// With no id, lands all that is verified; with `registries`, the caller's own registry commit.
 pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merged> {
     cx.require(Power::Coordinate, "merge")?;
-    cx.busy(|| {
+    cx.heartbeat().during(|| {
         let _merging = Lock::take(&lock_path(cx))?;
-        let before = cx.target(&cx.store.board()?)?;
+        let before = cx.target().status(&cx.store.board()?)?;
         let grant = if registries { Registries::Granted } else { Registries::NotGranted };
         let mut merger = Merger::new(cx, grant);
         merger.run(id)?;
-        let (mut target, board) = (cx.follow()?, cx.store.board()?);
-        target.not_pushed = cx.push_target();
+        let (mut target, board) = (cx.target().follow()?, cx.store.board()?);
+        target.not_pushed = cx.target().push();
         if id.is_none()
             && merger.rework.is_empty()
             && (&target.tip, &target.landed) == (&before.tip, &before.landed)
@@ -80,11 +80,12 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
                 ),
             });
         }
-        if let (false, Some(landed), Ok(tree)) = (cx.me.is_owner(), &target.landed, cx.own_tree())
+        if let (false, Some(landed), Ok(tree)) =
+            (cx.me.is_owner(), &target.landed, cx.worktrees().own())
             && tree.branch()?.is_none()
         {
             // The coordinator plans from its own tree. Its edits or commits there come first.
-            cx.shed_removed_commits(&target, &tree, None).ok();
+            cx.removed().shed(&target, &tree, None).ok();
             tree.advance(None, landed).ok();
         }
         let has_moved = |card: &&Card| {
@@ -94,9 +95,13 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merge
             tip.is_some_and(|tip| card.work.as_ref().is_some_and(|work| work.commit != tip))
         };
         Ok(Merged {
-            named: id.map(|id| cx.detail(&board.card(id)?)).transpose()?,
+            named: id.map(|id| cx.tasks().detail(&board.card(id)?)).transpose()?,
             merged: merger.merged.iter().map(Task::from).collect(),
-            rework: merger.rework.iter().map(|card| cx.detail(card)).collect::<Result<_>>()?,
+            rework: merger
+                .rework
+                .iter()
+                .map(|card| cx.tasks().detail(card))
+                .collect::<Result<_>>()?,
             moved_on: merger.merged.iter().filter(has_moved).map(|card| card.id).collect(),
             red: merger.red,
             target,

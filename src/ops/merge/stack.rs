@@ -28,7 +28,7 @@ impl Stack {
     /// An empty stack on the base, with the owner's own commits taken in where they merge cleanly.
     pub fn start(cx: &Context) -> Result<Stack> {
         let board = cx.store.board()?;
-        let target = cx.target(&board)?;
+        let target = cx.target().status(&board)?;
         let (mut base, branch) = (target.base()?.clone(), &target.branch);
         if target.standing == Standing::Rewound {
             let place = target.rewound_on.as_ref().map(|remote| format!(" on {remote}"));
@@ -45,7 +45,7 @@ impl Stack {
                 "the owner accepts that with `git artel retarget`, which keeps the landed work that {branch} never held; or, to get the removed commits back, runs: {restore}"
             );
         }
-        cx.remember_target(&target)?;
+        cx.target().remember(&target)?;
         for tip in &target.intake {
             base = combine(cx, tip, &base, &format!("Merge landed work into {branch}"))?
                 .unwrap_or(base);
@@ -56,8 +56,8 @@ impl Stack {
     /// Whether the target, here and on the remote, still holds all that it held when the stack was
     /// begun.
     pub fn target_only_grew(&self, cx: &Context) -> Result<bool> {
-        cx.store.fetch()?;
-        let (then, now) = (&self.target, cx.target(&cx.store.board()?)?);
+        cx.store.remote().fetch()?;
+        let (then, now) = (&self.target, cx.target().status(&cx.store.board()?)?);
         Ok(now.standing != Standing::Rewound
             && cx.git().commits_since(then.crew_tips(), now.crew_tips())?.is_empty())
     }
@@ -88,7 +88,7 @@ pub fn combine(
         by: &cx.me,
         at: cx.store.clock.now(),
         message: format!("{subject}\n"),
-        key: cx.store.signing_key(&cx.me)?,
+        key: cx.store.keys().signing_key(&cx.me)?,
     })?;
     batch.write()?;
     Ok(Ok(merge))

@@ -4,6 +4,7 @@ mod subject;
 
 use super::{
     Context,
+    sandbox_settings::sandbox,
     verify::{each_once, earlier_breaks},
 };
 use crate::{
@@ -94,10 +95,10 @@ pub fn probe(
     };
     // A session has labs with warm builds, and the ring must see it at work.
     let (mut report, by) = if task.is_some() && !cx.me.is_owner() {
-        let labs = cx.labs(&config, request.jobs)?;
-        (cx.busy(|| experiment::run(&labs, spec, progress))?, labs.pool.session)
+        let labs = cx.worktrees().labs(&config, request.jobs)?;
+        (cx.heartbeat().during(|| experiment::run(&labs, spec, progress))?, labs.pool.session)
     } else {
-        let scratch = Scratch::new(git, &commit, config, cx.sandbox()?, request.jobs)?;
+        let scratch = Scratch::new(git, &commit, config, sandbox(cx)?, request.jobs)?;
         (experiment::run(&scratch.labs, spec, progress)?, scratch.labs.pool.session.clone())
     };
     let inconclusive = doubt_or_refusal(&report, &commit)?;

@@ -32,7 +32,7 @@ impl Subject {
         let board = (check.is_none() && cx.store.has_board()?).then(|| cx.store.board());
         let board = board.transpose()?;
         // A session's window may stand in the main checkout.
-        let tree = &board.as_ref().and_then(|_| cx.own_tree().ok()).unwrap_or(cx.git());
+        let tree = &board.as_ref().and_then(|_| cx.worktrees().own().ok()).unwrap_or(cx.git());
         let id = tree.branch()?.as_deref().and_then(task_of_branch);
         let task = board.as_ref().zip(id).and_then(|(board, id)| board.card(id).ok());
         let task = task.filter(|card| !card.state.is_finished());
@@ -84,8 +84,8 @@ fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<S
 
 /// The commits that `submit` would hand in. No branch is moved.
 fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
-    let (target, id) = (cx.target(&cx.store.board()?)?, card.id);
-    let commit = cx.sort_commits(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
+    let (target, id) = (cx.target().status(&cx.store.board()?)?, card.id);
+    let commit = cx.removed().sort(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
     match target.fork_of(tree, &commit)?.filter(|fork| *fork != commit) {
         Some(fork) => Ok((fork, commit)),
         None => refuse!(

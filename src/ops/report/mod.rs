@@ -123,7 +123,7 @@ fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
     let Some(blob) = blob.filter(|_| entry.verb() == Some(Verb::Merge)) else {
         return Ok(Duration::ZERO);
     };
-    let runs = cx.store.note(blob)?.pop().into_iter().flat_map(|note| note.checks);
+    let runs = cx.store.notes().get(blob)?.pop().into_iter().flat_map(|note| note.checks);
     Ok(runs.map(|run| Duration::from_millis(run.millis)).sum())
 }
 
@@ -132,7 +132,7 @@ fn pulses(cx: &Context, board: &Board, changes: &[Change], window: &Window) -> R
     let mut pulses = Pulses::new(&*board.config()?, window.now);
     let members = changes.iter().flat_map(|change| &change.crew.members);
     for name in members.map(|member| &member.name).collect::<BTreeSet<_>>() {
-        for beat in cx.store.beats(name)? {
+        for beat in cx.store.beats().history(name)? {
             let at = beat?.at;
             pulses.add(name, at);
             if at <= window.since {

@@ -42,7 +42,7 @@ impl Needs {
             }
         }
         Ok(Needs {
-            target: cx.target(board)?,
+            target: cx.target().status(board)?,
             stuck: stuck_jobs(cx, board)?,
             items: owner::waiting(&board)?,
             parked,

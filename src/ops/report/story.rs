@@ -43,7 +43,8 @@ pub fn stories<'a>(cx: &Context, report: &'a Report) -> Result<Vec<Story<'a>>> {
 }
 
 fn breaks<'a>(cx: &Context, card: &'a Card) -> Result<Vec<Tried<'a>>> {
-    let trials: Vec<Trial> = cx.notes_of(card)?.into_iter().flat_map(|note| note.breaks).collect();
+    let trials: Vec<Trial> =
+        cx.tasks().notes_of(card)?.into_iter().flat_map(|note| note.breaks).collect();
     let survivors = trials.iter().filter(|trial| trial.outcome == Outcome::Survived);
     let survivors: HashSet<_> = survivors.map(|trial| trial.id.clone()).collect();
     let rows = card.evidence().into_iter().flat_map(|evidence| &evidence.breaks);

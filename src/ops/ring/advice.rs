@@ -31,7 +31,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
     let titled = |card: &Card| format!("task {}: {}", card.id, card.title);
     Ok(match job {
         Job::Read => {
-            let inbox = cx.unread(board, 1)?;
+            let inbox = cx.mailbox().unread(board, 1)?;
             let first = inbox.messages.iter().map(|message| {
                 format!(
                     "{}: {}",
@@ -201,7 +201,7 @@ fn advice(
             facts.push(format!("send it back; if no test could tell a survivor apart, run `git artel waive {id} BREAK_ID --reason TEXT`"));
             format!("reject {id} --reason TEXT")
         }
-        (Action::Work, _) if cx.own_tree()?.branch()? == card.branch() => {
+        (Action::Work, _) if cx.worktrees().own()?.branch()? == card.branch() => {
             facts.extend(
                 (!card.scope.is_empty()).then(|| format!("scope: {}", listed(&card.scope))),
             );
@@ -209,7 +209,7 @@ fn advice(
             facts.extend(card.extra_check.iter().map(|check| format!("to land, also: {check}")));
             facts.push(format!(
                 "commit in {}, then submit; the task's text: git artel show {id}",
-                cx.own_tree()?.dir().display()
+                cx.worktrees().own()?.dir().display()
             ));
             "submit --guards TEXT".into()
         }

@@ -18,43 +18,40 @@ pub enum Alarm {
 /// Long texts are cut, since the environment has a limit.
 const TEXT_CHARS: usize = 2000;
 
-impl Context {
-    /// Runs the alarm's command, if one is set, with `text` in its environment. Returns any trouble
-    /// in a line, which is also journaled; a command can never fail the caller.
-    pub fn sound(
-        &self,
-        alarm: Alarm,
-        event: &str,
-        about: &Name,
-        text: &str,
-    ) -> Result<Option<String>> {
-        let key = match alarm {
-            Alarm::Wake => "artel.wake",
-            Alarm::Notify => "artel.notify",
-        };
-        let Some(command) = self.command(key) else {
-            return Ok(None);
-        };
-        let card = self.session_card(about)?;
-        let window = card
-            .as_ref()
-            .and_then(|card| Some(card.window.as_ref()?.split_once('=')?.1.to_owned()));
-        let env = [
-            ("ARTEL_EVENT", event.to_owned()),
-            ("ARTEL_TEXT", text.chars().filter(|c| *c != '\0').take(TEXT_CHARS).collect()),
-            ("ARTEL_ABOUT", about.to_string()),
-            ("ARTEL_ABOUT_WINDOW", window.unwrap_or_default()),
-            (
-                "ARTEL_ABOUT_WORKTREE",
-                card.map(|card| card.worktree.to_string_lossy().into_owned()).unwrap_or_default(),
-            ),
-        ];
-        let trouble = alarm::sound(&command, &self.store.repo.home(), &env)
-            .err()
-            .map(|error| format!("{key} {error:#}").trim_end().to_owned());
-        trouble
-            .iter()
-            .try_for_each(|trouble| self.store.journal(&self.me, Verb::Alarm, None, trouble))?;
-        Ok(trouble)
-    }
+/// Runs the alarm's command, if one is set, with `text` in its environment. Returns any trouble
+/// in a line, which is also journaled; a command can never fail the caller.
+pub fn sound(
+    cx: &Context,
+    alarm: Alarm,
+    event: &str,
+    about: &Name,
+    text: &str,
+) -> Result<Option<String>> {
+    let key = match alarm {
+        Alarm::Wake => "artel.wake",
+        Alarm::Notify => "artel.notify",
+    };
+    let Some(command) = cx.command(key) else {
+        return Ok(None);
+    };
+    let card = cx.worktrees().session_card(about)?;
+    let window =
+        card.as_ref().and_then(|card| Some(card.window.as_ref()?.split_once('=')?.1.to_owned()));
+    let env = [
+        ("ARTEL_EVENT", event.to_owned()),
+        ("ARTEL_TEXT", text.chars().filter(|c| *c != '\0').take(TEXT_CHARS).collect()),
+        ("ARTEL_ABOUT", about.to_string()),
+        ("ARTEL_ABOUT_WINDOW", window.unwrap_or_default()),
+        (
+            "ARTEL_ABOUT_WORKTREE",
+            card.map(|card| card.worktree.to_string_lossy().into_owned()).unwrap_or_default(),
+        ),
+    ];
+    let trouble = alarm::sound(&command, &cx.store.repo.home(), &env)
+        .err()
+        .map(|error| format!("{key} {error:#}").trim_end().to_owned());
+    trouble
+        .iter()
+        .try_for_each(|trouble| cx.store.sessions().journal(&cx.me, Verb::Alarm, None, trouble))?;
+    Ok(trouble)
 }

@@ -41,24 +41,36 @@ pub struct Acknowledged {
     pub unread: usize,
 }
 
+/// This session's mail.
+#[derive(Clone, Copy)]
+pub struct Mailbox<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
-    pub fn post(&self, to: &[Name], letter: &Letter) -> Result<()> {
-        self.store.write_session(&self.me, |records| {
+    pub fn mailbox(&self) -> Mailbox<'_> {
+        Mailbox { cx: self }
+    }
+}
+
+impl Mailbox<'_> {
+    pub fn post(self, to: &[Name], letter: &Letter) -> Result<()> {
+        self.cx.store.sessions().write(&self.cx.me, |records| {
             records.log(Verb::Send, None, format!("to {}: {}", listed(to), letter.body));
             to.iter().try_for_each(|name| records.post(name, letter.clone()).map(drop))
         })
     }
 
     /// The `most` oldest letters that this session has not acknowledged.
-    pub fn unread(&self, board: &Board, most: usize) -> Result<Inbox> {
-        let (own, mut inbox) = (self.store.session(&self.me)?, Inbox::default());
+    pub fn unread(self, board: &Board, most: usize) -> Result<Inbox> {
+        let (own, mut inbox) = (self.cx.store.sessions().records(&self.cx.me)?, Inbox::default());
         let mut total = 0;
         for outbox in outboxes(&board)? {
             let records = self.outbox(board, &outbox)?;
-            let (last, marks) = (records.posted(&self.me)?, own.marks(&outbox)?);
+            let (last, marks) = (records.posted(&self.cx.me)?, own.marks(&outbox)?);
             total += marks.unread(last).count();
             for number in marks.unread(last).take(most) {
-                let mut letter = records.letter(&self.me, number)?;
+                let mut letter = records.letter(&self.cx.me, number)?;
                 if outbox != Name::board() {
                     // Whose ref it is on is the one thing that a sender cannot make up.
                     letter.from = outbox.clone();
@@ -74,38 +86,43 @@ impl Context {
         Ok(inbox)
     }
 
-    fn outbox(&self, board: &Board, name: &Name) -> Result<Records> {
-        if *name == Name::board() { Ok(Records::clone(board)) } else { self.store.session(name) }
+    fn outbox(self, board: &Board, name: &Name) -> Result<Records> {
+        if *name == Name::board() {
+            Ok(Records::clone(board))
+        } else {
+            self.cx.store.sessions().records(name)
+        }
     }
 
-    fn board_for_mail(&self) -> Result<Board> {
-        self.require(Power::Speak, "read mail")
+    fn board_for_mail(self) -> Result<Board> {
+        self.cx.require(Power::Speak, "read mail")
     }
 }
 
 pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
     let to = cx.inspect(|board, actor| recipients(&board, actor, address))?;
     limits::MESSAGE.filled(body)?;
-    cx.post(&to, &Letter { from: cx.me.clone(), at: cx.store.clock.now(), body: body.into() })?;
+    cx.mailbox()
+        .post(&to, &Letter { from: cx.me.clone(), at: cx.store.clock.now(), body: body.into() })?;
     Ok(Sent { to })
 }
 
 pub fn inbox(cx: &Context, all: bool) -> Result<Inbox> {
-    cx.unread(&cx.board_for_mail()?, rows(all))
+    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, rows(all))
 }
 
 pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
-    let (board, me) = (cx.board_for_mail()?, &cx.me);
+    let (board, me) = (cx.mailbox().board_for_mail()?, &cx.me);
     let mut posted = std::collections::HashMap::new();
     for id in ids {
         if !posted.contains_key(&id.outbox) {
-            posted.insert(&id.outbox, cx.outbox(&board, &id.outbox)?.posted(me)?);
+            posted.insert(&id.outbox, cx.mailbox().outbox(&board, &id.outbox)?.posted(me)?);
         }
         if !(1..=posted[&id.outbox]).contains(&id.number) {
             refuse!(Usage, "{me} has no message {id}", "see yours: git artel inbox");
         }
     }
-    cx.store.write_session(me, |records| {
+    cx.store.sessions().write(me, |records| {
         let news: Vec<bool> =
             ids.iter().map(|id| records.acknowledge(id)).collect::<Result<_>>()?;
         if news.contains(&true) {
@@ -113,5 +130,5 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         }
         Ok(())
     })?;
-    Ok(Acknowledged { acknowledged: ids.to_vec(), unread: cx.unread(&board, 0)?.omitted })
+    Ok(Acknowledged { acknowledged: ids.to_vec(), unread: cx.mailbox().unread(&board, 0)?.omitted })
 }

@@ -68,12 +68,12 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
 
 /// As [`next`], but the wait also ends once it `is_called_off`, which is asked at each bell and look.
 pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -> Result<Next> {
-    cx.store.confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
+    cx.store.remote().confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
         // Read before the board, so that no change can fall between the two.
-        let bell = cx.store.bell();
+        let bell = cx.store.changes().mark();
         let (board, job) = choose(cx)?;
         let left = match wait {
             Wait::No => Duration::ZERO,
@@ -83,7 +83,7 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
         let mut next = describe(cx, &board, &job)?;
         // While the remote is away, a waiter is not sent to a command that could only fail.
         let would_fail = !matches!(wait, Wait::No)
-            && cx.store.trouble().is_some()
+            && cx.store.remote().trouble().is_some()
             && !matches!(next.action, Action::Read | Action::Work);
         // A coordinator that has nothing to plan must be able to wait, and not be told again at once.
         if would_fail
@@ -96,8 +96,8 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
         if next.action != Action::Idle || left.is_zero() || is_called_off() {
             return Ok(Next { ring, ..next });
         }
-        cx.store.await_bell(&bell, left.min(look_interval(&*board.config()?)));
-        cx.beat();
+        cx.store.changes().wait(&bell, left.min(look_interval(&*board.config()?)));
+        cx.heartbeat().beat();
         let Ticked { done, trouble } = tick_if_due(cx)?;
         ring.done.extend(done);
         ring.trouble.extend(trouble);
@@ -107,18 +107,18 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
 
 fn choose(cx: &Context) -> Result<(Board, Job)> {
     if may_resume(&cx.store.board()?, &cx.me)?
-        && cx.store.trouble().is_none()
+        && cx.store.remote().trouble().is_none()
         && let Some(_no_merge_runs) = Lock::try_take(&merge::lock_path(cx))?
     {
         let resumed = cx.act(Resume);
-        if cx.store.trouble().is_none() {
+        if cx.store.remote().trouble().is_none() {
             resumed?;
         }
     }
     cx.inspect(|board, actor| {
-        let is_rewound =
-            board.count_of(State::Verified)? > 0 && cx.target(board)?.standing == Standing::Rewound;
-        let desk = Desk { has_mail: cx.unread(board, 0)?.omitted > 0, is_rewound };
+        let is_rewound = board.count_of(State::Verified)? > 0
+            && cx.target().status(board)?.standing == Standing::Rewound;
+        let desk = Desk { has_mail: cx.mailbox().unread(board, 0)?.omitted > 0, is_rewound };
         Ok((board.clone(), next::job(&board, actor, desk)?))
     })
 }

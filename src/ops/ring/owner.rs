@@ -1,6 +1,6 @@
 //! `escalate`, `owner` and `answer`.
 
-use super::alarm::Alarm;
+use super::alarm::{Alarm, sound};
 use crate::{
     board::{card::State, ids::TaskId},
     ops::{Context, read::rows},
@@ -32,10 +32,11 @@ pub struct OwnerQueue {
 
 pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handled> {
     let item = match task {
-        Some(id) => cx.act_keeping_work(id, |work| Ok(Escalate { text, task, work }))?,
+        Some(id) => cx.handover().act_keeping_work(id, |work| Ok(Escalate { text, task, work }))?,
         None => cx.act(Escalate { text, task: None, work: None })?,
     };
-    let trouble = cx.sound(
+    let trouble = sound(
+        cx,
         Alarm::Notify,
         "escalate",
         &cx.me,

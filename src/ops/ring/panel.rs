@@ -15,7 +15,7 @@ use anyhow::Result;
 
 pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     let panel = (1..=VOTERS)
-        .map(|nth| cx.fresh_name(&format!("voter-{nth}")))
+        .map(|nth| cx.participants().fresh_name(&format!("voter-{nth}")))
         .collect::<Result<Vec<_>>>()?;
     let question = cx.act(Ask { asked, panel: &panel })?;
     let args = ["poll", &question.id.to_string(), "--as", cx.me.as_str()];
@@ -38,7 +38,7 @@ fn dismiss(cx: &Context, id: u32, trouble: Option<anyhow::Error>) -> Result<Ques
 }
 
 fn collect(cx: &Context, id: u32) -> Result<()> {
-    let (launcher, board) = (cx.launcher()?, cx.store.board()?);
+    let (launcher, board) = (cx.participants().launcher()?, cx.store.board()?);
     let question = board.questions().get(id)?;
     let task = question.asked.task.map(|task| board.card(task)).transpose()?;
     let brief = ballot::brief(&question.asked, task.as_ref());
@@ -47,7 +47,7 @@ fn collect(cx: &Context, id: u32) -> Result<()> {
     // Voters that hang are ended in time for the crew to be asked before the default stands.
     let window = question.closes_at.duration_since(question.at).unsigned_abs();
     let deadline = question.closes_at.checked_sub(window / 10)?;
-    let results = cx.side_by_side(&voters, |cx, ()| {
+    let results = cx.participants().side_by_side(&voters, |cx, ()| {
         with_one_retry(
             &brief,
             |brief| launcher.answer(brief, Span::between(cx.store.clock.now(), deadline)),

@@ -24,59 +24,58 @@ pub struct Questions {
     pub omitted: usize,
 }
 
-impl Context {
-    /// Stores a record on `author`'s ref under a subject that says only `what` it is.
-    pub fn seal<T: Clone + Serialize + DeserializeOwned + 'static>(
-        &self,
-        author: &Name,
-        verb: Verb,
-        what: &str,
-        content: T,
-    ) -> Result<Seal> {
-        let envelope = Envelope { salt: format!("{:032x}", fastrand::u128(..)), content };
-        self.store.write_session(author, |records| {
-            records.log(verb, None, what);
-            records.put_sealed(envelope.clone())
-        })
-    }
+/// Stores a record on `author`'s ref under a subject that says only `what` it is.
+pub fn seal<T: Clone + Serialize + DeserializeOwned + 'static>(
+    cx: &Context,
+    author: &Name,
+    verb: Verb,
+    what: &str,
+    content: T,
+) -> Result<Seal> {
+    let envelope = Envelope { salt: format!("{:032x}", fastrand::u128(..)), content };
+    cx.store.sessions().write(author, |records| {
+        records.log(verb, None, what);
+        records.put_sealed(envelope.clone())
+    })
+}
 
-    fn open_ballot(&self, voter: &Name, seal: &Seal) -> Result<Option<Ballot>> {
-        self.store.session(voter)?.unseal(seal)
-    }
+fn open_ballot(cx: &Context, voter: &Name, seal: &Seal) -> Result<Option<Ballot>> {
+    cx.store.sessions().records(voter)?.unseal(seal)
+}
 
-    /// Writes nothing unless `board` has a question whose time is up.
-    pub(super) fn close_overdue_questions(&self, board: &Board) -> Result<Vec<Question>> {
-        if board.questions().overdue(self.store.clock.now())?.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.act(CloseOverdue { open: &|voter, seal| self.open_ballot(voter, seal) })
+/// Writes nothing unless `board` has a question whose time is up.
+pub(super) fn close_overdue_questions(cx: &Context, board: &Board) -> Result<Vec<Question>> {
+    if board.questions().overdue(cx.store.clock.now())?.is_empty() {
+        return Ok(Vec::new());
     }
+    cx.act(CloseOverdue { open: &|voter, seal| open_ballot(cx, voter, seal) })
 }
 
 pub fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
-    match cx.launch_command() {
+    match cx.participants().command() {
         Some(_) => super::panel::ask(cx, asked),
         None => cx.act(Ask { asked, panel: &[] }),
     }
 }
 
 pub fn vote(cx: &Context, id: u32, option: &str, reason: &str) -> Result<Question> {
-    cx.close_overdue_questions(&cx.store.board()?)?;
+    close_overdue_questions(cx, &cx.store.board()?)?;
     let option =
         cx.inspect(|board, actor| board.questions().votable(actor, id))?.asked.option(option)?;
     limits::TEXT.filled(reason)?;
-    let seal = cx.seal(
+    let seal = seal(
+        cx,
         &cx.me,
         Verb::Vote,
         &format!("a sealed ballot on question {id}"),
         Ballot { option, reason: reason.into() },
     )?;
-    cx.act(Vote { id, seal: &seal, open: &|voter, seal| cx.open_ballot(voter, seal) })
+    cx.act(Vote { id, seal: &seal, open: &|voter, seal| open_ballot(cx, voter, seal) })
 }
 
 pub fn questions(cx: &Context, all: bool) -> Result<Questions> {
     // Reading must work where writing does not; the next tick closes them then.
-    cx.close_overdue_questions(&cx.store.board()?).ok();
+    close_overdue_questions(cx, &cx.store.board()?).ok();
     let board = cx.store.board()?;
     let last = board.questions().last_id()?;
     let questions: Vec<_> = (1..=last)

@@ -1,6 +1,9 @@
 //! `tick`: one look round the ring, and the duties that follow from it.
 
-use super::alarm::Alarm;
+use super::{
+    alarm::{Alarm, sound},
+    question::close_overdue_questions,
+};
 use crate::{
     board::{
         actor::Power,
@@ -28,45 +31,32 @@ pub struct Ticked {
     pub trouble: Vec<String>,
 }
 
-impl Context {
-    /// This session's memory of the others. Losing it only starts the count of silence again.
-    pub fn watch(&self) -> Watch {
-        let text = checksummed::read(&self.watch_file());
-        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
-    }
-
-    fn remember_watch(&self, watch: &Watch) -> Result<()> {
-        checksummed::write(&self.watch_file(), &serde_json::to_string(watch)?)
-    }
-
-    fn watch_file(&self) -> PathBuf {
-        self.store.local().join("cache/watch").join(self.me.as_str())
-    }
-}
-
 /// `beat`: unlike the beat of any other command, one that cannot be written is an error.
 pub fn beat(cx: &Context) -> Result<Ticked> {
     cx.require(Power::Speak, "beat")?;
-    cx.try_beat().map(|()| Ticked::default())
+    cx.heartbeat().try_beat().map(|()| Ticked::default())
 }
 
 /// Ticks if it is time to, for a session that waits or runs a job.
 pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
     let (every, now) = (look_interval(&*cx.store.board()?.config()?), cx.store.clock.now());
-    let is_recent =
-        cx.watch().looked.is_some_and(|then| now.duration_since(then).unsigned_abs() < every);
+    let is_recent = cx
+        .liveness()
+        .watch()
+        .looked
+        .is_some_and(|then| now.duration_since(then).unsigned_abs() < every);
     if is_recent { Ok(Ticked::default()) } else { tick(cx) }
 }
 
 /// On a shared board a look is a fetch. Time in which the remote could not be asked is nobody's
 /// silence, and an outage is no error: the next tick tries again.
 pub fn tick(cx: &Context) -> Result<Ticked> {
-    let looked = cx.store.fetch().and_then(|()| look_round(cx));
-    match looked.and_then(|ticked| cx.store.flush().map(|_| ticked)) {
-        Err(error) if cx.store.trouble().is_some() => {
-            let mut watch = cx.watch();
+    let looked = cx.store.remote().fetch().and_then(|()| look_round(cx));
+    match looked.and_then(|ticked| cx.store.remote().flush().map(|_| ticked)) {
+        Err(error) if cx.store.remote().trouble().is_some() => {
+            let mut watch = cx.liveness().watch();
             watch.looked = Some(cx.store.clock.now());
-            cx.remember_watch(&watch)?;
+            cx.liveness().remember_watch(&watch)?;
             match Refusal::of(&error).kind {
                 Kind::Unreachable => Ok(Ticked::default()),
                 _ => Err(error),
@@ -85,38 +75,38 @@ fn look_round(cx: &Context) -> Result<Ticked> {
     else {
         return Ok(ticked);
     };
-    let (mut watch, config) = (cx.watch(), board.config()?);
+    let (mut watch, config) = (cx.liveness().watch(), board.config()?);
     let beats = board
         .crew()?
         .members
         .iter()
-        .map(|member| Ok((member.name.clone(), cx.store.last_beat_id(&member.name)?)))
+        .map(|member| Ok((member.name.clone(), cx.store.beats().last_id(&member.name)?)))
         .collect::<Result<Vec<_>>>()?;
     watch.look(&config, cx.store.clock.now(), beats);
-    cx.remember_watch(&watch)?;
+    cx.liveness().remember_watch(&watch)?;
     let duties = cx.inspect_board(&board, |board, actor| watch.duties(board, actor))?;
 
     // Alarms go last, since each may cost a second.
     let (alarms, takeovers): (Vec<_>, Vec<_>) =
         duties.iter().partition(|duty| matches!(duty, Duty::Nudge { .. } | Duty::Vacancy { .. }));
     takeovers.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
-    for question in cx.close_overdue_questions(&board)? {
+    for question in close_overdue_questions(cx, &board)? {
         ticked.record(
             cx,
             Verb::Settle,
             format!("question {}: {}", question.id, question.result()),
         )?;
     }
-    if cx.target(&board)?.standing == Standing::Lagging
+    if cx.target().status(&board)?.standing == Standing::Lagging
         && let Some(_merging) = Lock::try_take(&merge::lock_path(cx))?
     {
-        cx.follow()?;
+        cx.target().follow()?;
     }
     if board.crew()?.coordinates(&cx.me) {
-        ticked.trouble.extend(cx.push_target());
+        ticked.trouble.extend(cx.target().push());
     }
     if !alarms.is_empty() {
-        cx.remember_watch(&watch)?;
+        cx.liveness().remember_watch(&watch)?;
     }
     alarms.into_iter().try_for_each(|duty| perform(cx, duty, &mut ticked))?;
     Ok(ticked)
@@ -125,9 +115,9 @@ fn look_round(cx: &Context) -> Result<Ticked> {
 fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
     match duty {
         Duty::HandOver { silence: silence @ Silence { name, length, .. }, heir } => {
-            if cx
-                .act_with(|_| Ok(HandOver { silence, beat: cx.store.last_beat_id(name)?, heir }))?
-            {
+            if cx.act_with(|_| {
+                Ok(HandOver { silence, beat: cx.store.beats().last_id(name)?, heir })
+            })? {
                 ticked.record(
                     cx,
                     Verb::Takeover,
@@ -136,9 +126,10 @@ fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
             }
         }
         Duty::Release { silence: silence @ Silence { name, length, .. }, task } => {
-            let rescue =
-                |work| Ok(Rescue { silence, beat: cx.store.last_beat_id(name)?, id: *task, work });
-            if cx.act_keeping_work(*task, rescue)?.is_some() {
+            let rescue = |work| {
+                Ok(Rescue { silence, beat: cx.store.beats().last_id(name)?, id: *task, work })
+            };
+            if cx.handover().act_keeping_work(*task, rescue)?.is_some() {
                 ticked.record(cx, Verb::Rescue, format!("{name} was silent for {length}; task {task} is open again, with its work saved"))?;
             }
         }
@@ -151,17 +142,17 @@ fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
                     at: cx.store.clock.now(),
                     body: format!("{news}. {restart}"),
                 };
-                cx.post(std::slice::from_ref(name), &letter)?;
+                cx.mailbox().post(std::slice::from_ref(name), &letter)?;
             }
-            ticked.trouble.extend(cx.sound(Alarm::Wake, "silent", name, &restart)?);
-            ticked.trouble.extend(cx.sound(Alarm::Notify, "silent", name, &news)?);
+            ticked.trouble.extend(sound(cx, Alarm::Wake, "silent", name, &restart)?);
+            ticked.trouble.extend(sound(cx, Alarm::Notify, "silent", name, &news)?);
             ticked.record(cx, Verb::Nudge, news)?;
         }
         Duty::Vacancy { silence: Silence { name, length, .. } } => {
             let news = format!(
                 "work waits on the coordinator {name}, silent for {length}, and no observer can stand in"
             );
-            ticked.trouble.extend(cx.sound(Alarm::Notify, "vacancy", name, &news)?);
+            ticked.trouble.extend(sound(cx, Alarm::Notify, "vacancy", name, &news)?);
             ticked.record(cx, Verb::Vacancy, news)?;
         }
     }
@@ -175,7 +166,7 @@ fn restart_line(name: &Name) -> String {
 
 impl Ticked {
     fn record(&mut self, cx: &Context, verb: Verb, line: String) -> Result<()> {
-        cx.store.journal(&cx.me, verb, None, &line)?;
+        cx.store.sessions().journal(&cx.me, verb, None, &line)?;
         self.done.push(line);
         Ok(())
     }

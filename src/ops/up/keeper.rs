@@ -21,7 +21,7 @@ use crate::{
         Context,
         basis::task_jobs,
         ring::{
-            alarm::Alarm,
+            alarm::{Alarm, sound},
             next::{Next, Wait, next_unless},
         },
     },
@@ -263,7 +263,7 @@ impl Keeper<'_> {
         self.journal(news);
         let log = self.post.log.display();
         let text = format!("{news}. See {log}; `git artel up` restarts a keeper that gave up");
-        if let Err(error) = self.cx.sound(Alarm::Notify, event, &self.cx.me, &text) {
+        if let Err(error) = sound(self.cx, Alarm::Notify, event, &self.cx.me, &text) {
             self.say(&format!("no notice: {error:#}"));
         }
     }
@@ -283,7 +283,7 @@ impl Keeper<'_> {
     /// A line for the session's journal too. Failing to write it must not end the night.
     fn journal(&self, text: &str) {
         self.say(text);
-        if let Err(error) = self.cx.store.journal(&self.cx.me, Verb::Up, None, text) {
+        if let Err(error) = self.cx.store.sessions().journal(&self.cx.me, Verb::Up, None, text) {
             self.say(&format!("no journal line: {error:#}"));
         }
     }

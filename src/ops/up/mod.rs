@@ -18,7 +18,7 @@ use super::{
     Context,
     identity::Caller,
     join::join,
-    sandbox_settings::{SandboxSettings, configured},
+    sandbox_settings::{SandboxSettings, configured, sandbox},
     setup,
 };
 use crate::{
@@ -104,7 +104,7 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
         None if running.is_empty() => {
             let orders = draw_up(cx, request)?;
             // With no sandbox nothing could be submitted, and the agents would be paid all the same.
-            cx.sandbox()?.first()?;
+            sandbox(cx)?.first()?;
             orders
         }
         None => return Err(still_ending(&running)),
@@ -200,10 +200,10 @@ fn places(
     let mut ours = Vec::new();
     for member @ Member { name, role } in &crew.members {
         // One with no card has no tree either: its `join` was cut short.
-        let is_free = cx.store.require_here(&board, name).is_ok()
-            && cx.session_card(name)?.is_none_or(|card| {
+        let is_free = cx.store.remote().require_here(&board, name).is_ok()
+            && cx.worktrees().session_card(name)?.is_none_or(|card| {
                 card.window == Some(window())
-                    || (*role == Role::Coordinator && !cx.is_live(&config, name))
+                    || (*role == Role::Coordinator && !cx.liveness().is_live(&config, name))
             });
         match (is_free, role) {
             (true, _) => ours.push(member),
@@ -246,7 +246,7 @@ fn start(cx: &Context, Kept { name, worktree, .. }: &Kept, socket: Option<&str>)
 }
 
 fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
-    Ok(cx.session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
+    Ok(cx.worktrees().session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
 }
 
 /// Whether a keeper launched this caller.

@@ -53,7 +53,7 @@ impl Orders {
         if file(cx).exists() {
             fs::remove_file(file(cx))?;
         }
-        cx.store.ring_bell();
+        cx.store.changes().announce();
         Ok(())
     }
 

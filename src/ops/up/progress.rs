@@ -36,7 +36,7 @@ impl Writes {
     /// The marks of the tasks that it has moved. One that it only added or commented on has not moved.
     pub fn marks(&self, cx: &Context, tip: Option<&Oid>) -> Result<Vec<Mark>> {
         let (before, board) = (cx.store.board_at(tip)?, cx.store.board()?);
-        let (base, mut marks) = (cx.target(&board)?.base, Vec::new());
+        let (base, mut marks) = (cx.target().status(&board)?.base, Vec::new());
         for (old, id) in self.tasks.iter().filter_map(|id| Some((before.card(*id).ok()?, *id))) {
             let [was, is] = [old, board.card(id)?].map(|card| of_task(cx, base.as_ref(), &card));
             marks.extend((was != is).then_some(is));
@@ -48,8 +48,8 @@ impl Writes {
 /// The marks of the job's own task, of the session's last commit, and for a plan of the queue.
 pub fn marks(cx: &Context, job: &Next) -> Result<Vec<Mark>> {
     let board = cx.store.board()?;
-    let base = cx.target(&board)?.base;
-    let head = cx.own_tree()?.commit("HEAD").ok();
+    let base = cx.target().status(&board)?.base;
+    let head = cx.worktrees().own()?.commit("HEAD").ok();
     let tree = head.and_then(|head| unlanded_tree(cx, base.as_ref(), &head));
     let mut marks = Vec::from_iter(tree.map(Mark::Commit));
     if let Subject::Task(id) = job.subject {

@@ -59,7 +59,7 @@ impl Keeper<'_> {
     pub(super) fn run(&self, job: &Next) -> Result<Run> {
         let (cx, board) = (self.cx, self.cx.store.board()?);
         let (config, role, tree) =
-            (board.config()?, board.crew()?.role_of(&cx.me)?, cx.own_tree()?);
+            (board.config()?, board.crew()?.role_of(&cx.me)?, cx.worktrees().own()?);
         let prompt = self.prompt(role, &tree, job);
         replace(&self.post.prompt, &prompt)?;
         let script = format!(
@@ -75,7 +75,7 @@ impl Keeper<'_> {
             output,
             line: Vec::new(),
             report: Report::default(),
-            beat: cx.store.last_beat_id(&cx.me)?,
+            beat: cx.store.beats().last_id(&cx.me)?,
             looked: cx.store.clock.now(),
             silence: Duration::ZERO,
         });
@@ -112,7 +112,7 @@ impl Keeper<'_> {
 
     fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
         let cx = self.cx;
-        let (labs, head) = (cx.labs(config, Some(1))?, tree.commit("HEAD")?);
+        let (labs, head) = (cx.worktrees().labs(config, Some(1))?, tree.commit("HEAD")?);
         let folder = &labs.folders[0];
         // An agent's sandbox admits only folders that exist, and would not let it make this one.
         let lab_git_dir = labs.ensure(folder, &head)?;
@@ -149,7 +149,7 @@ impl Keeper<'_> {
     fn look(&self, vigil: &mut Vigil, config: &Config) -> Duration {
         self.listen(vigil);
         let store = &self.cx.store;
-        let (now, beat) = (store.clock.now(), store.last_beat_id(&self.cx.me).ok().flatten());
+        let (now, beat) = (store.clock.now(), store.beats().last_id(&self.cx.me).ok().flatten());
         let passed = now.duration_since(vigil.looked).unsigned_abs().min(config.tick.0);
         vigil.silence = if beat == vigil.beat { vigil.silence + passed } else { Duration::ZERO };
         (vigil.looked, vigil.beat) = (now, beat);
@@ -174,7 +174,7 @@ impl Keeper<'_> {
         let line = std::mem::take(&mut vigil.line);
         match vigil.report.read(self.orders.agent.client(), &String::from_utf8_lossy(&line)) {
             // A client's hooks may be off. Mere output is no activity: a spinner has plenty.
-            Some(OutputEvent::UsedTool) => self.cx.beat(),
+            Some(OutputEvent::UsedTool) => self.cx.heartbeat().beat(),
             Some(OutputEvent::Said(text) | OutputEvent::Complained(text)) => {
                 text.lines().for_each(|line| (self.show)(&one_line(line)))
             }

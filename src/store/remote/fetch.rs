@@ -1,6 +1,6 @@
 //! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
 
-use super::{BOARD, Link, OWN_KINDS, Tips, seen, unreachable};
+use super::{BOARD, Link, Remote, Tips, seen, unreachable};
 use crate::{
     board::{
         Board,
@@ -11,7 +11,7 @@ use crate::{
     },
     git::refs::branch_ref,
     process::lock::Lock,
-    store::{BOARD_REF, Store},
+    store::{BOARD_REF, Store, own_refs::OWN_KINDS},
 };
 use anyhow::{Error, Result};
 use std::time::Duration;
@@ -20,20 +20,20 @@ use std::time::Duration;
 const FIRST_POLL: Duration = Duration::from_secs(1);
 const SLOWEST_POLL: Duration = Duration::from_secs(20);
 
-impl Store {
+impl Remote<'_> {
     /// Brings in what the remote has. It does nothing on a board that is not shared.
-    pub fn fetch(&self) -> Result<()> {
+    pub fn fetch(self) -> Result<()> {
         let Some(link) = self.link()? else { return Ok(()) };
-        self.fetch_under(&link, &self.lock_ref(BOARD_REF)?)
+        self.fetch_under(&link, &self.store.lock_ref(BOARD_REF)?)
     }
 
     /// Fetches, unless this process has just heard from the remote.
-    pub fn refresh(&self) -> Result<()> {
-        self.just_heard().unwrap_or_else(|| self.fetch())
+    pub fn refresh(self) -> Result<()> {
+        self.recent_exchange().unwrap_or_else(|| self.fetch())
     }
 
     /// Asks a question of our copy, and takes no for an answer only from the newest board.
-    pub fn confirmed<T>(&self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
+    pub fn confirmed<T>(self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
         match question() {
             Err(_) if self.link()?.is_some() => self.refresh().and_then(|()| question()),
             answer => answer,
@@ -41,38 +41,42 @@ impl Store {
     }
 
     /// How long a waiter lets pass before it asks the remote again.
-    pub(in crate::store) fn poll_gap(&self) -> Option<Duration> {
-        self.link().ok().flatten().map(|_| gap_after(self.line.polls.get(), fastrand::f64()))
+    pub(in crate::store) fn poll_gap(self) -> Option<Duration> {
+        self.link()
+            .ok()
+            .flatten()
+            .map(|_| gap_after(self.store.connection.polls.get(), fastrand::f64()))
     }
 
     /// Fetches unless some process of this clone has asked within `gap`. A failure is kept as
     /// [`trouble`](Store::trouble).
-    pub(in crate::store) fn poll(&self, gap: Duration) {
-        self.line.polls.update(|polls| polls + 1);
-        let since = |then| self.clock.distance_to(then);
+    pub(in crate::store) fn poll(self, gap: Duration) {
+        self.store.connection.polls.update(|polls| polls + 1);
+        let since = |then| self.store.clock.distance_to(then);
         if self.trouble().is_some() || self.contact().tried.is_none_or(|then| since(then) >= gap) {
             self.fetch().ok();
         }
     }
 
-    pub(super) fn fetch_under(&self, link: &Link, lock: &Lock) -> Result<()> {
-        self.heard(self.download(link).and_then(|tips| self.accept(link, lock, &tips)))?;
-        self.remember_remote_target()
+    pub(super) fn fetch_under(self, link: &Link, lock: &Lock) -> Result<()> {
+        self.record_exchange(self.download(link).and_then(|tips| self.accept(link, lock, &tips)))?;
+        self.store.former_tips().remember_remote_target()
     }
 
-    /// Copies the remote's refs aside. None of ours moves.
-    pub(super) fn download(&self, link: &Link) -> Result<Tips> {
+    /// CardCache the remote's refs aside. None of ours moves.
+    pub(super) fn download(self, link: &Link) -> Result<Tips> {
         let target_of = |board: &Board| Some(board.config().ok()?.target.clone());
-        let target = self.board().ok().as_ref().and_then(target_of);
+        let target = self.store.board().ok().as_ref().and_then(target_of);
         let tips = self.mirror(link, target.as_deref())?;
         // A server lists its refs one by one, so a board can be seen just before its pins. And a
         // new board may name a target that we did not ask for.
-        let is_readable = |tip: &&Oid| self.vet_records(tips.ours.get(BOARD), tip).is_ok();
+        let is_readable =
+            |tip: &&Oid| self.store.validator().check_records(tips.ours.get(BOARD), tip).is_ok();
         match tips
             .theirs
             .get(BOARD)
             .filter(is_readable)
-            .and_then(|tip| self.board_at(Some(tip)).ok())
+            .and_then(|tip| self.store.board_at(Some(tip)).ok())
         {
             Some(board) if target_of(&board) != target || !self.has_all_named_by(&board)? => {
                 self.mirror(link, target_of(&board).as_deref())
@@ -81,32 +85,35 @@ impl Store {
         }
     }
 
-    fn mirror(&self, link: &Link, target: Option<&str>) -> Result<Tips> {
+    fn mirror(self, link: &Link, target: Option<&str>) -> Result<Tips> {
         // Only a pattern may match nothing, hence the stars after single names.
         let keys = OWN_KINDS.iter().map(|kind| format!("{kind}/*")).chain([format!("{BOARD}*")]);
         let patterns: Vec<_> = keys
             .map(|key| (ref_name(link.namespace.as_deref(), &key), seen(&key)))
             .chain(target.map(|name| (branch_ref(name) + "*", seen(&format!("heads/{name}*")))))
             .collect();
-        let fetched = self.remote(&link.remote)?.mirror(&patterns)?;
+        let fetched = self.network(&link.remote)?.mirror(&patterns)?;
         fetched.map_err(|failure| unreachable(&link.remote, &failure))?;
         self.tips()
     }
 
-    fn has_all_named_by(&self, board: &Board) -> Result<bool> {
+    fn has_all_named_by(self, board: &Board) -> Result<bool> {
         let (held, landed) = (board.held()?, board.ledger()?.landed.clone());
         let work = held.iter().filter_map(|card| Some(&card.work.as_ref()?.commit));
         let notes = held.iter().filter_map(|card| card.notes.last());
         let withheld = sharing::withheld(&board)?;
-        Ok(work.chain(notes).chain(&landed).all(|id| self.repo.has(id) || withheld.contains(id)))
+        Ok(work
+            .chain(notes)
+            .chain(&landed)
+            .all(|id| self.store.repo.has(id) || withheld.contains(id)))
     }
 
     /// Moves our refs to what was downloaded: the board last, since it names what the others hold.
-    pub(super) fn accept(&self, link: &Link, lock: &Lock, tips: &Tips) -> Result<()> {
+    pub(super) fn accept(self, link: &Link, lock: &Lock, tips: &Tips) -> Result<()> {
         let (ours, theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD));
-        let (git, remote) = (self.repo.git(), &link.remote);
+        let (git, remote) = (self.store.repo.git(), &link.remote);
         let Some(theirs) = theirs else {
-            return match sharing::of(&self.board_at(ours)?)? {
+            return match sharing::of(&self.store.board_at(ours)?)? {
                 Some(_) => Err(broken(format!("the board on {remote} has been deleted"))),
                 None => Ok(()),
             };
@@ -115,10 +122,10 @@ impl Store {
             Kind::Refused => broken(format!("on {remote}, {error:#}")),
             _ => error,
         };
-        self.vet_records(ours, theirs).map_err(as_broken)?;
-        let board = self.board_at(Some(theirs))?;
+        self.store.validator().check_records(ours, theirs).map_err(as_broken)?;
+        let board = self.store.board_at(Some(theirs))?;
         if let Some(ours) = ours
-            && !self.repo.contains(theirs, ours)?
+            && !self.store.repo.contains(theirs, ours)?
         {
             let (at, has) = (theirs.short(), ours.short());
             return Err(broken(match git.merge_base(ours, theirs)? {
@@ -132,11 +139,12 @@ impl Store {
         if ours == Some(theirs) {
             return self.accept_own_refs(link, &board, tips);
         }
-        self.vet_board(ours, theirs).map_err(as_broken)?;
+        self.store.validator().check_board(ours, theirs).map_err(as_broken)?;
         self.accept_own_refs(link, &board, tips)?;
-        self.move_ref(BOARD_REF, ours, theirs, lock)?;
-        if ours.is_some() && self.board_at(ours)?.config()?.signers != board.config()?.signers {
-            self.countersign(&board)?;
+        self.store.move_ref(BOARD_REF, ours, theirs, lock)?;
+        if ours.is_some() && self.store.board_at(ours)?.config()?.signers != board.config()?.signers
+        {
+            self.store.keys().countersign(&board)?;
         }
         Ok(())
     }

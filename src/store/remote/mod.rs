@@ -3,20 +3,19 @@
 //! The clone's board is always a past state of the remote's, and moves only once the remote has.
 //! Every fetch and push of artel's refs happens under the board's lock.
 
-mod arrivals;
+mod backoff;
 mod fetch;
-mod first;
+mod first_sync;
 mod own_refs;
 mod publication;
 mod push;
 mod recovery;
-mod turns;
-mod unsettled;
+mod unanswered;
 mod write;
 
 pub use recovery::{Recovered, Side};
 
-use super::Store;
+use super::{Store, own_refs::writer};
 use crate::{
     board::{
         Board,
@@ -29,7 +28,7 @@ use crate::{
     },
     git::{
         Git,
-        network::{Failure, Remote},
+        network::{self, Failure},
     },
     process::file::replace,
     refuse,
@@ -46,7 +45,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Copies of the remote's refs, by key; `heads/BRANCH` is its target.
+/// CardCache of the remote's refs, by key; `heads/BRANCH` is its target.
 pub(super) const SEEN: &str = "refs/artel-remote";
 /// Tips that a ref had to leave for another line of history.
 pub(super) const KEPT: &str = "refs/artel-kept";
@@ -64,19 +63,6 @@ pub struct Link {
     pub remote: String,
     pub namespace: Option<String>,
     pub clone: CloneId,
-}
-
-/// What this process knows of the connection.
-#[derive(Default)]
-pub(super) struct Line {
-    last: RefCell<Option<(Instant, Option<Refusal>)>>,
-    is_patient: Cell<bool>,
-    /// How many times in a row a waiter has asked.
-    polls: Cell<u32>,
-    /// When the latest try after a lost race began.
-    retried: Cell<Option<Instant>>,
-    /// The last board whose records passed.
-    vetted: RefCell<Option<Oid>>,
 }
 
 /// The last exchanges of any process in this clone.
@@ -106,8 +92,21 @@ struct Tips {
     theirs: BTreeMap<String, Oid>,
 }
 
+/// The remote through which the board is shared. On a board that is not shared, fetching and
+/// pushing do nothing.
+#[derive(Clone, Copy)]
+pub struct Remote<'a> {
+    store: &'a Store,
+}
+
 impl Store {
-    pub fn link(&self) -> Result<Option<Link>> {
+    pub fn remote(&self) -> Remote<'_> {
+        Remote { store: self }
+    }
+}
+
+impl Remote<'_> {
+    pub fn link(self) -> Result<Option<Link>> {
         let file = self.link_file();
         let bytes = match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -121,17 +120,17 @@ impl Store {
         })
     }
 
-    fn set_link(&self, link: &Link) -> Result<()> {
+    fn set_link(self, link: &Link) -> Result<()> {
         replace(&self.link_file(), serde_json::to_vec(link)?)?;
         Ok(fs::File::open(self.link_file())?.sync_all()?)
     }
 
-    fn link_file(&self) -> PathBuf {
-        self.local().join("remote.json")
+    fn link_file(self) -> PathBuf {
+        self.store.local().join("remote.json")
     }
 
     /// Refuses a name that belongs to another clone, and any name where the link is missing.
-    pub fn require_here(&self, board: &Board, name: &Name) -> Result<()> {
+    pub fn require_here(self, board: &Board, name: &Name) -> Result<()> {
         match self.link()? {
             Some(link) => sharing::require_here(&board, name, &link.clone),
             None if sharing::of(&board)?.is_none() => Ok(()),
@@ -143,77 +142,78 @@ impl Store {
         }
     }
 
-    pub fn is_elsewhere(&self, board: &Board, name: &Name) -> Result<bool> {
+    pub fn is_elsewhere(self, board: &Board, name: &Name) -> Result<bool> {
         self.link()?.map_or(Ok(false), |link| sharing::is_elsewhere(&board, name, &link.clone))
     }
 
     /// `None` if the board is not shared.
-    pub fn age(&self) -> Result<Option<Age>> {
+    pub fn age(self) -> Result<Option<Age>> {
         let Some(link) = self.link()? else { return Ok(None) };
         let Contact { reached, trouble, .. } = self.contact();
-        let age = reached.map(|then| Span::between(then, self.clock.now()).0.as_secs());
+        let age = reached.map(|then| Span::between(then, self.store.clock.now()).0.as_secs());
         Ok(Some(Age { name: link.remote, age, trouble }))
     }
 
     /// Why this process's last exchange failed, if it did.
-    pub fn trouble(&self) -> Option<Refusal> {
-        self.line.last.borrow().as_ref()?.1.clone()
+    pub fn trouble(self) -> Option<Refusal> {
+        self.store.connection.last.borrow().as_ref()?.1.clone()
     }
 
     /// Gives each exchange from now on the time for a large transfer.
-    pub fn be_patient(&self) {
-        self.line.is_patient.set(true);
+    pub fn be_patient(self) {
+        self.store.connection.is_patient.set(true);
     }
 
-    fn remote(&self, name: &str) -> Result<Remote> {
-        let patience = match self.repo.setting("artel.timeout") {
+    fn network(self, name: &str) -> Result<network::Remote> {
+        let patience = match self.store.repo.setting("artel.timeout") {
             Some(text) => text.parse::<Span>().context("in artel.timeout")?.0,
             None => DEFAULT_PATIENCE,
         };
-        let factor = if self.line.is_patient.get() { SYNC_PATIENCE_FACTOR } else { 1 };
+        let factor = if self.store.connection.is_patient.get() { SYNC_PATIENCE_FACTOR } else { 1 };
         // A remote's relative path counts from the main checkout.
-        Ok(Remote {
-            git: Git::at(self.repo.home()),
+        Ok(network::Remote {
+            git: Git::at(self.store.repo.home()),
             name: name.into(),
             patience: patience * factor,
         })
     }
 
     /// The outcome of an exchange that this process made a moment ago.
-    fn just_heard(&self) -> Option<Result<()>> {
-        let last = self.line.last.borrow();
+    fn recent_exchange(self) -> Option<Result<()>> {
+        let last = self.store.connection.last.borrow();
         let (_, trouble) = last.as_ref().filter(|(at, _)| at.elapsed() < FRESH_FOR)?;
         Some(trouble.clone().map_or(Ok(()), |trouble| Err(trouble.into())))
     }
 
     /// Records the outcome of an exchange, and passes it on.
-    fn heard(&self, outcome: Result<()>) -> Result<()> {
-        let (trouble, now) = (outcome.as_ref().err().map(Refusal::of), Some(self.clock.now()));
+    fn record_exchange(self, outcome: Result<()>) -> Result<()> {
+        let (trouble, now) =
+            (outcome.as_ref().err().map(Refusal::of), Some(self.store.clock.now()));
         self.update_contact(|contact| {
             contact.tried = now;
             contact.reached = if trouble.is_none() { now } else { contact.reached };
             contact.trouble = trouble.as_ref().map(|trouble| trouble.message.clone());
         });
-        self.line.last.replace(Some((Instant::now(), trouble)));
+        self.store.connection.last.replace(Some((Instant::now(), trouble)));
         outcome
     }
 
-    fn update_contact(&self, change: impl FnOnce(&mut Contact)) {
+    fn update_contact(self, change: impl FnOnce(&mut Contact)) {
         let mut contact = self.contact();
         change(&mut contact);
         if let Ok(json) = serde_json::to_vec(&contact) {
-            replace(&self.local().join("contact.json"), json).ok();
+            replace(&self.store.local().join("contact.json"), json).ok();
         }
     }
 
-    fn contact(&self) -> Contact {
-        let bytes = fs::read(self.local().join("contact.json")).unwrap_or_default();
+    fn contact(self) -> Contact {
+        let bytes = fs::read(self.store.local().join("contact.json")).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    fn tips(&self) -> Result<Tips> {
+    fn tips(self) -> Result<Tips> {
         let mut tips = Tips::default();
-        for (name, tip) in self.repo.tips_of(&["refs/artel", "refs/notes/artel", SEEN])? {
+        for (name, tip) in self.store.repo.tips_of(&["refs/artel", "refs/notes/artel", SEEN])? {
             let (side, key) = match ref_key(Some(SEEN), &name) {
                 Some(key) => (&mut tips.theirs, Some(key)),
                 None => (&mut tips.ours, ref_key(None, &name)),
@@ -222,14 +222,6 @@ impl Store {
         }
         Ok(tips)
     }
-}
-
-const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
-
-/// The session whose ref this key names. Another Unicode form of its name is not its ref.
-pub(super) fn writer(key: &str) -> Option<Name> {
-    let (_, rest) = key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?;
-    rest.parse().ok().filter(|writer: &Name| writer.as_str() == rest)
 }
 
 fn seen(key: &str) -> String {

@@ -1,6 +1,6 @@
 //! Following the sessions' own refs after a fetch, where two clones may both have written one.
 
-use super::{Link, Tips, kept, seen, writer};
+use super::{Link, Remote, Tips, kept, seen};
 use crate::{
     board::{
         Board,
@@ -10,7 +10,7 @@ use crate::{
         refusal::Refusal,
         sharing,
     },
-    store::Store,
+    store::{Store, own_refs::writer},
 };
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -22,14 +22,14 @@ struct Arrival {
     new: Oid,
 }
 
-impl Store {
+impl Remote<'_> {
     /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
-    pub(super) fn accept_own_refs(&self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
+    pub(super) fn accept_own_refs(self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
         let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
             let old = tips.ours.get(key).cloned();
-            let holds = |old: &Oid| match old == new || self.repo.commit(new).is_ok() {
-                true => self.repo.contains(old, new),
+            let holds = |old: &Oid| match old == new || self.store.repo.commit(new).is_ok() {
+                true => self.store.repo.contains(old, new),
                 false => Ok(false),
             };
             if !old.as_ref().map_or(Ok(false), holds)? {
@@ -41,8 +41,8 @@ impl Store {
             let Some(by) = writer(key) else { continue };
             let (Arrival { name, new }, is_away) =
                 (arrival, sharing::is_elsewhere(&board, &by, &link.clone)?);
-            let vetted = self.vet_own_records(key, tips.ours.get(key), new);
-            match vetted.and_then(|()| self.vet_own_ref(board, name, new)) {
+            let vetted = self.store.validator().check_session_records(key, tips.ours.get(key), new);
+            match vetted.and_then(|()| self.store.validator().check_session_ref(board, name, new)) {
                 Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
                 Err(error) if error.is::<Refusal>() => {
                     tracing::warn!("{name} is not taken in: {error:#}");
@@ -57,11 +57,11 @@ impl Store {
     /// Two clones can both have written a session's ref around the moment when its name moved. The
     /// one that has the name lays its changes over the remote's line, and the other sets its own
     /// aside.
-    fn follow_own_ref(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
-        let (git, Arrival { name, new }) = (self.repo.git(), arrival);
-        self.advance_under(self.lock_ref(name)?, name, by, |write| {
+    fn follow_own_ref(self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+        let (git, Arrival { name, new }) = (self.store.repo.git(), arrival);
+        self.store.advance_under(self.store.lock_ref(name)?, name, by, |write| {
             let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
-            if key.starts_with("beats/") || self.repo.contains(new, &ours)? {
+            if key.starts_with("beats/") || self.store.repo.contains(new, &ours)? {
                 return Ok(());
             }
             if is_away {
@@ -85,17 +85,20 @@ impl Store {
 
     /// A session's ref that fails the checks holds up no other. The clone that has the name moves
     /// past it, keeping its own records, so that its pushes are fast-forwards again.
-    fn pass_over(&self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+    fn pass_over(self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
         let Arrival { name, new } = arrival;
-        if is_away || self.signing_key(by).is_err() || self.repo.commit(new).is_err() {
-            return self.repo.git().set_refs(&[(seen(key), self.repo.tip(name)?)]);
+        if is_away
+            || self.store.keys().signing_key(by).is_err()
+            || self.store.repo.commit(new).is_err()
+        {
+            return self.store.repo.git().set_refs(&[(seen(key), self.store.repo.tip(name)?)]);
         }
         let text = format!("{} is set aside", new.short());
         let event = match key.starts_with("beats/") {
-            true => self.beat_event(),
+            true => self.store.beats().event(),
             false => Event { verb: Verb::Unite, task: None, text },
         };
-        self.advance_under(self.lock_ref(name)?, name, by, |write| {
+        self.store.advance_under(self.store.lock_ref(name)?, name, by, |write| {
             write.commit(&[], Some(new), &event, &[])
         })
     }

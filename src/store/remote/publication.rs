@@ -1,7 +1,7 @@
 //! The owner's unpushed commits stay at home. A pin carries all the history behind it to the
 //! remote, so every pin on a shared board passes this check.
 
-use super::{Link, seen};
+use super::{Link, Remote, seen};
 use crate::{
     board::{Board, card::State, gate::allowances, ids::Oid},
     git::refs::branch_ref,
@@ -11,11 +11,11 @@ use crate::{
 use anyhow::Result;
 use std::collections::HashSet;
 
-impl Store {
+impl Remote<'_> {
     /// Refuses a commit that rests on the owner's unpushed ones.
-    pub fn require_publishable(&self, commit: &Oid) -> Result<()> {
+    pub fn require_publishable(self, commit: &Oid) -> Result<()> {
         let Some(link) = self.link()? else { return Ok(()) };
-        let board = self.board()?;
+        let board = self.store.board()?;
         if let Some(private) =
             self.unpushed_under(&link, &board, std::slice::from_ref(commit))?.first()
         {
@@ -33,14 +33,15 @@ impl Store {
     /// The owner's unpushed commits in the history of `tips`, newest first. They are those that the
     /// target has or once had, which the remote lacks, and which are neither allowed nor the crew's.
     pub(super) fn unpushed_under(
-        &self,
+        self,
         link: &Link,
         board: &Board,
         tips: &[Oid],
     ) -> Result<Vec<Oid>> {
-        let (git, target) = (self.repo.git(), branch_ref(&board.config()?.target));
-        let Some(tip) = self.repo.tip(&target)? else { return Ok(Vec::new()) };
-        let (public, former) = (self.public_tips(link, board)?, self.former_local_tips(board)?);
+        let (git, target) = (self.store.repo.git(), branch_ref(&board.config()?.target));
+        let Some(tip) = self.store.repo.tip(&target)? else { return Ok(Vec::new()) };
+        let (public, former) =
+            (self.public_tips(link, board)?, self.store.former_tips().local(board)?);
         let on_target = git.commits_since(former.iter().chain([&tip]), &public)?;
         if on_target.is_empty() {
             return Ok(on_target);
@@ -55,10 +56,10 @@ impl Store {
     }
 
     /// Refuses the tip of a branch that is about to become the target, unless it is public.
-    pub fn require_pushed(&self, branch: &str, tip: &Oid) -> Result<()> {
+    pub fn require_pushed(self, branch: &str, tip: &Oid) -> Result<()> {
         let Some(link) = self.link()? else { return Ok(()) };
-        let (public, remote) = (self.public_tips(&link, &self.board()?)?, &link.remote);
-        if !self.repo.git().commits_since([tip], &public)?.is_empty() {
+        let (public, remote) = (self.public_tips(&link, &self.store.board()?)?, &link.remote);
+        if !self.store.repo.git().commits_since([tip], &public)?.is_empty() {
             refuse!(
                 Refused,
                 "{branch} has commits that {remote} lacks, and this would publish them",
@@ -69,29 +70,31 @@ impl Store {
     }
 
     /// What the remote is known to have, and what the owner has allowed.
-    fn public_tips(&self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
+    fn public_tips(self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
         let there = [seen("work"), seen("heads"), format!("refs/remotes/{}", link.remote)];
-        let there = self.repo.tips_of(&there.each_ref().map(String::as_str))?;
+        let there = self.store.repo.tips_of(&there.each_ref().map(String::as_str))?;
         let allowances = allowances(&board)?;
         let allowed = allowances.iter().map(|allowed| allowed.commit.clone());
         Ok(there
             .into_iter()
             .map(|(_, tip)| tip)
-            .chain(allowed.filter(|id| self.repo.has(id)))
+            .chain(allowed.filter(|id| self.store.repo.has(id)))
             .collect())
     }
 
     /// What landed before the board was shared is on the target too, but is not the owner's.
-    fn drop_landed_work(&self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
+    fn drop_landed_work(self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
         // A task that was imported as finished has no submission.
         for submission in board.in_state(State::Merged)?.iter().flat_map(|card| &card.submission) {
             if commits.contains(&submission.commit) {
-                for id in self.repo.git().commits_since([&submission.commit], [&submission.base])? {
+                for id in
+                    self.store.repo.git().commits_since([&submission.commit], [&submission.base])?
+                {
                     commits.remove(&id);
                 }
             }
         }
-        commits.retain(|id| !self.repo.commit(id).is_ok_and(|commit| commit.is_by_artel));
+        commits.retain(|id| !self.store.repo.commit(id).is_ok_and(|commit| commit.is_by_artel));
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Pushing: the board under a lease, together with all that this clone's sessions have queued.
 
-use super::{BOARD, Link, Tips, seen, unreachable, writer};
+use super::{BOARD, Link, Remote, Tips, seen, unreachable};
 use crate::{
     board::{Board, ids::Oid, ref_names::ref_name, refusal::Kind, sharing},
     git::{
@@ -9,7 +9,7 @@ use crate::{
     },
     process::lock::Lock,
     refuse,
-    store::{BOARD_REF, Store},
+    store::{BOARD_REF, Store, own_refs::writer},
 };
 use anyhow::Result;
 use std::time::Instant;
@@ -28,15 +28,15 @@ pub(super) struct Proposal<'a> {
     pub races_lost: u32,
 }
 
-impl Store {
+impl Remote<'_> {
     /// Pushes what this clone's sessions have queued, and says how many refs that was.
-    pub fn flush(&self) -> Result<usize> {
+    pub fn flush(self) -> Result<usize> {
         let Some(link) = self.link()? else { return Ok(0) };
-        let lock = self.lock_ref(BOARD_REF)?;
+        let lock = self.store.lock_ref(BOARD_REF)?;
         for races_lost in 0..RACES {
             let tips = self.tips()?;
             let Some(tip) = tips.ours.get(BOARD) else { return Ok(0) };
-            let board = self.board_at(Some(tip))?;
+            let board = self.store.board_at(Some(tip))?;
             let queued = queued(&link, &board, &tips)?.len();
             // Until the first sync is through, nothing has been cleared to leave.
             if queued == 0 || sharing::of(&board)?.is_none() {
@@ -53,8 +53,8 @@ impl Store {
 
     /// True if the remote took the proposal, and false if another clone came first. Either way our
     /// board has then followed the remote's. After an error the push may still land.
-    pub(super) fn propose(&self, link: &Link, lock: &Lock, proposal: &Proposal) -> Result<bool> {
-        self.just_heard().transpose()?;
+    pub(super) fn propose(self, link: &Link, lock: &Lock, proposal: &Proposal) -> Result<bool> {
+        self.recent_exchange().transpose()?;
         let Proposal { old, new, board, races_lost } = *proposal;
         let mut pushes = 0;
         loop {
@@ -62,18 +62,18 @@ impl Store {
             let refs = queued(link, board, &tips)?;
             let Err(failure) = self.push(link, &refs, old, new)? else {
                 if tips.ours.get(BOARD) != Some(new) {
-                    self.move_ref(BOARD_REF, tips.ours.get(BOARD), new, lock)?;
-                    let won = Some((self.clock.now(), began.elapsed()));
+                    self.store.move_ref(BOARD_REF, tips.ours.get(BOARD), new, lock)?;
+                    let won = Some((self.store.clock.now(), began.elapsed()));
                     self.update_contact(|contact| contact.won = won);
                 }
-                return self.heard(Ok(())).map(|()| true);
+                return self.record_exchange(Ok(())).map(|()| true);
             };
             // Before the fetch, so that the pause does not age what it brings.
-            self.stand_back(link, races_lost + pushes)?;
+            self.back_off(link, races_lost + pushes)?;
             self.fetch_under(link, lock)?;
-            if let Some(now) = self.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
+            if let Some(now) = self.store.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
                 // The nonce makes the commit's id ours alone, so this settles a lost reply.
-                return Ok(old != Some(new) && self.repo.contains(&now, new)?);
+                return Ok(old != Some(new) && self.store.repo.contains(&now, new)?);
             }
             pushes += 1;
             let is_final = failure.said.contains("hook declined")
@@ -88,13 +88,13 @@ impl Store {
                 ),
                 false => unreachable(&link.remote, &failure),
             };
-            return self.heard(Err(error)).map(|()| false);
+            return self.record_exchange(Err(error)).map(|()| false);
         }
     }
 
     /// One push of the board and of `refs`, which are given by key.
     pub(super) fn push(
-        &self,
+        self,
         link: &Link,
         refs: &[(String, Oid)],
         old: Option<&Oid>,
@@ -103,30 +103,30 @@ impl Store {
         let there = |key: &str| ref_name(link.namespace.as_deref(), key);
         let named: Vec<_> = refs.iter().map(|(key, tip)| (there(key), tip.clone())).collect();
         let board = LeasedUpdate { name: there(BOARD), old, new };
-        let answer = self.remote(&link.remote)?.push(&named, &board)?;
+        let answer = self.network(&link.remote)?.push(&named, &board)?;
         if answer.is_ok() {
             let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);
             let moved: Vec<_> = moved.map(|(key, tip)| (seen(key), Some(tip.clone()))).collect();
-            self.repo.git().set_refs(&moved)?;
+            self.store.repo.git().set_refs(&moved)?;
         }
         Ok(answer)
     }
 
     /// Fast-forwards the remote's target to the landed tip, where `push_target` asks for that.
     /// It is a push of its own, so a protected branch cannot hold up the board.
-    pub fn push_target(&self) -> Result<()> {
+    pub fn push_target(self) -> Result<()> {
         let Some(link) = self.link()? else { return Ok(()) };
-        let board = self.board()?;
+        let board = self.store.board()?;
         let (config, ledger) = (board.config()?, board.ledger()?);
         let Some(landed) = ledger.landed.as_ref().filter(|_| config.push_target) else {
             return Ok(());
         };
         let (branch, remote) = (&config.target, &link.remote);
         if let Some(tip) = self.remote_target(branch)? {
-            if self.repo.contains(&tip, landed)? {
+            if self.store.repo.contains(&tip, landed)? {
                 return Ok(());
             }
-            if !self.repo.contains(landed, &tip)? {
+            if !self.store.repo.contains(landed, &tip)? {
                 refuse!(
                     Refused,
                     "{branch} was not pushed: on {remote} it has commits that `git artel merge` has yet to take in",
@@ -134,17 +134,20 @@ impl Store {
                 );
             }
         }
-        if let Err(failure) = self.remote(remote)?.push_branch(&branch_ref(branch), landed)? {
+        if let Err(failure) = self.network(remote)?.push_branch(&branch_ref(branch), landed)? {
             anyhow::bail!("{branch} was not pushed to {remote}: {}", failure.said);
         }
-        let _lock = self.lock_ref(BOARD_REF)?;
-        self.repo.git().set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])?;
-        self.remember_remote_target()
+        let _lock = self.store.lock_ref(BOARD_REF)?;
+        self.store
+            .repo
+            .git()
+            .set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])?;
+        self.store.former_tips().remember_remote_target()
     }
 
     /// The target's tip on the remote, as last seen.
-    pub fn remote_target(&self, branch: &str) -> Result<Option<Oid>> {
-        self.repo.tip(&seen(&format!("heads/{branch}")))
+    pub fn remote_target(self, branch: &str) -> Result<Option<Oid>> {
+        self.store.repo.tip(&seen(&format!("heads/{branch}")))
     }
 }
 

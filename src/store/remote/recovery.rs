@@ -1,7 +1,7 @@
 //! Recovery from a remote board that was deleted, rewound or has diverged. The remote's ref only
 //! moves forward, to a commit that holds both lines, so every other clone just follows.
 
-use super::{BOARD, Link, Tips, kept, unreachable};
+use super::{BOARD, Link, Remote, Tips, kept, unreachable};
 use crate::{
     board::{
         format::Format,
@@ -34,22 +34,25 @@ pub struct Recovered {
     pub set_aside: Vec<String>,
 }
 
-impl Store {
+impl Remote<'_> {
     /// `None` if there was nothing to recover from.
-    pub fn recover(&self, link: &Link, side: Option<Side>) -> Result<Option<Recovered>> {
-        let lock = self.lock_ref(BOARD_REF)?;
-        let (git, tips) = (self.repo.git(), self.download(link)?);
+    pub fn recover(self, link: &Link, side: Option<Side>) -> Result<Option<Recovered>> {
+        let lock = self.store.lock_ref(BOARD_REF)?;
+        let (git, tips) = (self.store.repo.git(), self.download(link)?);
         let (Some(ours), theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD)) else {
             return Ok(None);
         };
         // A board with a commit that the checks refuse has diverged too, and cannot be kept.
         let vetted = theirs.map_or(Ok(()), |theirs| {
-            self.vet_records(Some(ours), theirs).and_then(|()| self.vet_board(Some(ours), theirs))
+            self.store
+                .validator()
+                .check_records(Some(ours), theirs)
+                .and_then(|()| self.store.validator().check_board(Some(ours), theirs))
         });
         if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
-        if sharing::of(&self.board_at(Some(ours))?)?.is_none() {
+        if sharing::of(&self.store.board_at(Some(ours))?)?.is_none() {
             return theirs
                 .map(|theirs| self.give_way(link, &lock, &tips, theirs, side))
                 .transpose();
@@ -60,13 +63,14 @@ impl Store {
             _ => (ours, theirs),
         };
         // A board of a newer format is not damaged, and is not to be set aside.
-        if let Some(Err(error)) = theirs.map(|theirs| self.vet_records(Some(ours), theirs))
+        if let Some(Err(error)) =
+            theirs.map(|theirs| self.store.validator().check_records(Some(ours), theirs))
             && Refusal::of(&error).kind != Kind::Refused
         {
             return Err(error);
         }
         let set_aside = self.subjects(loser, winner)?;
-        let mut write = self.draft(&Name::owner(), Some(winner.clone()));
+        let mut write = self.store.draft(&Name::owner(), Some(winner.clone()));
         if !set_aside.is_empty() {
             let text = format!("{} writes of another line are set aside", set_aside.len());
             // The line that is set aside may have raised the format.
@@ -79,20 +83,20 @@ impl Store {
             )?;
         }
         let new = write.finish()?;
-        self.accept_own_refs(link, &self.board_at(Some(&new))?, &tips)?;
+        self.accept_own_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
         // The other clones' refs go back too, since the board names what they hold.
         let Tips { ours: mut refs, theirs: there } = self.tips()?;
         refs.retain(|key, tip| key != BOARD && there.get(key) != Some(tip));
         let pushed = self.push(link, &Vec::from_iter(refs), theirs, &new)?;
         pushed.map_err(|failure| unreachable(&link.remote, &failure))?;
         self.set_link(link)?;
-        self.move_ref(BOARD_REF, Some(ours), &new, &lock)?;
+        self.store.move_ref(BOARD_REF, Some(ours), &new, &lock)?;
         Ok(Some(Recovered { kept: side, set_aside }))
     }
 
     /// Sets aside a board that was made here and never shared, with all its refs, for the remote's.
     fn give_way(
-        &self,
+        self,
         link: &Link,
         lock: &Lock,
         tips: &Tips,
@@ -106,8 +110,9 @@ impl Store {
                 "take the remote's: git artel sync --recover theirs"
             );
         }
-        self.vet_records(None, theirs)?;
-        let (git, set_aside) = (self.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
+        self.store.validator().check_records(None, theirs)?;
+        let (git, set_aside) =
+            (self.store.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
         git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept(key, tip))))?;
         git.set_refs(&Vec::from_iter(tips.ours.keys().map(|key| (ref_name(None, key), None))))?;
         self.accept(link, lock, &self.tips()?)?;
@@ -115,11 +120,11 @@ impl Store {
         Ok(Recovered { kept: Side::Theirs, set_aside })
     }
 
-    fn subjects(&self, line: Option<&Oid>, without: &Oid) -> Result<Vec<String>> {
+    fn subjects(self, line: Option<&Oid>, without: &Oid) -> Result<Vec<String>> {
         let subject = |id: &Oid| {
-            let commit = self.repo.commit(id)?;
+            let commit = self.store.repo.commit(id)?;
             Ok(format!("{}: {}", commit.author, commit.message.lines().next().unwrap_or_default()))
         };
-        self.repo.git().commits_since(line, [without])?.iter().map(subject).collect()
+        self.store.repo.git().commits_since(line, [without])?.iter().map(subject).collect()
     }
 }

@@ -2,7 +2,7 @@
 //! push; a refusal, or a rule with nothing to do, counts only on a board just fetched.
 
 use super::{
-    Link,
+    Link, Remote,
     push::{Proposal, RACES, too_busy},
 };
 use crate::{
@@ -18,33 +18,33 @@ use crate::{
 };
 use anyhow::Result;
 
-impl Store {
+impl Remote<'_> {
     pub(in crate::store) fn write_shared<T>(
-        &self,
+        self,
         link: &Link,
         lock: Lock,
         mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
     ) -> Result<T> {
-        let mut is_newest = self.just_heard().transpose()?.is_some();
-        self.line.retried.set(None);
+        let mut is_newest = self.recent_exchange().transpose()?.is_some();
+        self.store.connection.retried.set(None);
         self.end_streak(link)?;
         for races_lost in 0..RACES {
-            let old = self.repo.tip(BOARD_REF)?;
-            let mut board = self.board_at(old.as_ref())?;
+            let old = self.store.repo.tip(BOARD_REF)?;
+            let mut board = self.store.board_at(old.as_ref())?;
             if let Some(result) = self.already_written(old.as_ref(), &mut rule)? {
                 return Ok(result);
             }
             match apply(link, &mut board, &mut rule) {
                 Ok((by, result)) if !board.events().is_empty() => {
                     let new = self.commit_board(&by, old.as_ref(), &board)?;
-                    let doubt = self.doubt(&by, &new, &board)?;
+                    let doubt = self.record_unanswered(&by, &new, &board)?;
                     let proposal =
                         Proposal { old: old.as_ref(), new: &new, board: &board, races_lost };
                     let has_landed = self.propose(link, &lock, &proposal).map_err(in_doubt)?;
                     doubt.settle();
                     if has_landed {
                         drop(lock);
-                        self.tidy_now_and_then(&new);
+                        self.store.tidy_now_and_then(&new);
                         return Ok(result);
                     }
                 }
@@ -57,9 +57,9 @@ impl Store {
     }
 
     /// Writes the objects of a rule's changes. No ref moves.
-    pub(super) fn commit_board(&self, by: &Name, old: Option<&Oid>, board: &Board) -> Result<Oid> {
-        self.vet_write(old, board, by)?;
-        let mut write = self.draft(by, old.cloned());
+    pub(super) fn commit_board(self, by: &Name, old: Option<&Oid>, board: &Board) -> Result<Oid> {
+        self.store.validator().check_own_write(old, board, by)?;
+        let mut write = self.store.draft(by, old.cloned());
         write.commit_records(board)?;
         write.finish()
     }

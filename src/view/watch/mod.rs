@@ -46,7 +46,7 @@ impl Drop for TerminalGuard {
 }
 
 pub fn watch(cx: &Context) -> Result<Watched> {
-    let (mut bell, mut refreshed_at) = (cx.store.bell(), Instant::now());
+    let (mut bell, mut refreshed_at) = (cx.store.changes().mark(), Instant::now());
     let mut board = glance(cx, None)?;
     let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
     if !stdin().is_terminal() || !stdout().is_terminal() || is_dumb {
@@ -69,10 +69,10 @@ pub fn watch(cx: &Context) -> Result<Watched> {
     loop {
         let card = screen.opened().map(|id| read::show(cx, id)).transpose()?;
         terminal.draw(|frame| screen.draw(frame, &board, card.as_ref()))?;
-        let is_due = || refreshed_at.elapsed() >= REFRESH || cx.store.bell() != bell;
+        let is_due = || refreshed_at.elapsed() >= REFRESH || cx.store.changes().mark() != bell;
         while !event::poll(POLL)? && !is_due() {}
         if is_due() {
-            (bell, refreshed_at) = (cx.store.bell(), Instant::now());
+            (bell, refreshed_at) = (cx.store.changes().mark(), Instant::now());
             board = glance(cx, Some(board))?;
         }
         while event::poll(Duration::ZERO)? {

@@ -98,7 +98,7 @@ impl Night {
             withdrawn: Vec::new(),
             waivers: Vec::new(),
         };
-        self.store.add_note(&note).unwrap()
+        self.store.notes().add(&note).unwrap()
     }
 
     fn execute(&mut self, nth: usize) {
@@ -187,7 +187,7 @@ impl Night {
             _ => true,
         };
         for (by, _) in CREW.iter().filter(|(by, _)| is_up(by) && minute.is_multiple_of(8)) {
-            self.store.beat(&name(by)).unwrap();
+            self.store.beats().write(&name(by)).unwrap();
         }
         let silence = |of| Silence { name: name(of), beat: None, length: Span::minutes(30) };
         let board = self.store.board().unwrap();

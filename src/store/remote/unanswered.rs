@@ -4,6 +4,7 @@
 //! so a rerun is known by applying its rule to the board from which the lost write started: if it
 //! makes the same change, it is the same command, and its result is the one that was never printed.
 
+use super::Remote;
 use crate::{
     board::{
         Board,
@@ -28,36 +29,41 @@ const ADDITIVE: &[Verb] =
     &[Verb::Add, Verb::Note, Verb::Ask, Verb::Escalate, Verb::Number, Verb::Join];
 
 /// The record of one proposed commit: a file named after it, which holds the change's fingerprint.
-pub(super) struct Doubt(PathBuf);
+pub(super) struct Unanswered(PathBuf);
 
-impl Doubt {
+impl Unanswered {
     pub fn settle(self) {
         fs::remove_file(self.0).ok();
     }
 }
 
-impl Store {
-    pub(super) fn doubt(&self, by: &Name, commit: &Oid, board: &Board) -> Result<Doubt> {
-        let file = self.local().join("unsettled").join(commit.as_str());
+impl Remote<'_> {
+    pub(super) fn record_unanswered(
+        self,
+        by: &Name,
+        commit: &Oid,
+        board: &Board,
+    ) -> Result<Unanswered> {
+        let file = self.store.local().join("unsettled").join(commit.as_str());
         replace(&file, fingerprint(by, board)?)?;
-        Ok(Doubt(file))
+        Ok(Unanswered(file))
     }
 
     /// The rule's result, if an earlier run of it is on the board at `tip` and was never reported.
     pub(super) fn already_written<T>(
-        &self,
+        self,
         tip: Option<&Oid>,
         mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
     ) -> Result<Option<T>> {
         let Some(tip) = tip else { return Ok(None) };
-        for (doubt, id, commit) in self.doubts()? {
+        for (doubt, id, commit) in self.unanswered()? {
             let adds =
                 journal::trailers(&commit.message).verb().is_some_and(|it| ADDITIVE.contains(&it));
             // One that is not on the board may yet land, but then the next write loses its lease.
-            if !(id == *tip || adds && self.repo.contains(tip, &id)?) {
+            if !(id == *tip || adds && self.store.repo.contains(tip, &id)?) {
                 continue;
             }
-            let mut board = self.board_at(commit.parents.first())?;
+            let mut board = self.store.board_at(commit.parents.first())?;
             if let Ok((by, result)) = rule(&mut board)
                 && fs::read(&doubt.0)? == fingerprint(&by, &board)?.as_bytes()
             {
@@ -70,12 +76,13 @@ impl Store {
 
     /// Whether the card's submission was written here and never reported; from now on it counts as
     /// reported. A second run of the tests makes another record, so no fingerprint would match.
-    pub fn take_unreported_submission(&self, card: &Card) -> Result<bool> {
-        for (doubt, id, commit) in self.doubts()? {
+    pub fn take_unreported_submission(self, card: &Card) -> Result<bool> {
+        for (doubt, id, commit) in self.unanswered()? {
             let trailers = journal::trailers(&commit.message);
             if trailers.verb() == Some(Verb::Submit)
                 && trailers.tasks.contains(&card.id)
-                && self.board_at(Some(&id))?.card(card.id)?.submitted()?.at == card.submitted()?.at
+                && self.store.board_at(Some(&id))?.card(card.id)?.submitted()?.at
+                    == card.submitted()?.at
             {
                 doubt.settle();
                 return Ok(true);
@@ -85,15 +92,17 @@ impl Store {
     }
 
     /// The records that still count, each with its commit. Older ones are removed.
-    fn doubts(&self) -> Result<Vec<(Doubt, Oid, Commit)>> {
-        let is_recent = |at| self.clock.distance_to(at) < REMEMBERED;
+    fn unanswered(self) -> Result<Vec<(Unanswered, Oid, Commit)>> {
+        let is_recent = |at| self.store.clock.distance_to(at) < REMEMBERED;
         let mut doubts = Vec::new();
-        for file in fs::read_dir(self.local().join("unsettled")).into_iter().flatten() {
+        for file in fs::read_dir(self.store.local().join("unsettled")).into_iter().flatten() {
             let file = file?;
             let Ok(id) = file.file_name().to_string_lossy().parse::<Oid>() else { continue };
-            match self.repo.commit(&id) {
-                Ok(commit) if is_recent(commit.at) => doubts.push((Doubt(file.path()), id, commit)),
-                _ => Doubt(file.path()).settle(),
+            match self.store.repo.commit(&id) {
+                Ok(commit) if is_recent(commit.at) => {
+                    doubts.push((Unanswered(file.path()), id, commit))
+                }
+                _ => Unanswered(file.path()).settle(),
             }
         }
         Ok(doubts)

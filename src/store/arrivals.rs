@@ -1,6 +1,7 @@
 //! What a fetched tip must be before a ref follows it: each record that is new in it can be read,
 //! within bounds, as what its path says that it is. So nothing from a remote makes a clone unusable.
 
+use super::{beats::beat_time, validator::Validator};
 use crate::{
     board::{
         Board,
@@ -20,7 +21,7 @@ use crate::{
         mail::{Letter, Marks},
         owner,
     },
-    store::{BOARD_REF, Store, session::beat_time},
+    store::{BOARD_REF, Store},
 };
 use anyhow::{Context, Error, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -28,12 +29,12 @@ use std::collections::BTreeMap;
 
 const SET_IT_ASIDE: &str = "the owner sets it aside: git artel sync --recover";
 
-impl Store {
+impl Validator<'_> {
     /// For a server: refuses a push of a ref, named as in a clone, that no clone would follow.
-    pub fn vet_pushed_records(&self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
+    pub fn check_pushed_records(self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
         let vetted = match ref_key(None, name) {
-            Some(key) if name != BOARD_REF => self.vet_own_records(&key, old, new),
-            _ => self.vet_records(old, new),
+            Some(key) if name != BOARD_REF => self.check_session_records(&key, old, new),
+            _ => self.check_records(old, new),
         };
         vetted.map_err(|error| match Refusal::of(&error) {
             Refusal { message, hint, .. } if hint == SET_IT_ASIDE => {
@@ -44,21 +45,21 @@ impl Store {
     }
 
     /// Checks the board at `new`, given that the one at `old` is good.
-    pub(super) fn vet_records(&self, old: Option<&Oid>, new: &Oid) -> Result<()> {
-        if old == Some(new) || self.line.vetted.borrow().as_ref() == Some(new) {
+    pub(super) fn check_records(self, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        if old == Some(new) || self.store.last_checked.borrow().as_ref() == Some(new) {
             return Ok(());
         }
         // A newer format may hold anything, and is refused for what it is.
-        let format = || self.records_at(Some(new)).ok()?.text("format.yaml").ok()?;
+        let format = || self.store.records_at(Some(new)).ok()?.text("format.yaml").ok()?;
         if format().is_some_and(|text| yaml_limits::require_plain(&text).is_ok())
-            && let Err(error) = self.board_at(Some(new))
+            && let Err(error) = self.store.board_at(Some(new))
             && error.is::<Refusal>()
         {
             return Err(error);
         }
         let vet = || {
             let changes = self.plain_changes(old, new)?;
-            let (before, board) = (self.records_at(old)?, self.board_at(Some(new))?);
+            let (before, board) = (self.store.records_at(old)?, self.store.board_at(Some(new))?);
             let last = board.ledger()?.last_id;
             board.config()?;
             let _ =
@@ -77,16 +78,21 @@ impl Store {
             Ok(())
         };
         vet().map_err(|error| malformed("the board", new, error))?;
-        self.line.vetted.replace(Some(new.clone()));
+        self.store.last_checked.replace(Some(new.clone()));
         Ok(())
     }
 
     /// Checks the tip of a session's ref, which `key` names.
-    pub(super) fn vet_own_records(&self, key: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
+    pub(super) fn check_session_records(
+        self,
+        key: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+    ) -> Result<()> {
         let vet = || {
-            let (changes, before) = (self.plain_changes(old, new)?, self.records_at(old)?);
+            let (changes, before) = (self.plain_changes(old, new)?, self.store.records_at(old)?);
             if key.starts_with("beats/") {
-                beat_time(&self.repo.commit(new)?.message).context("the beat has no time")?;
+                beat_time(&self.store.repo.commit(new)?.message).context("the beat has no time")?;
             }
             self.each_change(&changes, |path, bytes| match (key.starts_with("notes/"), bytes) {
                 (true, Some(bytes)) => {
@@ -100,9 +106,9 @@ impl Store {
     }
 
     /// The files that differ. After this it is safe to parse any of them.
-    fn plain_changes(&self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
+    fn plain_changes(self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
         let mut changes = Vec::new();
-        self.repo.walk_untrusted(old, new, &mut |path, blob| {
+        self.store.repo.walk_untrusted(old, new, &mut |path, blob| {
             changes.push((path.to_owned(), blob));
             Ok(())
         })?;
@@ -111,13 +117,14 @@ impl Store {
     }
 
     fn each_change(
-        &self,
+        self,
         changes: &[(String, Option<Oid>)],
         check: impl Fn(&str, Option<&[u8]>) -> Result<()>,
     ) -> Result<()> {
         let mut total = 0;
         for (path, blob) in changes {
-            let bytes = blob.as_ref().map(|blob| self.repo.blob(blob, MAX_RECORD_BYTES as u64));
+            let bytes =
+                blob.as_ref().map(|blob| self.store.repo.blob(blob, MAX_RECORD_BYTES as u64));
             let bytes = bytes.transpose()?;
             // One large blob can stand at any number of paths.
             total += bytes.as_ref().map_or(0, Vec::len);

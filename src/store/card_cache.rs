@@ -1,4 +1,4 @@
-//! Copies of cards as JSON, for commands that read many. One file holds a folder's cards, and reads
+//! CardCache of cards as JSON, for commands that read many. One file holds a folder's cards, and reads
 //! about ten times faster than their blobs and their YAML.
 //!
 //! Each copy names the blob that it was made from, and a file is sealed. So a stale,
@@ -11,7 +11,7 @@ use std::{collections::BTreeSet, ops::Range, path::PathBuf, rc::Rc};
 pub(super) const WORTH_IT: usize = 8;
 
 /// The copies of one folder's cards. New ones are saved when it is dropped.
-pub(super) struct Copies {
+pub(super) struct CardCache {
     pub folder: Rc<Folder>,
     file: PathBuf,
     /// A line `BLOB JSON` for each card.
@@ -21,12 +21,12 @@ pub(super) struct Copies {
     added: usize,
 }
 
-impl Copies {
-    pub fn load(folder: Rc<Folder>, file: PathBuf) -> Copies {
+impl CardCache {
+    pub fn load(folder: Rc<Folder>, file: PathBuf) -> CardCache {
         let (text, mut end) = (checksummed::read(&file).unwrap_or_default(), 0);
         let line = |(at, _)| std::mem::replace(&mut end, at + 1)..at + 1;
         let lines = text.match_indices('\n').map(line).collect();
-        Copies { folder, file, text, lines, added: 0 }
+        CardCache { folder, file, text, lines, added: 0 }
     }
 
     /// The copy of a blob, made if there is none. `make` gives one line.
@@ -50,7 +50,7 @@ impl Copies {
     }
 }
 
-impl Drop for Copies {
+impl Drop for CardCache {
     fn drop(&mut self) {
         if self.added >= WORTH_IT {
             let current: BTreeSet<usize> =

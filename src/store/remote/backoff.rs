@@ -3,7 +3,7 @@
 //! Left alone, the last winner wins again, since only it needs no fetch. So clones pause by what the
 //! board's history shows them all: who has waited longest.
 
-use super::Link;
+use super::{Link, Remote};
 use crate::{
     board::{Board, sharing, sharing::CloneId},
     store::{BOARD_REF, Store},
@@ -22,24 +22,27 @@ const STREAK: usize = 4;
 const GAP: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-impl Store {
+impl Remote<'_> {
     /// Pauses after a lost race that follows `losses` others. A first loss only shows an old copy.
     /// After later ones, each rival that has waited longer gets the time for a streak.
-    pub(super) fn stand_back(&self, link: &Link, losses: u32) -> Result<()> {
-        if let Some(round) = self.line.retried.get().filter(|_| losses > 0).map(|at| at.elapsed()) {
-            let ahead = ahead_of(&link.clone, &self.writers(&self.board()?)?);
+    pub(super) fn back_off(self, link: &Link, losses: u32) -> Result<()> {
+        if let Some(round) =
+            self.store.connection.retried.get().filter(|_| losses > 0).map(|at| at.elapsed())
+        {
+            let ahead = ahead_of(&link.clone, &self.writers(&self.store.board()?)?);
             pause("lost again", pause_after_loss(round, ahead, losses, fastrand::f64()));
         }
-        self.line.retried.set(Some(Instant::now()));
+        self.store.connection.retried.set(Some(Instant::now()));
         Ok(())
     }
 
     /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
-    pub(super) fn end_streak(&self, link: &Link) -> Result<()> {
-        let board = self.board()?;
+    pub(super) fn end_streak(self, link: &Link) -> Result<()> {
+        let board = self.store.board()?;
         let Some(sharing) = sharing::of(&board)? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };
-        let gap = (took * GAP).min(LONGEST_PAUSE).saturating_sub(self.clock.distance_to(ended));
+        let gap =
+            (took * GAP).min(LONGEST_PAUSE).saturating_sub(self.store.clock.distance_to(ended));
         if !gap.is_zero()
             && sharing.clones.values().any(|clone| *clone != link.clone)
             && is_due(&link.clone, &self.writers(&board)?)
@@ -50,9 +53,9 @@ impl Store {
     }
 
     /// The clones that made the board's last commits, newest first.
-    fn writers(&self, board: &Board) -> Result<Vec<CloneId>> {
+    fn writers(self, board: &Board) -> Result<Vec<CloneId>> {
         let clones = sharing::of(&board)?.unwrap_or_default();
-        let entries: Vec<_> = self.history(BOARD_REF)?.take(RECENT).collect::<Result<_>>()?;
+        let entries: Vec<_> = self.store.history(BOARD_REF)?.take(RECENT).collect::<Result<_>>()?;
         let clone_of = |by: &str| clones.clones.get(&by.parse().ok()?).cloned();
         Ok(entries.iter().filter_map(|entry| clone_of(&entry.by)).collect())
     }

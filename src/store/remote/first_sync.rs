@@ -1,6 +1,6 @@
 //! A clone's first sync: it adopts the remote's board, or gives the remote its own.
 
-use super::{BOARD, Link, push::Proposal, seen, unreachable};
+use super::{BOARD, Link, Remote, push::Proposal, seen, unreachable};
 use crate::{
     board::{
         Board,
@@ -20,34 +20,35 @@ use crate::{
 use anyhow::Result;
 use std::{collections::HashSet, fs};
 
-impl Store {
+impl Remote<'_> {
     /// A link to the board on `remote`; `None` if there is none. Nothing is remembered yet.
-    pub fn find_board(&self, remote: &str) -> Result<Option<Link>> {
-        let names = self.remote(remote)?.list(&[BOARD_REF, "refs/heads/*/board"])?;
+    pub fn find_board(self, remote: &str) -> Result<Option<Link>> {
+        let names = self.network(remote)?.list(&[BOARD_REF, "refs/heads/*/board"])?;
         let names = names.map_err(|failure| unreachable(remote, &failure))?;
         if names.iter().any(|name| name == BOARD_REF) {
             return self.new_link(remote, None).map(Some);
         }
         // Any branch may be called `board`; ours says that this is where it lives.
-        let _lock = self.lock_ref(BOARD_REF)?;
+        let _lock = self.store.lock_ref(BOARD_REF)?;
         let mut found = Vec::new();
         for name in &names {
-            let fetched = self.remote(remote)?.mirror(&[(name.clone(), seen("found"))])?;
+            let fetched = self.network(remote)?.mirror(&[(name.clone(), seen("found"))])?;
             fetched.map_err(|failure| unreachable(remote, &failure))?;
-            let tip = self.repo.tip(&seen("found"))?;
+            let tip = self.store.repo.tip(&seen("found"))?;
             let is_plain = |path| {
-                let text = self.records_at(tip.as_ref()).and_then(|records| records.text(path));
+                let text =
+                    self.store.records_at(tip.as_ref()).and_then(|records| records.text(path));
                 text.is_ok_and(|text| {
                     text.is_some_and(|text| yaml_limits::require_plain(&text).is_ok())
                 })
             };
             let is_board = is_plain("format.yaml") && is_plain(Board::CONFIG);
-            let namespace = match is_board.then(|| self.board_at(tip.as_ref())) {
+            let namespace = match is_board.then(|| self.store.board_at(tip.as_ref())) {
                 Some(Ok(board)) => board.config()?.namespace.clone(),
                 Some(Err(error)) if error.is::<Refusal>() => return Err(error),
                 _ => None,
             };
-            self.repo.git().set_refs(&[(seen("found"), None)])?;
+            self.store.repo.git().set_refs(&[(seen("found"), None)])?;
             found.extend(namespace.filter(|folder| ref_name(Some(folder), BOARD) == *name));
         }
         if found.len() > 1 {
@@ -62,7 +63,7 @@ impl Store {
     }
 
     /// A clone keeps its id when it is linked anew.
-    pub fn new_link(&self, remote: &str, namespace: Option<String>) -> Result<Link> {
+    pub fn new_link(self, remote: &str, namespace: Option<String>) -> Result<Link> {
         let fresh = || CloneId(format!("c{:016x}", fastrand::u64(..)));
         let clone = self.link()?.map_or_else(fresh, |link| link.clone);
         Ok(Link { remote: remote.into(), namespace, clone })
@@ -70,16 +71,16 @@ impl Store {
 
     /// Takes the remote's board for ours. The link comes last, so a board that is refused leaves
     /// the clone unlinked, and a sync that is killed before `set_up` is through starts afresh.
-    pub fn adopt<T>(&self, link: &Link, set_up: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.fetch_under(link, &self.lock_ref(BOARD_REF)?)?;
+    pub fn adopt<T>(self, link: &Link, set_up: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.fetch_under(link, &self.store.lock_ref(BOARD_REF)?)?;
         let done = set_up()?;
         self.set_link(link).map(|()| done)
     }
 
     /// Makes the remote the arbiter of our board. `offered` is a pinned commit of the owner's, whose
     /// history may go with it. No pin may have one of `removed` in its history.
-    pub fn share(&self, link: &Link, offered: Option<&Oid>, removed: &HashSet<Oid>) -> Result<()> {
-        let lock = self.lock_ref(BOARD_REF)?;
+    pub fn share(self, link: &Link, offered: Option<&Oid>, removed: &HashSet<Oid>) -> Result<()> {
+        let lock = self.store.lock_ref(BOARD_REF)?;
         self.fetch_under(link, &lock)?;
         // From here on every new pin is checked, and no write is made behind the remote's back.
         self.set_link(link)?;
@@ -99,19 +100,19 @@ impl Store {
     }
 
     fn push_first(
-        &self,
+        self,
         link: &Link,
         lock: &Lock,
         offered: Option<&Oid>,
         removed: &HashSet<Oid>,
     ) -> Result<()> {
-        let old = self.repo.tip(BOARD_REF)?;
-        let mut board = self.board_at(old.as_ref())?;
+        let old = self.store.repo.tip(BOARD_REF)?;
+        let mut board = self.store.board_at(old.as_ref())?;
         if offered.is_none() {
             self.refuse_unpushed_work(link, &board, removed)?;
         }
         board.upgrade()?;
-        let owner = Actor { name: &Name::owner(), now: self.clock.now(), is_live: &|_| true };
+        let owner = Actor { name: &Name::owner(), now: self.store.clock.now(), is_live: &|_| true };
         Share { clone: &link.clone, offered: offered.cloned() }.apply(&mut board, owner)?;
         let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
         self.propose(link, lock, &Proposal { old: None, new: &new, board: &board, races_lost: 0 })?;
@@ -119,21 +120,21 @@ impl Store {
     }
 
     fn refuse_unpushed_work(
-        &self,
+        self,
         link: &Link,
         board: &Board,
         removed: &HashSet<Oid>,
     ) -> Result<()> {
         let mut work: Vec<Oid> =
-            self.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
+            self.store.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
         // A discussion of code holds its diff.
         for slug in board.discussions().slugs()? {
             let reviewed = board.discussions().get(&slug)?.code().map(|code| code.commit.clone());
-            work.extend(reviewed.filter(|commit| self.repo.has(commit)));
+            work.extend(reviewed.filter(|commit| self.store.repo.has(commit)));
         }
         let mut branches = Vec::new();
         for branch in board.held()?.iter().filter_map(|card| card.branch()) {
-            branches.extend(self.repo.tip(&branch_ref(&branch))?);
+            branches.extend(self.store.repo.tip(&branch_ref(&branch))?);
         }
         let mut private = self.unpushed_under(link, board, &work)?;
         // A branch sheds the removed commits before any of it is pinned.

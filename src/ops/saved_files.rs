@@ -37,10 +37,22 @@ pub(super) struct Saved {
     tree: Option<Git>,
 }
 
+/// Uncommitted files that were saved when a task left its holder.
+#[derive(Clone, Copy)]
+pub struct SavedFiles<'a> {
+    cx: &'a Context,
+}
+
 impl Context {
+    pub fn saved_files(&self) -> SavedFiles<'_> {
+        SavedFiles { cx: self }
+    }
+}
+
+impl SavedFiles<'_> {
     /// Saves the uncommitted files of the tree that has `branch` out. The tree is not touched.
-    pub(super) fn save_files(&self, branch: &str) -> Result<Saved> {
-        let mut trees = self.git().worktrees()?.into_iter();
+    pub(super) fn save(self, branch: &str) -> Result<Saved> {
+        let mut trees = self.cx.git().worktrees()?.into_iter();
         let tree = trees.find(|tree| tree.branch == Some(branch_ref(branch)) && tree.path.is_dir());
         let Some(tree) = tree.map(|tree| Git::at(tree.path)) else { return Ok(Saved::default()) };
         let patch = tree.unsaved_patch()?;
@@ -50,7 +62,7 @@ impl Context {
     }
 
     /// Lists what the next holder is to get, once the task has left the holder that `card` names.
-    pub(super) fn owe_files(&self, card: &Card, saved: &Saved) -> Result<()> {
+    pub(super) fn mark_for_return(self, card: &Card, saved: &Saved) -> Result<()> {
         let receipts = saved.tree.as_ref().map(|tree| receipts(tree, card.id)).transpose()?;
         // The new patch replaces an older one only if it was taken from a tree that had those files.
         for name in self.due(card) {
@@ -66,7 +78,7 @@ impl Context {
     }
 
     /// Lays over `tree` whatever was saved for the task and the tree has not had.
-    pub(super) fn bring_files_back(&self, tree: &Git, card: &Card) -> Result<()> {
+    pub(super) fn bring_back(self, tree: &Git, card: &Card) -> Result<()> {
         for name in self.due(card) {
             let (id, file) = (card.id, self.patch_file(&name));
             let place = file.display();
@@ -95,13 +107,13 @@ impl Context {
     }
 
     /// The patches of a task that no tree has taken whole.
-    pub(super) fn saved_files(&self, id: TaskId) -> Vec<PathBuf> {
+    pub(super) fn waiting(self, id: TaskId) -> Vec<PathBuf> {
         let owed = self.marks(id).into_iter().filter(|(_, mark)| mark == OWED);
         owed.map(|(name, _)| self.patch_file(&name)).collect()
     }
 
     /// Gives the paths that the tree could not take. A path that it took is never written again.
-    fn offer(&self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
+    fn offer(self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
         let file = receipts(tree, id)?.join(name);
         let earlier = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let Receipt { left, writing } = earlier.unwrap_or_default();
@@ -124,7 +136,7 @@ impl Context {
 
     /// The patches that the task's tree should have had, newest first, so that the newest version
     /// of a file is the one that comes back.
-    fn due(&self, card: &Card) -> Vec<String> {
+    fn due(self, card: &Card) -> Vec<String> {
         let marks = self.marks(card.id).into_iter();
         let due = marks.filter(|(_, mark)| mark == OWED || *mark == taken_under(card));
         let mut names = Vec::from_iter(due.map(|(name, _)| name));
@@ -134,12 +146,12 @@ impl Context {
         names
     }
 
-    fn mark(&self, id: TaskId, name: &str, mark: &str) -> Result<()> {
+    fn mark(self, id: TaskId, name: &str, mark: &str) -> Result<()> {
         replace(&self.marks_folder(id).join(name), mark)
     }
 
     /// Each patch of the task that this clone has, with its mark, newest first.
-    fn marks(&self, id: TaskId) -> Vec<(String, String)> {
+    fn marks(self, id: TaskId) -> Vec<(String, String)> {
         let read = |file: fs::DirEntry| {
             let name = file.file_name().into_string().ok()?;
             let saved_at = fs::metadata(self.patch_file(&name)).ok()?.modified().ok()?;
@@ -151,12 +163,12 @@ impl Context {
         marks.into_iter().rev().map(|(_, name, mark)| (name, mark)).collect()
     }
 
-    fn marks_folder(&self, id: TaskId) -> PathBuf {
-        self.store.local().join("saved").join(id.to_string())
+    fn marks_folder(self, id: TaskId) -> PathBuf {
+        self.cx.store.local().join("saved").join(id.to_string())
     }
 
-    fn patch_file(&self, name: &str) -> PathBuf {
-        self.store.snapshots().join(format!("{name}.patch"))
+    fn patch_file(self, name: &str) -> PathBuf {
+        self.cx.store.snapshots().join(format!("{name}.patch"))
     }
 }
 

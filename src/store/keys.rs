@@ -1,0 +1,106 @@
+//! The SSH keys with which the sessions of this clone sign their commits.
+
+use super::{
+    NOTES_GLOB, Store,
+    own_refs::{writer, writer_of},
+};
+use crate::{
+    board::{
+        Board,
+        format::Format,
+        ids::{Name, Oid},
+        journal::{Event, Verb},
+        ref_names::ref_key,
+        refusal::{Kind, Refusal},
+        settings::vouched,
+        signers::{PublicKey, Signers},
+        yaml_limits,
+    },
+    conformance,
+    git::signing::Key,
+    process::lock::Lock,
+    refuse,
+};
+use anyhow::{Context, Result};
+use std::{collections::HashMap, path::PathBuf, rc::Rc};
+
+/// In git config: one more key that counts as the owner's, in this repository alone. It is the way
+/// back from a lost key, open to whoever administers the repository and to no pusher.
+pub const OWNER_KEY: &str = "artel.ownerKey";
+
+/// This clone's signing keys.
+#[derive(Clone, Copy)]
+pub struct Keys<'a> {
+    store: &'a Store,
+}
+
+impl Store {
+    pub fn keys(&self) -> Keys<'_> {
+        Keys { store: self }
+    }
+}
+
+impl Keys<'_> {
+    pub(super) fn file(self, name: &Name) -> PathBuf {
+        self.store.local().join("keys").join(name.as_str()).join("key")
+    }
+
+    /// This clone's key for a name, made if there is none.
+    pub fn ensure(self, name: &Name) -> Result<Key> {
+        let (file, _lock) = (self.file(name), Lock::take(&self.store.local().join("locks/keys"))?);
+        Key::find(&file)?.map_or_else(|| Key::generate(&file), Ok)
+    }
+
+    /// The key that `name` signs with. One that is not enrolled yet signs too while signatures are
+    /// off, so that what waits to be pushed is good once they are on.
+    pub fn signing_key(self, name: &Name) -> Result<Option<Key>> {
+        let config = self.store.has_board()?.then(|| self.store.board()?.config()).transpose()?;
+        let signers = &config.unwrap_or_default().signers;
+        let name = &signers.signs_for(name);
+        let key = Key::find(&self.file(name))?;
+        let is_enrolled = |key: &Key| self.accepted_for(signers, name).contains(&key.public);
+        match key {
+            key if !signers.are_on() || key.as_ref().is_some_and(is_enrolled) => Ok(key),
+            _ if name.is_owner() => refuse!(
+                Refused,
+                "the board takes only signed commits, and this clone has no enrolled key of the owner's",
+                "run `git artel key`, and enrol its line from the clone that has the key; if that is lost, set {OWNER_KEY} to the new public key in the git config of the server and of each clone"
+            ),
+            _ => refuse!(
+                Refused,
+                "the board takes only signed commits, and this clone has no enrolled key for {name}",
+                "run `git artel key {name} --role ROLE` here; the owner passes its line to `git artel enrol`"
+            ),
+        }
+    }
+
+    pub(super) fn accepted_for(self, signers: &Signers, name: &Name) -> Vec<PublicKey> {
+        let spare = self.store.repo.setting(OWNER_KEY).filter(|_| name.is_owner());
+        let spare = spare.and_then(|text| {
+            text.parse().ok().or(Some(text.parse::<Signers>().ok()?.0.pop()?.key))
+        });
+        signers.keys_of(name).into_iter().chain(spare).collect()
+    }
+
+    /// Signs anew what this clone's sessions queued before they were enrolled.
+    pub(super) fn countersign(self, board: &Board) -> Result<()> {
+        for (name, tip) in self.store.sessions().refs()? {
+            if let Some(by) = writer_of(&name)
+                && !self.store.remote().is_elsewhere(board, &by)?
+                && self.signing_key(&by).is_ok()
+                && self.store.validator().check_session_ref(board, &name, &tip).is_err()
+            {
+                match name.contains("/beats/") {
+                    true => self.store.beats().write(&by)?,
+                    false => {
+                        let text = format!("what {by} wrote before it was enrolled");
+                        let event = Event { verb: Verb::Sign, task: None, text };
+                        self.store
+                            .advance(&name, &by, |write| write.commit(&[], None, &event, &[]))?
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! The names of the refs that belong to one session, and that only that session may write.
+
+use crate::board::{ids::Name, ref_names::ref_key};
+
+pub(super) const OWN_KINDS: [&str; 4] = ["sessions", "beats", "work", "notes"];
+
+pub(super) fn own_ref(kind: &str, name: &Name) -> String {
+    format!("refs/artel/{kind}/{name}")
+}
+
+/// The session whose ref this key names. Another Unicode form of its name is not its ref.
+pub(super) fn writer(key: &str) -> Option<Name> {
+    let (_, rest) = key.split_once('/').filter(|(kind, _)| OWN_KINDS.contains(kind))?;
+    rest.parse().ok().filter(|writer: &Name| writer.as_str() == rest)
+}
+
+/// The session that alone may write this ref.
+pub(super) fn writer_of(name: &str) -> Option<Name> {
+    writer(&ref_key(None, name)?)
+}

@@ -1,0 +1,59 @@
+//! Pins keep a task's commits reachable whatever becomes of its branch. Each session has a chain of
+//! them, in which every commit has the pinned one as its second parent.
+
+use super::{Store, own_refs::own_ref};
+use crate::{
+    board::{
+        crew::Role,
+        ids::{Name, Oid, TaskId},
+        journal::{Event, Verb},
+        records::Records,
+        yaml,
+    },
+    process::file::replace,
+};
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::{fs, io::ErrorKind, path::PathBuf};
+
+/// The refs that keep work reachable.
+#[derive(Clone, Copy)]
+pub struct Pins<'a> {
+    pub(super) store: &'a Store,
+}
+
+impl Store {
+    pub fn pins(&self) -> Pins<'_> {
+        Pins { store: self }
+    }
+}
+
+impl Pins<'_> {
+    /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes
+    /// it, so one that rests on the owner's unpushed commits is refused.
+    pub fn add(self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
+        self.store.remote().require_publishable(commit)?;
+        self.append(name, commit, task)
+    }
+
+    /// Pins a commit that the owner has cleared to leave the clone, with all its history.
+    pub fn publish(self, name: &Name, commit: &Oid) -> Result<()> {
+        self.append(name, commit, None)
+    }
+
+    fn append(self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
+        let (chain, event) =
+            (own_ref("work", name), Event { verb: Verb::Pin, task, text: commit.to_string() });
+        if self.store.repo.tip(&chain)?.is_none() {
+            // A root of its own keeps the user's history out of the chain of first parents.
+            let root =
+                Event { verb: Verb::Start, task: None, text: format!("commits kept for {name}") };
+            self.store.advance(&chain, name, |write| write.commit(&[], None, &root, &[]))?;
+        }
+        self.store.advance(&chain, name, |write| match &write.tip {
+            Some(tip) if self.store.repo.commit(tip)?.parents.get(1) == Some(commit) => Ok(()),
+            _ => write.commit(&[], Some(commit), &event, &[]),
+        })
+    }
+}
