@@ -1,21 +1,23 @@
 //! The account of a change: the status of each line of code that it adds, changes or deletes.
 
 use super::ids::BreakId;
-use crate::word_enum;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::Not};
+use strum::VariantArray;
 
-word_enum! {
-    Status {
-        /// A break of it was caught, and none survived.
-        Guarded = "guarded",
-        /// A break of it survived, or no test runs it.
-        Unguarded = "unguarded",
-        /// No break of it came to a result.
-        Unexamined = "unexamined",
-        /// A rule says why it needs no break.
-        Exempt = "exempt",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    /// A break of it was caught, and none survived.
+    Guarded,
+    /// A break of it survived, or no test runs it.
+    Unguarded,
+    /// No break of it came to a result.
+    Unexamined,
+    /// A rule says why it needs no break.
+    Exempt,
 }
 
 /// One line, or neighbouring lines of which the same holds.
@@ -109,7 +111,7 @@ impl Account {
                 (count, details) => Some(format!("{count} {status} ({details})")),
             }
         };
-        match Vec::from_iter(Status::ALL.iter().filter_map(part)).join(", ") {
+        match Vec::from_iter(Status::VARIANTS.iter().filter_map(part)).join(", ") {
             none if none.is_empty() => "no line of code changed".into(),
             parts => parts,
         }

@@ -5,22 +5,23 @@ use super::{
     ids::{Name, Oid, TaskId},
     scope::Glob,
 };
-use crate::word_enum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-word_enum! {
-    State {
-        Open = "open",
-        Claimed = "claimed",
-        Submitted = "submitted",
-        Verified = "verified",
-        Merged = "merged",
-        Rework = "rework",
-        Parked = "parked",
-        Dropped = "dropped",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive, const_into_str)]
+pub enum State {
+    Open,
+    Claimed,
+    Submitted,
+    Verified,
+    Merged,
+    Rework,
+    Parked,
+    Dropped,
 }
 
 impl State {
@@ -46,17 +47,20 @@ impl State {
     }
 }
 
-word_enum! {
-    /// What sort of change a task is, which decides what counts as proof.
-    #[derive(Default)]
-    TaskKind {
-        #[default]
-        Feature = "feature",
-        Refactor = "refactor",
-        Test = "test",
-        Docs = "docs",
-        Chore = "chore",
-    }
+/// What sort of change a task is, which decides what counts as proof.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum TaskKind {
+    #[default]
+    Feature,
+    Refactor,
+    Test,
+    Docs,
+    Chore,
 }
 
 impl TaskKind {

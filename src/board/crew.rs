@@ -1,16 +1,19 @@
 //! The crew: the sessions that have joined the board, their roles, and which of them coordinates.
 
 use super::ids::Name;
-use crate::{refuse, word_enum};
+use crate::refuse;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-word_enum! {
-    Role {
-        Coordinator = "coordinator",
-        Executor = "executor",
-        Observer = "observer",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive, const_into_str)]
+pub enum Role {
+    Coordinator,
+    Executor,
+    Observer,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,7 +77,7 @@ impl Crew {
 
     /// The first role that nobody has, or else executor.
     pub fn vacant_role(&self) -> Role {
-        Role::ALL
+        Role::VARIANTS
             .iter()
             .copied()
             .find(|role| self.in_role(*role).next().is_none())

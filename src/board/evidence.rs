@@ -4,21 +4,22 @@ use super::{
     account::{Account, Line, Status},
     ids::{BreakId, Name, listed},
 };
-use crate::word_enum;
 use serde::{Deserialize, Serialize};
 use std::ops::Not;
 
-word_enum! {
-    /// Where a break came from. The last two are findings about the tests themselves.
-    BreakKind {
-        Executor = "executor",
-        Observer = "observer",
-        Revert = "revert",
-        Hunk = "hunk",
-        Mutant = "mutant",
-        WeakenedTest = "weakened-test",
-        Runner = "runner",
-    }
+/// Where a break came from. The last two are findings about the tests themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum BreakKind {
+    Executor,
+    Observer,
+    Revert,
+    Hunk,
+    Mutant,
+    WeakenedTest,
+    Runner,
 }
 
 impl BreakKind {
@@ -27,17 +28,19 @@ impl BreakKind {
     }
 }
 
-word_enum! {
-    Outcome {
-        /// A test that passes without the break failed with it, each time.
-        Caught = "caught",
-        /// No test failed. A finding about the tests has this rank too.
-        Survived = "survived",
-        /// It did not parse or build, or the sandbox refused it something. That proves nothing.
-        Unviable = "unviable",
-        /// The tests were stopped for their time, their memory or their writes, each time.
-        Timeout = "timeout",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Outcome {
+    /// A test that passes without the break failed with it, each time.
+    Caught,
+    /// No test failed. A finding about the tests has this rank too.
+    Survived,
+    /// It did not parse or build, or the sandbox refused it something. That proves nothing.
+    Unviable,
+    /// The tests were stopped for their time, their memory or their writes, each time.
+    Timeout,
 }
 
 impl Outcome {
@@ -47,14 +50,16 @@ impl Outcome {
     }
 }
 
-word_enum! {
-    /// What kept the runs of an experiment from doing harm.
-    Confinement {
-        Namespaces = "namespaces",
-        Landlock = "landlock",
-        Seatbelt = "seatbelt",
-        Off = "off",
-    }
+/// What kept the runs of an experiment from doing harm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Confinement {
+    Namespaces,
+    Landlock,
+    Seatbelt,
+    Off,
 }
 
 /// One run of a command. Its full log stays in the clone, since it can hold secrets.

@@ -13,7 +13,7 @@ use super::{
     sharing,
     sharing::Offer,
 };
-use crate::{refuse, word_enum};
+use crate::refuse;
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -31,14 +31,16 @@ pub struct Allowance {
     pub at: Timestamp,
 }
 
-word_enum! {
-    /// How a commit was recognised as a task's work: it is the task's commit, it has the same patch
-    /// id, or it has a file exactly as the task wrote it.
-    MatchedBy {
-        Ancestry = "ancestry",
-        Patch = "patch",
-        Blob = "blob",
-    }
+/// How a commit was recognised as a task's work: it is the task's commit, it has the same patch
+/// id, or it has a file exactly as the task wrote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum MatchedBy {
+    Ancestry,
+    Patch,
+    Blob,
 }
 
 /// What ties a commit to a task.

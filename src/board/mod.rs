@@ -47,8 +47,8 @@ mod storage;
 pub mod submitting;
 #[cfg(test)]
 pub(crate) mod tests;
+mod text_type;
 pub mod verdict;
-mod words;
 pub mod yaml;
 pub mod yaml_limits;
 

@@ -5,18 +5,19 @@ use super::{
     evidence::{Run, Trial, Waiver},
     ids::{BreakId, Name, Oid, TaskId},
 };
-use crate::word_enum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-word_enum! {
-    Step {
-        Submit = "submit",
-        Verify = "verify",
-        Waive = "waive",
-        Reject = "reject",
-        Merge = "merge",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Step {
+    Submit,
+    Verify,
+    Waive,
+    Reject,
+    Merge,
 }
 
 /// One document of a note.

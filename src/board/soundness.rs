@@ -17,6 +17,7 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
+use strum::VariantArray;
 
 /// The cards that could be read, and a line for each fault.
 pub struct Soundness {
@@ -163,7 +164,7 @@ fn derived_faults(
         .map(|path| format!("{path} does not follow from the cards"))
         .collect();
     let (ledger, due) = (board.ledger()?, fresh.ledger()?);
-    for state in State::ALL {
+    for state in State::VARIANTS {
         let [said, found] = [&ledger, &due].map(|of| of.counts.get(state).map_or(0, |n| *n));
         if said != found {
             faults.push(format!("the ledger counts {said} {state}, and there are {found}"));

@@ -36,7 +36,7 @@ impl Verb for Prime {
 #[derive(Debug, clap::Args)]
 pub struct Setup {
     /// The agent client
-    #[arg(ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
+    #[arg(ignore_case = true, value_parser = one_of::<Client>())]
     client: Client,
     /// Remove what setup added, and leave your own settings as they were
     #[arg(long)]

@@ -109,7 +109,7 @@ pub struct Join {
     #[arg(value_name = "NAME")]
     session: Option<Name>,
     /// The role to take
-    #[arg(long, ignore_case = true, value_parser = one_of::<Role>(Role::WORDS))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Role>())]
     role: Option<Role>,
     /// Take the name even if another window or clone is using it
     #[arg(long)]

@@ -34,7 +34,7 @@ const CLIENT_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 #[derive(Debug, clap::Args)]
 pub struct Hook {
     /// The agent client
-    #[arg(ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
+    #[arg(ignore_case = true, value_parser = one_of::<Client>())]
     client: Client,
 }
 

@@ -80,11 +80,17 @@ pub fn free_text(word: &str) -> Result<String> {
 }
 
 /// Parses one of an enum's words, which help then lists.
-pub fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: FromStr<Err = anyhow::Error> + Clone + Send + Sync + 'static,
+    T: FromStr<Err = strum::ParseError>
+        + strum::VariantArray
+        + Into<&'static str>
+        + Copy
+        + Send
+        + Sync,
 {
-    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|&it| it.into()))
+        .try_map(|word| word.parse::<T>())
 }
 
 #[derive(Debug, clap::Args)]

@@ -36,7 +36,7 @@ struct Fields {
     #[arg(long, value_name = "0-4")]
     priority: Option<u8>,
     /// What sort of change it is, which decides what counts as proof [default: feature]
-    #[arg(long, ignore_case = true, value_parser = one_of::<TaskKind>(TaskKind::WORDS))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<TaskKind>())]
     kind: Option<TaskKind>,
     /// What to do, and how to tell that it is done
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -61,7 +61,7 @@ impl Verb for Ready {
 #[derive(Debug, clap::Args)]
 pub struct List {
     /// Only tasks in this state
-    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of::<State>(State::WORDS))]
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = one_of::<State>())]
     state: Vec<State>,
     #[command(flatten)]
     rows: Rows,

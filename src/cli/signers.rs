@@ -23,7 +23,7 @@ pub struct Key {
     #[arg(value_name = "NAME")]
     session: Option<Name>,
     /// The role in which it may join [default: the one that it has, else executor]
-    #[arg(long, ignore_case = true, value_parser = one_of::<Role>(Role::WORDS))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Role>())]
     role: Option<Role>,
 }
 

@@ -23,7 +23,7 @@ pub struct Sync {
     publish: bool,
     /// Repair a remote board that was deleted, rewound or has diverged (owner). SIDE says whose
     /// board is kept [default: ours]
-    #[arg(long, value_name = "SIDE", ignore_case = true, value_parser = one_of::<Side>(Side::WORDS))]
+    #[arg(long, value_name = "SIDE", ignore_case = true, value_parser = one_of::<Side>())]
     recover: Option<Option<Side>>,
 }
 

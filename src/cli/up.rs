@@ -23,7 +23,7 @@ use std::io::Write;
 #[derive(Debug, clap::Args)]
 pub struct Up {
     /// The client [default: the one that was set up]
-    #[arg(long, value_name = "CLIENT", ignore_case = true, value_parser = one_of::<Client>(Client::WORDS))]
+    #[arg(long, value_name = "CLIENT", ignore_case = true, value_parser = one_of::<Client>())]
     agent: Option<Client>,
     /// Any other agent, as a shell command; the prompt is on stdin and in ARTEL_PROMPT
     #[arg(long, value_name = "CMD", conflicts_with_all = ["agent", "arguments", "skip_permissions"])]

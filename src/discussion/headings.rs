@@ -4,39 +4,62 @@ use super::{
     markdown::{Line, Shape},
     words::{fold, words},
 };
-use crate::{board::pattern::pattern, word_enum};
+use crate::board::pattern::pattern;
 use std::{collections::BTreeMap, sync::LazyLock};
 
-word_enum! {
-    Field {
-        Problem = "Problem",
-        Constraints = "Constraints",
-        Done = "Definition of done",
-        Direction = "Direction",
-        HowItRuns = "How it runs",
-        Assumes = "Assumes",
-        FailsWhen = "Fails when",
-        StopsFitting = "Stops fitting when",
-        WillNotDo = "Will not do",
-        Members = "Members",
-        Differences = "Differences",
-        Angle = "Angle",
-        Reviewing = "Reviewing",
-        Score = "Score",
-        HardBlock = "Hard block",
-        Reasons = "Reasons",
-        Fixes = "Smallest fixes",
-        MissingFacts = "Missing facts",
-        Decision = "Decision",
-        Why = "Why",
-        MustNotBreak = "Must not break",
-        RevisitWhen = "Revisit when",
-        Choice = "Option",
-        /// This and the next two are known only so that they can be refused.
-        Winner = "Winner",
-        Alternative = "Alternative",
-        Author = "Author",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+)]
+#[strum(const_into_str)]
+pub enum Field {
+    Problem,
+    Constraints,
+    #[strum(serialize = "Definition of done")]
+    Done,
+    Direction,
+    #[strum(serialize = "How it runs")]
+    HowItRuns,
+    Assumes,
+    #[strum(serialize = "Fails when")]
+    FailsWhen,
+    #[strum(serialize = "Stops fitting when")]
+    StopsFitting,
+    #[strum(serialize = "Will not do")]
+    WillNotDo,
+    Members,
+    Differences,
+    Angle,
+    Reviewing,
+    Score,
+    #[strum(serialize = "Hard block")]
+    HardBlock,
+    Reasons,
+    #[strum(serialize = "Smallest fixes")]
+    Fixes,
+    #[strum(serialize = "Missing facts")]
+    MissingFacts,
+    Decision,
+    Why,
+    #[strum(serialize = "Must not break")]
+    MustNotBreak,
+    #[strum(serialize = "Revisit when")]
+    RevisitWhen,
+    #[strum(serialize = "Option")]
+    Choice,
+    /// This and the next two are known only so that they can be refused.
+    Winner,
+    Alternative,
+    Author,
 }
 
 static NAMES: LazyLock<BTreeMap<&str, Vec<String>>> = LazyLock::new(|| {
@@ -47,7 +70,7 @@ static NAMES: LazyLock<BTreeMap<&str, Vec<String>>> = LazyLock::new(|| {
 
 impl Field {
     fn names(self) -> &'static [String] {
-        &NAMES[self.as_str()]
+        &NAMES[self.into_str()]
     }
 }
 

@@ -74,7 +74,7 @@ impl Spec {
         let mut lines: Vec<Clause> = Vec::new();
         for section in &sections {
             let is_problem = section.field.is_none_or(|field| field == Field::Problem);
-            let mut part = section.field.map_or("Context", Field::as_str).to_owned();
+            let mut part = section.field.map_or("Context", Field::into).to_owned();
             let mut body = unwrap_lines(&section.lines);
             if section.field.is_none() {
                 drop_title(&mut body);

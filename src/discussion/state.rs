@@ -15,7 +15,7 @@ use crate::{
         ids::{Name, listed},
         sealed::Seal,
     },
-    refuse, word_enum,
+    refuse,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -28,17 +28,19 @@ pub const ROUNDS: usize = 3;
 pub const USABLE: u8 = 5;
 const FOLDER: &str = "discussions";
 
-word_enum! {
-    /// Each is named after the command that it waits for.
-    Phase {
-        Propose = "propose",
-        Cluster = "cluster",
-        Audit = "audit",
-        Revise = "revise",
-        Respec = "respec",
-        Decide = "decide",
-        Decided = "decided",
-    }
+/// Each is named after the command that it waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Phase {
+    Propose,
+    Cluster,
+    Audit,
+    Revise,
+    Respec,
+    Decide,
+    Decided,
 }
 
 /// A file as it was handed in, and what it was read to say.

@@ -2,23 +2,28 @@
 //! as a whole, such as lock files, manifests and generated code.
 
 use super::syntax::Class;
-use crate::{board::pattern::pattern, project::dependencies::is_lock_file, word_enum};
+use crate::{board::pattern::pattern, project::dependencies::is_lock_file};
 
-word_enum! {
-    /// Why a line is exempt. `docs/verification.md` gives the reason for each rule.
-    Rule {
-        Types = "types",
-        Import = "import",
-        Message = "message",
-        SameBehaviour = "same behaviour",
-        Replaced = "replaced",
-        DeadCode = "dead code",
-        Markup = "styles or markup",
-        Generated = "generated",
-        LockFile = "lock file",
-        ProjectSettings = "project settings",
-        Refactor = "refactor",
-    }
+/// Why a line is exempt. `docs/verification.md` gives the reason for each rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    Types,
+    Import,
+    Message,
+    #[strum(serialize = "same behaviour")]
+    SameBehaviour,
+    Replaced,
+    #[strum(serialize = "dead code")]
+    DeadCode,
+    #[strum(serialize = "styles or markup")]
+    Markup,
+    Generated,
+    #[strum(serialize = "lock file")]
+    LockFile,
+    #[strum(serialize = "project settings")]
+    ProjectSettings,
+    Refactor,
 }
 
 impl Rule {

@@ -2,41 +2,43 @@
 //! cause of loss. So no minute is counted twice.
 
 use super::{Change, Position, Pulses};
-use crate::{
-    board::{
-        card::State,
-        crew::Role,
-        ids::{Name, TaskId},
-        span::Span,
-    },
-    word_enum,
+use crate::board::{
+    card::State,
+    crew::Role,
+    ids::{Name, TaskId},
+    span::Span,
 };
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use strum::VariantArray;
 
-word_enum! {
-    /// Why work stood still. Where several apply, the first takes the minute.
-    Cause {
-        /// Verified work could land, and the coordinator was silent or missing.
-        Coordinator = "coordinator",
-        /// A submission waited, and its observer was silent or missing.
-        Observer = "observer",
-        /// A silent session held a task that was claimed or in rework.
-        Executor = "executor",
-        /// A task was ready, none was held, and every executor was silent.
-        Crew = "crew",
-        /// A task was parked for the owner, and no other was under way.
-        Owner = "owner",
-    }
+/// Why work stood still. Where several apply, the first takes the minute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Cause {
+    /// Verified work could land, and the coordinator was silent or missing.
+    Coordinator,
+    /// A submission waited, and its observer was silent or missing.
+    Observer,
+    /// A silent session held a task that was claimed or in rework.
+    Executor,
+    /// A task was ready, none was held, and every executor was silent.
+    Crew,
+    /// A task was parked for the owner, and no other was under way.
+    Owner,
 }
 
-word_enum! {
-    Activity {
-        Work = "work",
-        Waiting = "waiting",
-        Silence = "silence",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Activity {
+    Work,
+    Waiting,
+    Silence,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -111,7 +113,7 @@ impl Account {
             let next = gated.peek().copied();
             account.add(&Scene { last, next, tasks: &tasks, has_begun, pulses: &pulses, at }, to);
         }
-        for cause in Cause::ALL {
+        for cause in Cause::VARIANTS {
             let stalls = account.stalls.iter().filter(|stall| stall.cause == *cause);
             let seconds: u64 = stalls.map(|it| Span::between(it.from, it.to).0.as_secs()).sum();
             account.minutes_lost.insert(*cause, (seconds + 30) / 60);

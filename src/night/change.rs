@@ -65,7 +65,7 @@ impl Change {
             tasks: touched.iter().map(position).collect(),
             can_start: open.is_some() && crew.in_role(Role::Executor).next().is_some(),
             crew,
-            can_land: landing_job(&board)?.is_some(),
+            can_land: landing_job(board)?.is_some(),
             gate: Duration::ZERO,
         })
     }

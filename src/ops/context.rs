@@ -9,26 +9,18 @@ use crate::{
         Board,
         actor::{Actor, Power},
         card::Card,
-        config::Config,
         ids::{Name, Oid, listed},
         note::Note,
         operation::Operation,
         refusal::{Kind, Refusal},
-        span::Span,
     },
     git::Git,
     process::file::is_disk_full_message,
     refuse,
-    ring::watch::{Watch, beat_interval, look_interval},
     store::Store,
 };
 use anyhow::Result;
-use std::{
-    cell::LazyCell,
-    path::{Path, PathBuf},
-    sync::mpsc::{self, RecvTimeoutError},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
 pub struct Context {
     pub store: Store,

@@ -7,18 +7,20 @@ use crate::{
     harness::Client,
     mutation::runs::{checker::Checker, gate::GateChecker},
     ring::owner,
-    word_enum,
 };
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-word_enum! {
-    Level {
-        Ok = "ok",
-        /// It may be as the owner wants it.
-        Note = "note",
-        Problem = "problem",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Level {
+    Ok,
+    /// It may be as the owner wants it.
+    Note,
+    Problem,
 }
 
 #[derive(Debug, Serialize)]
@@ -98,7 +100,7 @@ fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
     let is_used = |client: &Client| {
         is_set_up(client) || places.iter().any(|place| setup::has_hooks(cx, *client, place))
     };
-    let used: Vec<Client> = Client::ALL.iter().copied().filter(is_used).collect();
+    let used: Vec<Client> = Client::VARIANTS.iter().copied().filter(is_used).collect();
     for client in &used {
         let has_checkout = cx.store.repo.home() != cx.store.repo.common_dir();
         let needed = if is_set_up(client) && has_checkout { &places } else { &trees };
@@ -117,7 +119,10 @@ fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
     Ok(if used.is_empty() {
         problem(
             "no agent client has them, so an agent stops for good when its turn ends",
-            format!("git artel setup {}", Client::WORDS.join("|")),
+            format!(
+                "git artel setup {}",
+                Vec::from_iter(Client::VARIANTS.iter().map(Client::to_string)).join("|")
+            ),
         )
     } else if !std::env::split_paths(&path).any(|folder| folder.join("git-artel").is_file()) {
         problem("they run git-artel, which is not on the PATH", "put its folder on the PATH")
@@ -203,7 +208,7 @@ fn crew(cx: &Context, board: &Board) -> Result<Seen> {
 
 fn tasks(_: &Context, board: &Board) -> Result<Seen> {
     let (open, held) = (board.count_of(State::Open)?, board.held()?.len());
-    Ok(if !owner::waiting(&board)?.is_empty() {
+    Ok(if !owner::waiting(board)?.is_empty() {
         note("the crew waits for an answer of yours", "git artel owner")
     } else if held == 0 && board.queues().ready()?.next().is_none() {
         note("none can start", "git artel add TITLE, or tell the coordinator what to plan")
@@ -223,7 +228,7 @@ fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
         Confinement::Off => {
             note("off, so a break can change all that you can", "git config --unset artel.sandbox")
         }
-        confinement if writable.is_empty() => ok(confinement.as_str()),
+        confinement if writable.is_empty() => ok(confinement.into_str()),
         confinement => ok(format!("{confinement}; breaks may also write to {writable}")),
     })
 }

@@ -114,7 +114,7 @@ impl Handover<'_> {
         let branch = card.branch().context("a claimed task has a branch")?;
         let (handed_over, target) = (self.awaits_adoption(card), self.cx.target().status(board)?);
         self.cx.target().remember(&target)?;
-        let withheld = sharing::withheld(&board)?;
+        let withheld = sharing::withheld(board)?;
         let (work, absent): (Vec<_>, Vec<_>) = (card.work.iter()).partition(|work| {
             !withheld.contains(&work.commit) || self.cx.store.repo.has(&work.commit)
         });
@@ -157,7 +157,7 @@ impl Handover<'_> {
 
     /// Another session's work that the holder's branch has yet to take up, and the file that will
     /// say that it has. From then on the holder is free to rewrite it.
-    fn awaits_adoption<'a>(self, card: &'a Card) -> Option<(&'a Work, PathBuf)> {
+    fn awaits_adoption(self, card: &Card) -> Option<(&Work, PathBuf)> {
         let (work, holder) = (card.work.as_ref()?, card.holder.as_ref()?);
         let Work { commit, by, snapshot, .. } = work;
         // Marks outlast an upgrade, so this text must not follow the fields of `Work`.

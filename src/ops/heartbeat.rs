@@ -1,29 +1,10 @@
 //! Tells the crew that this session is active, and keeps telling it during slow work.
 
 use super::{Context, ring::tick::tick_if_due};
-use crate::{
-    board::{
-        Board,
-        actor::{Actor, Power},
-        card::Card,
-        config::Config,
-        ids::{Name, Oid, listed},
-        note::Note,
-        operation::Operation,
-        refusal::{Kind, Refusal},
-        span::Span,
-    },
-    git::Git,
-    process::file::is_disk_full_message,
-    refuse,
-    ring::watch::{Watch, beat_interval, look_interval},
-    store::Store,
-};
+use crate::ring::watch::{beat_interval, look_interval};
 use anyhow::Result;
 use std::{
-    cell::LazyCell,
-    path::{Path, PathBuf},
-    sync::mpsc::{self, RecvTimeoutError},
+    sync::{mpsc, mpsc::RecvTimeoutError},
     time::Duration,
 };
 

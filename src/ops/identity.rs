@@ -8,6 +8,7 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use std::{env, fs, io::ErrorKind, path::Path};
+use strum::VariantArray;
 
 /// What agent clients set in the shells that they run.
 pub(super) const AGENT_VARIABLES: &[&str] =
@@ -54,7 +55,7 @@ impl Caller {
                 .context("in ARTEL_SESSION")?,
             is_agent: AGENT_VARIABLES.iter().any(|key| set(key).is_some()),
             window: WINDOW_VARIABLES.iter().find_map(|key| Some(format!("{key}={}", set(key)?))),
-            conversations: Client::ALL
+            conversations: Client::VARIANTS
                 .iter()
                 .filter_map(|client| set(&client.dialect().conversation_variable?))
                 .collect(),

@@ -12,6 +12,7 @@ use crate::{
 };
 use anyhow::Result;
 use serde::Serialize;
+use strum::VariantArray;
 
 #[derive(Debug, Serialize)]
 pub struct Imported {
@@ -47,7 +48,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Re
 
 /// Every task but the dropped.
 pub fn export(cx: &Context) -> Result<Exported> {
-    let shelves = State::ALL
+    let shelves = State::VARIANTS
         .iter()
         .filter(|state| **state != State::Dropped)
         .flat_map(|state| Shelf::holding(*state));

@@ -53,7 +53,7 @@ pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
 }
 
 fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
-    let card = cx.inspect(|board, actor| judgeable(&board, actor, id, step.as_str()))?;
+    let card = cx.inspect(|board, actor| judgeable(board, actor, id, step.into_str()))?;
     let submission = card.submitted()?;
     let note = cx.tasks().new_note(step, vec![id], &submission.commit, &submission.base)?;
     Ok((card, note))

@@ -41,11 +41,11 @@ pub fn observe(
         let (bell, config) = (cx.store.changes().mark(), cx.store.board()?.config()?);
         resting.retain(|_, since| since.elapsed() < config.tick.0);
         let queue = cx.inspect(|board, actor| {
-            actor.require(&board, Power::Observe, "verify")?;
+            actor.require(board, Power::Observe, "verify")?;
             let stands_in = board.crew()?.coordinates(actor.name);
             Ok([
                 if stands_in { board.queues().to_merge()? } else { Vec::new() },
-                judge_queue(&board, actor)?,
+                judge_queue(board, actor)?,
                 board.queues().to_verify(actor)?,
             ]
             .concat())

@@ -76,7 +76,7 @@ pub fn globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
 }
 
 fn highest(cx: &Context, board: &Board, counter: &Name) -> Result<Highest> {
-    let (pattern, target) = (counter_pattern(&board, counter)?, cx.target().status(board)?);
+    let (pattern, target) = (counter_pattern(board, counter)?, cx.target().status(board)?);
     let mut files = Vec::new();
     for commit in target.tip.iter().chain(target.landed.iter().filter(|it| cx.store.repo.has(it))) {
         files.extend(cx.git().files(commit, pattern.fixed_folder())?);

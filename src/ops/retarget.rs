@@ -206,7 +206,7 @@ impl<'a> Rewrite<'a> {
             ),
         };
         let (labs, commands) =
-            (cx.worktrees().labs(&*board.config()?, Some(1))?, gate_for(&board, &[])?);
+            (cx.worktrees().labs(&*board.config()?, Some(1))?, gate_for(board, &[])?);
         match cx.heartbeat().during(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
             Ok(checks) => {
                 let note = cx.tasks().new_note(Step::Merge, Vec::new(), &tip, &self.tip)?;

@@ -22,7 +22,7 @@ pub fn seat(dir: &Path, caller: &Caller) -> Result<Seat> {
     let (is_member, powers) = cx.inspect(|board, actor| {
         let powers = [Power::Speak, Power::Coordinate, Power::Execute, Power::Observe]
             .into_iter()
-            .filter(|power| actor.require(&board, *power, "act").is_ok());
+            .filter(|power| actor.require(board, *power, "act").is_ok());
         Ok((board.crew()?.member(actor.name).is_some(), powers.collect()))
     })?;
     let tree = cx.worktrees().own().ok().filter(|_| is_member).map(|tree| tree.dir().into());

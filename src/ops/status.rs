@@ -17,6 +17,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
+use strum::VariantArray;
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -46,7 +47,7 @@ pub fn status(cx: &Context) -> Result<Status> {
     let board = cx.store.board()?;
     let (crew, mut sessions) = (board.crew()?, ring(cx, &board)?);
     sessions.iter_mut().filter(|it| it.name == cx.me).for_each(|it| it.silent_for = Some(0));
-    let counts = State::ALL
+    let counts = State::VARIANTS
         .iter()
         .map(|state| Ok((*state, board.count_of(*state)?)))
         .collect::<Result<_>>()?;

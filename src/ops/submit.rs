@@ -47,7 +47,7 @@ pub fn submit(
     cx.require(Power::Execute, "submit")?;
     let tree = cx.worktrees().own()?;
     let id = checked_out(cx, &tree)?;
-    let card = cx.inspect(|board, actor| submittable(&board, actor, id))?;
+    let card = cx.inspect(|board, actor| submittable(board, actor, id))?;
     let board = cx.store.board()?;
     let (config, check) = (board.config()?, check_for(&board, &card)?);
     let (commit, base, paths) = measure(cx, &tree, Some(&card))?;

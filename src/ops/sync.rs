@@ -22,11 +22,11 @@ use crate::{
         BOARD_REF,
         remote::{Link, Recovered, Side},
     },
-    word_enum,
 };
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};
+use strum::VariantArray;
 
 #[derive(Debug, Default)]
 pub struct Request {
@@ -36,13 +36,15 @@ pub struct Request {
     pub recover: Option<Option<Side>>,
 }
 
-word_enum! {
-    Outcome {
-        Shared = "shared",
-        Adopted = "adopted",
-        Recovered = "recovered",
-        Synced = "synced",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Shared,
+    Adopted,
+    Recovered,
+    Synced,
 }
 
 #[derive(Debug, Serialize)]
@@ -156,7 +158,7 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
 /// them, and gives those commits. A task that was handed in on them goes back to its holder.
 fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result<HashSet<Oid>> {
     let mut cards = Vec::new();
-    for state in State::ALL {
+    for state in State::VARIANTS {
         cards.extend(board.in_state(*state)?);
     }
     let unfinished = cards.iter().filter(|card| card.state != State::Merged);

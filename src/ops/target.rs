@@ -110,7 +110,7 @@ impl TargetBranch<'_> {
         let (git, repo) = (self.cx.git(), &self.cx.store.repo);
         let tip = repo.tip(&branch_ref(&branch))?;
         // Format 1 did not pin the tip that `retarget` accepted, so git may have pruned it.
-        let is_pruned = sharing::of(&board)?.is_none() && landed.iter().any(|it| !repo.has(it));
+        let is_pruned = sharing::of(board)?.is_none() && landed.iter().any(|it| !repo.has(it));
         let standing = match (&tip, &landed) {
             (None, _) => Standing::Rewound,
             _ if is_pruned => Standing::Rewound,
@@ -131,7 +131,7 @@ impl TargetBranch<'_> {
             not_pushed: None,
             intake: Vec::new(),
         };
-        let Some(sharing) = sharing::of(&board)? else {
+        let Some(sharing) = sharing::of(board)? else {
             if standing == Standing::Current || is_pruned {
                 target.base = target.tip.clone();
             } else if self.was_rewound(

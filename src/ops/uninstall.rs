@@ -11,6 +11,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 use std::path::PathBuf;
+use strum::VariantArray;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Uninstalled {
@@ -31,7 +32,7 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
         refuse!(Refused, "the crew is at work", "first stop it: git artel down");
     }
     let mut done = Uninstalled { board_kept: !board_too, ..Uninstalled::default() };
-    Client::ALL.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
+    Client::VARIANTS.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
     hooks::uninstall(cx, Hook::InClone)?;
     let git = Git::at(cx.store.repo.common_dir());
     done.settings = git.remove_settings(r"^artel\.", |_| true)?;

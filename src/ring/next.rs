@@ -2,33 +2,33 @@
 //! `git artel next`.
 
 use super::question::Question;
-use crate::{
-    board::{
-        Board,
-        actor::{Actor, Power},
-        card::{Card, State},
-        crew::Role,
-        ids::{Name, TaskId},
-        judging::judgeable,
-        order::Registries,
-    },
-    word_enum,
+use crate::board::{
+    Board,
+    actor::{Actor, Power},
+    card::{Card, State},
+    crew::Role,
+    ids::{Name, TaskId},
+    judging::judgeable,
+    order::Registries,
 };
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-word_enum! {
-    Action {
-        Read = "read",
-        Vote = "vote",
-        Rework = "rework",
-        Work = "work",
-        Claim = "claim",
-        Verify = "verify",
-        Judge = "judge",
-        Merge = "merge",
-        Plan = "plan",
-        Idle = "idle",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Action {
+    Read,
+    Vote,
+    Rework,
+    Work,
+    Claim,
+    Verify,
+    Judge,
+    Merge,
+    Plan,
+    Idle,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,13 +3,10 @@
 //! Progress is something that the keeper has never seen: a commit's content, or a state of a task.
 //! So a write that changes neither is none, and neither is a second lap of a circle of states.
 
-use crate::{
-    board::{
-        card::{Card, State},
-        ids::{Oid, TaskId},
-        span::Span,
-    },
-    word_enum,
+use crate::board::{
+    card::{Card, State},
+    ids::{Oid, TaskId},
+    span::Span,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -90,13 +87,15 @@ impl fmt::Display for Cause {
     }
 }
 
-word_enum! {
-    /// What a keeper does about a job that does not get on.
-    Response {
-        Retrying = "retrying",
-        Capped = "capped",
-        Stopped = "stopped",
-    }
+/// What a keeper does about a job that does not get on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Response {
+    Retrying,
+    Capped,
+    Stopped,
 }
 
 /// The job that the owner should hear of.

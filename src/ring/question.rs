@@ -8,7 +8,7 @@ use crate::{
         ids::{Name, TaskId, listed},
         sealed::Seal,
     },
-    refuse, word_enum,
+    refuse,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -18,14 +18,16 @@ use std::collections::{BTreeMap, BTreeSet};
 pub const VOTERS: usize = 3;
 pub(crate) const REGISTER: &str = "questions/open.yaml";
 
-word_enum! {
-    Standing {
-        Open = "open",
-        /// Two ballots agreed.
-        Decided = "decided",
-        /// No two agreed, so the default stands.
-        Default = "default",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Standing {
+    Open,
+    /// Two ballots agreed.
+    Decided,
+    /// No two agreed, so the default stands.
+    Default,
 }
 
 /// What the asker says.

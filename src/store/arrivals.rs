@@ -21,7 +21,7 @@ use crate::{
         mail::{Letter, Marks},
         owner,
     },
-    store::{BOARD_REF, Store},
+    store::BOARD_REF,
 };
 use anyhow::{Context, Error, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};

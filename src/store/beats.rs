@@ -1,20 +1,12 @@
 //! Heartbeats: each session's chain of empty commits, whose subjects say when it was last active.
 
 use super::{Store, own_refs::own_ref};
-use crate::{
-    board::{
-        crew::Role,
-        ids::{Name, Oid, TaskId},
-        journal::{Event, Verb},
-        records::Records,
-        yaml,
-    },
-    process::file::replace,
+use crate::board::{
+    ids::{Name, Oid},
+    journal::{Event, Verb},
 };
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use std::{fs, io::ErrorKind, path::PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Beat {

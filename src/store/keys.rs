@@ -1,28 +1,19 @@
 //! The SSH keys with which the sessions of this clone sign their commits.
 
-use super::{
-    NOTES_GLOB, Store,
-    own_refs::{writer, writer_of},
-};
+use super::{Store, own_refs::writer_of};
 use crate::{
     board::{
         Board,
-        format::Format,
-        ids::{Name, Oid},
+        ids::Name,
         journal::{Event, Verb},
-        ref_names::ref_key,
-        refusal::{Kind, Refusal},
-        settings::vouched,
         signers::{PublicKey, Signers},
-        yaml_limits,
     },
-    conformance,
     git::signing::Key,
     process::lock::Lock,
     refuse,
 };
-use anyhow::{Context, Result};
-use std::{collections::HashMap, path::PathBuf, rc::Rc};
+use anyhow::Result;
+use std::path::PathBuf;
 
 /// In git config: one more key that counts as the owner's, in this repository alone. It is the way
 /// back from a lost key, open to whoever administers the repository and to no pusher.

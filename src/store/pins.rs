@@ -2,20 +2,11 @@
 //! them, in which every commit has the pinned one as its second parent.
 
 use super::{Store, own_refs::own_ref};
-use crate::{
-    board::{
-        crew::Role,
-        ids::{Name, Oid, TaskId},
-        journal::{Event, Verb},
-        records::Records,
-        yaml,
-    },
-    process::file::replace,
+use crate::board::{
+    ids::{Name, Oid, TaskId},
+    journal::{Event, Verb},
 };
-use anyhow::{Context, Result};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use std::{fs, io::ErrorKind, path::PathBuf};
+use anyhow::Result;
 
 /// The refs that keep work reachable.
 #[derive(Clone, Copy)]

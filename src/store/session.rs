@@ -8,14 +8,13 @@ use crate::{
     board::{
         crew::Role,
         ids::{Name, Oid, TaskId},
-        journal::{Event, Verb},
+        journal::Verb,
         records::Records,
         yaml,
     },
     process::file::replace,
 };
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::{fs, io::ErrorKind, path::PathBuf};
 

@@ -1,17 +1,12 @@
 //! Signing in this clone, and the checks on commits from elsewhere: the signature, that a session's
 //! ref is its own, and `conformance`. Clients, the server's hook, `gate` and `fsck` all call these.
 
-use super::{
-    NOTES_GLOB, Store,
-    own_refs::{writer, writer_of},
-};
+use super::{Store, own_refs::writer_of};
 use crate::{
     board::{
         Board,
         format::Format,
         ids::{Name, Oid},
-        journal::{Event, Verb},
-        ref_names::ref_key,
         refusal::{Kind, Refusal},
         settings::vouched,
         signers::{PublicKey, Signers},
@@ -19,11 +14,10 @@ use crate::{
     },
     conformance,
     git::signing::Key,
-    process::lock::Lock,
     refuse,
 };
 use anyhow::{Context, Result};
-use std::{collections::HashMap, path::PathBuf, rc::Rc};
+use std::{collections::HashMap, rc::Rc};
 
 /// What a board commit's successor is judged by.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Commits that stay in this clone: they are on a ref, and no push takes them along.
 
-use super::{Store, pins::Pins, remote::kept};
+use super::{pins::Pins, remote::kept};
 use crate::board::{
     ids::{Name, Oid},
     journal::{Event, Verb},

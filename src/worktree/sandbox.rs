@@ -101,7 +101,7 @@ impl Sandbox {
         let allowed: Vec<Mechanism> = match word.as_str() {
             "off" | "false" | "no" | "0" => return Ok(sandbox),
             "" | "on" | "true" | "yes" | "1" => native.collect(),
-            _ => native.filter(|&it| name_of(it).as_str() == word).collect(),
+            _ => native.filter(|&it| name_of(it).into_str() == word).collect(),
         };
         if allowed.is_empty() {
             let names = listed(Mechanism::NATIVE.iter().map(|&it| name_of(it)));

@@ -6,6 +6,7 @@ use crate::board::{
     claiming::{Assign, Claim, Release},
     planning::EditTask,
 };
+use strum::VariantArray;
 
 fn claim(scene: &mut Scene, by: &str, id: impl Into<Option<TaskId>>) -> Result<Card> {
     scene.act(by, Claim { id: id.into() })
@@ -45,7 +46,7 @@ fn a_task_is_ready_only_once_its_dependencies_have_merged() {
 
 #[test]
 fn a_scope_is_held_from_claim_to_merge() {
-    for &state in State::ALL {
+    for &state in State::VARIANTS {
         let mut scene = Scene::new();
         let [held, inside, apart] = ["src/**", "src/a.rs", "docs/**"].map(|it| scene.add(&[it]));
         scene.bring(held, state);

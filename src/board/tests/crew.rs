@@ -18,7 +18,7 @@ fn leave(scene: &mut Scene, by: &str) -> Result<()> {
 }
 
 fn may(scene: &Scene, by: &str, power: Power) -> Result<()> {
-    scene.view(by, |board, actor| actor.require(&board, power, "do it"))
+    scene.view(by, |board, actor| actor.require(board, power, "do it"))
 }
 
 fn holders(scene: &Scene, power: Power) -> Vec<&'static str> {

@@ -17,7 +17,7 @@ fn widen(scene: &mut Scene, by: &str, id: TaskId, glob: &str) -> Result<Card> {
 }
 
 fn edit(scene: &Scene, by: &str, task: Option<u32>, path: &str) -> Result<()> {
-    scene.view(by, |board, actor| permit_edit(&board, actor, task.map(TaskId), path))
+    scene.view(by, |board, actor| permit_edit(board, actor, task.map(TaskId), path))
 }
 
 /// `one` has task 1 on `a/**`, `two` has task 2 with this scope, and `routes.ts` is a registry.

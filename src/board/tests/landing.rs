@@ -7,6 +7,7 @@ use crate::board::{
     order::Registries,
     submitting::Submit,
 };
+use strum::VariantArray;
 
 fn land(scene: &mut Scene, landing: &Landing) -> Option<Vec<TaskId>> {
     scene.act("lead", Land { landing }).unwrap().map(ids)
@@ -22,7 +23,7 @@ fn tip(scene: &Scene) -> Option<Oid> {
 
 #[test]
 fn only_a_verified_task_merges() {
-    for &state in State::ALL.iter().filter(|state| **state != Verified) {
+    for &state in State::VARIANTS.iter().filter(|state| **state != Verified) {
         let mut scene = Scene::new();
         let id = scene.task_in(state);
         let words = format!("task 1 is {state}, and only a verified task merges");

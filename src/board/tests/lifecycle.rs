@@ -2,16 +2,17 @@
 
 use super::*;
 use crate::board::{checks::check_for, planning::AddRemark};
+use strum::VariantArray;
 
 #[test]
 fn a_card_in_any_state_reads_back_from_its_text_and_is_filed_under_that_state() {
-    for &state in State::ALL {
+    for &state in State::VARIANTS {
         let mut scene = Scene::new();
         let id = scene.task_in(state);
         let card = scene.card(id);
         scene.reopen();
         assert_eq!(scene.board.in_state(state).unwrap(), [card]);
-        for &other in State::ALL {
+        for &other in State::VARIANTS {
             assert_eq!(scene.board.count_of(other).unwrap(), u32::from(other == state));
         }
     }

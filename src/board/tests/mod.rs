@@ -72,7 +72,7 @@ pub(crate) fn titled(title: &str) -> Draft {
 
 /// A break for each outcome, with the outcome's word as its id: `caught`, `survived`.
 pub(crate) fn evidence(by: &str, outcomes: &[Outcome]) -> Evidence {
-    let breaks = outcomes.iter().map(|outcome| row(outcome.as_str(), *outcome)).collect();
+    let breaks = outcomes.iter().map(|outcome| row(outcome.into_str(), *outcome)).collect();
     Evidence {
         by: name(by),
         summary: String::new(),

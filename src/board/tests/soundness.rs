@@ -34,7 +34,7 @@ fn waiver(id: &str) -> Waiver {
 /// A task that merged with one catch and one waived survivor, and its notes, newest first.
 fn noted() -> (Card, Vec<Note>) {
     let trials = [Caught, Survived].map(|outcome| {
-        let Row { id, kind, file, line, what, .. } = row(outcome.as_str(), outcome);
+        let Row { id, kind, file, line, what, .. } = row(outcome.into_str(), outcome);
         Trial {
             id,
             kind,
@@ -102,7 +102,7 @@ fn a_board_that_only_the_rules_have_written_is_sound() {
     let mut scene = Scene::new();
     assert_eq!(faults(scene.clone()), [""; 0]);
     let tasks = [Merged, Parked, Verified, Submitted, Rework, Claimed, Open].map(|state| {
-        let id = scene.add(&[if state.is_held() { state.as_str() } else { "**" }]);
+        let id = scene.add(&[if state.is_held() { state.into_str() } else { "**" }]);
         scene.bring(id, state);
         id
     });

@@ -103,7 +103,7 @@ fn an_outcome_can_name_the_commit_ahead_of_its_causes() {
     records.log(Verb::Vote, None, "");
     records.log(Verb::Send, None, "");
     records.log_first(Verb::Decide, None, "");
-    let operations = Vec::from_iter(records.events().iter().map(|event| event.verb.as_str()));
+    let operations = Vec::from_iter(records.events().iter().map(|event| event.verb.into_str()));
     assert_eq!(operations, ["decide", "vote", "send"]);
 }
 

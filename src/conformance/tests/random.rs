@@ -8,6 +8,7 @@ use super::*;
 use crate::board::{journal::Verb, soundness};
 use fastrand::Rng;
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 const SEEDS: u64 = 12;
 const STEPS: usize = 900;
@@ -66,7 +67,7 @@ fn a_receiver_accepts_what_the_rules_make_and_refuses_it_with_anything_forged() 
         let faults = soundness::examine(&player.scene.board, &files.collect()).unwrap().faults;
         assert!(faults.is_empty(), "seed {seed}: {faults:?}");
     }
-    let unseen = Vec::from_iter(Verb::ALL.iter().filter(|verb| !verbs.contains(verb)));
+    let unseen = Vec::from_iter(Verb::VARIANTS.iter().filter(|verb| !verbs.contains(verb)));
     assert!(unseen.is_empty(), "no random operation logged {unseen:?}");
     assert_eq!(forged.len(), forgeries::ALL.len(), "only these were tried: {forged:?}");
 }

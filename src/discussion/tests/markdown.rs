@@ -5,6 +5,7 @@ use crate::discussion::{
     headings::{Field, label},
     markdown::{self, Line},
 };
+use strum::VariantArray;
 
 fn lines(text: &str) -> Vec<Line> {
     markdown::read(text, |_| false)
@@ -80,7 +81,7 @@ fn a_heading_is_known_however_it_is_dressed_but_not_in_a_sentence_or_in_code() {
         ("Reviewing logs helps", None),
         ("Fails when it is full", None),
     ] {
-        assert_eq!(label(lines(text).last().unwrap(), Field::ALL), read, "{text}");
+        assert_eq!(label(lines(text).last().unwrap(), Field::VARIANTS), read, "{text}");
     }
 }
 

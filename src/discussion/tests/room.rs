@@ -96,7 +96,7 @@ impl Room {
     /// The first line of each item in the owner's queue, and of each letter to the opener.
     pub fn news(&self) -> Vec<String> {
         let (board, opener) = (&self.board, name(OPENER));
-        let queue = owner::waiting(&board).unwrap().into_iter().map(|item| ("queue", item.text));
+        let queue = owner::waiting(board).unwrap().into_iter().map(|item| ("queue", item.text));
         let mail = (1..=board.posted(&opener).unwrap())
             .map(|number| ("mail", board.letter(&opener, number).unwrap().body));
         let line = |(at, text): (_, String)| format!("{at}: {}", text.lines().next().unwrap());
@@ -109,7 +109,7 @@ impl Room {
 
     pub fn ticket(&self, by: &str, phase: Phase, angle: Option<&str>) -> Result<Ticket> {
         let angle = angle.map(name);
-        self.view(by, |board, actor| ticket_for(&board, actor, &csv(), phase, angle.as_ref()))
+        self.view(by, |board, actor| ticket_for(board, actor, &csv(), phase, angle.as_ref()))
     }
 
     pub fn hand_in<T: Serialize + serde::de::DeserializeOwned + 'static>(

@@ -11,7 +11,6 @@ use crate::{
         hunks,
         splice::{self, Splice},
     },
-    word_enum,
 };
 use std::{
     collections::{BTreeMap, HashMap},
@@ -86,15 +85,20 @@ pub(super) enum Basis {
     Judged(Vec<Vec<usize>>),
 }
 
-word_enum! {
-    /// Why a line is unexamined.
-    Obstacle {
-        NotUtf8 = "the file is not UTF-8",
-        TooLarge = "the file is over 1 MiB, or has over 5,000 changed lines",
-        NoBreak = "no break of it could be made",
-        NoResult = "no break of it came to a result: none built, or no test could judge it",
-        Untried = "the budget or max_breaks ran out before its breaks were tried",
-    }
+/// Why a line is unexamined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Obstacle {
+    #[strum(serialize = "the file is not UTF-8")]
+    NotUtf8,
+    #[strum(serialize = "the file is over 1 MiB, or has over 5,000 changed lines")]
+    TooLarge,
+    #[strum(serialize = "no break of it could be made")]
+    NoBreak,
+    #[strum(serialize = "no break of it came to a result: none built, or no test could judge it")]
+    NoResult,
+    #[strum(serialize = "the budget or max_breaks ran out before its breaks were tried")]
+    Untried,
 }
 
 /// Statements that run one after another.

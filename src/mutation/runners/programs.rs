@@ -2,7 +2,7 @@
 //! start them directly. It also lists each program's tests, and builds the command that runs only
 //! some.
 
-use crate::{board::pattern::pattern, process::invocation::Invocation, word_enum};
+use crate::{board::pattern::pattern, process::invocation::Invocation};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -21,12 +21,14 @@ const MOST_OUTPUT: u64 = 8 << 20;
 /// of all its switched copies.
 const STACK_BYTES: usize = 64 << 20;
 
-word_enum! {
-    Harness {
-        Libtest = "libtest",
-        Go = "go",
-        Junit = "junit",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Harness {
+    Libtest,
+    Go,
+    Junit,
 }
 
 /// How the check would have started a test program or a JVM.

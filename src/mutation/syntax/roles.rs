@@ -1,47 +1,50 @@
 //! Runs a language's tree-sitter queries to give each syntax node its roles, such as statement,
 //! condition or import. Other code works with these roles instead of each grammar's own node kinds.
 
-use crate::{mutation::languages::Language, word_enum};
+use crate::mutation::languages::Language;
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use tree_sitter::{Query, QueryCursor, QueryMatch, StreamingIterator, Tree};
 
-word_enum! {
-    /// The name of a capture. `docs/languages.md` says what each means.
-    Role {
-        Block = "block",
-        Statement = "statement",
-        Entry = "entry",
-        Function = "function",
-        Name = "name",
-        Member = "member",
-        Parameter = "parameter",
-        Callee = "callee",
-        Word = "word",
-        Hooked = "hooked",
-        Comment = "comment",
-        Import = "import",
-        Type = "type",
-        Log = "log",
-        Message = "message",
-        Markup = "markup",
-        Layout = "layout",
-        Effect = "effect",
-        Removable = "removable",
-        Value = "value",
-        Condition = "condition",
-        Loop = "loop",
-        Iterable = "iterable",
-        Operator = "operator",
-        Negation = "negation",
-        Number = "number",
-        Boolean = "boolean",
-        String = "string",
-        Regex = "regex",
-        Expression = "expression",
-        Argument = "argument",
-        Optional = "optional",
-        Replace = "replace",
-    }
+/// The name of a capture. `docs/languages.md` says what each means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Role {
+    Block,
+    Statement,
+    Entry,
+    Function,
+    Name,
+    Member,
+    Parameter,
+    Callee,
+    Word,
+    Hooked,
+    Comment,
+    Import,
+    Type,
+    Log,
+    Message,
+    Markup,
+    Layout,
+    Effect,
+    Removable,
+    Value,
+    Condition,
+    Loop,
+    Iterable,
+    Operator,
+    Negation,
+    Number,
+    Boolean,
+    String,
+    Regex,
+    Expression,
+    Argument,
+    Optional,
+    Replace,
 }
 
 /// A set of roles.

@@ -7,6 +7,7 @@ use crate::board::{
     tests::{evidence, name},
 };
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 /// For each kind of file, pieces that make a whole file in any order, and what starts a comment.
 const PIECES: &[(&str, &str, &[&str])] = &[
@@ -104,7 +105,7 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
         {
             for &index in wanted.iter().take(budget) {
                 assert_eq!(
-                    outcomes[index].replace(Outcome::ALL[random.usize(..6) % 4]),
+                    outcomes[index].replace(Outcome::VARIANTS[random.usize(..6) % 4]),
                     None,
                     "seed {seed}"
                 );
@@ -176,5 +177,5 @@ fn each_changed_line_has_one_status_and_none_that_is_open_passes_without_a_waive
             "seed {seed}"
         );
     }
-    assert_eq!(Vec::from_iter(statuses), Status::ALL);
+    assert_eq!(Vec::from_iter(statuses), Status::VARIANTS);
 }

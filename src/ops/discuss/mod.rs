@@ -105,7 +105,7 @@ pub fn hand_in(
     angle: Option<&Name>,
     text: &str,
 ) -> Result<HandedIn> {
-    let ticket = cx.inspect(|board, actor| ticket_for(&board, actor, slug, phase, angle))?;
+    let ticket = cx.inspect(|board, actor| ticket_for(board, actor, slug, phase, angle))?;
     let discussion = &ticket.discussion;
     let after = match &ticket.angle {
         Some(angle) => {
@@ -148,7 +148,7 @@ pub fn revise(
     text: Option<&str>,
     commit: Option<&str>,
 ) -> Result<HandedIn> {
-    let before = cx.inspect(|board, actor| revisable(&board, actor, slug))?;
+    let before = cx.inspect(|board, actor| revisable(board, actor, slug))?;
     let subject = subject::revised(cx, &before, text, commit)?;
     let after = cx.act(Revise { slug, stage: before.stage, subject: &subject })?;
     Ok(HandedIn { sealed: false, summary: Summary::of(cx, &after)? })

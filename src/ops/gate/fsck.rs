@@ -104,7 +104,7 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
         let named: HashSet<&Oid> = submitted.into_iter().chain(&card.landed).collect();
         commits.extend(named.into_iter().map(|commit| (who.clone(), commit.clone())));
     }
-    let withheld = sharing::withheld(&board)?;
+    let withheld = sharing::withheld(board)?;
     commits.retain(|(_, commit)| !withheld.contains(commit));
     let (present, missing): (Vec<(String, Oid)>, Vec<_>) =
         commits.into_iter().partition(|(_, commit)| repo.commit(commit).is_ok());

@@ -127,13 +127,13 @@ fn measure(
 
 /// Those that this repository has.
 fn allowed_commits(store: &Store, board: &Board) -> Result<Vec<Oid>> {
-    let allowances = allowances(&board)?;
+    let allowances = allowances(board)?;
     let commits = allowances.iter().map(|allowed| allowed.commit.clone());
     Ok(commits.filter(|commit| store.repo.commit(commit).is_ok()).collect())
 }
 
 fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
-    let allowances = allowances(&board)?;
+    let allowances = allowances(board)?;
     let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
     if !allowances.is_empty() {
         commits.retain(|id| !store.repo.commit(id).is_ok_and(|commit| is_allowed(commit.tree)));

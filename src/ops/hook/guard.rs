@@ -143,11 +143,9 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
         }
         let path = inside.to_string_lossy();
         // An ignored file, such as build output, is no part of any task.
-        cx.inspect(|board, actor| permit_edit(&board, actor, checked_out, &path)).or_else(
-            |no| {
-                if tree.ignores(&path) && !setup::is_settings(&path) { Ok(()) } else { Err(no) }
-            },
-        )?;
+        cx.inspect(|board, actor| permit_edit(board, actor, checked_out, &path)).or_else(|no| {
+            if tree.ignores(&path) && !setup::is_settings(&path) { Ok(()) } else { Err(no) }
+        })?;
     }
     Ok(())
 }

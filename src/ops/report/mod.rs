@@ -112,7 +112,7 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
 /// The tasks that are held, or parked for the owner.
 fn under_way(board: &Board) -> Result<Vec<Card>> {
     let mut cards = board.held()?;
-    for id in owner::waiting(&board)?.iter().filter_map(|item| item.task) {
+    for id in owner::waiting(board)?.iter().filter_map(|item| item.task) {
         cards.extend(Some(board.card(id)?).filter(|card| card.state == State::Parked));
     }
     Ok(cards)

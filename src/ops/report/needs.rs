@@ -44,7 +44,7 @@ impl Needs {
         Ok(Needs {
             target: cx.target().status(board)?,
             stuck: stuck_jobs(cx, board)?,
-            items: owner::waiting(&board)?,
+            items: owner::waiting(board)?,
             parked,
             parked_omitted: (board.count_of(State::Parked)? as usize).saturating_sub(MOST_PARKED),
         })

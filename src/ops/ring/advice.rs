@@ -205,7 +205,7 @@ fn advice(
             facts.extend(
                 (!card.scope.is_empty()).then(|| format!("scope: {}", listed(&card.scope))),
             );
-            facts.extend(check_for(&board, card).ok().map(|check| format!("check: {check}")));
+            facts.extend(check_for(board, card).ok().map(|check| format!("check: {check}")));
             facts.extend(card.extra_check.iter().map(|check| format!("to land, also: {check}")));
             facts.push(format!(
                 "commit in {}, then submit; the task's text: git artel show {id}",

@@ -65,7 +65,7 @@ impl Mailbox<'_> {
     pub fn unread(self, board: &Board, most: usize) -> Result<Inbox> {
         let (own, mut inbox) = (self.cx.store.sessions().records(&self.cx.me)?, Inbox::default());
         let mut total = 0;
-        for outbox in outboxes(&board)? {
+        for outbox in outboxes(board)? {
             let records = self.outbox(board, &outbox)?;
             let (last, marks) = (records.posted(&self.cx.me)?, own.marks(&outbox)?);
             total += marks.unread(last).count();
@@ -100,7 +100,7 @@ impl Mailbox<'_> {
 }
 
 pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
-    let to = cx.inspect(|board, actor| recipients(&board, actor, address))?;
+    let to = cx.inspect(|board, actor| recipients(board, actor, address))?;
     limits::MESSAGE.filled(body)?;
     cx.mailbox()
         .post(&to, &Letter { from: cx.me.clone(), at: cx.store.clock.now(), body: body.into() })?;

@@ -119,7 +119,7 @@ fn choose(cx: &Context) -> Result<(Board, Job)> {
         let is_rewound = board.count_of(State::Verified)? > 0
             && cx.target().status(board)?.standing == Standing::Rewound;
         let desk = Desk { has_mail: cx.mailbox().unread(board, 0)?.omitted > 0, is_rewound };
-        Ok((board.clone(), next::job(&board, actor, desk)?))
+        Ok((board.clone(), next::job(board, actor, desk)?))
     })
 }
 

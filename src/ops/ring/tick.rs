@@ -12,16 +12,15 @@ use crate::{
         refusal::{Kind, Refusal},
     },
     ops::{Context, merge, target::Standing},
-    process::{checksummed, lock::Lock},
+    process::lock::Lock,
     ring::{
         mail::Letter,
         takeover::{HandOver, Rescue},
-        watch::{Duty, Silence, Watch, look_interval},
+        watch::{Duty, Silence, look_interval},
     },
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::path::PathBuf;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Ticked {

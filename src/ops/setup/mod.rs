@@ -23,6 +23,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
 };
+use strum::VariantArray;
 
 #[derive(Debug, Serialize)]
 pub struct SetUp {
@@ -106,12 +107,12 @@ pub(super) fn unequip(cx: &Context, tree: &Git, commit: Option<&Oid>) -> Result<
     let is_due = |path: &str| {
         commit.is_none_or(|commit| matches!(cx.store.repo.is_folder(commit, path), Ok(Some(_))))
     };
-    Client::ALL.iter().try_for_each(|client| clear(cx, *client, tree.dir(), is_due))
+    Client::VARIANTS.iter().try_for_each(|client| clear(cx, *client, tree.dir(), is_due))
 }
 
 /// The clients that were set up in this clone.
 pub(super) fn clients(cx: &Context) -> impl Iterator<Item = Client> {
-    Client::ALL.iter().copied().filter(|client| marker(cx, *client).exists())
+    Client::VARIANTS.iter().copied().filter(|client| marker(cx, *client).exists())
 }
 
 /// Whether a client that is started in `tree` finds our hooks.
@@ -127,7 +128,7 @@ pub(super) fn wrote(cx: &Context, tree: &Path, path: &str) -> bool {
 
 /// Whether this path, from a tree's root, is one that `setup` writes to.
 pub(super) fn is_settings(path: &str) -> bool {
-    Client::ALL.iter().copied().flat_map(files).any(|file| file.path == path)
+    Client::VARIANTS.iter().copied().flat_map(files).any(|file| file.path == path)
 }
 
 fn furnish(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
@@ -207,7 +208,7 @@ pub(super) fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
 }
 
 fn marker(cx: &Context, client: Client) -> PathBuf {
-    cx.store.local().join("setup").join(client.as_str())
+    cx.store.local().join("setup").join(client.into_str())
 }
 
 fn lock(cx: &Context) -> Result<Lock> {

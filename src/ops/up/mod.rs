@@ -172,7 +172,7 @@ fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
             "give --agent claude, codex or gemini, or any other with --command CMD"
         ),
     };
-    if let Some(client) = agent.client().filter(|client| !is_installed(client.as_str())) {
+    if let Some(client) = agent.client().filter(|client| !is_installed(client.into_str())) {
         refuse!(Environment, "{client} is not on PATH", "install it, or use --command CMD");
     }
     if !request.is_headless && !is_installed("tmux") {

@@ -132,8 +132,8 @@ impl Keeper<'_> {
         let mut environment: Environment = inherited.into_iter().map(|key| (key, None)).collect();
         environment.extend([
             ("ARTEL_SESSION", Some(self.cx.me.as_str().into())),
-            ("ARTEL_ROLE", Some(role.as_str().into())),
-            ("ARTEL_ACTION", Some(job.action.as_str().into())),
+            ("ARTEL_ROLE", Some(role.into_str().into())),
+            ("ARTEL_ACTION", Some(job.action.into_str().into())),
             ("ARTEL_TASK", job.task.map(|task| task.to_string().into())),
             ("ARTEL_PROMPT", Some(prompt.into())),
             ("ARTEL_WINDOW", Some(WINDOW.into())),

@@ -11,15 +11,12 @@ use super::{
     policy::{Mechanism, Policy},
     seatbelt,
 };
-use crate::{
-    process::{
-        file::remove,
-        process_tree::ProcessTree,
-        program::command_in,
-        series::{Action, Series},
-        shell_run::Finished,
-    },
-    word_enum,
+use crate::process::{
+    file::remove,
+    process_tree::ProcessTree,
+    program::command_in,
+    series::{Action, Series},
+    shell_run::Finished,
 };
 use anyhow::{Context, Result};
 use rustix::process::{Pid, WaitOptions, getpid, wait};
@@ -39,16 +36,28 @@ pub(super) const KILL: &[u8] = b"k";
 /// How long the outer stage goes on killing what a run has left behind.
 const KILL_FOR: Duration = Duration::from_secs(2);
 
-word_enum! {
-    Stage {
-        /// Makes the namespaces. The command cannot signal it, and it inherits the command's
-        /// orphans, so it can end them all.
-        Outer = "outer",
-        /// Only where Landlock cannot confine signals: the first process of a PID namespace.
-        Init = "init",
-        /// Confines itself, and then runs the commands and their teardown.
-        Inner = "inner",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Stage {
+    /// Makes the namespaces. The command cannot signal it, and it inherits the command's
+    /// orphans, so it can end them all.
+    Outer,
+    /// Only where Landlock cannot confine signals: the first process of a PID namespace.
+    Init,
+    /// Confines itself, and then runs the commands and their teardown.
+    Inner,
 }
 
 /// What the stages are to run, and how it is confined.
@@ -112,7 +121,7 @@ impl Stage {
             false => env::current_exe()?,
         };
         let mut command = command_in(Path::new("/"), program);
-        command.args([FLAG, self.as_str()]).arg(folder);
+        command.args([FLAG, self.into_str()]).arg(folder);
         Ok(command)
     }
 

@@ -5,6 +5,7 @@ use crate::{
     board::{card::State, crew::Role, ids::TaskId},
     night::{Account, Pulses},
 };
+use strum::VariantArray;
 
 impl Night {
     pub fn account(&self) -> Account {
@@ -27,7 +28,7 @@ impl Night {
 
     /// Whether someone is left to write, and someone else to verify and merge.
     pub fn has_a_working_crew(&self) -> bool {
-        Role::ALL.iter().filter(|role| self.is_filled(**role)).count() >= 2
+        Role::VARIANTS.iter().filter(|role| self.is_filled(**role)).count() >= 2
     }
 
     /// Nobody verifies their own commit, so a coordinator that has outlived every observer keeps

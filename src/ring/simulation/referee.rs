@@ -41,7 +41,7 @@ impl Referee {
         board: &Board,
     ) {
         for event in events {
-            self.count(event.verb.as_str());
+            self.count(event.verb.into_str());
             if let Err(broken) = self.check(script, minute, by, event, board) {
                 panic!(
                     "seed {}, minute {minute}: {by} did {event:?}, though {broken}",

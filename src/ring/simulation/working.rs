@@ -53,7 +53,7 @@ impl Night {
                 is_rewound: false,
             };
             let job = self.as_session(nth, &self.sessions[nth].watch, |actor| {
-                next::job(&board, actor, desk).unwrap()
+                next::job(board, actor, desk).unwrap()
             });
             if self.start(nth, job).is_none() || self.sessions[nth].busy.is_some() {
                 return;

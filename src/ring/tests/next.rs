@@ -17,7 +17,7 @@ use crate::{
 };
 
 fn job_at(scene: &Scene, by: &str, desk: Desk) -> String {
-    match scene.view(by, |board, actor| next::job(&board, actor, desk)).unwrap() {
+    match scene.view(by, |board, actor| next::job(board, actor, desk)).unwrap() {
         Job::Read => "read".into(),
         Job::Vote(question) => format!("vote {}", question.id),
         Job::On(action, card) => format!("{action} {}", card.id),
@@ -40,7 +40,7 @@ fn jobs(scene: &Scene) -> [String; 4] {
 }
 
 fn waits_on_coordinator(scene: &Scene) -> bool {
-    scene.view("two", |board, actor| next::waits_on_coordinator(board, actor)).unwrap()
+    scene.view("two", next::waits_on_coordinator).unwrap()
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use super::{Link, Remote};
 use crate::{
     board::{Board, sharing, sharing::CloneId},
-    store::{BOARD_REF, Store},
+    store::BOARD_REF,
 };
 use anyhow::Result;
 use std::{
@@ -54,7 +54,7 @@ impl Remote<'_> {
 
     /// The clones that made the board's last commits, newest first.
     fn writers(self, board: &Board) -> Result<Vec<CloneId>> {
-        let clones = sharing::of(&board)?.unwrap_or_default();
+        let clones = sharing::of(board)?.unwrap_or_default();
         let entries: Vec<_> = self.store.history(BOARD_REF)?.take(RECENT).collect::<Result<_>>()?;
         let clone_of = |by: &str| clones.clones.get(&by.parse().ok()?).cloned();
         Ok(entries.iter().filter_map(|entry| clone_of(&entry.by)).collect())

@@ -11,7 +11,7 @@ use crate::{
     },
     git::refs::branch_ref,
     process::lock::Lock,
-    store::{BOARD_REF, Store, own_refs::OWN_KINDS},
+    store::{BOARD_REF, own_refs::OWN_KINDS},
 };
 use anyhow::{Error, Result};
 use std::time::Duration;
@@ -101,7 +101,7 @@ impl Remote<'_> {
         let (held, landed) = (board.held()?, board.ledger()?.landed.clone());
         let work = held.iter().filter_map(|card| Some(&card.work.as_ref()?.commit));
         let notes = held.iter().filter_map(|card| card.notes.last());
-        let withheld = sharing::withheld(&board)?;
+        let withheld = sharing::withheld(board)?;
         Ok(work
             .chain(notes)
             .chain(&landed)

@@ -15,7 +15,7 @@ use crate::{
     git::refs::branch_ref,
     process::lock::Lock,
     refuse,
-    store::{BOARD_REF, Store},
+    store::BOARD_REF,
 };
 use anyhow::Result;
 use std::{collections::HashSet, fs};

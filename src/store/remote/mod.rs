@@ -37,7 +37,6 @@ use anyhow::{Context, Error, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::{
-    cell::{Cell, RefCell},
     collections::BTreeMap,
     fs,
     io::ErrorKind,
@@ -132,8 +131,8 @@ impl Remote<'_> {
     /// Refuses a name that belongs to another clone, and any name where the link is missing.
     pub fn require_here(self, board: &Board, name: &Name) -> Result<()> {
         match self.link()? {
-            Some(link) => sharing::require_here(&board, name, &link.clone),
-            None if sharing::of(&board)?.is_none() => Ok(()),
+            Some(link) => sharing::require_here(board, name, &link.clone),
+            None if sharing::of(board)?.is_none() => Ok(()),
             None => refuse!(
                 Refused,
                 "a remote decides this board, and this clone does not know which",
@@ -143,7 +142,7 @@ impl Remote<'_> {
     }
 
     pub fn is_elsewhere(self, board: &Board, name: &Name) -> Result<bool> {
-        self.link()?.map_or(Ok(false), |link| sharing::is_elsewhere(&board, name, &link.clone))
+        self.link()?.map_or(Ok(false), |link| sharing::is_elsewhere(board, name, &link.clone))
     }
 
     /// `None` if the board is not shared.

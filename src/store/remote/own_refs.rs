@@ -10,7 +10,7 @@ use crate::{
         refusal::Refusal,
         sharing,
     },
-    store::{Store, own_refs::writer},
+    store::own_refs::writer,
 };
 use anyhow::Result;
 use std::collections::BTreeSet;
@@ -40,7 +40,7 @@ impl Remote<'_> {
         for (key, arrival) in keys.into_iter().zip(&arrivals) {
             let Some(by) = writer(key) else { continue };
             let (Arrival { name, new }, is_away) =
-                (arrival, sharing::is_elsewhere(&board, &by, &link.clone)?);
+                (arrival, sharing::is_elsewhere(board, &by, &link.clone)?);
             let vetted = self.store.validator().check_session_records(key, tips.ours.get(key), new);
             match vetted.and_then(|()| self.store.validator().check_session_ref(board, name, new)) {
                 Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,

@@ -6,7 +6,6 @@ use crate::{
     board::{Board, card::State, gate::allowances, ids::Oid},
     git::refs::branch_ref,
     refuse,
-    store::Store,
 };
 use anyhow::Result;
 use std::collections::HashSet;
@@ -73,7 +72,7 @@ impl Remote<'_> {
     fn public_tips(self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
         let there = [seen("work"), seen("heads"), format!("refs/remotes/{}", link.remote)];
         let there = self.store.repo.tips_of(&there.each_ref().map(String::as_str))?;
-        let allowances = allowances(&board)?;
+        let allowances = allowances(board)?;
         let allowed = allowances.iter().map(|allowed| allowed.commit.clone());
         Ok(there
             .into_iter()

@@ -9,7 +9,7 @@ use crate::{
     },
     process::lock::Lock,
     refuse,
-    store::{BOARD_REF, Store, own_refs::writer},
+    store::{BOARD_REF, own_refs::writer},
 };
 use anyhow::Result;
 use std::time::Instant;
@@ -156,7 +156,7 @@ fn queued(link: &Link, board: &Board, tips: &Tips) -> Result<Vec<(String, Oid)>>
     let mut refs = Vec::new();
     for (key, tip) in tips.ours.iter().filter(|(key, tip)| tips.theirs.get(*key) != Some(tip)) {
         if let Some(name) = writer(key)
-            && !sharing::is_elsewhere(&board, &name, &link.clone)?
+            && !sharing::is_elsewhere(board, &name, &link.clone)?
         {
             refs.push((key.clone(), tip.clone()));
         }

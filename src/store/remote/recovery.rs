@@ -13,18 +13,19 @@ use crate::{
     },
     process::lock::Lock,
     refuse,
-    store::{BOARD_REF, Store},
-    word_enum,
+    store::BOARD_REF,
 };
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-word_enum! {
-    /// Whose state stands when the two boards differ.
-    Side {
-        Ours = "ours",
-        Theirs = "theirs",
-    }
+/// Whose state stands when the two boards differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Side {
+    Ours,
+    Theirs,
 }
 
 #[derive(Debug, Serialize)]

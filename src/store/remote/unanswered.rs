@@ -16,7 +16,6 @@ use crate::{
     },
     git::objects::Commit,
     process::file::replace,
-    store::Store,
 };
 use anyhow::Result;
 use std::{fs, path::PathBuf, time::Duration};

@@ -14,7 +14,7 @@ use crate::{
     },
     process::lock::Lock,
     refuse,
-    store::{BOARD_REF, Store},
+    store::BOARD_REF,
 };
 use anyhow::Result;
 
@@ -70,7 +70,7 @@ fn apply<T>(
     board: &mut Board,
     rule: impl FnOnce(&mut Board) -> Result<(Name, T)>,
 ) -> Result<(Name, T)> {
-    if sharing::of(&board)?.is_none() {
+    if sharing::of(board)?.is_none() {
         refuse!(
             Unreachable,
             "the first sync was cut off, and the remote may have the board",
@@ -78,7 +78,7 @@ fn apply<T>(
         );
     }
     let (by, result) = rule(board)?;
-    sharing::require_here(&board, &by, &link.clone)?;
+    sharing::require_here(board, &by, &link.clone)?;
     Ok((by, result))
 }
 

@@ -59,7 +59,7 @@ fn figure(tried: &Tried) -> Markup {
         Outcome::Survived if !tried.is_current => ("waived", "survived an earlier round"),
         Outcome::Survived if tried.waiver.is_some() => ("waived", "waived"),
         Outcome::Caught if tried.ever_survived => ("caught", "survived, then caught"),
-        outcome => (outcome.as_str(), outcome.as_str()),
+        outcome => (outcome.into_str(), outcome.into_str()),
     };
     let lines = trial.patch.lines().skip_while(|line| !line.starts_with("@@")).skip(1);
     let more = lines.clone().count().saturating_sub(DIFF_LINES);

@@ -9,6 +9,7 @@ use crate::{
 };
 use jiff::{Timestamp, tz::TimeZone};
 use maud::{Markup, html};
+use strum::VariantArray;
 
 const MOST_LABELS: i64 = 10;
 /// The minutes between two labels of the axis.
@@ -93,6 +94,6 @@ pub fn timeline(report: &Report) -> Markup {
                     title={ (when(it.from, it.to)) ": " (phrases::cause(it.cause)) } {}
             } }
         }
-        ul.legend { @for activity in Activity::ALL { li { span class=(activity) {} (activity) } } }
+        ul.legend { @for activity in Activity::VARIANTS { li { span class=(activity) {} (activity) } } }
     }
 }

@@ -130,7 +130,7 @@ impl Screen {
         let rows = board.tasks.iter().map(|task| {
             Row::new([
                 Line::from(task.id.to_string()).right_aligned(),
-                Line::from(task.state.as_str()).fg(colour(task.state)),
+                Line::from(task.state.into_str()).fg(colour(task.state)),
                 Line::from(clipped(&task.title, room)),
             ])
         });

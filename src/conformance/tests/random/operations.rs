@@ -33,6 +33,7 @@ use crate::{
         watch::Silence,
     },
 };
+use strum::VariantArray;
 
 const NAMES: [&str; 6] = ["owner", "lead", "eye", "one", "two", "new"];
 
@@ -115,7 +116,7 @@ impl Player {
             after: self.maybe(|it| vec![it.any_id(), it.any_id()]),
             check: self.maybe(|it| it.rng.choice(["", "true", "make"]).unwrap().into()),
             priority: self.maybe(|it| it.rng.u8(..5)),
-            kind: self.maybe(|it| *it.rng.choice(TaskKind::ALL).unwrap()),
+            kind: self.maybe(|it| *it.rng.choice(TaskKind::VARIANTS).unwrap()),
             body: self.maybe(|it| it.rng.lowercase().into()),
             again: self.rng.bool(),
         }
@@ -164,7 +165,7 @@ impl Player {
         if self.rng.u8(..3) == 0 {
             return self.act(executor, Claim { id: None });
         }
-        let states = if self.rng.u8(..4) > 0 { &[Claimed, Rework][..] } else { State::ALL };
+        let states = if self.rng.u8(..4) > 0 { &[Claimed, Rework][..] } else { State::VARIANTS };
         let card = self.card_in(states)?;
         let (id, holder) = (card.id, card.holder.unwrap_or(name(executor)));
         match self.rng.u8(..14) {
@@ -191,7 +192,7 @@ impl Player {
             (_, 0) => self.act("eye", Reject { seen: card, reason, note }),
             (Some(judge), 1) => self.act(judge.as_str(), EndLease { id, why: reason }),
             (Some(judge), roll) => {
-                let outcomes = [0; 2].map(|_| *self.rng.choice(Outcome::ALL).unwrap());
+                let outcomes = [0; 2].map(|_| *self.rng.choice(Outcome::VARIANTS).unwrap());
                 let finding = &match roll {
                     2 => Finding::Red(reason.into()),
                     3 => Finding::Inconclusive(reason.into()),
@@ -250,8 +251,10 @@ impl Player {
         match self.rng.u8(..16) {
             0 => self.act("two", Leave),
             1..4 => {
-                let (role, clone) =
-                    (self.maybe(|it| *it.rng.choice(Role::ALL).unwrap()), self.maybe(|_| clone));
+                let (role, clone) = (
+                    self.maybe(|it| *it.rng.choice(Role::VARIANTS).unwrap()),
+                    self.maybe(|_| clone),
+                );
                 let by = self
                     .rng
                     .choice(&board.crew().unwrap().former)

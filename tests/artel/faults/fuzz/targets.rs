@@ -47,6 +47,7 @@ use git_artel::{
     ring::{mail::LetterId, question::Asked},
 };
 use serde_json::json;
+use strum::VariantArray;
 
 const PATCH: &str = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1,3 +1,3 @@\n def f(é):\n-    return é < 3\n+    return True\n x = 1\n";
 const SCRIPT: &str = "cd 'a b' && ARTEL_SESSION=x git -C \"$(pwd)\" artel join y --as=z # no\ncat <<-'E' | sh -c \"git-artel run -- `git artel next`\"\n\ttext\nE\nenv X=$'a\\'b' git artel claim \\\n 1 >o 2>&1";
@@ -238,7 +239,7 @@ fn any_payload_or_output_of_an_agent_client_is_read() {
         json!({"type": "result", "is_error": true, "result": "usage limit; retry after 5s"}),
     ];
     fuzz("payloads", 1000, corpus.map(|it| it.to_string()).into(), |text| {
-        for client in Client::ALL {
+        for client in Client::VARIANTS {
             let mut report = Report::default();
             let _ = (
                 harness::event::Event::read(*client, text.as_bytes()),
@@ -257,7 +258,7 @@ fn our_entries_go_into_any_file_of_a_client_once() {
         "# Mine\n\n<!-- git-artel: begin -->\nold\n<!-- git-artel: end -->\nmore\n",
     ]);
     fuzz("clients", 60, corpus, |text| {
-        for file in Client::ALL.iter().flat_map(|client| (client.dialect().files)()) {
+        for file in Client::VARIANTS.iter().flat_map(|client| (client.dialect().files)()) {
             if let Ok(merged) = file.addition.merge(text) {
                 assert!(file.addition.is_in(&merged), "{}", file.path);
                 file.addition.strip(&merged, text).unwrap();
