@@ -4,38 +4,19 @@ use super::{
     candidate::{self, mentioned},
     clustering::{Group, resolve},
     faults::Faults,
+    finding_reader::Reader,
     form::{self, Section},
     headings::{Field, label},
     markdown,
-    spec::{Angle, Clause},
+    spec::Angle,
     state::Discussion,
     words::{excerpt, fold, words},
 };
 use crate::board::ids::listed;
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub candidates: Vec<usize>,
-    pub score: u8,
-    /// The ids of the forbidding lines that it breaks. Any at all make a hard block.
-    pub blocked_by: Vec<String>,
-    pub reasons: Vec<String>,
-    pub fixes: Vec<String>,
-    pub missing_facts: Vec<String>,
-}
-
-impl Finding {
-    /// As a table shows it.
-    pub fn cell(&self) -> String {
-        match self.blocked_by.is_empty() {
-            true => self.score.to_string(),
-            false => format!("{} BLOCKED ({})", self.score, self.blocked_by.join(", ")),
-        }
-    }
-}
+pub use super::finding::Finding;
 
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {
     let block = include_str!("briefs/finding.template.md");
@@ -83,14 +64,6 @@ pub fn read(text: &str, discussion: &Discussion, angle: &Angle) -> Result<Vec<Fi
     }
     faults.finish("audit", &template(discussion, angle))?;
     Ok(findings)
-}
-
-pub(super) struct Reader<'a> {
-    pub discussion: &'a Discussion,
-    pub angle: &'a Angle,
-    /// All that this audit may cite.
-    pub lines: Vec<&'a Clause>,
-    pub faults: Faults,
 }
 
 impl Reader<'_> {

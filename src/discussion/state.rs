@@ -1,10 +1,10 @@
 //! A discussion as the board keeps it. Sealed files are here only once their phase has closed.
 
 use super::{
-    audit::Finding,
     candidate::Candidate,
     clustering::Group,
     decision::Decision,
+    finding::Finding,
     spec::{Angle, Clause, Spec},
     subject::{Code, Subject},
 };

@@ -17,7 +17,8 @@ mod steering;
 mod subjects;
 
 use super::{
-    audit::{self, Finding},
+    audit,
+    finding::Finding,
     candidate::Candidate,
     clustering::{self, Group},
     report,
