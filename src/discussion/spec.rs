@@ -56,10 +56,17 @@ pub struct Angle {
     pub lines: Vec<Clause>,
 }
 
+/// Whether a line describes the problem, or states what a solution must do.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Problem,
+    Requirement,
+}
+
 /// In the problem, a bare "never" tells of a symptom: "the import never ends".
-fn forbids(text: &str, is_problem: bool) -> bool {
+fn forbids(text: &str, purpose: Purpose) -> bool {
     pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
-        || (!is_problem && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
+        || (purpose == Purpose::Requirement && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
 }
 
 /// An id that the author copied from an earlier listing would be shown twice.
@@ -73,7 +80,10 @@ impl Spec {
         PARTS.iter().for_each(|part| _ = form::required(&sections, *part, None, &mut faults));
         let mut lines: Vec<Clause> = Vec::new();
         for section in &sections {
-            let is_problem = section.field.is_none_or(|field| field == Field::Problem);
+            let purpose = match section.field {
+                None | Some(Field::Problem) => Purpose::Problem,
+                Some(_) => Purpose::Requirement,
+            };
             let mut part = section.field.map_or("Context", Field::into).to_owned();
             let mut body = unwrap_lines(&section.lines);
             if section.field.is_none() {
@@ -83,7 +93,7 @@ impl Spec {
             let mut lead: Option<Line> = None;
             for line in body {
                 let text = without_id(&line.text);
-                let says_so = line.shape != Shape::Code && forbids(&text, is_problem);
+                let says_so = line.shape != Shape::Code && forbids(&text, purpose);
                 lead = lead.filter(|lead| line.shape == Shape::Item && line.depth > lead.depth);
                 if line.is_heading() && !says_so {
                     part = text;
@@ -130,7 +140,7 @@ impl Spec {
 fn drop_title(lines: &mut Vec<Line>) {
     let plain = |line: &&Line| matches!(line.shape, Shape::Text | Shape::Bold);
     let is_title = |line: &Line| {
-        words(&line.text).len() <= 12 && !line.text.ends_with('.') && !forbids(&line.text, false)
+        words(&line.text).len() <= 12 && !line.text.ends_with('.') && !forbids(&line.text, Purpose::Requirement)
     };
     lines.drain(..lines.iter().take_while(|line| plain(line) && is_title(line)).count());
 }
@@ -151,7 +161,7 @@ impl Angle {
         body.retain(|line| !line.is_heading());
         let mut entries = form::entries(&body);
         entries.retain(|entry| {
-            is_item(entry) || !entry.text.ends_with(':') || forbids(&entry.text, false)
+            is_item(entry) || !entry.text.ends_with(':') || forbids(&entry.text, Purpose::Requirement)
         });
         let mut faults = Faults::default();
         if entries.is_empty() {

@@ -27,25 +27,40 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::collections::BTreeMap;
 
-const SET_IT_ASIDE: &str = "the owner sets it aside: git artel sync --recover";
+/// Who is checking a commit. That decides which hint a malformed record gets.
+#[derive(Clone, Copy)]
+enum Receiver {
+    /// A clone that has fetched the commit, which is therefore on the remote already.
+    Clone,
+    /// A server, which can still refuse the push.
+    Server,
+}
 
 impl Validator<'_> {
     /// For a server: refuses a push of a ref, named as in a clone, that no clone would follow.
     pub fn check_pushed_records(self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
-        let vetted = match ref_key(None, name) {
-            Some(key) if name != BOARD_REF => self.check_session_records(&key, old, new),
-            _ => self.check_records(old, new),
-        };
-        vetted.map_err(|error| match Refusal::of(&error) {
-            Refusal { message, hint, .. } if hint == SET_IT_ASIDE => {
-                Kind::Refused.because(message, "change the board only through git artel's commands")
-            }
-            _ => error,
-        })
+        match ref_key(None, name) {
+            Some(key) if name != BOARD_REF => self.session_records(Receiver::Server, &key, old, new),
+            _ => self.board_records(Receiver::Server, old, new),
+        }
     }
 
     /// Checks the board at `new`, given that the one at `old` is good.
     pub(super) fn check_records(self, old: Option<&Oid>, new: &Oid) -> Result<()> {
+        self.board_records(Receiver::Clone, old, new)
+    }
+
+    /// Checks the tip of a session's ref, which `key` names.
+    pub(super) fn check_session_records(
+        self,
+        key: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+    ) -> Result<()> {
+        self.session_records(Receiver::Clone, key, old, new)
+    }
+
+    fn board_records(self, receiver: Receiver, old: Option<&Oid>, new: &Oid) -> Result<()> {
         if old == Some(new) || self.store.last_checked.borrow().as_ref() == Some(new) {
             return Ok(());
         }
@@ -77,18 +92,12 @@ impl Validator<'_> {
             ensure!(last == 0 || board.card(TaskId(last)).is_ok(), "it lacks task {last}");
             Ok(())
         };
-        vet().map_err(|error| malformed("the board", new, error))?;
+        vet().map_err(|error| malformed(receiver, "the board", new, error))?;
         self.store.last_checked.replace(Some(new.clone()));
         Ok(())
     }
 
-    /// Checks the tip of a session's ref, which `key` names.
-    pub(super) fn check_session_records(
-        self,
-        key: &str,
-        old: Option<&Oid>,
-        new: &Oid,
-    ) -> Result<()> {
+    fn session_records(self, receiver: Receiver, key: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
         let vet = || {
             let (changes, before) = (self.plain_changes(old, new)?, self.store.records_at(old)?);
             if key.starts_with("beats/") {
@@ -102,7 +111,7 @@ impl Validator<'_> {
                 _ => own_record(&before, changes.len(), path, bytes),
             })
         };
-        vet().map_err(|error| malformed(key, new, error))
+        vet().map_err(|error| malformed(receiver, key, new, error))
     }
 
     /// The files that differ. After this it is safe to parse any of them.
@@ -194,9 +203,13 @@ fn parses<T: DeserializeOwned>(bytes: &[u8]) -> Result<()> {
 }
 
 /// A parser may quote the whole of what it was given.
-fn malformed(what: &str, tip: &Oid, error: Error) -> Error {
+fn malformed(receiver: Receiver, what: &str, tip: &Oid, error: Error) -> Error {
+    let hint = match receiver {
+        Receiver::Clone => "the owner sets it aside: git artel sync --recover",
+        Receiver::Server => "change the board only through git artel's commands",
+    };
     Kind::Refused.because(
         format!("{what} at {} is malformed: {:.500}", tip.short(), format!("{error:#}")),
-        SET_IT_ASIDE,
+        hint,
     )
 }

@@ -22,6 +22,13 @@ struct Arrival {
     new: Oid,
 }
 
+/// The clone to which a session's name belongs.
+#[derive(Clone, Copy, PartialEq)]
+enum Home {
+    ThisClone,
+    AnotherClone,
+}
+
 impl Remote<'_> {
     /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
     pub(super) fn accept_own_refs(self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
@@ -39,14 +46,17 @@ impl Remote<'_> {
         }
         for (key, arrival) in keys.into_iter().zip(&arrivals) {
             let Some(by) = writer(key) else { continue };
-            let (Arrival { name, new }, is_away) =
-                (arrival, sharing::is_elsewhere(board, &by, &link.clone)?);
+            let Arrival { name, new } = arrival;
+            let home = match sharing::is_elsewhere(board, &by, &link.clone)? {
+                true => Home::AnotherClone,
+                false => Home::ThisClone,
+            };
             let vetted = self.store.validator().check_session_records(key, tips.ours.get(key), new);
             match vetted.and_then(|()| self.store.validator().check_session_ref(board, name, new)) {
-                Ok(()) => self.follow_own_ref(key, &by, arrival, is_away)?,
+                Ok(()) => self.follow_own_ref(key, &by, arrival, home)?,
                 Err(error) if error.is::<Refusal>() => {
                     tracing::warn!("{name} is not taken in: {error:#}");
-                    self.pass_over(key, &by, arrival, is_away)?
+                    self.pass_over(key, &by, arrival, home)?
                 }
                 Err(error) => return Err(error),
             }
@@ -57,14 +67,14 @@ impl Remote<'_> {
     /// Two clones can both have written a session's ref around the moment when its name moved. The
     /// one that has the name lays its changes over the remote's line, and the other sets its own
     /// aside.
-    fn follow_own_ref(self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+    fn follow_own_ref(self, key: &str, by: &Name, arrival: &Arrival, home: Home) -> Result<()> {
         let (git, Arrival { name, new }) = (self.store.repo.git(), arrival);
         self.store.advance_under(self.store.lock_ref(name)?, name, by, |write| {
             let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
             if key.starts_with("beats/") || self.store.repo.contains(new, &ours)? {
                 return Ok(());
             }
-            if is_away {
+            if home == Home::AnotherClone {
                 let aside = kept(key, &ours);
                 tracing::warn!(
                     "{by} has moved to another clone; its unsent work is at {}",
@@ -85,9 +95,9 @@ impl Remote<'_> {
 
     /// A session's ref that fails the checks holds up no other. The clone that has the name moves
     /// past it, keeping its own records, so that its pushes are fast-forwards again.
-    fn pass_over(self, key: &str, by: &Name, arrival: &Arrival, is_away: bool) -> Result<()> {
+    fn pass_over(self, key: &str, by: &Name, arrival: &Arrival, home: Home) -> Result<()> {
         let Arrival { name, new } = arrival;
-        if is_away
+        if home == Home::AnotherClone
             || self.store.keys().signing_key(by).is_err()
             || self.store.repo.commit(new).is_err()
         {
