@@ -245,7 +245,7 @@ impl Card {
     }
 
     /// Whether both ask for the same proof.
-    pub fn has_bar_of(&self, other: &Card) -> bool {
+    pub fn needs_same_proof_as(&self, other: &Card) -> bool {
         (&self.check, &self.extra_check, self.kind)
             == (&other.check, &other.extra_check, other.kind)
     }

@@ -16,20 +16,6 @@ use super::{
 use crate::refuse;
 use anyhow::Result;
 
-impl Card {
-    fn refuse_if_escalated(&self) -> Result<()> {
-        let id = self.id;
-        if self.escalated {
-            refuse!(
-                Refused,
-                "task {id} is parked until the owner answers",
-                "see the question: git artel owner"
-            );
-        }
-        Ok(())
-    }
-}
-
 /// Gives the actor a task. Claiming the task that it already works on changes nothing, so a claim
 /// that was killed half-way can be run again.
 #[derive(Clone)]
@@ -300,4 +286,18 @@ fn leave_it_to_executors(board: &Board, actor: Actor) -> Result<()> {
         }
     }
     Ok(())
+}
+
+impl Card {
+    fn refuse_if_escalated(&self) -> Result<()> {
+        let id = self.id;
+        if self.escalated {
+            refuse!(
+                Refused,
+                "task {id} is parked until the owner answers",
+                "see the question: git artel owner"
+            );
+        }
+        Ok(())
+    }
 }

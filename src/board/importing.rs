@@ -9,7 +9,7 @@ use super::{
     journal::Verb,
     limits,
     operation::{ANY_WORDS, Operation, Replay},
-    planning::{Draft, fill},
+    planning::{Draft, apply_draft},
 };
 use crate::refuse;
 use anyhow::{Context, Result};
@@ -91,13 +91,13 @@ impl Operation for Import<'_> {
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Intake> {
         let Import { entries, source } = self;
         actor.require(board, Power::Coordinate, "import tasks")?;
-        let mut intake = Intake::default();
+        let mut report = Intake::default();
         let first = board.ledger()?.last_id + 1;
         let (mut ids, mut new) = (Vec::new(), Vec::new());
         for (entry, known) in entries.iter().zip(known(board, entries)?) {
             ids.push(known.map_or(TaskId(first + new.len() as u32), |(id, _)| id));
             match known {
-                Some((id, reason)) => intake.skipped.push(Skipped {
+                Some((id, reason)) => report.skipped.push(Skipped {
                     place: entry.place.clone(),
                     reason: reason.into(),
                     task: Some(id),
@@ -111,7 +111,7 @@ impl Operation for Import<'_> {
             limits::TITLE
                 .filled(entry.title())
                 .and_then(|()| {
-                    fill(
+                    apply_draft(
                         board,
                         actor,
                         &mut card,
@@ -131,7 +131,7 @@ impl Operation for Import<'_> {
                 match resolve(board, need, &ids, first)? {
                     Ok(id) => needed.push(id),
                     Err(after) => {
-                        intake.dangling.push(Dangling { place: entry.place.clone(), task, after })
+                        report.dangling.push(Dangling { place: entry.place.clone(), task, after })
                     }
                 }
             }
@@ -156,15 +156,15 @@ impl Operation for Import<'_> {
         }
         refuse_cycles(&cards, &new, first)?;
         if cards.is_empty() {
-            return Ok(intake);
+            return Ok(report);
         }
         cards.iter().chain(older.values()).try_for_each(|card| board.save(card))?;
-        (intake.added, intake.first) = (cards.len(), Some(TaskId(first)));
-        intake.finished = cards.iter().filter(|card| card.imported).count();
+        (report.added, report.first) = (cards.len(), Some(TaskId(first)));
+        report.finished = cards.iter().filter(|card| card.imported).count();
         let last = first + cards.len() as u32 - 1;
         board.update_ledger(|ledger| ledger.last_id = last)?;
         board.log(Verb::Import, None, format!("tasks {first} to {last} from {source}"));
-        Ok(intake)
+        Ok(report)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {

@@ -111,8 +111,8 @@ pub struct Index<'a>(pub(super) &'a Records);
 
 impl Index<'_> {
     /// The ids on a shelf in order, reading a shard only when it is reached.
-    pub fn shelf(self, shelf: Shelf) -> impl Iterator<Item = Result<TaskId>> {
-        self.ids_in(shelf.folder())
+    pub fn ids(self, group: Shelf) -> impl Iterator<Item = Result<TaskId>> {
+        self.ids_in(group.folder())
     }
 
     /// The tasks with pinned commits that have not merged, dropped ones too.

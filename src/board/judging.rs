@@ -133,7 +133,7 @@ impl Operation for RecordVerdict<'_> {
                 if !(continues && format == Format::FIRST) {
                     actor.require_own_name(&evidence.by)?;
                 }
-                card.settle(evidence.clone(), format)
+                card.apply_verdict(evidence.clone(), format)
             }
             Finding::Red(why) => {
                 card.verdict = None;
@@ -212,7 +212,7 @@ impl Operation for Waive<'_> {
             });
         }
         card.notes.extend(note);
-        let result = card.settle(verdict, board.format()?);
+        let result = card.apply_verdict(verdict, board.format()?);
         Ok((
             board.record(Verb::Waive, card, Some(&format!("{}; {result}", listed(breaks))))?,
             result,
@@ -304,8 +304,8 @@ pub fn judgeable(board: &Board, actor: Actor, id: TaskId, verb: &str) -> Result<
             "leave it to an observer"
         );
     }
-    if let Some(rival) = board.queues().rival(actor, &card)? {
-        refuse!(Held, "{rival} is verifying task {id}", "take the next: git artel verify");
+    if let Some(other) = board.queues().other_verifier(actor, &card)? {
+        refuse!(Held, "{other} is verifying task {id}", "take the next: git artel verify");
     }
     Ok(card)
 }

@@ -54,31 +54,6 @@ impl Draft {
     }
 }
 
-impl Card {
-    pub(super) fn widen(&mut self, globs: &[Glob]) -> Result<()> {
-        let most = limits::SCOPE_GLOBS;
-        if self.scope.len() + globs.len() > most {
-            refuse!(
-                Usage,
-                "a scope holds at most {most} globs",
-                "name folders instead of files: 'src/auth/**'"
-            );
-        }
-        for glob in globs {
-            if !self.scope.contains(glob) {
-                self.scope.push(glob.clone());
-            }
-        }
-        Ok(())
-    }
-
-    pub fn reopen_if_parked(&mut self) {
-        if self.state == State::Parked && !self.escalated {
-            (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
-        }
-    }
-}
-
 /// Adds an open task under the next id.
 #[derive(Clone)]
 pub struct AddTask<'a> {
@@ -95,7 +70,7 @@ impl Operation for AddTask<'_> {
         actor.require(board, Power::Coordinate, "add a task")?;
         let id = TaskId(board.ledger()?.last_id + 1);
         let mut card = Card::new(id, String::new());
-        fill(board, actor, &mut card, draft)?;
+        apply_draft(board, actor, &mut card, draft)?;
         limits::TITLE.filled(&card.title)?;
         board.update_ledger(|ledger| ledger.last_id = id.0)?;
         board.record(Verb::Add, card, None)?;
@@ -132,14 +107,14 @@ impl Operation for EditTask<'_> {
         actor.require(board, Power::Coordinate, "edit a task")?;
         let old = board.unfinished(id)?;
         let mut card = old.clone();
-        fill(board, actor, &mut card, draft)?;
-        if card.state.is_held() && (!card.has_bar_of(&old) || card.scope != old.scope) {
+        apply_draft(board, actor, &mut card, draft)?;
+        if card.state.is_held() && (!card.needs_same_proof_as(&old) || card.scope != old.scope) {
             refuse_overlap(board, &card)?;
             card.void_verdict();
             if let (State::Submitted, Some(submission)) = (card.state, &card.submission)
-                && let Err(misfit) = require_allowed_files(board, &card, &submission.files)
+                && let Err(refusal) = require_allowed_files(board, &card, &submission.files)
             {
-                send_back(board, &mut card, &misfit.to_string())?;
+                send_back(board, &mut card, &refusal.to_string())?;
             }
         }
         card.reopen_if_parked();
@@ -237,7 +212,12 @@ impl Operation for AddRemark<'_> {
 }
 
 /// Sets the fields that `draft` gives on the card, which the caller then saves.
-pub(super) fn fill(board: &mut Board, actor: Actor, card: &mut Card, draft: &Draft) -> Result<()> {
+pub(super) fn apply_draft(
+    board: &mut Board,
+    actor: Actor,
+    card: &mut Card,
+    draft: &Draft,
+) -> Result<()> {
     let format = board.format()?;
     if let Some(title) = &draft.title {
         limits::TITLE.filled(title)?;
@@ -277,11 +257,11 @@ pub(super) fn fill(board: &mut Board, actor: Actor, card: &mut Card, draft: &Dra
     if let Some(kind) = draft.kind {
         card.set_kind(actor.name, kind, format)?;
     }
-    draft.after.as_ref().map_or(Ok(()), |after| depend(board, card, after))
+    draft.after.as_ref().map_or(Ok(()), |after| set_dependencies(board, card, after))
 }
 
 /// Replaces the card's dependencies, and updates the `blocks` of the old and the new ones.
-fn depend(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
+fn set_dependencies(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
     let id = card.id;
     for old in std::mem::take(&mut card.waits_for) {
         let mut old = board.card(old)?;
@@ -316,4 +296,29 @@ fn depend(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
         card.waits_for.push(earlier);
     }
     Ok(())
+}
+
+impl Card {
+    pub(super) fn widen(&mut self, globs: &[Glob]) -> Result<()> {
+        let most = limits::SCOPE_GLOBS;
+        if self.scope.len() + globs.len() > most {
+            refuse!(
+                Usage,
+                "a scope holds at most {most} globs",
+                "name folders instead of files: 'src/auth/**'"
+            );
+        }
+        for glob in globs {
+            if !self.scope.contains(glob) {
+                self.scope.push(glob.clone());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn reopen_if_parked(&mut self) {
+        if self.state == State::Parked && !self.escalated {
+            (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
+        }
+    }
 }

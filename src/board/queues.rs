@@ -31,7 +31,7 @@ impl Queues<'_> {
 
     /// The open tasks that wait for no other, most urgent first.
     pub fn unblocked(self) -> impl Iterator<Item = Result<TaskId>> {
-        Shelf::unblocked().flat_map(move |shelf| self.0.index().shelf(shelf))
+        Shelf::unblocked().flat_map(move |group| self.0.index().ids(group))
     }
 
     /// Those of some [`unblocked`](Queues::unblocked) tasks whose files are free.
@@ -84,7 +84,7 @@ impl Queues<'_> {
             let submission = card.submitted()?;
             if card.verdict.is_none()
                 && submission.proof.by != *actor.name
-                && self.rival(actor, &card)?.is_none()
+                && self.other_verifier(actor, &card)?.is_none()
             {
                 queue.push((
                     (card.lease.as_ref() != Some(actor.name), card.priority, submission.at),
@@ -98,7 +98,11 @@ impl Queues<'_> {
 
     /// The live observer, other than the actor, who has the lease on this card. A lease that the
     /// coordinator took while standing in does not count, so any observer may take it over.
-    pub(super) fn rival<'c>(self, actor: Actor, card: &'c Card) -> Result<Option<&'c Name>> {
+    pub(super) fn other_verifier<'c>(
+        self,
+        actor: Actor,
+        card: &'c Card,
+    ) -> Result<Option<&'c Name>> {
         let crew = self.0.crew()?;
         Ok(card.lease.as_ref().filter(|name| {
             *name != actor.name

@@ -206,9 +206,9 @@ impl Records {
     fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
         let Some(source) = &self.source else { return Ok(None) };
         // Where the JSON will not do, the YAML gives the record or the reason.
-        let copy = source.read_json(path).and_then(|json| serde_json::from_str::<T>(&json).ok());
-        let is_cheap = copy.is_some();
-        let record = match copy {
+        let cached = source.read_json(path).and_then(|json| serde_json::from_str::<T>(&json).ok());
+        let is_cheap = cached.is_some();
+        let record = match cached {
             Some(record) => Some(record),
             None => source.read(path)?.map(|bytes| yaml::decode::<T>(&bytes)).transpose()?,
         };

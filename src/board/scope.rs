@@ -87,9 +87,9 @@ impl Glob {
             return false;
         }
         let theirs = other.paths();
-        self.paths()
-            .iter()
-            .any(|a| theirs.iter().any(|b| meet(a, b, &|a, b| meet(a, b, &Class::meets))))
+        self.paths().iter().any(|a| {
+            theirs.iter().any(|b| intersect(a, b, &|a, b| intersect(a, b, &Class::intersects)))
+        })
     }
 
     fn paths(&self) -> Vec<Vec<Step<Vec<Step<Class>>>>> {
@@ -182,7 +182,7 @@ impl Class {
     }
 
     /// The lowest character that two classes share starts a range, follows one, or is the first of all.
-    fn meets(&self, other: &Class) -> bool {
+    fn intersects(&self, other: &Class) -> bool {
         let ranges = self.ranges.iter().chain(&other.ranges);
         let starts = ranges.flat_map(|&(low, high)| [Some(low), (high..=char::MAX).nth(1)]);
         starts.flatten().chain([char::MIN]).any(|c| self.holds(c) && other.holds(c))
@@ -232,7 +232,7 @@ fn name_steps(name: &str) -> Vec<Step<Class>> {
 }
 
 /// Whether some sequence fits both patterns: a search over pairs of positions.
-fn meet<T>(a: &[Step<T>], b: &[Step<T>], items_meet: &dyn Fn(&T, &T) -> bool) -> bool {
+fn intersect<T>(a: &[Step<T>], b: &[Step<T>], items_intersect: &dyn Fn(&T, &T) -> bool) -> bool {
     let (mut seen, mut todo) = (HashSet::new(), vec![(0, 0)]);
     while let Some((i, j)) = todo.pop() {
         if !seen.insert((i, j)) {
@@ -243,7 +243,7 @@ fn meet<T>(a: &[Step<T>], b: &[Step<T>], items_meet: &dyn Fn(&T, &T) -> bool) ->
             (Some(Step::Any), None) => todo.push((i + 1, j)),
             (None, Some(Step::Any)) => todo.push((i, j + 1)),
             (Some(Step::Any), _) | (_, Some(Step::Any)) => todo.extend([(i + 1, j), (i, j + 1)]),
-            (Some(Step::One(x)), Some(Step::One(y))) if items_meet(x, y) => {
+            (Some(Step::One(x)), Some(Step::One(y))) if items_intersect(x, y) => {
                 todo.push((i + 1, j + 1))
             }
             _ => {}

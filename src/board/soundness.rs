@@ -25,6 +25,67 @@ pub struct Soundness {
     pub faults: Vec<String>,
 }
 
+/// `files` is every file of this board's tree.
+pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
+    let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
+    for (path, bytes) in files {
+        let read = match path.starts_with("tasks/") {
+            true => yaml::decode::<Card>(bytes).and_then(|card| {
+                anyhow::ensure!(card_path(card.id) == *path, "it holds task {}", card.id);
+                cards.insert(card.id, card);
+                Ok(())
+            }),
+            false => yaml::decode::<IgnoredAny>(bytes).map(drop),
+        };
+        faults.extend(read.err().map(|error| format!("cannot read {path}: {error:#}")));
+    }
+    let typed =
+        [board.config().err(), board.crew().err(), board.ledger().err(), allowances(board).err()];
+    if faults.is_empty() {
+        faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
+    }
+    // What follows from a record that cannot be read would only repeat that fault.
+    if faults.is_empty() {
+        faults.extend(derived_faults(board, &cards, files)?);
+        faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
+        faults.extend(shared_files(&cards));
+    }
+    Ok(Soundness { cards, faults })
+}
+
+/// Files the cards on an empty board, and compares its indexes and counts with ours.
+fn derived_faults(
+    board: &Board,
+    cards: &BTreeMap<TaskId, Card>,
+    files: &BTreeMap<String, Vec<u8>>,
+) -> Result<Vec<String>> {
+    let mut fresh = Board::create(Config::default());
+    cards.values().try_for_each(|card| fresh.save(card))?;
+    let expected: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
+        .filter_map(|(path, text)| Some((path, text?.into_bytes())))
+        .collect();
+    let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
+    let paths: BTreeSet<&String> =
+        files.keys().chain(expected.keys()).filter(|path| is_index(path)).collect();
+    let mut faults: Vec<String> = (paths.into_iter())
+        .filter(|path| value(files.get(*path)) != value(expected.get(*path)))
+        .map(|path| format!("{path} does not follow from the cards"))
+        .collect();
+    let (ledger, expected) = (board.ledger()?, fresh.ledger()?);
+    for state in State::VARIANTS {
+        let [said, found] = [&ledger, &expected].map(|of| of.counts.get(state).map_or(0, |n| *n));
+        if said != found {
+            faults.push(format!("the ledger counts {said} {state}, and there are {found}"));
+        }
+    }
+    let (issued, highest) = (ledger.last_id, cards.keys().last().map_or(0, |id| id.0));
+    if highest != issued || cards.len() != issued as usize {
+        let count = cards.len();
+        faults.push(format!("{issued} ids were issued, and there are {count} cards"));
+    }
+    Ok(faults)
+}
+
 fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
     let has_merged = |id: &TaskId| cards.get(id).is_some_and(|card| card.state == State::Merged);
     let waits_for: Vec<TaskId> = card.after.iter().copied().filter(|id| !has_merged(id)).collect();
@@ -34,7 +95,7 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
     let judges_itself = (card.verdict.as_ref().zip(card.submission.as_ref()))
         .is_some_and(|(verdict, submission)| verdict.by == submission.proof.by);
     let is_submitted = card.state == State::Submitted || card.has_passed();
-    let musts = [
+    let invariants = [
         (card.waits_for == waits_for, "its waits_for does not follow from its after"),
         (is_linked(&card.waits_for, |other| &other.blocks), "what it waits for does not block it"),
         (is_linked(&card.blocks, |other| &other.waits_for), "what it blocks does not wait for it"),
@@ -51,7 +112,7 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
             "it arrived finished, and has been worked on",
         ),
     ];
-    let broken = musts.into_iter().filter(|(holds, _)| !holds);
+    let broken = invariants.into_iter().filter(|(holds, _)| !holds);
     broken.map(|(_, fault)| format!("task {} ({}): {fault}", card.id, card.state)).collect()
 }
 
@@ -103,7 +164,7 @@ impl Card {
         let lines_agree = unwaived.eq(noted.iter().flat_map(|account| account.0.clone()));
         let is_noted = |waiver| ours(Step::Waive).any(|note| note.waivers.contains(waiver));
         let is_gated = ours(Step::Merge).any(|note| Some(&note.commit) == self.landed.as_ref());
-        let musts = [
+        let invariants = [
             (on_commit(Step::Submit).next().is_some(), "no note records its submission"),
             (
                 on_commit(Step::Verify).any(|note| note.by == verdict.by),
@@ -113,67 +174,6 @@ impl Card {
             (self.waivers.iter().all(is_noted), "no note records one of its waivers"),
             (self.state != State::Merged || is_gated, "no note records its gate run"),
         ];
-        musts.into_iter().filter(|(holds, _)| !holds).map(|(_, fault)| fault).collect()
+        invariants.into_iter().filter(|(holds, _)| !holds).map(|(_, fault)| fault).collect()
     }
-}
-
-/// `files` is every file of this board's tree.
-pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
-    let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
-    for (path, bytes) in files {
-        let read = match path.starts_with("tasks/") {
-            true => yaml::decode::<Card>(bytes).and_then(|card| {
-                anyhow::ensure!(card_path(card.id) == *path, "it holds task {}", card.id);
-                cards.insert(card.id, card);
-                Ok(())
-            }),
-            false => yaml::decode::<IgnoredAny>(bytes).map(drop),
-        };
-        faults.extend(read.err().map(|error| format!("cannot read {path}: {error:#}")));
-    }
-    let typed =
-        [board.config().err(), board.crew().err(), board.ledger().err(), allowances(board).err()];
-    if faults.is_empty() {
-        faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
-    }
-    // What follows from a record that cannot be read would only repeat that fault.
-    if faults.is_empty() {
-        faults.extend(derived_faults(board, &cards, files)?);
-        faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
-        faults.extend(shared_files(&cards));
-    }
-    Ok(Soundness { cards, faults })
-}
-
-/// Files the cards on an empty board, and compares its indexes and counts with ours.
-fn derived_faults(
-    board: &Board,
-    cards: &BTreeMap<TaskId, Card>,
-    files: &BTreeMap<String, Vec<u8>>,
-) -> Result<Vec<String>> {
-    let mut fresh = Board::create(Config::default());
-    cards.values().try_for_each(|card| fresh.save(card))?;
-    let due: BTreeMap<String, Vec<u8>> = (fresh.changes()?.into_iter())
-        .filter_map(|(path, text)| Some((path, text?.into_bytes())))
-        .collect();
-    let value = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| yaml::decode::<Value>(bytes).ok());
-    let paths: BTreeSet<&String> =
-        files.keys().chain(due.keys()).filter(|path| is_index(path)).collect();
-    let mut faults: Vec<String> = (paths.into_iter())
-        .filter(|path| value(files.get(*path)) != value(due.get(*path)))
-        .map(|path| format!("{path} does not follow from the cards"))
-        .collect();
-    let (ledger, due) = (board.ledger()?, fresh.ledger()?);
-    for state in State::VARIANTS {
-        let [said, found] = [&ledger, &due].map(|of| of.counts.get(state).map_or(0, |n| *n));
-        if said != found {
-            faults.push(format!("the ledger counts {said} {state}, and there are {found}"));
-        }
-    }
-    let (issued, highest) = (ledger.last_id, cards.keys().last().map_or(0, |id| id.0));
-    if highest != issued || cards.len() != issued as usize {
-        let count = cards.len();
-        faults.push(format!("{issued} ids were issued, and there are {count} cards"));
-    }
-    Ok(faults)
 }

@@ -117,9 +117,9 @@ impl Board {
 
     pub fn cards(
         &self,
-        shelves: impl IntoIterator<Item = Shelf>,
+        groups: impl IntoIterator<Item = Shelf>,
     ) -> impl Iterator<Item = Result<Card>> {
-        shelves.into_iter().flat_map(|shelf| self.index().shelf(shelf)).map(|id| self.card(id?))
+        groups.into_iter().flat_map(|group| self.index().ids(group)).map(|id| self.card(id?))
     }
 
     pub fn in_state(&self, state: State) -> Result<Vec<Card>> {

@@ -52,7 +52,7 @@ impl Card {
 
     /// Applies the waivers to the verdict, and lets the verdict decide the state.
     /// Returns the result in a line.
-    pub(super) fn settle(&mut self, mut verdict: Evidence, format: Format) -> String {
+    pub(super) fn apply_verdict(&mut self, mut verdict: Evidence, format: Format) -> String {
         self.apply_waivers(&mut verdict);
         // In format 1, a break that only timed out did not count as a catch.
         let lacks_a_catch = format == Format::FIRST

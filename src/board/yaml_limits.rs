@@ -44,7 +44,7 @@ pub fn require_modest(bytes: &[u8]) -> Result<()> {
     if bytes.contains(&b'&') && bytes.contains(&b'*') {
         BUDGET.set(bytes.len() * GROWTH + (1 << 20));
         // Any other fault is better told by the reader that knows the format.
-        let is_read = yaml::decode::<Weighed>(bytes).is_ok();
+        let is_read = yaml::decode::<Measured>(bytes).is_ok();
         ensure!(is_read || BUDGET.get() > 0, "its aliases make it over {GROWTH} times as long");
     }
     Ok(())
@@ -63,57 +63,57 @@ thread_local! {
 }
 
 /// Any value. Reading it takes its size, with aliases written out, from the budget.
-struct Weighed;
+struct Measured;
 
-impl Weighed {
-    fn spend<E: de::Error>(bytes: usize) -> Result<Weighed, E> {
+impl Measured {
+    fn spend<E: de::Error>(bytes: usize) -> Result<Measured, E> {
         BUDGET.set(BUDGET.get().saturating_sub(bytes));
-        if BUDGET.get() == 0 { Err(E::custom("too long")) } else { Ok(Weighed) }
+        if BUDGET.get() == 0 { Err(E::custom("too long")) } else { Ok(Measured) }
     }
 }
 
-impl<'de> Deserialize<'de> for Weighed {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Weighed, D::Error> {
-        from.deserialize_any(Weighed::spend::<D::Error>(1)?)
+impl<'de> Deserialize<'de> for Measured {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Measured, D::Error> {
+        from.deserialize_any(Measured::spend::<D::Error>(1)?)
     }
 }
 
-macro_rules! weightless {
+macro_rules! free_of_charge {
     ($($visit:ident($($kind:ty)?))*) => {
-        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Weighed, E> {
+        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Measured, E> {
             Ok(self)
         })*
     };
 }
 
-impl<'de> Visitor<'de> for Weighed {
-    type Value = Weighed;
+impl<'de> Visitor<'de> for Measured {
+    type Value = Measured;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("any value")
     }
 
-    weightless! {
+    free_of_charge! {
         visit_unit() visit_bool(bool) visit_f64(f64)
         visit_i64(i64) visit_u64(u64) visit_i128(i128) visit_u128(u128)
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Weighed, E> {
-        Weighed::spend(text.len())
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Measured, E> {
+        Measured::spend(text.len())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Weighed, A::Error> {
-        while items.next_element::<Weighed>()?.is_some() {}
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Measured, A::Error> {
+        while items.next_element::<Measured>()?.is_some() {}
         Ok(self)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Weighed, A::Error> {
-        while entries.next_entry::<Weighed, Weighed>()?.is_some() {}
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Measured, A::Error> {
+        while entries.next_entry::<Measured, Measured>()?.is_some() {}
         Ok(self)
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Weighed, A::Error> {
-        tagged.variant::<Weighed>()?.1.newtype_variant()
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Measured, A::Error> {
+        tagged.variant::<Measured>()?.1.newtype_variant()
     }
 }
 

@@ -138,8 +138,10 @@ impl Reader<'_> {
             entries.retain(|entry| !entry.is_heading() && !form::says_none(&entry.text));
             entries
         };
-        let (reasons, fixes) =
-            (self.few(reasons, "reasons"), self.few(optional(Field::Fixes), "fixes"));
+        let (reasons, fixes) = (
+            self.limit_entries(reasons, "reasons"),
+            self.limit_entries(optional(Field::Fixes), "fixes"),
+        );
         reasons.iter().for_each(|reason| self.check_reason(reason));
         Finding {
             candidates: self.candidates(block, start),

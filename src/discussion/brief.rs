@@ -54,12 +54,12 @@ pub fn of(ticket: &Ticket) -> Result<String> {
             (include_str!("briefs/revise.md").replace("{left}", &left), inputs, answer.into())
         }
     };
-    let house = discussion
+    let project_rules = discussion
         .rules
         .as_ref()
         .map_or(String::new(), |rules| format!("\nThis project adds:\n\n{}", fenced(rules)));
     Ok(format!(
-        "{job}\n{}{house}\n# The spec\n{}\n{inputs}# Your answer\n\n{}\n{}",
+        "{job}\n{}{project_rules}\n# The spec\n{}\n{inputs}# Your answer\n\n{}\n{}",
         include_str!("briefs/rules.md"),
         spec(&discussion.spec.lines),
         include_str!("briefs/answer.md"),
@@ -92,8 +92,8 @@ fn options(discussion: &Discussion) -> String {
         return format!("# Under review: candidate-1\n\n{}\n", subject.markdown());
     }
     let mut text = "# The candidates\n\n".to_owned();
-    for (paper, number) in discussion.candidates.iter().zip(1..) {
-        text += &format!("## {}\n\n{}\n", candidate::name(number), paper.says.markdown());
+    for (document, number) in discussion.candidates.iter().zip(1..) {
+        text += &format!("## {}\n\n{}\n", candidate::name(number), document.says.markdown());
     }
     if !discussion.groups().is_empty() {
         text += "# The groups\n\n";

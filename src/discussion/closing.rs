@@ -53,15 +53,15 @@ fn unseal<T>(places: &[Place], records: OwnRecords) -> Result<Result<Vec<Paper<T
 where
     T: Clone + Serialize + DeserializeOwned + 'static,
 {
-    let mut papers = Vec::new();
+    let mut documents = Vec::new();
     for place in places {
-        let paper = place.seal.as_ref().map(|seal| records(&place.by)?.unseal(seal));
-        match paper.transpose()?.flatten() {
-            Some(paper) => papers.push(paper),
+        let document = place.seal.as_ref().map(|seal| records(&place.by)?.unseal(seal));
+        match document.transpose()?.flatten() {
+            Some(document) => documents.push(document),
             None => return Ok(Err(place.clone())),
         }
     }
-    Ok(Ok(papers))
+    Ok(Ok(documents))
 }
 
 impl Discussion {

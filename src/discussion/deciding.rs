@@ -20,27 +20,6 @@ use crate::{
 };
 use anyhow::Result;
 
-impl Discussion {
-    /// A candidate's name or number, or the name of a group that holds just one.
-    fn chosen(&self, choice: Option<&str>) -> Result<usize> {
-        let (options, text) = (1..=self.options(), choice.unwrap_or_default());
-        let numbers = text
-            .trim()
-            .parse()
-            .map(|number| vec![number])
-            .ok()
-            .or_else(|| resolve(text, self.groups()));
-        match numbers.as_deref() {
-            Some([number]) if options.contains(number) => Ok(*number),
-            None if self.subject.is_some() => Ok(1),
-            _ => {
-                let options = listed(options.map(candidate::name));
-                refuse!(Usage, "--choose must name exactly one candidate", "give one of {options}")
-            }
-        }
-    }
-}
-
 /// Records the owner's decision. A hard-blocked candidate cannot be chosen, but the owner may accept
 /// the blocks on the subject of a second opinion.
 #[derive(Clone)]
@@ -112,14 +91,36 @@ impl Operation for Decide<'_> {
         if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
             && new.phase == Phase::Decided
         {
-            let (slug, paper) = (&old.slug, new.decision.as_ref());
-            let choice = paper.map(|paper| paper.says.chosen.to_string());
-            let (text, choice) = (paper.map_or("", |paper| &paper.text), choice.as_deref());
+            let (slug, document) = (&old.slug, new.decision.as_ref());
+            let choice = document.map(|document| document.says.chosen.to_string());
+            let (text, choice) =
+                (document.map_or("", |document| &document.text), choice.as_deref());
             replay.attempt(
                 format!("decide {slug}"),
                 Decide { slug, text, choice, accepts_risk: true },
             );
         }
         Ok(())
+    }
+}
+
+impl Discussion {
+    /// A candidate's name or number, or the name of a group that holds just one.
+    fn chosen(&self, choice: Option<&str>) -> Result<usize> {
+        let (options, text) = (1..=self.options(), choice.unwrap_or_default());
+        let numbers = text
+            .trim()
+            .parse()
+            .map(|number| vec![number])
+            .ok()
+            .or_else(|| resolve(text, self.groups()));
+        match numbers.as_deref() {
+            Some([number]) if options.contains(number) => Ok(*number),
+            None if self.subject.is_some() => Ok(1),
+            _ => {
+                let options = listed(options.map(candidate::name));
+                refuse!(Usage, "--choose must name exactly one candidate", "give one of {options}")
+            }
+        }
     }
 }

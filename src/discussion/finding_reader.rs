@@ -48,11 +48,11 @@ impl Reader<'_> {
         let Some(at) = verdict.first().map(|line| line.number) else { return Vec::new() };
         let text = form::joined(verdict);
         let folded = fold(&text);
-        let is_torn = pattern!("^(yes (or )?no|co (hoac |hay )?khong)( |$)").is_match(&folded)
+        let is_undecided = pattern!("^(yes (or )?no|co (hoac |hay )?khong)( |$)").is_match(&folded)
             && !pattern!(r"^\W*\w+\W*[,:(—–-]").is_match(&text);
         match folded.split(' ').next() {
             Some("no" | "none" | "false" | "khong") => return Vec::new(),
-            Some("yes" | "true" | "co") if !is_torn => {}
+            Some("yes" | "true" | "co") if !is_undecided => {}
             _ => {
                 self.faults
                     .form(at, format!("\"Hard block\" is yes or no, not {}", excerpt(&text)));
@@ -78,7 +78,7 @@ impl Reader<'_> {
         grounds
     }
 
-    pub fn few(&mut self, mut entries: Vec<Line>, what: &str) -> Vec<Line> {
+    pub fn limit_entries(&mut self, mut entries: Vec<Line>, what: &str) -> Vec<Line> {
         let introduces_list =
             entries.len() > 1 && entries[0].depth == 0 && entries[0].text.ends_with(':');
         entries.drain(..usize::from(introduces_list));

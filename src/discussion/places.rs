@@ -36,7 +36,7 @@ impl Lapse {
 
 impl Discussion {
     /// The present phase's places, each by its angle if it has one.
-    pub(super) fn seats(&self) -> Vec<Option<Name>> {
+    pub(super) fn place_angles(&self) -> Vec<Option<Name>> {
         match self.phase {
             Phase::Propose => vec![None; PROPOSERS],
             Phase::Cluster | Phase::Revise => vec![None],
@@ -46,16 +46,16 @@ impl Discussion {
     }
 
     /// The places that nobody has filled, and that nobody but `ours` has reserved.
-    pub fn vacancies(&self, lapse: Lapse, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
-        let mut seats = self.seats();
+    pub fn vacancies(&self, expiry: Lapse, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
+        let mut place_angles = self.place_angles();
         let is_taken =
-            |place: &&Place| place.seal.is_some() || (lapse.keeps(place) && !ours(&place.by));
+            |place: &&Place| place.seal.is_some() || (expiry.keeps(place) && !ours(&place.by));
         for place in self.places.iter().filter(is_taken) {
-            if let Some(at) = seats.iter().position(|angle| *angle == place.angle) {
-                seats.remove(at);
+            if let Some(at) = place_angles.iter().position(|angle| *angle == place.angle) {
+                place_angles.remove(at);
             }
         }
-        seats
+        place_angles
     }
 
     pub(super) fn place_of(&self, name: &Name) -> Option<&Place> {
@@ -131,12 +131,12 @@ impl Discussion {
     }
 
     /// The place that `name` may take now: its angle, if it has one.
-    pub fn seat_for(
+    pub fn place_for(
         &self,
         name: &Name,
         phase: Phase,
         angle: Option<&Name>,
-        lapse: Lapse,
+        expiry: Lapse,
     ) -> Result<Option<Name>> {
         self.expect(phase)?;
         self.check_eligible(name, phase)?;
@@ -154,13 +154,15 @@ impl Discussion {
             );
         }
         let wanted = angle.or(own);
-        let fits = |seat: &Option<Name>| wanted.is_none() || *seat == wanted;
-        if let Some(seat) = self.vacancies(lapse, |holder| holder == name).into_iter().find(fits) {
-            return Ok(seat);
+        let fits = |place_angle: &Option<Name>| wanted.is_none() || *place_angle == wanted;
+        if let Some(place_angle) =
+            self.vacancies(expiry, |holder| holder == name).into_iter().find(fits)
+        {
+            return Ok(place_angle);
         }
         let reserved =
             self.places.iter().filter(|place| place.seal.is_none() && fits(&place.angle));
-        let (holders, after) = (listed(reserved.map(|place| &place.by)), lapse.after);
+        let (holders, after) = (listed(reserved.map(|place| &place.by)), expiry.after);
         if holders.is_empty() {
             refuse!(
                 Refused,
@@ -175,8 +177,8 @@ impl Discussion {
         )
     }
 
-    pub(super) fn take(&mut self, place: Place, lapse: Lapse) {
-        self.places.retain(|other| other.by != place.by && lapse.keeps(other));
+    pub(super) fn take(&mut self, place: Place, expiry: Lapse) {
+        self.places.retain(|other| other.by != place.by && expiry.keeps(other));
         self.places.push(place);
     }
 }

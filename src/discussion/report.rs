@@ -37,8 +37,8 @@ pub(super) fn findings(discussion: &Discussion, number: usize) -> String {
 /// Each file by its name. Nothing that is still sealed is among them.
 pub fn files(discussion: &Discussion) -> Vec<(String, String)> {
     let mut files = vec![("spec.md".to_owned(), discussion.spec.text.clone())];
-    for (paper, number) in discussion.candidates.iter().zip(1..) {
-        files.push((candidate::name(number) + ".md", unwrapped(&paper.text)));
+    for (document, number) in discussion.candidates.iter().zip(1..) {
+        files.push((candidate::name(number) + ".md", unwrapped(&document.text)));
     }
     if let Some(subject) = &discussion.subject {
         let text = if subject.code.is_some() { subject.markdown() } else { subject.text.clone() };
@@ -59,11 +59,14 @@ pub fn files(discussion: &Discussion) -> Vec<(String, String)> {
             files.push((format!("audit-{}.md", angle.name), audits.join("\n---\n\n")));
         }
     }
-    if let Some(paper) = &discussion.decision {
-        let mut text =
-            format!("Chosen: {}\n\n{}", candidate::name(paper.says.chosen), unwrapped(&paper.text));
-        if !paper.says.accepted_risks.is_empty() {
-            text += &format!("\n## Accepted risks\n\n{}", bullets(&paper.says.accepted_risks));
+    if let Some(document) = &discussion.decision {
+        let mut text = format!(
+            "Chosen: {}\n\n{}",
+            candidate::name(document.says.chosen),
+            unwrapped(&document.text)
+        );
+        if !document.says.accepted_risks.is_empty() {
+            text += &format!("\n## Accepted risks\n\n{}", bullets(&document.says.accepted_risks));
         }
         files.push(("decision.md".into(), text));
     }
@@ -73,7 +76,7 @@ pub fn files(discussion: &Discussion) -> Vec<(String, String)> {
 
 fn overview(discussion: &Discussion, files: &[(String, String)]) -> String {
     let mut text = format!("# Discussion: {}\n\n", discussion.slug);
-    text += &match discussion.decision.as_ref().map(|paper| &paper.says) {
+    text += &match discussion.decision.as_ref().map(|document| &document.says) {
         Some(says) => format!(
             "Decided for {}: {}\n\nRevisit when: {}\n",
             candidate::name(says.chosen),
@@ -115,7 +118,7 @@ fn overview(discussion: &Discussion, files: &[(String, String)]) -> String {
 /// What `add --from` puts in a task's body.
 pub fn carried_over(discussion: &Discussion) -> Result<String> {
     let slug = &discussion.slug;
-    let Some(says) = discussion.decision.as_ref().map(|paper| &paper.says) else {
+    let Some(says) = discussion.decision.as_ref().map(|document| &document.says) else {
         let next = discussion.next_command();
         refuse!(
             Refused,

@@ -66,7 +66,8 @@ enum Purpose {
 /// In the problem, a bare "never" tells of a symptom: "the import never ends".
 fn forbids(text: &str, purpose: Purpose) -> bool {
     pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
-        || (purpose == Purpose::Requirement && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
+        || (purpose == Purpose::Requirement
+            && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
 }
 
 /// An id that the author copied from an earlier listing would be shown twice.
@@ -140,15 +141,11 @@ impl Spec {
 fn drop_title(lines: &mut Vec<Line>) {
     let plain = |line: &&Line| matches!(line.shape, Shape::Text | Shape::Bold);
     let is_title = |line: &Line| {
-        words(&line.text).len() <= 12 && !line.text.ends_with('.') && !forbids(&line.text, Purpose::Requirement)
+        words(&line.text).len() <= 12
+            && !line.text.ends_with('.')
+            && !forbids(&line.text, Purpose::Requirement)
     };
     lines.drain(..lines.iter().take_while(|line| plain(line) && is_title(line)).count());
-}
-
-fn check_length(lines: usize, faults: &mut Faults) {
-    if lines > MOST_LINES {
-        faults.form(None, format!("it has {lines} lines, and the limit is {MOST_LINES}"));
-    }
 }
 
 impl Angle {
@@ -161,7 +158,9 @@ impl Angle {
         body.retain(|line| !line.is_heading());
         let mut entries = form::entries(&body);
         entries.retain(|entry| {
-            is_item(entry) || !entry.text.ends_with(':') || forbids(&entry.text, Purpose::Requirement)
+            is_item(entry)
+                || !entry.text.ends_with(':')
+                || forbids(&entry.text, Purpose::Requirement)
         });
         let mut faults = Faults::default();
         if entries.is_empty() {
@@ -176,5 +175,11 @@ impl Angle {
             forbids: true,
         };
         Ok(Angle { name, lines: entries.iter().zip(1..).map(clause).collect() })
+    }
+}
+
+fn check_length(lines: usize, faults: &mut Faults) {
+    if lines > MOST_LINES {
+        faults.form(None, format!("it has {lines} lines, and the limit is {MOST_LINES}"));
     }
 }

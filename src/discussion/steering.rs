@@ -37,10 +37,6 @@ pub struct Opening {
     pub authors: BTreeSet<Name>,
 }
 
-fn first_phase(subject: Option<&Subject>) -> Phase {
-    if subject.is_some() { Phase::Audit } else { Phase::Propose }
-}
-
 /// Opens a discussion. Anyone may, even without joining the crew.
 #[derive(Clone)]
 pub struct OpenDiscussion<'a> {
@@ -293,4 +289,8 @@ pub(super) fn enter(
         }
         _ => Ok(()),
     }
+}
+
+fn first_phase(subject: Option<&Subject>) -> Phase {
+    if subject.is_some() { Phase::Audit } else { Phase::Propose }
 }

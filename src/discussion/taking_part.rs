@@ -36,26 +36,26 @@ impl Operation for Reserve<'_> {
 
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Ticket> {
         let Reserve { slug, angle } = self;
-        let (mut discussion, lapse) =
+        let (mut discussion, expiry) =
             (board.discussions().get(slug)?, Lapse::at(board, actor.now)?);
-        let (phase, seats, next) =
-            (discussion.phase, discussion.seats(), discussion.next_command());
+        let (phase, place_angles, next) =
+            (discussion.phase, discussion.place_angles(), discussion.next_command());
         if angle.is_some() {
             discussion.expect(Phase::Audit)?;
         }
-        let Some(first) = seats.first() else {
+        let Some(first) = place_angles.first() else {
             refuse!(Nothing, "{slug} is at \"{phase}\", and needs no participant", "next: {next}");
         };
         if actor.name.is_owner() {
-            let free = discussion.vacancies(lapse, |_| false).into_iter().next();
+            let free = discussion.vacancies(expiry, |_| false).into_iter().next();
             let angle = angle.cloned().or(free.unwrap_or_else(|| first.clone()));
             return Ok(Ticket { discussion, angle });
         }
-        let angle = discussion.seat_for(actor.name, phase, angle, lapse)?;
+        let angle = discussion.place_for(actor.name, phase, angle, expiry)?;
         discussion.outdated.remove(actor.name);
         discussion.take(
             Place { by: actor.name.clone(), at: actor.now, angle: angle.clone(), seal: None },
-            lapse,
+            expiry,
         );
         board.log(Verb::Brief, None, format!("{slug}: a place to {phase}"));
         state::save(board, &discussion);
@@ -134,17 +134,17 @@ impl Operation for HandIn<'_> {
                 "take a new brief: git artel discuss brief {slug}"
             );
         }
-        let lapse = Lapse::at(board, actor.now)?;
+        let expiry = Lapse::at(board, actor.now)?;
         board.log(ticket.verb(), None, ticket.subject());
         discussion.take(
             Place { by: actor.name.clone(), at: actor.now, angle, seal: Some(seal.clone()) },
-            lapse,
+            expiry,
         );
-        if discussion.vacancies(lapse, |_| true).is_empty() {
+        if discussion.vacancies(expiry, |_| true).is_empty() {
             match discussion.close(reveal(&discussion)?) {
                 Ok(next) => enter(board, actor, &mut discussion, next)?,
                 // A file that stays out of reach counts as silence.
-                Err(lost) if lapse.has_passed(&lost) => {
+                Err(lost) if expiry.has_passed(&lost) => {
                     discussion.places.retain(|place| *place != lost)
                 }
                 Err(Place { by, .. }) => refuse!(
@@ -165,7 +165,7 @@ impl Operation for HandIn<'_> {
         let reveal = &|full: &Discussion| Ok(Revealed::as_shown_by(&new, full));
         if let Some(Place { at, angle, seal: Some(seal), .. }) = new.place_of(diff.by) {
             replay.attempt_at(*at, what, HandIn { ticket: &ticket(angle.clone()), seal, reveal });
-        } else if old.stage != new.stage && !old.seats().is_empty() {
+        } else if old.stage != new.stage && !old.place_angles().is_empty() {
             // Closing the phase cleared its places, and with them this file's seal and time. Any
             // reservation of the same place must have lapsed by then.
             let mut audits = new.rounds.get(old.rounds.len()).into_iter().flatten();
@@ -194,6 +194,6 @@ pub fn ticket_for(
             "start again from the new one: git artel discuss brief {slug} --as {name}"
         );
     }
-    let angle = discussion.seat_for(name, phase, angle, Lapse::at(board, actor.now)?)?;
+    let angle = discussion.place_for(name, phase, angle, Lapse::at(board, actor.now)?)?;
     Ok(Ticket { discussion, angle })
 }

@@ -81,20 +81,20 @@ struct Scene<'a> {
     tasks: &'a BTreeMap<TaskId, &'a Position>,
     /// Whether any task has been held yet. Before that, the evening's planning loses nothing.
     has_begun: bool,
-    pulses: &'a Pulses,
+    activity_log: &'a Pulses,
     at: Timestamp,
 }
 
 impl Account {
     /// `changes` are in order of time. The first opens the night, and names every task under way.
-    pub fn of(changes: &[Change], mut pulses: Pulses, until: Timestamp) -> Account {
+    pub fn of(changes: &[Change], mut activity_log: Pulses, until: Timestamp) -> Account {
         let mut account = Account::default();
         let since = changes.first().map_or(until, |first| first.at);
-        changes.iter().for_each(|change| pulses.add(&change.by, change.at));
+        changes.iter().for_each(|change| activity_log.add(&change.by, change.at));
         let edges: BTreeSet<Timestamp> = changes
             .iter()
             .flat_map(|change| [change.at, gate_start(change)])
-            .chain(pulses.edges())
+            .chain(activity_log.edges())
             .chain([until])
             .filter(|at| (since..=until).contains(at))
             .collect();
@@ -111,7 +111,10 @@ impl Account {
             let Some(last) = last else { continue };
             while gated.next_if(|merge| merge.at <= at).is_some() {}
             let next = gated.peek().copied();
-            account.add(&Scene { last, next, tasks: &tasks, has_begun, pulses: &pulses, at }, to);
+            account.add(
+                &Scene { last, next, tasks: &tasks, has_begun, activity_log: &activity_log, at },
+                to,
+            );
         }
         for cause in Cause::VARIANTS {
             let stalls = account.stalls.iter().filter(|stall| stall.cause == *cause);
@@ -158,7 +161,7 @@ fn gate_start(change: &Change) -> Timestamp {
 
 impl Scene<'_> {
     fn is_silent(&self, name: &Name) -> bool {
-        self.pulses.is_silent(&self.last.crew, name, self.at)
+        self.activity_log.is_silent(&self.last.crew, name, self.at)
     }
 
     fn in_state(&self, state: State) -> impl Iterator<Item = &Position> + Clone {

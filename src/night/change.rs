@@ -58,7 +58,7 @@ impl Change {
         };
         let crew = board.crew()?;
         let open =
-            Shelf::unblocked().flat_map(|shelf| board.index().shelf(shelf)).next().transpose()?;
+            Shelf::unblocked().flat_map(|group| board.index().ids(group)).next().transpose()?;
         Ok(Change {
             at,
             by: by.clone(),

@@ -74,7 +74,7 @@ pub struct Desk {
 type Choice<'a> = (bool, &'a dyn Fn() -> Result<Option<Job>>);
 
 /// The session's most urgent job.
-pub fn job(board: &Board, actor: Actor, desk: Desk) -> Result<Job> {
+pub fn job(board: &Board, actor: Actor, facts: Desk) -> Result<Job> {
     let crew = board.crew()?;
     let role = crew.role_of(actor.name)?;
     let coordinates = crew.coordinates(actor.name);
@@ -83,8 +83,8 @@ pub fn job(board: &Board, actor: Actor, desk: Desk) -> Result<Job> {
     let claims = role == Role::Executor
         || (role == Role::Coordinator && !crew.in_role(Role::Executor).any(actor.is_live));
     let choices: [Choice; 7] = [
-        (coordinates && !desk.is_rewound, &|| landing_job(board)),
-        (desk.has_mail, &|| Ok(Some(Job::Read))),
+        (coordinates && !facts.is_rewound, &|| landing_job(board)),
+        (facts.has_mail, &|| Ok(Some(Job::Read))),
         (true, &|| {
             Ok(board
                 .questions()
@@ -106,7 +106,7 @@ pub fn job(board: &Board, actor: Actor, desk: Desk) -> Result<Job> {
             ))
         }),
         (claims, &|| Ok(on(Action::Claim, board.queues().ready()?.next().transpose()?))),
-        (coordinates, &|| Ok(gap(board)?.map(Job::Plan))),
+        (coordinates, &|| Ok(planning_need(board)?.map(Job::Plan))),
     ];
     let mut jobs = choices
         .into_iter()
@@ -119,7 +119,7 @@ pub fn job(board: &Board, actor: Actor, desk: Desk) -> Result<Job> {
 pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
     let has_observer = board.crew()?.in_role(Role::Observer).any(actor.is_live);
     Ok(landing_job(board)?.is_some()
-        || gap(board)?.is_some_and(|gap| gap != Gap::EmptyQueue)
+        || planning_need(board)?.is_some_and(|need| need != Gap::EmptyQueue)
         || (!has_observer && board.count_of(State::Submitted)? > 0))
 }
 
@@ -161,7 +161,7 @@ pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
     Ok(submitted.iter().filter(is_mine).cloned().collect())
 }
 
-fn gap(board: &Board) -> Result<Option<Gap>> {
+fn planning_need(board: &Board) -> Result<Option<Gap>> {
     if let Some(card) = board.in_state(State::Parked)?.into_iter().find(|card| !card.escalated) {
         return Ok(Some(Gap::Parked(Box::new(card))));
     }

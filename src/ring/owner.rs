@@ -81,11 +81,6 @@ pub fn added_item(diff: &Difference) -> Result<Option<Item>> {
     Ok(waiting(diff.new)?.into_iter().find(|item| item.id > last))
 }
 
-/// The remark that an answer leaves on its task.
-fn exchange(item: &Item, answer: &str) -> String {
-    format!("Asked: {}\nAnswer: {answer}", item.text)
-}
-
 /// Adds an item to the owner's queue, and parks its task until the owner answers.
 #[derive(Clone)]
 pub struct Escalate<'a> {
@@ -205,4 +200,9 @@ impl Operation for Answer<'_> {
         }
         Ok(())
     }
+}
+
+/// The remark that an answer leaves on its task.
+fn exchange(item: &Item, answer: &str) -> String {
+    format!("Asked: {}\nAnswer: {answer}", item.text)
 }

@@ -15,21 +15,6 @@ use crate::board::{
 };
 use anyhow::Result;
 
-impl Silence {
-    /// For a replay. Only the watcher knows how long the silence was, so its word is taken.
-    fn alleged(name: &Name) -> Silence {
-        Silence { name: name.clone(), beat: None, length: Span::minutes(0) }
-    }
-
-    fn described(&self) -> String {
-        format!("{} was silent for {}", self.name, self.length)
-    }
-
-    fn on_record(&self) -> String {
-        format!("{} after beat {}", self.described(), self.beat.as_ref().map_or("none", Oid::short))
-    }
-}
-
 /// Passes the role of a silent coordinator to `heir`. Returns false, and changes nothing, if the
 /// coordinator has spoken since or no work waits on it any more.
 #[derive(Clone)]
@@ -150,5 +135,20 @@ impl Operation for Rescue<'_> {
             replay.attempt(format!("take task {id} from {holder}"), rescue);
         }
         Ok(())
+    }
+}
+
+impl Silence {
+    /// For a replay. Only the watcher knows how long the silence was, so its word is taken.
+    fn alleged(name: &Name) -> Silence {
+        Silence { name: name.clone(), beat: None, length: Span::minutes(0) }
+    }
+
+    fn described(&self) -> String {
+        format!("{} was silent for {}", self.name, self.length)
+    }
+
+    fn on_record(&self) -> String {
+        format!("{} after beat {}", self.described(), self.beat.as_ref().map_or("none", Oid::short))
     }
 }

@@ -24,7 +24,7 @@ const MAJORITY: usize = 2;
 const MOST_OPTIONS: usize = 20;
 
 /// Fetches a sealed ballot from its voter's ref.
-pub type Opener<'a> = &'a dyn Fn(&Name, &Seal) -> Result<Option<Ballot>>;
+pub type BallotReader<'a> = &'a dyn Fn(&Name, &Seal) -> Result<Option<Ballot>>;
 
 /// Opens a question under the next id.
 #[derive(Clone)]
@@ -136,7 +136,7 @@ impl Operation for DismissPanel<'_> {
 pub struct Vote<'a> {
     pub id: u32,
     pub seal: &'a Seal,
-    pub open: Opener<'a>,
+    pub open: BallotReader<'a>,
 }
 
 impl Operation for Vote<'_> {
@@ -147,7 +147,7 @@ impl Operation for Vote<'_> {
         let mut question = board.questions().votable(actor, id)?;
         question.seals.insert(actor.name.clone(), seal.clone());
         board.log(Verb::Vote, question.asked.task, format!("a sealed ballot on question {id}"));
-        count(board, actor, question, open)
+        count_ballots(board, actor, question, open)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
@@ -165,7 +165,7 @@ impl Operation for Vote<'_> {
 /// Closes every question whose time is up.
 #[derive(Clone)]
 pub struct CloseOverdue<'a> {
-    pub open: Opener<'a>,
+    pub open: BallotReader<'a>,
 }
 
 impl Operation for CloseOverdue<'_> {
@@ -178,7 +178,7 @@ impl Operation for CloseOverdue<'_> {
             .questions()
             .overdue(actor.now)?
             .into_iter()
-            .map(|question| count(board, actor, question, open))
+            .map(|question| count_ballots(board, actor, question, open))
             .collect()
     }
 
@@ -197,11 +197,11 @@ impl Operation for CloseOverdue<'_> {
 }
 
 /// Opens the ballots, and closes the question if two agree, all are in, or its time is up.
-fn count(
+fn count_ballots(
     board: &mut Board,
     actor: Actor,
     mut question: Question,
-    open: Opener,
+    open: BallotReader,
 ) -> Result<Question> {
     let mut ballots = BTreeMap::new();
     for (voter, seal) in &question.seals {

@@ -48,7 +48,7 @@ struct Backoff {
 }
 
 impl Backoff {
-    fn rings(&mut self, silence: Duration, tick: Duration) -> bool {
+    fn fires(&mut self, silence: Duration, tick: Duration) -> bool {
         let is_due = silence >= self.due;
         if is_due {
             self.due = silence + tick * 2u32.saturating_pow(self.rung).min(SLOWEST_ALARM);
@@ -155,11 +155,11 @@ impl Watch {
             && self.silence(coordinator) >= tick * TICKS_OF_GRACE
             && waits_on_coordinator(board, actor)?
         {
-            let silence = self.grounds(coordinator);
+            let silence = self.observed_silence(coordinator);
             match self.heir(&crew, actor, tick) {
                 Some(heir) => duties.push(Duty::HandOver { silence, heir }),
                 None if mine.contains(coordinator)
-                    && self.rings(coordinator, |seen| &mut seen.vacancy, tick) =>
+                    && self.fires(coordinator, |seen| &mut seen.vacancy, tick) =>
                 {
                     duties.push(Duty::Vacancy { silence })
                 }
@@ -170,9 +170,9 @@ impl Watch {
             crew.members.iter().map(|member| &member.name).filter(|name| *name != actor.name)
         {
             let (silent, is_mine) = (self.silence(name), mine.contains(name));
-            if is_mine && silent >= stale && self.rings(name, |seen| &mut seen.nudges, tick) {
+            if is_mine && silent >= stale && self.fires(name, |seen| &mut seen.nudges, tick) {
                 duties.push(Duty::Nudge {
-                    silence: self.grounds(name),
+                    silence: self.observed_silence(name),
                     is_first: self.seen[name].nudges.rung == 1,
                 });
             }
@@ -181,12 +181,9 @@ impl Watch {
                 let stuck = board
                     .cards([State::Claimed, State::Rework].map(Shelf::In))
                     .collect::<Result<Vec<_>>>()?;
-                duties.extend(
-                    stuck
-                        .iter()
-                        .filter(|card| card.is_held_by(name))
-                        .map(|card| Duty::Release { silence: self.grounds(name), task: card.id }),
-                );
+                duties.extend(stuck.iter().filter(|card| card.is_held_by(name)).map(|card| {
+                    Duty::Release { silence: self.observed_silence(name), task: card.id }
+                }));
             }
         }
         Ok(duties)
@@ -214,19 +211,19 @@ impl Watch {
     fn heir(&self, crew: &Crew, actor: Actor, tick: Duration) -> Option<Name> {
         let silence =
             |name: &Name| if name == actor.name { Duration::ZERO } else { self.silence(name) };
-        let is_heard = |name: &&Name| {
+        let is_active = |name: &&Name| {
             *name == actor.name || (silence(name) < tick * TICKS_OF_GRACE && (actor.is_live)(name))
         };
-        let heard_last =
-            |role| crew.in_role(role).filter(is_heard).min_by_key(|name| silence(name));
-        heard_last(Role::Coordinator).or(heard_last(Role::Observer)).cloned()
+        let last_active =
+            |role| crew.in_role(role).filter(is_active).min_by_key(|name| silence(name));
+        last_active(Role::Coordinator).or(last_active(Role::Observer)).cloned()
     }
 
     fn silence(&self, name: &Name) -> Duration {
         self.seen.get(name).map_or(Duration::ZERO, |seen| seen.silence)
     }
 
-    fn grounds(&self, name: &Name) -> Silence {
+    fn observed_silence(&self, name: &Name) -> Silence {
         let length = Span(Duration::from_secs(self.silence(name).as_secs()));
         Silence {
             name: name.clone(),
@@ -235,14 +232,14 @@ impl Watch {
         }
     }
 
-    fn rings(
+    fn fires(
         &mut self,
         name: &Name,
         alarm: fn(&mut Sighting) -> &mut Backoff,
         tick: Duration,
     ) -> bool {
         let silence = self.silence(name);
-        self.seen.get_mut(name).is_some_and(|seen| alarm(seen).rings(silence, tick))
+        self.seen.get_mut(name).is_some_and(|seen| alarm(seen).fires(silence, tick))
     }
 }
 
@@ -273,7 +270,7 @@ mod tests {
     #[test]
     fn an_alarm_backs_off_to_once_in_twelve_ticks() {
         let (mut alarm, minute) = (Backoff::default(), Duration::from_mins(1));
-        let rung: Vec<u32> = (20..=60).filter(|&at| alarm.rings(minute * at, minute)).collect();
+        let rung: Vec<u32> = (20..=60).filter(|&at| alarm.fires(minute * at, minute)).collect();
         assert_eq!(rung, [20, 21, 23, 27, 35, 47, 59]);
     }
 }

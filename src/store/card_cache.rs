@@ -8,7 +8,7 @@ use crate::{board::ids::Oid, git::objects::Folder, process::checksummed};
 use std::{collections::BTreeSet, ops::Range, path::PathBuf, rc::Rc};
 
 /// Fewer cards than this are read faster from their blobs than their copies are loaded or saved.
-pub(super) const WORTH_IT: usize = 8;
+pub(super) const FEWEST_CACHED_CARDS: usize = 8;
 
 /// The copies of one folder's cards. New ones are saved when it is dropped.
 pub(super) struct CardCache {
@@ -30,7 +30,11 @@ impl CardCache {
     }
 
     /// The copy of a blob, made if there is none. `make` gives one line.
-    pub fn of(&mut self, blob: &Oid, make: impl FnOnce() -> Option<String>) -> Option<&str> {
+    pub fn get_or_insert(
+        &mut self,
+        blob: &Oid,
+        make: impl FnOnce() -> Option<String>,
+    ) -> Option<&str> {
         let index = match self.find(blob) {
             Ok(index) => index,
             Err(index) => {
@@ -52,7 +56,7 @@ impl CardCache {
 
 impl Drop for CardCache {
     fn drop(&mut self) {
-        if self.added >= WORTH_IT {
+        if self.added >= FEWEST_CACHED_CARDS {
             let current: BTreeSet<usize> =
                 self.folder.ids().filter_map(|blob| self.find(&blob).ok()).collect();
             let text: String =

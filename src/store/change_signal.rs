@@ -49,22 +49,22 @@ impl ChangeSignal<'_> {
         file.and_then(|mut file| file.write_all(&fastrand::u64(..).to_le_bytes())).ok();
     }
 
-    /// Returns when the bell has rung since it was `heard`, or when `patience` has passed. On a
+    /// Returns when the bell has rung since it was `since`, or when `timeout` has passed. On a
     /// shared board it may return sooner, after asking the remote for news.
-    pub fn wait(self, heard: &ChangeMark, patience: Duration) {
-        let gap = self.store.remote().poll_gap().filter(|gap| *gap < patience);
-        self.listen(heard, gap.unwrap_or(patience));
-        if let Some(gap) = gap.filter(|_| self.mark() == *heard) {
-            self.store.remote().poll(gap);
+    pub fn wait(self, since: &ChangeMark, timeout: Duration) {
+        let interval = self.store.remote().poll_interval().filter(|interval| *interval < timeout);
+        self.poll_file(since, interval.unwrap_or(timeout));
+        if let Some(interval) = interval.filter(|_| self.mark() == *since) {
+            self.store.remote().poll(interval);
         }
     }
 
-    fn listen(self, heard: &ChangeMark, patience: Duration) {
+    fn poll_file(self, since: &ChangeMark, timeout: Duration) {
         let (began, began_by_clock) = (Instant::now(), self.store.clock.now());
         // The tool's clock also runs while the machine sleeps, and the monotonic one never jumps.
         let passed = || began.elapsed().max(self.store.clock.distance_to(began_by_clock));
-        while self.mark() == *heard && passed() < patience {
-            std::thread::sleep(POLL.min(patience));
+        while self.mark() == *since && passed() < timeout {
+            std::thread::sleep(POLL.min(timeout));
         }
     }
 }

@@ -10,7 +10,7 @@ use std::{
 #[derive(Default)]
 pub(super) struct Connection {
     pub last: RefCell<Option<(Instant, Option<Refusal>)>>,
-    pub is_patient: Cell<bool>,
+    pub has_long_timeout: Cell<bool>,
     /// How many times in a row a waiter has asked.
     pub polls: Cell<u32>,
     /// When the latest try after a lost race began.

@@ -5,11 +5,11 @@ use crate::{board::ids::Oid, process::file::remove};
 use anyhow::Result;
 use std::{fs, path::PathBuf};
 
-const FAMILIES: &[&str] =
-    &["refs/artel", "refs/notes/artel", super::remote::SEEN, super::remote::KEPT];
+const REF_PREFIXES: &[&str] =
+    &["refs/artel", "refs/notes/artel", super::remote::MIRROR, super::remote::KEPT];
 
 /// What may hold the only copy of someone's files: saved patches, and other tools' hooks in the relay.
-const KEPT: [&str; 2] = [SNAPSHOTS, "hooks"];
+const PRESERVED: [&str; 2] = [SNAPSHOTS, "hooks"];
 const SNAPSHOTS: &str = "snapshots";
 
 impl Store {
@@ -20,13 +20,13 @@ impl Store {
 
     /// Gives the refs as they were. Their commits stay until git next prunes.
     pub fn erase(&self) -> Result<Vec<(String, Oid)>> {
-        let refs = self.repo.tips_of(FAMILIES)?;
+        let refs = self.repo.tips_of(REF_PREFIXES)?;
         self.repo
             .git()
             .set_refs(&refs.iter().map(|(name, _)| (name.clone(), None)).collect::<Vec<_>>())?;
         for entry in fs::read_dir(self.local()).into_iter().flatten() {
             let entry = entry?;
-            if !KEPT.iter().any(|kept| entry.file_name() == *kept) {
+            if !PRESERVED.iter().any(|kept| entry.file_name() == *kept) {
                 remove(&entry.path())?;
             }
         }

@@ -74,7 +74,7 @@ impl Keys<'_> {
     }
 
     /// Signs anew what this clone's sessions queued before they were enrolled.
-    pub(super) fn countersign(self, board: &Board) -> Result<()> {
+    pub(super) fn sign_queued_refs(self, board: &Board) -> Result<()> {
         for (name, tip) in self.store.sessions().refs()? {
             if let Some(by) = writer_of(&name)
                 && !self.store.remote().is_elsewhere(board, &by)?

@@ -1,6 +1,5 @@
 //! Records to refs and back: the board, each session's own refs, and the notes.
 
-mod arrivals;
 mod beats;
 mod board;
 mod card_cache;
@@ -13,10 +12,11 @@ mod keys;
 mod notes;
 mod own_refs;
 mod pins;
+mod record_checks;
 pub mod remote;
 mod session;
-mod snapshot;
 mod transaction;
+mod tree_source;
 mod validator;
 mod withheld;
 

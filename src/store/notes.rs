@@ -1,7 +1,7 @@
 //! Evidence as git notes. Each session has its own notes ref, since `git notes add` on a shared
 //! one loses concurrent writes while reporting success.
 
-use super::{Store, snapshot::Snapshot};
+use super::{Store, tree_source::TreeSource};
 use crate::board::{
     ids::Oid,
     journal::{Event, Verb},
@@ -78,7 +78,7 @@ impl Notes<'_> {
     }
 
     fn note_at(self, tip: &Oid, commit: &Oid) -> Result<Option<Vec<u8>>> {
-        Snapshot::of(&self.store.repo, tip)?.read(&note_path(commit))
+        TreeSource::of(&self.store.repo, tip)?.read(&note_path(commit))
     }
 }
 

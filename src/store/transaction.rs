@@ -115,7 +115,7 @@ impl Store {
             let new = write.tip.clone().context("a write has a commit")?;
             if self.swap(name, old.as_ref(), &new, &lock, write.batch)? {
                 drop(lock);
-                self.tidy_now_and_then(&new);
+                self.maybe_run_maintenance(&new);
                 return Ok(result);
             }
         }
@@ -163,7 +163,7 @@ impl Store {
     }
 
     /// Our writes never trigger git's own packing, so one commit in 64 asks for it.
-    pub(super) fn tidy_now_and_then(&self, commit: &Oid) {
+    pub(super) fn maybe_run_maintenance(&self, commit: &Oid) {
         if commit.as_str() < "04"
             && let Err(error) = self.repo.run_maintenance()
         {

@@ -1,6 +1,6 @@
 //! Commits that stay in this clone: they are on a ref, and no push takes them along.
 
-use super::{pins::Pins, remote::kept};
+use super::{pins::Pins, remote::kept_ref};
 use crate::board::{
     ids::{Name, Oid},
     journal::{Event, Verb},
@@ -11,7 +11,7 @@ use std::collections::HashSet;
 impl Pins<'_> {
     /// Puts a commit on a ref that is never pushed, and gives the ref's name.
     pub fn keep(self, name: &Name, commit: &Oid) -> Result<String> {
-        let kept = kept(&format!("commits/{name}"), commit);
+        let kept = kept_ref(&format!("commits/{name}"), commit);
         self.store.repo.git().set_refs(std::slice::from_ref(&kept)).map(|()| kept.0)
     }
 
@@ -48,7 +48,7 @@ impl Pins<'_> {
                 write.commit(&[], pinned, &event, &[])?;
                 tip = write.finish()?;
             }
-            git.set_refs(&[kept(&format!("work/{name}"), &old)])?;
+            git.set_refs(&[kept_ref(&format!("work/{name}"), &old)])?;
             self.store.move_ref(&chain, Some(&old), &tip, &lock)?;
         }
         Ok(())

@@ -28,8 +28,8 @@ fn import(scene: &mut Scene, entries: &[Entry]) -> Result<Intake> {
     scene.act("lead", Import { entries, source: "plan.yaml" })
 }
 
-fn skipped(intake: &Intake) -> Vec<(u32, &str)> {
-    intake.skipped.iter().map(|it| (it.task.unwrap().0, it.reason.as_str())).collect()
+fn skipped(report: &Intake) -> Vec<(u32, &str)> {
+    report.skipped.iter().map(|it| (it.task.unwrap().0, it.reason.as_str())).collect()
 }
 
 /// A card's `after`, `waits_for` and `blocks`.
@@ -48,9 +48,9 @@ fn items_take_the_next_ids_and_finished_ones_arrive_merged_but_never_verified() 
         Refused,
         "only the coordinator",
     );
-    let intake = import(&mut scene, &entries).unwrap();
+    let report = import(&mut scene, &entries).unwrap();
     assert_eq!(scene.journal(), ["import: tasks 2 to 4 from plan.yaml"]);
-    assert_eq!((intake.added, intake.finished, intake.first), (3, 1, Some(TaskId(2))));
+    assert_eq!((report.added, report.finished, report.first), (3, 1, Some(TaskId(2))));
     let card = scene.card(TaskId(3));
     assert_eq!((&*card.title, card.state, card.has_passed()), ("b", Merged, false));
     assert_eq!(scene.ready(), [TaskId(2), TaskId(4)]);
@@ -64,9 +64,9 @@ fn an_item_is_known_again_even_if_its_task_was_renamed_or_dropped() {
     import(&mut scene, &entries).unwrap();
     scene.act("lead", EditTask { id: TaskId(1), draft: &titled("new") }).unwrap();
     scene.bring(TaskId(2), Dropped);
-    let intake = import(&mut scene, &entries).unwrap();
-    assert_eq!(skipped(&intake), [(1, "imported before"), (2, "imported before")]);
-    assert_eq!((intake.added, intake.first, scene.events.len()), (0, None, 0));
+    let report = import(&mut scene, &entries).unwrap();
+    assert_eq!(skipped(&report), [(1, "imported before"), (2, "imported before")]);
+    assert_eq!((report.added, report.first, scene.events.len()), (0, None, 0));
 }
 
 #[test]
@@ -74,8 +74,8 @@ fn a_task_with_the_same_title_stands_for_one_item_only() {
     let mut scene = Scene::new();
     scene.add_with(titled("Fix"));
     let entries = [entry("fix", &[]), entry("FIX", &[]), entry("fIx", &[])];
-    let intake = import(&mut scene, &entries).unwrap();
-    assert_eq!((intake.added, skipped(&intake)), (2, vec![(1, "the board has this title")]));
+    let report = import(&mut scene, &entries).unwrap();
+    assert_eq!((report.added, skipped(&report)), (2, vec![(1, "the board has this title")]));
     assert_eq!(import(&mut scene, &entries).unwrap().added, 0);
 }
 
@@ -96,8 +96,8 @@ fn a_dependency_that_points_nowhere_is_listed_and_left_out() {
     let mut scene = Scene::new();
     scene.task_in(Dropped);
     let needs = [named("0"), named("1"), named("2"), named("lost"), outside("gone")];
-    let intake = import(&mut scene, &[entry("a", &needs)]).unwrap();
-    let dangling = Vec::from_iter(intake.dangling.iter().map(|it| &it.after));
+    let report = import(&mut scene, &[entry("a", &needs)]).unwrap();
+    let dangling = Vec::from_iter(report.dangling.iter().map(|it| &it.after));
     assert_eq!(dangling, ["0", "task 1, which was dropped", "2", "lost", "gone"]);
     assert_eq!(scene.ready(), [TaskId(2)]);
 }

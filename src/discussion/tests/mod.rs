@@ -18,9 +18,9 @@ mod subjects;
 
 use super::{
     audit,
-    finding::Finding,
     candidate::Candidate,
     clustering::{self, Group},
+    finding::Finding,
     report,
     spec::{Angle, BUILT_IN, Spec},
     state::{Discussion, Paper, Phase},
@@ -82,9 +82,9 @@ fn case(language: &str) -> Discussion {
             let file = |name: &str| fixture(&format!("{language}/{name}"));
             Discussion {
                 candidates: [1, 2, 3]
-                    .map(|n| paper(candidate(&file(&format!("candidate-{n}")))))
+                    .map(|n| document(candidate(&file(&format!("candidate-{n}")))))
                     .into(),
-                clustering: Some(paper(groups(&file("clustering")))),
+                clustering: Some(document(groups(&file("clustering")))),
                 ..Room::open(opening(language)).discussion()
             }
         })
@@ -92,7 +92,7 @@ fn case(language: &str) -> Discussion {
     CASES[usize::from(language == "vi")].clone()
 }
 
-fn paper<T>(says: Result<T>) -> Paper<T> {
+fn document<T>(says: Result<T>) -> Paper<T> {
     Paper { by: name("ann"), text: String::new(), says: says.unwrap() }
 }
 

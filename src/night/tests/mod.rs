@@ -52,16 +52,16 @@ impl Night {
 
     /// Outside the gaps, everyone beats once a minute.
     fn account(&self, gaps: &[Gap]) -> Account {
-        let mut pulses = Pulses::new(&self.scene.board.config().unwrap(), at(DAWN));
+        let mut activity_log = Pulses::new(&self.scene.board.config().unwrap(), at(DAWN));
         for session in SESSIONS {
             let is_silent = |minute: &i64| {
                 gaps.iter()
                     .any(|(who, from, to)| *who == session && (from + 1..*to).contains(minute))
             };
             let beats = (0..=DAWN).filter(|minute| !is_silent(minute));
-            beats.for_each(|minute| pulses.add(&name(session), at(minute)));
+            beats.for_each(|minute| activity_log.add(&name(session), at(minute)));
         }
-        Account::of(&self.changes, pulses, at(DAWN))
+        Account::of(&self.changes, activity_log, at(DAWN))
     }
 }
 

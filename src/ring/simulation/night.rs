@@ -111,16 +111,15 @@ impl Night {
             self.beat(nth);
         }
         for id in (1..=self.script.tasks.len() as u32).map(TaskId) {
-            let chore = self.script.task(id);
-            let scope =
-                chore.files.iter().map(|file| Glob::file(&format!("{file}/code"))).collect();
+            let task = self.script.task(id);
+            let scope = task.files.iter().map(|file| Glob::file(&format!("{file}/code"))).collect();
             let draft = Draft {
                 title: Some(format!("task {id}")),
                 scope: Some(scope),
-                after: Some(chore.after.clone()),
+                after: Some(task.after.clone()),
                 ..Draft::default()
             };
-            let is_numbered = chore.is_numbered;
+            let is_numbered = task.is_numbered;
             self.act(0, AddTask { draft: &draft, numbers: &[] });
             if is_numbered {
                 self.act(

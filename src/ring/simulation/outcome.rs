@@ -9,9 +9,9 @@ use strum::VariantArray;
 
 impl Night {
     pub fn account(&self) -> Account {
-        let mut pulses = Pulses::new(&self.config, self.now(0));
-        self.beats.iter().for_each(|(name, at)| pulses.add(name, *at));
-        Account::of(&self.changes, pulses, self.now(0))
+        let mut activity_log = Pulses::new(&self.config, self.now(0));
+        self.beats.iter().for_each(|(name, at)| activity_log.add(name, *at));
+        Account::of(&self.changes, activity_log, self.now(0))
     }
 
     pub fn unmerged(&self) -> Vec<TaskId> {

@@ -24,7 +24,7 @@ pub struct Worker {
 }
 
 #[derive(Default)]
-pub struct Chore {
+pub struct ScriptedTask {
     pub files: Vec<u32>,
     pub after: Vec<TaskId>,
     pub minutes: u32,
@@ -37,7 +37,7 @@ pub struct Script {
     /// The coordinator comes first.
     pub crew: Vec<Worker>,
     /// Task 1 comes first.
-    pub tasks: Vec<Chore>,
+    pub tasks: Vec<ScriptedTask>,
     /// Of a hundred runs, how many leave a survivor, and how many turn the gate red.
     pub trouble: u32,
     /// Whether sessions act on the board as it was at the start of the minute.
@@ -66,7 +66,11 @@ impl Script {
     /// the sixth before it, so work that does not land soon stops everyone.
     pub fn reference_shift() -> Script {
         let tasks = (0..60)
-            .map(|nth| Chore { files: vec![nth % 6], minutes: 18 + nth % 7, ..Chore::default() })
+            .map(|nth| ScriptedTask {
+                files: vec![nth % 6],
+                minutes: 18 + nth % 7,
+                ..ScriptedTask::default()
+            })
             .collect();
         Script {
             seed: 0,
@@ -98,7 +102,7 @@ impl Script {
         // A number ties a task to those before it, and so to the owner; a night has one or the other.
         let has_numbers = rng.bool();
         let count = rng.u32(3..=8) + size as u32 / 2;
-        let chore = |nth: u32| Chore {
+        let task = |nth: u32| ScriptedTask {
             files: (0..rng.u32(1..=2)).map(|_| rng.u32(0..count)).collect(),
             after: (nth > 0 && rng.u32(0..3) == 0)
                 .then(|| TaskId(rng.u32(1..=nth)))
@@ -108,7 +112,7 @@ impl Script {
             is_numbered: has_numbers && rng.u32(0..3) == 0,
             needs_the_owner: !has_numbers && rng.u32(0..8) == 0,
         };
-        let tasks = (0..count).map(chore).collect();
+        let tasks = (0..count).map(task).collect();
         let lid_opens = if rng.u32(0..4) == 0 { rng.u32(0..120) } else { NEVER };
         Script {
             seed,
@@ -122,7 +126,7 @@ impl Script {
         }
     }
 
-    pub fn task(&self, id: TaskId) -> &Chore {
+    pub fn task(&self, id: TaskId) -> &ScriptedTask {
         &self.tasks[id.0 as usize - 1]
     }
 }

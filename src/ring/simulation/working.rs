@@ -48,12 +48,12 @@ impl Night {
         }
         loop {
             let board = stale.take().unwrap_or(&self.board);
-            let desk = Desk {
+            let facts = Desk {
                 has_mail: board.posted(&name).unwrap() > self.sessions[nth].letters_read,
                 is_rewound: false,
             };
             let job = self.as_session(nth, &self.sessions[nth].watch, |actor| {
-                next::job(board, actor, desk).unwrap()
+                next::job(board, actor, facts).unwrap()
             });
             if self.start(nth, job).is_none() || self.sessions[nth].busy.is_some() {
                 return;

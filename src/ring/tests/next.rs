@@ -16,8 +16,8 @@ use crate::{
     },
 };
 
-fn job_at(scene: &Scene, by: &str, desk: Desk) -> String {
-    match scene.view(by, |board, actor| next::job(board, actor, desk)).unwrap() {
+fn job_at(scene: &Scene, by: &str, facts: Desk) -> String {
+    match scene.view(by, |board, actor| next::job(board, actor, facts)).unwrap() {
         Job::Read => "read".into(),
         Job::Vote(question) => format!("vote {}", question.id),
         Job::On(action, card) => format!("{action} {}", card.id),

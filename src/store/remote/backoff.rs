@@ -19,7 +19,7 @@ const RECENT: usize = 128;
 /// After this many wins in a row, a clone leaves a gap for rivals whom it cannot see.
 const STREAK: usize = 4;
 /// That gap, in pushes: time for a rival to end a doomed try, fetch, and push.
-const GAP: u32 = 4;
+const PAUSE_IN_PUSHES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 impl Remote<'_> {
@@ -37,17 +37,18 @@ impl Remote<'_> {
     }
 
     /// Before a write: pauses if this clone is on a streak, on a board that has other clones.
-    pub(super) fn end_streak(self, link: &Link) -> Result<()> {
+    pub(super) fn pause_after_streak(self, link: &Link) -> Result<()> {
         let board = self.store.board()?;
         let Some(sharing) = sharing::of(&board)? else { return Ok(()) };
         let Some((ended, took)) = self.contact().won else { return Ok(()) };
-        let gap =
-            (took * GAP).min(LONGEST_PAUSE).saturating_sub(self.store.clock.distance_to(ended));
-        if !gap.is_zero()
+        let length = (took * PAUSE_IN_PUSHES)
+            .min(LONGEST_PAUSE)
+            .saturating_sub(self.store.clock.distance_to(ended));
+        if !length.is_zero()
             && sharing.clones.values().any(|clone| *clone != link.clone)
-            && is_due(&link.clone, &self.writers(&board)?)
+            && has_finished_streak(&link.clone, &self.writers(&board)?)
         {
-            pause("on a streak", gap);
+            pause("on a streak", length);
         }
         Ok(())
     }
@@ -80,7 +81,7 @@ fn ahead_of(me: &CloneId, writers: &[CloneId]) -> usize {
 }
 
 /// Whether `me` has just finished a streak.
-fn is_due(me: &CloneId, writers: &[CloneId]) -> bool {
+fn has_finished_streak(me: &CloneId, writers: &[CloneId]) -> bool {
     let wins = writers.iter().take_while(|clone| *clone == me).count();
     match wins {
         0 => false,
@@ -106,7 +107,7 @@ mod tests {
 
     #[test]
     fn a_clone_gives_way_after_every_fourth_win_in_a_row() {
-        let due = |writers| is_due(&clones("a")[0], &clones(writers));
+        let due = |writers| has_finished_streak(&clones("a")[0], &clones(writers));
         let writers = ["", "baaaa", "aaab", "aaaab", "aaaaab", "aaaaaaaa"];
         assert_eq!(writers.map(due), [false, false, false, true, false, true]);
     }
@@ -115,7 +116,7 @@ mod tests {
     fn a_streak_that_began_out_of_sight_gives_way_as_often_by_chance() {
         fastrand::seed(1);
         let writers = clones(&"a".repeat(RECENT));
-        let due = (0..1000).filter(|_| is_due(&writers[0], &writers)).count();
+        let due = (0..1000).filter(|_| has_finished_streak(&writers[0], &writers)).count();
         assert!((200..300).contains(&due), "{due}");
     }
 

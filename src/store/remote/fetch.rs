@@ -1,6 +1,6 @@
 //! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
 
-use super::{BOARD, Link, Remote, Tips, seen, unreachable};
+use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
     board::{
         Board,
@@ -41,19 +41,21 @@ impl Remote<'_> {
     }
 
     /// How long a waiter lets pass before it asks the remote again.
-    pub(in crate::store) fn poll_gap(self) -> Option<Duration> {
+    pub(in crate::store) fn poll_interval(self) -> Option<Duration> {
         self.link()
             .ok()
             .flatten()
-            .map(|_| gap_after(self.store.connection.polls.get(), fastrand::f64()))
+            .map(|_| interval_after(self.store.connection.polls.get(), fastrand::f64()))
     }
 
-    /// Fetches unless some process of this clone has asked within `gap`. A failure is kept as
+    /// Fetches unless some process of this clone has asked within `interval`. A failure is kept as
     /// [`trouble`](Store::trouble).
-    pub(in crate::store) fn poll(self, gap: Duration) {
+    pub(in crate::store) fn poll(self, interval: Duration) {
         self.store.connection.polls.update(|polls| polls + 1);
         let since = |then| self.store.clock.distance_to(then);
-        if self.trouble().is_some() || self.contact().tried.is_none_or(|then| since(then) >= gap) {
+        if self.trouble().is_some()
+            || self.contact().tried.is_none_or(|then| since(then) >= interval)
+        {
             self.fetch().ok();
         }
     }
@@ -89,8 +91,10 @@ impl Remote<'_> {
         // Only a pattern may match nothing, hence the stars after single names.
         let keys = OWN_KINDS.iter().map(|kind| format!("{kind}/*")).chain([format!("{BOARD}*")]);
         let patterns: Vec<_> = keys
-            .map(|key| (ref_name(link.namespace.as_deref(), &key), seen(&key)))
-            .chain(target.map(|name| (branch_ref(name) + "*", seen(&format!("heads/{name}*")))))
+            .map(|key| (ref_name(link.namespace.as_deref(), &key), mirror_ref(&key)))
+            .chain(
+                target.map(|name| (branch_ref(name) + "*", mirror_ref(&format!("heads/{name}*")))),
+            )
             .collect();
         let fetched = self.network(&link.remote)?.mirror(&patterns)?;
         fetched.map_err(|failure| unreachable(&link.remote, &failure))?;
@@ -114,21 +118,21 @@ impl Remote<'_> {
         let (git, remote) = (self.store.repo.git(), &link.remote);
         let Some(theirs) = theirs else {
             return match sharing::of(&self.store.board_at(ours)?)? {
-                Some(_) => Err(broken(format!("the board on {remote} has been deleted"))),
+                Some(_) => Err(needs_recovery(format!("the board on {remote} has been deleted"))),
                 None => Ok(()),
             };
         };
-        let as_broken = |error: Error| match Refusal::of(&error).kind {
-            Kind::Refused => broken(format!("on {remote}, {error:#}")),
+        let as_needing_recovery = |error: Error| match Refusal::of(&error).kind {
+            Kind::Refused => needs_recovery(format!("on {remote}, {error:#}")),
             _ => error,
         };
-        self.store.validator().check_records(ours, theirs).map_err(as_broken)?;
+        self.store.validator().check_records(ours, theirs).map_err(as_needing_recovery)?;
         let board = self.store.board_at(Some(theirs))?;
         if let Some(ours) = ours
             && !self.store.repo.contains(theirs, ours)?
         {
             let (at, has) = (theirs.short(), ours.short());
-            return Err(broken(match git.merge_base(ours, theirs)? {
+            return Err(needs_recovery(match git.merge_base(ours, theirs)? {
                 None => format!("{remote} has another board than the one made in this clone"),
                 Some(fork) if fork == *theirs => {
                     format!("the board on {remote} was rewound to {at}, and this clone has {has}")
@@ -137,26 +141,26 @@ impl Remote<'_> {
             }));
         }
         if ours == Some(theirs) {
-            return self.accept_own_refs(link, &board, tips);
+            return self.accept_session_refs(link, &board, tips);
         }
-        self.store.validator().check_board(ours, theirs).map_err(as_broken)?;
-        self.accept_own_refs(link, &board, tips)?;
+        self.store.validator().check_board(ours, theirs).map_err(as_needing_recovery)?;
+        self.accept_session_refs(link, &board, tips)?;
         self.store.move_ref(BOARD_REF, ours, theirs, lock)?;
         if ours.is_some() && self.store.board_at(ours)?.config()?.signers != board.config()?.signers
         {
-            self.store.keys().countersign(&board)?;
+            self.store.keys().sign_queued_refs(&board)?;
         }
         Ok(())
     }
 }
 
 /// `chance`, from 0 to 1, keeps waiters out of step.
-fn gap_after(polls: u32, chance: f64) -> Duration {
-    let gap = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
-    gap.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)
+fn interval_after(polls: u32, chance: f64) -> Duration {
+    let interval = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
+    interval.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)
 }
 
-fn broken(message: String) -> Error {
+fn needs_recovery(message: String) -> Error {
     Kind::Refused.because(
         message,
         "nothing is lost; the owner runs this in the clone that synced last: git artel sync --recover",
@@ -170,7 +174,7 @@ mod tests {
     #[test]
     fn a_waiter_asks_less_and_less_often_down_to_once_in_twenty_seconds() {
         let cases = [(0, 0.), (2, 0.), (u32::MAX, 0.), (u32::MAX, 1.)];
-        let gaps = cases.map(|(polls, chance)| gap_after(polls, chance).as_millis());
-        assert_eq!(gaps, [1_000, 2_250, 20_000, 15_000]);
+        let intervals = cases.map(|(polls, chance)| interval_after(polls, chance).as_millis());
+        assert_eq!(intervals, [1_000, 2_250, 20_000, 15_000]);
     }
 }

@@ -1,6 +1,6 @@
 //! A clone's first sync: it adopts the remote's board, or gives the remote its own.
 
-use super::{BOARD, Link, Remote, push::Proposal, seen, unreachable};
+use super::{BOARD, Link, Remote, mirror_ref, push::BoardUpdate, unreachable};
 use crate::{
     board::{
         Board,
@@ -32,9 +32,9 @@ impl Remote<'_> {
         let _lock = self.store.lock_ref(BOARD_REF)?;
         let mut found = Vec::new();
         for name in &names {
-            let fetched = self.network(remote)?.mirror(&[(name.clone(), seen("found"))])?;
+            let fetched = self.network(remote)?.mirror(&[(name.clone(), mirror_ref("found"))])?;
             fetched.map_err(|failure| unreachable(remote, &failure))?;
-            let tip = self.store.repo.tip(&seen("found"))?;
+            let tip = self.store.repo.tip(&mirror_ref("found"))?;
             let is_plain = |path| {
                 let text =
                     self.store.records_at(tip.as_ref()).and_then(|records| records.text(path));
@@ -48,7 +48,7 @@ impl Remote<'_> {
                 Some(Err(error)) if error.is::<Refusal>() => return Err(error),
                 _ => None,
             };
-            self.store.repo.git().set_refs(&[(seen("found"), None)])?;
+            self.store.repo.git().set_refs(&[(mirror_ref("found"), None)])?;
             found.extend(namespace.filter(|folder| ref_name(Some(folder), BOARD) == *name));
         }
         if found.len() > 1 {
@@ -115,7 +115,11 @@ impl Remote<'_> {
         let owner = Actor { name: &Name::owner(), now: self.store.clock.now(), is_live: &|_| true };
         Share { clone: &link.clone, offered: offered.cloned() }.apply(&mut board, owner)?;
         let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
-        self.propose(link, lock, &Proposal { old: None, new: &new, board: &board, races_lost: 0 })?;
+        self.push_board(
+            link,
+            lock,
+            &BoardUpdate { old: None, new: &new, board: &board, races_lost: 0 },
+        )?;
         Ok(())
     }
 

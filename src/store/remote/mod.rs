@@ -6,10 +6,10 @@
 mod backoff;
 mod fetch;
 mod first_sync;
-mod own_refs;
 mod publication;
 mod push;
 mod recovery;
+mod session_refs;
 mod unanswered;
 mod write;
 
@@ -45,14 +45,14 @@ use std::{
 };
 
 /// CardCache of the remote's refs, by key; `heads/BRANCH` is its target.
-pub(super) const SEEN: &str = "refs/artel-remote";
+pub(super) const MIRROR: &str = "refs/artel-remote";
 /// Tips that a ref had to leave for another line of history.
 pub(super) const KEPT: &str = "refs/artel-kept";
 const BOARD: &str = "board";
 
-const DEFAULT_PATIENCE: Duration = Duration::from_mins(1);
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
 /// `sync` may have a whole history to carry.
-const SYNC_PATIENCE_FACTOR: u32 = 10;
+const SYNC_TIMEOUT_FACTOR: u32 = 10;
 /// An answer, or a failure, stands for this long, so one command does not ask twice in a row.
 const FRESH_FOR: Duration = Duration::from_secs(2);
 
@@ -160,20 +160,21 @@ impl Remote<'_> {
 
     /// Gives each exchange from now on the time for a large transfer.
     pub fn be_patient(self) {
-        self.store.connection.is_patient.set(true);
+        self.store.connection.has_long_timeout.set(true);
     }
 
     fn network(self, name: &str) -> Result<network::Remote> {
-        let patience = match self.store.repo.setting("artel.timeout") {
+        let timeout = match self.store.repo.setting("artel.timeout") {
             Some(text) => text.parse::<Span>().context("in artel.timeout")?.0,
-            None => DEFAULT_PATIENCE,
+            None => DEFAULT_TIMEOUT,
         };
-        let factor = if self.store.connection.is_patient.get() { SYNC_PATIENCE_FACTOR } else { 1 };
+        let factor =
+            if self.store.connection.has_long_timeout.get() { SYNC_TIMEOUT_FACTOR } else { 1 };
         // A remote's relative path counts from the main checkout.
         Ok(network::Remote {
             git: Git::at(self.store.repo.home()),
             name: name.into(),
-            patience: patience * factor,
+            patience: timeout * factor,
         })
     }
 
@@ -212,8 +213,8 @@ impl Remote<'_> {
 
     fn tips(self) -> Result<Tips> {
         let mut tips = Tips::default();
-        for (name, tip) in self.store.repo.tips_of(&["refs/artel", "refs/notes/artel", SEEN])? {
-            let (side, key) = match ref_key(Some(SEEN), &name) {
+        for (name, tip) in self.store.repo.tips_of(&["refs/artel", "refs/notes/artel", MIRROR])? {
+            let (side, key) = match ref_key(Some(MIRROR), &name) {
                 Some(key) => (&mut tips.theirs, Some(key)),
                 None => (&mut tips.ours, ref_key(None, &name)),
             };
@@ -223,11 +224,11 @@ impl Remote<'_> {
     }
 }
 
-fn seen(key: &str) -> String {
-    format!("{SEEN}/{key}")
+fn mirror_ref(key: &str) -> String {
+    format!("{MIRROR}/{key}")
 }
 
-pub(super) fn kept(key: &str, tip: &Oid) -> (String, Option<Oid>) {
+pub(super) fn kept_ref(key: &str, tip: &Oid) -> (String, Option<Oid>) {
     (format!("{KEPT}/{key}/{}", tip.short()), Some(tip.clone()))
 }
 

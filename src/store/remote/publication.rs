@@ -1,7 +1,7 @@
 //! The owner's unpushed commits stay at home. A pin carries all the history behind it to the
 //! remote, so every pin on a shared board passes this check.
 
-use super::{Link, Remote, seen};
+use super::{Link, Remote, mirror_ref};
 use crate::{
     board::{Board, card::State, gate::allowances, ids::Oid},
     git::refs::branch_ref,
@@ -70,7 +70,8 @@ impl Remote<'_> {
 
     /// What the remote is known to have, and what the owner has allowed.
     fn public_tips(self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
-        let there = [seen("work"), seen("heads"), format!("refs/remotes/{}", link.remote)];
+        let there =
+            [mirror_ref("work"), mirror_ref("heads"), format!("refs/remotes/{}", link.remote)];
         let there = self.store.repo.tips_of(&there.each_ref().map(String::as_str))?;
         let allowances = allowances(board)?;
         let allowed = allowances.iter().map(|allowed| allowed.commit.clone());

@@ -1,6 +1,6 @@
 //! Pushing: the board under a lease, together with all that this clone's sessions have queued.
 
-use super::{BOARD, Link, Remote, Tips, seen, unreachable};
+use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
     board::{Board, ids::Oid, ref_names::ref_name, refusal::Kind, sharing},
     git::{
@@ -15,12 +15,12 @@ use anyhow::Result;
 use std::time::Instant;
 
 /// How often one commit is pushed to a remote that neither takes it nor moves on.
-const PUSHES: u32 = 4;
+const MOST_PUSHES: u32 = 4;
 /// How many races in a row a write may lose. Each loss is another clone's win.
-pub(super) const RACES: u32 = 40;
+pub(super) const MOST_LOST_RACES: u32 = 40;
 
 /// A move of the remote's board.
-pub(super) struct Proposal<'a> {
+pub(super) struct BoardUpdate<'a> {
     pub old: Option<&'a Oid>,
     pub new: &'a Oid,
     /// The board at `new`, which says whose refs are ours to push.
@@ -33,7 +33,7 @@ impl Remote<'_> {
     pub fn flush(self) -> Result<usize> {
         let Some(link) = self.link()? else { return Ok(0) };
         let lock = self.store.lock_ref(BOARD_REF)?;
-        for races_lost in 0..RACES {
+        for races_lost in 0..MOST_LOST_RACES {
             let tips = self.tips()?;
             let Some(tip) = tips.ours.get(BOARD) else { return Ok(0) };
             let board = self.store.board_at(Some(tip))?;
@@ -43,8 +43,8 @@ impl Remote<'_> {
                 return Ok(0);
             }
             // The lease on an unchanged board stops a clone that has yet to hear of its fence.
-            let proposal = Proposal { old: Some(tip), new: tip, board: &board, races_lost };
-            if self.propose(&link, &lock, &proposal)? {
+            let update = BoardUpdate { old: Some(tip), new: tip, board: &board, races_lost };
+            if self.push_board(&link, &lock, &update)? {
                 return Ok(queued);
             }
         }
@@ -53,9 +53,9 @@ impl Remote<'_> {
 
     /// True if the remote took the proposal, and false if another clone came first. Either way our
     /// board has then followed the remote's. After an error the push may still land.
-    pub(super) fn propose(self, link: &Link, lock: &Lock, proposal: &Proposal) -> Result<bool> {
+    pub(super) fn push_board(self, link: &Link, lock: &Lock, update: &BoardUpdate) -> Result<bool> {
         self.recent_exchange().transpose()?;
-        let Proposal { old, new, board, races_lost } = *proposal;
+        let BoardUpdate { old, new, board, races_lost } = *update;
         let mut pushes = 0;
         loop {
             let (tips, began) = (self.tips()?, Instant::now());
@@ -71,14 +71,16 @@ impl Remote<'_> {
             // Before the fetch, so that the pause does not age what it brings.
             self.back_off(link, races_lost + pushes)?;
             self.fetch_under(link, lock)?;
-            if let Some(now) = self.store.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
+            if let Some(now) =
+                self.store.repo.tip(&mirror_ref(BOARD))?.filter(|now| Some(now) != old)
+            {
                 // The nonce makes the commit's id ours alone, so this settles a lost reply.
                 return Ok(old != Some(new) && self.store.repo.contains(&now, new)?);
             }
             pushes += 1;
             let is_final = failure.said.contains("hook declined")
                 && refs == queued(link, board, &self.tips()?)?;
-            if pushes < PUSHES && !is_final {
+            if pushes < MOST_PUSHES && !is_final {
                 continue;
             }
             let error = match failure.is_refusal {
@@ -106,7 +108,8 @@ impl Remote<'_> {
         let answer = self.network(&link.remote)?.push(&named, &board)?;
         if answer.is_ok() {
             let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);
-            let moved: Vec<_> = moved.map(|(key, tip)| (seen(key), Some(tip.clone()))).collect();
+            let moved: Vec<_> =
+                moved.map(|(key, tip)| (mirror_ref(key), Some(tip.clone()))).collect();
             self.store.repo.git().set_refs(&moved)?;
         }
         Ok(answer)
@@ -141,13 +144,13 @@ impl Remote<'_> {
         self.store
             .repo
             .git()
-            .set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])?;
+            .set_refs(&[(mirror_ref(&format!("heads/{branch}")), Some(landed.clone()))])?;
         self.store.former_tips().remember_remote_target()
     }
 
     /// The target's tip on the remote, as last seen.
     pub fn remote_target(self, branch: &str) -> Result<Option<Oid>> {
-        self.store.repo.tip(&seen(&format!("heads/{branch}")))
+        self.store.repo.tip(&mirror_ref(&format!("heads/{branch}")))
     }
 }
 
@@ -166,7 +169,7 @@ fn queued(link: &Link, board: &Board, tips: &Tips) -> Result<Vec<(String, Oid)>>
 
 pub(super) fn too_busy(link: &Link) -> anyhow::Error {
     Kind::Unreachable.because(
-        format!("other clones wrote to {} first, {RACES} times in a row", link.remote),
+        format!("other clones wrote to {} first, {MOST_LOST_RACES} times in a row", link.remote),
         "nothing was changed; run this again",
     )
 }

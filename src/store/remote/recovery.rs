@@ -1,7 +1,7 @@
 //! Recovery from a remote board that was deleted, rewound or has diverged. The remote's ref only
 //! moves forward, to a commit that holds both lines, so every other clone just follows.
 
-use super::{BOARD, Link, Remote, Tips, kept, unreachable};
+use super::{BOARD, Link, Remote, Tips, kept_ref, unreachable};
 use crate::{
     board::{
         format::Format,
@@ -44,23 +44,23 @@ impl Remote<'_> {
             return Ok(None);
         };
         // A board with a commit that the checks refuse has diverged too, and cannot be kept.
-        let vetted = theirs.map_or(Ok(()), |theirs| {
+        let checked = theirs.map_or(Ok(()), |theirs| {
             self.store
                 .validator()
                 .check_records(Some(ours), theirs)
                 .and_then(|()| self.store.validator().check_board(Some(ours), theirs))
         });
-        if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
+        if checked.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
         if sharing::of(&self.store.board_at(Some(ours))?)?.is_none() {
             return theirs
-                .map(|theirs| self.give_way(link, &lock, &tips, theirs, side))
+                .map(|theirs| self.replace_unshared_board(link, &lock, &tips, theirs, side))
                 .transpose();
         }
         let side = side.filter(|_| theirs.is_some()).unwrap_or(Side::Ours);
         let (winner, loser) = match (side, theirs) {
-            (Side::Theirs, Some(theirs)) => vetted.map(|()| (theirs, Some(ours)))?,
+            (Side::Theirs, Some(theirs)) => checked.map(|()| (theirs, Some(ours)))?,
             _ => (ours, theirs),
         };
         // A board of a newer format is not damaged, and is not to be set aside.
@@ -84,7 +84,7 @@ impl Remote<'_> {
             )?;
         }
         let new = write.finish()?;
-        self.accept_own_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
+        self.accept_session_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
         // The other clones' refs go back too, since the board names what they hold.
         let Tips { ours: mut refs, theirs: there } = self.tips()?;
         refs.retain(|key, tip| key != BOARD && there.get(key) != Some(tip));
@@ -96,7 +96,7 @@ impl Remote<'_> {
     }
 
     /// Sets aside a board that was made here and never shared, with all its refs, for the remote's.
-    fn give_way(
+    fn replace_unshared_board(
         self,
         link: &Link,
         lock: &Lock,
@@ -114,7 +114,7 @@ impl Remote<'_> {
         self.store.validator().check_records(None, theirs)?;
         let (git, set_aside) =
             (self.store.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
-        git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept(key, tip))))?;
+        git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept_ref(key, tip))))?;
         git.set_refs(&Vec::from_iter(tips.ours.keys().map(|key| (ref_name(None, key), None))))?;
         self.accept(link, lock, &self.tips()?)?;
         self.set_link(link)?;

@@ -31,7 +31,7 @@ const ADDITIVE: &[Verb] =
 pub(super) struct Unanswered(PathBuf);
 
 impl Unanswered {
-    pub fn settle(self) {
+    pub fn remove(self) {
         fs::remove_file(self.0).ok();
     }
 }
@@ -55,7 +55,7 @@ impl Remote<'_> {
         mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>,
     ) -> Result<Option<T>> {
         let Some(tip) = tip else { return Ok(None) };
-        for (doubt, id, commit) in self.unanswered()? {
+        for (record, id, commit) in self.unanswered()? {
             let adds =
                 journal::trailers(&commit.message).verb().is_some_and(|it| ADDITIVE.contains(&it));
             // One that is not on the board may yet land, but then the next write loses its lease.
@@ -64,9 +64,9 @@ impl Remote<'_> {
             }
             let mut board = self.store.board_at(commit.parents.first())?;
             if let Ok((by, result)) = rule(&mut board)
-                && fs::read(&doubt.0)? == fingerprint(&by, &board)?.as_bytes()
+                && fs::read(&record.0)? == fingerprint(&by, &board)?.as_bytes()
             {
-                doubt.settle();
+                record.remove();
                 return Ok(Some(result));
             }
         }
@@ -76,14 +76,14 @@ impl Remote<'_> {
     /// Whether the card's submission was written here and never reported; from now on it counts as
     /// reported. A second run of the tests makes another record, so no fingerprint would match.
     pub fn take_unreported_submission(self, card: &Card) -> Result<bool> {
-        for (doubt, id, commit) in self.unanswered()? {
+        for (record, id, commit) in self.unanswered()? {
             let trailers = journal::trailers(&commit.message);
             if trailers.verb() == Some(Verb::Submit)
                 && trailers.tasks.contains(&card.id)
                 && self.store.board_at(Some(&id))?.card(card.id)?.submitted()?.at
                     == card.submitted()?.at
             {
-                doubt.settle();
+                record.remove();
                 return Ok(true);
             }
         }
@@ -93,18 +93,18 @@ impl Remote<'_> {
     /// The records that still count, each with its commit. Older ones are removed.
     fn unanswered(self) -> Result<Vec<(Unanswered, Oid, Commit)>> {
         let is_recent = |at| self.store.clock.distance_to(at) < REMEMBERED;
-        let mut doubts = Vec::new();
+        let mut records = Vec::new();
         for file in fs::read_dir(self.store.local().join("unsettled")).into_iter().flatten() {
             let file = file?;
             let Ok(id) = file.file_name().to_string_lossy().parse::<Oid>() else { continue };
             match self.store.repo.commit(&id) {
                 Ok(commit) if is_recent(commit.at) => {
-                    doubts.push((Unanswered(file.path()), id, commit))
+                    records.push((Unanswered(file.path()), id, commit))
                 }
-                _ => Unanswered(file.path()).settle(),
+                _ => Unanswered(file.path()).remove(),
             }
         }
-        Ok(doubts)
+        Ok(records)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::{
     Link, Remote,
-    push::{Proposal, RACES, too_busy},
+    push::{BoardUpdate, MOST_LOST_RACES, too_busy},
 };
 use crate::{
     board::{
@@ -27,8 +27,8 @@ impl Remote<'_> {
     ) -> Result<T> {
         let mut is_newest = self.recent_exchange().transpose()?.is_some();
         self.store.connection.retried.set(None);
-        self.end_streak(link)?;
-        for races_lost in 0..RACES {
+        self.pause_after_streak(link)?;
+        for races_lost in 0..MOST_LOST_RACES {
             let old = self.store.repo.tip(BOARD_REF)?;
             let mut board = self.store.board_at(old.as_ref())?;
             if let Some(result) = self.already_written(old.as_ref(), &mut rule)? {
@@ -37,14 +37,15 @@ impl Remote<'_> {
             match apply(link, &mut board, &mut rule) {
                 Ok((by, result)) if !board.events().is_empty() => {
                     let new = self.commit_board(&by, old.as_ref(), &board)?;
-                    let doubt = self.record_unanswered(&by, &new, &board)?;
-                    let proposal =
-                        Proposal { old: old.as_ref(), new: &new, board: &board, races_lost };
-                    let has_landed = self.propose(link, &lock, &proposal).map_err(in_doubt)?;
-                    doubt.settle();
+                    let record = self.record_unanswered(&by, &new, &board)?;
+                    let update =
+                        BoardUpdate { old: old.as_ref(), new: &new, board: &board, races_lost };
+                    let has_landed =
+                        self.push_board(link, &lock, &update).map_err(with_retry_hint)?;
+                    record.remove();
                     if has_landed {
                         drop(lock);
-                        self.store.tidy_now_and_then(&new);
+                        self.store.maybe_run_maintenance(&new);
                         return Ok(result);
                     }
                 }
@@ -82,7 +83,7 @@ fn apply<T>(
     Ok((by, result))
 }
 
-fn in_doubt(error: anyhow::Error) -> anyhow::Error {
+fn with_retry_hint(error: anyhow::Error) -> anyhow::Error {
     match Refusal::of(&error) {
         Refusal { kind: Kind::Unreachable, message, hint } => Kind::Unreachable
             .because(message, format!("{hint}; if the write did arrive, it is not made twice")),

@@ -40,7 +40,9 @@ impl Validator<'_> {
     /// For a server: refuses a push of a ref, named as in a clone, that no clone would follow.
     pub fn check_pushed_records(self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
         match ref_key(None, name) {
-            Some(key) if name != BOARD_REF => self.session_records(Receiver::Server, &key, old, new),
+            Some(key) if name != BOARD_REF => {
+                self.session_records(Receiver::Server, &key, old, new)
+            }
             _ => self.board_records(Receiver::Server, old, new),
         }
     }
@@ -72,8 +74,8 @@ impl Validator<'_> {
         {
             return Err(error);
         }
-        let vet = || {
-            let changes = self.plain_changes(old, new)?;
+        let check = || {
+            let changes = self.changed_files(old, new)?;
             let (before, board) = (self.store.records_at(old)?, self.store.board_at(Some(new))?);
             let last = board.ledger()?.last_id;
             board.config()?;
@@ -86,20 +88,26 @@ impl Validator<'_> {
                 sharing::withheld(&board)?,
             );
             self.each_change(&changes, |path, bytes| {
-                board_record(&board, last, path, bytes)?;
-                own_record(&before, changes.len(), path, bytes)
+                check_board_record(&board, last, path, bytes)?;
+                check_common_record(&before, changes.len(), path, bytes)
             })?;
             ensure!(last == 0 || board.card(TaskId(last)).is_ok(), "it lacks task {last}");
             Ok(())
         };
-        vet().map_err(|error| malformed(receiver, "the board", new, error))?;
+        check().map_err(|error| malformed(receiver, "the board", new, error))?;
         self.store.last_checked.replace(Some(new.clone()));
         Ok(())
     }
 
-    fn session_records(self, receiver: Receiver, key: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
-        let vet = || {
-            let (changes, before) = (self.plain_changes(old, new)?, self.store.records_at(old)?);
+    fn session_records(
+        self,
+        receiver: Receiver,
+        key: &str,
+        old: Option<&Oid>,
+        new: &Oid,
+    ) -> Result<()> {
+        let check = || {
+            let (changes, before) = (self.changed_files(old, new)?, self.store.records_at(old)?);
             if key.starts_with("beats/") {
                 beat_time(&self.store.repo.commit(new)?.message).context("the beat has no time")?;
             }
@@ -108,14 +116,14 @@ impl Validator<'_> {
                     ensure!(path.matches('/').count() == 1, "no note lies there");
                     yaml::decode_all::<Note>(bytes).map(drop)
                 }
-                _ => own_record(&before, changes.len(), path, bytes),
+                _ => check_common_record(&before, changes.len(), path, bytes),
             })
         };
-        vet().map_err(|error| malformed(receiver, key, new, error))
+        check().map_err(|error| malformed(receiver, key, new, error))
     }
 
     /// The files that differ. After this it is safe to parse any of them.
-    fn plain_changes(self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
+    fn changed_files(self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
         let mut changes = Vec::new();
         self.store.repo.walk_untrusted(old, new, &mut |path, blob| {
             changes.push((path.to_owned(), blob));
@@ -145,7 +153,7 @@ impl Validator<'_> {
 }
 
 /// `last` is the last id that the board has issued.
-fn board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> Result<()> {
+fn check_board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> Result<()> {
     let parts: Vec<&str> = path.split('/').collect();
     let stem = parts[parts.len() - 1].trim_end_matches(".yaml");
     let issued = |ids: &str| {
@@ -182,7 +190,12 @@ fn board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> R
 }
 
 /// The records that the board and a session's ref both have. `most` is how many files changed.
-fn own_record(before: &Records, most: usize, path: &str, bytes: Option<&[u8]>) -> Result<()> {
+fn check_common_record(
+    before: &Records,
+    most: usize,
+    path: &str,
+    bytes: Option<&[u8]>,
+) -> Result<()> {
     let Some(bytes) = bytes else { return Ok(()) };
     match path.split('/').collect::<Vec<_>>()[..] {
         ["tasks" | "index" | "titles", ..] => Ok(()),

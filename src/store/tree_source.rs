@@ -2,7 +2,7 @@
 
 use super::{
     Store,
-    card_cache::{CardCache, WORTH_IT},
+    card_cache::{CardCache, FEWEST_CACHED_CARDS},
     local_folder,
 };
 use crate::{
@@ -21,25 +21,25 @@ use std::{
 };
 
 /// A larger card is read from its blob each time.
-const LARGEST_COPY: u64 = 64 << 10;
+const LARGEST_CACHED_CARD: u64 = 64 << 10;
 
-pub(super) struct Snapshot {
+pub(super) struct TreeSource {
     repo: Rc<Repo>,
     root: Oid,
     folders: RefCell<HashMap<String, Option<Rc<Folder>>>>,
     cards_read: Cell<usize>,
     /// The copies for the folder of cards that was read last.
-    copies: RefCell<Option<CardCache>>,
+    cache: RefCell<Option<CardCache>>,
 }
 
-impl Snapshot {
-    pub(super) fn of(repo: &Rc<Repo>, commit: &Oid) -> Result<Snapshot> {
-        Ok(Snapshot {
+impl TreeSource {
+    pub(super) fn of(repo: &Rc<Repo>, commit: &Oid) -> Result<TreeSource> {
+        Ok(TreeSource {
             repo: repo.clone(),
             root: repo.commit(commit)?.tree,
             folders: RefCell::default(),
             cards_read: Cell::default(),
-            copies: RefCell::default(),
+            cache: RefCell::default(),
         })
     }
 
@@ -61,23 +61,23 @@ impl Snapshot {
     }
 }
 
-impl Source for Snapshot {
+impl Source for TreeSource {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.id(path)?.map(|id| self.repo.blob(&id, MAX_RECORD_BYTES as u64)).transpose()
     }
 
     fn read_json(&self, path: &str) -> Option<String> {
         let (place, name) = path.rsplit_once('/').filter(|_| path.starts_with("tasks/"))?;
-        if self.cards_read.replace(self.cards_read.get() + 1) < WORTH_IT {
+        if self.cards_read.replace(self.cards_read.get() + 1) < FEWEST_CACHED_CARDS {
             return None;
         }
-        let (folder, mut last) = (self.folder(place).ok()??, self.copies.borrow_mut());
+        let (folder, mut last) = (self.folder(place).ok()??, self.cache.borrow_mut());
         let blob = folder.get(name)?;
-        last.take_if(|copies| !Rc::ptr_eq(&copies.folder, &folder));
+        last.take_if(|cache| !Rc::ptr_eq(&cache.folder, &folder));
         let file = || local_folder(self.repo.common_dir()).join("cache").join(place);
-        let make = || yaml::to_json(&self.repo.blob(&blob, LARGEST_COPY).ok()?).ok();
+        let make = || yaml::to_json(&self.repo.blob(&blob, LARGEST_CACHED_CARD).ok()?).ok();
         last.get_or_insert_with(|| CardCache::load(folder, file()))
-            .of(&blob, make)
+            .get_or_insert(&blob, make)
             .map(str::to_owned)
     }
 
@@ -93,7 +93,7 @@ impl Store {
     /// The records at a commit; none at all for a ref that does not exist yet.
     pub fn records_at(&self, commit: Option<&Oid>) -> Result<Records> {
         commit.map_or(Ok(Records::default()), |commit| {
-            Ok(Records::over(Rc::new(Snapshot::of(&self.repo, commit)?)))
+            Ok(Records::over(Rc::new(TreeSource::of(&self.repo, commit)?)))
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Following the sessions' own refs after a fetch, where two clones may both have written one.
 
-use super::{Link, Remote, Tips, kept, seen};
+use super::{Link, Remote, Tips, kept_ref, mirror_ref};
 use crate::{
     board::{
         Board,
@@ -16,7 +16,7 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 
 /// A fetched tip that this clone's ref does not hold yet.
-struct Arrival {
+struct FetchedTip {
     /// The ref's name in a clone, such as `refs/artel/beats/NAME`.
     name: String,
     new: Oid,
@@ -31,8 +31,8 @@ enum Home {
 
 impl Remote<'_> {
     /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
-    pub(super) fn accept_own_refs(self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
-        let (mut keys, mut arrivals) = (Vec::new(), Vec::new());
+    pub(super) fn accept_session_refs(self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
+        let (mut keys, mut fetched_tips) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
             let old = tips.ours.get(key).cloned();
             let holds = |old: &Oid| match old == new || self.store.repo.commit(new).is_ok() {
@@ -41,22 +41,24 @@ impl Remote<'_> {
             };
             if !old.as_ref().map_or(Ok(false), holds)? {
                 keys.push(key);
-                arrivals.push(Arrival { name: ref_name(None, key), new: new.clone() });
+                fetched_tips.push(FetchedTip { name: ref_name(None, key), new: new.clone() });
             }
         }
-        for (key, arrival) in keys.into_iter().zip(&arrivals) {
+        for (key, fetched) in keys.into_iter().zip(&fetched_tips) {
             let Some(by) = writer(key) else { continue };
-            let Arrival { name, new } = arrival;
+            let FetchedTip { name, new } = fetched;
             let home = match sharing::is_elsewhere(board, &by, &link.clone)? {
                 true => Home::AnotherClone,
                 false => Home::ThisClone,
             };
-            let vetted = self.store.validator().check_session_records(key, tips.ours.get(key), new);
-            match vetted.and_then(|()| self.store.validator().check_session_ref(board, name, new)) {
-                Ok(()) => self.follow_own_ref(key, &by, arrival, home)?,
+            let checked =
+                self.store.validator().check_session_records(key, tips.ours.get(key), new);
+            match checked.and_then(|()| self.store.validator().check_session_ref(board, name, new))
+            {
+                Ok(()) => self.follow_session_ref(key, &by, fetched, home)?,
                 Err(error) if error.is::<Refusal>() => {
                     tracing::warn!("{name} is not taken in: {error:#}");
-                    self.pass_over(key, &by, arrival, home)?
+                    self.skip_bad_ref(key, &by, fetched, home)?
                 }
                 Err(error) => return Err(error),
             }
@@ -67,15 +69,21 @@ impl Remote<'_> {
     /// Two clones can both have written a session's ref around the moment when its name moved. The
     /// one that has the name lays its changes over the remote's line, and the other sets its own
     /// aside.
-    fn follow_own_ref(self, key: &str, by: &Name, arrival: &Arrival, home: Home) -> Result<()> {
-        let (git, Arrival { name, new }) = (self.store.repo.git(), arrival);
+    fn follow_session_ref(
+        self,
+        key: &str,
+        by: &Name,
+        fetched: &FetchedTip,
+        home: Home,
+    ) -> Result<()> {
+        let (git, FetchedTip { name, new }) = (self.store.repo.git(), fetched);
         self.store.advance_under(self.store.lock_ref(name)?, name, by, |write| {
             let Some(ours) = write.tip.replace(new.clone()) else { return Ok(()) };
             if key.starts_with("beats/") || self.store.repo.contains(new, &ours)? {
                 return Ok(());
             }
             if home == Home::AnotherClone {
-                let aside = kept(key, &ours);
+                let aside = kept_ref(key, &ours);
                 tracing::warn!(
                     "{by} has moved to another clone; its unsent work is at {}",
                     aside.0
@@ -95,13 +103,17 @@ impl Remote<'_> {
 
     /// A session's ref that fails the checks holds up no other. The clone that has the name moves
     /// past it, keeping its own records, so that its pushes are fast-forwards again.
-    fn pass_over(self, key: &str, by: &Name, arrival: &Arrival, home: Home) -> Result<()> {
-        let Arrival { name, new } = arrival;
+    fn skip_bad_ref(self, key: &str, by: &Name, fetched: &FetchedTip, home: Home) -> Result<()> {
+        let FetchedTip { name, new } = fetched;
         if home == Home::AnotherClone
             || self.store.keys().signing_key(by).is_err()
             || self.store.repo.commit(new).is_err()
         {
-            return self.store.repo.git().set_refs(&[(seen(key), self.store.repo.tip(name)?)]);
+            return self
+                .store
+                .repo
+                .git()
+                .set_refs(&[(mirror_ref(key), self.store.repo.tip(name)?)]);
         }
         let text = format!("{} is set aside", new.short());
         let event = match key.starts_with("beats/") {
