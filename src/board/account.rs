@@ -1,4 +1,5 @@
-//! The account of a change: the status of each line of code that it adds, changes or deletes.
+//! The account of a change: the status of each line of code that the change adds, changes or
+//! deletes. A verdict carries one, and an unguarded or unexamined line in it blocks the task.
 
 use super::ids::BreakId;
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ pub enum Status {
     Exempt,
 }
 
-/// One line, or neighbouring lines of which the same holds.
+/// One line, or a run of neighbouring lines with the same result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub file: String,
@@ -62,12 +63,13 @@ impl Line {
     }
 }
 
-/// The board keeps runs of lines, since a lock file alone can change thousands.
+/// All the lines of a change. Neighbouring lines share a row, since a lock file alone can change
+/// thousands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Account(pub Vec<Line>);
 
 impl Account {
-    /// Adds the next single line.
+    /// Appends one line, and joins it to the last row if it continues that row.
     pub fn push(&mut self, line: Line) {
         let goes_on = |run: &&mut Line| {
             run.last() + 1 == line.line
@@ -79,7 +81,7 @@ impl Account {
         }
     }
 
-    /// With a row for each single line, as JSON gives it.
+    /// The same account with one row for each line, as JSON output shows it.
     pub fn line_by_line(&self) -> Account {
         let singles = self.0.iter().flat_map(|run| {
             (run.line..=run.last()).map(|line| Line { line, through: None, ..run.clone() })

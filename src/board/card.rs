@@ -1,4 +1,4 @@
-//! A task's card: what the task is, who has it, and how far it has come.
+//! A task's card: the board's record of what the task is, who holds it, and how far it has come.
 
 use super::{
     evidence::{Evidence, Waiver},
@@ -32,12 +32,12 @@ impl State {
         State::HELD.contains(&self)
     }
 
-    /// Its holder has still to hand it in.
+    /// Whether the holder still has to submit the task.
     pub fn is_in_hand(self) -> bool {
         matches!(self, State::Claimed | State::Rework)
     }
 
-    /// It has been handed in, and has neither landed nor come back.
+    /// Whether the task is submitted, and has neither landed nor been sent back.
     pub fn is_handed_in(self) -> bool {
         matches!(self, State::Submitted | State::Verified)
     }
@@ -86,7 +86,7 @@ pub struct Card {
     pub kind: TaskKind,
     /// 0 is the most urgent.
     pub priority: u8,
-    /// Who has it; on a merged task, who did it.
+    /// The session that holds the task, or that did the work if the task has merged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<Name>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -132,7 +132,7 @@ pub struct Card {
     /// The blobs of the notes written about it, oldest first. No other note has any authority.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Oid>,
-    /// Grows whenever a verdict is voided, so that a run which began earlier cannot record one.
+    /// Grows whenever a verdict is discarded, so that a run which began earlier cannot record one.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub round: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -167,7 +167,7 @@ pub struct Remark {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub commit: Oid,
-    /// The commit of the target on which it rests.
+    /// The commit of the target on which the work is built.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base: Option<Oid>,
     pub by: Name,
@@ -184,7 +184,7 @@ pub struct Submission {
     pub at: Timestamp,
     /// The changed files, apart from registries.
     pub files: Vec<String>,
-    /// The changed registry files: a request to the coordinator.
+    /// The changed registry files, which land only if the coordinator grants them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub registries: Vec<String>,
     /// What the tests are meant to guard.
@@ -239,12 +239,12 @@ impl Card {
         self.state.is_held() && self.holder.as_ref() == Some(name)
     }
 
-    /// The commands that it has beside the board's.
+    /// The task's own check commands: the owner's and a session's.
     pub fn own_checks(&self) -> impl Iterator<Item = &String> {
         self.check.iter().chain(&self.extra_check)
     }
 
-    /// Whether both ask for the same proof.
+    /// Whether both cards have the same checks and the same kind.
     pub fn needs_same_proof_as(&self, other: &Card) -> bool {
         (&self.check, &self.extra_check, self.kind)
             == (&other.check, &other.extra_check, other.kind)
@@ -256,7 +256,8 @@ impl Card {
         Some(format!("artel/{}/{name}", self.id))
     }
 
-    /// What it keeps others from: its scope or, with none, the files that it submitted.
+    /// The files that no other task may hold at the same time: this task's scope or, if it has
+    /// none, the files that it submitted.
     pub fn holds(&self) -> Vec<Glob> {
         match &self.submission {
             Some(submission) if self.scope.is_empty() => {
@@ -271,7 +272,8 @@ impl Card {
         self.verdict.as_ref().or(self.submission.as_ref().map(|submission| &submission.proof))
     }
 
-    /// During rework the verdict is only something to read, and stays.
+    /// Makes any verification that is under way void, and puts a submitted task back in the
+    /// observers' queue. A task in rework keeps its verdict, for the holder to read.
     pub(super) fn void_verdict(&mut self) {
         self.round += 1;
         self.lease = None;
@@ -280,7 +282,8 @@ impl Card {
         }
     }
 
-    /// Takes it from its holder, which frees its scope. Its commits stay pinned.
+    /// Takes the task from its holder, which frees its scope, and puts it in `state`. Its commits
+    /// stay pinned.
     pub fn let_go(&mut self, state: State, reason: Option<&str>) {
         self.state = state;
         self.round += 1;

@@ -1,5 +1,5 @@
-//! What work is judged by: the checks, the settings behind a verdict, and a task's kind. A session may
-//! make these stricter. Only the owner may make them more lenient.
+//! The rules on what work is judged by: the check commands, the settings behind a verdict, and a
+//! task's kind. A session may make these stricter. Only the owner may make them more lenient.
 
 use super::{
     Board,
@@ -25,8 +25,8 @@ impl Config {
 }
 
 impl TaskKind {
-    /// Whether it asks for less proof of the same files than a feature does. A docs task asks for
-    /// none, but may change only what the owner calls documentation.
+    /// Whether this kind needs less proof than a feature for the same files. A docs task needs
+    /// none, but does not count, because it may change only what the owner calls documentation.
     fn is_lenient(self) -> bool {
         matches!(self, TaskKind::Refactor | TaskKind::Chore)
     }
@@ -65,7 +65,7 @@ impl Card {
         Ok(())
     }
 
-    /// Nobody is judged by a lenient kind of their own choosing.
+    /// Refuses if the task's holder is the session that chose its lenient kind.
     pub(super) fn require_kind_by_another(&self) -> Result<()> {
         let (id, kind) = (self.id, self.kind);
         if let Some(name) = self.eased_by.as_ref().filter(|name| self.is_held_by(name)) {

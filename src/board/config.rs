@@ -1,4 +1,5 @@
-//! The crew's settings, kept on the board so that every session works under the same ones.
+//! The crew's settings, which are kept on the board so that every session works under the same
+//! ones. The `settings!` table declares each of them once.
 
 use super::{
     ids::{Name, listed},
@@ -17,7 +18,7 @@ const TESTS: &[&str] = &[
     "**/{test_*,test-*,*_test,*_tests,*-test,*_spec,*.test,*.spec,*.test-d,*.tst}.*",
     "**/*{Test,Tests}.{java,kt,cs,php}",
 ];
-/// What a board of format 1 has stored in place of the last of those.
+/// The narrower pattern that a board of format 1 stored in place of the last of [`TESTS`].
 const JAVA_TESTS: &str = "**/*{Test,Tests}.java";
 const DOCS: &[&str] = &[
     "{doc,docs,man}/**",
@@ -65,7 +66,7 @@ macro_rules! settings {
                 }
             }
 
-            /// No words restore the default.
+            /// Sets `key` from `words`, or to its default if `words` is empty.
             fn assign(&mut self, key: &str, words: &[String]) -> Result<()> {
                 match key {
                     $(stringify!($key) => self.$key = if words.is_empty() { $default } else { Setting::read(words)? },)*
@@ -138,23 +139,25 @@ fn never<T>(_: &T, _: &T) -> bool {
     false
 }
 
-/// While it is unset, or off.
+/// A coordinator may change the setting only while it is unset or off.
 fn once<T: Default + PartialEq>(old: &T, _: &T) -> bool {
     *old == T::default()
 }
 
+/// A coordinator may raise the value, but not lower it.
 fn raise<T: PartialOrd>(old: &T, new: &T) -> bool {
     new >= old
 }
 
-/// Take values away, and add none.
+/// A coordinator may take values away, but add none.
 fn remove<T: Setting>(old: &T, new: &T) -> bool {
     let old = old.words();
     new.words().iter().all(|word| old.contains(word))
 }
 
 impl Config {
-    /// Sets `key`; no words, or one empty word, restore its default.
+    /// Sets `key` from `words`. If there are none, or all are blank, the setting returns to its
+    /// default.
     pub fn set(&mut self, key: &str, words: &[String]) -> Result<()> {
         let is_empty = words.iter().all(|word| word.trim().is_empty());
         self.assign(key, if is_empty { &[] } else { words })?;
@@ -184,7 +187,7 @@ impl Config {
     }
 }
 
-/// What the settings say each file is.
+/// The settings' globs, compiled, which say what sort of file a path is.
 #[derive(Clone, Debug)]
 pub struct Paths {
     pub tests: Matcher,
@@ -243,8 +246,8 @@ impl Setting for u32 {
     }
 }
 
-/// A limit that may be absent. It is stored as text, because format 1 stored its default of 20 as a
-/// number on every board, and that is no limit which an owner chose.
+/// A limit that may be absent. It is stored as text, to tell it from the number 20 that format 1
+/// wrote to every board as its default. That number is read as no limit.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(into = "StoredCap", try_from = "StoredCap")]
 pub struct Cap(pub u32);

@@ -1,4 +1,5 @@
-//! The boards before and after one commit, from which an operation's arguments can be read back.
+//! The boards before and after one commit. `Operation::recognise` reads an operation's arguments
+//! back from their difference.
 
 use super::{
     Board,
@@ -46,7 +47,8 @@ impl<'a> Difference<'a> {
         Ok(diff)
     }
 
-    /// The records of one type that were added or changed. `is_one` knows them by their paths.
+    /// The records of one type that were added or changed. `is_one` says whether a path holds that
+    /// type.
     pub fn records<T: Serialize + DeserializeOwned + 'static>(
         &self,
         is_one: impl Fn(&str) -> bool,

@@ -47,12 +47,13 @@ pub fn permit_edit(
         ),
     };
     if is_registry {
-        // `submit --registries` will make it a request.
+        // The holder may edit a registry, and asks for the change with `submit --registries`.
         return Ok(());
     }
     let (id, file) = (card.id, Glob::file(path));
     if !Matcher::new(&card.holds())?.covers(path) {
-        // Advice to widen the scope is no use where another task holds the file.
+        // Try the widening on a copy first. If another task holds the file, that refusal is the
+        // useful one.
         WidenScope { id, globs: std::slice::from_ref(&file) }.apply(&mut board.clone(), actor)?;
         if !card.scope.is_empty() {
             let glob = shlex::try_quote(file.as_str())?;

@@ -1,4 +1,5 @@
-//! What a verification saw: the runs, the breaks and their outcomes.
+//! The records of a verification: the runs of the check, the breaks that were tried, and their
+//! outcomes. A card keeps a summary of them ([`Evidence`]), and a git note keeps the details.
 
 use super::{
     account::{Account, Line, Status},
@@ -35,22 +36,23 @@ impl BreakKind {
 pub enum Outcome {
     /// A test that passes without the break failed with it, each time.
     Caught,
-    /// No test failed. A finding about the tests has this rank too.
+    /// No test failed. A finding about the tests themselves has this outcome too.
     Survived,
-    /// It did not parse or build, or the sandbox refused it something. That proves nothing.
+    /// The broken code did not parse or build, or the sandbox denied it something. That proves
+    /// nothing.
     Unviable,
-    /// The tests were stopped for their time, their memory or their writes, each time.
+    /// Each run of the tests was stopped at a limit on time, memory or writes.
     Timeout,
 }
 
 impl Outcome {
-    /// Tests that never end under a break have noticed it, as those that fail have.
+    /// Whether the tests noticed the break, by failing or by never ending.
     pub fn is_noticed(self) -> bool {
         matches!(self, Outcome::Caught | Outcome::Timeout)
     }
 }
 
-/// What kept the runs of an experiment from doing harm.
+/// The sandbox in which an experiment ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[derive(strum::Display, strum::IntoStaticStr)]
@@ -73,9 +75,9 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
     pub millis: u64,
-    /// Of the output; it also names the log file.
+    /// The SHA-256 of the output, which also names the log file.
     pub sha256: String,
-    /// On an experiment's unbroken run, and true of its breaks too.
+    /// Set only on an experiment's run of the unbroken code. Its breaks ran in the same sandbox.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confinement: Option<Confinement>,
 }
@@ -94,7 +96,7 @@ impl Run {
     }
 }
 
-/// One break, and what the check made of it.
+/// One break, and the result of running the check on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub id: BreakId,
@@ -150,17 +152,18 @@ impl From<&Trial> for Row {
     }
 }
 
+/// The summary of one verification, as a card keeps it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub by: Name,
-    /// That of the run on the unbroken commit.
+    /// The summary of the run on the unbroken commit.
     pub summary: String,
     pub breaks: Vec<Row>,
     pub untried: u32,
     /// `None` for a submission's control, and for a verdict of format 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<Account>,
-    /// What weakens it, such as tests that are flaky or a runner that names no test.
+    /// What weakens the evidence, such as flaky tests or a runner that names no test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
     /// How the breaks were run, such as in a warm runner, and why not in a quicker way.
@@ -219,7 +222,7 @@ impl Evidence {
             || self.lines().any(|line| line.findings.contains(id))
     }
 
-    /// What blocks it, by place, in a sentence.
+    /// One sentence that lists the places which block the task.
     pub fn objections(&self) -> String {
         let place = |row: &Row| format!("{}:{}", row.file, row.line);
         let (tests, code): (Vec<&Row>, Vec<&Row>) =
@@ -238,7 +241,7 @@ impl Evidence {
         Vec::from_iter(parts.map(|(label, list)| format!("{label} {list}"))).join("; ")
     }
 
-    /// As JSON gives it.
+    /// The same evidence with one row for each line of its account, as JSON output shows it.
     pub fn line_by_line(&self) -> Evidence {
         Evidence { lines: self.lines.as_ref().map(Account::line_by_line), ..self.clone() }
     }
@@ -265,7 +268,8 @@ impl Evidence {
     }
 }
 
-/// An observer's reason why a finding may stand. It holds for the same finding after rework.
+/// An observer's decision to accept a finding, with the reason. It still applies if the same
+/// finding comes up after rework.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {
     pub id: BreakId,

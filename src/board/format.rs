@@ -29,7 +29,8 @@ impl Format {
         Ok(())
     }
 
-    /// A lower format would bring back that format's rules, and let in programs that drop fields.
+    /// Refuses a format below `earlier`. Lowering it would bring back the older rules, and let in
+    /// older programs, which drop the fields that they do not know.
     pub fn require_at_least(self, earlier: Format) -> Result<()> {
         let (was, is) = (earlier.version, self.version);
         if is < was {

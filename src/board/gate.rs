@@ -25,7 +25,8 @@ const ALLOWED: &str = "allowed.yaml";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
     pub commit: Oid,
-    /// A refused commit that is made again has a new id, and the same tree.
+    /// The commit's tree. A commit that the gate refused and the owner makes again has a new id,
+    /// but the same tree.
     pub tree: Oid,
     pub reason: String,
     pub at: Timestamp,
@@ -60,7 +61,8 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    /// Task work never passes, and under the strict rule nothing does.
+    /// Whether the gate stops this commit. It always stops a task's work, and under the strict
+    /// policy it stops everything.
     pub fn offends(&self, policy: Policy) -> bool {
         policy == Policy::Strict || self.trace.is_some()
     }
@@ -106,7 +108,8 @@ pub enum Move {
         tip: Oid,
         /// Whether it takes commits off the target.
         rewinds: bool,
-        /// Newest first. The strict rule needs no traces.
+        /// The commits that are new to the target, newest first. Under the strict policy their
+        /// traces may be left out.
         arrivals: Vec<Arrival>,
     },
 }

@@ -1,4 +1,5 @@
-//! Names and ids. Each is checked once, here, so that it is safe in a ref, a path and a trailer.
+//! The types for names and ids. Each is validated once, when it is parsed, and is then safe in a
+//! ref, a path and a commit trailer.
 
 use crate::{refuse, text_type};
 use anyhow::{Error, Result};
@@ -42,7 +43,7 @@ impl Name {
         Name("owner".into())
     }
 
-    /// Who an agent is until it joins: no member, and not the owner either.
+    /// The name of an agent that has not joined, and so is neither a member nor the owner.
     pub fn guest() -> Name {
         Name("guest".into())
     }
@@ -120,7 +121,7 @@ impl Oid {
         &self.0[..10]
     }
 
-    /// Git's way to say "no object" to a hook.
+    /// Whether this is the all-zero id, by which git tells a hook "no object".
     pub fn is_zero(&self) -> bool {
         self.0.bytes().all(|digit| digit == b'0')
     }

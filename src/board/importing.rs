@@ -22,9 +22,10 @@ use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry as Slot};
 pub struct Entry {
     /// Where it stands in the file, for messages: `line 12`.
     pub place: String,
-    /// What identifies it at its source, so that a second import knows it whatever became of it.
+    /// What identifies the task at its source. A second import skips it by this, even if it has
+    /// been renamed or dropped.
     pub origin: String,
-    /// Its `after` is not used.
+    /// The task's fields. The draft's own `after` is ignored in favour of [`Entry::after`].
     pub draft: Draft,
     pub is_done: bool,
     pub after: Vec<Need>,
@@ -171,7 +172,8 @@ impl Operation for Import<'_> {
         let Some(first) = diff.added.first().filter(|card| card.origin.is_some()) else {
             return Ok(());
         };
-        // A title that the board had is added again only if other entries stood for the older tasks.
+        // An import skips an entry whose title the board has, unless another entry already matched
+        // that task. So the replay needs one such entry for each older task with the same title.
         let mut namesakes = BTreeMap::new();
         for card in &diff.added {
             namesakes.extend(
@@ -200,8 +202,8 @@ impl Operation for Import<'_> {
     }
 }
 
-/// The task that the board has for each entry, and how it is known. One task stands for one
-/// entry, so a source may have two items with the same title.
+/// For each entry, the task that the board already has for it, and how the two were matched. A task
+/// matches at most one entry, so a source may have two items with the same title.
 fn known(board: &Board, entries: &[Entry]) -> Result<Vec<Option<(TaskId, &'static str)>>> {
     let by_origin = entries.iter().map(|entry| {
         Ok(board.index().imported_as(&entry.origin)?.map(|id| (id, "imported before")))

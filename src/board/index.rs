@@ -1,5 +1,5 @@
-//! The board's indexes: task ids by shelf (roughly, by state), by title and by import origin, and the
-//! tasks with unlanded work. They keep every command's cost independent of the number of cards.
+//! The board's indexes: task ids by group (roughly, by state), by title and by import origin, and
+//! the tasks with unlanded work. They keep every command's cost independent of the number of cards.
 //! All of them follow from the cards, and `fsck` checks that they do.
 
 use super::{
@@ -15,7 +15,7 @@ use unicode_normalization::UnicodeNormalization;
 const IDS_PER_SHARD: u32 = 1000;
 const UNLANDED: &str = "index/unlanded";
 
-/// Where a card is filed: by state, and an open one by whether it can start.
+/// The group under which a task is indexed: its state or, for an open task, whether it can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shelf {
     /// Open with its dependencies merged, at this priority.
@@ -33,11 +33,12 @@ impl Shelf {
         }
     }
 
-    /// Most urgent first.
+    /// The groups of open tasks that wait for no other, most urgent first.
     pub fn unblocked() -> impl Iterator<Item = Shelf> {
         (0..=LOWEST_PRIORITY).map(Shelf::Unblocked)
     }
 
+    /// The groups that together hold all the tasks in this state.
     pub fn holding(state: State) -> Vec<Shelf> {
         match state {
             State::Open => Shelf::unblocked().chain([Shelf::Blocked]).collect(),
@@ -83,7 +84,7 @@ impl From<Ids> for String {
 type Titles = BTreeMap<String, Ids>;
 type Origins = BTreeMap<String, TaskId>;
 
-/// Whether a file of the board's tree only follows from the cards.
+/// Whether this path of the board's tree is an index, and so is derived from the cards.
 pub fn is_index(path: &str) -> bool {
     ["index/", "titles/", "origins/"].iter().any(|folder| path.starts_with(folder))
 }
@@ -110,7 +111,7 @@ fn title_place(title: &str) -> (String, String) {
 pub struct Index<'a>(pub(super) &'a Records);
 
 impl Index<'_> {
-    /// The ids on a shelf in order, reading a shard only when it is reached.
+    /// The ids in a group, in order. Each shard is read only when the iterator reaches it.
     pub fn ids(self, group: Shelf) -> impl Iterator<Item = Result<TaskId>> {
         self.ids_in(group.folder())
     }

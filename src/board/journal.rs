@@ -1,4 +1,5 @@
-//! Commit messages: a subject that reads as a line of a journal, and trailers for programs.
+//! Writes and parses the commit messages of artel's refs. The subject is one line of the journal,
+//! for people, and the trailers say the same for programs.
 
 use super::ids::{TaskId, listed, one_line};
 use serde::{Deserialize, Serialize};

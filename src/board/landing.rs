@@ -95,7 +95,8 @@ impl Operation for Land<'_> {
         {
             let note =
                 merged.clone().find_map(|card| card.added_note()).unwrap_or_else(|| tip.clone());
-            // `recent` gives the order of the last few. That of the others leaves no trace.
+            // `recent` gives the order in which the last few tasks merged. The order of the others
+            // does not affect the board.
             let mut tasks = Vec::from_iter(merged.map(|card| Card::clone(&card.old)));
             tasks.sort_by_key(|card| new.recent.iter().position(|id| *id == card.id));
             let landing = &Landing {

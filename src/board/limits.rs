@@ -1,4 +1,5 @@
-//! The most that a user's text may hold. Each limit is far above what real work needs.
+//! Size limits on what users and other programs hand to artel. Each is far above what real work
+//! needs.
 
 use crate::refuse;
 use anyhow::Result;
@@ -27,13 +28,14 @@ pub const OUTPUT: Limit = Limit { what: "output", bytes: 2 << 20 };
 pub const REPORT: Limit = Limit { what: "report", bytes: 64 << 20 };
 /// A hook's payload holds a tool's whole input and output.
 pub const PAYLOAD: Limit = Limit { what: "payload", bytes: 256 << 20 };
-/// What one fetch brings for one ref. A clone's first brings the whole board.
+/// The new records that one fetch brings for one ref. A clone's first fetch brings the whole board.
 pub const ARRIVAL: Limit = Limit { what: "sum of its new records", bytes: 1 << 30 };
 pub const ARRIVING_RECORDS: usize = 2_000_000;
 pub const IMPORTED_TASKS: usize = 100_000;
 pub const SCOPE_GLOBS: usize = 1000;
 
 impl Limit {
+    /// Refuses a length, in bytes, that is over the limit.
     pub fn fits(self, length: usize) -> Result<()> {
         let (what, kib) = (self.what, self.bytes >> 10);
         let most = if kib < 1024 { format!("{kib} KiB") } else { format!("{} MiB", kib >> 10) };

@@ -1,4 +1,5 @@
-//! Evidence as a git note: YAML documents that a person can read in `git log`.
+//! The format of an evidence note. A note is a stream of YAML documents, one for each step, that a
+//! person can read in `git log`.
 
 use super::{
     account::Account,

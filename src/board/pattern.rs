@@ -1,4 +1,4 @@
-//! Regular expressions written where they are used.
+//! A macro for writing a regular expression at the place where it is used.
 
 /// A regular expression, compiled on first use.
 macro_rules! pattern {

@@ -299,6 +299,7 @@ fn set_dependencies(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Res
 }
 
 impl Card {
+    /// Adds to the scope those globs that it does not have yet.
     pub(super) fn widen(&mut self, globs: &[Glob]) -> Result<()> {
         let most = limits::SCOPE_GLOBS;
         if self.scope.len() + globs.len() > most {
@@ -316,6 +317,7 @@ impl Card {
         Ok(())
     }
 
+    /// Opens a parked task with its counts reset, unless it waits for the owner.
     pub fn reopen_if_parked(&mut self) {
         if self.state == State::Parked && !self.escalated {
             (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);

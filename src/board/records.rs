@@ -22,7 +22,7 @@ pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// Past this many records, one that is cheap to read again is not kept in memory.
 const MOST_REMEMBERED: usize = 500;
 
-/// One unchanging tree.
+/// Read access to one immutable git tree. The store implements it.
 pub trait Source {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     /// The same record as JSON, if the source has that at hand.
@@ -52,7 +52,8 @@ impl<T: Serialize + DeserializeOwned + 'static> Record for T {
 /// `None` is a missing or removed file.
 type Slot = Option<Rc<dyn Record>>;
 
-/// The default has no tree behind it, which is how a ref starts.
+/// A tree's records, with the changes made to them in memory. The default value has no tree behind
+/// it, and stands for a ref that does not exist yet.
 #[derive(Clone, Default)]
 pub struct Records {
     source: Option<Rc<dyn Source>>,
@@ -111,7 +112,8 @@ impl Records {
         T: Serialize + DeserializeOwned + Clone + Default + PartialEq + 'static,
     {
         let record = self.get_or_default::<T>(path)?;
-        // With the other owners gone, a run of changes to one record copies it once.
+        // Drop the map's reference first, so that repeated updates of one record clone it only
+        // once.
         self.changed.remove(path);
         let mut record = Rc::unwrap_or_clone(record);
         let result = change(&mut record);
@@ -141,12 +143,13 @@ impl Records {
         Ok(names)
     }
 
-    /// Says what was done. Only a change with an event is committed.
+    /// Adds an event for the commit message. Changes are committed only if there is at least one
+    /// event.
     pub fn log(&mut self, verb: Verb, task: Option<TaskId>, text: impl Into<String>) {
         self.events.push(Event { verb, task, text: text.into() });
     }
 
-    /// As [`log`](Records::log), for an outcome that names the commit better than its cause does.
+    /// As [`log`](Records::log), but puts the event first, so that it becomes the commit's subject.
     pub fn log_first(&mut self, verb: Verb, task: Option<TaskId>, text: impl Into<String>) {
         self.log(verb, task, text);
         self.events.rotate_right(1);
@@ -205,7 +208,7 @@ impl Records {
 
     fn load<T: Serialize + DeserializeOwned + 'static>(&self, path: &str) -> Result<Slot> {
         let Some(source) = &self.source else { return Ok(None) };
-        // Where the JSON will not do, the YAML gives the record or the reason.
+        // If the cached JSON does not parse, the YAML gives the record or the real error.
         let cached = source.read_json(path).and_then(|json| serde_json::from_str::<T>(&json).ok());
         let is_cheap = cached.is_some();
         let record = match cached {

@@ -1,4 +1,5 @@
-//! The ways a command says no, each with an exit code and the next step.
+//! Refusals: the errors that a command expects to give. Each has a kind, which is its exit code, a
+//! message, and a hint that names the next step.
 
 use serde::Serialize;
 

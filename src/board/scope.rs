@@ -1,4 +1,5 @@
-//! Path globs: which files one covers, and whether two could ever cover the same file.
+//! The globs of which scopes and settings are made. Besides matching paths, this file decides
+//! whether two globs could ever match the same path, which is how overlapping scopes are found.
 
 use super::refusal::Kind;
 use crate::text_type;
@@ -39,7 +40,8 @@ impl FromStr for Glob {
         if glob.starts_with('!') {
             return Err(bad("a glob cannot be negated"));
         }
-        // Every card that is read comes through here, and only these can make a glob malformed.
+        // Every glob of every card is parsed here, so skip compiling where possible. Only these
+        // characters can make a glob malformed.
         if !glob.contains(['[', '{', '}', '\\']) {
             return Ok(Glob(glob));
         }
@@ -164,13 +166,15 @@ fn alternatives(glob: &str) -> Option<Vec<String>> {
     Some(vec![glob.to_owned()])
 }
 
-/// A path is steps over names, and a name is steps over characters.
+/// One element of a pattern. A path pattern is a list of steps over names, and a name pattern is a
+/// list of steps over characters.
 enum Step<T> {
     /// Any number of items.
     Any,
     One(T),
 }
 
+/// A set of characters, such as `[a-z]`, `?` or one literal character.
 struct Class {
     negated: bool,
     ranges: Vec<(char, char)>,
@@ -181,7 +185,8 @@ impl Class {
         self.ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != self.negated
     }
 
-    /// The lowest character that two classes share starts a range, follows one, or is the first of all.
+    /// Whether the classes share a character. Few need testing: the lowest shared one starts a
+    /// range, comes just after a range, or is `char::MIN`.
     fn intersects(&self, other: &Class) -> bool {
         let ranges = self.ranges.iter().chain(&other.ranges);
         let starts = ranges.flat_map(|&(low, high)| [Some(low), (high..=char::MAX).nth(1)]);
@@ -189,7 +194,7 @@ impl Class {
     }
 }
 
-/// The parts of a pattern between its slashes. One inside a class, as in `[^/]*`, parts nothing.
+/// Splits a pattern at its slashes, except for a slash inside a class, as in `[^/]*`.
 fn names(pattern: &str) -> Vec<&str> {
     let (mut names, mut start, mut chars) = (Vec::new(), 0, pattern.char_indices().peekable());
     while let Some((at, c)) = chars.next() {

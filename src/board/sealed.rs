@@ -7,10 +7,12 @@ use super::{ids::sha256, records::Records, yaml};
 use anyhow::Result;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+/// The SHA-256 of a sealed record's file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seal(String);
 
-/// The salt keeps a record with few possible values, such as a ballot, from being guessed.
+/// A record with a random salt. The salt keeps a record with few possible values, such as a ballot,
+/// from being guessed from its hash.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Envelope<T> {
     pub salt: String,

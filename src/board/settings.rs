@@ -23,7 +23,7 @@ pub type Tips = BTreeMap<String, Oid>;
 #[derive(Clone)]
 pub struct Configure<'a> {
     pub key: &'a str,
-    /// The new value. No words restore the default.
+    /// The new value. An empty list restores the default.
     pub words: &'a [String],
 }
 

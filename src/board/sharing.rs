@@ -78,7 +78,7 @@ pub(super) fn withdraw_offer(board: &mut Board) -> Result<()> {
     }
 }
 
-/// For a change of `namespace`.
+/// Refuses if the board is shared, since `namespace` can then no longer change.
 pub(super) fn require_unshared(board: &Board) -> Result<()> {
     if of(board)?.is_some() {
         refuse!(

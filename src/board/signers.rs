@@ -1,4 +1,5 @@
-//! Who may sign for which name: git's SSH allowed-signers list, as the board keeps it.
+//! The list of who may sign for which name. The board keeps it in the format of git's SSH
+//! allowed-signers file.
 
 use super::{crew::Role, ids::Name};
 use crate::{refuse, text_type};
@@ -8,7 +9,8 @@ use std::{fmt, str::FromStr};
 
 /// What follows a session's name in its commits' address.
 pub const DOMAIN: &str = "@artel.invalid";
-/// In a launched participant's name, what precedes its launcher's. Such a name cannot join the crew.
+/// Separates a launched participant's name from that of its launcher, whose key signs for it. Such
+/// a name cannot join the crew.
 pub const LAUNCHED_BY: &str = ".by.";
 
 /// An SSH public key's type and its base64, with no comment.
@@ -90,7 +92,7 @@ impl From<Signer> for String {
     }
 }
 
-/// Empty, it means that signatures are off.
+/// The whole list. An empty list means that signatures are off.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signers(pub Vec<Signer>);
 
@@ -115,7 +117,8 @@ impl Signers {
         Some(self.of(name).filter_map(|signer| signer.role).last().unwrap_or(Role::Executor))
     }
 
-    /// A key that is there again keeps its place, and takes a role that is given.
+    /// Adds a signer. If the name already has this key, only the role is updated, and only if
+    /// `signer` gives one.
     pub fn add(&mut self, signer: Signer) -> Result<()> {
         match self.0.iter_mut().find(|known| known.key == signer.key) {
             None => self.0.push(signer),
@@ -137,7 +140,8 @@ impl Signers {
     }
 }
 
-/// The list that a command's words spell: each is a line or more, or together they are one line.
+/// Joins a command's arguments into the text of a list. Either each argument holds whole lines, or
+/// together they are the words of one line.
 pub fn lines_of(words: &[String]) -> String {
     words.join(if words.iter().any(|word| word.contains(" AAAA")) { "\n" } else { " " })
 }

@@ -25,7 +25,7 @@ pub struct Soundness {
     pub faults: Vec<String>,
 }
 
-/// `files` is every file of this board's tree.
+/// Runs every check on one board. `files` is every file of the board's tree.
 pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Soundness> {
     let (mut cards, mut faults) = (BTreeMap::new(), Vec::new());
     for (path, bytes) in files {
@@ -44,7 +44,7 @@ pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Sound
     if faults.is_empty() {
         faults.extend(typed.iter().flatten().map(|error| format!("{error:#}")));
     }
-    // What follows from a record that cannot be read would only repeat that fault.
+    // With an unreadable record, the further checks would only report that same fault again.
     if faults.is_empty() {
         faults.extend(derived_faults(board, &cards, files)?);
         faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
@@ -53,7 +53,7 @@ pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Sound
     Ok(Soundness { cards, faults })
 }
 
-/// Files the cards on an empty board, and compares its indexes and counts with ours.
+/// Saves the cards to an empty board, and compares its indexes and counts with those of `board`.
 fn derived_faults(
     board: &Board,
     cards: &BTreeMap<TaskId, Card>,
@@ -144,7 +144,8 @@ impl Card {
         })
     }
 
-    /// Where a verified or merged card says what its notes, newest first, do not.
+    /// The claims of a verified or merged card that its notes do not bear out. `notes` is newest
+    /// first.
     pub fn unsupported_by(&self, notes: &[Note]) -> Vec<&'static str> {
         let (Some(submission), Some(verdict)) = (&self.submission, &self.verdict) else {
             return Vec::new();

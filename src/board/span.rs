@@ -1,4 +1,4 @@
-//! Durations as people write them: `90s`, `20m`, `1h30m`.
+//! Parses and prints durations as people write them, such as `90s`, `20m` or `1h30m`.
 
 use crate::refuse;
 use anyhow::{Error, Result};

@@ -18,10 +18,11 @@ pub enum Shortfall {
 }
 
 impl Evidence {
-    /// What keeps it from verifying a change of this kind.
+    /// What keeps this evidence from verifying a task of this kind; `None` if it is enough.
     pub fn shortfall(&self, kind: TaskKind) -> Option<Shortfall> {
         let needs_a_catch = match self.lines {
-            // Such a task changes no code, so only a supplied break can show what its tests are worth.
+            // A test task changes no code, so only a supplied break can show what its tests are
+            // worth.
             Some(_) => kind == TaskKind::Test,
             None => kind.has_a_control(),
         };

@@ -1,4 +1,4 @@
-//! YAML in and out. The only module that names `serde_yaml`.
+//! Encodes and decodes YAML. This is the only module that names `serde_yaml`.
 
 use anyhow::Result;
 use serde::{Serialize, de::DeserializeOwned};

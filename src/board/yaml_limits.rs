@@ -1,9 +1,9 @@
-//! YAML that costs far more to read than its size: aliases, which can repeat a long text without
-//! end, and deep brackets, on which the scanner's time is quadratic.
+//! Refuses YAML that costs far more to read than its size suggests. Aliases can repeat a long text
+//! without end, and the scanner takes quadratic time on deeply nested brackets.
 //!
-//! Only a parser can tell such a mark from the same character in a text. No token may begin with
-//! `@`, and in a text it is harmless, so a copy with `@` in the mark's place parses only if the mark
-//! was text. That copy is read in linear time.
+//! Only a parser can tell whether a `*` or a `[` is syntax or part of a string. So each suspect
+//! byte is replaced by `@`, which is harmless in a string but may not begin a token. That copy is
+//! read in linear time, and parses only if none of the suspect bytes was syntax.
 
 use super::yaml;
 use anyhow::{Result, ensure};
@@ -17,7 +17,8 @@ const BRACKETS: usize = 64;
 /// How many times its own size a user's file may grow by its aliases, beyond a first mebibyte.
 const GROWTH: usize = 16;
 
-/// For a record from elsewhere. Ours have no alias, and no brackets but empty ones.
+/// The strict check, for a record that came from another clone. Artel writes no aliases, and no
+/// brackets except empty ones.
 pub fn require_plain(bytes: &[u8]) -> Result<()> {
     let mut brackets = 0;
     let is_text = is_text(bytes, |byte, next| match (byte, next) {
@@ -32,7 +33,7 @@ pub fn require_plain(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// For a file that a user wrote, where aliases and brackets have honest uses.
+/// The lenient check, for a file that a user wrote, where aliases and brackets have honest uses.
 pub fn require_modest(bytes: &[u8]) -> Result<()> {
     let mut depth = 0usize;
     let is_shallow = is_text(bytes, |byte, next| {
@@ -43,14 +44,16 @@ pub fn require_modest(bytes: &[u8]) -> Result<()> {
     ensure!(is_shallow, "its brackets nest too deep");
     if bytes.contains(&b'&') && bytes.contains(&b'*') {
         BUDGET.set(bytes.len() * GROWTH + (1 << 20));
-        // Any other fault is better told by the reader that knows the format.
+        // Leave other errors to the caller's parser, which knows the format and explains them
+        // better.
         let is_read = yaml::decode::<Measured>(bytes).is_ok();
         ensure!(is_read || BUDGET.get() > 0, "its aliases make it over {GROWTH} times as long");
     }
     Ok(())
 }
 
-/// Whether every byte that `is_suspect`, given the next one too, is part of a text or a comment.
+/// Whether every suspect byte is inside a string or a comment. `is_suspect` gets each byte and the
+/// one after it.
 fn is_text(bytes: &[u8], mut is_suspect: impl FnMut(u8, u8) -> bool) -> bool {
     let next = bytes.iter().skip(1).chain(b"\n");
     let masked = bytes.iter().zip(next).map(|(a, b)| if is_suspect(*a, *b) { b'@' } else { *a });
@@ -62,7 +65,8 @@ thread_local! {
     static BUDGET: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
-/// Any value. Reading it takes its size, with aliases written out, from the budget.
+/// Deserialises any value and keeps nothing. It subtracts the value's size, with aliases expanded,
+/// from `BUDGET`.
 struct Measured;
 
 impl Measured {

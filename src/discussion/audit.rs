@@ -1,4 +1,6 @@
-//! An audit: from one angle, a finding on each option, every reason tied to a line.
+//! Reads and checks an audit: the file in which a participant judges every option from one angle.
+//! This module splits the file into one block for each option, and `finding_reader` checks the
+//! fields of a block.
 
 use super::{
     candidate::{self, mentioned},
@@ -18,6 +20,7 @@ use std::collections::BTreeMap;
 
 pub use super::finding::Finding;
 
+/// The empty form that an auditor fills in.
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {
     let block = include_str!("briefs/finding.template.md");
     let block = match discussion.code() {
@@ -29,6 +32,7 @@ pub fn template(discussion: &Discussion, angle: &Angle) -> String {
     format!("# Angle: {}\n{}", angle.name, blocks.collect::<String>())
 }
 
+/// Parses an audit into its findings, or refuses with a list of all its faults.
 pub fn read(text: &str, discussion: &Discussion, angle: &Angle) -> Result<Vec<Finding>> {
     let lines = discussion.spec.lines.iter().chain(&angle.lines).collect();
     let mut reader = Reader { discussion, angle, lines, faults: Faults::default() };
@@ -71,7 +75,8 @@ impl Reader<'_> {
         self.discussion.groups()
     }
 
-    /// A heading that only names an option opens its block, as "Reviewing" does.
+    /// Splits an audit into sections. A heading that only names an option starts that option's
+    /// block, as "Reviewing" does.
     fn sections(&mut self, text: &str) -> Vec<Section> {
         use Field::*;
         let known = [Angle, Reviewing, Score, HardBlock, Reasons, Fixes, MissingFacts, Winner];

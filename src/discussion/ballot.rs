@@ -1,4 +1,5 @@
-//! What a fresh voter reads, and how its answer becomes a ballot.
+//! Writes the brief for an agent that is launched only to vote on a question, and parses its answer
+//! into a ballot.
 
 use super::{
     faults::Faults,
@@ -15,7 +16,7 @@ use anyhow::Result;
 
 const TEMPLATE: &str = include_str!("briefs/ballot.template.md");
 
-/// It leaves out the asker and the default, either of which would lead the vote.
+/// The voter's brief. It leaves out the asker and the default, either of which would sway the vote.
 pub fn brief(asked: &Asked, task: Option<&Card>) -> String {
     let task = task.map_or(String::new(), |card| {
         format!(

@@ -1,6 +1,7 @@
-//! All that one participant may read: the rules, the spec, its own job's inputs, and a template.
+//! Writes a participant's brief, which is all that it may read: the rules, the spec, the inputs of
+//! its step, and a template for the answer.
 //!
-//! A brief is built from closed phases alone, and from what files say, never from who wrote them.
+//! A brief draws only on phases that have closed, and never says who wrote a file.
 
 use super::{
     audit, candidate, clustering,

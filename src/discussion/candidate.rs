@@ -1,4 +1,5 @@
-//! A candidate: exactly one direction, in words.
+//! Reads and checks a candidate: one participant's proposed solution. It must give exactly one
+//! direction, in words and not in code.
 
 use super::{
     faults::Faults,
@@ -47,7 +48,8 @@ pub fn mentioned(text: &str) -> Vec<usize> {
     numbers
 }
 
-/// Briefs carry no names, so a file that goes into one may not be signed.
+/// Records a fault if the line is the author's signature. The file goes into briefs, which must not
+/// show who wrote it.
 pub(super) fn check_unsigned(line: &Line, author: &Name, faults: &mut Faults) {
     let folded = fold(&line.text);
     let signature =
@@ -96,7 +98,8 @@ impl Candidate {
         Ok(candidate)
     }
 
-    /// As others read it: under the template's headings, with no title and no flourish.
+    /// The candidate as briefs show it: under the template's headings, without the author's title
+    /// or formatting.
     pub fn markdown(&self) -> String {
         let parts = [
             (Field::HowItRuns, &self.how_it_runs),

@@ -1,14 +1,15 @@
-//! Which lines a sentence cites: by id, or by quoting them, even loosely.
+//! Finds the lines of a spec or a checklist that an auditor's sentence cites, by id or by quoting
+//! them, even loosely.
 
 use super::{spec::Clause, words::words};
 use crate::board::pattern::pattern;
 use std::collections::HashSet;
 
-/// So many words in a row are a quotation, marked as one or not.
+/// This many matching words in a row count as a quotation, even without quotation marks.
 const RUN: usize = 4;
-/// Fewer letters than this in such a run are a turn of phrase: "it is in the".
+/// A matching run with fewer letters than this is only a common phrase, such as "it is in the".
 const RUN_LETTERS: usize = 16;
-/// In percent.
+/// The share of words, in percent, that must match for a loose quotation.
 const MOSTLY: usize = 75;
 
 /// The ids that a text names, whether or not such lines exist.
@@ -17,7 +18,7 @@ pub fn ids(text: &str) -> Vec<String> {
     found.map(|id| id[1].to_uppercase() + &id[2]).collect()
 }
 
-/// An id says exactly what is meant, so quotations count only where there is none.
+/// Those of `lines` that `text` cites. Quotations count only if it names none of them by id.
 pub fn cited<'a>(text: &str, lines: &[&'a Clause]) -> Vec<&'a Clause> {
     let ids = ids(text);
     let by_id: Vec<&Clause> = lines.iter().copied().filter(|line| ids.contains(&line.id)).collect();
@@ -44,7 +45,7 @@ pub fn cited<'a>(text: &str, lines: &[&'a Clause]) -> Vec<&'a Clause> {
             quoted.push((clause, share));
         }
     }
-    // Words that fit one line well may fit another a little.
+    // A quotation of one line may also match another weakly, so keep only the best matches.
     let best = quoted.iter().map(|(_, share)| *share).max().unwrap_or(0);
     quoted
         .into_iter()

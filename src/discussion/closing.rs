@@ -1,4 +1,5 @@
-//! What happens when a phase's last place is filled: the seals open, and the next phase follows.
+//! Closes a phase of a discussion once its last place is filled. The sealed files are read from
+//! their authors' refs and stored on the board, and they decide which phase comes next.
 
 use super::{
     candidate::Candidate,
@@ -36,7 +37,7 @@ impl Revealed {
         Ok(revealed.unwrap_or_else(Revealed::Missing))
     }
 
-    /// What the writer of `after` must have found when it opened the files of `before`.
+    /// For a replay: the files that the writer must have unsealed to turn `before` into `after`.
     pub(super) fn as_shown_by(after: &Discussion, before: &Discussion) -> Revealed {
         let gone = before.places.iter().find(|place| !after.places.contains(place));
         match (gone.filter(|_| after.stage == before.stage), before.phase) {
@@ -65,7 +66,8 @@ where
 }
 
 impl Discussion {
-    /// Stores the phase's files and names the next phase; or names a place whose file is missing.
+    /// Stores the phase's files, and returns the next phase. The error is a place whose file is
+    /// missing.
     pub(super) fn close(&mut self, revealed: Revealed) -> Result<Phase, Place> {
         match revealed {
             Revealed::Missing(place) => Err(place),

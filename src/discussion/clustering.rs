@@ -1,4 +1,5 @@
-//! The clustering: candidates grouped by mechanism, with no winner and no new idea.
+//! Reads and checks a clustering: the file that groups the candidates by their mechanism. It may
+//! name no winner, and add no idea of its own.
 
 use super::{
     candidate::{self, Candidate, check_unsigned, mentioned},
@@ -131,7 +132,8 @@ fn group_starts(lines: &[Line]) -> Vec<usize> {
     Vec::new()
 }
 
-/// "Mechanism" is a part of a group, but "## Mechanism 1: a queue" is a group.
+/// Whether the line labels a part of a group, as "Mechanism" does. "## Mechanism 1: a queue" starts
+/// a group instead.
 fn is_detail(line: &Line) -> bool {
     label(line, &[Field::Members, Field::Differences]).is_some_and(|(_, value)| {
         !line.is_heading()
@@ -143,7 +145,9 @@ fn is_tagged(line: &Line) -> bool {
     pattern!(r"(?i)^(group|nhóm|cluster) (\w|\d+)\b").is_match(&line.text)
 }
 
-/// A group's notes may well speak of other groups' candidates, so the plainest listing counts.
+/// The candidates in a group. Its notes may mention other groups' candidates, so the most explicit
+/// listing wins: the heading, a "Members" line, lines that start with a candidate, and only then
+/// any mention.
 fn members(heading: &Line, body: &[Line]) -> Vec<usize> {
     let among = |counts: &dyn Fn(&Line) -> bool| {
         let lines = body.iter().filter(|line| counts(line));
@@ -165,7 +169,8 @@ fn members(heading: &Line, body: &[Line]) -> Vec<usize> {
     .unwrap_or_default()
 }
 
-/// A phrase that the candidates use themselves, as "the winner of the lock", is description.
+/// Records a fault if the line picks a winner or adds an idea. `theirs` is the text of the
+/// candidates. A phrase that they use themselves, as in "the winner of the lock", is no fault.
 fn check_neutral(line: &Line, theirs: &str, faults: &mut Faults) {
     let verdict = pattern!(concat!(
         r"\b(winner|(i|we) (would |d )?(recommend|prefer|suggest|choose|pick|favou?r)|is (recommended|preferred|preferable|superior)",

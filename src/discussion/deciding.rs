@@ -105,7 +105,8 @@ impl Operation for Decide<'_> {
 }
 
 impl Discussion {
-    /// A candidate's name or number, or the name of a group that holds just one.
+    /// The number of the candidate that `choice` means. It may give a candidate's name or number,
+    /// or the name of a group with one candidate.
     fn chosen(&self, choice: Option<&str>) -> Result<usize> {
         let (options, text) = (1..=self.options(), choice.unwrap_or_default());
         let numbers = text

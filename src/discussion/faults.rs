@@ -1,4 +1,5 @@
-//! All that is wrong with a file, told at once, so that its author mends it in one try.
+//! Collects everything that is wrong with a file that a participant hands in. All faults are
+//! reported in one refusal, so that the author can fix them in one try.
 
 use crate::board::{pattern::pattern, refusal::Kind};
 use anyhow::Result;
@@ -13,17 +14,19 @@ pub struct Faults {
 }
 
 impl Faults {
-    /// Something is missing, or cannot be read.
+    /// Records a fault of form: something is missing, or cannot be parsed.
     pub fn form(&mut self, line: impl Into<Option<usize>>, text: impl Into<String>) {
         self.found.push((line.into(), text.into()));
     }
 
-    /// It can be read, and a rule of the discussion forbids it.
+    /// Records something that can be parsed, but that a rule of the discussion forbids.
     pub fn rule(&mut self, line: impl Into<Option<usize>>, text: impl Into<String>) {
         self.breaks_a_rule = true;
         self.form(line, text);
     }
 
+    /// Refuses if any fault was recorded. `what` names the kind of file, and the hint shows
+    /// `template`.
     pub fn finish(mut self, what: &str, template: &str) -> Result<()> {
         self.found.sort_by_key(|(line, _)| line.unwrap_or(usize::MAX));
         self.found.dedup();
@@ -45,7 +48,8 @@ impl Faults {
     }
 }
 
-/// A list of faults for someone other than the file's author; `None` if `message` is no such list.
+/// Hides the excerpts and scores in a list of faults, so that others can see it while the file is
+/// sealed. `None` if `message` is no such list.
 pub fn without_quotations(message: &str) -> Option<String> {
     let is_list = pattern!(r"^the \w+ has (a fault|\d+ faults):\n").is_match(message);
     is_list.then(|| pattern!(r"“.*”|\(\d+(, \d+)+\)").replace_all(message, "[sealed]").into())

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Finding {
     pub candidates: Vec<usize>,
     pub score: u8,
-    /// The ids of the forbidding lines that it breaks. Any at all make a hard block.
+    /// The ids of the forbidding lines that the option violates. If there is any, the option is
+    /// hard-blocked.
     pub blocked_by: Vec<String>,
     pub reasons: Vec<String>,
     pub fixes: Vec<String>,
@@ -15,7 +16,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// As a table shows it.
+    /// The score and any hard block, as one cell of a table.
     pub fn cell(&self) -> String {
         match self.blocked_by.is_empty() {
             true => self.score.to_string(),

@@ -1,4 +1,5 @@
-//! The fields of one finding in an audit: its score, its hard block, its reasons and its fixes.
+//! Reads and checks the fields of one finding in an audit: its score, its hard block, its reasons
+//! and its fixes.
 
 use super::{
     cite,
@@ -13,13 +14,14 @@ use crate::board::{ids::listed, pattern::pattern};
 
 /// The most reasons, and the most fixes, in one finding.
 const MOST: usize = 3;
-/// A longer reason is several, and a longer fix is a rewrite.
+/// The longest reason or fix. A longer reason makes several points, and a longer fix is a rewrite.
 const ENTRY_CHARS: usize = 800;
 
+/// What an audit is checked against, and the faults that have been found in it so far.
 pub(super) struct Reader<'a> {
     pub discussion: &'a Discussion,
     pub angle: &'a Angle,
-    /// All that this audit may cite.
+    /// The lines that this audit may cite: those of the spec and of its angle's checklist.
     pub lines: Vec<&'a Clause>,
     pub faults: Faults,
 }
@@ -44,6 +46,8 @@ impl Reader<'_> {
         )
     }
 
+    /// Reads the "Hard block" field, and returns the ids of the forbidding lines on which a "yes"
+    /// rests.
     pub fn blocked_by(&mut self, verdict: &[Line], reasons: &[Line]) -> Vec<String> {
         let Some(at) = verdict.first().map(|line| line.number) else { return Vec::new() };
         let text = form::joined(verdict);
@@ -59,7 +63,8 @@ impl Reader<'_> {
                 return Vec::new();
             }
         }
-        // What the verdict itself cites is its ground; a bare "yes" rests on the reasons.
+        // If the field cites lines itself, those count. A bare "yes" rests on what the reasons
+        // cite.
         let mut cited = cite::cited(&text, &self.lines);
         if cited.is_empty() && cite::ids(&text).is_empty() {
             cited =
@@ -78,6 +83,8 @@ impl Reader<'_> {
         grounds
     }
 
+    /// Records a fault if there are too many entries or one is too long, and returns those worth
+    /// checking further.
     pub fn limit_entries(&mut self, mut entries: Vec<Line>, what: &str) -> Vec<Line> {
         let introduces_list =
             entries.len() > 1 && entries[0].depth == 0 && entries[0].text.ends_with(':');

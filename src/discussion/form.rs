@@ -1,4 +1,5 @@
-//! A file as sections under known headings, and a section as a list of entries.
+//! Splits a participant's file into sections under known headings, and a section into entries. The
+//! readers of specs, candidates, audits, ballots and decisions all build on this.
 
 use super::{
     faults::Faults,
@@ -58,7 +59,7 @@ pub fn unwrap_lines(lines: &[Line]) -> Vec<Line> {
     whole
 }
 
-/// Plain lines are either one statement each, or prose that was wrapped at some width.
+/// Guesses whether `after` continues `before`, as in wrapped prose, or is a statement of its own.
 fn runs_on(before: &str, after: &str) -> bool {
     let width = if after.starts_with(char::is_lowercase) { 40 } else { 70 };
     !before.ends_with(['.', '!', '?', ':'])
@@ -66,8 +67,8 @@ fn runs_on(before: &str, after: &str) -> bool {
         && !pattern!(r"^[SC]\d+:").is_match(after)
 }
 
-/// Each outermost bullet with all that is under it, or each plain statement. A prompt of the
-/// template that was left as it stood is no entry.
+/// The entries of a section: each outermost bullet with all that is under it, and each plain
+/// statement. A `<placeholder>` left over from the template is dropped.
 pub fn entries(lines: &[Line]) -> Vec<Line> {
     let lines = unwrap_lines(lines);
     let items = lines.iter().filter(|line| line.shape == Shape::Item);

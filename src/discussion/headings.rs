@@ -1,4 +1,5 @@
-//! Which heading a line is, however it is dressed. The names themselves are in `headings.txt`.
+//! Recognises the headings in a participant's file, whatever their formatting or language. The
+//! accepted names of each heading are in `headings.txt`.
 
 use super::{
     markdown::{Line, Shape},

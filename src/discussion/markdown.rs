@@ -1,4 +1,5 @@
-//! Markdown as a flat list of numbered lines. The only module that names `pulldown_cmark`.
+//! Parses Markdown into a flat list of numbered lines. This is the only module that names
+//! `pulldown_cmark`.
 
 use crate::board::pattern::pattern;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
@@ -39,7 +40,8 @@ impl Line {
     }
 }
 
-/// One spelling of line ends, spaces and accents; no colours, and no indentation that all share.
+/// Normalises line ends, spaces and accents, and removes colour codes and any indentation that all
+/// lines share.
 pub fn clean(text: &str) -> String {
     let text = pattern!(r"\x1b\[[0-9;]*m").replace_all(text, "");
     let text: String = text.nfc().filter(|c| !matches!(c, '\u{feff}' | '\u{200b}')).collect();
@@ -49,7 +51,8 @@ pub fn clean(text: &str) -> String {
     text.lines().flat_map(|line| [line[shared.min(indent(line))..].trim_end(), "\n"]).collect()
 }
 
-/// The lines of an answer. Where all that `belongs` to it is inside a fence, they are that fence's.
+/// Parses an answer. `belongs` recognises a line of the expected form. If no such line comes before
+/// the first code fence but one is inside it, the fence's content is parsed instead.
 pub fn read(text: &str, belongs: impl Fn(&Line) -> bool) -> Vec<Line> {
     let text = clean(text);
     let lines = parse(&text);
@@ -157,7 +160,8 @@ fn parse(text: &str) -> Vec<Line> {
                 reader.end_line();
                 reader.line.shape = match &text[range] {
                     source if source.starts_with('#') => Shape::Heading(level as u8),
-                    // A rule right under a paragraph makes a heading of it, which nobody means.
+                    // A `---` right under a paragraph makes it a heading in Markdown, which no
+                    // author intends.
                     source if source.lines().count() > 2 => Shape::Text,
                     _ => Shape::Bold,
                 };

@@ -1,8 +1,10 @@
-//! Discussions under rules: blind proposals, one angle for each audit, and the owner's decision.
-//! Pure, and on top of the board.
+//! Discussions: a procedure for a costly decision. Participants propose solutions without seeing
+//! each other's, audit them from one angle each, and the owner decides. These rules build on
+//! `board`, and do no I/O.
 //!
-//! Each kind of file has a module that reads and checks it. `taking_part`, `steering` and `deciding`
-//! hold the operations that move a discussion from phase to phase, and `brief` writes what a participant may read.
+//! Each kind of file that is handed in has a module that reads and checks it. `taking_part`,
+//! `steering` and `deciding` hold the operations that move a discussion from phase to phase, and
+//! `brief` writes what a participant may read.
 
 pub mod audit;
 pub mod ballot;

@@ -1,4 +1,6 @@
-//! Who may take which place in a phase, and for how long.
+//! The rules on places in a discussion. Each phase has a fixed set of places, one for each file
+//! that it needs. A participant reserves a place by taking a brief, and fills it by handing in a
+//! file.
 
 use super::state::{Discussion, PROPOSERS, Phase, Place, ROUNDS};
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
 use anyhow::Result;
 use jiff::Timestamp;
 
-/// The clock by which a reservation lapses.
+/// Tells whether a reservation has expired, which it does after `stale_after`.
 #[derive(Clone, Copy)]
 pub struct Lapse {
     now: Timestamp,
@@ -29,13 +31,14 @@ impl Lapse {
         Span::between(place.at, self.now) >= self.after
     }
 
+    /// Whether the place is still taken: it is filled, or its reservation has not expired.
     pub fn keeps(self, place: &Place) -> bool {
         place.seal.is_some() || !self.has_passed(place)
     }
 }
 
 impl Discussion {
-    /// The present phase's places, each by its angle if it has one.
+    /// One entry for each place of the present phase: its angle in an audit, and otherwise `None`.
     pub(super) fn place_angles(&self) -> Vec<Option<Name>> {
         match self.phase {
             Phase::Propose => vec![None; PROPOSERS],
@@ -45,7 +48,8 @@ impl Discussion {
         }
     }
 
-    /// The places that nobody has filled, and that nobody but `ours` has reserved.
+    /// The angles of the free places. A place also counts as free if `ours` holds for the name that
+    /// reserved it.
     pub fn vacancies(&self, expiry: Lapse, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
         let mut place_angles = self.place_angles();
         let is_taken =
@@ -66,6 +70,7 @@ impl Discussion {
         self.places.iter().any(|place| place.by == *name && place.seal.is_some())
     }
 
+    /// Refuses unless the discussion is in `phase`.
     pub(super) fn expect(&self, phase: Phase) -> Result<()> {
         let (slug, now, next) = (&self.slug, self.phase, self.next_command());
         match phase {
@@ -130,7 +135,8 @@ impl Discussion {
         }
     }
 
-    /// The place that `name` may take now: its angle, if it has one.
+    /// Finds a place that `name` may take now, and returns its angle if it has one. Refuses if
+    /// there is no such place.
     pub fn place_for(
         &self,
         name: &Name,
@@ -183,7 +189,8 @@ impl Discussion {
     }
 }
 
-/// A place that a file was checked for.
+/// A place in a discussion, with the discussion as it was when the brief was written or the file
+/// was checked.
 #[derive(Clone, Debug)]
 pub struct Ticket {
     pub discussion: Discussion,
@@ -200,7 +207,7 @@ impl Ticket {
         }
     }
 
-    /// All that a commit's subject says of a sealed file.
+    /// The commit subject for handing in the file. It reveals nothing of the file's content.
     pub fn subject(&self) -> String {
         let slug = &self.discussion.slug;
         match (self.discussion.phase, &self.angle) {

@@ -1,4 +1,5 @@
-//! A discussion as Markdown files, and as the lines that a task carries over.
+//! Renders a discussion as Markdown: the files of `discuss export`, and the text that `add --from`
+//! puts into a task.
 
 use super::{
     candidate,

@@ -1,4 +1,5 @@
-//! The spec and the checklists: numbered lines, which are all that an audit may argue from.
+//! Reads a discussion's spec and its checklists into numbered lines. An audit may argue only from
+//! these lines, and a hard block must cite one that forbids.
 
 use super::{
     faults::Faults,
@@ -63,14 +64,15 @@ enum Purpose {
     Requirement,
 }
 
-/// In the problem, a bare "never" tells of a symptom: "the import never ends".
+/// Whether a line forbids something. In the description of the problem, a bare "never" only reports
+/// a symptom, as in "the import never ends".
 fn forbids(text: &str, purpose: Purpose) -> bool {
     pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
         || (purpose == Purpose::Requirement
             && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
 }
 
-/// An id that the author copied from an earlier listing would be shown twice.
+/// Removes a leading id such as `S3:`, which the author may have copied from an earlier listing.
 fn without_id(text: &str) -> String {
     pattern!(r"^[SC]\d+[:.)] +").replace(text, "").into()
 }

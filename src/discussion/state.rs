@@ -1,4 +1,5 @@
-//! A discussion as the board keeps it. Sealed files are here only once their phase has closed.
+//! The record of a discussion on the board. A sealed file is stored in it only once its phase has
+//! closed.
 
 use super::{
     candidate::Candidate,
@@ -24,11 +25,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub const PROPOSERS: usize = 3;
 pub const ROUNDS: usize = 3;
-/// The lowest score of something usable.
+/// The lowest score at which the subject of a second opinion needs no revision.
 pub const USABLE: u8 = 5;
 const FOLDER: &str = "discussions";
 
-/// Each is named after the command that it waits for.
+/// The phases of a discussion. Each is named after the command that it waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[derive(strum::Display, strum::EnumString)]
@@ -43,7 +44,7 @@ pub enum Phase {
     Decided,
 }
 
-/// A file as it was handed in, and what it was read to say.
+/// A file that was handed in: its text, and in `says` its parsed content.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Paper<T> {
     pub by: Name,
@@ -75,13 +76,16 @@ pub struct Discussion {
     /// The project's own rules, for every brief.
     pub rules: Option<String>,
     pub angles: Vec<Angle>,
-    /// With one, this is a second opinion.
+    /// The design or code under review. If it is set, the discussion is a second opinion, and has
+    /// no candidates.
     pub subject: Option<Subject>,
     /// Who wrote a candidate or the subject, and so may not judge it.
     pub authors: BTreeSet<Name>,
-    /// The filled ones are in the order of handing in.
+    /// The reserved and filled places of the present phase. The filled ones are in the order of
+    /// handing in.
     pub places: Vec<Place>,
-    /// Those whose last brief is of a spec or a revision that has been replaced.
+    /// The participants whose brief is of a spec or a revision that has since been replaced. They
+    /// must take a new one.
     pub outdated: BTreeSet<Name>,
     pub candidates: Vec<Paper<Candidate>>,
     pub clustering: Option<Paper<Vec<Group>>>,

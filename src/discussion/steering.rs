@@ -249,7 +249,7 @@ pub fn revisable(board: &Board, actor: Actor, slug: &Name) -> Result<Discussion>
             "it waits for: {next}"
         );
     }
-    // What has passed may still be revised, while a round is left.
+    // A subject that has passed its audits may still be revised, while a round is left.
     if discussion.phase != Phase::Decide || discussion.rounds.len() >= ROUNDS {
         discussion.expect(Phase::Revise)?;
     }

@@ -1,4 +1,5 @@
-//! The one answer that a second opinion is about: a design, or a change to the code.
+//! The subject of a second opinion: the one design, or change to the code, that a discussion audits
+//! in place of candidates.
 
 use super::markdown;
 use crate::{
@@ -40,7 +41,7 @@ impl Subject {
         Ok(Subject { text, code: None })
     }
 
-    /// In a line.
+    /// A description of the subject in one line.
     pub fn title(&self) -> String {
         let first = self.text.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
         match &self.code {

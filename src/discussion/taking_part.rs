@@ -143,7 +143,8 @@ impl Operation for HandIn<'_> {
         if discussion.vacancies(expiry, |_| true).is_empty() {
             match discussion.close(reveal(&discussion)?) {
                 Ok(next) => enter(board, actor, &mut discussion, next)?,
-                // A file that stays out of reach counts as silence.
+                // A file that is still missing after `stale_after` is given up, and its place opens
+                // again.
                 Err(lost) if expiry.has_passed(&lost) => {
                     discussion.places.retain(|place| *place != lost)
                 }
@@ -167,7 +168,7 @@ impl Operation for HandIn<'_> {
             replay.attempt_at(*at, what, HandIn { ticket: &ticket(angle.clone()), seal, reveal });
         } else if old.stage != new.stage && !old.place_angles().is_empty() {
             // Closing the phase cleared its places, and with them this file's seal and time. Any
-            // reservation of the same place must have lapsed by then.
+            // reservation of the same place must have expired by then.
             let mut audits = new.rounds.get(old.rounds.len()).into_iter().flatten();
             let angle =
                 audits.find(|(_, audit)| audit.by == *diff.by).map(|(angle, _)| angle.clone());

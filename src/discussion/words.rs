@@ -1,4 +1,4 @@
-//! Text as bare words, so that case, accents and punctuation never decide a comparison.
+//! Reduces text to bare words, so that case, accents and punctuation never decide a comparison.
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
@@ -18,7 +18,8 @@ pub fn holds(text: &str, phrase: &str) -> bool {
     format!(" {} ", fold(text)).contains(&format!(" {} ", fold(phrase)))
 }
 
-/// The start of a text, for a message. These marks are kept for the file's own words.
+/// The start of a text in curly quotes, for a message. Messages use these quotes for nothing else,
+/// so `faults::without_quotations` can hide the excerpts.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(50) {
         Some((cut, _)) => format!("“{}…”", &text[..cut]),

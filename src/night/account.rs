@@ -1,5 +1,5 @@
-//! One sweep through a night, which gives each moment one activity per session and at most one
-//! cause of loss. So no minute is counted twice.
+//! Builds a night's account in one pass through time. Each moment gets one activity for each
+//! session and at most one cause of loss, so no minute is counted twice.
 
 use super::{Change, Position, Pulses};
 use crate::board::{
@@ -41,6 +41,7 @@ pub enum Activity {
     Silence,
 }
 
+/// A period in which one session did one thing.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stretch {
     pub from: Timestamp,
@@ -49,14 +50,16 @@ pub struct Stretch {
     pub task: Option<TaskId>,
 }
 
+/// One session's timeline.
 #[derive(Debug, Serialize)]
 pub struct Lane {
     pub session: Name,
     pub role: Role,
-    /// In order. There is none while the session is not on the crew.
+    /// In order of time. Periods in which the session was not on the crew are left out.
     pub stretches: Vec<Stretch>,
 }
 
+/// A period in which work stood still for one cause.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stall {
     pub from: Timestamp,
@@ -73,13 +76,13 @@ pub struct Account {
     pub lanes: Vec<Lane>,
 }
 
-/// The board between two changes.
+/// The state of the board and the crew during one interval in which nothing changes.
 struct Scene<'a> {
     last: &'a Change,
     /// The next merge.
     next: Option<&'a Change>,
     tasks: &'a BTreeMap<TaskId, &'a Position>,
-    /// Whether any task has been held yet. Before that, the evening's planning loses nothing.
+    /// Whether any task has been held yet. Time spent planning before that is not counted as lost.
     has_begun: bool,
     activity_log: &'a Pulses,
     at: Timestamp,

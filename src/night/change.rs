@@ -1,4 +1,4 @@
-//! A commit of the board, reduced to what the accounts need.
+//! A commit of the board, reduced to what a night's account needs.
 
 use crate::{
     board::{
@@ -42,7 +42,8 @@ pub struct Change {
     pub can_land: bool,
     /// Whether the crew has an executor, and an open task has its dependencies merged.
     pub can_start: bool,
-    /// How long its author ran the gate for it. No commit marks the start of that.
+    /// How long the gate ran before this commit, if it is a merge. No commit marks the start of
+    /// that run.
     pub gate: Duration,
 }
 

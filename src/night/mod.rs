@@ -1,5 +1,6 @@
-//! A night's accounts: what each session was doing, and the minutes lost, by cause. Pure: it works
-//! on a list of the board's changes and each session's beats.
+//! Works out, for `git artel report`, what each session was doing during a night and how many
+//! minutes were lost to each cause. It does no I/O: its input is a list of the board's changes and
+//! each session's beats.
 
 mod account;
 mod change;

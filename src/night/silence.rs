@@ -1,4 +1,4 @@
-//! When a session was silent, by the limits that the ring itself applies.
+//! Works out afterwards when each session was silent, by the same limits that the ring applies.
 
 use crate::{
     board::{
@@ -38,8 +38,9 @@ impl Pulses {
         self.signs.get(name)?.range(..=at).next_back().copied()
     }
 
-    /// A gap that reaches the limit is silence from its start, and a shorter one is none at all.
-    /// The owner has no beats, and is never called silent.
+    /// Whether the session was silent at `at`. A gap between two signs of life counts as silence
+    /// from its start if it reaches the limit, and otherwise not at all. The owner has no beats,
+    /// and is never silent.
     pub(super) fn is_silent(&self, crew: &Crew, name: &Name, at: Timestamp) -> bool {
         let coordinates = crew.coordinates(name)
             || crew.in_role(Role::Coordinator).any(|coordinator| coordinator == name);

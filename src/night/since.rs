@@ -1,4 +1,4 @@
-//! The start of a report, as people say it.
+//! Parses the `--since` option of a report, such as `8h`, `22:00` or `2026-03-14`.
 
 use crate::refuse;
 use anyhow::Result;
@@ -7,7 +7,7 @@ use jiff::{
     civil::{DateTime, Time},
 };
 
-/// A length of time back from `now`, the last time that the clock showed this, a date, or a timestamp.
+/// Parses a duration before `now`, a time of day (its latest occurrence), a date, or a timestamp.
 pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timestamp> {
     let Some(since) = moment(text.trim(), now) else {
         refuse!(

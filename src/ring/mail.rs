@@ -24,7 +24,8 @@ pub struct Letter {
     pub body: String,
 }
 
-/// Names one of a reader's letters, as `ann:3`: whose ref holds it, and its place there.
+/// Identifies a letter to its reader, as in `ann:3`: the session whose ref holds it, and its number
+/// there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "String")]
 pub struct LetterId {
@@ -125,7 +126,7 @@ impl Records {
         Ok(Marks::clone(&*self.get_or_default(&marks_path(outbox))?))
     }
 
-    /// False if it was acknowledged before.
+    /// Marks a letter as read. Returns false if it was marked before.
     pub fn acknowledge(&mut self, id: &LetterId) -> Result<bool> {
         self.update(&marks_path(&id.outbox), |marks: &mut Marks| marks.add(id.number))
     }

@@ -66,7 +66,7 @@ pub enum Gap {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Desk {
     pub has_mail: bool,
-    /// Nothing can merge until the owner says so.
+    /// The target was rewound, so nothing can merge until the owner deals with that.
     pub is_rewound: bool,
 }
 
@@ -79,7 +79,7 @@ pub fn job(board: &Board, actor: Actor, facts: Desk) -> Result<Job> {
     let role = crew.role_of(actor.name)?;
     let coordinates = crew.coordinates(actor.name);
     let on = |action, card: Option<Card>| card.map(|card| Job::On(action, Box::new(card)));
-    // A coordinator takes a task itself only when no executor is left to.
+    // A coordinator claims a task itself only when no executor is live.
     let claims = role == Role::Executor
         || (role == Role::Coordinator && !crew.in_role(Role::Executor).any(actor.is_live));
     let choices: [Choice; 7] = [
@@ -115,7 +115,7 @@ pub fn job(board: &Board, actor: Actor, facts: Desk) -> Result<Job> {
     jobs.next().unwrap_or(Ok(Job::Idle))
 }
 
-/// Whether tasks stand still until the coordinator acts. An empty queue is no such work.
+/// Whether tasks are held up until the coordinator acts. An empty queue does not count.
 pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
     let has_observer = board.crew()?.in_role(Role::Observer).any(actor.is_live);
     Ok(landing_job(board)?.is_some()
@@ -142,8 +142,8 @@ fn observing_job(board: &Board, actor: Actor) -> Result<Option<Job>> {
     Ok(judge.chain(verify).next().map(|(action, card)| Job::On(action, Box::new(card))))
 }
 
-/// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left
-/// to the observer who ran it, for as long as that one lives.
+/// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left to
+/// the observer who verified it, while that observer is live.
 pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
     let crew = board.crew()?;
     let is_anothers = |name: &Name| {

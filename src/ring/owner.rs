@@ -28,7 +28,8 @@ pub struct Item {
     pub id: u32,
     pub text: String,
     pub task: Option<TaskId>,
-    /// The discussion that waits. Such an item leaves the queue when that moves on.
+    /// The discussion that this item is about. Such an item is not answered, but leaves the queue
+    /// when the discussion changes phase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discussion: Option<Name>,
     pub by: Name,
@@ -57,7 +58,7 @@ impl Queue {
     }
 }
 
-/// Replaces a discussion's item; with no text, withdraws it.
+/// Replaces a discussion's item in the queue, or removes it if `text` is `None`.
 pub fn queue_discussion(
     board: &mut Board,
     actor: Actor,

@@ -1,7 +1,9 @@
-//! When a keeper may launch its agent: what counts as progress, the back-off, and the hourly caps.
+//! Decides when a keeper may launch its agent: what counts as progress, how long to back off after
+//! a run without any, and the hourly caps on launches.
 //!
-//! Progress is something that the keeper has never seen: a commit's content, or a state of a task.
-//! So a write that changes neither is none, and neither is a second lap of a circle of states.
+//! Progress is something that the keeper has never seen before: the content of a commit, or a state
+//! of a task. So a write that changes neither is no progress, and nor is a task's return to an
+//! earlier state.
 
 use crate::board::{
     card::{Card, State},
@@ -14,10 +16,10 @@ use std::{collections::VecDeque, fmt, time::Duration};
 
 /// After this many runs of one job with no progress, the keeper stops.
 pub const TRIES: u32 = 6;
-/// No setting scales the caps, since a session may change settings.
+/// The period of the caps. No setting changes it, since a session could then lift its own cap.
 const HOUR: Duration = Duration::from_hours(1);
 const MOST_IN_AN_HOUR: usize = 200;
-/// The most launches in an hour since a task last reached a new state.
+/// A lower hourly cap, which applies after this many launches in which no task reached a new state.
 const MOST_IN_ONE_STATE: usize = 30;
 /// How many marks, and how many jobs without progress, are remembered.
 const REMEMBERED: usize = 1000;
@@ -50,7 +52,8 @@ impl Stage {
     }
 }
 
-/// How far work has come. A commit is known by its tree, so an empty or reworded one is not new.
+/// One observation of how far work has come. A commit is identified by its tree, so an empty or
+/// reworded commit is not new.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Mark {
     /// A task, with the tree of its work if it has any.
@@ -87,7 +90,7 @@ impl fmt::Display for Cause {
     }
 }
 
-/// What a keeper does about a job that does not get on.
+/// What a keeper does about a job that makes no progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[derive(strum::Display)]
@@ -98,18 +101,19 @@ pub enum Response {
     Stopped,
 }
 
-/// The job that the owner should hear of.
+/// A job that makes no progress, as it is reported to the owner.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stuck {
     pub subject: Subject,
     /// The job in a line.
     pub job: String,
     pub runs: u32,
-    /// Of the last run. A cap has none.
+    /// Why the last run made no progress. `None` if a cap holds the job up.
     pub cause: Option<Cause>,
     pub response: Response,
 }
 
+/// What the keeper should do next about a job.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     Launch,
@@ -117,7 +121,7 @@ pub enum Step {
     BackOff(Cause, Duration),
     /// A cap is reached, for the first time within an hour.
     Cap(Duration),
-    /// The rest of a pause that has been announced.
+    /// Wait for the rest of a pause that has been reported already.
     Wait(Duration),
     Stop(Cause),
 }
@@ -132,13 +136,13 @@ struct Misses {
     due: Option<Timestamp>,
 }
 
-/// All that a keeper remembers. It outlives the process, so a restart forgives nothing.
+/// All that a keeper remembers. It is saved to disk, so restarting the keeper resets no count.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Pace {
     seen: VecDeque<Mark>,
     misses: VecDeque<Misses>,
-    /// Those of the last hour, oldest first.
+    /// The times of the launches in the last hour, oldest first.
     launches: Vec<Timestamp>,
     launches_in_one_state: usize,
     capped_at: Option<Timestamp>,
@@ -150,7 +154,8 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Takes in how things stand around a job, and says whether any of it is progress.
+    /// Records the present marks of a job, and returns whether any of them is new, which is
+    /// progress.
     pub fn see(&mut self, subject: &Subject, marks: impl IntoIterator<Item = Mark>) -> bool {
         let mut is_progress = false;
         for mark in marks {
@@ -178,7 +183,8 @@ impl Pace {
 
     /// What to do with a job that has just been handed out. `job` names it for the owner.
     pub fn step(&mut self, subject: &Subject, job: &str, now: Timestamp, tick: Duration) -> Step {
-        // Only a task comes round again after another job.
+        // Stop reporting a retried job once another has been handed out, unless it is a task, which
+        // will come back.
         self.stuck.take_if(|it| {
             it.response == Response::Retrying
                 && it.subject != *subject
@@ -215,13 +221,15 @@ impl Pace {
         Step::Cap(pause)
     }
 
-    /// Counts a launch, and takes it for a miss until the run is judged, in case the keeper dies.
+    /// Counts a launch. The run counts as a miss until its result is known, in case the keeper dies
+    /// first.
     pub fn launch(&mut self, subject: &Subject, now: Timestamp) {
         self.launches.push(now);
         self.launches_in_one_state += 1;
         self.miss(subject, Cause::Interrupted);
     }
 
+    /// Counts a run that made no progress.
     pub fn miss(&mut self, subject: &Subject, cause: Cause) {
         let count = self.take_misses(subject).map_or(1, |misses| misses.count + 1);
         remember(&mut self.misses, Misses { subject: subject.clone(), count, cause, due: None });
@@ -241,7 +249,8 @@ impl Pace {
         }
     }
 
-    /// Excuses a run that a rate limit ended, and says how many went before it.
+    /// Excuses a run that a rate limit ended. Returns how many earlier runs hit a limit since the
+    /// last progress.
     pub fn limit(&mut self, subject: &Subject, job: &str) -> u32 {
         self.excuse(subject);
         self.limits += 1;
@@ -255,7 +264,7 @@ impl Pace {
         self.limits - 1
     }
 
-    /// The job has got on, or needs no more doing.
+    /// Forgets a job's misses, because it has made progress or is no longer needed.
     pub fn forget(&mut self, subject: &Subject) {
         self.take_misses(subject);
         self.stuck.take_if(|it| it.subject == *subject && it.response != Response::Capped);
@@ -265,8 +274,9 @@ impl Pace {
         self.has_ended = true;
     }
 
-    /// A keeper that was killed goes on where it was. After one that ended, the owner is asking for
-    /// a try at once: one more, or after an hour's rest a full set. The caps hold either way.
+    /// Adjusts the counts when a keeper starts. After a kill, the keeper goes on where it was.
+    /// After an orderly end, the owner has restarted it on purpose, so each job gets one more try
+    /// at once, or a full set of tries after an hour without launches. The caps apply either way.
     pub fn restart(&mut self, now: Timestamp) {
         if !std::mem::take(&mut self.has_ended) {
             return;

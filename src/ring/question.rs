@@ -89,12 +89,13 @@ impl Asked {
     }
 }
 
-/// An option with case and outer spaces set aside.
+/// An option in the form used for comparing: lower case, without outer spaces.
 pub(super) fn fold(option: &str) -> String {
     option.trim().to_lowercase()
 }
 
 impl Question {
+    /// Whether `name` is asked to vote on this question, and has not voted yet.
     pub fn awaits(&self, name: &Name) -> bool {
         self.state == Standing::Open
             && self.by != *name

@@ -139,7 +139,8 @@ impl Operation for Rescue<'_> {
 }
 
 impl Silence {
-    /// For a replay. Only the watcher knows how long the silence was, so its word is taken.
+    /// A stand-in for replaying a takeover. Only the watcher knows how long the silence was, so a
+    /// receiver takes its word.
     fn alleged(name: &Name) -> Silence {
         Silence { name: name.clone(), beat: None, length: Span::minutes(0) }
     }

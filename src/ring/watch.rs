@@ -1,7 +1,8 @@
-//! What one session has seen of the others, and what that obliges it to do.
+//! What one session has seen of the others' heartbeats, and what it must do about a silent one.
 //!
 //! A watcher counts only silence that it saw. It remembers the id of each session's last beat, and
-//! adds at most one tick per look. So a closed laptop lid or a wrong clock takes nobody's work.
+//! adds at most one tick each time it looks. So a sleeping laptop or a wrong clock takes nobody's
+//! work away.
 
 use super::next::waits_on_coordinator;
 use crate::board::{
@@ -24,6 +25,7 @@ pub const TICKS_OF_GRACE: u32 = 2;
 /// Alarms back off to one in this many ticks.
 const SLOWEST_ALARM: u32 = 12;
 
+/// One session's view of the crew, kept from one look to the next.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Watch {
     pub looked: Option<Timestamp>,
@@ -40,7 +42,7 @@ struct Sighting {
     vacancy: Backoff,
 }
 
-/// Rings at once, then after 1, 2, 4… ticks of further silence.
+/// Spaces out a repeated alarm. It fires at once, and then after 1, 2, 4… ticks of further silence.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Backoff {
     rung: u32,
@@ -58,7 +60,8 @@ impl Backoff {
     }
 }
 
-/// The grounds for acting against a session. A takeover names the beat, and rechecks it.
+/// A silence that a watcher observed. A takeover checks that `beat` is still the session's last
+/// one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Silence {
     pub name: Name,
@@ -87,7 +90,7 @@ pub enum Duty {
     },
 }
 
-/// How often a session that waits or runs a job looks round.
+/// How often a session that is waiting, or running a job, checks the others' beats.
 pub fn look_interval(config: &Config) -> Duration {
     config.tick.min(config.stale_after).0 / 5
 }
@@ -98,7 +101,7 @@ pub fn beat_interval(config: &Config) -> Duration {
 }
 
 impl Watch {
-    /// Takes in every member's last beat.
+    /// Records every member's last beat, and adds to the silence of those whose beat is unchanged.
     pub fn look(
         &mut self,
         config: &Config,
@@ -176,7 +179,8 @@ impl Watch {
                     is_first: self.seen[name].nudges.rung == 1,
                 });
             }
-            // The neighbour may be alive and too busy to look, so one tick later anyone steps in.
+            // The session's own watcher may be too busy to look, so one tick later anyone may
+            // release its tasks.
             if silent >= stale + tick * (TICKS_OF_GRACE + u32::from(!is_mine)) {
                 let stuck = board
                     .cards([State::Claimed, State::Rework].map(Shelf::In))
@@ -189,8 +193,8 @@ impl Watch {
         Ok(duties)
     }
 
-    /// The next live session round the ring, and the silent ones before it. The owner, who has no
-    /// place in the ring, watches everyone.
+    /// The sessions that `me` watches: the next live one round the ring, and the silent ones before
+    /// it. The owner, who has no place in the ring, watches everyone.
     fn watched(&self, crew: &Crew, me: &Name, stale: Duration) -> Vec<Name> {
         let names: Vec<&Name> = crew.members.iter().map(|member| &member.name).collect();
         let Some(place) = names.iter().position(|name| *name == me) else {
@@ -206,8 +210,8 @@ impl Watch {
         watched
     }
 
-    /// The coordinator by role if it is back, or else an observer: whoever was heard from last.
-    /// The watcher knows of itself that it is alive.
+    /// Who should take over as coordinator: the coordinator by role if it is active again, or else
+    /// the observer that was active last. The watcher counts itself as active.
     fn heir(&self, crew: &Crew, actor: Actor, tick: Duration) -> Option<Name> {
         let silence =
             |name: &Name| if name == actor.name { Duration::ZERO } else { self.silence(name) };

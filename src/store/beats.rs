@@ -1,4 +1,6 @@
-//! Heartbeats: each session's chain of empty commits, whose subjects say when it was last active.
+//! Reads and writes heartbeats. Each session has a chain of empty commits on
+//! `refs/artel/beats/NAME`, whose subjects say when the session was active. The ring uses them to
+//! notice silence.
 
 use super::{Store, own_refs::own_ref};
 use crate::board::{
@@ -56,7 +58,7 @@ impl Beats<'_> {
             .advance(&own_ref("beats", name), name, |write| write.commit(&[], None, &event, &[]))
     }
 
-    /// What [`beat_time`] reads.
+    /// The event for a new beat, in the form that [`beat_time`] parses.
     pub(super) fn event(self) -> Event {
         Event { verb: Verb::Beat, task: None, text: self.store.clock.now().to_string() }
     }

@@ -1,4 +1,4 @@
-//! Reads and writes the board's ref, and reads its history as a journal.
+//! Reads the board from its ref, commits operations to it, and reads a ref's history as a journal.
 
 use super::Store;
 use crate::{
@@ -104,7 +104,8 @@ impl Store {
         })
     }
 
-    /// Raises the board's format in a commit of its own, if it is an earlier one.
+    /// Raises the board to the current format in a commit of its own, unless it has that format
+    /// already.
     pub(super) fn upgrade(&self, by: &Name) -> Result<()> {
         if self.board()?.format()? == Format::CURRENT {
             return Ok(());
@@ -112,7 +113,7 @@ impl Store {
         self.write(|_, _| true, |_| Ok((by.clone(), Upgrade)))
     }
 
-    /// Makes the board; false if there is one.
+    /// Creates the board. Returns false, and changes nothing, if there is one already.
     pub fn create(&self, by: &Name, config: &Config) -> Result<bool> {
         self.advance(BOARD_REF, by, |write| match write.tip {
             Some(_) => Ok(false),

@@ -1,16 +1,16 @@
-//! CardCache of cards as JSON, for commands that read many. One file holds a folder's cards, and reads
-//! about ten times faster than their blobs and their YAML.
+//! A cache on disk of cards as JSON, for commands that read many cards. One cache file holds the
+//! cards of one folder of the board's tree, and reads about ten times faster than their YAML blobs.
 //!
-//! Each copy names the blob that it was made from, and a file is sealed. So a stale,
-//! damaged or missing file costs only time.
+//! Entries are keyed by blob id, and each file has a checksum. So a stale, damaged or missing file
+//! costs only time.
 
 use crate::{board::ids::Oid, git::objects::Folder, process::checksummed};
 use std::{collections::BTreeSet, ops::Range, path::PathBuf, rc::Rc};
 
-/// Fewer cards than this are read faster from their blobs than their copies are loaded or saved.
+/// For fewer cards than this, reading the blobs is faster than loading or saving a cache file.
 pub(super) const FEWEST_CACHED_CARDS: usize = 8;
 
-/// The copies of one folder's cards. New ones are saved when it is dropped.
+/// The cached cards of one folder. New entries are saved when the cache is dropped.
 pub(super) struct CardCache {
     pub folder: Rc<Folder>,
     file: PathBuf,
@@ -29,7 +29,8 @@ impl CardCache {
         CardCache { folder, file, text, lines, added: 0 }
     }
 
-    /// The copy of a blob, made if there is none. `make` gives one line.
+    /// The JSON of the card in this blob. On a cache miss `make` is called, and must return the
+    /// JSON as a single line.
     pub fn get_or_insert(
         &mut self,
         blob: &Oid,

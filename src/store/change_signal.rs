@@ -1,5 +1,6 @@
-//! The bell: a file that changes with every write that could give a session work, so that waiting
-//! costs one small read per poll. It is only a hint, and a waiter also looks by itself now and then.
+//! Wakes commands that wait for work. A small file (`bell`) gets new random content with every
+//! write that could give a session work, so each poll costs only one small read. The signal is only
+//! a hint, and a waiting command also reads the board now and then.
 
 use super::Store;
 use serde::{Deserialize, Serialize};
@@ -12,11 +13,12 @@ use std::{
 
 const POLL: Duration = Duration::from_millis(50);
 
+/// The content of the signal file at one moment. Two marks differ if a write came between them.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChangeMark(Option<Vec<u8>>);
 
 impl ChangeMark {
-    /// `local` is the clone's own folder.
+    /// Reads the present mark without opening the repository. `local` is [`Store::local`].
     pub fn of(local: &Path) -> ChangeMark {
         ChangeMark(fs::read(local.join("bell")).ok())
     }
@@ -40,7 +42,7 @@ impl ChangeSignal<'_> {
     }
 
     pub fn announce(self) {
-        // Truncating it would make the file system write it out.
+        // Overwrite in place: truncating the file would make the file system flush it to disk.
         let file = fs::File::options()
             .create(true)
             .truncate(false)
@@ -49,8 +51,8 @@ impl ChangeSignal<'_> {
         file.and_then(|mut file| file.write_all(&fastrand::u64(..).to_le_bytes())).ok();
     }
 
-    /// Returns when the bell has rung since it was `since`, or when `timeout` has passed. On a
-    /// shared board it may return sooner, after asking the remote for news.
+    /// Returns once the mark differs from `since`, or `timeout` has passed. On a shared board it
+    /// may return sooner, after polling the remote.
     pub fn wait(self, since: &ChangeMark, timeout: Duration) {
         let interval = self.store.remote().poll_interval().filter(|interval| *interval < timeout);
         self.poll_file(since, interval.unwrap_or(timeout));
@@ -61,7 +63,8 @@ impl ChangeSignal<'_> {
 
     fn poll_file(self, since: &ChangeMark, timeout: Duration) {
         let (began, began_by_clock) = (Instant::now(), self.store.clock.now());
-        // The tool's clock also runs while the machine sleeps, and the monotonic one never jumps.
+        // Use both clocks: wall time goes on while the machine sleeps, and monotonic time never
+        // jumps back.
         let passed = || began.elapsed().max(self.store.clock.distance_to(began_by_clock));
         while self.mark() == *since && passed() < timeout {
             std::thread::sleep(POLL.min(timeout));

@@ -1,12 +1,12 @@
-//! The tool's clock, which stamps every commit and beat.
+//! The clock that stamps every commit and beat. Tests can move it with the variable `ARTEL_CLOCK`.
 
 use jiff::{SignedDuration, Timestamp};
 use std::{path::PathBuf, time::Duration};
 
 #[derive(Clone, Debug)]
 pub struct Clock {
-    /// A file with a number of seconds to add, read at each look so that it can move a running
-    /// process. It lets a test or a rehearsal skip through a night.
+    /// A file that holds a number of seconds to add to the time. It is read on every call, so a
+    /// test can make a running process skip through a night.
     offset_file: Option<PathBuf>,
 }
 

@@ -1,4 +1,5 @@
-//! What one process remembers of its exchanges with the remote.
+//! What one process remembers of its exchanges with the remote. What all the processes of a clone
+//! share is in `contact.json`; see `remote`.
 
 use crate::board::refusal::Refusal;
 use std::{
@@ -6,13 +7,14 @@ use std::{
     time::Instant,
 };
 
-/// What this process knows of the connection.
+/// The state behind [`Remote`](super::remote::Remote), which itself only borrows the store.
 #[derive(Default)]
 pub(super) struct Connection {
+    /// When the last fetch or push ended, and its failure if it failed.
     pub last: RefCell<Option<(Instant, Option<Refusal>)>>,
     pub has_long_timeout: Cell<bool>,
-    /// How many times in a row a waiter has asked.
+    /// How many times this process has polled the remote while waiting.
     pub polls: Cell<u32>,
-    /// When the latest try after a lost race began.
+    /// When the latest retry after a lost push race began.
     pub retried: Cell<Option<Instant>>,
 }

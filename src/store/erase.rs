@@ -8,7 +8,8 @@ use std::{fs, path::PathBuf};
 const REF_PREFIXES: &[&str] =
     &["refs/artel", "refs/notes/artel", super::remote::MIRROR, super::remote::KEPT];
 
-/// What may hold the only copy of someone's files: saved patches, and other tools' hooks in the relay.
+/// The local folders that outlive the board, because they may hold the only copy of someone's
+/// files: saved patches, and other tools' hooks in the relay.
 const PRESERVED: [&str; 2] = [SNAPSHOTS, "hooks"];
 const SNAPSHOTS: &str = "snapshots";
 
@@ -18,7 +19,8 @@ impl Store {
         self.local().join(SNAPSHOTS)
     }
 
-    /// Gives the refs as they were. Their commits stay until git next prunes.
+    /// Deletes artel's refs and local files, and returns the refs as they were. Their commits stay
+    /// until git next prunes.
     pub fn erase(&self) -> Result<Vec<(String, Oid)>> {
         let refs = self.repo.tips_of(REF_PREFIXES)?;
         self.repo

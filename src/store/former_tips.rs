@@ -1,5 +1,6 @@
-//! Where the target has been. A commit that it once had, and has no more, is one that the owner
-//! removed. Reflogs say so too, but they expire, and a bare repository has none.
+//! Remembers the former tips of the target branch. A commit that the target once had and no longer
+//! has was removed by the owner, and must not be published or landed again. Reflogs hold the same
+//! facts, but they expire, and a bare repository has none.
 
 use super::Store;
 use crate::{
@@ -16,17 +17,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// How many rewrites of one line are remembered.
+/// How many tips are remembered for each history.
 const MOST_TIPS: usize = 100;
 
-/// A line of commits whose former tips this clone remembers.
+/// A history whose former tips this clone remembers.
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
     /// This clone's target branch.
     Local,
     /// The commits from which the crew's work could start.
     Base,
-    /// The target of this board on the remote, since the last `retarget`.
+    /// The remote's target branch, since this board's last `retarget`.
     Remote(&'a Board),
 }
 
@@ -43,7 +44,8 @@ impl Store {
 }
 
 impl FormerTips<'_> {
-    /// Only tips that a later one lacks are kept, so a line that is never rewritten has one.
+    /// Records a tip. Earlier tips that are its ancestors are forgotten, so a history that is never
+    /// rewritten takes one entry.
     pub fn remember(self, line: Line, tip: &Oid) -> Result<()> {
         let file = self.tips_file(line)?;
         let known = self.read_commits(&file);
@@ -83,12 +85,12 @@ impl FormerTips<'_> {
         Ok(tips)
     }
 
-    /// Where the user's own fetches and pushes last saw the remote's target.
+    /// The tip of the branch's remote-tracking ref, which the user's own fetches and pushes move.
     pub fn tracked_tip(self, branch: &str) -> Result<Option<Oid>> {
         self.tracking_ref(branch)?.map_or(Ok(None), |name| self.store.repo.tip(&name))
     }
 
-    /// Where they have seen it.
+    /// Every tip in the reflog of the target's remote-tracking ref.
     pub fn tracked(self, board: &Board) -> Result<Vec<Oid>> {
         let name = self.tracking_ref(&board.config()?.target)?;
         name.map_or(Ok(Vec::new()), |name| self.reflog_tips(&name))
@@ -108,8 +110,8 @@ impl FormerTips<'_> {
         self.remember(Line::Base, &tip)
     }
 
-    /// The newest commits of the crew's base that this clone's target was last seen to hold. They
-    /// tell a rewind from a lag.
+    /// The newest commits of the crew's base that this clone's target was last seen to contain. If
+    /// the target lacks one of them now, it was rewound and is not merely behind.
     pub fn followed(self) -> Vec<Oid> {
         self.read_commits(&self.store.local().join("followed"))
     }
@@ -140,7 +142,7 @@ impl FormerTips<'_> {
         Ok(self.store.local().join("tips").join(name))
     }
 
-    /// A commit that git has pruned is in nobody's history, and is passed over.
+    /// Skips commits that git has pruned, since they can be in no branch's history.
     fn read_commits(self, file: &Path) -> Vec<Oid> {
         let text = fs::read_to_string(file).unwrap_or_default();
         text.lines()

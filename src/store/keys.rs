@@ -15,8 +15,9 @@ use crate::{
 use anyhow::Result;
 use std::path::PathBuf;
 
-/// In git config: one more key that counts as the owner's, in this repository alone. It is the way
-/// back from a lost key, open to whoever administers the repository and to no pusher.
+/// The git config key that names one more public key as the owner's, in this repository alone. It
+/// is how to recover from a lost key. Whoever administers the repository can set it, and a push
+/// cannot.
 pub const OWNER_KEY: &str = "artel.ownerKey";
 
 /// This clone's signing keys.
@@ -42,8 +43,8 @@ impl Keys<'_> {
         Key::find(&file)?.map_or_else(|| Key::generate(&file), Ok)
     }
 
-    /// The key that `name` signs with. One that is not enrolled yet signs too while signatures are
-    /// off, so that what waits to be pushed is good once they are on.
+    /// The key that `name` signs with. While signatures are off, a key that is not enrolled is used
+    /// too, so that commits which wait to be pushed stay valid when signatures are turned on.
     pub fn signing_key(self, name: &Name) -> Result<Option<Key>> {
         let config = self.store.has_board()?.then(|| self.store.board()?.config()).transpose()?;
         let signers = &config.unwrap_or_default().signers;
@@ -65,6 +66,8 @@ impl Keys<'_> {
         }
     }
 
+    /// The public keys whose signatures count for `name`: those enrolled, and for the owner also
+    /// [`OWNER_KEY`].
     pub(super) fn accepted_for(self, signers: &Signers, name: &Name) -> Vec<PublicKey> {
         let spare = self.store.repo.setting(OWNER_KEY).filter(|_| name.is_owner());
         let spare = spare.and_then(|text| {
@@ -73,7 +76,8 @@ impl Keys<'_> {
         signers.keys_of(name).into_iter().chain(spare).collect()
     }
 
-    /// Signs anew what this clone's sessions queued before they were enrolled.
+    /// Adds a signed commit to each ref of this clone's sessions whose tip `board` would refuse.
+    /// That happens when a session wrote to the ref before its key was enrolled.
     pub(super) fn sign_queued_refs(self, board: &Board) -> Result<()> {
         for (name, tip) in self.store.sessions().refs()? {
             if let Some(by) = writer_of(&name)

@@ -1,4 +1,6 @@
-//! Records to refs and back: the board, each session's own refs, and the notes.
+//! Keeps the board, each session's own records and the evidence notes in git refs. The rules in
+//! `board` change records only in memory. This layer loads the records, commits the changes, and
+//! shares them through a remote.
 
 mod beats;
 mod board;
@@ -40,6 +42,8 @@ use std::{
     rc::Rc,
 };
 
+/// A repository's artel data. Each part has a handle of its own, such as [`Store::remote`] or
+/// [`Store::sessions`].
 pub struct Store {
     pub repo: Rc<Repo>,
     pub clock: Clock,

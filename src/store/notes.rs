@@ -1,5 +1,5 @@
-//! Evidence as git notes. Each session has its own notes ref, since `git notes add` on a shared
-//! one loses concurrent writes while reporting success.
+//! Reads and writes evidence as git notes. Each session has its own notes ref, because concurrent
+//! `git notes add` on one ref can lose a note while reporting success.
 
 use super::{Store, tree_source::TreeSource};
 use crate::board::{
@@ -11,7 +11,8 @@ use crate::board::{
 };
 use anyhow::{Context, Result};
 
-/// As `notes.displayRef`, it makes plain `git log` show the evidence.
+/// Matches every session's notes ref. With `notes.displayRef` set to this, `git log` shows the
+/// evidence.
 pub const NOTES_GLOB: &str = "refs/notes/artel/*";
 
 /// The evidence notes.
@@ -29,7 +30,8 @@ impl Store {
 impl Notes<'_> {
     /// Appends a document to its author's note on its commit, and returns the note's blob.
     pub fn add(self, note: &Note) -> Result<Oid> {
-        // An earlier program may not be able to read the note, and only the board tells it why.
+        // An older version of artel may fail to parse this note. Raising the board's format first
+        // makes it ask for an upgrade instead.
         self.store.upgrade(&note.by)?;
         let document = format!("---\n{}", yaml::encode(note)?);
         let event = Event {
@@ -63,7 +65,8 @@ impl Notes<'_> {
             .with_context(|| format!("cannot read the note {blob}"))
     }
 
-    /// Every session's documents on a commit, oldest first. Only those that a card names authorise.
+    /// Every session's documents on a commit, oldest first. Anyone can write a note, so only those
+    /// whose blobs a card lists count as evidence.
     pub fn on(self, commit: &Oid) -> Result<Vec<Note>> {
         let mut notes: Vec<Note> = Vec::new();
         for (name, tip) in self.store.repo.tips(NOTES_GLOB)? {

@@ -21,8 +21,8 @@ impl Store {
 }
 
 impl Pins<'_> {
-    /// Keeps a commit reachable whatever becomes of its branch. On a shared board that publishes
-    /// it, so one that rests on the owner's unpushed commits is refused.
+    /// Pins a commit. On a shared board a pin publishes the commit, so one that is built on the
+    /// owner's unpushed commits is refused.
     pub fn add(self, name: &Name, commit: &Oid, task: Option<TaskId>) -> Result<()> {
         self.store.remote().require_publishable(commit)?;
         self.append(name, commit, task)
@@ -37,7 +37,8 @@ impl Pins<'_> {
         let (chain, event) =
             (own_ref("work", name), Event { verb: Verb::Pin, task, text: commit.to_string() });
         if self.store.repo.tip(&chain)?.is_none() {
-            // A root of its own keeps the user's history out of the chain of first parents.
+            // Start with an empty root commit, so that the first parents never lead into the user's
+            // history.
             let root =
                 Event { verb: Verb::Start, task: None, text: format!("commits kept for {name}") };
             self.store.advance(&chain, name, |write| write.commit(&[], None, &root, &[]))?;

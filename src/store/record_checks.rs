@@ -1,5 +1,7 @@
-//! What a fetched tip must be before a ref follows it: each record that is new in it can be read,
-//! within bounds, as what its path says that it is. So nothing from a remote makes a clone unusable.
+//! Checks the records in a fetched or pushed commit before any ref moves to it. Each changed file
+//! must be within the size limits, and must parse as the type that its path implies. So nothing
+//! that comes from a remote can make a clone unusable. Signatures and permissions are checked in
+//! `validator`.
 
 use super::{beats::beat_time, validator::Validator};
 use crate::{
@@ -37,7 +39,8 @@ enum Receiver {
 }
 
 impl Validator<'_> {
-    /// For a server: refuses a push of a ref, named as in a clone, that no clone would follow.
+    /// Refuses a push that every clone would refuse to fetch. `name` is the ref's name as a clone
+    /// spells it, without any namespace.
     pub fn check_pushed_records(self, name: &str, old: Option<&Oid>, new: &Oid) -> Result<()> {
         match ref_key(None, name) {
             Some(key) if name != BOARD_REF => {
@@ -47,12 +50,13 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks the board at `new`, given that the one at `old` is good.
+    /// Checks a fetched board commit. Only the files that differ from `old` are read, so `old` must
+    /// have passed already.
     pub(super) fn check_records(self, old: Option<&Oid>, new: &Oid) -> Result<()> {
         self.board_records(Receiver::Clone, old, new)
     }
 
-    /// Checks the tip of a session's ref, which `key` names.
+    /// Checks the fetched tip of a session's ref. `key` is the ref's key, such as `beats/NAME`.
     pub(super) fn check_session_records(
         self,
         key: &str,
@@ -66,7 +70,7 @@ impl Validator<'_> {
         if old == Some(new) || self.store.last_checked.borrow().as_ref() == Some(new) {
             return Ok(());
         }
-        // A newer format may hold anything, and is refused for what it is.
+        // A board of a newer format may hold anything. Refuse it as too new, and not as malformed.
         let format = || self.store.records_at(Some(new)).ok()?.text("format.yaml").ok()?;
         if format().is_some_and(|text| yaml_limits::require_plain(&text).is_ok())
             && let Err(error) = self.store.board_at(Some(new))
@@ -122,7 +126,8 @@ impl Validator<'_> {
         check().map_err(|error| malformed(receiver, key, new, error))
     }
 
-    /// The files that differ. After this it is safe to parse any of them.
+    /// The files that differ between the commits, each with its new blob. All of them have passed
+    /// the YAML limits, so they are safe to parse.
     fn changed_files(self, old: Option<&Oid>, new: &Oid) -> Result<Vec<(String, Option<Oid>)>> {
         let mut changes = Vec::new();
         self.store.repo.walk_untrusted(old, new, &mut |path, blob| {
@@ -143,7 +148,8 @@ impl Validator<'_> {
             let bytes =
                 blob.as_ref().map(|blob| self.store.repo.blob(blob, MAX_RECORD_BYTES as u64));
             let bytes = bytes.transpose()?;
-            // One large blob can stand at any number of paths.
+            // A small tree can name one large blob at any number of paths, so the sum is limited
+            // too.
             total += bytes.as_ref().map_or(0, Vec::len);
             limits::ARRIVAL.fits(total)?;
             check(path, bytes.as_deref()).with_context(|| format!("in {path:.200}"))?;
@@ -152,7 +158,8 @@ impl Validator<'_> {
     }
 }
 
-/// `last` is the last id that the board has issued.
+/// Checks a file that only the board has. `last` is the highest task id that the board has issued,
+/// and `bytes` is `None` for a deleted file.
 fn check_board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>) -> Result<()> {
     let parts: Vec<&str> = path.split('/').collect();
     let stem = parts[parts.len() - 1].trim_end_matches(".yaml");
@@ -163,7 +170,7 @@ fn check_board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>
         })
     };
     let Some(bytes) = bytes else {
-        // Only a recovery takes cards away, and then the newest.
+        // Only `sync --recover` deletes cards, and their ids are then above the last one issued.
         ensure!(parts[0] != "tasks" || issued(stem).is_err(), "the card is missing");
         return Ok(());
     };
@@ -189,7 +196,8 @@ fn check_board_record(board: &Board, last: u32, path: &str, bytes: Option<&[u8]>
     }
 }
 
-/// The records that the board and a session's ref both have. `most` is how many files changed.
+/// Checks a file that may be on the board or on a session's ref. `most` is the number of changed
+/// files, which bounds how many letters the change can have added.
 fn check_common_record(
     before: &Records,
     most: usize,
@@ -215,7 +223,8 @@ fn parses<T: DeserializeOwned>(bytes: &[u8]) -> Result<()> {
     yaml::decode::<T>(bytes).map(drop)
 }
 
-/// A parser may quote the whole of what it was given.
+/// The refusal for a record that failed a check. The cause is cut short, because a parser's error
+/// may quote its whole input.
 fn malformed(receiver: Receiver, what: &str, tip: &Oid, error: Error) -> Error {
     let hint = match receiver {
         Receiver::Clone => "the owner sets it aside: git artel sync --recover",

@@ -1,4 +1,5 @@
-//! A session's own refs, each with one writer: its card and journal, its beats, and its pins.
+//! Reads and writes `refs/artel/sessions/NAME`, which only that session may write. The ref holds
+//! the session's role, its mail and its sealed records, and its history is the session's journal.
 
 use super::{
     NOTES_GLOB, Store,
@@ -20,9 +21,9 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 
 const CARD: &str = "card.yaml";
 
-/// What a session says of itself. Its role on the board is the one that counts. The worktree and
-/// the window mean nothing on another machine, and are nobody's business there, so the whole card is
-/// a file of the clone, and the session's ref has only the role.
+/// A session's role, worktree and window. The role on the board is the one that counts. The
+/// worktree and the window are private to this machine, so the whole card is a local file, and the
+/// session's ref has only the role.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionCard {
     pub role: Role,
@@ -88,7 +89,7 @@ impl Sessions<'_> {
         let file = self.card_file(name);
         match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            // A file that has lost its end may still parse, and name another folder.
+            // A truncated file may still parse, and would then name the wrong worktree.
             Ok(bytes) if !bytes.ends_with(b"\n") => {
                 anyhow::bail!("{} is cut short", file.display())
             }

@@ -1,4 +1,5 @@
-//! The one way that any artel ref moves: lock, read the tip, build, sync, swap, unlock.
+//! The transaction by which artel's refs move: take the ref's lock, read its tip, build commits,
+//! sync them to disk, and compare-and-swap the ref.
 
 use super::Store;
 use crate::{
@@ -14,7 +15,8 @@ use crate::{
 };
 use anyhow::{Context, Result};
 
-/// Under our lock only a stranger, such as a fetch, can move the ref, so races are rare.
+/// While we hold the lock, only a program that ignores it, such as the user's `git fetch`, can move
+/// the ref. So lost races are rare.
 const ATTEMPTS: usize = 20;
 
 /// The commit that a write is building.
@@ -98,6 +100,8 @@ impl Store {
         self.advance_under(self.lock_ref(name)?, name, by, build)
     }
 
+    /// As [`advance`](Store::advance), for a caller that holds the lock. It does not check that the
+    /// name `by` belongs to this clone.
     pub(super) fn advance_under<T>(
         &self,
         lock: Lock,
@@ -127,6 +131,7 @@ impl Store {
         Lock::take(&self.local().join("locks").join(format!("ref-{}", &sha256(name)[..16])))
     }
 
+    /// Starts a write on top of `tip`. No ref moves.
     pub(super) fn draft(&self, by: &Name, tip: Option<Oid>) -> Write<'_> {
         Write { store: self, by: by.clone(), tip, batch: Batch::new(&self.repo) }
     }
@@ -162,7 +167,8 @@ impl Store {
         Ok(has_moved)
     }
 
-    /// Our writes never trigger git's own packing, so one commit in 64 asks for it.
+    /// Our writes never trigger git's automatic packing, so about one commit in 64, chosen by its
+    /// id, asks for it.
     pub(super) fn maybe_run_maintenance(&self, commit: &Oid) {
         if commit.as_str() < "04"
             && let Err(error) = self.repo.run_maintenance()

@@ -1,4 +1,5 @@
-//! One commit's tree as a source of records.
+//! Reads records from one commit's tree. This is the [`Source`] behind every [`Records`] that the
+//! store hands to the rules.
 
 use super::{
     Store,
@@ -28,7 +29,7 @@ pub(super) struct TreeSource {
     root: Oid,
     folders: RefCell<HashMap<String, Option<Rc<Folder>>>>,
     cards_read: Cell<usize>,
-    /// The copies for the folder of cards that was read last.
+    /// The card cache of the folder that was read last.
     cache: RefCell<Option<CardCache>>,
 }
 

@@ -1,5 +1,6 @@
-//! Signing in this clone, and the checks on commits from elsewhere: the signature, that a session's
-//! ref is its own, and `conformance`. Clients, the server's hook, `gate` and `fsck` all call these.
+//! Checks that commits were written by someone who may write them. On a signed board, a board
+//! commit needs its author's signature and must pass `conformance`, and a session's ref needs that
+//! session's signature. Fetching clones, the server's hook, `gate` and `fsck` all use these checks.
 
 use super::{Store, own_refs::writer_of};
 use crate::{
@@ -19,14 +20,15 @@ use crate::{
 use anyhow::{Context, Result};
 use std::{collections::HashMap, rc::Rc};
 
-/// What a board commit's successor is judged by.
+/// The format and the signers at one board commit, by which the next commit is judged.
 #[derive(Default)]
 struct Rules {
     format: Format,
     signers: Signers,
 }
 
-/// By the blobs of the format and the settings, so that an unsigned history costs a tree a commit.
+/// A cache, keyed by the blob ids of the format and the settings. With it, checking an unsigned
+/// history reads only one tree for each commit.
 type KnownRules = HashMap<(Option<Oid>, Oid), Rc<Rules>>;
 
 /// Checks commits that were made elsewhere. It needs no remote, so a server can use it too.
@@ -62,8 +64,8 @@ impl Validator<'_> {
         }
     }
 
-    /// Checks each board commit from `old` to `new` along first parents, by its parent's signers.
-    /// A second parent is a line that the owner has set aside.
+    /// Checks each board commit from `old` to `new` along first parents, under the signers of its
+    /// parent. A second parent is a history that `sync --recover` set aside, and is not checked.
     pub fn check_board(self, old: Option<&Oid>, new: &Oid) -> Result<()> {
         let mut known = HashMap::new();
         let commits = self.store.repo.git().first_parent_commits(new, old.cloned().as_slice())?;
@@ -97,7 +99,8 @@ impl Validator<'_> {
         rules.format.require_at_least(earlier.format)?;
         let (own, before) = (&rules.signers, &earlier.signers);
         if own.are_on() && own != before {
-            // Whoever changes the list proves that they can change it again.
+            // The commit must be signed with an owner's key from the new list, so the owner is not
+            // locked out.
             self.require_signature(id, &owner, &own.keys_of(&owner))?;
         }
         let by_owner = |signers: &Signers| match signers.are_on() {
@@ -122,7 +125,8 @@ impl Validator<'_> {
                 )
                 .map_err(as_refused)
             }
-            // It sets aside the board that we knew, so that board's owner must have signed it too.
+            // This recovery discards the board that we knew, so the owner of that board must have
+            // signed it too.
             ([parent, _, ..], Some(old)) if !self.store.repo.contains(parent, old)? => {
                 let set_aside = self.rules_at(old, known)?;
                 rules.format.require_at_least(set_aside.format)?;

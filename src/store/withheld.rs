@@ -1,4 +1,5 @@
-//! Commits that stay in this clone: they are on a ref, and no push takes them along.
+//! Keeps commits reachable in this clone without publishing them. They go under `refs/artel-kept/`,
+//! which is never pushed.
 
 use super::{pins::Pins, remote::kept_ref};
 use crate::board::{
@@ -20,8 +21,9 @@ impl Pins<'_> {
         Ok(self.store.repo.git().unreachable_from([commit], "refs/*")?.is_empty())
     }
 
-    /// Writes each chain of pins anew, without the pins that have one of `removed` in their
-    /// history. The old chain stays in this clone. Only for a board that no remote has.
+    /// Rewrites each chain of pins without the pins that have one of `removed` in their history.
+    /// The old chain stays in this clone. This rewinds refs, so it is only for a board that is not
+    /// shared yet.
     pub fn withhold(self, removed: &HashSet<Oid>) -> Result<()> {
         let git = self.store.repo.git();
         for (chain, old) in self.store.repo.tips("refs/artel/work")? {
@@ -37,7 +39,8 @@ impl Pins<'_> {
                 pins.extend(parents.filter(|pinned| !tainted.contains(pinned)));
                 tip = earlier;
             }
-            // The new tip is always signed afresh, also when no pin is left to add.
+            // Always end with a new commit, so that the tip has a fresh signature even if no pin is
+            // left to add.
             for pinned in pins.iter().rev().map(Some).chain([None]) {
                 let (verb, text) = match pinned {
                     Some(pinned) => (Verb::Pin, pinned.to_string()),

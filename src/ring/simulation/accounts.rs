@@ -1,4 +1,5 @@
-//! The report's accounts, against nights in which the simulation knows who was really up.
+//! Tests the report's count of lost minutes against simulated nights, in which it is known who was
+//! really working.
 
 use super::{Night, Outage, Script, the_coordinator_waits_for_the_owner};
 use crate::night::{Activity, Cause};

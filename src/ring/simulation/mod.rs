@@ -1,5 +1,5 @@
-//! Whole nights on a virtual clock: scripted sessions drive the real rules, and a referee that
-//! shares no code with the rules checks every commit.
+//! Simulates whole nights on a virtual clock. Scripted sessions drive the real rules, and a referee
+//! that shares no code with the rules checks every commit.
 
 mod accounts;
 mod night;

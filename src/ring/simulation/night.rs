@@ -1,4 +1,5 @@
-//! Plays a script, a minute at a time: the clock, the beats and the commits.
+//! The simulation's main loop. It plays a script one minute at a time, and stands in for the clock,
+//! the beats and the store.
 
 use super::{
     referee::Referee,

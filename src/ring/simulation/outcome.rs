@@ -1,4 +1,5 @@
-//! What a night came to, and what may excuse a task that did not land.
+//! Questions that the tests ask about a finished night: which tasks did not land, and whether there
+//! is a valid reason.
 
 use super::{Night, script::NEVER};
 use crate::{

@@ -1,4 +1,5 @@
-//! Keeps its own books from what each session was told, and panics when a promise is broken.
+//! An independent check of the simulation. The referee keeps its own record of holders, submissions
+//! and the coordinator, and panics when a commit breaks a guarantee.
 
 use super::script::Script;
 use crate::board::{
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 /// With default settings: two ticks, and `stale_after` more, less the time between two beats.
 const LEAST_SILENCE_FOR_A_ROLE: u32 = 10 - 2;
 const LEAST_SILENCE_FOR_A_TASK: u32 = 30 - 2;
-/// What the one look after a closed lid may add.
+/// The silence that the first look after a clock jump may add.
 const ONE_TICK: u32 = 5;
 
 #[derive(Default)]

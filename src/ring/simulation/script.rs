@@ -1,4 +1,4 @@
-//! What is fixed before a night begins: the crew, its outages, and the tasks.
+//! The script of a simulated night, which fixes the crew, its outages and the tasks in advance.
 
 use crate::board::{
     crew::Role,
@@ -99,7 +99,8 @@ impl Script {
             }
             worker.skew = if rng.u32(0..10) == 0 { rng.i64(-7200..7200) } else { 0 };
         }
-        // A number ties a task to those before it, and so to the owner; a night has one or the other.
+        // A numbered task waits for all lower numbers, so one escalated task could block the rest.
+        // A night has numbers or escalations, never both.
         let has_numbers = rng.bool();
         let count = rng.u32(3..=8) + size as u32 / 2;
         let task = |nth: u32| ScriptedTask {

@@ -1,4 +1,4 @@
-//! A session's work: it does what `next` tells it, and nothing else.
+//! A simulated session's work: it does what `next` tells it, and nothing else.
 
 use super::{Night, night::Slow};
 use crate::{

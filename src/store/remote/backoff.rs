@@ -1,7 +1,8 @@
-//! Taking turns at a busy remote, which lets the first push win and keeps no queue.
+//! Push backoff, which gives every clone a fair share of a busy remote.
 //!
-//! Left alone, the last winner wins again, since only it needs no fetch. So clones pause by what the
-//! board's history shows them all: who has waited longest.
+//! A remote accepts the first push and keeps no queue. Without pauses the last winner would keep
+//! winning, because it alone needs no fetch first. So each clone reads from the board's history who
+//! has waited longest, and pauses to let those clones go first.
 
 use super::{Link, Remote};
 use crate::{
@@ -14,17 +15,20 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// How many commits back a clone still counts as a rival.
+/// A clone counts as a competitor if it wrote one of this many last commits.
 const RECENT: usize = 128;
-/// After this many wins in a row, a clone leaves a gap for rivals whom it cannot see.
+/// After this many wins in a row a clone pauses, in case a competitor has not got into the history
+/// yet.
 const STREAK: usize = 4;
-/// That gap, in pushes: time for a rival to end a doomed try, fetch, and push.
+/// The length of that pause, as a multiple of the time that a push takes. It lets a competitor
+/// finish a losing push, fetch, and push again.
 const PAUSE_IN_PUSHES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 impl Remote<'_> {
-    /// Pauses after a lost race that follows `losses` others. A first loss only shows an old copy.
-    /// After later ones, each rival that has waited longer gets the time for a streak.
+    /// Pauses after a lost race. `losses` counts this write's earlier losses. The first loss only
+    /// shows that our copy was out of date, and causes no pause. After later ones, the pause leaves
+    /// time for a streak by each clone that has waited longer.
     pub(super) fn back_off(self, link: &Link, losses: u32) -> Result<()> {
         if let Some(round) =
             self.store.connection.retried.get().filter(|_| losses > 0).map(|at| at.elapsed())
@@ -67,13 +71,14 @@ fn pause(cause: &str, length: Duration) {
     std::thread::sleep(length);
 }
 
-/// `round` is how long the lost try took. `chance`, from 0 to 1, keeps rivals out of step.
+/// `round` is how long the lost attempt took, and `ahead` how many clones have waited longer.
+/// `chance`, from 0 to 1, adds jitter.
 fn pause_after_loss(round: Duration, ahead: usize, losses: u32, chance: f64) -> Duration {
     let rounds = (ahead * STREAK).min(4usize.saturating_pow(losses)) as f64;
     round.mul_f64(rounds + 0.5).min(LONGEST_PAUSE).mul_f64((1. + chance) / 2.)
 }
 
-/// How many of the `writers` last wrote before `me`.
+/// How many clones have waited longer than `me` since their last write. `writers` is newest first.
 fn ahead_of(me: &CloneId, writers: &[CloneId]) -> usize {
     let mut seen = HashSet::new();
     let by_last_write = writers.iter().filter(|clone| seen.insert(&clone.0));
@@ -85,7 +90,7 @@ fn has_finished_streak(me: &CloneId, writers: &[CloneId]) -> bool {
     let wins = writers.iter().take_while(|clone| *clone == me).count();
     match wins {
         0 => false,
-        // It began out of sight.
+        // The streak is longer than the history that was read, so pause equally often at random.
         RECENT => fastrand::usize(..STREAK) == 0,
         _ => wins.is_multiple_of(STREAK),
     }

@@ -1,4 +1,5 @@
-//! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
+//! Fetches from the shared remote. Its refs are first copied to `refs/artel-remote/` and checked
+//! there, and this clone's own refs move only to commits that pass.
 
 use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
@@ -16,7 +17,8 @@ use crate::{
 use anyhow::{Error, Result};
 use std::time::Duration;
 
-/// A waiter asks after this long at first, and half as long again each time up to the most.
+/// A waiting command first polls after this long. Each later interval is half as long again, up to
+/// [`SLOWEST_POLL`].
 const FIRST_POLL: Duration = Duration::from_secs(1);
 const SLOWEST_POLL: Duration = Duration::from_secs(20);
 
@@ -27,12 +29,14 @@ impl Remote<'_> {
         self.fetch_under(&link, &self.store.lock_ref(BOARD_REF)?)
     }
 
-    /// Fetches, unless this process has just heard from the remote.
+    /// Fetches, unless this process has just had an exchange with the remote. In that case it
+    /// repeats the outcome.
     pub fn refresh(self) -> Result<()> {
         self.recent_exchange().unwrap_or_else(|| self.fetch())
     }
 
-    /// Asks a question of our copy, and takes no for an answer only from the newest board.
+    /// Runs `question` on the local board. If it fails on a shared board, fetches and runs it
+    /// again, so that a stale copy never causes a refusal.
     pub fn confirmed<T>(self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
         match question() {
             Err(_) if self.link()?.is_some() => self.refresh().and_then(|()| question()),
@@ -40,7 +44,7 @@ impl Remote<'_> {
         }
     }
 
-    /// How long a waiter lets pass before it asks the remote again.
+    /// How long a waiting command sleeps before its next poll. `None` if the board is not shared.
     pub(in crate::store) fn poll_interval(self) -> Option<Duration> {
         self.link()
             .ok()
@@ -48,8 +52,8 @@ impl Remote<'_> {
             .map(|_| interval_after(self.store.connection.polls.get(), fastrand::f64()))
     }
 
-    /// Fetches unless some process of this clone has asked within `interval`. A failure is kept as
-    /// [`trouble`](Store::trouble).
+    /// Fetches, unless some process of this clone has tried within `interval`. A failure is not
+    /// returned, but shows in [`Remote::trouble`].
     pub(in crate::store) fn poll(self, interval: Duration) {
         self.store.connection.polls.update(|polls| polls + 1);
         let since = |then| self.store.clock.distance_to(then);
@@ -65,13 +69,14 @@ impl Remote<'_> {
         self.store.former_tips().remember_remote_target()
     }
 
-    /// CardCache the remote's refs aside. None of ours moves.
+    /// Copies the remote's refs to `refs/artel-remote/`. None of this clone's own refs moves.
     pub(super) fn download(self, link: &Link) -> Result<Tips> {
         let target_of = |board: &Board| Some(board.config().ok()?.target.clone());
         let target = self.store.board().ok().as_ref().and_then(target_of);
         let tips = self.mirror(link, target.as_deref())?;
-        // A server lists its refs one by one, so a board can be seen just before its pins. And a
-        // new board may name a target that we did not ask for.
+        // Two cases need a second fetch. A server lists its refs one by one, so we can see a new
+        // board without the pins that were pushed with it. And the new board may name another
+        // target.
         let is_readable =
             |tip: &&Oid| self.store.validator().check_records(tips.ours.get(BOARD), tip).is_ok();
         match tips
@@ -88,7 +93,8 @@ impl Remote<'_> {
     }
 
     fn mirror(self, link: &Link, target: Option<&str>) -> Result<Tips> {
-        // Only a pattern may match nothing, hence the stars after single names.
+        // Git fails on a plain ref name that the remote lacks, but not on a pattern. So single
+        // names end in a star too.
         let keys = OWN_KINDS.iter().map(|kind| format!("{kind}/*")).chain([format!("{BOARD}*")]);
         let patterns: Vec<_> = keys
             .map(|key| (ref_name(link.namespace.as_deref(), &key), mirror_ref(&key)))
@@ -112,7 +118,8 @@ impl Remote<'_> {
             .all(|id| self.store.repo.has(id) || withheld.contains(id)))
     }
 
-    /// Moves our refs to what was downloaded: the board last, since it names what the others hold.
+    /// Checks the downloaded tips, and moves this clone's refs to them. The board moves last,
+    /// because it names objects that the other refs hold.
     pub(super) fn accept(self, link: &Link, lock: &Lock, tips: &Tips) -> Result<()> {
         let (ours, theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD));
         let (git, remote) = (self.store.repo.git(), &link.remote);
@@ -154,7 +161,7 @@ impl Remote<'_> {
     }
 }
 
-/// `chance`, from 0 to 1, keeps waiters out of step.
+/// The interval before the next poll. `chance`, from 0 to 1, adds jitter.
 fn interval_after(polls: u32, chance: f64) -> Duration {
     let interval = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
     interval.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)

@@ -1,4 +1,5 @@
-//! A clone's first sync: it adopts the remote's board, or gives the remote its own.
+//! A clone's first `sync`, which links it to a remote. The clone either adopts the board that the
+//! remote has, or pushes its own.
 
 use super::{BOARD, Link, Remote, mirror_ref, push::BoardUpdate, unreachable};
 use crate::{
@@ -21,14 +22,15 @@ use anyhow::Result;
 use std::{collections::HashSet, fs};
 
 impl Remote<'_> {
-    /// A link to the board on `remote`; `None` if there is none. Nothing is remembered yet.
+    /// Looks for a board on `remote`, and returns a link to it without saving the link.
     pub fn find_board(self, remote: &str) -> Result<Option<Link>> {
         let names = self.network(remote)?.list(&[BOARD_REF, "refs/heads/*/board"])?;
         let names = names.map_err(|failure| unreachable(remote, &failure))?;
         if names.iter().any(|name| name == BOARD_REF) {
             return self.new_link(remote, None).map(Some);
         }
-        // Any branch may be called `board`; ours says that this is where it lives.
+        // Any branch may be called `board`. It is artel's only if its `namespace` setting names the
+        // folder that it is in.
         let _lock = self.store.lock_ref(BOARD_REF)?;
         let mut found = Vec::new();
         for name in &names {
@@ -69,20 +71,26 @@ impl Remote<'_> {
         Ok(Link { remote: remote.into(), namespace, clone })
     }
 
-    /// Takes the remote's board for ours. The link comes last, so a board that is refused leaves
-    /// the clone unlinked, and a sync that is killed before `set_up` is through starts afresh.
+    /// Adopts the remote's board, and runs `set_up`. The link is saved last. So a refused board
+    /// leaves the clone unlinked, and a sync that is killed during `set_up` starts again from the
+    /// beginning.
     pub fn adopt<T>(self, link: &Link, set_up: impl FnOnce() -> Result<T>) -> Result<T> {
         self.fetch_under(link, &self.store.lock_ref(BOARD_REF)?)?;
         let done = set_up()?;
         self.set_link(link).map(|()| done)
     }
 
-    /// Makes the remote the arbiter of our board. `offered` is a pinned commit of the owner's, whose
-    /// history may go with it. No pin may have one of `removed` in its history.
+    /// Pushes this clone's board to a remote that has none. From then on the remote decides every
+    /// write.
+    ///
+    /// `offered` is a pinned commit of the owner's whose history may be published. `removed` holds
+    /// the commits that the owner took off the target; the caller must have withheld all pins that
+    /// contain one.
     pub fn share(self, link: &Link, offered: Option<&Oid>, removed: &HashSet<Oid>) -> Result<()> {
         let lock = self.store.lock_ref(BOARD_REF)?;
         self.fetch_under(link, &lock)?;
-        // From here on every new pin is checked, and no write is made behind the remote's back.
+        // Once the link is saved, every new pin is checked, and no board write can bypass the
+        // remote.
         self.set_link(link)?;
         let Err(error) = self.push_first(link, &lock, offered, removed) else { return Ok(()) };
         let is_surely_absent =
@@ -123,6 +131,7 @@ impl Remote<'_> {
         Ok(())
     }
 
+    /// Refuses if sharing the board would publish commits that the owner has not pushed.
     fn refuse_unpushed_work(
         self,
         link: &Link,
@@ -131,7 +140,8 @@ impl Remote<'_> {
     ) -> Result<()> {
         let mut work: Vec<Oid> =
             self.store.repo.tips("refs/artel/work")?.into_iter().map(|(_, tip)| tip).collect();
-        // A discussion of code holds its diff.
+        // A discussion about code stores the diff on the board, so sharing publishes that commit
+        // too.
         for slug in board.discussions().slugs()? {
             let reviewed = board.discussions().get(&slug)?.code().map(|code| code.commit.clone());
             work.extend(reviewed.filter(|commit| self.store.repo.has(commit)));
@@ -141,7 +151,8 @@ impl Remote<'_> {
             branches.extend(self.store.repo.tip(&branch_ref(&branch))?);
         }
         let mut private = self.unpushed_under(link, board, &work)?;
-        // A branch sheds the removed commits before any of it is pinned.
+        // Removed commits under a task's branch do no harm: the branch is rebuilt without them
+        // before it is pinned.
         for commit in self.unpushed_under(link, board, &branches)? {
             if !removed.contains(&commit) && !private.contains(&commit) {
                 private.push(commit);

@@ -1,6 +1,7 @@
-//! A board shared through a git remote: this clone's link to it, and what it last heard from it.
+//! Shares a board through a git remote. This file has the clone's link to the remote and the record
+//! of its last exchanges. The submodules fetch, push and recover.
 //!
-//! The clone's board is always a past state of the remote's, and moves only once the remote has.
+//! The clone's board is always a past state of the remote's, and moves only once the remote's has.
 //! Every fetch and push of artel's refs happens under the board's lock.
 
 mod backoff;
@@ -44,19 +45,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// CardCache of the remote's refs, by key; `heads/BRANCH` is its target.
+/// Where the remote's refs are copied to, each under its key. The remote's target is
+/// `heads/BRANCH`.
 pub(super) const MIRROR: &str = "refs/artel-remote";
-/// Tips that a ref had to leave for another line of history.
+/// Where commits are kept that would otherwise be on no ref. It is never pushed.
 pub(super) const KEPT: &str = "refs/artel-kept";
 const BOARD: &str = "board";
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(1);
-/// `sync` may have a whole history to carry.
+/// `sync` gets this many times the timeout, since it may transfer a whole history.
 const SYNC_TIMEOUT_FACTOR: u32 = 10;
-/// An answer, or a failure, stands for this long, so one command does not ask twice in a row.
+/// The outcome of an exchange is reused for this long, so that one command does not fetch twice in
+/// a row.
 const FRESH_FOR: Duration = Duration::from_secs(2);
 
-/// Where this clone's board is decided.
+/// The remote through which this clone shares its board, as stored in `remote.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
     pub remote: String,
@@ -64,7 +67,7 @@ pub struct Link {
     pub clone: CloneId,
 }
 
-/// The last exchanges of any process in this clone.
+/// The last exchanges of any process in this clone, as stored in `contact.json`.
 #[derive(Default, Serialize, Deserialize)]
 struct Contact {
     tried: Option<Timestamp>,
@@ -128,7 +131,8 @@ impl Remote<'_> {
         self.store.local().join("remote.json")
     }
 
-    /// Refuses a name that belongs to another clone, and any name where the link is missing.
+    /// Refuses a name that belongs to another clone. If the board is shared and this clone has lost
+    /// its link, refuses every name.
     pub fn require_here(self, board: &Board, name: &Name) -> Result<()> {
         match self.link()? {
             Some(link) => sharing::require_here(board, name, &link.clone),
@@ -158,7 +162,7 @@ impl Remote<'_> {
         self.store.connection.last.borrow().as_ref()?.1.clone()
     }
 
-    /// Gives each exchange from now on the time for a large transfer.
+    /// Lengthens the timeout of this process's later exchanges, for a large transfer.
     pub fn be_patient(self) {
         self.store.connection.has_long_timeout.set(true);
     }
@@ -224,10 +228,12 @@ impl Remote<'_> {
     }
 }
 
+/// The local ref that holds the remote's ref with this key, as last seen.
 fn mirror_ref(key: &str) -> String {
     format!("{MIRROR}/{key}")
 }
 
+/// The ref update that keeps `tip` reachable under [`KEPT`].
 pub(super) fn kept_ref(key: &str, tip: &Oid) -> (String, Option<Oid>) {
     (format!("{KEPT}/{key}/{}", tip.short()), Some(tip.clone()))
 }

@@ -1,5 +1,5 @@
-//! The owner's unpushed commits stay at home. A pin carries all the history behind it to the
-//! remote, so every pin on a shared board passes this check.
+//! Keeps the owner's unpushed commits from reaching the remote. Pushing a pin publishes all the
+//! history behind it, so every pin on a shared board must pass the check here.
 
 use super::{Link, Remote, mirror_ref};
 use crate::{
@@ -68,7 +68,8 @@ impl Remote<'_> {
         Ok(())
     }
 
-    /// What the remote is known to have, and what the owner has allowed.
+    /// The tips whose history may be published: those that the remote is known to have, and those
+    /// that the owner has allowed.
     fn public_tips(self, link: &Link, board: &Board) -> Result<Vec<Oid>> {
         let there =
             [mirror_ref("work"), mirror_ref("heads"), format!("refs/remotes/{}", link.remote)];
@@ -82,7 +83,8 @@ impl Remote<'_> {
             .collect())
     }
 
-    /// What landed before the board was shared is on the target too, but is not the owner's.
+    /// Takes the crew's landed commits out of `commits`. Work that landed before the board was
+    /// shared is on the target and unpushed, but is not the owner's private work.
     fn drop_landed_work(self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
         // A task that was imported as finished has no submission.
         for submission in board.in_state(State::Merged)?.iter().flat_map(|card| &card.submission) {

@@ -1,4 +1,5 @@
-//! Pushing: the board under a lease, together with all that this clone's sessions have queued.
+//! Pushes to the shared remote. One atomic push moves the board, as with `--force-with-lease`, and
+//! every ref that this clone's sessions have written since the last push.
 
 use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
@@ -14,7 +15,8 @@ use crate::{
 use anyhow::Result;
 use std::time::Instant;
 
-/// How often one commit is pushed to a remote that neither takes it nor moves on.
+/// How many times one commit is pushed while the push fails and the remote's board stays where it
+/// was.
 const MOST_PUSHES: u32 = 4;
 /// How many races in a row a write may lose. Each loss is another clone's win.
 pub(super) const MOST_LOST_RACES: u32 = 40;
@@ -38,11 +40,12 @@ impl Remote<'_> {
             let Some(tip) = tips.ours.get(BOARD) else { return Ok(0) };
             let board = self.store.board_at(Some(tip))?;
             let queued = queued(&link, &board, &tips)?.len();
-            // Until the first sync is through, nothing has been cleared to leave.
+            // Until the first sync has finished, nothing has been checked for unpushed commits.
             if queued == 0 || sharing::of(&board)?.is_none() {
                 return Ok(0);
             }
-            // The lease on an unchanged board stops a clone that has yet to hear of its fence.
+            // The board is pushed unchanged, for the sake of its lease. If a name has moved to
+            // another clone meanwhile, the push fails instead of writing that name's refs.
             let update = BoardUpdate { old: Some(tip), new: tip, board: &board, races_lost };
             if self.push_board(&link, &lock, &update)? {
                 return Ok(queued);
@@ -51,8 +54,9 @@ impl Remote<'_> {
         Err(too_busy(&link))
     }
 
-    /// True if the remote took the proposal, and false if another clone came first. Either way our
-    /// board has then followed the remote's. After an error the push may still land.
+    /// Pushes a board commit. Returns true if the remote accepted it, and false if another clone
+    /// was first. Either way the local board then matches the remote's. After an error the push may
+    /// still arrive.
     pub(super) fn push_board(self, link: &Link, lock: &Lock, update: &BoardUpdate) -> Result<bool> {
         self.recent_exchange().transpose()?;
         let BoardUpdate { old, new, board, races_lost } = *update;
@@ -68,13 +72,14 @@ impl Remote<'_> {
                 }
                 return self.record_exchange(Ok(())).map(|()| true);
             };
-            // Before the fetch, so that the pause does not age what it brings.
+            // Pause before the fetch, so that the retry starts from a fresh board.
             self.back_off(link, races_lost + pushes)?;
             self.fetch_under(link, lock)?;
             if let Some(now) =
                 self.store.repo.tip(&mirror_ref(BOARD))?.filter(|now| Some(now) != old)
             {
-                // The nonce makes the commit's id ours alone, so this settles a lost reply.
+                // The push may have succeeded and only its reply been lost. The nonce makes our
+                // commit's id unique, so the remote's history tells.
                 return Ok(old != Some(new) && self.store.repo.contains(&now, new)?);
             }
             pushes += 1;

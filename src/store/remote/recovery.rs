@@ -1,5 +1,6 @@
-//! Recovery from a remote board that was deleted, rewound or has diverged. The remote's ref only
-//! moves forward, to a commit that holds both lines, so every other clone just follows.
+//! `sync --recover`: repairs a remote board that was deleted, was rewound or has diverged. The
+//! remote's ref only moves forward, to a commit that has both histories as parents, so other clones
+//! follow with an ordinary fetch.
 
 use super::{BOARD, Link, Remote, Tips, kept_ref, unreachable};
 use crate::{
@@ -36,6 +37,7 @@ pub struct Recovered {
 }
 
 impl Remote<'_> {
+    /// Makes the two boards agree again, keeping the state of `side`, by default ours. Returns
     /// `None` if there was nothing to recover from.
     pub fn recover(self, link: &Link, side: Option<Side>) -> Result<Option<Recovered>> {
         let lock = self.store.lock_ref(BOARD_REF)?;
@@ -43,7 +45,8 @@ impl Remote<'_> {
         let (Some(ours), theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD)) else {
             return Ok(None);
         };
-        // A board with a commit that the checks refuse has diverged too, and cannot be kept.
+        // A remote board that fails the checks counts as diverged, and its state cannot be the one
+        // kept.
         let checked = theirs.map_or(Ok(()), |theirs| {
             self.store
                 .validator()
@@ -74,7 +77,7 @@ impl Remote<'_> {
         let mut write = self.store.draft(&Name::owner(), Some(winner.clone()));
         if !set_aside.is_empty() {
             let text = format!("{} writes of another line are set aside", set_aside.len());
-            // The line that is set aside may have raised the format.
+            // The history that is set aside may have raised the format, which must never go down.
             let format = write.batch.blob(yaml::encode(&Format::CURRENT)?.into_bytes())?;
             write.commit(
                 &[(Format::FILE.into(), Some(format))],
@@ -85,7 +88,8 @@ impl Remote<'_> {
         }
         let new = write.finish()?;
         self.accept_session_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
-        // The other clones' refs go back too, since the board names what they hold.
+        // Push the refs of other clones' sessions too, since the board names objects that they
+        // hold.
         let Tips { ours: mut refs, theirs: there } = self.tips()?;
         refs.retain(|key, tip| key != BOARD && there.get(key) != Some(tip));
         let pushed = self.push(link, &Vec::from_iter(refs), theirs, &new)?;
@@ -95,7 +99,8 @@ impl Remote<'_> {
         Ok(Some(Recovered { kept: side, set_aside }))
     }
 
-    /// Sets aside a board that was made here and never shared, with all its refs, for the remote's.
+    /// Adopts the remote's board in place of one that was made here and never shared. The local
+    /// refs move to `refs/artel-kept/`.
     fn replace_unshared_board(
         self,
         link: &Link,
@@ -121,6 +126,7 @@ impl Remote<'_> {
         Ok(Recovered { kept: Side::Theirs, set_aside })
     }
 
+    /// The author and subject of each commit that `line` has and `without` lacks.
     fn subjects(self, line: Option<&Oid>, without: &Oid) -> Result<Vec<String>> {
         let subject = |id: &Oid| {
             let commit = self.store.repo.commit(id)?;

@@ -1,4 +1,5 @@
-//! Following the sessions' own refs after a fetch, where two clones may both have written one.
+//! Moves the sessions' own refs after a fetch. Usually that is a fast-forward. This file also
+//! handles a ref that two clones have both written, and a ref that fails the checks.
 
 use super::{Link, Remote, Tips, kept_ref, mirror_ref};
 use crate::{
@@ -30,7 +31,8 @@ enum Home {
 }
 
 impl Remote<'_> {
-    /// Follows the sessions' refs that have arrived, each if it passes the checks of `board`.
+    /// Moves each session's ref to its fetched tip, if that tip passes the checks under the signers
+    /// of `board`.
     pub(super) fn accept_session_refs(self, link: &Link, board: &Board, tips: &Tips) -> Result<()> {
         let (mut keys, mut fetched_tips) = (Vec::new(), Vec::new());
         for (key, new) in &tips.theirs {
@@ -66,9 +68,10 @@ impl Remote<'_> {
         Ok(())
     }
 
-    /// Two clones can both have written a session's ref around the moment when its name moved. The
-    /// one that has the name lays its changes over the remote's line, and the other sets its own
-    /// aside.
+    /// Moves one ref to its fetched tip. Two clones can both have written the ref, around the
+    /// moment when the name moved between them. The clone that has the name then commits its own
+    /// changes on top of the remote's tip, and the other clone keeps its tip under
+    /// `refs/artel-kept/`.
     fn follow_session_ref(
         self,
         key: &str,
@@ -101,8 +104,9 @@ impl Remote<'_> {
         })
     }
 
-    /// A session's ref that fails the checks holds up no other. The clone that has the name moves
-    /// past it, keeping its own records, so that its pushes are fast-forwards again.
+    /// Ignores a fetched tip that failed the checks, so that it holds up no other ref. The clone
+    /// that has the name commits its own records with the bad tip as a second parent, which makes
+    /// its next push a fast-forward again.
     fn skip_bad_ref(self, key: &str, by: &Name, fetched: &FetchedTip, home: Home) -> Result<()> {
         let FetchedTip { name, new } = fetched;
         if home == Home::AnotherClone

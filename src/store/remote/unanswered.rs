@@ -1,7 +1,8 @@
-//! Writes whose push had no answer, so that running the command again does not make them twice.
+//! Remembers writes whose push got no answer, so that running the command again does not make them
+//! twice.
 //!
-//! A record is kept from before the push until its caller has been told the outcome. Rules are pure,
-//! so a rerun is known by applying its rule to the board from which the lost write started: if it
+//! A record is kept from before the push until the outcome is known. Rules are pure, so a retry is
+//! recognised by applying its rule to the board from which the unanswered write started. If that
 //! makes the same change, it is the same command, and its result is the one that was never printed.
 
 use super::Remote;
@@ -20,14 +21,15 @@ use crate::{
 use anyhow::Result;
 use std::{fs, path::PathBuf, time::Duration};
 
-/// After this long, the same command is taken for a new wish.
+/// After a day, repeating a command is a new write, not a retry of the unanswered one.
 const REMEMBERED: Duration = Duration::from_hours(24);
-/// Operations that would add a second of something. Any other sets a state, and once the board has
-/// moved on, the present state must decide it afresh.
+/// The operations that would create a duplicate if they ran twice. Any other operation sets a
+/// state, so once the board has moved on, a retry is judged afresh on the present board.
 const ADDITIVE: &[Verb] =
     &[Verb::Add, Verb::Note, Verb::Ask, Verb::Escalate, Verb::Number, Verb::Join];
 
-/// The record of one proposed commit: a file named after it, which holds the change's fingerprint.
+/// The record of one pushed commit: a file that is named after the commit, and holds the
+/// fingerprint of its change.
 pub(super) struct Unanswered(PathBuf);
 
 impl Unanswered {
@@ -58,7 +60,8 @@ impl Remote<'_> {
         for (record, id, commit) in self.unanswered()? {
             let adds =
                 journal::trailers(&commit.message).verb().is_some_and(|it| ADDITIVE.contains(&it));
-            // One that is not on the board may yet land, but then the next write loses its lease.
+            // A commit that is not on the board may still arrive. If it does, our next push loses
+            // its lease and this check runs again.
             if !(id == *tip || adds && self.store.repo.contains(tip, &id)?) {
                 continue;
             }
@@ -73,8 +76,9 @@ impl Remote<'_> {
         Ok(None)
     }
 
-    /// Whether the card's submission was written here and never reported; from now on it counts as
-    /// reported. A second run of the tests makes another record, so no fingerprint would match.
+    /// Whether this clone wrote the card's submission in a push that got no answer. If so, the
+    /// record is removed. `submit` needs this check of its own, because a second run of the tests
+    /// gives other evidence, and so another fingerprint.
     pub fn take_unreported_submission(self, card: &Card) -> Result<bool> {
         for (record, id, commit) in self.unanswered()? {
             let trailers = journal::trailers(&commit.message);
@@ -108,7 +112,7 @@ impl Remote<'_> {
     }
 }
 
-/// What a rule did, whenever it ran.
+/// A hash of the change that a rule made, without its timestamps.
 fn fingerprint(by: &Name, board: &Board) -> Result<String> {
     let change = format!("{by} {:?} {:?}", board.events(), board.changes()?);
     let time = pattern!("[0-9]{4}-[0-9-]{5}T[0-9:.]+Z");

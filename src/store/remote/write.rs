@@ -1,5 +1,6 @@
-//! A write to a shared board. It is tried on the tip that we know, so without rivals it costs one
-//! push; a refusal, or a rule with nothing to do, counts only on a board just fetched.
+//! Commits an operation to a shared board. The rule runs first on the local copy, so a write that
+//! meets no competitor costs one push. A refusal, or a rule with nothing to do, is believed only on
+//! a board that has just been fetched.
 
 use super::{
     Link, Remote,
