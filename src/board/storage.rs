@@ -93,7 +93,7 @@ impl Board {
         self.0.update(LEDGER, change)
     }
 
-    /// A copy of the card, to read or to change and [`save`](Board::save).
+    /// A copy of the card, to read or to change and pass to `save`.
     pub fn card(&self, id: TaskId) -> Result<Card> {
         match self.get::<Card>(&card_path(id))? {
             Some(card) => Ok(Rc::unwrap_or_clone(card)),
