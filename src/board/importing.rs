@@ -193,7 +193,7 @@ impl Operation for Import<'_> {
         entries.extend(diff.added.iter().map(|card| Entry {
             place: format!("task {}", card.id),
             origin: card.origin.clone().unwrap_or_default(),
-            draft: Draft::between(&Card::new(card.id, String::new()), card),
+            draft: Draft::between(&Card::new(card.id, String::new()), card, diff.by),
             is_done: card.imported,
             after: card.after.iter().map(need).collect(),
         }));
@@ -230,7 +230,7 @@ fn resolve(
 ) -> Result<Result<TaskId, String>> {
     let (found, name) = match need {
         Need::Entry(index) => (Some(ids[*index]), None),
-        Need::Task(id) => (Some(*id), None),
+        Need::Task(id) => (Some(*id).filter(|id| id.0 < first), None),
         Need::Outside { name, origin } => (board.index().imported_as(origin)?, Some(name)),
         Need::Named(name) => {
             let by_id = name.parse().ok().filter(|id: &TaskId| (1..first).contains(&id.0));

@@ -34,12 +34,13 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The draft that turns the card `old` into `new`.
-    pub(super) fn between(old: &Card, new: &Card) -> Draft {
+    /// The draft with which `by` turns the card `old` into `new`.
+    pub(super) fn between(old: &Card, new: &Card, by: &Name) -> Draft {
         fn if_changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
             (old != new).then(|| new.clone())
         }
-        let check = if old.check != new.check { &new.check } else { &new.extra_check };
+        let check =
+            if by.is_owner() || old.check != new.check { &new.check } else { &new.extra_check };
         let is_same_check = (&old.check, &old.extra_check) == (&new.check, &new.extra_check);
         Draft {
             title: if_changed(&old.title, &new.title),
@@ -82,7 +83,7 @@ impl Operation for AddTask<'_> {
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         if let Some(card) = diff.added.first().filter(|card| card.origin.is_none()) {
-            let draft = &Draft::between(&Card::new(card.id, String::new()), card);
+            let draft = &Draft::between(&Card::new(card.id, String::new()), card, diff.by);
             let floors =
                 card.numbers.iter().map(|(counter, n)| (counter.clone(), n.saturating_sub(1)));
             replay.attempt("add a task", AddTask { draft, numbers: &Vec::from_iter(floors) });
@@ -124,11 +125,11 @@ impl Operation for EditTask<'_> {
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         let no_change = Draft { again: true, ..Draft::default() };
         let is_edit = |old: &Card, new: &Card| {
-            Draft::between(old, new) != no_change
+            Draft::between(old, new, diff.by) != no_change
                 || (old.state == State::Parked && new.state == State::Open)
         };
         if let Some(card) = diff.card(is_edit) {
-            let (id, draft) = (card.old.id, Draft::between(&card.old, &card.new));
+            let (id, draft) = (card.old.id, Draft::between(&card.old, &card.new, diff.by));
             // Naming the same dependencies again may reorder the `blocks` of each.
             for after in [draft.after.clone(), Some(card.new.after.clone())] {
                 let draft = &Draft { after, ..draft.clone() };

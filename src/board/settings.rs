@@ -40,6 +40,8 @@ impl Operation for Configure<'_> {
             return actor.require(board, Power::Coordinate, "change a setting");
         }
         let (power, value) = (old.power_to_change(&config, key, board.format()?), config.get(key)?);
+        // Several words of a command are stored as one.
+        value.iter().try_for_each(|word| limits::TEXT.fits(word.len()))?;
         actor.require(board, power, &format!("make this change to {key}"))?;
         if config.namespace != old.namespace {
             sharing::require_unshared(board)?;

@@ -125,6 +125,13 @@ impl Operation for HandIn<'_> {
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
         let HandIn { ticket, seal, reveal } = self;
         let (slug, phase) = (&ticket.discussion.slug, ticket.discussion.phase);
+        if phase == Phase::Revise {
+            refuse!(
+                Refused,
+                "{slug} waits for a revision, which is not a sealed file",
+                "run: git artel discuss revise {slug}"
+            );
+        }
         let Ticket { mut discussion, angle } =
             ticket_for(board, actor, slug, phase, ticket.angle.as_ref())?;
         if discussion.stage != ticket.discussion.stage {

@@ -5,9 +5,12 @@ use crate::board::{
     crew::{Crew, Member, Role},
     gate::Allow,
     landing::Retarget,
+    limits,
     membership::{Join, Leave},
+    refusal::Kind,
     settings::Configure,
     sharing::{CloneId, MoveName, Share},
+    tests::refused,
 };
 
 impl Scene {
@@ -76,6 +79,12 @@ fn the_settings_are_the_coordinators_but_the_target_and_allowances_are_the_owner
         "owner",
         Allow { commit, tree: commit, reason: "mine", offer: None },
     );
+}
+
+#[test]
+fn a_command_of_several_words_is_held_to_the_limit_of_the_one_word_that_a_receiver_sees() {
+    let words = &["a", "b"].map(|letter| letter.repeat(limits::TEXT.bytes));
+    refused(Scene::new().act("owner", Configure { key: "check", words }), Kind::Usage, "limit");
 }
 
 #[test]

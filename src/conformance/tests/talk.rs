@@ -2,10 +2,15 @@
 
 use super::*;
 use crate::{
+    board::{refusal::Kind, sealed::Seal, tests::refused},
     discussion::{
+        closing::Revealed,
+        places::Ticket,
         spec::Spec,
         state::{Discussion, Phase},
         steering::{OpenDiscussion, Opening},
+        taking_part::HandIn,
+        tests::{design, room::Room},
     },
     ring::{
         mail::Letter,
@@ -15,6 +20,7 @@ use crate::{
         voting::{Ask, DismissPanel},
     },
 };
+use std::cell::Cell;
 
 #[test]
 fn a_letter_comes_only_with_its_cause_in_its_signers_name_and_in_any_words() {
@@ -107,6 +113,17 @@ fn anyone_opens_a_discussion_and_nobody_moves_it_on_or_removes_it_by_hand() {
     open.allows(NOBODY, "may not decide csv", |it| {
         it.board.records_mut().put(path, at(Phase::Decided))
     });
+}
+
+#[test]
+fn nobody_invents_a_round_of_audits_in_place_of_a_revision() {
+    let mut room = Room::on(design("First."));
+    let blocked = room.round(2, "yes, S4");
+    let passed = Revealed::Audits(Room::on(design("First.")).round(8, "no").rounds.remove(0));
+    let (ticket, passed) = (&Ticket { discussion: blocked, angle: None }, Cell::new(Some(passed)));
+    let hand_in =
+        HandIn { ticket, seal: &Seal::default(), reveal: &|_| Ok(passed.take().unwrap()) };
+    refused(room.act("two", hand_in), Kind::Refused, "waits for a revision");
 }
 
 /// `one` has asked question 1, and `eye` has voted for b.

@@ -157,6 +157,26 @@ fn the_coordinator_says_what_a_task_is_and_its_holder_only_widens_it() {
 }
 
 #[test]
+fn the_owner_clears_a_sessions_check_by_naming_its_own_again() {
+    let check = |command: &str| Draft { check: Some(command.into()), ..Draft::default() };
+    let mut scene = with_task(Open);
+    for (by, command) in [("owner", "make all"), ("lead", "make more"), ("owner", "make all")] {
+        scene.act(by, EditTask { id: TASK, draft: &check(command) }).unwrap();
+    }
+    assert_eq!(Vec::from_iter(scene.card(TASK).own_checks()), ["make all"]);
+}
+
+#[test]
+fn an_import_that_skips_ids_is_refused() {
+    Scene::new().allows(NOBODY, "import tasks in this way", |scene| {
+        for (id, after) in [(1, vec![TaskId(9)]), (9, Vec::new())] {
+            let card = Card::new(TaskId(id), id.to_string());
+            scene.board.save(&Card { origin: Some(id.to_string()), after, ..card }).unwrap();
+        }
+    });
+}
+
+#[test]
 fn since_the_first_format_the_coordinator_replaces_no_check_and_signs_for_a_lenient_kind() {
     let replace = |card: &mut Card| card.check = Some("true".into());
     let ease = |by: Option<&str>| {

@@ -101,7 +101,7 @@ fn security(language: &str, text: &str) -> Result<Vec<Finding>> {
     audit::read(text, &case, &case.angles[0])
 }
 
-fn design(text: &str) -> Subject {
+pub(crate) fn design(text: &str) -> Subject {
     Subject::design(text).unwrap()
 }
 
