@@ -9,7 +9,7 @@ use super::{
     journal::Verb,
     limits,
     operation::{ANY_WORDS, Operation, Replay},
-    planning::{Draft, fill},
+    planning::{Draft, apply_draft},
 };
 use crate::refuse;
 use anyhow::{Context, Result};
@@ -22,9 +22,10 @@ use std::collections::{BTreeMap, HashMap, HashSet, hash_map::Entry as Slot};
 pub struct Entry {
     /// Where it stands in the file, for messages: `line 12`.
     pub place: String,
-    /// What identifies it at its source, so that a second import knows it whatever became of it.
+    /// What identifies the task at its source. A second import skips it by this, even if it has
+    /// been renamed or dropped.
     pub origin: String,
-    /// Its `after` is not used.
+    /// The task's fields. The draft's own `after` is ignored in favour of [`Entry::after`].
     pub draft: Draft,
     pub is_done: bool,
     pub after: Vec<Need>,
@@ -91,13 +92,13 @@ impl Operation for Import<'_> {
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Intake> {
         let Import { entries, source } = self;
         actor.require(board, Power::Coordinate, "import tasks")?;
-        let mut intake = Intake::default();
+        let mut report = Intake::default();
         let first = board.ledger()?.last_id + 1;
         let (mut ids, mut new) = (Vec::new(), Vec::new());
         for (entry, known) in entries.iter().zip(known(board, entries)?) {
             ids.push(known.map_or(TaskId(first + new.len() as u32), |(id, _)| id));
             match known {
-                Some((id, reason)) => intake.skipped.push(Skipped {
+                Some((id, reason)) => report.skipped.push(Skipped {
                     place: entry.place.clone(),
                     reason: reason.into(),
                     task: Some(id),
@@ -111,7 +112,7 @@ impl Operation for Import<'_> {
             limits::TITLE
                 .filled(entry.title())
                 .and_then(|()| {
-                    fill(
+                    apply_draft(
                         board,
                         actor,
                         &mut card,
@@ -131,7 +132,7 @@ impl Operation for Import<'_> {
                 match resolve(board, need, &ids, first)? {
                     Ok(id) => needed.push(id),
                     Err(after) => {
-                        intake.dangling.push(Dangling { place: entry.place.clone(), task, after })
+                        report.dangling.push(Dangling { place: entry.place.clone(), task, after })
                     }
                 }
             }
@@ -156,22 +157,23 @@ impl Operation for Import<'_> {
         }
         refuse_cycles(&cards, &new, first)?;
         if cards.is_empty() {
-            return Ok(intake);
+            return Ok(report);
         }
         cards.iter().chain(older.values()).try_for_each(|card| board.save(card))?;
-        (intake.added, intake.first) = (cards.len(), Some(TaskId(first)));
-        intake.finished = cards.iter().filter(|card| card.imported).count();
+        (report.added, report.first) = (cards.len(), Some(TaskId(first)));
+        report.finished = cards.iter().filter(|card| card.imported).count();
         let last = first + cards.len() as u32 - 1;
         board.update_ledger(|ledger| ledger.last_id = last)?;
         board.log(Verb::Import, None, format!("tasks {first} to {last} from {source}"));
-        Ok(intake)
+        Ok(report)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         let Some(first) = diff.added.first().filter(|card| card.origin.is_some()) else {
             return Ok(());
         };
-        // A title that the board had is added again only if other entries stood for the older tasks.
+        // An import skips an entry whose title the board has, unless another entry already matched
+        // that task. So the replay needs one such entry for each older task with the same title.
         let mut namesakes = BTreeMap::new();
         for card in &diff.added {
             namesakes.extend(
@@ -191,7 +193,7 @@ impl Operation for Import<'_> {
         entries.extend(diff.added.iter().map(|card| Entry {
             place: format!("task {}", card.id),
             origin: card.origin.clone().unwrap_or_default(),
-            draft: Draft::between(&Card::new(card.id, String::new()), card),
+            draft: Draft::between(&Card::new(card.id, String::new()), card, diff.by),
             is_done: card.imported,
             after: card.after.iter().map(need).collect(),
         }));
@@ -200,8 +202,8 @@ impl Operation for Import<'_> {
     }
 }
 
-/// The task that the board has for each entry, and how it is known. One task stands for one
-/// entry, so a source may have two items with the same title.
+/// For each entry, the task that the board already has for it, and how the two were matched. A task
+/// matches at most one entry, so a source may have two items with the same title.
 fn known(board: &Board, entries: &[Entry]) -> Result<Vec<Option<(TaskId, &'static str)>>> {
     let by_origin = entries.iter().map(|entry| {
         Ok(board.index().imported_as(&entry.origin)?.map(|id| (id, "imported before")))
@@ -228,7 +230,7 @@ fn resolve(
 ) -> Result<Result<TaskId, String>> {
     let (found, name) = match need {
         Need::Entry(index) => (Some(ids[*index]), None),
-        Need::Task(id) => (Some(*id), None),
+        Need::Task(id) => (Some(*id).filter(|id| id.0 < first), None),
         Need::Outside { name, origin } => (board.index().imported_as(origin)?, Some(name)),
         Need::Named(name) => {
             let by_id = name.parse().ok().filter(|id: &TaskId| (1..first).contains(&id.0));

@@ -34,12 +34,13 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The draft that turns the card `old` into `new`.
-    pub(super) fn between(old: &Card, new: &Card) -> Draft {
+    /// The draft with which `by` turns the card `old` into `new`.
+    pub(super) fn between(old: &Card, new: &Card, by: &Name) -> Draft {
         fn if_changed<T: Clone + PartialEq>(old: &T, new: &T) -> Option<T> {
             (old != new).then(|| new.clone())
         }
-        let check = if old.check != new.check { &new.check } else { &new.extra_check };
+        let check =
+            if by.is_owner() || old.check != new.check { &new.check } else { &new.extra_check };
         let is_same_check = (&old.check, &old.extra_check) == (&new.check, &new.extra_check);
         Draft {
             title: if_changed(&old.title, &new.title),
@@ -50,31 +51,6 @@ impl Draft {
             kind: (old.kind != new.kind || old.eased_by != new.eased_by).then_some(new.kind),
             body: if_changed(&old.body, &new.body),
             again: true,
-        }
-    }
-}
-
-impl Card {
-    pub(super) fn widen(&mut self, globs: &[Glob]) -> Result<()> {
-        let most = limits::SCOPE_GLOBS;
-        if self.scope.len() + globs.len() > most {
-            refuse!(
-                Usage,
-                "a scope holds at most {most} globs",
-                "name folders instead of files: 'src/auth/**'"
-            );
-        }
-        for glob in globs {
-            if !self.scope.contains(glob) {
-                self.scope.push(glob.clone());
-            }
-        }
-        Ok(())
-    }
-
-    pub fn reopen_if_parked(&mut self) {
-        if self.state == State::Parked && !self.escalated {
-            (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
         }
     }
 }
@@ -95,7 +71,7 @@ impl Operation for AddTask<'_> {
         actor.require(board, Power::Coordinate, "add a task")?;
         let id = TaskId(board.ledger()?.last_id + 1);
         let mut card = Card::new(id, String::new());
-        fill(board, actor, &mut card, draft)?;
+        apply_draft(board, actor, &mut card, draft)?;
         limits::TITLE.filled(&card.title)?;
         board.update_ledger(|ledger| ledger.last_id = id.0)?;
         board.record(Verb::Add, card, None)?;
@@ -107,7 +83,7 @@ impl Operation for AddTask<'_> {
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         if let Some(card) = diff.added.first().filter(|card| card.origin.is_none()) {
-            let draft = &Draft::between(&Card::new(card.id, String::new()), card);
+            let draft = &Draft::between(&Card::new(card.id, String::new()), card, diff.by);
             let floors =
                 card.numbers.iter().map(|(counter, n)| (counter.clone(), n.saturating_sub(1)));
             replay.attempt("add a task", AddTask { draft, numbers: &Vec::from_iter(floors) });
@@ -132,14 +108,14 @@ impl Operation for EditTask<'_> {
         actor.require(board, Power::Coordinate, "edit a task")?;
         let old = board.unfinished(id)?;
         let mut card = old.clone();
-        fill(board, actor, &mut card, draft)?;
-        if card.state.is_held() && (!card.has_bar_of(&old) || card.scope != old.scope) {
+        apply_draft(board, actor, &mut card, draft)?;
+        if card.state.is_held() && (!card.needs_same_proof_as(&old) || card.scope != old.scope) {
             refuse_overlap(board, &card)?;
             card.void_verdict();
             if let (State::Submitted, Some(submission)) = (card.state, &card.submission)
-                && let Err(misfit) = require_allowed_files(board, &card, &submission.files)
+                && let Err(refusal) = require_allowed_files(board, &card, &submission.files)
             {
-                send_back(board, &mut card, &misfit.to_string())?;
+                send_back(board, &mut card, &refusal.to_string())?;
             }
         }
         card.reopen_if_parked();
@@ -149,11 +125,11 @@ impl Operation for EditTask<'_> {
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         let no_change = Draft { again: true, ..Draft::default() };
         let is_edit = |old: &Card, new: &Card| {
-            Draft::between(old, new) != no_change
+            Draft::between(old, new, diff.by) != no_change
                 || (old.state == State::Parked && new.state == State::Open)
         };
         if let Some(card) = diff.card(is_edit) {
-            let (id, draft) = (card.old.id, Draft::between(&card.old, &card.new));
+            let (id, draft) = (card.old.id, Draft::between(&card.old, &card.new, diff.by));
             // Naming the same dependencies again may reorder the `blocks` of each.
             for after in [draft.after.clone(), Some(card.new.after.clone())] {
                 let draft = &Draft { after, ..draft.clone() };
@@ -237,7 +213,12 @@ impl Operation for AddRemark<'_> {
 }
 
 /// Sets the fields that `draft` gives on the card, which the caller then saves.
-pub(super) fn fill(board: &mut Board, actor: Actor, card: &mut Card, draft: &Draft) -> Result<()> {
+pub(super) fn apply_draft(
+    board: &mut Board,
+    actor: Actor,
+    card: &mut Card,
+    draft: &Draft,
+) -> Result<()> {
     let format = board.format()?;
     if let Some(title) = &draft.title {
         limits::TITLE.filled(title)?;
@@ -277,11 +258,11 @@ pub(super) fn fill(board: &mut Board, actor: Actor, card: &mut Card, draft: &Dra
     if let Some(kind) = draft.kind {
         card.set_kind(actor.name, kind, format)?;
     }
-    draft.after.as_ref().map_or(Ok(()), |after| depend(board, card, after))
+    draft.after.as_ref().map_or(Ok(()), |after| set_dependencies(board, card, after))
 }
 
 /// Replaces the card's dependencies, and updates the `blocks` of the old and the new ones.
-fn depend(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
+fn set_dependencies(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
     let id = card.id;
     for old in std::mem::take(&mut card.waits_for) {
         let mut old = board.card(old)?;
@@ -316,4 +297,31 @@ fn depend(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
         card.waits_for.push(earlier);
     }
     Ok(())
+}
+
+impl Card {
+    /// Adds to the scope those globs that it does not have yet.
+    pub(super) fn widen(&mut self, globs: &[Glob]) -> Result<()> {
+        let most = limits::SCOPE_GLOBS;
+        if self.scope.len() + globs.len() > most {
+            refuse!(
+                Usage,
+                "a scope holds at most {most} globs",
+                "name folders instead of files: 'src/auth/**'"
+            );
+        }
+        for glob in globs {
+            if !self.scope.contains(glob) {
+                self.scope.push(glob.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens a parked task with its counts reset, unless it waits for the owner.
+    pub fn reopen_if_parked(&mut self) {
+        if self.state == State::Parked && !self.escalated {
+            (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
+        }
+    }
 }

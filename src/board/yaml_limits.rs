@@ -1,9 +1,9 @@
-//! YAML that costs far more to read than its size: aliases, which can repeat a long text without
-//! end, and deep brackets, on which the scanner's time is quadratic.
+//! Refuses YAML that costs far more to read than its size suggests. Aliases can repeat a long text
+//! without end, and the scanner takes quadratic time on deeply nested brackets.
 //!
-//! Only a parser can tell such a mark from the same character in a text. No token may begin with
-//! `@`, and in a text it is harmless, so a copy with `@` in the mark's place parses only if the mark
-//! was text. That copy is read in linear time.
+//! Only a parser can tell whether a `*` or a `[` is syntax or part of a string. So each suspect
+//! byte is replaced by `@`, which is harmless in a string but may not begin a token. That copy is
+//! read in linear time, and parses only if none of the suspect bytes was syntax.
 
 use super::yaml;
 use anyhow::{Result, ensure};
@@ -17,7 +17,8 @@ const BRACKETS: usize = 64;
 /// How many times its own size a user's file may grow by its aliases, beyond a first mebibyte.
 const GROWTH: usize = 16;
 
-/// For a record from elsewhere. Ours have no alias, and no brackets but empty ones.
+/// The strict check, for a record that came from another clone. Artel writes no aliases, and no
+/// brackets except empty ones.
 pub fn require_plain(bytes: &[u8]) -> Result<()> {
     let mut brackets = 0;
     let is_text = is_text(bytes, |byte, next| match (byte, next) {
@@ -32,7 +33,7 @@ pub fn require_plain(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// For a file that a user wrote, where aliases and brackets have honest uses.
+/// The lenient check, for a file that a user wrote, where aliases and brackets have honest uses.
 pub fn require_modest(bytes: &[u8]) -> Result<()> {
     let mut depth = 0usize;
     let is_shallow = is_text(bytes, |byte, next| {
@@ -43,14 +44,16 @@ pub fn require_modest(bytes: &[u8]) -> Result<()> {
     ensure!(is_shallow, "its brackets nest too deep");
     if bytes.contains(&b'&') && bytes.contains(&b'*') {
         BUDGET.set(bytes.len() * GROWTH + (1 << 20));
-        // Any other fault is better told by the reader that knows the format.
-        let is_read = yaml::decode::<Weighed>(bytes).is_ok();
+        // Leave other errors to the caller's parser, which knows the format and explains them
+        // better.
+        let is_read = yaml::decode::<Measured>(bytes).is_ok();
         ensure!(is_read || BUDGET.get() > 0, "its aliases make it over {GROWTH} times as long");
     }
     Ok(())
 }
 
-/// Whether every byte that `is_suspect`, given the next one too, is part of a text or a comment.
+/// Whether every suspect byte is inside a string or a comment. `is_suspect` gets each byte and the
+/// one after it.
 fn is_text(bytes: &[u8], mut is_suspect: impl FnMut(u8, u8) -> bool) -> bool {
     let next = bytes.iter().skip(1).chain(b"\n");
     let masked = bytes.iter().zip(next).map(|(a, b)| if is_suspect(*a, *b) { b'@' } else { *a });
@@ -62,58 +65,59 @@ thread_local! {
     static BUDGET: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
-/// Any value. Reading it takes its size, with aliases written out, from the budget.
-struct Weighed;
+/// Deserialises any value and keeps nothing. It subtracts the value's size, with aliases expanded,
+/// from `BUDGET`.
+struct Measured;
 
-impl Weighed {
-    fn spend<E: de::Error>(bytes: usize) -> Result<Weighed, E> {
+impl Measured {
+    fn spend<E: de::Error>(bytes: usize) -> Result<Measured, E> {
         BUDGET.set(BUDGET.get().saturating_sub(bytes));
-        if BUDGET.get() == 0 { Err(E::custom("too long")) } else { Ok(Weighed) }
+        if BUDGET.get() == 0 { Err(E::custom("too long")) } else { Ok(Measured) }
     }
 }
 
-impl<'de> Deserialize<'de> for Weighed {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Weighed, D::Error> {
-        from.deserialize_any(Weighed::spend::<D::Error>(1)?)
+impl<'de> Deserialize<'de> for Measured {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Measured, D::Error> {
+        from.deserialize_any(Measured::spend::<D::Error>(1)?)
     }
 }
 
-macro_rules! weightless {
+macro_rules! free_of_charge {
     ($($visit:ident($($kind:ty)?))*) => {
-        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Weighed, E> {
+        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Measured, E> {
             Ok(self)
         })*
     };
 }
 
-impl<'de> Visitor<'de> for Weighed {
-    type Value = Weighed;
+impl<'de> Visitor<'de> for Measured {
+    type Value = Measured;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("any value")
     }
 
-    weightless! {
+    free_of_charge! {
         visit_unit() visit_bool(bool) visit_f64(f64)
         visit_i64(i64) visit_u64(u64) visit_i128(i128) visit_u128(u128)
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Weighed, E> {
-        Weighed::spend(text.len())
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Measured, E> {
+        Measured::spend(text.len())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Weighed, A::Error> {
-        while items.next_element::<Weighed>()?.is_some() {}
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Measured, A::Error> {
+        while items.next_element::<Measured>()?.is_some() {}
         Ok(self)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Weighed, A::Error> {
-        while entries.next_entry::<Weighed, Weighed>()?.is_some() {}
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Measured, A::Error> {
+        while entries.next_entry::<Measured, Measured>()?.is_some() {}
         Ok(self)
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Weighed, A::Error> {
-        tagged.variant::<Weighed>()?.1.newtype_variant()
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Measured, A::Error> {
+        tagged.variant::<Measured>()?.1.newtype_variant()
     }
 }
 

@@ -1,42 +1,26 @@
-//! An audit: from one angle, a finding on each option, every reason tied to a line.
+//! Reads and checks an audit: the file in which a participant judges every option from one angle.
+//! This module splits the file into one block for each option, and `finding_reader` checks the
+//! fields of a block.
 
 use super::{
     candidate::{self, mentioned},
     clustering::{Group, resolve},
     faults::Faults,
+    finding_reader::Reader,
     form::{self, Section},
     headings::{Field, label},
     markdown,
-    spec::{Angle, Clause},
+    spec::Angle,
     state::Discussion,
     words::{excerpt, fold, words},
 };
 use crate::board::ids::listed;
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub candidates: Vec<usize>,
-    pub score: u8,
-    /// The ids of the forbidding lines that it breaks. Any at all make a hard block.
-    pub blocked_by: Vec<String>,
-    pub reasons: Vec<String>,
-    pub fixes: Vec<String>,
-    pub missing_facts: Vec<String>,
-}
+pub use super::finding::Finding;
 
-impl Finding {
-    /// As a table shows it.
-    pub fn cell(&self) -> String {
-        match self.blocked_by.is_empty() {
-            true => self.score.to_string(),
-            false => format!("{} BLOCKED ({})", self.score, self.blocked_by.join(", ")),
-        }
-    }
-}
-
+/// The empty form that an auditor fills in.
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {
     let block = include_str!("briefs/finding.template.md");
     let block = match discussion.code() {
@@ -48,6 +32,7 @@ pub fn template(discussion: &Discussion, angle: &Angle) -> String {
     format!("# Angle: {}\n{}", angle.name, blocks.collect::<String>())
 }
 
+/// Parses an audit into its findings, or refuses with a list of all its faults.
 pub fn read(text: &str, discussion: &Discussion, angle: &Angle) -> Result<Vec<Finding>> {
     let lines = discussion.spec.lines.iter().chain(&angle.lines).collect();
     let mut reader = Reader { discussion, angle, lines, faults: Faults::default() };
@@ -85,20 +70,13 @@ pub fn read(text: &str, discussion: &Discussion, angle: &Angle) -> Result<Vec<Fi
     Ok(findings)
 }
 
-pub(super) struct Reader<'a> {
-    pub discussion: &'a Discussion,
-    pub angle: &'a Angle,
-    /// All that this audit may cite.
-    pub lines: Vec<&'a Clause>,
-    pub faults: Faults,
-}
-
 impl Reader<'_> {
     fn groups(&self) -> &[Group] {
         self.discussion.groups()
     }
 
-    /// A heading that only names an option opens its block, as "Reviewing" does.
+    /// Splits an audit into sections. A heading that only names an option starts that option's
+    /// block, as "Reviewing" does.
     fn sections(&mut self, text: &str) -> Vec<Section> {
         use Field::*;
         let known = [Angle, Reviewing, Score, HardBlock, Reasons, Fixes, MissingFacts, Winner];
@@ -165,8 +143,10 @@ impl Reader<'_> {
             entries.retain(|entry| !entry.is_heading() && !form::says_none(&entry.text));
             entries
         };
-        let (reasons, fixes) =
-            (self.few(reasons, "reasons"), self.few(optional(Field::Fixes), "fixes"));
+        let (reasons, fixes) = (
+            self.limit_entries(reasons, "reasons"),
+            self.limit_entries(optional(Field::Fixes), "fixes"),
+        );
         reasons.iter().for_each(|reason| self.check_reason(reason));
         Finding {
             candidates: self.candidates(block, start),

@@ -1,4 +1,5 @@
-//! The spec and the checklists: numbered lines, which are all that an audit may argue from.
+//! Reads a discussion's spec and its checklists into numbered lines. An audit may argue only from
+//! these lines, and a hard block must cite one that forbids.
 
 use super::{
     faults::Faults,
@@ -56,13 +57,22 @@ pub struct Angle {
     pub lines: Vec<Clause>,
 }
 
-/// In the problem, a bare "never" tells of a symptom: "the import never ends".
-fn forbids(text: &str, is_problem: bool) -> bool {
-    pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
-        || (!is_problem && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
+/// Whether a line describes the problem, or states what a solution must do.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Problem,
+    Requirement,
 }
 
-/// An id that the author copied from an earlier listing would be shown twice.
+/// Whether a line forbids something. In the description of the problem, a bare "never" only reports
+/// a symptom, as in "the import never ends".
+fn forbids(text: &str, purpose: Purpose) -> bool {
+    pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
+        || (purpose == Purpose::Requirement
+            && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
+}
+
+/// Removes a leading id such as `S3:`, which the author may have copied from an earlier listing.
 fn without_id(text: &str) -> String {
     pattern!(r"^[SC]\d+[:.)] +").replace(text, "").into()
 }
@@ -73,7 +83,10 @@ impl Spec {
         PARTS.iter().for_each(|part| _ = form::required(&sections, *part, None, &mut faults));
         let mut lines: Vec<Clause> = Vec::new();
         for section in &sections {
-            let is_problem = section.field.is_none_or(|field| field == Field::Problem);
+            let purpose = match section.field {
+                None | Some(Field::Problem) => Purpose::Problem,
+                Some(_) => Purpose::Requirement,
+            };
             let mut part = section.field.map_or("Context", Field::into).to_owned();
             let mut body = unwrap_lines(&section.lines);
             if section.field.is_none() {
@@ -83,7 +96,7 @@ impl Spec {
             let mut lead: Option<Line> = None;
             for line in body {
                 let text = without_id(&line.text);
-                let says_so = line.shape != Shape::Code && forbids(&text, is_problem);
+                let says_so = line.shape != Shape::Code && forbids(&text, purpose);
                 lead = lead.filter(|lead| line.shape == Shape::Item && line.depth > lead.depth);
                 if line.is_heading() && !says_so {
                     part = text;
@@ -130,15 +143,11 @@ impl Spec {
 fn drop_title(lines: &mut Vec<Line>) {
     let plain = |line: &&Line| matches!(line.shape, Shape::Text | Shape::Bold);
     let is_title = |line: &Line| {
-        words(&line.text).len() <= 12 && !line.text.ends_with('.') && !forbids(&line.text, false)
+        words(&line.text).len() <= 12
+            && !line.text.ends_with('.')
+            && !forbids(&line.text, Purpose::Requirement)
     };
     lines.drain(..lines.iter().take_while(|line| plain(line) && is_title(line)).count());
-}
-
-fn check_length(lines: usize, faults: &mut Faults) {
-    if lines > MOST_LINES {
-        faults.form(None, format!("it has {lines} lines, and the limit is {MOST_LINES}"));
-    }
 }
 
 impl Angle {
@@ -151,7 +160,9 @@ impl Angle {
         body.retain(|line| !line.is_heading());
         let mut entries = form::entries(&body);
         entries.retain(|entry| {
-            is_item(entry) || !entry.text.ends_with(':') || forbids(&entry.text, false)
+            is_item(entry)
+                || !entry.text.ends_with(':')
+                || forbids(&entry.text, Purpose::Requirement)
         });
         let mut faults = Faults::default();
         if entries.is_empty() {
@@ -166,5 +177,11 @@ impl Angle {
             forbids: true,
         };
         Ok(Angle { name, lines: entries.iter().zip(1..).map(clause).collect() })
+    }
+}
+
+fn check_length(lines: usize, faults: &mut Faults) {
+    if lines > MOST_LINES {
+        faults.form(None, format!("it has {lines} lines, and the limit is {MOST_LINES}"));
     }
 }

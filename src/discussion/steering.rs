@@ -37,10 +37,6 @@ pub struct Opening {
     pub authors: BTreeSet<Name>,
 }
 
-fn first_phase(subject: Option<&Subject>) -> Phase {
-    if subject.is_some() { Phase::Audit } else { Phase::Propose }
-}
-
 /// Opens a discussion. Anyone may, even without joining the crew.
 #[derive(Clone)]
 pub struct OpenDiscussion<'a> {
@@ -253,7 +249,7 @@ pub fn revisable(board: &Board, actor: Actor, slug: &Name) -> Result<Discussion>
             "it waits for: {next}"
         );
     }
-    // What has passed may still be revised, while a round is left.
+    // A subject that has passed its audits may still be revised, while a round is left.
     if discussion.phase != Phase::Decide || discussion.rounds.len() >= ROUNDS {
         discussion.expect(Phase::Revise)?;
     }
@@ -293,4 +289,8 @@ pub(super) fn enter(
         }
         _ => Ok(()),
     }
+}
+
+fn first_phase(subject: Option<&Subject>) -> Phase {
+    if subject.is_some() { Phase::Audit } else { Phase::Propose }
 }

@@ -1,5 +1,5 @@
-//! One sweep through a night, which gives each moment one activity per session and at most one
-//! cause of loss. So no minute is counted twice.
+//! Builds a night's account in one pass through time. Each moment gets one activity for each
+//! session and at most one cause of loss, so no minute is counted twice.
 
 use super::{Change, Position, Pulses};
 use crate::board::{
@@ -41,6 +41,7 @@ pub enum Activity {
     Silence,
 }
 
+/// A period in which one session did one thing.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stretch {
     pub from: Timestamp,
@@ -49,14 +50,16 @@ pub struct Stretch {
     pub task: Option<TaskId>,
 }
 
+/// One session's timeline.
 #[derive(Debug, Serialize)]
 pub struct Lane {
     pub session: Name,
     pub role: Role,
-    /// In order. There is none while the session is not on the crew.
+    /// In order of time. Periods in which the session was not on the crew are left out.
     pub stretches: Vec<Stretch>,
 }
 
+/// A period in which work stood still for one cause.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stall {
     pub from: Timestamp,
@@ -73,28 +76,28 @@ pub struct Account {
     pub lanes: Vec<Lane>,
 }
 
-/// The board between two changes.
+/// The state of the board and the crew during one interval in which nothing changes.
 struct Scene<'a> {
     last: &'a Change,
     /// The next merge.
     next: Option<&'a Change>,
     tasks: &'a BTreeMap<TaskId, &'a Position>,
-    /// Whether any task has been held yet. Before that, the evening's planning loses nothing.
+    /// Whether any task has been held yet. Time spent planning before that is not counted as lost.
     has_begun: bool,
-    pulses: &'a Pulses,
+    activity_log: &'a Pulses,
     at: Timestamp,
 }
 
 impl Account {
     /// `changes` are in order of time. The first opens the night, and names every task under way.
-    pub fn of(changes: &[Change], mut pulses: Pulses, until: Timestamp) -> Account {
+    pub fn of(changes: &[Change], mut activity_log: Pulses, until: Timestamp) -> Account {
         let mut account = Account::default();
         let since = changes.first().map_or(until, |first| first.at);
-        changes.iter().for_each(|change| pulses.add(&change.by, change.at));
+        changes.iter().for_each(|change| activity_log.add(&change.by, change.at));
         let edges: BTreeSet<Timestamp> = changes
             .iter()
             .flat_map(|change| [change.at, gate_start(change)])
-            .chain(pulses.edges())
+            .chain(activity_log.edges())
             .chain([until])
             .filter(|at| (since..=until).contains(at))
             .collect();
@@ -111,7 +114,10 @@ impl Account {
             let Some(last) = last else { continue };
             while gated.next_if(|merge| merge.at <= at).is_some() {}
             let next = gated.peek().copied();
-            account.add(&Scene { last, next, tasks: &tasks, has_begun, pulses: &pulses, at }, to);
+            account.add(
+                &Scene { last, next, tasks: &tasks, has_begun, activity_log: &activity_log, at },
+                to,
+            );
         }
         for cause in Cause::VARIANTS {
             let stalls = account.stalls.iter().filter(|stall| stall.cause == *cause);
@@ -158,7 +164,7 @@ fn gate_start(change: &Change) -> Timestamp {
 
 impl Scene<'_> {
     fn is_silent(&self, name: &Name) -> bool {
-        self.pulses.is_silent(&self.last.crew, name, self.at)
+        self.activity_log.is_silent(&self.last.crew, name, self.at)
     }
 
     fn in_state(&self, state: State) -> impl Iterator<Item = &Position> + Clone {

@@ -1,7 +1,8 @@
-//! What one session has seen of the others, and what that obliges it to do.
+//! What one session has seen of the others' heartbeats, and what it must do about a silent one.
 //!
 //! A watcher counts only silence that it saw. It remembers the id of each session's last beat, and
-//! adds at most one tick per look. So a closed laptop lid or a wrong clock takes nobody's work.
+//! adds at most one tick each time it looks. So a sleeping laptop or a wrong clock takes nobody's
+//! work away.
 
 use super::next::waits_on_coordinator;
 use crate::board::{
@@ -24,6 +25,7 @@ pub const TICKS_OF_GRACE: u32 = 2;
 /// Alarms back off to one in this many ticks.
 const SLOWEST_ALARM: u32 = 12;
 
+/// One session's view of the crew, kept from one look to the next.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Watch {
     pub looked: Option<Timestamp>,
@@ -40,7 +42,7 @@ struct Sighting {
     vacancy: Backoff,
 }
 
-/// Rings at once, then after 1, 2, 4… ticks of further silence.
+/// Spaces out a repeated alarm. It fires at once, and then after 1, 2, 4… ticks of further silence.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Backoff {
     rung: u32,
@@ -48,7 +50,7 @@ struct Backoff {
 }
 
 impl Backoff {
-    fn rings(&mut self, silence: Duration, tick: Duration) -> bool {
+    fn fires(&mut self, silence: Duration, tick: Duration) -> bool {
         let is_due = silence >= self.due;
         if is_due {
             self.due = silence + tick * 2u32.saturating_pow(self.rung).min(SLOWEST_ALARM);
@@ -58,7 +60,8 @@ impl Backoff {
     }
 }
 
-/// The grounds for acting against a session. A takeover names the beat, and rechecks it.
+/// A silence that a watcher observed. A takeover checks that `beat` is still the session's last
+/// one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Silence {
     pub name: Name,
@@ -87,7 +90,7 @@ pub enum Duty {
     },
 }
 
-/// How often a session that waits or runs a job looks round.
+/// How often a session that is waiting, or running a job, checks the others' beats.
 pub fn look_interval(config: &Config) -> Duration {
     config.tick.min(config.stale_after).0 / 5
 }
@@ -98,7 +101,7 @@ pub fn beat_interval(config: &Config) -> Duration {
 }
 
 impl Watch {
-    /// Takes in every member's last beat.
+    /// Records every member's last beat, and adds to the silence of those whose beat is unchanged.
     pub fn look(
         &mut self,
         config: &Config,
@@ -155,11 +158,11 @@ impl Watch {
             && self.silence(coordinator) >= tick * TICKS_OF_GRACE
             && waits_on_coordinator(board, actor)?
         {
-            let silence = self.grounds(coordinator);
+            let silence = self.observed_silence(coordinator);
             match self.heir(&crew, actor, tick) {
                 Some(heir) => duties.push(Duty::HandOver { silence, heir }),
                 None if mine.contains(coordinator)
-                    && self.rings(coordinator, |seen| &mut seen.vacancy, tick) =>
+                    && self.fires(coordinator, |seen| &mut seen.vacancy, tick) =>
                 {
                     duties.push(Duty::Vacancy { silence })
                 }
@@ -170,30 +173,28 @@ impl Watch {
             crew.members.iter().map(|member| &member.name).filter(|name| *name != actor.name)
         {
             let (silent, is_mine) = (self.silence(name), mine.contains(name));
-            if is_mine && silent >= stale && self.rings(name, |seen| &mut seen.nudges, tick) {
+            if is_mine && silent >= stale && self.fires(name, |seen| &mut seen.nudges, tick) {
                 duties.push(Duty::Nudge {
-                    silence: self.grounds(name),
+                    silence: self.observed_silence(name),
                     is_first: self.seen[name].nudges.rung == 1,
                 });
             }
-            // The neighbour may be alive and too busy to look, so one tick later anyone steps in.
+            // The session's own watcher may be too busy to look, so one tick later anyone may
+            // release its tasks.
             if silent >= stale + tick * (TICKS_OF_GRACE + u32::from(!is_mine)) {
                 let stuck = board
                     .cards([State::Claimed, State::Rework].map(Shelf::In))
                     .collect::<Result<Vec<_>>>()?;
-                duties.extend(
-                    stuck
-                        .iter()
-                        .filter(|card| card.is_held_by(name))
-                        .map(|card| Duty::Release { silence: self.grounds(name), task: card.id }),
-                );
+                duties.extend(stuck.iter().filter(|card| card.is_held_by(name)).map(|card| {
+                    Duty::Release { silence: self.observed_silence(name), task: card.id }
+                }));
             }
         }
         Ok(duties)
     }
 
-    /// The next live session round the ring, and the silent ones before it. The owner, who has no
-    /// place in the ring, watches everyone.
+    /// The sessions that `me` watches: the next live one round the ring, and the silent ones before
+    /// it. The owner, who has no place in the ring, watches everyone.
     fn watched(&self, crew: &Crew, me: &Name, stale: Duration) -> Vec<Name> {
         let names: Vec<&Name> = crew.members.iter().map(|member| &member.name).collect();
         let Some(place) = names.iter().position(|name| *name == me) else {
@@ -209,24 +210,24 @@ impl Watch {
         watched
     }
 
-    /// The coordinator by role if it is back, or else an observer: whoever was heard from last.
-    /// The watcher knows of itself that it is alive.
+    /// Who should take over as coordinator: the coordinator by role if it is active again, or else
+    /// the observer that was active last. The watcher counts itself as active.
     fn heir(&self, crew: &Crew, actor: Actor, tick: Duration) -> Option<Name> {
         let silence =
             |name: &Name| if name == actor.name { Duration::ZERO } else { self.silence(name) };
-        let is_heard = |name: &&Name| {
+        let is_active = |name: &&Name| {
             *name == actor.name || (silence(name) < tick * TICKS_OF_GRACE && (actor.is_live)(name))
         };
-        let heard_last =
-            |role| crew.in_role(role).filter(is_heard).min_by_key(|name| silence(name));
-        heard_last(Role::Coordinator).or(heard_last(Role::Observer)).cloned()
+        let last_active =
+            |role| crew.in_role(role).filter(is_active).min_by_key(|name| silence(name));
+        last_active(Role::Coordinator).or(last_active(Role::Observer)).cloned()
     }
 
     fn silence(&self, name: &Name) -> Duration {
         self.seen.get(name).map_or(Duration::ZERO, |seen| seen.silence)
     }
 
-    fn grounds(&self, name: &Name) -> Silence {
+    fn observed_silence(&self, name: &Name) -> Silence {
         let length = Span(Duration::from_secs(self.silence(name).as_secs()));
         Silence {
             name: name.clone(),
@@ -235,14 +236,14 @@ impl Watch {
         }
     }
 
-    fn rings(
+    fn fires(
         &mut self,
         name: &Name,
         alarm: fn(&mut Sighting) -> &mut Backoff,
         tick: Duration,
     ) -> bool {
         let silence = self.silence(name);
-        self.seen.get_mut(name).is_some_and(|seen| alarm(seen).rings(silence, tick))
+        self.seen.get_mut(name).is_some_and(|seen| alarm(seen).fires(silence, tick))
     }
 }
 
@@ -273,7 +274,7 @@ mod tests {
     #[test]
     fn an_alarm_backs_off_to_once_in_twelve_ticks() {
         let (mut alarm, minute) = (Backoff::default(), Duration::from_mins(1));
-        let rung: Vec<u32> = (20..=60).filter(|&at| alarm.rings(minute * at, minute)).collect();
+        let rung: Vec<u32> = (20..=60).filter(|&at| alarm.fires(minute * at, minute)).collect();
         assert_eq!(rung, [20, 21, 23, 27, 35, 47, 59]);
     }
 }

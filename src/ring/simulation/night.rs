@@ -1,4 +1,5 @@
-//! Plays a script, a minute at a time: the clock, the beats and the commits.
+//! The simulation's main loop. It plays a script one minute at a time, and stands in for the clock,
+//! the beats and the store.
 
 use super::{
     referee::Referee,
@@ -111,16 +112,15 @@ impl Night {
             self.beat(nth);
         }
         for id in (1..=self.script.tasks.len() as u32).map(TaskId) {
-            let chore = self.script.task(id);
-            let scope =
-                chore.files.iter().map(|file| Glob::file(&format!("{file}/code"))).collect();
+            let task = self.script.task(id);
+            let scope = task.files.iter().map(|file| Glob::file(&format!("{file}/code"))).collect();
             let draft = Draft {
                 title: Some(format!("task {id}")),
                 scope: Some(scope),
-                after: Some(chore.after.clone()),
+                after: Some(task.after.clone()),
                 ..Draft::default()
             };
-            let is_numbered = chore.is_numbered;
+            let is_numbered = task.is_numbered;
             self.act(0, AddTask { draft: &draft, numbers: &[] });
             if is_numbered {
                 self.act(

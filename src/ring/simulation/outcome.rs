@@ -1,4 +1,5 @@
-//! What a night came to, and what may excuse a task that did not land.
+//! Questions that the tests ask about a finished night: which tasks did not land, and whether there
+//! is a valid reason.
 
 use super::{Night, script::NEVER};
 use crate::{
@@ -9,9 +10,9 @@ use strum::VariantArray;
 
 impl Night {
     pub fn account(&self) -> Account {
-        let mut pulses = Pulses::new(&self.config, self.now(0));
-        self.beats.iter().for_each(|(name, at)| pulses.add(name, *at));
-        Account::of(&self.changes, pulses, self.now(0))
+        let mut activity_log = Pulses::new(&self.config, self.now(0));
+        self.beats.iter().for_each(|(name, at)| activity_log.add(name, *at));
+        Account::of(&self.changes, activity_log, self.now(0))
     }
 
     pub fn unmerged(&self) -> Vec<TaskId> {

@@ -1,6 +1,7 @@
-//! Fetching: the remote's refs are copied aside, vetted, and only then followed by our own.
+//! Fetches from the shared remote. Its refs are first copied to `refs/artel-remote/` and checked
+//! there, and this clone's own refs move only to commits that pass.
 
-use super::{BOARD, Link, Remote, Tips, seen, unreachable};
+use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
     board::{
         Board,
@@ -16,7 +17,8 @@ use crate::{
 use anyhow::{Error, Result};
 use std::time::Duration;
 
-/// A waiter asks after this long at first, and half as long again each time up to the most.
+/// A waiting command first polls after this long. Each later interval is half as long again, up to
+/// [`SLOWEST_POLL`].
 const FIRST_POLL: Duration = Duration::from_secs(1);
 const SLOWEST_POLL: Duration = Duration::from_secs(20);
 
@@ -27,12 +29,14 @@ impl Remote<'_> {
         self.fetch_under(&link, &self.store.lock_ref(BOARD_REF)?)
     }
 
-    /// Fetches, unless this process has just heard from the remote.
+    /// Fetches, unless this process has just had an exchange with the remote. In that case it
+    /// repeats the outcome.
     pub fn refresh(self) -> Result<()> {
         self.recent_exchange().unwrap_or_else(|| self.fetch())
     }
 
-    /// Asks a question of our copy, and takes no for an answer only from the newest board.
+    /// Runs `question` on the local board. If it fails on a shared board, fetches and runs it
+    /// again, so that a stale copy never causes a refusal.
     pub fn confirmed<T>(self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
         match question() {
             Err(_) if self.link()?.is_some() => self.refresh().and_then(|()| question()),
@@ -40,20 +44,22 @@ impl Remote<'_> {
         }
     }
 
-    /// How long a waiter lets pass before it asks the remote again.
-    pub(in crate::store) fn poll_gap(self) -> Option<Duration> {
+    /// How long a waiting command sleeps before its next poll. `None` if the board is not shared.
+    pub(in crate::store) fn poll_interval(self) -> Option<Duration> {
         self.link()
             .ok()
             .flatten()
-            .map(|_| gap_after(self.store.connection.polls.get(), fastrand::f64()))
+            .map(|_| interval_after(self.store.connection.polls.get(), fastrand::f64()))
     }
 
-    /// Fetches unless some process of this clone has asked within `gap`. A failure is kept as
-    /// [`trouble`](Store::trouble).
-    pub(in crate::store) fn poll(self, gap: Duration) {
+    /// Fetches, unless some process of this clone has tried within `interval`. A failure is not
+    /// returned, but shows in [`Remote::trouble`].
+    pub(in crate::store) fn poll(self, interval: Duration) {
         self.store.connection.polls.update(|polls| polls + 1);
         let since = |then| self.store.clock.distance_to(then);
-        if self.trouble().is_some() || self.contact().tried.is_none_or(|then| since(then) >= gap) {
+        if self.trouble().is_some()
+            || self.contact().tried.is_none_or(|then| since(then) >= interval)
+        {
             self.fetch().ok();
         }
     }
@@ -63,13 +69,14 @@ impl Remote<'_> {
         self.store.former_tips().remember_remote_target()
     }
 
-    /// CardCache the remote's refs aside. None of ours moves.
+    /// Copies the remote's refs to `refs/artel-remote/`. None of this clone's own refs moves.
     pub(super) fn download(self, link: &Link) -> Result<Tips> {
         let target_of = |board: &Board| Some(board.config().ok()?.target.clone());
         let target = self.store.board().ok().as_ref().and_then(target_of);
         let tips = self.mirror(link, target.as_deref())?;
-        // A server lists its refs one by one, so a board can be seen just before its pins. And a
-        // new board may name a target that we did not ask for.
+        // Two cases need a second fetch. A server lists its refs one by one, so we can see a new
+        // board without the pins that were pushed with it. And the new board may name another
+        // target.
         let is_readable =
             |tip: &&Oid| self.store.validator().check_records(tips.ours.get(BOARD), tip).is_ok();
         match tips
@@ -86,11 +93,14 @@ impl Remote<'_> {
     }
 
     fn mirror(self, link: &Link, target: Option<&str>) -> Result<Tips> {
-        // Only a pattern may match nothing, hence the stars after single names.
+        // Git fails on a plain ref name that the remote lacks, but not on a pattern. So single
+        // names end in a star too.
         let keys = OWN_KINDS.iter().map(|kind| format!("{kind}/*")).chain([format!("{BOARD}*")]);
         let patterns: Vec<_> = keys
-            .map(|key| (ref_name(link.namespace.as_deref(), &key), seen(&key)))
-            .chain(target.map(|name| (branch_ref(name) + "*", seen(&format!("heads/{name}*")))))
+            .map(|key| (ref_name(link.namespace.as_deref(), &key), mirror_ref(&key)))
+            .chain(
+                target.map(|name| (branch_ref(name) + "*", mirror_ref(&format!("heads/{name}*")))),
+            )
             .collect();
         let fetched = self.network(&link.remote)?.mirror(&patterns)?;
         fetched.map_err(|failure| unreachable(&link.remote, &failure))?;
@@ -108,27 +118,28 @@ impl Remote<'_> {
             .all(|id| self.store.repo.has(id) || withheld.contains(id)))
     }
 
-    /// Moves our refs to what was downloaded: the board last, since it names what the others hold.
+    /// Checks the downloaded tips, and moves this clone's refs to them. The board moves last,
+    /// because it names objects that the other refs hold.
     pub(super) fn accept(self, link: &Link, lock: &Lock, tips: &Tips) -> Result<()> {
         let (ours, theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD));
         let (git, remote) = (self.store.repo.git(), &link.remote);
         let Some(theirs) = theirs else {
             return match sharing::of(&self.store.board_at(ours)?)? {
-                Some(_) => Err(broken(format!("the board on {remote} has been deleted"))),
+                Some(_) => Err(needs_recovery(format!("the board on {remote} has been deleted"))),
                 None => Ok(()),
             };
         };
-        let as_broken = |error: Error| match Refusal::of(&error).kind {
-            Kind::Refused => broken(format!("on {remote}, {error:#}")),
+        let as_needing_recovery = |error: Error| match Refusal::of(&error).kind {
+            Kind::Refused => needs_recovery(format!("on {remote}, {error:#}")),
             _ => error,
         };
-        self.store.validator().check_records(ours, theirs).map_err(as_broken)?;
+        self.store.validator().check_records(ours, theirs).map_err(as_needing_recovery)?;
         let board = self.store.board_at(Some(theirs))?;
         if let Some(ours) = ours
             && !self.store.repo.contains(theirs, ours)?
         {
             let (at, has) = (theirs.short(), ours.short());
-            return Err(broken(match git.merge_base(ours, theirs)? {
+            return Err(needs_recovery(match git.merge_base(ours, theirs)? {
                 None => format!("{remote} has another board than the one made in this clone"),
                 Some(fork) if fork == *theirs => {
                     format!("the board on {remote} was rewound to {at}, and this clone has {has}")
@@ -137,26 +148,26 @@ impl Remote<'_> {
             }));
         }
         if ours == Some(theirs) {
-            return self.accept_own_refs(link, &board, tips);
+            return self.accept_session_refs(link, &board, tips);
         }
-        self.store.validator().check_board(ours, theirs).map_err(as_broken)?;
-        self.accept_own_refs(link, &board, tips)?;
+        self.store.validator().check_board(ours, theirs).map_err(as_needing_recovery)?;
+        self.accept_session_refs(link, &board, tips)?;
         self.store.move_ref(BOARD_REF, ours, theirs, lock)?;
         if ours.is_some() && self.store.board_at(ours)?.config()?.signers != board.config()?.signers
         {
-            self.store.keys().countersign(&board)?;
+            self.store.keys().sign_queued_refs(&board)?;
         }
         Ok(())
     }
 }
 
-/// `chance`, from 0 to 1, keeps waiters out of step.
-fn gap_after(polls: u32, chance: f64) -> Duration {
-    let gap = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
-    gap.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)
+/// The interval before the next poll. `chance`, from 0 to 1, adds jitter.
+fn interval_after(polls: u32, chance: f64) -> Duration {
+    let interval = FIRST_POLL.mul_f64(1.5f64.powi(polls.min(20) as i32));
+    interval.min(SLOWEST_POLL).mul_f64(1. - chance / 4.)
 }
 
-fn broken(message: String) -> Error {
+fn needs_recovery(message: String) -> Error {
     Kind::Refused.because(
         message,
         "nothing is lost; the owner runs this in the clone that synced last: git artel sync --recover",
@@ -170,7 +181,7 @@ mod tests {
     #[test]
     fn a_waiter_asks_less_and_less_often_down_to_once_in_twenty_seconds() {
         let cases = [(0, 0.), (2, 0.), (u32::MAX, 0.), (u32::MAX, 1.)];
-        let gaps = cases.map(|(polls, chance)| gap_after(polls, chance).as_millis());
-        assert_eq!(gaps, [1_000, 2_250, 20_000, 15_000]);
+        let intervals = cases.map(|(polls, chance)| interval_after(polls, chance).as_millis());
+        assert_eq!(intervals, [1_000, 2_250, 20_000, 15_000]);
     }
 }

@@ -1,6 +1,7 @@
-//! Pushing: the board under a lease, together with all that this clone's sessions have queued.
+//! Pushes to the shared remote. One atomic push moves the board, as with `--force-with-lease`, and
+//! every ref that this clone's sessions have written since the last push.
 
-use super::{BOARD, Link, Remote, Tips, seen, unreachable};
+use super::{BOARD, Link, Remote, Tips, mirror_ref, unreachable};
 use crate::{
     board::{Board, ids::Oid, ref_names::ref_name, refusal::Kind, sharing},
     git::{
@@ -14,13 +15,14 @@ use crate::{
 use anyhow::Result;
 use std::time::Instant;
 
-/// How often one commit is pushed to a remote that neither takes it nor moves on.
-const PUSHES: u32 = 4;
+/// How many times one commit is pushed while the push fails and the remote's board stays where it
+/// was.
+const MOST_PUSHES: u32 = 4;
 /// How many races in a row a write may lose. Each loss is another clone's win.
-pub(super) const RACES: u32 = 40;
+pub(super) const MOST_LOST_RACES: u32 = 40;
 
 /// A move of the remote's board.
-pub(super) struct Proposal<'a> {
+pub(super) struct BoardUpdate<'a> {
     pub old: Option<&'a Oid>,
     pub new: &'a Oid,
     /// The board at `new`, which says whose refs are ours to push.
@@ -33,29 +35,31 @@ impl Remote<'_> {
     pub fn flush(self) -> Result<usize> {
         let Some(link) = self.link()? else { return Ok(0) };
         let lock = self.store.lock_ref(BOARD_REF)?;
-        for races_lost in 0..RACES {
+        for races_lost in 0..MOST_LOST_RACES {
             let tips = self.tips()?;
             let Some(tip) = tips.ours.get(BOARD) else { return Ok(0) };
             let board = self.store.board_at(Some(tip))?;
             let queued = queued(&link, &board, &tips)?.len();
-            // Until the first sync is through, nothing has been cleared to leave.
+            // Until the first sync has finished, nothing has been checked for unpushed commits.
             if queued == 0 || sharing::of(&board)?.is_none() {
                 return Ok(0);
             }
-            // The lease on an unchanged board stops a clone that has yet to hear of its fence.
-            let proposal = Proposal { old: Some(tip), new: tip, board: &board, races_lost };
-            if self.propose(&link, &lock, &proposal)? {
+            // The board is pushed unchanged, for the sake of its lease. If a name has moved to
+            // another clone meanwhile, the push fails instead of writing that name's refs.
+            let update = BoardUpdate { old: Some(tip), new: tip, board: &board, races_lost };
+            if self.push_board(&link, &lock, &update)? {
                 return Ok(queued);
             }
         }
         Err(too_busy(&link))
     }
 
-    /// True if the remote took the proposal, and false if another clone came first. Either way our
-    /// board has then followed the remote's. After an error the push may still land.
-    pub(super) fn propose(self, link: &Link, lock: &Lock, proposal: &Proposal) -> Result<bool> {
+    /// Pushes a board commit. Returns true if the remote accepted it, and false if another clone
+    /// was first. Either way the local board then matches the remote's. After an error the push may
+    /// still arrive.
+    pub(super) fn push_board(self, link: &Link, lock: &Lock, update: &BoardUpdate) -> Result<bool> {
         self.recent_exchange().transpose()?;
-        let Proposal { old, new, board, races_lost } = *proposal;
+        let BoardUpdate { old, new, board, races_lost } = *update;
         let mut pushes = 0;
         loop {
             let (tips, began) = (self.tips()?, Instant::now());
@@ -68,17 +72,20 @@ impl Remote<'_> {
                 }
                 return self.record_exchange(Ok(())).map(|()| true);
             };
-            // Before the fetch, so that the pause does not age what it brings.
+            // Pause before the fetch, so that the retry starts from a fresh board.
             self.back_off(link, races_lost + pushes)?;
             self.fetch_under(link, lock)?;
-            if let Some(now) = self.store.repo.tip(&seen(BOARD))?.filter(|now| Some(now) != old) {
-                // The nonce makes the commit's id ours alone, so this settles a lost reply.
+            if let Some(now) =
+                self.store.repo.tip(&mirror_ref(BOARD))?.filter(|now| Some(now) != old)
+            {
+                // The push may have succeeded and only its reply been lost. The nonce makes our
+                // commit's id unique, so the remote's history tells.
                 return Ok(old != Some(new) && self.store.repo.contains(&now, new)?);
             }
             pushes += 1;
             let is_final = failure.said.contains("hook declined")
                 && refs == queued(link, board, &self.tips()?)?;
-            if pushes < PUSHES && !is_final {
+            if pushes < MOST_PUSHES && !is_final {
                 continue;
             }
             let error = match failure.is_refusal {
@@ -106,7 +113,8 @@ impl Remote<'_> {
         let answer = self.network(&link.remote)?.push(&named, &board)?;
         if answer.is_ok() {
             let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);
-            let moved: Vec<_> = moved.map(|(key, tip)| (seen(key), Some(tip.clone()))).collect();
+            let moved: Vec<_> =
+                moved.map(|(key, tip)| (mirror_ref(key), Some(tip.clone()))).collect();
             self.store.repo.git().set_refs(&moved)?;
         }
         Ok(answer)
@@ -141,13 +149,13 @@ impl Remote<'_> {
         self.store
             .repo
             .git()
-            .set_refs(&[(seen(&format!("heads/{branch}")), Some(landed.clone()))])?;
+            .set_refs(&[(mirror_ref(&format!("heads/{branch}")), Some(landed.clone()))])?;
         self.store.former_tips().remember_remote_target()
     }
 
     /// The target's tip on the remote, as last seen.
     pub fn remote_target(self, branch: &str) -> Result<Option<Oid>> {
-        self.store.repo.tip(&seen(&format!("heads/{branch}")))
+        self.store.repo.tip(&mirror_ref(&format!("heads/{branch}")))
     }
 }
 
@@ -166,7 +174,7 @@ fn queued(link: &Link, board: &Board, tips: &Tips) -> Result<Vec<(String, Oid)>>
 
 pub(super) fn too_busy(link: &Link) -> anyhow::Error {
     Kind::Unreachable.because(
-        format!("other clones wrote to {} first, {RACES} times in a row", link.remote),
+        format!("other clones wrote to {} first, {MOST_LOST_RACES} times in a row", link.remote),
         "nothing was changed; run this again",
     )
 }

@@ -1,7 +1,8 @@
-//! Recovery from a remote board that was deleted, rewound or has diverged. The remote's ref only
-//! moves forward, to a commit that holds both lines, so every other clone just follows.
+//! `sync --recover`: repairs a remote board that was deleted, was rewound or has diverged. The
+//! remote's ref only moves forward, to a commit that has both histories as parents, so other clones
+//! follow with an ordinary fetch.
 
-use super::{BOARD, Link, Remote, Tips, kept, unreachable};
+use super::{BOARD, Link, Remote, Tips, kept_ref, unreachable};
 use crate::{
     board::{
         format::Format,
@@ -36,6 +37,7 @@ pub struct Recovered {
 }
 
 impl Remote<'_> {
+    /// Makes the two boards agree again, keeping the state of `side`, by default ours. Returns
     /// `None` if there was nothing to recover from.
     pub fn recover(self, link: &Link, side: Option<Side>) -> Result<Option<Recovered>> {
         let lock = self.store.lock_ref(BOARD_REF)?;
@@ -43,24 +45,25 @@ impl Remote<'_> {
         let (Some(ours), theirs) = (tips.ours.get(BOARD), tips.theirs.get(BOARD)) else {
             return Ok(None);
         };
-        // A board with a commit that the checks refuse has diverged too, and cannot be kept.
-        let vetted = theirs.map_or(Ok(()), |theirs| {
+        // A remote board that fails the checks counts as diverged, and its state cannot be the one
+        // kept.
+        let checked = theirs.map_or(Ok(()), |theirs| {
             self.store
                 .validator()
                 .check_records(Some(ours), theirs)
                 .and_then(|()| self.store.validator().check_board(Some(ours), theirs))
         });
-        if vetted.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
+        if checked.is_ok() && theirs.map_or(Ok(false), |theirs| git.contains(theirs, ours))? {
             return Ok(None);
         }
         if sharing::of(&self.store.board_at(Some(ours))?)?.is_none() {
             return theirs
-                .map(|theirs| self.give_way(link, &lock, &tips, theirs, side))
+                .map(|theirs| self.replace_unshared_board(link, &lock, &tips, theirs, side))
                 .transpose();
         }
         let side = side.filter(|_| theirs.is_some()).unwrap_or(Side::Ours);
         let (winner, loser) = match (side, theirs) {
-            (Side::Theirs, Some(theirs)) => vetted.map(|()| (theirs, Some(ours)))?,
+            (Side::Theirs, Some(theirs)) => checked.map(|()| (theirs, Some(ours)))?,
             _ => (ours, theirs),
         };
         // A board of a newer format is not damaged, and is not to be set aside.
@@ -74,7 +77,7 @@ impl Remote<'_> {
         let mut write = self.store.draft(&Name::owner(), Some(winner.clone()));
         if !set_aside.is_empty() {
             let text = format!("{} writes of another line are set aside", set_aside.len());
-            // The line that is set aside may have raised the format.
+            // The history that is set aside may have raised the format, which must never go down.
             let format = write.batch.blob(yaml::encode(&Format::CURRENT)?.into_bytes())?;
             write.commit(
                 &[(Format::FILE.into(), Some(format))],
@@ -84,8 +87,9 @@ impl Remote<'_> {
             )?;
         }
         let new = write.finish()?;
-        self.accept_own_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
-        // The other clones' refs go back too, since the board names what they hold.
+        self.accept_session_refs(link, &self.store.board_at(Some(&new))?, &tips)?;
+        // Push the refs of other clones' sessions too, since the board names objects that they
+        // hold.
         let Tips { ours: mut refs, theirs: there } = self.tips()?;
         refs.retain(|key, tip| key != BOARD && there.get(key) != Some(tip));
         let pushed = self.push(link, &Vec::from_iter(refs), theirs, &new)?;
@@ -95,8 +99,9 @@ impl Remote<'_> {
         Ok(Some(Recovered { kept: side, set_aside }))
     }
 
-    /// Sets aside a board that was made here and never shared, with all its refs, for the remote's.
-    fn give_way(
+    /// Adopts the remote's board in place of one that was made here and never shared. The local
+    /// refs move to `refs/artel-kept/`.
+    fn replace_unshared_board(
         self,
         link: &Link,
         lock: &Lock,
@@ -114,13 +119,14 @@ impl Remote<'_> {
         self.store.validator().check_records(None, theirs)?;
         let (git, set_aside) =
             (self.store.repo.git(), self.subjects(tips.ours.get(BOARD), theirs)?);
-        git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept(key, tip))))?;
+        git.set_refs(&Vec::from_iter(tips.ours.iter().map(|(key, tip)| kept_ref(key, tip))))?;
         git.set_refs(&Vec::from_iter(tips.ours.keys().map(|key| (ref_name(None, key), None))))?;
         self.accept(link, lock, &self.tips()?)?;
         self.set_link(link)?;
         Ok(Recovered { kept: Side::Theirs, set_aside })
     }
 
+    /// The author and subject of each commit that `line` has and `without` lacks.
     fn subjects(self, line: Option<&Oid>, without: &Oid) -> Result<Vec<String>> {
         let subject = |id: &Oid| {
             let commit = self.store.repo.commit(id)?;
