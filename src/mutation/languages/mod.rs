@@ -87,6 +87,9 @@ pub struct Table {
     pub comment: Option<String>,
     /// Whether the files hold data or settings, which programs read but do not run.
     pub data: bool,
+    /// Whether the grammar's `scanner.c` takes each character for a byte, and so misreads or
+    /// crashes on others. The parser is then shown a stand-in for them.
+    pub byte_scanner: bool,
     /// A condition that always holds, and one that never does.
     pub always: Option<String>,
     pub never: Option<String>,

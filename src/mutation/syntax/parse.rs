@@ -6,7 +6,7 @@ use std::{
     ops::ControlFlow,
     time::{Duration, Instant},
 };
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Decode, ParseOptions, ParseState, Parser, Tree};
 
 /// On some malformed text, a grammar's cost grows with the square of its length.
 const LONGEST_PARSE: Duration = Duration::from_secs(20);
@@ -43,10 +43,20 @@ pub fn are_grouped_alike(path: &str, one: &str, other: &str) -> bool {
 
 /// `None` if the language has no grammar, or time ran out.
 pub(super) fn parse(language: &Language, source: &str) -> Option<Tree> {
-    parse_within(LONGEST_PARSE, language, source)
+    parse_within(LONGEST_PARSE, language, source, None)
 }
 
-fn parse_within(limit: Duration, language: &Language, source: &str) -> Option<Tree> {
+/// Like [`parse`], but reuses the tree of an earlier text, to which the edit has been applied.
+pub(super) fn reparse(language: &Language, source: &str, edited: &Tree) -> Option<Tree> {
+    parse_within(LONGEST_PARSE, language, source, Some(edited))
+}
+
+fn parse_within(
+    limit: Duration,
+    language: &Language,
+    source: &str,
+    edited: Option<&Tree>,
+) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(language.grammar.as_ref()?).ok()?;
     let started = Instant::now();
@@ -56,7 +66,33 @@ fn parse_within(limit: Duration, language: &Language, source: &str) -> Option<Tr
     };
     let options = ParseOptions::new().progress_callback(&mut in_time);
     let mut rest = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-    parser.parse_with_options(&mut rest, None, Some(options))
+    match language.table.byte_scanner {
+        true => parser.parse_custom_encoding::<OneByte, _, _>(&mut rest, edited, Some(options)),
+        false => parser.parse_with_options(&mut rest, edited, Some(options)),
+    }
+}
+
+/// Decodes UTF-8 for a scanner that takes each character for a byte. Such a scanner passes a code
+/// point to C's `isdigit`, which then reads outside its table, or casts it to `char`, which turns
+/// `个` into `*`.
+///
+/// Each character beyond ASCII is shown to the parser as `é`, a letter that fits a byte. It keeps
+/// its length in the text, so the tree's ranges stay right.
+struct OneByte;
+
+impl Decode for OneByte {
+    fn decode(bytes: &[u8]) -> (i32, u32) {
+        const INVALID: (i32, u32) = (-1, 1);
+        let first = bytes[..bytes.len().min(4)].utf8_chunks().next();
+        let Some(real) = first.and_then(|it| it.valid().chars().next()) else { return INVALID };
+        let shown = match real {
+            '\0'..='\x7F' => real,
+            // A byte order mark must not become a part of the first word.
+            '\u{FEFF}' => ' ',
+            _ => 'é',
+        };
+        (shown as i32, real.len_utf8() as u32)
+    }
 }
 
 #[cfg(test)]
@@ -68,6 +104,6 @@ mod tests {
         let source = "f(a)\n".repeat(1000);
         let python = Language::of("a.py", &source).unwrap();
         assert!(parse(python, &source).is_some());
-        assert!(parse_within(Duration::ZERO, python, &source).is_none());
+        assert!(parse_within(Duration::ZERO, python, &source, None).is_none());
     }
 }

@@ -17,10 +17,10 @@
 //! | `unique`, `label` | It may be there only once in a program, or in a function |
 //! | `frame` | It works only in its own function's stack frame |
 
-use super::parse::parse;
+use super::parse::{parse, reparse};
 use crate::mutation::{languages::Language, splice::Splice};
 use std::{collections::HashMap, ops::Range};
-use tree_sitter::{InputEdit, Parser, Point, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{InputEdit, Point, Query, QueryCursor, StreamingIterator, Tree};
 
 /// What a site is: the body of a function with a result, the body of one without, or a part of a
 /// body.
@@ -114,9 +114,7 @@ impl Outline<'_> {
             old_end_position: point_after(&self.text[..end]),
             new_end_position: point_after(&text[..new_end]),
         });
-        let mut parser = Parser::new();
-        parser.set_language(&tree.language()).ok()?;
-        let tree = parser.parse(&text, Some(&tree))?;
+        let tree = reparse(self.query.0, &text, &tree)?;
         let node = tree.root_node().descendant_for_byte_range(within.start, within.end)?;
         (!node.has_error()).then(|| Captures::of(&self.query.1, &tree, &text, within).sites(&text))
     }

@@ -42,6 +42,34 @@ fn each_language_has_its_mutants_however_its_lines_end() {
 }
 
 #[test]
+fn a_character_beyond_ascii_is_read_like_any_letter() {
+    for (path, text) in [
+        ("a.sh", "echo {é,b} {1..é}\nx=1\n"),
+        ("a.rs", "/* éé/ /é */\nfn f() -> (char, u8) {\n    ('é', 1)\n}\n"),
+        ("a.rb", "x = \"#@é\"\n"),
+    ] {
+        let language = Language::of(path, text).unwrap();
+        let structure = |text: &str| parse::parse(language, text).unwrap().root_node().to_sexp();
+        let expected = mutated(path, text);
+        assert!(!expected.is_empty());
+        // The low bytes of the last three are `*`, `/` and `(`.
+        for other in ["\u{10FFFF}", "\u{E0067}", "😀", "ệ", "个", "是", "用"] {
+            let changed = text.replace('é', other);
+            assert_eq!(structure(&changed), structure(text), "{changed}");
+            let mutants = mutated(path, &changed).into_iter().map(|it| it.replace(other, "é"));
+            assert_eq!(Vec::from_iter(mutants), expected);
+        }
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_no_part_of_the_first_word() {
+    for (path, text) in [("a.rs", "fn f() {\n    g();\n}\n"), ("a.rb", "def f\n  g(1)\nend\n")] {
+        assert_eq!(mutated(path, &format!("\u{FEFF}{text}")), mutated(path, text));
+    }
+}
+
+#[test]
 fn a_script_goes_by_its_first_line() {
     assert_eq!(mutated("bin/run", "#!/usr/bin/env python3\nx = 1\n"), ["2: x = 2"]);
     assert!(Language::of("bin/run", "x = 1\n").is_none());
