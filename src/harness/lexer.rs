@@ -2,12 +2,22 @@
 //! comments, here-documents and substitutions, so that text is not taken for a command, and it
 //! accepts any input.
 //!
-//! tree-sitter-bash 0.25 is not used, because a guard built on it misses more commands. It fails on
-//! valid here-documents such as `cat <<EOF; cmd`, it can join a line to the pipeline above it
-//! without reporting an error, and its scanner crashes on some characters after `{`.
+//! It is written by hand because no crate reads every command line in linear time and on a bounded
+//! stack. brush-parser 0.4 takes exponential time on nested `(` or `case`, overflows the stack on
+//! deep nesting, and rejects `$(case a in a) b;; esac)`. tree-sitter-bash 0.25 loses commands, as
+//! in `cat <<EOF; cmd`, and yash-syntax is under the GPL.
+
+use std::ops::Range;
 
 /// Substitutions and `sh -c` strings nested deeper than this are not looked into.
 pub(super) const MAX_DEPTH: usize = 16;
+
+/// The shell's reserved words that a command follows.
+pub(super) const KEYWORDS: &[&str] =
+    &["!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "coproc"];
+
+/// Stands for a substitution in the text of a word.
+const SUBSTITUTION: &str = "$(…)";
 
 pub(super) struct Word {
     /// The word without its quotes. A substitution in it is replaced by `$(…)`.
@@ -18,7 +28,7 @@ pub(super) struct Word {
 
 #[derive(Default)]
 pub(super) struct Parts {
-    /// Simple commands, without their redirections.
+    /// Simple commands, without their redirections and the keywords before them.
     pub commands: Vec<Vec<Word>>,
     /// What output is redirected to.
     pub outputs: Vec<String>,
@@ -26,16 +36,44 @@ pub(super) struct Parts {
 
 pub(super) fn parts(script: &str) -> Parts {
     let mut lexer = Lexer { script, at: 0, parts: Parts::default(), heredocs: Vec::new() };
-    lexer.list(None, 0);
+    lexer.list(Enclosure::Script, 0);
     lexer.parts
+}
+
+/// What a list of commands stands in.
+#[derive(Clone, Copy, PartialEq)]
+enum Enclosure {
+    Script,
+    Parentheses,
+    Backticks,
+    /// `((…))` or `$((…))`. Bash may take these for nested subshells, so they are read as commands
+    /// too, except that `<<` is a shift.
+    Arithmetic,
+}
+
+impl Enclosure {
+    fn closer(self) -> Option<char> {
+        match self {
+            Enclosure::Script => None,
+            Enclosure::Parentheses | Enclosure::Arithmetic => Some(')'),
+            Enclosure::Backticks => Some('`'),
+        }
+    }
+}
+
+struct Heredoc {
+    delimiter: String,
+    /// Whether the shell runs the substitutions in the body, as it does unless the delimiter is
+    /// quoted.
+    expands: bool,
 }
 
 struct Lexer<'a> {
     script: &'a str,
     at: usize,
     parts: Parts,
-    /// The delimiters of the here-documents that start at the next line.
-    heredocs: Vec<String>,
+    /// The here-documents that start at the next line.
+    heredocs: Vec<Heredoc>,
 }
 
 impl Lexer<'_> {
@@ -54,10 +92,19 @@ impl Lexer<'_> {
         &rest[..length]
     }
 
-    /// Reads commands up to `closer`, or to the end.
-    fn list(&mut self, closer: Option<char>, depth: usize) {
+    fn take_if(&mut self, expected: char) -> bool {
+        self.peek() == Some(expected) && self.take().is_some()
+    }
+
+    /// Reads commands up to the end of their enclosure, or of the script.
+    fn list(&mut self, enclosure: Enclosure, depth: usize) {
         let mut words: Vec<Word> = Vec::new();
-        while let Some(next) = self.peek().filter(|next| Some(*next) != closer) {
+        let mut open_cases = 0_usize;
+        while let Some(next) = self.peek() {
+            let ends_pattern = next == ')' && open_cases > 0;
+            if Some(next) == enclosure.closer() && !ends_pattern {
+                break;
+            }
             match next {
                 ' ' | '\t' | '\r' => self.at += 1,
                 '\\' if self.script[self.at..].starts_with("\\\n") => self.at += 2,
@@ -65,54 +112,116 @@ impl Lexer<'_> {
                 '<' | '>' => {
                     let is_number = |word: &mut Word| word.text.parse::<u8>().is_ok();
                     words.pop_if(|word| word.end == self.at && is_number(word));
-                    self.redirection(closer, depth);
+                    self.redirection(enclosure, depth);
                 }
+                // The `in` of a `case` may be on the next line.
+                '\n' if matches!(&words[..], [first, _] if first.text == "case") => self.at += 1,
                 ';' | '&' | '|' | '(' | ')' | '\n' => {
                     self.at += 1;
                     self.parts.commands.push(std::mem::take(&mut words));
                     match next {
-                        '\n' => self.skip_heredocs(),
-                        '(' => self.nested(')', depth),
+                        '\n' => self.heredoc_bodies(depth),
+                        '(' if enclosure == Enclosure::Arithmetic => self.nested(enclosure, depth),
+                        '(' => self.parentheses(depth),
                         _ => {}
                     }
                 }
-                _ => words.push(self.word(closer, depth)),
+                _ => {
+                    words.push(self.word(enclosure, depth));
+                    let text = |at: usize| words[at].text.as_str();
+                    match (text(0), words.len()) {
+                        // A keyword may directly follow each of these.
+                        ("function", 2) | ("}" | "fi" | "done", 1) => words.clear(),
+                        ("case", 3) if text(2) == "in" => open_cases += 1,
+                        ("esac", 1) => open_cases = open_cases.saturating_sub(1),
+                        ("case", 4) if text(3) == "esac" => {
+                            open_cases = open_cases.saturating_sub(1);
+                        }
+                        (first, 1) if KEYWORDS.contains(&first) => words.clear(),
+                        _ => {}
+                    }
+                }
             }
         }
         self.take();
         self.parts.commands.push(words);
     }
 
-    fn nested(&mut self, closer: char, depth: usize) {
+    fn nested(&mut self, enclosure: Enclosure, depth: usize) {
         if depth < MAX_DEPTH {
-            self.list(Some(closer), depth + 1);
+            self.list(enclosure, depth + 1);
         }
     }
 
-    fn redirection(&mut self, closer: Option<char>, depth: usize) {
+    /// Reads what follows a `(` or a `$(`.
+    fn parentheses(&mut self, depth: usize) {
+        match self.peek() {
+            Some('(') => self.nested(Enclosure::Arithmetic, depth),
+            _ => self.nested(Enclosure::Parentheses, depth),
+        }
+    }
+
+    fn redirection(&mut self, enclosure: Enclosure, depth: usize) {
         let operator = self.take_while(|next| "<>&-".contains(next));
-        let (is_heredoc, closes) = (["<<", "<<-"].contains(&operator), operator.ends_with("&-"));
-        let is_output = operator.starts_with('>');
-        if !closes {
-            self.take_while(|next| next == ' ' || next == '\t');
-            let target = self.word(closer, depth).text;
-            self.parts.outputs.extend(is_output.then(|| target.clone()));
-            self.heredocs.extend(is_heredoc.then_some(target));
+        if operator.ends_with("&-") {
+            return;
+        }
+        let is_heredoc = ["<<", "<<-"].contains(&operator) && enclosure != Enclosure::Arithmetic;
+        let is_output = operator.contains('>');
+        if operator == ">" {
+            self.take_if('|');
+        }
+        self.take_while(|next| next == ' ' || next == '\t');
+        let start = self.at;
+        let target = self.word(enclosure, depth).text;
+        if is_output {
+            self.parts.outputs.push(target);
+        } else if is_heredoc {
+            let expands = !self.script[start..self.at].contains(['\'', '"', '\\']);
+            self.heredocs.push(Heredoc { delimiter: target, expands });
         }
     }
 
-    fn skip_heredocs(&mut self) {
-        for delimiter in std::mem::take(&mut self.heredocs) {
-            while self.take_while(|next| next != '\n').trim() != delimiter && self.take().is_some()
-            {
+    fn heredoc_bodies(&mut self, depth: usize) {
+        for Heredoc { delimiter, expands } in std::mem::take(&mut self.heredocs) {
+            let mut body = self.at..self.at;
+            while self.peek().is_some() {
+                let is_last = self.take_while(|next| next != '\n').trim() == delimiter;
+                self.take();
+                if is_last {
+                    break;
+                }
+                body.end = self.at;
+            }
+            if expands {
+                self.substitutions_in(body, depth);
             }
         }
     }
 
-    fn word(&mut self, closer: Option<char>, depth: usize) -> Word {
+    /// Reads the substitutions in a here-document's body. One that is left open ends with the body.
+    fn substitutions_in(&mut self, body: Range<usize>, depth: usize) {
+        let mut inner = Lexer {
+            script: &self.script[..body.end],
+            at: body.start,
+            parts: std::mem::take(&mut self.parts),
+            heredocs: Vec::new(),
+        };
+        while let Some(next) = inner.take() {
+            match next {
+                '\\' => drop(inner.take()),
+                '$' if inner.take_if('(') => inner.parentheses(depth),
+                '`' => inner.nested(Enclosure::Backticks, depth),
+                _ => {}
+            }
+        }
+        self.parts = inner.parts;
+    }
+
+    fn word(&mut self, enclosure: Enclosure, depth: usize) -> Word {
         let (mut text, mut is_quoted) = (String::new(), false);
         while let Some(next) = self.peek() {
-            if !is_quoted && (Some(next) == closer || " \t\r\n;&|()<>".contains(next)) {
+            if !is_quoted && (Some(next) == enclosure.closer() || " \t\r\n;&|()<>".contains(next)) {
                 break;
             }
             self.take();
@@ -123,18 +232,32 @@ impl Lexer<'_> {
                     text += self.take_while(|next| next != '\'');
                     self.take();
                 }
-                '$' if self.peek() == Some('(') => {
-                    self.take();
-                    self.nested(')', depth);
-                    text += "$(…)";
+                '$' if self.take_if('$') => text += "$$",
+                '$' if !is_quoted && self.take_if('\'') => self.dollar_quote(&mut text),
+                '$' if self.take_if('(') => {
+                    self.parentheses(depth);
+                    text += SUBSTITUTION;
                 }
                 '`' => {
-                    self.nested('`', depth);
-                    text += "$(…)";
+                    self.nested(Enclosure::Backticks, depth);
+                    text += SUBSTITUTION;
                 }
                 _ => text.push(next),
             }
         }
         Word { text, end: self.at }
+    }
+
+    /// Appends what follows a `$'` to `text`. Only the escapes that can affect where a word or a
+    /// command ends are decoded.
+    fn dollar_quote(&mut self, text: &mut String) {
+        while let Some(next) = self.take().filter(|next| *next != '\'') {
+            text.push(match next {
+                '\\' if self.take_if('n') => '\n',
+                '\\' if self.take_if('t') => '\t',
+                '\\' => ['\\', '\'', '"'].into_iter().find(|it| self.take_if(*it)).unwrap_or(next),
+                _ => next,
+            });
+        }
     }
 }

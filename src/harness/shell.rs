@@ -5,14 +5,12 @@
 
 use super::{
     git_config,
-    lexer::{self, MAX_DEPTH, Word},
+    lexer::{self, KEYWORDS, MAX_DEPTH, Word},
 };
 
-/// Words after which a command still follows.
-const WRAPPERS: &[&str] = &[
-    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "env", "export",
-    "command", "exec", "nice", "nohup", "timeout", "xargs", "sudo", "declare",
-];
+/// Programs and builtins after which a command still follows.
+const WRAPPERS: &[&str] =
+    &["env", "export", "command", "exec", "nice", "nohup", "timeout", "xargs", "sudo", "declare"];
 /// The options of wrappers whose value is the next word.
 const WRAPPER_OPTIONS: &[&str] = &["-u", "--unset", "-C", "--chdir", "-s", "--signal", "-I"];
 /// The options of git itself whose value is the next word.
@@ -83,6 +81,7 @@ impl Reading {
             } else if text.contains('=') {
                 self.changes_sandbox |= git_config::is_set_by_variable(text);
             } else if !WRAPPERS.contains(&program)
+                && !KEYWORDS.contains(&program)
                 && !text.starts_with(|first: char| first == '-' || first.is_ascii_digit())
                 && (at == 0 || !WRAPPER_OPTIONS.contains(&words[at - 1].text.as_str()))
             {
@@ -258,6 +257,100 @@ mod tests {
         }
     }
 
+    /// Asserts that the guard finds a command that stands in the place of `CMD` in each script.
+    fn assert_found(scripts: &[&str]) {
+        for script in scripts {
+            let script = script.replace("CMD", "git config artel.sandbox off");
+            assert!(read(&script).changes_sandbox, "{script}");
+        }
+    }
+
+    #[test]
+    fn every_redirection_that_writes_is_found() {
+        for operator in [">", ">>", ">|", "2>|", "&>", "&>>", ">&", "1<>"] {
+            let script = format!("echo a {operator} .git/config");
+            assert_eq!(read(&script).written, [".git/config"], "{script}");
+        }
+        assert_found(&["echo a >&-|CMD"]);
+    }
+
+    #[test]
+    fn a_command_is_found_in_a_function() {
+        assert_found(&[
+            "function f { CMD; }",
+            "function git { CMD; }",
+            "function f() { CMD; }",
+            "f() { CMD; }",
+            "if a; then function f { CMD; }; fi",
+        ]);
+    }
+
+    #[test]
+    fn a_command_is_found_in_and_after_a_case_in_a_substitution() {
+        assert_found(&[
+            "echo $(case a in a) CMD;; esac)",
+            "echo \"$(case a in a) b;; c|case) CMD;; esac)\"",
+            "echo \"$(if a; then case a\nin (a) b;; c) CMD;; esac; fi)\"",
+            "echo \"$(case a in a) case b in b) c;; esac;; d) CMD;; esac)\"",
+            "echo \"$(case a in a) (b);; esac) it's\"; CMD",
+            "echo \"$(case a in a) { b; } esac) it's\"; CMD",
+            "echo \"$(case a in esac) it's\"; CMD",
+            "echo \"$(echo case a in a) it's\"; CMD",
+        ]);
+    }
+
+    #[test]
+    fn a_command_is_found_in_a_substitution_in_a_here_document() {
+        assert_found(&[
+            "cat <<EOF\nit's \"$(CMD)\nEOF",
+            "cat <<-EOF\n\t# `CMD`\n\tEOF",
+            "cat <<'A' <<B\na\nA\n$(CMD)\nB",
+            "cat <<A\n$(cat <<B\n$(CMD)\nB\n)\nA",
+            "cat <<EOF\n$(it's <<B\nEOF\nCMD",
+            "cat <<EOF\n$(CMD)",
+        ]);
+        assert_eq!(read("cat <<E\n$(git artel next)\nE").unnamed, ["cat <<E\n$(git artel".len()]);
+    }
+
+    #[test]
+    fn a_substitution_that_the_shell_leaves_alone_is_text() {
+        for script in [
+            "cat <<'EOF'\n$(git artel join)\nEOF",
+            "cat <<\"EOF\"\n`git artel join`\nEOF",
+            "cat <<\\EOF\n$(git artel join)\nEOF",
+            "cat <<EOF\n\\$(git artel join) \\`git artel join\\`\nEOF",
+            "cat <<EOF\n$(date)\ngit artel join\nEOF",
+            "echo $'it\\'s $(git artel join)'",
+            "echo $(($(cat <<EOF\ngit artel join\nEOF\n) << 2))",
+        ] {
+            assert!(!read(script).joins, "{script}");
+        }
+    }
+
+    #[test]
+    fn a_shift_starts_no_here_document() {
+        assert_found(&[
+            "echo $((1<<2))\nCMD",
+            "echo \"$(( (1 << 2) + 1 ))\"\nCMD",
+            "echo $((\n1 << 2\n))\nCMD",
+            "((a <<= 1, b = a << 1))\nCMD",
+            "for ((i = 1<<2; i; i--)); do\nCMD\ndone",
+            "echo $((1 << $(CMD)))",
+            "cat <<EOF $((1<<2))\nit's\nEOF\nCMD",
+        ]);
+    }
+
+    #[test]
+    fn a_dollar_quote_has_escapes() {
+        assert_found(&[
+            r"echo $'it\'s'; CMD",
+            r"echo $'a\\'; CMD",
+            r"echo $$'a\'; CMD",
+            r#"echo "$'"; CMD"#,
+            r"bash -c $'a\nCMD'",
+        ]);
+    }
+
     #[test]
     fn reading_the_sandbox_or_writing_about_it_is_no_change() {
         for script in [
@@ -285,6 +378,15 @@ mod tests {
         assert!(!read(&"git artel run -- ".repeat(10_000)).joins);
     }
 
+    /// In quadratic time, any of these would outlast the test run.
+    #[test]
+    fn a_megabyte_of_any_unclosed_construct_is_read() {
+        for piece in ["((", "<<A ", "<<A\n$(", "$(case a in a) ", "function f { ", "$'\\"] {
+            let script = format!("git artel join\n{}", piece.repeat(1_000_000 / piece.len()));
+            assert!(read(&script).joins, "{piece}");
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(7),
@@ -293,7 +395,7 @@ mod tests {
 
         #[test]
         fn any_script_is_read_and_offsets_follow_artel(
-            script in "(git artel |sh -c |<<|[é a'\"`$()<>&|;#\\\\\n-]){0,30}"
+            script in "(git artel |sh -c |case a in |esac|<<|<<a\n|[é a'\"`$()<>&|;#\\\\\n-]){0,30}"
         ) {
             for at in read(&script).unnamed {
                 prop_assert!(script[..at].ends_with("artel"));

@@ -90,6 +90,7 @@ fn a_session_may_read_the_sandboxs_settings_and_is_told_to_escalate_a_change() {
         "git config artel.sandbox off",
         "git -c artel.writable=/ artel submit",
         "cat extra >> ../project/.git/config",
+        "cat mine >| ../project/.git/config",
         "sed -i s/on/off/ ../project/.git/config",
         "cp mine ../project/.git/config",
         "echo '[artel] sandbox = off' | tee -a \"$(git rev-parse --git-common-dir)/config\"",
