@@ -184,8 +184,8 @@ fn a_signed_history_is_judged_by_the_rules_of_its_format_and_a_session_raises_it
     owner.ok(&["enrol", &owner.ok(&["key", "lead"]), &owner.ok(&["key", "one"])]);
     let config = file(&owner, "config.yaml");
     let signed = by_hand(&owner, &old, ("owner", "owner"), &[("config.yaml", config.clone())]);
-    let check = |command| [("config.yaml", config.replace("sh check.sh", command))];
-    let changed = by_hand(&owner, &signed, ("lead", "lead"), &check("sh ./check.sh"));
+    let teardown = |command| [("config.yaml", config.replace("teardown: null", &format!("teardown: {command}")))];
+    let changed = by_hand(&owner, &signed, ("lead", "lead"), &teardown("sh ./stop.sh"));
     let vouched = [("vouched.yaml", file(&owner, "vouched.yaml"))];
     let changed = by_hand(&owner, &changed, ("owner", "owner"), &vouched);
     owner.git(&["update-ref", BOARD, &changed]);
@@ -196,10 +196,10 @@ fn a_signed_history_is_judged_by_the_rules_of_its_format_and_a_session_raises_it
     push(&owner, &ARTEL_REFS);
     assert_eq!(format(&server), CURRENT);
     owner.ok(&["fsck"]);
-    let late = by_hand(&owner, BOARD, ("lead", "lead"), &check("sh -c true"));
+    let late = by_hand(&owner, BOARD, ("lead", "lead"), &teardown("sh -c true"));
     refused(&owner, &[&format!("{late}:{BOARD}")], "only the owner");
     let clone = world.place("clone");
     clone.git(&["clone", "-q", server.dir.to_str().unwrap(), "."]);
     clone.ok(&["sync"]);
-    assert_eq!(clone.ok(&["config", "check"]), "sh ./check.sh\n");
+    assert_eq!(clone.ok(&["config", "teardown"]), "sh ./stop.sh\n");
 }
