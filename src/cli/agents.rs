@@ -10,7 +10,11 @@ use super::{
 };
 use crate::{
     harness::Client,
-    ops::{basis::Work, doctor, prime, setup},
+    ops::{
+        basis::Work,
+        doctor::{self, Depth},
+        prime, setup,
+    },
     view::Reply,
 };
 use anyhow::Result;
@@ -78,8 +82,9 @@ impl Verb for Doctor {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
+        let depth = if self.quick { Depth::Quick } else { Depth::Full };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, !self.quick))
+            self.job.wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, depth))
         })
     }
 }

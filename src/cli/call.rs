@@ -81,7 +81,7 @@ impl Call {
     /// activity.
     fn open(&self, operation: impl FnOnce(&Context) -> Result<Reply>) -> Result<Reply> {
         let mut cx = Context::open(&self.dir, &self.caller)?;
-        if crate::ops::gate::hooks::renew(&cx) {
+        if crate::ops::gate::reinstall::reinstall_if_stale(&cx) {
             // Reinstalling the hook changed git's config, which the first context had already read.
             cx = Context::open(&self.dir, &self.caller)?;
         }

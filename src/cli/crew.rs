@@ -10,7 +10,12 @@ use super::{
 };
 use crate::{
     board::{config, crew::Role, ids::Name},
-    ops::{init, join, sync, uninstall},
+    ops::{
+        init,
+        join::{self, NameInUse},
+        sync,
+        uninstall::{self, BoardData},
+    },
     view::Reply,
 };
 use anyhow::Result;
@@ -128,7 +133,8 @@ impl Verb for Join {
         if self.take && self.session.as_ref().is_some_and(Name::is_owner) {
             return call.with(sync::take_owner);
         }
-        call.with(|cx| join::join(cx, self.session.as_ref(), self.role, self.take))
+        let in_use = if self.take { NameInUse::Take } else { NameInUse::Refuse };
+        call.with(|cx| join::join(cx, self.session.as_ref(), self.role, in_use))
     }
 }
 
@@ -163,6 +169,7 @@ impl Verb for Uninstall {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| uninstall::uninstall(cx, self.board))
+        let board = if self.board { BoardData::Delete } else { BoardData::Keep };
+        call.read(|cx| uninstall::uninstall(cx, board))
     }
 }

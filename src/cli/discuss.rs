@@ -14,6 +14,7 @@ use crate::{
         limits,
     },
     discussion::{
+        deciding::Decide,
         spec::{Angle, BUILT_IN, Spec},
         state::Phase,
         steering::Opening,
@@ -273,10 +274,12 @@ impl Verb for Discuss {
             Action::Decide { filing, choose, accept_risk } => call.with(|cx| {
                 discuss::decide(
                     cx,
-                    &filing.slug,
-                    &filing.text(call)?,
-                    choose.as_deref(),
-                    *accept_risk,
+                    Decide {
+                        slug: &filing.slug,
+                        text: &filing.text(call)?,
+                        choice: choose.as_deref(),
+                        accepts_risk: *accept_risk,
+                    },
                 )
             }),
             Action::Run { slug, job } => call.with(|cx| {
@@ -285,7 +288,7 @@ impl Verb for Discuss {
                 })
             }),
             Action::Show { slug } => call.with(|cx| overview::show(cx, slug)),
-            Action::List(rows) => call.with(|cx| overview::list(cx, rows.all)),
+            Action::List(rows) => call.with(|cx| overview::list(cx, rows.limit())),
             Action::Export { slug, folder } => call.with(|cx| export::export(cx, slug, folder)),
         }
     }

@@ -145,6 +145,6 @@ impl Verb for Fsck {
         &[("Check the board, and list every fault", "git artel fsck --all")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| fsck::fsck(cx, self.rows.all))
+        call.read(|cx| fsck::fsck(cx, self.rows.limit()))
     }
 }

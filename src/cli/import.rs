@@ -9,7 +9,8 @@ use super::{
 use crate::{
     board::limits,
     import::{self, Reading},
-    ops, refuse,
+    ops::{self, import::Mode},
+    refuse,
     view::Reply,
 };
 use anyhow::{Context, Result};
@@ -86,7 +87,8 @@ impl Verb for Import {
             let reading = self
                 .read(call)
                 .with_context(|| format!("cannot import {}", self.source.display()))?;
-            ops::import::import(cx, reading, &name, self.dry_run)
+            let mode = if self.dry_run { Mode::DryRun } else { Mode::Commit };
+            ops::import::import(cx, reading, &name, mode)
         })
     }
 }

@@ -9,7 +9,10 @@ use super::{
     verb::Verb,
 };
 use crate::{
-    board::ids::{BreakId, TaskId},
+    board::{
+        ids::{BreakId, TaskId},
+        order::Registries,
+    },
     ops::{
         basis::Work,
         judge, merge, observe, replay,
@@ -161,12 +164,13 @@ impl Verb for Merge {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
+        let registries = if self.registries { Registries::Granted } else { Registries::NotGranted };
         let work = match self.id {
             None if self.registries => Work::MergeRegistries,
             id => Work::Merge(id),
         };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (work, self), || merge::merge(cx, self.id, self.registries))
+            self.job.wait_for(call, cx, (work, self), || merge::merge(cx, self.id, registries))
         })
     }
 }

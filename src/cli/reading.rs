@@ -12,7 +12,10 @@ use crate::{
         card::State,
         ids::{Name, TaskId},
     },
-    ops::{read, status},
+    ops::{
+        read::{self, RowLimit},
+        status,
+    },
     view::Reply,
 };
 use anyhow::Result;
@@ -21,7 +24,13 @@ use anyhow::Result;
 pub struct Rows {
     /// Do not stop at 20 rows
     #[arg(long)]
-    pub all: bool,
+    all: bool,
+}
+
+impl Rows {
+    pub fn limit(&self) -> RowLimit {
+        if self.all { RowLimit::All } else { RowLimit::Standard }
+    }
 }
 
 /// Show the sessions, the counts of tasks, and the target branch
@@ -53,7 +62,7 @@ impl Verb for Ready {
     const EXAMPLES: &[Example] = &[("See what an executor could claim", "git artel ready")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| read::ready(cx, self.rows.all))
+        call.read(|cx| read::ready(cx, self.rows.limit()))
     }
 }
 
@@ -78,7 +87,7 @@ impl Verb for List {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| read::list(cx, &self.state, self.rows.all))
+        call.read(|cx| read::list(cx, &self.state, self.rows.limit()))
     }
 }
 
@@ -124,6 +133,6 @@ impl Verb for Log {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.read(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.all))
+        call.read(|cx| read::log(cx, self.id, self.session.as_ref(), self.rows.limit()))
     }
 }

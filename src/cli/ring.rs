@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     board::{ids::TaskId, limits, span::Span},
-    ops::ring::{mail, next, owner, panel, question, tick},
+    ops::ring::{mail, next, owner, panel, question, tick, vote},
     ring::{mail::LetterId, question::Asked},
     view::Reply,
 };
@@ -109,7 +109,7 @@ impl Verb for Inbox {
     const EXAMPLES: &[Example] = &[("Read your messages", "git artel inbox")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| mail::inbox(cx, self.rows.all))
+        call.with(|cx| mail::inbox(cx, self.rows.limit()))
     }
 }
 
@@ -206,7 +206,7 @@ impl Verb for Vote {
         &[("Vote on question 1", "git artel vote 1 yes --reason 'CI has no generator'")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| question::vote(cx, self.id, &self.option, &self.reason.read(call)?))
+        call.with(|cx| vote::vote(cx, self.id, &self.option, &self.reason.read(call)?))
     }
 }
 
@@ -223,7 +223,7 @@ impl Verb for Questions {
         &[("See what is open, and what was decided", "git artel questions")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| question::questions(cx, self.rows.all))
+        call.with(|cx| question::questions(cx, self.rows.limit()))
     }
 }
 
@@ -261,7 +261,7 @@ impl Verb for Owner {
     const EXAMPLES: &[Example] = &[("See what the crew has escalated", "git artel owner")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| owner::queue(cx, self.rows.all))
+        call.with(|cx| owner::queue(cx, self.rows.limit()))
     }
 }
 

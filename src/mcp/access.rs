@@ -13,10 +13,15 @@ enum Audience {
     Holder(Power),
 }
 
+// The tools whose results `Window` treats specially.
+pub(super) const JOIN: &str = "join";
+pub(super) const LEAVE: &str = "leave";
+pub(super) const NEXT: &str = "next";
+
 /// A verb that is not listed is available only in a shell. A sub-verb is written `VERB_SUBVERB`.
 const TOOLS: &[(Audience, &[&str])] = &[
-    (Audience::Outsider, &["join"]),
-    (Audience::Member, &["prime", "next", "run", "vote", "leave"]),
+    (Audience::Outsider, &[JOIN]),
+    (Audience::Member, &["prime", NEXT, "run", "vote", LEAVE]),
     (Audience::Anyone, &["status", "ready", "list", "show", "log"]),
     (Audience::Holder(Power::Execute), &["claim", "submit", "release", "scope", "number"]),
     (Audience::Holder(Power::Observe), &["verify", "waive", "reject"]),

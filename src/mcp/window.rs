@@ -58,7 +58,7 @@ impl Window {
 
     pub(super) fn call(&self, name: &str, arguments: &Map<String, Value>) -> Answer {
         let Printed { out, err, code } = self.run(name, arguments).unwrap_or_else(Printed::from);
-        let is_idle = name == "next" && code == Kind::Nothing as u8;
+        let is_idle = name == access::NEXT && code == Kind::Nothing as u8;
         let is_error = code != 0 && !is_idle;
         let exit = if is_error { format!("exit {code}") } else { String::new() };
         let parts = [out.trim_end(), err.trim_end(), &exit];
@@ -88,8 +88,8 @@ impl Window {
         let printed =
             self.calls.run(&line, program, self.timeout.0 + GRACE, Arc::new(fingerprint))?;
         match (name, printed.code) {
-            ("join", 0) => self.enter(printed.out.trim_end_matches('\n').as_ref())?,
-            ("leave", 0) => self.act_as(seat.home, seat.name),
+            (access::JOIN, 0) => self.enter(printed.out.trim_end_matches('\n').as_ref())?,
+            (access::LEAVE, 0) => self.act_as(seat.home, seat.name),
             _ => {}
         }
         Ok(printed)

@@ -54,8 +54,17 @@ fn problem(text: impl Into<String>, fix: impl Into<String>) -> Seen {
     (Level::Problem, text.into(), Some(fix.into()))
 }
 
+/// How much `doctor` checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Everything but the tests.
+    Quick,
+    /// Also runs the tests on the base in a lab, which takes as long as the tests do.
+    Full,
+}
+
 /// With `runs_tests`, the base is checked in a lab, which takes as long as the tests do.
-pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
+pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
     let board = cx.store.board()?;
     let checks: [(&str, Option<Check>); 10] = [
         ("gate", Some(gate)),
@@ -67,7 +76,7 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
         ("tasks", Some(tasks)),
         ("remote", cx.store.remote().link()?.map(|_| remote as Check)),
         ("sandbox", Some(sandbox)),
-        ("base", runs_tests.then_some(base)),
+        ("base", (depth == Depth::Full).then_some(base)),
     ];
     let findings = checks.into_iter().filter_map(|(check, look)| {
         let (level, text, fix) = look?(cx, &board).unwrap_or_else(|error| {

@@ -30,8 +30,16 @@ pub struct Exported {
     pub yaml: String,
 }
 
+/// Whether an import changes the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Commit,
+    /// Only report what would be added.
+    DryRun,
+}
+
 /// `source` names the file in the journal.
-pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Result<Imported> {
+pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Result<Imported> {
     let Reading { format, mut entries, mut skipped } = reading;
     let written: Vec<String> = entries
         .iter()
@@ -41,6 +49,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Re
     let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
     scopes.zip(globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
     let import = Import { entries: &entries, source };
+    let dry_run = mode == Mode::DryRun;
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;
     skipped.append(&mut intake.skipped);
     Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })

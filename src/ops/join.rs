@@ -31,12 +31,31 @@ pub struct Left {
     pub kept: Option<PathBuf>,
 }
 
+/// What `join` does if the name is in use by another live window, or belongs to another clone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NameInUse {
+    Refuse,
+    /// Move the name to this window and this clone.
+    Take,
+}
+
+/// The words by which `join` tells an agent who it is. The hooks look for them in a tool's output.
+pub fn greeting(session: &Name, role: Role) -> String {
+    format!("you are {session} ({role})")
+}
+
 /// `take` moves the name to this window though another live one, or another clone, has it.
-pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -> Result<Joined> {
+pub fn join(
+    cx: &Context,
+    name: Option<&Name>,
+    role: Option<Role>,
+    in_use: NameInUse,
+) -> Result<Joined> {
     let name = name.or(Some(&cx.me).filter(|me| !me.is_owner() && **me != Name::guest()));
     let board = cx.store.board()?;
     let (config, base) = (board.config()?, cx.target().status(&board)?.base()?.clone());
-    if let Some(name) = name.filter(|name| !take && cx.liveness().is_live(&config, name))
+    if let Some(name) =
+        name.filter(|name| in_use == NameInUse::Refuse && cx.liveness().is_live(&config, name))
         && board.crew()?.member(name).is_some()
         && let (Some(theirs), Some(mine)) =
             (cx.worktrees().session_card(name)?.and_then(|card| card.window), &cx.caller.window)
@@ -51,7 +70,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     let link = cx.store.remote().link()?;
     let clone = link.as_ref().map(|link| &link.clone);
     let choose = |board: &Board| {
-        name.filter(|_| !take)
+        name.filter(|_| in_use == NameInUse::Refuse)
             .map_or(Ok(()), |name| cx.store.remote().require_here(board, name))?;
         let crew = board.crew()?;
         Ok(match name {
@@ -64,7 +83,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
     };
     let Member { name, role } =
         cx.store.write(|config, name| cx.liveness().is_live(config, name), choose)?;
-    if take {
+    if in_use == NameInUse::Take {
         // The old clone may have pushed up to the moment when it was fenced.
         cx.store.remote().fetch()?;
     }
@@ -76,7 +95,7 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
         .sessions()
         .set_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
     cx.store.beats().write(&name)?;
-    move_in(cx, &name, take)?;
+    move_in(cx, &name, in_use)?;
     if !worktree.join(".git").exists() {
         cx.worktrees().keep_detached_commits(&name, &worktree)?;
     }
@@ -91,12 +110,12 @@ pub fn join(cx: &Context, name: Option<&Name>, role: Option<Role>, take: bool) -
 
 /// Binds the caller's window if its hook has seen this `join` coming. Without hooks, one shell may
 /// join many sessions, and each speaks from its own tree.
-fn move_in(cx: &Context, name: &Name, take: bool) -> Result<()> {
+fn move_in(cx: &Context, name: &Name, in_use: NameInUse) -> Result<()> {
     let is_expected = |window: &Window| {
         window.recall().is_some_and(|memory| memory.session.is_none_or(|known| known == *name))
     };
     let own = cx.caller.windows(&cx.store.repo).find(is_expected);
-    if take {
+    if in_use == NameInUse::Take {
         Window::all_of(&cx.store.local(), name).for_each(|window| window.forget());
     }
     own.map_or(Ok(()), |window| window.bind(name))

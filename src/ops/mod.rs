@@ -30,6 +30,7 @@ pub mod report;
 pub mod retarget;
 pub mod ring;
 pub mod run;
+mod sandbox_config;
 pub mod sandbox_settings;
 mod saved_files;
 pub mod seat;

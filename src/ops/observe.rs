@@ -13,6 +13,7 @@ use crate::{
         actor::Power,
         card::{Card, State},
         ids::TaskId,
+        order::Registries,
         verdict::Shortfall,
     },
     mutation::experiment::Progress,
@@ -71,7 +72,7 @@ fn step(
         || verify::verify(cx, &Request { id: Some(card.id), jobs, ..Request::default() }, progress);
     let judged = match &card.verdict {
         _ if card.state == State::Verified => {
-            return Ok(Observed::Merged(Box::new(merge::merge(cx, None, false)?)));
+            return Ok(Observed::Merged(Box::new(merge::merge(cx, None, Registries::NotGranted)?)));
         }
         None => run(),
         Some(verdict) if verdict.untried > 0 && cx.store.board()?.config()?.max_breaks.0 > 0 => {

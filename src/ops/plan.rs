@@ -133,7 +133,7 @@ pub fn add(
 
 fn carried_over(cx: &Context, card: &Card) -> Result<String> {
     let mut text = format!("From task {}: {}\n", card.id, card.title);
-    for trial in cx.tasks().survivors(card, true)? {
+    for trial in cx.tasks().survivors(card)? {
         text += &format!(
             "\nUnguarded at {}:{} ({}, {}):\n{}",
             trial.file, trial.line, trial.id, trial.what, trial.patch

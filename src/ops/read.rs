@@ -51,19 +51,33 @@ pub struct Log {
     pub more: bool,
 }
 
-pub fn rows(all: bool) -> usize {
-    if all { usize::MAX } else { ROWS }
+/// How many rows of a list to return.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RowLimit {
+    /// At most [`ROWS`].
+    #[default]
+    Standard,
+    All,
+}
+
+impl RowLimit {
+    pub fn rows(self) -> usize {
+        match self {
+            RowLimit::Standard => ROWS,
+            RowLimit::All => usize::MAX,
+        }
+    }
 }
 
 /// It reads every unblocked card, so on a large board the cores share the work.
-pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
+pub fn ready(cx: &Context, limit: RowLimit) -> Result<Tasks> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let ids: Vec<TaskId> =
         cx.store.board_at(tip.as_ref())?.queues().unblocked().collect::<Result<_>>()?;
     let read = |store: &Store, ids: &[TaskId]| -> Result<Tasks> {
         let board = store.board_at(tip.as_ref())?;
         let mut ready = board.queues().ready_among(ids.iter().copied().map(Ok))?;
-        let tasks = ready.by_ref().take(rows(all)).map(|card| Ok(Task::from(&card?)));
+        let tasks = ready.by_ref().take(limit.rows()).map(|card| Ok(Task::from(&card?)));
         let tasks = tasks.collect::<Result<_>>()?;
         Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
     };
@@ -75,15 +89,15 @@ pub fn ready(cx: &Context, all: bool) -> Result<Tasks> {
         |it| read(&Store::open(dir)?, it),
     )?;
     let total: usize = parts.iter().map(|part| part.tasks.len() + part.omitted).sum();
-    let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(rows(all)));
+    let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(limit.rows()));
     Ok(Tasks { omitted: total - tasks.len(), tasks })
 }
 
-pub fn list(cx: &Context, states: &[State], all: bool) -> Result<Tasks> {
+pub fn list(cx: &Context, states: &[State], limit: RowLimit) -> Result<Tasks> {
     let board = cx.store.board()?;
     let states =
         BY_INTEREST.into_iter().filter(|state| states.is_empty() || states.contains(state));
-    let cards = board.cards(states.clone().flat_map(Shelf::holding)).take(rows(all));
+    let cards = board.cards(states.clone().flat_map(Shelf::holding)).take(limit.rows());
     let mut tasks: Vec<Task> = cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
     tasks.sort_by_key(|task| task.id);
     let ledger = board.ledger()?;
@@ -105,7 +119,12 @@ pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
 }
 
 /// The board's journal, or a session's own.
-pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) -> Result<Log> {
+pub fn log(
+    cx: &Context,
+    id: Option<TaskId>,
+    session: Option<&Name>,
+    limit: RowLimit,
+) -> Result<Log> {
     let board = cx.store.board()?;
     id.map(|id| board.card(id)).transpose()?;
     let mut entries = Vec::new();
@@ -116,7 +135,7 @@ pub fn log(cx: &Context, id: Option<TaskId>, session: Option<&Name>, all: bool) 
         if id.is_some_and(|id| !entry.tasks.contains(&id)) {
             continue;
         }
-        if entries.len() == rows(all) {
+        if entries.len() == limit.rows() {
             return Ok(Log { entries, more: true });
         }
         let is_first = id.is_some() && entry.verb() == Some(Verb::Add);

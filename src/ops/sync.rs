@@ -77,7 +77,7 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
         };
     let (mut outcome, mut recovered, mut gate) = (Outcome::Shared, None, None);
     match &link {
-        None => share(cx, &remote, request.publish)?,
+        None => share(cx, &remote, request)?,
         Some(link) => {
             recovered =
                 request.recover.map_or(Ok(None), |side| store.remote().recover(link, side))?;
@@ -127,7 +127,7 @@ fn catch_up(cx: &Context, remote: String) -> Result<Synced> {
     })
 }
 
-fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
+fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
     if !cx.store.has_board()? {
         refuse!(
             Usage,
@@ -149,7 +149,7 @@ fn share(cx: &Context, remote: &str, publish: bool) -> Result<()> {
         // On a board of format 1, no pin need hold it.
         cx.store.pins().add(&cx.me, landed, None)?;
     }
-    let offered = publish.then(|| pin_target(cx)).transpose()?;
+    let offered = request.publish.then(|| pin_target(cx)).transpose()?;
     let removed = withhold_removed_work(cx, &board, &target)?;
     cx.store.remote().share(&own_link(cx, remote)?, offered.as_ref(), &removed)
 }

@@ -110,7 +110,7 @@ impl TaskReader<'_> {
             reason: card.reason.clone(),
             remarks: card.remarks.clone(),
             waivers: card.waivers.clone(),
-            survivors: self.survivors(card, false)?,
+            survivors: self.trials_where(card, |row| row.survived() && !row.waived)?,
             caught: Vec::new(),
             landed: card.landed.clone(),
             saved_files: self.cx.saved_files().waiting(card.id),
@@ -118,8 +118,8 @@ impl TaskReader<'_> {
     }
 
     /// The survivors in a card's verdict, with their patches.
-    pub fn survivors(self, card: &Card, waived_too: bool) -> Result<Vec<Trial>> {
-        self.trials_where(card, |row| row.survived() && (waived_too || !row.waived))
+    pub fn survivors(self, card: &Card) -> Result<Vec<Trial>> {
+        self.trials_where(card, |row| row.survived())
     }
 
     /// Every break in a card's verdict, with its patch and its run.

@@ -1,7 +1,7 @@
 //! `uninstall`: takes git-artel out of a clone. Nothing that only this clone has is lost with it,
 //! except the board when that is asked for.
 
-use super::{Context, gate::hooks, identity::session_of_tree, setup, up};
+use super::{Context, gate::hooks, identity::session_of_tree, setup, up::state::is_running};
 use crate::{
     git::{Git, hooks::Hook, worktree::Worktree},
     harness::Client,
@@ -25,13 +25,20 @@ pub struct Uninstalled {
     pub board_kept: bool,
 }
 
+/// What `uninstall` does with this clone's board, notes and logs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BoardData {
+    Keep,
+    Delete,
+}
+
 /// Reads no board, so it also works on one that is damaged or too new.
-pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
+pub fn uninstall(cx: &Context, board: BoardData) -> Result<Uninstalled> {
     cx.require_owner("uninstall")?;
-    if up::is_running(cx)? {
+    if is_running(cx)? {
         refuse!(Refused, "the crew is at work", "first stop it: git artel down");
     }
-    let mut done = Uninstalled { board_kept: !board_too, ..Uninstalled::default() };
+    let mut done = Uninstalled { board_kept: board == BoardData::Keep, ..Uninstalled::default() };
     Client::VARIANTS.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
     hooks::uninstall(cx, Hook::InClone)?;
     let git = Git::at(cx.store.repo.common_dir());
@@ -45,7 +52,7 @@ pub fn uninstall(cx: &Context, board_too: bool) -> Result<Uninstalled> {
             has_no_commit_of_its_own(&tree)? && pool.remove_tree(&tree.path).unwrap_or(false);
         if is_gone { &mut done.removed } else { &mut done.kept }.push(tree.path);
     }
-    if board_too {
+    if board == BoardData::Delete {
         done.deleted =
             cx.store.erase()?.into_iter().map(|(name, tip)| (name, tip.to_string())).collect();
         done.kept.extend(Some(cx.store.snapshots()).filter(|folder| folder.exists()));

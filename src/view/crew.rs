@@ -5,7 +5,7 @@ use super::{Page, Render, report::tally};
 use crate::{
     board::{crew::Role, ids::listed, span::Span},
     ops::{
-        join::{Joined, Left},
+        join::{Joined, Left, greeting},
         retarget::Retargeted,
         run::Ran,
         status::{Session, Status},
@@ -19,8 +19,8 @@ impl Render for Joined {
     fn render(&self, page: &mut Page) {
         page.line(self.worktree.to_string_lossy());
         page.hint(format!(
-            "you are {} ({}); work in that folder, and start with: git artel next",
-            self.session, self.role
+            "{}; work in that folder, and start with: git artel next",
+            greeting(&self.session, self.role)
         ));
     }
 }

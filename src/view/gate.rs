@@ -3,10 +3,7 @@
 use super::{Page, Render, reply::failed};
 use crate::{
     board::{gate::Allowance, refusal::Refusal},
-    ops::{
-        gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
-        read::rows,
-    },
+    ops::gate::{Passed, fsck::Checked, hooks::Gate, server::Admitted},
 };
 
 impl Render for Gate {
@@ -38,7 +35,7 @@ impl Render for Checked {
     fn render(&self, page: &mut Page) {
         let around = self.around_gate.iter().map(|arrival| format!("around the gate: {arrival}"));
         let lines: Vec<String> = self.faults.iter().cloned().chain(around).collect();
-        let shown = rows(self.all);
+        let shown = self.limit.rows();
         lines.iter().take(shown).for_each(|line| page.line(line));
         page.omitted(lines.len().saturating_sub(shown));
         if lines.is_empty() {

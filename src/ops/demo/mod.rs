@@ -3,6 +3,9 @@
 
 mod scenes;
 mod stage;
+mod transcript;
+
+pub use transcript::Cue;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -16,15 +19,6 @@ pub struct Played {
     /// The report as a page.
     pub page: PathBuf,
     pub transcript: Vec<Cue>,
-}
-
-/// One thing that the audience sees.
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "cue", rename_all = "snake_case")]
-pub enum Cue {
-    Scene { number: usize, title: String },
-    Narration { text: String },
-    Command { by: String, command: String, exit: i32, output: String },
 }
 
 /// `show` gets each cue as it happens.

@@ -1,7 +1,7 @@
 //! Where the demo plays: a temporary repository, and commands typed in it as a user would type
 //! them, with nothing of the user's git setup or identity.
 
-use super::Cue;
+use super::transcript::Cue;
 use crate::{
     ops::identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
     process::program::Program,

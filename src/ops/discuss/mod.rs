@@ -9,7 +9,7 @@ use super::{
     Context,
     ring::{
         alarm::{Alarm, sound},
-        question::seal,
+        vote::seal,
     },
 };
 use crate::{
@@ -154,12 +154,7 @@ pub fn revise(
     Ok(HandedIn { sealed: false, summary: Summary::of(cx, &after)? })
 }
 
-pub fn decide(
-    cx: &Context,
-    slug: &Name,
-    text: &str,
-    choice: Option<&str>,
-    accepts_risk: bool,
-) -> Result<Overview> {
-    Overview::of(cx, &cx.act(Decide { slug, text, choice, accepts_risk })?)
+/// Records the owner's decision, which ends the discussion.
+pub fn decide(cx: &Context, decision: Decide) -> Result<Overview> {
+    Overview::of(cx, &cx.act(decision)?)
 }

@@ -9,7 +9,7 @@ use crate::{
         places::Lapse,
         state::{Block, Discussion, Phase},
     },
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -136,7 +136,7 @@ pub fn show(cx: &Context, slug: &Name) -> Result<Overview> {
 }
 
 /// Those that wait come first, and then the newest.
-pub fn list(cx: &Context, all: bool) -> Result<Discussions> {
+pub fn list(cx: &Context, limit: RowLimit) -> Result<Discussions> {
     let board = cx.store.board()?;
     let mut found = board
         .discussions()
@@ -145,7 +145,7 @@ pub fn list(cx: &Context, all: bool) -> Result<Discussions> {
         .map(|slug| board.discussions().get(slug))
         .collect::<Result<Vec<_>>>()?;
     found.sort_by_key(|discussion| (discussion.phase == Phase::Decided, Reverse(discussion.at)));
-    let shown = found.iter().take(rows(all)).map(|discussion| Summary::of(cx, discussion));
+    let shown = found.iter().take(limit.rows()).map(|discussion| Summary::of(cx, discussion));
     let discussions = shown.collect::<Result<Vec<_>>>()?;
     Ok(Discussions { omitted: found.len() - discussions.len(), discussions })
 }

@@ -12,7 +12,7 @@ use crate::{
         sharing, soundness,
     },
     git::refs::branch_ref,
-    ops::Context,
+    ops::{Context, read::RowLimit},
     store::{BOARD_REF, NOTES_GLOB},
 };
 use anyhow::Result;
@@ -28,12 +28,12 @@ pub struct Checked {
     pub around_gate: Vec<Arrival>,
     /// Whether the text goes past 20 rows.
     #[serde(skip)]
-    pub all: bool,
+    pub limit: RowLimit,
 }
 
 /// Damage that stops the check is itself a fault. No board, or a newer format, is a refusal.
-pub fn fsck(cx: &Context, all: bool) -> Result<Checked> {
-    let mut checked = Checked { all, ..Checked::default() };
+pub fn fsck(cx: &Context, limit: RowLimit) -> Result<Checked> {
+    let mut checked = Checked { limit, ..Checked::default() };
     match check(cx, &mut checked) {
         Err(error) if error.is::<Refusal>() && checked.faults.is_empty() => return Err(error),
         Err(error) if checked.faults.is_empty() => checked.faults.push(format!("{error:#}")),

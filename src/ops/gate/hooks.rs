@@ -71,17 +71,6 @@ pub fn install(cx: &Context) -> Result<Gate> {
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
 }
 
-/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up. Says
-/// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
-pub fn renew(cx: &Context) -> bool {
-    let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
-    let renew = |hook| {
-        let gate = if hook == Hook::InClone { install(cx) } else { super::server::install(cx) };
-        gate.inspect_err(|error| tracing::debug!("the gate is not renewed: {error:#}")).is_ok()
-    };
-    Vec::from_iter(stale).into_iter().map(renew).filter(|is_renewed| *is_renewed).count() > 0
-}
-
 /// Needs no board, since it is the way out when the board cannot be read.
 pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     cx.require_owner("take the gate away")?;

@@ -2,6 +2,7 @@
 
 pub mod fsck;
 pub mod hooks;
+pub mod reinstall;
 pub mod server;
 pub(super) mod work;
 

@@ -1,7 +1,7 @@
 //! What a session's window may not do: wait for a human, edit what is not its own, speak as another,
 //! or loosen the sandbox.
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::{
     board::{
         card::task_of_branch,

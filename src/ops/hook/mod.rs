@@ -1,17 +1,21 @@
 //! `hook`: one event from an agent's window. Finds whose window it is, and what to say to it.
 
 mod guard;
+mod outcome;
 mod stop;
+
+pub use outcome::Outcome;
 
 use super::{
     Context,
     identity::{Caller, session_of_tree},
-    prime::{Primed, prime},
-    ring::{mail::Message, next::Next, tick::tick_if_due},
+    join::greeting,
+    prime::prime,
+    ring::tick::tick_if_due,
     window::{Memory, Window},
 };
 use crate::{
-    board::{ids::Name, refusal::Refusal},
+    board::ids::Name,
     git::git_dirs::GitDirs,
     harness::{
         event::{Event, HookPoint, Tool},
@@ -22,24 +26,12 @@ use crate::{
 };
 use anyhow::Result;
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// New messages shown after one tool call; the rest follow the next.
 const MESSAGES_AT_ONCE: usize = 5;
 /// Unacknowledged messages past this many are left to `inbox`.
 const MESSAGES_WATCHED: usize = 200;
-
-#[derive(Debug)]
-pub enum Outcome {
-    Primed(Box<Primed>),
-    Mail(Vec<Message>),
-    Denied(Refusal),
-    /// The session's tree, as a folder of the window's own.
-    Admitted(PathBuf),
-    /// The agent's shell command, with the session's name added to it.
-    Rewritten(String),
-    Job(Next),
-}
 
 /// `None` where there is nothing to say, and always for a window that has not joined.
 pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
@@ -120,7 +112,7 @@ fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
         let tree = tree.to_string();
         // The path ends a line or a string, in JSON that may itself be inside a string.
         let ends = ["\\n", "\\r", "\"", "\\\""].map(|end| tree.trim_matches('"').to_owned() + end);
-        if said.contains(&format!("you are {} ({})", member.name, member.role))
+        if said.contains(&greeting(&member.name, member.role))
             || ends.iter().any(|end| said.contains(end))
         {
             named.push(member.name.clone());

@@ -1,6 +1,6 @@
 //! An agent has ended its turn: wait for its next job, and hand that over.
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::{
     board::{ids::sha256, journal::Verb, span::Span},
     harness::{STOP_WAIT, STOP_WAIT_VARIABLE},

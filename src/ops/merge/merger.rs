@@ -1,9 +1,6 @@
 //! Takes batches through the gate: a green one lands, a red one is split, and its culprit sent back.
 
-use super::{
-    RedGate,
-    stack::{Stack, combine},
-};
+use super::stack::{Stack, combine};
 use crate::{
     board::{
         card::{Card, State},
@@ -25,7 +22,17 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
-use std::collections::VecDeque;
+use serde::Serialize;
+use std::{collections::VecDeque, path::PathBuf};
+
+/// What the gate printed when it sent a task back. It is for the caller, and never goes on the board.
+#[derive(Debug, Serialize)]
+pub struct RedGate {
+    pub task: TaskId,
+    /// The last lines of the output.
+    pub tail: String,
+    pub log: PathBuf,
+}
 
 pub(super) struct Merger<'a> {
     cx: &'a Context,

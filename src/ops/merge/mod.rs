@@ -4,6 +4,8 @@
 mod merger;
 pub(super) mod stack;
 
+pub use merger::RedGate;
+
 use super::{
     Context,
     target::Target,
@@ -38,28 +40,18 @@ pub struct Merged {
     pub target: Target,
 }
 
-/// What the gate printed when it sent a task back. It is for the caller, and never goes on the board.
-#[derive(Debug, Serialize)]
-pub struct RedGate {
-    pub task: TaskId,
-    /// The last lines of the output.
-    pub tail: String,
-    pub log: PathBuf,
-}
-
 /// Held for as long as a merge runs in this clone.
 pub(super) fn lock_path(cx: &Context) -> PathBuf {
     cx.store.local().join("locks/merge")
 }
 
 /// With no id, lands all that is verified; with `registries`, the caller's own registry commit.
-pub fn merge(cx: &Context, id: Option<TaskId>, registries: bool) -> Result<Merged> {
+pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result<Merged> {
     cx.require(Power::Coordinate, "merge")?;
     cx.heartbeat().during(|| {
         let _merging = Lock::take(&lock_path(cx))?;
         let before = cx.target().status(&cx.store.board()?)?;
-        let grant = if registries { Registries::Granted } else { Registries::NotGranted };
-        let mut merger = Merger::new(cx, grant);
+        let mut merger = Merger::new(cx, registries);
         merger.run(id)?;
         let (mut target, board) = (cx.target().follow()?, cx.store.board()?);
         target.not_pushed = cx.target().push();

@@ -91,7 +91,8 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         before = after;
     }
     let is_left_open = !touched.is_empty() && changes.last().is_some_and(|last| last.can_start);
-    let until = window.until(is_left_open || !under_way(&board)?.is_empty());
+    let work_waits = is_left_open || !under_way(&board)?.is_empty();
+    let until = if work_waits { window.end_if_work_waits() } else { window.end_if_finished() };
     let pulses = pulses(cx, &board, &changes, &window)?;
     let cards = touched.into_iter().map(|id| Ok((id, board.card(id)?))).collect::<Result<_>>()?;
     happenings.conclude(&board, &pulses)?;

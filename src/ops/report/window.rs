@@ -52,14 +52,24 @@ impl Window {
         Ok(Window { since, now, is_asked_for, tip, before, entries })
     }
 
-    /// A night that left nothing waiting ends with its last commit, however late it is read.
-    pub fn until(&self, work_waits: bool) -> Timestamp {
-        let last = self.entries.last().map_or(self.since, |entry| entry.at);
-        match (self.is_asked_for, work_waits) {
-            (true, _) => self.now,
-            (false, true) => last.checked_add(LONGEST_NIGHT).unwrap_or(last).min(self.now),
-            (false, false) => last,
+    /// The end of the period if no work is left waiting. That is its last commit, however late
+    /// the report is read. A period that `--since` asked for always ends now.
+    pub fn end_if_finished(&self) -> Timestamp {
+        if self.is_asked_for { self.now } else { self.last_commit_time() }
+    }
+
+    /// The end of the period if work still waits. The wait counts until now, but for at most one
+    /// night's length after the last commit, unless `--since` asked for the period.
+    pub fn end_if_work_waits(&self) -> Timestamp {
+        if self.is_asked_for {
+            return self.now;
         }
+        let last = self.last_commit_time();
+        last.checked_add(LONGEST_NIGHT).unwrap_or(last).min(self.now)
+    }
+
+    fn last_commit_time(&self) -> Timestamp {
+        self.entries.last().map_or(self.since, |entry| entry.at)
     }
 }
 

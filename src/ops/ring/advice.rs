@@ -1,6 +1,6 @@
 //! A job in words: its line, the facts that it needs, and the command that does it.
 
-use super::{next::Next, tick::Ticked};
+use super::tick::Ticked;
 use crate::{
     board::{
         Board,
@@ -16,6 +16,29 @@ use crate::{
     },
 };
 use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Next {
+    pub action: Action,
+    pub task: Option<TaskId>,
+    pub question: Option<u32>,
+    /// The job in a line.
+    pub job: String,
+    /// What is needed to do it.
+    pub facts: Vec<String>,
+    /// Words in capitals are the session's to fill in.
+    pub command: String,
+    pub ring: Ticked,
+    #[serde(skip)]
+    pub subject: Subject,
+}
+
+impl Next {
+    pub fn headline(&self) -> String {
+        format!("{}: {}", self.action, self.job)
+    }
+}
 
 pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
     let next = |action, task: Option<TaskId>, job: String, facts, command: String| Next {

@@ -9,7 +9,7 @@ use crate::{
         limits,
         records::Records,
     },
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
     refuse,
     ring::mail::{Letter, LetterId, outboxes, recipients},
 };
@@ -107,8 +107,8 @@ pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
     Ok(Sent { to })
 }
 
-pub fn inbox(cx: &Context, all: bool) -> Result<Inbox> {
-    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, rows(all))
+pub fn inbox(cx: &Context, limit: RowLimit) -> Result<Inbox> {
+    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, limit.rows())
 }
 
 pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {

@@ -8,3 +8,4 @@ pub mod owner;
 pub mod panel;
 pub mod question;
 pub mod tick;
+pub mod vote;

@@ -1,59 +1,25 @@
 //! `next`: a session's whole loop. It ticks, then names the one thing to do and the command for it.
 
+pub use super::advice::Next;
+
 use super::{
     advice::describe,
     tick::{Ticked, tick, tick_if_due},
 };
 use crate::{
-    board::{
-        Board,
-        card::State,
-        ids::{TaskId, sha256},
-    },
+    board::{Board, card::State, ids::sha256},
     ops::{Context, merge, target::Standing},
     process::{file::replace, lock::Lock},
     ring::{
         next,
         next::{Action, Desk, Job},
-        pacing::Subject,
         takeover::{Resume, may_resume},
         watch::look_interval,
     },
 };
 use anyhow::Result;
-use serde::Serialize;
+
 use std::time::{Duration, Instant};
-
-#[derive(Debug, Serialize)]
-pub struct Next {
-    pub action: Action,
-    pub task: Option<TaskId>,
-    pub question: Option<u32>,
-    /// The job in a line.
-    pub job: String,
-    /// What is needed to do it.
-    pub facts: Vec<String>,
-    /// Words in capitals are the session's to fill in.
-    pub command: String,
-    pub ring: Ticked,
-    #[serde(skip)]
-    pub subject: Subject,
-}
-
-impl Next {
-    pub fn headline(&self) -> String {
-        format!("{}: {}", self.action, self.job)
-    }
-
-    /// Whether this is still the session's job. Mail and votes come first, and may only hide it.
-    pub fn still_stands(&self, cx: &Context) -> Result<bool> {
-        let (board, job) = choose(cx)?;
-        let now = describe(cx, &board, &job)?;
-        let is_hidden =
-            now.action < self.action && matches!(now.action, Action::Read | Action::Vote);
-        Ok(is_hidden || (now.action, &now.subject) == (self.action, &self.subject))
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Wait {
@@ -103,6 +69,15 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
         ring.trouble.extend(trouble);
         ring.trouble.dedup();
     }
+}
+
+/// Whether this is still the session's job. Mail and votes come first, and may only hide it.
+pub fn is_still_due(cx: &Context, earlier: &Next) -> Result<bool> {
+    let (board, job) = choose(cx)?;
+    let now = describe(cx, &board, &job)?;
+    let is_hidden =
+        now.action < earlier.action && matches!(now.action, Action::Read | Action::Vote);
+    Ok(is_hidden || (now.action, &now.subject) == (earlier.action, &earlier.subject))
 }
 
 fn choose(cx: &Context) -> Result<(Board, Job)> {

@@ -3,7 +3,7 @@
 use super::alarm::{Alarm, sound};
 use crate::{
     board::{card::State, ids::TaskId},
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
     ring::{
         owner,
         owner::{Answer, Escalate, Item},
@@ -42,22 +42,22 @@ pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handle
         &cx.me,
         &format!("{} needs the owner (item {}): {text}", cx.me, item.id),
     )?;
-    Ok(Handled { trouble, ..handled(cx, item, false)? })
+    Ok(Handled { trouble, ..handled(cx, item)? })
 }
 
-pub fn queue(cx: &Context, all: bool) -> Result<OwnerQueue> {
+pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
     let mut items = owner::waiting(&cx.store.board()?)?;
-    let omitted = items.len().saturating_sub(rows(all));
-    items.truncate(rows(all));
+    let omitted = items.len().saturating_sub(limit.rows());
+    items.truncate(limit.rows());
     Ok(OwnerQueue { items, omitted })
 }
 
 pub fn answer(cx: &Context, id: u32, text: &str) -> Result<Handled> {
-    handled(cx, cx.act(Answer { id, text })?, true)
+    Ok(Handled { answered: true, ..handled(cx, cx.act(Answer { id, text })?)? })
 }
 
-fn handled(cx: &Context, item: Item, answered: bool) -> Result<Handled> {
+fn handled(cx: &Context, item: Item) -> Result<Handled> {
     let task_state =
         item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
-    Ok(Handled { item, answered, task_state, trouble: None })
+    Ok(Handled { item, answered: false, task_state, trouble: None })
 }

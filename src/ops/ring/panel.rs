@@ -1,6 +1,6 @@
 //! A question's three fresh voters, launched by a job that outlives `ask`.
 
-use super::question::vote;
+use super::vote::vote;
 use crate::{
     board::span::Span,
     discussion::ballot,

@@ -2,7 +2,7 @@
 
 use super::{
     alarm::{Alarm, sound},
-    question::close_overdue_questions,
+    vote::close_overdue_questions,
 };
 use crate::{
     board::{

@@ -4,9 +4,9 @@
 //! limit, the keeper is silent, so the ring takes the work of one that is stuck.
 
 use super::{
-    orders::{Orders, Post},
     progress::{self, Writes},
-    run::Run,
+    run::{AgentRunner, Run},
+    state::{Orders, Post},
 };
 use crate::{
     board::{
@@ -22,7 +22,7 @@ use crate::{
         basis::task_jobs,
         ring::{
             alarm::{Alarm, sound},
-            next::{Next, Wait, next_unless},
+            next::{Next, Wait, is_still_due, next_unless},
         },
     },
     process::{file::replace, job::Job, keeper::leave_caller, lock::Lock},
@@ -40,13 +40,13 @@ use std::{io::Write, time::Duration};
 const SLOWEST_RETRY: u32 = 12;
 const POLL: Duration = Duration::from_millis(100);
 
-pub(super) struct Keeper<'a> {
-    pub cx: &'a Context,
-    pub orders: Orders,
-    pub post: Post,
-    pub lock: Lock,
+struct Keeper<'a> {
+    cx: &'a Context,
+    orders: Orders,
+    post: Post,
+    lock: Lock,
     /// Shows a line in the keeper's window.
-    pub show: &'a dyn Fn(&str),
+    show: &'a dyn Fn(&str),
 }
 
 /// What a keeper does after one turn of its loop.
@@ -108,7 +108,8 @@ impl Keeper<'_> {
                 self.remember(pace);
                 self.say(&job.headline());
                 let tip = cx.store.repo.tip(BOARD_REF)?;
-                let judged = self.run(&job).and_then(|run| self.judge(pace, &job, &run, tip));
+                let judged =
+                    self.runner().run(&job).and_then(|run| self.judge(pace, &job, &run, tip));
                 judged.inspect_err(|_| pace.excuse(&job.subject))?
             }
         };
@@ -179,7 +180,7 @@ impl Keeper<'_> {
             pace.excuse(subject);
             return Ok(Then::Wait);
         }
-        let stands = job.still_stands(cx)?;
+        let stands = is_still_due(cx, job)?;
         if let Some(limit) = run.report.limit(exit).filter(|_| stands || exit != Some(0)) {
             self.wait_out(limit, pace, job);
             return Ok(Then::AskAgain);
@@ -268,7 +269,12 @@ impl Keeper<'_> {
         }
     }
 
-    pub(super) fn is_over(&self) -> bool {
+    fn runner(&self) -> AgentRunner<'_> {
+        let Keeper { cx, orders, post, lock, show } = self;
+        AgentRunner { cx, orders, post, lock, show: *show }
+    }
+
+    fn is_over(&self) -> bool {
         self.orders.are_over(self.cx)
     }
 

@@ -4,9 +4,9 @@
 //! lives. So `down` removes a file and waits for locks: it signals no process, and needs no pid.
 
 mod keeper;
-mod orders;
 mod progress;
 mod run;
+pub(super) mod state;
 mod stuck;
 mod until;
 
@@ -17,8 +17,9 @@ pub use until::Until;
 use super::{
     Context,
     identity::Caller,
-    join::join,
-    sandbox_settings::{SandboxSettings, configured, sandbox},
+    join::{NameInUse, join},
+    sandbox_config::configured,
+    sandbox_settings::sandbox,
     setup,
 };
 use crate::{
@@ -37,16 +38,15 @@ use crate::{
 };
 use anyhow::Result;
 use jiff::Timestamp;
-use orders::{Orders, Post};
+use run::WINDOW;
 use serde::Serialize;
+use state::{Orders, Post};
 use std::{
     fs,
     path::PathBuf,
     time::{Duration, Instant},
 };
 
-/// The `ARTEL_WINDOW` of the sessions that `up` runs, by which it knows them on a later night.
-const WINDOW: &str = "artel-up";
 const EXECUTORS: u8 = 3;
 const POLL: Duration = Duration::from_millis(20);
 /// How long a keeper gets to start, or to end.
@@ -115,8 +115,8 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
             Some(name) if running.contains(&name) => (name.clone(), tree_of(cx, name)?, false),
             name => {
                 let caller = Caller { window: Some(window()), ..Caller::default() };
-                let joined =
-                    join(&Context::open(&cx.dir, &caller)?, name.as_ref(), Some(role), false)?;
+                let as_keeper = Context::open(&cx.dir, &caller)?;
+                let joined = join(&as_keeper, name.as_ref(), Some(role), NameInUse::Refuse)?;
                 (joined.session, joined.worktree, true)
             }
         };
@@ -135,17 +135,7 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
     for session in sessions.iter().filter(|session| session.started) {
         start(cx, session, socket.as_deref())?;
     }
-    Ok(Up { sessions, until: orders.until, socket, logs: orders::folder(cx), warnings })
-}
-
-/// Whether anything that `up` started is still at work.
-pub(super) fn is_running(cx: &Context) -> Result<bool> {
-    Ok(!Post::manned(cx)?.is_empty())
-}
-
-/// The settings that the crew started with. Once its orders are withdrawn, nothing is loosened.
-pub(super) fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
-    Ok(Orders::read(cx)?.map(|orders| orders.sandbox).unwrap_or_default())
+    Ok(Up { sessions, until: orders.until, socket, logs: state::folder(cx), warnings })
 }
 
 pub fn down(cx: &Context) -> Result<Down> {

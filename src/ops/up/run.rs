@@ -1,6 +1,6 @@
 //! One run of a session's agent: its prompt, its environment, its signs of life, and how it ended.
 
-use super::{WINDOW, keeper::Keeper};
+use super::state::{Orders, Post};
 use crate::{
     board::{
         config::Config,
@@ -14,11 +14,13 @@ use crate::{
         rules,
     },
     ops::{
+        Context,
         identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
         ring::next::Next,
     },
     process::{
         file::replace,
+        lock::Lock,
         shell_run::{Environment, ShellRun},
     },
     ring::pacing::Cause,
@@ -34,6 +36,8 @@ use std::{
     time::Duration,
 };
 
+/// The `ARTEL_WINDOW` of the sessions that `up` runs, by which it knows them on a later night.
+pub const WINDOW: &str = "artel-up";
 /// A longer line of output is read in pieces.
 const LINE_BYTES: u64 = 4 << 20;
 /// The most of one line of a job that goes into the prompt, since the environment has a limit.
@@ -55,7 +59,18 @@ struct Vigil {
     silence: Duration,
 }
 
-impl Keeper<'_> {
+/// Runs a session's agent on behalf of its keeper.
+pub(super) struct AgentRunner<'a> {
+    pub cx: &'a Context,
+    pub orders: &'a Orders,
+    pub post: &'a Post,
+    /// The keeper's lock, which must stay held for as long as the agent lives.
+    pub lock: &'a Lock,
+    /// Shows a line in the keeper's window.
+    pub show: &'a dyn Fn(&str),
+}
+
+impl AgentRunner<'_> {
     pub(super) fn run(&self, job: &Next) -> Result<Run> {
         let (cx, board) = (self.cx, self.cx.store.board()?);
         let (config, role, tree) =
@@ -80,10 +95,11 @@ impl Keeper<'_> {
             silence: Duration::ZERO,
         });
         let environment = self.environment(role, job, prompt)?;
-        let locks = [Some(&self.lock), None];
+        let locks = [Some(self.lock), None];
         let guarded = ShellRun { dir: tree.dir(), environment, teardown: None, locks };
         let finished = guarded.watched(&script, Duration::MAX, || {
-            self.look(&mut vigil.borrow_mut(), &config) >= config.stale_after.0 || self.is_over()
+            self.look(&mut vigil.borrow_mut(), &config) >= config.stale_after.0
+                || self.orders.are_over(cx)
         })?;
         let mut vigil = vigil.into_inner();
         self.listen(&mut vigil);

@@ -1,6 +1,6 @@
 //! The jobs that the keepers of this clone cannot get done, for the owner to see.
 
-use super::orders::Post;
+use super::state::{Post, is_running};
 use crate::{
     board::{
         Board,
@@ -50,7 +50,7 @@ pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
             }
             _ => (None, true),
         };
-        if stands || (*response == Response::Stopped && super::is_running(cx)?) {
+        if stands || (*response == Response::Stopped && is_running(cx)?) {
             jobs.push(StuckJob {
                 session: member.name.clone(),
                 task,

@@ -3,7 +3,7 @@
 use crate::{
     board::ids::Name,
     harness::launch::Agent,
-    ops::{Context, sandbox_settings::SandboxSettings},
+    ops::{Context, sandbox_config::SandboxSettings},
     process::{file::replace, lock::Lock},
     ring::pacing::Pace,
 };
@@ -112,4 +112,14 @@ impl Post {
         let log = File::options().create(true).append(true).mode(0o600).open(&self.log);
         log.with_context(|| format!("cannot write {}", self.log.display()))
     }
+}
+
+/// Whether anything that `up` started is still at work.
+pub fn is_running(cx: &Context) -> Result<bool> {
+    Ok(!Post::manned(cx)?.is_empty())
+}
+
+/// The settings that the crew started with. Once its orders are withdrawn, nothing is loosened.
+pub fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
+    Ok(Orders::read(cx)?.map(|orders| orders.sandbox).unwrap_or_default())
 }

@@ -1,0 +1,12 @@
+//! What the demo prints: scene titles, narration, and commands with their output.
+
+use serde::Serialize;
+
+/// One thing that the audience sees.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "cue", rename_all = "snake_case")]
+pub enum Cue {
+    Scene { number: usize, title: String },
+    Narration { text: String },
+    Command { by: String, command: String, exit: i32, output: String },
+}

@@ -1,0 +1,16 @@
+//! Repairs the gate's hooks in a clone where they have gone stale. Commands call this before
+//! they do their own work.
+
+use super::{hooks, server};
+use crate::{git::hooks::Hook, ops::Context};
+
+/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up. Says
+/// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
+pub fn reinstall_if_stale(cx: &Context) -> bool {
+    let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
+    let renew = |hook| {
+        let gate = if hook == Hook::InClone { hooks::install(cx) } else { server::install(cx) };
+        gate.inspect_err(|error| tracing::debug!("the gate is not renewed: {error:#}")).is_ok()
+    };
+    Vec::from_iter(stale).into_iter().map(renew).filter(|is_renewed| *is_renewed).count() > 0
+}
