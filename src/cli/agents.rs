@@ -11,8 +11,8 @@ use super::{
 use crate::{
     harness::Client,
     ops::{
-        basis::Work,
         doctor::{self, Depth},
+        job_inputs::JobKind,
         prime, setup,
     },
     view::Reply,
@@ -84,7 +84,7 @@ impl Verb for Doctor {
     fn run(&self, call: &Call) -> Result<Reply> {
         let depth = if self.quick { Depth::Quick } else { Depth::Full };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (Work::Doctor, self), || doctor::doctor(cx, depth))
+            self.job.wait_for(call, cx, (JobKind::Doctor, self), || doctor::doctor(cx, depth))
         })
     }
 }

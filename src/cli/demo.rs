@@ -24,9 +24,9 @@ impl Verb for Demo {
     const EXAMPLES: &[Example] = &[("See tasks go from add to merge", "git artel demo")];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        let show = |cue: &demo::Cue| {
+        let show = |entry: &demo::TranscriptEntry| {
             if call.format == Format::Text {
-                Reply::from(cue.clone()).print(Format::Text).emit();
+                Reply::from(entry.clone()).print(Format::Text).emit();
             }
         };
         demo::demo(&show).map(Into::into)

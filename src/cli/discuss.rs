@@ -20,8 +20,8 @@ use crate::{
         steering::Opening,
     },
     ops::{
-        basis::Work,
         discuss::{self, export, overview, run, subject::Source},
+        job_inputs::JobKind,
     },
     refuse,
     view::Reply,
@@ -283,7 +283,7 @@ impl Verb for Discuss {
                 )
             }),
             Action::Run { slug, job } => call.with(|cx| {
-                job.wait_for(call, cx, (Work::Discussion(slug), self), || {
+                job.wait_for(call, cx, (JobKind::Discussion(slug), self), || {
                     run::run(cx, slug, |news| _ = writeln!(std::io::stderr(), "{news}"))
                 })
             }),

@@ -8,7 +8,7 @@ use crate::{
     mutation::experiment::Progress,
     ops::{
         Context,
-        basis::{Basis, Work},
+        job_inputs::{JobInputs, JobKind},
     },
     process::job::{Job, Waited},
     refuse,
@@ -48,14 +48,14 @@ impl JobOptions {
         &self,
         call: &Call,
         cx: &Context,
-        (work, input): (Work, impl fmt::Debug),
+        (kind, input): (JobKind, impl fmt::Debug),
         perform: impl FnOnce() -> Result<T>,
     ) -> Result<Reply> {
         if let Some(folder) = &call.job {
-            return perform_and_record_basis(&Job::at(folder.clone()), cx, work, perform)
+            return perform_and_record_inputs(&Job::at(folder.clone()), cx, kind, perform)
                 .map(Into::into);
         }
-        let job = Job::at(work.folder(cx).join(&sha256(format!("{input:?}"))[..16]));
+        let job = Job::at(kind.folder(cx).join(&sha256(format!("{input:?}"))[..16]));
         let deadline = self.timeout.map(|span| Instant::now() + span.0);
         loop {
             if deadline.is_none() && !job.exists()? {
@@ -69,12 +69,12 @@ impl JobOptions {
                 let input = reads_stdin.then(|| call.bytes(Path::new("-"), limits::PATCH));
                 Ok((args, input.transpose()?.unwrap_or_default()))
             })?;
-            let holds = |basis: &[u8]| match serde_json::from_slice::<Basis>(basis) {
+            let is_current = |inputs: &[u8]| match serde_json::from_slice::<JobInputs>(inputs) {
                 _ if is_ours => Ok(true),
-                Ok(basis) => basis.holds(cx, work),
+                Ok(inputs) => inputs.are_current(cx, kind),
                 Err(_) => Ok(false),
             };
-            match job.wait(deadline, holds)? {
+            match job.wait(deadline, is_current)? {
                 Waited::Outdated => {}
                 Waited::Running => refuse!(
                     Running,
@@ -92,18 +92,18 @@ impl JobOptions {
 
 /// Does a job's work, and records the state that its result depends on, both before and after. A
 /// later caller compares that with the present state, to tell whether the job is out of date.
-fn perform_and_record_basis<T>(
+fn perform_and_record_inputs<T>(
     job: &Job,
     cx: &Context,
-    work: Work,
+    kind: JobKind,
     perform: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let start = Basis::of(cx, work)?;
+    let start = JobInputs::of(cx, kind)?;
     job.record_basis(&serde_json::to_vec(&start)?)?;
     let result = perform();
     let end = match result {
-        Ok(_) => start.after_success(cx, work)?,
-        Err(_) => start.after_error(cx, work)?,
+        Ok(_) => start.after_success(cx, kind)?,
+        Err(_) => start.after_error(cx, kind)?,
     };
     job.record_basis(&serde_json::to_vec(&end)?)?;
     result

@@ -14,9 +14,9 @@ use crate::{
         order::Registries,
     },
     ops::{
-        basis::Work,
+        job_inputs::JobKind,
         judge, merge, observe, replay,
-        retarget::{Unseen, retarget},
+        retarget::{UnseenWork, retarget},
         verify,
     },
     view::Reply,
@@ -69,8 +69,8 @@ impl Verb for Verify {
         let jobs = self.jobs.map(usize::from);
         if let Some(commit) = &self.replay {
             return call.with(|cx| {
-                let work = || replay::replay(cx, commit, jobs, &call.progress());
-                self.job.wait_for(call, cx, (Work::Replay(commit), self), work)
+                let kind = || replay::replay(cx, commit, jobs, &call.progress());
+                self.job.wait_for(call, cx, (JobKind::Replay(commit), self), kind)
             });
         }
         call.with(|cx| match self.looping {
@@ -82,7 +82,7 @@ impl Verb for Verify {
                 let withdrawn = break_ids(&self.withdraw);
                 let request =
                     verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
-                self.job.wait_for(call, cx, (Work::Verify(self.id), (self, &request)), || {
+                self.job.wait_for(call, cx, (JobKind::Verify(self.id), (self, &request)), || {
                     verify::verify(cx, &request, &call.progress())
                 })
             }
@@ -165,12 +165,12 @@ impl Verb for Merge {
 
     fn run(&self, call: &Call) -> Result<Reply> {
         let registries = if self.registries { Registries::Granted } else { Registries::NotGranted };
-        let work = match self.id {
-            None if self.registries => Work::MergeRegistries,
-            id => Work::Merge(id),
+        let kind = match self.id {
+            None if self.registries => JobKind::MergeRegistries,
+            id => JobKind::Merge(id),
         };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (work, self), || merge::merge(cx, self.id, registries))
+            self.job.wait_for(call, cx, (kind, self), || merge::merge(cx, self.id, registries))
         })
     }
 }
@@ -196,7 +196,7 @@ impl Verb for Retarget {
     ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        let unseen = if self.drop { Unseen::Drop } else { Unseen::Carry };
+        let unseen = if self.drop { UnseenWork::Drop } else { UnseenWork::Carry };
         call.with(|cx| retarget(cx, self.branch.as_deref(), unseen))
     }
 }

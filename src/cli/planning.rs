@@ -14,7 +14,7 @@ use crate::{
         limits,
         planning::Draft,
     },
-    ops::{Context, plan, plan::globs},
+    ops::{Context, plan, plan::parse_globs},
     view::Reply,
 };
 use anyhow::Result;
@@ -53,7 +53,7 @@ impl Fields {
     fn draft(&self, call: &Call, cx: &Context, title: Option<&String>) -> Result<Draft> {
         Ok(Draft {
             title: call.text(title, None, limits::TITLE)?,
-            scope: (!self.scope.is_empty()).then(|| globs(cx, &self.scope)).transpose()?,
+            scope: (!self.scope.is_empty()).then(|| parse_globs(cx, &self.scope)).transpose()?,
             after: (!self.after.is_empty()).then(|| self.after.clone()),
             check: self.check.clone(),
             priority: self.priority,

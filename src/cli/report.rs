@@ -50,7 +50,11 @@ impl Verb for Report {
         call.read(|cx| {
             let mut report = report::report(cx, self.since.as_deref())?;
             if let Some(file) = self.html.as_ref().map(|file| call.dir.join(file)) {
-                report::save(&file, &html(&report, &report::stories(cx, &report)?), SIGNATURE)?;
+                report::save(
+                    &file,
+                    &html(&report, &report::task_histories(cx, &report)?),
+                    SIGNATURE,
+                )?;
                 report.page = Some(file.canonicalize()?);
             }
             Ok(TextReport { report, all: self.all })

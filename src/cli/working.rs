@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     board::{ids::TaskId, limits},
-    ops::{basis::Work, claim, run, submit},
+    ops::{claim, job_inputs::JobKind, run, submit},
     view::Reply,
 };
 use anyhow::Result;
@@ -71,7 +71,7 @@ impl Verb for RunCommand {
     fn run(&self, call: &Call) -> Result<Reply> {
         call.unfetched(|cx| {
             self.job
-                .wait_for(call, cx, (Work::Run, (self, &cx.dir)), || run::run(cx, &self.command))
+                .wait_for(call, cx, (JobKind::Run, (self, &cx.dir)), || run::run(cx, &self.command))
         })
     }
 }
@@ -118,7 +118,7 @@ impl Verb for Submit {
                 breaks: self.breaks.read(call, cx.store.repo.work_dir())?,
                 registries: self.registries,
             };
-            self.job.wait_for(call, cx, (Work::Submit, (self, &request)), || {
+            self.job.wait_for(call, cx, (JobKind::Submit, (self, &request)), || {
                 submit::submit(cx, &request, &call.progress())
             })
         })

@@ -1,7 +1,7 @@
 //! Decides which verbs an MCP client is offered as tools, from what its session may do now. The
 //! board's rules still check each call.
 
-use crate::{board::actor::Power, ops::seat::Seat};
+use crate::{board::actor::Power, ops::whoami::SessionInfo};
 
 #[derive(Clone, Copy)]
 enum Audience {
@@ -39,13 +39,13 @@ const TOOLS: &[(Audience, &[&str])] = &[
 
 /// The names of the tools to offer. `seat` is `None` if the session cannot be looked up, as when
 /// there is no board. A few tools are offered even then, so that calling one explains the trouble.
-pub(super) fn offered(seat: Option<&Seat>) -> Vec<&'static str> {
-    let is_member = seat.is_some_and(|seat| seat.tree.is_some());
+pub(super) fn offered(session: Option<&SessionInfo>) -> Vec<&'static str> {
+    let is_member = session.is_some_and(|session| session.tree.is_some());
     let rows = TOOLS.iter().filter(|(audience, _)| match audience {
         Audience::Anyone => true,
         Audience::Outsider => !is_member,
         Audience::Member => is_member,
-        Audience::Holder(power) => seat.is_some_and(|seat| seat.powers.contains(power)),
+        Audience::Holder(power) => session.is_some_and(|session| session.powers.contains(power)),
     });
     let mut verbs = Vec::new();
     for verb in rows.flat_map(|(_, verbs)| *verbs) {

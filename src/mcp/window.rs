@@ -10,9 +10,10 @@ use crate::{
         span::Span,
     },
     ops::{
-        Context, basis,
+        Context,
         identity::Caller,
-        seat::{Seat, seat},
+        job_inputs,
+        whoami::{SessionInfo, session_info},
     },
     process::program::Program,
     refuse,
@@ -49,7 +50,7 @@ impl Window {
     }
 
     pub(super) fn tool_names(&self) -> Vec<&'static str> {
-        access::offered(self.seat().ok().as_ref())
+        access::offered(self.session_info().ok().as_ref())
     }
 
     pub(super) fn tools(&self) -> Vec<Tool> {
@@ -67,36 +68,36 @@ impl Window {
     }
 
     fn run(&self, name: &str, arguments: &Map<String, Value>) -> Result<Printed> {
-        let seat = self.seat()?;
-        let offered = access::offered(Some(&seat));
+        let session = self.session_info()?;
+        let offered = access::offered(Some(&session));
         let Some(tool) = Tool::named(&self.program, name).filter(|_| offered.contains(&name))
         else {
-            let (who, offered) = (&seat.name, listed(offered));
+            let (who, offered) = (&session.name, listed(offered));
             refuse!(Refused, "{name} is not a tool of {who} now", "its tools are: {offered}");
         };
         let line = tool.command_line(arguments, self.timeout)?;
-        let dir = seat.tree.clone().unwrap_or_else(|| self.identity().0.clone());
+        let dir = session.tree.clone().unwrap_or_else(|| self.identity().0.clone());
         let mut program = Program::new(std::env::current_exe()?, &dir).args(&line);
-        if !seat.name.is_owner() && seat.name != Name::guest() {
-            program = program.env("ARTEL_SESSION", seat.name.as_str());
+        if !session.name.is_owner() && session.name != Name::guest() {
+            program = program.env("ARTEL_SESSION", session.name.as_str());
         }
         // A child that waits for a job can outlast this call too, and its result is then kept here.
         // The fingerprint keeps that result from being returned once it is out of date.
         let caller = tool.is_job().then(|| self.identity().1.clone());
         let fingerprint =
-            move || basis::everything(&Context::open(&dir, caller.as_ref()?).ok()?).ok();
+            move || job_inputs::fingerprint(&Context::open(&dir, caller.as_ref()?).ok()?).ok();
         let printed =
             self.calls.run(&line, program, self.timeout.0 + GRACE, Arc::new(fingerprint))?;
         match (name, printed.code) {
             (access::JOIN, 0) => self.enter(printed.out.trim_end_matches('\n').as_ref())?,
-            (access::LEAVE, 0) => self.act_as(seat.home, seat.name),
+            (access::LEAVE, 0) => self.act_as(session.home, session.name),
             _ => {}
         }
         Ok(printed)
     }
 
     fn enter(&self, tree: &Path) -> Result<()> {
-        self.act_as(tree.into(), seat(tree, &Caller::default())?.name);
+        self.act_as(tree.into(), session_info(tree, &Caller::default())?.name);
         Ok(())
     }
 
@@ -105,9 +106,9 @@ impl Window {
         *identity = (dir, Caller { claims: None, session: Some(session), ..identity.1.clone() });
     }
 
-    fn seat(&self) -> Result<Seat> {
+    fn session_info(&self) -> Result<SessionInfo> {
         let (dir, caller) = self.identity().clone();
-        seat(&dir, &caller)
+        session_info(&dir, &caller)
     }
 
     fn identity(&self) -> MutexGuard<'_, (PathBuf, Caller)> {

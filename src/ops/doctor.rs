@@ -1,6 +1,6 @@
 //! `doctor`: what would stall the night, while the owner is still awake to mend it.
 
-use super::{Context, gate::hooks, red::excerpt, setup, target::Standing};
+use super::{Context, failed_check::excerpt, gate::hooks, setup, target::Standing};
 use crate::{
     board::{Board, card::State, crew::Role, evidence::Confinement, ids::listed, refusal::Refusal},
     git::{Git, refs::branch_ref},
@@ -36,21 +36,22 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
-const LEAVE_IT: &str = "leave it to the owner; if it stops your work: git artel escalate TEXT";
+const HINT_FOR_SESSIONS: &str =
+    "leave it to the owner; if it stops your work: git artel escalate TEXT";
 
 /// A finding that has yet to get its check's name.
-type Seen = (Level, String, Option<String>);
-type Check = fn(&Context, &Board) -> Result<Seen>;
+type Observation = (Level, String, Option<String>);
+type Check = fn(&Context, &Board) -> Result<Observation>;
 
-fn ok(text: impl Into<String>) -> Seen {
+fn ok(text: impl Into<String>) -> Observation {
     (Level::Ok, text.into(), None)
 }
 
-fn note(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+fn note(text: impl Into<String>, fix: impl Into<String>) -> Observation {
     (Level::Note, text.into(), Some(fix.into()))
 }
 
-fn problem(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+fn problem(text: impl Into<String>, fix: impl Into<String>) -> Observation {
     (Level::Problem, text.into(), Some(fix.into()))
 }
 
@@ -86,14 +87,14 @@ pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
         // The fixes commit, push and configure what is the owner's, and a session does as it is told.
         let fix = match cx.me.is_owner() {
             true => fix,
-            false => (level == Level::Problem).then(|| LEAVE_IT.into()),
+            false => (level == Level::Problem).then(|| HINT_FOR_SESSIONS.into()),
         };
         Some(Finding { check, level, text, fix })
     });
     Ok(Diagnosis { findings: findings.collect() })
 }
 
-fn gate(cx: &Context, _: &Board) -> Result<Seen> {
+fn gate(cx: &Context, _: &Board) -> Result<Observation> {
     let gate = hooks::status(cx);
     Ok(match (gate.trouble(), gate.overridden_by) {
         (None, _) => ok("on"),
@@ -102,7 +103,7 @@ fn gate(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
+fn client_hooks(cx: &Context, _: &Board) -> Result<Observation> {
     let trees = setup::session_trees(cx)?;
     let places: Vec<_> = [cx.store.repo.home()].into_iter().chain(trees.clone()).collect();
     let is_set_up = |client: &Client| setup::clients(cx).any(|known| known == *client);
@@ -140,7 +141,7 @@ fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn notify(cx: &Context, _: &Board) -> Result<Seen> {
+fn notify(cx: &Context, _: &Board) -> Result<Observation> {
     Ok(match cx.command("artel.notify") {
         Some(_) => ok("set"),
         None => problem(
@@ -150,7 +151,7 @@ fn notify(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn target(cx: &Context, board: &Board) -> Result<Seen> {
+fn target(cx: &Context, board: &Board) -> Result<Observation> {
     let target = cx.target().status(board)?;
     let branch = &target.branch;
     if target.standing == Standing::Rewound {
@@ -159,7 +160,7 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
     let trees = cx.git().worktrees()?.into_iter();
     for tree in trees.filter(|tree| tree.branch == Some(branch_ref(branch))) {
         let mut unsaved = Git::at(&tree.path).unsaved()?;
-        unsaved.retain(|path| !setup::wrote(cx, &tree.path, path));
+        unsaved.retain(|path| !setup::is_as_setup_left_it(cx, &tree.path, path));
         if !unsaved.is_empty() {
             return Ok(problem(
                 format!("{branch} is dirty, and cannot follow work on {}", listed(unsaved)),
@@ -182,7 +183,7 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn observer(cx: &Context, board: &Board) -> Result<Seen> {
+fn observer(cx: &Context, board: &Board) -> Result<Observation> {
     let (crew, config) = (board.crew()?, board.config()?);
     let live =
         listed(crew.in_role(Role::Observer).filter(|name| cx.liveness().is_live(&config, name)));
@@ -198,7 +199,7 @@ fn observer(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn crew(cx: &Context, board: &Board) -> Result<Seen> {
+fn crew(cx: &Context, board: &Board) -> Result<Observation> {
     let (crew, config) = (board.crew()?, board.config()?);
     let names = crew.members.iter().map(|member| &member.name);
     let silent = listed(names.filter(|name| !cx.liveness().is_live(&config, name)));
@@ -215,7 +216,7 @@ fn crew(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn tasks(_: &Context, board: &Board) -> Result<Seen> {
+fn tasks(_: &Context, board: &Board) -> Result<Observation> {
     let (open, held) = (board.count_of(State::Open)?, board.held()?.len());
     Ok(if !owner::waiting(board)?.is_empty() {
         note("the crew waits for an answer of yours", "git artel owner")
@@ -226,11 +227,11 @@ fn tasks(_: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn remote(cx: &Context, _: &Board) -> Result<Seen> {
+fn remote(cx: &Context, _: &Board) -> Result<Observation> {
     cx.store.remote().trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
 }
 
-fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
+fn sandbox(cx: &Context, _: &Board) -> Result<Observation> {
     let sandbox = super::sandbox_settings::sandbox(cx)?;
     let writable = listed(sandbox.writable().iter().map(|path| path.display()));
     Ok(match sandbox.first()?.confinement() {
@@ -243,7 +244,7 @@ fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
 }
 
 /// In a lab, since that is where it must be green: without the main checkout's ignored files.
-fn base(cx: &Context, board: &Board) -> Result<Seen> {
+fn base(cx: &Context, board: &Board) -> Result<Observation> {
     let (config, base) = (board.config()?, cx.target().status(board)?.base()?.clone());
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));

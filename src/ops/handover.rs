@@ -2,7 +2,7 @@
 
 use super::{
     Context,
-    saved_files::{Saved, unless_full},
+    saved_files::{Saved, fail_if_disk_full},
 };
 use crate::{
     board::{
@@ -55,7 +55,7 @@ impl Handover<'_> {
             Ok(operation)
         })?;
         if let Some(saved) = saved.filter(|_| is_taken) {
-            self.cx.saved_files().mark_for_return(&seen, &saved)?;
+            self.cx.saved_files().mark_pending(&seen, &saved)?;
         }
         Ok(result)
     }
@@ -69,7 +69,7 @@ impl Handover<'_> {
             return Ok(None);
         }
         self.cx.saved_files().save(&branch).map(Some).or_else(|error| {
-            let error = unless_full(error)?;
+            let error = fail_if_disk_full(error)?;
             tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
             Ok(Some(Saved::default()))
         })
@@ -82,8 +82,8 @@ impl Handover<'_> {
         };
         let Some(tip) = self.cx.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
         let (git, target) = (self.cx.git(), self.cx.target().status(&self.cx.store.board()?)?);
-        let sorted = self.cx.removed().sort(&target, Some(card), &tip)?;
-        let own = match sorted.own_tip() {
+        let classified = self.cx.removed().classify(&target, Some(card), &tip)?;
+        let own = match classified.own_tip() {
             // The next holder resolves the conflict. Only a shared board would publish the pin.
             Err(error) if error.is::<Refusal>() && self.cx.store.remote().link()?.is_none() => {
                 Ok(tip)
@@ -95,7 +95,7 @@ impl Handover<'_> {
         {
             Ok(commit) => commit,
             Err(error) => {
-                let error = unless_full(error)?;
+                let error = fail_if_disk_full(error)?;
                 tracing::warn!("the work of {by} stays on {branch} in this clone alone: {error:#}");
                 return Ok(None);
             }
@@ -104,7 +104,7 @@ impl Handover<'_> {
             return Ok(None);
         }
         self.cx.store.pins().add(&self.cx.me, &commit, Some(card.id))?;
-        let below = target.crew_tips().chain(&sorted.removed);
+        let below = target.accepted_tips().chain(&classified.removed);
         let base = git.merge_bases(&commit, below)?.into_iter().next();
         Ok(Some(Work { commit, base, by, snapshot }))
     }
@@ -143,15 +143,15 @@ impl Handover<'_> {
                 );
             }
             self.cx.worktrees().keep_detached_commits(&self.cx.me, tree.dir())?;
-            super::setup::unequip(self.cx, tree, Some(&commit))?;
+            super::setup::deprovision_all_clients(self.cx, tree, Some(&commit))?;
             let switched = tree.switch(&branch, &commit, tip.is_none());
-            super::setup::equip(self.cx, tree.dir());
+            super::setup::provision_all_clients(self.cx, tree.dir());
             switched?;
         }
         if tip.is_some() || !work.is_empty() {
-            self.cx.removed().shed(&target, tree, Some(card))?;
+            self.cx.removed().drop_from_tree(&target, tree, Some(card))?;
         }
-        self.cx.saved_files().bring_back(tree, card)?;
+        self.cx.saved_files().restore(tree, card)?;
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
     }
 

@@ -1,6 +1,6 @@
 //! `import` and `export`: a whole backlog in one commit, and the board as a plan.
 
-use super::{Context, plan::globs};
+use super::{Context, plan::parse_globs};
 use crate::{
     board::{
         card::{Card, State},
@@ -47,7 +47,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Resul
         .map(ToString::to_string)
         .collect();
     let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
-    scopes.zip(globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
+    scopes.zip(parse_globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
     let import = Import { entries: &entries, source };
     let dry_run = mode == Mode::DryRun;
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;

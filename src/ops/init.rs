@@ -3,8 +3,8 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
-    plan::globs,
-    retarget::{Unseen, retarget},
+    plan::parse_globs,
+    retarget::{UnseenWork, retarget},
     signers,
 };
 use crate::{
@@ -105,12 +105,13 @@ pub(super) fn propose_commands(git: &Git, commit: &Oid) -> Result<Proposal> {
 pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
     match (key, words) {
         ("target", [branch]) if *branch == cx.store.board()?.config()?.target => {}
-        ("target", [branch]) => drop(retarget(cx, Some(branch), Unseen::Carry)?),
+        ("target", [branch]) => drop(retarget(cx, Some(branch), UnseenWork::Carry)?),
         ("target", _) => {
             refuse!(Usage, "the target is one branch", "name it: git artel config target BRANCH")
         }
         ("tests" | "docs" | "registries", _) => {
-            let globs: Vec<String> = globs(cx, words)?.iter().map(ToString::to_string).collect();
+            let globs: Vec<String> =
+                parse_globs(cx, words)?.iter().map(ToString::to_string).collect();
             cx.act(Configure { key, words: &globs })?;
         }
         ("signers", _) => signers::set(cx, |_| Ok(words.to_vec()))?,

@@ -95,7 +95,7 @@ pub fn join(
         .sessions()
         .set_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
     cx.store.beats().write(&name)?;
-    move_in(cx, &name, in_use)?;
+    bind_window(cx, &name, in_use)?;
     if !worktree.join(".git").exists() {
         cx.worktrees().keep_detached_commits(&name, &worktree)?;
     }
@@ -104,19 +104,19 @@ pub fn join(
     provisioned.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
     })?;
-    setup::equip(cx, &worktree);
+    setup::provision_all_clients(cx, &worktree);
     Ok(Joined { session: name, role, worktree: worktree.canonicalize()? })
 }
 
 /// Binds the caller's window if its hook has seen this `join` coming. Without hooks, one shell may
 /// join many sessions, and each speaks from its own tree.
-fn move_in(cx: &Context, name: &Name, in_use: NameInUse) -> Result<()> {
+fn bind_window(cx: &Context, name: &Name, in_use: NameInUse) -> Result<()> {
     let is_expected = |window: &Window| {
-        window.recall().is_some_and(|memory| memory.session.is_none_or(|known| known == *name))
+        window.load().is_some_and(|state| state.session.is_none_or(|known| known == *name))
     };
     let own = cx.caller.windows(&cx.store.repo).find(is_expected);
     if in_use == NameInUse::Take {
-        Window::all_of(&cx.store.local(), name).for_each(|window| window.forget());
+        Window::all_of(&cx.store.local(), name).for_each(|window| window.delete());
     }
     own.map_or(Ok(()), |window| window.bind(name))
 }
@@ -137,11 +137,11 @@ pub fn leave(cx: &Context) -> Result<Left> {
         cx.act(Leave)?;
     }
     cx.store.sessions().journal(&cx.me, Verb::Leave, None, cx.me.as_str())?;
-    Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.forget());
+    Window::all_of(&cx.store.local(), &cx.me).for_each(|window| window.delete());
     let pool = cx.worktrees().pool(&cx.me, &config);
     pool.remove_labs(Some(&cx.me))?;
     let is_removed = |tree: &Git| {
-        setup::unequip(cx, tree, None).is_ok()
+        setup::deprovision_all_clients(cx, tree, None).is_ok()
             && pool.remove_tree(tree.dir()).is_ok_and(|is_gone| is_gone)
     };
     Ok(Left {

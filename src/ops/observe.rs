@@ -32,31 +32,31 @@ pub fn observe(
     cx: &Context,
     jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
-    tell: &dyn Fn(Result<Observed>),
+    report: &dyn Fn(Result<Observed>),
 ) -> Result<Infallible> {
     // A task whose step failed for no fault of its own rests for a tick, and holds up no other.
-    let mut resting: HashMap<(TaskId, u32), Instant> = HashMap::new();
+    let mut failed_at: HashMap<(TaskId, u32), Instant> = HashMap::new();
     loop {
         cx.heartbeat().beat();
         tick_if_due(cx)?;
-        let (bell, config) = (cx.store.changes().mark(), cx.store.board()?.config()?);
-        resting.retain(|_, since| since.elapsed() < config.tick.0);
+        let (change_mark, config) = (cx.store.changes().mark(), cx.store.board()?.config()?);
+        failed_at.retain(|_, since| since.elapsed() < config.tick.0);
         let queue = cx.inspect(|board, actor| {
             actor.require(board, Power::Observe, "verify")?;
-            let stands_in = board.crew()?.coordinates(actor.name);
+            let is_acting_coordinator = board.crew()?.coordinates(actor.name);
             Ok([
-                if stands_in { board.queues().to_merge()? } else { Vec::new() },
+                if is_acting_coordinator { board.queues().to_merge()? } else { Vec::new() },
                 judge_queue(board, actor)?,
                 board.queues().to_verify(actor)?,
             ]
             .concat())
         })?;
-        match queue.iter().find(|card| !resting.contains_key(&(card.id, card.round))) {
-            Some(card) => tell(
+        match queue.iter().find(|card| !failed_at.contains_key(&(card.id, card.round))) {
+            Some(card) => report(
                 step(cx, card, jobs, progress)
-                    .inspect_err(|_| _ = resting.insert((card.id, card.round), Instant::now())),
+                    .inspect_err(|_| _ = failed_at.insert((card.id, card.round), Instant::now())),
             ),
-            None => cx.store.changes().wait(&bell, look_interval(&config)),
+            None => cx.store.changes().wait(&change_mark, look_interval(&config)),
         }
     }
 }

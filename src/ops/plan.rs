@@ -49,7 +49,7 @@ pub struct Numbered {
 }
 
 /// Reads globs as the user means them: a path that the base has is that file, or that folder.
-pub fn globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
+pub fn parse_globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
     let is_wild = |text: &str| text.contains(['*', '?']);
     let base = match texts.iter().all(|text| is_wild(text)) {
         true => None,
@@ -156,7 +156,7 @@ pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
 }
 
 pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
-    let globs = self::globs(cx, globs)?;
+    let globs = parse_globs(cx, globs)?;
     Ok((&cx.act(WidenScope { id, globs: &globs })?).into())
 }
 

@@ -1,6 +1,6 @@
 //! `verify --replay`: repeats the experiment in a commit's notes, and changes no verdict.
 
-use super::{Context, red::excerpt};
+use super::{Context, failed_check::excerpt};
 use crate::{
     board::{
         evidence::{Evidence, Outcome, Trial},

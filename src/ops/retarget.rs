@@ -3,8 +3,8 @@
 
 use super::{
     Context,
+    failed_check::excerpt,
     merge::{self, stack::combine},
-    red::excerpt,
     target::{Standing, Target},
 };
 use crate::{
@@ -31,7 +31,7 @@ use std::collections::HashSet;
 
 /// What becomes of landed work that the target never held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unseen {
+pub enum UnseenWork {
     Carry,
     Drop,
 }
@@ -54,7 +54,7 @@ struct Rewrite<'a> {
 }
 
 /// Accepts the target as it now is, or makes `branch` the target.
-pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Retargeted> {
+pub fn retarget(cx: &Context, branch: Option<&str>, unseen: UnseenWork) -> Result<Retargeted> {
     cx.require(Power::Own, "retarget")?;
     let _merging = Lock::take(&merge::lock_path(cx))?;
     let board = cx.store.board()?;
@@ -64,7 +64,7 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
     let rewrite = Rewrite::find(cx, &board, &before, branch, &local)?;
     cx.store.remote().require_pushed(branch, &rewrite.tip)?;
     let landed = before.landed.as_ref().filter(|landed| cx.store.repo.has(landed));
-    let (tip, carried) = match landed.filter(|_| unseen == Unseen::Carry) {
+    let (tip, carried) = match landed.filter(|_| unseen == UnseenWork::Carry) {
         Some(landed) => rewrite.carry_over(cx, &board, landed)?,
         None => (rewrite.tip.clone(), Vec::new()),
     };
@@ -79,7 +79,7 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: Unseen) -> Result<Re
         cx.store.pins().add(&cx.me, &tip, None)?;
     }
     // Tasks that started on the old target leave its commits behind.
-    before.crew_tips().try_for_each(|old| cx.store.former_tips().remember(Line::Base, old))?;
+    before.accepted_tips().try_for_each(|old| cx.store.former_tips().remember(Line::Base, old))?;
     let offer = offers.then_some(Offer { commit: &tip });
     cx.act(Retarget { branch, tip: &tip, after: before.landed.as_ref(), offer })?;
     if rewrite.tip == local {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use std::{fs, path::PathBuf};
 
 /// The mark of a patch that no tree has taken whole.
-const OWED: &str = "owed";
+const PENDING: &str = "owed";
 
 /// What a tree has made of a patch.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,24 +62,24 @@ impl SavedFiles<'_> {
     }
 
     /// Lists what the next holder is to get, once the task has left the holder that `card` names.
-    pub(super) fn mark_for_return(self, card: &Card, saved: &Saved) -> Result<()> {
+    pub(super) fn mark_pending(self, card: &Card, saved: &Saved) -> Result<()> {
         let receipts = saved.tree.as_ref().map(|tree| receipts(tree, card.id)).transpose()?;
         // The new patch replaces an older one only if it was taken from a tree that had those files.
-        for name in self.due(card) {
+        for name in self.patches_to_restore(card) {
             if !receipts.iter().any(|folder| folder.join(&name).exists()) {
-                self.mark(card.id, &name, OWED)?;
+                self.mark(card.id, &name, PENDING)?;
             }
         }
-        for (name, _) in self.marks(card.id).iter().filter(|(_, mark)| mark != OWED) {
+        for (name, _) in self.marks(card.id).iter().filter(|(_, mark)| mark != PENDING) {
             remove(&self.marks_folder(card.id).join(name))?;
         }
-        saved.snapshot.iter().try_for_each(|name| self.mark(card.id, name, OWED))?;
+        saved.snapshot.iter().try_for_each(|name| self.mark(card.id, name, PENDING))?;
         receipts.map_or(Ok(()), |folder| remove(&folder))
     }
 
     /// Lays over `tree` whatever was saved for the task and the tree has not had.
-    pub(super) fn bring_back(self, tree: &Git, card: &Card) -> Result<()> {
-        for name in self.due(card) {
+    pub(super) fn restore(self, tree: &Git, card: &Card) -> Result<()> {
+        for name in self.patches_to_restore(card) {
             let (id, file) = (card.id, self.patch_file(&name));
             let place = file.display();
             if !file.exists() {
@@ -88,9 +88,9 @@ impl SavedFiles<'_> {
                 );
                 continue;
             }
-            let left = self.offer(tree, id, &name);
-            let is_taken = left.as_ref().is_ok_and(Vec::is_empty);
-            self.mark(id, &name, &if is_taken { taken_under(card) } else { OWED.into() })?;
+            let left = self.apply_patch(tree, id, &name);
+            let is_applied = left.as_ref().is_ok_and(Vec::is_empty);
+            self.mark(id, &name, &if is_applied { applied_mark(card) } else { PENDING.into() })?;
             match left {
                 Ok(left) if left.is_empty() => {}
                 Ok(left) => tracing::warn!(
@@ -98,7 +98,7 @@ impl SavedFiles<'_> {
                     listed(left)
                 ),
                 Err(error) => {
-                    let error = unless_full(error)?;
+                    let error = fail_if_disk_full(error)?;
                     tracing::warn!("the saved files in {place} were not applied: {error:#}")
                 }
             }
@@ -107,13 +107,13 @@ impl SavedFiles<'_> {
     }
 
     /// The patches of a task that no tree has taken whole.
-    pub(super) fn waiting(self, id: TaskId) -> Vec<PathBuf> {
-        let owed = self.marks(id).into_iter().filter(|(_, mark)| mark == OWED);
-        owed.map(|(name, _)| self.patch_file(&name)).collect()
+    pub(super) fn pending_patches(self, id: TaskId) -> Vec<PathBuf> {
+        let pending = self.marks(id).into_iter().filter(|(_, mark)| mark == PENDING);
+        pending.map(|(name, _)| self.patch_file(&name)).collect()
     }
 
     /// Gives the paths that the tree could not take. A path that it took is never written again.
-    fn offer(self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
+    fn apply_patch(self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
         let file = receipts(tree, id)?.join(name);
         let earlier = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let Receipt { left, writing } = earlier.unwrap_or_default();
@@ -136,11 +136,11 @@ impl SavedFiles<'_> {
 
     /// The patches that the task's tree should have had, newest first, so that the newest version
     /// of a file is the one that comes back.
-    fn due(self, card: &Card) -> Vec<String> {
+    fn patches_to_restore(self, card: &Card) -> Vec<String> {
         let marks = self.marks(card.id).into_iter();
-        let due = marks.filter(|(_, mark)| mark == OWED || *mark == taken_under(card));
+        let due = marks.filter(|(_, mark)| mark == PENDING || *mark == applied_mark(card));
         let mut names = Vec::from_iter(due.map(|(name, _)| name));
-        if let Some(name) = named_by(card).filter(|name| !names.contains(name)) {
+        if let Some(name) = snapshot_name(card).filter(|name| !names.contains(name)) {
             names.insert(0, name.clone());
         }
         names
@@ -174,12 +174,12 @@ impl SavedFiles<'_> {
 
 /// The mark of a patch that a tree has taken whole. It is due again if that tree is lost, until the
 /// card names newer work.
-fn taken_under(card: &Card) -> String {
+fn applied_mark(card: &Card) -> String {
     sha256(format!("{:?}", card.work))
 }
 
 /// The name comes from the board and becomes a path, so it has to be a digest.
-fn named_by(card: &Card) -> Option<&String> {
+fn snapshot_name(card: &Card) -> Option<&String> {
     let name = card.work.as_ref()?.snapshot.as_ref();
     name.filter(|name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
@@ -189,6 +189,6 @@ fn receipts(tree: &Git, id: TaskId) -> Result<PathBuf> {
 }
 
 /// A full disk is no reason to go on without someone's files: the command can be run again.
-pub(super) fn unless_full(error: Error) -> Result<Error> {
+pub(super) fn fail_if_disk_full(error: Error) -> Result<Error> {
     if is_disk_full_message(&format!("{error:#}")) { Err(error) } else { Ok(error) }
 }

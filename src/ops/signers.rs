@@ -15,7 +15,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]
-pub struct Keyed {
+pub struct SessionKey {
     /// The line for the allowed-signers list.
     pub signer: Signer,
 }
@@ -28,11 +28,11 @@ pub struct Enrolled {
 }
 
 /// Makes this clone's key for a name, unless it has one. With no role given, that on the crew counts.
-pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<Keyed> {
+pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<SessionKey> {
     let name = name.unwrap_or(&cx.me).clone();
     let crew = cx.store.has_board()?.then(|| cx.store.board()?.crew()).transpose()?;
     let role = role.or(crew.and_then(|crew| Some(crew.member(&name)?.role)));
-    Ok(Keyed { signer: Signer { key: cx.store.keys().ensure(&name)?.public, name, role } })
+    Ok(SessionKey { signer: Signer { key: cx.store.keys().ensure(&name)?.public, name, role } })
 }
 
 /// Adds `others` to the list with the owner's own key; with none, every session of this clone.

@@ -66,12 +66,13 @@ pub fn status(cx: &Context) -> Result<Status> {
 pub(super) fn ring(cx: &Context, board: &Board) -> Result<Vec<Session>> {
     let held = board.held()?;
     let session = |Member { name, role }: &Member| {
-        let is_its = |card: &&Card| card.is_held_by(name) || card.lease.as_ref() == Some(name);
+        let is_sessions_task =
+            |card: &&Card| card.is_held_by(name) || card.lease.as_ref() == Some(name);
         Ok(Session {
             name: name.clone(),
             role: *role,
             silent_for: cx.liveness().silence(name)?.map(|span| span.0.as_secs()),
-            task: held.iter().find(is_its).map(|card| card.id),
+            task: held.iter().find(is_sessions_task).map(|card| card.id),
         })
     };
     board.crew()?.members.iter().map(session).collect()

@@ -2,7 +2,7 @@
 
 use super::{
     Context,
-    red::{base_is_red, excerpt},
+    failed_check::{base_is_red, excerpt},
     task::Detail,
 };
 use crate::{
@@ -50,7 +50,7 @@ pub fn submit(
     let card = cx.inspect(|board, actor| submittable(board, actor, id))?;
     let board = cx.store.board()?;
     let (config, check) = (board.config()?, check_for(&board, &card)?);
-    let (commit, base, paths) = measure(cx, &tree, Some(&card))?;
+    let (commit, base, paths) = committed_change(cx, &tree, Some(&card))?;
     let (files, registries) = sort_files(&board, paths, request.registries)?;
     let proof = Evidence {
         by: cx.me.clone(),
@@ -79,7 +79,7 @@ pub fn submit(
         .iter()
         .map(|given| Break::supplied(&tree, &commit, &config, BreakKind::Executor, given));
     let supplied: Vec<Break> = supplied.collect::<Result<_>>()?;
-    if repeats(&card, &submission, &supplied)
+    if is_same_submission(&card, &submission, &supplied)
         && cx.store.remote().take_unreported_submission(&card)?
     {
         return Ok(Submitted(cx.tasks().detail(&card)?));
@@ -102,7 +102,7 @@ pub fn submit(
     let report = cx
         .heartbeat()
         .during(|| experiment::run(&cx.worktrees().labs(&config, Some(1))?, spec, progress))?;
-    if let Some(error) = objection(&report) {
+    if let Some(error) = refusal_for(&report) {
         cx.store.sessions().journal(
             &cx.me,
             Verb::Submit,
@@ -130,7 +130,7 @@ pub fn submit(
 }
 
 /// Whether the card already stands submitted with the same commit, words and breaks.
-fn repeats(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
+fn is_same_submission(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
     card.state.is_handed_in()
         && card.submission.as_ref().is_some_and(|first| {
             (&first.commit, &first.guards) == (&again.commit, &again.guards)
@@ -159,7 +159,7 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
 
 /// A tree's committed tip, the commit of the target on which it rests, and the paths that differ
 /// between them. The tree first sheds any commits that the owner has removed.
-pub(super) fn measure(
+pub(super) fn committed_change(
     cx: &Context,
     tree: &Git,
     card: Option<&Card>,
@@ -176,8 +176,8 @@ pub(super) fn measure(
     let target = cx.target().status(&cx.store.board()?)?;
     cx.target().remember(&target)?;
     let (base, branch) = (target.base()?, &target.branch);
-    let sorted = cx.removed().sort(&target, card, &tree.commit("HEAD")?)?;
-    let commit = sorted.rebuild(tree)?;
+    let classified = cx.removed().classify(&target, card, &tree.commit("HEAD")?)?;
+    let commit = classified.rebuild(tree)?;
     cx.store.remote().require_publishable(&commit)?;
     let Some(fork) = target.fork_of(tree, &commit)? else {
         refuse!(
@@ -195,11 +195,11 @@ pub(super) fn measure(
             "commit the work there first"
         );
     }
-    sorted.refuse_removed_files(&fork, &commit)?;
+    classified.refuse_removed_files(&fork, &commit)?;
     Ok((commit, fork, paths))
 }
 
-fn objection(report: &Report) -> Option<Error> {
+fn refusal_for(report: &Report) -> Option<Error> {
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
     match (&report.ending, survivor) {
         (Ending::BaseRed, _) => Some(base_is_red(&report.baseline)),

@@ -175,8 +175,8 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     let tainted = cx.git().descendants_of(&removed, &withheld)?;
     withheld.retain(|commit| tainted.contains(commit));
     for card in cards.iter().filter(|card| card.state.is_handed_in()) {
-        let sorted = cx.removed().sort(target, Some(card), &card.submitted()?.commit)?;
-        if let Some(reason) = sorted.reason_to_rework(card.id) {
+        let classified = cx.removed().classify(target, Some(card), &card.submitted()?.commit)?;
+        if let Some(reason) = classified.reason_to_rework(card.id) {
             cx.act(SendBack { gated: card, reason: &reason })?;
         }
     }

@@ -1,6 +1,6 @@
 //! The target branch: how it stands to the landed tip, and making it follow.
 
-use super::{Context, gate::hooks::aim_gate};
+use super::{Context, gate::hooks::record_target_name};
 use crate::{
     board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
@@ -45,7 +45,7 @@ pub struct Target {
     pub(crate) base: Option<Oid>,
     /// The owner's commits that the base lacks, for the next merge to take in.
     #[serde(skip)]
-    pub intake: Vec<Oid>,
+    pub owner_tips: Vec<Oid>,
 }
 
 impl Target {
@@ -69,13 +69,13 @@ impl Target {
     }
 
     /// The base, and the owner's commits that the next merge takes in.
-    pub fn crew_tips(&self) -> impl Iterator<Item = &Oid> {
-        self.base.iter().chain(&self.intake)
+    pub fn accepted_tips(&self) -> impl Iterator<Item = &Oid> {
+        self.base.iter().chain(&self.owner_tips)
     }
 
     /// The newest commit of the crew's base or of the owner's on which `commit` rests.
     pub fn fork_of(&self, git: &Git, commit: &Oid) -> Result<Option<Oid>> {
-        Ok(git.merge_bases(commit, self.crew_tips())?.into_iter().next())
+        Ok(git.merge_bases(commit, self.accepted_tips())?.into_iter().next())
     }
 
     fn add_owners_tip(&mut self, git: &Git, tip: Oid) -> Result<()> {
@@ -85,7 +85,7 @@ impl Target {
         };
         match if *base == tip { None } else { git.merge_base(base, &tip)? } {
             Some(fork) if fork == *base => self.base = Some(tip),
-            Some(fork) if fork != tip => self.intake.push(tip),
+            Some(fork) if fork != tip => self.owner_tips.push(tip),
             _ => {}
         }
         Ok(())
@@ -129,7 +129,7 @@ impl TargetBranch<'_> {
             blocked_by: None,
             unpushed: false,
             not_pushed: None,
-            intake: Vec::new(),
+            owner_tips: Vec::new(),
         };
         let Some(sharing) = sharing::of(board)? else {
             if standing == Standing::Current || is_pruned {
@@ -141,7 +141,7 @@ impl TargetBranch<'_> {
             )? {
                 target.standing = Standing::Rewound;
             } else if standing == Standing::Diverged {
-                target.intake.extend(target.tip.clone());
+                target.owner_tips.extend(target.tip.clone());
             }
             return Ok(target);
         };
@@ -150,7 +150,7 @@ impl TargetBranch<'_> {
             target.add_owners_tip(&git, tip.clone())?;
         }
         if let Some(tip) = target.tip.as_ref().filter(|tip| Some(*tip) != target.base.as_ref()) {
-            target.unpushed = !git.commits_since([tip], target.crew_tips())?.is_empty();
+            target.unpushed = !git.commits_since([tip], target.accepted_tips())?.is_empty();
         }
         let seen_there = self.cx.store.former_tips().remote(board)?;
         if self.was_rewound(&target, target.tip.as_ref(), self.cx.store.former_tips().followed())? {
@@ -167,7 +167,7 @@ impl TargetBranch<'_> {
     /// Whether the crew builds on a commit that a branch had at `former`, and lacks `now`.
     fn was_rewound(self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
         let Some(now) = now else { return Ok(false) };
-        let tips = Vec::from_iter(target.crew_tips().cloned());
+        let tips = Vec::from_iter(target.accepted_tips().cloned());
         self.cx.git().has_dropped_commit(&tips, &self.cx.store.repo.not_in(now, former)?, now)
     }
 
@@ -179,7 +179,7 @@ impl TargetBranch<'_> {
             && !self
                 .cx
                 .git()
-                .commits_since(&self.cx.store.former_tips().followed(), target.crew_tips())?
+                .commits_since(&self.cx.store.former_tips().followed(), target.accepted_tips())?
                 .is_empty())
     }
 
@@ -187,12 +187,12 @@ impl TargetBranch<'_> {
     /// any of it. Call it before work is built on them.
     pub(super) fn remember(self, target: &Target) -> Result<()> {
         let (store, repo) = (&self.cx.store, &self.cx.store.repo);
-        target.crew_tips().try_for_each(|tip| store.former_tips().remember(Line::Base, tip))?;
+        target.accepted_tips().try_for_each(|tip| store.former_tips().remember(Line::Base, tip))?;
         let Some(tip) = &target.tip else { return Ok(()) };
         store.former_tips().remember(Line::Local, tip)?;
         match target.standing {
             Standing::Rewound => Ok(()),
-            _ if repo.any_contains(target.crew_tips(), tip)? => {
+            _ if repo.any_contains(target.accepted_tips(), tip)? => {
                 store.former_tips().set_followed(std::slice::from_ref(tip))
             }
             // It awaits a reset, and `followed` says so.
@@ -201,7 +201,7 @@ impl TargetBranch<'_> {
                 // What the owner has pushed since our last fetch is the crew's to build on too.
                 let pushed = store.former_tips().tracked_tip(&target.branch)?;
                 store.former_tips().set_followed(
-                    &self.cx.git().merge_bases(tip, target.crew_tips().chain(&pushed))?,
+                    &self.cx.git().merge_bases(tip, target.accepted_tips().chain(&pushed))?,
                 )
             }
         }
@@ -222,7 +222,7 @@ impl TargetBranch<'_> {
     pub fn follow(self) -> Result<Target> {
         self.cx.git().recover();
         let mut target = self.status(&self.cx.store.board()?)?;
-        aim_gate(self.cx, &target.branch)?;
+        record_target_name(self.cx, &target.branch)?;
         self.remember(&target)?;
         if let (Standing::Lagging, Some(tip), Some(landed)) =
             (target.standing, &target.tip, &target.landed)

@@ -113,7 +113,7 @@ impl TaskReader<'_> {
             survivors: self.trials_where(card, |row| row.survived() && !row.waived)?,
             caught: Vec::new(),
             landed: card.landed.clone(),
-            saved_files: self.cx.saved_files().waiting(card.id),
+            saved_files: self.cx.saved_files().pending_patches(card.id),
         })
     }
 

@@ -2,8 +2,8 @@
 
 use super::{
     Context,
+    failed_check::{base_is_red, excerpt},
     judge::Judged,
-    red::{base_is_red, excerpt},
     ring::mail,
 };
 use crate::{
@@ -81,7 +81,7 @@ fn examine(
         card.verdict.as_ref().filter(|it| it.lines.is_some() && (is_addition || it.untried > 0));
     let mut recorded = earlier.map_or(Ok(Vec::new()), |_| cx.tasks().trials_of(card))?;
     recorded.retain(|trial| given.iter().all(|it| it.id != trial.id));
-    let mut supplied = each_once([given, earlier_breaks(cx, config, card, commit)?].concat());
+    let mut supplied = deduplicate([given, earlier_breaks(cx, config, card, commit)?].concat());
     supplied.retain(|it| !request.withdrawn.contains(&it.id));
     let (change, check) =
         (Change::between(&cx.git(), base, commit, config)?, check_for(&cx.store.board()?, card)?);
@@ -177,7 +177,7 @@ fn given_breaks(
         .collect()
 }
 
-pub(super) fn each_once(mut breaks: Vec<Break>) -> Vec<Break> {
+pub(super) fn deduplicate(mut breaks: Vec<Break>) -> Vec<Break> {
     let mut seen = HashSet::new();
     breaks.retain(|given| seen.insert(given.id.clone()));
     breaks

@@ -1,7 +1,7 @@
 //! `watch`: the board at one moment. It writes nothing, not even a beat, so an open window keeps
 //! no session alive.
 
-use super::{Context, read::BY_INTEREST, report::Needs, status, task::Task};
+use super::{Context, read::BY_INTEREST, report::NeedsOwner, status, task::Task};
 use crate::{
     board::{
         card::State,
@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 const MOST_TASKS: usize = 200;
 const MOST_ENTRIES: usize = 50;
 
-pub struct Glance {
+pub struct Dashboard {
     pub tip: Option<Oid>,
     /// Those under way first, then the open ones, then the last to merge.
     pub tasks: Vec<Task>,
@@ -27,13 +27,13 @@ pub struct Glance {
     pub coordinator: Option<Name>,
     pub ring: Vec<status::Session>,
     pub stale_after: Span,
-    pub needs: Needs,
+    pub needs: NeedsOwner,
     /// On a shared board, the seconds since this clone last reached the remote.
     pub age: Option<u64>,
 }
 
 /// The tasks and the journal are read again only if the board has moved since `last`.
-pub fn glance(cx: &Context, last: Option<Glance>) -> Result<Glance> {
+pub fn dashboard(cx: &Context, last: Option<Dashboard>) -> Result<Dashboard> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let board = cx.store.board_at(tip.as_ref())?;
     let ledger = board.ledger()?;
@@ -49,7 +49,7 @@ pub fn glance(cx: &Context, last: Option<Glance>) -> Result<Glance> {
             )
         }
     };
-    Ok(Glance {
+    Ok(Dashboard {
         tip,
         tasks,
         journal,
@@ -57,7 +57,7 @@ pub fn glance(cx: &Context, last: Option<Glance>) -> Result<Glance> {
         coordinator: board.crew()?.coordinator.clone(),
         ring: status::ring(cx, &board)?,
         stale_after: board.config()?.stale_after,
-        needs: Needs::of(cx, &board)?,
+        needs: NeedsOwner::of(cx, &board)?,
         age: cx.store.remote().age()?.and_then(|age| age.age),
     })
 }

@@ -16,7 +16,7 @@ use std::{
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Memory {
+pub(super) struct WindowState {
     /// `None` from the moment when the window is about to run `join` until it has.
     pub session: Option<Name>,
     /// While this bell stands and the clock is in this range, there is nothing to look at.
@@ -44,26 +44,26 @@ impl Window {
         windows.filter(move |window| window.session().as_ref() == Some(session))
     }
 
-    pub fn recall(&self) -> Option<Memory> {
+    pub fn load(&self) -> Option<WindowState> {
         serde_json::from_slice(&fs::read(&self.file).ok()?).ok()
     }
 
     pub fn session(&self) -> Option<Name> {
-        self.recall()?.session
+        self.load()?.session
     }
 
-    pub fn remember(&self, memory: &Memory) -> Result<()> {
-        replace(&self.file, serde_json::to_vec(memory)?)
+    pub fn save(&self, state: &WindowState) -> Result<()> {
+        replace(&self.file, serde_json::to_vec(state)?)
     }
 
     pub fn bind(&self, session: &Name) -> Result<()> {
         if self.session().as_ref() == Some(session) {
             return Ok(());
         }
-        self.remember(&Memory { session: Some(session.clone()), ..Memory::default() })
+        self.save(&WindowState { session: Some(session.clone()), ..WindowState::default() })
     }
 
-    pub fn forget(&self) {
+    pub fn delete(&self) {
         fs::remove_file(&self.file).ok();
         fs::remove_file(self.file.with_extension("lock")).ok();
     }

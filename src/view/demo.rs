@@ -1,17 +1,17 @@
 //! Renders the demo as a transcript: its headings, its narration, and each command with its output.
 
 use super::{Page, Render};
-use crate::ops::demo::{Cue, Played};
+use crate::ops::demo::{DemoRun, TranscriptEntry};
 
-impl Render for Cue {
+impl Render for TranscriptEntry {
     fn render(&self, page: &mut Page) {
         page.line("");
         match self {
-            Cue::Scene { number, title } => {
+            TranscriptEntry::Scene { number, title } => {
                 page.line(format!("{:─<84}", format!("── {number}. {title} ")));
             }
-            Cue::Narration { text } => text.lines().for_each(|line| page.line(line)),
-            Cue::Command { by, command, output, .. } => {
+            TranscriptEntry::Narration { text } => text.lines().for_each(|line| page.line(line)),
+            TranscriptEntry::Command { by, command, output, .. } => {
                 page.line(format!("  {by}$ {command}"));
                 page.block(output);
             }
@@ -20,7 +20,7 @@ impl Render for Cue {
 }
 
 /// Prints only the closing lines, since each step was printed as it happened.
-impl Render for Played {
+impl Render for DemoRun {
     fn render(&self, page: &mut Page) {
         let path = self.repository.to_string_lossy();
         page.line("");

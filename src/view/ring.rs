@@ -10,7 +10,7 @@ use crate::{
         ring::{
             mail::{Acknowledged, Inbox, Sent},
             next::Next,
-            owner::{Handled, OwnerQueue},
+            owner::{HandledItem, OwnerQueue},
             question::Questions,
             tick::Ticked,
         },
@@ -119,7 +119,7 @@ fn item(page: &mut Page, item: &Item) {
     page.block(&item.text);
 }
 
-impl Render for Handled {
+impl Render for HandledItem {
     fn render(&self, page: &mut Page) {
         let task = self
             .item

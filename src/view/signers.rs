@@ -3,10 +3,10 @@
 use super::{Page, Render};
 use crate::{
     board::ids::listed,
-    ops::signers::{Enrolled, Keyed},
+    ops::signers::{Enrolled, SessionKey},
 };
 
-impl Render for Keyed {
+impl Render for SessionKey {
     fn render(&self, page: &mut Page) {
         page.line(self.signer.to_string());
     }

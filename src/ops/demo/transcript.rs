@@ -5,7 +5,7 @@ use serde::Serialize;
 /// One thing that the audience sees.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "cue", rename_all = "snake_case")]
-pub enum Cue {
+pub enum TranscriptEntry {
     Scene { number: usize, title: String },
     Narration { text: String },
     Command { by: String, command: String, exit: i32, output: String },

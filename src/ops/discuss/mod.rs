@@ -8,7 +8,7 @@ pub mod subject;
 use super::{
     Context,
     ring::{
-        alarm::{Alarm, sound},
+        alarm::{Alarm, run_alarm},
         vote::seal,
     },
 };
@@ -63,7 +63,7 @@ pub struct HandedIn {
 
 pub fn open(cx: &Context, mut opening: Opening, source: Option<Source>) -> Result<Opened> {
     if let Some(source) = source {
-        let (subject, authors) = subject::first(cx, source)?;
+        let (subject, authors) = subject::initial(cx, source)?;
         (opening.subject, opening.authors) = (Some(subject), authors);
     }
     opened(cx, cx.act(OpenDiscussion { opening: &opening })?)
@@ -108,25 +108,30 @@ pub fn hand_in(
     let ticket = cx.inspect(|board, actor| ticket_for(board, actor, slug, phase, angle))?;
     let discussion = &ticket.discussion;
     let after = match &ticket.angle {
-        Some(angle) => {
-            file(cx, &ticket, text, audit::read(text, discussion, discussion.angle(angle)?)?)
+        Some(angle) => seal_and_hand_in(
+            cx,
+            &ticket,
+            text,
+            audit::read(text, discussion, discussion.angle(angle)?)?,
+        ),
+        None if phase == Phase::Propose => {
+            seal_and_hand_in(cx, &ticket, text, Candidate::read(text, &cx.me)?)
         }
-        None if phase == Phase::Propose => file(cx, &ticket, text, Candidate::read(text, &cx.me)?),
         None => {
             let candidates = Vec::from_iter(discussion.candidates.iter().map(|paper| &paper.says));
-            file(cx, &ticket, text, clustering::read(text, &candidates, &cx.me)?)
+            seal_and_hand_in(cx, &ticket, text, clustering::read(text, &candidates, &cx.me)?)
         }
     }?;
     if matches!(after.phase, Phase::Decide | Phase::Respec) {
-        let news =
+        let notice =
             format!("the discussion {slug} waits for the owner: git artel discuss show {slug}");
-        sound(cx, Alarm::Notify, "discussion", &after.by, &news)?
+        run_alarm(cx, Alarm::Notify, "discussion", &after.by, &notice)?
             .inspect(|trouble| tracing::warn!("{trouble}"));
     }
     Ok(HandedIn { sealed: after.phase == phase, summary: Summary::of(cx, &after)? })
 }
 
-fn file<T: Clone + Serialize + DeserializeOwned + 'static>(
+fn seal_and_hand_in<T: Clone + Serialize + DeserializeOwned + 'static>(
     cx: &Context,
     ticket: &Ticket,
     text: &str,

@@ -73,12 +73,12 @@ impl Summary {
             reserved
                 .map(|place| Waiting { who: Some(place.by.clone()), angle: place.angle.clone() }),
         );
-        let steers = match phase {
+        let decider = match phase {
             Phase::Decide => Some(Name::owner()),
             Phase::Revise | Phase::Respec if waits_on.is_empty() => Some(discussion.by.clone()),
             _ => None,
         };
-        match steers {
+        match decider {
             Some(who) => waits_on.push(Waiting { who: Some(who), angle: None }),
             None => waits_on.extend(
                 discussion

@@ -15,7 +15,7 @@ use crate::{
         state::{Discussion, PROPOSERS, Phase},
         taking_part::Vacate,
     },
-    ops::{Context, launching::with_one_retry},
+    ops::{Context, participants::with_one_retry},
     process::{launch::Launcher, lock::Lock},
     refuse,
 };
@@ -23,10 +23,10 @@ use anyhow::Result;
 use std::cell::Cell;
 
 /// A participant, with its angle if it audits.
-type Part = (Name, Option<Name>);
+type Participant = (Name, Option<Name>);
 
 /// `tell` hears of each phase as it starts.
-pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
+pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
     let lock =
         cx.store.local().join("locks").join(format!("discuss-{}", &sha256(slug.as_str())[..16]));
     let Some(_running) = Lock::try_take(&lock)? else {
@@ -44,8 +44,9 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
             if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
                 return Overview::of(cx, &discussion);
             }
-            let (launcher, parts) = (cx.participants().launcher()?, cast(cx, &discussion)?);
-            if parts.is_empty() {
+            let (launcher, participants) =
+                (cx.participants().launcher()?, participants_needed(cx, &discussion)?);
+            if participants.is_empty() {
                 let holders = listed(
                     discussion
                         .places
@@ -59,21 +60,21 @@ pub fn run(cx: &Context, slug: &Name, tell: impl Fn(&str)) -> Result<Overview> {
                     "run it again when they are in; a place reopens after stale_after"
                 );
             }
-            tell(&format!("{phase}: launching {}", parts.len()));
-            let results = cx.participants().side_by_side(&parts, |cx, angle| {
-                play(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
+            show(&format!("{phase}: launching {}", participants.len()));
+            let results = cx.participants().run_in_parallel(&participants, |cx, angle| {
+                run_participant(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
                     cx.act(Vacate { slug })?;
                     Err(error)
                 })
             });
             if let Some(error) = results.into_iter().find_map(Result::err) {
-                return Err(stopped(slug, phase, &error));
+                return Err(redacted_error(slug, phase, &error));
             }
         }
     })
 }
 
-fn cast(cx: &Context, discussion: &Discussion) -> Result<Vec<Part>> {
+fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Participant>> {
     let roles: Vec<(String, Option<Name>)> = match discussion.phase {
         Phase::Propose => (1..=PROPOSERS).map(|nth| (format!("proposer-{nth}"), None)).collect(),
         Phase::Cluster => vec![("clusterer".into(), None)],
@@ -83,21 +84,27 @@ fn cast(cx: &Context, discussion: &Discussion) -> Result<Vec<Part>> {
         }
         _ => vec![("reviser".into(), None)],
     };
-    let mut parts = roles
+    let mut participants = roles
         .into_iter()
-        .map(|(role, angle)| Ok((cx.participants().fresh_name(&role)?, angle)))
-        .collect::<Result<Vec<Part>>>()?;
+        .map(|(role, angle)| Ok((cx.participants().name_for(&role)?, angle)))
+        .collect::<Result<Vec<Participant>>>()?;
     let lapse = Lapse::at(&cx.store.board()?, cx.store.clock.now())?;
-    let free = discussion.vacancies(lapse, |holder| parts.iter().any(|(name, _)| name == holder));
-    parts.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
+    let free =
+        discussion.vacancies(lapse, |holder| participants.iter().any(|(name, _)| name == holder));
+    participants.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
     // Where others have taken places too, those of ours that still hold one must be the ones to play.
-    parts.sort_by_key(|(name, _)| !discussion.places.iter().any(|place| place.by == *name));
-    parts.truncate(free.len());
-    Ok(parts)
+    participants.sort_by_key(|(name, _)| !discussion.places.iter().any(|place| place.by == *name));
+    participants.truncate(free.len());
+    Ok(participants)
 }
 
 /// A process has as long as its place is kept, and the retry keeps it anew.
-fn play(cx: &Context, launcher: &Launcher, slug: &Name, angle: Option<&Name>) -> Result<()> {
+fn run_participant(
+    cx: &Context,
+    launcher: &Launcher,
+    slug: &Name,
+    angle: Option<&Name>,
+) -> Result<()> {
     let brief = super::brief(cx, slug, angle)?;
     let (limit, is_retry) = (cx.store.board()?.config()?.stale_after, Cell::new(false));
     let ask = |text: &str| {
@@ -116,7 +123,7 @@ fn play(cx: &Context, launcher: &Launcher, slug: &Name, angle: Option<&Name>) ->
 }
 
 /// Faults quote the answer, which is for nobody's eyes while the phase is open.
-fn stopped(slug: &Name, phase: Phase, error: &anyhow::Error) -> anyhow::Error {
+fn redacted_error(slug: &Name, phase: Phase, error: &anyhow::Error) -> anyhow::Error {
     let Refusal { kind, message, hint } = Refusal::of(error);
     let again = format!(
         "what was handed in is kept, and this goes on from there: git artel discuss run {slug}"

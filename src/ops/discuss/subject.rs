@@ -23,7 +23,7 @@ pub enum Source {
 }
 
 /// The subject, and who wrote it.
-pub(super) fn first(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
+pub(super) fn initial(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
     match source {
         Source::Design(text) => Ok((Subject::design(&text)?, [cx.me.clone()].into())),
         Source::Commit(revision) => {
@@ -95,7 +95,7 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {
             let target = cx.target().status(&cx.store.board()?)?;
-            let tip = cx.removed().sort(&target, Some(card), &tip)?.own_tip()?;
+            let tip = cx.removed().classify(&target, Some(card), &tip)?.own_tip()?;
             let base = target.fork_of(&cx.git(), &tip)?;
             Ok((tip, base))
         }

@@ -1,6 +1,6 @@
 //! `fsck`: checks the board against itself and its evidence, and the target against the board.
 
-use super::{allowed_commits, drop_allowed_trees, hooks::passed_tips, work::Unlanded};
+use super::{allowed_commits, drop_allowed_trees, hooks::approved_tips, unlanded::Unlanded};
 use crate::{
     board::{
         Board,
@@ -123,7 +123,7 @@ fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arri
     let (git, config) = (cx.git(), board.config()?);
     let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };
     let allowed = allowed_commits(&cx.store, board)?;
-    let mut trusted = passed_tips(cx);
+    let mut trusted = approved_tips(cx);
     trusted.extend(board.ledger()?.landed.clone());
     let work = Unlanded::find(cx, board, &trusted)?;
     let mut commits = match config.strict && !trusted.is_empty() {

@@ -14,7 +14,7 @@ use serde::Serialize;
 use std::{fs, path::PathBuf};
 
 /// How many of the target's former tips are remembered.
-const PASSED_TIPS: usize = 50;
+const MAX_APPROVED_TIPS: usize = 50;
 
 #[derive(Debug, Serialize)]
 pub struct Gate {
@@ -63,9 +63,9 @@ pub fn status(cx: &Context) -> Gate {
 pub fn install(cx: &Context) -> Result<Gate> {
     let target = cx.target().status(&cx.store.board()?)?;
     let _lock = lock(cx)?;
-    aim_gate(cx, &target.branch)?;
-    if let Some(tip) = target.tip.filter(|_| passed_tips(cx).is_empty()) {
-        remember_passed(cx, &tip)?;
+    record_target_name(cx, &target.branch)?;
+    if let Some(tip) = target.tip.filter(|_| approved_tips(cx).is_empty()) {
+        remember_approved(cx, &tip)?;
     }
     cx.store.repo.install_gate(Hook::InClone, &std::env::current_exe()?, &target.branch)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
@@ -85,7 +85,7 @@ pub(super) fn lock(cx: &Context) -> Result<Lock> {
 }
 
 /// Tells the hook's shell filter which branch is the target, if that has changed.
-pub fn aim_gate(cx: &Context, branch: &str) -> Result<()> {
+pub fn record_target_name(cx: &Context, branch: &str) -> Result<()> {
     let (file, line) = (cx.store.local().join("target"), format!("{branch}\n"));
     match fs::read_to_string(&file) {
         Ok(known) if known == line => Ok(()),
@@ -95,15 +95,15 @@ pub fn aim_gate(cx: &Context, branch: &str) -> Result<()> {
 
 /// The last tips that the gate let through, newest first. They stay the owner's own when the
 /// owner amends them away while a task still rests on them.
-pub(super) fn passed_tips(cx: &Context) -> Vec<Oid> {
+pub(super) fn approved_tips(cx: &Context) -> Vec<Oid> {
     let text = fs::read_to_string(cx.store.local().join("passed")).unwrap_or_default();
     let tips = text.lines().filter_map(|line| line.parse().ok());
     tips.filter(|tip| cx.store.repo.commit(tip).is_ok()).collect()
 }
 
-pub(super) fn remember_passed(cx: &Context, tip: &Oid) -> Result<()> {
-    let earlier = passed_tips(cx);
+pub(super) fn remember_approved(cx: &Context, tip: &Oid) -> Result<()> {
+    let earlier = approved_tips(cx);
     let tips = [tip].into_iter().chain(earlier.iter().filter(|known| *known != tip));
-    let text: String = tips.take(PASSED_TIPS).map(|tip| format!("{tip}\n")).collect();
+    let text: String = tips.take(MAX_APPROVED_TIPS).map(|tip| format!("{tip}\n")).collect();
     replace_with_mode(&cx.store.local().join("passed"), text, 0o644)
 }

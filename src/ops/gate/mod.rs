@@ -4,7 +4,7 @@ pub mod fsck;
 pub mod hooks;
 pub mod reinstall;
 pub mod server;
-pub(super) mod work;
+pub(super) mod unlanded;
 
 use super::Context;
 use crate::{
@@ -19,9 +19,9 @@ use crate::{
     store::Store,
 };
 use anyhow::Result;
-use hooks::{aim_gate, passed_tips, remember_passed};
+use hooks::{approved_tips, record_target_name, remember_approved};
 use serde::Serialize;
-use work::Unlanded;
+use unlanded::Unlanded;
 
 /// What git is about to do to a branch.
 pub enum Attempt {
@@ -45,7 +45,7 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
             hint += "\nif it has landed in another clone, first run: git artel sync";
         }
         if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
-            hint += &format!("\nthe branch has not moved, but git may have staged files: {}", aftermath(cx));
+            hint += &format!("\nthe branch has not moved, but git may have staged files: {}", staged_files_hint(cx));
         }
         kind.because(message, hint)
     })
@@ -53,7 +53,7 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
 
 /// What to do with the files of a refused command. The owner's edits may be staged among them, so
 /// no step drops any. `git switch` would refuse in the middle of a merge or a cherry-pick.
-fn aftermath(cx: &Context) -> &'static str {
+fn staged_files_hint(cx: &Context) -> &'static str {
     match cx.me.is_owner() {
         true => {
             "set them aside with `git checkout -b NAME && git commit -m WIP && git checkout -` (in a rebase: `git branch NAME && git rebase --abort`)"
@@ -68,17 +68,24 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     let board = cx.store.board()?;
     let config = board.config()?;
     if branch_ref(&config.target) != name {
-        return aim_gate(cx, &config.target);
+        return record_target_name(cx, &config.target);
     }
     // The old value that git hands a hook is often zero.
     let old = cx.store.repo.tip(name)?;
     let admit = |change| admit(&board, &cx.me, &change, Policy::of(&config));
     let traced = |new| {
-        measure(&cx.store, &board, old.as_ref(), new, passed_tips(cx), |commits, trusted| {
-            let is_accepted =
-                |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
-            Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
-        })
+        describe_move(
+            &cx.store,
+            &board,
+            old.as_ref(),
+            new,
+            approved_tips(cx),
+            |commits, trusted| {
+                let is_accepted =
+                    |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
+                Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
+            },
+        )
     };
     match attempt {
         Attempt::Update(new) if new.is_zero() => admit(Move::Delete),
@@ -90,7 +97,7 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
                 // A target that cannot be measured is no reason to keep the owner from moving it.
                 cx.target().status(&board).and_then(|target| cx.target().remember(&target)).ok();
             }
-            remember_passed(cx, new)
+            remember_approved(cx, new)
         }
         Attempt::Merge(heads) => heads.iter().try_for_each(|head| {
             if old.as_ref().map_or(Ok(false), |old| cx.git().contains(old, head))? {
@@ -106,7 +113,7 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
 
 /// What moving the target from `old` to `new` would do. `trace` gets the arriving commits, and all
 /// that is trusted: what the board vouches for, beside `trusted`.
-fn measure(
+fn describe_move(
     store: &Store,
     board: &Board,
     old: Option<&Oid>,

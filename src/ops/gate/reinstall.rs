@@ -8,9 +8,14 @@ use crate::{git::hooks::Hook, ops::Context};
 /// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
 pub fn reinstall_if_stale(cx: &Context) -> bool {
     let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
-    let renew = |hook| {
+    let reinstall = |hook| {
         let gate = if hook == Hook::InClone { hooks::install(cx) } else { server::install(cx) };
         gate.inspect_err(|error| tracing::debug!("the gate is not renewed: {error:#}")).is_ok()
     };
-    Vec::from_iter(stale).into_iter().map(renew).filter(|is_renewed| *is_renewed).count() > 0
+    Vec::from_iter(stale)
+        .into_iter()
+        .map(reinstall)
+        .filter(|is_reinstalled| *is_reinstalled)
+        .count()
+        > 0
 }

@@ -2,9 +2,8 @@
 //! Both go by the board alone, and trust nothing that a clone's hook remembers.
 
 use super::{
-    Passed,
+    Passed, describe_move,
     hooks::{self, Gate},
-    measure,
 };
 use crate::{
     board::{
@@ -24,7 +23,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use std::{collections::BTreeSet, fs};
 
-const OURS: &str = "refs/artel/";
+const ARTEL_REFS: &str = "refs/artel/";
 
 /// One line of `pre-receive`'s input. Git moves the ref only if it still is at `old`.
 pub struct Update {
@@ -45,27 +44,27 @@ impl std::str::FromStr for Update {
 }
 
 /// A board's ref on the server, and its tip.
-struct Hosted {
+struct HostedBoard {
     name: String,
     tip: Oid,
 }
 
-impl Hosted {
+impl HostedBoard {
     /// Under `namespace` a board is a branch, known by its name and by the trailer that every
     /// commit of artel's has.
-    fn known(repo: &Repo, name: &str, tip: &Oid) -> Result<Option<Hosted>> {
+    fn recognise(repo: &Repo, name: &str, tip: &Oid) -> Result<Option<HostedBoard>> {
         let mut is_board = name == BOARD_REF;
         if name.starts_with("refs/heads/") && name.ends_with("/board") {
             is_board = !journal::trailers(&repo.commit(tip)?.message).nonce.is_empty()
                 && repo.is_folder(tip, Board::CONFIG)?.is_some();
         }
-        Ok(is_board.then(|| Hosted { name: name.into(), tip: tip.clone() }))
+        Ok(is_board.then(|| HostedBoard { name: name.into(), tip: tip.clone() }))
     }
 
-    fn find(repo: &Repo) -> Result<Option<Hosted>> {
+    fn find(repo: &Repo) -> Result<Option<HostedBoard>> {
         let tips = repo.tips(BOARD_REF)?.into_iter().chain(repo.tips("refs/heads/**/board")?);
         let mut boards =
-            tips.filter_map(|(name, tip)| Hosted::known(repo, &name, &tip).transpose());
+            tips.filter_map(|(name, tip)| HostedBoard::recognise(repo, &name, &tip).transpose());
         boards.next().transpose()
     }
 
@@ -75,7 +74,7 @@ impl Hosted {
 }
 
 /// What a clone calls this ref of the server's, if it is one of artel's.
-fn artel_ref(hosted: Option<&Hosted>, name: &str) -> Option<String> {
+fn artel_ref(hosted: Option<&HostedBoard>, name: &str) -> Option<String> {
     let namespace = hosted.map(|hosted| hosted.folder().trim_end_matches('/'));
     Some(ref_name(None, &ref_key(None, name).or_else(|| ref_key(Some(namespace?), name))?))
 }
@@ -84,15 +83,15 @@ fn artel_ref(hosted: Option<&Hosted>, name: &str) -> Option<String> {
 pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
     let (repo, _scratch) = server.repo.with_quarantine(&[OWNER_KEY])?;
     let store = &Store::on(repo);
-    let mut hosted = Hosted::find(&server.repo)?;
+    let mut hosted = HostedBoard::find(&server.repo)?;
     for Update { old, new, name } in updates {
         let Some(new) = new else { continue };
         match &mut hosted {
-            Some(Hosted { name: known, tip }) if known == name => {
-                forward(store, name, old.as_ref(), Some(new))?;
+            Some(HostedBoard { name: known, tip }) if known == name => {
+                require_fast_forward(store, name, old.as_ref(), Some(new))?;
                 store.validator().check_pushed_records(BOARD_REF, old.as_ref(), new)?;
                 store.validator().check_board(old.as_ref(), new)?;
-                if Hosted::known(&store.repo, name, new)?.is_none() {
+                if HostedBoard::recognise(&store.repo, name, new)?.is_none() {
                     refuse!(
                         Refused,
                         "after this push {name} would not be known for a board",
@@ -104,8 +103,8 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
                     *tip = new.clone();
                 }
             }
-            _ => match (Hosted::known(&store.repo, name, new)?, &hosted) {
-                (Some(_), Some(Hosted { name: known, .. })) => refuse!(
+            _ => match (HostedBoard::recognise(&store.repo, name, new)?, &hosted) {
+                (Some(_), Some(HostedBoard { name: known, .. })) => refuse!(
                     Refused,
                     "this remote has its board at {known}, and takes no second one at {name}",
                     "adopt that board: git artel sync"
@@ -124,7 +123,7 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
     for Update { old, new, name } in updates {
         let is_board = hosted.as_ref().is_some_and(|hosted| hosted.name == *name);
         if let Some(own) = artel_ref(hosted.as_ref(), name) {
-            let new = forward(store, name, old.as_ref(), new.as_ref())?;
+            let new = require_fast_forward(store, name, old.as_ref(), new.as_ref())?;
             if let Some(board) = board.as_ref().filter(|_| !is_board) {
                 store.validator().check_session_ref(board, &own, new)?;
                 store.validator().check_pushed_records(&own, old.as_ref(), new)?;
@@ -142,7 +141,7 @@ fn target_ref(board: &Board) -> Result<String> {
 }
 
 /// The new tip of one of artel's refs, if it is a commit that holds the old one.
-fn forward<'a>(
+fn require_fast_forward<'a>(
     store: &Store,
     name: &str,
     old: Option<&Oid>,
@@ -171,18 +170,22 @@ fn admit(store: &Store, board: &Board, old: Option<&Oid>, new: Option<&Oid>) -> 
     let untraced = |commits: Vec<Oid>, _: &[Oid]| {
         Ok(commits.into_iter().map(|commit| Arrival { commit, trace: None }).collect())
     };
-    let change = new.map(|new| measure(store, board, old, new, Vec::new(), untraced));
+    let change = new.map(|new| describe_move(store, board, old, new, Vec::new(), untraced));
     gate::admit(board, &Name::owner(), &change.unwrap_or(Ok(Move::Delete))?, Policy::Strict)
 }
 
 /// Tells the hook's shell what to keep closed when no judgement can be reached. A push may yet fail
 /// after its hook, so no line is ever taken out.
-fn remember_guarded(server: &Store, hosted: Option<&Hosted>, target: Option<String>) -> Result<()> {
+fn remember_guarded(
+    server: &Store,
+    hosted: Option<&HostedBoard>,
+    target: Option<String>,
+) -> Result<()> {
     let file = server.local().join("guarded");
     let known = fs::read_to_string(&file).unwrap_or_default();
     let mut lines: BTreeSet<&str> = known.lines().collect();
-    lines.extend([OURS, NOTES_GLOB.trim_end_matches('*')]);
-    lines.extend(hosted.map(Hosted::folder).into_iter().chain(target.as_deref()));
+    lines.extend([ARTEL_REFS, NOTES_GLOB.trim_end_matches('*')]);
+    lines.extend(hosted.map(HostedBoard::folder).into_iter().chain(target.as_deref()));
     let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
     if text == known { Ok(()) } else { replace_with_mode(&file, text, 0o644) }
 }
@@ -198,7 +201,7 @@ pub fn install(cx: &Context) -> Result<Gate> {
         );
     }
     let _lock = hooks::lock(cx)?;
-    let hosted = Hosted::find(&store.repo)?;
+    let hosted = HostedBoard::find(&store.repo)?;
     let target = hosted.as_ref().map(|hosted| target_ref(&store.board_at(Some(&hosted.tip))?));
     remember_guarded(store, hosted.as_ref(), target.transpose()?)?;
     store.repo.install_gate(Hook::OnServer, &std::env::current_exe()?, "")?;

@@ -38,7 +38,7 @@ pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>
 
 /// Nobody would answer a dialog, so it is closed at once. The one yes is to what the client would
 /// not have asked about, had the window been opened in the session's tree.
-pub(super) fn dialog(cx: &Context, event: &Event) -> Outcome {
+pub(super) fn permission_dialog(cx: &Context, event: &Event) -> Outcome {
     let paths = match &event.tool {
         Tool::Question => return Outcome::Denied(no_questions()),
         Tool::Read(path) => std::slice::from_ref(path),
@@ -54,7 +54,7 @@ pub(super) fn dialog(cx: &Context, event: &Event) -> Outcome {
         };
         if event.client.dialect().admits_folders
             && !resolve(&event.origin).starts_with(&tree)
-            && landings(event, path).iter().all(is_plain)
+            && resolved_paths(event, path).iter().all(is_plain)
         {
             return Outcome::Admitted(tree);
         }
@@ -83,7 +83,7 @@ fn owners_settings() -> anyhow::Error {
 }
 
 fn is_git_config(cx: &Context, event: &Event, path: &Path) -> bool {
-    landings(event, path).contains(&resolve(&cx.store.repo.config_file()))
+    resolved_paths(event, path).contains(&resolve(&cx.store.repo.config_file()))
 }
 
 fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
@@ -127,7 +127,7 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
     let mut roots: Vec<_> = cx.git().worktrees()?.iter().map(|tree| resolve(&tree.path)).collect();
     roots.extend([cx.store.repo.home(), cx.store.repo.common_dir().into()]);
     let checked_out = tree.branch()?.as_deref().and_then(task_of_branch);
-    for place in paths.iter().flat_map(|path| landings(event, path)) {
+    for place in paths.iter().flat_map(|path| resolved_paths(event, path)) {
         // One tree may stand inside another.
         let holders = roots.iter().filter(|root| place.starts_with(root));
         let Some(root) = holders.max_by_key(|root| root.as_os_str().len()) else { continue };
@@ -152,7 +152,7 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
 
 /// Where a tool's path may lead. The system takes `link/..` through the link, but a client may
 /// tidy the text first.
-fn landings(event: &Event, path: &Path) -> Vec<PathBuf> {
+fn resolved_paths(event: &Event, path: &Path) -> Vec<PathBuf> {
     let whole = match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => event.cwd.join(path),

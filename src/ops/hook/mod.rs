@@ -12,7 +12,7 @@ use super::{
     join::greeting,
     prime::prime,
     ring::tick::tick_if_due,
-    window::{Memory, Window},
+    window::{Window, WindowState},
 };
 use crate::{
     board::ids::Name,
@@ -35,10 +35,10 @@ const MESSAGES_WATCHED: usize = 200;
 
 /// `None` where there is nothing to say, and always for a window that has not joined.
 pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
-    let Some((root, place)) = find_board(&event.origin).or_else(|| find_board(&event.cwd)) else {
+    let Some((root, dirs)) = find_board(&event.origin).or_else(|| find_board(&event.cwd)) else {
         return Ok(None);
     };
-    let local = local_folder(&place.common_dir);
+    let local = local_folder(&dirs.common_dir);
     let window = Window::of(&local, &event.conversation);
     let open = |name: Option<Name>| Context::open(root, &Caller { claims: name, ..caller.clone() });
     let joins = match &event.tool {
@@ -48,20 +48,20 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let has_joined = joins && event.moment == HookPoint::AfterTool;
     if has_joined
         && window.session().is_none()
-        && let Some(name) = joiner(&open(None)?, &event.response)?
+        && let Some(name) = joined_session(&open(None)?, &event.response)?
     {
         window.bind(&name)?;
     }
 
-    let memory = window.recall().unwrap_or_default();
-    let named = caller.claims.as_ref().or(caller.session.as_ref()).or(memory.session.as_ref());
-    let name = named.cloned().map_or_else(|| session_of_tree(&place.git_dir), |it| Ok(Some(it)))?;
+    let state = window.load().unwrap_or_default();
+    let named = caller.claims.as_ref().or(caller.session.as_ref()).or(state.session.as_ref());
+    let name = named.cloned().map_or_else(|| session_of_tree(&dirs.git_dir), |it| Ok(Some(it)))?;
     // Nearly every call ends here, with a few small files read and the repository never opened.
     if event.moment == HookPoint::AfterTool
         && !has_joined
-        && name == memory.session
-        && let Some((bell, until)) = &memory.quiet
-        && *bell == ChangeMark::of(&local)
+        && name == state.session
+        && let Some((change_mark, until)) = &state.quiet
+        && *change_mark == ChangeMark::of(&local)
         && until.contains(&Clock::from_env().now())
     {
         return Ok(None);
@@ -71,8 +71,8 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let Some(cx) = cx.filter(is_member) else {
         match event.moment {
             // `join` finds this, and writes its name into it.
-            HookPoint::BeforeTool if joins => window.remember(&Memory::default())?,
-            HookPoint::AfterTool if joins => window.forget(),
+            HookPoint::BeforeTool if joins => window.save(&WindowState::default())?,
+            HookPoint::AfterTool if joins => window.delete(),
             _ => {}
         }
         return Ok(None);
@@ -81,7 +81,7 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let bound = window.bind(&cx.me);
     match event.moment {
         HookPoint::BeforeTool => guard::before_tool(&cx, event),
-        HookPoint::Permission => Ok(Some(guard::dialog(&cx, event))),
+        HookPoint::Permission => Ok(Some(guard::permission_dialog(&cx, event))),
         HookPoint::AfterTool if !has_joined => after_tool(&cx, &window, event),
         HookPoint::Start | HookPoint::AfterTool => {
             cx.heartbeat().beat();
@@ -93,8 +93,8 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
 
 /// The nearest worktree whose clone has a board, which may be above a submodule.
 fn find_board(dir: &Path) -> Option<(&Path, GitDirs)> {
-    let mut places = dir.ancestors().filter_map(|root| Some((root, GitDirs::at(root)?)));
-    places.find(|(_, place)| local_folder(&place.common_dir).is_dir())
+    let mut candidates = dir.ancestors().filter_map(|root| Some((root, GitDirs::at(root)?)));
+    candidates.find(|(_, dirs)| local_folder(&dirs.common_dir).is_dir())
 }
 
 fn is_member(cx: &Context) -> bool {
@@ -103,7 +103,7 @@ fn is_member(cx: &Context) -> bool {
 }
 
 /// Who `join` says that it made, for a client whose shells do not know their window.
-fn joiner(cx: &Context, response: &Value) -> Result<Option<Name>> {
+fn joined_session(cx: &Context, response: &Value) -> Result<Option<Name>> {
     let said = response.to_string();
     let mut named = Vec::new();
     for member in &cx.store.board()?.crew()?.members {
@@ -127,18 +127,18 @@ fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Out
     if let Err(error) = tick_if_due(cx) {
         tracing::debug!("no tick: {error:#}");
     }
-    let Some(mut memory) = window.recall().filter(|_| !event.is_subagent) else { return Ok(None) };
+    let Some(mut state) = window.load().filter(|_| !event.is_subagent) else { return Ok(None) };
     // Read before the mail, so that no letter can fall between the two.
-    let (bell, now) = (cx.store.changes().mark(), cx.store.clock.now());
+    let (change_mark, now) = (cx.store.changes().mark(), cx.store.clock.now());
     let board = cx.store.board()?;
-    let (seen, mut news): (Vec<_>, Vec<_>) =
+    let (seen, mut unseen): (Vec<_>, Vec<_>) =
         (cx.mailbox().unread(&board, MESSAGES_WATCHED)?.messages)
             .into_iter()
-            .partition(|message| memory.shown.contains(&message.id.to_string()));
+            .partition(|message| state.shown.contains(&message.id.to_string()));
     let until = now.checked_add(look_interval(&*board.config()?))?;
-    memory.quiet = (news.len() <= MESSAGES_AT_ONCE).then_some((bell, now..until));
-    news.truncate(MESSAGES_AT_ONCE);
-    memory.shown = seen.iter().chain(&news).map(|message| message.id.to_string()).collect();
-    window.remember(&memory)?;
-    Ok((!news.is_empty()).then_some(Outcome::Mail(news)))
+    state.quiet = (unseen.len() <= MESSAGES_AT_ONCE).then_some((change_mark, now..until));
+    unseen.truncate(MESSAGES_AT_ONCE);
+    state.shown = seen.iter().chain(&unseen).map(|message| message.id.to_string()).collect();
+    window.save(&state)?;
+    Ok((!unseen.is_empty()).then_some(Outcome::Mail(unseen)))
 }

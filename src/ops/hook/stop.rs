@@ -16,29 +16,30 @@ use anyhow::Result;
 
 /// How often a job is handed over with nothing done about it. Then the agent is let stop, and the
 /// ring deals with its silence.
-const HANDOVERS: usize = 3;
+const MAX_REPEATS: usize = 3;
 /// How many stops are looked back over, so that a circle of jobs is seen to repeat.
-const REMEMBERED: usize = 64;
+const STOPS_REMEMBERED: usize = 64;
 
 pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     let asked = std::env::var(STOP_WAIT_VARIABLE).ok().and_then(|text| text.parse::<Span>().ok());
     cx.heartbeat().beat();
     let job = next(cx, Wait::For(asked.map_or(STOP_WAIT, |span| span.0.min(STOP_WAIT))))?;
     // Another window may have taken the name during the wait.
-    let Some(mut memory) = window.recall().filter(|_| job.action != Action::Idle) else {
+    let Some(mut state) = window.load().filter(|_| job.action != Action::Idle) else {
         return Ok(None);
     };
     // Under a keeper, progress earns no further turns here: the keeper counts and paces launches.
-    let situation = if up::is_kept(&cx.caller) { String::new() } else { situation(cx, &job) };
-    let stops = 1 + memory.situations.iter().filter(|earlier| **earlier == situation).count();
-    memory.situations.push(situation);
-    memory.situations.drain(..memory.situations.len().saturating_sub(REMEMBERED));
-    window.remember(&memory)?;
-    if stops == HANDOVERS + 1 && !up::is_kept(&cx.caller) {
-        let line = format!("stopped after {HANDOVERS} turns with no progress on {}", job.job);
+    let situation =
+        if up::is_under_keeper(&cx.caller) { String::new() } else { situation(cx, &job) };
+    let stops = 1 + state.situations.iter().filter(|earlier| **earlier == situation).count();
+    state.situations.push(situation);
+    state.situations.drain(..state.situations.len().saturating_sub(STOPS_REMEMBERED));
+    window.save(&state)?;
+    if stops == MAX_REPEATS + 1 && !up::is_under_keeper(&cx.caller) {
+        let line = format!("stopped after {MAX_REPEATS} turns with no progress on {}", job.job);
         cx.store.sessions().journal(&cx.me, Verb::Stall, job.task, &line)?;
     }
-    Ok((stops <= HANDOVERS).then_some(Outcome::Job(job)))
+    Ok((stops <= MAX_REPEATS).then_some(Outcome::Job(job)))
 }
 
 /// Changes with real progress: another job, a commit of anyone's for it, or an edit to the session's files.

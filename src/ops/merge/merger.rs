@@ -15,8 +15,8 @@ use crate::{
     mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
     ops::{
         Context,
-        red::{base_is_red, excerpt},
-        submit::measure,
+        failed_check::{base_is_red, excerpt},
+        submit::committed_change,
         target::Standing,
     },
     refuse,
@@ -64,7 +64,7 @@ impl<'a> Merger<'a> {
                 queue if !queue.is_empty() => {
                     self.land_tasks(queue.iter().map(|card| card.id).collect())
                 }
-                _ if target.standing == Standing::Rewound || !target.intake.is_empty() => {
+                _ if target.standing == Standing::Rewound || !target.owner_tips.is_empty() => {
                     self.land_alone(None, &format!("the owner's commits on {}", target.branch))
                 }
                 _ => Ok(()),
@@ -76,7 +76,7 @@ impl<'a> Merger<'a> {
     fn land_tasks(&mut self, queue: Vec<TaskId>) -> Result<()> {
         let mut batches = VecDeque::from([queue]);
         while let Some(batch) = batches.pop_front() {
-            let (stack, put_off) = self.stack(&batch)?;
+            let (stack, deferred) = self.stack(&batch)?;
             let stacked: Vec<TaskId> = stack.tasks.iter().map(|card| card.id).collect();
             let (first, second) = stacked.split_at(stacked.len() / 2);
             let again = match &stack.tasks[..] {
@@ -90,8 +90,12 @@ impl<'a> Merger<'a> {
                         }
                     }
                     (Gate::Red(checked), [card]) => {
-                        self.clear_the_base(&stack, &checked)?;
-                        self.bounce(card, &red_reason(card, &stack, &checked.run)?, &stack.base)?;
+                        self.require_green_base(&stack, &checked)?;
+                        self.send_back(
+                            card,
+                            &red_reason(card, &stack, &checked.run)?,
+                            &stack.base,
+                        )?;
                         self.red.push(RedGate {
                             task: card.id,
                             tail: checked.tail,
@@ -102,7 +106,7 @@ impl<'a> Merger<'a> {
                     (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],
                 },
             };
-            for batch in again.into_iter().chain([put_off]).filter(|batch| !batch.is_empty()).rev()
+            for batch in again.into_iter().chain([deferred]).filter(|batch| !batch.is_empty()).rev()
             {
                 batches.push_front(batch);
             }
@@ -120,9 +124,10 @@ impl<'a> Merger<'a> {
             };
             let submission = card.submitted()?;
             let (base, branch) = (stack.base.short(), &stack.target.branch);
-            let sorted = self.cx.removed().sort(&stack.target, Some(&card), &submission.commit)?;
-            if let Some(reason) = sorted.reason_to_rework(id) {
-                self.bounce(&card, &reason, &stack.base)?;
+            let classified =
+                self.cx.removed().classify(&stack.target, Some(&card), &submission.commit)?;
+            if let Some(reason) = classified.reason_to_rework(id) {
+                self.send_back(&card, &reason, &stack.base)?;
                 continue;
             }
             if !self.cx.git().contains(&stack.base, &submission.base)? {
@@ -130,7 +135,7 @@ impl<'a> Merger<'a> {
                 let reason = format!(
                     "it rests on commits of {branch} that conflict with the landed work; on its branch, run `git rebase --onto {base} {fork}`, and submit again"
                 );
-                self.bounce(&card, &reason, &stack.base)?;
+                self.send_back(&card, &reason, &stack.base)?;
                 continue;
             }
             match combine(
@@ -148,7 +153,7 @@ impl<'a> Merger<'a> {
                     let reason = format!(
                         "it conflicts in {files}; on its branch, run `git rebase {base}`, and submit again"
                     );
-                    self.bounce(&card, &reason, &stack.base)?
+                    self.send_back(&card, &reason, &stack.base)?
                 }
                 Err(_) => return Ok((stack, batch[nth..].to_vec())),
             }
@@ -163,7 +168,7 @@ impl<'a> Merger<'a> {
     }
 
     /// Fails if the base is red too. A task's own check may name tests that the base lacks.
-    fn clear_the_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
+    fn require_green_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
         let is_own =
             stack.tasks.iter().flat_map(Card::own_checks).any(|own| *own == red.run.command);
         let on_base = stack
@@ -218,7 +223,7 @@ impl<'a> Merger<'a> {
         Ok(true)
     }
 
-    fn bounce(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
+    fn send_back(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
         // The holder rebases onto this commit, which nothing else may keep.
         self.cx.store.pins().add(&self.cx.me, base, None)?;
         self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
@@ -226,7 +231,7 @@ impl<'a> Merger<'a> {
     }
 
     fn land_registries(&mut self) -> Result<()> {
-        let (commit, _, paths) = measure(self.cx, &self.cx.worktrees().own()?, None)?;
+        let (commit, _, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
         let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
         if !others.is_empty() {
             let others = listed(others);
@@ -244,10 +249,10 @@ impl<'a> Merger<'a> {
         loop {
             let mut stack = Stack::start(self.cx)?;
             if let Some(commit) = commit {
-                let (base, sorted) =
-                    (&stack.base, self.cx.removed().sort(&stack.target, None, commit)?);
-                if !sorted.removed.is_empty() {
-                    let cause = sorted.cause();
+                let (base, classified) =
+                    (&stack.base, self.cx.removed().classify(&stack.target, None, commit)?);
+                if !classified.removed.is_empty() {
+                    let cause = classified.cause();
                     refuse!(Refused, "{cause}", "run this again, which leaves that out");
                 }
                 stack.tip =
@@ -292,14 +297,14 @@ impl<'a> Merger<'a> {
 /// Why a task that stood alone in a red run goes back, and what its holder does next.
 fn red_reason(card: &Card, stack: &Stack, run: &Run) -> Result<String> {
     let (command, outcome) = (shlex::try_quote(&run.command)?, run.brief());
-    let mend = format!(
+    let fix = format!(
         "see it fail with `git artel run -- sh -c {command}`, commit a fix, and submit again"
     );
     let base = stack.base.short();
     Ok(match stack.tip == card.submitted()?.commit {
-        true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {mend}"),
+        true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {fix}"),
         false => format!(
-            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {mend}"
+            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {fix}"
         ),
     })
 }

@@ -77,7 +77,7 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             && tree.branch()?.is_none()
         {
             // The coordinator plans from its own tree. Its edits or commits there come first.
-            cx.removed().shed(&target, &tree, None).ok();
+            cx.removed().drop_from_tree(&target, &tree, None).ok();
             tree.advance(None, landed).ok();
         }
         let has_moved = |card: &&Card| {

@@ -46,7 +46,7 @@ impl Stack {
             );
         }
         cx.target().remember(&target)?;
-        for tip in &target.intake {
+        for tip in &target.owner_tips {
             base = combine(cx, tip, &base, &format!("Merge landed work into {branch}"))?
                 .unwrap_or(base);
         }
@@ -59,7 +59,7 @@ impl Stack {
         cx.store.remote().fetch()?;
         let (then, now) = (&self.target, cx.target().status(&cx.store.board()?)?);
         Ok(now.standing != Standing::Rewound
-            && cx.git().commits_since(then.crew_tips(), now.crew_tips())?.is_empty())
+            && cx.git().commits_since(then.accepted_tips(), now.accepted_tips())?.is_empty())
     }
 }
 

@@ -5,7 +5,7 @@ mod subject;
 use super::{
     Context,
     sandbox_settings::sandbox,
-    verify::{each_once, earlier_breaks},
+    verify::{deduplicate, earlier_breaks},
 };
 use crate::{
     board::{
@@ -79,7 +79,7 @@ pub fn probe(
     let supply = |given| Break::supplied(git, &commit, &config, BreakKind::Observer, given);
     let mut supplied: Vec<Break> = request.breaks.iter().map(supply).collect::<Result<_>>()?;
     if let Some(card) = &task {
-        supplied = each_once([supplied, earlier_breaks(cx, &config, card, &commit)?].concat());
+        supplied = deduplicate([supplied, earlier_breaks(cx, &config, card, &commit)?].concat());
     }
     let kind = match &task {
         _ if request.is_refactor => TaskKind::Refactor,
@@ -101,7 +101,7 @@ pub fn probe(
         let scratch = Scratch::new(git, &commit, config, sandbox(cx)?, request.jobs)?;
         (experiment::run(&scratch.labs, spec, progress)?, scratch.labs.pool.session.clone())
     };
-    let inconclusive = doubt_or_refusal(&report, &commit)?;
+    let inconclusive = flakiness(&report, &commit)?;
     if task.is_none() {
         // With no task to pass, a break that was asked for counts wherever it lies.
         report.trials.iter_mut().for_each(|trial| trial.off_task = false);
@@ -132,7 +132,7 @@ impl Probed {
 }
 
 /// How the check showed itself flaky, if it did. A red unbroken commit is an error.
-fn doubt_or_refusal(report: &Report, commit: &Oid) -> Result<Option<String>> {
+fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
     let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
     match &report.ending {
         Ending::Complete => Ok(None),

@@ -37,8 +37,8 @@ impl Subject {
         let task = board.as_ref().zip(id).and_then(|(board, id)| board.card(id).ok());
         let task = task.filter(|card| !card.state.is_finished());
         let (base, commit) = match (range, &task) {
-            (None, Some(card)) => ends_of_task(cx, tree, card)?,
-            _ => ends(git, range.unwrap_or("HEAD"))?,
+            (None, Some(card)) => task_range_ends(cx, tree, card)?,
+            _ => range_ends(git, range.unwrap_or("HEAD"))?,
         };
         let mut config = match &board {
             Some(board) => Config::clone(&*board.config()?),
@@ -83,9 +83,9 @@ fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<S
 }
 
 /// The commits that `submit` would hand in. No branch is moved.
-fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
+fn task_range_ends(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
     let (target, id) = (cx.target().status(&cx.store.board()?)?, card.id);
-    let commit = cx.removed().sort(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
+    let commit = cx.removed().classify(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
     match target.fork_of(tree, &commit)?.filter(|fork| *fork != commit) {
         Some(fork) => Ok((fork, commit)),
         None => refuse!(
@@ -97,7 +97,7 @@ fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
 }
 
 /// The base and the tip of a range. As for a task, the base is where the two sides forked.
-fn ends(git: &Git, range: &str) -> Result<(Oid, Oid)> {
+fn range_ends(git: &Git, range: &str) -> Result<(Oid, Oid)> {
     let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
         let commit = git.commit(range.strip_suffix("^!").unwrap_or(range))?;
         let Some(parent) = git.find_commit(&format!("{commit}^"))? else {

@@ -1,15 +1,15 @@
 //! `report`: the night, from the board's history, the beats and the notes.
 
-mod happenings;
-mod needs;
+mod events;
+mod needs_owner;
 mod page;
-mod story;
-mod window;
+mod period;
+mod task_history;
 
-pub use happenings::{Catch, Happenings, Landed, Takeover};
-pub use needs::{Needs, Parked};
+pub use events::{Catch, Events, Landed, Takeover};
+pub use needs_owner::{NeedsOwner, Parked};
 pub use page::save;
-pub use story::{Story, Tried, stories};
+pub use task_history::{BreakHistory, TaskHistory, task_histories};
 
 use super::Context;
 use crate::{
@@ -28,21 +28,21 @@ use crate::{
 };
 use anyhow::Result;
 use jiff::{Timestamp, tz::TimeZone};
+use period::Period;
 use serde::Serialize;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
     time::Duration,
 };
-use window::Window;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub since: Timestamp,
     pub until: Timestamp,
-    pub needs_owner: Needs,
+    pub needs_owner: NeedsOwner,
     #[serde(flatten)]
-    pub happenings: Happenings,
+    pub events: Events,
     /// The questions that closed, those left to their default first.
     pub decisions: Vec<Question>,
     #[serde(flatten)]
@@ -62,27 +62,27 @@ pub struct Report {
 pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
     let now = cx.store.clock.now();
     let since = since.map(|text| since::parse(text, &now.to_zoned_datetime(TimeZone::system())));
-    let window = Window::read(&cx.store, since.transpose()?, now)?;
-    let board = cx.store.board_at(window.tip.as_ref())?;
-    let opening = match &window.before {
+    let period = Period::read(&cx.store, since.transpose()?, now)?;
+    let board = cx.store.board_at(period.tip.as_ref())?;
+    let initial = match &period.before {
         Some(commit) => cx.store.board_at(Some(commit))?,
         None => Board::create(Default::default()),
     };
-    let needs_owner = Needs::of(cx, &board)?;
-    let mut cards = under_way(&opening)?;
-    let mut changes = vec![Change::of(&opening, window.since, &Name::owner(), &cards)?];
-    let (mut happenings, mut before) = (Happenings::default(), opening.clone());
-    let mut touched: BTreeSet<TaskId> = opening.held()?.iter().map(|card| card.id).collect();
+    let needs_owner = NeedsOwner::of(cx, &board)?;
+    let mut cards = under_way(&initial)?;
+    let mut changes = vec![Change::of(&initial, period.since, &Name::owner(), &cards)?];
+    let (mut events, mut before) = (Events::default(), initial.clone());
+    let mut touched: BTreeSet<TaskId> = initial.held()?.iter().map(|card| card.id).collect();
     let mut journal = Vec::new();
     // New cards hold nobody up, and those that arrive finished were not landed by the crew.
     let is_new = |entry: &&Entry| matches!(entry.verb(), Some(Verb::Add | Verb::Import));
-    for entry in window.entries.iter().filter(|entry| !is_new(entry)) {
+    for entry in period.entries.iter().filter(|entry| !is_new(entry)) {
         let after = cx.store.board_at(Some(&entry.commit))?;
         cards = entry.tasks.iter().map(|id| after.card(*id)).collect::<Result<_>>()?;
         let by = entry.by.parse().unwrap_or_else(|_| Name::guest());
         let gate = gate_time(cx, entry, &cards)?;
         changes.push(Change { gate, ..Change::of(&after, entry.at, &by, &cards)? });
-        happenings.note(entry, &before, &after, &cards)?;
+        events.add_commit(entry, &before, &after, &cards)?;
         let is_worked_on = |card: &&Card| {
             card.state.is_held() || card.escalated || entry.verb() == Some(Verb::Merge)
         };
@@ -92,16 +92,16 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
     }
     let is_left_open = !touched.is_empty() && changes.last().is_some_and(|last| last.can_start);
     let work_waits = is_left_open || !under_way(&board)?.is_empty();
-    let until = if work_waits { window.end_if_work_waits() } else { window.end_if_finished() };
-    let pulses = pulses(cx, &board, &changes, &window)?;
+    let until = if work_waits { period.end_if_work_waits() } else { period.end_if_finished() };
+    let pulses = pulses(cx, &board, &changes, &period)?;
     let cards = touched.into_iter().map(|id| Ok((id, board.card(id)?))).collect::<Result<_>>()?;
-    happenings.conclude(&board, &pulses)?;
+    events.finish(&board, &pulses)?;
     Ok(Report {
-        since: window.since,
+        since: period.since,
         until,
         needs_owner,
-        happenings,
-        decisions: decisions(&opening, &board)?,
+        events,
+        decisions: decisions(&initial, &board)?,
         account: Account::of(&changes, pulses, until),
         counts: board.ledger()?.counts.clone(),
         page: None,
@@ -129,14 +129,14 @@ fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
 }
 
 /// The beats of everyone who was on the crew, back to the last before the night.
-fn pulses(cx: &Context, board: &Board, changes: &[Change], window: &Window) -> Result<Pulses> {
-    let mut pulses = Pulses::new(&*board.config()?, window.now);
+fn pulses(cx: &Context, board: &Board, changes: &[Change], period: &Period) -> Result<Pulses> {
+    let mut pulses = Pulses::new(&*board.config()?, period.now);
     let members = changes.iter().flat_map(|change| &change.crew.members);
     for name in members.map(|member| &member.name).collect::<BTreeSet<_>>() {
         for beat in cx.store.beats().history(name)? {
             let at = beat?.at;
             pulses.add(name, at);
-            if at <= window.since {
+            if at <= period.since {
                 break;
             }
         }
@@ -145,9 +145,9 @@ fn pulses(cx: &Context, board: &Board, changes: &[Change], window: &Window) -> R
 }
 
 /// An open question is left out, with all that is sealed in it.
-fn decisions(opening: &Board, board: &Board) -> Result<Vec<Question>> {
-    let earlier = opening.questions().open()?.into_iter().map(|question| question.id);
-    let ids = earlier.chain(opening.questions().last_id()? + 1..=board.questions().last_id()?);
+fn decisions(initial: &Board, board: &Board) -> Result<Vec<Question>> {
+    let earlier = initial.questions().open()?.into_iter().map(|question| question.id);
+    let ids = earlier.chain(initial.questions().last_id()? + 1..=board.questions().last_id()?);
     let mut questions: Vec<Question> =
         ids.map(|id| board.questions().get(id)).collect::<Result<_>>()?;
     questions.retain(|question| question.state != Standing::Open);

@@ -20,7 +20,7 @@ const TEXT_CHARS: usize = 2000;
 
 /// Runs the alarm's command, if one is set, with `text` in its environment. Returns any trouble
 /// in a line, which is also journaled; a command can never fail the caller.
-pub fn sound(
+pub fn run_alarm(
     cx: &Context,
     alarm: Alarm,
     event: &str,

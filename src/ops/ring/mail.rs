@@ -123,9 +123,9 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         }
     }
     cx.store.sessions().write(me, |records| {
-        let news: Vec<bool> =
+        let were_unread: Vec<bool> =
             ids.iter().map(|id| records.acknowledge(id)).collect::<Result<_>>()?;
-        if news.contains(&true) {
+        if were_unread.contains(&true) {
             records.log(Verb::Ack, None, listed(ids));
         }
         Ok(())

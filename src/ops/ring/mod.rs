@@ -1,7 +1,7 @@
 //! The operations of the ring: the session's loop, its watch, mail, questions and the owner's queue.
 
-mod advice;
 pub(super) mod alarm;
+mod instructions;
 pub mod mail;
 pub mod next;
 pub mod owner;

@@ -1,9 +1,9 @@
 //! `next`: a session's whole loop. It ticks, then names the one thing to do and the command for it.
 
-pub use super::advice::Next;
+pub use super::instructions::Next;
 
 use super::{
-    advice::describe,
+    instructions::describe,
     tick::{Ticked, tick, tick_if_due},
 };
 use crate::{
@@ -33,17 +33,17 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
 }
 
 /// As [`next`], but the wait also ends once it `is_called_off`, which is asked at each bell and look.
-pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -> Result<Next> {
+pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) -> Result<Next> {
     cx.store.remote().confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
         // Read before the board, so that no change can fall between the two.
-        let bell = cx.store.changes().mark();
+        let change_mark = cx.store.changes().mark();
         let (board, job) = choose(cx)?;
         let left = match wait {
             Wait::No => Duration::ZERO,
-            Wait::For(patience) => patience.saturating_sub(began.elapsed()),
+            Wait::For(timeout) => timeout.saturating_sub(began.elapsed()),
             Wait::Forever => Duration::MAX,
         };
         let mut next = describe(cx, &board, &job)?;
@@ -54,15 +54,15 @@ pub fn next_unless(cx: &Context, wait: Wait, is_called_off: &dyn Fn() -> bool) -
         // A coordinator that has nothing to plan must be able to wait, and not be told again at once.
         if would_fail
             || matches!(job, Job::Plan(_))
-                && !is_news(cx, &board, &next)?
+                && !record_plan_job_if_new(cx, &board, &next)?
                 && !matches!(wait, Wait::No)
         {
             next = describe(cx, &board, &Job::Idle)?;
         }
-        if next.action != Action::Idle || left.is_zero() || is_called_off() {
+        if next.action != Action::Idle || left.is_zero() || is_cancelled() {
             return Ok(Next { ring, ..next });
         }
-        cx.store.changes().wait(&bell, left.min(look_interval(&*board.config()?)));
+        cx.store.changes().wait(&change_mark, left.min(look_interval(&*board.config()?)));
         cx.heartbeat().beat();
         let Ticked { done, trouble } = tick_if_due(cx)?;
         ring.done.extend(done);
@@ -99,14 +99,14 @@ fn choose(cx: &Context) -> Result<(Board, Job)> {
 }
 
 /// Whether this is not the planning job that the session was given last.
-fn is_news(cx: &Context, board: &Board, next: &Next) -> Result<bool> {
+fn record_plan_job_if_new(cx: &Context, board: &Board, next: &Next) -> Result<bool> {
     let file = cx.store.local().join("cache/planned").join(cx.me.as_str());
     let ledger = board.ledger()?;
     let situation =
         sha256(format!("{:?}", (&next.job, &next.facts, ledger.last_id, board.held()?.is_empty())));
-    let is_news = std::fs::read_to_string(&file).ok().as_ref() != Some(&situation);
-    if is_news {
+    let is_new = std::fs::read_to_string(&file).ok().as_ref() != Some(&situation);
+    if is_new {
         replace(&file, situation)?;
     }
-    Ok(is_news)
+    Ok(is_new)
 }

@@ -1,6 +1,6 @@
 //! `escalate`, `owner` and `answer`.
 
-use super::alarm::{Alarm, sound};
+use super::alarm::{Alarm, run_alarm};
 use crate::{
     board::{card::State, ids::TaskId},
     ops::{Context, read::RowLimit},
@@ -14,7 +14,7 @@ use serde::Serialize;
 
 /// An item that was just queued or answered.
 #[derive(Debug, Serialize)]
-pub struct Handled {
+pub struct HandledItem {
     #[serde(flatten)]
     pub item: Item,
     pub answered: bool,
@@ -30,19 +30,19 @@ pub struct OwnerQueue {
     pub omitted: usize,
 }
 
-pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handled> {
+pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<HandledItem> {
     let item = match task {
         Some(id) => cx.handover().act_keeping_work(id, |work| Ok(Escalate { text, task, work }))?,
         None => cx.act(Escalate { text, task: None, work: None })?,
     };
-    let trouble = sound(
+    let trouble = run_alarm(
         cx,
         Alarm::Notify,
         "escalate",
         &cx.me,
         &format!("{} needs the owner (item {}): {text}", cx.me, item.id),
     )?;
-    Ok(Handled { trouble, ..handled(cx, item)? })
+    Ok(HandledItem { trouble, ..handled(cx, item)? })
 }
 
 pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
@@ -52,12 +52,12 @@ pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
     Ok(OwnerQueue { items, omitted })
 }
 
-pub fn answer(cx: &Context, id: u32, text: &str) -> Result<Handled> {
-    Ok(Handled { answered: true, ..handled(cx, cx.act(Answer { id, text })?)? })
+pub fn answer(cx: &Context, id: u32, text: &str) -> Result<HandledItem> {
+    Ok(HandledItem { answered: true, ..handled(cx, cx.act(Answer { id, text })?)? })
 }
 
-fn handled(cx: &Context, item: Item) -> Result<Handled> {
+fn handled(cx: &Context, item: Item) -> Result<HandledItem> {
     let task_state =
         item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
-    Ok(Handled { item, answered: false, task_state, trouble: None })
+    Ok(HandledItem { item, answered: false, task_state, trouble: None })
 }

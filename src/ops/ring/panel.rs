@@ -4,7 +4,7 @@ use super::vote::vote;
 use crate::{
     board::span::Span,
     discussion::ballot,
-    ops::{Context, launching::with_one_retry},
+    ops::{Context, participants::with_one_retry},
     process::job,
     ring::{
         question::{Asked, Question, VOTERS},
@@ -15,7 +15,7 @@ use anyhow::Result;
 
 pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     let panel = (1..=VOTERS)
-        .map(|nth| cx.participants().fresh_name(&format!("voter-{nth}")))
+        .map(|nth| cx.participants().name_for(&format!("voter-{nth}")))
         .collect::<Result<Vec<_>>>()?;
     let question = cx.act(Ask { asked, panel: &panel })?;
     let args = ["poll", &question.id.to_string(), "--as", cx.me.as_str()];
@@ -47,7 +47,7 @@ fn collect(cx: &Context, id: u32) -> Result<()> {
     // Voters that hang are ended in time for the crew to be asked before the default stands.
     let window = question.closes_at.duration_since(question.at).unsigned_abs();
     let deadline = question.closes_at.checked_sub(window / 10)?;
-    let results = cx.participants().side_by_side(&voters, |cx, ()| {
+    let results = cx.participants().run_in_parallel(&voters, |cx, ()| {
         with_one_retry(
             &brief,
             |brief| launcher.answer(brief, Span::between(cx.store.clock.now(), deadline)),

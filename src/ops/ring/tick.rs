@@ -1,7 +1,7 @@
 //! `tick`: one look round the ring, and the duties that follow from it.
 
 use super::{
-    alarm::{Alarm, sound},
+    alarm::{Alarm, run_alarm},
     vote::close_overdue_questions,
 };
 use crate::{
@@ -50,7 +50,7 @@ pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
 /// On a shared board a look is a fetch. Time in which the remote could not be asked is nobody's
 /// silence, and an outage is no error: the next tick tries again.
 pub fn tick(cx: &Context) -> Result<Ticked> {
-    let looked = cx.store.remote().fetch().and_then(|()| look_round(cx));
+    let looked = cx.store.remote().fetch().and_then(|()| check_ring(cx));
     match looked.and_then(|ticked| cx.store.remote().flush().map(|_| ticked)) {
         Err(error) if cx.store.remote().trouble().is_some() => {
             let mut watch = cx.liveness().watch();
@@ -65,7 +65,7 @@ pub fn tick(cx: &Context) -> Result<Ticked> {
     }
 }
 
-fn look_round(cx: &Context) -> Result<Ticked> {
+fn check_ring(cx: &Context) -> Result<Ticked> {
     let board = cx.require(Power::Speak, "tick")?;
     let mut ticked = Ticked::default();
     // A session's job and its loop may both come here; one look is enough.
@@ -133,26 +133,26 @@ fn perform(cx: &Context, duty: &Duty, ticked: &mut Ticked) -> Result<()> {
             }
         }
         Duty::Nudge { silence: Silence { name, length, .. }, is_first } => {
-            let (news, restart) =
+            let (notice, restart) =
                 (format!("{name} has been silent for {length}"), restart_line(name));
             if *is_first {
                 let letter = Letter {
                     from: cx.me.clone(),
                     at: cx.store.clock.now(),
-                    body: format!("{news}. {restart}"),
+                    body: format!("{notice}. {restart}"),
                 };
                 cx.mailbox().post(std::slice::from_ref(name), &letter)?;
             }
-            ticked.trouble.extend(sound(cx, Alarm::Wake, "silent", name, &restart)?);
-            ticked.trouble.extend(sound(cx, Alarm::Notify, "silent", name, &news)?);
-            ticked.record(cx, Verb::Nudge, news)?;
+            ticked.trouble.extend(run_alarm(cx, Alarm::Wake, "silent", name, &restart)?);
+            ticked.trouble.extend(run_alarm(cx, Alarm::Notify, "silent", name, &notice)?);
+            ticked.record(cx, Verb::Nudge, notice)?;
         }
         Duty::Vacancy { silence: Silence { name, length, .. } } => {
-            let news = format!(
+            let notice = format!(
                 "work waits on the coordinator {name}, silent for {length}, and no observer can stand in"
             );
-            ticked.trouble.extend(sound(cx, Alarm::Notify, "vacancy", name, &news)?);
-            ticked.record(cx, Verb::Vacancy, news)?;
+            ticked.trouble.extend(run_alarm(cx, Alarm::Notify, "vacancy", name, &notice)?);
+            ticked.record(cx, Verb::Vacancy, notice)?;
         }
     }
     Ok(())

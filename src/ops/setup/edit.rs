@@ -35,7 +35,7 @@ pub(super) struct Edit {
 }
 
 impl Edit {
-    fn none(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
+    fn unchanged(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
         let file = resolve(path);
         let old = match fs::read_to_string(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -50,7 +50,7 @@ impl Edit {
     }
 
     pub fn adding(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let mut edit = Edit::none(cx, path, addition)?;
+        let mut edit = Edit::unchanged(cx, path, addition)?;
         let merged = addition.merge(edit.old.as_deref().unwrap_or_default());
         let after = merged.map_err(|error| unusable(path, error))?;
         edit.new = Some(after.clone());
@@ -65,13 +65,13 @@ impl Edit {
     }
 
     pub fn removing(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let edit = Edit::none(cx, path, addition)?;
+        let edit = Edit::unchanged(cx, path, addition)?;
         Ok(Edit { new: edit.without(addition)?, is_removal: true, ..edit })
     }
 
     /// Whether the file is just as `setup` left it.
     pub fn is_untouched(cx: &Context, path: &Path, addition: &Addition) -> bool {
-        Edit::none(cx, path, addition)
+        Edit::unchanged(cx, path, addition)
             .is_ok_and(|edit| edit.receipt.is_some_and(|receipt| Some(receipt.after) == edit.old))
     }
 
@@ -83,8 +83,8 @@ impl Edit {
         }
         let rest = addition.strip(text, before.as_deref().unwrap_or_default());
         let rest = rest.map_err(|error| unusable(&self.file, error))?;
-        let is_hollow = ["", "{}"].contains(&rest.split_whitespace().collect::<String>().as_str());
-        Ok(Some(rest).filter(|rest| !is_hollow || before.is_some() || rest == text))
+        let is_empty = ["", "{}"].contains(&rest.split_whitespace().collect::<String>().as_str());
+        Ok(Some(rest).filter(|rest| !is_empty || before.is_some() || rest == text))
     }
 
     pub fn changes(&self) -> bool {
@@ -92,7 +92,7 @@ impl Edit {
     }
 
     /// The receipt is written first and removed last, so a killed run can be repeated or undone.
-    pub fn make(&self) -> Result<()> {
+    pub fn apply(&self) -> Result<()> {
         if self.changes() && !self.is_removal {
             replace(&self.receipt_file, serde_json::to_vec(&self.receipt)?)?;
         }

@@ -42,12 +42,12 @@ pub fn setup(cx: &Context, client: Client) -> Result<SetUp> {
     let files = files_at_home(cx, client);
     let edits = files.iter().map(|file| Edit::adding(cx, &home.join(file.path), &file.addition));
     let edits = edits.collect::<Result<Vec<_>>>()?;
-    exclusion(cx, client, Edit::adding)?.make()?;
-    edits.iter().try_for_each(Edit::make)?;
+    exclusion(cx, client, Edit::adding)?.apply()?;
+    edits.iter().try_for_each(Edit::apply)?;
     replace(&marker(cx, client), "")?;
     let trees = session_trees(cx)?;
     for tree in &trees {
-        furnish(cx, client, tree)?;
+        provision(cx, client, tree)?;
     }
     let changed = changed(&files, &edits);
     let is_tracked = |file: &&File| {
@@ -72,11 +72,11 @@ pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
     let edits = edits.collect::<Result<Vec<_>>>()?;
     let trees = session_trees(cx)?;
     for tree in &trees {
-        clear(cx, client, tree, |_| true)?;
+        deprovision(cx, client, tree, |_| true)?;
     }
     // Backwards, so that the file for which a folder was made is the last to leave it.
-    edits.iter().rev().try_for_each(Edit::make)?;
-    exclusion(cx, client, Edit::removing)?.make()?;
+    edits.iter().rev().try_for_each(Edit::apply)?;
+    exclusion(cx, client, Edit::removing)?.apply()?;
     fs::remove_file(marker(cx, client)).ok();
     let changed = changed(&files, &edits);
     Ok(SetUp { client, removed: true, changed, trees: trees.len(), to_commit: Vec::new() })
@@ -86,12 +86,12 @@ pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
 /// and so were left alone.
 pub(super) fn install(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
     let _lock = lock(cx)?;
-    exclusion(cx, client, Edit::adding)?.make()?;
-    furnish(cx, client, tree)
+    exclusion(cx, client, Edit::adding)?.apply()?;
+    provision(cx, client, tree)
 }
 
 /// Gives a tree what `setup` gave the others. A session can work without, so a failure only warns.
-pub(super) fn equip(cx: &Context, tree: &Path) {
+pub(super) fn provision_all_clients(cx: &Context, tree: &Path) {
     for error in clients(cx).filter_map(|client| install(cx, client, tree).err()) {
         tracing::warn!("{error:#}");
     }
@@ -99,15 +99,21 @@ pub(super) fn equip(cx: &Context, tree: &Path) {
 
 /// Takes our files out of a tree: all of them, or those that would be in the way of checking out
 /// `commit`, which tracks them.
-pub(super) fn unequip(cx: &Context, tree: &Git, commit: Option<&Oid>) -> Result<()> {
+pub(super) fn deprovision_all_clients(
+    cx: &Context,
+    tree: &Git,
+    commit: Option<&Oid>,
+) -> Result<()> {
     if !cx.store.local().join("setup").exists() {
         return Ok(());
     }
     let _lock = lock(cx)?;
-    let is_due = |path: &str| {
+    let should_remove = |path: &str| {
         commit.is_none_or(|commit| matches!(cx.store.repo.is_folder(commit, path), Ok(Some(_))))
     };
-    Client::VARIANTS.iter().try_for_each(|client| clear(cx, *client, tree.dir(), is_due))
+    Client::VARIANTS
+        .iter()
+        .try_for_each(|client| deprovision(cx, *client, tree.dir(), should_remove))
 }
 
 /// The clients that were set up in this clone.
@@ -117,11 +123,11 @@ pub(super) fn clients(cx: &Context) -> impl Iterator<Item = Client> {
 
 /// Whether a client that is started in `tree` finds our hooks.
 pub(super) fn has_hooks(cx: &Context, client: Client, tree: &Path) -> bool {
-    files(client).first().is_some_and(|file| holds_ours(file, &read_from(cx, file, tree)))
+    files(client).first().is_some_and(|file| has_our_entries(file, &root_for(cx, file, tree)))
 }
 
 /// Whether this file of a tree is as `setup` left it.
-pub(super) fn wrote(cx: &Context, tree: &Path, path: &str) -> bool {
+pub(super) fn is_as_setup_left_it(cx: &Context, tree: &Path, path: &str) -> bool {
     let mut known = clients(cx).flat_map(files).filter(|file| file.path == path);
     known.any(|file| Edit::is_untouched(cx, &tree.join(path), &file.addition))
 }
@@ -131,41 +137,46 @@ pub(super) fn is_settings(path: &str) -> bool {
     Client::VARIANTS.iter().copied().flat_map(files).any(|file| file.path == path)
 }
 
-fn furnish(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
+fn provision(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&'static str>> {
     let mut lacking = Vec::new();
     for file in files(client).iter().filter(|file| file.reach != Reach::Newcomers) {
-        let root = read_from(cx, file, tree);
-        if holds_ours(file, &root) {
+        let root = root_for(cx, file, tree);
+        if has_our_entries(file, &root) {
             continue;
         }
-        match is_private(&root, file.path) {
-            true => Edit::adding(cx, &root.join(file.path), &file.addition)?.make()?,
+        match is_ignored(&root, file.path) {
+            true => Edit::adding(cx, &root.join(file.path), &file.addition)?.apply()?,
             false => lacking.push(file.path),
         }
     }
     Ok(lacking)
 }
 
-fn clear(cx: &Context, client: Client, tree: &Path, is_due: impl Fn(&str) -> bool) -> Result<()> {
+fn deprovision(
+    cx: &Context,
+    client: Client,
+    tree: &Path,
+    should_remove: impl Fn(&str) -> bool,
+) -> Result<()> {
     for File { path, addition, .. } in files(client).iter().filter(|it| it.reach == Reach::EachTree)
     {
-        if tree.join(path).exists() && is_due(path) && is_private(tree, path) {
-            Edit::removing(cx, &tree.join(path), addition)?.make()?;
+        if tree.join(path).exists() && should_remove(path) && is_ignored(tree, path) {
+            Edit::removing(cx, &tree.join(path), addition)?.apply()?;
         }
     }
     Ok(())
 }
 
 /// Whether a write to this path is one that git will never see.
-fn is_private(tree: &Path, path: &str) -> bool {
+fn is_ignored(tree: &Path, path: &str) -> bool {
     !tree.join(path).is_symlink() && Git::at(tree).ignores(path)
 }
 
-fn holds_ours(file: &File, root: &Path) -> bool {
+fn has_our_entries(file: &File, root: &Path) -> bool {
     fs::read_to_string(root.join(file.path)).is_ok_and(|text| file.addition.is_in(&text))
 }
 
-fn read_from(cx: &Context, file: &File, tree: &Path) -> PathBuf {
+fn root_for(cx: &Context, file: &File, tree: &Path) -> PathBuf {
     if file.reach == Reach::Home { cx.store.repo.home() } else { tree.into() }
 }
 

@@ -6,7 +6,7 @@
 use super::{
     progress::{self, Writes},
     run::{AgentRunner, Run},
-    state::{Orders, Post},
+    state::{CrewOptions, KeeperFiles},
 };
 use crate::{
     board::{
@@ -19,9 +19,9 @@ use crate::{
     harness::launch::Limit,
     ops::{
         Context,
-        basis::task_jobs,
+        job_inputs::task_jobs_folder,
         ring::{
-            alarm::{Alarm, sound},
+            alarm::{Alarm, run_alarm},
             next::{Next, Wait, is_still_due, next_unless},
         },
     },
@@ -42,8 +42,8 @@ const POLL: Duration = Duration::from_millis(100);
 
 struct Keeper<'a> {
     cx: &'a Context,
-    orders: Orders,
-    post: Post,
+    options: CrewOptions,
+    files: KeeperFiles,
     lock: Lock,
     /// Shows a line in the keeper's window.
     show: &'a dyn Fn(&str),
@@ -62,37 +62,37 @@ enum Then {
 pub fn keep(cx: &Context, show: &dyn Fn(&str)) -> Result<()> {
     cx.store.board()?.crew()?.role_of(&cx.me)?;
     leave_caller();
-    let post = Post::of(cx, &cx.me);
-    let lock = Lock::take(&post.lock)?;
-    let orders = Orders::read(cx)?;
-    replace(&post.started, "")?;
-    orders.map_or(Ok(()), |orders| Keeper { cx, orders, post, lock, show }.work())
+    let files = KeeperFiles::of(cx, &cx.me);
+    let lock = Lock::take(&files.lock)?;
+    let options = CrewOptions::read(cx)?;
+    replace(&files.started, "")?;
+    options.map_or(Ok(()), |options| Keeper { cx, options, files, lock, show }.work())
 }
 
 impl Keeper<'_> {
     fn work(&self) -> Result<()> {
-        let mut pace = self.post.recall();
+        let mut pace = self.files.load_pace();
         let mut then = if pace.stuck().is_some() { Then::AskAgain } else { Then::Wait };
         pace.restart(self.cx.store.clock.now());
-        self.say("up, and waiting for work");
-        while then != Then::Stop && !self.is_over() {
-            self.remember(&pace);
+        self.log_line("up, and waiting for work");
+        while then != Then::Stop && !self.should_stop() {
+            self.save_pace(&pace);
             then = match self.turn(&mut pace, then) {
                 Ok(then) => {
                     pace.forget(&Subject::Keeper);
                     then
                 }
                 Err(error) => {
-                    self.say(&format!("{error:#}"));
+                    self.log_line(&format!("{error:#}"));
                     pace.miss(&Subject::Keeper, Cause::KeeperFailed);
-                    let held_back = self.hold_back(&mut pace, &Subject::Keeper, "its next job");
-                    held_back.unwrap_or(Then::AskAgain)
+                    let throttled = self.throttle(&mut pace, &Subject::Keeper, "its next job");
+                    throttled.unwrap_or(Then::AskAgain)
                 }
             };
         }
         pace.end();
-        self.remember(&pace);
-        self.say("down");
+        self.save_pace(&pace);
+        self.log_line("down");
         Ok(())
     }
 
@@ -101,16 +101,16 @@ impl Keeper<'_> {
         let cx = self.cx;
         let Some(job) = self.job(then)? else { return Ok(Then::Wait) };
         pace.see(&job.subject, progress::marks(cx, &job)?);
-        let then = match self.hold_back(pace, &job.subject, &job.headline()) {
+        let then = match self.throttle(pace, &job.subject, &job.headline()) {
             Some(then) => then,
             None => {
                 pace.launch(&job.subject, cx.store.clock.now());
-                self.remember(pace);
-                self.say(&job.headline());
+                self.save_pace(pace);
+                self.log_line(&job.headline());
                 let tip = cx.store.repo.tip(BOARD_REF)?;
-                let judged =
-                    self.runner().run(&job).and_then(|run| self.judge(pace, &job, &run, tip));
-                judged.inspect_err(|_| pace.excuse(&job.subject))?
+                let assessed =
+                    self.runner().run(&job).and_then(|run| self.assess(pace, &job, &run, tip));
+                assessed.inspect_err(|_| pace.excuse(&job.subject))?
             }
         };
         // Any other job comes back by itself, and not while a shared board is out of reach.
@@ -118,22 +118,22 @@ impl Keeper<'_> {
     }
 
     fn job(&self, then: Then) -> Result<Option<Next>> {
-        let wait = match self.orders.until {
+        let wait = match self.options.until {
             _ if then == Then::AskAgain => Wait::No,
             Some(until) => {
                 Wait::For(self.cx.store.clock.now().duration_until(until).unsigned_abs())
             }
             None => Wait::Forever,
         };
-        let next = next_unless(self.cx, wait, &|| self.is_over())?;
-        Ok(Some(next).filter(|next| next.action != Action::Idle && !self.is_over()))
+        let next = next_unless(self.cx, wait, &|| self.should_stop())?;
+        Ok(Some(next).filter(|next| next.action != Action::Idle && !self.should_stop()))
     }
 
     /// Pauses or gives up, as the pace demands; `None` if the agent may be launched at once.
-    fn hold_back(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
+    fn throttle(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
         let (me, now) = (&self.cx.me, self.cx.store.clock.now());
         let step = pace.step(subject, job, now, self.tick());
-        self.remember(pace);
+        self.save_pace(pace);
         let pause = match step {
             Step::Launch => return None,
             Step::Wait(pause) => pause,
@@ -162,7 +162,7 @@ impl Keeper<'_> {
     }
 
     /// Decides what a run came to. `tip` is the board's commit at its start.
-    fn judge(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
+    fn assess(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
         let (cx, subject) = (self.cx, &job.subject);
         let mut look = || {
             let writes = Writes::since(cx, tip.as_ref())?;
@@ -176,13 +176,13 @@ impl Keeper<'_> {
         let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
         // A script may exit with the code of the command that it left running.
         let has_ended_well = exit == Some(0) || exit == Some(Kind::Running as i32);
-        if self.is_over() || (is_progress && has_ended_well) {
+        if self.should_stop() || (is_progress && has_ended_well) {
             pace.excuse(subject);
             return Ok(Then::Wait);
         }
         let stands = is_still_due(cx, job)?;
         if let Some(limit) = run.report.limit(exit).filter(|_| stands || exit != Some(0)) {
-            self.wait_out(limit, pace, job);
+            self.wait_for_rate_limit(limit, pace, job);
             return Ok(Then::AskAgain);
         }
         // One ready task wakes every idle executor, and all but one come too late. A message that
@@ -198,13 +198,13 @@ impl Keeper<'_> {
         }
         // Its words stay in the clone, since a journal travels and they can hold secrets.
         if let Some(words) = run.report.last_error_line() {
-            self.say(&format!("its last words: {words:.300}"));
+            self.log_line(&format!("its last words: {words:.300}"));
         }
         pace.blame(subject, run.ending);
         if is_progress {
             let pause = back_off(1, self.tick());
             self.journal(&format!("{} after progress; next try in {}", run.ending, rounded(pause)));
-            self.remember(pace);
+            self.save_pace(pace);
             self.pause(pause);
         }
         Ok(if is_planned { Then::Wait } else { Then::AskAgain })
@@ -212,17 +212,17 @@ impl Keeper<'_> {
 
     /// An agent may leave a slow `submit`, `verify` or `merge` running, whose result is the run's.
     fn await_background_work(&self) -> Result<()> {
-        let is_running = || Job::any_runs(&task_jobs(self.cx));
+        let is_running = || Job::any_runs(&task_jobs_folder(self.cx));
         if is_running()? {
-            self.say("waiting for the command that the agent left running");
+            self.log_line("waiting for the command that the agent left running");
         }
-        while is_running()? && !self.is_over() {
+        while is_running()? && !self.should_stop() {
             std::thread::sleep(POLL);
         }
         Ok(())
     }
 
-    fn wait_out(&self, limit: Limit, pace: &mut Pace, job: &Next) {
+    fn wait_for_rate_limit(&self, limit: Limit, pace: &mut Pace, job: &Next) {
         let (tick, earlier) = (self.tick(), pace.limit(&job.subject, &job.headline()));
         let guess = (tick / 5 * 2u32.pow(earlier.min(8))).min(tick * SLOWEST_RETRY);
         let stated = match limit {
@@ -232,7 +232,7 @@ impl Keeper<'_> {
         };
         // A stated end that proved wrong is not believed so readily again.
         let pause = stated.map_or(guess, |it| if earlier == 0 { it } else { it.max(guess) });
-        self.remember(pace);
+        self.save_pace(pace);
         self.journal(&format!("{}; next try in {}", Cause::RateLimit, rounded(pause)));
         self.pause(pause);
     }
@@ -242,7 +242,7 @@ impl Keeper<'_> {
     }
 
     fn pause_from(&self, began: Timestamp, length: Duration) {
-        while !self.is_over() && self.cx.store.clock.distance_to(began) < length {
+        while !self.should_stop() && self.cx.store.clock.distance_to(began) < length {
             std::thread::sleep(POLL.min(length));
         }
     }
@@ -254,43 +254,43 @@ impl Keeper<'_> {
     }
 
     /// Failing to write it must not end the night.
-    fn remember(&self, pace: &Pace) {
-        if let Err(error) = self.post.remember(pace) {
-            self.say(&format!("{error:#}"));
+    fn save_pace(&self, pace: &Pace) {
+        if let Err(error) = self.files.save_pace(pace) {
+            self.log_line(&format!("{error:#}"));
         }
     }
 
-    fn notify(&self, event: &str, news: &str) {
-        self.journal(news);
-        let log = self.post.log.display();
-        let text = format!("{news}. See {log}; `git artel up` restarts a keeper that gave up");
-        if let Err(error) = sound(self.cx, Alarm::Notify, event, &self.cx.me, &text) {
-            self.say(&format!("no notice: {error:#}"));
+    fn notify(&self, event: &str, notice: &str) {
+        self.journal(notice);
+        let log = self.files.log.display();
+        let text = format!("{notice}. See {log}; `git artel up` restarts a keeper that gave up");
+        if let Err(error) = run_alarm(self.cx, Alarm::Notify, event, &self.cx.me, &text) {
+            self.log_line(&format!("no notice: {error:#}"));
         }
     }
 
     fn runner(&self) -> AgentRunner<'_> {
-        let Keeper { cx, orders, post, lock, show } = self;
-        AgentRunner { cx, orders, post, lock, show: *show }
+        let Keeper { cx, options, files, lock, show } = self;
+        AgentRunner { cx, options, files, lock, show: *show }
     }
 
-    fn is_over(&self) -> bool {
-        self.orders.are_over(self.cx)
+    fn should_stop(&self) -> bool {
+        self.options.should_stop(self.cx)
     }
 
     /// A line for the window and the log.
-    fn say(&self, text: &str) {
+    fn log_line(&self, text: &str) {
         let time = self.cx.store.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system());
         let line = format!("[artel {}] {}", time.strftime("%F %T"), one_line(text));
         (self.show)(&line);
-        self.post.open_log().and_then(|mut log| Ok(writeln!(log, "{line}")?)).ok();
+        self.files.open_log().and_then(|mut log| Ok(writeln!(log, "{line}")?)).ok();
     }
 
     /// A line for the session's journal too. Failing to write it must not end the night.
     fn journal(&self, text: &str) {
-        self.say(text);
+        self.log_line(text);
         if let Err(error) = self.cx.store.sessions().journal(&self.cx.me, Verb::Up, None, text) {
-            self.say(&format!("no journal line: {error:#}"));
+            self.log_line(&format!("no journal line: {error:#}"));
         }
     }
 }

@@ -40,7 +40,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use run::WINDOW;
 use serde::Serialize;
-use state::{Orders, Post};
+use state::{CrewOptions, KeeperFiles};
 use std::{
     fs,
     path::PathBuf,
@@ -50,7 +50,7 @@ use std::{
 const EXECUTORS: u8 = 3;
 const POLL: Duration = Duration::from_millis(20);
 /// How long a keeper gets to start, or to end.
-const PATIENCE: Duration = Duration::from_secs(60);
+const START_STOP_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Request {
@@ -65,7 +65,7 @@ pub struct Request {
 
 #[derive(Debug, Serialize)]
 pub struct Up {
-    pub sessions: Vec<Kept>,
+    pub sessions: Vec<KeptSession>,
     pub until: Option<Timestamp>,
     /// The name of the tmux socket, for `tmux -L`.
     pub socket: Option<String>,
@@ -74,7 +74,7 @@ pub struct Up {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Kept {
+pub struct KeptSession {
     pub name: Name,
     pub role: Role,
     pub worktree: PathBuf,
@@ -89,28 +89,28 @@ pub struct Down {
 
 pub fn up(cx: &Context, request: &Request) -> Result<Up> {
     cx.require(Power::Own, "start the crew")?;
-    let _door = door(cx)?;
-    let (running, mut warnings) = (Post::manned(cx)?, Vec::new());
-    let orders = match Orders::read(cx)?.filter(|_| !running.is_empty()) {
-        Some(orders) => {
+    let _lock = lock_crew(cx)?;
+    let (running, mut warnings) = (KeeperFiles::running_sessions(cx)?, Vec::new());
+    let options = match CrewOptions::read(cx)?.filter(|_| !running.is_empty()) {
+        Some(options) => {
             warnings.extend((*request != Request::default()).then(|| {
                 "the crew is up already and keeps its options; to change them, first run: git artel down".into()
             }));
-            warnings.extend((orders.sandbox != configured(&cx.store.repo)?).then(|| {
+            warnings.extend((options.sandbox != configured(&cx.store.repo)?).then(|| {
                 "artel.sandbox or artel.writable has changed, and the crew keeps the values that it started with; to use the new ones, first run: git artel down".into()
             }));
-            orders
+            options
         }
         None if running.is_empty() => {
-            let orders = draw_up(cx, request)?;
+            let options = new_options(cx, request)?;
             // With no sandbox nothing could be submitted, and the agents would be paid all the same.
             sandbox(cx)?.first()?;
-            orders
+            options
         }
-        None => return Err(still_ending(&running)),
+        None => return Err(still_stopping(&running)),
     };
     let mut sessions = Vec::new();
-    for (name, role) in places(cx, orders.executors, &mut warnings)? {
+    for (name, role) in sessions_to_run(cx, options.executors, &mut warnings)? {
         let (name, worktree, started) = match name {
             Some(name) if running.contains(&name) => (name.clone(), tree_of(cx, name)?, false),
             name => {
@@ -120,36 +120,36 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
                 (joined.session, joined.worktree, true)
             }
         };
-        if let Some(client) = orders.agent.client() {
+        if let Some(client) = options.agent.client() {
             warnings.extend(setup::install(cx, client, &worktree)?.iter().map(|file| {
                 format!("{file} is tracked without our entries; run `git artel setup {client}`, and commit it")
             }));
         }
-        sessions.push(Kept { name, role, worktree, started });
+        sessions.push(KeptSession { name, role, worktree, started });
     }
     warnings.sort();
     warnings.dedup();
-    orders.write(cx)?;
+    options.write(cx)?;
     let clone = sha256(cx.store.local().as_os_str().as_encoded_bytes());
-    let socket = (!orders.is_headless).then(|| format!("artel-{}", &clone[..8]));
+    let socket = (!options.is_headless).then(|| format!("artel-{}", &clone[..8]));
     for session in sessions.iter().filter(|session| session.started) {
         start(cx, session, socket.as_deref())?;
     }
-    Ok(Up { sessions, until: orders.until, socket, logs: state::folder(cx), warnings })
+    Ok(Up { sessions, until: options.until, socket, logs: state::folder(cx), warnings })
 }
 
 pub fn down(cx: &Context) -> Result<Down> {
     cx.require(Power::Own, "stop the crew")?;
-    let _door = door(cx)?;
-    let stopped = Post::manned(cx)?;
-    Orders::withdraw(cx)?;
-    match within_patience(|| Post::manned(cx).is_ok_and(|left| left.is_empty())) {
+    let _lock = lock_crew(cx)?;
+    let stopped = KeeperFiles::running_sessions(cx)?;
+    CrewOptions::remove(cx)?;
+    match wait_until(|| KeeperFiles::running_sessions(cx).is_ok_and(|left| left.is_empty())) {
         true => Ok(Down { stopped }),
-        false => Err(still_ending(&Post::manned(cx)?)),
+        false => Err(still_stopping(&KeeperFiles::running_sessions(cx)?)),
     }
 }
 
-fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
+fn new_options(cx: &Context, request: &Request) -> Result<CrewOptions> {
     let set_up: Vec<Client> = setup::clients(cx).collect();
     let agent = match (&request.command, request.agent, set_up.as_slice()) {
         (Some(command), ..) if !command.trim().is_empty() => Agent::Command(command.clone()),
@@ -168,7 +168,7 @@ fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
     if !request.is_headless && !is_installed("tmux") {
         refuse!(Environment, "tmux is not on PATH", "install it, or add --headless");
     }
-    Ok(Orders {
+    Ok(CrewOptions {
         agent,
         executors: request.executors.unwrap_or(EXECUTORS),
         until: request.until.map(|until| until.after(cx.store.clock.now())).transpose()?,
@@ -180,7 +180,7 @@ fn draw_up(cx: &Context, request: &Request) -> Result<Orders> {
 
 /// The sessions to run: ours of earlier nights, then new ones. Others' sessions are left alone, but
 /// for a silent coordinator of this clone, since there can be no second.
-fn places(
+fn sessions_to_run(
     cx: &Context,
     executors: u8,
     warnings: &mut Vec<String>,
@@ -217,15 +217,19 @@ fn places(
     Ok(wanted.into_iter().flat_map(fill).collect())
 }
 
-fn start(cx: &Context, Kept { name, worktree, .. }: &Kept, socket: Option<&str>) -> Result<()> {
-    let (post, args) = (Post::of(cx, name), ["up", "--keep", &format!("--as={name}")]);
-    fs::remove_file(&post.started).ok();
+fn start(
+    cx: &Context,
+    KeptSession { name, worktree, .. }: &KeptSession,
+    socket: Option<&str>,
+) -> Result<()> {
+    let (files, args) = (KeeperFiles::of(cx, name), ["up", "--keep", &format!("--as={name}")]);
+    fs::remove_file(&files.started).ok();
     match socket {
         Some(socket) => start_in_tmux(socket, name.as_str(), worktree, &args)?,
-        None => start_headless(worktree, &args, post.open_log()?)?,
+        None => start_headless(worktree, &args, files.open_log()?)?,
     }
-    if !within_patience(|| post.started.exists()) {
-        let log = post.log.display();
+    if !wait_until(|| files.started.exists()) {
+        let log = files.log.display();
         refuse!(
             Environment,
             "the keeper of {name} did not start",
@@ -240,7 +244,7 @@ fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
 }
 
 /// Whether a keeper launched this caller.
-pub(super) fn is_kept(caller: &Caller) -> bool {
+pub(super) fn is_under_keeper(caller: &Caller) -> bool {
     caller.window == Some(window())
 }
 
@@ -249,20 +253,20 @@ fn window() -> String {
 }
 
 /// One `up` or `down` at a time.
-fn door(cx: &Context) -> Result<Lock> {
+fn lock_crew(cx: &Context) -> Result<Lock> {
     Lock::take(&cx.store.local().join("locks/up"))
 }
 
-fn still_ending(names: &[Name]) -> anyhow::Error {
+fn still_stopping(names: &[Name]) -> anyhow::Error {
     Kind::Running.because(
         format!("told to stop, and still ending: {}", listed(names)),
         "wait for that: git artel down",
     )
 }
 
-fn within_patience(holds: impl Fn() -> bool) -> bool {
+fn wait_until(holds: impl Fn() -> bool) -> bool {
     let began = Instant::now();
-    while !holds() && began.elapsed() < PATIENCE {
+    while !holds() && began.elapsed() < START_STOP_TIMEOUT {
         std::thread::sleep(POLL);
     }
     holds()

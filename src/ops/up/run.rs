@@ -1,6 +1,6 @@
 //! One run of a session's agent: its prompt, its environment, its signs of life, and how it ended.
 
-use super::state::{Orders, Post};
+use super::state::{CrewOptions, KeeperFiles};
 use crate::{
     board::{
         config::Config,
@@ -49,21 +49,21 @@ pub struct Run {
 }
 
 /// What the keeper has seen of a running agent.
-struct Vigil {
+struct Monitor {
     output: BufReader<File>,
     /// A line whose end has not come yet.
     line: Vec<u8>,
     report: Report,
     beat: Option<Oid>,
-    looked: Timestamp,
+    polled_at: Timestamp,
     silence: Duration,
 }
 
 /// Runs a session's agent on behalf of its keeper.
 pub(super) struct AgentRunner<'a> {
     pub cx: &'a Context,
-    pub orders: &'a Orders,
-    pub post: &'a Post,
+    pub options: &'a CrewOptions,
+    pub files: &'a KeeperFiles,
     /// The keeper's lock, which must stay held for as long as the agent lives.
     pub lock: &'a Lock,
     /// Shows a line in the keeper's window.
@@ -76,40 +76,40 @@ impl AgentRunner<'_> {
         let (config, role, tree) =
             (board.config()?, board.crew()?.role_of(&cx.me)?, cx.worktrees().own()?);
         let prompt = self.prompt(role, &tree, job);
-        replace(&self.post.prompt, &prompt)?;
+        replace(&self.files.prompt, &prompt)?;
         let script = format!(
             "exec <{} >>{} 2>&1\n{}",
-            shlex::try_quote(&text(&self.post.prompt)?)?,
-            shlex::try_quote(&text(&self.post.log)?)?,
-            self.orders.agent.script(|| self.access(role, &tree, &config))?
+            shlex::try_quote(&text(&self.files.prompt)?)?,
+            shlex::try_quote(&text(&self.files.log)?)?,
+            self.options.agent.script(|| self.access(role, &tree, &config))?
         );
-        self.post.open_log()?;
-        let mut output = BufReader::new(File::open(&self.post.log)?);
+        self.files.open_log()?;
+        let mut output = BufReader::new(File::open(&self.files.log)?);
         output.seek(SeekFrom::End(0))?;
-        let vigil = RefCell::new(Vigil {
+        let monitor = RefCell::new(Monitor {
             output,
             line: Vec::new(),
             report: Report::default(),
             beat: cx.store.beats().last_id(&cx.me)?,
-            looked: cx.store.clock.now(),
+            polled_at: cx.store.clock.now(),
             silence: Duration::ZERO,
         });
         let environment = self.environment(role, job, prompt)?;
         let locks = [Some(self.lock), None];
         let guarded = ShellRun { dir: tree.dir(), environment, teardown: None, locks };
         let finished = guarded.watched(&script, Duration::MAX, || {
-            self.look(&mut vigil.borrow_mut(), &config) >= config.stale_after.0
-                || self.orders.are_over(cx)
+            self.poll(&mut monitor.borrow_mut(), &config) >= config.stale_after.0
+                || self.options.should_stop(cx)
         })?;
-        let mut vigil = vigil.into_inner();
-        self.listen(&mut vigil);
-        self.hear(&mut vigil);
+        let mut monitor = monitor.into_inner();
+        self.read_output(&mut monitor);
+        self.handle_line(&mut monitor);
         let ending = match finished.exit {
             _ if finished.timed_out => Cause::Silent(config.stale_after),
             Some(code) => Cause::Exited(code),
             None => Cause::Killed,
         };
-        Ok(Run { ending, report: vigil.report })
+        Ok(Run { ending, report: monitor.report })
     }
 
     fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
@@ -137,7 +137,7 @@ impl AgentRunner<'_> {
             role,
             git_dirs: git_dirs.iter().map(|dir| text(dir)).collect::<Result<_>>()?,
             lab: text(folder)?,
-            is_unchecked: self.orders.is_unchecked,
+            is_unchecked: self.options.is_unchecked,
         })
     }
 
@@ -162,33 +162,34 @@ impl AgentRunner<'_> {
     }
 
     /// How long the agent has been silent. As in the ring, a look adds one tick at the most.
-    fn look(&self, vigil: &mut Vigil, config: &Config) -> Duration {
-        self.listen(vigil);
+    fn poll(&self, monitor: &mut Monitor, config: &Config) -> Duration {
+        self.read_output(monitor);
         let store = &self.cx.store;
         let (now, beat) = (store.clock.now(), store.beats().last_id(&self.cx.me).ok().flatten());
-        let passed = now.duration_since(vigil.looked).unsigned_abs().min(config.tick.0);
-        vigil.silence = if beat == vigil.beat { vigil.silence + passed } else { Duration::ZERO };
-        (vigil.looked, vigil.beat) = (now, beat);
-        vigil.silence
+        let passed = now.duration_since(monitor.polled_at).unsigned_abs().min(config.tick.0);
+        monitor.silence =
+            if beat == monitor.beat { monitor.silence + passed } else { Duration::ZERO };
+        (monitor.polled_at, monitor.beat) = (now, beat);
+        monitor.silence
     }
 
     /// Reads the output that there is now, and not what a flood adds meanwhile.
-    fn listen(&self, vigil: &mut Vigil) {
-        let end = vigil.output.get_ref().metadata().map_or(0, |log| log.len());
-        let mut left = end.saturating_sub(vigil.output.stream_position().unwrap_or(end));
+    fn read_output(&self, monitor: &mut Monitor) {
+        let end = monitor.output.get_ref().metadata().map_or(0, |log| log.len());
+        let mut left = end.saturating_sub(monitor.output.stream_position().unwrap_or(end));
         while let Ok(read @ 1..) =
-            (&mut vigil.output).take(left.min(LINE_BYTES)).read_until(b'\n', &mut vigil.line)
+            (&mut monitor.output).take(left.min(LINE_BYTES)).read_until(b'\n', &mut monitor.line)
         {
             left -= read as u64;
-            if vigil.line.ends_with(b"\n") || vigil.line.len() as u64 >= LINE_BYTES {
-                self.hear(vigil);
+            if monitor.line.ends_with(b"\n") || monitor.line.len() as u64 >= LINE_BYTES {
+                self.handle_line(monitor);
             }
         }
     }
 
-    fn hear(&self, vigil: &mut Vigil) {
-        let line = std::mem::take(&mut vigil.line);
-        match vigil.report.read(self.orders.agent.client(), &String::from_utf8_lossy(&line)) {
+    fn handle_line(&self, monitor: &mut Monitor) {
+        let line = std::mem::take(&mut monitor.line);
+        match monitor.report.read(self.options.agent.client(), &String::from_utf8_lossy(&line)) {
             // A client's hooks may be off. Mere output is no activity: a spinner has plenty.
             Some(OutputEvent::UsedTool) => self.cx.heartbeat().beat(),
             Some(OutputEvent::Said(text) | OutputEvent::Complained(text)) => {

@@ -18,7 +18,7 @@ use std::{
 };
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Orders {
+pub struct CrewOptions {
     pub agent: Agent,
     pub executors: u8,
     pub until: Option<Timestamp>,
@@ -36,8 +36,8 @@ fn file(cx: &Context) -> PathBuf {
     folder(cx).join("orders.json")
 }
 
-impl Orders {
-    pub fn read(cx: &Context) -> Result<Option<Orders>> {
+impl CrewOptions {
+    pub fn read(cx: &Context) -> Result<Option<CrewOptions>> {
         match fs::read(file(cx)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             bytes => Ok(serde_json::from_slice(&bytes?).ok()),
@@ -49,7 +49,7 @@ impl Orders {
     }
 
     /// The bell wakes the keepers that wait for work.
-    pub fn withdraw(cx: &Context) -> Result<()> {
+    pub fn remove(cx: &Context) -> Result<()> {
         if file(cx).exists() {
             fs::remove_file(file(cx))?;
         }
@@ -57,13 +57,13 @@ impl Orders {
         Ok(())
     }
 
-    pub fn are_over(&self, cx: &Context) -> bool {
+    pub fn should_stop(&self, cx: &Context) -> bool {
         !file(cx).exists() || self.until.is_some_and(|until| cx.store.clock.now() >= until)
     }
 }
 
 /// One keeper's files.
-pub struct Post {
+pub struct KeeperFiles {
     pub lock: PathBuf,
     /// Written once the keeper has the lock and its orders.
     pub started: PathBuf,
@@ -72,10 +72,10 @@ pub struct Post {
     pace: PathBuf,
 }
 
-impl Post {
-    pub fn of(cx: &Context, name: &Name) -> Post {
+impl KeeperFiles {
+    pub fn of(cx: &Context, name: &Name) -> KeeperFiles {
         let own = folder(cx).join("keepers").join(name.as_str());
-        Post {
+        KeeperFiles {
             lock: own.join("lock"),
             started: own.join("started"),
             prompt: own.join("prompt"),
@@ -85,11 +85,11 @@ impl Post {
     }
 
     /// The sessions whose keeper, or its agent, still lives.
-    pub fn manned(cx: &Context) -> Result<Vec<Name>> {
+    pub fn running_sessions(cx: &Context) -> Result<Vec<Name>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(folder(cx).join("keepers")).into_iter().flatten() {
             if let Ok(name) = entry?.file_name().to_string_lossy().parse()
-                && Lock::is_held(&Post::of(cx, &name).lock)?
+                && Lock::is_held(&KeeperFiles::of(cx, &name).lock)?
             {
                 names.push(name);
             }
@@ -98,12 +98,12 @@ impl Post {
         Ok(names)
     }
 
-    pub fn recall(&self) -> Pace {
+    pub fn load_pace(&self) -> Pace {
         let bytes = fs::read(&self.pace).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    pub fn remember(&self, pace: &Pace) -> Result<()> {
+    pub fn save_pace(&self, pace: &Pace) -> Result<()> {
         replace(&self.pace, serde_json::to_vec(pace)?)
     }
 
@@ -116,10 +116,10 @@ impl Post {
 
 /// Whether anything that `up` started is still at work.
 pub fn is_running(cx: &Context) -> Result<bool> {
-    Ok(!Post::manned(cx)?.is_empty())
+    Ok(!KeeperFiles::running_sessions(cx)?.is_empty())
 }
 
 /// The settings that the crew started with. Once its orders are withdrawn, nothing is loosened.
 pub fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
-    Ok(Orders::read(cx)?.map(|orders| orders.sandbox).unwrap_or_default())
+    Ok(CrewOptions::read(cx)?.map(|options| options.sandbox).unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! The jobs that the keepers of this clone cannot get done, for the owner to see.
 
-use super::state::{Post, is_running};
+use super::state::{KeeperFiles, is_running};
 use crate::{
     board::{
         Board,
@@ -33,8 +33,8 @@ pub struct StuckJob {
 pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
     let (home, mut jobs) = (cx.store.repo.home(), Vec::new());
     for member in &board.crew()?.members {
-        let post = Post::of(cx, &member.name);
-        let pace = post.recall();
+        let files = KeeperFiles::of(cx, &member.name);
+        let pace = files.load_pace();
         let Some(Stuck { subject, job, runs, cause, response }) = pace.stuck() else { continue };
         let (task, stands) = match *subject {
             Subject::Task(id) => {
@@ -58,7 +58,7 @@ pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
                 runs: *runs,
                 cause: cause.map(|cause| cause.to_string()),
                 keeper: *response,
-                log: post.log.strip_prefix(&home).unwrap_or(&post.log).into(),
+                log: files.log.strip_prefix(&home).unwrap_or(&files.log).into(),
             });
         }
     }

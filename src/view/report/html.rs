@@ -3,12 +3,12 @@
 
 use super::{
     phrases::{self, clock},
-    stories::story,
+    task_history::task_section,
     timeline::timeline,
 };
 use crate::{
     board::ids::{TaskId, one_line},
-    ops::report::{Report, Story},
+    ops::report::{Report, TaskHistory},
 };
 use maud::{Markup, PreEscaped, html};
 
@@ -16,8 +16,8 @@ use maud::{Markup, PreEscaped, html};
 pub const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- git artel report -->\n";
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-pub fn html(report: &Report, stories: &[Story]) -> String {
-    let (happened, period) = (&report.happenings, phrases::period(report));
+pub fn html(report: &Report, histories: &[TaskHistory]) -> String {
+    let (happened, period) = (&report.events, phrases::period(report));
     let needs = phrases::needs(&report.needs_owner);
     let figures = [
         (needs.len() as u64, "for you"),
@@ -56,8 +56,8 @@ pub fn html(report: &Report, stories: &[Story]) -> String {
                 div.columns { (findings(report)) }
                 section {
                     h2 { "Tasks and their breaks" }
-                    @if stories.is_empty() { p.quiet { "No task was worked on." } }
-                    @for it in stories { (story(it, report)) }
+                    @if histories.is_empty() { p.quiet { "No task was worked on." } }
+                    @for it in histories { (task_section(it, report)) }
                 }
             }
         }
@@ -70,7 +70,7 @@ fn task_link(id: TaskId, title: &str) -> Markup {
 }
 
 fn findings(report: &Report) -> Markup {
-    let happened = &report.happenings;
+    let happened = &report.events;
     let caught = phrases::by_concern(&happened.caught).into_iter().map(|it| {
         html! {
             (task_link(it.task, &it.title)) " " small class=(it.state) { (it.state) }

@@ -3,7 +3,7 @@
 
 mod html;
 mod phrases;
-mod stories;
+mod task_history;
 mod timeline;
 
 pub use html::{SIGNATURE, html};
@@ -86,7 +86,7 @@ impl Render for TextReport {
 }
 
 fn sections(report: &Report, width: usize) -> [Section; 6] {
-    let (happened, account) = (&report.happenings, &report.account);
+    let (happened, account) = (&report.events, &report.account);
     let needs = needs(&report.needs_owner);
     let waiting = needs.len().to_string();
     let needs = needs.into_iter().map(|need| vec![need.what, format!("  {}", need.command)]);

@@ -9,7 +9,7 @@ use crate::{
     },
     night::{Account, Cause},
     ops::{
-        report::{Catch, Needs, Report, Takeover},
+        report::{Catch, NeedsOwner, Report, Takeover},
         target::Standing,
     },
     ring::{
@@ -74,7 +74,7 @@ pub struct Need {
 
 /// Lists what waits for the owner. Trouble with the target comes first, since it can stop every
 /// merge.
-pub fn needs(needs: &Needs) -> Vec<Need> {
+pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
     let need = |what: String, command: String| Need { what, command };
     let target = &needs.target;
     let trouble = match target.standing {

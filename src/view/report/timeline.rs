@@ -84,7 +84,7 @@ pub fn timeline(report: &Report) -> Markup {
                 div.lane { @for stretch in &lane.stretches { (bar(stretch)) } }
             }
             div.who.quiet { "landed" }
-            div.lane.thin { @for it in &report.happenings.landed {
+            div.lane.thin { @for it in &report.events.landed {
                 a.landing style=(axis.point(it.at)) href={ "#task-" (it.task) }
                     title={ (clock(it.at)) ", task " (it.task) ": " (one_line(&it.title)) } {}
             } }

@@ -7,7 +7,7 @@ mod tests;
 
 use super::{Page, Render};
 use crate::{
-    ops::{Context, read, watch::glance},
+    ops::{Context, read, watch::dashboard},
     refuse,
 };
 use anyhow::Result;
@@ -47,7 +47,7 @@ impl Drop for TerminalGuard {
 
 pub fn watch(cx: &Context) -> Result<Watched> {
     let (mut bell, mut refreshed_at) = (cx.store.changes().mark(), Instant::now());
-    let mut board = glance(cx, None)?;
+    let mut board = dashboard(cx, None)?;
     let is_dumb = env::var_os("TERM").is_some_and(|term| term == "dumb");
     if !stdin().is_terminal() || !stdout().is_terminal() || is_dumb {
         refuse!(
@@ -73,7 +73,7 @@ pub fn watch(cx: &Context) -> Result<Watched> {
         while !event::poll(POLL)? && !is_due() {}
         if is_due() {
             (bell, refreshed_at) = (cx.store.changes().mark(), Instant::now());
-            board = glance(cx, Some(board))?;
+            board = dashboard(cx, Some(board))?;
         }
         while event::poll(Duration::ZERO)? {
             match event::read()? {

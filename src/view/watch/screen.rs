@@ -3,7 +3,7 @@
 
 use crate::{
     board::{card::State, crew::Role, ids::TaskId, span::Span},
-    ops::{task::Detail, watch::Glance},
+    ops::{task::Detail, watch::Dashboard},
     view::{
         Page, Render,
         page::Tone,
@@ -55,11 +55,11 @@ impl Screen {
         self.selected.filter(|_| self.is_open)
     }
 
-    fn selected_row(&self, board: &Glance) -> usize {
+    fn selected_row(&self, board: &Dashboard) -> usize {
         board.tasks.iter().position(|task| Some(task.id) == self.selected).unwrap_or(0)
     }
 
-    pub fn press(&mut self, key: KeyCode, board: &Glance) {
+    pub fn press(&mut self, key: KeyCode, board: &Dashboard) {
         let step = match key {
             KeyCode::Up | KeyCode::Char('k') => -1,
             KeyCode::Down | KeyCode::Char('j') => 1,
@@ -79,7 +79,7 @@ impl Screen {
         }
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, board: &Glance, card: Option<&Detail>) {
+    pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, card: Option<&Detail>) {
         let [top, body, bottom] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
         let head = format!("{}: {}", board.needs.target.branch, counts(&board.counts));
@@ -101,7 +101,7 @@ impl Screen {
         }
     }
 
-    fn overview(&mut self, frame: &mut Frame, area: Rect, board: &Glance) {
+    fn overview(&mut self, frame: &mut Frame, area: Rect, board: &Dashboard) {
         let needs = needs(&board.needs);
         let height = if needs.is_empty() { 0 } else { 1 + needs.len().min(MOST_NEEDS) as u16 };
         let [owner, middle, journal] =
@@ -124,7 +124,7 @@ impl Screen {
         frame.render_widget(Paragraph::new(entries).block(pane("Journal")), journal);
     }
 
-    fn tasks(&mut self, frame: &mut Frame, area: Rect, board: &Glance) {
+    fn tasks(&mut self, frame: &mut Frame, area: Rect, board: &Dashboard) {
         let digits = board.tasks.iter().map(|task| task.id.to_string().len()).max().unwrap_or(1);
         let room = usize::from(area.width).saturating_sub(digits + 11);
         let rows = board.tasks.iter().map(|task| {
@@ -158,7 +158,7 @@ impl Screen {
     }
 }
 
-fn ring(frame: &mut Frame, area: Rect, board: &Glance) {
+fn ring(frame: &mut Frame, area: Rect, board: &Dashboard) {
     let mut sessions: Vec<_> = board.ring.iter().collect();
     let is_stale = |silence: Option<u64>| {
         silence.is_none_or(|silence| silence >= board.stale_after.0.as_secs())

@@ -10,16 +10,16 @@ use crate::{
         span::Span,
     },
     ops::{
-        report::{Needs, Parked},
+        report::{NeedsOwner, Parked},
         status::Session,
         target::{Standing, Target},
         task::{Detail, Task},
-        watch::Glance,
+        watch::Dashboard,
     },
 };
 use ratatui::{Terminal, backend::TestBackend, crossterm::event::KeyCode, style::Color};
 
-fn board(titles: &[&str]) -> Glance {
+fn board(titles: &[&str]) -> Dashboard {
     let task = |(id, title): (u32, &&str)| {
         Task::from(&Card { state: State::Claimed, ..Card::new(TaskId(id), title.to_string()) })
     };
@@ -39,10 +39,10 @@ fn board(titles: &[&str]) -> Glance {
         unpushed: false,
         not_pushed: None,
         base: None,
-        intake: Vec::new(),
+        owner_tips: Vec::new(),
     };
     let parked = vec![Parked { task: TaskId(99), title: "Deploy".into(), reason: None }];
-    Glance {
+    Dashboard {
         tip: None,
         tasks: (1..).zip(titles).map(task).collect(),
         journal: Vec::new(),
@@ -50,12 +50,18 @@ fn board(titles: &[&str]) -> Glance {
         coordinator: None,
         ring: vec![session("awake", 40), session("観察者", 25 * 60)],
         stale_after: Span::minutes(20),
-        needs: Needs { target, stuck: Vec::new(), items: Vec::new(), parked, parked_omitted: 0 },
+        needs: NeedsOwner {
+            target,
+            stuck: Vec::new(),
+            items: Vec::new(),
+            parked,
+            parked_omitted: 0,
+        },
         age: None,
     }
 }
 
-fn card_with_a_survivor(board: &Glance, body: String) -> Detail {
+fn card_with_a_survivor(board: &Dashboard, body: String) -> Detail {
     Detail {
         task: board.tasks[0].clone(),
         body,
@@ -88,7 +94,7 @@ fn card_with_a_survivor(board: &Glance, body: String) -> Detail {
 fn drawn(
     screen: &mut Screen,
     size: (u16, u16),
-    board: &Glance,
+    board: &Dashboard,
     card: Option<&Detail>,
 ) -> TestBackend {
     let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();

@@ -12,7 +12,7 @@ use std::{collections::BTreeMap, fmt::Debug, path::PathBuf};
 
 /// A verb that can go on as a job, with the arguments that say what it works on.
 #[derive(Clone, Copy)]
-pub enum Work<'a> {
+pub enum JobKind<'a> {
     Submit,
     Verify(Option<TaskId>),
     Merge(Option<TaskId>),
@@ -24,25 +24,25 @@ pub enum Work<'a> {
     Discussion(&'a Name),
 }
 
-impl Work<'_> {
+impl JobKind<'_> {
     /// Where this session's jobs of this kind are kept. Those that move tasks on have a folder of
     /// their own, since its keeper waits for them.
     pub fn folder(self, cx: &Context) -> PathBuf {
         match self {
-            Work::Submit | Work::Verify(_) | Work::Merge(_) | Work::MergeRegistries => {
-                task_jobs(cx)
+            JobKind::Submit | JobKind::Verify(_) | JobKind::Merge(_) | JobKind::MergeRegistries => {
+                task_jobs_folder(cx)
             }
             _ => cx.store.local().join("jobs/other").join(cx.me.as_str()),
         }
     }
 }
 
-pub(super) fn task_jobs(cx: &Context) -> PathBuf {
+pub(super) fn task_jobs_folder(cx: &Context) -> PathBuf {
     cx.store.local().join("jobs/tasks").join(cx.me.as_str())
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Basis {
+pub struct JobInputs {
     /// The commit that the job took up at its start, if that is still there to take up.
     commit: Option<Oid>,
     /// The tasks that it took up, or could have.
@@ -61,68 +61,68 @@ struct Round {
     has_passed: bool,
 }
 
-impl Basis {
-    pub fn of(cx: &Context, work: Work) -> Result<Basis> {
-        Basis::with_tasks_of(cx, work, &Basis::default())
+impl JobInputs {
+    pub fn of(cx: &Context, kind: JobKind) -> Result<JobInputs> {
+        JobInputs::with_tasks_of(cx, kind, &JobInputs::default())
     }
 
     /// The basis of a job that began on this one, and has done its work. That work moves tasks on,
     /// and fences itself against others who do, so the result describes the end.
-    pub fn after_success(self, cx: &Context, work: Work) -> Result<Basis> {
-        let end = Basis::with_tasks_of(cx, work, &self)?;
-        let settings = self.settings.filter(|_| matches!(work, Work::Doctor));
-        Ok(Basis { commit: self.commit, settings, ..end })
+    pub fn after_success(self, cx: &Context, kind: JobKind) -> Result<JobInputs> {
+        let end = JobInputs::with_tasks_of(cx, kind, &self)?;
+        let settings = self.settings.filter(|_| matches!(kind, JobKind::Doctor));
+        Ok(JobInputs { commit: self.commit, settings, ..end })
     }
 
     /// The same for one that ended in an error, which is about what it found at its start. Tasks
     /// that came up meanwhile do not outdate it, or on a busy board nobody would hear of it.
-    pub fn after_error(mut self, cx: &Context, work: Work) -> Result<Basis> {
-        for (id, round) in Basis::of(cx, work)?.tasks {
+    pub fn after_error(mut self, cx: &Context, kind: JobKind) -> Result<JobInputs> {
+        for (id, round) in JobInputs::of(cx, kind)?.tasks {
             self.tasks.entry(id).or_insert(round);
         }
         Ok(self)
     }
 
     /// Whether the same command, given now, would be about the same things.
-    pub fn holds(&self, cx: &Context, work: Work) -> Result<bool> {
-        let now = Basis::with_tasks_of(cx, work, self)?;
+    pub fn are_current(&self, cx: &Context, kind: JobKind) -> Result<bool> {
+        let now = JobInputs::with_tasks_of(cx, kind, self)?;
         Ok((now.commit.is_none() || now.commit == self.commit)
             && (&now.tasks, &now.rest) == (&self.tasks, &self.rest)
             && (self.settings.is_none() || now.settings == self.settings))
     }
 
     /// How things stand now, for the work and for the tasks that an earlier basis names.
-    fn with_tasks_of(cx: &Context, work: Work, earlier: &Basis) -> Result<Basis> {
+    fn with_tasks_of(cx: &Context, kind: JobKind, earlier: &JobInputs) -> Result<JobInputs> {
         let board = cx.store.board()?;
-        let is_merge = matches!(work, Work::Merge(_));
-        let ids = tasks(cx, &board, work)?.into_iter().chain(earlier.tasks.keys().copied());
+        let is_merge = matches!(kind, JobKind::Merge(_));
+        let ids = tasks(cx, &board, kind)?.into_iter().chain(earlier.tasks.keys().copied());
         let round = |id| {
             let card = board.card(id).ok()?;
             Some((id, Round { number: card.round, has_passed: is_merge && card.has_passed() }))
         };
-        Ok(Basis {
-            commit: commit(cx, &board, work)?,
+        Ok(JobInputs {
+            commit: commit(cx, &board, kind)?,
             tasks: ids.filter_map(round).collect(),
-            rest: rest(cx, &board, work)?,
+            rest: other_inputs(cx, &board, kind)?,
             settings: Some(digest(board.config()?)),
         })
     }
 }
 
 /// A digest of the caller's commit and of every task's round, for a result whose basis is unknown.
-pub fn everything(cx: &Context) -> Result<String> {
+pub fn fingerprint(cx: &Context) -> Result<String> {
     let held = cx.store.board()?.held()?;
     let rounds = Vec::from_iter(held.iter().map(|card| (card.id, card.round)));
     Ok(digest((cx.git().commit("HEAD").ok(), rounds)))
 }
 
-fn tasks(cx: &Context, board: &Board, work: Work) -> Result<Vec<TaskId>> {
+fn tasks(cx: &Context, board: &Board, kind: JobKind) -> Result<Vec<TaskId>> {
     let all_in = |state| Ok(board.in_state(state)?.iter().map(|card| card.id).collect());
-    match work {
-        Work::Verify(Some(id)) | Work::Merge(Some(id)) => Ok(vec![id]),
-        Work::Verify(None) => all_in(State::Submitted),
-        Work::Merge(None) => all_in(State::Verified),
-        Work::Submit => {
+    match kind {
+        JobKind::Verify(Some(id)) | JobKind::Merge(Some(id)) => Ok(vec![id]),
+        JobKind::Verify(None) => all_in(State::Submitted),
+        JobKind::Merge(None) => all_in(State::Verified),
+        JobKind::Submit => {
             let branch = cx.worktrees().own().and_then(|tree| tree.branch()).ok().flatten();
             Ok(Vec::from_iter(branch.as_deref().and_then(task_of_branch)))
         }
@@ -130,11 +130,11 @@ fn tasks(cx: &Context, board: &Board, work: Work) -> Result<Vec<TaskId>> {
     }
 }
 
-fn commit(cx: &Context, board: &Board, work: Work) -> Result<Option<Oid>> {
+fn commit(cx: &Context, board: &Board, kind: JobKind) -> Result<Option<Oid>> {
     let head = || cx.worktrees().own().and_then(|tree| tree.commit("HEAD")).ok();
-    Ok(match work {
-        Work::Submit => head(),
-        Work::MergeRegistries => {
+    Ok(match kind {
+        JobKind::Submit => head(),
+        JobKind::MergeRegistries => {
             let landed = board.ledger()?.landed.clone();
             let has_landed = |head: &Oid| {
                 landed
@@ -143,26 +143,26 @@ fn commit(cx: &Context, board: &Board, work: Work) -> Result<Option<Oid>> {
             };
             head().filter(|head| !has_landed(head))
         }
-        Work::Replay(revision) => cx.git().commit(revision).ok(),
-        Work::Doctor => cx.target().status(board)?.base,
+        JobKind::Replay(revision) => cx.git().commit(revision).ok(),
+        JobKind::Doctor => cx.target().status(board)?.base,
         _ => None,
     })
 }
 
-fn rest(cx: &Context, board: &Board, work: Work) -> Result<String> {
-    Ok(match work {
-        Work::Merge(_) | Work::MergeRegistries => {
+fn other_inputs(cx: &Context, board: &Board, kind: JobKind) -> Result<String> {
+    Ok(match kind {
+        JobKind::Merge(_) | JobKind::MergeRegistries => {
             let target = cx.target().status(board)?;
-            digest((target.base, target.intake, target.standing == Standing::Rewound))
+            digest((target.base, target.owner_tips, target.standing == Standing::Rewound))
         }
-        Work::Replay(_) => {
-            digest(commit(cx, board, work)?.map(|commit| cx.store.notes().on(&commit).ok()))
+        JobKind::Replay(_) => {
+            digest(commit(cx, board, kind)?.map(|commit| cx.store.notes().on(&commit).ok()))
         }
-        Work::Run => {
+        JobKind::Run => {
             digest((cx.git().commit("HEAD").ok(), cx.git().unsaved_patch().ok().map(sha256)))
         }
-        Work::Discussion(slug) => digest(board.discussions().get(slug).ok()),
-        Work::Submit | Work::Verify(_) | Work::Doctor => String::new(),
+        JobKind::Discussion(slug) => digest(board.discussions().get(slug).ok()),
+        JobKind::Submit | JobKind::Verify(_) | JobKind::Doctor => String::new(),
     })
 }
 

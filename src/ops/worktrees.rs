@@ -45,18 +45,18 @@ impl Worktrees<'_> {
 
     /// A place for a new session's tree that holds nobody's files.
     pub fn vacant_path(self, config: &Config, name: &Name) -> PathBuf {
-        let path = |nth| self.beside_home(config, "artel", nth, name);
+        let path = |nth| self.sibling_path(config, "artel", nth, name);
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
     /// This session's first labs: at least one, and at most `count`.
-    pub(super) fn labs(self, config: &Config, wish: Option<usize>) -> Result<Labs> {
-        let folders = (1..).map(|nth| self.beside_home(config, "lab", nth, &self.cx.me));
+    pub(super) fn labs(self, config: &Config, jobs: Option<usize>) -> Result<Labs> {
+        let folders = (1..).map(|nth| self.sibling_path(config, "lab", nth, &self.cx.me));
         Ok(Labs {
             pool: self.pool(&self.cx.me, config),
             sandbox: sandbox(self.cx)?,
-            folders: folders.take(Labs::count(wish)).collect(),
-            is_count_given: wish.is_some(),
+            folders: folders.take(Labs::count(jobs)).collect(),
+            is_count_given: jobs.is_some(),
             source: Source::Settings,
         })
     }
@@ -70,14 +70,14 @@ impl Worktrees<'_> {
             }
             card => card.ok().flatten(),
         };
-        let is_its = |tree: &Worktree| {
+        let is_sessions_tree = |tree: &Worktree| {
             GitDirs::at(&tree.path).is_some_and(|GitDirs { git_dir, .. }| {
                 session_of_tree(&git_dir).is_ok_and(|found| found.as_ref() == Some(name))
                     && !git_dir.join(LAB_FILE).exists()
             })
         };
         // Git cannot list the trees while a killed `join` has left the record of one half made.
-        let tree = self.cx.git().worktrees().unwrap_or_default().into_iter().find(is_its);
+        let tree = self.cx.git().worktrees().unwrap_or_default().into_iter().find(is_sessions_tree);
         let role = self.cx.store.board()?.crew()?.member(name).map(|member| member.role);
         let window = card.as_ref().and_then(|card| card.window.clone());
         let found =
@@ -126,7 +126,7 @@ impl Worktrees<'_> {
         Ok(())
     }
 
-    fn beside_home(self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {
+    fn sibling_path(self, config: &Config, kind: &str, nth: u32, name: &Name) -> PathBuf {
         let home = self.cx.store.repo.home();
         let folder = match &config.worktrees {
             Some(folder) => home.join(folder),

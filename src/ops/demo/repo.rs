@@ -1,7 +1,7 @@
 //! Where the demo plays: a temporary repository, and commands typed in it as a user would type
 //! them, with nothing of the user's git setup or identity.
 
-use super::transcript::Cue;
+use super::transcript::TranscriptEntry;
 use crate::{
     ops::identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
     process::program::Program,
@@ -30,27 +30,27 @@ const GIT_CONFIG: &str = "[core]\nexcludesFile = /dev/null\nattributesFile = /de
 /// The clock starts this far back, so that the shift ends about now.
 const SHIFT_MINUTES: i32 = 45;
 
-pub struct Stage<'a> {
+pub struct DemoRepo<'a> {
     root: PathBuf,
     /// Where each worker types.
     trees: HashMap<String, PathBuf>,
-    show: &'a dyn Fn(&Cue),
+    show: &'a dyn Fn(&TranscriptEntry),
     /// How far the clock is behind the real one.
     minutes_behind: i32,
-    pub transcript: Vec<Cue>,
+    pub transcript: Vec<TranscriptEntry>,
 }
 
 /// A command that has run, and that the audience has not seen yet.
-pub struct Take {
+pub struct CommandResult {
     by: String,
     command: String,
     exit: i32,
     pub output: String,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> DemoRepo<'a> {
     /// A new folder with the project committed on `main`.
-    pub fn build(show: &'a dyn Fn(&Cue)) -> Result<Stage<'a>> {
+    pub fn build(show: &'a dyn Fn(&TranscriptEntry)) -> Result<DemoRepo<'a>> {
         let temp = env::temp_dir();
         let folder = tempfile::Builder::new().prefix("artel-demo-").tempdir_in(&temp)?;
         let root = folder.path().canonicalize()?;
@@ -64,23 +64,23 @@ impl<'a> Stage<'a> {
         fs::create_dir(root.join("bin"))?;
         std::os::unix::fs::symlink(env::current_exe()?, root.join("bin/git-artel"))?;
         fs::write(root.join("gitconfig"), GIT_CONFIG)?;
-        let mut stage = Stage {
+        let mut repo = DemoRepo {
             root,
             trees: HashMap::new(),
             show,
             minutes_behind: SHIFT_MINUTES,
             transcript: Vec::new(),
         };
-        stage.skip_minutes(0)?;
-        let repository = stage.repository();
+        repo.skip_minutes(0)?;
+        let repository = repo.repository();
         fs::create_dir_all(repository.join("src"))?;
         PROJECT.iter().try_for_each(|(path, text)| fs::write(repository.join(path), text))?;
-        stage.trees.insert(OWNER.into(), repository);
-        stage.run(OWNER, "git init -q -b main --template=")?;
-        stage.run(OWNER, "git add -A")?;
-        stage.run(OWNER, "git commit -m 'Check PINs and charge fees'")?;
+        repo.trees.insert(OWNER.into(), repository);
+        repo.run(OWNER, "git init -q -b main --template=")?;
+        repo.run(OWNER, "git add -A")?;
+        repo.run(OWNER, "git commit -m 'Check PINs and charge fees'")?;
         let _kept = folder.keep();
-        Ok(stage)
+        Ok(repo)
     }
 
     pub fn repository(&self) -> PathBuf {
@@ -91,31 +91,31 @@ impl<'a> Stage<'a> {
         self.root.join("night.html")
     }
 
-    pub fn cue(&mut self, cue: Cue) {
-        (self.show)(&cue);
-        self.transcript.push(cue);
+    pub fn emit(&mut self, entry: TranscriptEntry) {
+        (self.show)(&entry);
+        self.transcript.push(entry);
     }
 
-    pub fn say(&mut self, text: &str) {
-        self.cue(Cue::Narration { text: text.into() });
+    pub fn narrate(&mut self, text: &str) {
+        self.emit(TranscriptEntry::Narration { text: text.into() });
     }
 
-    pub fn show(&mut self, Take { by, command, exit, output }: Take) {
-        self.cue(Cue::Command { by, command, exit, output });
+    pub fn show(&mut self, CommandResult { by, command, exit, output }: CommandResult) {
+        self.emit(TranscriptEntry::Command { by, command, exit, output });
     }
 
     /// Runs a command that must succeed, and shows it with its output.
-    pub fn play(&mut self, by: &str, command: &str) -> Result<()> {
-        self.run(by, command).map(|take| self.show(take))
+    pub fn run_and_show(&mut self, by: &str, command: &str) -> Result<()> {
+        self.run(by, command).map(|result| self.show(result))
     }
 
     /// Runs a command that must succeed, unseen.
-    pub fn run(&self, by: &str, command: &str) -> Result<Take> {
+    pub fn run(&self, by: &str, command: &str) -> Result<CommandResult> {
         self.expect(0, by, command)
     }
 
     /// Runs a command that must exit with `exit`, so that the story cannot outrun the facts.
-    pub fn expect(&self, exit: i32, by: &str, command: &str) -> Result<Take> {
+    pub fn expect(&self, exit: i32, by: &str, command: &str) -> Result<CommandResult> {
         let ran = self.program(by, command)?.output()?;
         let [output, errors] = [&ran.stdout, &ran.stderr].map(|text| String::from_utf8_lossy(text));
         ensure!(
@@ -123,7 +123,7 @@ impl<'a> Stage<'a> {
             "`{command}` was to exit {exit}, and ended with {}:\n{output}{errors}",
             ran.status
         );
-        Ok(Take { by: by.into(), command: command.into(), exit, output: output.into() })
+        Ok(CommandResult { by: by.into(), command: command.into(), exit, output: output.into() })
     }
 
     pub fn join(&mut self, name: &str, role: &str) -> Result<()> {
@@ -150,7 +150,7 @@ impl<'a> Stage<'a> {
         let tree: &Path = self.trees.get(by).with_context(|| format!("{by} has not joined"))?;
         let outside = env::vars_os().map(|(key, _)| key);
         let program = outside
-            .filter(|key| key.to_str().is_some_and(could_disturb))
+            .filter(|key| key.to_str().is_some_and(affects_demo))
             .fold(Program::new(name, tree).args(args), Program::env_remove);
         let path = env::var_os("PATH").unwrap_or_default();
         let path = [self.root.join("bin")].into_iter().chain(env::split_paths(&path));
@@ -169,7 +169,7 @@ impl<'a> Stage<'a> {
 }
 
 /// Whether a variable could change what git does, who is speaking, or how the tests report.
-fn could_disturb(key: &str) -> bool {
+fn affects_demo(key: &str) -> bool {
     ["GIT_", "ARTEL_", "RUST_TEST_"].iter().any(|prefix| key.starts_with(prefix))
         || AGENT_VARIABLES.contains(&key)
         || WINDOW_VARIABLES.contains(&key)

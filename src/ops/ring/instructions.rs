@@ -89,7 +89,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
             }
         }
         Job::On(action, card) => {
-            let (facts, command) = advice(cx, board, *action, card)?;
+            let (facts, command) = instructions_for_task(cx, board, *action, card)?;
             next(*action, Some(card.id), titled(card), facts, command)
         }
         Job::Merge(cards) => next(
@@ -183,7 +183,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
 }
 
 /// The facts and the command for a job on one task.
-fn advice(
+fn instructions_for_task(
     cx: &Context,
     board: &Board,
     action: Action,

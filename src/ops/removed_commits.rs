@@ -1,7 +1,7 @@
 //! A task is only the commits made for it. This finds those in its history that the owner has
 //! taken off the target, and rebuilds the task without them.
 
-use super::{Context, gate::work::is_news, setup, target::Target};
+use super::{Context, gate::unlanded::is_new_content, setup, target::Target};
 use crate::{
     board::{
         Board,
@@ -16,14 +16,14 @@ use anyhow::{Error, Result};
 use std::collections::HashSet;
 
 /// A line of work, sorted into its own commits and the removed ones.
-pub(super) struct Sorted<'a> {
+pub(super) struct Classified<'a> {
     cx: &'a Context,
     target: &'a Target,
     tip: Oid,
     /// The removed commits in its history, and copies that a rebase made of them. Newest first.
     pub removed: Vec<Oid>,
     /// The removed commits that its branch has or once had.
-    once_held: Vec<Oid>,
+    ever_included: Vec<Oid>,
 }
 
 /// The commits that the owner has taken off the target.
@@ -51,28 +51,33 @@ impl<'a> RemovedCommits<'a> {
         let (shared, local) =
             (store.former_tips().bases(board)?, store.former_tips().local(board)?);
         let bases = bases.iter().copied().filter(|base| store.repo.has(base));
-        let mut removed = git.commits_since(shared.iter().chain(bases), target.crew_tips())?;
+        let mut removed = git.commits_since(shared.iter().chain(bases), target.accepted_tips())?;
         // What only this clone's target holds is unpushed, not removed.
-        removed.extend(git.commits_since(&local, target.crew_tips().chain(&target.tip))?);
+        removed.extend(git.commits_since(&local, target.accepted_tips().chain(&target.tip))?);
         Ok(removed.into_iter().collect())
     }
 
     /// Sorts the commits of `tip`, which is the work of `card` or else of no task.
-    pub(super) fn sort(
+    pub(super) fn classify(
         self,
         target: &'a Target,
         card: Option<&Card>,
         tip: &Oid,
-    ) -> Result<Sorted<'a>> {
-        let mut sorted =
-            Sorted { cx: self.cx, target, tip: tip.clone(), removed: vec![], once_held: vec![] };
+    ) -> Result<Classified<'a>> {
+        let mut classified = Classified {
+            cx: self.cx,
+            target,
+            tip: tip.clone(),
+            removed: vec![],
+            ever_included: vec![],
+        };
         let work = card.and_then(|card| card.work.as_ref());
         let submission = card.and_then(|card| card.submission.as_ref());
         let bases = work.and_then(|work| work.base.as_ref()).into_iter();
         let bases = Vec::from_iter(bases.chain(submission.map(|it| &it.base)));
         let mut removed = self.find(&self.cx.store.board()?, target, &bases)?;
         if removed.is_empty() {
-            return Ok(sorted);
+            return Ok(classified);
         }
         let git = self.cx.git();
         let reflog = match card.and_then(Card::branch).map(|branch| branch_ref(&branch)) {
@@ -90,25 +95,33 @@ impl<'a> RemovedCommits<'a> {
         }
         let earlier = work.map(|work| &work.commit).filter(|commit| self.cx.store.repo.has(commit));
         let tips = reflog.iter().map(|(value, _)| value).chain(earlier).chain([tip]);
-        sorted.once_held = git.commits_since(tips, target.crew_tips())?;
-        sorted.once_held.retain(|commit| removed.contains(commit));
-        sorted.removed = git.commits_since([tip], target.crew_tips())?;
-        let others = sorted.removed.iter().filter(|commit| !removed.contains(commit)).cloned();
-        let copies =
-            self.cx.store.repo.rebased_copies(&sorted.once_held, &Vec::from_iter(others))?;
+        classified.ever_included = git.commits_since(tips, target.accepted_tips())?;
+        classified.ever_included.retain(|commit| removed.contains(commit));
+        classified.removed = git.commits_since([tip], target.accepted_tips())?;
+        let others = classified.removed.iter().filter(|commit| !removed.contains(commit)).cloned();
+        let copies = self
+            .cx
+            .store
+            .repo
+            .rebased_copies(&classified.ever_included, &Vec::from_iter(others))?;
         removed.extend(copies.into_iter().map(|(_, copy)| copy));
-        sorted.removed.retain(|commit| removed.contains(commit));
-        Ok(sorted)
+        classified.removed.retain(|commit| removed.contains(commit));
+        Ok(classified)
     }
 
     /// Rebuilds what a session's tree has out, if that can be done now. If not, `submit` does it
     /// or refuses.
-    pub(super) fn shed(self, target: &Target, tree: &Git, card: Option<&Card>) -> Result<()> {
-        let sorted = self.sort(target, card, &tree.commit("HEAD")?)?;
-        if sorted.removed.is_empty() || !tree.unsaved()?.is_empty() {
+    pub(super) fn drop_from_tree(
+        self,
+        target: &Target,
+        tree: &Git,
+        card: Option<&Card>,
+    ) -> Result<()> {
+        let classified = self.classify(target, card, &tree.commit("HEAD")?)?;
+        if classified.removed.is_empty() || !tree.unsaved()?.is_empty() {
             return Ok(());
         }
-        match sorted.rebuild(tree).map_err(Error::downcast::<Refusal>) {
+        match classified.rebuild(tree).map_err(Error::downcast::<Refusal>) {
             Ok(_) => {}
             Err(Ok(Refusal { message, hint, .. })) => tracing::warn!("{message}; {hint}"),
             Err(Err(error)) => return Err(error),
@@ -117,7 +130,7 @@ impl<'a> RemovedCommits<'a> {
     }
 }
 
-impl Sorted<'_> {
+impl Classified<'_> {
     /// The tip of the work without the removed commits. It refuses if they cannot be told apart.
     pub fn own_tip(&self) -> Result<Oid> {
         if self.removed.is_empty() {
@@ -127,11 +140,12 @@ impl Sorted<'_> {
         match self.cx.store.repo.rebase(&self.tip, self.target.base()?, &left_out)? {
             Rebased::Tip(tip) => Ok(tip),
             Rebased::Conflict(files) => {
-                let (cause, files, remedy) = (self.cause(), listed(files), self.remedy()?);
+                let (cause, files, manual_commands) =
+                    (self.cause(), listed(files), self.manual_commands()?);
                 refuse!(
                     Refused,
                     "{cause}, and without that it conflicts in {files}",
-                    "on the task's branch, run `{remedy}`, and resolve the conflicts without bringing the removed change back"
+                    "on the task's branch, run `{manual_commands}`, and resolve the conflicts without bringing the removed change back"
                 )
             }
         }
@@ -147,13 +161,13 @@ impl Sorted<'_> {
         // A repair by hand moves the branch too.
         let kept = cx.store.pins().keep(&cx.me, &self.tip)?;
         if cx.me.is_owner() {
-            let remedy = self.remedy()?;
-            refuse!(Refused, "{cause}", "leave that out: {remedy}");
+            let manual_commands = self.manual_commands()?;
+            refuse!(Refused, "{cause}", "leave that out: {manual_commands}");
         }
         let tip = self.own_tip()?;
-        setup::unequip(cx, tree, Some(&tip))?;
+        setup::deprovision_all_clients(cx, tree, Some(&tip))?;
         let moved = tree.reset_to(tree.branch()?.as_deref(), &tip);
-        setup::equip(cx, tree.dir());
+        setup::provision_all_clients(cx, tree.dir());
         moved?;
         cx.worktrees()
             .pool(&cx.me, &*cx.store.board()?.config()?)
@@ -165,16 +179,17 @@ impl Sorted<'_> {
     /// Refuses a change that has a file as a removed commit wrote it. That is what remains when
     /// such a commit was squashed into the task's own.
     pub fn refuse_removed_files(&self, fork: &Oid, commit: &Oid) -> Result<()> {
-        if self.once_held.is_empty() {
+        if self.ever_included.is_empty() {
             return Ok(());
         }
         let git = self.cx.git();
-        let written: HashSet<_> = git.written(&self.once_held)?.into_values().flatten().collect();
+        let written: HashSet<_> =
+            git.written(&self.ever_included)?.into_values().flatten().collect();
         let mut paths = Vec::new();
         for changed in git.changed(fork, commit)? {
             let Some(blob) = changed.new.map(|entry| entry.id) else { continue };
             if written.contains(&(changed.path.clone(), Some(blob.clone())))
-                && is_news(self.cx, fork, &changed.path, &blob)?
+                && is_new_content(self.cx, fork, &changed.path, &blob)?
             {
                 paths.push(changed.path);
             }
@@ -202,7 +217,7 @@ impl Sorted<'_> {
     }
 
     /// The git commands that leave out the removed commits by hand.
-    fn remedy(&self) -> Result<String> {
+    fn manual_commands(&self) -> Result<String> {
         let (git, base) = (self.cx.git(), self.target.base()?);
         let mut own = git.changes_since(&self.tip, base)?;
         own.retain(|commit| !self.removed.contains(commit));

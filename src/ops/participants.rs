@@ -61,11 +61,11 @@ impl Participants<'_> {
 
     /// The name of one of this clone's launched participants. It is the same each time, so a run
     /// that was killed finds its own places again, and no other clone's.
-    pub(super) fn fresh_name(self, role: &str) -> Result<Name> {
+    pub(super) fn name_for(self, role: &str) -> Result<Name> {
         let _naming = Lock::take(&self.cx.store.local().join("locks/launcher"))?;
         let file = self.cx.store.local().join("launcher");
-        let is_whole = |text: String| text.len() == 6 && hex::decode(text).is_ok();
-        if !fs::read_to_string(&file).is_ok_and(is_whole) {
+        let is_valid = |text: String| text.len() == 6 && hex::decode(text).is_ok();
+        if !fs::read_to_string(&file).is_ok_and(is_valid) {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
         // With signatures on, its launcher's key signs for it.
@@ -75,16 +75,16 @@ impl Participants<'_> {
     }
 
     /// Plays each part at the same time, under its own name.
-    pub(super) fn side_by_side<P: Sync>(
+    pub(super) fn run_in_parallel<P: Sync>(
         self,
-        parts: &[(Name, P)],
-        play: impl Fn(&Context, &P) -> Result<()> + Sync,
+        participants: &[(Name, P)],
+        run: impl Fn(&Context, &P) -> Result<()> + Sync,
     ) -> Vec<Result<()>> {
-        let (dir, caller, play) = (&self.cx.dir, &self.cx.caller, &play);
+        let (dir, caller, run) = (&self.cx.dir, &self.cx.caller, &run);
         std::thread::scope(|scope| {
-            let threads = Vec::from_iter(parts.iter().map(|(name, part)| {
+            let threads = Vec::from_iter(participants.iter().map(|(name, input)| {
                 scope.spawn(move || {
-                    play(&Context { me: name.clone(), ..Context::open(dir, caller)? }, part)
+                    run(&Context { me: name.clone(), ..Context::open(dir, caller)? }, input)
                 })
             }));
             let join = |thread: std::thread::ScopedJoinHandle<_>| thread.join();

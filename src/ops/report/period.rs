@@ -15,7 +15,7 @@ const LOOK_BACK: usize = 2000;
 const OLDER_IN_A_ROW: usize = 20;
 const WORK: [Verb; 5] = [Verb::Claim, Verb::Assign, Verb::Submit, Verb::Verify, Verb::Merge];
 
-pub struct Window {
+pub struct Period {
     pub since: Timestamp,
     pub now: Timestamp,
     is_asked_for: bool,
@@ -26,8 +26,8 @@ pub struct Window {
     pub entries: Vec<Entry>,
 }
 
-impl Window {
-    pub fn read(store: &Store, asked: Option<Timestamp>, now: Timestamp) -> Result<Window> {
+impl Period {
+    pub fn read(store: &Store, asked: Option<Timestamp>, now: Timestamp) -> Result<Period> {
         let start = asked.map_or_else(|| last_nights_start(store, now), Ok)?;
         let (mut entries, mut inside) = (Vec::new(), 0);
         for entry in store.history(BOARD_REF)? {
@@ -49,7 +49,7 @@ impl Window {
         }
         let since = asked.or(entries.first().map(|entry| entry.at)).unwrap_or(start);
         let (now, is_asked_for) = (now.max(latest), asked.is_some());
-        Ok(Window { since, now, is_asked_for, tip, before, entries })
+        Ok(Period { since, now, is_asked_for, tip, before, entries })
     }
 
     /// The end of the period if no work is left waiting. That is its last commit, however late

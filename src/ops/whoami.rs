@@ -6,7 +6,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Seat {
+pub struct SessionInfo {
     pub name: Name,
     /// Its worktree, if it is on the crew.
     pub tree: Option<PathBuf>,
@@ -17,7 +17,7 @@ pub struct Seat {
 }
 
 /// Only looks: it is no activity of the session, and writes no beat.
-pub fn seat(dir: &Path, caller: &Caller) -> Result<Seat> {
+pub fn session_info(dir: &Path, caller: &Caller) -> Result<SessionInfo> {
     let cx = Context::open(dir, &Caller { is_agent: true, ..caller.clone() })?;
     let (is_member, powers) = cx.inspect(|board, actor| {
         let powers = [Power::Speak, Power::Coordinate, Power::Execute, Power::Observe]
@@ -26,5 +26,5 @@ pub fn seat(dir: &Path, caller: &Caller) -> Result<Seat> {
         Ok((board.crew()?.member(actor.name).is_some(), powers.collect()))
     })?;
     let tree = cx.worktrees().own().ok().filter(|_| is_member).map(|tree| tree.dir().into());
-    Ok(Seat { tree, home: cx.store.repo.home(), powers, name: cx.me })
+    Ok(SessionInfo { tree, home: cx.store.repo.home(), powers, name: cx.me })
 }

@@ -4,7 +4,7 @@ use crate::{board::refusal::Kind, mutation::runs::checked::Checked};
 use anyhow::Error;
 
 /// Why tests can be red in a lab and green at home.
-pub(super) const LABS: &str = "a lab gets ignored files only through the settings `setup` and `copy`, and `git artel doctor` tells whether the sandbox is in the way";
+pub(super) const LAB_HINT: &str = "a lab gets ignored files only through the settings `setup` and `copy`, and `git artel doctor` tells whether the sandbox is in the way";
 
 /// The error for a run that is red on the base too, which is no task's fault.
 pub(super) fn base_is_red(checked: &Checked) -> Error {
@@ -13,7 +13,9 @@ pub(super) fn base_is_red(checked: &Checked) -> Error {
             "the check is red on the base too, so the task is not to blame: {}",
             excerpt(checked)
         ),
-        format!("run this again once a task has mended the base, or the owner the machine; {LABS}"),
+        format!(
+            "run this again once a task has mended the base, or the owner the machine; {LAB_HINT}"
+        ),
     )
 }
 

@@ -13,15 +13,15 @@ use crate::{
 use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 
-pub struct Story<'a> {
+pub struct TaskHistory<'a> {
     pub card: &'a Card,
     pub journal: Vec<&'a Entry>,
     /// Those that ever survived come first.
-    pub breaks: Vec<Tried<'a>>,
+    pub breaks: Vec<BreakHistory<'a>>,
 }
 
 /// A break of the last verdict, or one that survived an earlier verdict.
-pub struct Tried<'a> {
+pub struct BreakHistory<'a> {
     /// Its last trial.
     pub trial: Trial,
     pub ever_survived: bool,
@@ -30,19 +30,19 @@ pub struct Tried<'a> {
     pub waiver: Option<&'a Waiver>,
 }
 
-pub fn stories<'a>(cx: &Context, report: &'a Report) -> Result<Vec<Story<'a>>> {
+pub fn task_histories<'a>(cx: &Context, report: &'a Report) -> Result<Vec<TaskHistory<'a>>> {
     let mut journals: HashMap<TaskId, Vec<&Entry>> = HashMap::new();
     for entry in &report.journal {
         entry.tasks.iter().for_each(|id| journals.entry(*id).or_default().push(entry));
     }
-    let story = |card: &'a Card| {
+    let history = |card: &'a Card| {
         let journal = journals.remove(&card.id).unwrap_or_default();
-        Ok(Story { card, journal, breaks: breaks(cx, card)? })
+        Ok(TaskHistory { card, journal, breaks: breaks(cx, card)? })
     };
-    report.cards.values().map(story).collect()
+    report.cards.values().map(history).collect()
 }
 
-fn breaks<'a>(cx: &Context, card: &'a Card) -> Result<Vec<Tried<'a>>> {
+fn breaks<'a>(cx: &Context, card: &'a Card) -> Result<Vec<BreakHistory<'a>>> {
     let trials: Vec<Trial> =
         cx.tasks().notes_of(card)?.into_iter().flat_map(|note| note.breaks).collect();
     let survivors = trials.iter().filter(|trial| trial.outcome == Outcome::Survived);
@@ -50,16 +50,16 @@ fn breaks<'a>(cx: &Context, card: &'a Card) -> Result<Vec<Tried<'a>>> {
     let rows = card.evidence().into_iter().flat_map(|evidence| &evidence.breaks);
     let current: HashSet<_> = rows.map(|row| &row.id).collect();
     let mut seen = HashSet::new();
-    let mut breaks: Vec<Tried> = trials
+    let mut breaks: Vec<BreakHistory> = trials
         .into_iter()
         .filter(|trial| seen.insert(trial.id.clone()))
-        .map(|trial| Tried {
+        .map(|trial| BreakHistory {
             ever_survived: survivors.contains(&trial.id),
             is_current: current.contains(&trial.id),
             waiver: card.waivers.iter().find(|waiver| waiver.id == trial.id),
             trial,
         })
-        .filter(|tried| tried.ever_survived || tried.is_current)
+        .filter(|history| history.ever_survived || history.is_current)
         .collect();
     breaks.sort_by_cached_key(|it| (!it.ever_survived, it.trial.file.clone(), it.trial.line));
     Ok(breaks)

@@ -3,15 +3,15 @@
 use super::phrases::clock;
 use crate::{
     board::{account::Status, evidence::Outcome, ids::one_line},
-    ops::report::{Report, Story, Tried},
+    ops::report::{BreakHistory, Report, TaskHistory},
 };
 use maud::{Markup, html};
 
 const DIFF_LINES: usize = 40;
 
-pub fn story(story: &Story, report: &Report) -> Markup {
-    let card = story.card;
-    let landing = report.happenings.landed.iter().find(|it| it.task == card.id);
+pub fn task_section(history: &TaskHistory, report: &Report) -> Markup {
+    let card = history.card;
+    let landing = report.events.landed.iter().find(|it| it.task == card.id);
     let is_unguarded = card.verdict.as_ref().is_some_and(|it| card.shortfall(it).is_some());
     html! {
         details.task open[is_unguarded] {
@@ -25,7 +25,7 @@ pub fn story(story: &Story, report: &Report) -> Markup {
             }
             // A link to something inside a closed `details` opens it.
             div id={ "task-" (card.id) } {
-                p.quiet { @for (nth, entry) in story.journal.iter().enumerate() {
+                p.quiet { @for (nth, entry) in history.journal.iter().enumerate() {
                     @if nth > 0 { " · " }
                     span.step title=(one_line(&entry.subject)) {
                         (clock(entry.at)) " " (one_line(&entry.operation)) " by " (one_line(&entry.by))
@@ -47,13 +47,13 @@ pub fn story(story: &Story, report: &Report) -> Markup {
                 @for remark in &card.remarks {
                     p { "Note by " (remark.by) ": " @for line in remark.text.lines() { (one_line(line)) br; } }
                 }
-                @for tried in &story.breaks { (figure(tried)) }
+                @for tried in &history.breaks { (figure(tried)) }
             }
         }
     }
 }
 
-fn figure(tried: &Tried) -> Markup {
+fn figure(tried: &BreakHistory) -> Markup {
     let trial = &tried.trial;
     let (class, verdict) = match trial.outcome {
         Outcome::Survived if !tried.is_current => ("waived", "survived an earlier round"),

@@ -19,7 +19,7 @@ use serde::Serialize;
 
 /// Each list is oldest first.
 #[derive(Debug, Default, Serialize)]
-pub struct Happenings {
+pub struct Events {
     pub landed: Vec<Landed>,
     pub caught: Vec<Catch>,
     pub takeovers: Vec<Takeover>,
@@ -63,9 +63,9 @@ pub struct Takeover {
     pub silent_for: Option<u64>,
 }
 
-impl Happenings {
+impl Events {
     /// `cards` are those that the commit names, as it left them.
-    pub(super) fn note(
+    pub(super) fn add_commit(
         &mut self,
         entry: &Entry,
         before: &Board,
@@ -131,7 +131,7 @@ impl Happenings {
     }
 
     /// Adds what only the night's end can tell.
-    pub(super) fn conclude(&mut self, board: &Board, pulses: &Pulses) -> Result<()> {
+    pub(super) fn finish(&mut self, board: &Board, pulses: &Pulses) -> Result<()> {
         for catch in &mut self.caught {
             catch.state = board.card(catch.task)?.state;
         }

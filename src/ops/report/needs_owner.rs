@@ -15,7 +15,7 @@ use serde::Serialize;
 const MOST_PARKED: usize = 100;
 
 #[derive(Debug, Serialize)]
-pub struct Needs {
+pub struct NeedsOwner {
     pub target: Target,
     pub stuck: Vec<StuckJob>,
     /// The owner's queue, with the discussions that wait for a decision.
@@ -32,8 +32,8 @@ pub struct Parked {
     pub reason: Option<String>,
 }
 
-impl Needs {
-    pub fn of(cx: &Context, board: &Board) -> Result<Needs> {
+impl NeedsOwner {
+    pub fn of(cx: &Context, board: &Board) -> Result<NeedsOwner> {
         let mut parked = Vec::new();
         for card in board.cards([Shelf::In(State::Parked)]).take(MOST_PARKED) {
             let card = card?;
@@ -41,7 +41,7 @@ impl Needs {
                 parked.push(Parked { task: card.id, title: card.title, reason: card.reason });
             }
         }
-        Ok(Needs {
+        Ok(NeedsOwner {
             target: cx.target().status(board)?,
             stuck: stuck_jobs(cx, board)?,
             items: owner::waiting(board)?,

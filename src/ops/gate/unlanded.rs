@@ -156,7 +156,7 @@ impl<'a> Unlanded<'a> {
                 let Some(&task) = self.commits.get(own) else { continue };
                 let files = file.map_or_else(|| of(commit).collect(), |file| vec![file]);
                 let came_first = git.contains(own, commit)?;
-                if !came_first && self.any_is_news(commit, &files)? && !is_accepted(own)? {
+                if !came_first && self.any_is_new_content(commit, &files)? && !is_accepted(own)? {
                     let likeness = if file.is_some() { MatchedBy::Blob } else { MatchedBy::Patch };
                     let file = file.map(|(path, _)| path.clone());
                     traces.insert(commit.clone(), Trace { task, likeness, file });
@@ -167,10 +167,10 @@ impl<'a> Unlanded<'a> {
         Ok(traces)
     }
 
-    fn any_is_news(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {
+    fn any_is_new_content(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {
         for (path, blob) in files {
             let Some(blob) = blob else { return Ok(true) };
-            if is_news(self.cx, commit, path, blob)? {
+            if is_new_content(self.cx, commit, path, blob)? {
                 return Ok(true);
             }
         }
@@ -179,7 +179,12 @@ impl<'a> Unlanded<'a> {
 }
 
 /// An empty file, or a file as it was at some time before `commit`, is nobody's work.
-pub(in crate::ops) fn is_news(cx: &Context, commit: &Oid, path: &str, blob: &Oid) -> Result<bool> {
+pub(in crate::ops) fn is_new_content(
+    cx: &Context,
+    commit: &Oid,
+    path: &str,
+    blob: &Oid,
+) -> Result<bool> {
     let is_empty = cx.store.repo.blob(blob, 0).is_ok();
     Ok(!is_empty && !cx.git().had_blob_before(commit, path, blob)?)
 }
