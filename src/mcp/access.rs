@@ -37,7 +37,7 @@ const TOOLS: &[(Audience, &[&str])] = &[
     ),
 ];
 
-/// The names of the tools to offer. `seat` is `None` if the session cannot be looked up, as when
+/// The names of the tools to offer. `session` is `None` if it cannot be looked up, as when
 /// there is no board. A few tools are offered even then, so that calling one explains the trouble.
 pub(super) fn offered(session: Option<&SessionInfo>) -> Vec<&'static str> {
     let is_member = session.is_some_and(|session| session.tree.is_some());

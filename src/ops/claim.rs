@@ -1,4 +1,5 @@
-//! `claim` and `release`. The board commit comes first; the branch and the worktree follow it.
+//! `claim` takes a task, and `release` gives it back. The change is committed to the board first,
+//! and the worktree is switched afterwards, so a claim that was interrupted can be run again.
 
 use super::{
     Context,
@@ -27,6 +28,7 @@ pub struct Claimed {
     pub worktree: PathBuf,
 }
 
+/// Claims the task, or with no id the next one for this session, and checks out its branch.
 pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     if cx.store.remote().link()?.is_some() && needs_more_than_the_board(cx)? {
         cx.store.remote().refresh()?;
@@ -42,7 +44,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
         }
         Ok(Claim { id: Some(card.id) })
     })?;
-    // Read after the claim, so that it holds every dependency that made the task ready.
+    // Read after the claim, so that the landed tip includes every task that this one waited for.
     let board = cx.store.board()?;
     let ready = || {
         cx.handover().check_out(&board, &tree, &card)?;
@@ -65,8 +67,9 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     Ok(Claimed { detail: cx.tasks().detail(&card)?, worktree: tree.dir().into() })
 }
 
-/// A claim's push proves only that our board was the newest. A coordinator's claim also turns on the
-/// executors' beats, and commits on our target may have been pushed since we last looked.
+/// Whether to fetch before claiming on a shared board. A successful push proves only that our board
+/// was the newest. A coordinator's claim also depends on the executors' beats, and commits that
+/// look unpushed may have been pushed since the last fetch.
 fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
     let board = cx.store.board()?;
     Ok(board.crew()?.coordinates(&cx.me) || cx.target().status(&board)?.unpushed)
@@ -80,7 +83,8 @@ fn forget_if_merged(board: &Board, tree: &Git, branch: &str) {
     }
 }
 
-/// With no id, the task that the session works on, or else its rework.
+/// Gives a task back, and saves its work for the next holder. With no id, it releases the task that
+/// the session works on, or else the one that it has to rework.
 pub fn release(cx: &Context, id: Option<TaskId>) -> Result<Task> {
     let me = &cx.me;
     let Some(id) = id.or(cx.store.board()?.queues().own_work(me)?.map(|card| card.id)) else {

@@ -1,4 +1,7 @@
-//! What every operation starts from: the store, and who is speaking.
+//! `Context` is what every command starts from: the store, and the session that is acting. Its
+//! methods apply an [`Operation`] to the board, for real or as a preview.
+//!
+//! Other files add accessors for helpers with one job each, such as `cx.target()`.
 
 use super::{
     identity::Caller,
@@ -24,6 +27,7 @@ use std::path::{Path, PathBuf};
 
 pub struct Context {
     pub store: Store,
+    /// The session that is acting, or the owner.
     pub me: Name,
     pub caller: Caller,
     /// Where the command was run.
@@ -45,7 +49,8 @@ impl Context {
         Liveness::new(&self.store, &self.me)
     }
 
-    /// For what needs no board. A rule asks for `Power::Own` instead.
+    /// Refuses anyone but the owner, without reading the board. `what` completes "only the owner
+    /// may …". A rule on the board requires `Power::Own` instead.
     pub fn require_owner(&self, what: &str) -> Result<()> {
         let me = &self.me;
         if !me.is_owner() {
@@ -120,7 +125,7 @@ impl Context {
         look(&mut board, Actor { name: &self.me, now: self.store.clock.now(), is_live: &is_live })
     }
 
-    /// Refuses unless this session has the power. Returns the board on which it has.
+    /// Refuses unless this session has `power`. Returns the board that was checked.
     pub(super) fn require(&self, power: Power, verb: &str) -> Result<Board> {
         let board = self.store.board()?;
         self.inspect_board(&board, |board, actor| actor.require(board, power, verb))?;
@@ -130,7 +135,7 @@ impl Context {
     /// Names the real cause when an operation failed on a full disk or a read-only git directory.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         let Refusal { kind, message, .. } = Refusal::of(&error);
-        // A refusal may quote the output of a check, whose disk is its own affair.
+        // A refusal may quote a check's output, and a full disk in there is not our own error.
         if is_disk_full_message(&message) && !error.is::<Refusal>() {
             let hint = "run the command again once there is space; to make some, delete only what you made yourself";
             return Kind::Environment.because(message, hint);

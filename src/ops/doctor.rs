@@ -1,4 +1,5 @@
-//! `doctor`: what would stall the night, while the owner is still awake to mend it.
+//! `doctor` checks for anything that would stall an unattended crew, so that the owner can fix it
+//! before leaving. Each check is one function, and gives one finding.
 
 use super::{Context, failed_check::excerpt, gate::hooks, setup, target::Standing};
 use crate::{
@@ -18,7 +19,7 @@ use strum::VariantArray;
 #[strum(serialize_all = "kebab-case")]
 pub enum Level {
     Ok,
-    /// It may be as the owner wants it.
+    /// Worth knowing, but possibly intended.
     Note,
     Problem,
 }
@@ -39,7 +40,7 @@ pub struct Diagnosis {
 const HINT_FOR_SESSIONS: &str =
     "leave it to the owner; if it stops your work: git artel escalate TEXT";
 
-/// A finding that has yet to get its check's name.
+/// What one check found: the level, the text, and the fix.
 type Observation = (Level, String, Option<String>);
 type Check = fn(&Context, &Board) -> Result<Observation>;
 
@@ -64,7 +65,7 @@ pub enum Depth {
     Full,
 }
 
-/// With `runs_tests`, the base is checked in a lab, which takes as long as the tests do.
+/// Runs the checks. One that fails with an error is reported as a problem.
 pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
     let board = cx.store.board()?;
     let checks: [(&str, Option<Check>); 10] = [
@@ -84,7 +85,8 @@ pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
             let refusal = Refusal::of(&error);
             problem(refusal.message, refusal.hint)
         });
-        // The fixes commit, push and configure what is the owner's, and a session does as it is told.
+        // Only the owner is shown the fixes. They commit, push and change the owner's config, and
+        // an agent would run whatever it is shown.
         let fix = match cx.me.is_owner() {
             true => fix,
             false => (level == Level::Problem).then(|| HINT_FOR_SESSIONS.into()),
@@ -243,7 +245,8 @@ fn sandbox(cx: &Context, _: &Board) -> Result<Observation> {
     })
 }
 
-/// In a lab, since that is where it must be green: without the main checkout's ignored files.
+/// Runs the tests on the base. It does so in a lab, because tests that need the main checkout's
+/// ignored files would fail there for every task.
 fn base(cx: &Context, board: &Board) -> Result<Observation> {
     let (config, base) = (board.config()?, cx.target().status(board)?.base()?.clone());
     let Some(check) = &config.check else {
@@ -266,9 +269,9 @@ fn base(cx: &Context, board: &Board) -> Result<Observation> {
         if let Err(checked) = as_gate(gate)? {
             return Ok(red(checked));
         }
-        // The check of the sandbox has already said that there is none.
+        // If there is no sandbox, the `sandbox` check has reported that already.
         let Ok(way) = labs.sandbox.first() else { return Ok(ok(format!("green at {at}"))) };
-        // An earlier green run says nothing of a service that has stopped since.
+        // Ignore any cached green result: the tests may need a service that has stopped since.
         let checked =
             Checker::open(&labs, folder, &base, way)?.first_run(&base, check, Checker::check_afresh)?;
         Ok(match checked.run.confinement.filter(|_| checked.green) {

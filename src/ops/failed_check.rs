@@ -1,9 +1,9 @@
-//! How a red run is told, by every operation that runs a check.
+//! The messages for a check that failed, shared by every command that runs one.
 
 use crate::{board::refusal::Kind, mutation::runs::checked::Checked};
 use anyhow::Error;
 
-/// Why tests can be red in a lab and green at home.
+/// Explains why tests can fail in a lab although they pass in the main checkout.
 pub(super) const LAB_HINT: &str = "a lab gets ignored files only through the settings `setup` and `copy`, and `git artel doctor` tells whether the sandbox is in the way";
 
 /// The error for a run that is red on the base too, which is no task's fault.
@@ -19,7 +19,7 @@ pub(super) fn base_is_red(checked: &Checked) -> Error {
     )
 }
 
-/// A red run for its reader: the summary, the end of the output, and where the rest is.
+/// Describes a failed run: its summary, the end of its output, and the path of the full log.
 pub(super) fn excerpt(checked: &Checked) -> String {
     format!(
         "{}\n{}\nfull log: {}",

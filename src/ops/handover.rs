@@ -1,4 +1,6 @@
-//! Carrying a task's work from one session to the next: its commits, and its uncommitted files.
+//! Carries a task's work from one holder to the next. When a task is taken away, its commits are
+//! pinned and its uncommitted files are saved. When it is claimed, its branch is checked out with
+//! both.
 
 use super::{
     Context,
@@ -33,7 +35,8 @@ impl Context {
 }
 
 impl Handover<'_> {
-    /// Applies an operation that takes a task from its holder, after saving what the holder has.
+    /// Applies an operation that takes a task from its holder. The holder's work is saved first,
+    /// and passed to `operation` to be recorded on the card.
     pub fn act_keeping_work<O: Operation>(
         self,
         id: TaskId,
@@ -60,7 +63,8 @@ impl Handover<'_> {
         Ok(result)
     }
 
-    /// `None` if the holder has not taken up the task in this clone.
+    /// Saves the holder's uncommitted files. `None` if the holder has not started on the task in
+    /// this clone.
     fn save_uncommitted(self, card: &Card) -> Result<Option<Saved>> {
         let (Some(by), Some(branch)) = (&card.holder, card.branch()) else { return Ok(None) };
         if self.awaits_adoption(card).is_some()
@@ -84,7 +88,8 @@ impl Handover<'_> {
         let (git, target) = (self.cx.git(), self.cx.target().status(&self.cx.store.board()?)?);
         let classified = self.cx.removed().classify(&target, Some(card), &tip)?;
         let own = match classified.own_tip() {
-            // The next holder resolves the conflict. Only a shared board would publish the pin.
+            // The work conflicts once the owner's removed commits are left out. Hand it over as it
+            // is for the next holder to resolve, unless a shared board would publish them.
             Err(error) if error.is::<Refusal>() && self.cx.store.remote().link()?.is_none() => {
                 Ok(tip)
             }
@@ -124,7 +129,8 @@ impl Handover<'_> {
             && !tree.contains(earlier, &work.commit)?
         {
             require_clean(tree, &tree.unsaved()?)?;
-            // The branch is from an earlier turn at the task, and someone else has worked on it since.
+            // The branch is from an earlier claim, and another session has worked on the task
+            // since. Keep it under another name.
             let aside = format!("{branch}-before-{}", earlier.short());
             tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
                 tree.rename_branch(&branch, &aside)
@@ -155,12 +161,13 @@ impl Handover<'_> {
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
     }
 
-    /// Another session's work that the holder's branch has yet to take up, and the file that will
-    /// say that it has. From then on the holder is free to rewrite it.
+    /// An earlier holder's work that the present holder has not checked out yet, with the path of
+    /// the marker file that records when it has. After that, the holder may rewrite the work.
     fn awaits_adoption(self, card: &Card) -> Option<(&Work, PathBuf)> {
         let (work, holder) = (card.work.as_ref()?, card.holder.as_ref()?);
         let Work { commit, by, snapshot, .. } = work;
-        // Marks outlast an upgrade, so this text must not follow the fields of `Work`.
+        // This text is hashed into the name of a file that must be found again after an upgrade. It
+        // is spelled out so that it does not change when `Work` gains a field.
         let key = format!(
             "{} {holder} Work {{ commit: {commit:?}, by: {by:?}, snapshot: {snapshot:?} }}",
             card.id
@@ -170,8 +177,8 @@ impl Handover<'_> {
     }
 }
 
-/// Refuses to move a tree to other work while it has uncommitted files. They go on a branch of
-/// their own: the branch that is out may have been submitted, and all worktrees share one stash.
+/// Refuses if there are uncommitted files. The hint moves them to a new branch, because the present
+/// branch may have been submitted, and because all worktrees share one stash.
 pub(super) fn require_clean(tree: &Git, unsaved: &[String]) -> Result<()> {
     if unsaved.is_empty() {
         return Ok(());

@@ -1,4 +1,5 @@
-//! Tells the crew that this session is active, and keeps telling it during slow work.
+//! Writes the beats that tell the crew that this session is active: at the start of a command, and
+//! repeatedly during slow work.
 
 use super::{Context, ring::tick::tick_if_due};
 use crate::ring::watch::{beat_interval, look_interval};
@@ -48,7 +49,7 @@ impl Heartbeat<'_> {
         }
     }
 
-    /// Does slow work, and beats and ticks for as long as it runs.
+    /// Runs `work`, while another thread writes beats and makes the ring's ticks until it returns.
     pub fn during<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let pause = look_interval(&*self.cx.store.board()?.config()?).min(Duration::from_secs(1));
         let (dir, caller) = (&self.cx.dir, &self.cx.caller);

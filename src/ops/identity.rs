@@ -1,5 +1,5 @@
-//! Who is speaking: `--as`, else `ARTEL_SESSION`, else the session of this agent window or worktree,
-//! else the owner.
+//! Works out which session a command acts as. The first of these applies: `--as`, `ARTEL_SESSION`,
+//! the session of the agent's window, the session of the worktree, and the owner.
 
 use super::window::Window;
 use crate::{
@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 use std::{env, fs, io::ErrorKind, path::Path};
 use strum::VariantArray;
 
-/// What agent clients set in the shells that they run.
+/// Environment variables that agent clients set in the shells that they run.
 pub(super) const AGENT_VARIABLES: &[&str] =
     &["CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI"];
-/// What tells one window from another, most exact first.
+/// Environment variables that identify a terminal or an agent's window, most specific first.
 pub(super) const WINDOW_VARIABLES: &[&str] = &[
     "ARTEL_WINDOW",
     "CODEX_THREAD_ID",
@@ -31,7 +31,9 @@ pub struct Caller {
     pub claims: Option<Name>,
     /// From `ARTEL_SESSION`.
     pub session: Option<Name>,
+    /// Whether the process runs under an agent client.
     pub is_agent: bool,
+    /// The first of `WINDOW_VARIABLES` that is set, as `KEY=VALUE`.
     pub window: Option<String>,
     /// The ids by which the hooks know the agent windows that this process runs in.
     pub conversations: Vec<String>,
@@ -62,7 +64,8 @@ impl Caller {
         })
     }
 
-    /// `crew_is_live` is asked only about an agent that names no session.
+    /// The name to act as. A session may not act as the owner, and an agent with no session is only
+    /// a guest while any of the crew is live. `crew_is_live` is called only in that last case.
     pub fn name(&self, repo: &Repo, crew_is_live: impl FnOnce() -> bool) -> Result<Name> {
         // A window keeps its name when it looks into another session's tree.
         let of_window = self.windows(repo).find_map(|window| window.session());
@@ -92,6 +95,7 @@ impl Caller {
     }
 }
 
+/// The session that a worktree belongs to, from the marker file in its git directory.
 pub(super) fn session_of_tree(git_dir: &Path) -> Result<Option<Name>> {
     let marker = git_dir.join(crate::worktree::pool::SESSION_FILE);
     match fs::read_to_string(&marker) {

@@ -1,4 +1,5 @@
-//! `import` and `export`: a whole backlog in one commit, and the board as a plan.
+//! `import` adds a whole backlog to the board in one commit, and `export` prints the board as a
+//! plan that `import` can read. The file formats are in `crate::import`.
 
 use super::{Context, plan::parse_globs};
 use crate::{
@@ -38,7 +39,7 @@ pub enum Mode {
     DryRun,
 }
 
-/// `source` names the file in the journal.
+/// Adds the tasks that were read. `source` is the file's name, for the journal.
 pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Result<Imported> {
     let Reading { format, mut entries, mut skipped } = reading;
     let written: Vec<String> = entries
@@ -55,7 +56,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Resul
     Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })
 }
 
-/// Every task but the dropped.
+/// Exports every task that has not been dropped.
 pub fn export(cx: &Context) -> Result<Exported> {
     let shelves = State::VARIANTS
         .iter()

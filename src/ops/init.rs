@@ -1,4 +1,5 @@
-//! `init` and `config`: making the board, and its settings.
+//! `init` creates the board and installs the gate, and `config` reads and changes the board's
+//! settings.
 
 use super::{
     Context,
@@ -19,6 +20,7 @@ use serde::Serialize;
 
 const MANIFEST_BYTES: usize = 4 << 20;
 
+/// The settings that were given as options of `init`.
 #[derive(Debug, Default)]
 pub struct Choices {
     pub target: Option<String>,
@@ -42,7 +44,8 @@ pub struct Setting {
     pub words: Vec<String>,
 }
 
-/// Run again, it keeps the board, applies the choices given, and repairs this clone's setup.
+/// Creates the board. If there is one already, it only applies `choices` and repairs this clone's
+/// setup.
 pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     cx.require_owner("init")?;
     let commands = [("check", &choices.check), ("gate", &choices.gate)];
@@ -62,7 +65,8 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     Ok(Initialised { created, config, gate: set_up(cx)? })
 }
 
-/// What each clone needs for itself: evidence in `git log`, and the gate.
+/// Does the setup that each clone needs: it shows evidence notes in `git log`, and installs the
+/// gate.
 pub(super) fn set_up(cx: &Context) -> Result<Gate> {
     cx.git().add_setting("notes.displayRef", NOTES_GLOB)?;
     hooks::install(cx)
@@ -77,7 +81,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
         );
     };
     let found = propose_commands(&cx.git(), &cx.target().tip_of(&target)?)?;
-    // The quick check and the build belong to the manifest's runner, and may not fit another.
+    // The other proposed commands go with the proposed check, and may not fit a different one.
     let fits = choices.check.is_none() || choices.check == found.check;
     Ok(Config {
         target,
@@ -90,7 +94,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
     })
 }
 
-/// What the manifests of `commit` suggest.
+/// The test and build commands that the manifests in `commit` suggest.
 pub(super) fn propose_commands(git: &Git, commit: &Oid) -> Result<Proposal> {
     let files = git.files(commit, "")?;
     let read = |path: &str| {
@@ -101,7 +105,7 @@ pub(super) fn propose_commands(git: &Git, commit: &Oid) -> Result<Proposal> {
     Ok(manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>()))
 }
 
-/// Sets a key; no words restore its default.
+/// Changes a setting. Empty `words` restore its default.
 pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
     match (key, words) {
         ("target", [branch]) if *branch == cx.store.board()?.config()?.target => {}

@@ -1,4 +1,8 @@
-//! What a job's result rests on. The result answers a later call only while that still holds.
+//! Records the state that a background job's result depends on.
+//!
+//! A slow command that outlives its `--timeout` goes on as a job, and repeating the command fetches
+//! the result. If the recorded inputs have changed by then, the result is out of date, and
+//! `cli::job` runs the work again.
 
 use super::{Context, target::Standing};
 use crate::board::{
@@ -25,8 +29,8 @@ pub enum JobKind<'a> {
 }
 
 impl JobKind<'_> {
-    /// Where this session's jobs of this kind are kept. Those that move tasks on have a folder of
-    /// their own, since its keeper waits for them.
+    /// The folder for this session's jobs of this kind. Jobs that change a task's state are kept
+    /// apart, because the session's keeper waits for them and for no others.
     pub fn folder(self, cx: &Context) -> PathBuf {
         match self {
             JobKind::Submit | JobKind::Verify(_) | JobKind::Merge(_) | JobKind::MergeRegistries => {
@@ -37,19 +41,21 @@ impl JobKind<'_> {
     }
 }
 
+/// The folder of this session's `submit`, `verify` and `merge` jobs.
 pub(super) fn task_jobs_folder(cx: &Context) -> PathBuf {
     cx.store.local().join("jobs/tasks").join(cx.me.as_str())
 }
 
+/// The state that a job read. It is stored as JSON in the job's folder.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct JobInputs {
-    /// The commit that the job took up at its start, if that is still there to take up.
+    /// The commit that the job works on. `None` if there is none, as when it has landed already.
     commit: Option<Oid>,
-    /// The tasks that it took up, or could have.
+    /// The tasks that the job worked on, or could have chosen.
     tasks: BTreeMap<TaskId, Round>,
-    /// A digest of what else it read, and may itself have changed.
+    /// A digest of the other state that the job read, and may itself have changed.
     rest: String,
-    /// A digest of the settings, if the result may be owed to them.
+    /// A digest of the board's settings, if they may have caused the result.
     settings: Option<String>,
 }
 
@@ -57,25 +63,28 @@ pub struct JobInputs {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Round {
     number: u32,
-    /// Only a merge depends on this.
+    /// Whether the task has passed verification. Always false unless the job is a merge.
     has_passed: bool,
 }
 
 impl JobInputs {
+    /// The inputs that a job of this kind would have if it started now.
     pub fn of(cx: &Context, kind: JobKind) -> Result<JobInputs> {
         JobInputs::with_tasks_of(cx, kind, &JobInputs::default())
     }
 
-    /// The basis of a job that began on this one, and has done its work. That work moves tasks on,
-    /// and fences itself against others who do, so the result describes the end.
+    /// The inputs to record for a job that started with `self` and succeeded. The job itself
+    /// changed its tasks, and would have been refused had another session changed them first, so
+    /// its result describes the state at its end.
     pub fn after_success(self, cx: &Context, kind: JobKind) -> Result<JobInputs> {
         let end = JobInputs::with_tasks_of(cx, kind, &self)?;
         let settings = self.settings.filter(|_| matches!(kind, JobKind::Doctor));
         Ok(JobInputs { commit: self.commit, settings, ..end })
     }
 
-    /// The same for one that ended in an error, which is about what it found at its start. Tasks
-    /// that came up meanwhile do not outdate it, or on a busy board nobody would hear of it.
+    /// The inputs to record for a job that started with `self` and failed. The error is about the
+    /// state at the start. Tasks that appeared meanwhile are added, or on a busy board the error
+    /// would be out of date before anyone read it.
     pub fn after_error(mut self, cx: &Context, kind: JobKind) -> Result<JobInputs> {
         for (id, round) in JobInputs::of(cx, kind)?.tasks {
             self.tasks.entry(id).or_insert(round);
@@ -83,7 +92,7 @@ impl JobInputs {
         Ok(self)
     }
 
-    /// Whether the same command, given now, would be about the same things.
+    /// Whether the same command, given now, would have the same inputs.
     pub fn are_current(&self, cx: &Context, kind: JobKind) -> Result<bool> {
         let now = JobInputs::with_tasks_of(cx, kind, self)?;
         Ok((now.commit.is_none() || now.commit == self.commit)
@@ -91,7 +100,7 @@ impl JobInputs {
             && (self.settings.is_none() || now.settings == self.settings))
     }
 
-    /// How things stand now, for the work and for the tasks that an earlier basis names.
+    /// The present inputs, extended to the tasks that `earlier` names.
     fn with_tasks_of(cx: &Context, kind: JobKind, earlier: &JobInputs) -> Result<JobInputs> {
         let board = cx.store.board()?;
         let is_merge = matches!(kind, JobKind::Merge(_));
@@ -109,7 +118,8 @@ impl JobInputs {
     }
 }
 
-/// A digest of the caller's commit and of every task's round, for a result whose basis is unknown.
+/// A digest of the caller's `HEAD` and of every held task's round. It is a coarse substitute for
+/// [`JobInputs`], for a caller that does not know the kind of the job.
 pub fn fingerprint(cx: &Context) -> Result<String> {
     let held = cx.store.board()?.held()?;
     let rounds = Vec::from_iter(held.iter().map(|card| (card.id, card.round)));

@@ -1,4 +1,5 @@
-//! `join` and `leave`: a session's place on the crew, and its worktree.
+//! `join` adds a session to the crew and creates its worktree, and `leave` removes both. Either can
+//! be run again after an interruption.
 
 use super::{Context, setup, window::Window};
 use crate::{
@@ -27,7 +28,7 @@ pub struct Joined {
 #[derive(Debug, Serialize)]
 pub struct Left {
     pub session: Name,
-    /// The worktree, if it holds files that no commit has.
+    /// The worktree, if it was not removed, as when it has uncommitted files.
     pub kept: Option<PathBuf>,
 }
 
@@ -44,7 +45,8 @@ pub fn greeting(session: &Name, role: Role) -> String {
     format!("you are {session} ({role})")
 }
 
-/// `take` moves the name to this window though another live one, or another clone, has it.
+/// Joins the crew, or resumes a session that has joined before. Without a name or a role, a vacant
+/// one is chosen.
 pub fn join(
     cx: &Context,
     name: Option<&Name>,
@@ -84,7 +86,7 @@ pub fn join(
     let Member { name, role } =
         cx.store.write(|config, name| cx.liveness().is_live(config, name), choose)?;
     if in_use == NameInUse::Take {
-        // The old clone may have pushed up to the moment when it was fenced.
+        // The clone that had the name could still push until the board commit above.
         cx.store.remote().fetch()?;
     }
     let earlier = cx.worktrees().session_card(&name)?;
@@ -108,8 +110,8 @@ pub fn join(
     Ok(Joined { session: name, role, worktree: worktree.canonicalize()? })
 }
 
-/// Binds the caller's window if its hook has seen this `join` coming. Without hooks, one shell may
-/// join many sessions, and each speaks from its own tree.
+/// Binds the caller's window to the session, but only if a hook has announced this `join`. Without
+/// hooks, one shell may join many sessions, and each is known by its worktree.
 fn bind_window(cx: &Context, name: &Name, in_use: NameInUse) -> Result<()> {
     let is_expected = |window: &Window| {
         window.load().is_some_and(|state| state.session.is_none_or(|known| known == *name))
@@ -123,7 +125,7 @@ fn bind_window(cx: &Context, name: &Name, in_use: NameInUse) -> Result<()> {
 
 pub fn leave(cx: &Context) -> Result<Left> {
     let (board, tree) = (cx.store.board()?, cx.worktrees().own().ok());
-    // A `leave` that was cut short has given up its place, and has yet to clear its tree.
+    // An interrupted `leave` may have left the crew without removing the worktree.
     let has_left = !cx.me.is_owner() && tree.is_some() && board.crew()?.member(&cx.me).is_none();
     if !has_left {
         cx.preview(Leave)?;

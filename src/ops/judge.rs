@@ -1,4 +1,5 @@
-//! `waive` and `reject`: the observer's word on survivors. Neither runs anything.
+//! `waive` accepts a verification's findings, and `reject` sends the task back to its holder. Both
+//! record the observer's decision in a note, and run no tests.
 
 use super::{Context, task::Detail};
 use crate::board::{
@@ -17,7 +18,7 @@ use serde::Serialize;
 pub struct Judged {
     #[serde(flatten)]
     pub detail: Detail,
-    /// What came of it, in a line.
+    /// The outcome, in one line.
     pub result: String,
     #[serde(skip)]
     pub step: Step,
@@ -52,6 +53,7 @@ pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
     Judged::new(cx, Step::Reject, &card, result)
 }
 
+/// Checks that this session may judge the task, and starts a note on its submission.
 fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
     let card = cx.inspect(|board, actor| judgeable(board, actor, id, step.into_str()))?;
     let submission = card.submitted()?;

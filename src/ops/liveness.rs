@@ -1,4 +1,5 @@
-//! Whether other sessions are still active, going by their beats and by what this session has seen.
+//! Decides whether other sessions are live, from their beats and from what this session saw at its
+//! earlier ticks. The rule itself is in `ring::watch`.
 
 use crate::{
     board::{config::Config, ids::Name, span::Span},
@@ -26,13 +27,14 @@ impl<'a> Liveness<'a> {
         is_live(self.store, self.seen.get_or_init(|| self.watch()), config, name)
     }
 
-    /// How long a session has been silent; `None` if it never spoke.
+    /// The time since a session's last beat; `None` if it has none.
     pub fn silence(&self, name: &Name) -> Result<Option<Span>> {
         let last = self.store.beats().last(name)?;
         Ok(last.map(|beat| Span::between(beat.at, self.store.clock.now())))
     }
 
-    /// This session's memory of the others. Losing it only starts the count of silence again.
+    /// What this session saw of the others at its last tick. It is only a cache: if it is lost,
+    /// silence is counted from zero again.
     pub fn watch(&self) -> Watch {
         let text = checksummed::read(&self.watch_file());
         text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
@@ -47,14 +49,15 @@ impl<'a> Liveness<'a> {
     }
 }
 
-/// A beat that cannot be read is no proof of silence.
+/// A session whose beat cannot be read counts as live.
 fn is_live(store: &Store, watch: &Watch, config: &Config, name: &Name) -> bool {
     store.beats().last(name).map_or(true, |beat| {
         watch.is_live(config, store.clock.now(), name, beat.map(|beat| beat.at))
     })
 }
 
-/// For a caller whose own name is not known yet, and which so has no memory of the others.
+/// Whether any session is live. It goes by the beats alone, for a caller whose name is not known
+/// yet.
 pub(super) fn crew_is_live(store: &Store) -> Result<bool> {
     let board = store.board()?;
     let config = board.config()?;

@@ -1,4 +1,8 @@
-//! The use cases. Each does the slow work outside any lock, applies a rule, and returns a typed result.
+//! The use cases: one function for each command, which the front ends (`cli`, `mcp`) call.
+//!
+//! Each takes a [`Context`], does its slow work (git, tests) outside the board's lock, applies a
+//! rule from `board`, `ring` or `discussion`, and returns a typed result for `view` to render. The
+//! private modules are helpers that several commands share.
 
 pub mod claim;
 mod context;

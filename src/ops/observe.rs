@@ -1,5 +1,5 @@
-//! `verify --loop`: an observer that needs no model. It waives nothing, sends survivors back, and
-//! merges while it stands in for the coordinator.
+//! `verify --loop` is an observer that needs no model. It verifies each submission, never waives a
+//! finding, and rejects a task that has any. If it has taken over as coordinator, it also merges.
 
 use super::{
     Context,
@@ -34,7 +34,7 @@ pub fn observe(
     progress: &(dyn Fn(Progress) + Sync),
     report: &dyn Fn(Result<Observed>),
 ) -> Result<Infallible> {
-    // A task whose step failed for no fault of its own rests for a tick, and holds up no other.
+    // A task whose step ended in an error is skipped for one tick, so that it holds up no other.
     let mut failed_at: HashMap<(TaskId, u32), Instant> = HashMap::new();
     loop {
         cx.heartbeat().beat();
@@ -61,6 +61,7 @@ pub fn observe(
     }
 }
 
+/// Does the next thing that a task needs: verifies it, rejects it or merges it.
 fn step(
     cx: &Context,
     card: &Card,

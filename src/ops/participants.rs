@@ -1,4 +1,5 @@
-//! Fresh participants: `artel.launch`, their names, the one retry, and running them side by side.
+//! Launches participants: one-off agents that answer a single brief, to vote on a question or to
+//! take part in a discussion. The command that starts one is `artel.launch` in git config.
 
 use super::{
     Context,
@@ -59,8 +60,8 @@ impl Participants<'_> {
         })
     }
 
-    /// The name of one of this clone's launched participants. It is the same each time, so a run
-    /// that was killed finds its own places again, and no other clone's.
+    /// The name of this clone's participant in `role`. It ends in a random id that the clone keeps,
+    /// so a rerun finds the places that a killed run reserved, and never another clone's.
     pub(super) fn name_for(self, role: &str) -> Result<Name> {
         let _naming = Lock::take(&self.cx.store.local().join("locks/launcher"))?;
         let file = self.cx.store.local().join("launcher");
@@ -68,13 +69,14 @@ impl Participants<'_> {
         if !fs::read_to_string(&file).is_ok_and(is_valid) {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
-        // With signatures on, its launcher's key signs for it.
+        // On a signed board the name also says who launched it, since that session's key signs for
+        // it.
         let is_signed = self.cx.store.board()?.config()?.signers.are_on();
         let by = if is_signed { format!("{LAUNCHED_BY}{}", self.cx.me) } else { String::new() };
         format!("{role}.{}{by}", fs::read_to_string(file)?.trim()).parse()
     }
 
-    /// Plays each part at the same time, under its own name.
+    /// Calls `run` for all participants at once, each in a thread whose context has its name.
     pub(super) fn run_in_parallel<P: Sync>(
         self,
         participants: &[(Name, P)],
@@ -96,7 +98,8 @@ impl Participants<'_> {
     }
 }
 
-/// Asks, and hands the answer in. One that is refused for its faults gets one more try, with them.
+/// Asks for an answer, and hands it in. If the answer is refused as invalid, it asks once more,
+/// with the faults added to the brief.
 pub(super) fn with_one_retry(
     brief: &str,
     mut ask: impl FnMut(&str) -> Result<String>,

@@ -1,4 +1,5 @@
-//! The coordinator's operations on cards: `add`, `edit`, `drop`, `assign`, `scope`, `number`, `note`.
+//! The commands that plan work by creating and changing cards: `add`, `edit`, `drop`, `assign`,
+//! `scope`, `number` and `note`.
 
 use super::{Context, task::Task};
 use crate::{
@@ -36,19 +37,20 @@ pub struct Related {
 pub struct Dropped {
     #[serde(flatten)]
     pub task: Task,
-    /// The tasks that wait for it, and now cannot start.
+    /// The tasks that depend on the dropped one, and now cannot start.
     pub strands: Vec<TaskId>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Numbered {
     pub number: u64,
-    /// With as many digits as the counter's files have.
+    /// The number, padded with zeros like those in the counter's existing files.
     pub text: String,
     pub task: Option<TaskId>,
 }
 
-/// Reads globs as the user means them: a path that the base has is that file, or that folder.
+/// Parses globs. A text without wildcards that is a path in the base means exactly that file, or
+/// everything in that folder.
 pub fn parse_globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
     let is_wild = |text: &str| text.contains(['*', '?']);
     let base = match texts.iter().all(|text| is_wild(text)) {
@@ -75,6 +77,7 @@ pub fn parse_globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
     texts.iter().filter(|text| !text.is_empty()).map(glob).collect()
 }
 
+/// The highest number of a counter among the files on the target and at the landed tip.
 fn highest(cx: &Context, board: &Board, counter: &Name) -> Result<Highest> {
     let (pattern, target) = (counter_pattern(board, counter)?, cx.target().status(board)?);
     let mut files = Vec::new();
@@ -84,12 +87,12 @@ fn highest(cx: &Context, board: &Board, counter: &Name) -> Result<Highest> {
     numbering::highest(&pattern, files.iter().map(|(path, _)| path.as_str()))
 }
 
-/// What a new task's body carries over.
+/// What `add --from` copies into a new task's body.
 #[derive(Clone, Debug)]
 pub enum Source {
-    /// Its survivors, waived ones too.
+    /// That task's survivors, including the waived ones.
     Task(TaskId),
-    /// What its decision must not break.
+    /// What that discussion's decision says must not break.
     Discussion(Name),
 }
 
@@ -155,6 +158,7 @@ pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
     Ok((&cx.handover().act_keeping_work(id, |work| Ok(Assign { id, name, work }))?).into())
 }
 
+/// Adds globs to a task's scope.
 pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
     let globs = parse_globs(cx, globs)?;
     Ok((&cx.act(WidenScope { id, globs: &globs })?).into())
@@ -164,7 +168,8 @@ pub fn note(cx: &Context, id: TaskId, text: &str) -> Result<Task> {
     Ok((&cx.act(AddRemark { id, text })?).into())
 }
 
-/// With no task, the number is for the one that the session works on, if any.
+/// Issues a counter's next number. With no task given, it is for the task that the session has
+/// claimed, if any.
 pub fn number(cx: &Context, counter: &Name, task: Option<TaskId>) -> Result<Numbered> {
     let board = cx.store.board()?;
     let highest = highest(cx, &board, counter)?;

@@ -1,4 +1,5 @@
-//! `prime`: all that a session needs in order to take up its work with no other memory.
+//! `prime` gathers all that an agent with an empty context needs to resume work as its session: its
+//! role, its rules and its next job.
 
 use super::{
     Context,
@@ -23,9 +24,10 @@ pub struct Primed {
     pub worktree: PathBuf,
     pub coordinator: Option<Name>,
     pub rules: &'static str,
-    /// Whether a stop hook will hand it its next job.
+    /// Whether a stop hook will give the agent its next job.
     pub hooked: bool,
-    /// The task that it works on, which mail or a vote may come before.
+    /// The task that the session works on. `next` may name mail or a vote instead, which come
+    /// first.
     pub task: Option<TaskId>,
     pub next: Next,
 }

@@ -1,4 +1,5 @@
-//! `ready`, `list`, `show` and `log`. They write nothing.
+//! The commands that only read the board: `ready`, `list`, `show` and `log`. This file also has the
+//! limit on rows that all lists share.
 
 use super::{
     Context,
@@ -21,11 +22,11 @@ use std::thread;
 /// Agents pay per token, so a list stops here unless all of it is asked for.
 pub const ROWS: usize = 20;
 
-/// Fewer cards are not worth a thread, which opens the repository anew.
+/// The fewest cards that are worth a thread, which has to open the repository again.
 const SMALLEST_SHARE: usize = 1000;
 const MOST_THREADS: usize = 4;
 
-/// The order in which tasks earn a place in a list that is cut short.
+/// When a list is cut short, tasks in the earlier states are the ones kept.
 pub(super) const BY_INTEREST: [State; 8] = [
     State::Verified,
     State::Submitted,
@@ -69,7 +70,8 @@ impl RowLimit {
     }
 }
 
-/// It reads every unblocked card, so on a large board the cores share the work.
+/// The tasks that can be claimed now. This reads every unblocked card, so a large board is split
+/// among threads.
 pub fn ready(cx: &Context, limit: RowLimit) -> Result<Tasks> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let ids: Vec<TaskId> =
@@ -118,7 +120,8 @@ pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
     })
 }
 
-/// The board's journal, or a session's own.
+/// The board's journal, or with `session` that session's own. With `id`, only the entries about
+/// that task.
 pub fn log(
     cx: &Context,
     id: Option<TaskId>,

@@ -1,5 +1,7 @@
-//! A task is only the commits made for it. This finds those in its history that the owner has
-//! taken off the target, and rebuilds the task without them.
+//! Keeps commits that the owner has removed from the target from coming back with a task.
+//!
+//! A task's branch may have started from commits that the owner later reset or amended away. This
+//! file finds them in the branch's history, and rebases the task's own commits without them.
 
 use super::{Context, gate::unlanded::is_new_content, setup, target::Target};
 use crate::{
@@ -15,7 +17,7 @@ use crate::{
 use anyhow::{Error, Result};
 use std::collections::HashSet;
 
-/// A line of work, sorted into its own commits and the removed ones.
+/// A branch's history, divided into its own commits and those that the owner has removed.
 pub(super) struct Classified<'a> {
     cx: &'a Context,
     target: &'a Target,
@@ -57,7 +59,8 @@ impl<'a> RemovedCommits<'a> {
         Ok(removed.into_iter().collect())
     }
 
-    /// Sorts the commits of `tip`, which is the work of `card` or else of no task.
+    /// Finds the removed commits in the history of `tip`. `card` is the task that it belongs to, if
+    /// any.
     pub(super) fn classify(
         self,
         target: &'a Target,
@@ -109,8 +112,8 @@ impl<'a> RemovedCommits<'a> {
         Ok(classified)
     }
 
-    /// Rebuilds what a session's tree has out, if that can be done now. If not, `submit` does it
-    /// or refuses.
+    /// Rebases a worktree's `HEAD` without the removed commits. If there are uncommitted files or a
+    /// conflict, it leaves the tree alone, and `submit` deals with it later.
     pub(super) fn drop_from_tree(
         self,
         target: &Target,
@@ -131,7 +134,8 @@ impl<'a> RemovedCommits<'a> {
 }
 
 impl Classified<'_> {
-    /// The tip of the work without the removed commits. It refuses if they cannot be told apart.
+    /// The tip of the work, rebased without the removed commits. No ref moves. It refuses if the
+    /// rebase conflicts.
     pub fn own_tip(&self) -> Result<Oid> {
         if self.removed.is_empty() {
             return Ok(self.tip.clone());
@@ -151,14 +155,15 @@ impl Classified<'_> {
         }
     }
 
-    /// Moves a tree with no uncommitted files from the old tip to [`own_tip`](Sorted::own_tip),
-    /// and gives that. The old tip stays on a ref of this clone.
+    /// Moves a clean worktree to [`own_tip`](Classified::own_tip), and returns that commit. The old
+    /// tip is kept on a ref in this clone.
     pub fn rebuild(&self, tree: &Git) -> Result<Oid> {
         let (cx, cause) = (self.cx, self.cause());
         if self.removed.is_empty() {
             return Ok(self.tip.clone());
         }
-        // A repair by hand moves the branch too.
+        // Keep the old tip even if this refuses below, since the manual repair also moves the
+        // branch.
         let kept = cx.store.pins().keep(&cx.me, &self.tip)?;
         if cx.me.is_owner() {
             let manual_commands = self.manual_commands()?;
@@ -176,8 +181,8 @@ impl Classified<'_> {
         Ok(tip)
     }
 
-    /// Refuses a change that has a file as a removed commit wrote it. That is what remains when
-    /// such a commit was squashed into the task's own.
+    /// Refuses a change that contains a file exactly as a removed commit wrote it. That is the only
+    /// trace left when a removed commit was squashed into the task's own.
     pub fn refuse_removed_files(&self, fork: &Oid, commit: &Oid) -> Result<()> {
         if self.ever_included.is_empty() {
             return Ok(());
@@ -205,7 +210,7 @@ impl Classified<'_> {
         Ok(())
     }
 
-    /// Why a task that was handed in goes back to its holder, if it must.
+    /// The reason to send a submitted task back to its holder, if it contains removed commits.
     pub fn reason_to_rework(&self, id: TaskId) -> Option<String> {
         let next = format!("run `git artel claim {id}`, which leaves that out, and submit again");
         (!self.removed.is_empty()).then(|| format!("{}; {next}", self.cause()))

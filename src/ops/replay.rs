@@ -1,4 +1,5 @@
-//! `verify --replay`: repeats the experiment in a commit's notes, and changes no verdict.
+//! `verify --replay` runs the breaks recorded in a commit's notes again, and reports those with a
+//! different outcome. It changes no verdict.
 
 use super::{Context, failed_check::excerpt};
 use crate::{
@@ -82,8 +83,8 @@ pub fn replay(
     Ok(Replayed { commit, evidence, differences })
 }
 
-/// Each break as it was last seen, unless it was withdrawn. A run that adds to a verdict writes only
-/// what is new.
+/// The latest trial of each break that was not withdrawn. All the notes are read, since a run that
+/// adds to a verdict records only its new trials.
 fn recorded_breaks(notes: &[Note], step: Step) -> Vec<Trial> {
     let (mut seen, mut breaks) = (HashSet::new(), Vec::new());
     for note in notes.iter().rev().filter(|note| note.step == step) {

@@ -1,5 +1,6 @@
-//! `retarget`: accepts the target as the owner has rewritten it, and carries over the landed work
-//! that it never held.
+//! `retarget` makes the board accept a target branch that the owner has rewritten, or a different
+//! branch. Work that had landed but had not reached the old target is rebased onto the new one,
+//! since the owner cannot have meant to remove it.
 
 use super::{
     Context,
@@ -49,7 +50,7 @@ pub struct Retargeted {
 struct Rewrite<'a> {
     branch: &'a str,
     tip: Oid,
-    /// Where it was before. What these hold and `tip` lacks, the owner removed.
+    /// The target's earlier tips. The owner removed whatever these contain and `tip` does not.
     former: Vec<Oid>,
 }
 
@@ -69,16 +70,17 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: UnseenWork) -> Resul
         None => (rewrite.tip.clone(), Vec::new()),
     };
     if let (Some(landed), None) = (landed, sharing::of(&board)?) {
-        // On a board of format 1, no pin need hold it.
+        // A board of format 1 may not have pinned the landed tip, which is about to be replaced.
         cx.store.pins().add(&cx.me, landed, None)?;
     }
-    // Until something has landed, only an offer makes an unpushed commit the crew's base.
+    // On a shared board where nothing has landed, an unpushed commit becomes the base only by an
+    // `Offer`, which `sync --publish` makes. If there was one, it is replaced.
     let offers =
         before.landed.is_none() && sharing::of(&board)?.is_some_and(|it| it.offered.is_some());
     if before.landed.is_some() || offers {
         cx.store.pins().add(&cx.me, &tip, None)?;
     }
-    // Tasks that started on the old target leave its commits behind.
+    // Remember the old tips, so that their commits can be dropped from tasks that started on them.
     before.accepted_tips().try_for_each(|old| cx.store.former_tips().remember(Line::Base, old))?;
     let offer = offers.then_some(Offer { commit: &tip });
     cx.act(Retarget { branch, tip: &tip, after: before.landed.as_ref(), offer })?;
@@ -171,8 +173,8 @@ impl<'a> Rewrite<'a> {
         )
     }
 
-    /// The new tip with the landed commits that the target never held on top, once the gate is
-    /// green on it; and those commits.
+    /// Rebases the landed commits that the target never held onto its new tip, and runs the gate on
+    /// the result. Returns the result, and the original commits.
     fn carry_over(&self, cx: &Context, board: &Board, landed: &Oid) -> Result<(Oid, Vec<Oid>)> {
         let (git, repo, branch) = (cx.git(), &cx.store.repo, self.branch);
         let mut unseen = git.commits_since([landed], self.former.iter().chain([&self.tip]))?;
@@ -237,7 +239,7 @@ fn holds_change(cx: &Context, tip: &Oid, submission: &Submission) -> Result<bool
     }
     Ok(match repo.apply_change(commit, [base], tip)? {
         Merge::Tree(tree) => tree == repo.commit(tip)?.tree,
-        // Its lines have changed since, so only a copy of its commits can tell.
+        // The same lines have changed since, so look for rebased copies of the task's commits.
         Merge::Conflict(_) => {
             let own = git.changes_since(commit, base)?;
             !repo.rebased_copies(&own, &git.commits_since([tip], [commit])?)?.is_empty()

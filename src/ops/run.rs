@@ -1,4 +1,5 @@
-//! `run`: a command of the session's own, isolated as a check is.
+//! `run` runs a command of the session's choice with a check's environment, slot and teardown, but
+//! outside the sandbox. It writes beats meanwhile.
 
 use super::Context;
 use anyhow::Result;

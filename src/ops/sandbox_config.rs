@@ -8,7 +8,7 @@ use crate::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-/// The values as they were written. The default loosens nothing.
+/// The values as git config has them. The default leaves the sandbox at its strictest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SandboxSettings {
     /// The last value of `artel.sandbox`.

@@ -1,4 +1,5 @@
-//! The owner's two settings that loosen the sandbox, and which values of them count for a caller.
+//! Decides which values of `artel.sandbox` and `artel.writable` apply to a caller, and builds the
+//! sandbox for its breaks from them.
 
 pub use super::sandbox_config::SandboxSettings;
 
@@ -12,8 +13,8 @@ pub(super) fn sandbox(cx: &Context) -> Result<Sandbox> {
     Sandbox::new(sandbox.as_deref(), &writable, &cx.store.repo.home(), &cx.me)
 }
 
-/// While a crew is up, sessions keep the values that it started with, so that an agent gains
-/// nothing by changing the file. It needs no board.
+/// The values that apply to this caller. While `up` runs a crew, sessions get the values that it
+/// started with, so that an agent gains nothing by editing git config. It needs no board.
 pub fn sandbox_settings(cx: &Context) -> Result<SandboxSettings> {
     match !cx.me.is_owner() && state::is_running(cx)? {
         true => state::recorded_sandbox(cx),

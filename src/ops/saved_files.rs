@@ -1,8 +1,10 @@
-//! A task's uncommitted files between two holders: saving them as a patch, and bringing them back.
+//! Saves a holder's uncommitted files as a patch when it loses a task, and applies that patch in
+//! the next holder's worktree.
 //!
-//! No patch is ever deleted. A card names only the newest, so the clone also marks, for each task,
-//! those that still count. Each tree keeps a receipt for a patch that it was offered, in its own git
-//! directory: a session's name says nothing of whether its tree still has the files.
+//! Patches are never deleted, and a card names only the newest, so the clone keeps a mark for each
+//! patch of a task that still matters. Each worktree also keeps a receipt, in its own git
+//! directory, of how much of a patch it has applied. Receipts go by worktree and not by session,
+//! since a session's worktree can be lost and made again.
 
 use super::Context;
 use crate::{
@@ -17,15 +19,15 @@ use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::{fs, path::PathBuf};
 
-/// The mark of a patch that no tree has taken whole.
+/// The mark of a patch that no worktree has applied in full.
 const PENDING: &str = "owed";
 
-/// What a tree has made of a patch.
+/// How much of a patch one worktree has applied.
 #[derive(Default, Serialize, Deserialize)]
 struct Receipt {
-    /// The paths that it has yet to take; `None` for all.
+    /// The paths that remain to be applied; `None` for all of them.
     left: Option<Vec<String>>,
-    /// The paths that a claim has begun to write.
+    /// The paths that a claim had begun to write, which must be repaired if it was interrupted.
     writing: Vec<String>,
 }
 
@@ -50,7 +52,8 @@ impl Context {
 }
 
 impl SavedFiles<'_> {
-    /// Saves the uncommitted files of the tree that has `branch` out. The tree is not touched.
+    /// Saves the uncommitted files of the worktree that has `branch` checked out, and leaves them
+    /// in place.
     pub(super) fn save(self, branch: &str) -> Result<Saved> {
         let mut trees = self.cx.git().worktrees()?.into_iter();
         let tree = trees.find(|tree| tree.branch == Some(branch_ref(branch)) && tree.path.is_dir());
@@ -61,7 +64,8 @@ impl SavedFiles<'_> {
         Ok(Saved { snapshot, tree: Some(tree) })
     }
 
-    /// Lists what the next holder is to get, once the task has left the holder that `card` names.
+    /// Marks the patches that the next holder must get. Call it after the task has left its holder,
+    /// with the card as it was before.
     pub(super) fn mark_pending(self, card: &Card, saved: &Saved) -> Result<()> {
         let receipts = saved.tree.as_ref().map(|tree| receipts(tree, card.id)).transpose()?;
         // The new patch replaces an older one only if it was taken from a tree that had those files.
@@ -77,7 +81,7 @@ impl SavedFiles<'_> {
         receipts.map_or(Ok(()), |folder| remove(&folder))
     }
 
-    /// Lays over `tree` whatever was saved for the task and the tree has not had.
+    /// Applies the task's saved patches to `tree`, as far as it has not applied them before.
     pub(super) fn restore(self, tree: &Git, card: &Card) -> Result<()> {
         for name in self.patches_to_restore(card) {
             let (id, file) = (card.id, self.patch_file(&name));
@@ -106,13 +110,14 @@ impl SavedFiles<'_> {
         Ok(())
     }
 
-    /// The patches of a task that no tree has taken whole.
+    /// The files of the task's patches that no worktree has applied in full.
     pub(super) fn pending_patches(self, id: TaskId) -> Vec<PathBuf> {
         let pending = self.marks(id).into_iter().filter(|(_, mark)| mark == PENDING);
         pending.map(|(name, _)| self.patch_file(&name)).collect()
     }
 
-    /// Gives the paths that the tree could not take. A path that it took is never written again.
+    /// Applies one patch, and returns the paths that could not be applied. A path that was applied
+    /// once is never written again.
     fn apply_patch(self, tree: &Git, id: TaskId, name: &str) -> Result<Vec<String>> {
         let file = receipts(tree, id)?.join(name);
         let earlier = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -121,7 +126,7 @@ impl SavedFiles<'_> {
             return Ok(Vec::new());
         }
         let patch = fs::read(self.patch_file(name))?;
-        // A patch that has lost its end would still apply, and bring only some of the files.
+        // A truncated patch would still apply, but restore only some of the files.
         anyhow::ensure!(sha256(&patch) == name, "it is damaged; look for them in their old tree");
         tree.restore_missing_or_empty(&writing);
         let mut writing = tree.paths_without_edits(&patch)?;
@@ -134,8 +139,8 @@ impl SavedFiles<'_> {
         Ok(left)
     }
 
-    /// The patches that the task's tree should have had, newest first, so that the newest version
-    /// of a file is the one that comes back.
+    /// The patches that the task's worktree should have, newest first, so that the newest version
+    /// of a file wins.
     fn patches_to_restore(self, card: &Card) -> Vec<String> {
         let marks = self.marks(card.id).into_iter();
         let due = marks.filter(|(_, mark)| mark == PENDING || *mark == applied_mark(card));
@@ -172,13 +177,14 @@ impl SavedFiles<'_> {
     }
 }
 
-/// The mark of a patch that a tree has taken whole. It is due again if that tree is lost, until the
-/// card names newer work.
+/// The mark of a patch that a worktree has applied in full. It is a digest of the card's work, so
+/// until the card names newer work, a replacement worktree gets the patch too.
 fn applied_mark(card: &Card) -> String {
     sha256(format!("{:?}", card.work))
 }
 
-/// The name comes from the board and becomes a path, so it has to be a digest.
+/// The name of the patch that the card records. It comes from the board and becomes part of a path,
+/// so anything but hex digits is ignored.
 fn snapshot_name(card: &Card) -> Option<&String> {
     let name = card.work.as_ref()?.snapshot.as_ref();
     name.filter(|name| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
@@ -188,7 +194,8 @@ fn receipts(tree: &Git, id: TaskId) -> Result<PathBuf> {
     Ok(tree.private_dir()?.join("artel-restored").join(id.to_string()))
 }
 
-/// A full disk is no reason to go on without someone's files: the command can be run again.
+/// Fails with `error` if it is about a full disk, and otherwise returns it for the caller to warn
+/// about. With a full disk it is better to run the command again than to go on without the files.
 pub(super) fn fail_if_disk_full(error: Error) -> Result<Error> {
     if is_disk_full_message(&format!("{error:#}")) { Err(error) } else { Ok(error) }
 }

@@ -1,4 +1,5 @@
-//! `key` and `enrol`: a key for each session, and the owner's list of them.
+//! Manages the keys of a signed board. `key` creates a session's signing key, and `enrol` adds keys
+//! to the owner's list of allowed signers.
 
 use super::Context;
 use crate::{
@@ -27,7 +28,8 @@ pub struct Enrolled {
     pub missing: Vec<Name>,
 }
 
-/// Makes this clone's key for a name, unless it has one. With no role given, that on the crew counts.
+/// Returns this clone's key for a name, and creates it if need be. With no role given, it uses the
+/// session's role on the crew.
 pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<SessionKey> {
     let name = name.unwrap_or(&cx.me).clone();
     let crew = cx.store.has_board()?.then(|| cx.store.board()?.crew()).transpose()?;
@@ -35,7 +37,8 @@ pub fn key(cx: &Context, name: Option<&Name>, role: Option<Role>) -> Result<Sess
     Ok(SessionKey { signer: Signer { key: cx.store.keys().ensure(&name)?.public, name, role } })
 }
 
-/// Adds `others` to the list with the owner's own key; with none, every session of this clone.
+/// Adds the owner's key and `others` to the list. With no `others`, it adds the keys of all
+/// sessions in this clone.
 pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
     cx.require(Power::Own, "enrol a key")?;
     let (board, mut added) = (cx.store.board()?, vec![key(cx, None, None)?.signer]);
@@ -67,8 +70,8 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
     })
 }
 
-/// Replaces the list, and vouches for the sessions' refs as this clone has accepted them.
-/// `words` makes the new list from the present one.
+/// Replaces the list with what `words` makes of the present one. The same commit records the tips
+/// of the sessions' refs, to vouch for what was written to them before.
 pub(super) fn set(cx: &Context, words: impl Fn(&Signers) -> Result<Vec<String>>) -> Result<()> {
     cx.act_with(|board| {
         let tips = cx.store.sessions().refs()?.into_iter().collect();

@@ -1,4 +1,5 @@
-//! `status`: the crew, the counts and the target, at a glance.
+//! `status` sums up the present state: the sessions, the counts of tasks, the target branch and the
+//! gate.
 
 use super::{
     Context,

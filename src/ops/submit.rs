@@ -1,4 +1,5 @@
-//! `submit`: measures the committed change, proves it in the lab, and queues it for the observer.
+//! `submit` hands in the work on a task's branch. It checks the changed files against the task's
+//! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
 use super::{
     Context,
@@ -31,8 +32,10 @@ use serde::Serialize;
 
 #[derive(Debug, Default)]
 pub struct Request {
+    /// What the tests are meant to guard, in the executor's words.
     pub guards: Option<String>,
     pub breaks: Vec<Supplied>,
+    /// Whether the change may touch registry files, if the coordinator agrees.
     pub registries: bool,
 }
 
@@ -129,7 +132,7 @@ pub fn submit(
     Ok(Submitted(cx.tasks().detail(&card)?))
 }
 
-/// Whether the card already stands submitted with the same commit, words and breaks.
+/// Whether the task is already submitted with the same commit, `guards` text and breaks.
 fn is_same_submission(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
     card.state.is_handed_in()
         && card.submission.as_ref().is_some_and(|first| {
@@ -157,8 +160,8 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
     }
 }
 
-/// A tree's committed tip, the commit of the target on which it rests, and the paths that differ
-/// between them. The tree first sheds any commits that the owner has removed.
+/// Returns a clean worktree's tip, the commit where it forked from the target, and the paths that
+/// differ between the two. Commits that the owner has removed are first dropped from its branch.
 pub(super) fn committed_change(
     cx: &Context,
     tree: &Git,
@@ -199,6 +202,7 @@ pub(super) fn committed_change(
     Ok((commit, fork, paths))
 }
 
+/// Why the submission is turned down after this run, if it is.
 fn refusal_for(report: &Report) -> Option<Error> {
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
     match (&report.ending, survivor) {

@@ -1,4 +1,6 @@
-//! `sync`: sharing the board through a remote, adopting it in another clone, and catching up.
+//! `sync` connects a board to a remote. The first run shares the board, or in another clone adopts
+//! the remote's. Later runs fetch and push what is outstanding, and bring the target branch up to
+//! date.
 
 use super::{
     Context,
@@ -31,8 +33,9 @@ use strum::VariantArray;
 #[derive(Debug, Default)]
 pub struct Request {
     pub remote: Option<String>,
+    /// Whether to share the target's unpushed commits with the crew.
     pub publish: bool,
-    /// With the side to keep, if one was named.
+    /// `Some` for `--recover`, with the side to keep if one was named.
     pub recover: Option<Option<Side>>,
 }
 
@@ -52,11 +55,11 @@ pub struct Synced {
     pub remote: String,
     pub outcome: Outcome,
     pub board: Option<Oid>,
-    /// How many of the sessions' own refs had been waiting to go.
+    /// How many of the sessions' refs had unpushed commits, which were pushed now.
     pub sent: usize,
     pub recovered: Option<Recovered>,
     pub target: Target,
-    /// Present when this clone was set up just now.
+    /// The state of the gate, if this run installed it.
     pub gate: Option<Gate>,
 }
 
@@ -96,7 +99,7 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
     Ok(Synced { outcome, recovered, gate, ..catch_up(cx, remote)? })
 }
 
-/// `join owner --take`: the owner has come to this clone.
+/// `join owner --take` moves the owner's name to this clone of a shared board.
 pub fn take_owner(cx: &Context) -> Result<Synced> {
     cx.require_owner("move the owner's name")?;
     let Some(link) = cx.store.remote().link()? else {
@@ -146,7 +149,8 @@ fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
         );
     }
     if let Some(landed) = &target.landed {
-        // On a board of format 1, no pin need hold it.
+        // A board of format 1 may not have pinned the landed tip, and only pinned commits are
+        // pushed.
         cx.store.pins().add(&cx.me, landed, None)?;
     }
     let offered = request.publish.then(|| pin_target(cx)).transpose()?;
@@ -154,8 +158,9 @@ fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
     cx.store.remote().share(&own_link(cx, remote)?, offered.as_ref(), &removed)
 }
 
-/// Keeps the commits that the owner has removed out of the first push, with all that rests on
-/// them, and gives those commits. A task that was handed in on them goes back to its holder.
+/// Keeps the commits that the owner has removed from the target, and their descendants, out of the
+/// first push. Returns the removed commits. A submitted task that contains any goes back to its
+/// holder.
 fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result<HashSet<Oid>> {
     let mut cards = Vec::new();
     for state in State::VARIANTS {
@@ -194,7 +199,8 @@ fn pin_target(cx: &Context) -> Result<Oid> {
     Ok(tip)
 }
 
-/// What `init` does for the first clone. A clone made from another branch also needs the target.
+/// Sets up a clone that adopts a board, as `init` does for the first. It also creates the target
+/// branch if the clone lacks it.
 fn set_up(cx: &Context) -> Result<Gate> {
     let target = cx.target().status(&cx.store.board()?)?;
     if let (None, Ok(base)) = (&target.tip, target.base()) {

@@ -1,4 +1,8 @@
-//! The target branch: how it stands to the landed tip, and making it follow.
+//! Compares the target branch with the board's landed tip, and moves the branch to that tip.
+//!
+//! The two can differ, because `merge` records a landing on the board before it moves the branch,
+//! and because the owner may commit on the branch or rewrite it. The comparison also gives the base
+//! from which new work starts.
 
 use super::{Context, gate::hooks::record_target_name};
 use crate::{
@@ -10,32 +14,35 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 
+/// How the target branch relates to the landed tip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// It contains all that has landed.
+    /// The branch contains the landed tip.
     Current,
-    /// It has yet to follow the landed tip.
+    /// The branch is behind the landed tip, and has yet to be moved there.
     Lagging,
-    /// It lags, and the owner has committed on it.
+    /// The branch lacks landed work, and also has new commits of the owner's.
     Diverged,
-    /// The owner has taken commits off it that the crew builds on, or has deleted it.
+    /// The owner has deleted the branch, or removed commits from it that the crew builds on.
     Rewound,
 }
 
+/// The state of the target branch at one moment.
 #[derive(Clone, Debug, Serialize)]
 pub struct Target {
     pub branch: String,
     pub tip: Option<Oid>,
     pub landed: Option<Oid>,
     pub standing: Standing,
-    /// The remote on which it was rewound, if it was not in this clone.
+    /// The remote's name, if the branch was rewound there and not in this clone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rewound_on: Option<String>,
-    /// Git's reason why it could not follow just now.
+    /// Why git could not move the branch to the landed tip just now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<String>,
-    /// Whether it has commits that a shared board may not take in, since they are not pushed.
+    /// Whether the branch has commits that the crew of a shared board ignores, since they are not
+    /// pushed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unpushed: bool,
     /// Why `push_target` failed just now.
@@ -43,7 +50,7 @@ pub struct Target {
     pub not_pushed: Option<String>,
     #[serde(skip)]
     pub(crate) base: Option<Oid>,
-    /// The owner's commits that the base lacks, for the next merge to take in.
+    /// Tips with commits of the owner's that the base lacks. The next merge takes them in.
     #[serde(skip)]
     pub owner_tips: Vec<Oid>,
 }
@@ -68,16 +75,19 @@ impl Target {
         }
     }
 
-    /// The base, and the owner's commits that the next merge takes in.
+    /// The tips whose history the crew may build on: the base, and the owner's tips that the next
+    /// merge takes in.
     pub fn accepted_tips(&self) -> impl Iterator<Item = &Oid> {
         self.base.iter().chain(&self.owner_tips)
     }
 
-    /// The newest commit of the crew's base or of the owner's on which `commit` rests.
+    /// Where `commit` forked from the history that the crew may build on.
     pub fn fork_of(&self, git: &Git, commit: &Oid) -> Result<Option<Oid>> {
         Ok(git.merge_bases(commit, self.accepted_tips())?.into_iter().next())
     }
 
+    /// Makes `tip` the base if it descends from the base, or adds it to `owner_tips` if the two
+    /// have diverged.
     fn add_owners_tip(&mut self, git: &Git, tip: Oid) -> Result<()> {
         let Some(base) = &self.base else {
             self.base = Some(tip);
@@ -164,14 +174,16 @@ impl TargetBranch<'_> {
         Ok(target)
     }
 
-    /// Whether the crew builds on a commit that a branch had at `former`, and lacks `now`.
+    /// Whether a branch that moved from the tips `former` to `now` has lost a commit that the crew
+    /// builds on.
     fn was_rewound(self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
         let Some(now) = now else { return Ok(false) };
         let tips = Vec::from_iter(target.accepted_tips().cloned());
         self.cx.git().has_dropped_commit(&tips, &self.cx.store.repo.not_in(now, former)?, now)
     }
 
-    /// Whether the target is where it followed to before a `retarget` took those commits back.
+    /// Whether the branch still points at landed work that a `retarget` has since replaced, so that
+    /// it must be reset to the new landed tip.
     fn awaits_reset(self, board: &Board, target: &Target) -> Result<bool> {
         let (repo, ledger) = (&self.cx.store.repo, board.ledger()?);
         let Some(tip) = &target.tip else { return Ok(false) };
@@ -195,7 +207,7 @@ impl TargetBranch<'_> {
             _ if repo.any_contains(target.accepted_tips(), tip)? => {
                 store.former_tips().set_followed(std::slice::from_ref(tip))
             }
-            // It awaits a reset, and `followed` says so.
+            // Leave `followed` as it is, since `awaits_reset` depends on it.
             Standing::Lagging => Ok(()),
             _ => {
                 // What the owner has pushed since our last fetch is the crew's to build on too.
@@ -207,11 +219,12 @@ impl TargetBranch<'_> {
         }
     }
 
-    /// Pushes the landed tip where `push_target` asks for it, and says why if that fails. The work
-    /// has landed all the same, and the next merge, sync or coordinator's tick tries again.
+    /// Pushes the landed tip to the remote's target if the setting `push_target` is on. Returns why
+    /// that failed, if it did. The work has landed all the same, and the next merge, sync or
+    /// coordinator's tick tries again.
     pub fn push(self) -> Option<String> {
         let push = || match self.status(&self.cx.store.board()?)? {
-            // The landed tip has what the owner removed.
+            // Pushing the landed tip would publish commits that the owner has removed.
             Target { standing: Standing::Rewound, tip: Some(_), .. } => Ok(()),
             _ => self.cx.store.remote().push_target(),
         };
@@ -238,7 +251,8 @@ impl TargetBranch<'_> {
         Ok(target)
     }
 
-    /// A fast-forward, or after a `retarget` a reset. Neither overwrites an uncommitted file.
+    /// Fast-forwards the branch, or after a `retarget` resets it. Neither overwrites an uncommitted
+    /// file.
     fn move_to(self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
         let is_forward = self.cx.store.repo.contains(landed, tip)?;
         for tree in

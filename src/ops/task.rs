@@ -1,4 +1,5 @@
-//! A task as commands report it, and the trials that its notes hold.
+//! The two forms in which commands report a task, [`Task`] and [`Detail`], and access to the
+//! evidence notes that a card names.
 
 use super::Context;
 use crate::board::{
@@ -16,7 +17,7 @@ use std::{
     path::PathBuf,
 };
 
-/// A row of a list. Every field is always present.
+/// A task as a row of a list. Its JSON always has every field.
 #[derive(Clone, Debug, Serialize)]
 pub struct Task {
     pub id: TaskId,
@@ -31,7 +32,7 @@ pub struct Task {
     pub branch: Option<String>,
     pub commit: Option<Oid>,
     pub evidence: Option<Evidence>,
-    /// It arrived finished, and nobody verified it.
+    /// Whether it was imported as finished, so that nobody verified it.
     pub imported: bool,
 }
 
@@ -61,9 +62,9 @@ pub struct Detail {
     #[serde(flatten)]
     pub task: Task,
     pub body: String,
-    /// Its own check, or the board's.
+    /// The task's own check, or else the board's.
     pub check: Option<String>,
-    /// The check that runs under its breaks.
+    /// The check that is run against each break.
     pub judged_by: Option<String>,
     pub numbers: BTreeMap<Name, u64>,
     pub guards: Option<String>,
@@ -117,7 +118,7 @@ impl TaskReader<'_> {
         })
     }
 
-    /// The survivors in a card's verdict, with their patches.
+    /// The survivors in a card's verdict, including the waived ones, with their patches.
     pub fn survivors(self, card: &Card) -> Result<Vec<Trial>> {
         self.trials_where(card, |row| row.survived())
     }
@@ -127,6 +128,8 @@ impl TaskReader<'_> {
         self.trials_where(card, |_| true)
     }
 
+    /// The latest trials of the breaks in a card's verdict that `is_wanted` accepts, sorted by file
+    /// and line.
     pub fn trials_where(
         self,
         card: &Card,
@@ -144,17 +147,18 @@ impl TaskReader<'_> {
         Ok(trials)
     }
 
-    /// The documents about this task in the notes that its card names, newest first.
+    /// The evidence notes that a card names, newest first.
     pub fn notes_of(self, card: &Card) -> Result<Vec<Note>> {
         let mut notes = Vec::new();
         for blob in card.notes.iter().rev() {
-            // A blob also repeats its author's earlier documents on the commit; its own is the last.
+            // A blob repeats its author's earlier notes on the same commit. The new one is the
+            // last.
             notes.extend(self.cx.store.notes().get(blob)?.pop());
         }
         Ok(notes)
     }
 
-    /// A note on `commit` with nothing found yet.
+    /// Starts a note on `commit`, with no results in it yet.
     pub fn new_note(
         self,
         step: Step,

@@ -1,5 +1,5 @@
-//! `uninstall`: takes git-artel out of a clone. Nothing that only this clone has is lost with it,
-//! except the board when that is asked for.
+//! `uninstall` removes artel's hooks, config, labs and worktrees from a clone. It deletes nothing
+//! that exists only in this clone, except the board if that is asked for.
 
 use super::{Context, gate::hooks, identity::session_of_tree, setup, up::state::is_running};
 use crate::{
@@ -18,7 +18,8 @@ pub struct Uninstalled {
     /// The git config that was removed, as `key=value`, so that it can be set again.
     pub settings: Vec<String>,
     pub removed: Vec<PathBuf>,
-    /// Worktrees, and the folder of saved patches, with files, or commits, that nothing else has.
+    /// What was left in place because it holds the only copy of files or commits: worktrees, and
+    /// the folder of saved patches.
     pub kept: Vec<PathBuf>,
     /// Each deleted ref, with the commit that it named. Empty while the board is kept.
     pub deleted: Vec<(String, String)>,

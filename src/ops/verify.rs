@@ -1,4 +1,6 @@
-//! `verify`: takes the lease, breaks the submitted commit in the lab, and records what came of it.
+//! `verify` takes the lease on a submitted task, tries breaks on its commit in the labs, and
+//! records the verdict on the board and the evidence in a note. The experiment itself is in
+//! `mutation::experiment`.
 
 use super::{
     Context,
@@ -36,7 +38,7 @@ pub struct Request {
     pub withdrawn: Vec<BreakId>,
     /// How many labs work at once, if the user has said.
     pub jobs: Option<usize>,
-    /// Whether each break gets a run of the check.
+    /// Whether to take the cold path, and run the whole check for each break.
     pub is_cold: bool,
 }
 
@@ -76,7 +78,8 @@ fn examine(
     let (commit, base) = (&submission.commit, &submission.base);
     let given = given_breaks(cx, config, card, request)?;
     let is_addition = !given.is_empty() || !request.withdrawn.is_empty();
-    // A verdict with nothing left to try is made anew, unless this run only adds to it.
+    // Build on the earlier verdict if it has untried breaks, or if this run only adds or withdraws
+    // breaks. Otherwise start again.
     let earlier =
         card.verdict.as_ref().filter(|it| it.lines.is_some() && (is_addition || it.untried > 0));
     let mut recorded = earlier.map_or(Ok(Vec::new()), |_| cx.tasks().trials_of(card))?;
@@ -109,7 +112,7 @@ fn examine(
         Ending::Complete => Finding::Evidence(report.evidence(&cx.me)),
     };
     let proposals = proposals(card, &report.trials);
-    // A run that goes on from another writes down only what is new.
+    // A run that builds on an earlier one records only its new trials.
     report.trials.retain(|trial| !recorded.contains(trial));
     let note = Note {
         checks: vec![report.baseline.run],
@@ -127,7 +130,7 @@ fn examine(
     Ok(Judged { output, ..Judged::new(cx, Step::Verify, &card, result)? })
 }
 
-/// A letter to the coordinator for each gap that an observer has newly found outside the task.
+/// A letter to the coordinator for each new survivor that lies outside the task's change.
 fn proposals(card: &Card, trials: &[Trial]) -> Vec<String> {
     let is_known =
         |trial: &Trial| card.verdict.iter().any(|it: &Evidence| it.has_finding(&trial.id));
@@ -183,8 +186,9 @@ pub(super) fn deduplicate(mut breaks: Vec<Break>) -> Vec<Break> {
     breaks
 }
 
-/// The executor's breaks if it has submitted `commit`, and every break that an observer tried on the
-/// task and has not withdrawn: a rerun or rework must not shake one off. Those that no longer apply are left out.
+/// The supplied breaks to try again, so that neither a rerun nor rework can escape one. They are
+/// the executor's, if it submitted `commit`, and all that observers tried on the task and did not
+/// withdraw. Those that no longer apply are left out.
 pub(super) fn earlier_breaks(
     cx: &Context,
     config: &Config,

@@ -1,5 +1,5 @@
-//! `watch`: the board at one moment. It writes nothing, not even a beat, so an open window keeps
-//! no session alive.
+//! Reads what `watch` shows of the board at one moment. It writes nothing, not even a beat, so
+//! leaving `watch` open does not make a session look live.
 
 use super::{Context, read::BY_INTEREST, report::NeedsOwner, status, task::Task};
 use crate::{
@@ -19,7 +19,7 @@ const MOST_ENTRIES: usize = 50;
 
 pub struct Dashboard {
     pub tip: Option<Oid>,
-    /// Those under way first, then the open ones, then the last to merge.
+    /// The tasks in progress, then the open ones, then those that merged last.
     pub tasks: Vec<Task>,
     /// Newest first.
     pub journal: Vec<Entry>,

@@ -1,4 +1,5 @@
-//! Who an agent is on the crew just now, for a front end that lives longer than one command.
+//! Looks up which session an agent is and what it may do now. The MCP server asks before each call,
+//! since both can change while it runs.
 
 use super::{Context, identity::Caller};
 use crate::board::{actor::Power, ids::Name};
@@ -8,15 +9,15 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, PartialEq)]
 pub struct SessionInfo {
     pub name: Name,
-    /// Its worktree, if it is on the crew.
+    /// The session's worktree, if it is on the crew.
     pub tree: Option<PathBuf>,
     /// The main checkout.
     pub home: PathBuf,
-    /// What it may do. An agent never has the powers that are the owner's alone.
+    /// What the session may do. An agent never has the powers that are the owner's alone.
     pub powers: Vec<Power>,
 }
 
-/// Only looks: it is no activity of the session, and writes no beat.
+/// Reads only. This does not count as the session's activity, so it writes no beat.
 pub fn session_info(dir: &Path, caller: &Caller) -> Result<SessionInfo> {
     let cx = Context::open(dir, &Caller { is_agent: true, ..caller.clone() })?;
     let (is_member, powers) = cx.inspect(|board, actor| {

@@ -1,4 +1,5 @@
-//! What the hooks remember of an agent's window: whose it is, and what it has been told.
+//! Stores what the hooks remember about an agent's window between events: which session it is, and
+//! what it has been shown. Each window has one small file in the clone.
 
 use crate::{
     board::ids::{Name, sha256},
@@ -17,13 +18,15 @@ use std::{
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct WindowState {
-    /// `None` from the moment when the window is about to run `join` until it has.
+    /// The window's session. It is `None` between the hook that sees `join` coming and the `join`
+    /// itself.
     pub session: Option<Name>,
-    /// While this bell stands and the clock is in this range, there is nothing to look at.
+    /// While the store's change mark equals this one and the time is in this range, the hook after
+    /// a tool call has nothing to do.
     pub quiet: Option<(ChangeMark, Range<Timestamp>)>,
-    /// The unacknowledged messages that it has seen.
+    /// The ids of the unacknowledged messages that the window has been shown.
     pub shown: Vec<String>,
-    /// A digest of the session's situation at each of its last stops.
+    /// A digest of the session's job and work at each recent stop, to detect a lack of progress.
     pub situations: Vec<String>,
 }
 
@@ -68,7 +71,8 @@ impl Window {
         fs::remove_file(self.file.with_extension("lock")).ok();
     }
 
-    /// Tools run in parallel, and so do their hooks. `None` while another is at work.
+    /// Locks the window, or returns `None` if another hook has it. Tools run in parallel, and so do
+    /// their hooks.
     pub fn try_lock(&self) -> Result<Option<Lock>> {
         Lock::try_take(&self.file.with_extension("lock"))
     }

@@ -1,5 +1,5 @@
-//! Where a session's worktree and labs stand: beside the main checkout, so that `../other-repo`
-//! means the same in each of them as at home.
+//! Finds and places the sessions' worktrees and labs. By default they stand beside the main
+//! checkout, so that a path such as `../other-repo` means the same in all of them.
 
 use super::{Context, identity::session_of_tree, sandbox_settings::sandbox};
 use crate::{
@@ -43,13 +43,13 @@ impl Worktrees<'_> {
         }
     }
 
-    /// A place for a new session's tree that holds nobody's files.
+    /// A path for a new session's worktree at which nothing exists yet.
     pub fn vacant_path(self, config: &Config, name: &Name) -> PathBuf {
         let path = |nth| self.sibling_path(config, "artel", nth, name);
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
-    /// This session's first labs: at least one, and at most `count`.
+    /// This session's labs. `jobs` is how many the user asked for, if any.
     pub(super) fn labs(self, config: &Config, jobs: Option<usize>) -> Result<Labs> {
         let folders = (1..).map(|nth| self.sibling_path(config, "lab", nth, &self.cx.me));
         Ok(Labs {
@@ -61,8 +61,8 @@ impl Worktrees<'_> {
         })
     }
 
-    /// A session's card in this clone. Where it is damaged, or names a tree that is not there, the
-    /// tree that bears the session's name is looked for.
+    /// The record of a session's worktree and window in this clone. If it is damaged or names a
+    /// missing worktree, this looks for a worktree that is marked with the session's name.
     pub fn session_card(self, name: &Name) -> Result<Option<SessionCard>> {
         let card = match self.cx.store.sessions().card(name) {
             Ok(card) if card.as_ref().is_none_or(|it| it.worktree.join(".git").exists()) => {
@@ -76,7 +76,7 @@ impl Worktrees<'_> {
                     && !git_dir.join(LAB_FILE).exists()
             })
         };
-        // Git cannot list the trees while a killed `join` has left the record of one half made.
+        // Listing fails if a killed `join` left a worktree half registered.
         let tree = self.cx.git().worktrees().unwrap_or_default().into_iter().find(is_sessions_tree);
         let role = self.cx.store.board()?.crew()?.member(name).map(|member| member.role);
         let window = card.as_ref().and_then(|card| card.window.clone());
@@ -99,8 +99,8 @@ impl Worktrees<'_> {
         }
     }
 
-    /// Puts on a ref the commits that were made on a detached `HEAD` in the tree at `path`, before
-    /// that tree is moved, removed or made anew. Its folder may be gone already.
+    /// Keeps commits that were made on a detached `HEAD` at `path` reachable from a ref. Call it
+    /// before that worktree is switched, removed or made again. Its folder may be gone already.
     pub(super) fn keep_detached_commits(self, session: &Name, path: &Path) -> Result<()> {
         let (git, path) = (self.cx.git(), resolve(path));
         let mut trees = git.worktrees().unwrap_or_default().into_iter();

@@ -1,5 +1,5 @@
-//! `demo`: scripted workers play a short shift through this program's own commands, on the
-//! project in `fixtures/demo/`.
+//! `demo` shows a short session of scripted workers, who run this program's real commands on the
+//! project in `fixtures/demo/`. `scenes` is the script, and `repo` runs it.
 
 mod repo;
 mod scenes;
@@ -16,12 +16,12 @@ use std::path::PathBuf;
 pub struct DemoRun {
     /// The main checkout. It is kept, with the crew's trees beside it.
     pub repository: PathBuf,
-    /// The report as a page.
+    /// The HTML report that the last scene writes.
     pub page: PathBuf,
     pub transcript: Vec<TranscriptEntry>,
 }
 
-/// `show` gets each cue as it happens.
+/// Runs the demo, and passes each entry of the transcript to `show` as it happens.
 pub fn demo(show: &dyn Fn(&TranscriptEntry)) -> Result<DemoRun> {
     let mut repo = DemoRepo::build(show)?;
     for (number, (title, play)) in (1..).zip(scenes::SCENES) {

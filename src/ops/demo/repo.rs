@@ -1,5 +1,5 @@
-//! Where the demo plays: a temporary repository, and commands typed in it as a user would type
-//! them, with nothing of the user's git setup or identity.
+//! The demo's temporary repository. It runs commands there as a user would type them, isolated from
+//! the user's git config and identity, and keeps the transcript.
 
 use super::transcript::TranscriptEntry;
 use crate::{
@@ -27,12 +27,12 @@ const PROJECT: &[(&str, &str)] = &[
 /// Stands in for the user's global config. `HOME` stays, since toolchains are found through it.
 const GIT_CONFIG: &str = "[core]\nexcludesFile = /dev/null\nattributesFile = /dev/null\n";
 
-/// The clock starts this far back, so that the shift ends about now.
+/// The demo's clock starts this far in the past, so that the demo ends at about the real time.
 const SHIFT_MINUTES: i32 = 45;
 
 pub struct DemoRepo<'a> {
     root: PathBuf,
-    /// Where each worker types.
+    /// Each worker's worktree, by name.
     trees: HashMap<String, PathBuf>,
     show: &'a dyn Fn(&TranscriptEntry),
     /// How far the clock is behind the real one.
@@ -40,7 +40,7 @@ pub struct DemoRepo<'a> {
     pub transcript: Vec<TranscriptEntry>,
 }
 
-/// A command that has run, and that the audience has not seen yet.
+/// A command that has run, and is not in the transcript yet.
 pub struct CommandResult {
     by: String,
     command: String,
@@ -109,12 +109,13 @@ impl<'a> DemoRepo<'a> {
         self.run(by, command).map(|result| self.show(result))
     }
 
-    /// Runs a command that must succeed, unseen.
+    /// Runs a command that must succeed, and leaves it out of the transcript.
     pub fn run(&self, by: &str, command: &str) -> Result<CommandResult> {
         self.expect(0, by, command)
     }
 
-    /// Runs a command that must exit with `exit`, so that the story cannot outrun the facts.
+    /// Runs a command that must exit with `exit`. Any other status stops the demo, so that the
+    /// narration never claims what did not happen.
     pub fn expect(&self, exit: i32, by: &str, command: &str) -> Result<CommandResult> {
         let ran = self.program(by, command)?.output()?;
         let [output, errors] = [&ran.stdout, &ran.stderr].map(|text| String::from_utf8_lossy(text));
@@ -132,13 +133,13 @@ impl<'a> DemoRepo<'a> {
         Ok(())
     }
 
-    /// Moves the clock of every later command.
+    /// Advances the clock that later commands see.
     pub fn skip_minutes(&mut self, minutes: i32) -> Result<()> {
         self.minutes_behind -= minutes;
         Ok(fs::write(self.root.join("clock"), (self.minutes_behind * -60).to_string())?)
     }
 
-    /// A worker's edit: a prepared patch, committed in its tree.
+    /// Applies a prepared patch in a worker's tree, and commits it.
     pub fn commit(&self, by: &str, patch: &str, subject: &str) -> Result<()> {
         self.program(by, "git apply --index")?.input(patch).run()?;
         self.program(by, "git commit -m")?.arg(subject).run()
@@ -168,7 +169,8 @@ impl<'a> DemoRepo<'a> {
     }
 }
 
-/// Whether a variable could change what git does, who is speaking, or how the tests report.
+/// Whether an environment variable could change what git does, which session is acting, or how the
+/// tests report.
 fn affects_demo(key: &str) -> bool {
     ["GIT_", "ARTEL_", "RUST_TEST_"].iter().any(|prefix| key.starts_with(prefix))
         || AGENT_VARIABLES.contains(&key)

@@ -29,10 +29,11 @@ const FORGIVE: &str = include_str!("../../../fixtures/demo/forgive.patch");
 const CAP: &str = include_str!("../../../fixtures/demo/cap.patch");
 const EXPLAIN: &str = include_str!("../../../fixtures/demo/explain.patch");
 
-/// The line of `LOCKOUT` that only `FORGIVE` guards. The observer is never told of it.
+/// The line of `LOCKOUT` that has no test until `FORGIVE` adds one. The script does not point the
+/// observer to it: `verify` has to find it.
 const UNGUARDED: &str = "self.misses.clear();";
 
-/// Minutes in which every worker is at its desk.
+/// Advances the clock, and has every worker beat so that none looks silent.
 fn work_for_minutes(repo: &mut DemoRepo, minutes: i32) -> Result<()> {
     repo.skip_minutes(minutes)?;
     let beat = |name| repo.run(name, "git artel beat").map(drop);

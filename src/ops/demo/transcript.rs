@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// One thing that the audience sees.
+/// One piece of the demo's output.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "cue", rename_all = "snake_case")]
 pub enum TranscriptEntry {

@@ -1,7 +1,8 @@
-//! `discuss export`: a discussion as a folder of Markdown, which overwrites nothing of the user's.
+//! `discuss export` writes a discussion as a folder of Markdown files, and overwrites nothing of
+//! the user's.
 //!
-//! Each file ends with a comment that holds the hash of the rest. Only a file that still matches
-//! its comment is ours to replace.
+//! Each file ends with a comment that holds a hash of the rest. A later export replaces a file only
+//! if it still matches that hash.
 
 use crate::{
     board::ids::{Name, listed, sha256},

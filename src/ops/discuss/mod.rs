@@ -1,4 +1,5 @@
-//! `discuss`: opening, briefing, handing in, revising and deciding.
+//! The `discuss` commands that change a discussion: opening it, reserving a place and getting its
+//! brief, handing in an answer, revising and deciding. The rules are in `crate::discussion`.
 
 pub mod export;
 pub mod overview;
@@ -32,7 +33,7 @@ use overview::{Overview, Summary};
 use serde::{Serialize, de::DeserializeOwned};
 use subject::Source;
 
-/// A discussion that starts, or starts again, with the lines that audits will cite.
+/// The result of `open` and `respec`, with the lines of the spec that audits will cite.
 #[derive(Debug, Serialize)]
 pub struct Opened {
     #[serde(flatten)]
@@ -47,9 +48,9 @@ pub struct Brief {
     pub phase: Phase,
     pub angle: Option<Name>,
     pub brief: String,
-    /// How long the place is kept; `None` where none was reserved.
+    /// How long the participant's place stays reserved; `None` if none was reserved.
     pub reserved_for: Option<Span>,
-    /// What hands the answer in.
+    /// The command that hands the answer in.
     pub command: String,
 }
 
@@ -57,10 +58,11 @@ pub struct Brief {
 pub struct HandedIn {
     #[serde(flatten)]
     pub summary: Summary,
-    /// Whether the phase is still open, and the file unseen.
+    /// Whether the phase is still open, so that nobody can read the answer yet.
     pub sealed: bool,
 }
 
+/// Opens a discussion. With a `source`, it is a second opinion on that design or code.
 pub fn open(cx: &Context, mut opening: Opening, source: Option<Source>) -> Result<Opened> {
     if let Some(source) = source {
         let (subject, authors) = subject::initial(cx, source)?;
@@ -78,6 +80,7 @@ fn opened(cx: &Context, discussion: Discussion) -> Result<Opened> {
     Ok(Opened { summary, spec: discussion.spec.lines, angles: discussion.angles })
 }
 
+/// Returns the brief for the present phase, and reserves a place in it for a session.
 pub fn brief(cx: &Context, slug: &Name, angle: Option<&Name>) -> Result<Brief> {
     let ticket = cx.act(Reserve { slug, angle })?;
     let (phase, is_reserved) = (ticket.discussion.phase, !cx.me.is_owner());
@@ -146,7 +149,8 @@ fn seal_and_hand_in<T: Clone + Serialize + DeserializeOwned + 'static>(
     })
 }
 
-/// `text` is the new design, or a note on the code; `commit` is the new code.
+/// Hands in a revision after the audits. `text` is the new design, or a note on the code, and
+/// `commit` is the new code.
 pub fn revise(
     cx: &Context,
     slug: &Name,

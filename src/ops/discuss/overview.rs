@@ -1,4 +1,5 @@
-//! `discuss show` and `discuss list`. They read closed phases alone, and name no author.
+//! `discuss show` and `discuss list` report where discussions stand. They reveal only what closed
+//! phases produced, and never who wrote it.
 
 use crate::{
     board::ids::Name,
@@ -20,7 +21,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 pub struct Summary {
     pub slug: Name,
     pub phase: Phase,
-    /// The round of audits of a second opinion.
+    /// For a second opinion, which round of audits it is in.
     pub round: Option<usize>,
     pub handed_in: usize,
     pub waits_on: Vec<Waiting>,
@@ -33,7 +34,7 @@ pub struct Summary {
 
 #[derive(Debug, Serialize)]
 pub struct Waiting {
-    /// `None` is a place that anyone may take.
+    /// `None` for a free place, which anyone may take.
     pub who: Option<Name>,
     pub angle: Option<Name>,
 }
@@ -47,6 +48,7 @@ pub struct Overview {
     pub decision: Option<Decision>,
 }
 
+/// One option of a discussion, with what the audits found.
 #[derive(Debug, Serialize)]
 pub struct Choice {
     pub name: String,
@@ -135,7 +137,7 @@ pub fn show(cx: &Context, slug: &Name) -> Result<Overview> {
     Overview::of(cx, &cx.store.board()?.discussions().get(slug)?)
 }
 
-/// Those that wait come first, and then the newest.
+/// Lists the undecided discussions before the decided ones, each newest first.
 pub fn list(cx: &Context, limit: RowLimit) -> Result<Discussions> {
     let board = cx.store.board()?;
     let mut found = board

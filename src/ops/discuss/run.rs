@@ -1,6 +1,7 @@
-//! `discuss run`: a fresh process for each free place, phase after phase, up to the decision.
+//! `discuss run` launches a fresh agent for each free place in a discussion, phase after phase,
+//! until the discussion needs its author or the owner.
 //!
-//! The board is its only memory, so after a kill the same command goes on with what is missing.
+//! All progress is on the board, so if the command is killed, running it again goes on from there.
 
 use super::overview::Overview;
 use crate::{
@@ -25,7 +26,7 @@ use std::cell::Cell;
 /// A participant, with its angle if it audits.
 type Participant = (Name, Option<Name>);
 
-/// `tell` hears of each phase as it starts.
+/// Runs the discussion, and passes `show` a line as each phase starts.
 pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
     let lock =
         cx.store.local().join("locks").join(format!("discuss-{}", &sha256(slug.as_str())[..16]));
@@ -74,6 +75,7 @@ pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
     })
 }
 
+/// The participants to launch for the free places of the present phase.
 fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Participant>> {
     let roles: Vec<(String, Option<Name>)> = match discussion.phase {
         Phase::Propose => (1..=PROPOSERS).map(|nth| (format!("proposer-{nth}"), None)).collect(),
@@ -92,13 +94,14 @@ fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Part
     let free =
         discussion.vacancies(lapse, |holder| participants.iter().any(|(name, _)| name == holder));
     participants.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
-    // Where others have taken places too, those of ours that still hold one must be the ones to play.
+    // If there are fewer places than participants, prefer those that already hold a place.
     participants.sort_by_key(|(name, _)| !discussion.places.iter().any(|place| place.by == *name));
     participants.truncate(free.len());
     Ok(participants)
 }
 
-/// A process has as long as its place is kept, and the retry keeps it anew.
+/// Launches one participant, and hands in its answer. Its time limit is the length of its
+/// reservation, which is renewed before the retry.
 fn run_participant(
     cx: &Context,
     launcher: &Launcher,
@@ -122,7 +125,8 @@ fn run_participant(
     })
 }
 
-/// Faults quote the answer, which is for nobody's eyes while the phase is open.
+/// The error that ends the run. Quotations from the answer are removed, since the answer must stay
+/// sealed while the phase is open.
 fn redacted_error(slug: &Name, phase: Phase, error: &anyhow::Error) -> anyhow::Error {
     let Refusal { kind, message, hint } = Refusal::of(error);
     let again = format!(

@@ -1,4 +1,4 @@
-//! Fetches what a second opinion is about: a design, a commit, or a task's work.
+//! Reads the subject of a second opinion from the repository: a design, a commit, or a task's work.
 
 use crate::{
     board::{
@@ -22,7 +22,7 @@ pub enum Source {
     Task(TaskId),
 }
 
-/// The subject, and who wrote it.
+/// The subject of a new discussion, and its authors.
 pub(super) fn initial(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
     match source {
         Source::Design(text) => Ok((Subject::design(&text)?, [cx.me.clone()].into())),
@@ -43,7 +43,7 @@ pub(super) fn initial(cx: &Context, source: Source) -> Result<(Subject, BTreeSet
     }
 }
 
-/// Code is always shown as the whole change, and never as the fix alone.
+/// The subject after a revision. For code that is the whole change again, not just the fix.
 pub(super) fn revised(
     cx: &Context,
     discussion: &Discussion,
@@ -87,7 +87,8 @@ fn brief_of(card: &Card) -> String {
     format!("The task: {}\n\n{}", card.title, card.body).trim_end().into()
 }
 
-/// A task's submitted commit, or else the tip of its branch; and where that work began.
+/// The commit to review, and its base. That is the tip of the task's branch while the holder works
+/// on it, and otherwise the submitted commit.
 fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     let tip =
         card.branch().map(|branch| cx.store.repo.tip(&branch_ref(&branch))).transpose()?.flatten();

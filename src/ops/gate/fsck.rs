@@ -1,4 +1,5 @@
-//! `fsck`: checks the board against itself and its evidence, and the target against the board.
+//! `fsck` checks that the board is consistent, that its evidence and signatures are intact, and
+//! that no commit reached the target branch around the gate.
 
 use super::{allowed_commits, drop_allowed_trees, hooks::approved_tips, unlanded::Unlanded};
 use crate::{
@@ -26,12 +27,13 @@ pub struct Checked {
     pub faults: Vec<String>,
     /// The commits on the target that the gate would have stopped, newest first.
     pub around_gate: Vec<Arrival>,
-    /// Whether the text goes past 20 rows.
+    /// How many rows the text output shows.
     #[serde(skip)]
     pub limit: RowLimit,
 }
 
-/// Damage that stops the check is itself a fault. No board, or a newer format, is a refusal.
+/// Runs the checks. Damage that stops them early is reported as a fault, but a missing board or a
+/// newer format is a refusal.
 pub fn fsck(cx: &Context, limit: RowLimit) -> Result<Checked> {
     let mut checked = Checked { limit, ..Checked::default() };
     match check(cx, &mut checked) {
@@ -72,6 +74,8 @@ fn signature_faults(cx: &Context, board: &Board, tip: Option<&Oid>) -> Result<Ve
     Ok(results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect())
 }
 
+/// Checks that the notes of verified and merged tasks support their cards, and that refs still keep
+/// the notes and commits that the cards name.
 fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<String>> {
     let (git, repo) = (cx.git(), &cx.store.repo);
     let kept_notes = git.reachable_objects(NOTES_GLOB)?;
@@ -118,7 +122,8 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
     Ok(faults)
 }
 
-/// The landed tip vouches for no task work here: a merge takes in whatever is on the target.
+/// Finds the commits on the target that the gate would have stopped. Being in the landed tip's
+/// history does not clear a task's commit, since `merge` takes in whatever is on the target.
 fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arrival>> {
     let (git, config) = (cx.git(), board.config()?);
     let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };

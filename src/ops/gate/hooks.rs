@@ -1,4 +1,5 @@
-//! `hooks`: turning the gate on and off in this clone, and the two files that its hook keeps.
+//! `hooks` installs, removes and inspects the gate in this clone. This file also keeps the two
+//! local files that the hook uses: the target's name, and the tips that the gate has approved.
 
 use crate::{
     board::ids::Oid,
@@ -16,13 +17,14 @@ use std::{fs, path::PathBuf};
 /// How many of the target's former tips are remembered.
 const MAX_APPROVED_TIPS: usize = 50;
 
+/// Whether the gate is installed and in effect.
 #[derive(Debug, Serialize)]
 pub struct Gate {
     /// Whether git runs the gate in this worktree.
     pub on: bool,
     /// The file that git runs, or would run.
     pub hook: PathBuf,
-    /// What sends git to other hooks here, whatever the clone's config says.
+    /// What overrides the clone's `core.hooksPath` here, if that is why the gate is off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overridden_by: Option<Override>,
     #[serde(skip)]
@@ -71,7 +73,7 @@ pub fn install(cx: &Context) -> Result<Gate> {
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
 }
 
-/// Needs no board, since it is the way out when the board cannot be read.
+/// Removes the gate. It reads no board, since it is the way out when the board is unreadable.
 pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     cx.require_owner("take the gate away")?;
     let _lock = lock(cx)?;
@@ -79,12 +81,12 @@ pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     Ok(Gate::of(&Repo::discover(&cx.dir)?, hook))
 }
 
-/// One change to the hooks at a time.
+/// Serialises changes to the hooks.
 pub(super) fn lock(cx: &Context) -> Result<Lock> {
     Lock::take(&cx.store.local().join("locks/hooks"))
 }
 
-/// Tells the hook's shell filter which branch is the target, if that has changed.
+/// Writes the target's name for the hook's shell script, which uses it to skip other branches.
 pub fn record_target_name(cx: &Context, branch: &str) -> Result<()> {
     let (file, line) = (cx.store.local().join("target"), format!("{branch}\n"));
     match fs::read_to_string(&file) {
@@ -93,8 +95,8 @@ pub fn record_target_name(cx: &Context, branch: &str) -> Result<()> {
     }
 }
 
-/// The last tips that the gate let through, newest first. They stay the owner's own when the
-/// owner amends them away while a task still rests on them.
+/// The last tips of the target that the gate let through, newest first. They stay trusted as the
+/// owner's commits, even if the owner amends one away while a task is still based on it.
 pub(super) fn approved_tips(cx: &Context) -> Vec<Oid> {
     let text = fs::read_to_string(cx.store.local().join("passed")).unwrap_or_default();
     let tips = text.lines().filter_map(|line| line.parse().ok());

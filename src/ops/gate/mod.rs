@@ -1,4 +1,6 @@
-//! The gate in a clone: measures a move of the target for the rule, and records exceptions.
+//! The gate in a clone. When git is about to move the target branch, its hook calls [`judge`],
+//! which works out what the move would bring in and applies the rule in `board::gate`. [`allow`]
+//! records the owner's exceptions.
 
 pub mod fsck;
 pub mod hooks;
@@ -25,16 +27,19 @@ use unlanded::Unlanded;
 
 /// What git is about to do to a branch.
 pub enum Attempt {
-    /// Set it to this commit, or with zeros delete it. Files may have changed already.
+    /// Set the branch to this commit, or delete it if the id is zeros. The index and the worktree
+    /// may have changed already.
     Update(Oid),
-    /// Merge these commits into it. Nothing has changed yet.
+    /// Merge these commits into the branch. Nothing has changed yet.
     Merge(Vec<Oid>),
 }
 
+/// The gate's approval, which prints nothing.
 #[derive(Debug, Serialize)]
 pub struct Passed {}
 
-/// The hook's question. Git holds ref locks meanwhile, so this moves no ref.
+/// Decides whether git may do `attempt` to the ref `name`. Git holds ref locks while the hook runs,
+/// so this must not move any ref.
 pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
     decide(cx, name, attempt).map(|()| Passed {}).map_err(|error| {
         let Refusal { kind, mut message, mut hint } = Refusal::of(&error);
@@ -51,8 +56,9 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
     })
 }
 
-/// What to do with the files of a refused command. The owner's edits may be staged among them, so
-/// no step drops any. `git switch` would refuse in the middle of a merge or a cherry-pick.
+/// Advice on the files that a refused git command has left staged. The owner's edits may be among
+/// them, so no step discards any. It avoids `git switch`, which refuses to run during a merge or a
+/// cherry-pick.
 fn staged_files_hint(cx: &Context) -> &'static str {
     match cx.me.is_owner() {
         true => {
@@ -70,7 +76,7 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     if branch_ref(&config.target) != name {
         return record_target_name(cx, &config.target);
     }
-    // The old value that git hands a hook is often zero.
+    // Read the old tip here, since the one that git passes to a hook is often zeros.
     let old = cx.store.repo.tip(name)?;
     let admit = |change| admit(&board, &cx.me, &change, Policy::of(&config));
     let traced = |new| {
@@ -94,7 +100,8 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
             let rewinds = matches!(change, Move::To { rewinds: true, .. });
             admit(change)?;
             if rewinds {
-                // A target that cannot be measured is no reason to keep the owner from moving it.
+                // Record the tips that are being removed. Failing to must not block the owner's
+                // move.
                 cx.target().status(&board).and_then(|target| cx.target().remember(&target)).ok();
             }
             remember_approved(cx, new)
@@ -111,8 +118,9 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     }
 }
 
-/// What moving the target from `old` to `new` would do. `trace` gets the arriving commits, and all
-/// that is trusted: what the board vouches for, beside `trusted`.
+/// Describes a move of the target from `old` to `new`. `trace` finds out whose work the arriving
+/// commits are. It is given those commits, and the trusted ones: `trusted`, `old`, the landed tip
+/// and the allowed commits.
 fn describe_move(
     store: &Store,
     board: &Board,
@@ -133,13 +141,14 @@ fn describe_move(
     Ok(Move::To { tip: new.clone(), rewinds, arrivals: trace(commits, &trusted)? })
 }
 
-/// Those that this repository has.
+/// The commits that the owner has allowed, as far as this repository has them.
 fn allowed_commits(store: &Store, board: &Board) -> Result<Vec<Oid>> {
     let allowances = allowances(board)?;
     let commits = allowances.iter().map(|allowed| allowed.commit.clone());
     Ok(commits.filter(|commit| store.repo.commit(commit).is_ok()).collect())
 }
 
+/// Removes from `commits` those that have the same tree as an allowed commit.
 fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
     let allowances = allowances(board)?;
     let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
@@ -149,11 +158,12 @@ fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> R
     Ok(())
 }
 
+/// Records that a commit and its ancestors may reach the target without verification.
 pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let commit = cx.git().commit(revision)?;
     let tree = cx.store.repo.commit(&commit)?.tree;
     cx.preview(Allow { commit: &commit, tree: &tree, reason, offer: None })?;
-    // A commit that the gate refused is on no branch.
+    // Pin the commit, since one that the gate refused may be on no branch.
     cx.store.pins().publish(&cx.me, &commit)?;
     let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);
     let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;

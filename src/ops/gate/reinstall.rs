@@ -4,8 +4,8 @@
 use super::{hooks, server};
 use crate::{git::hooks::Hook, ops::Context};
 
-/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up. Says
-/// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
+/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up, and
+/// returns whether it did. The user asked for another command, so a failure is only logged.
 pub fn reinstall_if_stale(cx: &Context) -> bool {
     let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
     let reinstall = |hook| {

@@ -1,5 +1,5 @@
-//! The gate where nobody can tell who is pushing: a remote's `pre-receive`, and `gate RANGE` in CI.
-//! Both go by the board alone, and trust nothing that a clone's hook remembers.
+//! The gate outside a clone: a remote's `pre-receive` hook, and `gate RANGE` in CI. Neither knows
+//! who is pushing, so both decide from the board alone and apply the strict rule.
 
 use super::{
     Passed, describe_move,
@@ -50,8 +50,9 @@ struct HostedBoard {
 }
 
 impl HostedBoard {
-    /// Under `namespace` a board is a branch, known by its name and by the trailer that every
-    /// commit of artel's has.
+    /// The board that the ref `name` holds, if it holds one. With the setting `namespace`, a board
+    /// is a branch, and is recognised by its name, its settings file, and the trailer that artel
+    /// puts in every commit.
     fn recognise(repo: &Repo, name: &str, tip: &Oid) -> Result<Option<HostedBoard>> {
         let mut is_board = name == BOARD_REF;
         if name.starts_with("refs/heads/") && name.ends_with("/board") {
@@ -73,13 +74,14 @@ impl HostedBoard {
     }
 }
 
-/// What a clone calls this ref of the server's, if it is one of artel's.
+/// The name that this ref of the server has in a clone, if it is one of artel's.
 fn artel_ref(hosted: Option<&HostedBoard>, name: &str) -> Option<String> {
     let namespace = hosted.map(|hosted| hosted.folder().trim_end_matches('/'));
     Some(ref_name(None, &ref_key(None, name).or_else(|| ref_key(Some(namespace?), name))?))
 }
 
-/// Judges a push as a whole. A refusal stops it; any other error leaves the choice to the hook.
+/// Accepts or refuses a whole push. After an error that is not a refusal, the hook's shell script
+/// decides, from the list that `remember_guarded` writes.
 pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
     let (repo, _scratch) = server.repo.with_quarantine(&[OWNER_KEY])?;
     let store = &Store::on(repo);
@@ -98,7 +100,8 @@ pub fn receive(server: &Store, updates: &[Update]) -> Result<Passed> {
                         "change the board only through git artel's commands"
                     );
                 }
-                // An update that lost a race will fail in git, and must vouch for nothing here.
+                // If `old` is stale, git will reject this update, so the rest of the push must not
+                // be judged by the new board.
                 if old.as_ref() == Some(tip) {
                     *tip = new.clone();
                 }
@@ -140,7 +143,7 @@ fn target_ref(board: &Board) -> Result<String> {
     Ok(branch_ref(&board.config()?.target))
 }
 
-/// The new tip of one of artel's refs, if it is a commit that holds the old one.
+/// Refuses to delete or rewind one of artel's refs. Returns the new tip.
 fn require_fast_forward<'a>(
     store: &Store,
     name: &str,
@@ -165,7 +168,7 @@ fn require_fast_forward<'a>(
     Ok(new)
 }
 
-/// The strict rule, which needs no traces.
+/// Applies the strict rule, which does not need to know whose work the arriving commits are.
 fn admit(store: &Store, board: &Board, old: Option<&Oid>, new: Option<&Oid>) -> Result<()> {
     let untraced = |commits: Vec<Oid>, _: &[Oid]| {
         Ok(commits.into_iter().map(|commit| Arrival { commit, trace: None }).collect())
@@ -174,8 +177,8 @@ fn admit(store: &Store, board: &Board, old: Option<&Oid>, new: Option<&Oid>) -> 
     gate::admit(board, &Name::owner(), &change.unwrap_or(Ok(Move::Delete))?, Policy::Strict)
 }
 
-/// Tells the hook's shell what to keep closed when no judgement can be reached. A push may yet fail
-/// after its hook, so no line is ever taken out.
+/// Writes the list of refs that the hook's shell script protects when this program gives no answer.
+/// Lines are only ever added, since a push can still fail after its hook has run.
 fn remember_guarded(
     server: &Store,
     hosted: Option<&HostedBoard>,
@@ -190,7 +193,7 @@ fn remember_guarded(
     if text == known { Ok(()) } else { replace_with_mode(&file, text, 0o644) }
 }
 
-/// Needs no board: the hook can be there before the first `sync`.
+/// Installs the hook in a bare repository. It needs no board, so it can precede the first `sync`.
 pub fn install(cx: &Context) -> Result<Gate> {
     let store = &cx.store;
     if store.repo.work_dir().is_some() {

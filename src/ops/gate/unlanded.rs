@@ -1,4 +1,5 @@
-//! The tasks' work that has not landed, and how other commits are traced to it.
+//! Finds the commits of tasks that have not landed, and recognises them or copies of them among
+//! other commits. The gate uses this to tell a task's work from the owner's own.
 
 use crate::{
     board::{
@@ -13,16 +14,18 @@ use crate::{
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-/// Each line of work is walked back to its own start, so its age and the target's history cost nothing.
+/// The commits of all unlanded work. Each branch is walked back only to where it started, so the
+/// cost does not grow with the target's history.
 pub struct Unlanded<'a> {
     cx: &'a Context,
     commits: BTreeMap<Oid, TaskId>,
-    /// The tip and base of each line of several commits: what a squash of it would change.
+    /// The tip and base of each run of several commits, by which a squash of them is recognised.
     ranges: BTreeSet<(Oid, Oid)>,
 }
 
 impl<'a> Unlanded<'a> {
-    /// `trusted` ends a line of work whose start nothing records.
+    /// Collects the work from the task branches, their reflogs and the cards. Where nothing records
+    /// the start of a branch, the walk stops at `trusted`.
     pub fn find(cx: &'a Context, board: &Board, trusted: &[Oid]) -> Result<Self> {
         let mut tasks: BTreeMap<TaskId, Vec<(String, Oid)>> =
             board.index().unlanded().map(|id| Ok((id?, Vec::new()))).collect::<Result<_>>()?;
@@ -43,7 +46,7 @@ impl<'a> Unlanded<'a> {
     fn add_task(&mut self, card: &Card, branches: &[(String, Oid)], trusted: &[Oid]) -> Result<()> {
         let pinned = card.work.as_ref().map(|work| &work.commit);
         let merged = pinned.filter(|_| card.state == State::Merged);
-        // What the task was rebased or reset onto is someone else's.
+        // Commits that the branch was rebased or reset onto, which are not the task's own work.
         let mut borrowed = Vec::from_iter(merged.cloned());
         let mut lines: BTreeSet<(Oid, Option<Oid>)> = BTreeSet::new();
         for (name, tip) in branches.iter().filter(|(_, tip)| Some(tip) != merged) {
@@ -56,7 +59,8 @@ impl<'a> Unlanded<'a> {
                 } else if message.starts_with("reset:") || message.ends_with(": Fast-forward") {
                     borrowed.push(value);
                 } else if message.starts_with("branch: Reset") {
-                    // It was rebuilt on the target, or set to a commit of it.
+                    // The branch was rebuilt on the target, or reset to one of the target's
+                    // commits.
                     borrowed.extend(self.cx.git().merge_bases(&value, trusted)?);
                 } else if let Some((_, onto)) = message.rsplit_once(" onto ") {
                     borrowed.extend(onto.parse().ok());
@@ -90,8 +94,8 @@ impl<'a> Unlanded<'a> {
         Ok(())
     }
 
-    /// The commits in the history of `tip`, and of none of `known`, that are late enough to be
-    /// this work or a copy of it.
+    /// The commits that are reachable from `tip` but not from `known`, and recent enough to be
+    /// unlanded work or a copy of it.
     pub fn candidates(&self, tip: &Oid, known: &[Oid]) -> Result<Vec<Oid>> {
         if self.commits.is_empty() {
             return Ok(Vec::new());
@@ -101,8 +105,8 @@ impl<'a> Unlanded<'a> {
         self.cx.git().commits_since([tip], earlier.iter().flat_map(|c| &c.parents).chain(known))
     }
 
-    /// Says of each commit whose work it is. `is_accepted` clears a task's commit that has reached
-    /// the target rightly; it is asked only about those that match.
+    /// Says for each commit which task's work it is or copies, if any. A copy does not count if
+    /// `is_accepted` says that the original reached the target legitimately.
     pub fn trace(
         &self,
         commits: Vec<Oid>,
@@ -118,6 +122,8 @@ impl<'a> Unlanded<'a> {
         Ok(commits.into_iter().map(arrival).collect())
     }
 
+    /// Finds the commits that have the same patch id as unlanded work, or write the same blob to
+    /// the same path.
     fn copies(
         &self,
         commits: &[&Oid],
@@ -178,7 +184,8 @@ impl<'a> Unlanded<'a> {
     }
 }
 
-/// An empty file, or a file as it was at some time before `commit`, is nobody's work.
+/// Whether a blob can be attributed to someone's work. An empty file cannot, and neither can
+/// content that `path` already had before `commit`.
 pub(in crate::ops) fn is_new_content(
     cx: &Context,
     commit: &Oid,

@@ -1,5 +1,5 @@
-//! What a session's window may not do: wait for a human, edit what is not its own, speak as another,
-//! or loosen the sandbox.
+//! Checks an agent's tool calls and permission dialogs before they take effect. A session may not
+//! wait for a human, edit files outside its task, act as another session, or loosen the sandbox.
 
 use super::outcome::Outcome;
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
 use anyhow::Result;
 use std::path::{Component, Path, PathBuf};
 
+/// Denies a tool call, rewrites its shell command, or with `None` lets it pass.
 pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>> {
     cx.heartbeat().beat();
     let verdict = match &event.tool {
@@ -29,15 +30,16 @@ pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>
         Tool::Shell(command) => run(cx, event, command),
         Tool::Read(_) | Tool::Join | Tool::Other => Ok(None),
     };
-    // Only a rule's "no" denies. Our own trouble is not the agent's.
+    // Only a rule's refusal denies the call. An internal error is passed up as an error.
     verdict.or_else(|error| match Refusal::of(&error) {
         no @ Refusal { kind: Kind::Refused | Kind::Held, .. } => Ok(Some(Outcome::Denied(no))),
         _ => Err(error),
     })
 }
 
-/// Nobody would answer a dialog, so it is closed at once. The one yes is to what the client would
-/// not have asked about, had the window been opened in the session's tree.
+/// Answers a permission dialog at once, since no human is there. Everything is denied except access
+/// to the session's own worktree, which the client would not have asked about had it been started
+/// there.
 pub(super) fn permission_dialog(cx: &Context, event: &Event) -> Outcome {
     let paths = match &event.tool {
         Tool::Question => return Outcome::Denied(no_questions()),
@@ -47,7 +49,7 @@ pub(super) fn permission_dialog(cx: &Context, event: &Event) -> Outcome {
     };
     if let ([path], Ok(tree)) = (paths, cx.worktrees().own()) {
         let tree = resolve(tree.dir());
-        // Clients guard hidden files, which configure them and git, in any folder.
+        // Hidden files can configure the client or git, so clients ask about them in any folder.
         let is_plain = |place: &PathBuf| {
             let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
             place.strip_prefix(&tree).is_ok_and(|inside| !inside.iter().any(is_hidden))
@@ -86,9 +88,12 @@ fn is_git_config(cx: &Context, event: &Event, path: &Path) -> bool {
     resolved_paths(event, path).contains(&resolve(&cx.store.repo.config_file()))
 }
 
+/// Checks a shell command. Where `git artel` could not tell which session is calling, it adds `--as
+/// NAME` to the command.
 fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
     let (me, reading) = (&cx.me, shell::read(command));
-    // Behind a variable, a substitution or a `cd` the folder is unknown, but the section shows.
+    // A variable, a substitution or a `cd` can hide the file's folder. So also catch any file named
+    // `config` if the command mentions the `[artel]` section.
     let is_config = |file: &String| {
         is_git_config(cx, event, file.as_ref())
             || (Path::new(file).ends_with("config") && command.to_lowercase().contains("[artel]"))
@@ -128,7 +133,7 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
     roots.extend([cx.store.repo.home(), cx.store.repo.common_dir().into()]);
     let checked_out = tree.branch()?.as_deref().and_then(task_of_branch);
     for place in paths.iter().flat_map(|path| resolved_paths(event, path)) {
-        // One tree may stand inside another.
+        // Worktrees can be nested, and the innermost one owns the file.
         let holders = roots.iter().filter(|root| place.starts_with(root));
         let Some(root) = holders.max_by_key(|root| root.as_os_str().len()) else { continue };
         let inside = place.strip_prefix(root)?;
@@ -150,8 +155,8 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Where a tool's path may lead. The system takes `link/..` through the link, but a client may
-/// tidy the text first.
+/// The files that a tool's path may refer to. There can be two: the system resolves `link/..`
+/// through the symlink, but a client may first remove the `..` from the text.
 fn resolved_paths(event: &Event, path: &Path) -> Vec<PathBuf> {
     let whole = match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),

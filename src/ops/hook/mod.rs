@@ -1,4 +1,6 @@
-//! `hook`: one event from an agent's window. Finds whose window it is, and what to say to it.
+//! `hook` handles one event from an agent client's hooks. It finds out which session the window
+//! belongs to, and then checks a tool call (`guard`), delivers new mail, or gives the agent its
+//! next job (`stop`).
 
 mod guard;
 mod outcome;
@@ -28,12 +30,13 @@ use anyhow::Result;
 use serde_json::Value;
 use std::path::Path;
 
-/// New messages shown after one tool call; the rest follow the next.
+/// How many new messages are shown after one tool call. The rest are shown after later calls.
 const MESSAGES_AT_ONCE: usize = 5;
-/// Unacknowledged messages past this many are left to `inbox`.
+/// How many unacknowledged messages the hook looks at. Any more are only shown by `inbox`.
 const MESSAGES_WATCHED: usize = 200;
 
-/// `None` where there is nothing to say, and always for a window that has not joined.
+/// Handles an event. Returns `None` if there is nothing to say, and always for a window that has
+/// not joined.
 pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let Some((root, dirs)) = find_board(&event.origin).or_else(|| find_board(&event.cwd)) else {
         return Ok(None);
@@ -56,7 +59,8 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let state = window.load().unwrap_or_default();
     let named = caller.claims.as_ref().or(caller.session.as_ref()).or(state.session.as_ref());
     let name = named.cloned().map_or_else(|| session_of_tree(&dirs.git_dir), |it| Ok(Some(it)))?;
-    // Nearly every call ends here, with a few small files read and the repository never opened.
+    // The fast path, which nearly every call takes: nothing has changed since the last look, so the
+    // repository is not even opened.
     if event.moment == HookPoint::AfterTool
         && !has_joined
         && name == state.session
@@ -70,14 +74,14 @@ pub fn hook(event: &Event, caller: &Caller) -> Result<Option<Outcome>> {
     let cx = name.map(|name| open(Some(name))).transpose()?;
     let Some(cx) = cx.filter(is_member) else {
         match event.moment {
-            // `join` finds this, and writes its name into it.
+            // `join` looks for this empty record, and writes the session's name into it.
             HookPoint::BeforeTool if joins => window.save(&WindowState::default())?,
             HookPoint::AfterTool if joins => window.delete(),
             _ => {}
         }
         return Ok(None);
     };
-    // A guard must work even where the window cannot be remembered.
+    // Only `Stop` fails on this error. The guards must work even if the record cannot be written.
     let bound = window.bind(&cx.me);
     match event.moment {
         HookPoint::BeforeTool => guard::before_tool(&cx, event),
@@ -102,7 +106,9 @@ fn is_member(cx: &Context) -> bool {
     crew.is_ok_and(|crew| crew.member(&cx.me).is_some())
 }
 
-/// Who `join` says that it made, for a client whose shells do not know their window.
+/// Finds the session that `join` created, from the greeting or the worktree path in the tool's
+/// output. This is for clients that do not pass a window's id to its shells, so that `join` cannot
+/// bind the window itself. `None` unless exactly one session matches.
 fn joined_session(cx: &Context, response: &Value) -> Result<Option<Name>> {
     let said = response.to_string();
     let mut named = Vec::new();
@@ -121,6 +127,7 @@ fn joined_session(cx: &Context, response: &Value) -> Result<Option<Name>> {
     Ok(named.pop().filter(|_| named.is_empty()))
 }
 
+/// Beats, ticks, and returns the mail that this window has not been shown yet.
 fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Outcome>> {
     cx.heartbeat().beat();
     let Some(_alone) = window.try_lock()? else { return Ok(None) };
@@ -128,7 +135,7 @@ fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Out
         tracing::debug!("no tick: {error:#}");
     }
     let Some(mut state) = window.load().filter(|_| !event.is_subagent) else { return Ok(None) };
-    // Read before the mail, so that no letter can fall between the two.
+    // Read the mark before the mail, so that a letter that arrives in between is not missed.
     let (change_mark, now) = (cx.store.changes().mark(), cx.store.clock.now());
     let board = cx.store.board()?;
     let (seen, mut unseen): (Vec<_>, Vec<_>) =

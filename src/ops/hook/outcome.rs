@@ -11,12 +11,16 @@ use std::path::PathBuf;
 
 #[derive(Debug)]
 pub enum Outcome {
+    /// Tell the agent its role, its rules and its job.
     Primed(Box<Primed>),
+    /// Show these new messages.
     Mail(Vec<Message>),
+    /// Block the tool call, or answer the dialog with no.
     Denied(Refusal),
-    /// The session's tree, as a folder of the window's own.
+    /// Answer the dialog with yes, and add the session's worktree to the window's allowed folders.
     Admitted(PathBuf),
-    /// The agent's shell command, with the session's name added to it.
+    /// Run this shell command instead. It is the agent's own, with `--as NAME` added.
     Rewritten(String),
+    /// Do not stop, but go on with this job.
     Job(Next),
 }

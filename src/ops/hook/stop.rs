@@ -1,4 +1,5 @@
-//! An agent has ended its turn: wait for its next job, and hand that over.
+//! Handles the end of an agent's turn. It waits for the session's next job and gives it to the
+//! agent, unless the agent keeps stopping without progress.
 
 use super::outcome::Outcome;
 use crate::{
@@ -14,10 +15,10 @@ use crate::{
 };
 use anyhow::Result;
 
-/// How often a job is handed over with nothing done about it. Then the agent is let stop, and the
-/// ring deals with its silence.
+/// How often the same job is given without any progress. After that the agent is allowed to stop,
+/// and the ring deals with its silence.
 const MAX_REPEATS: usize = 3;
-/// How many stops are looked back over, so that a circle of jobs is seen to repeat.
+/// How many past stops are compared, so that a cycle of several jobs also counts as repeating.
 const STOPS_REMEMBERED: usize = 64;
 
 pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
@@ -28,7 +29,8 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     let Some(mut state) = window.load().filter(|_| job.action != Action::Idle) else {
         return Ok(None);
     };
-    // Under a keeper, progress earns no further turns here: the keeper counts and paces launches.
+    // Under a keeper every stop counts as a repeat, progress or not. The agent then exits after a
+    // few turns, and the keeper can count and pace its launches.
     let situation =
         if up::is_under_keeper(&cx.caller) { String::new() } else { situation(cx, &job) };
     let stops = 1 + state.situations.iter().filter(|earlier| **earlier == situation).count();
@@ -42,7 +44,8 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     Ok((stops <= MAX_REPEATS).then_some(Outcome::Job(job)))
 }
 
-/// Changes with real progress: another job, a commit of anyone's for it, or an edit to the session's files.
+/// A digest that changes when there is progress: another job, a new commit for the task, or an edit
+/// in the session's worktree.
 fn situation(cx: &Context, job: &Next) -> String {
     let work = cx.worktrees().own().and_then(|tree| {
         let mut paths = tree.differing(&tree.commit("HEAD")?)?;

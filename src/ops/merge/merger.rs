@@ -1,4 +1,5 @@
-//! Takes batches through the gate: a green one lands, a red one is split, and its culprit sent back.
+//! The merge queue. It runs the gate on a batch of verified tasks, and lands the batch if the run
+//! is green. A red batch is bisected, and the task at fault goes back to its holder.
 
 use super::stack::{Stack, combine};
 use crate::{
@@ -25,7 +26,8 @@ use anyhow::Result;
 use serde::Serialize;
 use std::{collections::VecDeque, path::PathBuf};
 
-/// What the gate printed when it sent a task back. It is for the caller, and never goes on the board.
+/// The output of a gate run that sent a task back. It is shown to the caller, and never stored on
+/// the board.
 #[derive(Debug, Serialize)]
 pub struct RedGate {
     pub task: TaskId,
@@ -34,6 +36,7 @@ pub struct RedGate {
     pub log: PathBuf,
 }
 
+/// One run of `merge`, and what it has done so far.
 pub(super) struct Merger<'a> {
     cx: &'a Context,
     registries: Registries,
@@ -72,7 +75,7 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Tasks share one gate run, and are split in halves while it is red.
+    /// Lands the tasks with a single gate run if it is green. Otherwise it tries each half in turn.
     fn land_tasks(&mut self, queue: Vec<TaskId>) -> Result<()> {
         let mut batches = VecDeque::from([queue]);
         while let Some(batch) = batches.pop_front() {
@@ -114,8 +117,9 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// Stacks the tasks that still may land. One that conflicts with another of the batch is put
-    /// off, with all after it, since that other may yet fail the gate.
+    /// Stacks those tasks of `batch` that can still land, and returns the stack and the deferred
+    /// tasks. A task that conflicts with an earlier one of the batch is deferred, with all after
+    /// it, since the earlier one may yet fail the gate.
     fn stack(&mut self, batch: &[TaskId]) -> Result<(Stack, Vec<TaskId>)> {
         let mut stack = Stack::start(self.cx)?;
         for (nth, &id) in batch.iter().enumerate() {
@@ -167,7 +171,8 @@ impl<'a> Merger<'a> {
         Ok(checked.map_or_else(|red| Gate::Red(red.into()), Gate::Green))
     }
 
-    /// Fails if the base is red too. A task's own check may name tests that the base lacks.
+    /// Fails if the base is red too, since the task is then not at fault. A task's own check may
+    /// name tests that the base lacks, so the board's check is run in its place.
     fn require_green_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
         let is_own =
             stack.tasks.iter().flat_map(Card::own_checks).any(|own| *own == red.run.command);
@@ -193,10 +198,11 @@ impl<'a> Merger<'a> {
         work(&mut GateChecker::open(&labs, &stack.tip)?)
     }
 
-    /// False if the board has moved on since the stack was built.
+    /// Records the stack as landed, and moves the target. Returns false if the board or the target
+    /// has changed so that the stack must be built again.
     fn land(&mut self, stack: &Stack, checks: Vec<Run>, what: &str) -> Result<bool> {
         let (cx, ids) = (self.cx, stack.tasks.iter().map(|card| card.id).collect());
-        // Had the owner taken a commit off the target during the gate, landing would put it back.
+        // If the owner took a commit off the target during the gate run, landing would put it back.
         if !stack.target_only_grew(cx)? {
             return Ok(false);
         }
@@ -224,12 +230,13 @@ impl<'a> Merger<'a> {
     }
 
     fn send_back(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
-        // The holder rebases onto this commit, which nothing else may keep.
+        // The holder is told to rebase onto `base`, which may be on no other ref.
         self.cx.store.pins().add(&self.cx.me, base, None)?;
         self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
         Ok(())
     }
 
+    /// Lands the coordinator's own commit, which may change only registry files.
     fn land_registries(&mut self) -> Result<()> {
         let (commit, _, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
         let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
@@ -244,7 +251,8 @@ impl<'a> Merger<'a> {
         self.land_alone(Some(&commit), &format!("registries {}", listed(registries)))
     }
 
-    /// Lands a commit that belongs to no task; with none, only the owner's own commits.
+    /// Lands a commit that belongs to no task. With `None`, it lands only the owner's new commits
+    /// on the target.
     fn land_alone(&mut self, commit: Option<&Oid>, what: &str) -> Result<()> {
         loop {
             let mut stack = Stack::start(self.cx)?;
@@ -294,7 +302,7 @@ impl<'a> Merger<'a> {
     }
 }
 
-/// Why a task that stood alone in a red run goes back, and what its holder does next.
+/// The reason that a task is given when it failed the gate by itself, with the holder's next step.
 fn red_reason(card: &Card, stack: &Stack, run: &Run) -> Result<String> {
     let (command, outcome) = (shlex::try_quote(&run.command)?, run.brief());
     let fix = format!(

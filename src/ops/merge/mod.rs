@@ -1,5 +1,6 @@
-//! `merge`: stacks verified commits on the base, runs the gate on the tree that would land, and
-//! lands it with one board commit. The target branch follows afterwards.
+//! `merge` lands verified tasks. It stacks their commits on the base, and runs the gate on the
+//! exact tree that would land. It then records the merge on the board, and only after that moves
+//! the target branch.
 
 mod merger;
 pub(super) mod stack;
@@ -29,7 +30,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, Serialize)]
 pub struct Merged {
-    /// The task that was named.
+    /// The task whose id was given, if any.
     #[serde(flatten)]
     pub named: Option<Detail>,
     pub merged: Vec<Task>,
@@ -40,12 +41,14 @@ pub struct Merged {
     pub target: Target,
 }
 
-/// Held for as long as a merge runs in this clone.
+/// The lock that is held while a merge runs in this clone. Whatever else moves the target takes it
+/// too.
 pub(super) fn lock_path(cx: &Context) -> PathBuf {
     cx.store.local().join("locks/merge")
 }
 
-/// With no id, lands all that is verified; with `registries`, the caller's own registry commit.
+/// Lands one task, or with no id all that are verified. With no id and `Registries::Granted`, it
+/// lands the caller's own commit to registry files instead.
 pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result<Merged> {
     cx.require(Power::Coordinate, "merge")?;
     cx.heartbeat().during(|| {
@@ -60,7 +63,7 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             && (&target.tip, &target.landed) == (&before.tip, &before.landed)
             && target.blocked_by.is_none()
         {
-            // A verified task that cannot land yet explains itself.
+            // If a verified task cannot land yet, report why.
             let stuck = board.in_state(State::Verified)?.first().and_then(|card| {
                 board.order().mergeable(card.id, Registries::NotGranted, &[]).err()
             });
@@ -76,7 +79,8 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             (cx.me.is_owner(), &target.landed, cx.worktrees().own())
             && tree.branch()?.is_none()
         {
-            // The coordinator plans from its own tree. Its edits or commits there come first.
+            // Bring the coordinator's worktree up to date, since it plans from there. If its own
+            // edits or commits are in the way, leave it.
             cx.removed().drop_from_tree(&target, &tree, None).ok();
             tree.advance(None, landed).ok();
         }

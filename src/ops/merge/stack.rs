@@ -1,4 +1,5 @@
-//! Builds the commit that would land, in memory: no worktree and no ref is touched.
+//! Builds the commit that a merge would land. It writes only git objects, and touches no worktree
+//! and no branch.
 
 use crate::{
     board::{Board, card::Card, ids::Oid},
@@ -14,7 +15,7 @@ use crate::{
 };
 use anyhow::Result;
 
-/// Commits stacked on the base, not yet gated.
+/// Tasks merged one after another onto the base, before the gate has run on them.
 pub struct Stack {
     /// The board, and the target, when the stack was begun.
     pub board: Board,
@@ -63,7 +64,8 @@ impl Stack {
     }
 }
 
-/// The commit that holds both, by fast-forward where it can be; or else the conflicting files.
+/// Merges `commit` into `onto`, by fast-forward if possible. The inner error lists the files that
+/// conflict.
 pub fn combine(
     cx: &Context,
     onto: &Oid,

@@ -1,4 +1,5 @@
-//! `probe`: a verification's breaks on any commits. It needs no board, and records nothing.
+//! `probe` tries the breaks that `verify` would on any range of commits. It needs no board, and
+//! records nothing.
 
 mod subject;
 
@@ -37,7 +38,7 @@ pub struct Request<'a> {
     pub is_refactor: bool,
     /// How many labs work at once, if the user has said.
     pub jobs: Option<usize>,
-    /// Whether each break gets a run of the check.
+    /// Whether to take the cold path, and run the whole check for each break.
     pub is_cold: bool,
 }
 
@@ -51,9 +52,9 @@ pub struct Probed {
     pub task: Option<TaskId>,
     #[serde(flatten)]
     pub evidence: Evidence,
-    /// Those that are not waived, with their patches.
+    /// The survivors that are not waived, with their patches.
     pub survivors: Vec<Trial>,
-    /// How the check showed itself flaky, if it did.
+    /// How the check proved flaky, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inconclusive: Option<String>,
     /// One for each of the evidence's rows.
@@ -61,7 +62,7 @@ pub struct Probed {
     pub trials: Vec<Trial>,
     #[serde(skip)]
     pub kind: TaskKind,
-    /// Whether the check was found, and not given.
+    /// Whether the check came from the board or a manifest, rather than from `--check`.
     #[serde(skip)]
     pub is_check_found: bool,
 }
@@ -93,7 +94,7 @@ pub fn probe(
         is_cold,
         ..ExperimentSpec::whole(&change, &check, kind)
     };
-    // A session has labs with warm builds, and the ring must see it at work.
+    // A session on a task uses its own labs, whose builds are warm, and beats meanwhile.
     let (mut report, by) = if task.is_some() && !cx.me.is_owner() {
         let labs = cx.worktrees().labs(&config, request.jobs)?;
         (cx.heartbeat().during(|| experiment::run(&labs, spec, progress))?, labs.pool.session)
@@ -103,7 +104,7 @@ pub fn probe(
     };
     let inconclusive = flakiness(&report, &commit)?;
     if task.is_none() {
-        // With no task to pass, a break that was asked for counts wherever it lies.
+        // Without a task, a supplied break counts even if it lies outside the change.
         report.trials.iter_mut().for_each(|trial| trial.off_task = false);
     }
     let (mut evidence, trials) = (report.evidence(&by).line_by_line(), report.trials);
@@ -131,7 +132,7 @@ impl Probed {
     }
 }
 
-/// How the check showed itself flaky, if it did. A red unbroken commit is an error.
+/// How the check proved flaky, if it did. It is an error if the check is red before any break.
 fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
     let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
     match &report.ending {

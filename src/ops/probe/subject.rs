@@ -1,4 +1,5 @@
-//! What a probe examines, and with which settings, where the caller has not said.
+//! Works out which commits `probe` examines, and with which check and settings, where the caller
+//! has not said.
 
 use crate::{
     board::{
@@ -25,13 +26,14 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    /// A given `check` goes with the default settings, since a board's may not fit it. Without one,
-    /// they are those of the task that is checked out, or the board's, or what `init` would propose.
+    /// If `check` is given, the default settings are used, since the board's may not fit it.
+    /// Otherwise the settings come from the task that is checked out, else from the board, else
+    /// from the project's manifests.
     pub fn find(cx: &Context, range: Option<&str>, check: Option<&str>) -> Result<Subject> {
         let git = &cx.git();
         let board = (check.is_none() && cx.store.has_board()?).then(|| cx.store.board());
         let board = board.transpose()?;
-        // A session's window may stand in the main checkout.
+        // Look at the session's own worktree, since its agent may run in the main checkout.
         let tree = &board.as_ref().and_then(|_| cx.worktrees().own().ok()).unwrap_or(cx.git());
         let id = tree.branch()?.as_deref().and_then(task_of_branch);
         let task = board.as_ref().zip(id).and_then(|(board, id)| board.card(id).ok());
@@ -61,7 +63,8 @@ impl Subject {
     }
 }
 
-/// Gives the check. Dependencies are installed only if the checkout has none to lend.
+/// Fills `config` from the manifests, and returns the check. The setup command is used only if the
+/// checkout has no installed dependencies that the labs can reuse.
 fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<String> {
     let found = propose_commands(git, commit)?;
     let Some(check) = found.check else {

@@ -1,5 +1,8 @@
-//! Landings, catches and takeovers, told from a commit's operation and the records on either side
-//! of it. No subject is parsed, since users' text is in it.
+//! Collects the report's events from the board's history: tasks that landed, tasks that were caught
+//! by verification or the gate, and takeovers.
+//!
+//! Each is derived from a commit's verb and from the board before and after it. Commit subjects
+//! contain users' text, and are not parsed for details.
 
 use crate::{
     board::{
@@ -17,7 +20,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-/// Each list is oldest first.
+/// The events of the period. Each list is oldest first.
 #[derive(Debug, Default, Serialize)]
 pub struct Events {
     pub landed: Vec<Landed>,
@@ -32,18 +35,18 @@ pub struct Landed {
     pub at: Timestamp,
     pub by: Option<Name>,
     pub commit: Option<Oid>,
-    /// How many breaks its tests caught.
+    /// How many breaks the task's tests caught.
     pub caught: usize,
-    /// The tally of its account.
+    /// How many of its changed lines have each status, in words.
     pub lines: Option<String>,
 }
 
-/// A task that was green for its executor, and did not pass as it was.
+/// A submitted task that had survivors or was sent back.
 #[derive(Debug, Serialize)]
 pub struct Catch {
     pub task: TaskId,
     pub title: String,
-    /// Where it stands now.
+    /// The task's present state.
     pub state: State,
     /// Every break that survived any of its verifications.
     pub survivors: Vec<Row>,
@@ -59,12 +62,12 @@ pub struct Takeover {
     pub to: Option<Name>,
     /// `None` for the coordinator's role.
     pub task: Option<TaskId>,
-    /// In seconds.
+    /// How long `from` had been silent, in seconds.
     pub silent_for: Option<u64>,
 }
 
 impl Events {
-    /// `cards` are those that the commit names, as it left them.
+    /// Adds the events of one board commit. `cards` are the tasks that it names, as it left them.
     pub(super) fn add_commit(
         &mut self,
         entry: &Entry,
@@ -130,7 +133,7 @@ impl Events {
         catch.sent_back.extend(card.reason.clone().filter(|_| is_back));
     }
 
-    /// Adds what only the night's end can tell.
+    /// Fills in each caught task's present state, and the silence before each takeover.
     pub(super) fn finish(&mut self, board: &Board, pulses: &Pulses) -> Result<()> {
         for catch in &mut self.caught {
             catch.state = board.card(catch.task)?.state;

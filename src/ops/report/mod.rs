@@ -1,4 +1,5 @@
-//! `report`: the night, from the board's history, the beats and the notes.
+//! `report` sums up a period of the crew's work, by default the last night. It reads the board's
+//! history, the beats and the evidence notes. `crate::night` works out where the time went.
 
 mod events;
 mod needs_owner;
@@ -47,14 +48,14 @@ pub struct Report {
     pub decisions: Vec<Question>,
     #[serde(flatten)]
     pub account: Account,
-    /// The whole board, now.
+    /// How many tasks of the whole board are in each state now.
     pub counts: BTreeMap<State, u32>,
-    /// Where the page was written.
+    /// Where the HTML page was written, if one was.
     pub page: Option<PathBuf>,
     /// The tasks that were worked on, as they stand now.
     #[serde(skip)]
     pub cards: BTreeMap<TaskId, Card>,
-    /// Their commits.
+    /// The period's board commits, except those that only add tasks.
     #[serde(skip)]
     pub journal: Vec<Entry>,
 }
@@ -74,7 +75,8 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
     let (mut events, mut before) = (Events::default(), initial.clone());
     let mut touched: BTreeSet<TaskId> = initial.held()?.iter().map(|card| card.id).collect();
     let mut journal = Vec::new();
-    // New cards hold nobody up, and those that arrive finished were not landed by the crew.
+    // Skip commits that add tasks. A new task blocks nobody, and one that was imported as finished
+    // was not landed by the crew.
     let is_new = |entry: &&Entry| matches!(entry.verb(), Some(Verb::Add | Verb::Import));
     for entry in period.entries.iter().filter(|entry| !is_new(entry)) {
         let after = cx.store.board_at(Some(&entry.commit))?;
@@ -119,6 +121,7 @@ fn under_way(board: &Board) -> Result<Vec<Card>> {
     Ok(cards)
 }
 
+/// How long the gate ran for a merge commit; zero for any other commit.
 fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
     let blob = cards.first().and_then(|card| card.notes.last());
     let Some(blob) = blob.filter(|_| entry.verb() == Some(Verb::Merge)) else {
@@ -128,7 +131,7 @@ fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
     Ok(runs.map(|run| Duration::from_millis(run.millis)).sum())
 }
 
-/// The beats of everyone who was on the crew, back to the last before the night.
+/// The beats of everyone who was on the crew, back to each one's last beat before the period.
 fn pulses(cx: &Context, board: &Board, changes: &[Change], period: &Period) -> Result<Pulses> {
     let mut pulses = Pulses::new(&*board.config()?, period.now);
     let members = changes.iter().flat_map(|change| &change.crew.members);
@@ -144,7 +147,8 @@ fn pulses(cx: &Context, board: &Board, changes: &[Change], period: &Period) -> R
     Ok(pulses)
 }
 
-/// An open question is left out, with all that is sealed in it.
+/// The questions that closed during the period. Open ones are left out, since their ballots are
+/// still sealed.
 fn decisions(initial: &Board, board: &Board) -> Result<Vec<Question>> {
     let earlier = initial.questions().open()?.into_iter().map(|question| question.id);
     let ids = earlier.chain(initial.questions().last_id()? + 1..=board.questions().last_id()?);

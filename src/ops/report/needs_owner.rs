@@ -1,4 +1,5 @@
-//! What waits for the owner now, whenever it began to.
+//! Collects what needs the owner now, however long it has waited. `report` and `watch` both show
+//! it.
 
 use crate::{
     board::{Board, card::State, ids::TaskId, index::Shelf},
@@ -20,7 +21,7 @@ pub struct NeedsOwner {
     pub stuck: Vec<StuckJob>,
     /// The owner's queue, with the discussions that wait for a decision.
     pub items: Vec<Item>,
-    /// Those that no item stands for.
+    /// Parked tasks that were not escalated, and so are not among `items`.
     pub parked: Vec<Parked>,
     pub parked_omitted: usize,
 }

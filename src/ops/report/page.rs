@@ -1,4 +1,4 @@
-//! Saves a report's page, and never over a file of the user's.
+//! Saves the HTML report, without ever overwriting a file that is not an earlier report.
 
 use crate::{process::file::replace, refuse};
 use anyhow::{Context, Result};

@@ -1,4 +1,5 @@
-//! Which commits of the board a report covers. It reads back no further than they reach.
+//! Finds the period that a report covers, and the board commits in it. It reads the board's history
+//! only as far back as it must.
 
 use crate::{
     board::{ids::Oid, journal::Verb},
@@ -7,22 +8,24 @@ use crate::{
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-/// From an early evening to a late morning.
+/// The length of the default period, enough to reach from an early evening to a late morning.
 const LONGEST_NIGHT: SignedDuration = SignedDuration::from_hours(16);
-/// How many commits of planning may lie on top of the last night's work.
+/// How many of the newest commits are searched for the last one that did work on a task.
 const LOOK_BACK: usize = 2000;
-/// One machine's slow clock must not end the walk, so it takes this many older commits in a row.
+/// The walk stops only after this many commits in a row from before the period, since one machine's
+/// slow clock can make a single commit look old.
 const OLDER_IN_A_ROW: usize = 20;
 const WORK: [Verb; 5] = [Verb::Claim, Verb::Assign, Verb::Submit, Verb::Verify, Verb::Merge];
 
 pub struct Period {
     pub since: Timestamp,
     pub now: Timestamp,
+    /// Whether the start was given with `--since`.
     is_asked_for: bool,
     pub tip: Option<Oid>,
-    /// The board as the night found it; `None` if it was made since.
+    /// The last board commit before the period; `None` if the board was created during it.
     pub before: Option<Oid>,
-    /// Oldest first, with times that never go back.
+    /// The period's commits, oldest first. Their times are adjusted so that they never decrease.
     pub entries: Vec<Entry>,
 }
 
@@ -73,6 +76,7 @@ impl Period {
     }
 }
 
+/// One night's length before the last commit that did work on a task.
 fn last_nights_start(store: &Store, now: Timestamp) -> Result<Timestamp> {
     let mut newest = None;
     for entry in store.history(BOARD_REF)?.take(LOOK_BACK) {

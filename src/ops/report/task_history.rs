@@ -1,4 +1,5 @@
-//! Each task of the night in full, with the patches from its notes. Only the page needs these.
+//! Gathers the full history of each task in a report, with the patches of its breaks. Only the HTML
+//! report shows these, so the notes are read only for it.
 
 use super::Report;
 use crate::{
@@ -16,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 pub struct TaskHistory<'a> {
     pub card: &'a Card,
     pub journal: Vec<&'a Entry>,
-    /// Those that ever survived come first.
+    /// The task's breaks, starting with those that survived at any time.
     pub breaks: Vec<BreakHistory<'a>>,
 }
 
@@ -25,7 +26,7 @@ pub struct BreakHistory<'a> {
     /// Its last trial.
     pub trial: Trial,
     pub ever_survived: bool,
-    /// Whether the last verdict has it.
+    /// Whether the break is part of the last verdict.
     pub is_current: bool,
     pub waiver: Option<&'a Waiver>,
 }

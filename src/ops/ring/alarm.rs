@@ -1,4 +1,5 @@
-//! `artel.wake` and `artel.notify`: commands in the clone's git config, and never on the board.
+//! Runs the commands `artel.wake` and `artel.notify`. They are read from the clone's git config and
+//! never from the board, which other clones can write.
 
 use crate::{
     board::{ids::Name, journal::Verb},
@@ -18,8 +19,8 @@ pub enum Alarm {
 /// Long texts are cut, since the environment has a limit.
 const TEXT_CHARS: usize = 2000;
 
-/// Runs the alarm's command, if one is set, with `text` in its environment. Returns any trouble
-/// in a line, which is also journaled; a command can never fail the caller.
+/// Runs the alarm's command, if one is set, with `event`, `about` and `text` in its environment. A
+/// failure of the command is not an error: it is journaled, and returned as a line of text.
 pub fn run_alarm(
     cx: &Context,
     alarm: Alarm,

@@ -1,4 +1,5 @@
-//! A job in words: its line, the facts that it needs, and the command that does it.
+//! Turns the job that `ring::next` chose into instructions for an agent: a headline, the facts that
+//! it needs, and the command to run.
 
 use super::tick::Ticked;
 use crate::{
@@ -18,6 +19,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 
+/// The one thing that a session should do now.
 #[derive(Debug, Serialize)]
 pub struct Next {
     pub action: Action,
@@ -25,11 +27,13 @@ pub struct Next {
     pub question: Option<u32>,
     /// The job in a line.
     pub job: String,
-    /// What is needed to do it.
+    /// What the session needs to know to do the job.
     pub facts: Vec<String>,
-    /// Words in capitals are the session's to fill in.
+    /// The command that does the job. The session fills in the words in capitals.
     pub command: String,
+    /// What the ticks did while the job was being chosen.
     pub ring: Ticked,
+    /// What the job is about, by which a keeper counts its attempts.
     #[serde(skip)]
     pub subject: Subject,
 }

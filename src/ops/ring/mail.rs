@@ -1,4 +1,5 @@
-//! `send`, `inbox` and `ack`. Reading marks nothing, so a reader that dies mid-read loses nothing.
+//! `send`, `inbox` and `ack` carry mail between sessions. A letter is stored on its sender's ref,
+//! and stays unread until it is acknowledged, so a reader that crashes loses nothing.
 
 use crate::{
     board::{
@@ -72,7 +73,7 @@ impl Mailbox<'_> {
             for number in marks.unread(last).take(most) {
                 let mut letter = records.letter(&self.cx.me, number)?;
                 if outbox != Name::board() {
-                    // Whose ref it is on is the one thing that a sender cannot make up.
+                    // A sender could forge `from`, but not the ref that holds the letter.
                     letter.from = outbox.clone();
                 }
                 inbox

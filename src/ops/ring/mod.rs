@@ -1,4 +1,5 @@
-//! The operations of the ring: the session's loop, its watch, mail, questions and the owner's queue.
+//! The commands by which sessions coordinate: `next`, `tick`, mail, questions and the owner's
+//! queue. The rules that they apply are in `crate::ring`.
 
 pub(super) mod alarm;
 mod instructions;

@@ -1,4 +1,5 @@
-//! `next`: a session's whole loop. It ticks, then names the one thing to do and the command for it.
+//! `next` is the command that an agent runs in a loop. It makes a tick, and then names the one
+//! thing that the session should do now, waiting for one if asked to.
 
 pub use super::instructions::Next;
 
@@ -21,6 +22,7 @@ use anyhow::Result;
 
 use std::time::{Duration, Instant};
 
+/// How long `next` waits for a job if there is none.
 #[derive(Clone, Copy, Debug)]
 pub enum Wait {
     No,
@@ -32,13 +34,14 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
     next_unless(cx, wait, &|| false)
 }
 
-/// As [`next`], but the wait also ends once it `is_called_off`, which is asked at each bell and look.
+/// As [`next`], but the wait also ends when `is_cancelled` returns true. That is checked whenever
+/// the store changes, and at each of the ring's periodic looks.
 pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) -> Result<Next> {
     cx.store.remote().confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
-        // Read before the board, so that no change can fall between the two.
+        // Read the mark before the board, so that a change in between still ends the wait.
         let change_mark = cx.store.changes().mark();
         let (board, job) = choose(cx)?;
         let left = match wait {
@@ -47,11 +50,12 @@ pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) ->
             Wait::Forever => Duration::MAX,
         };
         let mut next = describe(cx, &board, &job)?;
-        // While the remote is away, a waiter is not sent to a command that could only fail.
+        // While the remote is unreachable, keep waiting rather than name a command that must fail.
         let would_fail = !matches!(wait, Wait::No)
             && cx.store.remote().trouble().is_some()
             && !matches!(next.action, Action::Read | Action::Work);
-        // A coordinator that has nothing to plan must be able to wait, and not be told again at once.
+        // A waiting coordinator is given each planning job only once. Otherwise one that has
+        // nothing to plan could never wait.
         if would_fail
             || matches!(job, Job::Plan(_))
                 && !record_plan_job_if_new(cx, &board, &next)?
@@ -71,7 +75,8 @@ pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) ->
     }
 }
 
-/// Whether this is still the session's job. Mail and votes come first, and may only hide it.
+/// Whether `earlier` is still the session's job. Mail or a vote that has come up since takes
+/// priority and hides it, so then it is assumed to be.
 pub fn is_still_due(cx: &Context, earlier: &Next) -> Result<bool> {
     let (board, job) = choose(cx)?;
     let now = describe(cx, &board, &job)?;
@@ -80,6 +85,8 @@ pub fn is_still_due(cx: &Context, earlier: &Next) -> Result<bool> {
     Ok(is_hidden || (now.action, &now.subject) == (earlier.action, &earlier.subject))
 }
 
+/// Picks the session's job. A coordinator for which another session stands in first takes its role
+/// back, unless a merge is running.
 fn choose(cx: &Context) -> Result<(Board, Job)> {
     if may_resume(&cx.store.board()?, &cx.me)?
         && cx.store.remote().trouble().is_none()
@@ -98,7 +105,8 @@ fn choose(cx: &Context) -> Result<(Board, Job)> {
     })
 }
 
-/// Whether this is not the planning job that the session was given last.
+/// Records `next` as the last planning job that the session was given. Returns false if it was
+/// given the same one last time, on a board that has not changed in a way that matters.
 fn record_plan_job_if_new(cx: &Context, board: &Board, next: &Next) -> Result<bool> {
     let file = cx.store.local().join("cache/planned").join(cx.me.as_str());
     let ledger = board.ledger()?;

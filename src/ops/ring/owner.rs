@@ -1,4 +1,5 @@
-//! `escalate`, `owner` and `answer`.
+//! The owner's queue: `escalate` adds an item to it, `owner` lists the items, and `answer` settles
+//! one.
 
 use super::alarm::{Alarm, run_alarm};
 use crate::{
@@ -20,7 +21,7 @@ pub struct HandledItem {
     pub answered: bool,
     /// The state that its task is now in.
     pub task_state: Option<State>,
-    /// How `notify` failed, if it did.
+    /// How the command `artel.notify` failed, if it did.
     pub trouble: Option<String>,
 }
 

@@ -1,4 +1,5 @@
-//! A question's three fresh voters, launched by a job that outlives `ask`.
+//! Puts a question to a panel of three freshly launched agents, if `artel.launch` is set. The panel
+//! runs in a detached process, the hidden verb `poll`, so that `ask` returns at once.
 
 use super::vote::vote;
 use crate::{
@@ -25,13 +26,14 @@ pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     }
 }
 
-/// The job. Whatever goes wrong in it, the question goes to the crew.
+/// Launches the voters and collects their ballots. If they do not settle the question, for whatever
+/// reason, it goes to the crew.
 pub fn poll(cx: &Context, id: u32) -> Result<Question> {
     dismiss(cx, id, collect(cx, id).err())
 }
 
 fn dismiss(cx: &Context, id: u32, trouble: Option<anyhow::Error>) -> Result<Question> {
-    // Past the first line, a message may quote a ballot.
+    // Only the first line goes on the board, since later ones may quote a sealed ballot.
     let why = trouble.map(|error| format!("{error:#}")).unwrap_or_default();
     let why = why.lines().next().unwrap_or("its voters did not settle it");
     cx.act(DismissPanel { id, why })
@@ -44,7 +46,8 @@ fn collect(cx: &Context, id: u32) -> Result<()> {
     let brief = ballot::brief(&question.asked, task.as_ref());
     let voters = question.panel.iter().filter(|voter| question.awaits(voter));
     let voters: Vec<_> = voters.map(|voter| (voter.clone(), ())).collect();
-    // Voters that hang are ended in time for the crew to be asked before the default stands.
+    // Stop the voters at nine tenths of the question's time, so that the crew can still vote before
+    // the default applies.
     let window = question.closes_at.duration_since(question.at).unsigned_abs();
     let deadline = question.closes_at.checked_sub(window / 10)?;
     let results = cx.participants().run_in_parallel(&voters, |cx, ()| {

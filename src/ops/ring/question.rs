@@ -1,4 +1,4 @@
-//! `ask`, `vote` and `questions`.
+//! `ask` puts a question to a vote, and `questions` lists the questions with their results.
 
 use super::{panel, vote::close_overdue_questions};
 use crate::{
@@ -18,6 +18,7 @@ pub struct Questions {
     pub omitted: usize,
 }
 
+/// Asks a panel of launched agents if `artel.launch` is set, and otherwise the crew.
 pub fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     match cx.participants().command() {
         Some(_) => panel::ask(cx, asked),
@@ -26,7 +27,7 @@ pub fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
 }
 
 pub fn questions(cx: &Context, limit: RowLimit) -> Result<Questions> {
-    // Reading must work where writing does not; the next tick closes them then.
+    // Listing must work even where the board cannot be written. A later tick closes them then.
     close_overdue_questions(cx, &cx.store.board()?).ok();
     let board = cx.store.board()?;
     let last = board.questions().last_id()?;

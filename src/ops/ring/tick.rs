@@ -1,4 +1,6 @@
-//! `tick`: one look round the ring, and the duties that follow from it.
+//! `tick` makes one round of the ring's checks. It reads the other sessions' beats, wakes silent
+//! sessions or takes over their work, closes overdue questions, and moves a lagging target. The
+//! duties are decided by `ring::watch`.
 
 use super::{
     alarm::{Alarm, run_alarm},
@@ -26,17 +28,18 @@ use serde::Serialize;
 pub struct Ticked {
     /// What was seen and done. Each line is in the watcher's journal too.
     pub done: Vec<String>,
-    /// Alarms that failed or hang.
+    /// Alarms that failed or hung, and a failed push of the target.
     pub trouble: Vec<String>,
 }
 
-/// `beat`: unlike the beat of any other command, one that cannot be written is an error.
+/// The command `beat`. Other commands ignore a beat that cannot be written, but here it is an
+/// error.
 pub fn beat(cx: &Context) -> Result<Ticked> {
     cx.require(Power::Speak, "beat")?;
     cx.heartbeat().try_beat().map(|()| Ticked::default())
 }
 
-/// Ticks if it is time to, for a session that waits or runs a job.
+/// Ticks unless this session has done so recently. It is for callers that wait or run for long.
 pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
     let (every, now) = (look_interval(&*cx.store.board()?.config()?), cx.store.clock.now());
     let is_recent = cx
@@ -47,8 +50,8 @@ pub fn tick_if_due(cx: &Context) -> Result<Ticked> {
     if is_recent { Ok(Ticked::default()) } else { tick(cx) }
 }
 
-/// On a shared board a look is a fetch. Time in which the remote could not be asked is nobody's
-/// silence, and an outage is no error: the next tick tries again.
+/// Makes one round. On a shared board it fetches first. If the remote is unreachable, that is not
+/// an error, and the time does not count as anyone's silence.
 pub fn tick(cx: &Context) -> Result<Ticked> {
     let looked = cx.store.remote().fetch().and_then(|()| check_ring(cx));
     match looked.and_then(|ticked| cx.store.remote().flush().map(|_| ticked)) {
@@ -68,7 +71,7 @@ pub fn tick(cx: &Context) -> Result<Ticked> {
 fn check_ring(cx: &Context) -> Result<Ticked> {
     let board = cx.require(Power::Speak, "tick")?;
     let mut ticked = Ticked::default();
-    // A session's job and its loop may both come here; one look is enough.
+    // A session's background job and its loop may tick at the same time, and one is enough.
     let Some(_looking) =
         Lock::try_take(&cx.store.local().join("locks").join(format!("watch-{}", cx.me)))?
     else {

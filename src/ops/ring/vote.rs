@@ -33,7 +33,8 @@ pub fn vote(cx: &Context, id: u32, option: &str, reason: &str) -> Result<Questio
     cx.act(Vote { id, seal: &seal, open: &|voter, seal| open_ballot(cx, voter, seal) })
 }
 
-/// Stores a record on `author`'s ref under a subject that says only `what` it is.
+/// Stores `content` on `author`'s ref, and returns its seal for the board. The commit's subject is
+/// only `what`, so that the journal does not reveal the content.
 pub fn seal<T: Clone + Serialize + DeserializeOwned + 'static>(
     cx: &Context,
     author: &Name,
@@ -52,7 +53,8 @@ fn open_ballot(cx: &Context, voter: &Name, seal: &Seal) -> Result<Option<Ballot>
     cx.store.sessions().records(voter)?.unseal(seal)
 }
 
-/// Writes nothing unless `board` has a question whose time is up.
+/// Closes the questions whose time is up, and returns them. If `board` has none, nothing is
+/// written.
 pub(super) fn close_overdue_questions(cx: &Context, board: &Board) -> Result<Vec<Question>> {
     if board.questions().overdue(cx.store.clock.now())?.is_empty() {
         return Ok(Vec::new());

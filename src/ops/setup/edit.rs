@@ -1,4 +1,5 @@
-//! One change to one of a user's files, and the receipt by which it is undone exactly.
+//! Adds artel's entries to one of the user's files, or removes them. A receipt records the file's
+//! text before and after, so that removal can restore it exactly.
 
 use crate::{
     board::{ids::sha256, refusal::Kind},
@@ -17,15 +18,16 @@ use std::{
 
 #[derive(Default, Serialize, Deserialize)]
 struct Receipt {
-    /// The file without ours; `None` if we made it.
+    /// The file's text without artel's entries; `None` if artel created the file.
     before: Option<String>,
     after: String,
     made_folder: bool,
 }
 
-/// A change that is worked out and not yet made, so that one bad file stops all of them.
+/// A change that has been computed but not written. Callers compute all their edits first, so that
+/// one unusable file stops them before anything has changed.
 pub(super) struct Edit {
-    /// Where the bytes are: a link stays a link.
+    /// The path with symlinks resolved, so that writing does not replace a link.
     file: PathBuf,
     old: Option<String>,
     new: Option<String>,
@@ -75,6 +77,7 @@ impl Edit {
             .is_ok_and(|edit| edit.receipt.is_some_and(|receipt| Some(receipt.after) == edit.old))
     }
 
+    /// The file's text with `addition` removed; `None` if the file should not exist then.
     fn without(&self, addition: &Addition) -> Result<Option<String>> {
         let Some(text) = &self.old else { return Ok(None) };
         let before = self.receipt.as_ref().and_then(|receipt| receipt.before.clone());
@@ -108,7 +111,7 @@ impl Edit {
             && let Some(receipt) = &self.receipt
         {
             if let Some(folder) = self.file.parent().filter(|_| receipt.made_folder) {
-                // It stays if anything else is in it.
+                // This fails, as intended, if the folder is not empty.
                 fs::remove_dir(folder).ok();
             }
             fs::remove_file(&self.receipt_file)?;

@@ -1,7 +1,9 @@
-//! `setup`: puts our hooks, MCP entry and instructions into a client's files, and takes them out.
+//! `setup` adds artel's hooks, MCP server and instructions to an agent client's files, and `setup
+//! --remove` takes them out.
 //!
-//! The main checkout's files are merged into, tracked or not. In a session's tree only a file that
-//! git ignores is written, so nothing here can make that tree dirty or end up in a task.
+//! In the main checkout, the entries are merged into the files whether git tracks them or not. In a
+//! session's worktree only ignored files are written, so that the worktree stays clean and the
+//! entries cannot end up in a task.
 
 mod edit;
 
@@ -31,7 +33,7 @@ pub struct SetUp {
     pub removed: bool,
     /// The main checkout's files that changed.
     pub changed: Vec<&'static str>,
-    /// How many sessions' trees were gone through.
+    /// How many sessions' worktrees were visited.
     pub trees: usize,
     /// Files that git does not ignore, so that sessions get them only by a commit.
     pub to_commit: Vec<&'static str>,
@@ -74,7 +76,7 @@ pub fn remove(cx: &Context, client: Client) -> Result<SetUp> {
     for tree in &trees {
         deprovision(cx, client, tree, |_| true)?;
     }
-    // Backwards, so that the file for which a folder was made is the last to leave it.
+    // In reverse order, so that the edit that created a folder finds it empty and can remove it.
     edits.iter().rev().try_for_each(Edit::apply)?;
     exclusion(cx, client, Edit::removing)?.apply()?;
     fs::remove_file(marker(cx, client)).ok();
@@ -90,15 +92,16 @@ pub(super) fn install(cx: &Context, client: Client, tree: &Path) -> Result<Vec<&
     provision(cx, client, tree)
 }
 
-/// Gives a tree what `setup` gave the others. A session can work without, so a failure only warns.
+/// Adds the files of every client that was set up to a session's worktree. A session can work
+/// without them, so a failure is only a warning.
 pub(super) fn provision_all_clients(cx: &Context, tree: &Path) {
     for error in clients(cx).filter_map(|client| install(cx, client, tree).err()) {
         tracing::warn!("{error:#}");
     }
 }
 
-/// Takes our files out of a tree: all of them, or those that would be in the way of checking out
-/// `commit`, which tracks them.
+/// Removes artel's entries from a worktree. With `commit`, only from the files that it tracks,
+/// which would block its checkout.
 pub(super) fn deprovision_all_clients(
     cx: &Context,
     tree: &Git,
@@ -167,7 +170,7 @@ fn deprovision(
     Ok(())
 }
 
-/// Whether a write to this path is one that git will never see.
+/// Whether git ignores this path. A symlink does not count, since it may lead to a tracked file.
 fn is_ignored(tree: &Path, path: &str) -> bool {
     !tree.join(path).is_symlink() && Git::at(tree).ignores(path)
 }
@@ -176,11 +179,13 @@ fn has_our_entries(file: &File, root: &Path) -> bool {
     fs::read_to_string(root.join(file.path)).is_ok_and(|text| file.addition.is_in(&text))
 }
 
+/// The folder in which a client that runs in `tree` looks for `file`.
 fn root_for(cx: &Context, file: &File, tree: &Path) -> PathBuf {
     if file.reach == Reach::Home { cx.store.repo.home() } else { tree.into() }
 }
 
-/// The lines of `info/exclude`, which all worktrees share, for the client's settings.
+/// The edit to `info/exclude`, which all worktrees share, that makes git ignore the client's
+/// settings.
 fn exclusion(
     cx: &Context,
     client: Client,
@@ -199,7 +204,7 @@ fn files(client: Client) -> Vec<File> {
     (client.dialect().files)()
 }
 
-/// A bare repository has no checkout for a window to open in.
+/// The client's files in the main checkout. A bare repository has none.
 fn files_at_home(cx: &Context, client: Client) -> Vec<File> {
     if cx.store.repo.home() == cx.store.repo.common_dir() { Vec::new() } else { files(client) }
 }
@@ -208,7 +213,7 @@ fn changed(files: &[File], edits: &[Edit]) -> Vec<&'static str> {
     files.iter().zip(edits).filter(|(_, edit)| edit.changes()).map(|(file, _)| file.path).collect()
 }
 
-/// Every tree that a session has or had, labs aside.
+/// The worktrees of present and former sessions, without the labs.
 pub(super) fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
     let is_sessions = |path: &PathBuf| {
         GitDirs::at(path).is_some_and(|place| {
@@ -218,6 +223,7 @@ pub(super) fn session_trees(cx: &Context) -> Result<Vec<PathBuf>> {
     Ok(cx.git().worktrees()?.into_iter().map(|tree| tree.path).filter(is_sessions).collect())
 }
 
+/// The file whose existence records that the client was set up.
 fn marker(cx: &Context, client: Client) -> PathBuf {
     cx.store.local().join("setup").join(client.into_str())
 }

@@ -1,7 +1,9 @@
-//! One session's keeper: waits for a job with no model running, runs the agent, and judges the run.
+//! The keeper is the process that supervises one session. It waits for a job with no model running,
+//! launches the agent, and decides from the result whether to wait, retry or give up. The policy
+//! for retries is in `ring::pacing`.
 //!
-//! It beats only while the session has nothing to do. While an agent runs, backs off or waits out a
-//! limit, the keeper is silent, so the ring takes the work of one that is stuck.
+//! The keeper beats only while the session is idle. During a run only the agent's activity beats,
+//! and during a pause nothing does, so the ring takes over the work of an agent that is stuck.
 
 use super::{
     progress::{self, Writes},
@@ -36,7 +38,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use std::{io::Write, time::Duration};
 
-/// A limit with no stated end is tried again at least once in this many ticks.
+/// A rate limit with no stated end is retried at least once in this many ticks.
 const SLOWEST_RETRY: u32 = 12;
 const POLL: Duration = Duration::from_millis(100);
 
@@ -53,12 +55,13 @@ struct Keeper<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Then {
     Wait,
-    /// A wait gives each `plan` once, so one that is still to be done is asked for without waiting.
+    /// Ask for the next job without waiting. A wait gives each planning job only once, so an
+    /// unfinished one would not come back otherwise.
     AskAgain,
     Stop,
 }
 
-/// Works until the orders are over, or it gives up.
+/// Runs this session's keeper until `down` is run, the time of `--until` comes, or it gives up.
 pub fn keep(cx: &Context, show: &dyn Fn(&str)) -> Result<()> {
     cx.store.board()?.crew()?.role_of(&cx.me)?;
     leave_caller();
@@ -96,7 +99,7 @@ impl Keeper<'_> {
         Ok(())
     }
 
-    /// Waits for a job, and runs the agent on it unless it has to hold back.
+    /// Waits for a job, and runs the agent on it unless a pause is due.
     fn turn(&self, pace: &mut Pace, then: Then) -> Result<Then> {
         let cx = self.cx;
         let Some(job) = self.job(then)? else { return Ok(Then::Wait) };
@@ -113,7 +116,8 @@ impl Keeper<'_> {
                 assessed.inspect_err(|_| pace.excuse(&job.subject))?
             }
         };
-        // Any other job comes back by itself, and not while a shared board is out of reach.
+        // Only a planning job needs `AskAgain`. A wait returns any other job again, and also holds
+        // it back while a shared board is unreachable.
         Ok(if then == Then::AskAgain && job.action != Action::Plan { Then::Wait } else { then })
     }
 
@@ -129,7 +133,7 @@ impl Keeper<'_> {
         Ok(Some(next).filter(|next| next.action != Action::Idle && !self.should_stop()))
     }
 
-    /// Pauses or gives up, as the pace demands; `None` if the agent may be launched at once.
+    /// Pauses or gives up if `pace` says so. `None` means that the agent may be launched at once.
     fn throttle(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
         let (me, now) = (&self.cx.me, self.cx.store.clock.now());
         let step = pace.step(subject, job, now, self.tick());
@@ -161,7 +165,8 @@ impl Keeper<'_> {
         Some(Then::AskAgain)
     }
 
-    /// Decides what a run came to. `tip` is the board's commit at its start.
+    /// Decides whether a run made progress, hit a rate limit or failed, and records that in `pace`.
+    /// `tip` is the board's commit at the start of the run.
     fn assess(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
         let (cx, subject) = (self.cx, &job.subject);
         let mut look = || {
@@ -174,7 +179,7 @@ impl Keeper<'_> {
             seen => seen,
         };
         let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
-        // A script may exit with the code of the command that it left running.
+        // A scripted agent may pass on the exit code that means "still running, as a job".
         let has_ended_well = exit == Some(0) || exit == Some(Kind::Running as i32);
         if self.should_stop() || (is_progress && has_ended_well) {
             pace.excuse(subject);
@@ -185,8 +190,9 @@ impl Keeper<'_> {
             self.wait_for_rate_limit(limit, pace, job);
             return Ok(Then::AskAgain);
         }
-        // One ready task wakes every idle executor, and all but one come too late. A message that
-        // was read is gone in the same way, and a coordinator may find nothing to plan.
+        // A job that has gone is no failure. One ready task wakes every idle executor, and all but
+        // one come too late. Likewise a message may have been read, or a coordinator may find
+        // nothing to plan.
         let is_gone = !stands && !matches!(subject, Subject::Task(id) if writes.tasks.contains(id));
         let is_planned = job.action == Action::Plan && exit == Some(0);
         if (is_gone && exit.is_some()) || (is_planned && !writes.any) {
@@ -196,7 +202,8 @@ impl Keeper<'_> {
             }
             return Ok(Then::Wait);
         }
-        // Its words stay in the clone, since a journal travels and they can hold secrets.
+        // The agent's output goes only to the local log. It can hold secrets, and the journal may
+        // be pushed.
         if let Some(words) = run.report.last_error_line() {
             self.log_line(&format!("its last words: {words:.300}"));
         }
@@ -210,7 +217,8 @@ impl Keeper<'_> {
         Ok(if is_planned { Then::Wait } else { Then::AskAgain })
     }
 
-    /// An agent may leave a slow `submit`, `verify` or `merge` running, whose result is the run's.
+    /// Waits for any `submit`, `verify` or `merge` that the agent left running as a job, since its
+    /// result counts as the run's.
     fn await_background_work(&self) -> Result<()> {
         let is_running = || Job::any_runs(&task_jobs_folder(self.cx));
         if is_running()? {
@@ -230,7 +238,7 @@ impl Keeper<'_> {
             Limit::For(pause) => Some(pause),
             Limit::Unknown => None,
         };
-        // A stated end that proved wrong is not believed so readily again.
+        // If the limit was hit before, its stated end may be wrong, so wait at least the backoff.
         let pause = stated.map_or(guess, |it| if earlier == 0 { it } else { it.max(guess) });
         self.save_pace(pace);
         self.journal(&format!("{}; next try in {}", Cause::RateLimit, rounded(pause)));
@@ -247,13 +255,14 @@ impl Keeper<'_> {
         }
     }
 
-    /// A board that cannot be read must still be tried again at a pace.
+    /// The setting `tick`, or its default if the board is unreadable, so that retries are still
+    /// paced.
     fn tick(&self) -> Duration {
         let config = self.cx.store.board().and_then(|board| board.config());
         config.map_or(Config::default().tick, |config| config.tick).0
     }
 
-    /// Failing to write it must not end the night.
+    /// Saves `pace`. A failure is only logged, since it must not stop the keeper.
     fn save_pace(&self, pace: &Pace) {
         if let Err(error) = self.files.save_pace(pace) {
             self.log_line(&format!("{error:#}"));
@@ -278,7 +287,7 @@ impl Keeper<'_> {
         self.options.should_stop(self.cx)
     }
 
-    /// A line for the window and the log.
+    /// Writes a line to the keeper's window and to its log.
     fn log_line(&self, text: &str) {
         let time = self.cx.store.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system());
         let line = format!("[artel {}] {}", time.strftime("%F %T"), one_line(text));
@@ -286,7 +295,7 @@ impl Keeper<'_> {
         self.files.open_log().and_then(|mut log| Ok(writeln!(log, "{line}")?)).ok();
     }
 
-    /// A line for the session's journal too. Failing to write it must not end the night.
+    /// As `log_line`, and also to the session's journal. A failure must not stop the keeper.
     fn journal(&self, text: &str) {
         self.log_line(text);
         if let Err(error) = self.cx.store.sessions().journal(&self.cx.me, Verb::Up, None, text) {

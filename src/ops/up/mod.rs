@@ -1,7 +1,9 @@
-//! `up` and `down`: a keeper for each session, which runs its agent whenever it has work.
+//! `up` starts a crew, with one keeper for each session that runs its agent whenever it has work.
+//! `down` stops the crew.
 //!
-//! Keepers work while the clone's orders exist, and each holds a lock for as long as it or its agent
-//! lives. So `down` removes a file and waits for locks: it signals no process, and needs no pid.
+//! Keepers run while the file of [`CrewOptions`] exists, and each holds a lock for as long as it or
+//! its agent lives. So `down` removes that file and waits for the locks, and needs no pids or
+//! signals.
 
 mod keeper;
 mod progress;
@@ -103,7 +105,8 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
         }
         None if running.is_empty() => {
             let options = new_options(cx, request)?;
-            // With no sandbox nothing could be submitted, and the agents would be paid all the same.
+            // Fail now if there is no sandbox. Nothing could be submitted, but the agents would
+            // still cost money.
             sandbox(cx)?.first()?;
             options
         }
@@ -178,8 +181,9 @@ fn new_options(cx: &Context, request: &Request) -> Result<CrewOptions> {
     })
 }
 
-/// The sessions to run: ours of earlier nights, then new ones. Others' sessions are left alone, but
-/// for a silent coordinator of this clone, since there can be no second.
+/// The sessions to run: those that an earlier `up` created, and then new ones, whose name is
+/// `None`. Sessions that were started by hand are left alone, except a silent coordinator in this
+/// clone, since a crew cannot have a second.
 fn sessions_to_run(
     cx: &Context,
     executors: u8,
@@ -189,7 +193,7 @@ fn sessions_to_run(
     let (crew, config) = (board.crew()?, board.config()?);
     let mut ours = Vec::new();
     for member @ Member { name, role } in &crew.members {
-        // One with no card has no tree either: its `join` was cut short.
+        // A member with no session card has no worktree either: its `join` was interrupted.
         let is_free = cx.store.remote().require_here(&board, name).is_ok()
             && cx.worktrees().session_card(name)?.is_none_or(|card| {
                 card.window == Some(window())
@@ -252,7 +256,7 @@ fn window() -> String {
     format!("ARTEL_WINDOW={WINDOW}")
 }
 
-/// One `up` or `down` at a time.
+/// Ensures that only one `up` or `down` runs at a time.
 fn lock_crew(cx: &Context) -> Result<Lock> {
     Lock::take(&cx.store.local().join("locks/up"))
 }
@@ -264,6 +268,7 @@ fn still_stopping(names: &[Name]) -> anyhow::Error {
     )
 }
 
+/// Polls until `holds` is true or the time is up, and returns its last value.
 fn wait_until(holds: impl Fn() -> bool) -> bool {
     let began = Instant::now();
     while !holds() && began.elapsed() < START_STOP_TIMEOUT {

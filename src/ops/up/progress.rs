@@ -1,4 +1,5 @@
-//! Reads from the board and the session's worktree how far a job has come.
+//! Tells a keeper whether its agent made progress. It reads marks from the board and the session's
+//! worktree: values, such as a task's stage or a commit's tree, that are new only if work was done.
 
 use crate::{
     board::{
@@ -33,7 +34,8 @@ impl Writes {
         })
     }
 
-    /// The marks of the tasks that it has moved. One that it only added or commented on has not moved.
+    /// The marks of the tasks that these writes changed. Adding a task or commenting on one does
+    /// not count.
     pub fn marks(&self, cx: &Context, tip: Option<&Oid>) -> Result<Vec<Mark>> {
         let (before, board) = (cx.store.board_at(tip)?, cx.store.board()?);
         let (base, mut marks) = (cx.target().status(&board)?.base, Vec::new());
@@ -45,7 +47,8 @@ impl Writes {
     }
 }
 
-/// The marks of the job's own task, of the session's last commit, and for a plan of the queue.
+/// The marks of the session's `HEAD`, of the job's task, and for a planning job of the number of
+/// tasks.
 pub fn marks(cx: &Context, job: &Next) -> Result<Vec<Mark>> {
     let board = cx.store.board()?;
     let base = cx.target().status(&board)?.base;
@@ -70,7 +73,8 @@ fn planned(board: &Board) -> Result<Mark> {
     Ok(Mark::Planned(board.ledger()?.last_id.saturating_sub(board.count_of(State::Dropped)?)))
 }
 
-/// The tree of a commit that the base lacks. Checking out what others have landed is no work.
+/// A commit's tree, or `None` if the base contains the commit. Checking out what others have landed
+/// is not progress.
 fn unlanded_tree(cx: &Context, base: Option<&Oid>, commit: &Oid) -> Option<Oid> {
     let repo = &cx.store.repo;
     let has_landed = base.is_some_and(|base| repo.contains(base, commit).unwrap_or(false));

@@ -1,4 +1,5 @@
-//! One run of a session's agent: its prompt, its environment, its signs of life, and how it ended.
+//! Runs a session's agent once, for its keeper. It builds the prompt and the environment, follows
+//! the agent's output, and stops an agent that has been silent for too long.
 
 use super::state::{CrewOptions, KeeperFiles};
 use crate::{
@@ -36,11 +37,13 @@ use std::{
     time::Duration,
 };
 
-/// The `ARTEL_WINDOW` of the sessions that `up` runs, by which it knows them on a later night.
+/// The value of `ARTEL_WINDOW` for the sessions that `up` runs, by which a later `up` recognises
+/// them.
 pub const WINDOW: &str = "artel-up";
 /// A longer line of output is read in pieces.
 const LINE_BYTES: u64 = 4 << 20;
-/// The most of one line of a job that goes into the prompt, since the environment has a limit.
+/// Each line of a job is cut to this length, since the prompt also goes into an environment
+/// variable.
 const FACT_CHARS: usize = 2000;
 
 pub struct Run {
@@ -126,11 +129,13 @@ impl AgentRunner<'_> {
         )
     }
 
+    /// What the agent client's own sandbox must allow.
     fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
         let cx = self.cx;
         let (labs, head) = (cx.worktrees().labs(config, Some(1))?, tree.commit("HEAD")?);
         let folder = &labs.folders[0];
-        // An agent's sandbox admits only folders that exist, and would not let it make this one.
+        // Create the lab now. A client's sandbox can allow only folders that exist, and would not
+        // let the agent create this one.
         let lab_git_dir = labs.ensure(folder, &head)?;
         let git_dirs = [tree.private_dir()?, lab_git_dir, tree.shared_dir()?];
         Ok(Access {
@@ -155,13 +160,15 @@ impl AgentRunner<'_> {
             ("ARTEL_WINDOW", Some(WINDOW.into())),
             (STOP_WAIT_VARIABLE, Some("0s".into())),
             ("PATH", Some(env::join_paths(env::split_paths(&path).chain(ours))?)),
-            // A job outlives the agent that began it, and so must its temporary files.
+            // Keep our `TMPDIR`, since a background job outlives the run that started it, and so
+            // must its temporary files.
             ("TMPDIR", env::var_os("TMPDIR")),
         ]);
         Ok(environment)
     }
 
-    /// How long the agent has been silent. As in the ring, a look adds one tick at the most.
+    /// Reads new output, and returns the time since the session's last beat. As in the ring, one
+    /// poll adds at most one tick, so that a suspended machine does not count as silence.
     fn poll(&self, monitor: &mut Monitor, config: &Config) -> Duration {
         self.read_output(monitor);
         let store = &self.cx.store;
@@ -173,7 +180,7 @@ impl AgentRunner<'_> {
         monitor.silence
     }
 
-    /// Reads the output that there is now, and not what a flood adds meanwhile.
+    /// Reads up to the present end of the log, so that an agent that floods it cannot keep us here.
     fn read_output(&self, monitor: &mut Monitor) {
         let end = monitor.output.get_ref().metadata().map_or(0, |log| log.len());
         let mut left = end.saturating_sub(monitor.output.stream_position().unwrap_or(end));
@@ -190,7 +197,8 @@ impl AgentRunner<'_> {
     fn handle_line(&self, monitor: &mut Monitor) {
         let line = std::mem::take(&mut monitor.line);
         match monitor.report.read(self.options.agent.client(), &String::from_utf8_lossy(&line)) {
-            // A client's hooks may be off. Mere output is no activity: a spinner has plenty.
+            // Beat for a tool call, since the client's hooks may be off. Other output is not
+            // activity: it could be a spinner.
             Some(OutputEvent::UsedTool) => self.cx.heartbeat().beat(),
             Some(OutputEvent::Said(text) | OutputEvent::Complained(text)) => {
                 text.lines().for_each(|line| (self.show)(&one_line(line)))

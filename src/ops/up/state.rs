@@ -1,4 +1,5 @@
-//! What `up` leaves in the clone: the night's orders, and each keeper's lock, log and memory.
+//! The files through which `up`, `down` and the keepers communicate: the crew's options, and each
+//! keeper's lock, log and retry state. They are local to the clone.
 
 use crate::{
     board::ids::Name,
@@ -17,12 +18,14 @@ use std::{
     path::PathBuf,
 };
 
+/// What the crew was started with. Keepers run only while its file exists.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CrewOptions {
     pub agent: Agent,
     pub executors: u8,
     pub until: Option<Timestamp>,
     pub is_headless: bool,
+    /// Whether the agents skip their client's permission checks.
     pub is_unchecked: bool,
     #[serde(default)]
     pub sandbox: SandboxSettings,
@@ -48,7 +51,7 @@ impl CrewOptions {
         replace(&file(cx), serde_json::to_vec(self)?)
     }
 
-    /// The bell wakes the keepers that wait for work.
+    /// Tells the keepers to stop, and wakes those that are waiting for work.
     pub fn remove(cx: &Context) -> Result<()> {
         if file(cx).exists() {
             fs::remove_file(file(cx))?;
@@ -65,7 +68,7 @@ impl CrewOptions {
 /// One keeper's files.
 pub struct KeeperFiles {
     pub lock: PathBuf,
-    /// Written once the keeper has the lock and its orders.
+    /// Written once the keeper holds its lock and has read the options.
     pub started: PathBuf,
     pub prompt: PathBuf,
     pub log: PathBuf,
@@ -119,7 +122,8 @@ pub fn is_running(cx: &Context) -> Result<bool> {
     Ok(!KeeperFiles::running_sessions(cx)?.is_empty())
 }
 
-/// The settings that the crew started with. Once its orders are withdrawn, nothing is loosened.
+/// The sandbox settings that the crew started with. Once `down` has removed them, the strict
+/// defaults apply.
 pub fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
     Ok(CrewOptions::read(cx)?.map(|options| options.sandbox).unwrap_or_default())
 }

@@ -1,4 +1,5 @@
-//! The jobs that the keepers of this clone cannot get done, for the owner to see.
+//! Lists the jobs on which this clone's keepers keep failing, for `report` and `watch` to show to
+//! the owner.
 
 use super::state::{KeeperFiles, is_running};
 use crate::{
@@ -24,12 +25,13 @@ pub struct StuckJob {
     pub runs: u32,
     pub cause: Option<String>,
     pub keeper: Response,
-    /// What the agent printed is there alone. The path starts at the main checkout, if it lies in it.
+    /// The log, which is the only record of the agent's output. The path is relative to the main
+    /// checkout if it is inside it.
     pub log: PathBuf,
 }
 
-/// A job stays here after `down`, until it has got on. A keeper that has stopped stays for as long
-/// as its crew is up.
+/// A job stays in this list, even after `down`, until it makes progress. A keeper that gave up is
+/// listed for as long as the rest of its crew runs.
 pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
     let (home, mut jobs) = (cx.store.repo.home(), Vec::new());
     for member in &board.crew()?.members {
@@ -38,7 +40,8 @@ pub fn stuck_jobs(cx: &Context, board: &Board) -> Result<Vec<StuckJob>> {
         let Some(Stuck { subject, job, runs, cause, response }) = pace.stuck() else { continue };
         let (task, stands) = match *subject {
             Subject::Task(id) => {
-                // The ring opens the task of a keeper that is silent for long, which mends nothing.
+                // The ring reopens the task of a long-silent keeper. That does not count as
+                // progress.
                 let stands = board.card(id).is_ok_and(|card| {
                     let has_moved = card.state.is_held() && !pace.has_seen(Stage::of(&card));
                     !card.state.is_finished() && (!has_moved || *response == Response::Stopped)

@@ -1,4 +1,4 @@
-//! When a night ends: at a time of day, or after a duration.
+//! Parses `up --until`, which says when the crew stops: at a time of day, or after a duration.
 
 use crate::board::span::Span;
 use anyhow::Result;
