@@ -14,13 +14,14 @@ use crate::{
         limits,
     },
     discussion::{
+        deciding::Decide,
         spec::{Angle, BUILT_IN, Spec},
         state::Phase,
         steering::Opening,
     },
     ops::{
-        basis::Work,
         discuss::{self, export, overview, run, subject::Source},
+        job_inputs::JobKind,
     },
     refuse,
     view::Reply,
@@ -273,19 +274,21 @@ impl Verb for Discuss {
             Action::Decide { filing, choose, accept_risk } => call.with(|cx| {
                 discuss::decide(
                     cx,
-                    &filing.slug,
-                    &filing.text(call)?,
-                    choose.as_deref(),
-                    *accept_risk,
+                    Decide {
+                        slug: &filing.slug,
+                        text: &filing.text(call)?,
+                        choice: choose.as_deref(),
+                        accepts_risk: *accept_risk,
+                    },
                 )
             }),
             Action::Run { slug, job } => call.with(|cx| {
-                job.wait_for(call, cx, (Work::Discussion(slug), self), || {
+                job.wait_for(call, cx, (JobKind::Discussion(slug), self), || {
                     run::run(cx, slug, |news| _ = writeln!(std::io::stderr(), "{news}"))
                 })
             }),
             Action::Show { slug } => call.with(|cx| overview::show(cx, slug)),
-            Action::List(rows) => call.with(|cx| overview::list(cx, rows.all)),
+            Action::List(rows) => call.with(|cx| overview::list(cx, rows.limit())),
             Action::Export { slug, folder } => call.with(|cx| export::export(cx, slug, folder)),
         }
     }

@@ -1,6 +1,7 @@
-//! `doctor`: what would stall the night, while the owner is still awake to mend it.
+//! `doctor` checks for anything that would stall an unattended crew, so that the owner can fix it
+//! before leaving. Each check is one function, and gives one finding.
 
-use super::{Context, gate::hooks, red::excerpt, setup, target::Standing};
+use super::{Context, failed_check::excerpt, gate::hooks, setup, target::Standing};
 use crate::{
     board::{Board, card::State, crew::Role, evidence::Confinement, ids::listed, refusal::Refusal},
     git::{Git, refs::branch_ref},
@@ -18,7 +19,7 @@ use strum::VariantArray;
 #[strum(serialize_all = "kebab-case")]
 pub enum Level {
     Ok,
-    /// It may be as the owner wants it.
+    /// Worth knowing, but possibly intended.
     Note,
     Problem,
 }
@@ -36,26 +37,36 @@ pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
-const LEAVE_IT: &str = "leave it to the owner; if it stops your work: git artel escalate TEXT";
+const HINT_FOR_SESSIONS: &str =
+    "leave it to the owner; if it stops your work: git artel escalate TEXT";
 
-/// A finding that has yet to get its check's name.
-type Seen = (Level, String, Option<String>);
-type Check = fn(&Context, &Board) -> Result<Seen>;
+/// What one check found: the level, the text, and the fix.
+type Observation = (Level, String, Option<String>);
+type Check = fn(&Context, &Board) -> Result<Observation>;
 
-fn ok(text: impl Into<String>) -> Seen {
+fn ok(text: impl Into<String>) -> Observation {
     (Level::Ok, text.into(), None)
 }
 
-fn note(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+fn note(text: impl Into<String>, fix: impl Into<String>) -> Observation {
     (Level::Note, text.into(), Some(fix.into()))
 }
 
-fn problem(text: impl Into<String>, fix: impl Into<String>) -> Seen {
+fn problem(text: impl Into<String>, fix: impl Into<String>) -> Observation {
     (Level::Problem, text.into(), Some(fix.into()))
 }
 
-/// With `runs_tests`, the base is checked in a lab, which takes as long as the tests do.
-pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
+/// How much `doctor` checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Everything but the tests.
+    Quick,
+    /// Also runs the tests on the base in a lab, which takes as long as the tests do.
+    Full,
+}
+
+/// Runs the checks. One that fails with an error is reported as a problem.
+pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
     let board = cx.store.board()?;
     let checks: [(&str, Option<Check>); 10] = [
         ("gate", Some(gate)),
@@ -67,24 +78,25 @@ pub fn doctor(cx: &Context, runs_tests: bool) -> Result<Diagnosis> {
         ("tasks", Some(tasks)),
         ("remote", cx.store.remote().link()?.map(|_| remote as Check)),
         ("sandbox", Some(sandbox)),
-        ("base", runs_tests.then_some(base)),
+        ("base", (depth == Depth::Full).then_some(base)),
     ];
     let findings = checks.into_iter().filter_map(|(check, look)| {
         let (level, text, fix) = look?(cx, &board).unwrap_or_else(|error| {
             let refusal = Refusal::of(&error);
             problem(refusal.message, refusal.hint)
         });
-        // The fixes commit, push and configure what is the owner's, and a session does as it is told.
+        // Only the owner is shown the fixes. They commit, push and change the owner's config, and
+        // an agent would run whatever it is shown.
         let fix = match cx.me.is_owner() {
             true => fix,
-            false => (level == Level::Problem).then(|| LEAVE_IT.into()),
+            false => (level == Level::Problem).then(|| HINT_FOR_SESSIONS.into()),
         };
         Some(Finding { check, level, text, fix })
     });
     Ok(Diagnosis { findings: findings.collect() })
 }
 
-fn gate(cx: &Context, _: &Board) -> Result<Seen> {
+fn gate(cx: &Context, _: &Board) -> Result<Observation> {
     let gate = hooks::status(cx);
     Ok(match (gate.trouble(), gate.overridden_by) {
         (None, _) => ok("on"),
@@ -93,7 +105,7 @@ fn gate(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
+fn client_hooks(cx: &Context, _: &Board) -> Result<Observation> {
     let trees = setup::session_trees(cx)?;
     let places: Vec<_> = [cx.store.repo.home()].into_iter().chain(trees.clone()).collect();
     let is_set_up = |client: &Client| setup::clients(cx).any(|known| known == *client);
@@ -131,7 +143,7 @@ fn client_hooks(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn notify(cx: &Context, _: &Board) -> Result<Seen> {
+fn notify(cx: &Context, _: &Board) -> Result<Observation> {
     Ok(match cx.command("artel.notify") {
         Some(_) => ok("set"),
         None => problem(
@@ -141,7 +153,7 @@ fn notify(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-fn target(cx: &Context, board: &Board) -> Result<Seen> {
+fn target(cx: &Context, board: &Board) -> Result<Observation> {
     let target = cx.target().status(board)?;
     let branch = &target.branch;
     if target.standing == Standing::Rewound {
@@ -150,7 +162,7 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
     let trees = cx.git().worktrees()?.into_iter();
     for tree in trees.filter(|tree| tree.branch == Some(branch_ref(branch))) {
         let mut unsaved = Git::at(&tree.path).unsaved()?;
-        unsaved.retain(|path| !setup::wrote(cx, &tree.path, path));
+        unsaved.retain(|path| !setup::is_as_setup_left_it(cx, &tree.path, path));
         if !unsaved.is_empty() {
             return Ok(problem(
                 format!("{branch} is dirty, and cannot follow work on {}", listed(unsaved)),
@@ -173,7 +185,7 @@ fn target(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn observer(cx: &Context, board: &Board) -> Result<Seen> {
+fn observer(cx: &Context, board: &Board) -> Result<Observation> {
     let (crew, config) = (board.crew()?, board.config()?);
     let live =
         listed(crew.in_role(Role::Observer).filter(|name| cx.liveness().is_live(&config, name)));
@@ -189,7 +201,7 @@ fn observer(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn crew(cx: &Context, board: &Board) -> Result<Seen> {
+fn crew(cx: &Context, board: &Board) -> Result<Observation> {
     let (crew, config) = (board.crew()?, board.config()?);
     let names = crew.members.iter().map(|member| &member.name);
     let silent = listed(names.filter(|name| !cx.liveness().is_live(&config, name)));
@@ -206,7 +218,7 @@ fn crew(cx: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn tasks(_: &Context, board: &Board) -> Result<Seen> {
+fn tasks(_: &Context, board: &Board) -> Result<Observation> {
     let (open, held) = (board.count_of(State::Open)?, board.held()?.len());
     Ok(if !owner::waiting(board)?.is_empty() {
         note("the crew waits for an answer of yours", "git artel owner")
@@ -217,11 +229,11 @@ fn tasks(_: &Context, board: &Board) -> Result<Seen> {
     })
 }
 
-fn remote(cx: &Context, _: &Board) -> Result<Seen> {
+fn remote(cx: &Context, _: &Board) -> Result<Observation> {
     cx.store.remote().trouble().map_or(Ok(ok("reachable")), |trouble| Err(trouble.into()))
 }
 
-fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
+fn sandbox(cx: &Context, _: &Board) -> Result<Observation> {
     let sandbox = super::sandbox_settings::sandbox(cx)?;
     let writable = listed(sandbox.writable().iter().map(|path| path.display()));
     Ok(match sandbox.first()?.confinement() {
@@ -233,8 +245,9 @@ fn sandbox(cx: &Context, _: &Board) -> Result<Seen> {
     })
 }
 
-/// In a lab, since that is where it must be green: without the main checkout's ignored files.
-fn base(cx: &Context, board: &Board) -> Result<Seen> {
+/// Runs the tests on the base. It does so in a lab, because tests that need the main checkout's
+/// ignored files would fail there for every task.
+fn base(cx: &Context, board: &Board) -> Result<Observation> {
     let (config, base) = (board.config()?, cx.target().status(board)?.base()?.clone());
     let Some(check) = &config.check else {
         return Ok(problem("no check is set", "git artel config check 'COMMAND'"));
@@ -256,9 +269,9 @@ fn base(cx: &Context, board: &Board) -> Result<Seen> {
         if let Err(checked) = as_gate(gate)? {
             return Ok(red(checked));
         }
-        // The check of the sandbox has already said that there is none.
+        // If there is no sandbox, the `sandbox` check has reported that already.
         let Ok(way) = labs.sandbox.first() else { return Ok(ok(format!("green at {at}"))) };
-        // An earlier green run says nothing of a service that has stopped since.
+        // Ignore any cached green result: the tests may need a service that has stopped since.
         let checked =
             Checker::open(&labs, folder, &base, way)?.first_run(&base, check, Checker::check_afresh)?;
         Ok(match checked.run.confinement.filter(|_| checked.green) {

@@ -1,8 +1,10 @@
-//! Carrying a task's work from one session to the next: its commits, and its uncommitted files.
+//! Carries a task's work from one holder to the next. When a task is taken away, its commits are
+//! pinned and its uncommitted files are saved. When it is claimed, its branch is checked out with
+//! both.
 
 use super::{
     Context,
-    saved_files::{Saved, unless_full},
+    saved_files::{Saved, fail_if_disk_full},
 };
 use crate::{
     board::{
@@ -33,7 +35,8 @@ impl Context {
 }
 
 impl Handover<'_> {
-    /// Applies an operation that takes a task from its holder, after saving what the holder has.
+    /// Applies an operation that takes a task from its holder. The holder's work is saved first,
+    /// and passed to `operation` to be recorded on the card.
     pub fn act_keeping_work<O: Operation>(
         self,
         id: TaskId,
@@ -55,12 +58,13 @@ impl Handover<'_> {
             Ok(operation)
         })?;
         if let Some(saved) = saved.filter(|_| is_taken) {
-            self.cx.saved_files().mark_for_return(&seen, &saved)?;
+            self.cx.saved_files().mark_pending(&seen, &saved)?;
         }
         Ok(result)
     }
 
-    /// `None` if the holder has not taken up the task in this clone.
+    /// Saves the holder's uncommitted files. `None` if the holder has not started on the task in
+    /// this clone.
     fn save_uncommitted(self, card: &Card) -> Result<Option<Saved>> {
         let (Some(by), Some(branch)) = (&card.holder, card.branch()) else { return Ok(None) };
         if self.awaits_adoption(card).is_some()
@@ -69,7 +73,7 @@ impl Handover<'_> {
             return Ok(None);
         }
         self.cx.saved_files().save(&branch).map(Some).or_else(|error| {
-            let error = unless_full(error)?;
+            let error = fail_if_disk_full(error)?;
             tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
             Ok(Some(Saved::default()))
         })
@@ -82,9 +86,10 @@ impl Handover<'_> {
         };
         let Some(tip) = self.cx.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
         let (git, target) = (self.cx.git(), self.cx.target().status(&self.cx.store.board()?)?);
-        let sorted = self.cx.removed().sort(&target, Some(card), &tip)?;
-        let own = match sorted.own_tip() {
-            // The next holder resolves the conflict. Only a shared board would publish the pin.
+        let classified = self.cx.removed().classify(&target, Some(card), &tip)?;
+        let own = match classified.own_tip() {
+            // The work conflicts once the owner's removed commits are left out. Hand it over as it
+            // is for the next holder to resolve, unless a shared board would publish them.
             Err(error) if error.is::<Refusal>() && self.cx.store.remote().link()?.is_none() => {
                 Ok(tip)
             }
@@ -95,7 +100,7 @@ impl Handover<'_> {
         {
             Ok(commit) => commit,
             Err(error) => {
-                let error = unless_full(error)?;
+                let error = fail_if_disk_full(error)?;
                 tracing::warn!("the work of {by} stays on {branch} in this clone alone: {error:#}");
                 return Ok(None);
             }
@@ -104,7 +109,7 @@ impl Handover<'_> {
             return Ok(None);
         }
         self.cx.store.pins().add(&self.cx.me, &commit, Some(card.id))?;
-        let below = target.crew_tips().chain(&sorted.removed);
+        let below = target.accepted_tips().chain(&classified.removed);
         let base = git.merge_bases(&commit, below)?.into_iter().next();
         Ok(Some(Work { commit, base, by, snapshot }))
     }
@@ -124,7 +129,8 @@ impl Handover<'_> {
             && !tree.contains(earlier, &work.commit)?
         {
             require_clean(tree, &tree.unsaved()?)?;
-            // The branch is from an earlier turn at the task, and someone else has worked on it since.
+            // The branch is from an earlier claim, and another session has worked on the task
+            // since. Keep it under another name.
             let aside = format!("{branch}-before-{}", earlier.short());
             tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
                 tree.rename_branch(&branch, &aside)
@@ -143,24 +149,25 @@ impl Handover<'_> {
                 );
             }
             self.cx.worktrees().keep_detached_commits(&self.cx.me, tree.dir())?;
-            super::setup::unequip(self.cx, tree, Some(&commit))?;
+            super::setup::deprovision_all_clients(self.cx, tree, Some(&commit))?;
             let switched = tree.switch(&branch, &commit, tip.is_none());
-            super::setup::equip(self.cx, tree.dir());
+            super::setup::provision_all_clients(self.cx, tree.dir());
             switched?;
         }
         if tip.is_some() || !work.is_empty() {
-            self.cx.removed().shed(&target, tree, Some(card))?;
+            self.cx.removed().drop_from_tree(&target, tree, Some(card))?;
         }
-        self.cx.saved_files().bring_back(tree, card)?;
+        self.cx.saved_files().restore(tree, card)?;
         handed_over.map_or(Ok(()), |(_, mark)| replace(&mark, ""))
     }
 
-    /// Another session's work that the holder's branch has yet to take up, and the file that will
-    /// say that it has. From then on the holder is free to rewrite it.
+    /// An earlier holder's work that the present holder has not checked out yet, with the path of
+    /// the marker file that records when it has. After that, the holder may rewrite the work.
     fn awaits_adoption(self, card: &Card) -> Option<(&Work, PathBuf)> {
         let (work, holder) = (card.work.as_ref()?, card.holder.as_ref()?);
         let Work { commit, by, snapshot, .. } = work;
-        // Marks outlast an upgrade, so this text must not follow the fields of `Work`.
+        // This text is hashed into the name of a file that must be found again after an upgrade. It
+        // is spelled out so that it does not change when `Work` gains a field.
         let key = format!(
             "{} {holder} Work {{ commit: {commit:?}, by: {by:?}, snapshot: {snapshot:?} }}",
             card.id
@@ -170,8 +177,8 @@ impl Handover<'_> {
     }
 }
 
-/// Refuses to move a tree to other work while it has uncommitted files. They go on a branch of
-/// their own: the branch that is out may have been submitted, and all worktrees share one stash.
+/// Refuses if there are uncommitted files. The hint moves them to a new branch, because the present
+/// branch may have been submitted, and because all worktrees share one stash.
 pub(super) fn require_clean(tree: &Git, unsaved: &[String]) -> Result<()> {
     if unsaved.is_empty() {
         return Ok(());

@@ -1,6 +1,7 @@
-//! `import` and `export`: a whole backlog in one commit, and the board as a plan.
+//! `import` adds a whole backlog to the board in one commit, and `export` prints the board as a
+//! plan that `import` can read. The file formats are in `crate::import`.
 
-use super::{Context, plan::globs};
+use super::{Context, plan::parse_globs};
 use crate::{
     board::{
         card::{Card, State},
@@ -30,8 +31,16 @@ pub struct Exported {
     pub yaml: String,
 }
 
-/// `source` names the file in the journal.
-pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Result<Imported> {
+/// Whether an import changes the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Commit,
+    /// Only report what would be added.
+    DryRun,
+}
+
+/// Adds the tasks that were read. `source` is the file's name, for the journal.
+pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Result<Imported> {
     let Reading { format, mut entries, mut skipped } = reading;
     let written: Vec<String> = entries
         .iter()
@@ -39,14 +48,15 @@ pub fn import(cx: &Context, reading: Reading, source: &str, dry_run: bool) -> Re
         .map(ToString::to_string)
         .collect();
     let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
-    scopes.zip(globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
+    scopes.zip(parse_globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
     let import = Import { entries: &entries, source };
+    let dry_run = mode == Mode::DryRun;
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;
     skipped.append(&mut intake.skipped);
     Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })
 }
 
-/// Every task but the dropped.
+/// Exports every task that has not been dropped.
 pub fn export(cx: &Context) -> Result<Exported> {
     let shelves = State::VARIANTS
         .iter()

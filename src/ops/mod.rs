@@ -1,11 +1,15 @@
-//! The use cases. Each does the slow work outside any lock, applies a rule, and returns a typed result.
+//! The use cases: one function for each command, which the front ends (`cli`, `mcp`) call.
+//!
+//! Each takes a [`Context`], does its slow work (git, tests) outside the board's lock, applies a
+//! rule from `board`, `ring` or `discussion`, and returns a typed result for `view` to render. The
+//! private modules are helpers that several commands share.
 
-pub mod basis;
 pub mod claim;
 mod context;
 pub mod demo;
 pub mod discuss;
 pub mod doctor;
+mod failed_check;
 pub mod gate;
 mod handover;
 mod heartbeat;
@@ -13,26 +17,26 @@ pub mod hook;
 pub mod identity;
 pub mod import;
 pub mod init;
+pub mod job_inputs;
 pub mod join;
 pub mod judge;
-mod launching;
 mod liveness;
 pub mod merge;
 pub mod observe;
+mod participants;
 pub mod plan;
 pub mod prime;
 pub mod probe;
 pub mod read;
-mod red;
-mod removed;
+mod removed_commits;
 pub mod replay;
 pub mod report;
 pub mod retarget;
 pub mod ring;
 pub mod run;
+mod sandbox_config;
 pub mod sandbox_settings;
 mod saved_files;
-pub mod seat;
 pub mod setup;
 pub mod signers;
 pub mod status;
@@ -40,11 +44,12 @@ pub mod submit;
 pub mod sync;
 pub mod target;
 pub mod task;
-mod trees;
 pub mod uninstall;
 pub mod up;
 pub mod verify;
 pub mod watch;
+pub mod whoami;
 mod window;
+mod worktrees;
 
 pub use context::Context;

@@ -1,4 +1,5 @@
-//! `status`: the crew, the counts and the target, at a glance.
+//! `status` sums up the present state: the sessions, the counts of tasks, the target branch and the
+//! gate.
 
 use super::{
     Context,
@@ -66,12 +67,13 @@ pub fn status(cx: &Context) -> Result<Status> {
 pub(super) fn ring(cx: &Context, board: &Board) -> Result<Vec<Session>> {
     let held = board.held()?;
     let session = |Member { name, role }: &Member| {
-        let is_its = |card: &&Card| card.is_held_by(name) || card.lease.as_ref() == Some(name);
+        let is_sessions_task =
+            |card: &&Card| card.is_held_by(name) || card.lease.as_ref() == Some(name);
         Ok(Session {
             name: name.clone(),
             role: *role,
             silent_for: cx.liveness().silence(name)?.map(|span| span.0.as_secs()),
-            task: held.iter().find(is_its).map(|card| card.id),
+            task: held.iter().find(is_sessions_task).map(|card| card.id),
         })
     };
     board.crew()?.members.iter().map(session).collect()

@@ -1,8 +1,9 @@
-//! `submit`: measures the committed change, proves it in the lab, and queues it for the observer.
+//! `submit` hands in the work on a task's branch. It checks the changed files against the task's
+//! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
 use super::{
     Context,
-    red::{base_is_red, excerpt},
+    failed_check::{base_is_red, excerpt},
     task::Detail,
 };
 use crate::{
@@ -31,8 +32,10 @@ use serde::Serialize;
 
 #[derive(Debug, Default)]
 pub struct Request {
+    /// What the tests are meant to guard, in the executor's words.
     pub guards: Option<String>,
     pub breaks: Vec<Supplied>,
+    /// Whether the change may touch registry files, if the coordinator agrees.
     pub registries: bool,
 }
 
@@ -50,7 +53,7 @@ pub fn submit(
     let card = cx.inspect(|board, actor| submittable(board, actor, id))?;
     let board = cx.store.board()?;
     let (config, check) = (board.config()?, check_for(&board, &card)?);
-    let (commit, base, paths) = measure(cx, &tree, Some(&card))?;
+    let (commit, base, paths) = committed_change(cx, &tree, Some(&card))?;
     let (files, registries) = sort_files(&board, paths, request.registries)?;
     let proof = Evidence {
         by: cx.me.clone(),
@@ -79,7 +82,7 @@ pub fn submit(
         .iter()
         .map(|given| Break::supplied(&tree, &commit, &config, BreakKind::Executor, given));
     let supplied: Vec<Break> = supplied.collect::<Result<_>>()?;
-    if repeats(&card, &submission, &supplied)
+    if is_same_submission(&card, &submission, &supplied)
         && cx.store.remote().take_unreported_submission(&card)?
     {
         return Ok(Submitted(cx.tasks().detail(&card)?));
@@ -102,7 +105,7 @@ pub fn submit(
     let report = cx
         .heartbeat()
         .during(|| experiment::run(&cx.worktrees().labs(&config, Some(1))?, spec, progress))?;
-    if let Some(error) = objection(&report) {
+    if let Some(error) = refusal_for(&report) {
         cx.store.sessions().journal(
             &cx.me,
             Verb::Submit,
@@ -129,8 +132,8 @@ pub fn submit(
     Ok(Submitted(cx.tasks().detail(&card)?))
 }
 
-/// Whether the card already stands submitted with the same commit, words and breaks.
-fn repeats(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
+/// Whether the task is already submitted with the same commit, `guards` text and breaks.
+fn is_same_submission(card: &Card, again: &Submission, supplied: &[Break]) -> bool {
     card.state.is_handed_in()
         && card.submission.as_ref().is_some_and(|first| {
             (&first.commit, &first.guards) == (&again.commit, &again.guards)
@@ -157,9 +160,9 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
     }
 }
 
-/// A tree's committed tip, the commit of the target on which it rests, and the paths that differ
-/// between them. The tree first sheds any commits that the owner has removed.
-pub(super) fn measure(
+/// Returns a clean worktree's tip, the commit where it forked from the target, and the paths that
+/// differ between the two. Commits that the owner has removed are first dropped from its branch.
+pub(super) fn committed_change(
     cx: &Context,
     tree: &Git,
     card: Option<&Card>,
@@ -176,8 +179,8 @@ pub(super) fn measure(
     let target = cx.target().status(&cx.store.board()?)?;
     cx.target().remember(&target)?;
     let (base, branch) = (target.base()?, &target.branch);
-    let sorted = cx.removed().sort(&target, card, &tree.commit("HEAD")?)?;
-    let commit = sorted.rebuild(tree)?;
+    let classified = cx.removed().classify(&target, card, &tree.commit("HEAD")?)?;
+    let commit = classified.rebuild(tree)?;
     cx.store.remote().require_publishable(&commit)?;
     let Some(fork) = target.fork_of(tree, &commit)? else {
         refuse!(
@@ -195,11 +198,12 @@ pub(super) fn measure(
             "commit the work there first"
         );
     }
-    sorted.refuse_removed_files(&fork, &commit)?;
+    classified.refuse_removed_files(&fork, &commit)?;
     Ok((commit, fork, paths))
 }
 
-fn objection(report: &Report) -> Option<Error> {
+/// Why the submission is turned down after this run, if it is.
+fn refusal_for(report: &Report) -> Option<Error> {
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
     match (&report.ending, survivor) {
         (Ending::BaseRed, _) => Some(base_is_red(&report.baseline)),

@@ -1,4 +1,5 @@
-//! What the hooks remember of an agent's window: whose it is, and what it has been told.
+//! Stores what the hooks remember about an agent's window between events: which session it is, and
+//! what it has been shown. Each window has one small file in the clone.
 
 use crate::{
     board::ids::{Name, sha256},
@@ -16,14 +17,16 @@ use std::{
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Memory {
-    /// `None` from the moment when the window is about to run `join` until it has.
+pub(super) struct WindowState {
+    /// The window's session. It is `None` between the hook that sees `join` coming and the `join`
+    /// itself.
     pub session: Option<Name>,
-    /// While this bell stands and the clock is in this range, there is nothing to look at.
+    /// While the store's change mark equals this one and the time is in this range, the hook after
+    /// a tool call has nothing to do.
     pub quiet: Option<(ChangeMark, Range<Timestamp>)>,
-    /// The unacknowledged messages that it has seen.
+    /// The ids of the unacknowledged messages that the window has been shown.
     pub shown: Vec<String>,
-    /// A digest of the session's situation at each of its last stops.
+    /// A digest of the session's job and work at each recent stop, to detect a lack of progress.
     pub situations: Vec<String>,
 }
 
@@ -44,31 +47,32 @@ impl Window {
         windows.filter(move |window| window.session().as_ref() == Some(session))
     }
 
-    pub fn recall(&self) -> Option<Memory> {
+    pub fn load(&self) -> Option<WindowState> {
         serde_json::from_slice(&fs::read(&self.file).ok()?).ok()
     }
 
     pub fn session(&self) -> Option<Name> {
-        self.recall()?.session
+        self.load()?.session
     }
 
-    pub fn remember(&self, memory: &Memory) -> Result<()> {
-        replace(&self.file, serde_json::to_vec(memory)?)
+    pub fn save(&self, state: &WindowState) -> Result<()> {
+        replace(&self.file, serde_json::to_vec(state)?)
     }
 
     pub fn bind(&self, session: &Name) -> Result<()> {
         if self.session().as_ref() == Some(session) {
             return Ok(());
         }
-        self.remember(&Memory { session: Some(session.clone()), ..Memory::default() })
+        self.save(&WindowState { session: Some(session.clone()), ..WindowState::default() })
     }
 
-    pub fn forget(&self) {
+    pub fn delete(&self) {
         fs::remove_file(&self.file).ok();
         fs::remove_file(self.file.with_extension("lock")).ok();
     }
 
-    /// Tools run in parallel, and so do their hooks. `None` while another is at work.
+    /// Locks the window, or returns `None` if another hook has it. Tools run in parallel, and so do
+    /// their hooks.
     pub fn try_lock(&self) -> Result<Option<Lock>> {
         Lock::try_take(&self.file.with_extension("lock"))
     }

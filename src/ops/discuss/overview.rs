@@ -1,4 +1,5 @@
-//! `discuss show` and `discuss list`. They read closed phases alone, and name no author.
+//! `discuss show` and `discuss list` report where discussions stand. They reveal only what closed
+//! phases produced, and never who wrote it.
 
 use crate::{
     board::ids::Name,
@@ -9,7 +10,7 @@ use crate::{
         places::Lapse,
         state::{Block, Discussion, Phase},
     },
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -20,7 +21,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 pub struct Summary {
     pub slug: Name,
     pub phase: Phase,
-    /// The round of audits of a second opinion.
+    /// For a second opinion, which round of audits it is in.
     pub round: Option<usize>,
     pub handed_in: usize,
     pub waits_on: Vec<Waiting>,
@@ -33,7 +34,7 @@ pub struct Summary {
 
 #[derive(Debug, Serialize)]
 pub struct Waiting {
-    /// `None` is a place that anyone may take.
+    /// `None` for a free place, which anyone may take.
     pub who: Option<Name>,
     pub angle: Option<Name>,
 }
@@ -47,6 +48,7 @@ pub struct Overview {
     pub decision: Option<Decision>,
 }
 
+/// One option of a discussion, with what the audits found.
 #[derive(Debug, Serialize)]
 pub struct Choice {
     pub name: String,
@@ -73,12 +75,12 @@ impl Summary {
             reserved
                 .map(|place| Waiting { who: Some(place.by.clone()), angle: place.angle.clone() }),
         );
-        let steers = match phase {
+        let decider = match phase {
             Phase::Decide => Some(Name::owner()),
             Phase::Revise | Phase::Respec if waits_on.is_empty() => Some(discussion.by.clone()),
             _ => None,
         };
-        match steers {
+        match decider {
             Some(who) => waits_on.push(Waiting { who: Some(who), angle: None }),
             None => waits_on.extend(
                 discussion
@@ -135,8 +137,8 @@ pub fn show(cx: &Context, slug: &Name) -> Result<Overview> {
     Overview::of(cx, &cx.store.board()?.discussions().get(slug)?)
 }
 
-/// Those that wait come first, and then the newest.
-pub fn list(cx: &Context, all: bool) -> Result<Discussions> {
+/// Lists the undecided discussions before the decided ones, each newest first.
+pub fn list(cx: &Context, limit: RowLimit) -> Result<Discussions> {
     let board = cx.store.board()?;
     let mut found = board
         .discussions()
@@ -145,7 +147,7 @@ pub fn list(cx: &Context, all: bool) -> Result<Discussions> {
         .map(|slug| board.discussions().get(slug))
         .collect::<Result<Vec<_>>>()?;
     found.sort_by_key(|discussion| (discussion.phase == Phase::Decided, Reverse(discussion.at)));
-    let shown = found.iter().take(rows(all)).map(|discussion| Summary::of(cx, discussion));
+    let shown = found.iter().take(limit.rows()).map(|discussion| Summary::of(cx, discussion));
     let discussions = shown.collect::<Result<Vec<_>>>()?;
     Ok(Discussions { omitted: found.len() - discussions.len(), discussions })
 }

@@ -1,4 +1,4 @@
-//! Fetches what a second opinion is about: a design, a commit, or a task's work.
+//! Reads the subject of a second opinion from the repository: a design, a commit, or a task's work.
 
 use crate::{
     board::{
@@ -22,8 +22,8 @@ pub enum Source {
     Task(TaskId),
 }
 
-/// The subject, and who wrote it.
-pub(super) fn first(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
+/// The subject of a new discussion, and its authors.
+pub(super) fn initial(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
     match source {
         Source::Design(text) => Ok((Subject::design(&text)?, [cx.me.clone()].into())),
         Source::Commit(revision) => {
@@ -43,7 +43,7 @@ pub(super) fn first(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<N
     }
 }
 
-/// Code is always shown as the whole change, and never as the fix alone.
+/// The subject after a revision. For code that is the whole change again, not just the fix.
 pub(super) fn revised(
     cx: &Context,
     discussion: &Discussion,
@@ -87,7 +87,8 @@ fn brief_of(card: &Card) -> String {
     format!("The task: {}\n\n{}", card.title, card.body).trim_end().into()
 }
 
-/// A task's submitted commit, or else the tip of its branch; and where that work began.
+/// The commit to review, and its base. That is the tip of the task's branch while the holder works
+/// on it, and otherwise the submitted commit.
 fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     let tip =
         card.branch().map(|branch| cx.store.repo.tip(&branch_ref(&branch))).transpose()?.flatten();
@@ -95,7 +96,7 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {
             let target = cx.target().status(&cx.store.board()?)?;
-            let tip = cx.removed().sort(&target, Some(card), &tip)?.own_tip()?;
+            let tip = cx.removed().classify(&target, Some(card), &tip)?.own_tip()?;
             let base = target.fork_of(&cx.git(), &tip)?;
             Ok((tip, base))
         }

@@ -1,4 +1,5 @@
-//! `hooks`: turning the gate on and off in this clone, and the two files that its hook keeps.
+//! `hooks` installs, removes and inspects the gate in this clone. This file also keeps the two
+//! local files that the hook uses: the target's name, and the tips that the gate has approved.
 
 use crate::{
     board::ids::Oid,
@@ -14,15 +15,16 @@ use serde::Serialize;
 use std::{fs, path::PathBuf};
 
 /// How many of the target's former tips are remembered.
-const PASSED_TIPS: usize = 50;
+const MAX_APPROVED_TIPS: usize = 50;
 
+/// Whether the gate is installed and in effect.
 #[derive(Debug, Serialize)]
 pub struct Gate {
     /// Whether git runs the gate in this worktree.
     pub on: bool,
     /// The file that git runs, or would run.
     pub hook: PathBuf,
-    /// What sends git to other hooks here, whatever the clone's config says.
+    /// What overrides the clone's `core.hooksPath` here, if that is why the gate is off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overridden_by: Option<Override>,
     #[serde(skip)]
@@ -63,26 +65,15 @@ pub fn status(cx: &Context) -> Gate {
 pub fn install(cx: &Context) -> Result<Gate> {
     let target = cx.target().status(&cx.store.board()?)?;
     let _lock = lock(cx)?;
-    aim_gate(cx, &target.branch)?;
-    if let Some(tip) = target.tip.filter(|_| passed_tips(cx).is_empty()) {
-        remember_passed(cx, &tip)?;
+    record_target_name(cx, &target.branch)?;
+    if let Some(tip) = target.tip.filter(|_| approved_tips(cx).is_empty()) {
+        remember_approved(cx, &tip)?;
     }
     cx.store.repo.install_gate(Hook::InClone, &std::env::current_exe()?, &target.branch)?;
     Ok(Gate::of(&Repo::discover(&cx.dir)?, Hook::InClone))
 }
 
-/// Installs the gate again in a clone that was moved or copied, or that version 0.1 set up. Says
-/// whether it did. It is no part of the command that was asked for, so a failure stops nothing.
-pub fn renew(cx: &Context) -> bool {
-    let stale = Hook::ALL.into_iter().filter(|hook| cx.store.repo.has_stale_relay(*hook));
-    let renew = |hook| {
-        let gate = if hook == Hook::InClone { install(cx) } else { super::server::install(cx) };
-        gate.inspect_err(|error| tracing::debug!("the gate is not renewed: {error:#}")).is_ok()
-    };
-    Vec::from_iter(stale).into_iter().map(renew).filter(|is_renewed| *is_renewed).count() > 0
-}
-
-/// Needs no board, since it is the way out when the board cannot be read.
+/// Removes the gate. It reads no board, since it is the way out when the board is unreadable.
 pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     cx.require_owner("take the gate away")?;
     let _lock = lock(cx)?;
@@ -90,13 +81,13 @@ pub fn uninstall(cx: &Context, hook: Hook) -> Result<Gate> {
     Ok(Gate::of(&Repo::discover(&cx.dir)?, hook))
 }
 
-/// One change to the hooks at a time.
+/// Serialises changes to the hooks.
 pub(super) fn lock(cx: &Context) -> Result<Lock> {
     Lock::take(&cx.store.local().join("locks/hooks"))
 }
 
-/// Tells the hook's shell filter which branch is the target, if that has changed.
-pub fn aim_gate(cx: &Context, branch: &str) -> Result<()> {
+/// Writes the target's name for the hook's shell script, which uses it to skip other branches.
+pub fn record_target_name(cx: &Context, branch: &str) -> Result<()> {
     let (file, line) = (cx.store.local().join("target"), format!("{branch}\n"));
     match fs::read_to_string(&file) {
         Ok(known) if known == line => Ok(()),
@@ -104,17 +95,17 @@ pub fn aim_gate(cx: &Context, branch: &str) -> Result<()> {
     }
 }
 
-/// The last tips that the gate let through, newest first. They stay the owner's own when the
-/// owner amends them away while a task still rests on them.
-pub(super) fn passed_tips(cx: &Context) -> Vec<Oid> {
+/// The last tips of the target that the gate let through, newest first. They stay trusted as the
+/// owner's commits, even if the owner amends one away while a task is still based on it.
+pub(super) fn approved_tips(cx: &Context) -> Vec<Oid> {
     let text = fs::read_to_string(cx.store.local().join("passed")).unwrap_or_default();
     let tips = text.lines().filter_map(|line| line.parse().ok());
     tips.filter(|tip| cx.store.repo.commit(tip).is_ok()).collect()
 }
 
-pub(super) fn remember_passed(cx: &Context, tip: &Oid) -> Result<()> {
-    let earlier = passed_tips(cx);
+pub(super) fn remember_approved(cx: &Context, tip: &Oid) -> Result<()> {
+    let earlier = approved_tips(cx);
     let tips = [tip].into_iter().chain(earlier.iter().filter(|known| *known != tip));
-    let text: String = tips.take(PASSED_TIPS).map(|tip| format!("{tip}\n")).collect();
+    let text: String = tips.take(MAX_APPROVED_TIPS).map(|tip| format!("{tip}\n")).collect();
     replace_with_mode(&cx.store.local().join("passed"), text, 0o644)
 }

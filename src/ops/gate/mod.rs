@@ -1,9 +1,12 @@
-//! The gate in a clone: measures a move of the target for the rule, and records exceptions.
+//! The gate in a clone. When git is about to move the target branch, its hook calls [`judge`],
+//! which works out what the move would bring in and applies the rule in `board::gate`. [`allow`]
+//! records the owner's exceptions.
 
 pub mod fsck;
 pub mod hooks;
+pub mod reinstall;
 pub mod server;
-pub(super) mod work;
+pub(super) mod unlanded;
 
 use super::Context;
 use crate::{
@@ -18,22 +21,25 @@ use crate::{
     store::Store,
 };
 use anyhow::Result;
-use hooks::{aim_gate, passed_tips, remember_passed};
+use hooks::{approved_tips, record_target_name, remember_approved};
 use serde::Serialize;
-use work::Unlanded;
+use unlanded::Unlanded;
 
 /// What git is about to do to a branch.
 pub enum Attempt {
-    /// Set it to this commit, or with zeros delete it. Files may have changed already.
+    /// Set the branch to this commit, or delete it if the id is zeros. The index and the worktree
+    /// may have changed already.
     Update(Oid),
-    /// Merge these commits into it. Nothing has changed yet.
+    /// Merge these commits into the branch. Nothing has changed yet.
     Merge(Vec<Oid>),
 }
 
+/// The gate's approval, which prints nothing.
 #[derive(Debug, Serialize)]
 pub struct Passed {}
 
-/// The hook's question. Git holds ref locks meanwhile, so this moves no ref.
+/// Decides whether git may do `attempt` to the ref `name`. Git holds ref locks while the hook runs,
+/// so this must not move any ref.
 pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
     decide(cx, name, attempt).map(|()| Passed {}).map_err(|error| {
         let Refusal { kind, mut message, mut hint } = Refusal::of(&error);
@@ -44,15 +50,16 @@ pub fn judge(cx: &Context, name: &str, attempt: &Attempt) -> Result<Passed> {
             hint += "\nif it has landed in another clone, first run: git artel sync";
         }
         if matches!(attempt, Attempt::Update(new) if !new.is_zero()) {
-            hint += &format!("\nthe branch has not moved, but git may have staged files: {}", aftermath(cx));
+            hint += &format!("\nthe branch has not moved, but git may have staged files: {}", staged_files_hint(cx));
         }
         kind.because(message, hint)
     })
 }
 
-/// What to do with the files of a refused command. The owner's edits may be staged among them, so
-/// no step drops any. `git switch` would refuse in the middle of a merge or a cherry-pick.
-fn aftermath(cx: &Context) -> &'static str {
+/// Advice on the files that a refused git command has left staged. The owner's edits may be among
+/// them, so no step discards any. It avoids `git switch`, which refuses to run during a merge or a
+/// cherry-pick.
+fn staged_files_hint(cx: &Context) -> &'static str {
     match cx.me.is_owner() {
         true => {
             "set them aside with `git checkout -b NAME && git commit -m WIP && git checkout -` (in a rebase: `git branch NAME && git rebase --abort`)"
@@ -67,17 +74,24 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     let board = cx.store.board()?;
     let config = board.config()?;
     if branch_ref(&config.target) != name {
-        return aim_gate(cx, &config.target);
+        return record_target_name(cx, &config.target);
     }
-    // The old value that git hands a hook is often zero.
+    // Read the old tip here, since the one that git passes to a hook is often zeros.
     let old = cx.store.repo.tip(name)?;
     let admit = |change| admit(&board, &cx.me, &change, Policy::of(&config));
     let traced = |new| {
-        measure(&cx.store, &board, old.as_ref(), new, passed_tips(cx), |commits, trusted| {
-            let is_accepted =
-                |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
-            Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
-        })
+        describe_move(
+            &cx.store,
+            &board,
+            old.as_ref(),
+            new,
+            approved_tips(cx),
+            |commits, trusted| {
+                let is_accepted =
+                    |commit: &Oid| Ok(cx.git().commits_since([commit], trusted)?.is_empty());
+                Unlanded::find(cx, &board, trusted)?.trace(commits, &is_accepted)
+            },
+        )
     };
     match attempt {
         Attempt::Update(new) if new.is_zero() => admit(Move::Delete),
@@ -86,10 +100,11 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
             let rewinds = matches!(change, Move::To { rewinds: true, .. });
             admit(change)?;
             if rewinds {
-                // A target that cannot be measured is no reason to keep the owner from moving it.
+                // Record the tips that are being removed. Failing to must not block the owner's
+                // move.
                 cx.target().status(&board).and_then(|target| cx.target().remember(&target)).ok();
             }
-            remember_passed(cx, new)
+            remember_approved(cx, new)
         }
         Attempt::Merge(heads) => heads.iter().try_for_each(|head| {
             if old.as_ref().map_or(Ok(false), |old| cx.git().contains(old, head))? {
@@ -103,9 +118,10 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
     }
 }
 
-/// What moving the target from `old` to `new` would do. `trace` gets the arriving commits, and all
-/// that is trusted: what the board vouches for, beside `trusted`.
-fn measure(
+/// Describes a move of the target from `old` to `new`. `trace` finds out whose work the arriving
+/// commits are. It is given those commits, and the trusted ones: `trusted`, `old`, the landed tip
+/// and the allowed commits.
+fn describe_move(
     store: &Store,
     board: &Board,
     old: Option<&Oid>,
@@ -125,13 +141,14 @@ fn measure(
     Ok(Move::To { tip: new.clone(), rewinds, arrivals: trace(commits, &trusted)? })
 }
 
-/// Those that this repository has.
+/// The commits that the owner has allowed, as far as this repository has them.
 fn allowed_commits(store: &Store, board: &Board) -> Result<Vec<Oid>> {
     let allowances = allowances(board)?;
     let commits = allowances.iter().map(|allowed| allowed.commit.clone());
     Ok(commits.filter(|commit| store.repo.commit(commit).is_ok()).collect())
 }
 
+/// Removes from `commits` those that have the same tree as an allowed commit.
 fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> Result<()> {
     let allowances = allowances(board)?;
     let is_allowed = |tree: Oid| allowances.iter().any(|allowed| allowed.tree == tree);
@@ -141,11 +158,12 @@ fn drop_allowed_trees(store: &Store, board: &Board, commits: &mut Vec<Oid>) -> R
     Ok(())
 }
 
+/// Records that a commit and its ancestors may reach the target without verification.
 pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let commit = cx.git().commit(revision)?;
     let tree = cx.store.repo.commit(&commit)?.tree;
     cx.preview(Allow { commit: &commit, tree: &tree, reason, offer: None })?;
-    // A commit that the gate refused is on no branch.
+    // Pin the commit, since one that the gate refused may be on no branch.
     cx.store.pins().publish(&cx.me, &commit)?;
     let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);
     let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;

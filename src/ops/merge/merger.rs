@@ -1,9 +1,7 @@
-//! Takes batches through the gate: a green one lands, a red one is split, and its culprit sent back.
+//! The merge queue. It runs the gate on a batch of verified tasks, and lands the batch if the run
+//! is green. A red batch is bisected, and the task at fault goes back to its holder.
 
-use super::{
-    RedGate,
-    stack::{Stack, combine},
-};
+use super::stack::{Stack, combine};
 use crate::{
     board::{
         card::{Card, State},
@@ -18,15 +16,27 @@ use crate::{
     mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
     ops::{
         Context,
-        red::{base_is_red, excerpt},
-        submit::measure,
+        failed_check::{base_is_red, excerpt},
+        submit::committed_change,
         target::Standing,
     },
     refuse,
 };
 use anyhow::Result;
-use std::collections::VecDeque;
+use serde::Serialize;
+use std::{collections::VecDeque, path::PathBuf};
 
+/// The output of a gate run that sent a task back. It is shown to the caller, and never stored on
+/// the board.
+#[derive(Debug, Serialize)]
+pub struct RedGate {
+    pub task: TaskId,
+    /// The last lines of the output.
+    pub tail: String,
+    pub log: PathBuf,
+}
+
+/// One run of `merge`, and what it has done so far.
 pub(super) struct Merger<'a> {
     cx: &'a Context,
     registries: Registries,
@@ -57,7 +67,7 @@ impl<'a> Merger<'a> {
                 queue if !queue.is_empty() => {
                     self.land_tasks(queue.iter().map(|card| card.id).collect())
                 }
-                _ if target.standing == Standing::Rewound || !target.intake.is_empty() => {
+                _ if target.standing == Standing::Rewound || !target.owner_tips.is_empty() => {
                     self.land_alone(None, &format!("the owner's commits on {}", target.branch))
                 }
                 _ => Ok(()),
@@ -65,11 +75,11 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Tasks share one gate run, and are split in halves while it is red.
+    /// Lands the tasks with a single gate run if it is green. Otherwise it tries each half in turn.
     fn land_tasks(&mut self, queue: Vec<TaskId>) -> Result<()> {
         let mut batches = VecDeque::from([queue]);
         while let Some(batch) = batches.pop_front() {
-            let (stack, put_off) = self.stack(&batch)?;
+            let (stack, deferred) = self.stack(&batch)?;
             let stacked: Vec<TaskId> = stack.tasks.iter().map(|card| card.id).collect();
             let (first, second) = stacked.split_at(stacked.len() / 2);
             let again = match &stack.tasks[..] {
@@ -83,8 +93,12 @@ impl<'a> Merger<'a> {
                         }
                     }
                     (Gate::Red(checked), [card]) => {
-                        self.clear_the_base(&stack, &checked)?;
-                        self.bounce(card, &red_reason(card, &stack, &checked.run)?, &stack.base)?;
+                        self.require_green_base(&stack, &checked)?;
+                        self.send_back(
+                            card,
+                            &red_reason(card, &stack, &checked.run)?,
+                            &stack.base,
+                        )?;
                         self.red.push(RedGate {
                             task: card.id,
                             tail: checked.tail,
@@ -95,7 +109,7 @@ impl<'a> Merger<'a> {
                     (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],
                 },
             };
-            for batch in again.into_iter().chain([put_off]).filter(|batch| !batch.is_empty()).rev()
+            for batch in again.into_iter().chain([deferred]).filter(|batch| !batch.is_empty()).rev()
             {
                 batches.push_front(batch);
             }
@@ -103,8 +117,9 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// Stacks the tasks that still may land. One that conflicts with another of the batch is put
-    /// off, with all after it, since that other may yet fail the gate.
+    /// Stacks those tasks of `batch` that can still land, and returns the stack and the deferred
+    /// tasks. A task that conflicts with an earlier one of the batch is deferred, with all after
+    /// it, since the earlier one may yet fail the gate.
     fn stack(&mut self, batch: &[TaskId]) -> Result<(Stack, Vec<TaskId>)> {
         let mut stack = Stack::start(self.cx)?;
         for (nth, &id) in batch.iter().enumerate() {
@@ -113,9 +128,10 @@ impl<'a> Merger<'a> {
             };
             let submission = card.submitted()?;
             let (base, branch) = (stack.base.short(), &stack.target.branch);
-            let sorted = self.cx.removed().sort(&stack.target, Some(&card), &submission.commit)?;
-            if let Some(reason) = sorted.reason_to_rework(id) {
-                self.bounce(&card, &reason, &stack.base)?;
+            let classified =
+                self.cx.removed().classify(&stack.target, Some(&card), &submission.commit)?;
+            if let Some(reason) = classified.reason_to_rework(id) {
+                self.send_back(&card, &reason, &stack.base)?;
                 continue;
             }
             if !self.cx.git().contains(&stack.base, &submission.base)? {
@@ -123,7 +139,7 @@ impl<'a> Merger<'a> {
                 let reason = format!(
                     "it rests on commits of {branch} that conflict with the landed work; on its branch, run `git rebase --onto {base} {fork}`, and submit again"
                 );
-                self.bounce(&card, &reason, &stack.base)?;
+                self.send_back(&card, &reason, &stack.base)?;
                 continue;
             }
             match combine(
@@ -141,7 +157,7 @@ impl<'a> Merger<'a> {
                     let reason = format!(
                         "it conflicts in {files}; on its branch, run `git rebase {base}`, and submit again"
                     );
-                    self.bounce(&card, &reason, &stack.base)?
+                    self.send_back(&card, &reason, &stack.base)?
                 }
                 Err(_) => return Ok((stack, batch[nth..].to_vec())),
             }
@@ -155,8 +171,9 @@ impl<'a> Merger<'a> {
         Ok(checked.map_or_else(|red| Gate::Red(red.into()), Gate::Green))
     }
 
-    /// Fails if the base is red too. A task's own check may name tests that the base lacks.
-    fn clear_the_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
+    /// Fails if the base is red too, since the task is then not at fault. A task's own check may
+    /// name tests that the base lacks, so the board's check is run in its place.
+    fn require_green_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
         let is_own =
             stack.tasks.iter().flat_map(Card::own_checks).any(|own| *own == red.run.command);
         let on_base = stack
@@ -181,10 +198,11 @@ impl<'a> Merger<'a> {
         work(&mut GateChecker::open(&labs, &stack.tip)?)
     }
 
-    /// False if the board has moved on since the stack was built.
+    /// Records the stack as landed, and moves the target. Returns false if the board or the target
+    /// has changed so that the stack must be built again.
     fn land(&mut self, stack: &Stack, checks: Vec<Run>, what: &str) -> Result<bool> {
         let (cx, ids) = (self.cx, stack.tasks.iter().map(|card| card.id).collect());
-        // Had the owner taken a commit off the target during the gate, landing would put it back.
+        // If the owner took a commit off the target during the gate run, landing would put it back.
         if !stack.target_only_grew(cx)? {
             return Ok(false);
         }
@@ -211,15 +229,16 @@ impl<'a> Merger<'a> {
         Ok(true)
     }
 
-    fn bounce(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
-        // The holder rebases onto this commit, which nothing else may keep.
+    fn send_back(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
+        // The holder is told to rebase onto `base`, which may be on no other ref.
         self.cx.store.pins().add(&self.cx.me, base, None)?;
         self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
         Ok(())
     }
 
+    /// Lands the coordinator's own commit, which may change only registry files.
     fn land_registries(&mut self) -> Result<()> {
-        let (commit, _, paths) = measure(self.cx, &self.cx.worktrees().own()?, None)?;
+        let (commit, _, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
         let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
         if !others.is_empty() {
             let others = listed(others);
@@ -232,15 +251,16 @@ impl<'a> Merger<'a> {
         self.land_alone(Some(&commit), &format!("registries {}", listed(registries)))
     }
 
-    /// Lands a commit that belongs to no task; with none, only the owner's own commits.
+    /// Lands a commit that belongs to no task. With `None`, it lands only the owner's new commits
+    /// on the target.
     fn land_alone(&mut self, commit: Option<&Oid>, what: &str) -> Result<()> {
         loop {
             let mut stack = Stack::start(self.cx)?;
             if let Some(commit) = commit {
-                let (base, sorted) =
-                    (&stack.base, self.cx.removed().sort(&stack.target, None, commit)?);
-                if !sorted.removed.is_empty() {
-                    let cause = sorted.cause();
+                let (base, classified) =
+                    (&stack.base, self.cx.removed().classify(&stack.target, None, commit)?);
+                if !classified.removed.is_empty() {
+                    let cause = classified.cause();
                     refuse!(Refused, "{cause}", "run this again, which leaves that out");
                 }
                 stack.tip =
@@ -282,17 +302,17 @@ impl<'a> Merger<'a> {
     }
 }
 
-/// Why a task that stood alone in a red run goes back, and what its holder does next.
+/// The reason that a task is given when it failed the gate by itself, with the holder's next step.
 fn red_reason(card: &Card, stack: &Stack, run: &Run) -> Result<String> {
     let (command, outcome) = (shlex::try_quote(&run.command)?, run.brief());
-    let mend = format!(
+    let fix = format!(
         "see it fail with `git artel run -- sh -c {command}`, commit a fix, and submit again"
     );
     let base = stack.base.short();
     Ok(match stack.tip == card.submitted()?.commit {
-        true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {mend}"),
+        true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {fix}"),
         false => format!(
-            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {mend}"
+            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {fix}"
         ),
     })
 }

@@ -1,4 +1,5 @@
-//! What a probe examines, and with which settings, where the caller has not said.
+//! Works out which commits `probe` examines, and with which check and settings, where the caller
+//! has not said.
 
 use crate::{
     board::{
@@ -25,20 +26,21 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    /// A given `check` goes with the default settings, since a board's may not fit it. Without one,
-    /// they are those of the task that is checked out, or the board's, or what `init` would propose.
+    /// If `check` is given, the default settings are used, since the board's may not fit it.
+    /// Otherwise the settings come from the task that is checked out, else from the board, else
+    /// from the project's manifests.
     pub fn find(cx: &Context, range: Option<&str>, check: Option<&str>) -> Result<Subject> {
         let git = &cx.git();
         let board = (check.is_none() && cx.store.has_board()?).then(|| cx.store.board());
         let board = board.transpose()?;
-        // A session's window may stand in the main checkout.
+        // Look at the session's own worktree, since its agent may run in the main checkout.
         let tree = &board.as_ref().and_then(|_| cx.worktrees().own().ok()).unwrap_or(cx.git());
         let id = tree.branch()?.as_deref().and_then(task_of_branch);
         let task = board.as_ref().zip(id).and_then(|(board, id)| board.card(id).ok());
         let task = task.filter(|card| !card.state.is_finished());
         let (base, commit) = match (range, &task) {
-            (None, Some(card)) => ends_of_task(cx, tree, card)?,
-            _ => ends(git, range.unwrap_or("HEAD"))?,
+            (None, Some(card)) => task_range_ends(cx, tree, card)?,
+            _ => range_ends(git, range.unwrap_or("HEAD"))?,
         };
         let mut config = match &board {
             Some(board) => Config::clone(&*board.config()?),
@@ -61,7 +63,8 @@ impl Subject {
     }
 }
 
-/// Gives the check. Dependencies are installed only if the checkout has none to lend.
+/// Fills `config` from the manifests, and returns the check. The setup command is used only if the
+/// checkout has no installed dependencies that the labs can reuse.
 fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<String> {
     let found = propose_commands(git, commit)?;
     let Some(check) = found.check else {
@@ -83,9 +86,9 @@ fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<S
 }
 
 /// The commits that `submit` would hand in. No branch is moved.
-fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
+fn task_range_ends(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
     let (target, id) = (cx.target().status(&cx.store.board()?)?, card.id);
-    let commit = cx.removed().sort(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
+    let commit = cx.removed().classify(&target, Some(card), &tree.commit("HEAD")?)?.own_tip()?;
     match target.fork_of(tree, &commit)?.filter(|fork| *fork != commit) {
         Some(fork) => Ok((fork, commit)),
         None => refuse!(
@@ -97,7 +100,7 @@ fn ends_of_task(cx: &Context, tree: &Git, card: &Card) -> Result<(Oid, Oid)> {
 }
 
 /// The base and the tip of a range. As for a task, the base is where the two sides forked.
-fn ends(git: &Git, range: &str) -> Result<(Oid, Oid)> {
+fn range_ends(git: &Git, range: &str) -> Result<(Oid, Oid)> {
     let Some((from, to)) = range.split_once("...").or_else(|| range.split_once("..")) else {
         let commit = git.commit(range.strip_suffix("^!").unwrap_or(range))?;
         let Some(parent) = git.find_commit(&format!("{commit}^"))? else {

@@ -1,4 +1,5 @@
-//! `send`, `inbox` and `ack`. Reading marks nothing, so a reader that dies mid-read loses nothing.
+//! `send`, `inbox` and `ack` carry mail between sessions. A letter is stored on its sender's ref,
+//! and stays unread until it is acknowledged, so a reader that crashes loses nothing.
 
 use crate::{
     board::{
@@ -9,7 +10,7 @@ use crate::{
         limits,
         records::Records,
     },
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
     refuse,
     ring::mail::{Letter, LetterId, outboxes, recipients},
 };
@@ -72,7 +73,7 @@ impl Mailbox<'_> {
             for number in marks.unread(last).take(most) {
                 let mut letter = records.letter(&self.cx.me, number)?;
                 if outbox != Name::board() {
-                    // Whose ref it is on is the one thing that a sender cannot make up.
+                    // A sender could forge `from`, but not the ref that holds the letter.
                     letter.from = outbox.clone();
                 }
                 inbox
@@ -107,8 +108,8 @@ pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
     Ok(Sent { to })
 }
 
-pub fn inbox(cx: &Context, all: bool) -> Result<Inbox> {
-    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, rows(all))
+pub fn inbox(cx: &Context, limit: RowLimit) -> Result<Inbox> {
+    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, limit.rows())
 }
 
 pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
@@ -123,9 +124,9 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         }
     }
     cx.store.sessions().write(me, |records| {
-        let news: Vec<bool> =
+        let were_unread: Vec<bool> =
             ids.iter().map(|id| records.acknowledge(id)).collect::<Result<_>>()?;
-        if news.contains(&true) {
+        if were_unread.contains(&true) {
             records.log(Verb::Ack, None, listed(ids));
         }
         Ok(())

@@ -1,10 +1,12 @@
-//! The operations of the ring: the session's loop, its watch, mail, questions and the owner's queue.
+//! The commands by which sessions coordinate: `next`, `tick`, mail, questions and the owner's
+//! queue. The rules that they apply are in `crate::ring`.
 
-mod advice;
 pub(super) mod alarm;
+mod instructions;
 pub mod mail;
 pub mod next;
 pub mod owner;
 pub mod panel;
 pub mod question;
 pub mod tick;
+pub mod vote;

@@ -1,9 +1,10 @@
-//! `escalate`, `owner` and `answer`.
+//! The owner's queue: `escalate` adds an item to it, `owner` lists the items, and `answer` settles
+//! one.
 
-use super::alarm::{Alarm, sound};
+use super::alarm::{Alarm, run_alarm};
 use crate::{
     board::{card::State, ids::TaskId},
-    ops::{Context, read::rows},
+    ops::{Context, read::RowLimit},
     ring::{
         owner,
         owner::{Answer, Escalate, Item},
@@ -14,13 +15,13 @@ use serde::Serialize;
 
 /// An item that was just queued or answered.
 #[derive(Debug, Serialize)]
-pub struct Handled {
+pub struct HandledItem {
     #[serde(flatten)]
     pub item: Item,
     pub answered: bool,
     /// The state that its task is now in.
     pub task_state: Option<State>,
-    /// How `notify` failed, if it did.
+    /// How the command `artel.notify` failed, if it did.
     pub trouble: Option<String>,
 }
 
@@ -30,34 +31,34 @@ pub struct OwnerQueue {
     pub omitted: usize,
 }
 
-pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handled> {
+pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<HandledItem> {
     let item = match task {
         Some(id) => cx.handover().act_keeping_work(id, |work| Ok(Escalate { text, task, work }))?,
         None => cx.act(Escalate { text, task: None, work: None })?,
     };
-    let trouble = sound(
+    let trouble = run_alarm(
         cx,
         Alarm::Notify,
         "escalate",
         &cx.me,
         &format!("{} needs the owner (item {}): {text}", cx.me, item.id),
     )?;
-    Ok(Handled { trouble, ..handled(cx, item, false)? })
+    Ok(HandledItem { trouble, ..handled(cx, item)? })
 }
 
-pub fn queue(cx: &Context, all: bool) -> Result<OwnerQueue> {
+pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
     let mut items = owner::waiting(&cx.store.board()?)?;
-    let omitted = items.len().saturating_sub(rows(all));
-    items.truncate(rows(all));
+    let omitted = items.len().saturating_sub(limit.rows());
+    items.truncate(limit.rows());
     Ok(OwnerQueue { items, omitted })
 }
 
-pub fn answer(cx: &Context, id: u32, text: &str) -> Result<Handled> {
-    handled(cx, cx.act(Answer { id, text })?, true)
+pub fn answer(cx: &Context, id: u32, text: &str) -> Result<HandledItem> {
+    Ok(HandledItem { answered: true, ..handled(cx, cx.act(Answer { id, text })?)? })
 }
 
-fn handled(cx: &Context, item: Item, answered: bool) -> Result<Handled> {
+fn handled(cx: &Context, item: Item) -> Result<HandledItem> {
     let task_state =
         item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
-    Ok(Handled { item, answered, task_state, trouble: None })
+    Ok(HandledItem { item, answered: false, task_state, trouble: None })
 }

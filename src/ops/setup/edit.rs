@@ -1,4 +1,5 @@
-//! One change to one of a user's files, and the receipt by which it is undone exactly.
+//! Adds artel's entries to one of the user's files, or removes them. A receipt records the file's
+//! text before and after, so that removal can restore it exactly.
 
 use crate::{
     board::{ids::sha256, refusal::Kind},
@@ -17,15 +18,16 @@ use std::{
 
 #[derive(Default, Serialize, Deserialize)]
 struct Receipt {
-    /// The file without ours; `None` if we made it.
+    /// The file's text without artel's entries; `None` if artel created the file.
     before: Option<String>,
     after: String,
     made_folder: bool,
 }
 
-/// A change that is worked out and not yet made, so that one bad file stops all of them.
+/// A change that has been computed but not written. Callers compute all their edits first, so that
+/// one unusable file stops them before anything has changed.
 pub(super) struct Edit {
-    /// Where the bytes are: a link stays a link.
+    /// The path with symlinks resolved, so that writing does not replace a link.
     file: PathBuf,
     old: Option<String>,
     new: Option<String>,
@@ -35,7 +37,7 @@ pub(super) struct Edit {
 }
 
 impl Edit {
-    fn none(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
+    fn unchanged(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
         let file = resolve(path);
         let old = match fs::read_to_string(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -50,7 +52,7 @@ impl Edit {
     }
 
     pub fn adding(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let mut edit = Edit::none(cx, path, addition)?;
+        let mut edit = Edit::unchanged(cx, path, addition)?;
         let merged = addition.merge(edit.old.as_deref().unwrap_or_default());
         let after = merged.map_err(|error| unusable(path, error))?;
         edit.new = Some(after.clone());
@@ -65,16 +67,17 @@ impl Edit {
     }
 
     pub fn removing(cx: &Context, path: &Path, addition: &Addition) -> Result<Edit> {
-        let edit = Edit::none(cx, path, addition)?;
+        let edit = Edit::unchanged(cx, path, addition)?;
         Ok(Edit { new: edit.without(addition)?, is_removal: true, ..edit })
     }
 
     /// Whether the file is just as `setup` left it.
     pub fn is_untouched(cx: &Context, path: &Path, addition: &Addition) -> bool {
-        Edit::none(cx, path, addition)
+        Edit::unchanged(cx, path, addition)
             .is_ok_and(|edit| edit.receipt.is_some_and(|receipt| Some(receipt.after) == edit.old))
     }
 
+    /// The file's text with `addition` removed; `None` if the file should not exist then.
     fn without(&self, addition: &Addition) -> Result<Option<String>> {
         let Some(text) = &self.old else { return Ok(None) };
         let before = self.receipt.as_ref().and_then(|receipt| receipt.before.clone());
@@ -83,8 +86,8 @@ impl Edit {
         }
         let rest = addition.strip(text, before.as_deref().unwrap_or_default());
         let rest = rest.map_err(|error| unusable(&self.file, error))?;
-        let is_hollow = ["", "{}"].contains(&rest.split_whitespace().collect::<String>().as_str());
-        Ok(Some(rest).filter(|rest| !is_hollow || before.is_some() || rest == text))
+        let is_empty = ["", "{}"].contains(&rest.split_whitespace().collect::<String>().as_str());
+        Ok(Some(rest).filter(|rest| !is_empty || before.is_some() || rest == text))
     }
 
     pub fn changes(&self) -> bool {
@@ -92,7 +95,7 @@ impl Edit {
     }
 
     /// The receipt is written first and removed last, so a killed run can be repeated or undone.
-    pub fn make(&self) -> Result<()> {
+    pub fn apply(&self) -> Result<()> {
         if self.changes() && !self.is_removal {
             replace(&self.receipt_file, serde_json::to_vec(&self.receipt)?)?;
         }
@@ -108,7 +111,7 @@ impl Edit {
             && let Some(receipt) = &self.receipt
         {
             if let Some(folder) = self.file.parent().filter(|_| receipt.made_folder) {
-                // It stays if anything else is in it.
+                // This fails, as intended, if the folder is not empty.
                 fs::remove_dir(folder).ok();
             }
             fs::remove_file(&self.receipt_file)?;

@@ -1,12 +1,14 @@
-//! One session's keeper: waits for a job with no model running, runs the agent, and judges the run.
+//! The keeper is the process that supervises one session. It waits for a job with no model running,
+//! launches the agent, and decides from the result whether to wait, retry or give up. The policy
+//! for retries is in `ring::pacing`.
 //!
-//! It beats only while the session has nothing to do. While an agent runs, backs off or waits out a
-//! limit, the keeper is silent, so the ring takes the work of one that is stuck.
+//! The keeper beats only while the session is idle. During a run only the agent's activity beats,
+//! and during a pause nothing does, so the ring takes over the work of an agent that is stuck.
 
 use super::{
-    orders::{Orders, Post},
     progress::{self, Writes},
-    run::Run,
+    run::{AgentRunner, Run},
+    state::{CrewOptions, KeeperFiles},
 };
 use crate::{
     board::{
@@ -19,10 +21,10 @@ use crate::{
     harness::launch::Limit,
     ops::{
         Context,
-        basis::task_jobs,
+        job_inputs::task_jobs_folder,
         ring::{
-            alarm::{Alarm, sound},
-            next::{Next, Wait, next_unless},
+            alarm::{Alarm, run_alarm},
+            next::{Next, Wait, is_still_due, next_unless},
         },
     },
     process::{file::replace, job::Job, keeper::leave_caller, lock::Lock},
@@ -36,103 +38,106 @@ use anyhow::Result;
 use jiff::Timestamp;
 use std::{io::Write, time::Duration};
 
-/// A limit with no stated end is tried again at least once in this many ticks.
+/// A rate limit with no stated end is retried at least once in this many ticks.
 const SLOWEST_RETRY: u32 = 12;
 const POLL: Duration = Duration::from_millis(100);
 
-pub(super) struct Keeper<'a> {
-    pub cx: &'a Context,
-    pub orders: Orders,
-    pub post: Post,
-    pub lock: Lock,
+struct Keeper<'a> {
+    cx: &'a Context,
+    options: CrewOptions,
+    files: KeeperFiles,
+    lock: Lock,
     /// Shows a line in the keeper's window.
-    pub show: &'a dyn Fn(&str),
+    show: &'a dyn Fn(&str),
 }
 
 /// What a keeper does after one turn of its loop.
 #[derive(Clone, Copy, PartialEq)]
 enum Then {
     Wait,
-    /// A wait gives each `plan` once, so one that is still to be done is asked for without waiting.
+    /// Ask for the next job without waiting. A wait gives each planning job only once, so an
+    /// unfinished one would not come back otherwise.
     AskAgain,
     Stop,
 }
 
-/// Works until the orders are over, or it gives up.
+/// Runs this session's keeper until `down` is run, the time of `--until` comes, or it gives up.
 pub fn keep(cx: &Context, show: &dyn Fn(&str)) -> Result<()> {
     cx.store.board()?.crew()?.role_of(&cx.me)?;
     leave_caller();
-    let post = Post::of(cx, &cx.me);
-    let lock = Lock::take(&post.lock)?;
-    let orders = Orders::read(cx)?;
-    replace(&post.started, "")?;
-    orders.map_or(Ok(()), |orders| Keeper { cx, orders, post, lock, show }.work())
+    let files = KeeperFiles::of(cx, &cx.me);
+    let lock = Lock::take(&files.lock)?;
+    let options = CrewOptions::read(cx)?;
+    replace(&files.started, "")?;
+    options.map_or(Ok(()), |options| Keeper { cx, options, files, lock, show }.work())
 }
 
 impl Keeper<'_> {
     fn work(&self) -> Result<()> {
-        let mut pace = self.post.recall();
+        let mut pace = self.files.load_pace();
         let mut then = if pace.stuck().is_some() { Then::AskAgain } else { Then::Wait };
         pace.restart(self.cx.store.clock.now());
-        self.say("up, and waiting for work");
-        while then != Then::Stop && !self.is_over() {
-            self.remember(&pace);
+        self.log_line("up, and waiting for work");
+        while then != Then::Stop && !self.should_stop() {
+            self.save_pace(&pace);
             then = match self.turn(&mut pace, then) {
                 Ok(then) => {
                     pace.forget(&Subject::Keeper);
                     then
                 }
                 Err(error) => {
-                    self.say(&format!("{error:#}"));
+                    self.log_line(&format!("{error:#}"));
                     pace.miss(&Subject::Keeper, Cause::KeeperFailed);
-                    let held_back = self.hold_back(&mut pace, &Subject::Keeper, "its next job");
-                    held_back.unwrap_or(Then::AskAgain)
+                    let throttled = self.throttle(&mut pace, &Subject::Keeper, "its next job");
+                    throttled.unwrap_or(Then::AskAgain)
                 }
             };
         }
         pace.end();
-        self.remember(&pace);
-        self.say("down");
+        self.save_pace(&pace);
+        self.log_line("down");
         Ok(())
     }
 
-    /// Waits for a job, and runs the agent on it unless it has to hold back.
+    /// Waits for a job, and runs the agent on it unless a pause is due.
     fn turn(&self, pace: &mut Pace, then: Then) -> Result<Then> {
         let cx = self.cx;
         let Some(job) = self.job(then)? else { return Ok(Then::Wait) };
         pace.see(&job.subject, progress::marks(cx, &job)?);
-        let then = match self.hold_back(pace, &job.subject, &job.headline()) {
+        let then = match self.throttle(pace, &job.subject, &job.headline()) {
             Some(then) => then,
             None => {
                 pace.launch(&job.subject, cx.store.clock.now());
-                self.remember(pace);
-                self.say(&job.headline());
+                self.save_pace(pace);
+                self.log_line(&job.headline());
                 let tip = cx.store.repo.tip(BOARD_REF)?;
-                let judged = self.run(&job).and_then(|run| self.judge(pace, &job, &run, tip));
-                judged.inspect_err(|_| pace.excuse(&job.subject))?
+                let assessed =
+                    self.runner().run(&job).and_then(|run| self.assess(pace, &job, &run, tip));
+                assessed.inspect_err(|_| pace.excuse(&job.subject))?
             }
         };
-        // Any other job comes back by itself, and not while a shared board is out of reach.
+        // Only a planning job needs `AskAgain`. A wait returns any other job again, and also holds
+        // it back while a shared board is unreachable.
         Ok(if then == Then::AskAgain && job.action != Action::Plan { Then::Wait } else { then })
     }
 
     fn job(&self, then: Then) -> Result<Option<Next>> {
-        let wait = match self.orders.until {
+        let wait = match self.options.until {
             _ if then == Then::AskAgain => Wait::No,
             Some(until) => {
                 Wait::For(self.cx.store.clock.now().duration_until(until).unsigned_abs())
             }
             None => Wait::Forever,
         };
-        let next = next_unless(self.cx, wait, &|| self.is_over())?;
-        Ok(Some(next).filter(|next| next.action != Action::Idle && !self.is_over()))
+        let next = next_unless(self.cx, wait, &|| self.should_stop())?;
+        Ok(Some(next).filter(|next| next.action != Action::Idle && !self.should_stop()))
     }
 
-    /// Pauses or gives up, as the pace demands; `None` if the agent may be launched at once.
-    fn hold_back(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
+    /// Pauses or gives up if `pace` says so. `None` means that the agent may be launched at once.
+    fn throttle(&self, pace: &mut Pace, subject: &Subject, job: &str) -> Option<Then> {
         let (me, now) = (&self.cx.me, self.cx.store.clock.now());
         let step = pace.step(subject, job, now, self.tick());
-        self.remember(pace);
+        self.save_pace(pace);
         let pause = match step {
             Step::Launch => return None,
             Step::Wait(pause) => pause,
@@ -160,8 +165,9 @@ impl Keeper<'_> {
         Some(Then::AskAgain)
     }
 
-    /// Decides what a run came to. `tip` is the board's commit at its start.
-    fn judge(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
+    /// Decides whether a run made progress, hit a rate limit or failed, and records that in `pace`.
+    /// `tip` is the board's commit at the start of the run.
+    fn assess(&self, pace: &mut Pace, job: &Next, run: &Run, tip: Option<Oid>) -> Result<Then> {
         let (cx, subject) = (self.cx, &job.subject);
         let mut look = || {
             let writes = Writes::since(cx, tip.as_ref())?;
@@ -173,19 +179,20 @@ impl Keeper<'_> {
             seen => seen,
         };
         let exit = if let Cause::Exited(code) = run.ending { Some(code) } else { None };
-        // A script may exit with the code of the command that it left running.
+        // A scripted agent may pass on the exit code that means "still running, as a job".
         let has_ended_well = exit == Some(0) || exit == Some(Kind::Running as i32);
-        if self.is_over() || (is_progress && has_ended_well) {
+        if self.should_stop() || (is_progress && has_ended_well) {
             pace.excuse(subject);
             return Ok(Then::Wait);
         }
-        let stands = job.still_stands(cx)?;
+        let stands = is_still_due(cx, job)?;
         if let Some(limit) = run.report.limit(exit).filter(|_| stands || exit != Some(0)) {
-            self.wait_out(limit, pace, job);
+            self.wait_for_rate_limit(limit, pace, job);
             return Ok(Then::AskAgain);
         }
-        // One ready task wakes every idle executor, and all but one come too late. A message that
-        // was read is gone in the same way, and a coordinator may find nothing to plan.
+        // A job that has gone is no failure. One ready task wakes every idle executor, and all but
+        // one come too late. Likewise a message may have been read, or a coordinator may find
+        // nothing to plan.
         let is_gone = !stands && !matches!(subject, Subject::Task(id) if writes.tasks.contains(id));
         let is_planned = job.action == Action::Plan && exit == Some(0);
         if (is_gone && exit.is_some()) || (is_planned && !writes.any) {
@@ -195,33 +202,35 @@ impl Keeper<'_> {
             }
             return Ok(Then::Wait);
         }
-        // Its words stay in the clone, since a journal travels and they can hold secrets.
+        // The agent's output goes only to the local log. It can hold secrets, and the journal may
+        // be pushed.
         if let Some(words) = run.report.last_error_line() {
-            self.say(&format!("its last words: {words:.300}"));
+            self.log_line(&format!("its last words: {words:.300}"));
         }
         pace.blame(subject, run.ending);
         if is_progress {
             let pause = back_off(1, self.tick());
             self.journal(&format!("{} after progress; next try in {}", run.ending, rounded(pause)));
-            self.remember(pace);
+            self.save_pace(pace);
             self.pause(pause);
         }
         Ok(if is_planned { Then::Wait } else { Then::AskAgain })
     }
 
-    /// An agent may leave a slow `submit`, `verify` or `merge` running, whose result is the run's.
+    /// Waits for any `submit`, `verify` or `merge` that the agent left running as a job, since its
+    /// result counts as the run's.
     fn await_background_work(&self) -> Result<()> {
-        let is_running = || Job::any_runs(&task_jobs(self.cx));
+        let is_running = || Job::any_runs(&task_jobs_folder(self.cx));
         if is_running()? {
-            self.say("waiting for the command that the agent left running");
+            self.log_line("waiting for the command that the agent left running");
         }
-        while is_running()? && !self.is_over() {
+        while is_running()? && !self.should_stop() {
             std::thread::sleep(POLL);
         }
         Ok(())
     }
 
-    fn wait_out(&self, limit: Limit, pace: &mut Pace, job: &Next) {
+    fn wait_for_rate_limit(&self, limit: Limit, pace: &mut Pace, job: &Next) {
         let (tick, earlier) = (self.tick(), pace.limit(&job.subject, &job.headline()));
         let guess = (tick / 5 * 2u32.pow(earlier.min(8))).min(tick * SLOWEST_RETRY);
         let stated = match limit {
@@ -229,9 +238,9 @@ impl Keeper<'_> {
             Limit::For(pause) => Some(pause),
             Limit::Unknown => None,
         };
-        // A stated end that proved wrong is not believed so readily again.
+        // If the limit was hit before, its stated end may be wrong, so wait at least the backoff.
         let pause = stated.map_or(guess, |it| if earlier == 0 { it } else { it.max(guess) });
-        self.remember(pace);
+        self.save_pace(pace);
         self.journal(&format!("{}; next try in {}", Cause::RateLimit, rounded(pause)));
         self.pause(pause);
     }
@@ -241,50 +250,56 @@ impl Keeper<'_> {
     }
 
     fn pause_from(&self, began: Timestamp, length: Duration) {
-        while !self.is_over() && self.cx.store.clock.distance_to(began) < length {
+        while !self.should_stop() && self.cx.store.clock.distance_to(began) < length {
             std::thread::sleep(POLL.min(length));
         }
     }
 
-    /// A board that cannot be read must still be tried again at a pace.
+    /// The setting `tick`, or its default if the board is unreadable, so that retries are still
+    /// paced.
     fn tick(&self) -> Duration {
         let config = self.cx.store.board().and_then(|board| board.config());
         config.map_or(Config::default().tick, |config| config.tick).0
     }
 
-    /// Failing to write it must not end the night.
-    fn remember(&self, pace: &Pace) {
-        if let Err(error) = self.post.remember(pace) {
-            self.say(&format!("{error:#}"));
+    /// Saves `pace`. A failure is only logged, since it must not stop the keeper.
+    fn save_pace(&self, pace: &Pace) {
+        if let Err(error) = self.files.save_pace(pace) {
+            self.log_line(&format!("{error:#}"));
         }
     }
 
-    fn notify(&self, event: &str, news: &str) {
-        self.journal(news);
-        let log = self.post.log.display();
-        let text = format!("{news}. See {log}; `git artel up` restarts a keeper that gave up");
-        if let Err(error) = sound(self.cx, Alarm::Notify, event, &self.cx.me, &text) {
-            self.say(&format!("no notice: {error:#}"));
+    fn notify(&self, event: &str, notice: &str) {
+        self.journal(notice);
+        let log = self.files.log.display();
+        let text = format!("{notice}. See {log}; `git artel up` restarts a keeper that gave up");
+        if let Err(error) = run_alarm(self.cx, Alarm::Notify, event, &self.cx.me, &text) {
+            self.log_line(&format!("no notice: {error:#}"));
         }
     }
 
-    pub(super) fn is_over(&self) -> bool {
-        self.orders.are_over(self.cx)
+    fn runner(&self) -> AgentRunner<'_> {
+        let Keeper { cx, options, files, lock, show } = self;
+        AgentRunner { cx, options, files, lock, show: *show }
     }
 
-    /// A line for the window and the log.
-    fn say(&self, text: &str) {
+    fn should_stop(&self) -> bool {
+        self.options.should_stop(self.cx)
+    }
+
+    /// Writes a line to the keeper's window and to its log.
+    fn log_line(&self, text: &str) {
         let time = self.cx.store.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system());
         let line = format!("[artel {}] {}", time.strftime("%F %T"), one_line(text));
         (self.show)(&line);
-        self.post.open_log().and_then(|mut log| Ok(writeln!(log, "{line}")?)).ok();
+        self.files.open_log().and_then(|mut log| Ok(writeln!(log, "{line}")?)).ok();
     }
 
-    /// A line for the session's journal too. Failing to write it must not end the night.
+    /// As `log_line`, and also to the session's journal. A failure must not stop the keeper.
     fn journal(&self, text: &str) {
-        self.say(text);
+        self.log_line(text);
         if let Err(error) = self.cx.store.sessions().journal(&self.cx.me, Verb::Up, None, text) {
-            self.say(&format!("no journal line: {error:#}"));
+            self.log_line(&format!("no journal line: {error:#}"));
         }
     }
 }

@@ -1,6 +1,7 @@
-//! A job in words: its line, the facts that it needs, and the command that does it.
+//! Turns the job that `ring::next` chose into instructions for an agent: a headline, the facts that
+//! it needs, and the command to run.
 
-use super::{next::Next, tick::Ticked};
+use super::tick::Ticked;
 use crate::{
     board::{
         Board,
@@ -16,6 +17,32 @@ use crate::{
     },
 };
 use anyhow::Result;
+use serde::Serialize;
+
+/// The one thing that a session should do now.
+#[derive(Debug, Serialize)]
+pub struct Next {
+    pub action: Action,
+    pub task: Option<TaskId>,
+    pub question: Option<u32>,
+    /// The job in a line.
+    pub job: String,
+    /// What the session needs to know to do the job.
+    pub facts: Vec<String>,
+    /// The command that does the job. The session fills in the words in capitals.
+    pub command: String,
+    /// What the ticks did while the job was being chosen.
+    pub ring: Ticked,
+    /// What the job is about, by which a keeper counts its attempts.
+    #[serde(skip)]
+    pub subject: Subject,
+}
+
+impl Next {
+    pub fn headline(&self) -> String {
+        format!("{}: {}", self.action, self.job)
+    }
+}
 
 pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
     let next = |action, task: Option<TaskId>, job: String, facts, command: String| Next {
@@ -66,7 +93,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
             }
         }
         Job::On(action, card) => {
-            let (facts, command) = advice(cx, board, *action, card)?;
+            let (facts, command) = instructions_for_task(cx, board, *action, card)?;
             next(*action, Some(card.id), titled(card), facts, command)
         }
         Job::Merge(cards) => next(
@@ -160,7 +187,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
 }
 
 /// The facts and the command for a job on one task.
-fn advice(
+fn instructions_for_task(
     cx: &Context,
     board: &Board,
     action: Action,

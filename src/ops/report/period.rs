@@ -1,4 +1,5 @@
-//! Which commits of the board a report covers. It reads back no further than they reach.
+//! Finds the period that a report covers, and the board commits in it. It reads the board's history
+//! only as far back as it must.
 
 use crate::{
     board::{ids::Oid, journal::Verb},
@@ -7,27 +8,29 @@ use crate::{
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-/// From an early evening to a late morning.
+/// The length of the default period, enough to reach from an early evening to a late morning.
 const LONGEST_NIGHT: SignedDuration = SignedDuration::from_hours(16);
-/// How many commits of planning may lie on top of the last night's work.
+/// How many of the newest commits are searched for the last one that did work on a task.
 const LOOK_BACK: usize = 2000;
-/// One machine's slow clock must not end the walk, so it takes this many older commits in a row.
+/// The walk stops only after this many commits in a row from before the period, since one machine's
+/// slow clock can make a single commit look old.
 const OLDER_IN_A_ROW: usize = 20;
 const WORK: [Verb; 5] = [Verb::Claim, Verb::Assign, Verb::Submit, Verb::Verify, Verb::Merge];
 
-pub struct Window {
+pub struct Period {
     pub since: Timestamp,
     pub now: Timestamp,
+    /// Whether the start was given with `--since`.
     is_asked_for: bool,
     pub tip: Option<Oid>,
-    /// The board as the night found it; `None` if it was made since.
+    /// The last board commit before the period; `None` if the board was created during it.
     pub before: Option<Oid>,
-    /// Oldest first, with times that never go back.
+    /// The period's commits, oldest first. Their times are adjusted so that they never decrease.
     pub entries: Vec<Entry>,
 }
 
-impl Window {
-    pub fn read(store: &Store, asked: Option<Timestamp>, now: Timestamp) -> Result<Window> {
+impl Period {
+    pub fn read(store: &Store, asked: Option<Timestamp>, now: Timestamp) -> Result<Period> {
         let start = asked.map_or_else(|| last_nights_start(store, now), Ok)?;
         let (mut entries, mut inside) = (Vec::new(), 0);
         for entry in store.history(BOARD_REF)? {
@@ -49,20 +52,31 @@ impl Window {
         }
         let since = asked.or(entries.first().map(|entry| entry.at)).unwrap_or(start);
         let (now, is_asked_for) = (now.max(latest), asked.is_some());
-        Ok(Window { since, now, is_asked_for, tip, before, entries })
+        Ok(Period { since, now, is_asked_for, tip, before, entries })
     }
 
-    /// A night that left nothing waiting ends with its last commit, however late it is read.
-    pub fn until(&self, work_waits: bool) -> Timestamp {
-        let last = self.entries.last().map_or(self.since, |entry| entry.at);
-        match (self.is_asked_for, work_waits) {
-            (true, _) => self.now,
-            (false, true) => last.checked_add(LONGEST_NIGHT).unwrap_or(last).min(self.now),
-            (false, false) => last,
+    /// The end of the period if no work is left waiting. That is its last commit, however late
+    /// the report is read. A period that `--since` asked for always ends now.
+    pub fn end_if_finished(&self) -> Timestamp {
+        if self.is_asked_for { self.now } else { self.last_commit_time() }
+    }
+
+    /// The end of the period if work still waits. The wait counts until now, but for at most one
+    /// night's length after the last commit, unless `--since` asked for the period.
+    pub fn end_if_work_waits(&self) -> Timestamp {
+        if self.is_asked_for {
+            return self.now;
         }
+        let last = self.last_commit_time();
+        last.checked_add(LONGEST_NIGHT).unwrap_or(last).min(self.now)
+    }
+
+    fn last_commit_time(&self) -> Timestamp {
+        self.entries.last().map_or(self.since, |entry| entry.at)
     }
 }
 
+/// One night's length before the last commit that did work on a task.
 fn last_nights_start(store: &Store, now: Timestamp) -> Result<Timestamp> {
     let mut newest = None;
     for entry in store.history(BOARD_REF)?.take(LOOK_BACK) {

@@ -1,4 +1,5 @@
-//! Fresh participants: `artel.launch`, their names, the one retry, and running them side by side.
+//! Launches participants: one-off agents that answer a single brief, to vote on a question or to
+//! take part in a discussion. The command that starts one is `artel.launch` in git config.
 
 use super::{
     Context,
@@ -59,32 +60,33 @@ impl Participants<'_> {
         })
     }
 
-    /// The name of one of this clone's launched participants. It is the same each time, so a run
-    /// that was killed finds its own places again, and no other clone's.
-    pub(super) fn fresh_name(self, role: &str) -> Result<Name> {
+    /// The name of this clone's participant in `role`. It ends in a random id that the clone keeps,
+    /// so a rerun finds the places that a killed run reserved, and never another clone's.
+    pub(super) fn name_for(self, role: &str) -> Result<Name> {
         let _naming = Lock::take(&self.cx.store.local().join("locks/launcher"))?;
         let file = self.cx.store.local().join("launcher");
-        let is_whole = |text: String| text.len() == 6 && hex::decode(text).is_ok();
-        if !fs::read_to_string(&file).is_ok_and(is_whole) {
+        let is_valid = |text: String| text.len() == 6 && hex::decode(text).is_ok();
+        if !fs::read_to_string(&file).is_ok_and(is_valid) {
             replace(&file, format!("{:06x}", fastrand::u32(..1 << 24)))?;
         }
-        // With signatures on, its launcher's key signs for it.
+        // On a signed board the name also says who launched it, since that session's key signs for
+        // it.
         let is_signed = self.cx.store.board()?.config()?.signers.are_on();
         let by = if is_signed { format!("{LAUNCHED_BY}{}", self.cx.me) } else { String::new() };
         format!("{role}.{}{by}", fs::read_to_string(file)?.trim()).parse()
     }
 
-    /// Plays each part at the same time, under its own name.
-    pub(super) fn side_by_side<P: Sync>(
+    /// Calls `run` for all participants at once, each in a thread whose context has its name.
+    pub(super) fn run_in_parallel<P: Sync>(
         self,
-        parts: &[(Name, P)],
-        play: impl Fn(&Context, &P) -> Result<()> + Sync,
+        participants: &[(Name, P)],
+        run: impl Fn(&Context, &P) -> Result<()> + Sync,
     ) -> Vec<Result<()>> {
-        let (dir, caller, play) = (&self.cx.dir, &self.cx.caller, &play);
+        let (dir, caller, run) = (&self.cx.dir, &self.cx.caller, &run);
         std::thread::scope(|scope| {
-            let threads = Vec::from_iter(parts.iter().map(|(name, part)| {
+            let threads = Vec::from_iter(participants.iter().map(|(name, input)| {
                 scope.spawn(move || {
-                    play(&Context { me: name.clone(), ..Context::open(dir, caller)? }, part)
+                    run(&Context { me: name.clone(), ..Context::open(dir, caller)? }, input)
                 })
             }));
             let join = |thread: std::thread::ScopedJoinHandle<_>| thread.join();
@@ -96,7 +98,8 @@ impl Participants<'_> {
     }
 }
 
-/// Asks, and hands the answer in. One that is refused for its faults gets one more try, with them.
+/// Asks for an answer, and hands it in. If the answer is refused as invalid, it asks once more,
+/// with the faults added to the brief.
 pub(super) fn with_one_retry(
     brief: &str,
     mut ask: impl FnMut(&str) -> Result<String>,

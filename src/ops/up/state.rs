@@ -1,9 +1,10 @@
-//! What `up` leaves in the clone: the night's orders, and each keeper's lock, log and memory.
+//! The files through which `up`, `down` and the keepers communicate: the crew's options, and each
+//! keeper's lock, log and retry state. They are local to the clone.
 
 use crate::{
     board::ids::Name,
     harness::launch::Agent,
-    ops::{Context, sandbox_settings::SandboxSettings},
+    ops::{Context, sandbox_config::SandboxSettings},
     process::{file::replace, lock::Lock},
     ring::pacing::Pace,
 };
@@ -17,12 +18,14 @@ use std::{
     path::PathBuf,
 };
 
+/// What the crew was started with. Keepers run only while its file exists.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Orders {
+pub struct CrewOptions {
     pub agent: Agent,
     pub executors: u8,
     pub until: Option<Timestamp>,
     pub is_headless: bool,
+    /// Whether the agents skip their client's permission checks.
     pub is_unchecked: bool,
     #[serde(default)]
     pub sandbox: SandboxSettings,
@@ -36,8 +39,8 @@ fn file(cx: &Context) -> PathBuf {
     folder(cx).join("orders.json")
 }
 
-impl Orders {
-    pub fn read(cx: &Context) -> Result<Option<Orders>> {
+impl CrewOptions {
+    pub fn read(cx: &Context) -> Result<Option<CrewOptions>> {
         match fs::read(file(cx)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             bytes => Ok(serde_json::from_slice(&bytes?).ok()),
@@ -48,8 +51,8 @@ impl Orders {
         replace(&file(cx), serde_json::to_vec(self)?)
     }
 
-    /// The bell wakes the keepers that wait for work.
-    pub fn withdraw(cx: &Context) -> Result<()> {
+    /// Tells the keepers to stop, and wakes those that are waiting for work.
+    pub fn remove(cx: &Context) -> Result<()> {
         if file(cx).exists() {
             fs::remove_file(file(cx))?;
         }
@@ -57,25 +60,25 @@ impl Orders {
         Ok(())
     }
 
-    pub fn are_over(&self, cx: &Context) -> bool {
+    pub fn should_stop(&self, cx: &Context) -> bool {
         !file(cx).exists() || self.until.is_some_and(|until| cx.store.clock.now() >= until)
     }
 }
 
 /// One keeper's files.
-pub struct Post {
+pub struct KeeperFiles {
     pub lock: PathBuf,
-    /// Written once the keeper has the lock and its orders.
+    /// Written once the keeper holds its lock and has read the options.
     pub started: PathBuf,
     pub prompt: PathBuf,
     pub log: PathBuf,
     pace: PathBuf,
 }
 
-impl Post {
-    pub fn of(cx: &Context, name: &Name) -> Post {
+impl KeeperFiles {
+    pub fn of(cx: &Context, name: &Name) -> KeeperFiles {
         let own = folder(cx).join("keepers").join(name.as_str());
-        Post {
+        KeeperFiles {
             lock: own.join("lock"),
             started: own.join("started"),
             prompt: own.join("prompt"),
@@ -85,11 +88,11 @@ impl Post {
     }
 
     /// The sessions whose keeper, or its agent, still lives.
-    pub fn manned(cx: &Context) -> Result<Vec<Name>> {
+    pub fn running_sessions(cx: &Context) -> Result<Vec<Name>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(folder(cx).join("keepers")).into_iter().flatten() {
             if let Ok(name) = entry?.file_name().to_string_lossy().parse()
-                && Lock::is_held(&Post::of(cx, &name).lock)?
+                && Lock::is_held(&KeeperFiles::of(cx, &name).lock)?
             {
                 names.push(name);
             }
@@ -98,12 +101,12 @@ impl Post {
         Ok(names)
     }
 
-    pub fn recall(&self) -> Pace {
+    pub fn load_pace(&self) -> Pace {
         let bytes = fs::read(&self.pace).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    pub fn remember(&self, pace: &Pace) -> Result<()> {
+    pub fn save_pace(&self, pace: &Pace) -> Result<()> {
         replace(&self.pace, serde_json::to_vec(pace)?)
     }
 
@@ -112,4 +115,15 @@ impl Post {
         let log = File::options().create(true).append(true).mode(0o600).open(&self.log);
         log.with_context(|| format!("cannot write {}", self.log.display()))
     }
+}
+
+/// Whether anything that `up` started is still at work.
+pub fn is_running(cx: &Context) -> Result<bool> {
+    Ok(!KeeperFiles::running_sessions(cx)?.is_empty())
+}
+
+/// The sandbox settings that the crew started with. Once `down` has removed them, the strict
+/// defaults apply.
+pub fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {
+    Ok(CrewOptions::read(cx)?.map(|options| options.sandbox).unwrap_or_default())
 }
