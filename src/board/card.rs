@@ -284,7 +284,7 @@ impl Card {
 
     /// Takes the task from its holder, which frees its scope, and puts it in `state`. Its commits
     /// stay pinned.
-    pub fn let_go(&mut self, state: State, reason: Option<&str>) {
+    pub fn remove_holder(&mut self, state: State, reason: Option<&str>) {
         self.state = state;
         self.round += 1;
         self.holder = None;

@@ -114,7 +114,7 @@ impl Operation for Assign<'_> {
         card.refuse_if_escalated()?;
         card.reopen_if_parked();
         card.work = work.or(card.work);
-        card.let_go(State::Open, None);
+        card.remove_holder(State::Open, None);
         let card = hand_to(board, card, name)?;
         board.record(Verb::Assign, card, Some(&format!("to {name}")))
     }
@@ -163,7 +163,7 @@ impl Operation for Release {
             );
         }
         card.work = work.or(card.work);
-        card.let_go(State::Open, None);
+        card.remove_holder(State::Open, None);
         board.record(Verb::Release, card, None)
     }
 
@@ -234,7 +234,7 @@ pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<
         .and_then(|holder| crew.member(holder))
         .is_none_or(|member| member.role == Role::Observer)
     {
-        card.let_go(State::Open, None);
+        card.remove_holder(State::Open, None);
     }
     Ok(())
 }

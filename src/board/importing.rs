@@ -62,7 +62,7 @@ pub struct Dangling {
 
 /// What an import did.
 #[derive(Debug, Default, Serialize)]
-pub struct Intake {
+pub struct ImportReport {
     pub added: usize,
     /// How many of the added were finished already.
     pub finished: usize,
@@ -87,12 +87,12 @@ pub struct Import<'a> {
 }
 
 impl Operation for Import<'_> {
-    type Output = Intake;
+    type Output = ImportReport;
 
-    fn apply(self, board: &mut Board, actor: Actor) -> Result<Intake> {
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<ImportReport> {
         let Import { entries, source } = self;
         actor.require(board, Power::Coordinate, "import tasks")?;
-        let mut report = Intake::default();
+        let mut report = ImportReport::default();
         let first = board.ledger()?.last_id + 1;
         let (mut ids, mut new) = (Vec::new(), Vec::new());
         for (entry, known) in entries.iter().zip(known(board, entries)?) {

@@ -17,40 +17,40 @@ const UNLANDED: &str = "index/unlanded";
 
 /// The group under which a task is indexed: its state or, for an open task, whether it can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shelf {
+pub enum IndexGroup {
     /// Open with its dependencies merged, at this priority.
     Unblocked(u8),
     Blocked,
     In(State),
 }
 
-impl Shelf {
-    pub fn of(card: &Card) -> Shelf {
+impl IndexGroup {
+    pub fn of(card: &Card) -> IndexGroup {
         match card.state {
-            State::Open if card.waits_for.is_empty() => Shelf::Unblocked(card.priority),
-            State::Open => Shelf::Blocked,
-            state => Shelf::In(state),
+            State::Open if card.waits_for.is_empty() => IndexGroup::Unblocked(card.priority),
+            State::Open => IndexGroup::Blocked,
+            state => IndexGroup::In(state),
         }
     }
 
     /// The groups of open tasks that wait for no other, most urgent first.
-    pub fn unblocked() -> impl Iterator<Item = Shelf> {
-        (0..=LOWEST_PRIORITY).map(Shelf::Unblocked)
+    pub fn unblocked() -> impl Iterator<Item = IndexGroup> {
+        (0..=LOWEST_PRIORITY).map(IndexGroup::Unblocked)
     }
 
     /// The groups that together hold all the tasks in this state.
-    pub fn holding(state: State) -> Vec<Shelf> {
+    pub fn holding(state: State) -> Vec<IndexGroup> {
         match state {
-            State::Open => Shelf::unblocked().chain([Shelf::Blocked]).collect(),
-            state => vec![Shelf::In(state)],
+            State::Open => IndexGroup::unblocked().chain([IndexGroup::Blocked]).collect(),
+            state => vec![IndexGroup::In(state)],
         }
     }
 
     fn folder(self) -> String {
         match self {
-            Shelf::Unblocked(priority) => format!("index/open-{priority}"),
-            Shelf::Blocked => "index/blocked".into(),
-            Shelf::In(state) => format!("index/{state}"),
+            IndexGroup::Unblocked(priority) => format!("index/open-{priority}"),
+            IndexGroup::Blocked => "index/blocked".into(),
+            IndexGroup::In(state) => format!("index/{state}"),
         }
     }
 
@@ -112,7 +112,7 @@ pub struct Index<'a>(pub(super) &'a Records);
 
 impl Index<'_> {
     /// The ids in a group, in order. Each shard is read only when the iterator reaches it.
-    pub fn ids(self, group: Shelf) -> impl Iterator<Item = Result<TaskId>> {
+    pub fn ids(self, group: IndexGroup) -> impl Iterator<Item = Result<TaskId>> {
         self.ids_in(group.folder())
     }
 
@@ -152,11 +152,11 @@ impl Index<'_> {
 /// Brings every index in step with a card that has been added or changed.
 pub(super) fn reindex(records: &mut Records, old: Option<&Card>, new: &Card) -> Result<()> {
     let id = new.id;
-    if old.map(Shelf::of) != Some(Shelf::of(new)) {
+    if old.map(IndexGroup::of) != Some(IndexGroup::of(new)) {
         if let Some(old) = old {
-            records.update(&Shelf::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
+            records.update(&IndexGroup::of(old).shard(id), |ids: &mut Ids| ids.0.remove(&id))?;
         }
-        records.update(&Shelf::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
+        records.update(&IndexGroup::of(new).shard(id), |ids: &mut Ids| ids.0.insert(id))?;
     }
     let is_unlanded = |card: &Card| card.work.is_some() && card.state != State::Merged;
     if old.is_some_and(is_unlanded) != is_unlanded(new) {

@@ -145,7 +145,7 @@ impl Operation for RecordVerdict<'_> {
                 card.inconclusive += 1;
                 card.void_verdict();
                 if card.inconclusive >= INCONCLUSIVE_RUNS_TO_PARK {
-                    card.let_go(State::Parked, Some(&result));
+                    card.remove_holder(State::Parked, Some(&result));
                 }
                 result
             }
@@ -278,7 +278,7 @@ fn count_rejection(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
     if card.rejections < REJECTIONS_TO_PARK {
         return send_back(board, card, reason);
     }
-    card.let_go(
+    card.remove_holder(
         State::Parked,
         Some(&format!("rejected {REJECTIONS_TO_PARK} times, last for: {reason}")),
     );

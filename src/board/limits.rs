@@ -18,7 +18,7 @@ pub const MESSAGE: Limit = Limit { what: "message", bytes: 256 << 10 };
 pub const OPTION: Limit = Limit { what: "option", bytes: 2 << 10 };
 pub const PATCH: Limit = Limit { what: "patch", bytes: 1 << 20 };
 /// A spec, a checklist, a candidate, a clustering, an audit or a decision.
-pub const PAPER: Limit = Limit { what: "file", bytes: 128 << 10 };
+pub const DISCUSSION_FILE: Limit = Limit { what: "file", bytes: 128 << 10 };
 pub const DESIGN: Limit = Limit { what: "design", bytes: 512 << 10 };
 pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
 pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };

@@ -162,7 +162,7 @@ impl Operation for DropTask<'_> {
         board.unfinished(id)?;
         reason.map(|reason| limits::TEXT.filled(reason)).transpose()?;
         card.work = work.or(card.work);
-        card.let_go(State::Dropped, reason);
+        card.remove_holder(State::Dropped, reason);
         board.record(Verb::Drop, card, reason)
     }
 

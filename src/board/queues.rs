@@ -8,7 +8,7 @@ use super::{
     crew::Role,
     held_files::HeldFiles,
     ids::{Name, TaskId},
-    index::Shelf,
+    index::IndexGroup,
     order::Registries,
     scope::{Glob, Matcher},
 };
@@ -31,7 +31,7 @@ impl Queues<'_> {
 
     /// The open tasks that wait for no other, most urgent first.
     pub fn unblocked(self) -> impl Iterator<Item = Result<TaskId>> {
-        Shelf::unblocked().flat_map(move |group| self.0.index().ids(group))
+        IndexGroup::unblocked().flat_map(move |group| self.0.index().ids(group))
     }
 
     /// Those of some [`unblocked`](Queues::unblocked) tasks whose files are free.
@@ -64,7 +64,8 @@ impl Queues<'_> {
     /// The tasks that a session has still to hand in.
     pub(super) fn in_hand_of(self, name: &Name) -> Result<Vec<Card>> {
         let states = State::HELD.into_iter().filter(|state| state.is_in_hand());
-        let mut cards: Vec<Card> = self.0.cards(states.map(Shelf::In)).collect::<Result<_>>()?;
+        let mut cards: Vec<Card> =
+            self.0.cards(states.map(IndexGroup::In)).collect::<Result<_>>()?;
         cards.retain(|card| card.is_held_by(name));
         Ok(cards)
     }

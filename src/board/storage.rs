@@ -7,7 +7,7 @@ use super::{
     crew::Crew,
     format::Format,
     ids::TaskId,
-    index::{Index, Shelf, reindex},
+    index::{Index, IndexGroup, reindex},
     journal::Verb,
     ledger::Ledger,
     records::Records,
@@ -117,13 +117,13 @@ impl Board {
 
     pub fn cards(
         &self,
-        groups: impl IntoIterator<Item = Shelf>,
+        groups: impl IntoIterator<Item = IndexGroup>,
     ) -> impl Iterator<Item = Result<Card>> {
         groups.into_iter().flat_map(|group| self.index().ids(group)).map(|id| self.card(id?))
     }
 
     pub fn in_state(&self, state: State) -> Result<Vec<Card>> {
-        self.cards(Shelf::holding(state)).collect()
+        self.cards(IndexGroup::holding(state)).collect()
     }
 
     pub fn count_of(&self, state: State) -> Result<u32> {
@@ -132,7 +132,7 @@ impl Board {
 
     /// Every task that has a holder.
     pub fn held(&self) -> Result<Vec<Card>> {
-        self.cards(State::HELD.map(Shelf::In)).collect()
+        self.cards(State::HELD.map(IndexGroup::In)).collect()
     }
 
     /// Stores a card, and keeps the indexes and the counts in step with it.

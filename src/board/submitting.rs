@@ -91,16 +91,23 @@ pub fn submittable(board: &Board, actor: Actor, id: TaskId) -> Result<Card> {
     }
 }
 
+/// Whether a change to registry files is meant: the caller gave `--registries`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegistryFiles {
+    AskedFor,
+    Unwanted,
+}
+
 /// Splits changed paths into the task's own files and registry files.
 pub fn sort_files(
     board: &Board,
     paths: Vec<String>,
-    asks_for_registries: bool,
+    registries: RegistryFiles,
 ) -> Result<(Vec<String>, Vec<String>)> {
-    let registries = Matcher::new(&board.config()?.registries)?;
+    let is_registry = Matcher::new(&board.config()?.registries)?;
     let (shared, own): (Vec<_>, Vec<_>) =
-        paths.into_iter().partition(|path| registries.covers(path));
-    if !shared.is_empty() && !asks_for_registries {
+        paths.into_iter().partition(|path| is_registry.covers(path));
+    if !shared.is_empty() && registries == RegistryFiles::Unwanted {
         let shared = listed(&shared);
         refuse!(
             Refused,

@@ -164,7 +164,7 @@ struct Open {
 }
 
 fn read_spec(call: &Call, file: &Path, forbid: &[String]) -> Result<Spec> {
-    let mut spec = Spec::read(&call.file_text(file, limits::PAPER)?)?;
+    let mut spec = Spec::read(&call.file_text(file, limits::DISCUSSION_FILE)?)?;
     spec.forbid(forbid)?;
     Ok(spec)
 }
@@ -186,7 +186,9 @@ fn read_angle(call: &Call, word: &str) -> Result<Angle> {
     };
     match built_in(file).filter(|_| !call.dir.join(file).is_file()) {
         Some(checklist) => Angle::read(name.parse()?, checklist),
-        None => Angle::read(name.parse()?, &call.file_text(file.as_ref(), limits::PAPER)?),
+        None => {
+            Angle::read(name.parse()?, &call.file_text(file.as_ref(), limits::DISCUSSION_FILE)?)
+        }
     }
 }
 
@@ -200,7 +202,7 @@ impl Open {
         let opening = Opening {
             slug: self.slug.clone(),
             spec: read_spec(call, &self.spec, &self.forbid)?,
-            rules: call.text(None, self.rules.as_ref(), limits::PAPER)?,
+            rules: call.text(None, self.rules.as_ref(), limits::DISCUSSION_FILE)?,
             angles: words.iter().map(|word| read_angle(call, word)).collect::<Result<_>>()?,
             subject: None,
             authors: Default::default(),
@@ -214,7 +216,7 @@ impl Open {
 
 impl Filing {
     fn text(&self, call: &Call) -> Result<String> {
-        call.file_text(&self.file, limits::PAPER)
+        call.file_text(&self.file, limits::DISCUSSION_FILE)
     }
 
     fn hand_in(&self, call: &Call, phase: Phase, angle: Option<&Name>) -> Result<Reply> {

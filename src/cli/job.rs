@@ -99,13 +99,13 @@ fn perform_and_record_inputs<T>(
     perform: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let start = JobInputs::of(cx, kind)?;
-    job.record_basis(&serde_json::to_vec(&start)?)?;
+    job.record_inputs(&serde_json::to_vec(&start)?)?;
     let result = perform();
     let end = match result {
         Ok(_) => start.after_success(cx, kind)?,
         Err(_) => start.after_error(cx, kind)?,
     };
-    job.record_basis(&serde_json::to_vec(&end)?)?;
+    job.record_inputs(&serde_json::to_vec(&end)?)?;
     result
 }
 

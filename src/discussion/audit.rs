@@ -18,7 +18,7 @@ use crate::board::ids::listed;
 use anyhow::Result;
 use std::collections::BTreeMap;
 
-pub use super::finding::Finding;
+use super::finding::Finding;
 
 /// The empty form that an auditor fills in.
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {

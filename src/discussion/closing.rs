@@ -4,7 +4,7 @@
 use super::{
     candidate::Candidate,
     clustering::Group,
-    state::{Audits, Discussion, Paper, Phase, Place, ROUNDS, USABLE},
+    state::{Audits, Contribution, Discussion, Phase, Place, ROUNDS, USABLE},
 };
 use crate::board::{ids::Name, records::Records};
 use anyhow::Result;
@@ -15,8 +15,8 @@ type OwnRecords<'a> = &'a dyn Fn(&Name) -> Result<Records>;
 
 /// The sealed files of a phase whose places are all filled.
 pub enum Revealed {
-    Candidates(Vec<Paper<Candidate>>),
-    Clustering(Option<Paper<Vec<Group>>>),
+    Candidates(Vec<Contribution<Candidate>>),
+    Clustering(Option<Contribution<Vec<Group>>>),
     Audits(Audits),
     /// The file of this place is not on its author's ref.
     Missing(Place),
@@ -50,7 +50,7 @@ impl Revealed {
 }
 
 /// The file of each place, in the order of handing in; or the first place whose file is missing.
-fn unseal<T>(places: &[Place], records: OwnRecords) -> Result<Result<Vec<Paper<T>>, Place>>
+fn unseal<T>(places: &[Place], records: OwnRecords) -> Result<Result<Vec<Contribution<T>>, Place>>
 where
     T: Clone + Serialize + DeserializeOwned + 'static,
 {

@@ -4,7 +4,7 @@ use super::{
     candidate,
     clustering::resolve,
     decision::Decision,
-    state::{self, Discussion, Paper, Phase},
+    state::{self, Contribution, Discussion, Phase},
     steering::enter,
 };
 use crate::{
@@ -81,7 +81,7 @@ impl Operation for Decide<'_> {
         }
         let says = Decision::read(text, chosen, risks)?;
         board.log(Verb::Decide, None, format!("{slug}: {option}: {}", says.decision));
-        discussion.decision = Some(Paper { by: name.clone(), text: text.into(), says });
+        discussion.decision = Some(Contribution { by: name.clone(), text: text.into(), says });
         enter(board, actor, &mut discussion, Phase::Decided)?;
         state::save(board, &discussion);
         Ok(discussion)

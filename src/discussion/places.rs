@@ -17,14 +17,14 @@ use jiff::Timestamp;
 
 /// Tells whether a reservation has expired, which it does after `stale_after`.
 #[derive(Clone, Copy)]
-pub struct Lapse {
+pub struct Expiry {
     now: Timestamp,
     after: Span,
 }
 
-impl Lapse {
-    pub fn at(board: &Board, now: Timestamp) -> Result<Lapse> {
-        Ok(Lapse { now, after: board.config()?.stale_after })
+impl Expiry {
+    pub fn at(board: &Board, now: Timestamp) -> Result<Expiry> {
+        Ok(Expiry { now, after: board.config()?.stale_after })
     }
 
     pub(super) fn has_passed(self, place: &Place) -> bool {
@@ -50,7 +50,7 @@ impl Discussion {
 
     /// The angles of the free places. A place also counts as free if `ours` holds for the name that
     /// reserved it.
-    pub fn vacancies(&self, expiry: Lapse, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
+    pub fn vacancies(&self, expiry: Expiry, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
         let mut place_angles = self.place_angles();
         let is_taken =
             |place: &&Place| place.seal.is_some() || (expiry.keeps(place) && !ours(&place.by));
@@ -142,7 +142,7 @@ impl Discussion {
         name: &Name,
         phase: Phase,
         angle: Option<&Name>,
-        expiry: Lapse,
+        expiry: Expiry,
     ) -> Result<Option<Name>> {
         self.expect(phase)?;
         self.check_eligible(name, phase)?;
@@ -183,7 +183,7 @@ impl Discussion {
         )
     }
 
-    pub(super) fn take(&mut self, place: Place, expiry: Lapse) {
+    pub(super) fn take(&mut self, place: Place, expiry: Expiry) {
         self.places.retain(|other| other.by != place.by && expiry.keeps(other));
         self.places.push(place);
     }

@@ -46,7 +46,7 @@ pub enum Phase {
 
 /// A file that was handed in: its text, and in `says` its parsed content.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Paper<T> {
+pub struct Contribution<T> {
     pub by: Name,
     pub text: String,
     pub says: T,
@@ -62,7 +62,7 @@ pub struct Place {
 }
 
 /// One round's audits, by angle.
-pub type Audits = BTreeMap<Name, Paper<Vec<Finding>>>;
+pub type Audits = BTreeMap<Name, Contribution<Vec<Finding>>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Discussion {
@@ -87,11 +87,11 @@ pub struct Discussion {
     /// The participants whose brief is of a spec or a revision that has since been replaced. They
     /// must take a new one.
     pub outdated: BTreeSet<Name>,
-    pub candidates: Vec<Paper<Candidate>>,
-    pub clustering: Option<Paper<Vec<Group>>>,
+    pub candidates: Vec<Contribution<Candidate>>,
+    pub clustering: Option<Contribution<Vec<Group>>>,
     /// The closed rounds, oldest first.
     pub rounds: Vec<Audits>,
-    pub decision: Option<Paper<Decision>>,
+    pub decision: Option<Contribution<Decision>>,
 }
 
 /// A hard block, with the line that it rests on.

@@ -3,7 +3,7 @@
 
 use super::{
     closing::Revealed,
-    places::{Lapse, Ticket},
+    places::{Expiry, Ticket},
     state,
     state::{Discussion, Phase, Place},
     steering::enter,
@@ -37,7 +37,7 @@ impl Operation for Reserve<'_> {
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Ticket> {
         let Reserve { slug, angle } = self;
         let (mut discussion, expiry) =
-            (board.discussions().get(slug)?, Lapse::at(board, actor.now)?);
+            (board.discussions().get(slug)?, Expiry::at(board, actor.now)?);
         let (phase, place_angles, next) =
             (discussion.phase, discussion.place_angles(), discussion.next_command());
         if angle.is_some() {
@@ -141,7 +141,7 @@ impl Operation for HandIn<'_> {
                 "take a new brief: git artel discuss brief {slug}"
             );
         }
-        let expiry = Lapse::at(board, actor.now)?;
+        let expiry = Expiry::at(board, actor.now)?;
         board.log(ticket.verb(), None, ticket.subject());
         discussion.take(
             Place { by: actor.name.clone(), at: actor.now, angle, seal: Some(seal.clone()) },
@@ -202,6 +202,6 @@ pub fn ticket_for(
             "start again from the new one: git artel discuss brief {slug} --as {name}"
         );
     }
-    let angle = discussion.place_for(name, phase, angle, Lapse::at(board, actor.now)?)?;
+    let angle = discussion.place_for(name, phase, angle, Expiry::at(board, actor.now)?)?;
     Ok(Ticket { discussion, angle })
 }

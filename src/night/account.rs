@@ -1,7 +1,7 @@
 //! Builds a night's account in one pass through time. Each moment gets one activity for each
 //! session and at most one cause of loss, so no minute is counted twice.
 
-use super::{Change, Position, Pulses};
+use super::{ActivityLog, Change, Position};
 use crate::board::{
     card::State,
     crew::Role,
@@ -84,13 +84,13 @@ struct Scene<'a> {
     tasks: &'a BTreeMap<TaskId, &'a Position>,
     /// Whether any task has been held yet. Time spent planning before that is not counted as lost.
     has_begun: bool,
-    activity_log: &'a Pulses,
+    activity_log: &'a ActivityLog,
     at: Timestamp,
 }
 
 impl Account {
     /// `changes` are in order of time. The first opens the night, and names every task under way.
-    pub fn of(changes: &[Change], mut activity_log: Pulses, until: Timestamp) -> Account {
+    pub fn of(changes: &[Change], mut activity_log: ActivityLog, until: Timestamp) -> Account {
         let mut account = Account::default();
         let since = changes.first().map_or(until, |first| first.at);
         changes.iter().for_each(|change| activity_log.add(&change.by, change.at));

@@ -6,7 +6,7 @@ use crate::{
         card::{Card, State},
         crew::{Crew, Role},
         ids::{Name, TaskId},
-        index::Shelf,
+        index::IndexGroup,
     },
     ring::next::landing_job,
 };
@@ -58,8 +58,10 @@ impl Change {
             escalated: card.escalated,
         };
         let crew = board.crew()?;
-        let open =
-            Shelf::unblocked().flat_map(|group| board.index().ids(group)).next().transpose()?;
+        let open = IndexGroup::unblocked()
+            .flat_map(|group| board.index().ids(group))
+            .next()
+            .transpose()?;
         Ok(Change {
             at,
             by: by.clone(),

@@ -9,7 +9,7 @@ pub mod since;
 
 pub use account::{Account, Activity, Cause, Lane, Stall, Stretch};
 pub use change::{Change, Position};
-pub use silence::Pulses;
+pub use silence::ActivityLog;
 
 #[cfg(test)]
 mod tests;

@@ -16,18 +16,18 @@ use std::{
 };
 
 /// Every sign of life of every session: its beats, and its commits on the board.
-pub struct Pulses {
+pub struct ActivityLog {
     signs: BTreeMap<Name, BTreeSet<Timestamp>>,
     now: Timestamp,
     coordinators_limit: Duration,
     limit: Duration,
 }
 
-impl Pulses {
-    pub fn new(config: &Config, now: Timestamp) -> Pulses {
+impl ActivityLog {
+    pub fn new(config: &Config, now: Timestamp) -> ActivityLog {
         let limit = config.stale_after.0;
         let coordinators_limit = limit.min(config.tick.0 * TICKS_OF_GRACE);
-        Pulses { signs: BTreeMap::new(), now, coordinators_limit, limit }
+        ActivityLog { signs: BTreeMap::new(), now, coordinators_limit, limit }
     }
 
     pub fn add(&mut self, name: &Name, at: Timestamp) {

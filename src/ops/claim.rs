@@ -33,7 +33,7 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     if cx.store.remote().link()?.is_some() && needs_more_than_the_board(cx)? {
         cx.store.remote().refresh()?;
     }
-    cx.store.remote().confirmed(|| cx.preview(Claim { id }))?;
+    cx.store.remote().retry_after_fetch(|| cx.preview(Claim { id }))?;
     let tree = cx.worktrees().own()?;
     tree.wait_and_recover();
     let (current, unsaved) = (tree.branch()?, tree.unsaved()?);

@@ -5,8 +5,8 @@ use super::{Context, plan::parse_globs};
 use crate::{
     board::{
         card::{Card, State},
-        importing::{Import, Intake},
-        index::Shelf,
+        importing::{Import, ImportReport},
+        index::IndexGroup,
         yaml,
     },
     import::{Reading, plan::Plan},
@@ -20,7 +20,7 @@ pub struct Imported {
     pub format: &'static str,
     pub dry_run: bool,
     #[serde(flatten)]
-    pub intake: Intake,
+    pub intake: ImportReport,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,7 +53,7 @@ pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Resul
     let dry_run = mode == Mode::DryRun;
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;
     skipped.append(&mut intake.skipped);
-    Ok(Imported { format, dry_run, intake: Intake { skipped, ..intake } })
+    Ok(Imported { format, dry_run, intake: ImportReport { skipped, ..intake } })
 }
 
 /// Exports every task that has not been dropped.
@@ -61,7 +61,7 @@ pub fn export(cx: &Context) -> Result<Exported> {
     let shelves = State::VARIANTS
         .iter()
         .filter(|state| **state != State::Dropped)
-        .flat_map(|state| Shelf::holding(*state));
+        .flat_map(|state| IndexGroup::holding(*state));
     let mut cards: Vec<Card> = cx.store.board()?.cards(shelves).collect::<Result<_>>()?;
     cards.sort_by_key(|card| card.id);
     let plan = Plan::of(&cards);

@@ -9,7 +9,7 @@ use crate::{
     board::{
         card::State,
         ids::{Name, TaskId},
-        index::Shelf,
+        index::IndexGroup,
         journal::Verb,
     },
     process::threads::each_with_first_local,
@@ -99,7 +99,7 @@ pub fn list(cx: &Context, states: &[State], limit: RowLimit) -> Result<Tasks> {
     let board = cx.store.board()?;
     let states =
         BY_INTEREST.into_iter().filter(|state| states.is_empty() || states.contains(state));
-    let cards = board.cards(states.clone().flat_map(Shelf::holding)).take(limit.rows());
+    let cards = board.cards(states.clone().flat_map(IndexGroup::holding)).take(limit.rows());
     let mut tasks: Vec<Task> = cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
     tasks.sort_by_key(|task| task.id);
     let ledger = board.ledger()?;

@@ -24,7 +24,7 @@ use crate::{
     mutation::runs::gate::GateChecker,
     process::lock::Lock,
     refuse,
-    store::Line,
+    store::TipHistory,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -81,7 +81,9 @@ pub fn retarget(cx: &Context, branch: Option<&str>, unseen: UnseenWork) -> Resul
         cx.store.pins().add(&cx.me, &tip, None)?;
     }
     // Remember the old tips, so that their commits can be dropped from tasks that started on them.
-    before.accepted_tips().try_for_each(|old| cx.store.former_tips().remember(Line::Base, old))?;
+    before
+        .accepted_tips()
+        .try_for_each(|old| cx.store.former_tips().remember(TipHistory::Base, old))?;
     let offer = offers.then_some(Offer { commit: &tip });
     cx.act(Retarget { branch, tip: &tip, after: before.landed.as_ref(), offer })?;
     if rewrite.tip == local {

@@ -180,7 +180,8 @@ impl SavedFiles<'_> {
 /// The mark of a patch that a worktree has applied in full. It is a digest of the card's work, so
 /// until the card names newer work, a replacement worktree gets the patch too.
 fn applied_mark(card: &Card) -> String {
-    sha256(format!("{:?}", card.work))
+    let work = card.work.as_ref().map(|it| (it.commit.as_str(), it.by.as_str(), &it.snapshot));
+    sha256(format!("{work:?}"))
 }
 
 /// The name of the patch that the card records. It comes from the board and becomes part of a path,

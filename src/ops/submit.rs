@@ -16,7 +16,7 @@ use crate::{
         journal::Verb,
         note::{Note, Step},
         refusal::Kind,
-        submitting::{Submit, sort_files, submittable},
+        submitting::{RegistryFiles, Submit, sort_files, submittable},
     },
     git::Git,
     mutation::{
@@ -54,7 +54,8 @@ pub fn submit(
     let board = cx.store.board()?;
     let (config, check) = (board.config()?, check_for(&board, &card)?);
     let (commit, base, paths) = committed_change(cx, &tree, Some(&card))?;
-    let (files, registries) = sort_files(&board, paths, request.registries)?;
+    let wish = if request.registries { RegistryFiles::AskedFor } else { RegistryFiles::Unwanted };
+    let (files, registries) = sort_files(&board, paths, wish)?;
     let proof = Evidence {
         by: cx.me.clone(),
         summary: String::new(),

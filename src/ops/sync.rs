@@ -68,7 +68,7 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
     if request.publish || request.recover.is_some() {
         cx.require_owner("publish commits or recover the board")?;
     }
-    store.remote().be_patient();
+    store.remote().use_long_timeout();
     let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
     let is_shared = store.has_board()? && sharing::of(&store.board()?)?.is_some();
     let known = earlier.filter(|_| is_shared).map(|link| Link { remote: remote.clone(), ..link });

@@ -9,7 +9,7 @@ use crate::{
     board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
     refuse,
-    store::Line,
+    store::TipHistory,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -199,9 +199,11 @@ impl TargetBranch<'_> {
     /// any of it. Call it before work is built on them.
     pub(super) fn remember(self, target: &Target) -> Result<()> {
         let (store, repo) = (&self.cx.store, &self.cx.store.repo);
-        target.accepted_tips().try_for_each(|tip| store.former_tips().remember(Line::Base, tip))?;
+        target
+            .accepted_tips()
+            .try_for_each(|tip| store.former_tips().remember(TipHistory::Base, tip))?;
         let Some(tip) = &target.tip else { return Ok(()) };
-        store.former_tips().remember(Line::Local, tip)?;
+        store.former_tips().remember(TipHistory::Local, tip)?;
         match target.standing {
             Standing::Rewound => Ok(()),
             _ if repo.any_contains(target.accepted_tips(), tip)? => {

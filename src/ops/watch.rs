@@ -6,7 +6,7 @@ use crate::{
     board::{
         card::State,
         ids::{Name, Oid},
-        index::Shelf,
+        index::IndexGroup,
         span::Span,
     },
     store::{BOARD_REF, Entry},
@@ -41,7 +41,7 @@ pub fn dashboard(cx: &Context, last: Option<Dashboard>) -> Result<Dashboard> {
         Some(last) => (last.tasks, last.journal),
         None => {
             let states = BY_INTEREST.into_iter().filter(|state| !state.is_finished());
-            let unfinished = board.cards(states.flat_map(Shelf::holding)).take(MOST_TASKS);
+            let unfinished = board.cards(states.flat_map(IndexGroup::holding)).take(MOST_TASKS);
             let cards = unfinished.chain(ledger.recent.iter().rev().map(|id| board.card(*id)));
             (
                 cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?,

@@ -123,7 +123,7 @@ impl Job {
 
     /// Records the state that the result depends on, for [`wait`](Job::wait) to check. The job's
     /// own process calls it.
-    pub fn record_basis(&self, basis: &[u8]) -> Result<()> {
+    pub fn record_inputs(&self, basis: &[u8]) -> Result<()> {
         Ok(fs::write(self.folder.join("basis"), basis)?)
     }
 

@@ -41,13 +41,13 @@ pub enum Job {
     Merge(Vec<Card>),
     /// This verified task asks for registry files.
     Grant(Box<Card>),
-    Plan(Gap),
+    Plan(PlanningNeed),
     Idle,
 }
 
 /// Why the coordinator has planning to do.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gap {
+pub enum PlanningNeed {
     Parked(Box<Card>),
     /// `task` waits for `dropped`, which will never merge.
     Stranded {
@@ -64,7 +64,7 @@ pub enum Gap {
 
 /// What a session's job depends on besides the board.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Desk {
+pub struct JobFacts {
     pub has_mail: bool,
     /// The target was rewound, so nothing can merge until the owner deals with that.
     pub is_rewound: bool,
@@ -74,7 +74,7 @@ pub struct Desk {
 type Choice<'a> = (bool, &'a dyn Fn() -> Result<Option<Job>>);
 
 /// The session's most urgent job.
-pub fn job(board: &Board, actor: Actor, facts: Desk) -> Result<Job> {
+pub fn job(board: &Board, actor: Actor, facts: JobFacts) -> Result<Job> {
     let crew = board.crew()?;
     let role = crew.role_of(actor.name)?;
     let coordinates = crew.coordinates(actor.name);
@@ -119,7 +119,7 @@ pub fn job(board: &Board, actor: Actor, facts: Desk) -> Result<Job> {
 pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
     let has_observer = board.crew()?.in_role(Role::Observer).any(actor.is_live);
     Ok(landing_job(board)?.is_some()
-        || planning_need(board)?.is_some_and(|need| need != Gap::EmptyQueue)
+        || planning_need(board)?.is_some_and(|need| need != PlanningNeed::EmptyQueue)
         || (!has_observer && board.count_of(State::Submitted)? > 0))
 }
 
@@ -161,21 +161,21 @@ pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
     Ok(submitted.iter().filter(is_mine).cloned().collect())
 }
 
-fn planning_need(board: &Board) -> Result<Option<Gap>> {
+fn planning_need(board: &Board) -> Result<Option<PlanningNeed>> {
     if let Some(card) = board.in_state(State::Parked)?.into_iter().find(|card| !card.escalated) {
-        return Ok(Some(Gap::Parked(Box::new(card))));
+        return Ok(Some(PlanningNeed::Parked(Box::new(card))));
     }
     for card in board.in_state(State::Verified)? {
         if let Some(earlier) = board.order().would_shut_out(&card)? {
-            return Ok(Some(Gap::Jammed { task: card.id, earlier }));
+            return Ok(Some(PlanningNeed::Jammed { task: card.id, earlier }));
         }
     }
     for dropped in board.in_state(State::Dropped)? {
         for &task in &dropped.blocks {
             if board.card(task)?.state == State::Open {
-                return Ok(Some(Gap::Stranded { task, dropped: dropped.id }));
+                return Ok(Some(PlanningNeed::Stranded { task, dropped: dropped.id }));
             }
         }
     }
-    Ok((board.count_of(State::Open)? == 0).then_some(Gap::EmptyQueue))
+    Ok((board.count_of(State::Open)? == 0).then_some(PlanningNeed::EmptyQueue))
 }

@@ -127,7 +127,7 @@ impl Operation for Escalate<'_> {
             )?;
         }
         card.work = work.or(card.work);
-        card.let_go(State::Parked, Some(&reason));
+        card.remove_holder(State::Parked, Some(&reason));
         card.escalated = true;
         board.save(&card)?;
         Ok(item)

@@ -114,7 +114,7 @@ impl Operation for Rescue<'_> {
             .map(|reason| format!("; before that: {reason}"))
             .unwrap_or_default();
         card.work = work.or(card.work);
-        card.let_go(
+        card.remove_holder(
             State::Open,
             Some(&format!("released, since {}{earlier}", silence.described())),
         );

@@ -12,7 +12,7 @@ use crate::board::{
     config::Config,
     crew::{Crew, Role},
     ids::{Name, Oid, TaskId},
-    index::Shelf,
+    index::IndexGroup,
     span::Span,
 };
 use anyhow::Result;
@@ -183,7 +183,7 @@ impl Watch {
             // release its tasks.
             if silent >= stale + tick * (TICKS_OF_GRACE + u32::from(!is_mine)) {
                 let stuck = board
-                    .cards([State::Claimed, State::Rework].map(Shelf::In))
+                    .cards([State::Claimed, State::Rework].map(IndexGroup::In))
                     .collect::<Result<Vec<_>>>()?;
                 duties.extend(stuck.iter().filter(|card| card.is_held_by(name)).map(|card| {
                     Duty::Release { silence: self.observed_silence(name), task: card.id }

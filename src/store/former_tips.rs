@@ -22,7 +22,7 @@ const MOST_TIPS: usize = 100;
 
 /// A history whose former tips this clone remembers.
 #[derive(Clone, Copy)]
-pub enum Line<'a> {
+pub enum TipHistory<'a> {
     /// This clone's target branch.
     Local,
     /// The commits from which the crew's work could start.
@@ -46,7 +46,7 @@ impl Store {
 impl FormerTips<'_> {
     /// Records a tip. Earlier tips that are its ancestors are forgotten, so a history that is never
     /// rewritten takes one entry.
-    pub fn remember(self, line: Line, tip: &Oid) -> Result<()> {
+    pub fn remember(self, line: TipHistory, tip: &Oid) -> Result<()> {
         let file = self.tips_file(line)?;
         let known = self.read_commits(&file);
         if known.first() == Some(tip) {
@@ -56,13 +56,13 @@ impl FormerTips<'_> {
         write_commits(&file, [tip].into_iter().chain(&left).take(MOST_TIPS))
     }
 
-    fn remembered_tips(self, line: Line) -> Result<Vec<Oid>> {
+    fn remembered_tips(self, line: TipHistory) -> Result<Vec<Oid>> {
         Ok(self.read_commits(&self.tips_file(line)?))
     }
 
     /// Every tip that this clone's target is known to have had.
     pub fn local(self, board: &Board) -> Result<Vec<Oid>> {
-        let mut tips = self.remembered_tips(Line::Local)?;
+        let mut tips = self.remembered_tips(TipHistory::Local)?;
         tips.extend(self.reflog_tips(&branch_ref(&board.config()?.target))?);
         Ok(tips)
     }
@@ -70,14 +70,14 @@ impl FormerTips<'_> {
     /// The tips that the remote's target was seen to have since the last `retarget`, by this clone
     /// or at the last merge.
     pub fn remote(self, board: &Board) -> Result<Vec<Oid>> {
-        let mut tips = self.remembered_tips(Line::Remote(board))?;
+        let mut tips = self.remembered_tips(TipHistory::Remote(board))?;
         tips.extend(board.ledger()?.pushed.clone().filter(|tip| self.store.repo.has(tip)));
         Ok(tips)
     }
 
     /// Every commit on which the crew is known to have been free to build.
     pub fn bases(self, board: &Board) -> Result<Vec<Oid>> {
-        let mut tips = self.remembered_tips(Line::Base)?;
+        let mut tips = self.remembered_tips(TipHistory::Base)?;
         tips.extend(
             board.ledger()?.superseded.iter().filter(|tip| self.store.repo.has(tip)).cloned(),
         );
@@ -106,8 +106,8 @@ impl FormerTips<'_> {
         let Some(tip) = self.store.remote().remote_target(&board.config()?.target)? else {
             return Ok(());
         };
-        self.remember(Line::Remote(&board), &tip)?;
-        self.remember(Line::Base, &tip)
+        self.remember(TipHistory::Remote(&board), &tip)?;
+        self.remember(TipHistory::Base, &tip)
     }
 
     /// The newest commits of the crew's base that this clone's target was last seen to contain. If
@@ -130,11 +130,11 @@ impl FormerTips<'_> {
             .map_or(Ok(Vec::new()), |_| self.store.repo.git().former_tips(name))
     }
 
-    fn tips_file(self, line: Line) -> Result<PathBuf> {
+    fn tips_file(self, line: TipHistory) -> Result<PathBuf> {
         let name = match line {
-            Line::Local => "local".into(),
-            Line::Base => "base".into(),
-            Line::Remote(board) => {
+            TipHistory::Local => "local".into(),
+            TipHistory::Base => "base".into(),
+            TipHistory::Remote(board) => {
                 let branch = sha256(&board.config()?.target);
                 format!("remote-{}-{}", &branch[..16], board.ledger()?.superseded.len())
             }

@@ -26,7 +26,7 @@ pub use beats::Beat;
 pub use board::{BOARD_REF, Entry, History};
 pub use change_signal::ChangeMark;
 pub use clock::Clock;
-pub use former_tips::Line;
+pub use former_tips::TipHistory;
 pub use keys::OWNER_KEY;
 pub use notes::NOTES_GLOB;
 pub use session::SessionCard;

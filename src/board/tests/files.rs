@@ -5,7 +5,7 @@ use crate::board::{
     card::TaskKind,
     claiming::{Release, WidenScope},
     editing::permit_edit,
-    submitting::{Submit, sort_files},
+    submitting::{RegistryFiles, Submit, sort_files},
 };
 
 fn submit(scene: &mut Scene, by: &str, id: TaskId, files: &[&str]) -> Result<Card> {
@@ -74,9 +74,16 @@ fn whoever_lost_a_task_is_told_why_at_submit() {
 fn registry_files_are_refused_unless_they_are_asked_for() {
     let (scene, ..) = at_work(&[]);
     let sort = |paths: &[&str], asks| sort_files(&scene.board, words(paths), asks);
-    assert_eq!(sort(&["a"], false).unwrap(), (words(&["a"]), vec![]));
-    assert_eq!(sort(&["routes.ts", "a"], true).unwrap(), (words(&["a"]), words(&["routes.ts"])));
-    refused(sort(&["routes.ts", "a"], false), Refused, "touches registry files: routes.ts;");
+    assert_eq!(sort(&["a"], RegistryFiles::Unwanted).unwrap(), (words(&["a"]), vec![]));
+    assert_eq!(
+        sort(&["routes.ts", "a"], RegistryFiles::AskedFor).unwrap(),
+        (words(&["a"]), words(&["routes.ts"]))
+    );
+    refused(
+        sort(&["routes.ts", "a"], RegistryFiles::Unwanted),
+        Refused,
+        "touches registry files: routes.ts;",
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{Kind::*, State::*, *};
 use crate::board::{
-    importing::{Entry, Import, Intake, Need},
+    importing::{Entry, Import, ImportReport, Need},
     planning::EditTask,
 };
 
@@ -24,11 +24,11 @@ fn outside(title: &str) -> Need {
     Need::Outside { name: title.into(), origin: format!("plan:{title}") }
 }
 
-fn import(scene: &mut Scene, entries: &[Entry]) -> Result<Intake> {
+fn import(scene: &mut Scene, entries: &[Entry]) -> Result<ImportReport> {
     scene.act("lead", Import { entries, source: "plan.yaml" })
 }
 
-fn skipped(report: &Intake) -> Vec<(u32, &str)> {
+fn skipped(report: &ImportReport) -> Vec<(u32, &str)> {
     report.skipped.iter().map(|it| (it.task.unwrap().0, it.reason.as_str())).collect()
 }
 

@@ -49,7 +49,7 @@ fn the_time_between_is_in_whole_seconds_and_zero_if_the_clock_went_back() {
 fn input_is_taken_up_to_its_documented_limit() {
     for (limit, kib, words) in [
         (limits::OPTION, 2, "2 KiB"),
-        (limits::PAPER, 128, "128 KiB"),
+        (limits::DISCUSSION_FILE, 128, "128 KiB"),
         (limits::MESSAGE, 256, "256 KiB"),
         (limits::DESIGN, 512, "512 KiB"),
         (limits::PATCH, 1024, "1 MiB"),

@@ -100,7 +100,7 @@ fn the_holder_or_the_coordinator_gives_a_task_up_and_a_finished_one_stays_so() {
     for (from, to) in
         [(Claimed, Parked), (Submitted, Parked), (Merged, Open), (Dropped, Open), (Open, Rework)]
     {
-        with_task(from).refuses_card("", |card| card.let_go(to, Some("why")));
+        with_task(from).refuses_card("", |card| card.remove_holder(to, Some("why")));
     }
 }
 

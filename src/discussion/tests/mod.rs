@@ -23,7 +23,7 @@ use super::{
     finding::Finding,
     report,
     spec::{Angle, BUILT_IN, Spec},
-    state::{Discussion, Paper, Phase},
+    state::{Contribution, Discussion, Phase},
     steering::Opening,
     subject::{Code, Subject},
 };
@@ -92,8 +92,8 @@ fn case(language: &str) -> Discussion {
     CASES[usize::from(language == "vi")].clone()
 }
 
-fn document<T>(says: Result<T>) -> Paper<T> {
-    Paper { by: name("ann"), text: String::new(), says: says.unwrap() }
+fn document<T>(says: Result<T>) -> Contribution<T> {
+    Contribution { by: name("ann"), text: String::new(), says: says.unwrap() }
 }
 
 fn security(language: &str, text: &str) -> Result<Vec<Finding>> {

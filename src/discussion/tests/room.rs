@@ -119,7 +119,7 @@ impl Room {
         text: &str,
         says: T,
     ) -> Result<Discussion> {
-        let content = Paper { by: name(by), text: text.into(), says };
+        let content = Contribution { by: name(by), text: text.into(), says };
         let seal = self.sealed.put_sealed(Envelope { salt: String::new(), content })?;
         let sealed = self.sealed.clone();
         self.act(

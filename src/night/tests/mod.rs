@@ -3,7 +3,7 @@
 mod lanes;
 mod losses;
 
-use super::{Account, Change, Pulses};
+use super::{Account, ActivityLog, Change};
 use crate::board::{
     card::State,
     ids::TaskId,
@@ -52,7 +52,7 @@ impl Night {
 
     /// Outside the gaps, everyone beats once a minute.
     fn account(&self, gaps: &[Gap]) -> Account {
-        let mut activity_log = Pulses::new(&self.scene.board.config().unwrap(), at(DAWN));
+        let mut activity_log = ActivityLog::new(&self.scene.board.config().unwrap(), at(DAWN));
         for session in SESSIONS {
             let is_silent = |minute: &i64| {
                 gaps.iter()

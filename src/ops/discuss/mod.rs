@@ -23,7 +23,7 @@ use crate::{
         deciding::Decide,
         places::Ticket,
         spec::{Angle, Clause, Spec},
-        state::{Discussion, Paper, Phase},
+        state::{Contribution, Discussion, Phase},
         steering::{OpenDiscussion, Opening, Respec, Revise, revisable},
         taking_part::{HandIn, Reserve, ticket_for},
     },
@@ -140,7 +140,7 @@ fn seal_and_hand_in<T: Clone + Serialize + DeserializeOwned + 'static>(
     text: &str,
     says: T,
 ) -> Result<Discussion> {
-    let paper = Paper { by: cx.me.clone(), text: text.into(), says };
+    let paper = Contribution { by: cx.me.clone(), text: text.into(), says };
     let seal = seal(cx, &cx.me, ticket.verb(), &ticket.subject(), paper)?;
     cx.act(HandIn {
         ticket,

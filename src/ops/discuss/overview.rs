@@ -4,10 +4,10 @@
 use crate::{
     board::ids::Name,
     discussion::{
-        audit::Finding,
         candidate::{self, Candidate},
         decision::Decision,
-        places::Lapse,
+        finding::Finding,
+        places::Expiry,
         state::{Block, Discussion, Phase},
     },
     ops::{Context, read::RowLimit},
@@ -68,7 +68,7 @@ pub struct Discussions {
 impl Summary {
     pub(super) fn of(cx: &Context, discussion: &Discussion) -> Result<Summary> {
         let (phase, lapse) =
-            (discussion.phase, Lapse::at(&cx.store.board()?, cx.store.clock.now())?);
+            (discussion.phase, Expiry::at(&cx.store.board()?, cx.store.clock.now())?);
         let reserved =
             discussion.places.iter().filter(|place| place.seal.is_none() && lapse.keeps(place));
         let mut waits_on = Vec::from_iter(

@@ -12,7 +12,7 @@ use crate::{
     },
     discussion::{
         faults,
-        places::Lapse,
+        places::Expiry,
         state::{Discussion, PROPOSERS, Phase},
         taking_part::Vacate,
     },
@@ -90,7 +90,7 @@ fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Part
         .into_iter()
         .map(|(role, angle)| Ok((cx.participants().name_for(&role)?, angle)))
         .collect::<Result<Vec<Participant>>>()?;
-    let lapse = Lapse::at(&cx.store.board()?, cx.store.clock.now())?;
+    let lapse = Expiry::at(&cx.store.board()?, cx.store.clock.now())?;
     let free =
         discussion.vacancies(lapse, |holder| participants.iter().any(|(name, _)| name == holder));
     participants.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
@@ -119,7 +119,7 @@ fn run_participant(
     with_one_retry(&brief.brief, ask, |answer| match brief.phase {
         Phase::Revise => super::revise(cx, slug, Some(answer), None).map(drop),
         phase => {
-            limits::PAPER.filled(answer)?;
+            limits::DISCUSSION_FILE.filled(answer)?;
             super::hand_in(cx, slug, phase, angle, answer).map(drop)
         }
     })

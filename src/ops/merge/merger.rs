@@ -11,7 +11,7 @@ use crate::{
         landing::{Land, Landing, SendBack},
         note::{Note, Step},
         order::Registries,
-        submitting::sort_files,
+        submitting::{RegistryFiles, sort_files},
     },
     mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
     ops::{
@@ -239,7 +239,8 @@ impl<'a> Merger<'a> {
     /// Lands the coordinator's own commit, which may change only registry files.
     fn land_registries(&mut self) -> Result<()> {
         let (commit, _, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
-        let (others, registries) = sort_files(&self.cx.store.board()?, paths, true)?;
+        let (others, registries) =
+            sort_files(&self.cx.store.board()?, paths, RegistryFiles::AskedFor)?;
         if !others.is_empty() {
             let others = listed(others);
             refuse!(

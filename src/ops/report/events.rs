@@ -13,7 +13,7 @@ use crate::{
         journal::Verb,
         span::Span,
     },
-    night::Pulses,
+    night::ActivityLog,
     store::Entry,
 };
 use anyhow::Result;
@@ -134,7 +134,7 @@ impl Events {
     }
 
     /// Fills in each caught task's present state, and the silence before each takeover.
-    pub(super) fn finish(&mut self, board: &Board, pulses: &Pulses) -> Result<()> {
+    pub(super) fn finish(&mut self, board: &Board, pulses: &ActivityLog) -> Result<()> {
         for catch in &mut self.caught {
             catch.state = board.card(catch.task)?.state;
         }

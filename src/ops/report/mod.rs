@@ -20,7 +20,7 @@ use crate::{
         ids::{Name, TaskId},
         journal::Verb,
     },
-    night::{Account, Change, Pulses, since},
+    night::{Account, ActivityLog, Change, since},
     ring::{
         owner,
         question::{Question, Standing},
@@ -132,8 +132,8 @@ fn gate_time(cx: &Context, entry: &Entry, cards: &[Card]) -> Result<Duration> {
 }
 
 /// The beats of everyone who was on the crew, back to each one's last beat before the period.
-fn pulses(cx: &Context, board: &Board, changes: &[Change], period: &Period) -> Result<Pulses> {
-    let mut pulses = Pulses::new(&*board.config()?, period.now);
+fn pulses(cx: &Context, board: &Board, changes: &[Change], period: &Period) -> Result<ActivityLog> {
+    let mut pulses = ActivityLog::new(&*board.config()?, period.now);
     let members = changes.iter().flat_map(|change| &change.crew.members);
     for name in members.map(|member| &member.name).collect::<BTreeSet<_>>() {
         for beat in cx.store.beats().history(name)? {

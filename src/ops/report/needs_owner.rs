@@ -2,7 +2,7 @@
 //! it.
 
 use crate::{
-    board::{Board, card::State, ids::TaskId, index::Shelf},
+    board::{Board, card::State, ids::TaskId, index::IndexGroup},
     ops::{
         Context,
         target::Target,
@@ -36,7 +36,7 @@ pub struct Parked {
 impl NeedsOwner {
     pub fn of(cx: &Context, board: &Board) -> Result<NeedsOwner> {
         let mut parked = Vec::new();
-        for card in board.cards([Shelf::In(State::Parked)]).take(MOST_PARKED) {
+        for card in board.cards([IndexGroup::In(State::Parked)]).take(MOST_PARKED) {
             let card = card?;
             if !card.escalated {
                 parked.push(Parked { task: card.id, title: card.title, reason: card.reason });

@@ -12,7 +12,7 @@ use crate::{
     },
     ops::Context,
     ring::{
-        next::{Action, Gap, Job},
+        next::{Action, Job, PlanningNeed},
         pacing::Subject,
     },
 };
@@ -126,7 +126,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 format!("merge {} --registries", card.id),
             )
         }
-        Job::Plan(Gap::Parked(card)) => {
+        Job::Plan(PlanningNeed::Parked(card)) => {
             let facts = vec![
                 format!("parked: {}", card.reason.as_deref().unwrap_or_default()),
                 format!("cut it anew, or give it up with `git artel drop {}`", card.id),
@@ -139,7 +139,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 format!("edit {} --body TEXT", card.id),
             )
         }
-        Job::Plan(Gap::Stranded { task, dropped }) => {
+        Job::Plan(PlanningNeed::Stranded { task, dropped }) => {
             let card = board.card(*task)?;
             let kept: String = card
                 .after
@@ -158,7 +158,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 format!("edit {task}{}", if kept.is_empty() { " --no-after" } else { &kept }),
             )
         }
-        Job::Plan(Gap::Jammed { task, earlier }) => {
+        Job::Plan(PlanningNeed::Jammed { task, earlier }) => {
             let facts = vec![format!(
                 "task {earlier} must land first, for a lower number, and needs its files; its commits are kept"
             )];
@@ -170,7 +170,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 format!("release {task}"),
             )
         }
-        Job::Plan(Gap::EmptyQueue) => {
+        Job::Plan(PlanningNeed::EmptyQueue) => {
             let facts = vec![
                 "if the night's work is all on the board, wait with `git artel next --wait`".into(),
             ];

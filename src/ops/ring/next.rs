@@ -13,7 +13,7 @@ use crate::{
     process::{file::replace, lock::Lock},
     ring::{
         next,
-        next::{Action, Desk, Job},
+        next::{Action, Job, JobFacts},
         takeover::{Resume, may_resume},
         watch::look_interval,
     },
@@ -37,7 +37,7 @@ pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
 /// As [`next`], but the wait also ends when `is_cancelled` returns true. That is checked whenever
 /// the store changes, and at each of the ring's periodic looks.
 pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) -> Result<Next> {
-    cx.store.remote().confirmed(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
+    cx.store.remote().retry_after_fetch(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
@@ -100,8 +100,8 @@ fn choose(cx: &Context) -> Result<(Board, Job)> {
     cx.inspect(|board, actor| {
         let is_rewound = board.count_of(State::Verified)? > 0
             && cx.target().status(board)?.standing == Standing::Rewound;
-        let desk = Desk { has_mail: cx.mailbox().unread(board, 0)?.omitted > 0, is_rewound };
-        Ok((board.clone(), next::job(board, actor, desk)?))
+        let facts = JobFacts { has_mail: cx.mailbox().unread(board, 0)?.omitted > 0, is_rewound };
+        Ok((board.clone(), next::job(board, actor, facts)?))
     })
 }
 

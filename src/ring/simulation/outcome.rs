@@ -4,13 +4,13 @@
 use super::{Night, script::NEVER};
 use crate::{
     board::{card::State, crew::Role, ids::TaskId},
-    night::{Account, Pulses},
+    night::{Account, ActivityLog},
 };
 use strum::VariantArray;
 
 impl Night {
     pub fn account(&self) -> Account {
-        let mut activity_log = Pulses::new(&self.config, self.now(0));
+        let mut activity_log = ActivityLog::new(&self.config, self.now(0));
         self.beats.iter().for_each(|(name, at)| activity_log.add(name, *at));
         Account::of(&self.changes, activity_log, self.now(0))
     }

@@ -16,7 +16,7 @@ use crate::{
     },
     ring::{
         next,
-        next::{Action, Desk, Gap, Job},
+        next::{Action, Job, JobFacts, PlanningNeed},
         owner::Escalate,
         question::{Asked, Ballot},
         takeover::{Resume, may_resume},
@@ -48,7 +48,7 @@ impl Night {
         }
         loop {
             let board = stale.take().unwrap_or(&self.board);
-            let facts = Desk {
+            let facts = JobFacts {
                 has_mail: board.posted(&name).unwrap() > self.sessions[nth].letters_read,
                 is_rewound: false,
             };
@@ -64,7 +64,9 @@ impl Night {
     /// `None` ends the session's minute.
     fn start(&mut self, nth: usize, job: Job) -> Option<()> {
         let slow = match job {
-            Job::Idle | Job::Grant(_) | Job::Plan(Gap::EmptyQueue | Gap::Stranded { .. }) => {
+            Job::Idle
+            | Job::Grant(_)
+            | Job::Plan(PlanningNeed::EmptyQueue | PlanningNeed::Stranded { .. }) => {
                 return None;
             }
             Job::Read => {
@@ -89,10 +91,10 @@ impl Night {
                 )
                 .map(|_| None)?
             }
-            Job::Plan(Gap::Parked(card)) => {
+            Job::Plan(PlanningNeed::Parked(card)) => {
                 self.act(nth, EditTask { id: card.id, draft: &Draft::default() }).map(|_| None)?
             }
-            Job::Plan(Gap::Jammed { task, .. }) => {
+            Job::Plan(PlanningNeed::Jammed { task, .. }) => {
                 self.act(nth, Release { id: task, work: None }).map(|_| None)?
             }
             Job::On(Action::Judge, card) => self

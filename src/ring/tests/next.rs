@@ -12,27 +12,29 @@ use crate::{
     },
     ring::{
         next,
-        next::{Desk, Gap, Job},
+        next::{Job, JobFacts, PlanningNeed},
     },
 };
 
-fn job_at(scene: &Scene, by: &str, facts: Desk) -> String {
+fn job_at(scene: &Scene, by: &str, facts: JobFacts) -> String {
     match scene.view(by, |board, actor| next::job(board, actor, facts)).unwrap() {
         Job::Read => "read".into(),
         Job::Vote(question) => format!("vote {}", question.id),
         Job::On(action, card) => format!("{action} {}", card.id),
         Job::Merge(cards) => format!("merge {}", listed(cards.iter().map(|card| card.id))),
         Job::Grant(card) => format!("grant {}", card.id),
-        Job::Plan(Gap::Parked(card)) => format!("recut {}", card.id),
-        Job::Plan(Gap::Stranded { task, dropped }) => format!("{task} waits for dropped {dropped}"),
-        Job::Plan(Gap::Jammed { task, earlier }) => format!("{task} shuts out {earlier}"),
-        Job::Plan(Gap::EmptyQueue) => "plan".into(),
+        Job::Plan(PlanningNeed::Parked(card)) => format!("recut {}", card.id),
+        Job::Plan(PlanningNeed::Stranded { task, dropped }) => {
+            format!("{task} waits for dropped {dropped}")
+        }
+        Job::Plan(PlanningNeed::Jammed { task, earlier }) => format!("{task} shuts out {earlier}"),
+        Job::Plan(PlanningNeed::EmptyQueue) => "plan".into(),
         Job::Idle => "idle".into(),
     }
 }
 
 fn job(scene: &Scene, by: &str) -> String {
-    job_at(scene, by, Desk::default())
+    job_at(scene, by, JobFacts::default())
 }
 
 fn jobs(scene: &Scene) -> [String; 4] {
@@ -67,9 +69,9 @@ fn merging_comes_first_then_mail_then_votes_then_the_roles_own_work() {
     }
     scene.ask("one");
     assert_eq!(jobs(&scene), ["merge 1, 2", "work 4", "vote 1", "vote 1"]);
-    let mail = Desk { has_mail: true, ..Desk::default() };
+    let mail = JobFacts { has_mail: true, ..JobFacts::default() };
     assert_eq!(["lead", "eye"].map(|by| job_at(&scene, by, mail)), ["merge 1, 2", "read"]);
-    assert_eq!(job_at(&scene, "lead", Desk { is_rewound: true, ..mail }), "read");
+    assert_eq!(job_at(&scene, "lead", JobFacts { is_rewound: true, ..mail }), "read");
 }
 
 #[test]

@@ -37,7 +37,7 @@ impl Remote<'_> {
 
     /// Runs `question` on the local board. If it fails on a shared board, fetches and runs it
     /// again, so that a stale copy never causes a refusal.
-    pub fn confirmed<T>(self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
+    pub fn retry_after_fetch<T>(self, mut question: impl FnMut() -> Result<T>) -> Result<T> {
         match question() {
             Err(_) if self.link()?.is_some() => self.refresh().and_then(|()| question()),
             answer => answer,

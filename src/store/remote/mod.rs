@@ -163,7 +163,7 @@ impl Remote<'_> {
     }
 
     /// Lengthens the timeout of this process's later exchanges, for a large transfer.
-    pub fn be_patient(self) {
+    pub fn use_long_timeout(self) {
         self.store.connection.has_long_timeout.set(true);
     }
 

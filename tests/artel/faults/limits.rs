@@ -28,7 +28,7 @@ fn the_reference_states_every_limit_as_it_is() {
         ("A reason, a remark, a command", &[TEXT.bytes]),
         ("A message", &[MESSAGE.bytes]),
         ("A question", &[OPTION.bytes]),
-        ("A discussion", &[PAPER.bytes, DESIGN.bytes, CHANGE.bytes]),
+        ("A discussion", &[DISCUSSION_FILE.bytes, DESIGN.bytes, CHANGE.bytes]),
         ("An import", &[IMPORT.bytes, IMPORTED_TASKS]),
         ("A scope", &[SCOPE_GLOBS]),
         ("A record, such as a card, or one session's note on a commit", &[MAX_RECORD_BYTES]),

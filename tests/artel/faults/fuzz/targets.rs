@@ -26,7 +26,7 @@ use git_artel::{
         clustering,
         decision::Decision,
         spec::{Angle, Spec},
-        state::Paper,
+        state::Contribution,
         steering::{OpenDiscussion, Opening},
         subject::{Code, Subject},
     },
@@ -290,9 +290,11 @@ fn any_file_of_a_discussion_is_read_or_refused() {
         .unwrap();
     let candidates = [one, two, three].map(|text| Candidate::read(text, &by).unwrap());
     let says = clustering::read(groups, &candidates.each_ref(), &by).unwrap();
-    case.clustering = Some(Paper { by: by.clone(), text: String::new(), says });
-    case.candidates =
-        candidates.clone().map(|says| Paper { by: by.clone(), text: String::new(), says }).into();
+    case.clustering = Some(Contribution { by: by.clone(), text: String::new(), says });
+    case.candidates = candidates
+        .clone()
+        .map(|says| Contribution { by: by.clone(), text: String::new(), says })
+        .into();
     let (options, default) = (texts(&["a", "b"]), "a".into());
     let asked = Asked { text: "?".into(), options, default, undo_cost: "none".into(), task: None };
     let corpus =
