@@ -20,6 +20,12 @@ impl Render for Probed {
         findings::account(page, &self.evidence);
         findings::list(page, Some(&self.evidence), &self.survivors);
         hint_at_untried(page, self);
+        if self.task.is_none()
+            && self.evidence.breaks.is_empty()
+            && self.evidence.lines().next().is_none()
+        {
+            page.hint("nothing was broken, so this says nothing of your tests; to judge new tests, probe a range that also holds the code that they guard");
+        }
     }
 
     fn refusal(&self) -> Option<Refusal> {
@@ -33,10 +39,17 @@ impl Render for Probed {
             (None, Some(Shortfall::Unexamined(_))) => {
                 failed(objections, "break those lines yourself with --replace FILE OLD NEW")
             }
-            (None, Some(Shortfall::Survivors(_))) => failed(
-                objections,
-                "add a test that fails under each survivor, commit, and probe again",
-            ),
+            (None, Some(Shortfall::Survivors(_))) => {
+                // Outside a task, a bare `probe` would see only the commit that adds the test.
+                let again = match self.task {
+                    Some(_) => "probe again".into(),
+                    None => format!("probe {}..HEAD", self.base.short()),
+                };
+                failed(
+                    objections,
+                    &format!("add a test that fails under each survivor, commit, and {again}"),
+                )
+            }
         }
     }
 }

@@ -34,7 +34,11 @@ pub(super) fn list(page: &mut Page, evidence: Option<&Evidence>, survivors: &[Tr
             };
             let aside = if trial.off_task { ", outside the task" } else { "" };
             page.tone(tone).line(format!("{label} {id} {file}:{line} ({kind}: {what}){aside}"));
-            short_diff(trial).iter().for_each(|line| page.tone(Tone::of_diff(line)).block(line));
+            let diff = short_diff(trial);
+            diff.iter().for_each(|line| page.tone(Tone::of_diff(line)).block(line));
+            if diff.iter().all(|line| line.starts_with('+')) {
+                line_after_insertion(trial).into_iter().for_each(|line| page.block(line));
+            }
         }
         if let Some(trial) = place.iter().find(|trial| !trial.run_by.is_empty()) {
             page.line(format!("  run by: {}", listed(&trial.run_by)));
@@ -98,4 +102,11 @@ pub(super) fn short_diff(trial: &Trial) -> Vec<String> {
     let more = lines.clone().count().saturating_sub(DIFF_LINES);
     let rest = (more > 0).then(|| format!("… and {more} more lines"));
     lines.take(DIFF_LINES).map(Into::into).chain(rest).collect()
+}
+
+/// The user's own line that follows the last added one. Without it, a break that only inserts
+/// something, such as a trap, would show nothing that the user wrote.
+fn line_after_insertion(trial: &Trial) -> Option<&str> {
+    let after = trial.patch.rsplit_once("\n+")?.1;
+    after.lines().nth(1).filter(|line| line.starts_with(' ') && !line.trim().is_empty())
 }

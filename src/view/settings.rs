@@ -12,8 +12,13 @@ use crate::{
 
 fn row(config: &Config, key: &str) -> [String; 2] {
     let value = config.get(key).unwrap_or_default().join(" ");
-    let unset = if key == "gate" { "(same as check)" } else { "(unset)" };
-    [key.into(), if value.is_empty() { unset.into() } else { value }]
+    let value = match (key, value.as_str()) {
+        ("gate", "") => "(same as check)".into(),
+        ("check_slots", "0") => "0 (no limit)".into(),
+        (_, "") => "(unset)".into(),
+        _ => value,
+    };
+    [key.into(), value]
 }
 
 impl Render for Config {

@@ -5,6 +5,7 @@ use super::{Page, Render, findings, report::local};
 use crate::{
     board::{
         card::{DEFAULT_PRIORITY, State, TaskKind},
+        evidence::Outcome,
         ids::listed,
     },
     ops::{
@@ -146,6 +147,9 @@ impl Render for Submitted {
         if let Some(proof) = &self.0.task.evidence {
             page.line(format!("check: {}", proof.summary));
             page.line(format!("control breaks: {}", proof.tally()));
+            if proof.count(Outcome::Unviable) > 0 {
+                page.line("  that is no fault: the broken code did not build or load, so verify tries smaller breaks");
+            }
         }
         page.hint("an observer verifies it; take the next task: git artel claim");
     }

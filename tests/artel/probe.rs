@@ -35,6 +35,20 @@ fn snapshot(owner: &Place) -> [String; 5] {
 }
 
 #[test]
+fn after_a_test_is_added_the_hinted_range_rechecks_the_survivor_and_a_bare_probe_says_it_did_not() {
+    let (_world, owner) = World::project();
+    let base = owner.commit(&[("src/a.txt", "1\n")]);
+    owner.commit(&[("src/a.txt", "one\n")]);
+    let range = format!("{}..HEAD", &base[..10]);
+    let probe = |code, range| owner.exits(code, &["probe", range, "--check", "sh check.sh"]);
+    assert_has!(probe(6, "HEAD"), &format!("commit, and probe {range}"));
+    owner.commit(&[("tests/a.sh", "grep -q one src/a.txt\n")]);
+    assert_has!(probe(0, "HEAD"), "this says nothing of your tests");
+    let rechecked = probe(0, &range);
+    assert!(rechecked.contains("1 guarded") && !rechecked.contains("hint"), "{rechecked}");
+}
+
+#[test]
 fn a_probe_shows_each_survivor_and_leaves_the_repository_as_it_was() {
     let (_world, owner) = World::project();
     owner.commit(&[("src/a.txt", "1\n-\n2\n")]);

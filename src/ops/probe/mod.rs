@@ -151,7 +151,7 @@ fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
         Ending::BaseRed => refuse!(
             Environment,
             "`{command}` is red on {at} and on its base:\n{tail}",
-            "it runs at the root of a fresh checkout; prepare that with --setup CMD or --build CMD, or give another --check CMD"
+            "if your tests run with another command, give it as --check CMD; it runs at the root of a fresh checkout, which --setup CMD or --build CMD can prepare"
         ),
     }
 }

@@ -68,18 +68,20 @@ impl Render for TextReport {
 
         let head = format!("{}; now {}", phrases::period(report), counts(&report.counts));
         page.line(clipped(&head, width));
+        let mut omits_something = false;
         for Section { heading, rows, shown } in &sections {
             let is_cut = *shown < rows.len();
+            omits_something |= is_cut;
             page.line(if is_cut { format!("{heading} ({shown} shown)") } else { heading.clone() });
             for line in rows[..*shown].iter().flatten() {
-                page.line(clipped(&format!("  {line}"), width));
+                let line = clipped(&format!("  {line}"), width);
+                omits_something |= line.ends_with('…') && !self.all;
+                page.line(line);
             }
         }
         match &report.page {
             Some(file) => page.line(format!("Page: {}", file.display())),
-            None if sections.iter().any(|it| it.shown < it.rows.len()) => {
-                page.hint("for the rest, add --all, or --html FILE")
-            }
+            None if omits_something => page.hint("for the rest, add --all, or --html FILE"),
             None => {}
         }
     }
