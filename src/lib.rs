@@ -1,5 +1,6 @@
 //! `git artel`: a board, kept in git, for a crew of coding agents on one repository.
 //!
+//! `docs/glossary.md` defines the words that the code uses, such as card, break, lab and ring.
 //! `docs/architecture.md` maps the modules. Imports point only from a layer to the ones below it.
 
 pub mod board;

@@ -23,7 +23,8 @@ pub enum Power {
     Coordinate,
     /// Any member but an observer.
     Execute,
-    /// An observer; or, while none is live, whoever may coordinate.
+    /// The power to verify, waive and reject submitted work. An observer has it; or, while none is
+    /// live, whoever may coordinate.
     Observe,
     /// The owner alone.
     Own,

@@ -1,5 +1,7 @@
 //! The operations that decide who holds a task and its files: claiming, assigning, releasing, and
 //! widening a scope.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

@@ -1,5 +1,6 @@
-//! The records of a verification: the runs of the check, the breaks that were tried, and their
-//! outcomes. A card keeps a summary of them ([`Evidence`]), and a git note keeps the details.
+//! The records of a verification: the runs of the check, the breaks (deliberate faults) that were
+//! tried, and their outcomes. A task's card keeps a summary of them ([`Evidence`]), and a git note
+//! keeps the details.
 
 use super::{
     account::{Account, Line, Status},

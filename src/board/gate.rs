@@ -1,5 +1,7 @@
 //! The gate's rule: which moves of the target branch may pass, and the exceptions that the owner has
 //! recorded. `ops/gate` finds the facts in the repository, and asks here.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,
@@ -48,6 +50,7 @@ pub enum MatchedBy {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Trace {
     pub task: TaskId,
+    /// How the commit was matched to the task. The name is a key of the JSON output.
     pub likeness: MatchedBy,
     /// For a blob, its path.
     pub file: Option<String>,
@@ -83,12 +86,14 @@ impl std::fmt::Display for Arrival {
     }
 }
 
-/// Which of the owner's own commits may reach the target without `merge`.
+/// Which of the owner's own commits may reach the target without `merge`. Under either policy, a
+/// commit that has an [`Allowance`] may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
-    /// Any that holds no task's work.
+    /// Any commit that contains no task's work.
     Lenient,
-    /// None. This holds under the setting `strict`, and wherever nobody can tell who moves the target.
+    /// No commit. A clone applies this if the setting `strict` is on. The server's hook and CI
+    /// always apply it, since they cannot tell whether it is the owner who pushes.
     Strict,
 }
 
@@ -176,7 +181,8 @@ pub struct Allow<'a> {
     pub commit: &'a Oid,
     pub tree: &'a Oid,
     pub reason: &'a str,
-    /// The same commit, if the crew is also to build on it. See [`Offer`].
+    /// Set to also offer `commit` to the crew of a shared board, so that tasks may start from it
+    /// although the owner has not pushed it. See [`Offer`].
     pub offer: Option<Offer<'a>>,
 }
 

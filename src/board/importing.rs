@@ -1,4 +1,6 @@
 //! The operation that adds many tasks from a file at once. It adds all of them or none, and none twice.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

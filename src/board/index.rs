@@ -1,6 +1,6 @@
 //! The board's indexes: task ids by group (roughly, by state), by title and by import origin, and
-//! the tasks with unlanded work. They keep every command's cost independent of the number of cards.
-//! All of them follow from the cards, and `fsck` checks that they do.
+//! the tasks with unlanded work. They keep every command's cost independent of the number of cards
+//! (the tasks' records). All of them follow from the cards, and `fsck` checks that they do.
 
 use super::{
     card::{Card, LOWEST_PRIORITY, State},

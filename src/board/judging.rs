@@ -1,5 +1,7 @@
 //! The observer's operations on a submitted task: taking the lease, recording a verdict, waiving
 //! findings and rejecting. The lease says which observer is verifying the task, so that two do not.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

@@ -1,5 +1,7 @@
 //! The operations that move the landed tip: the commit at which the board says that the target branch
 //! should be. `merge` first records the merge here, and only then moves the branch to that commit.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

@@ -11,13 +11,16 @@ use std::collections::BTreeMap;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
+    /// The id of the newest task.
     pub last_id: u32,
+    /// How many tasks are in each state.
     pub counts: BTreeMap<State, u32>,
     /// The commit that the target is to be at; `None` until the first merge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
-    /// The newest commit of the landed history that the remote's target had at the last merge. It
-    /// lets even a new clone notice that the remote's target has been rewound since.
+    /// How much of the landed history had been pushed: the newest commit of it that was on the
+    /// remote's target at the last merge. If the remote's target later lacks this commit, it was
+    /// rewound. Even a new clone can tell that, since the record is on the board.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pushed: Option<Oid>,
     /// The landed tip before each `retarget`, oldest first.
@@ -26,6 +29,7 @@ pub struct Ledger {
     /// The last few tasks that merged, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recent: Vec<TaskId>,
+    /// The sequences from which `git artel number` issues numbers, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub counters: BTreeMap<Name, Counter>,
 }

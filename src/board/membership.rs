@@ -1,4 +1,6 @@
 //! The operations by which a session joins and leaves the crew.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

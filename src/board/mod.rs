@@ -1,6 +1,7 @@
 //! The board and its rules. Nothing here does I/O or reads a clock.
 //!
-//! - Records: `card`, `crew`, `config`, `ledger`, `evidence`. [`Board`] stores them, and `index` finds them.
+//! - Records: `card` (one task), `crew`, `config`, `ledger`, `evidence`. [`Board`] stores them, and
+//!   `index` finds them.
 //! - Read-only views: `queues`, `order`.
 //! - Changes: each is an [`operation::Operation`], in the file of its subject, such as `claiming`.
 

@@ -1,5 +1,5 @@
-//! The format of an evidence note. A note is a stream of YAML documents, one for each step, that a
-//! person can read in `git log`.
+//! The format of an evidence note: the git note that records what was run on a commit. A note is a
+//! stream of YAML documents, one for each step, that a person can read in `git log`.
 
 use super::{
     account::Account,

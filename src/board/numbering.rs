@@ -1,5 +1,7 @@
 //! Counters, which issue numbers for files such as database migrations. No number is issued twice, and
 //! tasks land in the order of their numbers.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

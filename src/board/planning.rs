@@ -1,4 +1,6 @@
 //! The operations that say what the tasks are: adding, editing and dropping one, and writing a note on one.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

@@ -1,7 +1,7 @@
 //! Sealed records: stored at once on their author's ref, with only their SHA-256 on the board.
 //!
-//! The seal shows that a record was not changed after others became known. It hides nothing from
-//! someone who reads the author's ref by hand.
+//! That hash, the seal, shows that a record was not changed after others became known. It hides
+//! nothing from someone who reads the author's ref by hand.
 
 use super::{ids::sha256, records::Records, yaml};
 use anyhow::Result;

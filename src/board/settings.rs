@@ -1,4 +1,6 @@
 //! The operations that change the board's settings, the list of signers among them.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

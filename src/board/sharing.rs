@@ -1,5 +1,7 @@
 //! What the board records once it is shared through a remote: the clone in which each name works, and
 //! which of the owner's unpushed commits the crew may build on.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

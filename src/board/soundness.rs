@@ -1,5 +1,6 @@
-//! What `fsck` checks of any one board, whatever its history: its records parse, the indexes and counts
-//! follow from the cards, and the cards agree with each other and with their evidence notes.
+//! What `fsck` checks of any one board, whatever its history: its records parse, the indexes and
+//! counts follow from the cards (the tasks' records), and the cards agree with each other and with
+//! their evidence notes (git notes of test runs).
 
 use super::{
     Board,

@@ -1,5 +1,6 @@
-//! The board as storage: where each record lives in its tree, and the one way to store a card.
-//! It holds no rules. Who may change what is said by the operations; see `operation`.
+//! The board as storage: where each record lives in its tree, and the one way to store a card (a
+//! task's record). It holds no rules. Who may change what is said by the operations; see
+//! `operation`.
 
 use super::{
     card::{Card, State},

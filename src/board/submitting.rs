@@ -1,4 +1,6 @@
 //! The operation by which a holder hands in its work, and the checks on which files that work may change.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     Board,

@@ -1,5 +1,5 @@
 //! Arguments that several verbs share: text that comes from a word, a file or stdin, and breaks
-//! that the user supplies. Files and stdin are read only up to a size limit.
+//! (deliberate faults) that the user supplies. Files and stdin are read only up to a size limit.
 
 use super::call::Call;
 use crate::{

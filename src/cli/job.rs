@@ -43,35 +43,36 @@ impl Call {
 impl JobOptions {
     /// Runs `perform` in this process if this is the job, or if there is neither a timeout nor an
     /// earlier job. Otherwise it starts or finds the job, and waits for it. Calls with the same
-    /// `input` share a job.
+    /// `kind` and `arguments` share a job.
     pub fn wait_for<T: Into<Reply>>(
         &self,
         call: &Call,
         cx: &Context,
-        (kind, input): (JobKind, impl fmt::Debug),
+        (kind, arguments): (JobKind, impl fmt::Debug),
         perform: impl FnOnce() -> Result<T>,
     ) -> Result<Reply> {
         if let Some(folder) = &call.job {
             return perform_and_record_inputs(&Job::at(folder.clone()), cx, kind, perform)
                 .map(Into::into);
         }
-        let job = Job::at(kind.folder(cx).join(&sha256(format!("{input:?}"))[..16]));
+        let job = Job::at(kind.folder(cx).join(&sha256(format!("{arguments:?}"))[..16]));
         let deadline = self.timeout.map(|span| Instant::now() + span.0);
         loop {
             if deadline.is_none() && !job.exists()? {
                 return perform().map(Into::into);
             }
-            let is_ours = job.start_once(|| {
+            let is_started_now = job.start_once(|| {
                 let mut args: Vec<_> = std::env::args_os().skip(1).collect();
                 let reads_stdin =
                     args.iter().any(|arg| arg == "-" || arg.as_encoded_bytes().ends_with(b"=-"));
                 args.splice(..0, ["--job".into(), job.folder().into()]);
-                let input = reads_stdin.then(|| call.bytes(Path::new("-"), limits::PATCH));
-                Ok((args, input.transpose()?.unwrap_or_default()))
+                let stdin = reads_stdin.then(|| call.bytes(Path::new("-"), limits::PATCH));
+                Ok((args, stdin.transpose()?.unwrap_or_default()))
             })?;
-            let is_current = |inputs: &[u8]| match serde_json::from_slice::<JobInputs>(inputs) {
-                _ if is_ours => Ok(true),
-                Ok(inputs) => inputs.are_current(cx, kind),
+            let is_current = |json: &[u8]| match serde_json::from_slice::<JobInputs>(json) {
+                // A job that this call started cannot be out of date.
+                _ if is_started_now => Ok(true),
+                Ok(recorded) => recorded.are_current(cx, kind),
                 Err(_) => Ok(false),
             };
             match job.wait(deadline, is_current)? {
@@ -90,8 +91,9 @@ impl JobOptions {
     }
 }
 
-/// Does a job's work, and records the state that its result depends on, both before and after. A
-/// later caller compares that with the present state, to tell whether the job is out of date.
+/// Does a job's work, and records its [`JobInputs`] (the state that its result depends on), both
+/// before and after. A later caller compares them with the present state, to tell whether the job
+/// is out of date.
 fn perform_and_record_inputs<T>(
     job: &Job,
     cx: &Context,

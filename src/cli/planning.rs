@@ -1,5 +1,5 @@
-//! The verbs that add tasks and change their cards: `add`, `edit`, `drop`, `assign`, `scope`,
-//! `number` and `note`.
+//! The verbs that add tasks and change their cards (their records on the board): `add`, `edit`,
+//! `drop`, `assign`, `scope`, `number` and `note`.
 
 use super::{
     call::Call,

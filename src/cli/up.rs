@@ -1,5 +1,5 @@
-//! The verbs `up` and `down` start and stop an unattended crew. Each keeper process is `up` too,
-//! with the hidden option `--keep`.
+//! The verbs `up` and `down` start and stop an unattended crew. Each keeper (a session's supervisor
+//! process) is `up` too, with the hidden option `--keep`.
 
 use super::{
     call::Call,

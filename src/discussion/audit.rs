@@ -1,6 +1,6 @@
-//! Reads and checks an audit: the file in which a participant judges every option from one angle.
-//! This module splits the file into one block for each option, and `finding_reader` checks the
-//! fields of a block.
+//! Reads and checks an audit: the file in which a participant judges every option from one angle (a
+//! point of view, like cost). This module splits the file into one block for each option, and
+//! `finding_reader` checks the fields of a block.
 
 use super::{
     candidate::{self, mentioned},

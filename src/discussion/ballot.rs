@@ -1,5 +1,5 @@
-//! Writes the brief for an agent that is launched only to vote on a question, and parses its answer
-//! into a ballot.
+//! Writes the brief (the instructions) for an agent that is launched only to vote on a question,
+//! and parses its answer into a ballot.
 
 use super::{
     faults::Faults,

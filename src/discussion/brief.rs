@@ -1,4 +1,4 @@
-//! Writes a participant's brief, which is all that it may read: the rules, the spec, the inputs of
+//! Writes a participant's brief, the only text that it may read: the rules, the spec, the inputs of
 //! its step, and a template for the answer.
 //!
 //! A brief draws only on phases that have closed, and never says who wrote a file.

@@ -1,5 +1,6 @@
-//! Closes a phase of a discussion once its last place is filled. The sealed files are read from
-//! their authors' refs and stored on the board, and they decide which phase comes next.
+//! Closes a phase of a discussion once its last place is filled. The sealed files (kept hidden
+//! until now) are read from their authors' refs and stored on the board, and they decide which
+//! phase comes next.
 
 use super::{
     candidate::Candidate,

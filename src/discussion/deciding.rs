@@ -1,4 +1,6 @@
 //! The operation that ends a discussion: the owner chooses a candidate.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     candidate,

@@ -1,6 +1,6 @@
 //! Discussions: a procedure for a costly decision. Participants propose solutions without seeing
-//! each other's, audit them from one angle each, and the owner decides. These rules build on
-//! `board`, and do no I/O.
+//! each other's, audit them from one angle (point of view) each, and the owner decides. These rules
+//! build on `board`, and do no I/O.
 //!
 //! Each kind of file that is handed in has a module that reads and checks it. `taking_part`,
 //! `steering` and `deciding` hold the operations that move a discussion from phase to phase, and

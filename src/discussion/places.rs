@@ -1,6 +1,6 @@
 //! The rules on places in a discussion. Each phase has a fixed set of places, one for each file
-//! that it needs. A participant reserves a place by taking a brief, and fills it by handing in a
-//! file.
+//! that it needs. A participant reserves a place by taking a brief (its instructions), and fills it
+//! by handing in a file.
 
 use super::state::{Discussion, PROPOSERS, Phase, Place, ROUNDS};
 use crate::{
@@ -48,12 +48,26 @@ impl Discussion {
         }
     }
 
-    /// The angles of the free places. A place also counts as free if `ours` holds for the name that
-    /// reserved it.
-    pub fn vacancies(&self, expiry: Expiry, ours: impl Fn(&Name) -> bool) -> Vec<Option<Name>> {
+    /// The angles of the places that are neither filled nor reserved.
+    pub fn vacancies(&self, expiry: Expiry) -> Vec<Option<Name>> {
+        self.vacancies_for(expiry, |_| false)
+    }
+
+    /// Whether every place has its file. A reservation does not count, whoever made it.
+    pub(super) fn is_every_place_filled(&self, expiry: Expiry) -> bool {
+        self.vacancies_for(expiry, |_| true).is_empty()
+    }
+
+    /// As [`vacancies`](Discussion::vacancies), but a reserved place also counts as free if
+    /// `is_ours` accepts the name that reserved it.
+    pub fn vacancies_for(
+        &self,
+        expiry: Expiry,
+        is_ours: impl Fn(&Name) -> bool,
+    ) -> Vec<Option<Name>> {
         let mut place_angles = self.place_angles();
         let is_taken =
-            |place: &&Place| place.seal.is_some() || (expiry.keeps(place) && !ours(&place.by));
+            |place: &&Place| place.seal.is_some() || (expiry.keeps(place) && !is_ours(&place.by));
         for place in self.places.iter().filter(is_taken) {
             if let Some(at) = place_angles.iter().position(|angle| *angle == place.angle) {
                 place_angles.remove(at);
@@ -162,7 +176,7 @@ impl Discussion {
         let wanted = angle.or(own);
         let fits = |place_angle: &Option<Name>| wanted.is_none() || *place_angle == wanted;
         if let Some(place_angle) =
-            self.vacancies(expiry, |holder| holder == name).into_iter().find(fits)
+            self.vacancies_for(expiry, |holder| holder == name).into_iter().find(fits)
         {
             return Ok(place_angle);
         }

@@ -1,5 +1,5 @@
-//! The record of a discussion on the board. A sealed file is stored in it only once its phase has
-//! closed.
+//! The record of a discussion on the board. A sealed file (a participant's hidden answer) is stored
+//! in it only once its phase has closed.
 
 use super::{
     candidate::Candidate,

@@ -1,5 +1,7 @@
 //! The operations that steer a discussion as a whole: opening it, revising its subject, and starting it
 //! again from a new spec.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     spec::{Angle, Spec},

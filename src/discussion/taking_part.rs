@@ -1,5 +1,14 @@
 //! A participant's operations: reserving a place in the present phase, giving it up, and filling it
 //! with a sealed file.
+//!
+//! A participant reserves a place by taking its brief, the instructions for that step. In an audit
+//! each place has an angle: a point of view, such as cost. A sealed file stays on its author's ref,
+//! with only its hash (the seal) on the board, until the phase closes.
+//!
+//! The phase is the kind of step, such as propose or audit, and can come round again. The stage
+//! counts the changes of phase, and so tells one round of audits from the next.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     closing::Revealed,
@@ -47,7 +56,7 @@ impl Operation for Reserve<'_> {
             refuse!(Nothing, "{slug} is at \"{phase}\", and needs no participant", "next: {next}");
         };
         if actor.name.is_owner() {
-            let free = discussion.vacancies(expiry, |_| false).into_iter().next();
+            let free = discussion.vacancies(expiry).into_iter().next();
             let angle = angle.cloned().or(free.unwrap_or_else(|| first.clone()));
             return Ok(Ticket { discussion, angle });
         }
@@ -147,7 +156,7 @@ impl Operation for HandIn<'_> {
             Place { by: actor.name.clone(), at: actor.now, angle, seal: Some(seal.clone()) },
             expiry,
         );
-        if discussion.vacancies(expiry, |_| true).is_empty() {
+        if discussion.is_every_place_filled(expiry) {
             match discussion.close(reveal(&discussion)?) {
                 Ok(next) => enter(board, actor, &mut discussion, next)?,
                 // A file that is still missing after `stale_after` is given up, and its place opens
@@ -174,8 +183,10 @@ impl Operation for HandIn<'_> {
         if let Some(Place { at, angle, seal: Some(seal), .. }) = new.place_of(diff.by) {
             replay.attempt_at(*at, what, HandIn { ticket: &ticket(angle.clone()), seal, reveal });
         } else if old.stage != new.stage && !old.place_angles().is_empty() {
-            // Closing the phase cleared its places, and with them this file's seal and time. Any
-            // reservation of the same place must have expired by then.
+            // This file closed the phase, which cleared the places, and with them the file's seal
+            // and time. If nothing else in the commit tells the time, replay at `Timestamp::MAX`.
+            // By then every reservation has expired, so an old one by someone else cannot make the
+            // replay refuse a file that was rightly accepted.
             let mut audits = new.rounds.get(old.rounds.len()).into_iter().flatten();
             let angle =
                 audits.find(|(_, audit)| audit.by == *diff.by).map(|(angle, _)| angle.clone());

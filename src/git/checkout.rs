@@ -1,5 +1,5 @@
-//! Creates worktrees, lists their files, and forces a lab to a commit. `crate::worktree` builds
-//! sessions' trees and labs from these commands.
+//! Creates worktrees, lists their files, and forces a lab (a scratch worktree for tests) to a
+//! commit. `crate::worktree` builds sessions' trees and labs from these commands.
 
 use super::command::{Git, fields};
 use crate::{

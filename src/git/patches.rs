@@ -1,4 +1,5 @@
-//! Applies the patch of a break to a worktree, or finds out what it would change in a commit.
+//! Applies the patch of a break (a deliberate fault) to a worktree, or finds out what it would
+//! change in a commit.
 
 use super::{Git, diff::Changed};
 use crate::{board::ids::Oid, process::program::Program};

@@ -1,4 +1,5 @@
-//! A throw-away git directory that replaces a lab's own while a sandboxed command runs.
+//! A throw-away git directory that replaces that of a lab (a scratch worktree for tests) while a
+//! sandboxed command runs.
 //!
 //! It reads the repository's objects and config, and has copies of its refs. Tests can therefore
 //! use git as they like, and cannot change the real repository.

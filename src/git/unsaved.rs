@@ -67,8 +67,11 @@ impl Git {
                     applied => Ok(applied.is_ok()),
                 }
             };
-            let is_free = !changes.iter().any(|(path, _)| edited.contains(path));
-            anyhow::Ok(is_free && apply(&[])? || apply(&["--reverse", "--check"])?)
+            let would_overwrite = changes.iter().any(|(path, _)| edited.contains(path));
+            let is_applied_now = !would_overwrite && apply(&[])?;
+            // A patch that could be undone is already in the files.
+            let was_applied_before = || apply(&["--reverse", "--check"]);
+            anyhow::Ok(is_applied_now || was_applied_before()?)
         };
         let mut rejected = Vec::new();
         if !changes.is_empty() && !try_apply(&changes)? {

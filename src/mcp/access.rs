@@ -13,7 +13,8 @@ enum Audience {
     Holder(Power),
 }
 
-// The tools whose results `Window` treats specially.
+// The tools whose results `mcp::window` acts on. A successful `join` or `leave` changes the session
+// that the client acts as, and a `next` that finds no job is not reported as an error.
 pub(super) const JOIN: &str = "join";
 pub(super) const LEAVE: &str = "leave";
 pub(super) const NEXT: &str = "next";
@@ -24,6 +25,7 @@ const TOOLS: &[(Audience, &[&str])] = &[
     (Audience::Member, &["prime", NEXT, "run", "vote", LEAVE]),
     (Audience::Anyone, &["status", "ready", "list", "show", "log"]),
     (Audience::Holder(Power::Execute), &["claim", "submit", "release", "scope", "number"]),
+    // The observer's power is to judge submitted work, so these tools write to the board.
     (Audience::Holder(Power::Observe), &["verify", "waive", "reject"]),
     (
         Audience::Holder(Power::Coordinate),
@@ -40,6 +42,7 @@ const TOOLS: &[(Audience, &[&str])] = &[
 /// The names of the tools to offer. `session` is `None` if it cannot be looked up, as when
 /// there is no board. A few tools are offered even then, so that calling one explains the trouble.
 pub(super) fn offered(session: Option<&SessionInfo>) -> Vec<&'static str> {
+    // `tree` is set only for a session that has joined the crew.
     let is_member = session.is_some_and(|session| session.tree.is_some());
     let rows = TOOLS.iter().filter(|(audience, _)| match audience {
         Audience::Anyone => true,

@@ -1,6 +1,6 @@
-//! `Window` is the state of the one client that a server serves: its folder, its session and its
-//! unfinished calls. It lists the client's tools and runs them, and knows nothing of the protocol's
-//! messages.
+//! `Window` is the state of the one running agent client that a server serves: its folder, its
+//! session and its unfinished calls. It lists the client's tools and runs them, and knows nothing
+//! of the protocol's messages.
 
 use super::{access, calls::Calls, tool::Tool};
 use crate::{

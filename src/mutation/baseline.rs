@@ -1,5 +1,6 @@
-//! The runs that come before any break is tried: the check on the unbroken commit, the quick check,
-//! and the start of a warm runner. Later runs are compared with these.
+//! The runs that come before any break (deliberate fault) is tried: the check on the unbroken
+//! commit, the quick check, and the start of a warm runner (one kept alive between runs). Later
+//! runs are compared with these.
 
 use super::{
     plan::BreakPlan,

@@ -1,5 +1,6 @@
-//! Loads the diff between a base and a commit, and sorts the changed files into code and tests.
-//! Documents are dropped. The resulting [`Change`] is the input of every experiment.
+//! Loads the diff between a base (the code before the change) and a commit, and sorts the changed
+//! files into code and tests. Documents are dropped. The resulting [`Change`] is the input of every
+//! experiment.
 
 use super::{
     breaks::Break,

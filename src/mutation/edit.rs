@@ -1,5 +1,6 @@
-//! Holds the two versions of a changed file, and describes what a break does to one file. An
-//! [`Edit`] can be applied in memory, or written as a patch that `git apply` accepts.
+//! Holds the two versions of a changed file, and describes what a break (a deliberate fault) does
+//! to one file. An [`Edit`] can be applied in memory, or written as a patch that `git apply`
+//! accepts.
 
 use super::{
     splice::{self, Splice, line_at, spliced},

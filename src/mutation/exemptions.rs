@@ -1,5 +1,5 @@
-//! Lists the rules by which a changed line needs no break, and recognises the files that are exempt
-//! as a whole, such as lock files, manifests and generated code.
+//! Lists the rules by which a changed line needs no break (deliberate fault), and recognises the
+//! files that are exempt as a whole, such as lock files, manifests and generated code.
 
 use super::syntax::Class;
 use crate::{board::pattern::pattern, project::dependencies::is_lock_file};

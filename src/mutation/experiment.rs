@@ -1,6 +1,6 @@
-//! The verifier's entry point. [`run`] plans the breaks of a change, runs the check on the unbroken
-//! commit, tries the breaks, and confirms their outcomes. `verify`, `submit` and `probe` all call
-//! it.
+//! The verifier's entry point. [`run`] plans the breaks (deliberate faults) of a change, runs the
+//! check on the unbroken commit, tries the breaks, and confirms their outcomes. `verify`, `submit`
+//! and `probe` all call it.
 
 use super::{
     baseline::{self, BaselineRuns},

@@ -1,7 +1,7 @@
 //! The verifier: a mutation tester for the lines that one change touches. [`change`] reads the
-//! diff, `plan` makes the breaks, [`runs`] tries them against the project's tests, and [`findings`]
-//! looks for weakened tests. Start at [`experiment::run`], which drives these steps and returns a
-//! status for each changed line.
+//! diff, `plan` makes the breaks (deliberate faults), [`runs`] tries them against the project's
+//! tests, and [`findings`] looks for weakened tests. Start at [`experiment::run`], which drives
+//! these steps and returns a status for each changed line.
 
 mod ansi;
 mod baseline;

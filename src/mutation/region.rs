@@ -1,5 +1,5 @@
-//! Finds the exact span of source that a recorded break replaces. Report formats such as SARIF use
-//! it to show the break in place.
+//! Finds the exact span of source that a recorded break (a deliberate fault) replaces. Report
+//! formats such as SARIF use it to show the break in place.
 
 use super::{
     edit::Edit,

@@ -1,5 +1,6 @@
 //! Implements `verify --replay`: runs the recorded patches again under the recorded commands,
-//! always on the cold path, so that the caller can compare the outcomes.
+//! always on the cold path (the whole check each time), so that the caller can compare the
+//! outcomes.
 
 use super::{
     breaks::Break,

@@ -1,5 +1,5 @@
-//! Makes a [`Break`] from what a person or an agent supplies with `--break PATCH` or
-//! `--replace FILE OLD NEW`, and refuses input that could prove nothing.
+//! Makes a [`Break`] (a deliberate fault) from what a person or an agent supplies with
+//! `--break PATCH` or `--replace FILE OLD NEW`, and refuses input that could prove nothing.
 
 use super::{
     breaks::Break,

@@ -1,6 +1,6 @@
 //! Works out, for `git artel report`, what each session was doing during a night and how many
 //! minutes were lost to each cause. It does no I/O: its input is a list of the board's changes and
-//! each session's beats.
+//! each session's heartbeats.
 
 mod account;
 mod change;

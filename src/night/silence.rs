@@ -1,4 +1,5 @@
-//! Works out afterwards when each session was silent, by the same limits that the ring applies.
+//! Works out afterwards when each session was silent, by the same limits that the ring (sessions
+//! watching each other) applies.
 
 use crate::{
     board::{

@@ -50,7 +50,10 @@ impl Context {
     }
 
     /// Refuses anyone but the owner, without reading the board. `what` completes "only the owner
-    /// may …". A rule on the board requires `Power::Own` instead.
+    /// may …".
+    ///
+    /// This check is local to the command. Inside an [`Operation`], require `Power::Own` instead,
+    /// so that the receivers of the commit check it too.
     pub fn require_owner(&self, what: &str) -> Result<()> {
         let me = &self.me;
         if !me.is_owner() {
@@ -90,8 +93,13 @@ impl Context {
         )
     }
 
-    /// Writes an evidence note, and then the board commit that names the note's blob. The note gets
-    /// the operation's result.
+    /// Applies an operation that comes with an evidence note: the git note that records a
+    /// verification or a decision on it. Returns the task's card and the result in one line of
+    /// text.
+    ///
+    /// `operation` builds the operation from the id of the note's blob. The note contains the
+    /// result, and the board commit names the note. So the result is first taken from a preview
+    /// with no note, then the note is written, and then the operation is committed.
     pub fn act_noted<O: Operation<Output = (Card, String)>>(
         &self,
         mut note: Note,

@@ -1,6 +1,6 @@
 //! Carries a task's work from one holder to the next. When a task is taken away, its commits are
-//! pinned and its uncommitted files are saved. When it is claimed, its branch is checked out with
-//! both.
+//! pinned (kept reachable from a ref) and its uncommitted files are saved. When it is claimed, its
+//! branch is checked out with both.
 
 use super::{
     Context,

@@ -1,5 +1,9 @@
-//! Writes the beats that tell the crew that this session is active: at the start of a command, and
-//! repeatedly during slow work.
+//! Writes the beats (heartbeats) that tell the crew that this session is active: at the start of a
+//! command, and repeatedly during slow work.
+//!
+//! During slow work it also keeps up this session's watch on the others, by running a tick whenever
+//! one is due. A tick is one round of checks, which wakes a silent session or takes over its work;
+//! see `ops::ring::tick`.
 
 use super::{Context, ring::tick::tick_if_due};
 use crate::ring::watch::{beat_interval, look_interval};
@@ -49,7 +53,8 @@ impl Heartbeat<'_> {
         }
     }
 
-    /// Runs `work`, while another thread writes beats and makes the ring's ticks until it returns.
+    /// Runs `work`. Until it returns, another thread writes this session's beats, and checks
+    /// whether other sessions have fallen silent. The owner does neither.
     pub fn during<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let pause = look_interval(&*self.cx.store.board()?.config()?).min(Duration::from_secs(1));
         let (dir, caller) = (&self.cx.dir, &self.cx.caller);

@@ -1,5 +1,6 @@
 //! Works out which session a command acts as. The first of these applies: `--as`, `ARTEL_SESSION`,
-//! the session of the agent's window, the session of the worktree, and the owner.
+//! the session of the agent's window (its running client or terminal), the session of the worktree,
+//! and the owner.
 
 use super::window::Window;
 use crate::{

@@ -1,5 +1,5 @@
-//! Decides whether other sessions are live, from their beats and from what this session saw at its
-//! earlier ticks. The rule itself is in `ring::watch`.
+//! Decides whether other sessions are live, from their heartbeats and from what this session saw at
+//! its earlier ticks (periodic checks of the others). The rule itself is in `ring::watch`.
 
 use crate::{
     board::{config::Config, ids::Name, span::Span},

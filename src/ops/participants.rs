@@ -1,5 +1,6 @@
-//! Launches participants: one-off agents that answer a single brief, to vote on a question or to
-//! take part in a discussion. The command that starts one is `artel.launch` in git config.
+//! Launches participants: one-off agents that answer a single brief (a text of instructions), to
+//! vote on a question or to take part in a discussion. The command that starts one is
+//! `artel.launch` in git config.
 
 use super::{
     Context,

@@ -1,5 +1,5 @@
-//! The commands that plan work by creating and changing cards: `add`, `edit`, `drop`, `assign`,
-//! `scope`, `number` and `note`.
+//! The commands that plan work by creating and changing cards (the tasks' records): `add`, `edit`,
+//! `drop`, `assign`, `scope`, `number` and `note`.
 
 use super::{Context, task::Task};
 use crate::{

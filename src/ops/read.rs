@@ -12,7 +12,7 @@ use crate::{
         index::IndexGroup,
         journal::Verb,
     },
-    process::threads::each_with_first_local,
+    process::threads::each_using_this_thread,
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
@@ -22,8 +22,9 @@ use std::thread;
 /// Agents pay per token, so a list stops here unless all of it is asked for.
 pub const ROWS: usize = 20;
 
-/// The fewest cards that are worth a thread, which has to open the repository again.
-const SMALLEST_SHARE: usize = 1000;
+/// The fewest cards (tasks' records) that are worth a thread, which has to open the repository
+/// again.
+const SMALLEST_CHUNK: usize = 1000;
 const MOST_THREADS: usize = 4;
 
 /// When a list is cut short, tasks in the earlier states are the ones kept.
@@ -84,11 +85,11 @@ pub fn ready(cx: &Context, limit: RowLimit) -> Result<Tasks> {
         Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
     };
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let (shares, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_SHARE)), &cx.dir);
-    let parts = each_with_first_local(
-        shares,
-        |own| read(&cx.store, own),
-        |it| read(&Store::open(dir)?, it),
+    let (chunks, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_CHUNK)), &cx.dir);
+    let parts = each_using_this_thread(
+        chunks,
+        |first| read(&cx.store, first),
+        |other| read(&Store::open(dir)?, other),
     )?;
     let total: usize = parts.iter().map(|part| part.tasks.len() + part.omitted).sum();
     let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(limit.rows()));
@@ -111,7 +112,7 @@ pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
     cx.tasks().detail(&cx.store.board()?.card(id)?)
 }
 
-/// As [`show`], with each break that was caught.
+/// As [`show`], with each break (a deliberate fault in the task's code) that the tests caught.
 pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
     let card = cx.store.board()?.card(id)?;
     Ok(Detail {
@@ -141,9 +142,10 @@ pub fn log(
         if entries.len() == limit.rows() {
             return Ok(Log { entries, more: true });
         }
-        let is_first = id.is_some() && entry.verb() == Some(Verb::Add);
+        let is_creation = id.is_some() && entry.verb() == Some(Verb::Add);
         entries.push(entry);
-        if is_first {
+        // No older entry can be about this task.
+        if is_creation {
             break;
         }
     }

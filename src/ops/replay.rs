@@ -1,5 +1,5 @@
-//! `verify --replay` runs the breaks recorded in a commit's notes again, and reports those with a
-//! different outcome. It changes no verdict.
+//! `verify --replay` runs the breaks (deliberate faults) recorded in a commit's notes again, and
+//! reports those with a different outcome. It changes no verdict.
 
 use super::{Context, failed_check::excerpt};
 use crate::{

@@ -1,5 +1,5 @@
 //! `run` runs a command of the session's choice with a check's environment, slot and teardown, but
-//! outside the sandbox. It writes beats meanwhile.
+//! outside the sandbox. It writes heartbeats meanwhile.
 
 use super::Context;
 use anyhow::Result;

@@ -1,5 +1,5 @@
 //! Decides which values of `artel.sandbox` and `artel.writable` apply to a caller, and builds the
-//! sandbox for its breaks from them.
+//! sandbox for its breaks (deliberate faults) from them.
 
 pub use super::sandbox_config::SandboxSettings;
 

@@ -1,8 +1,8 @@
 //! Saves a holder's uncommitted files as a patch when it loses a task, and applies that patch in
 //! the next holder's worktree.
 //!
-//! Patches are never deleted, and a card names only the newest, so the clone keeps a mark for each
-//! patch of a task that still matters. Each worktree also keeps a receipt, in its own git
+//! Patches are never deleted, and a task's card names only the newest, so the clone keeps a mark
+//! for each patch of a task that still matters. Each worktree also keeps a receipt, in its own git
 //! directory, of how much of a patch it has applied. Receipts go by worktree and not by session,
 //! since a session's worktree can be lost and made again.
 

@@ -70,11 +70,15 @@ pub fn enrol(cx: &Context, others: Option<Signers>) -> Result<Enrolled> {
     })
 }
 
-/// Replaces the list with what `words` makes of the present one. The same commit records the tips
-/// of the sessions' refs, to vouch for what was written to them before.
-pub(super) fn set(cx: &Context, words: impl Fn(&Signers) -> Result<Vec<String>>) -> Result<()> {
+/// Replaces the list of signers. `new_list` is given the present list, and returns the new value of
+/// the setting `signers` as `git artel config` would take it.
+///
+/// The same commit records the tip of each session's ref. The owner's signature on it then covers
+/// the older commits on those refs, which may be unsigned or signed with a key that is no longer
+/// listed.
+pub(super) fn set(cx: &Context, new_list: impl Fn(&Signers) -> Result<Vec<String>>) -> Result<()> {
     cx.act_with(|board| {
         let tips = cx.store.sessions().refs()?.into_iter().collect();
-        Ok(SetSigners { words: words(&board.config()?.signers)?, tips })
+        Ok(SetSigners { words: new_list(&board.config()?.signers)?, tips })
     })
 }

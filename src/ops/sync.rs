@@ -1,6 +1,9 @@
 //! `sync` connects a board to a remote. The first run shares the board, or in another clone adopts
 //! the remote's. Later runs fetch and push what is outstanding, and bring the target branch up to
 //! date.
+//!
+//! On a shared board each name, the owner's too, may write from one clone only. That gives each of
+//! a session's refs a single writer. `join NAME --take` moves a name to another clone.
 
 use super::{
     Context,
@@ -21,7 +24,7 @@ use crate::{
     process::lock::Lock,
     refuse,
     store::{
-        BOARD_REF,
+        BOARD_REF, assume_live,
         remote::{Link, Recovered, Side},
     },
 };
@@ -64,20 +67,28 @@ pub struct Synced {
 }
 
 pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
-    let (store, earlier) = (&cx.store, cx.store.remote().link()?);
+    let (store, saved_link) = (&cx.store, cx.store.remote().link()?);
     if request.publish || request.recover.is_some() {
         cx.require_owner("publish commits or recover the board")?;
     }
     store.remote().use_long_timeout();
-    let remote = choose_remote(cx, request.remote.as_deref(), earlier.as_ref())?;
+    let remote = choose_remote(cx, request.remote.as_deref(), saved_link.as_ref())?;
     let is_shared = store.has_board()? && sharing::of(&store.board()?)?.is_some();
-    let known = earlier.filter(|_| is_shared).map(|link| Link { remote: remote.clone(), ..link });
-    let is_new_here = known.is_none();
-    let link =
-        match known.map_or_else(|| store.remote().find_board(&remote), |link| Ok(Some(link)))? {
-            None if is_shared => Some(own_link(cx, &remote)?),
-            link => link,
-        };
+    let link_in_use = saved_link.filter(|_| is_shared);
+    let is_new_here = link_in_use.is_none();
+    let link = match link_in_use {
+        // This clone has synced before. Only the remote's name may have changed.
+        Some(link) => Some(Link { remote: remote.clone(), ..link }),
+        None => match store.remote().find_board(&remote)? {
+            // The remote has a board for this clone to adopt.
+            Some(found) => Some(found),
+            // The board was shared, but this clone has no link and the remote has no board. Link
+            // anew, so that `--recover` can put the board back.
+            None if is_shared => Some(new_link(cx, &remote)?),
+            // Nothing is shared yet, so this run shares the board.
+            None => None,
+        },
+    };
     let (mut outcome, mut recovered, mut gate) = (Outcome::Shared, None, None);
     match &link {
         None => share(cx, &remote, request)?,
@@ -105,8 +116,8 @@ pub fn take_owner(cx: &Context) -> Result<Synced> {
     let Some(link) = cx.store.remote().link()? else {
         refuse!(Usage, "the name owner is reserved", "choose another, or leave the name out");
     };
-    // `act` would refuse a name that still belongs to another clone.
-    cx.store.write(|_, _| true, |_| Ok((cx.me.clone(), MoveName { clone: &link.clone })))?;
+    // Write through the store, since `act` would refuse a name that still belongs to another clone.
+    cx.store.write(assume_live, |_| Ok((cx.me.clone(), MoveName { clone: &link.clone })))?;
     cx.store.remote().fetch()?;
     catch_up(cx, link.remote)
 }
@@ -155,7 +166,7 @@ fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
     }
     let offered = request.publish.then(|| pin_target(cx)).transpose()?;
     let removed = withhold_removed_work(cx, &board, &target)?;
-    cx.store.remote().share(&own_link(cx, remote)?, offered.as_ref(), &removed)
+    cx.store.remote().share(&new_link(cx, remote)?, offered.as_ref(), &removed)
 }
 
 /// Keeps the commits that the owner has removed from the target, and their descendants, out of the
@@ -166,8 +177,9 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     for state in State::VARIANTS {
         cards.extend(board.in_state(*state)?);
     }
-    let unfinished = cards.iter().filter(|card| card.state != State::Merged);
-    let bases = Vec::from_iter(unfinished.filter_map(|card| card.work.as_ref()?.base.as_ref()));
+    // Dropped tasks count too: their work is still pinned, and the first push would publish it.
+    let unmerged = cards.iter().filter(|card| card.state != State::Merged);
+    let bases = Vec::from_iter(unmerged.filter_map(|card| card.work.as_ref()?.base.as_ref()));
     let removed = cx.removed().find(board, target, &bases)?;
     if removed.is_empty() {
         return Ok(removed);
@@ -189,10 +201,12 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     cx.store.pins().withhold(&removed).map(|()| removed)
 }
 
-fn own_link(cx: &Context, remote: &str) -> Result<Link> {
+/// Makes a link to `remote` from the `namespace` setting of this clone's board, without saving it.
+fn new_link(cx: &Context, remote: &str) -> Result<Link> {
     cx.store.remote().new_link(remote, cx.store.board()?.config()?.namespace.clone())
 }
 
+/// Pins the target's tip, so that the next push carries it to the remote. Returns that tip.
 fn pin_target(cx: &Context) -> Result<Oid> {
     let tip = cx.target().tip_of(&cx.store.board()?.config()?.target)?;
     cx.store.pins().publish(&cx.me, &tip)?;

@@ -1,5 +1,5 @@
 //! The two forms in which commands report a task, [`Task`] and [`Detail`], and access to the
-//! evidence notes that a card names.
+//! evidence notes (git notes of test runs) that its card names.
 
 use super::Context;
 use crate::board::{

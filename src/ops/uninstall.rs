@@ -1,5 +1,6 @@
-//! `uninstall` removes artel's hooks, config, labs and worktrees from a clone. It deletes nothing
-//! that exists only in this clone, except the board if that is asked for.
+//! `uninstall` removes artel's hooks, config, labs (scratch worktrees for tests) and worktrees from
+//! a clone. It deletes nothing that exists only in this clone, except the board if that is asked
+//! for.
 
 use super::{Context, gate::hooks, identity::session_of_tree, setup, up::state::is_running};
 use crate::{

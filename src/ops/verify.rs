@@ -1,6 +1,6 @@
-//! `verify` takes the lease on a submitted task, tries breaks on its commit in the labs, and
-//! records the verdict on the board and the evidence in a note. The experiment itself is in
-//! `mutation::experiment`.
+//! `verify` takes the lease on a submitted task, tries breaks (deliberate faults) on its commit in
+//! the labs (scratch worktrees), and records the verdict on the board and the evidence in a git
+//! note. The experiment itself is in `mutation::experiment`.
 
 use super::{
     Context,

@@ -1,4 +1,4 @@
-//! Reads what `watch` shows of the board at one moment. It writes nothing, not even a beat, so
+//! Reads what `watch` shows of the board at one moment. It writes nothing, not even a heartbeat, so
 //! leaving `watch` open does not make a session look live.
 
 use super::{Context, read::BY_INTEREST, report::NeedsOwner, status, task::Task};
@@ -25,10 +25,12 @@ pub struct Dashboard {
     pub journal: Vec<Entry>,
     pub counts: BTreeMap<State, u32>,
     pub coordinator: Option<Name>,
+    /// Every session of the crew, with its role and how long it has been silent.
     pub ring: Vec<status::Session>,
     pub stale_after: Span,
     pub needs: NeedsOwner,
-    /// On a shared board, the seconds since this clone last reached the remote.
+    /// The seconds since the last sync, that is, since this clone last reached the remote. `None`
+    /// if the board is not shared, or the remote was never reached.
     pub age: Option<u64>,
 }
 

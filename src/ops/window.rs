@@ -1,5 +1,6 @@
-//! Stores what the hooks remember about an agent's window between events: which session it is, and
-//! what it has been shown. Each window has one small file in the clone.
+//! Stores what the hooks remember about an agent's window (one running client or terminal) between
+//! events: which session it is, and what it has been shown. Each window has one small file in the
+//! clone.
 
 use crate::{
     board::ids::{Name, sha256},

@@ -1,5 +1,6 @@
-//! Finds and places the sessions' worktrees and labs. By default they stand beside the main
-//! checkout, so that a path such as `../other-repo` means the same in all of them.
+//! Finds and places the sessions' worktrees and labs (scratch worktrees for tests). By default they
+//! stand beside the main checkout, so that a path such as `../other-repo` means the same in all of
+//! them.
 
 use super::{Context, identity::session_of_tree, sandbox_settings::sandbox};
 use crate::{
@@ -49,20 +50,22 @@ impl Worktrees<'_> {
         (1..).map(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
     }
 
-    /// This session's labs. `jobs` is how many the user asked for, if any.
-    pub(super) fn labs(self, config: &Config, jobs: Option<usize>) -> Result<Labs> {
+    /// This session's labs. `lab_count` is how many to use, as from `--jobs`. With `None` it
+    /// depends on the number of cores.
+    pub(super) fn labs(self, config: &Config, lab_count: Option<usize>) -> Result<Labs> {
         let folders = (1..).map(|nth| self.sibling_path(config, "lab", nth, &self.cx.me));
         Ok(Labs {
             pool: self.pool(&self.cx.me, config),
             sandbox: sandbox(self.cx)?,
-            folders: folders.take(Labs::count(jobs)).collect(),
-            is_count_given: jobs.is_some(),
+            folders: folders.take(Labs::count(lab_count)).collect(),
+            is_count_given: lab_count.is_some(),
             source: Source::Settings,
         })
     }
 
-    /// The record of a session's worktree and window in this clone. If it is damaged or names a
-    /// missing worktree, this looks for a worktree that is marked with the session's name.
+    /// This clone's record of a session's worktree and window (the terminal or agent conversation
+    /// that joined). If it is damaged or names a missing worktree, this looks for a worktree that
+    /// is marked with the session's name.
     pub fn session_card(self, name: &Name) -> Result<Option<SessionCard>> {
         let card = match self.cx.store.sessions().card(name) {
             Ok(card) if card.as_ref().is_none_or(|it| it.worktree.join(".git").exists()) => {

@@ -1,5 +1,5 @@
-//! Starts the keeper of a session for `git artel up`. A keeper is a copy of this program that
-//! outlives its caller, in a tmux window or with no terminal.
+//! Starts the keeper (supervisor process) of a session for `git artel up`. A keeper is a copy of
+//! this program that outlives its caller, in a tmux window or with no terminal.
 
 use super::program::{Program, command_in};
 use anyhow::{Context, Result};

@@ -1,4 +1,5 @@
-//! Starts a fresh agent process to answer one brief, such as a step of a discussion.
+//! Starts a fresh agent process to answer one brief (a text of instructions), such as a step of a
+//! discussion.
 //!
 //! The process runs in a folder that holds only the brief, and inherits no session's identity. It
 //! may only answer on standard output.

@@ -13,12 +13,12 @@ pub fn each<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    each_with_first_local(items, &work, &work)
+    each_using_this_thread(items, &work, &work)
 }
 
 /// As [`each`], but the first item is handled by `own`. That runs on the caller's thread, and so
 /// may use values that cannot be sent to another.
-pub fn each_with_first_local<T: Send, R: Send>(
+pub fn each_using_this_thread<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     own: impl FnOnce(T) -> Result<R>,
     work: impl Fn(T) -> Result<R> + Sync,

@@ -1,5 +1,5 @@
 //! Measures the memory that a run uses and the bytes that it writes, and notices when either passes
-//! its bound. This is what stops a break that allocates or writes without end.
+//! its bound. This is what stops a break (a deliberate fault) that allocates or writes without end.
 
 use super::{handle::Handle, process_tree::ProcessTree};
 use rustix::process::Pid;

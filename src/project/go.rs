@@ -1,7 +1,7 @@
 //! Keeps Go from answering a run out of its cache of test results.
 //!
 //! Go reuses a test's result even if a program that the test starts has changed, which would hide a
-//! break. Its build cache is keyed on content, and stays in use.
+//! break (a deliberate fault). Its build cache is keyed on content, and stays in use.
 
 use super::{caches, has_any};
 use crate::process::{file::replace_with_mode, shell_run::Environment};

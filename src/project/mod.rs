@@ -1,6 +1,6 @@
 //! Knows how a user's project is built and tested: its commands, its dependencies, and the caches
-//! and variables of its tools. `init` proposes settings from this, and labs use it to set up their
-//! runs.
+//! and variables of its tools. `init` proposes settings from this, and labs (scratch worktrees for
+//! tests) use it to set up their runs.
 
 pub mod caches;
 pub mod cargo;

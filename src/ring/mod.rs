@@ -1,6 +1,6 @@
-//! The rules that keep a crew working unattended: watching for silent sessions, takeover, mail,
-//! votes, the owner's queue, and each session's next job. They build on `board`, and like it they
-//! do no I/O and read no clock.
+//! The ring is how sessions watch each other. Its rules keep a crew working unattended: watching
+//! for silent sessions, takeover, mail, votes, the owner's queue, and each session's next job. They
+//! build on `board`, and like it they do no I/O and read no clock.
 
 pub mod mail;
 pub mod next;

@@ -1,5 +1,7 @@
 //! The owner's queue. A question that only the owner can answer waits here. It parks the one task that
 //! it is about, and the rest of the crew goes on.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::mail::tell;
 use crate::{

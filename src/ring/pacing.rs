@@ -1,5 +1,5 @@
-//! Decides when a keeper may launch its agent: what counts as progress, how long to back off after
-//! a run without any, and the hourly caps on launches.
+//! Decides when a keeper (a session's supervisor process) may launch its agent: what counts as
+//! progress, how long to back off after a run without any, and the hourly caps on launches.
 //!
 //! Progress is something that the keeper has never seen before: the content of a commit, or a state
 //! of a task. So a write that changes neither is no progress, and nor is a task's return to an

@@ -1,5 +1,6 @@
-//! Questions that a session puts to a vote instead of waiting for the owner. Ballots stay sealed until
-//! the question closes. Two that agree decide it; otherwise the asker's default stands.
+//! Questions that a session puts to a vote instead of waiting for the owner. Ballots stay sealed
+//! (hidden) until the question closes. Two that agree decide it; otherwise the asker's default
+//! stands.
 
 use crate::{
     board::{

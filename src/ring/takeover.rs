@@ -1,5 +1,7 @@
 //! The operations that end a stall. The coordinator's role passes to an observer and back, and the task
 //! of a silent session is opened for others.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{mail::tell, next::waits_on_coordinator, watch::Silence};
 use crate::board::{

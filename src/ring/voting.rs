@@ -1,4 +1,6 @@
 //! The operations on a question: asking it, voting on it, and closing it. See `question`.
+//!
+//! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
 use super::{
     mail::tell,

@@ -1,8 +1,8 @@
 //! What one session has seen of the others' heartbeats, and what it must do about a silent one.
 //!
 //! A watcher counts only silence that it saw. It remembers the id of each session's last beat, and
-//! adds at most one tick each time it looks. So a sleeping laptop or a wrong clock takes nobody's
-//! work away.
+//! adds at most one tick (the ring's unit of time) each time it looks. So a sleeping laptop or
+//! a wrong clock takes nobody's work away.
 
 use super::next::waits_on_coordinator;
 use crate::board::{

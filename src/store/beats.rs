@@ -1,6 +1,6 @@
 //! Reads and writes heartbeats. Each session has a chain of empty commits on
-//! `refs/artel/beats/NAME`, whose subjects say when the session was active. The ring uses them to
-//! notice silence.
+//! `refs/artel/beats/NAME`, whose subjects say when the session was active. The ring (sessions
+//! watching each other) uses them to notice silence.
 
 use super::{Store, own_refs::own_ref};
 use crate::board::{

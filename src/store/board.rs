@@ -41,6 +41,11 @@ impl Entry {
 
 pub type History = Box<dyn Iterator<Item = Result<Entry>>>;
 
+/// The `is_live` to give [`Store::write`] for an operation that never asks who is live.
+pub fn assume_live(_: &Config, _: &Name) -> bool {
+    true
+}
+
 impl Store {
     pub fn board(&self) -> Result<Board> {
         self.board_at(self.repo.tip(BOARD_REF)?.as_ref())
@@ -110,7 +115,7 @@ impl Store {
         if self.board()?.format()? == Format::CURRENT {
             return Ok(());
         }
-        self.write(|_, _| true, |_| Ok((by.clone(), Upgrade)))
+        self.write(assume_live, |_| Ok((by.clone(), Upgrade)))
     }
 
     /// Creates the board. Returns false, and changes nothing, if there is one already.

@@ -1,5 +1,6 @@
-//! A cache on disk of cards as JSON, for commands that read many cards. One cache file holds the
-//! cards of one folder of the board's tree, and reads about ten times faster than their YAML blobs.
+//! A cache on disk of cards (the tasks' records) as JSON, for commands that read many cards. One
+//! cache file holds the cards of one folder of the board's tree, and reads about ten times faster
+//! than their YAML blobs.
 //!
 //! Entries are keyed by blob id, and each file has a checksum. So a stale, damaged or missing file
 //! costs only time.

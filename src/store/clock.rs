@@ -1,4 +1,5 @@
-//! The clock that stamps every commit and beat. Tests can move it with the variable `ARTEL_CLOCK`.
+//! The clock that stamps every commit and heartbeat. Tests can move it with the variable
+//! `ARTEL_CLOCK`.
 
 use jiff::{SignedDuration, Timestamp};
 use std::{path::PathBuf, time::Duration};

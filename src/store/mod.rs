@@ -1,6 +1,6 @@
-//! Keeps the board, each session's own records and the evidence notes in git refs. The rules in
-//! `board` change records only in memory. This layer loads the records, commits the changes, and
-//! shares them through a remote.
+//! Keeps the board, each session's own records and the evidence notes (git notes of test runs) in
+//! git refs. The rules in `board` change records only in memory. This layer loads the records,
+//! commits the changes, and shares them through a remote.
 
 mod beats;
 mod board;
@@ -23,7 +23,7 @@ mod validator;
 mod withheld;
 
 pub use beats::Beat;
-pub use board::{BOARD_REF, Entry, History};
+pub use board::{BOARD_REF, Entry, History, assume_live};
 pub use change_signal::ChangeMark;
 pub use clock::Clock;
 pub use former_tips::TipHistory;

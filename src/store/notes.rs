@@ -1,5 +1,5 @@
-//! Reads and writes evidence as git notes. Each session has its own notes ref, because concurrent
-//! `git notes add` on one ref can lose a note while reporting success.
+//! Reads and writes evidence (the record of test runs) as git notes. Each session has its own notes
+//! ref, because concurrent `git notes add` on one ref can lose a note while reporting success.
 
 use super::{Store, tree_source::TreeSource};
 use crate::board::{

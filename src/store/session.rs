@@ -1,5 +1,6 @@
 //! Reads and writes `refs/artel/sessions/NAME`, which only that session may write. The ref holds
-//! the session's role, its mail and its sealed records, and its history is the session's journal.
+//! the session's role, its mail and its sealed records (answers not yet revealed), and its history
+//! is the session's journal.
 
 use super::{
     NOTES_GLOB, Store,

@@ -1,5 +1,6 @@
-//! Copies or links a checkout's ignored files and installed dependencies into a lab. The labs of
-//! `probe` get them this way, since they have no board whose settings would list them.
+//! Copies or links a checkout's ignored files and installed dependencies into a lab (a scratch
+//! worktree for tests). The labs of `probe` get them this way, since they have no board whose
+//! settings would list them.
 
 use crate::project::dependencies::is_installed;
 use std::{

@@ -1,5 +1,6 @@
-//! The inventory lists the untracked files that the settings `copy` and `setup` gave a lab. It
-//! tells those files from the output of later runs, and shows when a break has damaged them.
+//! The inventory lists the untracked files that the settings `copy` and `setup` gave a lab (a
+//! scratch worktree for tests). It tells those files from the output of later runs, and shows when
+//! a break (a deliberate fault) has damaged them.
 
 use crate::{process::file::replace, project::dependencies::is_installed};
 use anyhow::Result;

@@ -1,5 +1,5 @@
-//! Finds, creates, restores and removes a lab's folders, and the `.git` file that ties it to the
-//! repository.
+//! Finds, creates, restores and removes the folders of a lab (a scratch worktree for tests), and
+//! the `.git` file that ties it to the repository.
 //!
 //! A run can destroy any of these. If git were then started in the lab, it would find whatever
 //! repository encloses it. So they are restored after every run, before git is started there.

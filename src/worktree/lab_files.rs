@@ -1,5 +1,6 @@
-//! Keeps the files of a lab in order. It checks out a commit, provisions the lab with what git does
-//! not track, and removes what earlier runs have left. [`super::lab`] decides when each is needed.
+//! Keeps the files of a lab (a scratch worktree for tests) in order. It checks out a commit,
+//! provisions the lab with what git does not track, and removes what earlier runs have left.
+//! [`super::lab`] decides when each is needed.
 
 use super::{
     ignored_files::{Dependencies, bring_ignored},

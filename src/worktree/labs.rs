@@ -1,5 +1,5 @@
-//! Describes the labs that one command may use: their folders, their sandbox, and where their
-//! untracked files come from. [`super::lab`] opens them.
+//! Describes the labs (scratch worktrees for tests) that one command may use: their folders, their
+//! sandbox, and where their untracked files come from. [`super::lab`] opens them.
 
 use super::{pool::Pool, sandbox::Sandbox};
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! Builds folders of links that mirror a real folder, such as the user's home. Sandboxes without
-//! overlays use them. Everything can be read through a mirror, and a break that empties one removes
-//! only the links.
+//! overlays use them. Everything can be read through a mirror, and a break (a deliberate fault)
+//! that empties one removes only the links.
 
 use crate::process::file::remove;
 use anyhow::{Context, Result};

@@ -1,5 +1,5 @@
-//! The worktrees that artel makes: one for each session, and the labs in which checks and breaks
-//! run.
+//! The worktrees that artel makes: one for each session, and the labs: scratch worktrees in which
+//! checks and breaks (deliberate faults) run.
 //!
 //! [`pool::Pool`] creates, provisions and removes both kinds. [`lab::Lab`] runs commands in a lab,
 //! in the sandbox that [`sandbox::Sandbox`] chooses, and repairs the lab afterwards.

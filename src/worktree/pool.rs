@@ -1,4 +1,5 @@
-//! Creates, recognises and removes the worktrees that artel owns, both sessions' trees and labs.
+//! Creates, recognises and removes the worktrees that artel owns, both sessions' trees and labs
+//! (scratch worktrees for tests).
 //!
 //! Each operation can be killed at any point and then repeated. A folder that artel did not make is
 //! never touched. Sibling modules add further methods to [`Pool`].

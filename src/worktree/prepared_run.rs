@@ -1,5 +1,5 @@
-//! A run in a lab that is ready to start, and its result. A prepared run owns all that it needs, so
-//! a warm runner can execute it on another thread.
+//! A run in a lab (a scratch worktree for tests) that is ready to start, and its result. A prepared
+//! run owns all that it needs, so a warm runner can execute it on another thread.
 
 use super::{
     isolation::RunKind,

@@ -1,6 +1,6 @@
 //! Provisions a worktree with what git does not give it: the files that the setting `copy` names,
-//! and whatever the command `setup` makes. Sessions' trees are provisioned here, and labs share the
-//! helpers.
+//! and whatever the command `setup` makes. Sessions' trees are provisioned here, and labs (scratch
+//! worktrees for tests) share the helpers.
 
 use super::{logs, pool::Pool};
 use crate::{

@@ -1,5 +1,6 @@
 //! Collects the report files, such as JUnit XML and TAP, that test runners write during a run in a
-//! lab. `crate::mutation` asks the runners for them, and parses them.
+//! lab (a scratch worktree for tests). `crate::mutation` asks the runners for them, and parses
+//! them.
 
 use super::links::ensure_folder;
 use crate::{

@@ -1,5 +1,5 @@
-//! Resets a lab's files to a commit, and sets the time of every file that it writes so that build
-//! caches notice the change.
+//! Resets the files of a lab (a scratch worktree for tests) to a commit, and sets the time of every
+//! file that it writes so that build caches notice the change.
 //!
 //! Cargo and make rebuild what is newer than their output, and Python trusts a `.pyc` while the
 //! source's size and whole second match. So each write gets a modification time in a future second

@@ -1,6 +1,6 @@
-//! Chooses how a lab's runs are confined, from the owner's settings `artel.sandbox` and
-//! `artel.writable` and from what works on this machine. It also words the errors for when no
-//! sandbox will do.
+//! Chooses how the runs in a lab (a scratch worktree for tests) are confined, from the owner's
+//! settings `artel.sandbox` and `artel.writable` and from what works on this machine. It also words
+//! the errors for when no sandbox will do.
 
 pub use super::links::LinkedEntries;
 use crate::{

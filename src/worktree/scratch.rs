@@ -1,4 +1,5 @@
-//! Temporary labs for `probe`, which need no board and leave no trace in the repository.
+//! Temporary labs (worktrees in which tests run) for `probe`, which need no board and leave no
+//! trace in the repository.
 //!
 //! Each is a linked worktree whose git directory lies in a temporary folder. It reads the
 //! repository's objects and config, and the repository has no record of it.

@@ -1,6 +1,6 @@
-//! Starts a warm runner in a lab, and sends it requests. A warm runner is a run of the check that
-//! stays alive, and runs tests on request while we change files under it.
-//! `mutation::runners::protocol` has the messages.
+//! Starts a warm runner in a lab (a scratch worktree for tests), and sends it requests. A warm
+//! runner is a run of the check that stays alive, and runs tests on request while we change files
+//! under it. `mutation::runners::protocol` has the messages.
 
 use super::{
     lab::{Lab, Ran},

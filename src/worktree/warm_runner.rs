@@ -1,5 +1,6 @@
-//! The state that a lab keeps about its live warm runner. [`super::warm`] starts the runner and
-//! sends it requests, and [`super::lab`] ends it before the lab is used for anything else.
+//! The state that a lab (a scratch worktree for tests) keeps about its live warm runner.
+//! [`super::warm`] starts the runner and sends it requests, and [`super::lab`] ends it before the
+//! lab is used for anything else.
 
 use super::prepared_run::PreparedRun;
 use crate::{board::ids::Oid, process::server::Server};

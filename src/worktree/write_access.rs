@@ -1,5 +1,6 @@
-//! Works out where a sandboxed run in a lab may write, and the variables that lead its tools there.
-//! The result is the policy that `crate::process::sandbox` enforces.
+//! Works out where a sandboxed run in a lab (a scratch worktree for tests) may write, and the
+//! variables that lead its tools there. The result is the policy that `crate::process::sandbox`
+//! enforces.
 
 use super::{
     lab_dirs::LabDirs,

@@ -184,7 +184,9 @@ fn a_signed_history_is_judged_by_the_rules_of_its_format_and_a_session_raises_it
     owner.ok(&["enrol", &owner.ok(&["key", "lead"]), &owner.ok(&["key", "one"])]);
     let config = file(&owner, "config.yaml");
     let signed = by_hand(&owner, &old, ("owner", "owner"), &[("config.yaml", config.clone())]);
-    let teardown = |command| [("config.yaml", config.replace("teardown: null", &format!("teardown: {command}")))];
+    let teardown = |command| {
+        [("config.yaml", config.replace("teardown: null", &format!("teardown: {command}")))]
+    };
     let changed = by_hand(&owner, &signed, ("lead", "lead"), &teardown("sh ./stop.sh"));
     let vouched = [("vouched.yaml", file(&owner, "vouched.yaml"))];
     let changed = by_hand(&owner, &changed, ("owner", "owner"), &vouched);

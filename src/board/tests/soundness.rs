@@ -1,4 +1,4 @@
-//! What `fsck` finds on a board, and between a card and its notes.
+//! What `fsck` finds on a board, and between a task's card and its evidence notes.
 
 use super::{Outcome::*, State::*, *};
 use crate::board::{

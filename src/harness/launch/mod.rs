@@ -1,6 +1,6 @@
 //! Builds the command lines that start an agent with nobody at its keyboard, and interprets its
-//! output. The keepers of `git artel up` use it to run sessions, and discussions use it to get
-//! answers.
+//! output. The keepers (supervisor processes) of `git artel up` use it to run sessions, and
+//! discussions use it to get answers.
 
 mod claude;
 mod codex;

@@ -91,15 +91,18 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        // Backwards by name, which puts `matcher` and `type` first, as people write them.
+        // The keys come in alphabetical order. Reversing it puts `matcher` before `hooks` and
+        // `type` before `command`, as people write them.
         Value::Object(fields) => CstInputValue::Object(
             fields.iter().rev().map(|(key, value)| (key.clone(), input(value))).collect(),
         ),
     }
 }
 
-/// Parses strict JSON with comments. No client reads anything looser, so hooks that were added to
-/// such a file would never run.
+/// Parses JSON that may have comments, and refuses looser syntax such as trailing commas. No client
+/// can read a file with that syntax, so hooks that were added to it would never run.
+///
+/// Returns the document and its top object.
 fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,
@@ -113,6 +116,7 @@ fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     Ok((document, root))
 }
 
+/// Returns `text` with those of `entries` added that it lacks.
 pub(super) fn merge(text: &str, entries: &[Entry]) -> Result<String> {
     let (document, root) = parse(text)?;
     for entry in entries.iter().filter(|entry| entry.find(&root).is_empty()) {
@@ -123,27 +127,34 @@ pub(super) fn merge(text: &str, entries: &[Entry]) -> Result<String> {
     Ok(document.to_string())
 }
 
+/// Returns `text` without `entries`. `original` is the user's file from before `setup`: an entry
+/// that it already had is the user's own, and stays.
 pub(super) fn strip(text: &str, entries: &[Entry], original: &str) -> Result<String> {
-    let ((document, root), (_original, theirs)) = (parse(text)?, parse(original)?);
+    let (document, root) = parse(text)?;
+    let (_, original_root) = parse(original)?;
     let mut has_changed = false;
-    for entry in entries.iter().filter(|entry| entry.find(&theirs).is_empty()) {
+    for entry in entries.iter().filter(|entry| entry.find(&original_root).is_empty()) {
         let ours = entry.find(&root);
         if ours.is_empty() {
             continue;
         }
         has_changed = true;
         ours.into_iter().for_each(CstNode::remove);
-        for path in (1..=entry.path.len()).rev().map(|length| &entry.path[..length]) {
-            if let Some(node) = descend(&root, path)
-                && descend(&theirs, path).is_none()
-                && node
-                    .children()
-                    .iter()
-                    .all(|child| child.is_token() || child.is_whitespace() || child.is_newline())
-            {
-                node.parent().into_iter().for_each(|property| property.remove());
-            }
-        }
+        prune_emptied_parents(&root, &entry.path, &original_root);
     }
     Ok(if has_changed { document.to_string() } else { text.into() })
+}
+
+/// Removes the lists and objects along `path` that are now empty, innermost first. One stays if the
+/// user's original file had it, or if a comment is left in it.
+fn prune_emptied_parents(root: &CstObject, path: &[&str], original_root: &CstObject) {
+    let is_syntax = |node: &CstNode| node.is_token() || node.is_whitespace() || node.is_newline();
+    for path in (1..=path.len()).rev().map(|length| &path[..length]) {
+        if let Some(node) = descend(root, path)
+            && descend(original_root, path).is_none()
+            && node.children().iter().all(is_syntax)
+        {
+            node.parent().into_iter().for_each(|property| property.remove());
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Recognises changes that only add test cases. Such a change cannot alter what the old cases do,
-//! so the base's tests need not be run, and earlier outcomes can be kept.
+//! so the tests of the base (the code before the change) need not be run, and earlier outcomes can
+//! be kept.
 
 use super::cases::{cases, has_cases, skip_mark};
 use crate::{

@@ -1,6 +1,6 @@
-//! Finds the expectations that a change has altered. The base's version of each changed test is run
-//! against the new code, and a test that then fails becomes a finding that shows the old and the
-//! new value.
+//! Finds the expectations that a change has altered. Each changed test, as it was before the
+//! change, is run against the new code, and a test that then fails becomes a finding that shows the
+//! old and the new value.
 
 use super::{
     TestAudit,

@@ -1,5 +1,5 @@
-//! Finds tests that ran on the base and no longer run, and tests that still run but have lost their
-//! assertions.
+//! Finds tests that ran on the base (the code before the change) and no longer run, and tests that
+//! still run but have lost their assertions.
 
 use super::{
     TestAudit,

@@ -1,6 +1,6 @@
-//! Audits the tests of a change against the base's tests. It reports tests that no longer run or
-//! check less, expectations that were altered, and changes to how the tests are run. Each finding
-//! blocks a task as a survivor does.
+//! Audits the tests of a change against those of its base (the code before the change). It reports
+//! tests that no longer run or check less, expectations that were altered, and changes to how the
+//! tests are run. Each finding blocks a task as a survivor (an uncaught fault) does.
 
 mod additions;
 mod cases;

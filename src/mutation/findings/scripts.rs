@@ -1,5 +1,5 @@
-//! Works out which of the project's scripts a check executes. Such a script counts as the test
-//! runner's configuration, and not as code to break.
+//! Works out which of the project's scripts a check (the test command) runs. Such a script counts
+//! as the test runner's configuration, and not as code to put faults into.
 
 use crate::{
     board::{ids::Oid, pattern::pattern},
@@ -9,8 +9,8 @@ use crate::{
 use anyhow::Result;
 use serde_json::Value;
 
-/// Returns a function that says whether `check` executes a path, directly or through a test script
-/// of `package.json`.
+/// Returns a predicate on paths: whether `check` runs that file as a script, directly or through a
+/// test script of `package.json`. `package.json` is read once, at `commit`.
 pub(in crate::mutation) fn is_started_by(
     git: &Git,
     commit: &Oid,
@@ -26,8 +26,8 @@ pub(in crate::mutation) fn is_started_by(
     Ok(move |path: &str| commands.iter().any(|command| runs_file(command, path)))
 }
 
-/// Whether the shell command `check` executes the script at `path`, as `sh run-tests.sh` and
-/// `./check` do, as against handing the file to a runner.
+/// Whether the shell command `check` runs the file at `path` as a script, as `sh run-tests.sh` and
+/// `./check` do. `pytest x.py` does not: it only hands `x.py` to a test runner.
 pub fn runs_file(check: &str, path: &str) -> bool {
     let mut folder = String::new();
     check.split(['\n', ';', '&', '|', '(', ')']).any(|command| {
@@ -43,8 +43,10 @@ pub fn runs_file(check: &str, path: &str) -> bool {
     })
 }
 
-/// The file that one simple command executes.
+/// The file that one simple command runs as a script.
 fn script(words: &[&str]) -> Option<String> {
+    // Words that may stand before the program: assignments, wrappers such as `timeout 60` or `uv
+    // run` with their options, and the shell's keywords.
     let wrapper = pattern!(
         r"^(\w+=.*|-.*|\d+[smh]?|env|exec|time|nice|timeout|command|npx|uv|poetry|run|if|then|do|!|\{)$"
     );
@@ -58,10 +60,13 @@ fn script(words: &[&str]) -> Option<String> {
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
         match *argument {
+            // The files that follow go to a module or a test runner: `python -m`, `node --test`.
             "-m" | "--test" => return None,
+            // The next word is itself a command, as in `sh -c`.
             "-c" | "-ec" | "-lc" => {
                 return script(&arguments.next()?.split_whitespace().collect::<Vec<_>>());
             }
+            // These take a value, which is not the script, as in `bash -o pipefail`.
             "-o" | "-eo" | "-euo" | "-r" | "--require" | "--import" | "-W" | "-X" => {
                 arguments.next();
             }

@@ -1,5 +1,5 @@
 //! Recognises the errors of compilers and module loaders in a run's output. They show that a break
-//! is unviable, and was not caught by a test.
+//! (a deliberate fault) is unviable, and was not caught by a test.
 
 use crate::board::pattern::pattern;
 

@@ -1,6 +1,6 @@
-//! Lets the warm runner start JUnit directly, without the cost of Maven or Gradle. During the
-//! switched build, a Java agent records how each JVM ran JUnit, and the XML reports say which tests
-//! it ran. This module turns both into commands that run selected tests.
+//! Lets the warm runner (a test runner kept alive) start JUnit directly, without the cost of Maven
+//! or Gradle. During the switched build, a Java agent records how each JVM ran JUnit, and the XML
+//! reports say which tests it ran. This module turns both into commands that run selected tests.
 
 use super::{
     programs::{Harness, Record, run},

@@ -1,6 +1,6 @@
-//! Records the test programs that `cargo test` and `go test` build, so that the warm runner can
-//! start them directly. It also lists each program's tests, and builds the command that runs only
-//! some.
+//! Records the test programs that `cargo test` and `go test` build, so that the warm runner (a test
+//! runner kept alive) can start them directly. It also lists each program's tests, and builds the
+//! command that runs only some.
 
 use crate::{board::pattern::pattern, process::invocation::Invocation};
 use anyhow::{Context, Result};

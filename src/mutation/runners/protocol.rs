@@ -1,5 +1,6 @@
-//! The messages between artel and a warm runner: a test runner that stays alive in a lab, and runs
-//! tests on request. `docs/architecture.md` says which files carry them.
+//! The messages between artel and a warm runner: a test runner that stays alive in a lab (a scratch
+//! worktree for tests), and runs tests on request. `docs/architecture.md` says which files carry
+//! them.
 //!
 //! Each is JSON on one line. Paths are relative to the lab.
 

@@ -1,5 +1,5 @@
-//! Runs one job of the warm runner for a switched build. It selects the break through
-//! `ARTEL_BREAK`, starts the requested tests, and writes their results as events.
+//! Runs one job of the warm runner for a switched build. It selects the break (the deliberate
+//! fault) through `ARTEL_BREAK`, starts the requested tests, and writes their results as events.
 
 use super::{
     jvm::{self, Jvm},

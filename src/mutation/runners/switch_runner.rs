@@ -1,7 +1,7 @@
-//! The warm runner for a switched build, which has all breaks compiled in. It is a hidden mode of
-//! this program, `--warm-runner`, that `switch/build.sh` starts inside the lab. For each job it
-//! starts the test programs or JVMs that the build recorded. If there are none, it runs the whole
-//! check, which then has nothing to compile.
+//! The warm runner for a switched build, which has all breaks (deliberate faults) compiled in. It
+//! is a hidden mode of this program, `--warm-runner`, that `switch/build.sh` starts inside the lab
+//! (the scratch worktree). For each job it starts the test programs or JVMs that the build
+//! recorded. If there are none, it runs the whole check, which then has nothing to compile.
 
 use super::{
     jvm::{self, Jvm},

@@ -1,5 +1,5 @@
 //! The result of one finished run of the tests. [`Checked::outcome`] holds the rules that turn a
-//! run with a break into caught, survived, timeout or unviable.
+//! run with a break (a deliberate fault) into caught, survived, timeout or unviable.
 
 use super::secrets::Secrets;
 use crate::{

@@ -1,6 +1,6 @@
-//! Runs a check in one lab, inside the sandbox, and parses the result. When the unbroken commit is
-//! red, this module also works out whether the commit, the lab, the sandbox or the environment is
-//! at fault.
+//! Runs a check in one lab (a scratch worktree for tests), inside the sandbox, and parses the
+//! result. When the unbroken commit is red, this module also works out whether the commit, the lab,
+//! the sandbox or the environment is at fault.
 
 use super::{
     checked::Checked,

@@ -1,5 +1,6 @@
-//! Confirms the catches that were made on the cold path. Each is repeated after control runs, which
-//! rule out flaky tests, outages, and tests that only read the source's text.
+//! Confirms the catches that were made on the cold path (the whole check each time). Each is
+//! repeated after control runs, which rule out flaky tests, outages, and tests that only read the
+//! source's text.
 
 use super::{
     checked::Checked,

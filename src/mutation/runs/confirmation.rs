@@ -1,6 +1,6 @@
 //! The round that confirms outcomes after the first tries. It repeats the warm runner's catches,
-//! runs the full check on survivors, and does any side jobs that need a lab. These share one round,
-//! so that no lab stands idle while another waits for a time-out.
+//! runs the full check on survivors, and does any side jobs that need a lab (a scratch worktree for
+//! tests). These share one round, so that no lab stands idle while another waits for a time-out.
 
 use super::{
     checked::Checked,

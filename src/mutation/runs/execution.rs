@@ -1,6 +1,6 @@
-//! Tracks the outcome of every break in an experiment, and makes the first try of each: in a warm
-//! runner, or with a run of the check. Breaks are identified by their index in the plan. The
-//! `confirmation` and `cold_repeats` modules add the methods that confirm outcomes.
+//! Tracks the outcome of every break (deliberate fault) in an experiment, and makes the first try
+//! of each: in a warm runner, or with a run of the check. Breaks are identified by their index in
+//! the plan. The `confirmation` and `cold_repeats` modules add the methods that confirm outcomes.
 
 use super::{
     checked::Checked,

@@ -1,6 +1,6 @@
 //! Masks secrets in test names and output. A test's name can quote a secret, and names are
 //! published on the board. Every value from the environment, or from a file that was copied into
-//! the lab, is treated as a possible secret.
+//! the lab (the tests' scratch worktree), is treated as a possible secret.
 
 use crate::board::pattern::pattern;
 use aho_corasick::{AhoCorasick, Match};

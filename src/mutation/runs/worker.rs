@@ -1,5 +1,5 @@
-//! The handle through which a job uses the lab that the worker pool has given it. Every run made
-//! through it is reported as progress.
+//! The handle through which a job uses the lab (the scratch worktree) that the worker pool has
+//! given it. Every run made through it is reported as progress.
 
 use super::{
     checked::Checked,

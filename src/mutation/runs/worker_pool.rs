@@ -1,6 +1,6 @@
-//! The pool of labs in which one experiment runs its jobs in parallel. The pool starts with one lab
-//! and grows when there is enough work. It shrinks back to one if the project's tests turn out to
-//! interfere with each other across labs.
+//! The pool of labs (scratch worktrees for tests) in which one experiment runs its jobs in
+//! parallel. The pool starts with one lab and grows when there is enough work. It shrinks back to
+//! one if the project's tests turn out to interfere with each other across labs.
 
 use super::{
     checked::Checked,

@@ -1,5 +1,5 @@
-//! Traces the compiler errors of a switched build back to the breaks that caused them, so that the
-//! build can be repeated without those.
+//! Traces the compiler errors of a switched build back to the breaks (deliberate faults) that
+//! caused them, so that the build can be repeated without those.
 
 use super::{
     diagnostics::Diagnostic,

@@ -1,5 +1,5 @@
 //! Parses the errors of rustc, Go, javac and kotlinc from the output of a build, so that `blame`
-//! can trace them to breaks.
+//! can trace them to breaks (deliberate faults).
 
 use crate::{board::pattern::pattern, mutation::ansi::strip_escapes};
 use serde_json::Value;

@@ -1,6 +1,6 @@
-//! Compiles many breaks into one build, a technique known as mutant schemata. Each break gets a
-//! copy of the code around it, and the variable `ARTEL_BREAK` selects the copy at run time. This
-//! module only transforms text: `runs::warm` writes the files and runs the build.
+//! Compiles many breaks (deliberate faults) into one build, a technique known as mutant schemata.
+//! Each break gets a copy of the code around it, and the variable `ARTEL_BREAK` selects the copy at
+//! run time. This module only transforms text: `runs::warm` writes the files and runs the build.
 
 mod blame;
 mod diagnostics;

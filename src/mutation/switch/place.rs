@@ -1,4 +1,4 @@
-//! Chooses the site, which is the code that is copied for a break.
+//! Chooses the site, which is the code that is copied for a break (a deliberate fault).
 //!
 //! A copy of a whole function body builds exactly when the break would build alone, so bodies are
 //! preferred. In a long function such copies cost the square of its length, so there a statement or

@@ -1,5 +1,5 @@
-//! Generates the text of a file with its breaks behind the switch. It records where each generated
-//! line comes from, so that compiler errors can be traced to breaks.
+//! Generates the text of a file with its breaks (deliberate faults) behind the switch. It records
+//! where each generated line comes from, so that compiler errors can be traced to breaks.
 
 use super::variant::{File, Variant};
 use std::{cmp::Reverse, ops::Range};

@@ -1,5 +1,5 @@
-//! Tests that compare breaks behind the switch with the same breaks built alone, using real
-//! compilers.
+//! Tests that compare breaks (deliberate faults) behind the switch with the same breaks built
+//! alone, using real compilers.
 
 use super::{
     super::splice::{Splice, spliced},

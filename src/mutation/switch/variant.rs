@@ -1,5 +1,5 @@
-//! The data that the steps of a switched build share: each file, and the copy that each break gets
-//! in it.
+//! The data that the steps of a switched build share: each file, and the copy that each break
+//! (deliberate fault) gets in it.
 
 use super::recipe::Recipe;
 use crate::mutation::{splice::Splice, syntax::Site};

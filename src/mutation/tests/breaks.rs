@@ -1,4 +1,4 @@
-//! Tests of supplied breaks, reverts and their patches.
+//! Tests of supplied breaks (deliberate faults), reverts and their patches.
 
 use super::*;
 use crate::{

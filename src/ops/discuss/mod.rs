@@ -1,5 +1,6 @@
 //! The `discuss` commands that change a discussion: opening it, reserving a place and getting its
-//! brief, handing in an answer, revising and deciding. The rules are in `crate::discussion`.
+//! brief (the participant's instructions), handing in an answer, revising and deciding. The rules
+//! are in `crate::discussion`.
 
 pub mod export;
 pub mod overview;

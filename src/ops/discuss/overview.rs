@@ -67,10 +67,10 @@ pub struct Discussions {
 
 impl Summary {
     pub(super) fn of(cx: &Context, discussion: &Discussion) -> Result<Summary> {
-        let (phase, lapse) =
+        let (phase, expiry) =
             (discussion.phase, Expiry::at(&cx.store.board()?, cx.store.clock.now())?);
         let reserved =
-            discussion.places.iter().filter(|place| place.seal.is_none() && lapse.keeps(place));
+            discussion.places.iter().filter(|place| place.seal.is_none() && expiry.keeps(place));
         let mut waits_on = Vec::from_iter(
             reserved
                 .map(|place| Waiting { who: Some(place.by.clone()), angle: place.angle.clone() }),
@@ -83,10 +83,7 @@ impl Summary {
         match decider {
             Some(who) => waits_on.push(Waiting { who: Some(who), angle: None }),
             None => waits_on.extend(
-                discussion
-                    .vacancies(lapse, |_| false)
-                    .into_iter()
-                    .map(|angle| Waiting { who: None, angle }),
+                discussion.vacancies(expiry).into_iter().map(|angle| Waiting { who: None, angle }),
             ),
         }
         let decision = discussion.decision.as_ref().map(|paper| &paper.says);

@@ -90,9 +90,9 @@ fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Part
         .into_iter()
         .map(|(role, angle)| Ok((cx.participants().name_for(&role)?, angle)))
         .collect::<Result<Vec<Participant>>>()?;
-    let lapse = Expiry::at(&cx.store.board()?, cx.store.clock.now())?;
-    let free =
-        discussion.vacancies(lapse, |holder| participants.iter().any(|(name, _)| name == holder));
+    let expiry = Expiry::at(&cx.store.board()?, cx.store.clock.now())?;
+    let free = discussion
+        .vacancies_for(expiry, |holder| participants.iter().any(|(name, _)| name == holder));
     participants.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));
     // If there are fewer places than participants, prefer those that already hold a place.
     participants.sort_by_key(|(name, _)| !discussion.places.iter().any(|place| place.by == *name));

@@ -1,6 +1,13 @@
 //! The gate in a clone. When git is about to move the target branch, its hook calls [`judge`],
 //! which works out what the move would bring in and applies the rule in `board::gate`. [`allow`]
 //! records the owner's exceptions.
+//!
+//! Three words are kept apart here:
+//!
+//! - An *allowed* commit is one for which the owner has recorded an exception.
+//! - The *trusted* commits are the tips whose history needs no judging: the target's tip, earlier
+//!   tips that the gate approved, the landed tip and the allowed commits.
+//! - An *accepted* commit is a trusted one or an ancestor of one.
 
 pub mod fsck;
 pub mod hooks;
@@ -119,14 +126,14 @@ fn decide(cx: &Context, name: &str, attempt: &Attempt) -> Result<()> {
 }
 
 /// Describes a move of the target from `old` to `new`. `trace` finds out whose work the arriving
-/// commits are. It is given those commits, and the trusted ones: `trusted`, `old`, the landed tip
-/// and the allowed commits.
+/// commits are. It is given those commits, and the trusted ones: the `approved` tips, `old`, the
+/// landed tip and the allowed commits.
 fn describe_move(
     store: &Store,
     board: &Board,
     old: Option<&Oid>,
     new: &Oid,
-    mut trusted: Vec<Oid>,
+    approved: Vec<Oid>,
     trace: impl FnOnce(Vec<Oid>, &[Oid]) -> Result<Vec<Arrival>>,
 ) -> Result<Move> {
     let git = store.repo.git();
@@ -135,6 +142,7 @@ fn describe_move(
     if !rewinds && landed.as_ref().map_or(Ok(false), |landed| git.contains(landed, new))? {
         return Ok(Move::CatchUp);
     }
+    let mut trusted = approved;
     trusted.extend(old.cloned().into_iter().chain(landed).chain(allowed_commits(store, board)?));
     let mut commits = git.commits_since([new], &trusted)?;
     drop_allowed_trees(store, board, &mut commits)?;
@@ -168,6 +176,8 @@ pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);
     let is_on_target = target.tip.as_ref().map_or(Ok(false), |tip| git.contains(tip, &commit))?;
     let is_in_base = target.base().map_or(Ok(false), |base| git.contains(base, &commit))?;
+    // The commit is on the owner's target, yet new tasks would start without it, as when it is
+    // unpushed on a shared board. Offer it, so that the crew builds on it too.
     let offer = (is_on_target && !is_in_base).then_some(Offer { commit: &commit });
     cx.act(Allow { commit: &commit, tree: &tree, reason, offer })
 }

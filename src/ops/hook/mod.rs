@@ -1,6 +1,6 @@
 //! `hook` handles one event from an agent client's hooks. It finds out which session the window
-//! belongs to, and then checks a tool call (`guard`), delivers new mail, or gives the agent its
-//! next job (`stop`).
+//! (the running client) belongs to, and then checks a tool call (`guard`), delivers new mail, or
+//! gives the agent its next job (`stop`).
 
 mod guard;
 mod outcome;

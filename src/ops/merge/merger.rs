@@ -1,5 +1,6 @@
-//! The merge queue. It runs the gate on a batch of verified tasks, and lands the batch if the run
-//! is green. A red batch is bisected, and the task at fault goes back to its holder.
+//! The merge queue. It runs the gate (the last test run) on a batch of verified tasks, and lands
+//! the batch if the run is green. A red batch is bisected, and the task at fault goes back to its
+//! holder.
 
 use super::stack::{Stack, combine};
 use crate::{

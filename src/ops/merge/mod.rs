@@ -1,6 +1,6 @@
-//! `merge` lands verified tasks. It stacks their commits on the base, and runs the gate on the
-//! exact tree that would land. It then records the merge on the board, and only after that moves
-//! the target branch.
+//! `merge` lands verified tasks. It stacks their commits on the base (where new work starts), and
+//! runs the gate (the last test run) on the exact tree that would land. It then records the merge
+//! on the board, and only after that moves the target branch.
 
 mod merger;
 pub(super) mod stack;

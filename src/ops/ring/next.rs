@@ -1,5 +1,6 @@
-//! `next` is the command that an agent runs in a loop. It makes a tick, and then names the one
-//! thing that the session should do now, waiting for one if asked to.
+//! `next` is the command that an agent runs in a loop. It makes a tick (a round of liveness
+//! checks), and then names the one thing that the session should do now, waiting for one if asked
+//! to.
 
 pub use super::instructions::Next;
 

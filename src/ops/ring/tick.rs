@@ -1,6 +1,6 @@
-//! `tick` makes one round of the ring's checks. It reads the other sessions' beats, wakes silent
-//! sessions or takes over their work, closes overdue questions, and moves a lagging target. The
-//! duties are decided by `ring::watch`.
+//! `tick` makes one round of the checks by which sessions watch each other (the ring). It reads the
+//! other sessions' heartbeats, wakes silent sessions or takes over their work, closes overdue
+//! questions, and moves a lagging target. The duties are decided by `ring::watch`.
 
 use super::{
     alarm::{Alarm, run_alarm},

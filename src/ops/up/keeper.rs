@@ -2,8 +2,9 @@
 //! launches the agent, and decides from the result whether to wait, retry or give up. The policy
 //! for retries is in `ring::pacing`.
 //!
-//! The keeper beats only while the session is idle. During a run only the agent's activity beats,
-//! and during a pause nothing does, so the ring takes over the work of an agent that is stuck.
+//! The keeper writes heartbeats only while the session is idle. During a run only the agent's
+//! activity writes them, and during a pause nothing does, so the ring (sessions watching each
+//! other) takes over the work of an agent that is stuck.
 
 use super::{
     progress::{self, Writes},

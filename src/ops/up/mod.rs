@@ -1,5 +1,5 @@
-//! `up` starts a crew, with one keeper for each session that runs its agent whenever it has work.
-//! `down` stops the crew.
+//! `up` starts a crew, with one keeper (supervisor process) for each session that runs its agent
+//! whenever it has work. `down` stops the crew.
 //!
 //! Keepers run while the file of [`CrewOptions`] exists, and each holds a lock for as long as it or
 //! its agent lives. So `down` removes that file and waits for the locks, and needs no pids or

@@ -1,5 +1,6 @@
-//! Tells a keeper whether its agent made progress. It reads marks from the board and the session's
-//! worktree: values, such as a task's stage or a commit's tree, that are new only if work was done.
+//! Tells a keeper (a session's supervisor process) whether its agent made progress. It reads marks
+//! from the board and the session's worktree: values, such as a task's stage or a commit's tree,
+//! that are new only if work was done.
 
 use crate::{
     board::{

@@ -1,5 +1,6 @@
-//! Runs a session's agent once, for its keeper. It builds the prompt and the environment, follows
-//! the agent's output, and stops an agent that has been silent for too long.
+//! Runs a session's agent once, for its keeper (its supervisor process). It builds the prompt and
+//! the environment, follows the agent's output, and stops an agent that has been silent for too
+//! long.
 
 use super::state::{CrewOptions, KeeperFiles};
 use crate::{

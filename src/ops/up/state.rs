@@ -1,5 +1,6 @@
-//! The files through which `up`, `down` and the keepers communicate: the crew's options, and each
-//! keeper's lock, log and retry state. They are local to the clone.
+//! The files through which `up`, `down` and the keepers (the sessions' supervisor processes)
+//! communicate: the crew's options, and each keeper's lock, log and retry state. They are local to
+//! the clone.
 
 use crate::{
     board::ids::Name,

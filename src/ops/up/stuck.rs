@@ -1,5 +1,5 @@
-//! Lists the jobs on which this clone's keepers keep failing, for `report` and `watch` to show to
-//! the owner.
+//! Lists the jobs on which this clone's keepers (the sessions' supervisor processes) keep failing,
+//! for `report` and `watch` to show to the owner.
 
 use super::state::{KeeperFiles, is_running};
 use crate::{

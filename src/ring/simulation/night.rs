@@ -1,5 +1,5 @@
 //! The simulation's main loop. It plays a script one minute at a time, and stands in for the clock,
-//! the beats and the store.
+//! the heartbeats and the store.
 
 use super::{
     referee::Referee,

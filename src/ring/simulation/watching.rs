@@ -1,4 +1,4 @@
-//! A simulated session's tick: it checks the others' beats, and takes over what has stalled.
+//! A simulated session's tick: it checks the others' heartbeats, and takes over what has stalled.
 
 use super::Night;
 use crate::ring::{

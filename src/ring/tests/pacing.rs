@@ -1,4 +1,4 @@
-//! A keeper's pace, on a virtual clock.
+//! The pace of a keeper (a session's supervisor process), on a virtual clock.
 
 use crate::{
     board::{

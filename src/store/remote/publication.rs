@@ -1,5 +1,6 @@
-//! Keeps the owner's unpushed commits from reaching the remote. Pushing a pin publishes all the
-//! history behind it, so every pin on a shared board must pass the check here.
+//! Keeps the owner's unpushed commits from reaching the remote. Pushing a pin (a commit keeping
+//! work reachable) publishes all the history behind it, so every pin on a shared board must pass
+//! the check here.
 
 use super::{Link, Remote, mirror_ref};
 use crate::{

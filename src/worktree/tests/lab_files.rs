@@ -1,5 +1,5 @@
-//! Tests of what a lab keeps between runs, what it discards for a fresh start, and how it recovers
-//! from a break.
+//! Tests of what a lab (a scratch worktree for tests) keeps between runs, what it discards for a
+//! fresh start, and how it recovers from a break (a deliberate fault).
 
 use super::*;
 

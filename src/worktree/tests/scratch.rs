@@ -1,4 +1,4 @@
-//! Tests of the labs that `probe` uses, which need no board.
+//! Tests of the labs (scratch worktrees for tests) that `probe` uses, which need no board.
 
 use super::*;
 use crate::worktree::scratch::Scratch;

@@ -1,5 +1,5 @@
-//! Runs or lists the base's tests in a warm runner. The test audit uses this to avoid whole runs of
-//! the check.
+//! Runs or lists the tests of the base (the code before the change) in a warm runner. The test
+//! audit uses this to avoid whole runs of the check.
 
 use super::{
     super::{checked::Checked, worker::Worker},

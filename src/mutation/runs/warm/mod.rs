@@ -1,6 +1,6 @@
-//! The warm path: breaks are tried in a test runner that stays alive, with only the tests that
-//! reach the broken code. This module makes each first try and keeps its result. Anything doubtful
-//! is left to the real check; `docs/speed.md` explains the design.
+//! The warm path: breaks (deliberate faults) are tried in a test runner that stays alive, with only
+//! the tests that reach the broken code. This module makes each first try and keeps its result.
+//! Anything doubtful is left to the real check; `docs/speed.md` explains the design.
 //!
 //! Breaks are identified by their index in the plan, and tests by their index in the survey.
 

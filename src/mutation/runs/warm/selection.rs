@@ -1,5 +1,5 @@
-//! Selects the tests to try a break with, and orders them so that the likeliest catch comes first.
-//! It uses the survey's coverage and timings, and the catches so far.
+//! Selects the tests to try a break (a deliberate fault) with, and orders them so that the
+//! likeliest catch comes first. It uses the survey's coverage and timings, and the catches so far.
 
 use super::survey::Survey;
 use crate::process::threads::locked;

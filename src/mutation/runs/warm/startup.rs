@@ -1,6 +1,6 @@
 //! Starts a warm runner and validates it before any result is trusted. The runner must pass the
-//! unbroken tests, and must fail under a trap, which is a break that throws as soon as it is
-//! reached. This rejects a runner that tests a stale build or an installed copy.
+//! unbroken tests, and must fail under a trap, which is a deliberate fault that throws as soon as
+//! it is reached. This rejects a runner that tests a stale build or an installed copy.
 
 use super::{
     super::{
