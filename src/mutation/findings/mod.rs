@@ -14,8 +14,8 @@ mod tests;
 pub(super) use additions::{changed_cases, only_gains_cases};
 pub(super) use cases::has_cases;
 pub use runner_files::is_runner_change;
-pub(super) use scripts::is_started_by;
 pub use scripts::runs_file;
+pub(super) use scripts::script_predicate;
 
 use super::{
     breaks::short_id,
@@ -63,7 +63,7 @@ impl<'a> TestAudit<'a> {
         full: &'a Checked,
     ) -> Result<Self> {
         let ExperimentSpec { change, check, .. } = *spec;
-        let is_script = is_started_by(git, &change.commit, check)?;
+        let is_script = script_predicate(git, &change.commit, check)?;
         let affects_the_runner = |pair: &&Pair| {
             let [old, new] = [pair.old_text(), pair.new_text()].map(|it| it.map(|text| &**text));
             old.is_some() && is_script(&pair.path) && !change.paths.tests.covers(&pair.path)

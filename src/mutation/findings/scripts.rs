@@ -11,7 +11,7 @@ use serde_json::Value;
 
 /// Returns a predicate on paths: whether `check` runs that file as a script, directly or through a
 /// test script of `package.json`. `package.json` is read once, at `commit`.
-pub(in crate::mutation) fn is_started_by(
+pub(in crate::mutation) fn script_predicate(
     git: &Git,
     commit: &Oid,
     check: &str,

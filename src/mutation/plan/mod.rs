@@ -24,7 +24,7 @@ use super::{
     breaks::{self, Break},
     change::Change,
     exemptions::Rule,
-    findings::is_started_by,
+    findings::script_predicate,
 };
 use crate::{board::card::TaskKind, git::Git};
 use anyhow::Result;
@@ -47,7 +47,7 @@ pub(super) fn build(
 ) -> Result<BreakPlan> {
     let mut plan = BreakPlan::new(kind);
     let mut comparisons = Vec::new();
-    let is_script = is_started_by(git, &change.commit, check)?;
+    let is_script = script_predicate(git, &change.commit, check)?;
     let examined = if kind == TaskKind::Docs { &[][..] } else { &change.code };
     for (pair, exemption) in moves::paired(examined, &mut plan.moved_modules) {
         let is_runner = pair.old.is_some() && is_script(&pair.path);
