@@ -1,7 +1,8 @@
 #!/bin/sh
-# Tests the mutants that `cargo mutants` makes of one module of the pure rules, with its own tests.
+# Tests the mutants that `cargo mutants` makes of one module of the pure rules, with its own tests
+# and those of `conformance`.
 #
-# usage: benches/mutants/rules.sh OUT_DIR board|ring|night|discussion [-F REGEX]
+# usage: benches/mutants/rules.sh OUT_DIR board|ring|night|discussion|conformance [-F REGEX]
 #
 # The rules import nothing from the layers above, so they are copied into a crate of their own, which
 # builds many times faster than the whole. `switch.rs` does the rest.
@@ -18,28 +19,10 @@ cd "$crate"
 cp -R "$source/Cargo.lock" "$source/fixtures" .
 cp "$source/benches/mutants/switch.rs" examples/switch/main.rs
 cp "$source/benches/mutants/reach.rs" examples/switch
-modules=board
-[ "$module" = board ] || modules="board discussion night ring"
-for name in $modules; do
+for name in board conformance discussion night ring; do
     cp -R "$source/src/$name" src
     echo "pub mod $name;"
 done >src/lib.rs
-
-# leave_out PATTERN PATH: the test modules that match are not compiled.
-leave_out() {
-    find "$2" -name '*.rs' | while read -r file; do
-        sed -E "s/^mod $1/#[cfg(false)] &/" "$file" >edited && mv edited "$file"
-    done
-}
-if [ "$module" != board ]; then
-    # Of the other modules' tests, only the board's fixture is needed.
-    leave_out '[a-z_]+;' src/board/tests
-    for name in $modules; do
-        [ "$name" = "$module" ] || leave_out 'tests[ ;]' "src/$name"
-    done
-    # Whole nights are too slow to play for each mutant.
-    leave_out 'simulation;' src/ring
-fi
 {
     printf '[package]\nname = "rules"\nedition = "2024"\n[profile.dev]\ndebug = false\n'
     printf '[profile.dev.package."*"]\nopt-level = 1\n[dependencies]\n'
@@ -52,4 +35,5 @@ fi
 
 export RUST_BACKTRACE=0
 cargo build --quiet --example switch
-exec target/debug/examples/switch "$module::" --file "src/$module/**" "$@"
+# Whole nights and random boards are too slow to play for each mutant.
+exec target/debug/examples/switch "$module:: conformance:: --skip simulation:: --skip random::" --file "src/$module/**" "$@"

@@ -17,7 +17,7 @@ cd "$copy"
 sed 's/^ *"CARGO_HOME",/& "MUTANT", "REACHED",/' tests/artel/world.rs >edited
 mv edited tests/artel/world.rs
 export RUST_BACKTRACE=0
-export THROUGH="asking:: copies:: crew:: faults::arrivals faults::damage fitting:: fsck:: pace::a_replay
+export THROUGH="asking:: card_cache:: crew:: faults::arrivals faults::damage fitting:: fsck:: pace::a_replay
     planning:: remote:: ring:: running:: server:: shift:: signatures:: storage::
     --skip 200_rounds --skip remote::servers --skip a_long_build"
 cargo build --quiet --example switch

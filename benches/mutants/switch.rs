@@ -2,7 +2,7 @@
 //!
 //! Each function gets a copy of its body for each of its mutants, and `MUTANT` says which copy runs.
 //! A copy that does not compile is an unviable mutant. The scripts beside this run it in a scratch
-//! crate, whose sources it rewrites. The arguments are a filter for the library's tests, and flags for
+//! crate, whose sources it rewrites. The arguments are the filters for the library's tests as one word, and flags for
 //! the listing; `THROUGH` holds filters for integration tests.
 
 mod reach;
@@ -175,7 +175,9 @@ fn one_by_one<'a>(mutants: &[&'a Mutant], filter: &str) -> Result<Vec<(&'static 
     Command::new("cargo")
         .args(["mutants", "--in-place", "--cap-lints=true", "--cargo-arg=--lib"])
         .args(mutants.iter().flat_map(only))
-        .args(["--", filter])
+        .arg("--")
+        .arg("--")
+        .args(filter.split_whitespace())
         .status()?;
     for outcome in ["caught", "missed", "timeout", "unviable"] {
         let names = fs::read_to_string(format!("mutants.out/{outcome}.txt"))?;
@@ -238,7 +240,8 @@ fn build(places: &Places) -> Result<Result<String, BTreeSet<usize>>> {
 /// Runs the tests up to the first that fails.
 fn test(binary: &str, filter: &str, mutant: Option<usize>) -> Result<&'static str> {
     let mut tests = Command::new("timeout")
-        .args([LONGEST_SECONDS, binary, filter, "--test-threads=1"])
+        .args([LONGEST_SECONDS, binary, "--test-threads=1"])
+        .args(filter.split_whitespace())
         .envs(mutant.map(|id| ("MUTANT", id.to_string())))
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

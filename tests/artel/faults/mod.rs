@@ -3,6 +3,7 @@
 mod arrivals;
 mod damage;
 mod fuzz;
+mod interrupted_checkout;
 #[cfg(target_os = "linux")]
 mod kills;
 mod limits;
@@ -10,7 +11,6 @@ mod packing;
 mod scenes;
 mod state;
 mod steps;
-mod torn;
 mod tracing;
 
 use crate::world::{Place, World, printed};

@@ -5,7 +5,7 @@ use crate::world::{Shift, World};
 use std::{fs, os::unix::process::ExitStatusExt};
 
 /// Lands two files, and has git and its command killed when the second is to be written.
-fn torn() -> Shift {
+fn interrupted() -> Shift {
     let shift = Shift::start();
     shift.verified(&shift.one, "alpha");
     let die = "set -- $(ps -o ppid= -p $PPID 2>/dev/null || cut -d' ' -f4 /proc/$PPID/stat)
@@ -22,7 +22,7 @@ fn torn() -> Shift {
 
 #[test]
 fn a_half_moved_checkout_is_mended_and_the_owners_own_edits_stay() {
-    let Shift { owner, lead, world: _world, .. } = torn();
+    let Shift { owner, lead, world: _world, .. } = interrupted();
     owner.write("src/base.txt", "mine\n");
     fs::remove_file(owner.dir.join("tests/base.sh")).unwrap();
     lead.ok(&["tick"]);
@@ -32,7 +32,7 @@ fn a_half_moved_checkout_is_mended_and_the_owners_own_edits_stay() {
 
 #[test]
 fn a_file_that_the_owner_changed_after_the_kill_is_not_taken_for_gits() {
-    let Shift { owner, lead, world: _world, .. } = torn();
+    let Shift { owner, lead, world: _world, .. } = interrupted();
     owner.write("src/alpha.txt", "alp");
     lead.ok(&["tick"]);
     assert_eq!(owner.read("src/alpha.txt"), "alp");
