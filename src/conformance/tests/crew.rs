@@ -1,4 +1,4 @@
-//! Who may change the crew, the settings, and how the board is shared.
+//! Who may change the crew and the settings.
 
 use super::*;
 use crate::board::{
@@ -9,7 +9,6 @@ use crate::board::{
     membership::{Join, Leave},
     refusal::Kind,
     settings::Configure,
-    sharing::{CloneId, MoveName, Share},
     tests::refused,
 };
 
@@ -106,8 +105,10 @@ fn nobody_writes_an_unknown_file_unless_it_stays_as_it_was() {
 }
 
 #[test]
-fn the_owner_shares_the_board_and_a_session_moves_only_its_own_name() {
-    let share = Share { clone: &CloneId("a".into()), offered: None };
-    let shared = Scene::new().allows_rule("owner", "owner", share);
-    shared.allows_rule("one", "one", MoveName { clone: &CloneId("b".into()) });
+fn a_refusal_names_the_first_three_files() {
+    for (files, why) in [("abc", "change a, b, c: no"), ("abcd", "change a, b, c and more: no")] {
+        Scene::new().allows(NOBODY, why, |scene| {
+            files.chars().for_each(|file| scene.board.records_mut().put(&file.to_string(), 1))
+        });
+    }
 }

@@ -3,8 +3,10 @@
 
 mod crew;
 mod evidence;
+mod first_format;
 mod ledger;
 mod random;
+mod sharing;
 mod talk;
 mod tasks;
 

@@ -10,7 +10,7 @@ use crate::{
         state::{Discussion, Phase},
         steering::{OpenDiscussion, Opening},
         taking_part::HandIn,
-        tests::{design, room::Room},
+        tests::{design, fixture, room::Room},
     },
     ring::{
         mail::Letter,
@@ -113,6 +113,17 @@ fn anyone_opens_a_discussion_and_nobody_moves_it_on_or_removes_it_by_hand() {
     open.allows(NOBODY, "may not decide csv", |it| {
         it.board.records_mut().put(path, at(Phase::Decided))
     });
+}
+
+#[test]
+fn a_discussions_item_for_the_owner_may_be_in_other_words() {
+    let mut room = Room::at(Phase::Audit);
+    room.audit("eve", "security", &fixture("en/audit-security")).unwrap();
+    let old = room.board.clone();
+    room.audit("fay", "cost", &fixture("en/audit-cost")).unwrap();
+    let reword = |queue: &mut Queue| queue.items[0].text = "Please decide.".into();
+    room.board.records_mut().update(QUEUE, reword).unwrap();
+    check(&old, &room.board, &name("fay"), &room.board.changed_since(&old)).unwrap();
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! Who may add a task, move it from state to state, and change what it is.
 
 use super::*;
-use crate::board::{
-    card::{Remark, TaskKind},
-    card_path,
-    claiming::{Assign, Release, WidenScope},
-    importing::{Entry, Import},
-    planning::DropTask,
-    tests::titled,
+use crate::{
+    board::{
+        card::{Remark, TaskKind},
+        card_path,
+        claiming::{Assign, Release, WidenScope},
+        importing::{Entry, Import},
+        planning::DropTask,
+        refusal::Kind,
+        span::Span,
+        tests::{refused, titled},
+    },
+    ring::{takeover::Rescue, watch::Silence},
 };
 
 fn take(card: &mut Card) {
@@ -105,6 +110,14 @@ fn the_holder_or_the_coordinator_gives_a_task_up_and_a_finished_one_stays_so() {
 }
 
 #[test]
+fn a_member_frees_the_task_of_a_silent_session_on_its_own_word() {
+    let silence = &Silence { name: name("one"), beat: None, length: Span::minutes(30) };
+    let rescue = Rescue { silence, beat: None, id: TASK, work: None };
+    with_task(Claimed).allows_rule("two", "two", rescue.clone());
+    refused(with_task(Claimed).act("new", rescue), Kind::Refused, "not on the crew");
+}
+
+#[test]
 fn a_task_changes_hands_only_by_a_claim_and_one_that_is_free_has_no_holder_or_submission() {
     let submitted = with_task(Submitted);
     submitted.refuses_card("", |card| card.holder = Some(name("two")));
@@ -167,9 +180,18 @@ fn the_owner_clears_a_sessions_check_by_naming_its_own_again() {
 }
 
 #[test]
+fn an_edit_that_names_the_same_dependency_again_is_accepted() {
+    let mut scene = with_task(Open);
+    let [second, third] = [(); 2].map(|()| scene.add_after(&[TASK]));
+    let draft = &Draft { after: Some(vec![TASK]), ..titled("Renamed") };
+    let edited = scene.allows_rule(LEADS, "lead", EditTask { id: second, draft });
+    assert_eq!(edited.card(TASK).blocks, [third, second]);
+}
+
+#[test]
 fn an_import_that_skips_ids_is_refused() {
     Scene::new().allows(NOBODY, "import tasks in this way", |scene| {
-        for (id, after) in [(1, vec![TaskId(9)]), (9, Vec::new())] {
+        for (id, after) in [(1, vec![TaskId(3), TaskId(9)]), (9, Vec::new())] {
             let card = Card::new(TaskId(id), id.to_string());
             scene.board.save(&Card { origin: Some(id.to_string()), after, ..card }).unwrap();
         }

@@ -37,7 +37,7 @@ use anyhow::Result;
 use room::{OPENER, Room, csv};
 use std::sync::LazyLock;
 
-fn fixture(name: &str) -> String {
+pub(crate) fn fixture(name: &str) -> String {
     let root = env!("CARGO_MANIFEST_DIR");
     std::fs::read_to_string(format!("{root}/fixtures/discussion/{name}.md")).unwrap()
 }
