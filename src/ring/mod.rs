@@ -12,6 +12,4 @@ pub mod voting;
 pub mod watch;
 
 #[cfg(test)]
-mod simulation;
-#[cfg(test)]
 pub(crate) mod tests;

@@ -5,6 +5,7 @@ mod next;
 mod owner;
 mod pacing;
 mod questions;
+mod simulation;
 mod takeover;
 mod watch;
 
