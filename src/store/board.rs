@@ -82,7 +82,7 @@ impl Store {
         is_live: impl Fn(&Config, &Name) -> bool,
         mut choose: impl FnMut(&Board) -> Result<(Name, O)>,
     ) -> Result<O::Output> {
-        let rule = |board: &mut Board| {
+        let mut rule = |board: &mut Board| {
             board.upgrade()?;
             let ((by, operation), config) = (choose(board)?, board.config()?);
             let is_live = &|name: &Name| is_live(&config, name);
@@ -90,10 +90,6 @@ impl Store {
                 operation.apply(board, Actor { name: &by, now: self.clock.now(), is_live })?;
             Ok((by, result))
         };
-        self.commit_rule(rule)
-    }
-
-    fn commit_rule<T>(&self, mut rule: impl FnMut(&mut Board) -> Result<(Name, T)>) -> Result<T> {
         let lock = self.lock_ref(BOARD_REF)?;
         if let Some(link) = self.remote().link()? {
             return self.remote().write_shared(&link, lock, rule);
