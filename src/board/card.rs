@@ -139,6 +139,12 @@ pub struct Card {
     pub rejections: u32,
     #[serde(default, skip_serializing_if = "is_zero")]
     pub inconclusive: u32,
+    /// How often `merge` has sent it back.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failed_merges: u32,
+    /// Files that its holder has asked for, and that another task held then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wants: Vec<Glob>,
     /// It is parked until the owner answers, and nobody else can open it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub escalated: bool,
@@ -228,6 +234,8 @@ impl Card {
             round: 0,
             rejections: 0,
             inconclusive: 0,
+            failed_merges: 0,
+            wants: Vec::new(),
             escalated: false,
             origin: None,
             imported: false,
@@ -290,6 +298,7 @@ impl Card {
         self.holder = None;
         self.lease = None;
         self.submission = None;
+        self.wants.clear();
         self.reason = reason.map(str::to_owned).or(self.reason.take());
     }
 }

@@ -75,6 +75,14 @@ pub struct Run {
     pub summary: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
+    /// The known failures: tests that fail here and on the base alike, and so count against nobody.
+    /// Set only on a run of unbroken code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_failures: Vec<String>,
+    /// The flaky tests: those that failed, and then passed on the same tree. Set only on a run of
+    /// unbroken code, where it includes the tests that flaked later in the same experiment.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flaky: Vec<String>,
     pub millis: u64,
     /// The SHA-256 of the output, which also names the log file.
     pub sha256: String,
@@ -95,6 +103,21 @@ impl Run {
             false => format!("{} (failing: {})", self.summary, listed(&self.failing)),
         }
     }
+}
+
+/// Why a base is too red for its failures to be set aside by name. The cause is then taken to be the
+/// environment, such as a service that is down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display)]
+pub enum Breakdown {
+    #[strum(to_string = "it does not build")]
+    NoBuild,
+    /// Over half of the tests fail, and at least five.
+    #[strum(to_string = "most of its tests fail")]
+    MostFail,
+    #[strum(to_string = "the check fails, and names no failing test")]
+    Unnamed,
 }
 
 /// One break, and the result of running the check on it.

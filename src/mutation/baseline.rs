@@ -16,7 +16,7 @@ use super::{
     },
     spec::{ExperimentSpec, Extent},
 };
-use crate::{project::cargo, worktree::lab::Labs};
+use crate::{board::evidence::Breakdown, project::cargo, worktree::lab::Labs};
 use anyhow::Result;
 
 /// With more breaks than this, the first lab starts its own warm runner while the second lab is
@@ -139,7 +139,7 @@ pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
     let (baseline, ending) = match judged {
         Judged::Green(green) => return Ok(green),
         Judged::Red(red) => (red, Ending::Red),
-        Judged::BaseRed(red) => (red, Ending::BaseRed),
+        Judged::BaseRed(red) => (red, Ending::BaseRed(Breakdown::Unnamed)),
     };
     Err(Box::new(Report::without_trials(baseline, ending)))
 }

@@ -3,7 +3,7 @@
 use super::runs::checked::Checked;
 use crate::board::{
     account::Account,
-    evidence::{Evidence, Trial},
+    evidence::{Breakdown, Evidence, Trial},
     ids::Name,
 };
 
@@ -57,7 +57,7 @@ pub enum Ending {
     /// The unbroken commit is red.
     Red,
     /// The unbroken commit is red, and so is its base.
-    BaseRed,
+    BaseRed(Breakdown),
     /// The check is flaky. The text says what was seen.
     Inconclusive(String),
 }

@@ -21,6 +21,9 @@ pub struct ExperimentSpec<'a> {
     pub task: Option<TaskId>,
     /// Forbids warm runners, as `--cold` does.
     pub is_cold: bool,
+    /// The tests that have flaked before. A failure of one is repeated more often before it counts,
+    /// and is never excused for being listed here.
+    pub flaked_before: &'a [String],
 }
 
 /// How much of a verification to do.
@@ -49,6 +52,7 @@ impl<'a> ExperimentSpec<'a> {
             recorded: &[],
             task: None,
             is_cold: false,
+            flaked_before: &[],
         }
     }
 

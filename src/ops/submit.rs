@@ -207,7 +207,7 @@ pub(super) fn committed_change(
 fn refusal_for(report: &Report) -> Option<Error> {
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
     match (&report.ending, survivor) {
-        (Ending::BaseRed, _) => Some(base_is_red(&report.baseline)),
+        (Ending::BaseRed(_), _) => Some(base_is_red(&report.baseline)),
         (Ending::Red, _) => Some(Kind::Failed.because(
             format!("the check is red: {}", excerpt(&report.baseline)),
             "fix it, commit, and submit again",

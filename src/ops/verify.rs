@@ -106,7 +106,7 @@ fn examine(
 
     let output = matches!(report.ending, Ending::Red).then(|| excerpt(&report.baseline));
     let finding = match &report.ending {
-        Ending::BaseRed => return Err(base_is_red(&report.baseline)),
+        Ending::BaseRed(_) => return Err(base_is_red(&report.baseline)),
         Ending::Red => Finding::Red(format!("the check is red: {}", report.baseline.run.brief())),
         Ending::Inconclusive(why) => Finding::Inconclusive(why.clone()),
         Ending::Complete => Finding::Evidence(report.evidence(&cx.me)),

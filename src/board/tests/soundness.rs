@@ -50,6 +50,8 @@ fn noted() -> (Card, Vec<Note>) {
     });
     let (command, summary, sha256) = Default::default();
     let run = Run {
+        known_failures: Vec::new(),
+        flaky: Vec::new(),
         command,
         exit: Some(0),
         summary,

@@ -75,6 +75,8 @@ fn a_refusal_keeps_its_kind_and_hint_under_context_and_any_other_error_is_the_en
 fn a_red_run_is_summed_up_with_its_failing_tests() {
     let (command, summary, sha256) = ("make".into(), "2 failed".into(), "0123456789abcdef".into());
     let run = Run {
+        known_failures: Vec::new(),
+        flaky: Vec::new(),
         command,
         exit: Some(1),
         summary,

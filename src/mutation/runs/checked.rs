@@ -111,6 +111,8 @@ impl Checked {
                 exit,
                 summary,
                 failing,
+                known_failures: Vec::new(),
+                flaky: Vec::new(),
                 millis,
                 sha256: log.sha256,
                 confinement: None,

@@ -1,14 +1,36 @@
 //! Runs the gate: the last test run that `merge` makes on the exact tree that is about to land.
 
-use super::{
-    checked::Checked,
-    checker::{Judged, LabReader},
-};
+use super::{checked::Checked, checker::LabReader};
 use crate::{
-    board::{evidence::Run, ids::Oid},
+    board::{
+        config::Config,
+        evidence::{Breakdown, Run},
+        ids::Oid,
+    },
     worktree::lab::Labs,
 };
 use anyhow::Result;
+
+/// What a gate run is about.
+#[derive(Clone, Copy)]
+pub struct GateSpec<'a> {
+    /// What would land. It may be the base itself.
+    pub commit: &'a Oid,
+    pub base: &'a Oid,
+    pub commands: &'a [String],
+    pub config: &'a Config,
+    /// As in `ExperimentSpec`.
+    pub flaked_before: &'a [String],
+}
+
+/// Whether a commit may land.
+pub enum Gate {
+    /// It may. Each command's run names its known failures and flaky tests.
+    Green(Vec<Run>),
+    Red(Box<Checked>),
+    /// The base is too red for anything to be said about the commit.
+    BaseRed(Box<Checked>, Breakdown),
+}
 
 /// Runs the gate: with no break and no sandbox, in a lab that is as a fresh clone would be.
 pub struct GateChecker<'a>(LabReader<'a>);
@@ -37,20 +59,25 @@ impl<'a> GateChecker<'a> {
         Ok(Ok(runs))
     }
 
-    /// Tells whose fault a red run on `commit` is, by running `on_base` on `base`.
-    pub fn blame(
-        &mut self,
-        red: Checked,
-        commit: &Oid,
-        base: &Oid,
-        on_base: &str,
-    ) -> Result<Judged> {
-        if self.0.is_commit_at_fault(&red, commit, base, on_base)? {
-            return Ok(Judged::Red(red));
+    /// Runs the gate, and after a red run finds out whose fault that is.
+    pub fn judge(&mut self, spec: GateSpec) -> Result<Gate> {
+        let GateSpec { commit, base, commands, config, .. } = spec;
+        let red = match self.check(commit, commands)? {
+            Ok(runs) => return Ok(Gate::Green(runs)),
+            Err(red) => red,
+        };
+        // A task's own check may name tests that the base lacks, so the board's is run in its place.
+        let command = &red.run.command;
+        let is_own = config.gate.as_ref() != Some(command);
+        let on_base = config.check.clone().filter(|_| is_own).unwrap_or(command.clone());
+        if self.0.is_commit_at_fault(&red, commit, base, &on_base)? {
+            return Ok(Gate::Red(red.into()));
         }
-        Ok(match self.check(base, &[on_base.into()])? {
-            Ok(_) => Judged::Red(red),
-            Err(before) => Judged::blamed(red, &before),
+        Ok(match self.check(base, &[on_base])? {
+            Err(before) if !before.found_no_tests() => {
+                Gate::BaseRed(red.into(), Breakdown::Unnamed)
+            }
+            _ => Gate::Red(red.into()),
         })
     }
 }

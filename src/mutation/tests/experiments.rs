@@ -2,7 +2,9 @@
 
 use super::*;
 use crate::mutation::experiment::Ending;
-use {BreakKind::*, Outcome::*, Status::*};
+use BreakKind::*;
+use Outcome::*;
+use Status::*;
 
 /// Changes lines 1, 3, 5 and 7 of `code`, from `old` to `a`, `b`, `c` and `d`.
 fn four_hunks(scene: &Scene) -> Change {
@@ -155,7 +157,10 @@ fn a_test_that_reads_the_source_catches_nothing_whether_or_not_it_has_a_name() {
 fn a_red_commit_gets_no_breaks() {
     let scene = Scene::new();
     let change = four_hunks(&scene);
-    for (check, ending) in [("grep old code", Ending::Red), ("false", Ending::BaseRed)] {
+    for (check, ending) in [
+        ("grep old code", Ending::Red),
+        ("false", Ending::BaseRed(crate::board::evidence::Breakdown::Unnamed)),
+    ] {
         let report = scene.run(spec(&change, check));
         assert_eq!((report.ending, report.trials.len()), (ending, 0));
     }

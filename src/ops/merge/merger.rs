@@ -14,7 +14,7 @@ use crate::{
         order::Registries,
         submitting::{RegistryFiles, sort_files},
     },
-    mutation::runs::{checked::Checked, checker::Judged, gate::GateChecker},
+    mutation::runs::gate::{Gate, GateChecker, GateSpec},
     ops::{
         Context,
         failed_check::{base_is_red, excerpt},
@@ -44,11 +44,6 @@ pub(super) struct Merger<'a> {
     pub merged: Vec<Card>,
     pub rework: Vec<Card>,
     pub red: Vec<RedGate>,
-}
-
-enum Gate {
-    Green(Vec<Run>),
-    Red(Box<Checked>),
 }
 
 impl<'a> Merger<'a> {
@@ -94,7 +89,6 @@ impl<'a> Merger<'a> {
                         }
                     }
                     (Gate::Red(checked), [card]) => {
-                        self.require_green_base(&stack, &checked)?;
                         self.send_back(
                             card,
                             &red_reason(card, &stack, &checked.run)?,
@@ -107,6 +101,7 @@ impl<'a> Merger<'a> {
                         });
                         vec![]
                     }
+                    (Gate::BaseRed(checked, _), _) => return Err(base_is_red(&checked)),
                     (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],
                 },
             };
@@ -168,35 +163,11 @@ impl<'a> Merger<'a> {
 
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
         let commands = gate_for(&stack.board, &stack.tasks)?;
-        let checked = self.in_lab(stack, |lab| lab.check(&stack.tip, &commands))?;
-        Ok(checked.map_or_else(|red| Gate::Red(red.into()), Gate::Green))
-    }
-
-    /// Fails if the base is red too, since the task is then not at fault. A task's own check may
-    /// name tests that the base lacks, so the board's check is run in its place.
-    fn require_green_base(&mut self, stack: &Stack, red: &Checked) -> Result<()> {
-        let is_own =
-            stack.tasks.iter().flat_map(Card::own_checks).any(|own| *own == red.run.command);
-        let on_base = stack
-            .board
-            .config()?
-            .check
-            .clone()
-            .filter(|_| is_own)
-            .unwrap_or(red.run.command.clone());
-        match self.in_lab(stack, |lab| lab.blame(red.clone(), &stack.tip, &stack.base, &on_base))? {
-            Judged::BaseRed(red) => Err(base_is_red(&red)),
-            _ => Ok(()),
-        }
-    }
-
-    fn in_lab<T>(
-        &self,
-        stack: &Stack,
-        work: impl FnOnce(&mut GateChecker) -> Result<T>,
-    ) -> Result<T> {
-        let labs = self.cx.worktrees().labs(&*stack.board.config()?, Some(1))?;
-        work(&mut GateChecker::open(&labs, &stack.tip)?)
+        let config = &*stack.board.config()?;
+        let labs = self.cx.worktrees().labs(config, Some(1))?;
+        let (commit, base) = (&stack.tip, &stack.base);
+        let spec = GateSpec { commit, base, commands: &commands, config, flaked_before: &[] };
+        GateChecker::open(&labs, commit)?.judge(spec)
     }
 
     /// Records the stack as landed, and moves the target. Returns false if the board or the target
@@ -291,7 +262,7 @@ impl<'a> Merger<'a> {
                         return Ok(());
                     }
                 }
-                Gate::Red(checked) => {
+                Gate::Red(checked) | Gate::BaseRed(checked, _) => {
                     let output = excerpt(&checked);
                     refuse!(
                         Failed,

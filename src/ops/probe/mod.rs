@@ -148,7 +148,7 @@ fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
             "`{command}` is red on {at}, before any break:\n{tail}",
             "commit a fix; uncommitted changes are not probed"
         ),
-        Ending::BaseRed => refuse!(
+        Ending::BaseRed(_) => refuse!(
             Environment,
             "`{command}` is red on {at} and on its base:\n{tail}",
             "if your tests run with another command, give it as --check CMD; it runs at the root of a fresh checkout, which --setup CMD or --build CMD can prepare"

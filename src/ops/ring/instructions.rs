@@ -1,14 +1,12 @@
 //! Turns the job that `ring::next` chose into instructions for an agent: a headline, the facts that
 //! it needs, and the command to run.
 
-use super::tick::Ticked;
+use super::{task_instructions::instructions_for_task, tick::Ticked};
 use crate::{
     board::{
         Board,
         card::Card,
-        checks::check_for,
         ids::{TaskId, listed},
-        verdict::Shortfall,
     },
     ops::Context,
     ring::{
@@ -184,65 +182,4 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
         }
         Job::Idle => next(Action::Idle, None, "nothing to do".into(), vec![], "next --wait".into()),
     })
-}
-
-/// The facts and the command for a job on one task.
-fn instructions_for_task(
-    cx: &Context,
-    board: &Board,
-    action: Action,
-    card: &Card,
-) -> Result<(Vec<String>, String)> {
-    let id = card.id;
-    let survivors = listed(
-        card.verdict
-            .iter()
-            .flat_map(|verdict| verdict.survivors())
-            .map(|row| format!("{} at {}:{}", row.id, row.file, row.line)),
-    );
-    let mut facts = Vec::from_iter(card.reason.as_ref().map(|reason| format!("reason: {reason}")));
-    facts.extend(
-        (!survivors.is_empty())
-            .then(|| format!("survivors (`git artel show {id}` has the diffs): {survivors}")),
-    );
-    let command = match (action, card.verdict.as_ref().and_then(|verdict| card.shortfall(verdict)))
-    {
-        (Action::Verify, _) => format!("verify {id}"),
-        (Action::Judge, Some(Shortfall::NoCatch)) => {
-            facts.push(format!("no break was caught; try your own, or send it back with `git artel reject {id} --reason TEXT`"));
-            format!("verify {id} --replace FILE OLD NEW")
-        }
-        (Action::Judge, _) if card.verdict.as_ref().is_some_and(|verdict| verdict.untried > 0) => {
-            facts.push(
-                "the last run ended before it had tried every break; this one goes on from there"
-                    .into(),
-            );
-            format!("verify {id}")
-        }
-        (Action::Judge, Some(Shortfall::Unexamined(_))) => {
-            facts.extend(card.verdict.as_ref().map(|verdict| verdict.objections()));
-            facts.push(format!("break those lines yourself; if that cannot be done, `git artel show {id}` has the ids for `git artel waive {id} ID --reason TEXT`"));
-            format!("verify {id} --replace FILE OLD NEW")
-        }
-        (Action::Judge, _) => {
-            facts.push(format!("send it back; if no test could tell a survivor apart, run `git artel waive {id} BREAK_ID --reason TEXT`"));
-            format!("reject {id} --reason TEXT")
-        }
-        (Action::Work, _) if cx.worktrees().own()?.branch()? == card.branch() => {
-            facts.extend(
-                (!card.scope.is_empty()).then(|| format!("scope: {}", listed(&card.scope))),
-            );
-            facts.extend(check_for(board, card).ok().map(|check| format!("check: {check}")));
-            facts.extend(card.extra_check.iter().map(|check| format!("to land, also: {check}")));
-            facts.push(format!(
-                "commit in {}, then submit; the task's text: git artel show {id}",
-                cx.worktrees().own()?.dir().display()
-            ));
-            "submit --guards TEXT".into()
-        }
-        // With no id, an executor that loses the race for this task gets the next.
-        (Action::Claim, _) => "claim".into(),
-        _ => format!("claim {id}"),
-    };
-    Ok((facts, command))
 }

@@ -8,5 +8,6 @@ pub mod next;
 pub mod owner;
 pub mod panel;
 pub mod question;
+mod task_instructions;
 pub mod tick;
 pub mod vote;

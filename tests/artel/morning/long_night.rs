@@ -64,6 +64,8 @@ fn name(text: &str) -> Name {
 fn run(summary: &str) -> Run {
     let (command, summary, sha256) = ("make test".into(), summary.into(), String::new());
     Run {
+        known_failures: Vec::new(),
+        flaky: Vec::new(),
         command,
         exit: Some(0),
         summary,
