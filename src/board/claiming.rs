@@ -14,6 +14,7 @@ use super::{
     journal::Verb,
     operation::{Operation, Replay},
     scope::Glob,
+    wanting::awaited,
 };
 use crate::refuse;
 use anyhow::Result;
@@ -34,7 +35,7 @@ impl Operation for Claim {
         actor.require(board, Power::Execute, "claim a task")?;
         let card = match id {
             Some(id) => board.unfinished(id)?,
-            None => match board.queues().next_claim(actor.name)? {
+            None => match board.queues().next_claim(actor)? {
                 Some(card) => card,
                 None => refuse!(
                     Nothing,
@@ -205,6 +206,7 @@ impl Operation for WidenScope<'_> {
         if card == old {
             return Ok(card);
         }
+        card.wants.clear();
         if card.state.is_held() {
             refuse_overlap(board, &card)?;
             card.void_verdict();
@@ -242,14 +244,10 @@ pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<
 }
 
 /// Makes `name` the holder, if it is free to take the task and the task can start.
-fn hand_to(board: &Board, mut card: Card, name: &Name) -> Result<Card> {
+fn hand_to(board: &mut Board, mut card: Card, name: &Name) -> Result<Card> {
     let id = card.id;
-    if let Some(current) = board.queues().claimed_by(name)?.map(|card| card.id) {
-        refuse!(
-            Refused,
-            "{name} is working on task {current}",
-            "one task at a time: submit it, or run: git artel release {current}"
-        );
+    if let Some(current) = board.queues().claimed_by(name)? {
+        set_aside(board, current, name)?;
     }
     if !card.waits_for.is_empty() {
         let earlier = listed(&card.waits_for);
@@ -270,6 +268,23 @@ fn hand_to(board: &Board, mut card: Card, name: &Name) -> Result<Card> {
     card.state = State::Claimed;
     card.holder = Some(name.clone());
     Ok(card)
+}
+
+/// Frees `name` from the task that it works on, if that cannot go on for now. It keeps the task and its
+/// files, and comes back to it as to rework.
+fn set_aside(board: &mut Board, mut card: Card, name: &Name) -> Result<()> {
+    let (id, holders) = (card.id, awaited(board, &card)?);
+    let reason = match board.health()?.outage_of(&card) {
+        Some(_) => "it was set aside while nothing could be tested; submit it again".into(),
+        None if holders.is_empty() => refuse!(
+            Refused,
+            "{name} is working on task {id}",
+            "one task at a time: submit it, or run: git artel release {id}"
+        ),
+        None => format!("it was set aside to wait for {}", listed(&card.wants)),
+    };
+    (card.state, card.reason) = (State::Rework, Some(reason));
+    board.save(&card)
 }
 
 /// Refuses to give the coordinator a task while a live executor has none.

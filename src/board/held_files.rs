@@ -27,6 +27,13 @@ impl HeldFiles {
     }
 }
 
+/// The tasks other than `id` that hold any of the wanted files.
+pub fn holders_of(board: &Board, id: TaskId, wanted: &[Glob]) -> Result<Vec<Card>> {
+    let held = if wanted.is_empty() { Vec::new() } else { board.held()? };
+    let clashes = |card: &Card| HeldFiles::of(vec![card.clone()]).clash(id, wanted).is_some();
+    Ok(held.into_iter().filter(clashes).collect())
+}
+
 /// Refuses if another task holds a file that this one would hold.
 pub fn refuse_overlap(board: &Board, card: &Card) -> Result<()> {
     let holds = HeldFiles::of(board.held()?);

@@ -22,6 +22,7 @@ use anyhow::Result;
 
 /// How many merged tasks `add` looks back over.
 const RECENT: usize = 20;
+const FAILED_MERGES_TO_PARK: u32 = 3;
 
 /// A commit that has passed the gate, and is ready to become the landed tip.
 #[derive(Clone, Debug)]
@@ -116,33 +117,53 @@ impl Operation for Land<'_> {
 }
 
 /// Returns a task for rework because it cannot land as it was handed in: it conflicts, say, or turns
-/// the gate red. Returns `None`, and changes nothing, if the task has changed meanwhile.
+/// the gate red. One that keeps coming back is parked. Returns `None`, and changes nothing, if the task
+/// has changed meanwhile.
 #[derive(Clone)]
 pub struct SendBack<'a> {
     /// The card as it was when the merge began.
     pub gated: &'a Card,
     pub reason: &'a str,
+    pub blame: Blame,
+}
+
+/// Whether being sent back counts towards parking a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    Task,
+    /// Any task in its place would have met this, as with a conflict in a lock file.
+    Nobody,
 }
 
 impl Operation for SendBack<'_> {
     type Output = Option<Card>;
 
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Option<Card>> {
-        let SendBack { gated, reason } = self;
+        let SendBack { gated, reason, blame } = self;
         actor.require(board, Power::Coordinate, "merge")?;
         let mut card = board.card(gated.id)?;
         if !card.state.is_handed_in() || card.round != gated.round {
             return Ok(None);
         }
-        send_back(board, &mut card, reason)?;
+        // Format 1 did not count.
+        card.failed_merges += u32::from(blame == Blame::Task && board.format()? > Format::FIRST);
+        if card.failed_merges < FAILED_MERGES_TO_PARK {
+            send_back(board, &mut card, reason)?;
+        } else {
+            let reason =
+                format!("it failed to merge {FAILED_MERGES_TO_PARK} times, last since {reason}");
+            card.remove_holder(State::Parked, Some(&reason));
+        }
         board.record(Verb::Rework, card, Some(reason)).map(Some)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
-        let is_back = |new: &Card| matches!(new.state, State::Rework | State::Open);
+        let is_back = |new: &Card| matches!(new.state, State::Rework | State::Open | State::Parked);
         if let Some(card) = diff.card(|old, new| old.state.is_handed_in() && is_back(new)) {
             let what = format!("send task {} back", card.old.id);
-            replay.attempt(what, SendBack { gated: &card.old, reason: ANY_WORDS });
+            let is_counted = card.new.failed_merges != card.old.failed_merges;
+            let blame = if is_counted { Blame::Task } else { Blame::Nobody };
+            replay.attempt(what, SendBack { gated: &card.old, reason: ANY_WORDS, blame });
         }
         Ok(())
     }

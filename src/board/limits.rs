@@ -12,6 +12,8 @@ pub struct Limit {
 
 pub const TITLE: Limit = Limit { what: "title", bytes: 2 << 10 };
 pub const BODY: Limit = Limit { what: "body", bytes: 1 << 20 };
+/// It is printed whole whenever the coordinator plans.
+pub const GOAL: Limit = Limit { what: "goal", bytes: 64 << 10 };
 /// A reason, a remark or a command.
 pub const TEXT: Limit = Limit { what: "text", bytes: 64 << 10 };
 pub const MESSAGE: Limit = Limit { what: "message", bytes: 256 << 10 };

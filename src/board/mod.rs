@@ -1,7 +1,7 @@
 //! The board and its rules. Nothing here does I/O or reads a clock.
 //!
-//! - Records: `card` (one task), `crew`, `config`, `ledger`, `evidence`. [`Board`] stores them, and
-//!   `index` finds them.
+//! - Records: `card` (one task), `crew`, `config`, `ledger`, `evidence`, `goal`, `health`. [`Board`]
+//!   stores them, and `index` finds them.
 //! - Read-only views: `queues`, `order`.
 //! - Changes: each is an [`operation::Operation`], in the file of its subject, such as `claiming`.
 
@@ -17,6 +17,8 @@ pub mod editing;
 pub mod evidence;
 pub mod format;
 pub mod gate;
+pub mod goal;
+pub mod health;
 mod held_files;
 pub mod ids;
 pub mod importing;
@@ -50,6 +52,7 @@ pub mod submitting;
 pub(crate) mod tests;
 mod text_type;
 pub mod verdict;
+pub mod wanting;
 pub mod yaml;
 pub mod yaml_limits;
 

@@ -71,11 +71,11 @@ impl Operation for AddTask<'_> {
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Card> {
         let AddTask { draft, numbers } = self;
         actor.require(board, Power::Coordinate, "add a task")?;
-        let id = TaskId(board.ledger()?.last_id + 1);
-        let mut card = Card::new(id, String::new());
+        let mut card = new_card(board)?;
+        let id = card.id;
         apply_draft(board, actor, &mut card, draft)?;
         limits::TITLE.filled(&card.title)?;
-        board.update_ledger(|ledger| ledger.last_id = id.0)?;
+
         board.record(Verb::Add, card, None)?;
         for (counter, floor) in numbers {
             IssueNumber { counter, task: Some(id), floor: *floor }.apply(board, actor)?;
@@ -92,6 +92,15 @@ impl Operation for AddTask<'_> {
         }
         Ok(())
     }
+}
+
+/// A blank card under the next id, for the caller to fill in and record.
+pub fn new_card(board: &mut Board) -> Result<Card> {
+    let id = board.update_ledger(|ledger| {
+        ledger.last_id += 1;
+        TaskId(ledger.last_id)
+    })?;
+    Ok(Card::new(id, String::new()))
 }
 
 /// Changes what a task is. A new scope, check or kind voids its verdict. A parked task opens again,
@@ -275,7 +284,7 @@ fn set_dependencies(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Res
     card.after.sort();
     card.after.dedup();
     // Nothing can wait for a task that is only now being added.
-    if id.0 <= board.ledger()?.last_id {
+    if board.card(id).is_ok() {
         board.order().refuse_cycle(id, &card.after)?;
     }
     for &earlier in &card.after {
@@ -323,7 +332,8 @@ impl Card {
     /// Opens a parked task with its counts reset, unless it waits for the owner.
     pub fn reopen_if_parked(&mut self) {
         if self.state == State::Parked && !self.escalated {
-            (self.state, self.rejections, self.inconclusive) = (State::Open, 0, 0);
+            self.state = State::Open;
+            (self.rejections, self.inconclusive, self.failed_merges) = (0, 0, 0);
         }
     }
 }

@@ -11,8 +11,10 @@ use super::{
     index::IndexGroup,
     order::Registries,
     scope::{Glob, Matcher},
+    wanting::awaited,
 };
 use anyhow::Result;
+use jiff::Timestamp;
 
 #[derive(Clone, Copy)]
 pub struct Queues<'a>(&'a Board);
@@ -70,12 +72,62 @@ impl Queues<'_> {
         Ok(cards)
     }
 
-    /// What `claim` with no id gives a session: its own work, or the most urgent ready task.
-    pub fn next_claim(self, name: &Name) -> Result<Option<Card>> {
-        match self.own_work(name)? {
-            Some(card) => Ok(Some(card)),
-            None => self.ready()?.next().transpose(),
+    /// Whether a task that is in hand cannot go on for now: it waits for files, or an outage pauses it.
+    pub fn is_held_up(self, card: &Card, now: Timestamp) -> Result<bool> {
+        Ok(self.0.health()?.pauses(card, now) || !awaited(self.0, card)?.is_empty())
+    }
+
+    /// What an executor could work on, best first: its own tasks that are not held up, and then the
+    /// ready ones. If it has a task that an outage pauses, only urgent work is worth beginning.
+    pub fn to_work_on(self, actor: Actor) -> Result<impl Iterator<Item = Result<Card>>> {
+        let (mut own, health) = (self.in_hand_of(actor.name)?, self.0.health()?);
+        own.sort_by_key(|card| (card.state != State::Claimed, card.priority));
+        let is_paused = own.iter().any(|card| health.pauses(card, actor.now));
+        let mut free = Vec::new();
+        for card in own {
+            if !self.is_held_up(&card, actor.now)? {
+                free.push(card);
+            }
         }
+        // One task at a time: nothing else can be claimed while this one can go on.
+        let is_busy = free.first().is_some_and(|card| card.state == State::Claimed);
+        let ready = self.ready()?.take_while(move |card| {
+            !is_paused || card.as_ref().map_or(true, |card| card.priority == 0)
+        });
+        Ok(free.into_iter().map(Ok).chain(ready).take(if is_busy { 1 } else { usize::MAX }))
+    }
+
+    /// What `claim` with no id gives a session. If there is nothing else, that is its own task that is
+    /// held up.
+    pub fn next_claim(self, actor: Actor) -> Result<Option<Card>> {
+        match self.to_work_on(actor)?.next() {
+            Some(card) => card.map(Some),
+            None => self.own_work(actor.name),
+        }
+    }
+
+    /// A task that the crew can move on without the owner: one that is held, ready, parked for the
+    /// coordinator, or stranded.
+    pub fn first_that_can_go_on(self) -> Result<Option<Card>> {
+        let held = self.0.cards(State::HELD.map(IndexGroup::In));
+        let parked = self.0.cards([IndexGroup::In(State::Parked)]);
+        let parked = parked.filter(|card| !card.as_ref().is_ok_and(|card| card.escalated));
+        match held.chain(self.ready()?).chain(parked).next() {
+            Some(card) => card.map(Some),
+            None => Ok(self.stranded()?.into_iter().next().map(|(card, _)| card)),
+        }
+    }
+
+    /// The open tasks that wait for a dropped one, each with the id of that one.
+    pub fn stranded(self) -> Result<Vec<(Card, TaskId)>> {
+        let mut stranded = Vec::new();
+        for dropped in self.0.in_state(State::Dropped)? {
+            for &task in &dropped.blocks {
+                let card = self.0.card(task)?;
+                stranded.extend((card.state == State::Open).then_some((card, dropped.id)));
+            }
+        }
+        Ok(stranded)
     }
 
     /// The submissions that this actor could verify: first the one that it has leased, then by urgency and age.

@@ -39,6 +39,7 @@ impl Operation for Submit<'_> {
         card.state = State::Submitted;
         card.void_verdict();
         card.reason = None;
+        card.wants.clear();
         card.work = Some(Work {
             commit: submission.commit.clone(),
             // Format 1 did not record the base.

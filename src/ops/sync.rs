@@ -16,7 +16,7 @@ use crate::{
         Board,
         card::State,
         ids::{Oid, listed},
-        landing::SendBack,
+        landing::{Blame, SendBack},
         sharing,
         sharing::{MoveName, Offer, Withhold},
     },
@@ -194,7 +194,7 @@ fn withhold_removed_work(cx: &Context, board: &Board, target: &Target) -> Result
     for card in cards.iter().filter(|card| card.state.is_handed_in()) {
         let classified = cx.removed().classify(target, Some(card), &card.submitted()?.commit)?;
         if let Some(reason) = classified.reason_to_rework(card.id) {
-            cx.act(SendBack { gated: card, reason: &reason })?;
+            cx.act(SendBack { gated: card, reason: &reason, blame: Blame::Nobody })?;
         }
     }
     cx.act(Withhold { commits: &withheld })?;

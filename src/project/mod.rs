@@ -7,6 +7,7 @@ pub mod cargo;
 pub mod dependencies;
 pub mod environment;
 pub mod go;
+pub mod lock_files;
 pub mod manifest;
 
 /// The words of a shell command that could be paths.

@@ -2,6 +2,7 @@
 //! for silent sessions, takeover, mail, votes, the owner's queue, and each session's next job. They
 //! build on `board`, and like it they do no I/O and read no clock.
 
+pub mod health;
 pub mod mail;
 pub mod next;
 pub mod owner;

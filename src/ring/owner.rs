@@ -10,6 +10,7 @@ use crate::{
         actor::{Actor, Power},
         card::{Remark, State, Work},
         difference::Difference,
+        goal::{self, Goal},
         ids::{Name, TaskId},
         journal::Verb,
         judging::judgeable,
@@ -21,7 +22,7 @@ use crate::{
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, rc::Rc};
 
 pub(crate) const QUEUE: &str = "owner.yaml";
 
@@ -78,6 +79,16 @@ pub fn waiting(board: &Board) -> Result<Vec<Item>> {
     Ok(board.get_or_default::<Queue>(QUEUE)?.items.clone())
 }
 
+/// The goal, if no task can go on, and the coordinator has yet to say what should happen next.
+pub fn unanswered_standstill(board: &Board) -> Result<Option<Rc<Goal>>> {
+    let Some(goal) = goal::at_standstill(board)? else { return Ok(None) };
+    let (items, progress) = (waiting(board)?, goal::progress(board)?);
+    let is_with_the_owner = goal.escalation.is_some_and(|escalation| {
+        escalation.progress == progress && items.iter().any(|item| item.id == escalation.item)
+    });
+    Ok((!is_with_the_owner).then_some(goal))
+}
+
 /// The item that a commit added to the queue, if any.
 pub fn added_item(diff: &Difference) -> Result<Option<Item>> {
     let last = diff.old.get_or_default::<Queue>(QUEUE)?.last;
@@ -100,16 +111,20 @@ impl Operation for Escalate<'_> {
         let Escalate { text, task, work } = self;
         actor.require(board, Power::Speak, "escalate")?;
         limits::TEXT.filled(text)?;
+        let coordinates = board.crew()?.coordinates(actor.name);
+        let standstill = unanswered_standstill(board)?.filter(|_| coordinates);
         // A command that was killed after its commit can be run again.
         if let Some(item) = waiting(board)?
             .into_iter()
             .find(|item| (&item.by, item.text.as_str(), item.task) == (actor.name, text, task))
+            && standstill.is_none()
         {
             return Ok(item);
         }
         let item = board
             .records_mut()
             .update(QUEUE, |queue: &mut Queue| queue.push(actor, text, task, None))?;
+        standstill.map_or(Ok(()), |goal| goal::record_escalation(board, &goal, item.id))?;
         board.log(Verb::Escalate, task, format!("item {}: {text}", item.id));
         let Some(mut card) =
             task.map(|id| board.card(id)).transpose()?.filter(|card| !card.state.is_finished())

@@ -89,6 +89,8 @@ impl Validator<'_> {
                 board.questions().open()?,
                 board.discussions().slugs()?,
                 vouched(&board)?,
+                board.goal()?,
+                board.health()?.red.iter().try_for_each(|red| board.card(red.mend).map(drop))?,
                 sharing::withheld(&board)?,
             );
             self.each_change(&changes, |path, bytes| {

@@ -13,6 +13,7 @@ mod gate;
 mod import;
 mod judgement;
 mod page;
+mod planning;
 pub mod progress;
 mod reply;
 pub mod report;

@@ -1,5 +1,5 @@
 //! Renders tasks: one as a headline, one in full, and many as a list. It also renders the journal,
-//! and the results of the verbs that change a task.
+//! and the results of `claim` and `submit`.
 
 use super::{Page, Render, findings, report::local};
 use crate::{
@@ -10,7 +10,6 @@ use crate::{
     },
     ops::{
         claim::Claimed,
-        plan::{Added, Dropped, Numbered},
         read::{Log, Tasks},
         submit::Submitted,
         task::{Detail, Task},
@@ -97,37 +96,6 @@ impl Render for Detail {
         task.evidence.iter().for_each(|evidence| findings::account(page, evidence));
         findings::list(page, task.evidence.as_ref(), &self.survivors);
         findings::caught(page, &self.caught);
-    }
-}
-
-impl Render for Added {
-    fn render(&self, page: &mut Page) {
-        self.task.render(page);
-        self.numbers.iter().for_each(|(counter, number)| page.line(format!("{counter}: {number}")));
-        for related in &self.related {
-            page.hint(format!(
-                "task {} merged recently on the same files: {}",
-                related.id, related.title
-            ));
-        }
-    }
-}
-
-impl Render for Dropped {
-    fn render(&self, page: &mut Page) {
-        self.task.render(page);
-        if !self.strands.is_empty() {
-            page.warn(format!(
-                "task {} waits for it; drop that too, or run: git artel edit ID --no-after",
-                listed(&self.strands)
-            ));
-        }
-    }
-}
-
-impl Render for Numbered {
-    fn render(&self, page: &mut Page) {
-        page.line(&self.text);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Kind::*, State::*, *};
 use crate::board::{
     checks::gate_for,
-    landing::{Land, Retarget, SendBack},
+    landing::{Blame, Land, Retarget, SendBack},
     order::Registries,
     submitting::Submit,
 };
@@ -14,7 +14,7 @@ fn land(scene: &mut Scene, landing: &Landing) -> Option<Vec<TaskId>> {
 }
 
 fn bounce(scene: &mut Scene, gated: &Card) -> Option<Card> {
-    scene.act("lead", SendBack { gated, reason: "a conflict" }).unwrap()
+    scene.act("lead", SendBack { gated, reason: "a conflict", blame: Blame::Task }).unwrap()
 }
 
 fn tip(scene: &Scene) -> Option<Oid> {

@@ -9,7 +9,7 @@ use crate::{
         checks::gate_for,
         evidence::Run,
         ids::{Oid, TaskId, listed, one_line},
-        landing::{Land, Landing, SendBack},
+        landing::{Blame, Land, Landing, SendBack},
         note::{Note, Step},
         order::Registries,
         submitting::{RegistryFiles, sort_files},
@@ -204,7 +204,7 @@ impl<'a> Merger<'a> {
     fn send_back(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
         // The holder is told to rebase onto `base`, which may be on no other ref.
         self.cx.store.pins().add(&self.cx.me, base, None)?;
-        self.rework.extend(self.cx.act(SendBack { gated: card, reason })?);
+        self.rework.extend(self.cx.act(SendBack { gated: card, reason, blame: Blame::Task })?);
         Ok(())
     }
 

@@ -123,7 +123,9 @@ impl Night {
                 };
                 self.act(by, Submit { id: card.id, submission: &submission, note: None });
             }
-            None if board.queues().next_claim(&name(by)).unwrap().is_some() => {
+            None if board.queues().own_work(&name(by)).unwrap().is_some()
+                || board.queues().ready().unwrap().next().is_some() =>
+            {
                 let card = self.act(by, Claim { id: None });
                 self.busy[nth] =
                     if card.rejections > 0 { 6 } else { 9 + u64::from(card.id.0 * 7 % 19) };

@@ -11,7 +11,7 @@ use crate::{
         ids::{BreakId, Name},
         importing::{Entry, Import, Need},
         judging::{EndLease, Finding, RecordVerdict, Reject, TakeLease, Waive},
-        landing::{Land, Landing, Retarget, SendBack},
+        landing::{Blame, Land, Landing, Retarget, SendBack},
         membership::{Join, Leave},
         numbering::IssueNumber,
         planning::{AddRemark, AddTask, DropTask},
@@ -200,7 +200,7 @@ impl Player {
                 };
                 self.act(judge.as_str(), RecordVerdict { leased: card, finding, note })
             }
-            (None, 1) => self.act("lead", SendBack { gated: card, reason }),
+            (None, 1) => self.act("lead", SendBack { gated: card, reason, blame: Blame::Task }),
             (None, 2..5) if card.verdict.is_some() => {
                 let breaks = &[BreakId("survived".into())];
                 self.act("eye", Waive { seen: card, breaks, reason, note })

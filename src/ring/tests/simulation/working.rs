@@ -8,7 +8,7 @@ use crate::{
         claiming::{Claim, Release},
         evidence::Outcome::{Caught, Survived},
         judging::{Finding, RecordVerdict, Reject, TakeLease},
-        landing::{Land, Landing, SendBack},
+        landing::{Blame, Land, Landing, SendBack},
         planning::{Draft, EditTask},
         sealed::Envelope,
         submitting::Submit,
@@ -147,9 +147,14 @@ impl Night {
                 let finding = Finding::Evidence(evidence(by.as_str(), outcomes));
                 self.act(nth, RecordVerdict { leased: &card, finding: &finding, note: None });
             }
-            Slow::Merging(landing) if is_trouble => drop(
-                self.act(nth, SendBack { gated: &landing.tasks[0], reason: "the gate is red" }),
-            ),
+            Slow::Merging(landing) if is_trouble => drop(self.act(
+                nth,
+                SendBack {
+                    gated: &landing.tasks[0],
+                    reason: "the gate is red",
+                    blame: Blame::Task,
+                },
+            )),
             Slow::Merging(landing) => {
                 let landed = self.act(nth, Land { landing: &landing }).flatten();
                 self.landings.extend(landed.iter().flatten().map(|_| self.minute));
