@@ -64,7 +64,7 @@ impl Queues<'_> {
     }
 
     /// The tasks that a session has still to hand in.
-    pub(super) fn in_hand_of(self, name: &Name) -> Result<Vec<Card>> {
+    pub fn in_hand_of(self, name: &Name) -> Result<Vec<Card>> {
         let states = State::HELD.into_iter().filter(|state| state.is_in_hand());
         let mut cards: Vec<Card> =
             self.0.cards(states.map(IndexGroup::In)).collect::<Result<_>>()?;

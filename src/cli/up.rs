@@ -8,6 +8,7 @@ use super::{
     verb::Verb,
 };
 use crate::{
+    board::limits,
     harness::Client,
     ops::{Context, up},
     view::{Printed, Reply},
@@ -22,6 +23,9 @@ use std::io::Write;
 /// this again, it starts only the keepers that are missing.
 #[derive(Debug, clap::Args)]
 pub struct Up {
+    /// What you want by the morning, as for `git artel goal`; - reads it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: Option<String>,
     /// The client [default: the one that was set up]
     #[arg(long, value_name = "CLIENT", ignore_case = true, value_parser = one_of::<Client>())]
     agent: Option<Client>,
@@ -53,6 +57,10 @@ impl Verb for Up {
     const LISTING: Listing = Listing::Summary;
     const EXAMPLES: &[Example] = &[
         (
+            "Work until a goal is met",
+            "git artel up --agent claude --goal 'Orders of 50 or more ship free'",
+        ),
+        (
             "Run three executors until the morning",
             "git artel up --agent claude --executors 3 --until 07:00",
         ),
@@ -79,7 +87,8 @@ impl Verb for Up {
             is_headless: self.headless,
             is_unchecked: self.skip_permissions,
         };
-        call.with(|cx| up::up(cx, &request))
+        let goal = call.text(self.goal.as_ref(), None, limits::GOAL)?;
+        call.with(|cx| up::up(cx, &request, goal.as_deref()))
     }
 }
 

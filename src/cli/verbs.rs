@@ -2,8 +2,9 @@
 //! Within each group, the help shows the verbs in this order.
 
 use super::{
-    agents, call::Call, completions, crew, demo, discuss, gate, help::Entry, hook, import, judging,
-    manual, mcp, planning, probe, reading, report, ring, signers, sync, up, verb::Verb, working,
+    agents, call::Call, completions, crew, demo, discuss, gate, goal, help::Entry, hook, import,
+    judging, manual, mcp, planning, probe, reading, report, ring, signers, sync, up, verb::Verb,
+    working,
 };
 use crate::view::Reply;
 use anyhow::Result;
@@ -48,6 +49,7 @@ verbs! {
     Probe(probe::Probe),
     Init(crew::Init),
     Setup(agents::Setup),
+    Goal(goal::Goal),
     Up(up::Up),
     Report(report::Report),
     Config(crew::Config),

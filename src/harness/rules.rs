@@ -7,7 +7,7 @@ macro_rules! with_common_rules {
     ($own:literal) => {
         concat!(
             $own,
-            "- Your loop: `git artel next`, do what it says, repeat. When it says idle, end your turn.
+            "- Your loop: `git artel next`, do what it says, repeat. When it says idle or done, end your turn.
 - The owner is asleep: never ask or wait for a human. Decide small things yourself. Put a real doubt to the crew with `git artel ask`, and go on with your default. For a push, a deploy or anything irreversible, `git artel escalate`, and take other work.
 - A refusal names the next step. Take it; never go round it, and never act under another name.
 "
@@ -19,7 +19,7 @@ const COORDINATOR: &str = with_common_rules!(
     "You keep the crew busy and the target green. You plan and merge; you write no features.
 - Merge first: verified work holds its files until it lands.
 - Cut tasks that one executor can finish in half an hour: `git artel add TITLE --scope GLOB --body-file F`. Say what done means, and what must not break. Put the tests in the scope, keep scopes disjoint, and order with `--after`.
-- Keep a task ready for each executor. Invent no work beyond what the owner asked for.
+- Keep a task ready for each executor. Invent no work beyond what the owner asked for: `git artel goal` shows the goal, if there is one.
 - Read a registry change before you grant it. A parked task was cut wrong: cut it anew.
 "
 );

@@ -29,7 +29,7 @@ const TOOLS: &[(Audience, &[&str])] = &[
     (Audience::Holder(Power::Observe), &["verify", "waive", "reject"]),
     (
         Audience::Holder(Power::Coordinate),
-        &["add", "import", "edit", "drop", "assign", "release", "merge", "config", "owner"],
+        &["add", "goal", "import", "edit", "drop", "assign", "release", "merge", "config", "owner"],
     ),
     (Audience::Holder(Power::Coordinate), &["discuss_open", "discuss_run", "discuss_revise"]),
     (Audience::Holder(Power::Coordinate), &["discuss_show", "discuss_list"]),

@@ -1,11 +1,7 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
-use super::{
-    Context,
-    failed_check::{base_is_red, excerpt},
-    task::Detail,
-};
+use super::{Context, failed_check::excerpt, health::mends_nothing, task::Detail};
 use crate::{
     board::{
         actor::Power,
@@ -53,6 +49,7 @@ pub fn submit(
     let card = cx.inspect(|board, actor| submittable(board, actor, id))?;
     let board = cx.store.board()?;
     let (config, check) = (board.config()?, check_for(&board, &card)?);
+    close_mend_if_needless(cx, &tree, &card)?;
     let (commit, base, paths) = committed_change(cx, &tree, Some(&card))?;
     let wish = if request.registries { RegistryFiles::AskedFor } else { RegistryFiles::Unwanted };
     let (files, registries) = sort_files(&board, paths, wish)?;
@@ -97,7 +94,9 @@ pub fn submit(
     }
     let change = Change::between(&tree, &base, &commit, &config)?;
     let (extent, quick) = (Extent::Control, card.check.is_none());
+    let flaked_before = &cx.health().flaky_tests()?;
     let spec = ExperimentSpec {
+        flaked_before,
         supplied,
         extent,
         quick,
@@ -106,7 +105,7 @@ pub fn submit(
     let report = cx
         .heartbeat()
         .during(|| experiment::run(&cx.worktrees().labs(&config, Some(1))?, spec, progress))?;
-    if let Some(error) = refusal_for(&report) {
+    if let Some(error) = refusal_for(cx, &card, &base, &report)? {
         cx.store.sessions().journal(
             &cx.me,
             Verb::Submit,
@@ -131,6 +130,33 @@ pub fn submit(
     cx.preview(submit(None))?;
     let card = cx.act(submit(Some(cx.store.notes().add(&note)?)))?;
     Ok(Submitted(cx.tasks().detail(&card)?))
+}
+
+/// If `card` is the mend of a red base and has no commit, runs the base's tests. They may pass again by
+/// themselves, as when a service is back, and that drops the task. Then there is nothing to submit.
+fn close_mend_if_needless(cx: &Context, tree: &Git, card: &Card) -> Result<()> {
+    let (board, id) = (cx.store.board()?, card.id);
+    if board.health()?.red.as_ref().is_none_or(|red| red.mend != id) {
+        return Ok(());
+    }
+    let head = tree.commit("HEAD")?;
+    if !tree.unsaved()?.is_empty()
+        || cx.target().status(&board)?.fork_of(tree, &head)? != Some(head)
+    {
+        return Ok(());
+    }
+    match listed(cx.health().check_base(card)?).as_str() {
+        "" => refuse!(
+            Nothing,
+            "the tests pass again with no change, so task {id} is dropped",
+            "go on: git artel next"
+        ),
+        failing => refuse!(
+            Failed,
+            "these tests still fail: {failing}",
+            "mend them, commit, and submit again; if the cause is outside the repository: git artel escalate TEXT --task {id}"
+        ),
+    }
 }
 
 /// Whether the task is already submitted with the same commit, `guards` text and breaks.
@@ -204,10 +230,20 @@ pub(super) fn committed_change(
 }
 
 /// Why the submission is turned down after this run, if it is.
-fn refusal_for(report: &Report) -> Option<Error> {
+fn refusal_for(cx: &Context, card: &Card, base: &Oid, report: &Report) -> Result<Option<Error>> {
+    let run = &report.baseline.run;
+    if !matches!(report.ending, Ending::BaseRed(_)) {
+        cx.health().after_run(card, base, run);
+    }
+    if let Some(why) = mends_nothing(&cx.store.board()?, card, run)? {
+        return Ok(Some(Kind::Failed.because(why, "mend them, commit, and submit again")));
+    }
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
-    match (&report.ending, survivor) {
-        (Ending::BaseRed(_), _) => Some(base_is_red(&report.baseline)),
+    Ok(match (&report.ending, survivor) {
+        (Ending::BaseRed(cause), _) => Some(match cx.health().blame_base(card, base, &report.baseline, *cause) {
+Ok(advice) => Kind::Failed.because("the check is red, and so is the task's base", advice),
+Err(outage) => outage,
+}),
         (Ending::Red, _) => Some(Kind::Failed.because(
             format!("the check is red: {}", excerpt(&report.baseline)),
             "fix it, commit, and submit again",
@@ -227,5 +263,5 @@ fn refusal_for(report: &Report) -> Option<Error> {
             },
         )),
         (Ending::Complete, None) => None,
-    }
+    })
 }

@@ -3,10 +3,7 @@
 //! note. The experiment itself is in `mutation::experiment`.
 
 use super::{
-    Context,
-    failed_check::{base_is_red, excerpt},
-    judge::Judged,
-    ring::mail,
+    Context, failed_check::excerpt, health::mends_nothing, judge::Judged, ring::mail, setbacks,
 };
 use crate::{
     board::{
@@ -26,6 +23,7 @@ use crate::{
         experiment::{Ending, ExperimentSpec, Extent, Progress},
     },
     refuse,
+    ring::{action::Action, setbacks::JobKey},
 };
 use anyhow::Result;
 use std::collections::HashSet;
@@ -64,6 +62,7 @@ pub fn verify(
             _ => "the run was refused",
         };
         cx.act(EndLease { id: card.id, why }).ok();
+        setbacks::record_error(cx, JobKey::of(Action::Verify, Some(&card)), error);
     })
 }
 
@@ -88,7 +87,9 @@ fn examine(
     supplied.retain(|it| !request.withdrawn.contains(&it.id));
     let (change, check) =
         (Change::between(&cx.git(), base, commit, config)?, check_for(&cx.store.board()?, card)?);
+    let flaked_before = &cx.health().flaky_tests()?;
     let spec = ExperimentSpec {
+        flaked_before,
         extent: if is_addition && earlier.is_some() { Extent::Supplied } else { Extent::Whole },
         quick: card.check.is_none(),
         recorded: &recorded,
@@ -105,8 +106,15 @@ fn examine(
     report.caveats.extend(Vec::from_iter(caveats.cloned()));
 
     let output = matches!(report.ending, Ending::Red).then(|| excerpt(&report.baseline));
+    let unmended = mends_nothing(&cx.store.board()?, card, &report.baseline.run)?;
+    if !matches!(report.ending, Ending::BaseRed(_)) {
+        cx.health().after_run(card, base, &report.baseline.run);
+    }
     let finding = match &report.ending {
-        Ending::BaseRed(_) => return Err(base_is_red(&report.baseline)),
+        Ending::BaseRed(cause) => {
+            Finding::Red(cx.health().blame_base(card, base, &report.baseline, *cause)?)
+        }
+        _ if let Some(why) = unmended => Finding::Red(why),
         Ending::Red => Finding::Red(format!("the check is red: {}", report.baseline.run.brief())),
         Ending::Inconclusive(why) => Finding::Inconclusive(why.clone()),
         Ending::Complete => Finding::Evidence(report.evidence(&cx.me)),

@@ -2,7 +2,7 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
-use super::mail::tell;
+use super::{mail::tell, setbacks::rest};
 use crate::board::{
     Board,
     actor::{Actor, Power},
@@ -16,15 +16,12 @@ use crate::board::{
     planning::new_card,
 };
 use anyhow::Result;
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
 
 /// The task that mends the base names at most this many tests.
 const MOST_TESTS_NAMED: usize = 50;
 /// Past this many flaky tests, the one that has been steady for longest is forgotten.
 const MOST_FLAKY: usize = 200;
-/// An outage is tried again after a fifth of a tick, and then half as often each time, down to once
-/// in this many ticks.
-const SLOWEST_RETRY: u32 = 3;
 
 /// Records which tests fail on the newest base, and keeps one urgent task open to mend them. With no
 /// tests, it records that the base is green, and drops that task. Returns the task if it opens one.
@@ -151,8 +148,8 @@ impl Operation for RecordOutage<'_> {
         });
         // A run that someone makes during the pause does not prolong it.
         if now >= outage.retry_at {
-            outage.retry_at = now.checked_add(back_off(outage.tries, config.tick.0))?;
-            (outage.tries, outage.tried_at) = (outage.tries + 1, now);
+            (outage.tries, outage.tried_at) = (outage.tries.saturating_add(1), now);
+            outage.retry_at = now.checked_add(rest(outage.tries, config.tick.0))?;
         }
         (outage.cause, outage.base) = (cause, base.clone());
         for &id in tasks {
@@ -187,10 +184,6 @@ impl Operation for RecordOutage<'_> {
         }
         Ok(())
     }
-}
-
-fn back_off(earlier_tries: u32, tick: Duration) -> Duration {
-    (tick / 5).saturating_mul(2u32.saturating_pow(earlier_tries)).min(tick * SLOWEST_RETRY)
 }
 
 /// Lets the paused tasks go on, because a run has worked again or the base has changed.

@@ -2,12 +2,15 @@
 //! for silent sessions, takeover, mail, votes, the owner's queue, and each session's next job. They
 //! build on `board`, and like it they do no I/O and read no clock.
 
+pub mod action;
 pub mod health;
 pub mod mail;
 pub mod next;
 pub mod owner;
 pub mod pacing;
+pub mod planning_need;
 pub mod question;
+pub mod setbacks;
 pub mod takeover;
 pub mod voting;
 pub mod watch;

@@ -1,35 +1,24 @@
-//! Chooses the one thing that a session should do now, for every role. This is the rule behind
+//! Lists what a session could do now, most urgent first, for every role. This is the rule behind
 //! `git artel next`.
 
-use super::question::Question;
+pub use super::{action::Action, planning_need::PlanningNeed};
+use super::{
+    planning_need,
+    question::Question,
+    setbacks::{JobKey, Setbacks},
+};
 use crate::board::{
     Board,
     actor::{Actor, Power},
     card::{Card, State},
     crew::Role,
-    ids::{Name, TaskId},
+    goal::is_done,
+    ids::Name,
     judging::judgeable,
     order::Registries,
 };
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[derive(strum::Display, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case", const_into_str)]
-pub enum Action {
-    Read,
-    Vote,
-    Rework,
-    Work,
-    Claim,
-    Verify,
-    Judge,
-    Merge,
-    Plan,
-    Idle,
-}
+use jiff::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Job {
@@ -37,109 +26,180 @@ pub enum Job {
     Vote(Box<Question>),
     /// `Rework`, `Work`, `Claim`, `Verify` or `Judge`, on one task.
     On(Action, Box<Card>),
-    /// These verified tasks can land together.
+    /// The branch of this task has changed since it was handed in.
+    SubmitAgain(Box<Card>),
+    /// These verified tasks can land together. They are all that can.
     Merge(Vec<Card>),
+    /// A merge has failed, so this verified task is tried without the others.
+    MergeAlone(Box<Card>),
     /// This verified task asks for registry files.
     Grant(Box<Card>),
     Plan(PlanningNeed),
     Idle,
+    Done,
 }
 
-/// Why the coordinator has planning to do.
-#[derive(Clone, Debug, PartialEq)]
-pub enum PlanningNeed {
-    Parked(Box<Card>),
-    /// `task` waits for `dropped`, which will never merge.
-    Stranded {
-        task: TaskId,
-        dropped: TaskId,
-    },
-    /// `task` is verified and cannot land before `earlier`, which needs the files that it holds.
-    Jammed {
-        task: TaskId,
-        earlier: TaskId,
-    },
-    EmptyQueue,
+impl Job {
+    pub fn key(&self) -> JobKey {
+        match self {
+            Job::Read => JobKey::of(Action::Read, None),
+            Job::Vote(_) => JobKey::of(Action::Vote, None),
+            Job::On(action, card) => JobKey::of(*action, Some(card)),
+            Job::SubmitAgain(card) => JobKey::of(Action::Work, Some(card)),
+            Job::Merge(cards) => JobKey::of(Action::Merge, cards.first()),
+            Job::MergeAlone(card) | Job::Grant(card) => JobKey::of(Action::Merge, Some(card)),
+            Job::Plan(need) => JobKey { task: need.task(), ..JobKey::of(Action::Plan, None) },
+            Job::Idle => JobKey::of(Action::Idle, None),
+            Job::Done => JobKey::of(Action::Done, None),
+        }
+    }
+
+    /// Whether the session is free to leave this job undone.
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Job::Plan(need) if !need.holds_work_up())
+    }
 }
 
 /// What a session's job depends on besides the board.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct JobFacts {
-    pub has_mail: bool,
+    /// When the newest letter that it has not acknowledged was sent.
+    pub unread_mail: Option<Timestamp>,
     /// The target was rewound, so nothing can merge until the owner deals with that.
     pub is_rewound: bool,
+    /// The handed-in task whose branch it has changed since, and still has checked out.
+    pub changed_late: Option<Card>,
+    pub setbacks: Setbacks,
 }
 
-/// Whether a kind of job is this session's, and how to look for one.
-type Choice<'a> = (bool, &'a dyn Fn() -> Result<Option<Job>>);
+/// The standing of a job that is offered to a session.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Offer {
+    Fresh,
+    /// The job has failed lately, and nothing else is to be done.
+    Resting,
+}
+
+/// Whether a kind of job is this session's, and how to list those of that kind.
+type Choice<'a> = (bool, &'a dyn Fn() -> Result<Vec<Job>>);
 
 /// The session's most urgent job.
-pub fn job(board: &Board, actor: Actor, facts: JobFacts) -> Result<Job> {
+pub fn job(board: &Board, actor: Actor, facts: &JobFacts) -> Result<Job> {
+    first_taken(board, actor, facts, |_, _| Ok(true))
+}
+
+/// Offers the session's jobs to `takes`, the most urgent first, and returns the one that it takes. A job
+/// that rests after a failure comes after all others that must be done.
+pub fn first_taken(
+    board: &Board,
+    actor: Actor,
+    facts: &JobFacts,
+    mut takes: impl FnMut(&Job, Offer) -> Result<bool>,
+) -> Result<Job> {
     let crew = board.crew()?;
     let role = crew.role_of(actor.name)?;
+    if is_done(board)? {
+        // Later mail, such as the owner's answer, may call for more work.
+        let met_at = board.goal()?.and_then(|goal| Some(goal.met.as_ref()?.at));
+        let has_news = facts.unread_mail > met_at && takes(&Job::Read, Offer::Fresh)?;
+        return Ok(if has_news { Job::Read } else { Job::Done });
+    }
     let coordinates = crew.coordinates(actor.name);
-    let on = |action, card: Option<Card>| card.map(|card| Job::On(action, Box::new(card)));
     // A coordinator claims a task itself only when no executor is live.
     let claims = role == Role::Executor
         || (role == Role::Coordinator && !crew.in_role(Role::Executor).any(actor.is_live));
     let choices: [Choice; 7] = [
-        (coordinates && !facts.is_rewound, &|| landing_job(board)),
-        (facts.has_mail, &|| Ok(Some(Job::Read))),
+        (coordinates && !facts.is_rewound, &|| landing_jobs(board, actor.now, &facts.setbacks)),
+        (facts.unread_mail.is_some(), &|| Ok(vec![Job::Read])),
         (true, &|| {
-            Ok(board
-                .questions()
-                .open()?
-                .into_iter()
-                .find(|question| question.awaits(actor.name))
-                .map(|question| Job::Vote(Box::new(question))))
+            let open = board.questions().open()?.into_iter();
+            let asked = open.filter(|question| question.awaits(actor.name));
+            Ok(asked.map(|question| Job::Vote(Box::new(question))).collect())
         }),
-        (actor.require(board, Power::Observe, "verify").is_ok(), &|| observing_job(board, actor)),
-        (role != Role::Observer, &|| {
-            let own = board.queues().own_work(actor.name)?;
-            Ok(on(
-                if own.as_ref().is_some_and(|card| card.state == State::Rework) {
-                    Action::Rework
-                } else {
-                    Action::Work
-                },
-                own,
-            ))
+        (actor.require(board, Power::Observe, "verify").is_ok(), &|| observing_jobs(board, actor)),
+        (true, &|| {
+            Ok(facts.changed_late.iter().map(|it| Job::SubmitAgain(it.clone().into())).collect())
         }),
-        (claims, &|| Ok(on(Action::Claim, board.queues().ready()?.next().transpose()?))),
-        (coordinates, &|| Ok(planning_need(board)?.map(Job::Plan))),
+        (role != Role::Observer, &|| working_jobs(board, actor, claims)),
+        (coordinates, &|| Ok(planning_need::all(board)?.into_iter().map(Job::Plan).collect())),
     ];
-    let mut jobs = choices
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .filter_map(|(_, job)| job().transpose());
-    jobs.next().unwrap_or(Ok(Job::Idle))
+    let (tick, mut resting, mut optional) = (board.config()?.tick.0, Vec::new(), Vec::new());
+    for (_, jobs) in choices.into_iter().filter(|(applies, _)| *applies) {
+        for job in jobs()? {
+            if job.is_optional() {
+                optional.push((job, Offer::Fresh));
+            } else if facts.setbacks.is_resting(job.key(), actor.now, tick) {
+                resting.push((job, Offer::Resting));
+            } else if takes(&job, Offer::Fresh)? {
+                return Ok(job);
+            }
+        }
+    }
+    for (job, offer) in resting.into_iter().chain(optional) {
+        if takes(&job, offer)? {
+            return Ok(job);
+        }
+    }
+    Ok(Job::Idle)
 }
 
 /// Whether tasks are held up until the coordinator acts. An empty queue does not count.
 pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
     let has_observer = board.crew()?.in_role(Role::Observer).any(actor.is_live);
-    Ok(landing_job(board)?.is_some()
-        || planning_need(board)?.is_some_and(|need| need != PlanningNeed::EmptyQueue)
+    Ok(!landing_jobs(board, actor.now, &Setbacks::default())?.is_empty()
+        || planning_need::all(board)?.iter().any(PlanningNeed::holds_work_up)
         || (!has_observer && board.count_of(State::Submitted)? > 0))
 }
 
-/// The verified work that needs only the coordinator.
+/// The first of the verified work that needs only the coordinator, or the end of an outage.
 pub fn landing_job(board: &Board) -> Result<Option<Job>> {
-    let queue = board.queues().to_merge()?;
-    if !queue.is_empty() {
-        return Ok(Some(Job::Merge(queue)));
-    }
-    let request = board
-        .in_state(State::Verified)?
-        .into_iter()
-        .find(|card| board.order().mergeable(card.id, Registries::Granted, &[]).is_ok());
-    Ok(request.map(|card| Job::Grant(Box::new(card))))
+    Ok(landing_jobs(board, Timestamp::MAX, &Setbacks::default())?.into_iter().next())
 }
 
-fn observing_job(board: &Board, actor: Actor) -> Result<Option<Job>> {
+/// The verified work that needs only the coordinator, and that no outage pauses.
+fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Vec<Job>> {
+    let (queue, health) = (board.queues().to_merge()?, board.health()?);
+    let can_land = |card: &Card, grant| {
+        !health.pauses(card, now) && board.order().mergeable(card.id, grant, &[]).is_ok()
+    };
+    let has_failed = |card| setbacks.of(JobKey::of(Action::Merge, Some(card))).is_some();
+    let mut jobs = Vec::new();
+    if queue.iter().any(has_failed) {
+        let alone = queue.iter().filter(|card| can_land(card, Registries::NotGranted));
+        jobs.extend(alone.map(|card| Job::MergeAlone(card.clone().into())));
+    } else if queue.iter().any(|card| !health.pauses(card, now)) {
+        jobs.push(Job::Merge(queue));
+    }
+    let requests = board.in_state(State::Verified)?.into_iter().filter(|card| {
+        can_land(card, Registries::Granted) && !can_land(card, Registries::NotGranted)
+    });
+    jobs.extend(requests.map(|card| Job::Grant(card.into())));
+    Ok(jobs)
+}
+
+fn observing_jobs(board: &Board, actor: Actor) -> Result<Vec<Job>> {
+    let health = board.health()?;
     let judge = judge_queue(board, actor)?.into_iter().map(|card| (Action::Judge, card));
     let verify = board.queues().to_verify(actor)?.into_iter().map(|card| (Action::Verify, card));
-    Ok(judge.chain(verify).next().map(|(action, card)| Job::On(action, Box::new(card))))
+    let due = judge.chain(verify).filter(|(_, card)| !health.pauses(card, actor.now));
+    Ok(due.map(|(action, card)| Job::On(action, card.into())).collect())
+}
+
+/// The session's own tasks that can go on, and if it `claims`, the most urgent ready one.
+fn working_jobs(board: &Board, actor: Actor, claims: bool) -> Result<Vec<Job>> {
+    let mut jobs = Vec::new();
+    for card in board.queues().to_work_on(actor)? {
+        let card = Box::new(card?);
+        match card.state {
+            State::Claimed => jobs.push(Job::On(Action::Work, card)),
+            State::Rework => jobs.push(Job::On(Action::Rework, card)),
+            _ => {
+                jobs.extend(claims.then_some(Job::On(Action::Claim, card)));
+                break;
+            }
+        }
+    }
+    Ok(jobs)
 }
 
 /// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left to
@@ -159,23 +219,4 @@ pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
             && judgeable(board, actor, card.id, "judge").is_ok()
     };
     Ok(submitted.iter().filter(is_mine).cloned().collect())
-}
-
-fn planning_need(board: &Board) -> Result<Option<PlanningNeed>> {
-    if let Some(card) = board.in_state(State::Parked)?.into_iter().find(|card| !card.escalated) {
-        return Ok(Some(PlanningNeed::Parked(Box::new(card))));
-    }
-    for card in board.in_state(State::Verified)? {
-        if let Some(earlier) = board.order().would_shut_out(&card)? {
-            return Ok(Some(PlanningNeed::Jammed { task: card.id, earlier }));
-        }
-    }
-    for dropped in board.in_state(State::Dropped)? {
-        for &task in &dropped.blocks {
-            if board.card(task)?.state == State::Open {
-                return Ok(Some(PlanningNeed::Stranded { task, dropped: dropped.id }));
-            }
-        }
-    }
-    Ok((board.count_of(State::Open)? == 0).then_some(PlanningNeed::EmptyQueue))
 }

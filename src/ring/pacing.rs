@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::{collections::VecDeque, fmt, time::Duration};
 
-/// After this many runs of one job with no progress, the keeper stops.
+/// After this many runs of one job with no progress, the keeper gives up.
 pub const TRIES: u32 = 6;
 /// The period of the caps. No setting changes it, since a session could then lift its own cap.
 const HOUR: Duration = Duration::from_hours(1);
@@ -123,6 +123,8 @@ pub enum Step {
     Cap(Duration),
     /// Wait for the rest of a pause that has been reported already.
     Wait(Duration),
+    /// The agent does other jobs well, so this task is at fault, and goes to the owner.
+    GiveUpTask(TaskId, Cause),
     Stop(Cause),
 }
 
@@ -146,6 +148,8 @@ pub struct Pace {
     launches: Vec<Timestamp>,
     launches_in_one_state: usize,
     capped_at: Option<Timestamp>,
+    /// The last two jobs that the agent has done well, since a task was last given up.
+    succeeded: Vec<Subject>,
     /// Rate limits since the last progress.
     limits: u32,
     /// Whether the keeper ended by itself or on the owner's word, and was not killed.
@@ -196,6 +200,13 @@ impl Pace {
         if let Some(misses) = self.misses.iter_mut().find(|it| it.subject == *subject) {
             let Misses { count, cause, due, .. } = *misses;
             if count >= TRIES {
+                if let (Subject::Task(id), Cause::Exited(0)) = (subject, cause)
+                    && self.succeeded.iter().any(|other| other != subject)
+                {
+                    self.succeeded.clear();
+                    self.forget(subject);
+                    return Step::GiveUpTask(*id, cause);
+                }
                 self.stuck = stuck(count, Some(cause), Response::Stopped);
                 return Step::Stop(cause);
             }
@@ -235,10 +246,20 @@ impl Pace {
         remember(&mut self.misses, Misses { subject: subject.clone(), count, cause, due: None });
     }
 
-    /// Says why the run that was launched last made no progress.
-    pub fn blame(&mut self, subject: &Subject, cause: Cause) {
-        let misses = self.misses.iter_mut().filter(|it| it.subject == *subject);
-        misses.for_each(|misses| misses.cause = cause);
+    /// Says why the run that was launched last made no progress. Returns how many have made none.
+    pub fn blame(&mut self, subject: &Subject, cause: Cause) -> u32 {
+        let Some(misses) = self.misses.iter_mut().find(|it| it.subject == *subject) else {
+            return 0;
+        };
+        misses.cause = cause;
+        misses.count
+    }
+
+    /// Records a run that made progress and ended well.
+    pub fn succeed(&mut self, subject: &Subject) {
+        self.succeeded.retain(|other| other != subject);
+        self.succeeded.push(subject.clone());
+        self.succeeded.drain(..self.succeeded.len().saturating_sub(2));
     }
 
     /// Takes back the miss of the run that was launched last. It still counts towards the caps.
@@ -268,6 +289,11 @@ impl Pace {
     pub fn forget(&mut self, subject: &Subject) {
         self.take_misses(subject);
         self.stuck.take_if(|it| it.subject == *subject && it.response != Response::Capped);
+    }
+
+    /// Forgets every miss, because the goal is met.
+    pub fn finish(&mut self) {
+        (self.misses, self.stuck) = (VecDeque::new(), None);
     }
 
     pub fn end(&mut self) {

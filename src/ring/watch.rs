@@ -11,6 +11,7 @@ use crate::board::{
     card::State,
     config::Config,
     crew::{Crew, Role},
+    goal::is_done,
     ids::{Name, Oid, TaskId},
     index::IndexGroup,
     span::Span,
@@ -150,6 +151,10 @@ impl Watch {
 
     /// What the last look obliges the actor to do. Each alarm is given once.
     pub fn duties(&mut self, board: &Board, actor: Actor) -> Result<Vec<Duty>> {
+        // Once the crew is done, silence is what is expected of it.
+        if is_done(board)? {
+            return Ok(Vec::new());
+        }
         let (config, crew) = (board.config()?, board.crew()?);
         let (tick, stale) = (config.tick.0, config.stale_after.0);
         let mine = self.watched(&crew, actor.name, stale);

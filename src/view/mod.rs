@@ -10,6 +10,7 @@ mod experiment;
 mod findings;
 pub mod formats;
 mod gate;
+mod goal;
 mod import;
 mod judgement;
 mod page;

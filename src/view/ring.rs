@@ -16,7 +16,6 @@ use crate::{
         },
     },
     ring::{
-        next::Action,
         owner::Item,
         question::{Question, Standing},
     },
@@ -40,7 +39,7 @@ impl Render for Next {
     }
 
     fn exit_code(&self) -> u8 {
-        if self.action == Action::Idle { Kind::Nothing as u8 } else { 0 }
+        if self.action.is_job() { 0 } else { Kind::Nothing as u8 }
     }
 }
 

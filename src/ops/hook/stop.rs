@@ -8,10 +8,9 @@ use crate::{
     ops::{
         Context,
         ring::next::{Next, Wait, next},
-        up,
+        setbacks, up,
         window::Window,
     },
-    ring::next::Action,
 };
 use anyhow::Result;
 
@@ -26,7 +25,7 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     cx.heartbeat().beat();
     let job = next(cx, Wait::For(asked.map_or(STOP_WAIT, |span| span.0.min(STOP_WAIT))))?;
     // Another window may have taken the name during the wait.
-    let Some(mut state) = window.load().filter(|_| job.action != Action::Idle) else {
+    let Some(mut state) = window.load().filter(|_| job.action.is_job()) else {
         return Ok(None);
     };
     // Under a keeper every stop counts as a repeat, progress or not. The agent then exits after a
@@ -40,6 +39,7 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     if stops == MAX_REPEATS + 1 && !up::is_under_keeper(&cx.caller) {
         let line = format!("stopped after {MAX_REPEATS} turns with no progress on {}", job.job);
         cx.store.sessions().journal(&cx.me, Verb::Stall, job.task, &line)?;
+        setbacks::record(cx, job.key, &line);
     }
     Ok((stops <= MAX_REPEATS).then_some(Outcome::Job(job)))
 }

@@ -14,18 +14,16 @@ use crate::{
         order::Registries,
         submitting::{RegistryFiles, sort_files},
     },
-    mutation::runs::gate::{Gate, GateChecker, GateSpec},
-    ops::{
-        Context,
-        failed_check::{base_is_red, excerpt},
-        submit::committed_change,
-        target::Standing,
-    },
+    mutation::runs::gate::Gate,
+    ops::{Context, failed_check::excerpt, submit::committed_change, target::Standing},
     refuse,
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::{collections::VecDeque, path::PathBuf};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    path::PathBuf,
+};
 
 /// The output of a gate run that sent a task back. It is shown to the caller, and never stored on
 /// the board.
@@ -44,11 +42,20 @@ pub(super) struct Merger<'a> {
     pub merged: Vec<Card>,
     pub rework: Vec<Card>,
     pub red: Vec<RedGate>,
+    /// Those of the last landing.
+    pub known_failures: BTreeSet<String>,
 }
 
 impl<'a> Merger<'a> {
     pub fn new(cx: &'a Context, registries: Registries) -> Self {
-        Merger { cx, registries, merged: Vec::new(), rework: Vec::new(), red: Vec::new() }
+        Merger {
+            cx,
+            registries,
+            merged: Vec::new(),
+            rework: Vec::new(),
+            red: Vec::new(),
+            known_failures: BTreeSet::new(),
+        }
     }
 
     pub fn run(&mut self, id: Option<TaskId>) -> Result<()> {
@@ -93,6 +100,7 @@ impl<'a> Merger<'a> {
                             card,
                             &red_reason(card, &stack, &checked.run)?,
                             &stack.base,
+                            Blame::Task,
                         )?;
                         self.red.push(RedGate {
                             task: card.id,
@@ -101,7 +109,9 @@ impl<'a> Merger<'a> {
                         });
                         vec![]
                     }
-                    (Gate::BaseRed(checked, _), _) => return Err(base_is_red(&checked)),
+                    (Gate::BaseRed(checked, cause), _) => {
+                        return Err(self.cx.health().outage(&checked, cause, &stacked));
+                    }
                     (Gate::Red(_), _) => vec![first.to_vec(), second.to_vec()],
                 },
             };
@@ -127,7 +137,7 @@ impl<'a> Merger<'a> {
             let classified =
                 self.cx.removed().classify(&stack.target, Some(&card), &submission.commit)?;
             if let Some(reason) = classified.reason_to_rework(id) {
-                self.send_back(&card, &reason, &stack.base)?;
+                self.send_back(&card, &reason, &stack.base, Blame::Nobody)?;
                 continue;
             }
             if !self.cx.git().contains(&stack.base, &submission.base)? {
@@ -135,7 +145,7 @@ impl<'a> Merger<'a> {
                 let reason = format!(
                     "it rests on commits of {branch} that conflict with the landed work; on its branch, run `git rebase --onto {base} {fork}`, and submit again"
                 );
-                self.send_back(&card, &reason, &stack.base)?;
+                self.send_back(&card, &reason, &stack.base, Blame::Nobody)?;
                 continue;
             }
             match combine(
@@ -153,7 +163,7 @@ impl<'a> Merger<'a> {
                     let reason = format!(
                         "it conflicts in {files}; on its branch, run `git rebase {base}`, and submit again"
                     );
-                    self.send_back(&card, &reason, &stack.base)?
+                    self.send_back(&card, &reason, &stack.base, Blame::Task)?
                 }
                 Err(_) => return Ok((stack, batch[nth..].to_vec())),
             }
@@ -163,11 +173,7 @@ impl<'a> Merger<'a> {
 
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
         let commands = gate_for(&stack.board, &stack.tasks)?;
-        let config = &*stack.board.config()?;
-        let labs = self.cx.worktrees().labs(config, Some(1))?;
-        let (commit, base) = (&stack.tip, &stack.base);
-        let spec = GateSpec { commit, base, commands: &commands, config, flaked_before: &[] };
-        GateChecker::open(&labs, commit)?.judge(spec)
+        self.cx.health().run_gate(&stack.tip, &stack.base, &commands)
     }
 
     /// Records the stack as landed, and moves the target. Returns false if the board or the target
@@ -180,8 +186,8 @@ impl<'a> Merger<'a> {
         }
         cx.store.pins().add(&cx.me, &stack.tip, None)?;
         let note = cx.store.notes().add(&Note {
-            result: "the gate is green".into(),
-            checks,
+            result: gate_result(&checks),
+            checks: checks.clone(),
             ..cx.tasks().new_note(Step::Merge, ids, &stack.tip, &stack.base)?
         })?;
         let theirs = cx.store.remote().remote_target(&stack.target.branch)?;
@@ -198,13 +204,15 @@ impl<'a> Merger<'a> {
         };
         self.merged.extend(cards);
         cx.target().follow()?;
+        cx.health().after_gate(&checks);
+        self.known_failures = checks.into_iter().flat_map(|run| run.known_failures).collect();
         Ok(true)
     }
 
-    fn send_back(&mut self, card: &Card, reason: &str, base: &Oid) -> Result<()> {
+    fn send_back(&mut self, card: &Card, reason: &str, base: &Oid, blame: Blame) -> Result<()> {
         // The holder is told to rebase onto `base`, which may be on no other ref.
         self.cx.store.pins().add(&self.cx.me, base, None)?;
-        self.rework.extend(self.cx.act(SendBack { gated: card, reason, blame: Blame::Task })?);
+        self.rework.extend(self.cx.act(SendBack { gated: card, reason, blame })?);
         Ok(())
     }
 
@@ -272,6 +280,13 @@ impl<'a> Merger<'a> {
                 }
             }
         }
+    }
+}
+
+fn gate_result(checks: &[Run]) -> String {
+    match checks.iter().all(|run| run.known_failures.is_empty()) {
+        true => "the gate is green".into(),
+        false => "the gate fails only the tests that fail on the base too".into(),
     }
 }
 

@@ -9,24 +9,27 @@ pub use merger::RedGate;
 
 use super::{
     Context,
+    goal::announce_if_done,
+    late_commits::report_if_left_behind,
+    setbacks,
     target::Target,
     task::{Detail, Task},
 };
 use crate::{
     board::{
         actor::Power,
-        card::{Card, State},
+        card::State,
         ids::TaskId,
         order::Registries,
         refusal::{Kind, Refusal},
     },
-    git::refs::branch_ref,
     process::lock::Lock,
+    ring::{action::Action, setbacks::JobKey},
 };
 use anyhow::Result;
 use merger::Merger;
 use serde::Serialize;
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 #[derive(Debug, Serialize)]
 pub struct Merged {
@@ -38,6 +41,8 @@ pub struct Merged {
     pub red: Vec<RedGate>,
     /// Merged tasks whose branches have commits that were not verified, and did not land.
     pub moved_on: Vec<TaskId>,
+    /// The tests that fail on what landed, as they did on the base.
+    pub known_failures: BTreeSet<String>,
     pub target: Target,
 }
 
@@ -55,7 +60,10 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
         let _merging = Lock::take(&lock_path(cx))?;
         let before = cx.target().status(&cx.store.board()?)?;
         let mut merger = Merger::new(cx, registries);
-        merger.run(id)?;
+        merger.run(id).inspect_err(|error| record_setback(cx, id, error))?;
+        if !merger.merged.is_empty() {
+            announce_if_done(cx)?.iter().for_each(|trouble| tracing::warn!("{trouble}"));
+        }
         let (mut target, board) = (cx.target().follow()?, cx.store.board()?);
         target.not_pushed = cx.target().push();
         if id.is_none()
@@ -84,12 +92,10 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             cx.removed().drop_from_tree(&target, &tree, None).ok();
             tree.advance(None, landed).ok();
         }
-        let has_moved = |card: &&Card| {
-            let tip = card
-                .branch()
-                .and_then(|branch| cx.store.repo.tip(&branch_ref(&branch)).ok().flatten());
-            tip.is_some_and(|tip| card.work.as_ref().is_some_and(|work| work.commit != tip))
-        };
+        let mut moved_on = Vec::new();
+        for card in &merger.merged {
+            moved_on.extend(report_if_left_behind(cx, &board, card)?.then_some(card.id));
+        }
         Ok(Merged {
             named: id.map(|id| cx.tasks().detail(&board.card(id)?)).transpose()?,
             merged: merger.merged.iter().map(Task::from).collect(),
@@ -98,9 +104,24 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
                 .iter()
                 .map(|card| cx.tasks().detail(card))
                 .collect::<Result<_>>()?,
-            moved_on: merger.merged.iter().filter(has_moved).map(|card| card.id).collect(),
+            moved_on,
+            known_failures: merger.known_failures,
             red: merger.red,
             target,
         })
     })
+}
+
+/// Counts a failed merge against the task that was named, or else against the first in the queue.
+fn record_setback(cx: &Context, id: Option<TaskId>, error: &anyhow::Error) {
+    let card = cx.store.board().and_then(|board| match id {
+        Some(id) => board.card(id).map(Some),
+        None => Ok(board.queues().to_merge()?.into_iter().next()),
+    });
+    // A refusal to merge what is not verified is no failure of a job.
+    if let Ok(Some(card)) = card
+        && card.state == State::Verified
+    {
+        setbacks::record_error(cx, JobKey::of(Action::Merge, Some(&card)), error);
+    }
 }

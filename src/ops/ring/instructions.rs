@@ -1,17 +1,23 @@
 //! Turns the job that `ring::next` chose into instructions for an agent: a headline, the facts that
 //! it needs, and the command to run.
 
-use super::{task_instructions::instructions_for_task, tick::Ticked};
+use super::{
+    planning_instructions::instructions_for_planning, task_instructions::instructions_for_task,
+    tick::Ticked,
+};
 use crate::{
     board::{
         Board,
         card::Card,
         ids::{TaskId, listed},
+        span::Span,
+        wanting::awaited,
     },
-    ops::Context,
+    ops::{Context, setbacks},
     ring::{
-        next::{Action, Job, PlanningNeed},
+        next::{Action, Job},
         pacing::Subject,
+        setbacks::JobKey,
     },
 };
 use anyhow::Result;
@@ -34,6 +40,8 @@ pub struct Next {
     /// What the job is about, by which a keeper counts its attempts.
     #[serde(skip)]
     pub subject: Subject,
+    #[serde(skip)]
+    pub key: JobKey,
 }
 
 impl Next {
@@ -43,6 +51,7 @@ impl Next {
 }
 
 pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
+    let key = job.key();
     let next = |action, task: Option<TaskId>, job: String, facts, command: String| Next {
         action,
         task,
@@ -52,6 +61,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
         command: format!("git artel {command}"),
         ring: Ticked::default(),
         subject: task.map_or(Subject::Queue, Subject::Task),
+        key,
     };
     let titled = |card: &Card| format!("task {}: {}", card.id, card.title);
     Ok(match job {
@@ -104,6 +114,20 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
             vec![],
             "merge".into(),
         ),
+        Job::MergeAlone(card) => {
+            next(Action::Merge, Some(card.id), titled(card), vec![], format!("merge {}", card.id))
+        }
+        Job::SubmitAgain(card) => {
+            let handed_in = card.submitted()?.commit.short();
+            let facts = vec![
+                format!(
+                    "its branch has changed since you submitted {handed_in}, and only that commit would land"
+                ),
+                "if the change is not meant for this task, leave the branch: git switch -c NAME"
+                    .into(),
+            ];
+            next(Action::Work, Some(card.id), titled(card), facts, "submit --guards TEXT".into())
+        }
         Job::Grant(card) => {
             let submission = card.submitted()?;
             let read = format!(
@@ -124,62 +148,47 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 format!("merge {} --registries", card.id),
             )
         }
-        Job::Plan(PlanningNeed::Parked(card)) => {
-            let facts = vec![
-                format!("parked: {}", card.reason.as_deref().unwrap_or_default()),
-                format!("cut it anew, or give it up with `git artel drop {}`", card.id),
-            ];
-            next(
-                Action::Plan,
-                Some(card.id),
-                titled(card),
-                facts,
-                format!("edit {} --body TEXT", card.id),
-            )
+        Job::Plan(need) => {
+            let (job, facts, command) = instructions_for_planning(board, need)?;
+            next(Action::Plan, need.task(), job, facts, command)
         }
-        Job::Plan(PlanningNeed::Stranded { task, dropped }) => {
-            let card = board.card(*task)?;
-            let kept: String = card
-                .after
-                .iter()
-                .filter(|id| *id != dropped)
-                .map(|id| format!(" --after {id}"))
-                .collect();
-            let facts = vec![format!(
-                "it waits for task {dropped}, which was dropped; free it, or give it up with `git artel drop {task}`"
-            )];
-            next(
-                Action::Plan,
-                Some(*task),
-                titled(&card),
-                facts,
-                format!("edit {task}{}", if kept.is_empty() { " --no-after" } else { &kept }),
-            )
+        Job::Done => {
+            let why = board.goal()?.and_then(|goal| Some(goal.met.as_ref()?.why.clone()));
+            let facts = why.iter().flat_map(|why| why.lines()).map(Into::into);
+            let facts = facts.chain(["the night is over: end your turn, and do not wait".into()]);
+            next(Action::Done, None, "the goal is met".into(), facts.collect(), "report".into())
         }
-        Job::Plan(PlanningNeed::Jammed { task, earlier }) => {
-            let facts = vec![format!(
-                "task {earlier} must land first, for a lower number, and needs its files; its commits are kept"
-            )];
-            next(
-                Action::Plan,
-                Some(*task),
-                titled(&board.card(*task)?),
-                facts,
-                format!("release {task}"),
-            )
-        }
-        Job::Plan(PlanningNeed::EmptyQueue) => {
-            let facts = vec![
-                "if the night's work is all on the board, wait with `git artel next --wait`".into(),
-            ];
-            next(
-                Action::Plan,
-                None,
-                "no task is open".into(),
-                facts,
-                "add TITLE --scope GLOB".into(),
-            )
-        }
-        Job::Idle => next(Action::Idle, None, "nothing to do".into(), vec![], "next --wait".into()),
+        Job::Idle => next(
+            Action::Idle,
+            None,
+            "nothing to do".into(),
+            reasons_to_wait(cx, board)?,
+            "next --wait".into(),
+        ),
     })
+}
+
+/// Why work that would be this session's is not given to it now.
+fn reasons_to_wait(cx: &Context, board: &Board) -> Result<Vec<String>> {
+    let (config, now, mut reasons) = (board.config()?, cx.store.clock.now(), Vec::new());
+    if let Some(outage) = board.health()?.outage.as_ref().filter(|it| it.retry_at > now) {
+        let (target, cause, paused) = (&config.target, outage.cause, listed(outage.paused.keys()));
+        let rest = Span::between(now, outage.retry_at);
+        reasons.push(format!(
+            "{target} itself is red ({cause}), so task {paused} is paused for {rest}"
+        ));
+    }
+    for card in board.queues().in_hand_of(&cx.me)? {
+        let (id, holders) = (card.id, listed(awaited(board, &card)?.iter().map(|other| other.id)));
+        reasons.extend((!holders.is_empty()).then(|| {
+            format!("task {id} waits for {}, which task {holders} holds; to go on without: git artel claim {id}", listed(&card.wants))
+        }));
+    }
+    let setbacks = setbacks::load(cx, &cx.me);
+    let resting =
+        setbacks.all().iter().filter(|it| setbacks.is_resting(it.job, now, config.tick.0));
+    reasons.extend(
+        resting.map(|it| format!("{} failed, and comes back after a pause: {}", it.job, it.why)),
+    );
+    Ok(reasons)
 }

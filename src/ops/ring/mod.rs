@@ -7,6 +7,8 @@ pub mod mail;
 pub mod next;
 pub mod owner;
 pub mod panel;
+mod plan_offers;
+mod planning_instructions;
 pub mod question;
 mod task_instructions;
 pub mod tick;

@@ -6,15 +6,16 @@ pub use super::instructions::Next;
 
 use super::{
     instructions::describe,
+    plan_offers::{PlanOffer, press_for_the_goal},
     tick::{Ticked, tick, tick_if_due},
 };
 use crate::{
-    board::{Board, card::State, ids::sha256},
-    ops::{Context, merge, target::Standing},
-    process::{file::replace, lock::Lock},
+    board::{Board, card::State, goal::is_done},
+    ops::{Context, late_commits, merge, setbacks, target::Standing},
+    process::lock::Lock,
     ring::{
         next,
-        next::{Action, Job, JobFacts},
+        next::{Action, Job, JobFacts, Offer},
         takeover::{Resume, may_resume},
         watch::look_interval,
     },
@@ -31,41 +32,45 @@ pub enum Wait {
     Forever,
 }
 
+/// Who pauses after a job has failed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pacer {
+    /// The wait does, by holding the job back while it rests.
+    Wait,
+    /// A keeper does. It writes no beats meanwhile, so that the ring can take the work over.
+    Keeper,
+}
+
 pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
-    next_unless(cx, wait, &|| false)
+    next_unless(cx, wait, Pacer::Wait, &|| false)
 }
 
 /// As [`next`], but the wait also ends when `is_cancelled` returns true. That is checked whenever
 /// the store changes, and at each of the ring's periodic looks.
-pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) -> Result<Next> {
+pub fn next_unless(
+    cx: &Context,
+    wait: Wait,
+    pacer: Pacer,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Result<Next> {
     cx.store.remote().retry_after_fetch(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
     loop {
         // Read the mark before the board, so that a change in between still ends the wait.
         let change_mark = cx.store.changes().mark();
-        let (board, job) = choose(cx)?;
+        let (board, job) = choose(cx, |board, job, offer| match wait {
+            Wait::No => note_if_planning(cx, board, job).map(|()| true),
+            _ if offer == Offer::Resting && pacer == Pacer::Wait => Ok(false),
+            _ => is_worth_waking_for(cx, board, job),
+        })?;
         let left = match wait {
             Wait::No => Duration::ZERO,
             Wait::For(timeout) => timeout.saturating_sub(began.elapsed()),
             Wait::Forever => Duration::MAX,
         };
-        let mut next = describe(cx, &board, &job)?;
-        // While the remote is unreachable, keep waiting rather than name a command that must fail.
-        let would_fail = !matches!(wait, Wait::No)
-            && cx.store.remote().trouble().is_some()
-            && !matches!(next.action, Action::Read | Action::Work);
-        // A waiting coordinator is given each planning job only once. Otherwise one that has
-        // nothing to plan could never wait.
-        if would_fail
-            || matches!(job, Job::Plan(_))
-                && !record_plan_job_if_new(cx, &board, &next)?
-                && !matches!(wait, Wait::No)
-        {
-            next = describe(cx, &board, &Job::Idle)?;
-        }
-        if next.action != Action::Idle || left.is_zero() || is_cancelled() {
-            return Ok(Next { ring, ..next });
+        if job != Job::Idle || left.is_zero() || is_cancelled() {
+            return Ok(Next { ring, ..describe(cx, &board, &job)? });
         }
         cx.store.changes().wait(&change_mark, left.min(look_interval(&*board.config()?)));
         cx.heartbeat().beat();
@@ -76,46 +81,70 @@ pub fn next_unless(cx: &Context, wait: Wait, is_cancelled: &dyn Fn() -> bool) ->
     }
 }
 
-/// Whether `earlier` is still the session's job. Mail or a vote that has come up since takes
-/// priority and hides it, so then it is assumed to be.
+/// Whether `earlier` is still among the session's jobs.
 pub fn is_still_due(cx: &Context, earlier: &Next) -> Result<bool> {
-    let (board, job) = choose(cx)?;
-    let now = describe(cx, &board, &job)?;
-    let is_hidden =
-        now.action < earlier.action && matches!(now.action, Action::Read | Action::Vote);
-    Ok(is_hidden || (now.action, &now.subject) == (earlier.action, &earlier.subject))
+    let (_, job) = choose(cx, |board, job, _| {
+        let now = describe(cx, board, job)?;
+        let is_same = (now.action, &now.subject) == (earlier.action, &earlier.subject);
+        Ok(is_same
+            || matches!(job, Job::Merge(cards) if earlier.action == Action::Merge
+            && cards.iter().any(|card| Some(card.id) == earlier.task)))
+    })?;
+    Ok(job.key().action.is_job())
 }
 
-/// Picks the session's job. A coordinator for which another session stands in first takes its role
-/// back, unless a merge is running.
-fn choose(cx: &Context) -> Result<(Board, Job)> {
+/// The first of the session's jobs that `takes` accepts. A coordinator for which another session stands
+/// in first takes its role back, unless a merge is running.
+fn choose(
+    cx: &Context,
+    takes: impl Fn(&Board, &Job, Offer) -> Result<bool>,
+) -> Result<(Board, Job)> {
+    let is_reachable = || cx.store.remote().trouble().is_none();
     if may_resume(&cx.store.board()?, &cx.me)?
-        && cx.store.remote().trouble().is_none()
+        && is_reachable()
         && let Some(_no_merge_runs) = Lock::try_take(&merge::lock_path(cx))?
     {
         let resumed = cx.act(Resume);
-        if cx.store.remote().trouble().is_none() {
+        if is_reachable() {
             resumed?;
         }
     }
+    let changed_late = match late_commits::check_own(cx, &cx.store.board()?) {
+        Err(_) if !is_reachable() => None,
+        changed => changed?,
+    };
     cx.inspect(|board, actor| {
         let is_rewound = board.count_of(State::Verified)? > 0
             && cx.target().status(board)?.standing == Standing::Rewound;
-        let facts = JobFacts { has_mail: cx.mailbox().unread(board, 0)?.omitted > 0, is_rewound };
-        Ok((board.clone(), next::job(board, actor, facts)?))
+        // The time of the newest letter matters only once the goal is met.
+        let inbox = cx.mailbox().unread(board, if is_done(board)? { usize::MAX } else { 1 })?;
+        let unread_mail = inbox.messages.last().map(|message| message.letter.at);
+        let setbacks = setbacks::load(cx, &cx.me);
+        let facts = JobFacts { unread_mail, is_rewound, changed_late, setbacks };
+        let job = next::first_taken(board, actor, &facts, |job, offer| takes(board, job, offer))?;
+        Ok((board.clone(), job))
     })
 }
 
-/// Records `next` as the last planning job that the session was given. Returns false if it was
-/// given the same one last time, on a board that has not changed in a way that matters.
-fn record_plan_job_if_new(cx: &Context, board: &Board, next: &Next) -> Result<bool> {
-    let file = cx.store.local().join("cache/planned").join(cx.me.as_str());
-    let ledger = board.ledger()?;
-    let situation =
-        sha256(format!("{:?}", (&next.job, &next.facts, ledger.last_id, board.held()?.is_empty())));
-    let is_new = std::fs::read_to_string(&file).ok().as_ref() != Some(&situation);
-    if is_new {
-        replace(&file, situation)?;
+/// Whether a wait should end for this job.
+fn is_worth_waking_for(cx: &Context, board: &Board, job: &Job) -> Result<bool> {
+    // While the remote is unreachable, keep waiting rather than name a command that must fail.
+    if cx.store.remote().trouble().is_some() {
+        return Ok(matches!(job.key().action, Action::Read | Action::Work));
     }
-    Ok(is_new)
+    let Job::Plan(need) = job else { return Ok(true) };
+    let next = describe(cx, board, job)?;
+    let offer = PlanOffer::of(cx, board, &next)?;
+    let is_due = match need.holds_work_up() && board.goal()?.is_some() {
+        true => press_for_the_goal(cx, &offer, &next)?,
+        false => offer.times_made() == 0,
+    };
+    if is_due { offer.record().map(|()| true) } else { Ok(false) }
+}
+
+/// Records a `plan` job that is given without a wait, but only once: looking again is not another turn.
+fn note_if_planning(cx: &Context, board: &Board, job: &Job) -> Result<()> {
+    let Job::Plan(_) = job else { return Ok(()) };
+    let offer = PlanOffer::of(cx, board, &describe(cx, board, job)?)?;
+    if offer.times_made() == 0 { offer.record() } else { Ok(()) }
 }

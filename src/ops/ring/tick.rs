@@ -99,7 +99,9 @@ fn check_ring(cx: &Context) -> Result<Ticked> {
             format!("question {}: {}", question.id, question.result()),
         )?;
     }
-    if cx.target().status(&board)?.standing == Standing::Lagging
+    let target = cx.target().status(&board)?;
+    cx.health().end_outage_of_old_base(&board, &target)?;
+    if target.standing == Standing::Lagging
         && let Some(_merging) = Lock::try_take(&merge::lock_path(cx))?
     {
         cx.target().follow()?;

@@ -25,8 +25,10 @@ use crate::{
         job_inputs::task_jobs_folder,
         ring::{
             alarm::{Alarm, run_alarm},
-            next::{Next, Wait, is_still_due, next_unless},
+            next::{Next, Pacer, Wait, is_still_due, next_unless},
+            owner::escalate,
         },
+        setbacks,
     },
     process::{file::replace, job::Job, keeper::leave_caller, lock::Lock},
     ring::{
@@ -41,6 +43,8 @@ use std::{io::Write, time::Duration};
 
 /// A rate limit with no stated end is retried at least once in this many ticks.
 const SLOWEST_RETRY: u32 = 12;
+/// After this many runs with no progress, a job lets the session's other jobs go first.
+const MISSES_TO_REST: u32 = 2;
 const POLL: Duration = Duration::from_millis(100);
 
 struct Keeper<'a> {
@@ -62,7 +66,8 @@ enum Then {
     Stop,
 }
 
-/// Runs this session's keeper until `down` is run, the time of `--until` comes, or it gives up.
+/// Runs this session's keeper until the goal is met, `down` is run, the time of `--until` comes, or it
+/// gives up.
 pub fn keep(cx: &Context, show: &dyn Fn(&str)) -> Result<()> {
     cx.store.board()?.crew()?.role_of(&cx.me)?;
     leave_caller();
@@ -104,6 +109,11 @@ impl Keeper<'_> {
     fn turn(&self, pace: &mut Pace, then: Then) -> Result<Then> {
         let cx = self.cx;
         let Some(job) = self.job(then)? else { return Ok(Then::Wait) };
+        if job.action == Action::Done {
+            self.log_line(&job.headline());
+            pace.finish();
+            return Ok(Then::Stop);
+        }
         pace.see(&job.subject, progress::marks(cx, &job)?);
         let then = match self.throttle(pace, &job.subject, &job.headline()) {
             Some(then) => then,
@@ -130,7 +140,7 @@ impl Keeper<'_> {
             }
             None => Wait::Forever,
         };
-        let next = next_unless(self.cx, wait, &|| self.should_stop())?;
+        let next = next_unless(self.cx, wait, Pacer::Keeper, &|| self.should_stop())?;
         Ok(Some(next).filter(|next| next.action != Action::Idle && !self.should_stop()))
     }
 
@@ -153,6 +163,14 @@ impl Keeper<'_> {
                     &format!("{me} was launched too often, and waits {wait} ({job})"),
                 );
                 pause
+            }
+            Step::GiveUpTask(id, cause) => {
+                let text = format!("{me} made no progress in {TRIES} tries: {cause} ({job})");
+                self.journal(&text);
+                if let Err(error) = escalate(self.cx, &text, Some(id)) {
+                    self.log_line(&format!("{error:#}"));
+                }
+                return Some(Then::Wait);
             }
             Step::Stop(cause) => {
                 self.notify(
@@ -184,6 +202,13 @@ impl Keeper<'_> {
         let has_ended_well = exit == Some(0) || exit == Some(Kind::Running as i32);
         if self.should_stop() || (is_progress && has_ended_well) {
             pace.excuse(subject);
+            if is_progress {
+                pace.succeed(subject);
+            }
+            return Ok(Then::Wait);
+        }
+        if self.has_to_wait(job)? {
+            pace.forget(subject);
             return Ok(Then::Wait);
         }
         let stands = is_still_due(cx, job)?;
@@ -208,7 +233,11 @@ impl Keeper<'_> {
         if let Some(words) = run.report.last_error_line() {
             self.log_line(&format!("its last words: {words:.300}"));
         }
-        pace.blame(subject, run.ending);
+        let misses = pace.blame(subject, run.ending);
+        // One ready task is as good as another, so there is no use in passing over this one.
+        if misses >= MISSES_TO_REST && job.action != Action::Claim {
+            setbacks::record(cx, job.key, &run.ending.to_string());
+        }
         if is_progress {
             let pause = back_off(1, self.tick());
             self.journal(&format!("{} after progress; next try in {}", run.ending, rounded(pause)));
@@ -216,6 +245,15 @@ impl Keeper<'_> {
             self.pause(pause);
         }
         Ok(if is_planned { Then::Wait } else { Then::AskAgain })
+    }
+
+    /// Whether the job's task has come to wait for files, or for an outage to end. That is no failure of
+    /// the agent's.
+    fn has_to_wait(&self, job: &Next) -> Result<bool> {
+        let Subject::Task(id) = job.subject else { return Ok(false) };
+        let board = self.cx.store.board()?;
+        let card = board.card(id)?;
+        Ok(card.state.is_held() && board.queues().is_held_up(&card, self.cx.store.clock.now())?)
     }
 
     /// Waits for any `submit`, `verify` or `merge` that the agent left running as a job, since its

@@ -28,6 +28,7 @@ use crate::{
     board::{
         actor::Power,
         crew::{Member, Role},
+        goal::{SetGoal, is_done},
         ids::{Name, listed, sha256},
         refusal::Kind,
     },
@@ -89,7 +90,8 @@ pub struct Down {
     pub stopped: Vec<Name>,
 }
 
-pub fn up(cx: &Context, request: &Request) -> Result<Up> {
+/// Starts the keepers that are missing. A `goal` is set only once nothing keeps the crew from starting.
+pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
     cx.require(Power::Own, "start the crew")?;
     let _lock = lock_crew(cx)?;
     let (running, mut warnings) = (KeeperFiles::running_sessions(cx)?, Vec::new());
@@ -112,6 +114,12 @@ pub fn up(cx: &Context, request: &Request) -> Result<Up> {
         }
         None => return Err(still_stopping(&running)),
     };
+    if goal.is_some() {
+        cx.act(SetGoal { text: goal })?;
+    }
+    warnings.extend(is_done(&cx.store.board()?)?.then(|| {
+        "the goal is met, so the keepers stop at once; give a new one with --goal, or first add a task".into()
+    }));
     let mut sessions = Vec::new();
     for (name, role) in sessions_to_run(cx, options.executors, &mut warnings)? {
         let (name, worktree, started) = match name {

@@ -17,7 +17,7 @@ use crate::{
 };
 
 fn job_at(scene: &Scene, by: &str, facts: JobFacts) -> String {
-    match scene.view(by, |board, actor| next::job(board, actor, facts)).unwrap() {
+    match scene.view(by, |board, actor| next::job(board, actor, &facts)).unwrap() {
         Job::Read => "read".into(),
         Job::Vote(question) => format!("vote {}", question.id),
         Job::On(action, card) => format!("{action} {}", card.id),
@@ -29,6 +29,14 @@ fn job_at(scene: &Scene, by: &str, facts: JobFacts) -> String {
         }
         Job::Plan(PlanningNeed::Jammed { task, earlier }) => format!("{task} shuts out {earlier}"),
         Job::Plan(PlanningNeed::EmptyQueue) => "plan".into(),
+        Job::Plan(PlanningNeed::Circle { task, others }) => {
+            format!("{task} circles {}", listed(others))
+        }
+        Job::Plan(PlanningNeed::Standstill) => "plan the goal".into(),
+        Job::Plan(PlanningNeed::NewGoal) => "see the new goal".into(),
+        Job::MergeAlone(card) => format!("merge {} alone", card.id),
+        Job::SubmitAgain(card) => format!("submit {} again", card.id),
+        Job::Done => "done".into(),
         Job::Idle => "idle".into(),
     }
 }
@@ -69,8 +77,8 @@ fn merging_comes_first_then_mail_then_votes_then_the_roles_own_work() {
     }
     scene.ask("one");
     assert_eq!(jobs(&scene), ["merge 1, 2", "work 4", "vote 1", "vote 1"]);
-    let mail = JobFacts { has_mail: true, ..JobFacts::default() };
-    assert_eq!(["lead", "eye"].map(|by| job_at(&scene, by, mail)), ["merge 1, 2", "read"]);
+    let mail = JobFacts { unread_mail: Some(scene.now), ..JobFacts::default() };
+    assert_eq!(["lead", "eye"].map(|by| job_at(&scene, by, mail.clone())), ["merge 1, 2", "read"]);
     assert_eq!(job_at(&scene, "lead", JobFacts { is_rewound: true, ..mail }), "read");
 }
 

@@ -40,7 +40,7 @@ impl Keeper {
             self.notices += u32::from(matches!(step, Step::Cap(_)));
             match step {
                 Step::Launch => break,
-                Step::Stop(_) => return false,
+                Step::GiveUpTask(_, cause) | Step::Stop(_) => return false,
                 Step::BackOff(_, pause) | Step::Cap(pause) | Step::Wait(pause) => {
                     self.pauses.push(pause.as_secs());
                     self.now += pause;

@@ -49,11 +49,12 @@ impl Night {
         loop {
             let board = stale.take().unwrap_or(&self.board);
             let facts = JobFacts {
-                has_mail: board.posted(&name).unwrap() > self.sessions[nth].letters_read,
-                is_rewound: false,
+                unread_mail: (board.posted(&name).unwrap() > self.sessions[nth].letters_read)
+                    .then(|| self.now(nth)),
+                ..JobFacts::default()
             };
             let job = self.as_session(nth, &self.sessions[nth].watch, |actor| {
-                next::job(board, actor, facts).unwrap()
+                next::job(board, actor, &facts).unwrap()
             });
             if self.start(nth, job).is_none() || self.sessions[nth].busy.is_some() {
                 return;
@@ -65,6 +66,12 @@ impl Night {
     fn start(&mut self, nth: usize, job: Job) -> Option<()> {
         let slow = match job {
             Job::Idle
+            | Job::Done
+            | Job::MergeAlone(_)
+            | Job::SubmitAgain(_)
+            | Job::Plan(
+                PlanningNeed::Circle { .. } | PlanningNeed::Standstill | PlanningNeed::NewGoal,
+            )
             | Job::Grant(_)
             | Job::Plan(PlanningNeed::EmptyQueue | PlanningNeed::Stranded { .. }) => {
                 return None;
