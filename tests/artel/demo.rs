@@ -33,6 +33,8 @@ fn the_demo_finds_the_unguarded_line_and_lands_everything_whatever_the_users_set
         cues.iter().find(is_it).unwrap()["output"].as_str().unwrap()
     };
     assert_has!(output(6, "git artel verify 1"), "survived", "-        self.misses.clear();");
+    assert_has!(output(0, "git artel next"), "plan: cut the goal into tasks", "> Lock a card");
+    assert_has!(output(3, "git artel next"), "done: the goal is met");
     assert_has!(output(0, "git log"), "takeover: observer coordinates", "merge 1, 2, 4: ");
     assert_has!(
         output(0, "git artel report"),

@@ -33,10 +33,13 @@ const NOT_OPERATIONS: &[Verb] = &[
     Verb::Start,
 ];
 
+/// A random board hardly ever gets to these. `Scene::act` checks them in the tests of their rules.
+const TOO_RARE: &[Verb] = &[Verb::Met, Verb::Yield];
+
 #[test]
 fn a_receiver_accepts_what_the_rules_make_and_refuses_it_with_anything_forged() {
     let (mut verbs, mut forged) =
-        (BTreeSet::from_iter(NOT_OPERATIONS.iter().copied()), BTreeSet::new());
+        (BTreeSet::from_iter(NOT_OPERATIONS.iter().chain(TOO_RARE).copied()), BTreeSet::new());
     let mut garbled = 0;
     let boards = std::env::var("ARTEL_BOARDS").map_or(BOARDS, |count| count.parse().unwrap());
     for seed in 0..boards {

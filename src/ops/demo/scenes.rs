@@ -16,6 +16,7 @@ pub const SCENES: &[Scene] = &[
     ("Rework", rework),
     ("A question, and the owner asleep", ask),
     ("The coordinator falls silent", take_over),
+    ("The goal is met", finish),
     ("What the owner reads in the morning", record),
 ];
 
@@ -23,6 +24,8 @@ const LEAD: &str = "lead";
 const CARDS: &str = "cards";
 const FEES: &str = "fees";
 const OBSERVER: &str = "observer";
+
+const GOAL: &str = "git artel goal 'Lock a card after three wrong PINs. Cap the transfer fee, and tell customers.'";
 
 const LOCKOUT: &str = include_str!("../../../fixtures/demo/lockout.patch");
 const FORGIVE: &str = include_str!("../../../fixtures/demo/forgive.patch");
@@ -55,6 +58,11 @@ fn start(repo: &mut DemoRepo) -> Result<()> {
         "A small bank, written in Rust. Four scripted workers have joined, each in its own\n\
          worktree: lead plans, cards and fees write code, and observer doubts them.",
     );
+    repo.narrate(
+        "The owner says what is wanted, and goes to bed. Cutting it into tasks is lead's job.",
+    );
+    repo.run_and_show(OWNER, GOAL)?;
+    repo.run_and_show(LEAD, "git artel next")?;
     repo.run_and_show(
         LEAD,
         "git artel add 'Lock a card after three wrong PINs' --scope src/card.rs",
@@ -134,9 +142,19 @@ fn take_over(repo: &mut DemoRepo) -> Result<()> {
     repo.run_and_show(OBSERVER, "git artel merge")
 }
 
+fn finish(repo: &mut DemoRepo) -> Result<()> {
+    repo.narrate("No task can go on, so whoever coordinates weighs what landed against the goal.");
+    repo.run_and_show(OBSERVER, "git artel next")?;
+    repo.run(OBSERVER, "git artel goal --met 'Both landed, and the docs tell customers.'")?;
+    repo.narrate("It calls the goal met. That ends the night for every session.");
+    let done = repo.expect(Kind::Nothing as i32, CARDS, "git artel next")?;
+    repo.show(done);
+    Ok(())
+}
+
 fn record(repo: &mut DemoRepo) -> Result<()> {
     repo.narrate("The board is a git ref, and the evidence is a git note (abridged here).");
-    repo.run_and_show(OWNER, "git log -8 --reverse --format='%<(9)%an%s' refs/artel/board")?;
+    repo.run_and_show(OWNER, "git log -9 --reverse --format='%<(9)%an%s' refs/artel/board")?;
     let task: serde_json::Value =
         serde_json::from_str(&repo.run(OWNER, "git artel show 1 --json")?.output)?;
     let commit: Oid = task["commit"].as_str().unwrap_or_default().parse()?;

@@ -1,5 +1,7 @@
 //! The ring's rules, one at a time. The simulation plays them together.
 
+mod goal;
+mod health;
 mod mail;
 mod next;
 mod owner;

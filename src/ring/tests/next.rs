@@ -6,13 +6,17 @@ use crate::{
         card::Submission,
         evidence::Outcome::{Caught, Survived},
         ids::listed,
+        landing::{Blame, SendBack},
         numbering::IssueNumber,
+        planning::EditTask,
         submitting::Submit,
-        tests::submission,
+        tests::{globs, submission},
+        wanting::WantFiles,
     },
     ring::{
         next,
-        next::{Job, JobFacts, PlanningNeed},
+        next::{Action, Job, JobFacts, PlanningNeed},
+        setbacks::JobKey,
     },
 };
 
@@ -45,7 +49,8 @@ fn job(scene: &Scene, by: &str) -> String {
     job_at(scene, by, JobFacts::default())
 }
 
-fn jobs(scene: &Scene) -> [String; 4] {
+/// The jobs of `lead`, `one`, `two` and `eye`.
+pub(super) fn jobs(scene: &Scene) -> [String; 4] {
     ["lead", "one", "two", "eye"].map(|by| job(scene, by))
 }
 
@@ -164,4 +169,75 @@ fn a_task_that_holds_the_files_of_a_lower_number_is_the_coordinators() {
     scene.submit("one", ids[1], &["a"]);
     scene.bring(ids[1], State::Verified);
     assert_eq!(job(&scene, "lead"), "2 shuts out 1");
+}
+
+/// Facts in which this job has just failed.
+fn after_failing(scene: &Scene, action: Action, id: Option<TaskId>) -> JobFacts {
+    let (mut facts, card) = (JobFacts::default(), id.map(|id| scene.card(id)));
+    let tick = scene.board.config().unwrap().tick.0;
+    facts.setbacks.record(JobKey::of(action, card.as_ref()), "no space", scene.now, tick);
+    facts
+}
+
+#[test]
+fn a_job_that_has_failed_comes_after_all_others_until_it_has_rested() {
+    let mut scene = with_task(State::Verified);
+    let failed = after_failing(&scene, Action::Merge, Some(TASK));
+    let with_mail = JobFacts { unread_mail: Some(scene.now), ..failed.clone() };
+    assert_eq!(job_at(&scene, "lead", with_mail.clone()), "read");
+    assert_eq!(job_at(&scene, "lead", failed.clone()), "merge 1 alone");
+    scene.task_in(State::Verified);
+    assert_eq!(job_at(&scene, "lead", failed), "merge 2 alone");
+    scene.pass(60);
+    assert_eq!(job_at(&scene, "lead", with_mail), "merge 1 alone");
+
+    let mut scene = with_task(State::Submitted);
+    scene.task_in(State::Submitted);
+    assert_eq!(
+        job_at(&scene, "eye", after_failing(&scene, Action::Verify, Some(TASK))),
+        "verify 2"
+    );
+    let unread =
+        JobFacts { unread_mail: Some(scene.now), ..after_failing(&scene, Action::Read, None) };
+    assert_eq!(job_at(&scene, "eye", unread), "verify 1");
+}
+
+#[test]
+fn a_task_that_keeps_failing_to_merge_is_parked_unless_nobody_is_to_blame() {
+    for (blame, after) in [(Blame::Task, "recut 1"), (Blame::Nobody, "plan")] {
+        let mut scene = with_task(State::Open);
+        for _ in 0..3 {
+            scene.bring(TASK, State::Verified);
+            scene.act("lead", SendBack { gated: &scene.card(TASK), reason: "red", blame }).unwrap();
+        }
+        assert_eq!(job(&scene, "lead"), after);
+    }
+}
+
+#[test]
+fn an_executor_that_waits_for_files_takes_other_work_and_comes_back_when_they_are_free() {
+    let mut scene = Scene::new();
+    let [waiting, holding, other] = ["a", "b", "c"].map(|file| scene.add(&[file]));
+    scene.claim("one", waiting);
+    scene.claim("two", holding);
+    scene.act("one", WantFiles { id: waiting, globs: &globs(&["b"]), work: None }).unwrap();
+    assert_eq!(job(&scene, "one"), "claim 3");
+    scene.claim("one", other);
+    scene.submit("one", other, &[]);
+    assert_eq!(job(&scene, "one"), "idle");
+    scene.bring(holding, State::Dropped);
+    assert_eq!(job(&scene, "one"), "rework 1");
+}
+
+#[test]
+fn a_circle_that_no_request_for_files_closed_is_the_coordinators() {
+    let mut scene = Scene::with_crew(&["lead", "one", "eye", "two", "three"]);
+    let ids = ["a", "b", "c"].map(|file| scene.add(&[file]));
+    ["one", "two", "three"].into_iter().zip(ids).for_each(|(by, id)| drop(scene.claim(by, id)));
+    scene.act("one", WantFiles { id: ids[0], globs: &globs(&["c"]), work: None }).unwrap();
+    scene.act("two", WantFiles { id: ids[1], globs: &globs(&["a"]), work: None }).unwrap();
+    scene.bring(ids[2], State::Dropped);
+    let draft = &Draft { scope: Some(globs(&["b", "c"])), ..Draft::default() };
+    scene.act("lead", EditTask { id: ids[1], draft }).unwrap();
+    assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), ("1 circles 2".into(), true));
 }

@@ -40,7 +40,7 @@ impl Keeper {
             self.notices += u32::from(matches!(step, Step::Cap(_)));
             match step {
                 Step::Launch => break,
-                Step::GiveUpTask(_, cause) | Step::Stop(_) => return false,
+                Step::GiveUpTask(..) | Step::Stop(_) => return false,
                 Step::BackOff(_, pause) | Step::Cap(pause) | Step::Wait(pause) => {
                     self.pauses.push(pause.as_secs());
                     self.now += pause;
@@ -155,4 +155,20 @@ fn a_killed_keeper_goes_on_with_its_pause_and_one_that_ended_gets_one_try_at_onc
         assert_eq!(keeper.step(&FIRST), Step::Launch);
         assert_eq!((0..9).filter(|_| keeper.run(&FIRST, &[])).count(), tries);
     }
+}
+
+#[test]
+fn an_agent_that_does_other_jobs_well_costs_one_task_and_not_its_keeper() {
+    let (mut keeper, second) = (Keeper::default(), Subject::Task(TaskId(2)));
+    let last_step = |keeper: &mut Keeper, subject: &Subject| {
+        assert!((0..6).all(|_| keeper.run(subject, &[])));
+        keeper.step(subject)
+    };
+    keeper.pace.succeed(&Subject::Task(TaskId(9)));
+    keeper.pace.succeed(&FIRST);
+    assert_eq!(last_step(&mut keeper, &FIRST), Step::GiveUpTask(TaskId(1), Cause::Exited(0)));
+    assert_eq!(keeper.response(), None);
+    // Claiming the next task shows nothing about the agent.
+    keeper.pace.succeed(&second);
+    assert_eq!(last_step(&mut keeper, &second), Step::Stop(Cause::Exited(0)));
 }

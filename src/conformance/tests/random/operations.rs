@@ -6,8 +6,10 @@ use crate::{
         card::{State, Submission, TaskKind, Work},
         claiming::{Assign, Claim, Release, WidenScope},
         crew::Role,
-        evidence::Outcome,
+        evidence::{Breakdown, Outcome},
+        format::Format,
         gate::Allow,
+        goal::{MeetGoal, SetGoal},
         ids::{BreakId, Name},
         importing::{Entry, Import, Need},
         judging::{EndLease, Finding, RecordVerdict, Reject, TakeLease, Waive},
@@ -22,9 +24,11 @@ use crate::{
         span::Span,
         submitting::Submit,
         tests::{evidence, submission},
+        wanting::WantFiles,
     },
     discussion::tests::room::Room,
     ring::{
+        health::{EndOutage, RecordFlakes, RecordKnownFailures, RecordOutage},
         owner::{self, Answer, Escalate},
         question::Ballot,
         takeover::{HandOver, Rescue, Resume},
@@ -64,12 +68,13 @@ impl Player {
         self.scene.pass(self.rng.i64(0..120));
         self.scene.stale = NAMES.into_iter().filter(|_| self.rng.u8(..3) == 0).collect();
         self.scene.events.clear();
-        match self.rng.u8(..20) {
+        match self.rng.u8(..21) {
             0..3 => self.plan(),
             3..8 => self.execute(),
             8..13 => self.judge(),
             13..15 => self.talk(),
             15..18 => self.discuss(),
+            18 => self.see_to_the_night(),
             _ => self.administer(),
         };
         (!self.scene.events.is_empty()).then_some(self.by)
@@ -168,12 +173,16 @@ impl Player {
         let states = if self.rng.u8(..4) > 0 { &[Claimed, Rework][..] } else { State::VARIANTS };
         let card = self.card_in(states)?;
         let (id, holder) = (card.id, card.holder.unwrap_or(name(executor)));
-        match self.rng.u8(..14) {
+        match self.rng.u8(..17) {
             0 => self.act("lead", Assign { id, name: &name(executor), work }),
             1 => self.act(holder.as_str(), Release { id, work }),
             2 => {
                 let globs = &globs(&[&self.rng.lowercase().to_string()]);
                 self.act(holder.as_str(), WidenScope { id, globs })
+            }
+            5..8 => {
+                let globs = &self.card_in(&State::HELD)?.holds();
+                self.act(holder.as_str(), WantFiles { id, globs, work })
             }
             3 => self.act("two", Rescue { silence: &silent(holder), beat: None, id, work }),
             4 => self.act(holder.as_str(), Escalate { text: "May I?", task: Some(id), work }),
@@ -200,7 +209,10 @@ impl Player {
                 };
                 self.act(judge.as_str(), RecordVerdict { leased: card, finding, note })
             }
-            (None, 1) => self.act("lead", SendBack { gated: card, reason, blame: Blame::Task }),
+            (None, 1) => {
+                let blame = self.rng.choice([Blame::Task, Blame::Nobody])?;
+                self.act("lead", SendBack { gated: card, reason, blame })
+            }
             (None, 2..5) if card.verdict.is_some() => {
                 let breaks = &[BreakId("survived".into())];
                 self.act("eye", Waive { seen: card, breaks, reason, note })
@@ -235,6 +247,26 @@ impl Player {
                 self.act("owner", Answer { id, text: "Yes" })
             }
             _ => self.act(by, Vote { id, seal, open }),
+        }
+    }
+
+    /// The goal, and the health of the base. The first format has neither.
+    fn see_to_the_night(&mut self) -> Option<()> {
+        (self.scene.board.format().unwrap() > Format::FIRST).then_some(())?;
+        let tests = &(0..self.rng.u8(..3)).map(|_| self.rng.u8(..4).to_string()).collect();
+        match self.rng.u8(..8) {
+            0 => {
+                let text = self.rng.choice([None, Some("Ship"), Some("Mend")])?;
+                self.act("owner", SetGoal { text })
+            }
+            1 => self.act("lead", MeetGoal { why: "it landed" }),
+            2 | 3 => self.act("eye", RecordKnownFailures { tests }),
+            4 => self.act("one", RecordFlakes { tests }),
+            5 => self.act("two", EndOutage),
+            _ => {
+                let (tasks, base) = (&[self.card_in(&State::HELD)?.id], &self.object());
+                self.act("one", RecordOutage { cause: Breakdown::Unnamed, base, tasks })
+            }
         }
     }
 

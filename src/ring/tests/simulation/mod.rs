@@ -4,8 +4,10 @@
 mod accounts;
 mod night;
 mod outcome;
+mod planning;
 mod referee;
 mod script;
+mod troubles;
 mod watching;
 mod working;
 
@@ -61,7 +63,10 @@ fn seeded_nights_keep_every_promise() {
         night.referee.operations.iter().for_each(|(operation, count)| {
             *operations.entry(operation.clone()).or_default() += count
         });
-        if night.has_a_working_crew() && !night.is_stuck_with_the_coordinator() {
+        if night.has_a_working_crew()
+            && night.script.service_down.end != script::NEVER
+            && !night.is_stuck_with_the_coordinator()
+        {
             let left = night.unmerged().into_iter().find(|id| !night.needs_the_owner(*id));
             assert_eq!(left.map(|id| night.board.card(id).unwrap()), None, "seed {seed}");
         }

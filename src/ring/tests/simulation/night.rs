@@ -4,22 +4,22 @@
 use super::{
     referee::Referee,
     script::{NEVER, Script},
+    troubles::Project,
 };
 use crate::{
     board::{
         Board,
         actor::Actor,
-        card::{Card, State},
+        card::Card,
         config::Config,
+        goal::{SetGoal, is_done},
         ids::{Name, Oid, TaskId},
+        journal::Verb,
         landing::Landing,
         membership::Join,
-        numbering::IssueNumber,
         operation::Operation,
-        planning::{AddTask, Draft},
         records::Records,
         refusal::{Kind, Refusal},
-        scope::Glob,
         tests::oid,
     },
     conformance,
@@ -30,7 +30,7 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 const LONGEST_NIGHT: u32 = 3000;
-/// A crew that has committed nothing for this long, with every outage over, has stopped for good.
+/// A crew that has done nothing but retry for this long, with every outage over, has stopped for good.
 const LONGEST_LULL: u32 = 100;
 
 /// Work that takes a session several minutes.
@@ -52,6 +52,7 @@ pub struct Session {
 pub struct Night {
     pub script: Script,
     pub board: Board,
+    pub project: Project,
     pub referee: Referee,
     /// Minutes in which verified work waited, and the role was with a session that did nothing.
     pub minutes_lost: u32,
@@ -72,6 +73,7 @@ impl Night {
     pub fn play(script: Script) -> Night {
         let mut night = Night {
             board: Board::create(Config::default()),
+            project: Project::default(),
             referee: Referee::default(),
             minutes_lost: 0,
             landings: Vec::new(),
@@ -90,12 +92,11 @@ impl Night {
         let outages = night.script.crew.iter().flat_map(|worker| &worker.outages);
         let calm = outages
             .flat_map(|outage| [outage.from, outage.until])
+            .chain([night.script.service_down.end])
             .filter(|minute| *minute != NEVER)
             .max()
             .unwrap_or(0);
-        while night.board.count_of(State::Merged).unwrap() < night.script.tasks.len() as u32
-            && night.minute < night.last_commit.max(calm) + LONGEST_LULL
-        {
+        while !night.is_over() && night.minute < night.last_commit.max(calm) + LONGEST_LULL {
             assert!(
                 night.minute < LONGEST_NIGHT,
                 "seed {}: the night goes round in circles",
@@ -111,27 +112,19 @@ impl Night {
             self.act(nth, Join { role: Some(self.script.crew[nth].role), clone: None });
             self.beat(nth);
         }
-        for id in (1..=self.script.tasks.len() as u32).map(TaskId) {
-            let task = self.script.task(id);
-            let scope = task.files.iter().map(|file| Glob::file(&format!("{file}/code"))).collect();
-            let draft = Draft {
-                title: Some(format!("task {id}")),
-                scope: Some(scope),
-                after: Some(task.after.clone()),
-                ..Draft::default()
-            };
-            let is_numbered = task.is_numbered;
-            self.act(0, AddTask { draft: &draft, numbers: &[] });
-            if is_numbered {
-                self.act(
-                    0,
-                    IssueNumber {
-                        counter: &"migration".parse().unwrap(),
-                        task: Some(id),
-                        floor: 0,
-                    },
-                );
-            }
+        if self.script.has_a_goal {
+            let owner = Actor { name: &Name::owner(), now: self.now(0), is_live: &|_| true };
+            SetGoal { text: Some("All of it") }.apply(&mut self.board, owner).unwrap();
+            self.board.records_mut().take_events();
+        } else {
+            self.add_tasks(0, usize::MAX);
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        match self.script.has_a_goal {
+            true => is_done(&self.board).unwrap(),
+            false => self.unmerged().is_empty(),
         }
     }
 
@@ -235,7 +228,14 @@ impl Night {
                             self.script.seed
                         );
                     }
-                    (self.board, self.last_commit) = (board, self.minute);
+                    self.board = board;
+                    if events.iter().any(|event| {
+                        ![Verb::Outage, Verb::Lease, Verb::Unlease, Verb::Claim]
+                            .contains(&event.verb)
+                    }) || !self.script.service_down.contains(&self.minute)
+                    {
+                        self.last_commit = self.minute;
+                    }
                 }
                 Some(result)
             }

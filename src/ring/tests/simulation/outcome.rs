@@ -16,15 +16,22 @@ impl Night {
     }
 
     pub fn unmerged(&self) -> Vec<TaskId> {
-        (1..=self.script.tasks.len() as u32)
-            .map(TaskId)
+        self.script
+            .ids
+            .iter()
+            .copied()
             .filter(|id| self.board.card(*id).unwrap().state != State::Merged)
             .collect()
     }
 
     pub fn needs_the_owner(&self, id: TaskId) -> bool {
         self.board.card(id).unwrap().escalated
-            || self.script.task(id).after.iter().any(|earlier| self.needs_the_owner(*earlier))
+            || self
+                .script
+                .task(id)
+                .after
+                .iter()
+                .any(|earlier| self.needs_the_owner(self.script.ids[*earlier]))
     }
 
     /// Whether someone is left to write, and someone else to verify and merge.

@@ -8,7 +8,7 @@ use crate::board::{
     ids::{Name, Oid, TaskId},
     journal::{Event, Verb},
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// With default settings: two ticks, and `stale_after` more, less the time between two beats.
 const LEAST_SILENCE_FOR_A_ROLE: u32 = 10 - 2;
@@ -19,6 +19,8 @@ const ONE_TICK: u32 = 5;
 #[derive(Default)]
 pub struct Referee {
     holders: BTreeMap<TaskId, Name>,
+    /// The tasks whose scope has grown by the file that they also need.
+    widened: BTreeSet<TaskId>,
     coordinator: Option<Name>,
     submitted: BTreeMap<TaskId, (Oid, Name)>,
     /// The commits that the lab really passed, and for whom.
@@ -50,6 +52,14 @@ impl Referee {
                 );
             }
         }
+    }
+
+    fn shares_a_file(&self, script: &Script, id: TaskId) -> bool {
+        let files = |id: TaskId| {
+            let also = script.task(id).also_needs.filter(|_| self.widened.contains(&id));
+            BTreeSet::from_iter(script.task(id).files.iter().copied().chain(also))
+        };
+        self.holders.keys().any(|other| *other != id && !files(*other).is_disjoint(&files(id)))
     }
 
     fn check(
@@ -90,23 +100,21 @@ impl Referee {
                     self.holders.insert(id, by.clone()).is_none_or(|holder| holder == *by),
                     "another held the task",
                 )?;
-                let shares_a_file = |other: &TaskId| {
-                    *other != id
-                        && script
-                            .task(*other)
-                            .files
-                            .iter()
-                            .any(|file| script.task(id).files.contains(file))
-                };
-                ensure(!self.holders.keys().any(shares_a_file), "another task held a file")?;
+                ensure(!self.shares_a_file(script, id), "another task held a file")?;
                 ensure(
-                    script
-                        .task(id)
-                        .after
-                        .iter()
-                        .all(|earlier| board.card(*earlier).unwrap().state == State::Merged),
+                    script.task(id).after.iter().all(|earlier| {
+                        board.card(script.ids[*earlier]).unwrap().state == State::Merged
+                    }),
                     "a dependency had not merged",
                 )?;
+            }
+            Verb::Scope => {
+                self.widened.insert(id);
+                ensure(!self.shares_a_file(script, id), "another task held a file")?;
+            }
+            Verb::Yield => {
+                self.widened.insert(id);
+                self.holders.remove(&id);
             }
             Verb::Submit => {
                 ensure(self.holders.get(&id) == Some(by), "it did not hold the task")?;
@@ -120,10 +128,15 @@ impl Referee {
                         .any(|(passed, observer)| passed == commit && observer != author),
                     "nobody else had verified the commit",
                 )?;
+                ensure(!script.task(id).never_merges, "it turns the gate red")?;
                 self.holders.remove(&id);
             }
-            Verb::Rescue | Verb::Release | Verb::Escalate => drop(self.holders.remove(&id)),
-            Verb::Reject if card.state == State::Parked => drop(self.holders.remove(&id)),
+            Verb::Rescue | Verb::Release | Verb::Escalate | Verb::Drop => {
+                drop(self.holders.remove(&id))
+            }
+            Verb::Reject | Verb::Rework if card.state == State::Parked => {
+                drop(self.holders.remove(&id))
+            }
             _ => {}
         }
         Ok(())

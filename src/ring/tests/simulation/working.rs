@@ -1,22 +1,23 @@
 //! A simulated session's work: it does what `next` tells it, and nothing else.
 
-use super::{Night, night::Slow};
+use super::{Night, night::Slow, planning::file};
 use crate::{
     board::{
         Board,
         card::Submission,
-        claiming::{Claim, Release},
+        claiming::{Claim, WidenScope},
         evidence::Outcome::{Caught, Survived},
-        judging::{Finding, RecordVerdict, Reject, TakeLease},
+        ids::TaskId,
+        judging::{EndLease, Finding, RecordVerdict, Reject, TakeLease},
         landing::{Blame, Land, Landing, SendBack},
-        planning::{Draft, EditTask},
         sealed::Envelope,
         submitting::Submit,
         tests::{evidence, submission, words},
+        wanting::WantFiles,
     },
     ring::{
         next,
-        next::{Action, Job, JobFacts, PlanningNeed},
+        next::{Action, Job, JobFacts},
         owner::Escalate,
         question::{Asked, Ballot},
         takeover::{Resume, may_resume},
@@ -65,17 +66,9 @@ impl Night {
     /// `None` ends the session's minute.
     fn start(&mut self, nth: usize, job: Job) -> Option<()> {
         let slow = match job {
-            Job::Idle
-            | Job::Done
-            | Job::MergeAlone(_)
-            | Job::SubmitAgain(_)
-            | Job::Plan(
-                PlanningNeed::Circle { .. } | PlanningNeed::Standstill | PlanningNeed::NewGoal,
-            )
-            | Job::Grant(_)
-            | Job::Plan(PlanningNeed::EmptyQueue | PlanningNeed::Stranded { .. }) => {
-                return None;
-            }
+            Job::Idle | Job::Done => return None,
+            Job::Grant(_) | Job::MergeAlone(_) | Job::SubmitAgain(_) => unreachable!("{job:?}"),
+            Job::Plan(need) => self.plan(nth, need).map(|()| None)?,
             Job::Read => {
                 self.sessions[nth].letters_read += 1;
                 None
@@ -98,12 +91,6 @@ impl Night {
                 )
                 .map(|_| None)?
             }
-            Job::Plan(PlanningNeed::Parked(card)) => {
-                self.act(nth, EditTask { id: card.id, draft: &Draft::default() }).map(|_| None)?
-            }
-            Job::Plan(PlanningNeed::Jammed { task, .. }) => {
-                self.act(nth, Release { id: task, work: None }).map(|_| None)?
-            }
             Job::On(Action::Judge, card) => self
                 .act(nth, Reject { seen: &card, reason: "unguarded", note: None })
                 .map(|_| None)?,
@@ -113,6 +100,7 @@ impl Night {
             )),
             Job::On(_, card) => {
                 self.act(nth, Claim { id: Some(card.id) })?;
+                self.project.rebase(card.id);
                 Some((Slow::Writing(card.id), self.script.task(card.id).minutes))
             }
             Job::Merge(tasks) => {
@@ -141,10 +129,9 @@ impl Night {
             Slow::Writing(id) if self.script.task(id).needs_the_owner => {
                 drop(self.act(nth, Escalate { text: "May I deploy?", task: Some(id), work: None }))
             }
-            Slow::Writing(id) => {
-                let (commit, at) = (self.new_object(), self.now(nth));
-                let submission = Submission { commit, at, ..submission(by.as_str(), &[]) };
-                self.act(nth, Submit { id, submission: &submission, note: None });
+            Slow::Writing(id) => self.hand_in(nth, id),
+            Slow::Verifying(card) if !self.run_tests(nth, std::slice::from_ref(&card)) => {
+                self.act(nth, EndLease { id: card.id, why: "the environment failed" });
             }
             Slow::Verifying(card) => {
                 self.referee.passed.extend(
@@ -154,18 +141,48 @@ impl Night {
                 let finding = Finding::Evidence(evidence(by.as_str(), outcomes));
                 self.act(nth, RecordVerdict { leased: &card, finding: &finding, note: None });
             }
-            Slow::Merging(landing) if is_trouble => drop(self.act(
-                nth,
-                SendBack {
-                    gated: &landing.tasks[0],
-                    reason: "the gate is red",
-                    blame: Blame::Task,
-                },
-            )),
-            Slow::Merging(landing) => {
-                let landed = self.act(nth, Land { landing: &landing }).flatten();
-                self.landings.extend(landed.iter().flatten().map(|_| self.minute));
-            }
+            Slow::Merging(landing) => self.merge(nth, &landing, is_trouble),
+        }
+    }
+
+    fn hand_in(&mut self, nth: usize, id: TaskId) {
+        let (by, card) = (self.script.crew[nth].name.clone(), self.board.card(id).unwrap());
+        let globs = &Vec::from_iter(self.script.task(id).also_needs.map(file));
+        if card.is_held_by(&by) && self.act(nth, WidenScope { id, globs }).is_none() {
+            return drop(self.act(nth, WantFiles { id, globs, work: None }));
+        }
+        if !self.run_tests(nth, &[self.board.card(id).unwrap()]) {
+            return;
+        }
+        if self.script.is_mend(id) && !self.is_base_red() {
+            return self.record_base(nth);
+        }
+        let (commit, at) = (self.new_object(), self.now(nth));
+        let submission = Submission { commit, at, ..submission(by.as_str(), &[]) };
+        self.act(nth, Submit { id, submission: &submission, note: None });
+    }
+
+    fn merge(&mut self, nth: usize, landing: &Landing, is_trouble: bool) {
+        let cards = &landing.tasks;
+        if let Some(gated) = self.lock_conflict(cards) {
+            self.referee.count("lock conflict");
+            return drop(
+                self.act(nth, SendBack { gated, reason: "the lock file", blame: Blame::Nobody }),
+            );
+        }
+        if !self.run_tests(nth, cards) {
+            return;
+        }
+        let at_fault = cards.iter().find(|card| self.script.task(card.id).never_merges);
+        if let Some(gated) = at_fault.or(cards.first().filter(|_| is_trouble)) {
+            return drop(
+                self.act(nth, SendBack { gated, reason: "the gate is red", blame: Blame::Task }),
+            );
+        }
+        if let Some(landed) = self.act(nth, Land { landing }).flatten() {
+            self.landings.extend(landed.iter().map(|_| self.minute));
+            landed.iter().for_each(|card| self.take_in(card));
+            self.record_base(nth);
         }
     }
 }
