@@ -4,7 +4,10 @@ use crate::{
     assert_has,
     world::{HAS_SANDBOX, Place, World, eventually, printed},
 };
-use git_artel::ops::{Context, identity::Caller, sandbox_settings::SandboxSettings};
+use git_artel::{
+    ops::{Context, identity::Caller, sandbox_settings::SandboxSettings},
+    process::lock::Lock,
+};
 use serde_json::{Value, json};
 use std::{fs, time::Duration};
 
@@ -21,6 +24,10 @@ pub struct Night {
 impl Night {
     pub fn new() -> Night {
         let (world, owner) = World::board();
+        Night::on(world, owner)
+    }
+
+    pub fn on(world: World, owner: Place) -> Night {
         let outside = world.place("outside");
         let owner = owner.with_env("MISHAPS", &outside.dir).with_env("TMUX_TMPDIR", &outside.dir);
         Night { owner, outside, world }
@@ -38,6 +45,14 @@ impl Night {
 
     pub fn journal(&self, name: &str) -> String {
         self.owner.ok(&["log", "--session", name, "--all"])
+    }
+
+    /// Waits until each of these keepers has ended, or has been killed.
+    pub fn wait_until_down(&self, names: &[&str]) {
+        for name in names {
+            let lock = self.owner.dir.join(format!(".git/artel/up/keepers/{name}/lock"));
+            eventually(&format!("{name} stopped"), || !Lock::is_held(&lock).unwrap());
+        }
     }
 
     fn lives(&self, pid: &str) -> bool {
@@ -91,12 +106,6 @@ impl Drop for Night {
 #[test]
 fn a_small_night_outlasts_a_kill_a_hang_and_a_rate_limit() {
     Night::new().play(4, &["--headless"]);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn thirty_tasks_merge_headless() {
-    Night::new().play(30, &["--headless"]);
 }
 
 #[test]
