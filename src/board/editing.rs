@@ -7,8 +7,9 @@ use super::{
     claiming::WidenScope,
     crew::Role,
     ids::TaskId,
+    lock_files::is_free_for_all,
     operation::Operation,
-    refusal::Kind,
+    refusal::{Kind, Refusal},
     scope::{Glob, Matcher},
     submitting::{require_allowed_files, submittable},
 };
@@ -51,15 +52,20 @@ pub fn permit_edit(
         return Ok(());
     }
     let (id, file) = (card.id, Glob::file(path));
-    if !Matcher::new(&card.holds())?.covers(path) {
+    if !Matcher::new(&card.holds())?.covers(path) && !is_free_for_all(path, board.format()?) {
+        let ask = format!("git artel scope {id} --add {}", shlex::try_quote(file.as_str())?);
         // Try the widening on a copy first. If another task holds the file, that refusal is the
-        // useful one.
-        WidenScope { id, globs: std::slice::from_ref(&file) }.apply(&mut board.clone(), actor)?;
+        // useful one. Only asking puts the wait on the board, where a circle of waits is found.
+        let widen = WidenScope { id, globs: std::slice::from_ref(&file) };
+        widen.apply(&mut board.clone(), actor).map_err(|error| match Refusal::of(&error) {
+            Refusal { kind: Kind::Held, message, .. } => Kind::Held
+                .because(message, format!("if the task needs it, ask to wait for it: {ask}")),
+            _ => error,
+        })?;
         if !card.scope.is_empty() {
-            let glob = shlex::try_quote(file.as_str())?;
             return Err(Kind::Refused.because(
                 format!("{path} is outside the scope of task {id}"),
-                format!("if the task needs it, run: git artel scope {id} --add {glob}"),
+                format!("if the task needs it, run: {ask}"),
             ));
         }
     }

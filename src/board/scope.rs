@@ -82,19 +82,30 @@ impl Glob {
         &fixed[..fixed.rfind('/').map_or(0, |slash| slash + 1)]
     }
 
+    /// The most names that a path which it covers can have; `None` if there is no limit.
+    pub fn depth(&self) -> Option<usize> {
+        (!self.0.contains("**")).then(|| self.0.split('/').count())
+    }
+
     /// Whether some path could match both globs.
     pub fn overlaps(&self, other: &Glob) -> bool {
+        self.overlaps_apart_from(other, |_| false)
+    }
+
+    /// As [`overlaps`](Glob::overlaps), but it leaves out each pattern for which `skip` holds. A glob
+    /// has one pattern for each choice in its braces.
+    pub(super) fn overlaps_apart_from(&self, other: &Glob, skip: impl Fn(&str) -> bool) -> bool {
         let (mine, theirs) = (self.fixed_folder(), other.fixed_folder());
         if !mine.starts_with(theirs) && !theirs.starts_with(mine) {
             return false;
         }
-        let theirs = other.paths();
-        self.paths().iter().any(|a| {
+        let theirs = other.paths(&skip);
+        self.paths(&skip).iter().any(|a| {
             theirs.iter().any(|b| intersect(a, b, &|a, b| intersect(a, b, &Class::intersects)))
         })
     }
 
-    fn paths(&self) -> Vec<Vec<Step<Vec<Step<Class>>>>> {
+    fn paths(&self, skip: &dyn Fn(&str) -> bool) -> Vec<Vec<Step<Vec<Step<Class>>>>> {
         let path = |pattern: &String| {
             let step = |part| if part == "**" { Step::Any } else { Step::One(name_steps(part)) };
             let mut steps: Vec<_> = names(pattern).into_iter().map(step).collect();
@@ -104,7 +115,7 @@ impl Glob {
             }
             steps
         };
-        alternatives(&self.0).unwrap_or_default().iter().map(path).collect()
+        alternatives(&self.0).unwrap_or_default().iter().filter(|it| !skip(it)).map(path).collect()
     }
 }
 

@@ -7,10 +7,13 @@ use super::{
     account::Line,
     card::{Card, State},
     config::Config,
+    format::Format,
     gate::allowances,
+    held_files::compete,
     ids::{TaskId, listed},
     index::is_index,
     note::{Note, Step},
+    scope::Glob,
     storage::card_path,
     yaml,
 };
@@ -49,7 +52,7 @@ pub fn examine(board: &Board, files: &BTreeMap<String, Vec<u8>>) -> Result<Sound
     if faults.is_empty() {
         faults.extend(derived_faults(board, &cards, files)?);
         faults.extend(cards.values().flat_map(|card| card_faults(card, &cards)));
-        faults.extend(shared_files(&cards));
+        faults.extend(shared_files(&cards, board.format()?));
     }
     Ok(Soundness { cards, faults })
 }
@@ -117,13 +120,14 @@ fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
     broken.map(|(_, fault)| format!("task {} ({}): {fault}", card.id, card.state)).collect()
 }
 
-fn shared_files(cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
+fn shared_files(cards: &BTreeMap<TaskId, Card>, format: Format) -> Vec<String> {
     let held = cards.values().filter(|card| card.state.is_held());
     let holds: Vec<_> = held.map(|card| (card.id, card.holds())).collect();
     let mut faults = Vec::new();
     for (nth, (id, globs)) in holds.iter().enumerate() {
         for (other, theirs) in &holds[nth + 1..] {
-            let both = listed(globs.iter().filter(|glob| theirs.iter().any(|g| g.overlaps(glob))));
+            let is_shared = |glob: &&Glob| theirs.iter().any(|it| compete(it, glob, format));
+            let both = listed(globs.iter().filter(is_shared));
             if !both.is_empty() {
                 faults.push(format!("tasks {id} and {other} both hold {both}"));
             }

@@ -12,6 +12,7 @@ use super::{
     ids::{Oid, TaskId, listed},
     journal::Verb,
     limits,
+    lock_files::is_free_for_all,
     operation::{Operation, Replay},
     scope::Matcher,
 };
@@ -121,8 +122,8 @@ pub fn sort_files(
     Ok((own, shared))
 }
 
-/// Refuses files that the task's scope or kind rules out. Refuses any file if the holder itself chose
-/// a kind that needs less proof.
+/// Refuses files that the task's scope or kind rules out; no scope rules out a lock file. Refuses any
+/// file if the holder itself chose a kind that needs less proof.
 pub fn require_allowed_files(board: &Board, card: &Card, files: &[String]) -> Result<()> {
     card.require_kind_by_another()?;
     let id = card.id;
@@ -130,9 +131,10 @@ pub fn require_allowed_files(board: &Board, card: &Card, files: &[String]) -> Re
         Matcher::new(globs)
             .map(|matcher| files.iter().filter(|file| !matcher.covers(file)).collect::<Vec<_>>())
     };
-    if !card.scope.is_empty()
-        && let strays @ [_, ..] = &outside(&card.scope)?[..]
-    {
+    let format = board.format()?;
+    let mut strays = if card.scope.is_empty() { Vec::new() } else { outside(&card.scope)? };
+    strays.retain(|file| !is_free_for_all(file, format));
+    if !strays.is_empty() {
         let strays = listed(strays);
         refuse!(
             Refused,

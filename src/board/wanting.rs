@@ -7,13 +7,14 @@ use super::{
     actor::{Actor, Power},
     card::{Card, State, Work},
     difference::Difference,
-    held_files::holders_of,
+    held_files::{HeldFiles, holders_of},
     ids::{TaskId, listed},
     journal::Verb,
     limits,
     operation::{Operation, Replay},
     scope::Glob,
 };
+use crate::refuse;
 use anyhow::Result;
 use std::collections::HashSet;
 
@@ -34,6 +35,9 @@ pub enum Wanted {
     Waits(Vec<TaskId>),
     /// The task has given way to these, with which it formed a circle.
     GaveWay(Vec<TaskId>),
+    /// The task waits for `holders` in a circle that giving way would not break, because another task
+    /// of it must land after this one. The coordinator has to take the files from them.
+    Stuck { holders: Vec<TaskId>, circle: Vec<TaskId> },
 }
 
 impl Operation for WantFiles<'_> {
@@ -45,30 +49,45 @@ impl Operation for WantFiles<'_> {
         if !old.is_held_by(actor.name) {
             actor.require(board, Power::Coordinate, "ask for files for another session's task")?;
         }
-        let is_free =
-            |glob: &Glob| holders_of(board, id, std::slice::from_ref(glob)).map(|it| it.is_empty());
-        let mut card = Card { wants: Vec::new(), ..old.clone() };
-        for glob in globs.iter().take(limits::SCOPE_GLOBS) {
-            card.wants.extend((!is_free(glob)?).then(|| glob.clone()));
+        let state = old.state;
+        if !state.is_in_hand() {
+            refuse!(
+                Refused,
+                "task {id} is {state}, and only a task that is being worked on waits for files",
+                "see where it stands: git artel show {id}"
+            );
         }
+        let held = HeldFiles::of(board.held()?);
+        let is_held = |glob: &&Glob| held.clash(id, std::slice::from_ref(glob)).is_some();
+        let wants = globs.iter().filter(is_held).take(limits::SCOPE_GLOBS).cloned().collect();
+        let card = Card { wants, ..old.clone() };
         let holders = Vec::from_iter(awaited(board, &card)?.iter().map(|other| other.id));
         if holders.is_empty() {
             return Ok(Wanted::Waits(holders));
         }
-        let Some(others) = circle_through(board, &card)? else {
-            if card != old {
-                board.record(Verb::Want, card, Some(&format!("from task {}", listed(&holders))))?;
+        let from = format!("from task {}", listed(&holders));
+        let wanted = match circle_through(board, &card)? {
+            None => Wanted::Waits(holders),
+            Some(circle) => {
+                let mut open = giving_way(&old, globs, &circle)?;
+                open.work = work.or(open.work);
+                let mut after = board.clone();
+                after.save(&open)?;
+                if circle_through(&after, &open)?.is_none() {
+                    board.record(
+                        Verb::Yield,
+                        open,
+                        Some(&format!("to task {}", listed(&circle))),
+                    )?;
+                    return Ok(Wanted::GaveWay(circle));
+                }
+                Wanted::Stuck { holders, circle }
             }
-            return Ok(Wanted::Waits(holders));
         };
-        card.scope = old.holds();
-        card.widen(globs)?;
-        card.work = work.or(card.work);
-        let reason =
-            format!("it gave way to task {}: each needed the other's files", listed(&others));
-        card.remove_holder(State::Open, Some(&reason));
-        board.record(Verb::Yield, card, Some(&format!("to task {}", listed(&others))))?;
-        Ok(Wanted::GaveWay(others))
+        if card != old {
+            board.record(Verb::Want, card, Some(&from))?;
+        }
+        Ok(wanted)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
@@ -92,6 +111,18 @@ impl Operation for WantFiles<'_> {
         }
         Ok(())
     }
+}
+
+/// The card once it has given way to `others`: open, with all the files that it needs in its scope.
+fn giving_way(old: &Card, globs: &[Glob], others: &[TaskId]) -> Result<Card> {
+    let mut card = Card { scope: old.holds(), ..old.clone() };
+    card.widen(globs)?;
+    let reason = format!(
+        "it gave way to task {}, since each needed the other's files; rebase its work onto what has landed since",
+        listed(others)
+    );
+    card.remove_holder(State::Open, Some(&reason));
+    Ok(card)
 }
 
 /// The tasks that hold files which this one needs in order to go on: those of its scope if it is open,

@@ -14,7 +14,7 @@ use crate::{
         limits,
         planning::Draft,
     },
-    ops::{Context, plan, plan::parse_globs},
+    ops::{Context, plan},
     view::Reply,
 };
 use anyhow::Result;
@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
 struct Fields {
-    /// Files that the task may change; no other task gets them from claim to merge
+    /// Files that the task may change, parted by commas; no other task gets them from claim to merge
     #[arg(long, value_name = "GLOB")]
     scope: Vec<String>,
     /// A task that must merge first
@@ -53,7 +53,9 @@ impl Fields {
     fn draft(&self, call: &Call, cx: &Context, title: Option<&String>) -> Result<Draft> {
         Ok(Draft {
             title: call.text(title, None, limits::TITLE)?,
-            scope: (!self.scope.is_empty()).then(|| parse_globs(cx, &self.scope)).transpose()?,
+            scope: (!self.scope.is_empty())
+                .then(|| cx.typed_globs().parse(&self.scope))
+                .transpose()?,
             after: (!self.after.is_empty()).then(|| self.after.clone()),
             check: self.check.clone(),
             priority: self.priority,
@@ -189,6 +191,9 @@ impl Verb for Assign {
 }
 
 /// Add files to your task's scope, unless another task holds them
+///
+/// If one does, your task waits for the files, and you may take other work meanwhile. If that task
+/// waits for yours in turn, yours gives way: it opens again, and keeps its work.
 #[derive(Debug, clap::Args)]
 pub struct Scope {
     /// The task

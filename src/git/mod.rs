@@ -28,6 +28,7 @@ pub mod sandbox_git_dir;
 mod settings;
 pub mod signing;
 mod unsaved;
+mod untouched;
 mod untrusted_tree;
 pub mod worktree;
 

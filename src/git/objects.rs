@@ -113,6 +113,38 @@ impl Repo {
         Ok(tree.lookup_entry(path.split('/'))?.map(|entry| entry.mode().is_tree()))
     }
 
+    /// Whether `is_it` holds for a file of `commit` that lies below `folder`, and has at most `depth`
+    /// names in its path. `folder` is empty or ends with `/`. It stops at the first such file.
+    pub fn has_file(
+        &self,
+        commit: &Oid,
+        folder: &str,
+        depth: Option<usize>,
+        is_it: impl Fn(&str) -> bool,
+    ) -> Result<bool> {
+        let root = self.gix.find_commit(to_gix(commit)?)?.tree()?;
+        let top = match folder.strip_suffix('/') {
+            Some(path) => (root.lookup_entry(path.split('/'))?)
+                .filter(|entry| entry.mode().is_tree())
+                .map(|entry| entry.object_id()),
+            None => Some(root.id),
+        };
+        let mut todo = std::collections::VecDeque::from_iter(top.map(|id| (folder.to_owned(), id)));
+        while let Some((folder, id)) = todo.pop_front() {
+            let may_descend = depth.is_none_or(|most| folder.split('/').count() < most);
+            for entry in self.gix.find_tree(id)?.iter() {
+                let entry = entry?;
+                let path = format!("{folder}{}", entry.filename());
+                if !entry.mode().is_tree() && is_it(&path) {
+                    return Ok(true);
+                } else if entry.mode().is_tree() && may_descend {
+                    todo.push_back((path + "/", entry.object_id()));
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// As [`Git::contains`](super::Git::contains), but it starts no process if one of the two
     /// commits is a recent first-parent ancestor of the other.
     pub fn contains(&self, commit: &Oid, ancestor: &Oid) -> Result<bool> {

@@ -34,6 +34,11 @@ impl Git {
         let said = with_scratch_index(&["add", "--all", "--ignore-errors"]).output()?.stderr;
         let said = String::from_utf8_lossy(&said);
         anyhow::ensure!(!is_disk_full_message(&said), "git add failed: {}", said.trim());
+        let untouched = self.status()?.untouched;
+        if !untouched.is_empty() {
+            let unstage = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            with_scratch_index(&unstage).input(untouched.join("\0")).run()?;
+        }
         with_scratch_index(&[
             "diff-index",
             "--cached",
@@ -82,6 +87,13 @@ impl Git {
             }
         }
         Ok(rejected)
+    }
+
+    /// Takes out of the files and the index what [`unsaved_patch`](Git::unsaved_patch) has just
+    /// returned. It changes no file unless the whole patch can be undone.
+    pub fn undo_unsaved_patch(&self, patch: &[u8]) -> Result<()> {
+        self.run(["apply", "--whitespace=nowarn", "--reverse"]).input(patch).run()?;
+        self.with_intent(&[], || self.without_fsmonitor(["reset", "--quiet"]).run())
     }
 
     /// The paths that [`apply_unsaved_patch`](Git::apply_unsaved_patch) may write, since they hold nothing uncommitted.

@@ -5,7 +5,7 @@ use super::{
     command::{Git, fields, optional_output},
     refs::branch_ref,
 };
-use crate::board::ids::Oid;
+use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -47,17 +47,10 @@ impl Git {
         Ok(name.and_then(|name| name.strip_prefix("refs/heads/").map(str::to_owned)))
     }
 
-    /// Changed and untracked paths, whatever the user's config hides.
+    /// Changed and untracked paths, whatever the user's config hides. Files that only look changed
+    /// are left out; see [`super::untouched`].
     pub fn unsaved(&self) -> Result<Vec<String>> {
-        let status = self.run([
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=normal",
-            "--ignore-submodules=none",
-        ]);
-        Ok(fields(&status.bytes()?).map(|line| line[3..].to_owned()).collect())
+        Ok(self.status()?.unsaved)
     }
 
     /// Whether every file in this worktree, ignored ones too, could be restored from a commit. That
@@ -71,10 +64,10 @@ impl Git {
         if fields(&files).any(is_repository) {
             return Ok(false);
         }
-        Ok(self
-            .run(["status", "--porcelain", "--ignored", "--untracked-files=normal"])
-            .bytes()?
-            .is_empty())
+        let status =
+            self.run(["status", "--porcelain", "-z", "--ignored", "--untracked-files=normal"]);
+        let has_ignored = fields(&status.bytes()?).any(|line| line.starts_with("!! "));
+        Ok(!has_ignored && self.unsaved()?.is_empty())
     }
 
     /// Whether git ignores a file at this path. It ignores none that it tracks, or that lies
@@ -87,27 +80,25 @@ impl Git {
     /// Checks out `branch`. If `is_new`, the branch is created at `commit`, and otherwise it must
     /// be there already.
     pub fn switch(&self, branch: &str, commit: &Oid, is_new: bool) -> Result<()> {
-        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
-        let switch = match is_new {
-            true => switch.args(["--no-track", "--create", branch, commit.as_str()]),
-            false => switch.args(["--no-guess", branch]),
-        };
-        self.with_checkout_intent(&[&branch_ref(branch)], commit, |lock| {
-            switch.holding(lock)?.run()
+        self.move_files(Some(branch), commit, || {
+            let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
+            match is_new {
+                true => switch.args(["--no-track", "--create", branch, commit.as_str()]),
+                false => switch.args(["--no-guess", branch]),
+            }
         })
     }
 
     /// Moves this worktree to `commit`, which need not descend from `HEAD`. `branch` is the branch
     /// that is checked out, or `None` for a detached `HEAD`.
     pub fn reset_to(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
-        let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
-        let switch = match branch {
-            Some(branch) => switch.args(["--no-track", "--force-create", branch]),
-            None => switch.arg("--detach"),
-        };
-        let (switch, name) = (switch.arg(commit.as_str()), branch.map(branch_ref));
-        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
-            switch.holding(lock)?.run()
+        self.move_files(branch, commit, || {
+            let switch = self.without_fsmonitor(["switch", "--quiet", "--no-overwrite-ignore"]);
+            match branch {
+                Some(branch) => switch.args(["--no-track", "--force-create", branch]),
+                None => switch.arg("--detach"),
+            }
+            .arg(commit.as_str())
         })
     }
 
@@ -116,14 +107,31 @@ impl Git {
     pub fn advance(&self, branch: Option<&str>, commit: &Oid) -> Result<()> {
         // An fsmonitor daemon would inherit our lock, and maintenance that was killed would leave
         // its own lock file behind for ever.
-        let merge = self
-            .with_hooks()
-            .args(["-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "merge"])
-            .args(["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"])
-            .arg(commit.as_str());
+        self.move_files(branch, commit, || {
+            self.with_hooks()
+                .args(["-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "merge"])
+                .args(["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash"])
+                .arg(commit.as_str())
+        })
+    }
+
+    /// Runs a command that checks out `commit` and may write `branch`. If files that only look changed
+    /// may have stopped it, it runs once more without that obstacle.
+    fn move_files(
+        &self,
+        branch: Option<&str>,
+        commit: &Oid,
+        command: impl Fn() -> Program,
+    ) -> Result<()> {
         let name = branch.map(branch_ref);
-        self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
-            merge.holding(lock)?.run()
+        let attempt = || {
+            self.with_checkout_intent(name.as_deref().as_slice(), commit, |lock| {
+                command().holding(lock)?.run()
+            })
+        };
+        attempt().or_else(|error| match self.settle_untouched() {
+            Ok(settled) if !settled.is_empty() => attempt(),
+            _ => Err(error),
         })
     }
 }

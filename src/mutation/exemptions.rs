@@ -2,7 +2,7 @@
 //! files that are exempt as a whole, such as lock files, manifests and generated code.
 
 use super::syntax::Class;
-use crate::{board::pattern::pattern, project::dependencies::is_lock_file};
+use crate::board::{lock_files::is_lock_file, pattern::pattern};
 
 /// Why a line is exempt. `docs/verification.md` gives the reason for each rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]

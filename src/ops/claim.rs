@@ -5,16 +5,19 @@ use super::{
     Context,
     handover::require_clean,
     task::{Detail, Task},
+    task_branches::is_branch_of,
 };
 use crate::{
     board::{
         Board,
-        card::{State, task_of_branch},
+        card::{Card, State, task_of_branch},
         claiming::{Claim, Release},
-        ids::TaskId,
+        ids::{TaskId, listed},
+        lock_files::is_lock_file,
         operation::Operation,
+        scope::{Glob, Matcher},
     },
-    git::{Git, LocalChanges, refs::branch_ref},
+    git::{Git, LocalChanges},
     refuse,
 };
 use anyhow::{Context as _, Result};
@@ -36,10 +39,18 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     cx.store.remote().retry_after_fetch(|| cx.preview(Claim { id }))?;
     let tree = cx.worktrees().own()?;
     tree.wait_and_recover();
-    let (current, unsaved) = (tree.branch()?, tree.unsaved()?);
+    let (current, mut unsaved) = (tree.branch()?, tree.unsaved()?);
+    let is_here = |card: &Card| is_branch_of(card, current.as_deref());
+    if !unsaved.is_empty()
+        && !is_here(&cx.preview(Claim { id })?)
+        && cx.saved_files().clear_if_allowed(&tree)?
+    {
+        unsaved = tree.unsaved()?;
+    }
     let card = cx.act_with(|board| {
         let card = cx.inspect_board(board, |board, actor| Claim { id }.apply(board, actor))?;
-        if card.branch() != current {
+        if !is_here(&card) {
+            require_committed(cx, board, current.as_deref(), &unsaved)?;
             require_clean(&tree, &unsaved)?;
         }
         Ok(Claim { id: Some(card.id) })
@@ -49,11 +60,12 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     let ready = || {
         cx.handover().check_out(&board, &tree, &card)?;
         let pool = cx.worktrees().pool(&cx.me, &*board.config()?);
-        if card.branch() != current {
+        if !is_here(&card) {
             // A switch leaves submodules where they were, and the tree would look changed.
             pool.update_submodules(&tree, LocalChanges::Keep)?;
         }
-        pool.provision(&tree)
+        pool.provision(&tree)?;
+        settle_untouched(&tree)
     };
     ready().with_context(|| {
         format!(
@@ -61,8 +73,11 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
             card.id
         )
     })?;
-    if let Some(finished) = current.filter(|current| Some(current) != card.branch().as_ref()) {
-        forget_if_merged(&board, &tree, &finished);
+    if let Some(left) = current.as_deref().filter(|_| !is_here(&card)) {
+        forget_if_merged(cx, &board, &tree, left).ok();
+    }
+    if card.work.is_some() || card.reason.is_some() || !card.wants.is_empty() {
+        warn_if_behind(cx, &card, &[&card.scope[..], &card.wants].concat());
     }
     Ok(Claimed { detail: cx.tasks().detail(&card)?, worktree: tree.dir().into() })
 }
@@ -75,12 +90,71 @@ fn needs_more_than_the_board(cx: &Context) -> Result<bool> {
     Ok(board.crew()?.coordinates(&cx.me) || cx.target().status(&board)?.unpushed)
 }
 
-/// Deletes the branch of a merged task, unless it has moved on from the commit that landed.
-fn forget_if_merged(board: &Board, tree: &Git, branch: &str) {
-    let card = task_of_branch(branch).and_then(|id| board.card(id).ok());
-    if let Some(work) = card.filter(|card| card.state == State::Merged).and_then(|card| card.work) {
-        tree.with_intent(&[&branch_ref(branch)], || tree.delete_branch(branch, &work.commit)).ok();
+/// Refuses to set a task aside while its worktree, which is on `branch`, has uncommitted files.
+fn require_committed(
+    cx: &Context,
+    board: &Board,
+    branch: Option<&str>,
+    unsaved: &[String],
+) -> Result<()> {
+    if !unsaved.is_empty()
+        && let Some(card) = board.queues().claimed_by(&cx.me)?
+        && !card.wants.is_empty()
+        && is_branch_of(&card, branch)
+    {
+        let (id, unsaved) = (card.id, listed(unsaved));
+        refuse!(
+            Refused,
+            "task {id} has uncommitted files: {unsaved}",
+            "commit them on its branch, where they wait for you: `git add -A && git commit -m WIP`; then claim again"
+        );
     }
+    Ok(())
+}
+
+/// Keeps files that only look changed out of the session's commits, and names the lasting cure.
+fn settle_untouched(tree: &Git) -> Result<()> {
+    let files = listed(tree.settle_untouched()?);
+    if !files.is_empty() {
+        tracing::warn!(
+            "git showed {files} as changed though untouched, since the attributes now ask for other line endings or filters than were committed; if `git status` or `git rebase` trips on that, claim the task again. The lasting cure is a commit of `git add --renormalize .` on the target"
+        );
+    }
+    Ok(())
+}
+
+/// Tells the holder to rebase, if the base has changed any of these files since the task's branch left
+/// it. That is so after the task has waited for them.
+pub(super) fn warn_if_behind(cx: &Context, card: &Card, globs: &[Glob]) {
+    let check = || {
+        let Some(tip) = cx.task_tip(card)?.filter(|_| !globs.is_empty()) else { return Ok(()) };
+        let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);
+        let (base, wanted) = (target.base()?, Matcher::new(globs)?);
+        let Some(fork) = git.merge_base(&tip, base)? else { return Ok(()) };
+        let changed = git.changed(&fork, base)?.into_iter().map(|file| file.path);
+        let files = listed(changed.filter(|path| wanted.covers(path) && !is_lock_file(path)));
+        if !files.is_empty() {
+            tracing::warn!(
+                "{} has changed {files} since task {} began; before you go on, commit what you have and run `git rebase {}`",
+                target.branch,
+                card.id,
+                base.short()
+            );
+        }
+        anyhow::Ok(())
+    };
+    if let Err(error) = check() {
+        tracing::warn!("cannot tell whether task {} needs a rebase: {error:#}", card.id);
+    }
+}
+
+/// Deletes the branches of the task to which `branch` belongs, if it has merged.
+fn forget_if_merged(cx: &Context, board: &Board, tree: &Git, branch: &str) -> Result<()> {
+    let card = task_of_branch(branch).map(|id| board.card(id)).transpose()?;
+    let Some(mut card) = card.filter(|card| card.state == State::Merged) else { return Ok(()) };
+    // The branches to delete are this session's, whoever finished the task.
+    card.holder = Some(cx.me.clone());
+    cx.task_branches(&card)?.map_or(Ok(()), |branches| branches.delete_if_merged(tree, &card))
 }
 
 /// Gives a task back, and saves its work for the next holder. With no id, it releases the task that

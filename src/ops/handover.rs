@@ -5,6 +5,7 @@
 use super::{
     Context,
     saved_files::{Saved, fail_if_disk_full},
+    task_branches::used_elsewhere,
 };
 use crate::{
     board::{
@@ -66,13 +67,13 @@ impl Handover<'_> {
     /// Saves the holder's uncommitted files. `None` if the holder has not started on the task in
     /// this clone.
     fn save_uncommitted(self, card: &Card) -> Result<Option<Saved>> {
-        let (Some(by), Some(branch)) = (&card.holder, card.branch()) else { return Ok(None) };
+        let Some(by) = &card.holder else { return Ok(None) };
         if self.awaits_adoption(card).is_some()
             || self.cx.store.remote().is_elsewhere(&self.cx.store.board()?, by)?
         {
             return Ok(None);
         }
-        self.cx.saved_files().save(&branch).map(Some).or_else(|error| {
+        self.cx.saved_files().save(card).map(Some).or_else(|error| {
             let error = fail_if_disk_full(error)?;
             tracing::warn!("the uncommitted files of {by} stay in its tree alone: {error:#}");
             Ok(Some(Saved::default()))
@@ -81,10 +82,10 @@ impl Handover<'_> {
 
     /// Pins the holder's commits, if it has any work to hand over.
     fn pin_work(self, card: &Card, snapshot: Option<String>) -> Result<Option<Work>> {
-        let (Some(by), Some(branch)) = (card.holder.clone(), card.branch()) else {
+        let (Some(by), Some(branches)) = (card.holder.clone(), self.cx.task_branches(card)?) else {
             return Ok(None);
         };
-        let Some(tip) = self.cx.store.repo.tip(&branch_ref(&branch))? else { return Ok(None) };
+        let (branch, Some(tip)) = (branches.current(), branches.tip()) else { return Ok(None) };
         let (git, target) = (self.cx.git(), self.cx.target().status(&self.cx.store.board()?)?);
         let classified = self.cx.removed().classify(&target, Some(card), &tip)?;
         let own = match classified.own_tip() {
@@ -116,14 +117,23 @@ impl Handover<'_> {
 
     /// Checks out a claimed task's branch, with whatever an earlier holder left.
     pub(super) fn check_out(self, board: &Board, tree: &Git, card: &Card) -> Result<()> {
-        let branch = card.branch().context("a claimed task has a branch")?;
+        let branches = self.cx.task_branches(card)?.context("a claimed task has a branch")?;
         let (handed_over, target) = (self.awaits_adoption(card), self.cx.target().status(board)?);
         self.cx.target().remember(&target)?;
         let withheld = sharing::withheld(board)?;
         let (work, absent): (Vec<_>, Vec<_>) = (card.work.iter()).partition(|work| {
             !withheld.contains(&work.commit) || self.cx.store.repo.has(&work.commit)
         });
-        let mut tip = self.cx.store.repo.tip(&branch_ref(&branch))?;
+        let (mut branch, mut tip, here) = (branches.current(), branches.tip(), tree.branch()?);
+        let mut is_new = tip.is_none();
+        if !is_new
+            && here.as_ref() != Some(&branch)
+            && let Some(other) = used_elsewhere(tree, &branch)?
+        {
+            let (other, copy) = (other.display(), branches.next());
+            tracing::warn!("{branch} is checked out in {other}, so the work goes on in {copy}");
+            (branch, is_new) = (copy, true);
+        }
         if let (Some(earlier), Some((work, _))) = (&tip, &handed_over)
             && absent.is_empty()
             && !tree.contains(earlier, &work.commit)?
@@ -131,13 +141,15 @@ impl Handover<'_> {
             require_clean(tree, &tree.unsaved()?)?;
             // The branch is from an earlier claim, and another session has worked on the task
             // since. Keep it under another name.
-            let aside = format!("{branch}-before-{}", earlier.short());
-            tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
-                tree.rename_branch(&branch, &aside)
-            })?;
-            tip = None;
+            if !is_new {
+                let aside = format!("{branch}-before-{}", earlier.short());
+                tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
+                    tree.rename_branch(&branch, &aside)
+                })?;
+            }
+            (tip, is_new) = (None, true);
         }
-        if tip.is_none() || tree.branch()?.as_ref() != Some(&branch) {
+        if is_new || here.as_ref() != Some(&branch) {
             let commit = match (&tip, work.first()) {
                 (Some(tip), _) => tip.clone(),
                 (None, Some(work)) => work.commit.clone(),
@@ -150,7 +162,7 @@ impl Handover<'_> {
             }
             self.cx.worktrees().keep_detached_commits(&self.cx.me, tree.dir())?;
             super::setup::deprovision_all_clients(self.cx, tree, Some(&commit))?;
-            let switched = tree.switch(&branch, &commit, tip.is_none());
+            let switched = tree.switch(&branch, &commit, is_new);
             super::setup::provision_all_clients(self.cx, tree.dir());
             switched?;
         }

@@ -1,7 +1,7 @@
 //! `import` adds a whole backlog to the board in one commit, and `export` prints the board as a
 //! plan that `import` can read. The file formats are in `crate::import`.
 
-use super::{Context, plan::parse_globs};
+use super::Context;
 use crate::{
     board::{
         card::{Card, State},
@@ -42,13 +42,10 @@ pub enum Mode {
 /// Adds the tasks that were read. `source` is the file's name, for the journal.
 pub fn import(cx: &Context, reading: Reading, source: &str, mode: Mode) -> Result<Imported> {
     let Reading { format, mut entries, mut skipped } = reading;
-    let written: Vec<String> = entries
-        .iter()
-        .flat_map(|entry| entry.draft.scope.iter().flatten())
-        .map(ToString::to_string)
-        .collect();
-    let scopes = entries.iter_mut().flat_map(|entry| entry.draft.scope.iter_mut().flatten());
-    scopes.zip(parse_globs(cx, &written)?).for_each(|(glob, meant)| *glob = meant);
+    let typed = cx.typed_globs();
+    for scope in entries.iter_mut().filter_map(|entry| entry.draft.scope.as_mut()) {
+        *scope = typed.parse(&Vec::from_iter(scope.iter().map(ToString::to_string)))?;
+    }
     let import = Import { entries: &entries, source };
     let dry_run = mode == Mode::DryRun;
     let mut intake = if dry_run { cx.preview(import) } else { cx.act(import) }?;

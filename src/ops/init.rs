@@ -4,7 +4,6 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
-    plan::parse_globs,
     retarget::{UnseenWork, retarget},
     signers,
 };
@@ -115,8 +114,11 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
         }
         ("tests" | "docs" | "registries", _) => {
             let globs: Vec<String> =
-                parse_globs(cx, words)?.iter().map(ToString::to_string).collect();
+                cx.typed_globs().parse(words)?.iter().map(ToString::to_string).collect();
             cx.act(Configure { key, words: &globs })?;
+        }
+        ("copy" | "generated", _) => {
+            cx.act(Configure { key, words: &cx.typed_globs().split(words) })?
         }
         ("signers", _) => signers::set(cx, |_| Ok(words.to_vec()))?,
         _ => cx.act(Configure { key, words })?,

@@ -1,7 +1,7 @@
 //! The commands that plan work by creating and changing cards (the tasks' records): `add`, `edit`,
 //! `drop`, `assign`, `scope`, `number` and `note`.
 
-use super::{Context, task::Task};
+use super::{Context, claim::warn_if_behind, task::Task, wanting::want_if_held};
 use crate::{
     board::{
         Board,
@@ -18,10 +18,29 @@ use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
+/// A task as `add`, `edit` or `scope` has stored it.
+#[derive(Debug, Serialize)]
+pub struct Stored {
+    #[serde(flatten)]
+    pub task: Task,
+    /// The task's own check commands.
+    pub checks: Vec<String>,
+    /// The globs that were given and that match no file of the base.
+    pub unmatched: Vec<Glob>,
+}
+
+impl Stored {
+    fn new(cx: &Context, card: &Card, given: Option<&[Glob]>) -> Stored {
+        // The task is stored by now, so the command must not fail for want of a hint.
+        let unmatched = cx.typed_globs().unmatched(given.unwrap_or_default()).unwrap_or_default();
+        Stored { task: card.into(), checks: card.own_checks().cloned().collect(), unmatched }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Added {
     #[serde(flatten)]
-    pub task: Task,
+    pub stored: Stored,
     pub numbers: BTreeMap<Name, u64>,
     /// Recently merged tasks that changed files in its scope.
     pub related: Vec<Related>,
@@ -47,34 +66,6 @@ pub struct Numbered {
     /// The number, padded with zeros like those in the counter's existing files.
     pub text: String,
     pub task: Option<TaskId>,
-}
-
-/// Parses globs. A text without wildcards that is a path in the base means exactly that file, or
-/// everything in that folder.
-pub fn parse_globs(cx: &Context, texts: &[String]) -> Result<Vec<Glob>> {
-    let is_wild = |text: &str| text.contains(['*', '?']);
-    let base = match texts.iter().all(|text| is_wild(text)) {
-        true => None,
-        false => {
-            cx.store.remote().refresh()?;
-            cx.target().status(&cx.store.board()?)?.base().ok().cloned()
-        }
-    };
-    let glob = |text: &String| {
-        let path = text.trim_start_matches("./").trim_end_matches('/');
-        match base
-            .as_ref()
-            .filter(|_| !is_wild(path))
-            .map(|base| cx.store.repo.is_folder(base, path))
-            .transpose()?
-            .flatten()
-        {
-            Some(true) => Ok(Glob::folder(path)),
-            Some(false) => Ok(Glob::file(path)),
-            None => text.parse(),
-        }
-    };
-    texts.iter().filter(|text| !text.is_empty()).map(glob).collect()
 }
 
 /// The highest number of a counter among the files on the target and at the landed tip.
@@ -131,7 +122,8 @@ pub fn add(
     let card = cx.act(AddTask { draft: &draft, numbers: &numbers })?;
     let related = board.queues().recently_merged_in(&card.scope)?;
     let related = related.into_iter().map(|card| Related { id: card.id, title: card.title });
-    Ok(Added { task: (&card).into(), numbers: card.numbers, related: related.collect() })
+    let stored = Stored::new(cx, &card, Some(&card.scope));
+    Ok(Added { stored, numbers: card.numbers, related: related.collect() })
 }
 
 fn carried_over(cx: &Context, card: &Card) -> Result<String> {
@@ -145,8 +137,8 @@ fn carried_over(cx: &Context, card: &Card) -> Result<String> {
     Ok(text)
 }
 
-pub fn edit(cx: &Context, id: TaskId, draft: &Draft) -> Result<Task> {
-    Ok((&cx.act(EditTask { id, draft })?).into())
+pub fn edit(cx: &Context, id: TaskId, draft: &Draft) -> Result<Stored> {
+    Ok(Stored::new(cx, &cx.act(EditTask { id, draft })?, draft.scope.as_deref()))
 }
 
 pub fn drop(cx: &Context, id: TaskId, reason: Option<&str>) -> Result<Dropped> {
@@ -158,10 +150,16 @@ pub fn assign(cx: &Context, id: TaskId, name: &Name) -> Result<Task> {
     Ok((&cx.handover().act_keeping_work(id, |work| Ok(Assign { id, name, work }))?).into())
 }
 
-/// Adds globs to a task's scope.
-pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Task> {
-    let globs = parse_globs(cx, globs)?;
-    Ok((&cx.act(WidenScope { id, globs: &globs })?).into())
+/// Adds globs to a task's scope. If another task holds those files, it fails, and the task waits for
+/// them or gives way.
+pub fn widen(cx: &Context, id: TaskId, globs: &[String]) -> Result<Stored> {
+    let globs = cx.typed_globs().parse(globs)?;
+    let widened = cx.act(WidenScope { id, globs: &globs });
+    let card = widened.map_err(|error| want_if_held(cx, id, &globs, error))?;
+    if card.is_held_by(&cx.me) && card.state.is_in_hand() {
+        warn_if_behind(cx, &card, &globs);
+    }
+    Ok(Stored::new(cx, &card, Some(&globs)))
 }
 
 pub fn note(cx: &Context, id: TaskId, text: &str) -> Result<Task> {

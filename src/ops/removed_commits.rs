@@ -83,10 +83,13 @@ impl<'a> RemovedCommits<'a> {
             return Ok(classified);
         }
         let git = self.cx.git();
-        let reflog = match card.and_then(Card::branch).map(|branch| branch_ref(&branch)) {
-            Some(name) if self.cx.store.repo.tip(&name)?.is_some() => git.reflog(&name)?,
-            _ => Vec::new(),
-        };
+        let mut reflog = Vec::new();
+        if let Some(branches) = card.map(|card| self.cx.task_branches(card)).transpose()?.flatten()
+        {
+            for branch in branches.existing() {
+                reflog.extend(git.reflog(&branch_ref(&branch))?);
+            }
+        }
         // A task's commit stays its own if it reached the target around the gate and was taken off.
         for (made, _) in reflog.iter().filter(|(_, message)| message.starts_with("commit")) {
             removed.remove(made);

@@ -6,13 +6,13 @@
 //! directory, of how much of a patch it has applied. Receipts go by worktree and not by session,
 //! since a session's worktree can be lost and made again.
 
-use super::Context;
+use super::{Context, identity::session_of_tree, task_branches::is_branch_of};
 use crate::{
     board::{
         card::Card,
         ids::{TaskId, listed, sha256},
     },
-    git::{Git, refs::branch_ref},
+    git::{Git, git_dirs::GitDirs, worktree::Worktree},
     process::file::{is_disk_full_message, remove, replace},
 };
 use anyhow::{Error, Result};
@@ -52,11 +52,17 @@ impl Context {
 }
 
 impl SavedFiles<'_> {
-    /// Saves the uncommitted files of the worktree that has `branch` checked out, and leaves them
-    /// in place.
-    pub(super) fn save(self, branch: &str) -> Result<Saved> {
-        let mut trees = self.cx.git().worktrees()?.into_iter();
-        let tree = trees.find(|tree| tree.branch == Some(branch_ref(branch)) && tree.path.is_dir());
+    /// Saves the uncommitted files of the holder's worktree, if that is on the task's branch, and
+    /// leaves them in place. The owner's files are no part of the task, whatever branch they are on.
+    pub(super) fn save(self, card: &Card) -> Result<Saved> {
+        let is_holders = |tree: &Worktree| {
+            let branch = tree.branch.as_ref().and_then(|name| name.strip_prefix("refs/heads/"));
+            is_branch_of(card, branch)
+                && GitDirs::at(&tree.path).is_some_and(|dirs| {
+                    session_of_tree(&dirs.git_dir).is_ok_and(|name| name == card.holder)
+                })
+        };
+        let tree = self.cx.git().worktrees()?.into_iter().find(is_holders);
         let Some(tree) = tree.map(|tree| Git::at(tree.path)) else { return Ok(Saved::default()) };
         let patch = tree.unsaved_patch()?;
         let snapshot = (!patch.is_empty()).then(|| sha256(&patch));
@@ -79,6 +85,32 @@ impl SavedFiles<'_> {
         }
         saved.snapshot.iter().try_for_each(|name| self.mark(card.id, name, PENDING))?;
         receipts.map_or(Ok(()), |folder| remove(&folder))
+    }
+
+    /// Lets the next claim take the files of the card's patch out of the worktree that they came
+    /// from. This is for a task that gave way, whose holder is sent on to other work.
+    pub(super) fn allow_clearing(self, card: &Card) -> Result<()> {
+        snapshot_name(card).map_or(Ok(()), |name| replace(&self.clearing_mark(name), ""))
+    }
+
+    /// Takes the uncommitted files out of `tree`, if they are exactly those of a saved patch for which
+    /// that is allowed. Says whether it did.
+    pub(super) fn clear_if_allowed(self, tree: &Git) -> Result<bool> {
+        if !self.clearing_mark("").exists() {
+            return Ok(false);
+        }
+        let patch = tree.unsaved_patch()?;
+        let name = sha256(&patch);
+        let (mark, file) = (self.clearing_mark(&name), self.patch_file(&name));
+        if !mark.exists() || !fs::read(&file).is_ok_and(|saved| saved == patch) {
+            return Ok(false);
+        }
+        tree.undo_unsaved_patch(&patch)?;
+        tracing::warn!(
+            "the uncommitted files of the task that gave way have left this tree; they are in {}, and come back when it is claimed",
+            file.display()
+        );
+        remove(&mark).map(|()| true)
     }
 
     /// Applies the task's saved patches to `tree`, as far as it has not applied them before.
@@ -166,6 +198,10 @@ impl SavedFiles<'_> {
         let mut marks = Vec::from_iter(files.filter_map(read));
         marks.sort();
         marks.into_iter().rev().map(|(_, name, mark)| (name, mark)).collect()
+    }
+
+    fn clearing_mark(self, name: &str) -> PathBuf {
+        self.cx.store.local().join("saved/gave-way").join(name)
     }
 
     fn marks_folder(self, id: TaskId) -> PathBuf {

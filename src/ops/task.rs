@@ -98,8 +98,12 @@ impl TaskReader<'_> {
     pub fn detail(self, card: &Card) -> Result<Detail> {
         let submission = card.submission.as_ref();
         let judged_by = check_for(&self.cx.store.board()?, card).ok();
+        let mut task = Task::from(card);
+        if card.state.is_held() {
+            task.branch = self.cx.task_branches(card)?.map(|branches| branches.current());
+        }
         Ok(Detail {
-            task: card.into(),
+            task,
             body: card.body.clone(),
             check: card.own_checks().last().cloned().or(judged_by.clone()),
             judged_by,

@@ -2,6 +2,7 @@
 //! installed in.
 
 use super::file_name;
+use crate::board::lock_files::is_lock_file;
 use std::path::Path;
 
 const FOLDERS: &[&str] =
@@ -15,14 +16,6 @@ const MANIFESTS: &[&str] = &[
     "Gemfile",
     "composer.json",
 ];
-
-/// Whether a package manager writes this file.
-pub fn is_lock_file(path: &str) -> bool {
-    let name = file_name(path);
-    let endings = [".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json"];
-    endings.iter().any(|ending| name.ends_with(ending))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved"].contains(&name)
-}
 
 /// Whether `setup` may install from this file. Manifests count too, since some projects keep no
 /// lock file.

@@ -96,7 +96,7 @@ fn scopes_are_held_from_claim_and_freed_by_release() {
     two.refuses(4, &["claim", "2"], "task 1 holds (src/**, with one)");
     one.refuses(5, &["claim", "3"], "one task at a time");
     assert_eq!(two.json(&["claim"])["id"], 3);
-    two.refuses(4, &["scope", "3", "--add", "src/x"], "task 1 holds");
+    assert_has!(two.exits(4, &["scope", "3", "--add", "src/x"]), "task 1 holds");
     two.refuses(5, &["scope", "1", "--add", "other"], "only the coordinator");
     two.refuses(4, &["release", "1"], "held by one");
     lead.refuses(4, &["edit", "3", "--scope", "src/x"], "task 1 holds");

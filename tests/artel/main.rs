@@ -43,6 +43,7 @@ mod runners;
 mod running;
 mod sandbox;
 mod saved_files;
+mod scopes;
 mod secrets;
 mod server;
 mod shift;

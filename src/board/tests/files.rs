@@ -5,6 +5,7 @@ use crate::board::{
     card::TaskKind,
     claiming::{Release, WidenScope},
     editing::permit_edit,
+    format::Format,
     submitting::{RegistryFiles, Submit, sort_files},
 };
 
@@ -53,7 +54,11 @@ fn a_docs_task_may_touch_only_docs() {
     let mut scene = Scene::new();
     let id = scene.add_with(Draft { kind: Some(TaskKind::Docs), ..Draft::default() });
     scene.claim("one", id);
-    refused(submit(&mut scene, "one", id, &["README.md", "a.rs"]), Refused, "not docs: a.rs;");
+    refused(
+        submit(&mut scene, "one", id, &["README.md", "uv.lock"]),
+        Refused,
+        "not docs: uv.lock;",
+    );
     refused(edit(&scene, "one", Some(1), "a.rs"), Refused, "not docs: a.rs;");
     submit(&mut scene, "one", id, &["README.md"]).unwrap();
 }
@@ -123,7 +128,7 @@ fn a_refused_edit_names_the_way_forward() {
     let (scene, ..) = at_work(&["b/**"]);
     for (by, task, path, kind, words) in [
         ("one", Some(1), "c d", Refused, "run: git artel scope 1 --add 'c d'"),
-        ("one", Some(1), "b/x", Held, "free once task 2 merges"),
+        ("one", Some(1), "b/x", Held, "wait for it: git artel scope 1 --add b/x"),
         ("one", Some(2), "b/x", Held, "task 2 is now held by two"),
         ("one", None, "routes.ts", Refused, "one has no task checked out"),
         ("eye", Some(1), "routes.ts", Refused, "an observer edits nothing"),
@@ -141,4 +146,31 @@ fn the_coordinator_edits_registries_and_the_files_of_its_own_task() {
     let id = scene.add(&["c"]);
     scene.claim("lead", id);
     edit(&scene, "lead", Some(3), "c").unwrap();
+}
+
+#[test]
+fn no_task_holds_a_lock_file() {
+    let mut scene = Scene::new();
+    let first = scene.add(&["web/**", "{package.json,package-lock.json}"]);
+    let second = scene.add(&["b", "package-lock.json", "**/yarn.lock", "web/*.lock"]);
+    let wider = scene.add(&["package*.json"]);
+    scene.claim("one", first);
+    assert_eq!(scene.ready(), [second]);
+    refused(scene.act("two", Claim { id: Some(wider) }), Held, "task 1 holds");
+    scene.claim("two", second);
+    edit(&scene, "two", Some(2), "web/go.sum").unwrap();
+    refused(submit(&mut scene, "two", second, &["go.sum", "go.mod"]), Refused, "2: go.mod;");
+    submit(&mut scene, "two", second, &["web/go.sum"]).unwrap();
+    submit(&mut scene, "one", first, &[]).unwrap();
+    for by in ["one", "two"] {
+        let unscoped = scene.add(&[]);
+        scene.claim(by, unscoped);
+        submit(&mut scene, by, unscoped, &["Cargo.lock"]).unwrap();
+    }
+    assert_eq!(soundness::faults(scene.clone()), [""; 0]);
+
+    scene.board.records_mut().put(Format::FILE, Format::FIRST);
+    refused(submit(&mut scene, "two", second, &["go.sum"]), Refused, "outside the scope");
+    refused(submit(&mut scene, "two", second, &[]), Held, "task 1 holds");
+    assert!(soundness::faults(scene).contains(&"tasks 4 and 5 both hold Cargo.lock".into()));
 }

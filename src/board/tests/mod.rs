@@ -43,6 +43,7 @@ mod soundness;
 mod storage;
 mod text;
 mod verdict;
+mod wanting;
 
 pub(crate) fn name(text: &str) -> Name {
     text.parse().unwrap()

@@ -8,7 +8,7 @@ use crate::board::{
     soundness,
 };
 
-fn faults(mut scene: Scene) -> Vec<String> {
+pub(super) fn faults(mut scene: Scene) -> Vec<String> {
     scene.reopen();
     let files = scene.tree.0.into_iter().map(|(path, text)| (path, text.into_bytes()));
     soundness::examine(&scene.board, &files.collect()).unwrap().faults

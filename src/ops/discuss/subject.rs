@@ -9,7 +9,6 @@ use crate::{
         state::Discussion,
         subject::{Code, Subject},
     },
-    git::refs::branch_ref,
     ops::Context,
     refuse,
 };
@@ -90,8 +89,7 @@ fn brief_of(card: &Card) -> String {
 /// The commit to review, and its base. That is the tip of the task's branch while the holder works
 /// on it, and otherwise the submitted commit.
 fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
-    let tip =
-        card.branch().map(|branch| cx.store.repo.tip(&branch_ref(&branch))).transpose()?.flatten();
+    let tip = cx.task_tip(card)?;
     let is_at_work = card.state.is_in_hand();
     match (&card.submission, tip.filter(|_| is_at_work)) {
         (_, Some(tip)) => {

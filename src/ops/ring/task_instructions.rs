@@ -2,7 +2,7 @@
 
 use crate::{
     board::{Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall},
-    ops::Context,
+    ops::{Context, task_branches::is_branch_of},
     ring::next::Action,
 };
 use anyhow::Result;
@@ -49,7 +49,7 @@ pub(super) fn instructions_for_task(
             facts.push(format!("send it back; if no test could tell a survivor apart, run `git artel waive {id} BREAK_ID --reason TEXT`"));
             format!("reject {id} --reason TEXT")
         }
-        (Action::Work, _) if cx.worktrees().own()?.branch()? == card.branch() => {
+        (Action::Work, _) if is_branch_of(card, cx.worktrees().own()?.branch()?.as_deref()) => {
             facts.extend(
                 (!card.scope.is_empty()).then(|| format!("scope: {}", listed(&card.scope))),
             );
