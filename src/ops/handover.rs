@@ -130,7 +130,7 @@ impl Handover<'_> {
             && here.as_ref() != Some(&branch)
             && let Some(other) = used_elsewhere(tree, &branch)?
         {
-            let (other, copy) = (other.display(), branches.next());
+            let (other, copy) = (other.display(), branches.reserve_copy(self.cx, card)?);
             tracing::warn!("{branch} is checked out in {other}, so the work goes on in {copy}");
             (branch, is_new) = (copy, true);
         }

@@ -1,7 +1,7 @@
 //! Notices commits that were made on a task's branch after it was handed in. They are not verified, and
 //! do not land with the task.
 
-use super::Context;
+use super::{Context, task_branches::is_branch_of};
 use crate::{
     board::{
         Board,
@@ -11,7 +11,6 @@ use crate::{
         index::IndexGroup,
         planning::AddRemark,
     },
-    git::refs::branch_ref,
     ring::mail::Letter,
 };
 use anyhow::Result;
@@ -19,11 +18,11 @@ use anyhow::Result;
 /// The tip of a task's branch in this clone, if that is no longer the commit that was handed in. A
 /// branch that has only caught up with the landed work has nothing of its own.
 fn late_tip(cx: &Context, board: &Board, card: &Card) -> Result<Option<Oid>> {
-    let (Some(branch), Some(submission)) = (card.branch(), &card.submission) else {
+    let Some(submission) = &card.submission else {
         return Ok(None);
     };
     let (repo, landed) = (&cx.store.repo, board.ledger()?.landed.clone());
-    let Some(tip) = repo.tip(&branch_ref(&branch))?.filter(|tip| *tip != submission.commit) else {
+    let Some(tip) = cx.task_tip(card)?.filter(|tip| *tip != submission.commit) else {
         return Ok(None);
     };
     let kept = landed.iter().chain([&submission.commit]).filter(|commit| repo.has(commit));
@@ -34,7 +33,7 @@ fn late_tip(cx: &Context, board: &Board, card: &Card) -> Result<Option<Oid>> {
 /// Returns whether it has any.
 pub(super) fn report_if_left_behind(cx: &Context, board: &Board, card: &Card) -> Result<bool> {
     let (Some(tip), Some(holder), Some(branch)) =
-        (late_tip(cx, board, card)?, &card.holder, card.branch())
+        (late_tip(cx, board, card)?, &card.holder, cx.task_branches(card)?.map(|it| it.current()))
     else {
         return Ok(false);
     };
@@ -69,7 +68,7 @@ pub(super) fn check_own(cx: &Context, board: &Board) -> Result<Option<Card>> {
         if card.state == State::Merged {
             report_if_left_behind(cx, board, &card)?;
         } else if late_tip(cx, board, &card)?.is_some()
-            && cx.worktrees().own()?.branch()? == card.branch()
+            && is_branch_of(&card, cx.worktrees().own()?.branch()?.as_deref())
         {
             return Ok(Some(card));
         }

@@ -11,7 +11,7 @@ use crate::{
         ids::Oid,
     },
     git::{Git, refs::branch_ref},
-    process::file::resolve,
+    process::file::{replace, resolve},
 };
 use anyhow::Result;
 use std::{collections::BTreeMap, path::PathBuf};
@@ -27,7 +27,12 @@ impl Context {
     /// The branches of the task's holder, or else of the last session that saved work on it.
     pub(super) fn task_branches(&self, card: &Card) -> Result<Option<TaskBranches>> {
         let Some(first) = card.branch() else { return Ok(None) };
-        let all = self.store.repo.tips(&branch_ref(&format!("artel/{}", card.id)))?;
+        let (repo, name) = (&self.store.repo, branch_ref(&first));
+        // Listing branches takes a process, which `next` cannot afford for every task.
+        let all = match copy_mark(self, card).exists() {
+            true => repo.tips(&branch_ref(&format!("artel/{}", card.id)))?,
+            false => Vec::from_iter(repo.tip(&name)?.map(|tip| (name, tip))),
+        };
         let numbered =
             |(name, tip): (String, Oid)| Some((number(&branch_ref(&first), &name)?, tip));
         Ok(Some(TaskBranches { tips: all.into_iter().filter_map(numbered).collect(), first }))
@@ -45,9 +50,10 @@ impl TaskBranches {
         self.name(self.highest())
     }
 
-    /// The branch that would replace the current one.
-    pub fn next(&self) -> String {
-        self.name(self.highest().saturating_add(1))
+    /// The name for a copy that replaces the current branch once the caller has made it.
+    pub fn reserve_copy(&self, cx: &Context, card: &Card) -> Result<String> {
+        replace(&copy_mark(cx, card), "")?;
+        Ok(self.name(self.highest().saturating_add(1)))
     }
 
     pub fn existing(&self) -> impl Iterator<Item = String> {
@@ -97,6 +103,11 @@ pub(super) fn used_elsewhere(tree: &Git, branch: &str) -> Result<Option<PathBuf>
         }
     }
     Ok(None)
+}
+
+/// A file that exists if a branch of the task may have a copy.
+fn copy_mark(cx: &Context, card: &Card) -> PathBuf {
+    cx.store.local().join("copied-branches").join(card.id.to_string())
 }
 
 fn number(first: &str, branch: &str) -> Option<u32> {
