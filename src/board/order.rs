@@ -95,15 +95,19 @@ impl LandingOrder<'_> {
             .collect()
     }
 
-    /// An open task that must land before `card`, and that cannot start while `card` holds its files.
-    /// If `card` were claimed, each would wait for the other.
+    /// A task that must land before `card`, and that needs files of `card`: it is open, or it has asked
+    /// for them. If `card` were claimed, each would wait for the other.
     pub fn would_shut_out(self, card: &Card) -> Result<Option<TaskId>> {
         let (mut todo, mut seen, mut earlier) =
             (self.numbered_before(card)?, HashSet::new(), Vec::new());
         while let Some(next) = todo.pop() {
             if seen.insert(next.id) {
                 todo.extend(self.landing_before(&next)?);
-                earlier.extend((next.state == State::Open).then_some(next));
+                match next.state {
+                    State::Open => earlier.push(next),
+                    _ if next.wants.is_empty() => {}
+                    _ => earlier.push(Card { scope: next.wants.clone(), ..next }),
+                }
             }
         }
         Ok(HeldFiles::of(earlier).clash(card.id, &card.holds()).map(|(earlier, _)| earlier.id))

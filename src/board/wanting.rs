@@ -35,9 +35,9 @@ pub enum Wanted {
     Waits(Vec<TaskId>),
     /// The task has given way to these, with which it formed a circle.
     GaveWay(Vec<TaskId>),
-    /// The task waits for `holders` in a circle that giving way would not break, because another task
-    /// of it must land after this one. The coordinator has to take the files from them.
-    Stuck { holders: Vec<TaskId>, circle: Vec<TaskId> },
+    /// The task waits in a circle with these. Giving way would not break it, because one of them must
+    /// land after this one, so the coordinator has to take the files from their holders.
+    Stuck(Vec<TaskId>),
 }
 
 impl Operation for WantFiles<'_> {
@@ -81,7 +81,7 @@ impl Operation for WantFiles<'_> {
                     )?;
                     return Ok(Wanted::GaveWay(circle));
                 }
-                Wanted::Stuck { holders, circle }
+                Wanted::Stuck(circle)
             }
         };
         if card != old {

@@ -1,7 +1,9 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
-use super::{Context, failed_check::excerpt, health::mends_nothing, task::Detail};
+use super::{
+    Context, failed_check::excerpt, health::mends_nothing, refused_submit::follow_up, task::Detail,
+};
 use crate::{
     board::{
         actor::Power,
@@ -72,7 +74,8 @@ pub fn submit(
         guards: request.guards.clone(),
         proof,
     };
-    cx.preview(Submit { id, submission: &submission, note: None })?;
+    cx.preview(Submit { id, submission: &submission, note: None })
+        .map_err(|error| follow_up(cx, id, &submission, error))?;
 
     let Submission { commit, base, .. } = submission.clone();
     let supplied = request
@@ -127,8 +130,9 @@ pub fn submit(
     cx.store.pins().add(&cx.me, &commit, Some(id))?;
     let submit = |note| Submit { id, submission: &submission, note };
     // The task may have been taken away while the check ran. Then no note is written.
-    cx.preview(submit(None))?;
-    let card = cx.act(submit(Some(cx.store.notes().add(&note)?)))?;
+    let card =
+        cx.preview(submit(None)).and_then(|_| cx.act(submit(Some(cx.store.notes().add(&note)?))));
+    let card = card.map_err(|error| follow_up(cx, id, &submission, error))?;
     Ok(Submitted(cx.tasks().detail(&card)?))
 }
 

@@ -1,11 +1,10 @@
 //! What follows when a task is refused files that another holds: the request goes on its card, and the
 //! caller is told what to do meanwhile. The rule is in `board::wanting`.
 
-use super::{Context, ring::mail};
+use super::Context;
 use crate::board::{
     card::{Card, State},
-    crew::Role,
-    ids::{Name, TaskId, listed},
+    ids::{TaskId, listed},
     operation::Operation,
     refusal::{Kind, Refusal},
     scope::Glob,
@@ -64,25 +63,14 @@ fn want(cx: &Context, id: TaskId, globs: &[Glob]) -> Result<Option<(String, Stri
                 "its commits and uncommitted files are saved for whoever claims it once the files are free; take other work: git artel claim".into(),
             )
         }
-        Wanted::Stuck { holders, circle } => {
+        Wanted::Stuck(circle) => {
             let circle = listed(circle);
             let outcome = format!(
                 "task {circle} cannot land before task {id} does, so they would wait for each other for ever"
             );
-            let release = listed(holders.iter().map(|id| format!("`git artel release {id}`")));
-            let cure = format!(
-                "run {release} (the work is kept), and then `git artel scope {id} --add {}`",
-                quoted(&card.wants)
-            );
-            let crew = board.crew()?;
-            let coordinator = crew.in_role(Role::Coordinator).next().cloned();
-            let hint = match coordinator.unwrap_or_else(Name::owner) {
-                _ if crew.may_coordinate(&cx.me) => cure,
-                to => {
-                    let text = format!("{outcome}: it needs files that are held; {cure}");
-                    mail::send(cx, to.as_str(), &text)?;
-                    format!("{to} has been asked to {cure}; {MEANWHILE}")
-                }
+            let hint = match board.crew()?.may_coordinate(&cx.me) {
+                true => "see how to end that: git artel next".into(),
+                false => format!("the coordinator is given that to settle; {MEANWHILE}"),
             };
             (outcome, hint)
         }
@@ -113,8 +101,4 @@ fn waits(cx: &Context, card: &Card, holders: &[Card]) -> (String, String) {
         None => format!("{then}; {MEANWHILE}"),
     };
     (outcome, hint)
-}
-
-fn quoted(globs: &[Glob]) -> String {
-    shlex::try_join(globs.iter().map(Glob::as_str)).unwrap_or_default()
 }

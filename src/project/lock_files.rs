@@ -12,11 +12,6 @@ pub fn are_all_lock_files(files: &[String]) -> bool {
     !files.is_empty() && files.iter().all(|file| is_lock_file(file))
 }
 
-/// What to do when a rebase stops at a conflict in these files, if all of them are lock files.
-pub fn advice_on_conflict(files: &[String]) -> Option<String> {
-    advice_among(files).filter(|_| are_all_lock_files(files))
-}
-
 /// What to do about the lock files among these when a rebase stops at them, if there are any.
 pub fn advice_among(files: &[String]) -> Option<String> {
     let locks = Vec::from_iter(files.iter().filter(|file| is_lock_file(file)));
@@ -81,7 +76,7 @@ mod tests {
     fn each_lock_file_is_generated_by_its_own_tool_in_its_own_folder() {
         let files = words(&["Cargo.lock", "my app/composer.lock", "odd.lock"]);
         assert_eq!(
-            advice_on_conflict(&files).unwrap(),
+            advice_among(&files).unwrap(),
             "merge no lock file by hand: when the rebase stops, take the base's version with \
              `git checkout --ours -- Cargo.lock 'my app/composer.lock' odd.lock`, \
              run `cargo update --workspace`, and run `composer update PACKAGE` in my app for each \
@@ -94,7 +89,7 @@ mod tests {
     #[test]
     fn a_mixed_conflict_gets_advice_on_its_lock_files_alone() {
         let mixed = words(&["go.mod", "go.sum"]);
-        assert_eq!(advice_on_conflict(&mixed), None);
+        assert!(!are_all_lock_files(&mixed));
         let advice = advice_among(&mixed).unwrap();
         assert!(advice.contains("other files first") && advice.contains("--ours -- go.sum`"));
         assert_eq!(advice_among(&words(&["go.mod", "screen-lock.json"])), None);

@@ -18,7 +18,7 @@ pub enum PlanningNeed {
         task: TaskId,
         earlier: TaskId,
     },
-    /// `task` waits for files, and is in a circle with `others` in which each waits for the next.
+    /// `task` holds files that one of `others` has asked for, in a circle in which each waits for the next.
     Circle {
         task: TaskId,
         others: Vec<TaskId>,
@@ -62,7 +62,10 @@ pub fn all(board: &Board) -> Result<Vec<PlanningNeed>> {
         needs.extend(match card.state {
             State::Verified => (board.order().would_shut_out(&card)?)
                 .map(|earlier| PlanningNeed::Jammed { task, earlier }),
-            _ => circle_through(board, &card)?.map(|others| PlanningNeed::Circle { task, others }),
+            _ => circle_through(board, &card)?.and_then(|circle| {
+                let (&holder, rest) = circle.split_first()?;
+                Some(PlanningNeed::Circle { task: holder, others: [rest, &[task]].concat() })
+            }),
         });
     }
     let stranded = board.queues().stranded()?.into_iter();

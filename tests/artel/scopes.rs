@@ -73,7 +73,10 @@ fn the_coordinator_hears_of_a_circle_that_giving_way_would_not_break() {
         executor.ok(&["claim", &lead.add(&[file, "--scope", file, "--number", "db"])]);
     }
     one.exits(4, &["scope", "1", "--add", "b.c"]);
-    assert_has!(lead.ok(&["inbox"]), "git artel release 2", "git artel scope 1 --add b.c");
+    assert_has!(lead.ok(&["next"]), "circle with task 1", "run: git artel release 2");
+    lead.ok(&["release", "2"]);
+    two.refuses(5, &["claim", "2"], "task 1 must land before task 2");
+    one.ok(&["scope", "1", "--add", "b.c"]);
 }
 
 /// Makes git read a file again, as it does in a fresh worktree.

@@ -100,7 +100,7 @@ fn a_circle_through_an_open_task_with_a_lower_number_is_settled() {
 fn a_task_that_must_land_first_does_not_give_way() {
     let (mut scene, [a, b]) = holding(["a", "b"]);
     number(&mut scene, &[a, b]);
-    let stuck = Wanted::Stuck { holders: vec![b], circle: vec![b] };
+    let stuck = Wanted::Stuck(vec![b]);
     assert_eq!(want(&mut scene, "one", a, &["b"]).unwrap(), stuck);
     assert_eq!((scene.state(a), scene.card(a).wants), (Claimed, globs(&["b"])));
     // The later task can end it, since nothing has to land after that.

@@ -16,6 +16,7 @@ use crate::{
     },
     mutation::runs::gate::Gate,
     ops::{Context, failed_check::excerpt, submit::committed_change, target::Standing},
+    project::lock_files,
     refuse,
 };
 use anyhow::Result;
@@ -159,11 +160,15 @@ impl<'a> Merger<'a> {
                     stack.tasks.push(card);
                 }
                 Err(files) if stack.tasks.is_empty() => {
-                    let files = listed(files);
+                    let locks = lock_files::advice_among(&files).map(|how| format!("; {how}"));
                     let reason = format!(
-                        "it conflicts in {files}; on its branch, run `git rebase {base}`, and submit again"
+                        "it conflicts in {}; on its branch, run `git rebase {base}`, and submit again{}",
+                        listed(&files),
+                        locks.unwrap_or_default()
                     );
-                    self.send_back(&card, &reason, &stack.base, Blame::Task)?
+                    let is_bad_luck = lock_files::are_all_lock_files(&files);
+                    let blame = if is_bad_luck { Blame::Nobody } else { Blame::Task };
+                    self.send_back(&card, &reason, &stack.base, blame)?
                 }
                 Err(_) => return Ok((stack, batch[nth..].to_vec())),
             }

@@ -239,5 +239,5 @@ fn a_circle_that_no_request_for_files_closed_is_the_coordinators() {
     scene.bring(ids[2], State::Dropped);
     let draft = &Draft { scope: Some(globs(&["b", "c"])), ..Draft::default() };
     scene.act("lead", EditTask { id: ids[1], draft }).unwrap();
-    assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), ("1 circles 2".into(), true));
+    assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), ("2 circles 1".into(), true));
 }
