@@ -2,6 +2,7 @@
 
 use super::{
     evidence::{Evidence, Waiver},
+    format::Format,
     ids::{Name, Oid, TaskId},
     scope::Glob,
 };
@@ -52,10 +53,14 @@ impl State {
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 #[serde(rename_all = "kebab-case")]
-#[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+#[derive(
+    strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr, strum::EnumMessage,
+)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum TaskKind {
+    /// A bug fix needs the same proof. The longest of these words is the one that is shown.
     #[default]
+    #[strum(serialize = "feature", serialize = "bug", serialize = "fix")]
     Feature,
     Refactor,
     Test,
@@ -142,12 +147,20 @@ pub struct Card {
     /// How often `merge` has sent it back.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub failed_merges: u32,
+    /// Unlike `reason` and the counts above, this outlasts a new submission and a new start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_back: Option<SentBack>,
+    /// The questions about it that the crew decided against the asker's default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overturned: Vec<u32>,
     /// Files that its holder has asked for, and that another task held then.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wants: Vec<Glob>,
     /// It is parked until the owner answers, and nobody else can open it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub escalated: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspended: Option<Suspended>,
     /// What identifies it in the file that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
@@ -200,6 +213,33 @@ pub struct Submission {
     pub proof: Evidence,
 }
 
+/// How often a task's submissions have been sent back, by anyone, and why the last one was.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentBack {
+    pub times: u32,
+    pub reason: String,
+}
+
+/// What a task had handed in when it was escalated. See `suspension`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suspended {
+    /// The state to return to: submitted or verified, or rework if the work has been overruled.
+    pub state: State,
+    pub holder: Name,
+    pub submission: Submission,
+    pub terms: Terms,
+}
+
+/// What a verdict rests on, besides the commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The owner's check for the task, or else the board's.
+    pub check: Option<String>,
+    pub extra_check: Option<String>,
+    pub kind: TaskKind,
+    pub scope: Vec<Glob>,
+}
+
 /// The task that a branch named by [`Card::branch`] belongs to.
 pub fn task_of_branch(branch: &str) -> Option<TaskId> {
     branch.strip_prefix("artel/")?.split_once('/')?.0.parse().ok()
@@ -235,8 +275,11 @@ impl Card {
             rejections: 0,
             inconclusive: 0,
             failed_merges: 0,
+            sent_back: None,
+            overturned: Vec::new(),
             wants: Vec::new(),
             escalated: false,
+            suspended: None,
             origin: None,
             imported: false,
             landed: None,
@@ -290,6 +333,14 @@ impl Card {
         }
     }
 
+    /// Records, for the next review, that its submission is being sent back. Format 1 did not.
+    pub(super) fn record_sending_back(&mut self, format: Format, reason: &str) {
+        if format > Format::FIRST {
+            let times = self.sent_back.as_ref().map_or(0, |earlier| earlier.times) + 1;
+            self.sent_back = Some(SentBack { times, reason: reason.into() });
+        }
+    }
+
     /// Takes the task from its holder, which frees its scope, and puts it in `state`. Its commits
     /// stay pinned.
     pub fn remove_holder(&mut self, state: State, reason: Option<&str>) {
@@ -298,6 +349,7 @@ impl Card {
         self.holder = None;
         self.lease = None;
         self.submission = None;
+        self.suspended = None;
         self.wants.clear();
         self.reason = reason.map(str::to_owned).or(self.reason.take());
     }

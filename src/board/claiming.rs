@@ -232,6 +232,7 @@ pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<
     card.lease = None;
     card.state = State::Rework;
     card.reason = Some(reason.into());
+    card.record_sending_back(board.format()?, reason);
     if card
         .holder
         .as_ref()

@@ -240,10 +240,14 @@ impl Evidence {
         }
     }
 
-    /// Whether a waiver of this id would apply to anything.
+    /// The ids for which a waiver would apply to anything.
+    pub fn findings(&self) -> impl Iterator<Item = &BreakId> {
+        let survivors = self.breaks.iter().filter(|row| row.survived()).map(|row| &row.id);
+        survivors.chain(self.lines().flat_map(|line| &line.findings))
+    }
+
     pub fn has_finding(&self, id: &BreakId) -> bool {
-        self.breaks.iter().any(|row| row.id == *id && row.survived())
-            || self.lines().any(|line| line.findings.contains(id))
+        self.findings().any(|finding| finding == id)
     }
 
     /// One sentence that lists the places which block the task.

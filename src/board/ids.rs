@@ -5,7 +5,7 @@ use crate::{refuse, text_type};
 use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeSet, fmt, str::FromStr};
 use unicode_normalization::UnicodeNormalization;
 
 /// A task's number on its board.
@@ -140,6 +140,20 @@ impl FromStr for Oid {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BreakId(pub String);
 
+impl BreakId {
+    /// The known id that this is, or is the beginning of. If there is none it stays as it is, for the
+    /// caller to refuse.
+    pub fn completed<'a>(&self, known: impl Iterator<Item = &'a BreakId>) -> Result<BreakId> {
+        let matches =
+            BTreeSet::from_iter(known.filter(|id| !self.0.is_empty() && id.0.starts_with(&self.0)));
+        if matches.len() > 1 && !matches.contains(self) {
+            let matches = listed(matches);
+            refuse!(Usage, "{self} is the beginning of several ids: {matches}", "give more of it");
+        }
+        Ok(matches.first().copied().unwrap_or(self).clone())
+    }
+}
+
 impl fmt::Display for BreakId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
@@ -197,6 +211,17 @@ mod tests {
     #[test]
     fn one_line_shows_what_a_terminal_would_obey() {
         assert_eq!(one_line("a\nb\x1b[2J Việt"), "a\\nb\\u{1b}[2J Việt");
+    }
+
+    #[test]
+    fn the_beginning_of_a_break_id_is_enough_unless_two_share_it() {
+        let known = ["ab12", "ab34", "ab34", "cd56"].map(|id| BreakId(id.into()));
+        let completed = |word: &str| BreakId(word.into()).completed(known.iter());
+        for (word, id) in [("c", "cd56"), ("ab3", "ab34"), ("ab12", "ab12"), ("56", "56"), ("", "")]
+        {
+            assert_eq!(completed(word).unwrap().0, id);
+        }
+        assert!(completed("ab").unwrap_err().to_string().ends_with("several ids: ab12, ab34"));
     }
 
     #[test]

@@ -280,6 +280,7 @@ fn count_rejection(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
     if card.rejections < REJECTIONS_TO_PARK {
         return send_back(board, card, reason);
     }
+    card.record_sending_back(board.format()?, reason);
     card.remove_holder(
         State::Parked,
         Some(&format!("rejected {REJECTIONS_TO_PARK} times, last for: {reason}")),

@@ -150,6 +150,7 @@ impl Operation for SendBack<'_> {
         if card.failed_merges < FAILED_MERGES_TO_PARK {
             send_back(board, &mut card, reason)?;
         } else {
+            card.record_sending_back(board.format()?, reason);
             let reason =
                 format!("it failed to merge {FAILED_MERGES_TO_PARK} times, last since {reason}");
             card.remove_holder(State::Parked, Some(&reason));

@@ -50,6 +50,7 @@ pub mod soundness;
 pub mod span;
 mod storage;
 pub mod submitting;
+pub mod suspension;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text_type;

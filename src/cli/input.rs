@@ -4,6 +4,7 @@
 use super::call::Call;
 use crate::{
     board::{
+        card::TaskKind,
         limits::{self, Limit},
         refusal::Kind,
     },
@@ -91,6 +92,14 @@ where
 {
     PossibleValuesParser::new(T::VARIANTS.iter().map(|&it| it.into()))
         .try_map(|word| word.parse::<T>())
+}
+
+/// As [`one_of`], for a task's kind, which has several words for one value.
+pub fn task_kind() -> impl TypedValueParser<Value = TaskKind> {
+    let words = <TaskKind as strum::VariantArray>::VARIANTS
+        .iter()
+        .flat_map(strum::EnumMessage::get_serializations);
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<TaskKind>())
 }
 
 #[derive(Debug, clap::Args)]

@@ -34,7 +34,7 @@ pub struct Verify {
     id: Option<TaskId>,
     #[command(flatten)]
     breaks: Breaks,
-    /// Take back a break that you supplied
+    /// Take back a break that you supplied; the beginning of its id is enough
     #[arg(long, value_name = "BREAK_ID", requires = "id", conflicts_with_all = ["looping", "replay"])]
     withdraw: Vec<String>,
     /// How many breaks are tried at once, within check_slots [default: up to one for each core]
@@ -79,7 +79,10 @@ impl Verb for Verify {
             })? {},
             false => {
                 let breaks = self.breaks.read(call, cx.store.repo.work_dir())?;
-                let withdrawn = break_ids(&self.withdraw);
+                let withdrawn = match self.id.filter(|_| !self.withdraw.is_empty()) {
+                    Some(id) => judge::supplied_break_ids(cx, id, &break_ids(&self.withdraw))?,
+                    None => Vec::new(),
+                };
                 let request =
                     verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
                 self.job.wait_for(call, cx, (JobKind::Verify(self.id), (self, &request)), || {
@@ -101,7 +104,7 @@ fn break_ids(words: &[String]) -> Vec<BreakId> {
 pub struct Waive {
     /// The task
     id: TaskId,
-    /// The ids of the findings, as verify printed them
+    /// The ids of the findings, as verify printed them; the beginning of one is enough
     #[arg(value_name = "BREAK_ID", required = true)]
     breaks: Vec<String>,
     #[command(flatten)]

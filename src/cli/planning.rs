@@ -4,7 +4,7 @@
 use super::{
     call::Call,
     help::{Example, Group, Listing},
-    input::{Text, free_text, one_of},
+    input::{Text, free_text, task_kind},
     verb::Verb,
 };
 use crate::{
@@ -35,8 +35,9 @@ struct Fields {
     /// 0 is the most urgent and 4 the least [default: 2]
     #[arg(long, value_name = "0-4")]
     priority: Option<u8>,
-    /// What sort of change it is, which decides what counts as proof [default: feature]
-    #[arg(long, ignore_case = true, value_parser = one_of::<TaskKind>())]
+    /// What sort of change it is, which decides what counts as proof; bug and fix are stored as
+    /// feature [default: feature]
+    #[arg(long, ignore_case = true, value_parser = task_kind())]
     kind: Option<TaskKind>,
     /// What to do, and how to tell that it is done
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     board::{ids::TaskId, limits, span::Span},
     ops::ring::{mail, next, owner, panel, question, tick, vote},
-    ring::{mail::LetterId, question::Asked},
+    ring::{mail::LetterId, owner::Ruling, question::Asked},
     view::Reply,
 };
 use anyhow::Result;
@@ -117,16 +117,22 @@ impl Verb for Inbox {
 #[derive(Debug, clap::Args)]
 pub struct Ack {
     /// The messages, as inbox printed them
-    #[arg(value_name = "ID", required = true)]
+    #[arg(value_name = "ID", required_unless_present = "all")]
     ids: Vec<LetterId>,
+    /// All that you have been shown; any others are shown now, and stay unread
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
 }
 
 impl Verb for Ack {
     const GROUP: Group = Group::Session;
-    const EXAMPLES: &[Example] = &[("Acknowledge two messages", "git artel ack lead:1 qa:3")];
+    const EXAMPLES: &[Example] = &[
+        ("Acknowledge all that you have read", "git artel ack --all"),
+        ("Acknowledge two messages", "git artel ack lead:1 qa:3"),
+    ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| mail::ack(cx, &self.ids))
+        call.with(|cx| if self.all { mail::ack_all(cx) } else { mail::ack(cx, &self.ids) })
     }
 }
 
@@ -148,7 +154,7 @@ pub struct Ask {
     /// What it would cost to undo the default
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     undo_cost: String,
-    /// The task that it concerns
+    /// The task that it concerns; a vote against the default sends its submitted work back
     #[arg(long, value_name = "ID")]
     task: Option<TaskId>,
 }
@@ -192,6 +198,7 @@ impl Verb for Poll {
 #[derive(Debug, clap::Args)]
 pub struct Vote {
     /// The question
+    #[arg(value_parser = number)]
     id: u32,
     /// One of its options
     #[arg(allow_hyphen_values = true, value_parser = free_text)]
@@ -265,21 +272,39 @@ impl Verb for Owner {
     }
 }
 
-/// Answer an escalated item, and reopen the task that it parked (owner)
+/// Answer an escalated item, and let the task that it parked go on (owner)
+///
+/// Work that was submitted or verified returns to that state and can land, whatever the answer says.
+/// To stop it, give --rework. Any other task opens again.
 #[derive(Debug, clap::Args)]
 pub struct Answer {
     /// The item
+    #[arg(value_parser = number)]
     id: u32,
     #[command(flatten)]
     text: Text,
+    /// Send the task's submitted or verified work back to its holder, with your answer as the reason
+    #[arg(long)]
+    rework: bool,
 }
 
 impl Verb for Answer {
     const GROUP: Group = Group::Owner;
-    const EXAMPLES: &[Example] =
-        &[("Answer item 1", "git artel answer 1 'Yes, deploy to staging'")];
+    const EXAMPLES: &[Example] = &[
+        ("Answer item 1", "git artel answer 1 'Yes, deploy to staging'"),
+        (
+            "Say no, and keep the work from landing",
+            "git artel answer 1 'No, keep the old table' --rework",
+        ),
+    ];
 
     fn run(&self, call: &Call) -> Result<Reply> {
-        call.with(|cx| owner::answer(cx, self.id, &self.text.read(call, limits::TEXT)?))
+        let ruling = if self.rework { Ruling::Rework } else { Ruling::GoOn };
+        call.with(|cx| owner::answer(cx, self.id, &self.text.read(call, limits::TEXT)?, ruling))
     }
+}
+
+/// Parses the number of a question or an item, which like a task's may be typed as `#12`.
+fn number(word: &str) -> Result<u32> {
+    Ok(word.trim_start_matches('#').parse()?)
 }

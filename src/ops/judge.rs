@@ -3,8 +3,9 @@
 
 use super::{Context, task::Detail};
 use crate::board::{
-    card::Card,
-    evidence::Waiver,
+    Board,
+    card::{Card, SentBack},
+    evidence::{BreakKind, Waiver},
     ids::{BreakId, TaskId},
     judging::{Reject, Waive, judgeable},
     note::{Note, Step},
@@ -20,6 +21,8 @@ pub struct Judged {
     pub detail: Detail,
     /// The outcome, in one line.
     pub result: String,
+    /// After `verify`, what the reviewer should know of the task's past.
+    pub background: Vec<String>,
     #[serde(skip)]
     pub step: Step,
     #[serde(skip)]
@@ -32,12 +35,46 @@ pub struct Judged {
 impl Judged {
     pub(super) fn new(cx: &Context, step: Step, card: &Card, result: String) -> Result<Judged> {
         let shortfall = card.verdict.as_ref().and_then(|verdict| card.shortfall(verdict));
-        Ok(Judged { detail: cx.tasks().detail(card)?, result, step, shortfall, output: None })
+        let background = match step {
+            Step::Verify if card.state.is_handed_in() => background(&cx.store.board()?, card)?,
+            _ => Vec::new(),
+        };
+        let detail = cx.tasks().detail(card)?;
+        Ok(Judged { detail, result, background, step, shortfall, output: None })
     }
 }
 
-pub fn waive(cx: &Context, id: TaskId, breaks: &[BreakId], reason: &str) -> Result<Judged> {
+/// What a reviewer must check beyond the tests: that the work answers the reason for which it was last
+/// sent back, and follows each vote that overturned a default.
+pub(super) fn background(board: &Board, card: &Card) -> Result<Vec<String>> {
+    let round = |SentBack { times, reason }: &SentBack| {
+        format!("this is round {} of its review; it was last sent back for: {reason}", times + 1)
+    };
+    let mut facts = Vec::from_iter(card.sent_back.as_ref().map(round));
+    facts.extend(decisions(board, card, &facts)?);
+    Ok(facts)
+}
+
+/// A fact for each vote that overturned a default of this task, unless one of `facts` has it.
+pub(super) fn decisions(board: &Board, card: &Card, facts: &[String]) -> Result<Vec<String>> {
+    let mut decisions = board.questions().overturnings(card)?;
+    decisions.retain(|decision| !facts.iter().any(|fact| fact.contains(decision)));
+    Ok(decisions.iter().map(|it| format!("the work must follow a vote: {it}")).collect())
+}
+
+/// Completes the beginnings of ids of breaks that observers supplied for this task.
+pub fn supplied_break_ids(cx: &Context, id: TaskId, typed: &[BreakId]) -> Result<Vec<BreakId>> {
+    let notes = cx.tasks().notes_of(&cx.store.board()?.card(id)?)?;
+    let trials = notes.iter().flat_map(|note| &note.breaks);
+    let known = trials.filter(|trial| trial.kind == BreakKind::Observer).map(|trial| &trial.id);
+    typed.iter().map(|typed| typed.completed(known.clone())).collect()
+}
+
+pub fn waive(cx: &Context, id: TaskId, typed: &[BreakId], reason: &str) -> Result<Judged> {
     let (seen, note) = begin(cx, Step::Waive, id)?;
+    let findings = || seen.verdict.iter().flat_map(|verdict| verdict.findings());
+    let breaks: &Vec<_> =
+        &typed.iter().map(|it| it.completed(findings())).collect::<Result<_>>()?;
     let waivers = breaks
         .iter()
         .map(|id| Waiver { id: id.clone(), by: cx.me.clone(), reason: reason.into() })

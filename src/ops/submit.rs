@@ -1,9 +1,7 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
-use super::{
-    Context, failed_check::excerpt, health::mends_nothing, refused_submit::follow_up, task::Detail,
-};
+use super::{Context, failed_check::excerpt, health::mends_nothing, judge, refused_submit::follow_up, task::Detail};
 use crate::{
     board::{
         actor::Power,
@@ -77,6 +75,10 @@ pub fn submit(
     cx.preview(Submit { id, submission: &submission, note: None })
         .map_err(|error| follow_up(cx, id, &submission, error))?;
 
+    for decision in judge::decisions(&board, &card, card.reason.as_slice())? {
+        tracing::warn!("{decision}; if this commit does not, change it and submit again");
+    }
+
     let Submission { commit, base, .. } = submission.clone();
     let supplied = request
         .breaks
@@ -130,8 +132,12 @@ pub fn submit(
     cx.store.pins().add(&cx.me, &commit, Some(id))?;
     let submit = |note| Submit { id, submission: &submission, note };
     // The task may have been taken away while the check ran. Then no note is written.
-    let card =
-        cx.preview(submit(None)).and_then(|_| cx.act(submit(Some(cx.store.notes().add(&note)?))));
+    let card = cx.preview(submit(None)).and_then(|_| {
+        let note = cx.store.notes().add(&note)?;
+        cx.act_with(|board| {
+            board.questions().refuse_if_overturned_since(&card).map(|()| submit(Some(note.clone())))
+        })
+    });
     let card = card.map_err(|error| follow_up(cx, id, &submission, error))?;
     Ok(Submitted(cx.tasks().detail(&card)?))
 }

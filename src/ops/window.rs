@@ -3,7 +3,7 @@
 //! clone.
 
 use crate::{
-    board::ids::{Name, sha256},
+    board::ids::{Name, TaskId, sha256},
     process::{file::replace, lock::Lock},
     store::ChangeMark,
 };
@@ -27,6 +27,8 @@ pub(super) struct WindowState {
     pub quiet: Option<(ChangeMark, Range<Timestamp>)>,
     /// The ids of the unacknowledged messages that the window has been shown.
     pub shown: Vec<String>,
+    /// The tasks in rework that the window has been told of, each with its round at that time.
+    pub rework: Vec<(TaskId, u32)>,
     /// A digest of the session's job and work at each recent stop, to detect a lack of progress.
     pub situations: Vec<String>,
 }

@@ -8,7 +8,7 @@ use crate::{
     board::{
         Board,
         actor::{Actor, Power},
-        card::{Remark, State, Work},
+        card::{Card, Remark, Work},
         difference::Difference,
         goal::{self, Goal},
         ids::{Name, TaskId},
@@ -16,6 +16,7 @@ use crate::{
         judging::judgeable,
         limits,
         operation::{ANY_WORDS, Operation, Replay},
+        suspension::{overrule, resume, suspend},
     },
     refuse,
 };
@@ -25,6 +26,8 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeSet, rc::Rc};
 
 pub(crate) const QUEUE: &str = "owner.yaml";
+const ASKED: &str = "Asked: ";
+const ANSWER: &str = "\nAnswer: ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -144,8 +147,7 @@ impl Operation for Escalate<'_> {
             )?;
         }
         card.work = work.or(card.work);
-        card.remove_holder(State::Parked, Some(&reason));
-        card.escalated = true;
+        suspend(board, &mut card, &reason)?;
         board.save(&card)?;
         Ok(item)
     }
@@ -159,19 +161,34 @@ impl Operation for Escalate<'_> {
     }
 }
 
-/// Takes an item off the queue. The answer is mailed to the asker and noted on the task, which opens
-/// again unless another item is about it.
+/// Takes an item off the queue. The answer is mailed to the asker and noted on the task, which resumes
+/// unless another item is about it.
 #[derive(Clone)]
 pub struct Answer<'a> {
     pub id: u32,
     pub text: &'a str,
+    pub ruling: Ruling,
+}
+
+/// What an answer means for the work that its task had handed in. The answer's words decide nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    GoOn,
+    Rework,
+}
+
+#[derive(Debug)]
+pub struct Answered {
+    pub item: Item,
+    /// Why the work that was handed in could not go on as it was.
+    pub setback: Option<String>,
 }
 
 impl Operation for Answer<'_> {
-    type Output = Item;
+    type Output = Answered;
 
-    fn apply(self, board: &mut Board, actor: Actor) -> Result<Item> {
-        let Answer { id, text } = self;
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Answered> {
+        let Answer { id, text, ruling } = self;
         actor.require(board, Power::Own, "answer")?;
         limits::TEXT.filled(text)?;
         let Some(item) = waiting(board)?.into_iter().find(|item| item.id == id) else {
@@ -184,25 +201,37 @@ impl Operation for Answer<'_> {
                 "read it with git artel discuss show {slug}; then: git artel discuss decide {slug} FILE --choose CANDIDATE, or respec"
             );
         }
+        let card = item.task.map(|task| board.card(task)).transpose()?;
+        if ruling == Ruling::Rework && card.as_ref().is_none_or(|card| card.state.is_finished()) {
+            refuse!(
+                Usage,
+                "item {id} is about no unfinished task, so there is nothing to send back",
+                "answer without --rework"
+            );
+        }
         board
             .records_mut()
             .update(QUEUE, |queue: &mut Queue| queue.items.retain(|item| item.id != id))?;
-        let exchange = exchange(&item, text);
-        if let Some(mut card) = item.task.map(|task| board.card(task)).transpose()? {
+        let (exchange, mut setback) = (exchange(&item, text), None);
+        if let Some(mut card) = card {
             card.remarks.push(Remark {
                 by: actor.name.clone(),
                 at: actor.now,
                 text: exchange.clone(),
             });
+            let mut objection = "it was overruled while it was parked; its notes say why".into();
+            if ruling == Ruling::Rework {
+                objection = format!("the owner sent it back: {text} (asked: {})", item.text);
+                overrule(board, &mut card, &objection)?;
+            }
             if card.escalated && waiting(board)?.iter().all(|other| other.task != item.task) {
-                (card.escalated, card.reason) = (false, None);
-                card.reopen_if_parked();
+                setback = resume(board, &mut card, &objection)?;
             }
             board.save(&card)?;
         }
         board.log(Verb::Answer, item.task, format!("item {id}: {text}"));
         tell(board, actor, &item.by, format!("The owner has answered item {id}.\n{exchange}"))?;
-        Ok(item)
+        Ok(Answered { item, setback })
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
@@ -211,16 +240,25 @@ impl Operation for Answer<'_> {
         if let Some(item) = waiting(diff.old)?.into_iter().find(is_answered) {
             let remark = diff.changed.first().and_then(|card| card.new.remarks.last());
             let text = remark.and_then(|remark| remark.text.strip_prefix(&exchange(&item, "")));
-            replay.attempt(
-                "answer for the owner",
-                Answer { id: item.id, text: text.unwrap_or(ANY_WORDS) },
-            );
+            for ruling in [Ruling::GoOn, Ruling::Rework] {
+                let answer = Answer { id: item.id, text: text.unwrap_or(ANY_WORDS), ruling };
+                replay.attempt("answer for the owner", answer);
+            }
         }
         Ok(())
     }
 }
 
-/// The remark that an answer leaves on its task.
+/// The owner's last answer about this task, with the question, in a line.
+pub fn last_answer(card: &Card) -> Option<String> {
+    let owners = card.remarks.iter().rev().filter(|remark| remark.by.is_owner());
+    let (asked, answer) =
+        owners.filter_map(|remark| remark.text.strip_prefix(ASKED)?.split_once(ANSWER)).next()?;
+    Some(format!("the owner's answer on task {}: {answer} (asked: {asked})", card.id))
+}
+
+/// The remark that an answer leaves on its task. Receivers compare it, so its form is part of the
+/// board's format.
 fn exchange(item: &Item, answer: &str) -> String {
-    format!("Asked: {}\nAnswer: {answer}", item.text)
+    format!("{ASKED}{}{ANSWER}{answer}", item.text)
 }

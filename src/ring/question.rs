@@ -6,6 +6,7 @@ use crate::{
     board::{
         Board,
         actor::{Actor, Power},
+        card::Card,
         ids::{Name, TaskId, listed},
         sealed::Seal,
     },
@@ -104,6 +105,19 @@ impl Question {
             && (self.panel.is_empty() || self.panel.contains(name))
     }
 
+    /// The decision in a line, with the reasons of those who voted for it, if it is not the default.
+    pub fn overturning(&self) -> Option<String> {
+        let Asked { text, default, .. } = &self.asked;
+        let decision = self.decision.as_ref().filter(|decision| *decision != default)?;
+        let winners = self.ballots.iter().filter(|(_, ballot)| ballot.option == *decision);
+        let reasons = winners.map(|(voter, ballot)| format!("{voter}: {}", ballot.reason));
+        Some(format!(
+            "the crew chose \"{decision}\", and not the default \"{default}\", on question {}: {text} ({})",
+            self.id,
+            Vec::from_iter(reasons).join("; ")
+        ))
+    }
+
     /// The decision, and how it came about.
     pub fn result(&self) -> String {
         let decision = self.decision.as_deref().unwrap_or_default();
@@ -142,6 +156,31 @@ impl Questions<'_> {
 
     pub fn open(self) -> Result<Vec<Question>> {
         self.0.get_or_default::<Register>(REGISTER)?.open.iter().map(|id| self.get(*id)).collect()
+    }
+
+    /// An open question about this task, whose vote may yet send its work back.
+    pub fn open_on(self, task: TaskId) -> Result<Option<Question>> {
+        Ok(self.open()?.into_iter().find(|question| question.asked.task == Some(task)))
+    }
+
+    /// A line for each decision on this task that overturned a default, oldest first.
+    pub fn overturnings(self, card: &Card) -> Result<Vec<String>> {
+        let lines = card.overturned.iter().map(|id| Ok(self.get(*id)?.overturning()));
+        lines.filter_map(Result::transpose).collect()
+    }
+
+    /// Refuses if a vote has overturned a default of this task since the card was as in `seen`. The
+    /// commit that is being submitted cannot have followed that decision.
+    pub fn refuse_if_overturned_since(self, seen: &Card) -> Result<()> {
+        let (id, decisions) = (seen.id, self.overturnings(&self.0.card(seen.id)?)?);
+        if let Some(decision) = decisions.get(seen.overturned.len()) {
+            refuse!(
+                Refused,
+                "while task {id} was being tested, {decision}",
+                "make the work follow that decision, and submit again"
+            );
+        }
+        Ok(())
     }
 
     /// Questions are numbered from 1 to this.

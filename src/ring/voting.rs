@@ -10,12 +10,15 @@ use crate::{
     board::{
         Board,
         actor::{Actor, Power},
+        card::{Remark, State},
         difference::{Changed, Difference},
+        format::Format,
         ids::Name,
         journal::Verb,
         limits,
         operation::{ANY_WORDS, Operation, Replay},
         sealed::Seal,
+        suspension::overrule,
     },
     refuse,
 };
@@ -234,9 +237,41 @@ fn count_ballots(
             &question.by,
             format!("Question {id}, {result}\nYou asked: {}{reasons}", question.asked.text),
         )?;
+        overturn(board, actor, &question)?;
     }
     board.records_mut().put(&path(question.id), question.clone());
     Ok(question)
+}
+
+/// Brings a decision against the default to the question's task, whose work went on with the default.
+/// In format 1, only the asker heard of it.
+fn overturn(board: &mut Board, actor: Actor, question: &Question) -> Result<()> {
+    let (Some(id), Some(decision)) = (question.asked.task, question.overturning()) else {
+        return Ok(());
+    };
+    if board.format()? == Format::FIRST {
+        return Ok(());
+    }
+    let mut card = board.card(id)?;
+    let was = card.state;
+    card.overturned.push(question.id);
+    card.remarks.push(Remark { by: Name::board(), at: actor.now, text: decision.clone() });
+    overrule(board, &mut card, &decision)?;
+    board.save(&card)?;
+    if was.is_handed_in() {
+        let detail = format!("question {} overturned its default", question.id);
+        board.record(Verb::Rework, card, Some(&detail))?;
+    } else if was == State::Merged {
+        let to = board.crew()?.coordinator.clone().unwrap_or_else(Name::owner);
+        let letter = format!(
+            "Task {id} has merged, and since then {decision}\nTo undo the default: {}\nIf the work must change, add a task: git artel add TITLE --from {id}",
+            question.asked.undo_cost
+        );
+        tell(board, actor, &to, letter)?;
+    } else if let Some(holder) = card.holder.filter(|holder| *holder != question.by) {
+        tell(board, actor, &holder, format!("Task {id} must follow a vote: {decision}"))?;
+    }
+    Ok(())
 }
 
 fn is_agreed(ballots: &BTreeMap<Name, Ballot>, option: &str) -> bool {

@@ -64,7 +64,10 @@ impl From<Outcome> for Answer {
                 primed.render(&mut page);
                 Answer::Tell
             }
-            Outcome::Mail(messages) => {
+            Outcome::News { mail: messages, rework } => {
+                for notice in &rework {
+                    page.line(clipped(&one_line(&format!("git artel: {notice}")), HOOK_LINE_BYTES));
+                }
                 for message in &messages {
                     page.line(format!("Crew mail {} from {}:", message.id, message.letter.from));
                     let body = &message.letter.body;
@@ -73,10 +76,12 @@ impl From<Outcome> for Answer {
                     page.block(&clipped(body, lines.min(HOOK_LINE_BYTES)));
                 }
                 let ids: Vec<_> = messages.iter().map(|message| message.id.to_string()).collect();
-                page.line(format!(
-                    "It stays whole in `git artel inbox` until: git artel ack {}",
-                    ids.join(" ")
-                ));
+                if !ids.is_empty() {
+                    page.line(format!(
+                        "It stays whole in `git artel inbox` until: git artel ack {}",
+                        ids.join(" ")
+                    ));
+                }
                 Answer::Tell
             }
             Outcome::Denied(Refusal { message, hint, .. }) => {

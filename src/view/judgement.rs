@@ -17,6 +17,7 @@ impl Render for Judged {
     fn render(&self, page: &mut Page) {
         page.line(headline(&self.detail.task));
         page.line(&self.result);
+        self.background.iter().for_each(|fact| page.line(fact));
         page.block(self.output.as_deref().unwrap_or_default());
         if let Some(evidence) =
             self.detail.task.evidence.as_ref().filter(|_| self.step != Step::Reject)

@@ -3,22 +3,18 @@
 
 use super::{Page, Render, Reply};
 use crate::{
-    board::{ids::listed, refusal::Kind},
+    board::{card::State, ids::listed, refusal::Kind},
     ops::{
         observe::Observed,
-        read::ROWS,
         ring::{
             mail::{Acknowledged, Inbox, Sent},
             next::Next,
-            owner::{HandledItem, OwnerQueue},
+            owner::{HandledItem, OwnerQueue, WaitingItem},
             question::Questions,
             tick::Ticked,
         },
     },
-    ring::{
-        owner::Item,
-        question::{Question, Standing},
-    },
+    ring::question::{Question, Standing},
 };
 
 impl From<Observed> for Reply {
@@ -62,20 +58,31 @@ impl Render for Inbox {
             page.line(format!("{} from {}:", message.id, message.letter.from));
             page.block(&message.letter.body);
         }
-        page.omitted(self.omitted);
-        let ids: Vec<String> =
-            self.messages.iter().take(ROWS).map(|message| message.id.to_string()).collect();
-        page.hint(if ids.is_empty() {
-            "no unread mail".into()
-        } else {
-            format!("they show again until you run: git artel ack {}", ids.join(" "))
+        if self.omitted > 0 {
+            page.line(format!("… and {} more (git artel inbox --all)", self.omitted));
+        }
+        page.hint(match self.messages.first() {
+            None => "no unread mail".into(),
+            Some(first) => format!(
+                "they show again until you run `git artel ack --all`, or for one, `git artel ack {}`",
+                first.id
+            ),
         });
     }
 }
 
 impl Render for Acknowledged {
     fn render(&self, page: &mut Page) {
-        page.line(format!("acknowledged {}; {} unread", listed(&self.acknowledged), self.unread));
+        let ids = if self.acknowledged.is_empty() {
+            "nothing".into()
+        } else {
+            listed(&self.acknowledged)
+        };
+        page.line(format!("acknowledged {ids}; {} unread", self.unread));
+        if !self.unseen.messages.is_empty() {
+            page.line("you had not been shown these:");
+            self.unseen.render(page);
+        }
     }
 }
 
@@ -106,7 +113,7 @@ impl Render for Questions {
     }
 }
 
-fn item(page: &mut Page, item: &Item) {
+fn item(page: &mut Page, WaitingItem { item, resumes_as }: &WaitingItem) {
     page.line(format!(
         "item {}, from {}{}:",
         item.id,
@@ -116,6 +123,13 @@ fn item(page: &mut Page, item: &Item) {
         item.task.map(|task| format!(", on task {task}")).unwrap_or_default()
     ));
     page.block(&item.text);
+    if let (Some(task), Some(state)) = (item.task, resumes_as.filter(|it| it.is_handed_in())) {
+        let once = if state == State::Verified { "" } else { " once it is verified" };
+        page.line(format!(
+            "task {task} was {state}: a plain answer, even \"No\", lets it land{once}"
+        ));
+        page.line(format!("to send it back instead: git artel answer {} TEXT --rework", item.id));
+    }
 }
 
 impl Render for HandledItem {
@@ -131,6 +145,19 @@ impl Render for HandledItem {
             self.item.id,
             if self.answered { "is answered" } else { "waits for the owner" }
         ));
+        self.setback.iter().for_each(|setback| page.line(setback));
+        if let (Some(id), Some(state)) =
+            (self.item.task, self.task_state.filter(|it| it.is_handed_in()))
+        {
+            let when = if state == State::Verified {
+                "with the next merge"
+            } else {
+                "once it is verified"
+            };
+            page.line(format!(
+                "it lands {when}, whatever your answer says; to stop that, open it again: git artel release {id}"
+            ));
+        }
         self.trouble.iter().for_each(|trouble| page.warn(trouble));
         if !self.answered {
             page.hint("silence is not consent; go on with other work: git artel next");
@@ -144,7 +171,7 @@ impl Render for OwnerQueue {
         page.omitted(self.omitted);
         if self.items.is_empty() {
             page.hint("nothing waits for the owner");
-        } else if self.items.iter().any(|item| item.discussion.is_none()) {
+        } else if self.items.iter().any(|each| each.item.discussion.is_none()) {
             page.hint("answer one: git artel answer ID TEXT");
         }
     }

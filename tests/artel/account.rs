@@ -134,7 +134,7 @@ fn an_observer_can_withdraw_its_own_break_and_no_other() {
         &["verify", "1", "--withdraw", "deadbeef"],
         "no break that an observer supplied",
     );
-    assert_eq!(statuses(&eye.json(&["verify", "1", "--withdraw", id])), ["guarded"; 4]);
+    assert_eq!(statuses(&eye.json(&["verify", "1", "--withdraw", &id[..3]])), ["guarded"; 4]);
     assert_eq!(eye.json(&["verify", "1"])["state"], "verified");
 }
 

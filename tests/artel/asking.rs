@@ -34,6 +34,10 @@ fn mail_goes_to_a_name_a_role_or_all_and_outlives_its_sender() {
     one.refuses(2, &["ack", "lead:1", "lead:2"], "no message lead:2");
     one.ok(&["ack", "eye:1", "owner:1"]);
     assert_eq!((bodies(&one), bodies(&two).len()), (vec!["to executors".to_owned()], 2));
+
+    lead.ok(&["send", "two", "after the inbox"]);
+    assert_has!(two.ok(&["ack", "--all"]), "; 1 unread", "after the inbox");
+    assert_has!(two.ok(&["ack", "--all"]), "acknowledged lead:2; 0 unread");
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod fresh;
 mod fsck;
 mod gate;
 mod goal;
+mod hearing;
 mod help;
 mod hints;
 mod hooks;

@@ -141,3 +141,15 @@ fn the_owner_s_retarget_moves_the_landed_tip_if_there_is_one() {
     retarget(&mut scene, "owner").unwrap();
     assert_eq!(tip(&scene), Some(oid(7)));
 }
+
+#[test]
+fn the_last_reason_for_sending_work_back_outlasts_parking_and_a_new_submission() {
+    let mut scene = Scene::new();
+    let id = scene.task_in(Parked);
+    scene.act("lead", crate::board::planning::EditTask { id, draft: &Draft::default() }).unwrap();
+    scene.bring(id, Verified);
+    let gated = &scene.card(id);
+    scene.act("lead", SendBack { gated, reason: "it conflicts", blame: Blame::Nobody }).unwrap();
+    let sent_back = scene.submit("one", id, &[]).sent_back.unwrap();
+    assert_eq!((sent_back.times, sent_back.reason.as_str()), (4, "it conflicts"));
+}

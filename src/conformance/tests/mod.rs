@@ -80,7 +80,7 @@ impl Scene {
         self.board.save(&card).unwrap();
     }
 
-    fn in_first_format(mut self) -> Scene {
+    pub(crate) fn in_first_format(mut self) -> Scene {
         self.board.records_mut().put(Format::FILE, Format::FIRST);
         self
     }

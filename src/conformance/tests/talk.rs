@@ -14,7 +14,7 @@ use crate::{
     },
     ring::{
         mail::Letter,
-        owner::{Answer, Item, QUEUE, Queue},
+        owner::{Answer, Item, QUEUE, Queue, Ruling},
         question::{self, Ballot, Question, REGISTER, Standing},
         tests::asked,
         voting::{Ask, DismissPanel},
@@ -79,7 +79,7 @@ fn a_member_adds_the_next_item_for_the_owner_and_only_an_answer_takes_one_away()
         queued.allows_queue(NOBODY, enqueue(id, by, discussion));
     }
     queued.allows_queue(NOBODY, |queue| queue.items.clear());
-    queued.allows_rule("owner", "owner", Answer { id: 1, text: "Yes" });
+    queued.allows_rule("owner", "owner", Answer { id: 1, text: "Yes", ruling: Ruling::GoOn });
 }
 
 #[test]
@@ -88,9 +88,10 @@ fn an_escalation_and_its_answer_pass_as_the_rules_make_them() {
     let parked = with_task(Verified).allows("eye", "", escalate("eye"));
     let mut scene = parked.allows("two", "", escalate("two"));
     for id in [1, 2] {
-        scene = scene.allows_rule("owner", "owner", Answer { id, text: "Yes" });
+        scene =
+            scene.allows_rule("owner", "owner", Answer { id, text: "Yes", ruling: Ruling::GoOn });
     }
-    assert_eq!(scene.state(TASK), Open);
+    assert_eq!(scene.state(TASK), Verified);
 }
 
 #[test]

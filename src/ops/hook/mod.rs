@@ -13,7 +13,7 @@ use super::{
     identity::{Caller, session_of_tree},
     join::greeting,
     prime::prime,
-    ring::tick::tick_if_due,
+    ring::{rework, tick::tick_if_due},
     window::{Window, WindowState},
 };
 use crate::{
@@ -127,7 +127,7 @@ fn joined_session(cx: &Context, response: &Value) -> Result<Option<Name>> {
     Ok(named.pop().filter(|_| named.is_empty()))
 }
 
-/// Beats, ticks, and returns the mail that this window has not been shown yet.
+/// Beats, ticks, and returns the mail and the rework that this window has not been shown yet.
 fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Outcome>> {
     cx.heartbeat().beat();
     let Some(_alone) = window.try_lock()? else { return Ok(None) };
@@ -146,6 +146,11 @@ fn after_tool(cx: &Context, window: &Window, event: &Event) -> Result<Option<Out
     state.quiet = (unseen.len() <= MESSAGES_AT_ONCE).then_some((change_mark, now..until));
     unseen.truncate(MESSAGES_AT_ONCE);
     state.shown = seen.iter().chain(&unseen).map(|message| message.id.to_string()).collect();
+    let waiting = rework::waiting_for(&board, &cx.me)?;
+    let untold = waiting.iter().filter(|card| !state.rework.contains(&(card.id, card.round)));
+    let rework = Vec::from_iter(untold.map(rework::notice));
+    state.rework = waiting.iter().map(|card| (card.id, card.round)).collect();
     window.save(&state)?;
-    Ok((!unseen.is_empty()).then_some(Outcome::Mail(unseen)))
+    cx.mailbox().mark_shown(&unseen);
+    Ok((!unseen.is_empty() || !rework.is_empty()).then_some(Outcome::News { mail: unseen, rework }))
 }

@@ -13,8 +13,8 @@ use std::path::PathBuf;
 pub enum Outcome {
     /// Tell the agent its role, its rules and its job.
     Primed(Box<Primed>),
-    /// Show these new messages.
-    Mail(Vec<Message>),
+    /// Show these new messages, and these notices of tasks that have come back for rework.
+    News { mail: Vec<Message>, rework: Vec<String> },
     /// Block the tool call, or answer the dialog with no.
     Denied(Refusal),
     /// Answer the dialog with yes, and add the session's worktree to the window's allowed folders.

@@ -10,12 +10,17 @@ use crate::{
         limits,
         records::Records,
     },
-    ops::{Context, read::RowLimit},
+    ops::{
+        Context,
+        read::{ROWS, RowLimit},
+    },
+    process::file::replace,
     refuse,
     ring::mail::{Letter, LetterId, outboxes, recipients},
 };
 use anyhow::Result;
 use serde::Serialize;
+use std::{collections::BTreeSet, path::PathBuf};
 
 #[derive(Debug, Serialize)]
 pub struct Sent {
@@ -40,6 +45,8 @@ pub struct Inbox {
 pub struct Acknowledged {
     pub acknowledged: Vec<LetterId>,
     pub unread: usize,
+    /// After `ack --all`, the mail that the session had not been shown. It is still unread.
+    pub unseen: Inbox,
 }
 
 /// This session's mail.
@@ -87,6 +94,33 @@ impl Mailbox<'_> {
         Ok(inbox)
     }
 
+    /// Remembers, in this clone, that the session has been shown these messages. If that fails,
+    /// `ack --all` only leaves more unread.
+    pub fn mark_shown(self, messages: &[Message]) {
+        let mark = || {
+            let mut ids = self.shown()?;
+            ids.extend(messages.iter().map(|message| message.id.clone()));
+            replace(&self.shown_file(), String::from_iter(ids.iter().map(|id| format!("{id}\n"))))
+        };
+        if !messages.is_empty()
+            && let Err(error) = mark()
+        {
+            tracing::debug!("the mail that was shown is not recorded: {error:#}");
+        }
+    }
+
+    /// The messages that the session has been shown, and has not acknowledged.
+    fn shown(self) -> Result<BTreeSet<LetterId>> {
+        let own = self.cx.store.sessions().records(&self.cx.me)?;
+        let text = std::fs::read_to_string(self.shown_file()).unwrap_or_default();
+        let is_unread = |id: &LetterId| own.marks(&id.outbox).is_ok_and(|it| !it.has(id.number));
+        Ok(text.lines().filter_map(|id| id.parse().ok()).filter(is_unread).collect())
+    }
+
+    fn shown_file(self) -> PathBuf {
+        self.cx.store.local().join("cache/shown").join(self.cx.me.as_str())
+    }
+
     fn outbox(self, board: &Board, name: &Name) -> Result<Records> {
         if *name == Name::board() {
             Ok(Records::clone(board))
@@ -109,7 +143,20 @@ pub fn send(cx: &Context, address: &str, body: &str) -> Result<Sent> {
 }
 
 pub fn inbox(cx: &Context, limit: RowLimit) -> Result<Inbox> {
-    cx.mailbox().unread(&cx.mailbox().board_for_mail()?, limit.rows())
+    let inbox = cx.mailbox().unread(&cx.mailbox().board_for_mail()?, limit.rows())?;
+    cx.mailbox().mark_shown(&inbox.messages);
+    Ok(inbox)
+}
+
+/// Acknowledges the messages that the session has been shown, and shows it the others.
+pub fn ack_all(cx: &Context) -> Result<Acknowledged> {
+    let (mailbox, board) = (cx.mailbox(), cx.mailbox().board_for_mail()?);
+    let shown = mailbox.shown()?;
+    let unread = mailbox.unread(&board, usize::MAX)?.messages.into_iter().map(|it| it.id);
+    let acknowledged = ack(cx, &Vec::from_iter(unread.filter(|id| shown.contains(id))))?;
+    let unseen = mailbox.unread(&board, ROWS)?;
+    mailbox.mark_shown(&unseen.messages);
+    Ok(Acknowledged { unseen, ..acknowledged })
 }
 
 pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
@@ -131,5 +178,6 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         }
         Ok(())
     })?;
-    Ok(Acknowledged { acknowledged: ids.to_vec(), unread: cx.mailbox().unread(&board, 0)?.omitted })
+    let unread = cx.mailbox().unread(&board, 0)?.omitted;
+    Ok(Acknowledged { acknowledged: ids.to_vec(), unread, unseen: Inbox::default() })
 }

@@ -10,6 +10,7 @@ pub mod panel;
 mod plan_offers;
 mod planning_instructions;
 pub mod question;
+pub mod rework;
 mod task_instructions;
 pub mod tick;
 pub mod vote;

@@ -7,7 +7,7 @@ use crate::{
     ops::{Context, read::RowLimit},
     ring::{
         owner,
-        owner::{Answer, Escalate, Item},
+        owner::{Answer, Answered, Escalate, Item, Ruling},
     },
 };
 use anyhow::Result;
@@ -21,13 +21,23 @@ pub struct HandledItem {
     pub answered: bool,
     /// The state that its task is now in.
     pub task_state: Option<State>,
+    /// Why the work that the task had handed in could not go on as it was.
+    pub setback: Option<String>,
     /// How the command `artel.notify` failed, if it did.
     pub trouble: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
+pub struct WaitingItem {
+    #[serde(flatten)]
+    pub item: Item,
+    /// The state to which a plain answer returns the work that its task had handed in.
+    pub resumes_as: Option<State>,
+}
+
+#[derive(Debug, Serialize)]
 pub struct OwnerQueue {
-    pub items: Vec<Item>,
+    pub items: Vec<WaitingItem>,
     pub omitted: usize,
 }
 
@@ -47,18 +57,24 @@ pub fn escalate(cx: &Context, text: &str, task: Option<TaskId>) -> Result<Handle
 }
 
 pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
-    let mut items = owner::waiting(&cx.store.board()?)?;
+    let board = cx.store.board()?;
+    let items = owner::waiting(&board)?;
     let omitted = items.len().saturating_sub(limit.rows());
-    items.truncate(limit.rows());
+    let waiting = |item: Item| {
+        let card = item.task.map(|id| board.card(id)).transpose()?;
+        Ok(WaitingItem { item, resumes_as: card.and_then(|card| Some(card.suspended?.state)) })
+    };
+    let items = items.into_iter().take(limit.rows()).map(waiting).collect::<Result<_>>()?;
     Ok(OwnerQueue { items, omitted })
 }
 
-pub fn answer(cx: &Context, id: u32, text: &str) -> Result<HandledItem> {
-    Ok(HandledItem { answered: true, ..handled(cx, cx.act(Answer { id, text })?)? })
+pub fn answer(cx: &Context, id: u32, text: &str, ruling: Ruling) -> Result<HandledItem> {
+    let Answered { item, setback } = cx.act(Answer { id, text, ruling })?;
+    Ok(HandledItem { answered: true, setback, ..handled(cx, item)? })
 }
 
 fn handled(cx: &Context, item: Item) -> Result<HandledItem> {
     let task_state =
         item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
-    Ok(HandledItem { item, answered: false, task_state, trouble: None })
+    Ok(HandledItem { item, answered: false, task_state, setback: None, trouble: None })
 }

@@ -1,8 +1,9 @@
 //! The instructions for a job on one task, such as working on it or verifying it.
 
+use super::rework;
 use crate::{
-    board::{Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall},
-    ops::{Context, task_branches::is_branch_of},
+    board::{Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall, wanting::awaited},
+    ops::{Context, judge, task_branches::is_branch_of},
     ring::next::Action,
 };
 use anyhow::Result;
@@ -22,6 +23,16 @@ pub(super) fn instructions_for_task(
             .map(|row| format!("{} at {}:{}", row.id, row.file, row.line)),
     );
     let mut facts = Vec::from_iter(card.reason.as_ref().map(|reason| format!("reason: {reason}")));
+    match action {
+        Action::Verify | Action::Judge => facts.extend(judge::background(board, card)?),
+        _ => facts.extend(judge::decisions(board, card, &facts)?),
+    }
+    let others = rework::waiting_for(board, &cx.me)?;
+    facts.extend(others.iter().filter(|other| other.id != id).map(rework::notice));
+    if card.state.is_in_hand() {
+        facts.extend(wanted_files(cx, board, card)?);
+        facts.extend(known_failures(board, card)?);
+    }
     facts.extend(
         (!survivors.is_empty())
             .then(|| format!("survivors (`git artel show {id}` has the diffs): {survivors}")),
@@ -66,4 +77,33 @@ pub(super) fn instructions_for_task(
         _ => format!("claim {id}"),
     };
     Ok((facts, command))
+}
+
+/// Whether the files that the task was refused are free by now, and if so, how to get them.
+fn wanted_files(cx: &Context, board: &Board, card: &Card) -> Result<Option<String>> {
+    if card.wants.is_empty() {
+        return Ok(None);
+    }
+    let holders = listed(awaited(board, card)?.iter().map(|other| other.id));
+    if !holders.is_empty() {
+        return Ok(Some(format!("it waits for {}, held by task {holders}", listed(&card.wants))));
+    }
+    let options = shlex::try_join(card.wants.iter().flat_map(|glob| ["--add", glob.as_str()]))?;
+    Ok(Some(format!(
+        "the files that it waited for are free: run `git artel scope {} {options}`, and on its branch `git rebase {}` to get the other task's work",
+        card.id,
+        cx.target().status(board)?.base()?.short()
+    )))
+}
+
+fn known_failures(board: &Board, card: &Card) -> Result<Option<String>> {
+    Ok(board.health()?.red.as_ref().map(|red| {
+        let (mend, tests) = (red.mend, listed(&red.tests));
+        match mend == card.id {
+            true => format!("these tests fail on the base, and this task is to mend them: {tests}"),
+            false => format!(
+                "these tests already fail on the base, so leave them to task {mend}: {tests}"
+            ),
+        }
+    }))
 }

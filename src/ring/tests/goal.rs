@@ -5,7 +5,7 @@ use crate::{
     board::goal::{MeetGoal, SetGoal, is_done},
     ring::{
         next::{Job, JobFacts, job},
-        owner::Answer,
+        owner::{Answer, Ruling},
     },
 };
 
@@ -115,6 +115,6 @@ fn an_escalation_answers_only_the_standstill_at_which_the_coordinator_makes_it()
 
 impl Scene {
     fn answer(&mut self, id: u32) {
-        self.act("owner", Answer { id, text: "Go on" }).unwrap();
+        self.act("owner", Answer { id, text: "Go on", ruling: Ruling::GoOn }).unwrap();
     }
 }

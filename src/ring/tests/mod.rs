@@ -82,6 +82,13 @@ impl Scene {
         self.act(by, Vote { id: 1, seal: &seal, open: &|_, seal| ballots.unseal(seal) })
     }
 
+    /// `two` asks about [`TASK`] with the default `a`, and two voters choose `option`.
+    fn decide_on_the_task(&mut self, option: &str) {
+        self.act("two", Ask { asked: &Asked { task: Some(TASK), ..asked() }, panel: &[] }).unwrap();
+        self.vote("eye", option).unwrap();
+        self.vote("lead", option).unwrap();
+    }
+
     pub(crate) fn close_overdue(&mut self, by: &str) -> Vec<Question> {
         let ballots = ballots();
         self.act(by, CloseOverdue { open: &|_, seal| ballots.unseal(seal) }).unwrap()

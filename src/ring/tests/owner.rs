@@ -1,13 +1,34 @@
 //! What only the owner may do waits in a queue, and parks only its own task.
 
 use super::*;
-use crate::ring::{
-    owner,
-    owner::{Answer, Escalate, Item, queue_discussion},
+use crate::{
+    board::{
+        card::{Card, TaskKind},
+        membership::Leave,
+        planning::{DropTask, EditTask},
+        tests::globs,
+    },
+    ring::{
+        owner,
+        owner::{Answer, Answered, Escalate, Ruling, last_answer, queue_discussion},
+    },
 };
 
-fn answer(scene: &mut Scene, by: &str, id: u32) -> Result<Item> {
-    scene.act(by, Answer { id, text: "Yes" })
+fn answer(scene: &mut Scene, by: &str, id: u32) -> Result<Answered> {
+    scene.act(by, Answer { id, text: "Yes", ruling: Ruling::GoOn })
+}
+
+fn send_back(scene: &mut Scene, id: u32) -> Result<Answered> {
+    scene.act("owner", Answer { id, text: "No", ruling: Ruling::Rework })
+}
+
+/// [`TASK`] has changed the file `a`, and was verified before `lead` escalated it as item 1.
+fn suspended() -> Scene {
+    let mut scene = with_task(State::Claimed);
+    scene.submit("one", TASK, &["a"]);
+    scene.bring(TASK, State::Verified);
+    scene.ask_the_owner("lead", Some(TASK)).unwrap();
+    scene
 }
 
 fn queue(scene: &Scene) -> Vec<String> {
@@ -100,4 +121,110 @@ fn a_discussion_has_one_item_which_no_answer_settles() {
     }
     assert_eq!(queue(&scene), ["3 z"]);
     refused(answer(&mut scene, "owner", 3), Kind::Usage, "item 3 is the discussion a");
+}
+
+#[test]
+fn work_that_was_handed_in_returns_as_it_was_since_the_first_format() {
+    for state in [State::Submitted, State::Verified] {
+        let mut scene = with_task(state);
+        let (before, mut first) = (scene.card(TASK), scene.clone().in_first_format());
+        for scene in [&mut scene, &mut first] {
+            scene.ask_the_owner("lead", Some(TASK)).unwrap();
+            scene.reopen();
+            assert_eq!(answer(scene, "owner", 1).unwrap().setback, None);
+        }
+        let card = scene.card(TASK);
+        assert_eq!(
+            last_answer(&card).unwrap(),
+            "the owner's answer on task 1: Yes (asked: Deploy?)"
+        );
+        assert_eq!(Card { round: before.round, remarks: vec![], ..card }, before);
+        assert_eq!(first.state(TASK), State::Open);
+    }
+}
+
+#[test]
+fn a_verdict_does_not_outlive_what_it_rested_on() {
+    fn edit(scene: &mut Scene, draft: Draft) {
+        scene.act("lead", EditTask { id: TASK, draft: &draft }).unwrap();
+    }
+    fn scoped(glob: &str) -> Draft {
+        Draft { scope: Some(globs(&[glob])), ..Draft::default() }
+    }
+    type Change = fn(&mut Scene);
+    let changes: [(Change, State, &str); 8] = [
+        (|it| it.set("check", &["true"]), State::Submitted, "needs a new verdict"),
+        (
+            |it| edit(it, Draft { check: Some("lint".into()), ..Draft::default() }),
+            State::Submitted,
+            "new verdict",
+        ),
+        (
+            |it| edit(it, Draft { kind: Some(TaskKind::Test), ..Draft::default() }),
+            State::Submitted,
+            "new verdict",
+        ),
+        (|it| edit(it, scoped("*")), State::Submitted, "new verdict"),
+        (|it| edit(it, scoped("b")), State::Rework, "outside the scope of task 1: a"),
+        (|it| it.act("one", Leave).unwrap(), State::Open, "one has left"),
+        (
+            |it| {
+                let rival = it.add(&["a"]);
+                it.claim("two", rival);
+            },
+            State::Open,
+            "task 2 has taken its files",
+        ),
+        (
+            |it| {
+                let after = Some(vec![it.add(&[])]);
+                edit(it, Draft { after, ..Draft::default() })
+            },
+            State::Open,
+            "now waits for task 2",
+        ),
+    ];
+    for (change, state, why) in changes {
+        let mut scene = suspended();
+        change(&mut scene);
+        let setback = answer(&mut scene, "owner", 1).unwrap().setback.unwrap();
+        assert!(setback.contains(why), "{setback}");
+        assert_eq!(scene.state(TASK), state, "{why}");
+    }
+
+    let mut scene = with_task(State::Verified);
+    scene.act("one", Escalate { text: "?", task: Some(TASK), work: Some(work()) }).unwrap();
+    answer(&mut scene, "owner", 1).unwrap();
+    assert!(scene.card(TASK).reason.unwrap().contains("its branch changed"));
+
+    let mut scene = suspended();
+    scene.act("lead", DropTask { id: TASK, reason: None, work: None }).unwrap();
+    refused(send_back(&mut scene, 1), Kind::Usage, "nothing to send back");
+    answer(&mut scene, "owner", 1).unwrap();
+    assert_eq!(scene.state(TASK), State::Dropped);
+}
+
+#[test]
+fn the_owner_sends_work_back_with_the_answer_and_a_later_yes_does_not_undo_that() {
+    let mut scene = suspended();
+    let mut twice = scene.clone();
+    send_back(&mut scene, 1).unwrap();
+    let card = scene.card(TASK);
+    assert_eq!((card.state, card.holder, card.rejections), (State::Rework, Some(name("one")), 0));
+    assert_eq!(card.reason.unwrap(), "the owner sent it back: No (asked: Deploy?)");
+
+    twice.ask_the_owner("two", Some(TASK)).unwrap();
+    send_back(&mut twice, 1).unwrap();
+    assert_eq!(twice.state(TASK), State::Parked);
+    answer(&mut twice, "owner", 2).unwrap();
+    assert_eq!(twice.state(TASK), State::Rework);
+}
+
+#[test]
+fn a_vote_overrules_work_that_waits_for_the_owner() {
+    let mut scene = suspended();
+    scene.decide_on_the_task("b");
+    assert_eq!(scene.state(TASK), State::Parked);
+    answer(&mut scene, "owner", 1).unwrap();
+    assert_eq!(scene.state(TASK), State::Rework);
 }

@@ -144,3 +144,52 @@ fn a_question_that_is_settled_or_has_no_panel_gets_no_more_time() {
         assert_eq!(dismiss(&mut scene).closes_at.as_second(), 300);
     }
 }
+
+const OVERTURNED: &str = r#"the crew chose "b", and not the default "a", on question 1: Which? (eye: b is best; lead: b is best)"#;
+
+#[test]
+fn a_vote_against_the_default_sends_back_what_was_handed_in_and_counts_no_rejection() {
+    for state in [State::Submitted, State::Verified] {
+        let mut scene = with_task(state);
+        let before = scene.card(TASK);
+        for (mut unmoved, option) in [(scene.clone(), "a"), (scene.clone().in_first_format(), "b")]
+        {
+            unmoved.decide_on_the_task(option);
+            assert_eq!(unmoved.card(TASK), before);
+        }
+        scene.decide_on_the_task("b");
+        let card = scene.card(TASK);
+        assert_eq!((card.state, card.rejections), (State::Rework, 0));
+        assert_eq!((card.reason.unwrap().as_str(), scene.letters("one")), (OVERTURNED, vec![]));
+    }
+}
+
+#[test]
+fn any_other_task_gets_a_note_and_whoever_must_act_gets_a_letter() {
+    for (state, told) in [
+        (State::Open, [None, None]),
+        (State::Claimed, [Some("Task 1 must follow a vote"), None]),
+        (State::Merged, [None, Some("To undo the default: one commit")]),
+    ] {
+        let mut scene = with_task(state);
+        scene.decide_on_the_task("b");
+        let card = scene.card(TASK);
+        assert_eq!((card.state, card.remarks[0].text.as_str()), (state, OVERTURNED));
+        assert_eq!(scene.board.questions().overturnings(&card).unwrap(), [OVERTURNED]);
+        for (to, words) in ["one", "lead"].into_iter().zip(told) {
+            let letters = scene.letters(to).concat();
+            assert!(words.map_or(letters.is_empty(), |it| letters.contains(it)), "{to}: {letters}");
+        }
+    }
+}
+
+#[test]
+fn a_question_is_open_on_its_own_task_until_it_closes() {
+    let mut scene = with_task(State::Verified);
+    scene.act("one", Ask { asked: &Asked { task: Some(TASK), ..asked() }, panel: &[] }).unwrap();
+    let is_open = |scene: &Scene, id| scene.board.questions().open_on(id).unwrap().is_some();
+    assert!(is_open(&scene, TASK) && !is_open(&scene, TaskId(2)));
+    scene.pass(300);
+    scene.close_overdue("two");
+    assert_eq!((is_open(&scene, TASK), scene.state(TASK)), (false, State::Verified));
+}

@@ -99,6 +99,22 @@ fn each_message_is_shown_once_and_never_to_a_subagent() {
 }
 
 #[test]
+fn a_window_hears_once_of_each_rework_and_its_mail_counts_as_shown() {
+    let shift = Shift::start();
+    let Shift { lead, one, eye, .. } = &shift;
+    let window = Window::open("claude", "w", one);
+    shift.submitted(one, "alpha");
+    for reason in ["Wrong word", "Still wrong"] {
+        eye.ok(&["reject", "1", "--reason", reason]);
+        assert_has!(window.news(), "task 1 waits in rework for you", reason);
+        lead.ok(&["send", "one", "Hello"]);
+        assert!(!window.news().contains("rework"));
+        assert_eq!(one.json(&["ack", "--all"])["unread"], 0);
+        one.ok(&["submit"]);
+    }
+}
+
+#[test]
 fn tool_calls_beat_and_tick_when_due_and_otherwise_never_open_the_board() {
     let (world, owner) = World::board();
     let (one, two) = (owner.join("one", "executor"), owner.join("two", "executor"));

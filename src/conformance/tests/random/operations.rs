@@ -29,8 +29,8 @@ use crate::{
     discussion::tests::room::Room,
     ring::{
         health::{EndOutage, RecordFlakes, RecordKnownFailures, RecordOutage},
-        owner::{self, Answer, Escalate},
-        question::Ballot,
+        owner::{self, Answer, Escalate, Ruling},
+        question::{Asked, Ballot},
         takeover::{HandOver, Rescue, Resume},
         tests::asked,
         voting::{Ask, CloseOverdue, DismissPanel, Vote},
@@ -237,14 +237,16 @@ impl Player {
         match self.rng.u8(..10) {
             0 | 1 => {
                 let panel = &Vec::from_iter(self.maybe(|_| name("new")));
-                self.act(by, Ask { asked: &asked(), panel })
+                let task = self.card_in(State::VARIANTS).map(|card| card.id);
+                self.act(by, Ask { asked: &Asked { task, ..asked() }, panel })
             }
             2 => self.act(by, DismissPanel { id, why: "it hangs" }),
             3 => self.act(by, CloseOverdue { open }),
             4 => self.act(by, Escalate { text: "Deploy?", task: None, work: None }),
             5 | 6 => {
                 let id = self.rng.choice(owner::waiting(&self.scene.board).unwrap())?.id;
-                self.act("owner", Answer { id, text: "Yes" })
+                let ruling = self.rng.choice([Ruling::GoOn, Ruling::Rework])?;
+                self.act("owner", Answer { id, text: "Yes", ruling })
             }
             _ => self.act(by, Vote { id, seal, open }),
         }
