@@ -119,7 +119,7 @@ pub struct Ack {
     /// The messages, as inbox printed them
     #[arg(value_name = "ID", required_unless_present = "all")]
     ids: Vec<LetterId>,
-    /// All that you have been shown; any others are shown now, and stay unread
+    /// All of them; any that you have not been shown are printed
     #[arg(long, conflicts_with = "ids")]
     all: bool,
 }

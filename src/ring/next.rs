@@ -30,7 +30,7 @@ pub enum Job {
     SubmitAgain(Box<Card>),
     /// These verified tasks can land together. They are all that can.
     Merge(Vec<Card>),
-    /// A merge has failed, so this verified task is tried without the others.
+    /// This verified task lands without the others, since a merge has failed or one of them awaits a vote.
     MergeAlone(Box<Card>),
     /// This verified task asks for registry files.
     Grant(Box<Card>),
@@ -159,12 +159,20 @@ pub fn landing_job(board: &Board) -> Result<Option<Job>> {
 /// The verified work that needs only the coordinator, and that no outage pauses.
 fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Vec<Job>> {
     let (queue, health) = (board.queues().to_merge()?, board.health()?);
+    // A vote that is still open may send its task back.
+    let in_question =
+        Vec::from_iter(board.questions().open()?.iter().filter_map(|it| it.asked.task));
     let can_land = |card: &Card, grant| {
-        !health.pauses(card, now) && board.order().mergeable(card.id, grant, &[]).is_ok()
+        !health.pauses(card, now)
+            && !in_question.contains(&card.id)
+            && board.order().mergeable(card.id, grant, &[]).is_ok()
     };
-    let has_failed = |card| setbacks.of(JobKey::of(Action::Merge, Some(card))).is_some();
+    let must_go_alone = |card: &Card| {
+        in_question.contains(&card.id)
+            || setbacks.of(JobKey::of(Action::Merge, Some(card))).is_some()
+    };
     let mut jobs = Vec::new();
-    if queue.iter().any(has_failed) {
+    if queue.iter().any(must_go_alone) {
         let alone = queue.iter().filter(|card| can_land(card, Registries::NotGranted));
         jobs.extend(alone.map(|card| Job::MergeAlone(card.clone().into())));
     } else if queue.iter().any(|card| !health.pauses(card, now)) {

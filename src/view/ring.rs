@@ -7,7 +7,7 @@ use crate::{
     ops::{
         observe::Observed,
         ring::{
-            mail::{Acknowledged, Inbox, Sent},
+            mail::{Acknowledged, Inbox, Message, Sent},
             next::Next,
             owner::{HandledItem, OwnerQueue, WaitingItem},
             question::Questions,
@@ -52,12 +52,16 @@ impl Render for Sent {
     }
 }
 
+fn messages(page: &mut Page, messages: &[Message]) {
+    for message in messages {
+        page.line(format!("{} from {}:", message.id, message.letter.from));
+        page.block(&message.letter.body);
+    }
+}
+
 impl Render for Inbox {
     fn render(&self, page: &mut Page) {
-        for message in &self.messages {
-            page.line(format!("{} from {}:", message.id, message.letter.from));
-            page.block(&message.letter.body);
-        }
+        messages(page, &self.messages);
         if self.omitted > 0 {
             page.line(format!("… and {} more (git artel inbox --all)", self.omitted));
         }
@@ -79,9 +83,9 @@ impl Render for Acknowledged {
             listed(&self.acknowledged)
         };
         page.line(format!("acknowledged {ids}; {} unread", self.unread));
-        if !self.unseen.messages.is_empty() {
+        if !self.unseen.is_empty() {
             page.line("you had not been shown these:");
-            self.unseen.render(page);
+            messages(page, &self.unseen);
         }
     }
 }

@@ -36,8 +36,9 @@ fn mail_goes_to_a_name_a_role_or_all_and_outlives_its_sender() {
     assert_eq!((bodies(&one), bodies(&two).len()), (vec!["to executors".to_owned()], 2));
 
     lead.ok(&["send", "two", "after the inbox"]);
-    assert_has!(two.ok(&["ack", "--all"]), "; 1 unread", "after the inbox");
-    assert_has!(two.ok(&["ack", "--all"]), "acknowledged lead:2; 0 unread");
+    let acknowledged = two.ok(&["ack", "--all"]);
+    assert_has!(&acknowledged, "lead:2; 0 unread", "after the inbox");
+    assert!(!acknowledged.contains("to executors"), "{acknowledged}");
 }
 
 #[test]

@@ -16,6 +16,7 @@ use crate::{
     ops::{Context, setbacks},
     ring::{
         next::{Action, Job},
+        owner::last_answer,
         pacing::Subject,
         setbacks::JobKey,
     },
@@ -111,12 +112,16 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
                 "verified and ready to land: task {}",
                 listed(cards.iter().map(|card| card.id))
             ),
-            vec![],
+            answers(cards),
             "merge".into(),
         ),
-        Job::MergeAlone(card) => {
-            next(Action::Merge, Some(card.id), titled(card), vec![], format!("merge {}", card.id))
-        }
+        Job::MergeAlone(card) => next(
+            Action::Merge,
+            Some(card.id),
+            titled(card),
+            answers(std::slice::from_ref(card)),
+            format!("merge {}", card.id),
+        ),
         Job::SubmitAgain(card) => {
             let handed_in = card.submitted()?.commit.short();
             let facts = vec![
@@ -191,4 +196,16 @@ fn reasons_to_wait(cx: &Context, board: &Board) -> Result<Vec<String>> {
         resting.map(|it| format!("{} failed, and comes back after a pause: {}", it.job, it.why)),
     );
     Ok(reasons)
+}
+
+/// What the owner has said about these tasks. An answer lets verified work go on, whatever it says.
+fn answers(cards: &[Card]) -> Vec<String> {
+    let answer = |card: &Card| {
+        let id = card.id;
+        Some(format!(
+            "{}; if that speaks against it, first run: git artel release {id}",
+            last_answer(card)?
+        ))
+    };
+    cards.iter().filter_map(answer).collect()
 }

@@ -10,10 +10,7 @@ use crate::{
         limits,
         records::Records,
     },
-    ops::{
-        Context,
-        read::{ROWS, RowLimit},
-    },
+    ops::{Context, read::RowLimit},
     process::file::replace,
     refuse,
     ring::mail::{Letter, LetterId, outboxes, recipients},
@@ -45,8 +42,8 @@ pub struct Inbox {
 pub struct Acknowledged {
     pub acknowledged: Vec<LetterId>,
     pub unread: usize,
-    /// After `ack --all`, the mail that the session had not been shown. It is still unread.
-    pub unseen: Inbox,
+    /// After `ack --all`, the mail that the session had not been shown.
+    pub unseen: Vec<Message>,
 }
 
 /// This session's mail.
@@ -95,7 +92,7 @@ impl Mailbox<'_> {
     }
 
     /// Remembers, in this clone, that the session has been shown these messages. If that fails,
-    /// `ack --all` only leaves more unread.
+    /// `ack --all` only prints more.
     pub fn mark_shown(self, messages: &[Message]) {
         let mark = || {
             let mut ids = self.shown()?;
@@ -148,14 +145,12 @@ pub fn inbox(cx: &Context, limit: RowLimit) -> Result<Inbox> {
     Ok(inbox)
 }
 
-/// Acknowledges the messages that the session has been shown, and shows it the others.
+/// Acknowledges every message, and returns those that the session had not been shown.
 pub fn ack_all(cx: &Context) -> Result<Acknowledged> {
     let (mailbox, board) = (cx.mailbox(), cx.mailbox().board_for_mail()?);
-    let shown = mailbox.shown()?;
-    let unread = mailbox.unread(&board, usize::MAX)?.messages.into_iter().map(|it| it.id);
-    let acknowledged = ack(cx, &Vec::from_iter(unread.filter(|id| shown.contains(id))))?;
-    let unseen = mailbox.unread(&board, ROWS)?;
-    mailbox.mark_shown(&unseen.messages);
+    let (shown, mut unseen) = (mailbox.shown()?, mailbox.unread(&board, usize::MAX)?.messages);
+    let acknowledged = ack(cx, &Vec::from_iter(unseen.iter().map(|message| message.id.clone())))?;
+    unseen.retain(|message| !shown.contains(&message.id));
     Ok(Acknowledged { unseen, ..acknowledged })
 }
 
@@ -179,5 +174,5 @@ pub fn ack(cx: &Context, ids: &[LetterId]) -> Result<Acknowledged> {
         Ok(())
     })?;
     let unread = cx.mailbox().unread(&board, 0)?.omitted;
-    Ok(Acknowledged { acknowledged: ids.to_vec(), unread, unseen: Inbox::default() })
+    Ok(Acknowledged { acknowledged: ids.to_vec(), unread, unseen: Vec::new() })
 }

@@ -241,3 +241,13 @@ fn a_circle_that_no_request_for_files_closed_is_the_coordinators() {
     scene.act("lead", EditTask { id: ids[1], draft }).unwrap();
     assert_eq!((job(&scene, "lead"), waits_on_coordinator(&scene)), ("2 circles 1".into(), true));
 }
+
+#[test]
+fn verified_work_is_not_offered_for_merging_while_a_vote_on_it_is_open() {
+    let mut scene = with_task(State::Verified);
+    scene.task_in(State::Verified);
+    scene.act("one", Ask { asked: &Asked { task: Some(TASK), ..asked() }, panel: &[] }).unwrap();
+    assert_eq!(job(&scene, "lead"), "merge 2 alone");
+    ["two", "eye"].iter().for_each(|by| drop(scene.vote(by, "a").unwrap()));
+    assert_eq!(job(&scene, "lead"), "merge 1, 2");
+}
