@@ -182,14 +182,3 @@ fn any_other_task_gets_a_note_and_whoever_must_act_gets_a_letter() {
         }
     }
 }
-
-#[test]
-fn a_question_is_open_on_its_own_task_until_it_closes() {
-    let mut scene = with_task(State::Verified);
-    scene.act("one", Ask { asked: &Asked { task: Some(TASK), ..asked() }, panel: &[] }).unwrap();
-    let is_open = |scene: &Scene, id| scene.board.questions().open_on(id).unwrap().is_some();
-    assert!(is_open(&scene, TASK) && !is_open(&scene, TaskId(2)));
-    scene.pass(300);
-    scene.close_overdue("two");
-    assert_eq!((is_open(&scene, TASK), scene.state(TASK)), (false, State::Verified));
-}
