@@ -29,6 +29,18 @@ impl State {
     /// The states in which a task has a holder and holds its scope.
     pub const HELD: [State; 4] = [State::Claimed, State::Rework, State::Submitted, State::Verified];
 
+    /// When a list is cut short, tasks in the earlier states are the ones kept.
+    pub const BY_INTEREST: [State; 8] = [
+        State::Verified,
+        State::Submitted,
+        State::Rework,
+        State::Claimed,
+        State::Parked,
+        State::Open,
+        State::Merged,
+        State::Dropped,
+    ];
+
     pub fn is_held(self) -> bool {
         State::HELD.contains(&self)
     }
@@ -119,6 +131,9 @@ pub struct Card {
     pub body: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<Remark>,
+    /// The ids of the questions that were asked about it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<u32>,
     /// Why it was last sent back, parked, released or dropped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -264,6 +279,7 @@ impl Card {
             numbers: BTreeMap::new(),
             body: String::new(),
             remarks: Vec::new(),
+            questions: Vec::new(),
             reason: None,
             work: None,
             submission: None,

@@ -13,7 +13,7 @@ use crate::refuse;
 use anyhow::Result;
 
 /// Some tasks, each with the globs that it holds.
-pub(super) struct HeldFiles {
+pub(crate) struct HeldFiles {
     tasks: Vec<(Vec<Glob>, Card)>,
     format: Format,
 }
@@ -30,7 +30,8 @@ impl HeldFiles {
         self.clashes(id, wanted).next()
     }
 
-    fn clashes(&self, id: TaskId, wanted: &[Glob]) -> impl Iterator<Item = (&Card, &Glob)> {
+    /// As [`clash`](HeldFiles::clash), for every such task.
+    pub fn clashes(&self, id: TaskId, wanted: &[Glob]) -> impl Iterator<Item = (&Card, &Glob)> {
         let is_wanted = |held: &&Glob| wanted.iter().any(|glob| compete(glob, held, self.format));
         let others = self.tasks.iter().filter(move |(_, card)| card.id != id);
         others.filter_map(move |(globs, card)| Some((card, globs.iter().find(is_wanted)?)))

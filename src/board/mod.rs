@@ -20,7 +20,7 @@ pub mod gate;
 pub mod glob_list;
 pub mod goal;
 pub mod health;
-mod held_files;
+pub(crate) mod held_files;
 pub mod ids;
 pub mod importing;
 pub mod index;

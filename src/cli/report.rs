@@ -19,8 +19,9 @@ use std::path::PathBuf;
 
 /// Sum up the crew's work on one screen, starting with what needs you
 ///
-/// It then shows what was merged, what verification caught, the crew's decisions with the cost of
-/// undoing each, takeovers, and the minutes lost to each cause.
+/// It opens with the goal, if there is one. It also shows what each unfinished task waits for, what
+/// was merged, what verification caught, waivers, the crew's decisions with the cost of undoing each,
+/// troubles, takeovers, the minutes lost to each cause, and the time spent verifying.
 #[derive(Debug, clap::Args)]
 pub struct Report {
     /// When the report starts, such as 8h, 22:00, 2026-03-14 or a timestamp [default: the last

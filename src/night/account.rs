@@ -10,7 +10,10 @@ use crate::board::{
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 use strum::VariantArray;
 
 /// Why work stood still. Where several apply, the first takes the minute.
@@ -19,6 +22,8 @@ use strum::VariantArray;
 #[derive(strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Cause {
+    /// A task was paused, since nothing could be tested on the base.
+    Outage,
     /// Verified work could land, and the coordinator was silent or missing.
     Coordinator,
     /// A submission waited, and its observer was silent or missing.
@@ -74,6 +79,10 @@ pub struct Account {
     pub minutes_lost: BTreeMap<Cause, u64>,
     pub stalls: Vec<Stall>,
     pub lanes: Vec<Lane>,
+    /// The time for which sessions held a lease and were not silent, added up over all tasks.
+    pub seconds_verifying: u64,
+    /// The time that the gate took for the merges that succeeded.
+    pub seconds_in_gate: u64,
 }
 
 /// The state of the board and the crew during one interval in which nothing changes.
@@ -124,6 +133,7 @@ impl Account {
             let seconds: u64 = stalls.map(|it| Span::between(it.from, it.to).0.as_secs()).sum();
             account.minutes_lost.insert(*cause, (seconds + 30) / 60);
         }
+        account.seconds_in_gate = changes.iter().map(|it| it.gate).sum::<Duration>().as_secs();
         account
     }
 
@@ -133,6 +143,11 @@ impl Account {
 
     fn add(&mut self, scene: &Scene, to: Timestamp) {
         let from = scene.at;
+        let leases = scene.tasks.values().filter_map(|task| task.lease.as_ref());
+        // Whole seconds are taken of each end, so that many short intervals lose nothing to rounding.
+        let seconds = to.as_second().abs_diff(from.as_second());
+        self.seconds_verifying +=
+            seconds * leases.filter(|name| !scene.is_silent(name)).count() as u64;
         if let Some((cause, session)) = scene.loss() {
             match self.stalls.last_mut() {
                 Some(it) if (it.to, it.cause, it.session.as_ref()) == (from, cause, session) => {
@@ -189,6 +204,9 @@ impl Scene<'_> {
     }
 
     fn loss(&self) -> Option<(Cause, Option<&Name>)> {
+        if self.last.is_paused {
+            return Some((Cause::Outage, None));
+        }
         let coordinator = self.last.crew.coordinator.as_ref();
         if self.last.can_land && coordinator.is_none_or(|name| self.is_silent(name)) {
             return Some((Cause::Coordinator, coordinator));

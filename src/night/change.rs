@@ -42,6 +42,8 @@ pub struct Change {
     pub can_land: bool,
     /// Whether the crew has an executor, and an open task has its dependencies merged.
     pub can_start: bool,
+    /// Whether an outage keeps some task from going on.
+    pub is_paused: bool,
     /// How long the gate ran before this commit, if it is a merge. No commit marks the start of
     /// that run.
     pub gate: Duration,
@@ -62,6 +64,11 @@ impl Change {
             .flat_map(|group| board.index().ids(group))
             .next()
             .transpose()?;
+        let (health, mut is_paused) = (board.health()?, false);
+        for id in health.outage.iter().flat_map(|outage| outage.paused.keys()) {
+            let card = board.card(*id)?;
+            is_paused |= card.state.is_held() && health.outage_of(&card).is_some();
+        }
         Ok(Change {
             at,
             by: by.clone(),
@@ -69,6 +76,7 @@ impl Change {
             can_start: open.is_some() && crew.in_role(Role::Executor).next().is_some(),
             crew,
             can_land: landing_job(board)?.is_some(),
+            is_paused,
             gate: Duration::ZERO,
         })
     }

@@ -54,6 +54,7 @@ mod typed_globs;
 pub mod uninstall;
 pub mod up;
 pub mod verify;
+mod waiting;
 mod wanting;
 pub mod watch;
 pub mod whoami;

@@ -4,20 +4,23 @@
 use super::{
     Context,
     task::{Detail, Task},
+    waiting::with_waits,
 };
 use crate::{
     board::{
-        card::State,
-        ids::{Name, TaskId},
+        Board,
+        card::{Card, State},
+        ids::{Name, Oid, TaskId},
         index::IndexGroup,
         journal::Verb,
     },
     process::threads::each_using_this_thread,
+    ring::{question::Question, waits::Wait},
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::thread;
+use std::{collections::HashSet, thread};
 
 /// Agents pay per token, so a list stops here unless all of it is asked for.
 pub const ROWS: usize = 20;
@@ -27,22 +30,41 @@ pub const ROWS: usize = 20;
 const SMALLEST_CHUNK: usize = 1000;
 const MOST_THREADS: usize = 4;
 
-/// When a list is cut short, tasks in the earlier states are the ones kept.
-pub(super) const BY_INTEREST: [State; 8] = [
-    State::Verified,
-    State::Submitted,
-    State::Rework,
-    State::Claimed,
-    State::Parked,
-    State::Open,
-    State::Merged,
-    State::Dropped,
-];
+/// How many of the open tasks that cannot start `ready` explains, unless all are asked for.
+const MOST_EXPLAINED: usize = 5;
+
+#[derive(Debug, Serialize)]
+pub struct TaskRow {
+    #[serde(flatten)]
+    pub task: Task,
+    /// `None` if the task is finished.
+    pub wait: Option<Wait>,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Tasks {
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<TaskRow>,
     pub omitted: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Ready {
+    #[serde(flatten)]
+    pub ready: Tasks,
+    /// The open tasks that cannot start.
+    pub not_ready: Tasks,
+    /// How many tasks are held or parked.
+    #[serde(skip)]
+    pub begun: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Shown {
+    #[serde(flatten)]
+    pub detail: Detail,
+    pub wait: Option<Wait>,
+    /// The questions about the task. One that is open holds no ballots.
+    pub questions: Vec<Question>,
 }
 
 #[derive(Debug, Serialize)]
@@ -71,18 +93,36 @@ impl RowLimit {
     }
 }
 
-/// The tasks that can be claimed now. This reads every unblocked card, so a large board is split
-/// among threads.
-pub fn ready(cx: &Context, limit: RowLimit) -> Result<Tasks> {
+/// The tasks that can be claimed now, and why the other open ones cannot.
+pub fn ready(cx: &Context, limit: RowLimit) -> Result<Ready> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
-    let ids: Vec<TaskId> =
-        cx.store.board_at(tip.as_ref())?.queues().unblocked().collect::<Result<_>>()?;
-    let read = |store: &Store, ids: &[TaskId]| -> Result<Tasks> {
-        let board = store.board_at(tip.as_ref())?;
-        let mut ready = board.queues().ready_among(ids.iter().copied().map(Ok))?;
-        let tasks = ready.by_ref().take(limit.rows()).map(|card| Ok(Task::from(&card?)));
-        let tasks = tasks.collect::<Result<_>>()?;
-        Ok(Tasks { tasks, omitted: ready.try_fold(0, |count, card| card.map(|_| count + 1))? })
+    let board = cx.store.board_at(tip.as_ref())?;
+    let ids = ready_ids(cx, tip.as_ref())?;
+    let row = |id: &TaskId| {
+        Ok(TaskRow { task: Task::from(&board.card(*id)?), wait: Some(Wait::Executor) })
+    };
+    let tasks: Vec<TaskRow> = ids.iter().take(limit.rows()).map(row).collect::<Result<_>>()?;
+    let ready = Tasks { omitted: ids.len() - tasks.len(), tasks };
+
+    let others = (board.count_of(State::Open)? as usize).saturating_sub(ids.len());
+    let most = if limit == RowLimit::All { others } else { others.min(MOST_EXPLAINED) };
+    let is_ready: HashSet<TaskId> =
+        if most == 0 { HashSet::new() } else { ids.into_iter().collect() };
+    let open = IndexGroup::holding(State::Open).into_iter().flat_map(|it| board.index().ids(it));
+    let waiting = open.filter(|id| !id.as_ref().is_ok_and(|id| is_ready.contains(id)));
+    let not_ready =
+        with_their_waits(cx, &board, waiting.take(most).map(|id| board.card(id?)), others)?;
+    let begun = count_in(&board, State::HELD.into_iter().chain([State::Parked]))?;
+    Ok(Ready { ready, not_ready, begun })
+}
+
+/// This reads every unblocked card, so a large board is split among threads.
+fn ready_ids(cx: &Context, tip: Option<&Oid>) -> Result<Vec<TaskId>> {
+    let ids: Vec<TaskId> = cx.store.board_at(tip)?.queues().unblocked().collect::<Result<_>>()?;
+    let read = |store: &Store, ids: &[TaskId]| -> Result<Vec<TaskId>> {
+        let board = store.board_at(tip)?;
+        let ready = board.queues().ready_among(ids.iter().copied().map(Ok))?;
+        ready.map(|card| Ok(card?.id)).collect()
     };
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     let (chunks, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_CHUNK)), &cx.dir);
@@ -91,34 +131,56 @@ pub fn ready(cx: &Context, limit: RowLimit) -> Result<Tasks> {
         |first| read(&cx.store, first),
         |other| read(&Store::open(dir)?, other),
     )?;
-    let total: usize = parts.iter().map(|part| part.tasks.len() + part.omitted).sum();
-    let tasks = Vec::from_iter(parts.into_iter().flat_map(|part| part.tasks).take(limit.rows()));
-    Ok(Tasks { omitted: total - tasks.len(), tasks })
+    Ok(parts.concat())
 }
 
 pub fn list(cx: &Context, states: &[State], limit: RowLimit) -> Result<Tasks> {
     let board = cx.store.board()?;
     let states =
-        BY_INTEREST.into_iter().filter(|state| states.is_empty() || states.contains(state));
+        State::BY_INTEREST.into_iter().filter(|state| states.is_empty() || states.contains(state));
     let cards = board.cards(states.clone().flat_map(IndexGroup::holding)).take(limit.rows());
-    let mut tasks: Vec<Task> = cards.map(|card| Ok(Task::from(&card?))).collect::<Result<_>>()?;
-    tasks.sort_by_key(|task| task.id);
-    let ledger = board.ledger()?;
-    let total: u32 = states.filter_map(|state| ledger.counts.get(&state)).sum();
-    Ok(Tasks { omitted: (total as usize).saturating_sub(tasks.len()), tasks })
+    let mut list = with_their_waits(cx, &board, cards, count_in(&board, states)?)?;
+    list.tasks.sort_by_key(|row| row.task.id);
+    Ok(list)
 }
 
-pub fn show(cx: &Context, id: TaskId) -> Result<Detail> {
-    cx.tasks().detail(&cx.store.board()?.card(id)?)
+fn count_in(board: &Board, states: impl Iterator<Item = State>) -> Result<usize> {
+    states.map(|state| Ok(board.count_of(state)? as usize)).sum()
+}
+
+/// The first rows of a list that has `total` in all.
+fn with_their_waits(
+    cx: &Context,
+    board: &Board,
+    cards: impl Iterator<Item = Result<Card>>,
+    total: usize,
+) -> Result<Tasks> {
+    let tasks: Vec<TaskRow> = with_waits(cx, board, |waits| {
+        let row = |card: Card| Ok(TaskRow { task: Task::from(&card), wait: waits.of(&card)? });
+        cards.map(|card| row(card?)).collect()
+    })?;
+    Ok(Tasks { omitted: total.saturating_sub(tasks.len()), tasks })
+}
+
+pub fn show(cx: &Context, id: TaskId) -> Result<Shown> {
+    let board = cx.store.board()?;
+    let card = board.card(id)?;
+    Ok(Shown {
+        detail: cx.tasks().detail(&card)?,
+        wait: with_waits(cx, &board, |waits| waits.of(&card))?,
+        questions: card
+            .questions
+            .iter()
+            .map(|id| board.questions().get(*id))
+            .collect::<Result<_>>()?,
+    })
 }
 
 /// As [`show`], with each break (a deliberate fault in the task's code) that the tests caught.
-pub fn show_caught(cx: &Context, id: TaskId) -> Result<Detail> {
-    let card = cx.store.board()?.card(id)?;
-    Ok(Detail {
-        caught: cx.tasks().trials_where(&card, |row| row.outcome.is_noticed())?,
-        ..cx.tasks().detail(&card)?
-    })
+pub fn show_caught(cx: &Context, id: TaskId) -> Result<Shown> {
+    let (mut shown, card) = (show(cx, id)?, cx.store.board()?.card(id)?);
+    shown.detail.caught = cx.tasks().trials_where(&card, |row| row.outcome.is_noticed())?;
+    Ok(shown)
 }
 
 /// The board's journal, or with `session` that session's own. With `id`, only the entries about

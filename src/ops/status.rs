@@ -1,16 +1,19 @@
-//! `status` sums up the present state: the sessions, the counts of tasks, the target branch and the
-//! gate.
+//! `status` sums up the present state: the goal, the sessions, the counts of tasks, the target branch
+//! with its health, and the gate.
 
 use super::{
     Context,
     gate::hooks::{self, Gate},
     target::Target,
+    waiting::with_facts,
 };
 use crate::{
     board::{
         Board,
         card::{Card, State},
         crew::{Member, Role},
+        goal::Goal,
+        health::{Outage, RedBase},
         ids::{Name, TaskId},
     },
     ring::owner,
@@ -32,6 +35,9 @@ pub struct Status {
     pub for_owner: usize,
     pub target: Target,
     pub gate: Gate,
+    pub goal: Option<Goal>,
+    pub red_base: Option<RedBase>,
+    pub outage: Option<Outage>,
 }
 
 #[derive(Debug, Serialize)]
@@ -52,6 +58,7 @@ pub fn status(cx: &Context) -> Result<Status> {
         .iter()
         .map(|state| Ok((*state, board.count_of(*state)?)))
         .collect::<Result<_>>()?;
+    let (target, health) = (cx.target().status_with_push(&board)?, board.health()?);
     Ok(Status {
         me: cx.me.clone(),
         coordinator: crew.coordinator.clone(),
@@ -59,7 +66,10 @@ pub fn status(cx: &Context) -> Result<Status> {
         counts,
         open_questions: board.questions().open()?.len(),
         for_owner: owner::waiting(&board)?.len(),
-        target: cx.target().status(&board)?,
+        goal: board.goal()?.as_deref().cloned(),
+        red_base: health.red.clone(),
+        outage: with_facts(cx, &board, Some(&target), |facts| Ok(facts.outage(&health).cloned()))?,
+        target,
         gate: hooks::status(cx),
     })
 }

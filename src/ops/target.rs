@@ -8,11 +8,13 @@ use super::{Context, gate::hooks::record_target_name};
 use crate::{
     board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
+    process::file::replace,
     refuse,
     store::TipHistory,
 };
 use anyhow::Result;
 use serde::Serialize;
+use std::{fs, path::PathBuf};
 
 /// How the target branch relates to the landed tip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,7 +47,7 @@ pub struct Target {
     /// pushed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unpushed: bool,
-    /// Why `push_target` failed just now.
+    /// Why the remote's target lacks landed work, though `push_target` is on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_pushed: Option<String>,
     #[serde(skip)]
@@ -230,7 +232,38 @@ impl TargetBranch<'_> {
             Target { standing: Standing::Rewound, tip: Some(_), .. } => Ok(()),
             _ => self.cx.store.remote().push_target(),
         };
-        push().err().map(|error| format!("{error:#}"))
+        let failure = push().err().map(|error| format!("{error:#}"));
+        // The file only adds the reason to what `status_with_push` finds, so it may be lost.
+        match &failure {
+            Some(why) => drop(replace(&self.push_failure_file(), why)),
+            None => drop(fs::remove_file(self.push_failure_file())),
+        }
+        failure
+    }
+
+    /// As [`status`](TargetBranch::status), and says why if `push_target` is on and the remote was not
+    /// seen to have the landed tip. Every clone can tell that, but only the one that pushed knows why.
+    pub fn status_with_push(self, board: &Board) -> Result<Target> {
+        let (mut target, store) = (self.status(board)?, &self.cx.store);
+        let is_due = board.config()?.push_target && target.standing != Standing::Rewound;
+        let (true, Some(landed), Some(link)) = (is_due, &target.landed, store.remote().link()?)
+        else {
+            return Ok(target);
+        };
+        let branch = &target.branch;
+        let seen =
+            [store.remote().remote_target(branch)?, store.former_tips().tracked_tip(branch)?];
+        if !store.repo.any_contains(seen.iter().flatten(), landed)? {
+            let unknown =
+                |_| format!("{branch} has landed work that was not pushed to {}", link.remote);
+            target.not_pushed =
+                Some(fs::read_to_string(self.push_failure_file()).unwrap_or_else(unknown));
+        }
+        Ok(target)
+    }
+
+    fn push_failure_file(self) -> PathBuf {
+        self.cx.store.local().join("push-failure")
     }
 
     /// Moves a lagging target to the landed tip, unless the owner's edits are in the way.

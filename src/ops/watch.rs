@@ -1,10 +1,16 @@
 //! Reads what `watch` shows of the board at one moment. It writes nothing, not even a heartbeat, so
 //! leaving `watch` open does not make a session look live.
 
-use super::{Context, read::BY_INTEREST, report::NeedsOwner, status, task::Task};
+use super::{
+    Context,
+    report::{LONGEST_NIGHT, NeedsOwner},
+    status,
+    task::Task,
+};
 use crate::{
     board::{
         card::State,
+        goal::Goal,
         ids::{Name, Oid},
         index::IndexGroup,
         span::Span,
@@ -19,6 +25,7 @@ const MOST_ENTRIES: usize = 50;
 
 pub struct Dashboard {
     pub tip: Option<Oid>,
+    pub goal: Option<Goal>,
     /// The tasks in progress, then the open ones, then those that merged last.
     pub tasks: Vec<Task>,
     /// Newest first.
@@ -42,7 +49,7 @@ pub fn dashboard(cx: &Context, last: Option<Dashboard>) -> Result<Dashboard> {
     let (tasks, journal) = match last.filter(|last| last.tip == tip) {
         Some(last) => (last.tasks, last.journal),
         None => {
-            let states = BY_INTEREST.into_iter().filter(|state| !state.is_finished());
+            let states = State::BY_INTEREST.into_iter().filter(|state| !state.is_finished());
             let unfinished = board.cards(states.flat_map(IndexGroup::holding)).take(MOST_TASKS);
             let cards = unfinished.chain(ledger.recent.iter().rev().map(|id| board.card(*id)));
             (
@@ -53,13 +60,14 @@ pub fn dashboard(cx: &Context, last: Option<Dashboard>) -> Result<Dashboard> {
     };
     Ok(Dashboard {
         tip,
+        goal: board.goal()?.as_deref().cloned(),
         tasks,
         journal,
         counts: ledger.counts.clone(),
         coordinator: board.crew()?.coordinator.clone(),
         ring: status::ring(cx, &board)?,
         stale_after: board.config()?.stale_after,
-        needs: NeedsOwner::of(cx, &board)?,
+        needs: NeedsOwner::of(cx, &board, cx.store.clock.now().checked_sub(LONGEST_NIGHT)?)?,
         age: cx.store.remote().age()?.and_then(|age| age.age),
     })
 }

@@ -5,6 +5,7 @@
 pub mod action;
 pub mod health;
 pub mod mail;
+pub mod needs;
 pub mod next;
 pub mod owner;
 pub mod pacing;
@@ -13,6 +14,7 @@ pub mod question;
 pub mod setbacks;
 pub mod takeover;
 pub mod voting;
+pub mod waits;
 pub mod watch;
 
 #[cfg(test)]

@@ -158,6 +158,11 @@ impl Questions<'_> {
         self.0.get_or_default::<Register>(REGISTER)?.open.iter().map(|id| self.get(*id)).collect()
     }
 
+    /// The oldest open question about this task.
+    pub fn open_on(self, task: TaskId) -> Result<Option<Question>> {
+        Ok(self.open()?.into_iter().find(|question| question.asked.task == Some(task)))
+    }
+
     /// A line for each decision on this task that overturned a default, oldest first.
     pub fn overturnings(self, card: &Card) -> Result<Vec<String>> {
         let lines = card.overturned.iter().map(|id| Ok(self.get(*id)?.overturning()));

@@ -59,13 +59,20 @@ impl Operation for Ask<'_> {
             );
         }
         let asked = Asked { default: asked.option(&asked.default)?, ..asked.clone() };
-        asked.task.map(|id| board.card(id)).transpose()?;
+        let card = asked.task.map(|id| board.card(id)).transpose()?;
         let closes_at = actor.now.checked_add(time_to_vote(board)?)?;
         let id = board.records_mut().update(REGISTER, |register: &mut Register| {
             register.last += 1;
             register.open.insert(register.last);
             register.last
         })?;
+        // In format 1, a card did not name its questions.
+        if let Some(mut card) = card
+            && board.format()? > Format::FIRST
+        {
+            card.questions.push(id);
+            board.save(&card)?;
+        }
         board.log(Verb::Ask, asked.task, format!("question {id}: {}", asked.text));
         let question = Question {
             id,

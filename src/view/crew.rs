@@ -1,7 +1,10 @@
 //! Renders the results of `join`, `leave`, `run`, `status` and `retarget`. The lines on the target
 //! branch are shared with `merge` and `sync`.
 
-use super::{Page, Render, report::tally};
+use super::{
+    Page, Render,
+    report::{goal_line, outage, red_base, tally},
+};
 use crate::{
     board::{crew::Role, ids::listed, span::Span},
     ops::{
@@ -47,7 +50,10 @@ impl Render for Ran {
 
 impl Render for Status {
     fn render(&self, page: &mut Page) {
+        self.goal.iter().for_each(|goal| page.line(goal_line(goal)));
         target(page, &self.target);
+        self.red_base.iter().for_each(|red| page.line(red_base(&self.target.branch, red)));
+        self.outage.iter().for_each(|it| page.line(outage(&self.target.branch, it)));
         self.gate.render(page);
         let counts = tally(&self.counts);
         page.line(format!("tasks: {}", if counts.is_empty() { "none" } else { &counts }));

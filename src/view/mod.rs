@@ -25,6 +25,7 @@ mod signers;
 mod sync;
 mod tasks;
 mod up;
+mod waits;
 pub mod watch;
 
 pub use page::{Page, Printed};

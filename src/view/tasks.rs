@@ -1,22 +1,27 @@
 //! Renders tasks: one as a headline, one in full, and many as a list. It also renders the journal,
 //! and the results of `claim` and `submit`.
 
-use super::{Page, Render, findings, report::local};
+use super::{
+    Page, Render, findings,
+    report::{counted, flowing, local},
+    waits::{awaited, is_usual},
+};
 use crate::{
     board::{
-        card::{DEFAULT_PRIORITY, State, TaskKind},
+        card::{DEFAULT_PRIORITY, TaskKind},
         evidence::Outcome,
         ids::listed,
     },
     ops::{
         claim::Claimed,
-        read::{Log, Tasks},
+        read::{Log, Ready, Shown, TaskRow, Tasks},
         submit::Submitted,
         task::{Detail, Task},
     },
 };
 
 const TITLE_CHARS_IN_A_LIST: usize = 72;
+const HOW_TO_ADD: &str = "the coordinator adds one with: git artel add TITLE";
 
 pub(super) fn headline(task: &Task) -> String {
     let holder = task.holder.as_ref().map(|holder| format!(", {holder}")).unwrap_or_default();
@@ -30,15 +35,31 @@ impl Render for Task {
     }
 }
 
+impl Render for Shown {
+    fn render(&self, page: &mut Page) {
+        self.detail.task.render(page);
+        self.wait.iter().for_each(|wait| page.line(format!("waits for: {}", awaited(wait))));
+        self.detail.render_facts(page);
+        for question in &self.questions {
+            let (id, by, text) = (question.id, &question.by, flowing(&question.asked.text));
+            page.line(format!("question {id} by {by}: {text}"));
+            page.block(&question.result());
+        }
+        self.detail.render_findings(page);
+    }
+}
+
 impl Render for Detail {
     fn render(&self, page: &mut Page) {
+        self.task.render(page);
+        self.render_facts(page);
+        self.render_findings(page);
+    }
+}
+
+impl Detail {
+    fn render_facts(&self, page: &mut Page) {
         let task = &self.task;
-        page.line(headline(task));
-        let waiting = if task.waits_for.is_empty() {
-            String::new()
-        } else {
-            format!(" (waits for {})", listed(&task.waits_for))
-        };
         let facts = [
             (
                 "kind",
@@ -56,7 +77,7 @@ impl Render for Detail {
                 "scope",
                 Some(task.scope.iter().map(|glob| glob.as_str()).collect::<Vec<_>>().join(" ")),
             ),
-            ("after", Some(listed(&task.after) + &waiting)),
+            ("after", Some(listed(&task.after))),
             (
                 "numbers",
                 Some(listed(
@@ -90,6 +111,10 @@ impl Render for Detail {
             page.line(format!("note by {}:", remark.by));
             page.block(&remark.text);
         }
+    }
+
+    fn render_findings(&self, page: &mut Page) {
+        let task = &self.task;
         self.waivers.iter().for_each(|waiver| {
             page.line(format!("waived {} by {}: {}", waiver.id, waiver.by, waiver.reason))
         });
@@ -125,33 +150,53 @@ impl Render for Submitted {
 
 impl Render for Tasks {
     fn render(&self, page: &mut Page) {
-        let row = |task: &Task| {
-            let mut title: String = task.title.chars().take(TITLE_CHARS_IN_A_LIST).collect();
-            if title.len() < task.title.len() {
-                title.push('…');
-            }
-            let aside = match (&task.holder, task.state) {
-                (Some(holder), _) => holder.to_string(),
-                (None, _) if task.imported => "imported".into(),
-                (None, State::Open) if !task.waits_for.is_empty() => {
-                    format!("after {}", listed(&task.waits_for))
-                }
-                _ => String::new(),
-            };
-            [
-                task.id.to_string(),
-                format!("P{}", task.priority),
-                task.state.to_string(),
-                aside,
-                title,
-            ]
-        };
-        page.table(&self.tasks.iter().map(row).collect::<Vec<_>>());
-        page.omitted(self.omitted);
+        table(page, self);
         if self.tasks.is_empty() {
-            page.hint("no such task; the coordinator adds one with: git artel add TITLE");
+            page.hint(format!("no such task; {HOW_TO_ADD}"));
         }
     }
+}
+
+impl Render for Ready {
+    /// Only tasks that can be claimed go to stdout, so that a script can take its first line.
+    fn render(&self, page: &mut Page) {
+        table(page, &self.ready);
+        let Tasks { tasks, omitted } = &self.not_ready;
+        let mut lines = Vec::from_iter(tasks.iter().filter_map(|row| {
+            Some(format!("task {} waits for {}", row.task.id, awaited(row.wait.as_ref()?)))
+        }));
+        lines.extend((*omitted > 0).then(|| format!("… and {omitted} more (--all)")));
+        let (lines, begun) = (lines.join("\n"), counted(self.begun, "task"));
+        page.hint(match (self.ready.tasks.is_empty(), tasks.is_empty()) {
+            (false, true) => return,
+            (false, false) => format!("other open tasks cannot start yet:\n{lines}"),
+            (true, false) => format!("no task is ready:\n{lines}"),
+            (true, true) if self.begun == 0 => format!("no task is open; {HOW_TO_ADD}"),
+            (true, true) => {
+                format!("no task is open; see the {begun} held or parked: git artel list")
+            }
+        });
+    }
+}
+
+fn table(page: &mut Page, list: &Tasks) {
+    let row = |TaskRow { task, wait }: &TaskRow| {
+        let mut title: String = task.title.chars().take(TITLE_CHARS_IN_A_LIST).collect();
+        if title.len() < task.title.len() {
+            title.push('…');
+        }
+        if let Some(wait) = wait.as_ref().filter(|wait| !is_usual(wait)) {
+            title += &format!("  (waits for {})", awaited(wait));
+        }
+        let aside = match &task.holder {
+            Some(holder) => holder.to_string(),
+            None if task.imported => "imported".into(),
+            None => String::new(),
+        };
+        [task.id.to_string(), format!("P{}", task.priority), task.state.to_string(), aside, title]
+    };
+    page.table(&list.tasks.iter().map(row).collect::<Vec<_>>());
+    page.omitted(list.omitted);
 }
 
 impl Render for Log {

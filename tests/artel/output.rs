@@ -19,6 +19,7 @@ const MASKS: &[(&str, &str)] = &[
     (r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d+ \w{3} \d\d:\d\d", "[date] [time]"),
     (r"\b\d\d-\d\d \d\d:\d\d", "[date] [time]"),
     (r"\b\d\d:\d\d\b", "[time]"),
+    (r"(?m)^Verifying: \w+ (.*) and \w+", "Verifying: [duration] $1 and [duration]"),
     // The column after a duration moves with its length.
     (r"(?m)\bsilent (\d+(ms|[hms]))+ *$", "silent [duration]"),
     (r"\bsilent (\d+(ms|[hms]))+ +", "silent [duration]  "),
@@ -95,6 +96,7 @@ fn a_new_board_and_its_lists() {
     said.run(&lead, "add 'Fix the crash on empty carts' --priority 0");
     said.run(&lead, "add 'Support fax orders'");
     said.run(&lead, "drop 4 --reason 'Nobody has a fax'");
+    said.run(&lead, "add 'Lock accounts' --scope src/auth/lock.rs");
     said.run(&dev, "next");
     said.run(&dev, "claim 1");
     said.run(&dev, "note 1 'The limit is also read at start-up'");
@@ -104,6 +106,8 @@ fn a_new_board_and_its_lists() {
     {
         said.run(&owner, line);
     }
+    said.run(&lead, "drop 3");
+    said.run(&owner, "ready");
     insta::assert_snapshot!("lists", said.masked(&owner));
 }
 
@@ -145,6 +149,7 @@ fn a_survivor_is_waived_and_a_conflict_goes_back_to_its_holder() {
     said.run(&eye, &format!("waive 1 {survivor} --reason 'No order totals exactly 50'"));
     owner.commit(&[("src/fee.sh", "fee() { echo 5; }\n")]);
     said.run(&lead, "merge");
+    said.run(&owner, "report");
     insta::assert_snapshot!("waiver_and_conflict", said.masked(&owner));
 }
 

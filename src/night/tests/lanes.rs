@@ -60,3 +60,11 @@ fn a_lane_is_empty_while_its_session_is_not_on_the_crew() {
     assert_eq!(lane(&account, "ear"), "10-20 waiting, 30-60 waiting");
     assert_eq!((account.lanes.len(), account.lanes[4].role), (5, Role::Observer));
 }
+
+#[test]
+fn time_spent_verifying_is_that_of_each_lease_less_its_holders_silence() {
+    let night = Night::with(&[State::Submitted])
+        .then(5, |scene| scene.lease("eye", TASK))
+        .then(45, |scene| scene.reject("eye", TASK));
+    assert_eq!(night.account(&[("eye", 10, 35)]).seconds_verifying, 15 * 60);
+}

@@ -2,9 +2,14 @@
 
 use super::*;
 use crate::{
-    board::{crew::Role, ids::listed, membership::Join, planning::Draft},
+    board::{
+        crew::Role, evidence::Breakdown, ids::listed, membership::Join, planning::Draft, tests::oid,
+    },
     night::{Cause, Stall},
-    ring::owner::Escalate,
+    ring::{
+        health::{EndOutage, RecordOutage},
+        owner::Escalate,
+    },
 };
 
 fn stalls(night: &Night, gaps: &[Gap]) -> String {
@@ -116,7 +121,7 @@ fn a_minute_goes_to_the_first_cause_that_applies_and_is_counted_once() {
         "8-15 executor one, 15-20 observer eye, 20-30 coordinator lead, 30-36 observer eye, 36-45 executor one"
     );
     let account = night.account(&gaps);
-    assert_eq!(Vec::from_iter(account.minutes_lost.values().copied()), [10, 11, 16, 0, 0]);
+    assert_eq!(Vec::from_iter(account.minutes_lost.values().copied()), [0, 10, 11, 16, 0, 0]);
     assert_eq!(account.total_lost(), 37);
 }
 
@@ -127,4 +132,13 @@ fn the_sum_is_rounded_to_the_nearest_minute() {
         night.changes[1].at = Timestamp::from_second(second).unwrap();
         assert_eq!(night.account(&[]).minutes_lost[&Cause::Coordinator], lost);
     }
+}
+
+#[test]
+fn an_outage_takes_the_minutes_of_the_session_that_waits_for_it() {
+    let outage = RecordOutage { cause: Breakdown::NoBuild, base: &oid(0), tasks: &[TASK] };
+    let night = Night::with(&[State::Submitted])
+        .then(10, |scene| scene.act("eye", outage).unwrap())
+        .then(30, |scene| scene.act("eye", EndOutage).unwrap());
+    assert_eq!(stalls(&night, &[("eye", 10, 35)]), "10-30 outage, 30-35 observer eye");
 }

@@ -1,5 +1,5 @@
 //! Collects the report's events from the board's history: tasks that landed, tasks that were caught
-//! by verification or the gate, and takeovers.
+//! by verification or the gate, waivers, and takeovers.
 //!
 //! Each is derived from a commit's verb and from the board before and after it. Commit subjects
 //! contain users' text, and are not parsed for details.
@@ -7,9 +7,10 @@
 use crate::{
     board::{
         Board,
+        account::{Line, Status},
         card::{Card, State},
         evidence::{Outcome, Row},
-        ids::{Name, Oid, TaskId},
+        ids::{BreakId, Name, Oid, TaskId},
         journal::Verb,
         span::Span,
     },
@@ -19,12 +20,15 @@ use crate::{
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// The events of the period. Each list is oldest first.
 #[derive(Debug, Default, Serialize)]
 pub struct Events {
     pub landed: Vec<Landed>,
     pub caught: Vec<Catch>,
+    /// The waivers on the tasks that were worked on, by task.
+    pub waivers: Vec<Waived>,
     pub takeovers: Vec<Takeover>,
 }
 
@@ -52,6 +56,18 @@ pub struct Catch {
     pub survivors: Vec<Row>,
     /// The reason for each time that an observer or the gate sent it back.
     pub sent_back: Vec<String>,
+}
+
+/// The findings of one task that a session waived for one reason.
+#[derive(Debug, Serialize)]
+pub struct Waived {
+    pub task: TaskId,
+    pub title: String,
+    pub by: Name,
+    pub reason: String,
+    pub findings: Vec<BreakId>,
+    /// Where they are, for those that the task's last verdict has.
+    pub places: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -133,8 +149,15 @@ impl Events {
         catch.sent_back.extend(card.reason.clone().filter(|_| is_back));
     }
 
-    /// Fills in each caught task's present state, and the silence before each takeover.
-    pub(super) fn finish(&mut self, board: &Board, pulses: &ActivityLog) -> Result<()> {
+    /// Fills in the waivers of the tasks that were worked on, each caught task's present state, and the
+    /// silence before each takeover.
+    pub(super) fn finish(
+        &mut self,
+        board: &Board,
+        worked_on: &BTreeMap<TaskId, Card>,
+        pulses: &ActivityLog,
+    ) -> Result<()> {
+        self.waivers = worked_on.values().flat_map(waivers).collect();
         for catch in &mut self.caught {
             catch.state = board.card(catch.task)?.state;
         }
@@ -144,4 +167,20 @@ impl Events {
         }
         Ok(())
     }
+}
+
+fn waivers(card: &Card) -> impl Iterator<Item = Waived> {
+    card.waivers.chunk_by(|a, b| (&a.by, &a.reason) == (&b.by, &b.reason)).map(|alike| {
+        let findings = Vec::from_iter(alike.iter().map(|waiver| waiver.id.clone()));
+        let rows = card.verdict.iter().flat_map(|verdict| &verdict.breaks);
+        let rows = rows.filter(|row| findings.contains(&row.id));
+        let lines = card.verdict.iter().flat_map(|verdict| verdict.lines());
+        let lines = lines.filter(|line| line.status == Status::Unexamined);
+        let lines = lines.filter(|line| line.findings.iter().any(|id| findings.contains(id)));
+        let mut places = Vec::from_iter(rows.map(|row| format!("{}:{}", row.file, row.line)));
+        places.extend(lines.map(Line::place));
+        places.dedup();
+        let (by, reason) = (alike[0].by.clone(), alike[0].reason.clone());
+        Waived { task: card.id, title: card.title.clone(), by, reason, findings, places }
+    })
 }

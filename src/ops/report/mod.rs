@@ -6,17 +6,23 @@ mod needs_owner;
 mod page;
 mod period;
 mod task_history;
+mod troubles;
+mod unfinished;
 
-pub use events::{Catch, Events, Landed, Takeover};
+pub use events::{Catch, Events, Landed, Takeover, Waived};
 pub use needs_owner::{NeedsOwner, Parked};
 pub use page::save;
+pub use period::LONGEST_NIGHT;
 pub use task_history::{BreakHistory, TaskHistory, task_histories};
+pub use troubles::{Trouble, TroubleKind, Troubles};
+pub use unfinished::Unfinished;
 
 use super::Context;
 use crate::{
     board::{
         Board,
         card::{Card, State},
+        goal::Goal,
         ids::{Name, TaskId},
         journal::Verb,
     },
@@ -36,12 +42,16 @@ use std::{
     path::PathBuf,
     time::Duration,
 };
+use unfinished::Moves;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub since: Timestamp,
     pub until: Timestamp,
+    pub goal: Option<Goal>,
     pub needs_owner: NeedsOwner,
+    pub unfinished: Vec<Unfinished>,
+    pub troubles: Troubles,
     #[serde(flatten)]
     pub events: Events,
     /// The questions that closed, those left to their default first.
@@ -69,7 +79,10 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         Some(commit) => cx.store.board_at(Some(commit))?,
         None => Board::create(Default::default()),
     };
-    let needs_owner = NeedsOwner::of(cx, &board)?;
+    let needs_owner = NeedsOwner::of(cx, &board, period.since)?;
+    let (mut moves, mut troubles) =
+        (Moves::from(&initial)?, Troubles::lasting_at(&initial, period.since)?);
+    period.entries.iter().try_for_each(|entry| moves.add_new_tasks(cx, entry))?;
     let mut cards = under_way(&initial)?;
     let mut changes = vec![Change::of(&initial, period.since, &Name::owner(), &cards)?];
     let (mut events, mut before) = (Events::default(), initial.clone());
@@ -85,6 +98,8 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         let gate = gate_time(cx, entry, &cards)?;
         changes.push(Change { gate, ..Change::of(&after, entry.at, &by, &cards)? });
         events.add_commit(entry, &before, &after, &cards)?;
+        troubles.add_commit(entry, &before, &after, &cards)?;
+        moves.add_commit(entry.at, &before, &cards);
         let is_worked_on = |card: &&Card| {
             card.state.is_held() || card.escalated || entry.verb() == Some(Verb::Merge)
         };
@@ -97,11 +112,14 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
     let until = if work_waits { period.end_if_work_waits() } else { period.end_if_finished() };
     let pulses = pulses(cx, &board, &changes, &period)?;
     let cards = touched.into_iter().map(|id| Ok((id, board.card(id)?))).collect::<Result<_>>()?;
-    events.finish(&board, &pulses)?;
+    events.finish(&board, &cards, &pulses)?;
     Ok(Report {
         since: period.since,
         until,
+        goal: board.goal()?.as_deref().cloned(),
         needs_owner,
+        unfinished: moves.unfinished(cx, &board)?,
+        troubles,
         events,
         decisions: decisions(&initial, &board)?,
         account: Account::of(&changes, pulses, until),

@@ -1,16 +1,23 @@
 //! Collects what needs the owner now, however long it has waited. `report` and `watch` both show
-//! it.
+//! it. `ring::needs` finds what the board can tell, and this adds what only the clone knows.
 
 use crate::{
-    board::{Board, card::State, ids::TaskId, index::IndexGroup},
+    board::{
+        Board,
+        ids::{Name, TaskId},
+    },
     ops::{
         Context,
+        read::ROWS,
+        ring::mail::Inbox,
         target::Target,
         up::{StuckJob, stuck_jobs},
+        waiting::with_facts,
     },
-    ring::{owner, owner::Item},
+    ring::needs::{Needs, Root},
 };
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 
 const MOST_PARKED: usize = 100;
@@ -19,11 +26,13 @@ const MOST_PARKED: usize = 100;
 pub struct NeedsOwner {
     pub target: Target,
     pub stuck: Vec<StuckJob>,
-    /// The owner's queue, with the discussions that wait for a decision.
-    pub items: Vec<Item>,
-    /// Parked tasks that were not escalated, and so are not among `items`.
+    #[serde(flatten)]
+    pub on_board: Needs,
+    /// Parked tasks that were not escalated, and so are not in the owner's queue.
     pub parked: Vec<Parked>,
     pub parked_omitted: usize,
+    /// The owner's unread mail.
+    pub mail: Inbox,
 }
 
 #[derive(Debug, Serialize)]
@@ -34,20 +43,27 @@ pub struct Parked {
 }
 
 impl NeedsOwner {
-    pub fn of(cx: &Context, board: &Board) -> Result<NeedsOwner> {
+    /// Tests that last flaked before `flaky_since` are left out.
+    pub fn of(cx: &Context, board: &Board, flaky_since: Timestamp) -> Result<NeedsOwner> {
+        let target = cx.target().status_with_push(board)?;
+        let on_board =
+            with_facts(cx, board, Some(&target), |facts| Needs::of(board, facts, flaky_since))?;
+        let mut ids = on_board.holdups.iter().filter_map(|holdup| match holdup.root {
+            Root::Parked { task } => Some(task),
+            _ => None,
+        });
         let mut parked = Vec::new();
-        for card in board.cards([IndexGroup::In(State::Parked)]).take(MOST_PARKED) {
-            let card = card?;
-            if !card.escalated {
-                parked.push(Parked { task: card.id, title: card.title, reason: card.reason });
-            }
+        for task in ids.by_ref().take(MOST_PARKED) {
+            let card = board.card(task)?;
+            parked.push(Parked { task, title: card.title, reason: card.reason });
         }
         Ok(NeedsOwner {
-            target: cx.target().status(board)?,
+            target,
             stuck: stuck_jobs(cx, board)?,
-            items: owner::waiting(board)?,
             parked,
-            parked_omitted: (board.count_of(State::Parked)? as usize).saturating_sub(MOST_PARKED),
+            parked_omitted: ids.count(),
+            on_board,
+            mail: cx.mailbox().unread_by(&Name::owner(), board, ROWS)?,
         })
     }
 }

@@ -68,14 +68,18 @@ impl Mailbox<'_> {
 
     /// The `most` oldest letters that this session has not acknowledged.
     pub fn unread(self, board: &Board, most: usize) -> Result<Inbox> {
-        let (own, mut inbox) = (self.cx.store.sessions().records(&self.cx.me)?, Inbox::default());
+        self.unread_by(&self.cx.me, board, most)
+    }
+
+    pub fn unread_by(self, reader: &Name, board: &Board, most: usize) -> Result<Inbox> {
+        let (own, mut inbox) = (self.cx.store.sessions().records(reader)?, Inbox::default());
         let mut total = 0;
         for outbox in outboxes(board)? {
             let records = self.outbox(board, &outbox)?;
-            let (last, marks) = (records.posted(&self.cx.me)?, own.marks(&outbox)?);
+            let (last, marks) = (records.posted(reader)?, own.marks(&outbox)?);
             total += marks.unread(last).count();
             for number in marks.unread(last).take(most) {
-                let mut letter = records.letter(&self.cx.me, number)?;
+                let mut letter = records.letter(reader, number)?;
                 if outbox != Name::board() {
                     // A sender could forge `from`, but not the ref that holds the letter.
                     letter.from = outbox.clone();

@@ -2,7 +2,9 @@
 
 use super::rework;
 use crate::{
-    board::{Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall, wanting::awaited},
+    board::{
+        Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall, wanting::awaited,
+    },
     ops::{Context, judge, task_branches::is_branch_of},
     ring::next::Action,
 };

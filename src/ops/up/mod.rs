@@ -13,7 +13,7 @@ mod stuck;
 mod until;
 
 pub use keeper::keep;
-pub use stuck::{StuckJob, stuck_jobs};
+pub use stuck::{StuckJob, has_stopped, stuck_jobs};
 pub use until::Until;
 
 use super::{

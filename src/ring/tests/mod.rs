@@ -9,6 +9,7 @@ mod pacing;
 mod questions;
 mod simulation;
 mod takeover;
+mod waits;
 mod watch;
 
 use super::{

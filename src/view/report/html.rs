@@ -2,6 +2,7 @@
 //! and the template escapes all text.
 
 use super::{
+    needs::needs,
     phrases::{self, clock},
     task_history::task_section,
     timeline::timeline,
@@ -9,6 +10,7 @@ use super::{
 use crate::{
     board::ids::{TaskId, one_line},
     ops::report::{Report, TaskHistory},
+    view::waits::awaited,
 };
 use maud::{Markup, PreEscaped, html};
 
@@ -18,7 +20,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 
 pub fn html(report: &Report, histories: &[TaskHistory]) -> String {
     let (happened, period) = (&report.events, phrases::period(report));
-    let needs = phrases::needs(&report.needs_owner);
+    let needs = needs(&report.needs_owner);
     let figures = [
         (needs.len() as u64, "for you"),
         (happened.landed.len() as u64, "landed"),
@@ -44,11 +46,20 @@ pub fn html(report: &Report, histories: &[TaskHistory]) -> String {
                     }
                     ul.figures { @for (figure, label) in figures { li { b { (figure) } (label) } } }
                 }
+                @if let Some(goal) = &report.goal {
+                    section {
+                        h2 { "Goal" }
+                        p { @for line in goal.text.lines() { (one_line(line)) br; } }
+                        p class=(if goal.met.is_some() { "merged" } else { "parked" }) {
+                            (one_line(&phrases::whether_met(goal)))
+                        }
+                    }
+                }
                 @if !needs.is_empty() {
                     section.needs {
                         h2 { "Needs you" }
                         ul { @for need in &needs {
-                            li { span { (one_line(&need.what)) } code { (need.command) } }
+                            li { span { (one_line(&need.what)) } code { (one_line(&need.command)) } }
                         } }
                     }
                 }
@@ -92,11 +103,31 @@ fn findings(report: &Report) -> Markup {
         takeovers.map(|it| html! { time { (clock(it.at)) } " " (phrases::takeover(it)) });
     let losses = phrases::losses(&report.account);
     let losses = losses.iter().map(|(minutes, why)| html! { b { (minutes) } " " (why) });
+    let unfinished = report.unfinished.iter().map(|it| {
+        html! {
+            @if report.cards.contains_key(&it.task) { (task_link(it.task, &it.title)) }
+            @else { span.quiet { (it.task) } " " (one_line(&it.title)) }
+            " " small class=(it.state) { (it.state) }
+            p.quiet { "waits for " (awaited(&it.wait)) ", " (phrases::since(it.since, report)) }
+        }
+    });
+    let troubles = report.troubles.0.iter().map(|it| {
+        let trouble = phrases::trouble(it, &report.needs_owner.target.branch);
+        html! { time { (clock(it.at)) } " " (one_line(&trouble)) }
+    });
+    let waivers = happened.waivers.iter().map(|it| {
+        html! { (task_link(it.task, &it.title)) p.quiet { (one_line(&phrases::waiver(it))) } }
+    });
+    let verifying = phrases::time_verifying(report).map(|time| html! { (time) });
     html! {
+        (list("Unfinished", unfinished.collect()))
+        (list("Troubles", troubles.collect()))
         (list("Caught", caught.collect()))
+        (list("Waivers", waivers.collect()))
         (list("Decisions", decisions.collect()))
         (list("Takeovers", takeovers.collect()))
         (list("Minutes lost", losses.collect()))
+        (list("Verifying", verifying.into_iter().collect()))
     }
 }
 

@@ -4,22 +4,24 @@
 use crate::{
     board::{
         card::State,
+        goal::Goal,
         ids::{listed, one_line},
+        journal::Verb,
         span::Span,
     },
     night::{Account, Cause},
-    ops::{
-        report::{Catch, NeedsOwner, Report, Takeover},
-        target::Standing,
-    },
-    ring::{
-        pacing::Response,
-        question::{self, Question},
-    },
+    ops::report::{Catch, Report, Takeover, Trouble, TroubleKind, Waived},
+    ring::question::{self, Question},
+    store::Entry,
 };
 use jiff::{Timestamp, tz::TimeZone};
-use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, fmt::Display, time::Duration};
 use unicode_truncate::UnicodeTruncateStr;
+
+/// How many items a phrase names before it only counts the rest.
+const MOST_NAMED: usize = 5;
+const MOST_TASKS_NAMED: usize = 3;
+const GOAL_COLUMNS: usize = 80;
 
 /// Makes `text` one line with no control characters, and cuts it to this many columns.
 pub fn clipped(text: &str, columns: usize) -> String {
@@ -30,12 +32,49 @@ pub fn clipped(text: &str, columns: usize) -> String {
     }
 }
 
+/// Joins the lines of some prose.
+pub fn flowing(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Such as `a, b, c, d, e and 7 more`.
+pub fn some(items: impl IntoIterator<Item = impl Display>) -> String {
+    first_of(items, MOST_NAMED)
+}
+
+fn first_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named = listed(items.by_ref().take(most));
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
+/// Such as `task 1`, or `tasks 1, 2`.
+pub fn some_tasks(
+    ids: impl IntoIterator<Item = impl Display, IntoIter: ExactSizeIterator>,
+) -> String {
+    let ids = ids.into_iter();
+    format!("task{} {}", if ids.len() == 1 { "" } else { "s" }, first_of(ids, MOST_TASKS_NAMED))
+}
+
 pub fn local(at: Timestamp, format: &str) -> String {
     TimeZone::system().to_datetime(at).strftime(format).to_string()
 }
 
 pub fn clock(at: Timestamp) -> String {
     local(at, "%H:%M")
+}
+
+/// A time that may lie days back. Its day is named if the clock alone could mislead.
+pub fn moment(at: Timestamp) -> String {
+    let is_recent = Span::between(at, Timestamp::now()) < Span::minutes(20 * 60);
+    if is_recent { clock(at) } else { local(at, "%-d %b %H:%M") }
+}
+
+pub fn seconds(seconds: u64) -> String {
+    length(Span(Duration::from_secs(seconds)))
 }
 
 /// A duration, rounded to whole minutes if it is a minute or more.
@@ -67,69 +106,67 @@ pub fn counts(counts: &BTreeMap<State, u32>) -> String {
     if text.is_empty() { "no tasks".into() } else { text }
 }
 
-pub struct Need {
-    pub what: String,
-    pub command: String,
+/// The goal in one line, for `status` and `watch`.
+pub fn goal_line(goal: &Goal) -> String {
+    let state = if goal.met.is_some() { "met" } else { "not met" };
+    clipped(&format!("goal ({state}): {}", flowing(&goal.text)), GOAL_COLUMNS)
 }
 
-/// Lists what waits for the owner. Trouble with the target comes first, since it can stop every
-/// merge.
-pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
-    let need = |what: String, command: String| Need { what, command };
-    let target = &needs.target;
-    let trouble = match target.standing {
-        Standing::Rewound => Some(("was rewound, and nothing merges", "retarget")),
-        _ if target.unpushed => {
-            Some(("has unpushed commits, which are left out", "sync --publish"))
-        }
-        Standing::Lagging => Some(("lags what landed; move your edits out of the way", "merge")),
-        Standing::Diverged => Some(("lags what landed, and has commits of yours", "merge")),
-        Standing::Current => None,
+pub fn whether_met(goal: &Goal) -> String {
+    match &goal.met {
+        Some(met) => format!("met at {}, says {}: {}", moment(met.at), met.by, flowing(&met.why)),
+        None => format!("not met; it was set at {}", moment(goal.at)),
+    }
+}
+
+/// Since when a task has waited. `None` is some time before the report's period.
+pub fn since(at: Option<Timestamp>, report: &Report) -> String {
+    at.map_or_else(
+        || format!("since before {}", moment(report.since)),
+        |at| format!("since {}", moment(at)),
+    )
+}
+
+pub fn trouble(trouble: &Trouble, branch: &str) -> String {
+    let end = |until: &Option<Timestamp>| {
+        until.map_or("with no end seen".into(), |at| format!("until {}", clock(at)))
     };
-    let trouble = trouble
-        .map(|(what, verb)| need(format!("{} {what}", target.branch), format!("git artel {verb}")));
-    let stuck = needs.stuck.iter().map(|it| {
-        let (session, runs) = (&it.session, counted(it.runs as usize, "run"));
-        let (log, job) = (it.log.to_string_lossy(), &it.job);
-        let read = format!("tail {}", shlex::try_quote(&log).unwrap_or_default());
-        let cause = it.cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
-        match it.keeper {
-            Response::Retrying => {
-                need(format!("{session} has no progress in {runs} on {job}{cause}"), read)
-            }
-            Response::Capped => {
-                need(format!("{session} reached the cap of {runs} an hour on {job}"), read)
-            }
-            Response::Stopped => need(
-                format!("{session} stopped after {runs} with no progress on {job}{cause}"),
-                read,
-            ),
+    let why =
+        |reason: &Option<String>| flowing(reason.as_deref().unwrap_or("no reason is recorded"));
+    match &trouble.kind {
+        TroubleKind::RedBase { tests, until } => {
+            format!("{branch} was red {}: {}", end(until), some(tests))
         }
-    });
-    let items = needs.items.iter().map(|item| match &item.discussion {
-        Some(slug) => need(
-            item.text.lines().next().unwrap_or_default().into(),
-            format!("git artel discuss show {slug}"),
-        ),
-        None => {
-            let task = item.task.map(|id| format!(" on task {id}")).unwrap_or_default();
-            let text = item.text.split_whitespace().collect::<Vec<_>>().join(" ");
-            need(
-                format!("{} asks{task}: {text}", item.by),
-                format!("git artel answer {} TEXT", item.id),
-            )
+        TroubleKind::Outage { cause, until } => {
+            format!("outage on {branch} {}: {cause}", end(until))
         }
-    });
-    let parked = needs.parked.iter().map(|it| {
-        let why = it.reason.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
-        let what = format!("task {} is parked: {}{why}", it.task, it.title);
-        need(what, format!("git artel show {}", it.task))
-    });
-    let more = (needs.parked_omitted > 0).then(|| {
-        let what = format!("{} more are parked", needs.parked_omitted);
-        need(what, "git artel list --state parked --all".into())
-    });
-    trouble.into_iter().chain(stuck).chain(items).chain(parked).chain(more).collect()
+        TroubleKind::Flaky { tests } => format!("flaky: {}", listed(tests)),
+        TroubleKind::Circle { task, to } => {
+            format!("a circle of scopes: task {task} gave way to {}", some_tasks(to))
+        }
+        TroubleKind::SentBack { task, reason } => format!("task {task} sent back: {}", why(reason)),
+        TroubleKind::Parked { task, reason } => format!("task {task} parked: {}", why(reason)),
+    }
+}
+
+pub fn waiver(waived: &Waived) -> String {
+    let what = if waived.places.is_empty() { some(&waived.findings) } else { some(&waived.places) };
+    format!("by {}: {} ({what})", waived.by, flowing(&waived.reason))
+}
+
+/// `None` if nothing was verified or merged.
+pub fn time_verifying(report: &Report) -> Option<String> {
+    let is_verdict = |entry: &&Entry| entry.verb() == Some(Verb::Verify);
+    let (runs, account) = (report.journal.iter().filter(is_verdict).count(), &report.account);
+    let (spent, gate) = (account.seconds_verifying, account.seconds_in_gate);
+    (runs > 0 || spent + gate > 0).then(|| {
+        format!(
+            "{} for {}, and {} in the gate",
+            seconds(spent),
+            counted(runs, "verdict"),
+            seconds(gate)
+        )
+    })
 }
 
 /// Unfinished tasks first, then those that landed with a waiver; the newest first among equals.
@@ -161,7 +198,7 @@ pub fn how_decided(question: &Question) -> &'static str {
 }
 
 pub fn takeover(takeover: &Takeover) -> String {
-    let silence = takeover.silent_for.map(|seconds| length(Span(Duration::from_secs(seconds))));
+    let silence = takeover.silent_for.map(seconds);
     let silence = silence.map(|length| format!(", silent for {length}")).unwrap_or_default();
     let what = takeover.task.map_or("the coordinator's role".into(), |id| format!("task {id}"));
     match &takeover.to {
@@ -172,6 +209,7 @@ pub fn takeover(takeover: &Takeover) -> String {
 
 pub fn cause(cause: Cause) -> &'static str {
     match cause {
+        Cause::Outage => "an outage kept tasks from being tested",
         Cause::Coordinator => "verified work waited for a silent or missing coordinator",
         Cause::Observer => "a submission waited for a silent or missing observer",
         Cause::Executor => "a silent executor held a task",

@@ -2,12 +2,12 @@
 //! must pass through `clipped` or a `Page`, which escape control characters.
 
 use crate::{
-    board::{card::State, crew::Role, ids::TaskId, span::Span},
-    ops::{task::Detail, watch::Dashboard},
+    board::{card::State, crew::Role, ids::TaskId},
+    ops::{read::Shown, watch::Dashboard},
     view::{
         Page, Render,
         page::Tone,
-        report::{clipped, clock, counts, length, needs},
+        report::{clipped, clock, counts, goal_line, needs, seconds},
     },
 };
 use ratatui::{
@@ -21,7 +21,6 @@ use ratatui::{
     text::Line,
     widgets::{Block, Borders, Paragraph, Row, Table, TableState},
 };
-use std::time::Duration;
 use unicode_truncate::UnicodeTruncateStr;
 
 const RING_COLUMNS: u16 = 34;
@@ -79,9 +78,11 @@ impl Screen {
         }
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, card: Option<&Detail>) {
-        let [top, body, bottom] =
-            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
+    pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, card: Option<&Shown>) {
+        let goal_rows = Length(board.goal.is_some().into());
+        let [top, goal, body, bottom] =
+            Layout::vertical([Length(1), goal_rows, Fill(1), Length(1)]).areas(frame.area());
+        board.goal.iter().for_each(|it| frame.render_widget(line(&goal_line(it), goal), goal));
         let head = format!("{}: {}", board.needs.target.branch, counts(&board.counts));
         frame.render_widget(line(&head, top).bold(), top);
         let keys = match card {
@@ -141,10 +142,10 @@ impl Screen {
         frame.render_stateful_widget(table, area, &mut self.table);
     }
 
-    fn card(&mut self, frame: &mut Frame, area: Rect, card: &Detail) {
+    fn card(&mut self, frame: &mut Frame, area: Rect, card: &Shown) {
         let mut page = Page::default();
         card.render(&mut page);
-        let rows = card.task.evidence.iter().flat_map(|evidence| &evidence.breaks);
+        let rows = card.detail.task.evidence.iter().flat_map(|evidence| &evidence.breaks);
         for row in rows.filter(|row| !row.survived()) {
             let (outcome, kind) = (row.outcome, row.kind);
             page.line(format!("{outcome} {}:{} ({kind}: {})", row.file, row.line, row.what));
@@ -187,10 +188,6 @@ fn ring(frame: &mut Frame, area: Rect, board: &Dashboard) {
     let table = Table::new(rows, [Length(13), Length(5), Length(7), Fill(1)]);
     frame
         .render_widget(table.block(pane(&format!("Ring of {}: silent for", sessions.len()))), area);
-}
-
-fn seconds(seconds: u64) -> String {
-    length(Span(Duration::from_secs(seconds)))
 }
 
 fn pane(title: &str) -> Block<'static> {

@@ -10,6 +10,7 @@ use crate::{
         span::Span,
     },
     ops::{
+        read::Shown,
         report::{NeedsOwner, Parked},
         status::Session,
         target::{Standing, Target},
@@ -44,6 +45,7 @@ fn board(titles: &[&str]) -> Dashboard {
     let parked = vec![Parked { task: TaskId(99), title: "Deploy".into(), reason: None }];
     Dashboard {
         tip: None,
+        goal: None,
         tasks: (1..).zip(titles).map(task).collect(),
         journal: Vec::new(),
         counts: [(State::Claimed, titles.len() as u32)].into(),
@@ -53,7 +55,8 @@ fn board(titles: &[&str]) -> Dashboard {
         needs: NeedsOwner {
             target,
             stuck: Vec::new(),
-            items: Vec::new(),
+            on_board: Default::default(),
+            mail: Default::default(),
             parked,
             parked_omitted: 0,
         },
@@ -61,8 +64,8 @@ fn board(titles: &[&str]) -> Dashboard {
     }
 }
 
-fn card_with_a_survivor(board: &Dashboard, body: String) -> Detail {
-    Detail {
+fn card_with_a_survivor(board: &Dashboard, body: String) -> Shown {
+    let detail = Detail {
         task: board.tasks[0].clone(),
         body,
         check: None,
@@ -88,14 +91,15 @@ fn card_with_a_survivor(board: &Dashboard, body: String) -> Detail {
         }],
         landed: None,
         saved_files: Vec::new(),
-    }
+    };
+    Shown { detail, wait: None, questions: Vec::new() }
 }
 
 fn drawn(
     screen: &mut Screen,
     size: (u16, u16),
     board: &Dashboard,
-    card: Option<&Detail>,
+    card: Option<&Shown>,
 ) -> TestBackend {
     let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
     terminal.draw(|frame| screen.draw(frame, board, card)).unwrap();

@@ -1,6 +1,7 @@
 //! `report` and `watch`, as the owner meets them.
 
 mod browser;
+mod honesty;
 mod long_night;
 mod terminal;
 
@@ -78,9 +79,11 @@ fn each_minute_lost_goes_to_one_cause_and_the_night_is_still_there_days_later() 
 #[test]
 fn a_default_shows_its_cost_and_an_open_ballot_shows_nowhere() {
     let Shift { world, owner, one, two, .. } = &Shift::start();
+    let task = owner.add(&["Indent"]);
     let ask = |text| {
         let options = ["--option", "tabs", "--option", "spaces", "--default", "tabs"];
-        one.ok(&[&["ask", text, "--undo-cost", "one reformat"], &options[..]].concat())
+        one.ok(&[&["ask", text, "--task", &task, "--undo-cost", "one reformat"], &options[..]]
+            .concat())
     };
     ask("How to indent?");
     world.set_clock(Duration::from_mins(6));
@@ -90,7 +93,10 @@ fn a_default_shows_its_cost_and_an_open_ballot_shows_nowhere() {
 
     let text = owner.ok(&["report", "--all", "--html", "../night.html"]);
     assert_has!(&text, "How to indent?\n    tabs, by default; to undo: one reformat");
-    for output in [text, owner.read("../night.html"), owner.ok(&["report", "--json"])] {
+    let shown = owner.ok(&["show", &task]);
+    assert_has!(&shown, "indent?\n    no two agreed", "by one: And in the docs?\n    open, 1 of 3");
+    let jsons = [owner.ok(&["report", "--json"]), owner.ok(&["show", &task, "--json"])];
+    for output in [text, shown, owner.read("../night.html")].into_iter().chain(jsons) {
         assert!(output.contains("one reformat") && !output.contains("secret"), "{output}");
     }
 }

@@ -119,6 +119,22 @@ fn push_target_pushes_landed_work_and_only_that_meets_the_pre_push_hook() {
 }
 
 #[test]
+fn a_refused_push_needs_the_owner_in_every_clone_until_the_remote_has_the_work() {
+    let net = Net::shared();
+    net.hub.script("hooks/update", "#!/bin/sh\n[ $1 != refs/heads/main ] || ! echo protected\n");
+    let (lead, one) = (net.owner.join("lead", "coordinator"), net.session("one", "executor"));
+    net.owner.ok(&["config", "push_target", "true"]);
+    land(&lead.add(&["Greet"]), "hello", [&one, &lead, &lead]);
+    let report = net.owner.ok(&["report", "--all"]);
+    assert_has!(report, "Needs you: 1\n  main was not pushed", "protected");
+    one.ok(&["send", "lead", "This fetches the board, and pushes no branch"]);
+    assert_has!(one.ok(&["report"]), "main has landed work that was not pushed to origin");
+    std::fs::remove_file(net.hub.dir.join("hooks/update")).unwrap();
+    net.owner.git(&["push", "-q", "origin", "main"]);
+    assert_has!(net.owner.ok(&["report"]), "Needs you: none");
+}
+
+#[test]
 fn a_host_that_takes_only_branches_is_met_with_a_namespace() {
     let net = Net::unshared();
     net.hub.script("hooks/pre-receive", "#!/bin/sh\n! grep -qv ' refs/heads/'\n");
