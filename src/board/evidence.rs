@@ -7,7 +7,7 @@ use super::{
     ids::{BreakId, Name, listed},
 };
 use serde::{Deserialize, Serialize};
-use std::ops::Not;
+use std::{collections::BTreeSet, ops::Not};
 
 /// Where a break came from. The last two are findings about the tests themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -75,6 +75,9 @@ pub struct Run {
     pub summary: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<String>,
+    /// How many more tests failed than `failing` names.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub more_failing: usize,
     /// The known failures: tests that fail here and on the base alike, and so count against nobody.
     /// Set only on a run of unbroken code.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -91,16 +94,64 @@ pub struct Run {
     pub confinement: Option<Confinement>,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+/// What stands for a failure that has no name among flaky tests.
+pub const THE_CHECK: &str = "the check";
+
 impl Run {
+    /// The most failing tests that a run names.
+    const MOST_NAMES: usize = 20;
+
+    /// Sets the failing tests, and counts those that do not fit.
+    pub fn set_failing(&mut self, names: impl IntoIterator<Item = String>) {
+        let mut names = names.into_iter();
+        self.failing = names.by_ref().take(Run::MOST_NAMES).collect();
+        self.more_failing = names.count();
+    }
+
+    /// The failing tests as a list for people.
+    pub fn failing_in_words(&self) -> String {
+        let more = std::iter::repeat_n("", self.more_failing);
+        listed(self.failing.iter().map(String::as_str).chain(more))
+    }
+
     /// The summary with the failing tests, for a reason on the board. Where the output names none,
     /// only the log can say more.
     pub fn brief(&self) -> String {
-        match self.failing.is_empty() {
-            true => format!(
-                "{} (see artel/logs/{:.12}* in the git directory)",
-                self.summary, self.sha256
-            ),
-            false => format!("{} (failing: {})", self.summary, listed(&self.failing)),
+        let Run { summary, sha256, .. } = self;
+        let cause = match self.failing.is_empty() {
+            true => format!("{summary} (see artel/logs/{sha256:.12}* in the git directory)"),
+            false => format!("{summary} (failing: {})", self.failing_in_words()),
+        };
+        Vec::from_iter([cause].into_iter().chain(self.set_aside())).join("; ")
+    }
+
+    /// Says which known failures were set aside, if any were.
+    pub fn set_aside(&self) -> Option<String> {
+        let known = listed(&self.known_failures);
+        (!known.is_empty()).then(|| format!("set aside, since they fail on the base too: {known}"))
+    }
+
+    /// The caveats about this run's known failures and flaky tests.
+    pub fn caveats(&self) -> Vec<String> {
+        let flaky = (!self.flaky.is_empty()).then(|| {
+            format!(
+                "flaky, since they failed and then passed on the same code: {}",
+                listed(&self.flaky)
+            )
+        });
+        self.set_aside().into_iter().chain(flaky).collect()
+    }
+
+    /// The result of a gate that these runs passed. It is called green only if no test failed.
+    pub fn gate_result(runs: &[Run]) -> String {
+        let known = BTreeSet::from_iter(runs.iter().flat_map(|run| &run.known_failures));
+        match known.is_empty() {
+            true => "the gate is green".into(),
+            false => format!("the gate passed, with known failures set aside: {}", listed(known)),
         }
     }
 }
@@ -118,6 +169,9 @@ pub enum Breakdown {
     MostFail,
     #[strum(to_string = "the check fails, and names no failing test")]
     Unnamed,
+    /// The failures have names, but the check cannot be shown to have run to its end.
+    #[strum(to_string = "its failing tests may hide other failures")]
+    CutShort,
 }
 
 /// One break, and the result of running the check on it.
@@ -205,7 +259,7 @@ impl Evidence {
             breaks: trials.iter().map(Row::from).collect(),
             untried,
             lines: None,
-            caveats: Vec::new(),
+            caveats: baseline.caveats(),
             method: None,
             confinement: baseline.confinement,
         }

@@ -6,8 +6,8 @@ use super::{
     plan::BreakPlan,
     report::{Ending, Report},
     runs::{
+        blame::Judged,
         checked::Checked,
-        checker::Judged,
         execution::CheckKind,
         quick,
         warm::{Candidate, Failure, WarmRunner},
@@ -16,7 +16,7 @@ use super::{
     },
     spec::{ExperimentSpec, Extent},
 };
-use crate::{board::evidence::Breakdown, project::cargo, worktree::lab::Labs};
+use crate::{project::cargo, worktree::lab::Labs};
 use anyhow::Result;
 
 /// With more breaks than this, the first lab starts its own warm runner while the second lab is
@@ -46,14 +46,20 @@ pub(super) fn run(
     let command = template.and_then(|template| quick::command(template, &files_under_test(spec)));
     // A quick check that is red, or finds no tests, on the unbroken commit can tell nothing.
     let try_quick = |workers: &mut WorkerPool| -> Result<Option<Checked>> {
-        let run = command.as_ref().map(|command| workers.check(command, "the quick check"));
-        Ok(run.transpose()?.filter(|checked| checked.green))
+        let Some(command) = &command else { return Ok(None) };
+        let first = workers.check(command, "the quick check")?;
+        if first.green || first.failures().is_empty() {
+            return Ok(Some(first).filter(|it| it.green));
+        }
+        let again = Some(workers.check(command, "the quick check")?).filter(|it| it.green);
+        again.iter().try_for_each(|green| workers.note_flake(&first, green))?;
+        Ok(again)
     };
     if spec.extent == Extent::Control {
         let quick = try_quick(workers)?;
         let baseline = match &quick {
             Some(green) => Ok(green.clone()),
-            None => green_or_report(workers.judge(&change.base, check)?),
+            None => green_or_report(workers.judge(check)?),
         };
         return Ok(baseline.map(|baseline| BaselineRuns { baseline, quick, warm: Err(None) }));
     }
@@ -84,15 +90,18 @@ pub(super) fn run(
                 }
                 _ => Ok(()),
             };
-            workers
-                .judge_in_parallel(&change.base, check, then, |worker| candidate.prove(worker))?
+            match workers.check_in_parallel(check, then, |worker| candidate.prove(worker, &[]))? {
+                (green, Some(proof)) => (Judged::Green(green), Some(proof)),
+                (red, None) => (workers.judge_alone(check, red)?, None),
+            }
         }
-        None => (workers.judge(&change.base, check)?, None),
+        None => (workers.judge(check)?, None),
     };
     let baseline = match green_or_report(judged) {
         Ok(green) => green,
         Err(report) => return Ok(Err(report)),
     };
+    let mut was_beside = proof.is_some();
     let warm = match (candidate, proof) {
         (Err(why), _) => Err(why),
         (_, Some(proof @ (Ok(_) | Err(Failure { was_green: true, .. })))) => {
@@ -105,16 +114,20 @@ pub(super) fn run(
         }
         (Ok(candidate), beside) => {
             workers.release_second_lab();
-            let proof = candidate.prove(&mut workers.warm_worker())?;
+            was_beside = false;
+            let known = &baseline.run.known_failures;
+            let proof = candidate.prove(&mut workers.warm_worker(), known)?;
             if beside.is_some() && proof.is_ok() {
-                workers.shrink_to_one();
+                workers.test_for_interference(&baseline)?;
             }
             proof.map_err(|it| it.why)
         }
     };
     let warm = warm.and_then(|warm| if baseline.reports_tests() { Ok(warm) } else { Err(None) });
-    if warm.as_ref().is_ok_and(|it| it.has_flaky_test) && workers.count() > 1 {
-        workers.shrink_to_one();
+    match warm.as_ref().ok().and_then(|it| it.flake.as_ref()) {
+        Some(red) if was_beside => workers.doubt_labs(red, &baseline)?,
+        Some(red) => workers.note_flake(red, &baseline)?,
+        None => {}
     }
     let needs_quick = !plan.items.is_empty() && !warm.as_ref().is_ok_and(WarmRunner::edits_files);
     let quick = if needs_quick { try_quick(workers)? } else { None };
@@ -139,7 +152,7 @@ pub(super) fn green_or_report(judged: Judged) -> Result<Checked, Box<Report>> {
     let (baseline, ending) = match judged {
         Judged::Green(green) => return Ok(green),
         Judged::Red(red) => (red, Ending::Red),
-        Judged::BaseRed(red) => (red, Ending::BaseRed(Breakdown::Unnamed)),
+        Judged::BaseRed(red, why) => (red, Ending::BaseRed(why)),
     };
     Err(Box::new(Report::without_trials(baseline, ending)))
 }
@@ -152,4 +165,16 @@ pub(super) fn files_under_test(spec: &ExperimentSpec) -> Vec<String> {
     files.sort();
     files.dedup();
     files
+}
+
+/// The report for an experiment whose unbroken commit was green at first, and is now judged `red`.
+/// `None` if it only has more known failures, so that the experiment can start again.
+pub(super) fn report_of_upset(red: Judged) -> Option<Box<Report>> {
+    let mut report = green_or_report(red).err()?;
+    if report.ending == Ending::Red && report.baseline.run.failing.is_empty() {
+        let why =
+            "the unbroken commit was green at first and red later, while its base stayed green";
+        report.ending = Ending::Inconclusive(why.into());
+    }
+    Some(report)
 }

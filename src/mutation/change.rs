@@ -20,6 +20,7 @@ use crate::{
         pattern::pattern,
     },
     git::Git,
+    project::{manifest::is_manifest, words},
 };
 use anyhow::Result;
 use std::{collections::HashSet, path::Path};
@@ -38,6 +39,8 @@ pub struct Change {
     /// would vanish from a revert instead of failing.
     pub(super) test_modules: Vec<String>,
     pub(super) paths: Paths,
+    /// The paths of the base's files, if none of them is a file of tests.
+    base_without_tests: Option<Vec<String>>,
 }
 
 /// A changed file that is neither a test nor a document.
@@ -101,6 +104,7 @@ impl Change {
                 pair,
             }
         };
+        let has_tests = in_base.iter().any(|it| is_file_of_tests(it, &paths));
         Ok(Change {
             base: base.clone(),
             commit: commit.clone(),
@@ -109,7 +113,17 @@ impl Change {
             tests,
             unproven_tests,
             paths,
+            base_without_tests: (!has_tests).then(|| in_base.clone()),
         })
+    }
+
+    /// Whether the change brings a project's first tests or its manifest, so that `check` may not even
+    /// start on the base. A base with a Cargo manifest, or with a script that `check` names, can start.
+    pub(super) fn brings_first_tests(&self, check: &str) -> bool {
+        let can_start = |path: &String| path == "Cargo.toml" || words(check).any(|it| it == path);
+        let is_manifest = |code: &Code| code.pair.old.is_none() && is_manifest(&code.pair.path);
+        self.base_without_tests.as_ref().is_some_and(|files| !files.iter().any(can_start))
+            && (!self.tests.is_empty() || self.code.iter().any(is_manifest))
     }
 
     /// The hunks of a file, without its inline tests. `None` unless each side that exists is text
@@ -164,6 +178,12 @@ impl Change {
         let code: Vec<String> = code.filter_map(|code| present(&code.pair)).collect();
         if code.is_empty() { self.tests.iter().filter_map(present).collect() } else { code }
     }
+}
+
+/// Whether a file may hold tests, unlike one that only keeps a place for them.
+pub fn is_file_of_tests(path: &str, paths: &Paths) -> bool {
+    let is_filler = pattern!(r"(^|/)(\.\w+|__init__\.py|conftest\.py|README[^/]*)$");
+    paths.tests.covers(path) && !is_filler.is_match(path)
 }
 
 /// The outermost folder above a path in which any file would count as a test.

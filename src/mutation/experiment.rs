@@ -5,9 +5,10 @@
 use super::{
     baseline::{self, BaselineRuns},
     breaks,
-    findings::TestAudit,
+    findings::{TestAudit, is_changed_test},
     plan::{self, Assessment, BreakPlan, Purpose},
     runs::{
+        blame::Subject,
         checked::{AS_IT_LOADS, Checked},
         execution::{CheckKind, Execution},
         history::History,
@@ -23,7 +24,7 @@ pub use super::{
 use crate::{
     board::{
         card::TaskKind,
-        evidence::{BreakKind, Outcome, Trial},
+        evidence::{BreakKind, Breakdown, Outcome, Trial},
     },
     worktree::lab::Labs,
 };
@@ -37,25 +38,53 @@ use std::{
 /// For a survivor, the evidence names at most this many of the tests that run its code.
 const MOST_TESTS_NAMED: usize = 5;
 
+/// How often an experiment starts, if more tests keep failing on the base while it runs.
+const MOST_STARTS: usize = 3;
+
 /// Runs the experiment that `spec` asks for, in as many of `labs` as there is work for. A red or
 /// flaky check is not an error: the report's [`Ending`] says so.
-///
-/// Each turn of the main loop assesses the outcomes so far and does one round of the most urgent
-/// work: tries in a warm runner, then tries with the check, then confirmations.
 pub fn run(
     labs: &Labs,
     spec: ExperimentSpec,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report> {
-    let ExperimentSpec { change, check, extent, .. } = &spec;
+    let ExperimentSpec { change, check, flaked_before, .. } = &spec;
     let plan = plan::build(&labs.pool.git, change, check, spec.kind, &spec.supplied)?;
-    let mut workers =
-        WorkerPool::open(labs, &change.commit, baseline::files_under_test(&spec), progress)?;
-    let BaselineRuns { baseline, quick, warm } =
-        match baseline::run(&mut workers, labs, &spec, &plan)? {
-            Ok(runs) => runs,
-            Err(report) => return Ok(*report),
-        };
+    let subject = Subject { commit: &change.commit, base: &change.base, flaked_before };
+    let mut workers = WorkerPool::open(labs, subject, baseline::files_under_test(&spec), progress)?;
+    let mut starts = 0;
+    loop {
+        starts += 1;
+        let report = attempt(&mut workers, labs, &spec, &plan, progress)?;
+        match workers.upset.take().map(baseline::report_of_upset) {
+            None => return Ok(report),
+            Some(Some(red)) => return Ok(*red),
+            Some(None) if starts < MOST_STARTS => {}
+            Some(None) => {
+                let ending = Ending::BaseRed(Breakdown::CutShort);
+                return Ok(Report::without_trials(report.baseline, ending));
+            }
+        }
+    }
+}
+
+/// Runs the experiment until it ends, or until `workers.upset` is set, which voids the report.
+///
+/// Each turn of the main loop assesses the outcomes so far and does one round of the most urgent
+/// work: tries in a warm runner, then tries with the check, then confirmations.
+fn attempt(
+    workers: &mut WorkerPool,
+    labs: &Labs,
+    spec: &ExperimentSpec,
+    plan: &BreakPlan,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Report> {
+    let ExperimentSpec { change, check, extent, .. } = spec;
+    let BaselineRuns { baseline, quick, warm } = match baseline::run(workers, labs, spec, plan)? {
+        Ok(runs) => runs,
+        Err(report) => return Ok(*report),
+    };
+    workers.flaky.extend(baseline.run.flaky.iter().cloned());
     let history = spec.task.map(|task| History::of(&labs.pool, task, check));
     let history = history.filter(|_| *extent == Extent::Whole && !spec.is_cold);
     let carried =
@@ -70,18 +99,23 @@ pub fn run(
         Err(why) => why.into_iter().map(Progress::Cold).for_each(progress),
     }
 
-    let may_start = limits(&spec, &plan, labs);
+    let may_start = limits(spec, plan, labs);
     if *extent != Extent::Control {
         execution.full = Some(baseline.clone());
     }
     let audit =
-        spec.compares_tests().then(|| TestAudit::new(&labs.pool.git, &spec, &plan, &baseline));
+        spec.compares_tests().then(|| TestAudit::new(&labs.pool.git, spec, plan, &baseline));
     let audit = audit.transpose()?;
     let side_jobs = || audit.iter().flat_map(TestAudit::side_jobs).collect();
     let mut shown = BTreeSet::new();
-    let ending = loop {
+    execution.doubt(spec.flaked_before);
+    loop {
+        if workers.upset.is_some() {
+            return Ok(Report::without_trials(baseline.clone(), Ending::Complete));
+        }
+        execution.doubt(&workers.flaky);
         let outcomes = execution.outcomes();
-        let assessment = Assessment::of(&plan, &outcomes);
+        let assessment = Assessment::of(plan, &outcomes);
         let (wanted, relied_on) = (assessment.wanted(), assessment.relied_on());
         let untried =
             if *extent == Extent::Whole { assessment.pending().len() } else { spec.supplied.len() };
@@ -90,52 +124,56 @@ pub fn run(
             progress(Progress::Survivor(plan.items[index].broken.label()));
         }
         let labs_before = workers.count();
-        execution.grow(&mut workers, untried)?;
-        if workers.count() < labs_before {
+        execution.grow(workers, untried)?;
+        if workers.count() < labs_before || workers.upset.is_some() {
             execution.start_over();
             continue;
         }
         // Running the check in a lab stops that lab's warm runner, so all warm work comes first.
         let mut to_repeat = relied_on.clone();
         if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
-            let assessment = Assessment::of(&plan, &outcomes);
-            if execution.try_warm(&mut workers, &assessment.wanted(), &may_start)? {
+            let assessment = Assessment::of(plan, &outcomes);
+            if execution.try_warm(workers, &assessment.wanted(), &may_start)? {
                 continue;
             }
             to_repeat.extend(assessment.relied_on());
         }
         if !wanted.is_empty()
-            && (execution.run_confirmations(
-                &mut workers,
-                &to_repeat,
-                Vec::new(),
-                &BTreeSet::new(),
-            )? || execution.try_cold(&mut workers, &wanted, &may_start)?)
+            && (execution.run_confirmations(workers, &to_repeat, Vec::new(), &BTreeSet::new())?
+                || execution.try_cold(workers, &wanted, &may_start)?)
         {
             continue;
         }
         let survivors = execution.unconfirmed_survivors(&relied_on);
         if !survivors.is_empty() && execution.full.is_none() {
-            match baseline::green_or_report(workers.judge(&change.base, check)?) {
+            match baseline::green_or_report(workers.judge(check)?) {
                 Ok(green) => execution.full = Some(green),
                 Err(report) => return Ok(*report),
             }
         }
-        if execution.run_confirmations(&mut workers, &relied_on, side_jobs(), &survivors)? {
+        if execution.run_confirmations(workers, &relied_on, side_jobs(), &survivors)? {
             continue;
         }
-        let catches = execution.unconfirmed_catches(&relied_on);
-        if *extent == Extent::Control || catches.is_empty() {
-            if let Some(history) = history.filter(|_| execution.caveats().is_empty()) {
+        let mut catches = execution.unconfirmed_catches(&relied_on);
+        // A control break is repeated only if its catch may be a flake, or may be a test that has
+        // turned red since the unbroken run was cached.
+        catches.retain(|&index| {
+            let catchers = execution.run_of(index).map(|run| run.failing).unwrap_or_default();
+            let is_stale =
+                baseline.is_cached && !catchers.iter().any(|it| is_changed_test(change, it));
+            *extent != Extent::Control
+                || !catchers.is_empty() && (is_stale || execution.is_doubtful(&catchers))
+        });
+        if catches.is_empty() {
+            let is_sound = workers.flaky.is_empty() && execution.caveats(&workers.flaky).is_empty();
+            if let Some(history) = history.filter(|_| is_sound) {
                 let trials = relied_on.into_iter().filter_map(|it| execution.trial(it));
                 history.keep(&change.commit, &baseline, trials.collect());
             }
-            break Ending::Complete;
+            break;
         }
-        if !execution.confirm_catches(&mut workers, &catches)? {
-            break Ending::red_later();
-        }
-    };
+        execution.confirm_catches(workers, &catches)?;
+    }
 
     if workers.tests_interfere {
         method += "; one lab, since tests failed side by side";
@@ -144,13 +182,20 @@ pub fn run(
         method += "; outcomes that the rework cannot have changed were kept";
     }
     let method = Some(method).filter(|_| *extent != Extent::Control && !plan.items.is_empty());
-    let mut report = Report { ending, method, ..report(&plan, &execution, baseline.clone()) };
+    let mut unbroken = baseline.clone();
+    if let Some(full) = &execution.full {
+        unbroken.run.known_failures.clone_from(&full.run.known_failures);
+        workers.flaky.extend(full.run.flaky.iter().cloned());
+    }
+    unbroken.run.flaky = workers.flaky.iter().cloned().collect();
+    let mut report = Report { method, ..report(plan, &execution, unbroken) };
+    report.caveats.extend(execution.caveats(&workers.flaky));
     match extent {
         Extent::Control => {
             (report.untried, report.lines) = (0, None);
             report.trials.retain(|it| !matches!(it.kind, BreakKind::Hunk | BreakKind::Mutant));
         }
-        _ if report.ending != Ending::Complete || spec.kind == TaskKind::Docs => {}
+        _ if spec.kind == TaskKind::Docs => {}
         _ if let Some(audit) = &audit => {
             let warm = execution.warm.as_ref();
             let findings = audit.findings(&mut workers.warm_worker(), warm, &report.trials)?;
@@ -224,7 +269,6 @@ fn report(plan: &BreakPlan, execution: &Execution, baseline: Checked) -> Report 
         trials: assessment.reported().into_iter().filter_map(trial).collect(),
         untried: assessment.pending().len() as u32,
         lines: Some(assessment.account(&catcher)),
-        caveats: execution.caveats(),
         ..Report::without_trials(baseline, Ending::Complete)
     }
 }

@@ -3,19 +3,18 @@
 //! outcomes.
 
 use super::{
+    baseline::{green_or_report, report_of_upset},
     breaks::Break,
     patch::patched,
     report::{Ending, Report},
     runs::{
+        blame::Subject,
         execution::{CheckKind, Execution},
         progress::Progress,
         worker_pool::WorkerPool,
     },
 };
-use crate::{
-    board::{evidence::Trial, ids::Oid},
-    worktree::lab::Labs,
-};
+use crate::{board::evidence::Trial, worktree::lab::Labs};
 use anyhow::{Context, Result};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -26,11 +25,12 @@ use std::{
 /// about the tests, and breaks that were recorded without a run, are copied unchanged.
 pub fn replay(
     labs: &Labs,
-    commit: &Oid,
+    subject: Subject,
     check: &str,
     recorded: &[Trial],
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report> {
+    let commit = subject.commit;
     let mut by_command: BTreeMap<&str, Vec<(usize, Break)>> = BTreeMap::new();
     for (index, trial) in recorded.iter().enumerate().filter(|(_, it)| !it.kind.is_about_tests()) {
         let Some(run) = &trial.run else { continue };
@@ -47,25 +47,31 @@ pub fn replay(
         by_command.entry(command).or_default().push((index, broken));
     }
     let files = recorded.iter().map(|trial| trial.file.clone()).collect();
-    let mut workers = WorkerPool::open(labs, commit, files, progress)?;
-    let mut report = Report::without_trials(workers.first_run(check)?, Ending::Complete);
-    if !report.baseline.green {
-        return Ok(Report { ending: Ending::Red, ..report });
-    }
+    let mut workers = WorkerPool::open(labs, subject, files, progress)?;
+    let mut report = match green_or_report(workers.judge_afresh(check)?) {
+        Ok(green) => Report::without_trials(green, Ending::Complete),
+        Err(report) => return Ok(*report),
+    };
     report.trials = recorded.to_vec();
     let each_takes = Duration::from_millis(report.baseline.run.millis);
-    workers.grow(recorded.len(), each_takes, check)?;
+    workers.grow(recorded.len(), each_takes, &report.baseline)?;
     for (command, breaks) in by_command {
-        let green =
-            if command == check { report.baseline.clone() } else { workers.first_run(command)? };
-        if !green.green {
-            return Ok(Report::without_trials(green, Ending::Red));
-        }
+        let green = match command == check {
+            true => report.baseline.clone(),
+            false => match green_or_report(workers.judge_afresh(command)?) {
+                Ok(green) => green,
+                Err(report) => return Ok(*report),
+            },
+        };
         workers.meter.expect(2 * breaks.len() + 2);
         let mut execution =
             Execution::new(breaks.iter().map(|it| &it.1).collect(), &[], &green, CheckKind::Full);
         let all = BTreeSet::from_iter(0..breaks.len());
         loop {
+            if let Some(upset) = workers.upset.take() {
+                let ending = Ending::Inconclusive("more tests began to fail on the base".into());
+                return Ok(report_of_upset(upset).map_or(Report { ending, ..report }, |it| *it));
+            }
             let outcomes = execution.outcomes();
             let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
             if execution.try_cold(&mut workers, &untried, &|_| true)? {
@@ -73,8 +79,7 @@ pub fn replay(
             }
             match &execution.unconfirmed_catches(&all)[..] {
                 [] => break,
-                catches if execution.confirm_catches(&mut workers, catches)? => {}
-                _ => return Ok(Report { ending: Ending::red_later(), ..report }),
+                catches => execution.confirm_catches(&mut workers, catches)?,
             }
         }
         for ((index, _), trial) in
@@ -83,5 +88,7 @@ pub fn replay(
             (report.trials[*index].outcome, report.trials[*index].run) = (trial.outcome, trial.run);
         }
     }
+    workers.flaky.extend(std::mem::take(&mut report.baseline.run.flaky));
+    report.baseline.run.flaky = workers.flaky.into_iter().collect();
     Ok(report)
 }

@@ -29,12 +29,12 @@ pub struct Report {
 impl Report {
     pub(super) fn without_trials(baseline: Checked, ending: Ending) -> Report {
         Report {
+            caveats: baseline.run.caveats(),
             baseline,
             ending,
             trials: Vec::new(),
             untried: 0,
             lines: None,
-            caveats: Vec::new(),
             method: None,
         }
     }
@@ -54,16 +54,11 @@ impl Report {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Complete,
-    /// The unbroken commit is red.
+    /// The unbroken commit is red through its own fault. The baseline's failing tests are the cause.
     Red,
-    /// The unbroken commit is red, and so is its base.
+    /// The base is too red for anything to be said about the commit.
     BaseRed(Breakdown),
-    /// The check is flaky. The text says what was seen.
+    /// The check turned red for good, on this commit alone and without naming a test. The text says
+    /// what was seen.
     Inconclusive(String),
-}
-
-impl Ending {
-    pub(super) fn red_later() -> Ending {
-        Ending::Inconclusive("the unbroken commit was green at first and red later".into())
-    }
 }

@@ -3,14 +3,26 @@
 
 use super::{Context, failed_check::excerpt, gate::hooks, setup, target::Standing};
 use crate::{
-    board::{Board, card::State, crew::Role, evidence::Confinement, ids::listed, refusal::Refusal},
+    board::{
+        Board,
+        card::State,
+        crew::Role,
+        evidence::{Confinement, Run},
+        ids::listed,
+        refusal::Refusal,
+    },
     git::{Git, refs::branch_ref},
     harness::Client,
-    mutation::runs::{checker::Checker, gate::GateChecker},
+    mutation::runs::{
+        blame::{Judged, Subject},
+        checker::Checker,
+        gate::{Gate, GateChecker, GateSpec},
+    },
     ring::owner,
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use strum::VariantArray;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -256,35 +268,87 @@ fn base(cx: &Context, board: &Board) -> Result<Observation> {
     let (folder, at) = (&labs.folders[0], base.short());
     let is_new = !folder.exists();
     let seen = cx.heartbeat().during(|| {
-        let gate = config.gate.as_ref().unwrap_or(check);
         let as_gate = |command: &String| {
-            GateChecker::open(&labs, &base)?.check(&base, std::slice::from_ref(command))
+            let commands = std::slice::from_ref(command);
+            let spec =
+                GateSpec { commit: &base, base: &base, commands, config: &config, flaked_before: &[] };
+            Ok::<_, anyhow::Error>(runs_or_trouble(GateChecker::open(&labs, &base)?.judge(spec)?, at))
         };
-        let red = |checked| {
-            problem(
-                format!("red at {at}, so no task can pass: {}", excerpt(&checked)),
-                "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`",
-            )
+        let gate = config.gate.as_ref().unwrap_or(check);
+        let mut runs = match as_gate(gate)? {
+            Ok(runs) => runs,
+            Err(trouble) => return Ok(trouble),
         };
-        if let Err(checked) = as_gate(gate)? {
-            return Ok(red(checked));
-        }
         // If there is no sandbox, the `sandbox` check has reported that already.
-        let Ok(way) = labs.sandbox.first() else { return Ok(ok(format!("green at {at}"))) };
+        let Ok(way) = labs.sandbox.first() else { return Ok(passing(&runs, at)) };
+        let mut lab = Checker::open(&labs, folder, &base, way)?;
         // Ignore any cached green result: the tests may need a service that has stopped since.
-        let checked =
-            Checker::open(&labs, folder, &base, way)?.first_run(&base, check, Checker::check_afresh)?;
-        Ok(match checked.run.confinement.filter(|_| checked.green) {
-            Some(confinement) => ok(format!("green at {at} (sandbox: {confinement})")),
-            None if gate != check && as_gate(check)?.is_err() => red(checked),
-            None => problem(
-                format!("green at {at} as the gate runs it, but red in the sandbox: {}", excerpt(&checked)),
+        let first = lab.check_afresh(&base, check)?;
+        let subject = Subject { commit: &base, base: &base, flaked_before: &[] };
+        let judged = lab.explain(subject, check, vec![first])?;
+        drop(lab);
+        let is_known = |runs: &[Run], name| runs.iter().any(|it| it.known_failures.contains(name));
+        let (Judged::Green(checked) | Judged::Red(checked) | Judged::BaseRed(checked, _)) = judged;
+        if gate != check && (!checked.green || !checked.run.known_failures.is_empty()) {
+            match as_gate(check)? {
+                Ok(more) => runs.extend(more),
+                Err(trouble) => return Ok(trouble),
+            }
+        }
+        if !checked.green || !checked.run.known_failures.iter().all(|it| is_known(&runs, it)) {
+            return Ok(problem(
+                format!("{} at {at} as the gate runs it, but red in the sandbox: {}", if runs.iter().all(|it| it.known_failures.is_empty()) { "green" } else { "passes" }, excerpt(&checked)),
                 "find what the tests write outside their folder and $TMPDIR, and allow it: git config --add artel.writable FOLDER",
-            ),
-        })
+            ));
+        }
+        runs.push(checked.run);
+        Ok(passing(&runs, at))
     });
     if is_new {
         labs.pool.remove_lab(folder)?;
     }
     seen
+}
+
+/// The runs of a gate that the base has passed, or else what stands in the way.
+fn runs_or_trouble(gate: Gate, at: &str) -> Result<Vec<Run>, Observation> {
+    let fix =
+        "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`";
+    match gate {
+        Gate::Green(runs) => Ok(runs),
+        Gate::Red(red) if red.found_no_tests() => Err(note(
+            format!("no tests at {at}, so the first task has to bring some"),
+            "git artel add 'Add the first tests'",
+        )),
+        Gate::Red(red) => Err(problem(format!("red at {at}: {}", excerpt(&red)), fix)),
+        Gate::BaseRed(red, why) => Err(problem(
+            format!(
+                "red at {at}, where {why}, so only a task that mends it can pass: {}",
+                excerpt(&red)
+            ),
+            fix,
+        )),
+    }
+}
+
+/// The finding for a base whose runs have at most known failures and flaky tests.
+fn passing(runs: &[Run], at: &str) -> Observation {
+    let all =
+        |names: fn(&Run) -> &Vec<String>| listed(BTreeSet::from_iter(runs.iter().flat_map(names)));
+    let (known, flaky) = (all(|run| &run.known_failures), all(|run| &run.flaky));
+    let sandbox = runs.last().and_then(|run| run.confinement);
+    let sandbox = sandbox.map(|it| format!(" (sandbox: {it})")).unwrap_or_default();
+    let and_flaky = if flaky.is_empty() { flaky.clone() } else { format!("; flaky: {flaky}") };
+    match (known.is_empty(), flaky.is_empty()) {
+        (true, true) => ok(format!("green at {at}{sandbox}")),
+        (true, false) => {
+            note(format!("green at {at} on a second try{and_flaky}"), "make those tests steady")
+        }
+        (false, _) => note(
+            format!(
+                "red at {at}, but tasks can pass, with these failures set aside: {known}{and_flaky}"
+            ),
+            "mend them, or leave that to the crew; until then they guard nothing",
+        ),
+    }
 }

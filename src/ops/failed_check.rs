@@ -19,12 +19,11 @@ pub(super) fn base_is_red(checked: &Checked) -> Error {
     )
 }
 
-/// Describes a failed run: its summary, the end of its output, and the path of the full log.
+/// Describes a failed run: its summary, the tests that are the cause, the end of its output, and the
+/// path of the full log.
 pub(super) fn excerpt(checked: &Checked) -> String {
-    format!(
-        "{}\n{}\nfull log: {}",
-        checked.run.summary,
-        checked.tail.trim_end(),
-        checked.log.display()
-    )
+    let Checked { run, tail, log, .. } = checked;
+    let has_names = !run.failing.is_empty() || !run.known_failures.is_empty();
+    let summary = if has_names { run.brief() } else { run.summary.clone() };
+    format!("{summary}\n{}\nfull log: {}", tail.trim_end(), log.display())
 }

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     board::{Board, config::Config, ids::Oid, settings::Configure},
     git::Git,
+    mutation::change::is_file_of_tests,
     project::manifest::{self, Proposal},
     refuse,
     store::NOTES_GLOB,
@@ -33,6 +34,8 @@ pub struct Initialised {
     pub created: bool,
     pub config: Config,
     pub gate: Gate,
+    /// Whether the target seems to have any tests yet.
+    pub has_tests: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,7 +64,21 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     }
     commands.into_iter().try_for_each(|(key, words)| configure(cx, key, &words).map(drop))?;
     let config = Config::clone(&*cx.store.board()?.config()?);
-    Ok(Initialised { created, config, gate: set_up(cx)? })
+    let has_tests = has_tests(cx, &config)?;
+    Ok(Initialised { created, config, gate: set_up(cx)?, has_tests })
+}
+
+/// Whether the target has a file of tests, or a Rust file with tests of its own.
+fn has_tests(cx: &Context, config: &Config) -> Result<bool> {
+    let Ok(tip) = cx.target().tip_of(&config.target) else { return Ok(true) };
+    let (git, paths) = (cx.git(), config.paths()?);
+    let files = git.files(&tip, "")?;
+    if files.iter().any(|(path, _)| is_file_of_tests(path, &paths)) {
+        return Ok(true);
+    }
+    let rust = files.iter().filter(|(path, _)| path.ends_with(".rs")).map(|(_, entry)| &entry.id);
+    let has_test = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("test]");
+    Ok(git.small_blobs(rust, MANIFEST_BYTES)?.values().any(has_test))
 }
 
 /// Does the setup that each clone needs: it shows evidence notes in `git log`, and installs the

@@ -8,7 +8,10 @@ use crate::{
         ids::{BreakId, Oid},
         note::{Note, Step},
     },
-    mutation::experiment::{self, Ending, Progress},
+    mutation::{
+        experiment::{self, Ending, Progress},
+        runs::blame::Subject,
+    },
     refuse,
 };
 use anyhow::Result;
@@ -52,10 +55,12 @@ pub fn replay(
     let recorded = recorded_breaks(&notes, last.step);
     let config = cx.store.board()?.config()?;
     let (labs, check) = (cx.worktrees().labs(&config, jobs)?, &last.checks[0].command);
+    let base = if cx.store.repo.has(&last.base) { &last.base } else { &commit };
+    let subject = Subject { commit: &commit, base, flaked_before: &last.checks[0].flaky };
     let report =
-        cx.heartbeat().during(|| experiment::replay(&labs, &commit, check, &recorded, progress))?;
+        cx.heartbeat().during(|| experiment::replay(&labs, subject, check, &recorded, progress))?;
     if let Ending::Inconclusive(why) = &report.ending {
-        refuse!(Failed, "the check is flaky: {why}", "run the replay again");
+        refuse!(Failed, "the replay is inconclusive: {why}", "run the replay again");
     }
     if report.ending != Ending::Complete {
         let output = excerpt(&report.baseline);

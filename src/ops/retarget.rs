@@ -14,6 +14,7 @@ use crate::{
         actor::Power,
         card::Submission,
         checks::gate_for,
+        evidence::Run,
         ids::{Oid, TaskId, listed},
         landing::Retarget,
         note::{Note, Step},
@@ -21,7 +22,7 @@ use crate::{
         sharing::Offer,
     },
     git::{history::Merge, rebase::Rebased},
-    mutation::runs::gate::GateChecker,
+    mutation::runs::gate::{Gate, GateChecker, GateSpec},
     process::lock::Lock,
     refuse,
     store::TipHistory,
@@ -209,19 +210,29 @@ impl<'a> Rewrite<'a> {
                 "{by_hand}"
             ),
         };
-        let (labs, commands) =
-            (cx.worktrees().labs(&*board.config()?, Some(1))?, gate_for(board, &[])?);
-        match cx.heartbeat().during(|| GateChecker::open(&labs, &tip)?.check(&tip, &commands))? {
-            Ok(checks) => {
+        let (config, commands) = (&*board.config()?, &gate_for(board, &[])?);
+        let labs = cx.worktrees().labs(config, Some(1))?;
+        let spec = GateSpec { commit: &tip, base: &self.tip, commands, config, flaked_before: &[] };
+        match cx.heartbeat().during(|| GateChecker::open(&labs, &tip)?.judge(spec))? {
+            Gate::Green(checks) => {
+                checks.iter().flat_map(Run::caveats).for_each(|it| tracing::warn!("{it}"));
                 let note = cx.tasks().new_note(Step::Merge, Vec::new(), &tip, &self.tip)?;
                 cx.store.notes().add(&Note {
-                    result: "the gate is green".into(),
+                    result: Run::gate_result(&checks),
                     checks,
                     ..note
                 })?;
                 Ok((tip, unseen))
             }
-            Err(red) => {
+            Gate::BaseRed(red, why) => {
+                let output = excerpt(&red);
+                refuse!(
+                    Failed,
+                    "the gate is red on {branch} itself, where {why}: {output}",
+                    "mend {branch} and run this again; or {by_hand}"
+                )
+            }
+            Gate::Red(red) => {
                 let output = excerpt(&red);
                 refuse!(
                     Failed,

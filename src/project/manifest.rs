@@ -65,6 +65,15 @@ pub fn propose(read: &dyn Fn(&str) -> Option<String>, files: &[String]) -> Propo
     }
 }
 
+/// Whether a file is one that commands can be proposed from.
+pub fn is_manifest(path: &str) -> bool {
+    pattern!(
+        r"(?x) (^|/) ( Cargo\.toml | package\.json | pyproject\.toml | setup\.(py|cfg) | go\.mod | pom\.xml
+        | build\.gradle(\.kts)? | (GNUm|m|M)akefile )$"
+    )
+    .is_match(path)
+}
+
 fn commands(check: &str, build: Option<&str>) -> Proposal {
     Proposal {
         check: Some(check.to_owned()),

@@ -64,6 +64,7 @@ impl Render for Replayed {
     fn render(&self, page: &mut Page) {
         let verdict = if self.differences.is_empty() { ", as recorded" } else { "" };
         page.line(format!("{}: {}{verdict}", self.commit.short(), self.evidence.tally()));
+        findings::account(page, &self.evidence);
         for Difference { id, file, line, recorded, now } in &self.differences {
             page.line(format!("{id} {file}:{line} was {recorded}, now {now}"));
         }

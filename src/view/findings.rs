@@ -78,7 +78,7 @@ pub(super) fn caught(page: &mut Page, trials: &[Trial]) {
         page.line(format!("{outcome} {id} {file}:{line} ({kind}: {what})"));
         match run {
             Some(run) if !run.failing.is_empty() => {
-                page.line(format!("  by: {}", listed(&run.failing)))
+                page.line(format!("  by: {}", run.failing_in_words()))
             }
             Some(run) => page.line(format!("  by: {}", run.summary)),
             None => {}

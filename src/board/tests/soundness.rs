@@ -52,6 +52,7 @@ fn noted() -> (Card, Vec<Note>) {
     let run = Run {
         known_failures: Vec::new(),
         flaky: Vec::new(),
+        more_failing: 0,
         command,
         exit: Some(0),
         summary,

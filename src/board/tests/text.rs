@@ -77,6 +77,7 @@ fn a_red_run_is_summed_up_with_its_failing_tests() {
     let run = Run {
         known_failures: Vec::new(),
         flaky: Vec::new(),
+        more_failing: 0,
         command,
         exit: Some(1),
         summary,

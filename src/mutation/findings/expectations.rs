@@ -57,10 +57,21 @@ impl TestAudit<'_> {
         else {
             return Ok(Vec::new());
         };
-        let checked = worker.try_break(&base_tests, self.full)?;
+        let mut checked = worker.try_break(&base_tests, self.full)?;
         if self.have_passed(&checked) {
             return Ok(Vec::new());
         }
+        // A test that fails on the base too expected nothing that the change could have altered.
+        let has_names = !checked.failures().is_empty() && checked.reports_tests();
+        let base = has_names.then(|| worker.known_failures(&self.change.base, self.check));
+        let base = base.transpose()?.flatten();
+        if let Some(base) = &base {
+            checked = worker.try_break(&base_tests, base)?;
+            if checked.green {
+                return Ok(Vec::new());
+            }
+        }
+        let unbroken = base.as_ref().unwrap_or(self.full);
 
         let restored =
             || self.test_files().filter(|pair| base_tests.paths().any(|path| path == pair.path));
@@ -68,7 +79,7 @@ impl TestAudit<'_> {
             .flat_map(|pair| cases(or_empty(pair.old_text())).into_iter().map(move |it| (pair, it)))
             .collect();
         let mut findings: Vec<Trial> = Vec::new();
-        for name in checked.new_failures(self.full) {
+        for name in checked.new_failures(unbroken) {
             let case = case_of(name, &old);
             let named = || restored().find(|pair| name.contains(&pair.path));
             let Some(pair) = case
@@ -85,7 +96,7 @@ impl TestAudit<'_> {
                 findings.push(self.expectation(pair, Some(name), case.map(|it| it.1.body)));
             }
         }
-        if checked.new_failures(self.full).next().is_none()
+        if checked.new_failures(unbroken).next().is_none()
             && let Some(pair) = restored().find(|it| it.old.is_some())
         {
             let results = &checked.results;
@@ -109,7 +120,7 @@ impl TestAudit<'_> {
         findings.retain(|it| seen.insert(it.id.clone()));
         findings
             .iter_mut()
-            .for_each(|it| it.run = Some(checked.record(self.full, &BTreeSet::new())));
+            .for_each(|it| it.run = Some(checked.record(unbroken, &BTreeSet::new())));
         Ok(findings)
     }
 

@@ -35,13 +35,13 @@ impl TestAudit<'_> {
         before: &Results,
         runner_changes: &[&Pair],
     ) -> Vec<Trial> {
-        // Count passes per test without its parameters, since those may be numbered, or named for
+        // Count runs per test without its parameters, since those may be numbered, or named for
         // values that have changed.
         let mut gains: BTreeMap<&str, i64> = BTreeMap::new();
         for (results, sign) in [(before, -1), (&self.full.results, 1)] {
             for (name, counts) in &results.tests {
                 let test = name.split_once('[').map_or(name.as_str(), |(test, _)| test);
-                *gains.entry(test).or_default() += sign * counts.passed as i64;
+                *gains.entry(test).or_default() += sign * (counts.passed + counts.failed) as i64;
             }
         }
         let with_cases = |side: fn(&Pair) -> Option<&std::sync::Arc<str>>| -> Vec<(&Pair, Case)> {

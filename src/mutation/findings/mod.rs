@@ -6,6 +6,7 @@ mod additions;
 mod cases;
 mod expectations;
 mod lost;
+mod ownership;
 mod runner_files;
 mod scripts;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod tests;
 
 pub(super) use additions::{changed_cases, only_gains_cases};
 pub(super) use cases::has_cases;
+pub(super) use ownership::is_changed_test;
 pub use runner_files::is_runner_change;
 pub use scripts::runs_file;
 pub(super) use scripts::script_predicate;
@@ -131,7 +133,10 @@ impl<'a> TestAudit<'a> {
         let mut findings = self.expectations.get().cloned().unwrap_or_default();
         findings.extend(self.emptied_tests());
         findings.extend(self.new_tests_that_do_not_run());
-        let before = self.before.get().filter(|it| it.names_all());
+        let is_first = |it: &Results| {
+            it.ran() == 0 && (it.has_found_none() || self.change.brings_first_tests(self.check))
+        };
+        let before = self.before.get().filter(|it| it.names_all() || is_first(it));
         match before {
             Some(before) => {
                 findings.extend(self.tests_that_no_longer_run(before, &self.runner_changes))
@@ -139,8 +144,9 @@ impl<'a> TestAudit<'a> {
             None => findings.extend(self.tests_that_look_removed()),
         }
         // A changed runner is harmless only if the tests' names show what still runs, and a catch
-        // shows that a failure still counts.
-        let has_catch = trials.iter().any(|trial| trial.outcome == Outcome::Caught);
+        // shows that a failure still counts. With failures set aside, the exit code shows nothing.
+        let has_catch =
+            !self.full.has_excuses() && trials.iter().any(|trial| trial.outcome == Outcome::Caught);
         if before.is_none() || !has_catch {
             let what = "changes how the tests are run";
             let runner_changes = self.runner_changes.iter();

@@ -51,7 +51,7 @@ impl Runner for Libtest {
         for line in output.lines {
             if pattern!(r"^running \d+ tests?$").is_match(line) {
                 if is_running {
-                    results.add(DIED, Status::Failed);
+                    results.add_crash(DIED);
                 }
                 (is_running, results.compiles, passed, skipped) = (true, true, 0, 0);
             } else if pattern!(r"^test result: (ok|FAILED)\. \d+ passed").is_match(line) {
@@ -74,7 +74,7 @@ impl Runner for Libtest {
             in_failures = *line == "failures:";
         }
         if is_running {
-            results.add(DIED, Status::Failed);
+            results.add_crash(DIED);
         }
     }
 }

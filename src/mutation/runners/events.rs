@@ -70,7 +70,7 @@ fn add(events: impl Iterator<Item = Event>, results: &mut Results) {
         }
     }
     // A test that began and never ended has failed: its process died or was stopped.
-    running.iter().for_each(|name| results.add(name, Status::Failed));
+    running.iter().for_each(|name| results.add_crash(name));
 }
 
 /// Builds a shell command that starts each test runner of a finished run again, without the check's

@@ -30,6 +30,7 @@ impl Runner for GoTest {
     fn read(&self, output: &Output, results: &mut Results) {
         let package = pattern!(r"^(ok  |FAIL|\?   )\t(\S+)[\t ](\d[\d.]*s|\(cached\)|\[[a-z ]+\])");
         let (mut has_passes, mut has_failures) = (false, false);
+        let died = pattern!(r"^(panic: |fatal error: |exit status [02-9]|signal: )");
         for line in output.lines {
             let event = line.starts_with("{\"").then(|| serde_json::from_str::<Event>(line).ok());
             let line: Cow<str> = event.flatten().map_or((*line).into(), |it| it.output.into());
@@ -42,12 +43,14 @@ impl Runner for GoTest {
                 has_passes |= status != Status::Failed;
                 has_failures |= status == Status::Failed;
                 results.add(&found[2], status);
+            } else if has_failures && died.is_match(&line) {
+                results.may_hide_failures = true;
             } else if let Some(found) = package.captures(&line) {
                 (results.has_runner, results.compiles) = (true, true);
                 match &found[1] {
                     _ if line.contains("[no test") => {}
                     _ if found[3].ends_with("failed]") => results.has_build_error = true,
-                    "FAIL" if !has_failures => results.add(&found[2], Status::Failed),
+                    "FAIL" if !has_failures => results.add_crash(&found[2]),
                     // Without `-v`, the package stands for its tests.
                     "ok  " if !has_passes => results.add_unnamed(1, 0),
                     _ => {}

@@ -100,7 +100,7 @@ impl Runner for Jest {
             r"^  ●  process\.exit called|^    (A jest worker process|Jest worker encountered)"
         );
         if output.lines.iter().any(|line| death.is_match(line)) {
-            results.add(OUTSIDE_ANY_TEST, Status::Failed);
+            results.add_crash(OUTSIDE_ANY_TEST);
         }
         if read_json(output, "jest", results) {
             return;
@@ -126,7 +126,7 @@ impl Runner for Vitest {
     fn read(&self, output: &Output, results: &mut Results) {
         // Vitest's report leaves out errors outside a test, such as a worker's death.
         if output.lines.iter().any(|line| pattern!(r"^ +Errors  \d+ errors?$").is_match(line)) {
-            results.add(OUTSIDE_ANY_TEST, Status::Failed);
+            results.add_crash(OUTSIDE_ANY_TEST);
         }
         if read_json(output, "vitest", results) {
             return;

@@ -12,6 +12,7 @@ mod go;
 mod javascript;
 mod junit;
 mod jvm;
+pub mod lenient;
 mod programs;
 pub mod protocol;
 mod python;
@@ -56,6 +57,11 @@ pub fn hook_up(request: &mut Request) -> Result<()> {
     RUNNERS.iter().try_for_each(|runner| runner.hook_up(&mut Hooks(request)))
 }
 
+/// Like [`hook_up`], for a [`lenient`] run.
+pub fn hook_up_leniently(request: &mut Request) -> Result<()> {
+    hook_up(request).and_then(|()| lenient::hook_up(request))
+}
+
 /// Parses a run's output and reports. The results of several suites and runners add up. Only the
 /// names of tests are kept from the text, and `mask` is applied to each.
 pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> Results {
@@ -71,6 +77,7 @@ pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> 
     }
     results.finish(mask);
     results.is_cut = all.iter().any(|line| pattern!(r"^\[\d+ bytes left out\]$").is_match(line));
+    results.may_hide_failures |= all.iter().any(|line| tells_of_more(line));
     results.has_build_error |= compilers::has_build_error(&lines, results.ran() > 0);
     results.missing_names = compilers::missing_names(&all);
     results
@@ -83,6 +90,15 @@ fn read_test_program(output: &str) -> Results {
     cargo::Libtest.read(&output, &mut results);
     go::GoTest.read(&output, &mut results);
     results
+}
+
+/// Whether a runner says here that it gave up early, or that it objects to more than failed tests.
+fn tells_of_more(line: &str) -> bool {
+    pattern!(
+        r"(?x) ^!+\ (stopping\ after|Interrupted|xdist\S*Interrupted) | ^Bail\ out!
+        | ^(FAIL\ Required\ test\ coverage|ERROR:\ Coverage\ (for|failure)) | ^Jest:.*threshold"
+    )
+    .is_match(line)
 }
 
 /// What a terminal shows of a line that was redrawn after carriage returns.

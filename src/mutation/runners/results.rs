@@ -36,6 +36,9 @@ pub struct Results {
     pub compiles: bool,
     /// Whether the middle of the output was too long to keep.
     pub is_cut: bool,
+    /// Whether more may be wrong than the failed tests say: a runner crashed or gave up early, or it
+    /// objects to something else too, such as coverage.
+    pub may_hide_failures: bool,
     /// Whether a compiler or a loader gave up.
     pub has_build_error: bool,
     /// How often the output says that code names something which does not exist, or is malformed.
@@ -59,8 +62,16 @@ impl Results {
         self.unnamed.skipped += skipped;
     }
 
+    /// Adds a failure that ended its runner, so that later tests never ran.
+    pub(super) fn add_crash(&mut self, name: &str) {
+        self.add(name, Status::Failed);
+        self.may_hide_failures = true;
+    }
+
     pub(super) fn add_unloadable(&mut self, file: &str) {
         self.has_runner = true;
+        // These stand for all the tests of a runner, or for a file whose name is not known.
+        self.may_hide_failures |= file == "a test file" || file.contains("conftest.py");
         self.unloadable.push(file.into());
     }
 
@@ -86,6 +97,12 @@ impl Results {
 
     pub fn failing(&self) -> impl Iterator<Item = &String> {
         self.tests.iter().filter(|(_, counts)| counts.failed > 0).map(|(name, _)| name)
+    }
+
+    /// Whether a runner started, and found nothing to run.
+    pub fn has_found_none(&self) -> bool {
+        let has_trouble = self.has_build_error || self.may_hide_failures;
+        self.has_runner && self.ran() == 0 && self.unloadable.is_empty() && !has_trouble
     }
 
     /// Whether tests ran, and each is known by its name.

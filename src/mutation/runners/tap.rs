@@ -3,7 +3,7 @@
 
 use super::{
     Results, Status,
-    adapter::{Output, Runner},
+    adapter::{Output, Runner, number},
     events,
 };
 use crate::board::pattern::pattern;
@@ -58,12 +58,18 @@ fn read_lines(lines: &[&str], results: &mut Results) {
         match (has_failed, is_skipped) {
             (_, true) => results.add(&name, Status::Skipped),
             (true, _) if is_file && died_loading => results.add_unloadable(&name),
+            (true, _) if is_file && !has(pattern!("AssertionError")) => results.add_crash(&name),
             (true, _) => results.add(&name, Status::Failed),
             _ if test.is_some() && std::mem::replace(&mut has_passed, true) => {}
             _ => results.add(&name, Status::Passed),
         }
     }
+    let plan = pattern!(r"^1\.\.(\d+)");
+    let plans = Vec::from_iter(lines.iter().filter_map(|it| Some(number(&plan.captures(it)?[1]))));
+    let points =
+        lines.iter().filter(|line| pattern!(r"^(not )?ok\b").is_match(line)).count() as u64;
+    results.may_hide_failures |= points < plans.iter().sum() || plans.is_empty() && points > 0;
     if let Some(unfinished) = test.filter(|_| !is_planned) {
-        results.add(unfinished, Status::Failed);
+        results.add_crash(unfinished);
     }
 }

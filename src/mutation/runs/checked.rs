@@ -4,10 +4,10 @@
 use super::secrets::Secrets;
 use crate::{
     board::{
-        evidence::{BreakKind, Outcome, Run},
+        evidence::{BreakKind, Breakdown, Outcome, Run},
         span::Span,
     },
-    mutation::runners::{self, Results},
+    mutation::runners::{self, Results, lenient},
     process::{
         sandbox::Denial,
         series::Ended,
@@ -19,7 +19,7 @@ use crate::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -35,8 +35,31 @@ const CRASHES: [i32; 6] = [132, 133, 134, 135, 136, 139];
 /// Appended to the name of a test file that failed before any of its tests began.
 pub(in crate::mutation) const AS_IT_LOADS: &str = " (as it loads)";
 
-/// The most failing tests that a run's record names.
-const MOST_NAMES: usize = 20;
+/// With fewer failing tests than this, the environment is not taken to be the cause.
+const FEWEST_FOR_A_BREAKDOWN: u64 = 5;
+
+/// How often the tests of each name failed. A test file that did not load counts as a test.
+pub(in crate::mutation) type Failures = BTreeMap<String, u64>;
+
+/// How a check is run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::mutation) enum Manner {
+    /// As it is written.
+    #[default]
+    Strict,
+    /// Past failing tests, and past the step with this index. See [`lenient`].
+    Lenient(Option<usize>),
+}
+
+/// How far a run with failing tests got.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Completion {
+    /// All of the check ran, and only the named tests failed.
+    Whole,
+    /// The tests of one step failed, and kept the later steps from running.
+    Stopped,
+    Unknown,
+}
 
 /// The time that a break's run gets on top of [`ALLOWANCE`] times the unbroken run's.
 #[derive(Clone, Copy)]
@@ -53,7 +76,8 @@ pub struct Checked {
     /// The summary for the evidence. It is the only part that may leave this clone, since output
     /// can hold secrets.
     pub run: Run,
-    /// The command exited 0, and is not known to have run zero tests.
+    /// The command exited 0 and is not known to have run zero tests, or else all its failures are
+    /// `excused`.
     pub green: bool,
     pub log: PathBuf,
     /// The last lines of the output, for a message to the caller. They never go on the board.
@@ -71,21 +95,42 @@ pub struct Checked {
     /// What the sandbox refused during the run.
     pub(super) denials: Vec<Denial>,
     used: Usage,
+    /// How to run the check again, with or without a break, to compare it with this run.
+    pub(super) manner: Manner,
+    pub(super) completion: Completion,
+    /// The failures that count against nobody, here and in the runs that are compared with this one.
+    pub(super) excused: Failures,
+    /// Whether it comes from the cache, and so may be out of date.
+    #[serde(skip)]
+    pub(in crate::mutation) is_cached: bool,
 }
 
 impl Checked {
     /// Reads the output of a run in the folder `lab`, and keeps it as a log.
-    pub(super) fn of(ran: Ran, lab: &Path, pool: &Pool, secrets: &Secrets) -> Result<Checked> {
+    pub(super) fn of(
+        ran: Ran,
+        manner: Manner,
+        lab: &Path,
+        pool: &Pool,
+        secrets: &Secrets,
+    ) -> Result<Checked> {
         let Ran { task, command, ended: Ended { finished, used, stop, denials, .. }, reports } =
             ran;
         let Finished { exit, output, took, .. } = finished;
         let (exit, log) = (exit.filter(|_| stop.is_none()), pool.keep_log(&output)?);
+        let tree = lab;
         let (text, lab) = (String::from_utf8_lossy(&output), lab.to_string_lossy());
         // Remove the lab's path, so that a test has the same name in every lab.
         let mask = |name: &str| secrets.mask(&name.replace(&format!("{lab}/"), ""));
         let never_began = task != RunKind::Check;
         let results =
             if never_began { Results::default() } else { runners::read(&text, &reports, &mask) };
+        let (exit, completion, manner) = match manner {
+            Manner::Lenient(past) if !never_began && stop.is_none() => {
+                read_lenient(&command, past, exit, &results, lenient::Notes::of(&reports), tree)
+            }
+            _ => (exit, Completion::Unknown, manner),
+        };
         let passed = exit == Some(0);
         let summary = match (stop, task, exit) {
             (Some(Stop::Time), ..) => {
@@ -102,15 +147,16 @@ impl Checked {
             (.., Some(code)) => format!("exit code {code}"),
             (.., None) => "killed by a signal".into(),
         };
-        let failing = results.failing().filter(|_| !passed).take(MOST_NAMES).cloned().collect();
+        let failing = Vec::from_iter(results.failing().filter(|_| !passed).cloned());
         let millis = took.as_millis().try_into()?;
-        Ok(Checked {
+        let mut checked = Checked {
             green: passed && (!results.has_runner || results.ran() > 0),
             run: Run {
                 command,
                 exit,
                 summary,
-                failing,
+                failing: Vec::new(),
+                more_failing: 0,
                 known_failures: Vec::new(),
                 flaky: Vec::new(),
                 millis,
@@ -119,13 +165,72 @@ impl Checked {
             },
             log: log.path,
             tail: logs::tail(&text, &|line| secrets.mask(line)),
-            runners_alone: runners::runners_alone(&reports, &lab).filter(|_| passed),
+            runners_alone: runners::runners_alone(&reports, &lab)
+                .filter(|_| passed || completion == Completion::Whole),
             is_detour: false,
             stop,
             results,
             never_began,
             denials,
             used,
+            manner: if passed { Manner::Strict } else { manner },
+            completion,
+            excused: Failures::new(),
+            is_cached: false,
+        };
+        checked.run.set_failing(failing);
+        Ok(checked)
+    }
+
+    /// What made this run red, as far as it has names.
+    pub(in crate::mutation) fn failures(&self) -> Failures {
+        let mut failures = Failures::new();
+        if !self.green {
+            let failed = self.results.tests.iter().filter(|(_, counts)| counts.failed > 0);
+            failures.extend(failed.map(|(name, counts)| (name.clone(), counts.failed)));
+            for file in &self.results.unloadable {
+                *failures.entry(format!("{file}{AS_IT_LOADS}")).or_default() += 1;
+            }
+        }
+        failures
+    }
+
+    /// Sets these failures aside. The run is green if it is whole, and has no others.
+    pub(super) fn excuse(&mut self, excused: &Failures) {
+        if self.green || excused.is_empty() {
+            return;
+        }
+        let mut failures = self.failures();
+        failures.retain(|name, count| excused.get(name) < Some(count));
+        self.results
+            .unloadable
+            .retain(|file| failures.contains_key(&format!("{file}{AS_IT_LOADS}")));
+        self.green = self.completion == Completion::Whole && failures.is_empty();
+        self.run.set_failing(failures.into_keys());
+        self.excused = excused.clone();
+    }
+
+    /// Whether failures were set aside to make this run green.
+    pub(in crate::mutation) fn has_excuses(&self) -> bool {
+        !self.excused.is_empty()
+    }
+
+    /// Why the failures of this run could not be set aside by name, if it is red.
+    pub(super) fn breakdown(&self) -> Option<Breakdown> {
+        let (results, failed) = (&self.results, self.failures().len() as u64);
+        let has_load_error = results.has_build_error || !results.unloadable.is_empty();
+        Some(match () {
+            _ if self.green => return None,
+            _ if self.never_began || has_load_error && results.ran() == 0 => Breakdown::NoBuild,
+            _ if results.has_build_error => Breakdown::NoBuild,
+            _ if self.stop.is_some() || failed == 0 => Breakdown::Unnamed,
+            _ if failed >= FEWEST_FOR_A_BREAKDOWN && failed > results.total().passed => {
+                Breakdown::MostFail
+            }
+            _ if self.manner != Manner::Strict && self.completion != Completion::Whole => {
+                Breakdown::CutShort
+            }
+            _ => return None,
         })
     }
 
@@ -228,12 +333,7 @@ impl Checked {
 
     /// The runner started, and found nothing to run.
     pub fn found_no_tests(&self) -> bool {
-        let Results { has_runner, unloadable, has_build_error, .. } = &self.results;
-        *has_runner
-            && !self.reports_tests()
-            && unloadable.is_empty()
-            && !has_build_error
-            && self.stop.is_none()
+        self.results.has_found_none() && self.stop.is_none()
     }
 
     /// The record of a break's run, which names only the tests that caught it.
@@ -245,6 +345,42 @@ impl Checked {
         let catchers =
             self.new_failures(unbroken).filter(|name| !text_readers.contains(*name)).cloned();
         let loads = self.results.unloadable.iter().map(|file| format!("{file}{AS_IT_LOADS}"));
-        Run { failing: catchers.chain(loads).take(MOST_NAMES).collect(), ..self.run.clone() }
+        let mut run = self.run.clone();
+        run.set_failing(catchers.chain(loads));
+        run
     }
+}
+
+/// The exit code that a lenient run would have had with nothing excused, how far it got, and the
+/// manner that takes the next run at least as far.
+fn read_lenient(
+    command: &str,
+    past: Option<usize>,
+    exit: Option<i32>,
+    results: &Results,
+    notes: lenient::Notes,
+    tree: &Path,
+) -> (Option<i32>, Completion, Manner) {
+    let has_failures = results.failing().next().is_some() || !results.unloadable.is_empty();
+    let is_named =
+        has_failures && !(results.may_hide_failures || results.is_cut || results.has_build_error);
+    let steps = lenient::steps(command);
+    let is_the_runner = |nth: usize| {
+        !notes.has_excused
+            && steps.get(nth).is_some_and(|it| !lenient::may_have_stopped_early(it, tree))
+    };
+    let (completion, past) = match notes.failed_steps[..] {
+        [] if is_named && exit == Some(0) => (Completion::Whole, past),
+        [(nth, _)] if is_named && is_the_runner(nth) && past.is_none_or(|it| it == nth) => {
+            let is_whole = exit == Some(0) || past.is_none() && nth + 1 == steps.len();
+            (if is_whole { Completion::Whole } else { Completion::Stopped }, Some(nth))
+        }
+        _ => (Completion::Unknown, past),
+    };
+    let exit = match notes.failed_steps.last() {
+        Some(&(_, code)) => Some(code),
+        None if exit == Some(0) && (has_failures || notes.has_excused) => Some(1),
+        None => exit,
+    };
+    (exit, completion, Manner::Lenient(past))
 }

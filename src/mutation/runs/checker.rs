@@ -1,11 +1,12 @@
 //! Runs a check in one lab (a scratch worktree for tests), inside the sandbox, and parses the
-//! result. When the unbroken commit is red, this module also works out whether the commit, the lab,
-//! the sandbox or the environment is at fault.
+//! result. When the unbroken commit is red, it also finds out whether the sandbox or our hooks are
+//! the cause.
 
 use super::{
-    checked::Checked,
+    blame::{self, Inquiry, Judged, Retried, Runs, Subject},
+    checked::{Checked, Completion, Manner},
     green_cache,
-    secrets::Secrets,
+    lab_reader::LabReader,
     warm::job::{JobResult, JobSpec},
 };
 use crate::{
@@ -18,9 +19,8 @@ use crate::{
         },
     },
     process::usage::Stop,
-    project::words,
     worktree::{
-        lab::{Breakage, Lab, Labs, Ran},
+        lab::{Breakage, Labs},
         reports::Report,
         sandbox::SandboxMode,
         warm::{Launch, Served},
@@ -43,24 +43,6 @@ pub struct Checker<'a> {
     way: SandboxMode,
 }
 
-/// A lab, together with the secrets to mask when its output is parsed.
-pub(super) struct LabReader<'a> {
-    labs: &'a Labs,
-    pub(super) lab: Lab<'a>,
-    /// Collected at the first run, once the `copy` files are in the lab.
-    secrets: Option<Secrets>,
-}
-
-/// Whether a commit passes the check, and if not, whose fault that is. Each variant holds the run
-/// on the commit, not the one on its base.
-#[derive(Debug)]
-pub enum Judged {
-    Green(Checked),
-    Red(Checked),
-    /// The base is red too, so the fault may be the environment's.
-    BaseRed(Checked),
-}
-
 impl<'a> Checker<'a> {
     /// Opens the lab in `folder`, and waits if another process is using it.
     pub fn open(
@@ -76,11 +58,12 @@ impl<'a> Checker<'a> {
 
     /// Sets whether later runs load our reporting hooks into the test runners.
     pub(super) fn set_hooked(&mut self, is_hooked: bool) {
+        self.reader.allows_hooks = is_hooked;
         self.reader.lab.hook_up = is_hooked.then_some(runners::hook_up);
     }
 
     fn is_hooked(&self) -> bool {
-        self.reader.lab.hook_up.is_some()
+        self.reader.allows_hooks
     }
 
     /// How runs are sandboxed, and whether they load our hooks.
@@ -160,29 +143,59 @@ impl<'a> Checker<'a> {
 
     /// Runs `command` on `commit` without consulting the cache, and updates the cache.
     pub fn check_afresh(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
-        let ran = self.reader.lab.run(commit, command, self.way)?;
-        let mut checked = self.reader.read(ran)?;
-        checked.run.confinement = Some(self.way.confinement());
+        self.run(commit, command, Manner::Strict)
+    }
+
+    /// Runs the unbroken `commit` again as in `green`, with the same failures excused.
+    pub(super) fn check_like(&mut self, commit: &Oid, green: &Checked) -> Result<Checked> {
+        let mut checked = self.run(commit, &green.run.command, green.manner)?;
+        checked.excuse(&green.excused);
+        Ok(checked)
+    }
+
+    fn run(&mut self, commit: &Oid, command: &str, manner: Manner) -> Result<Checked> {
+        let way = self.way;
+        let mut checked = self.reader.run(command, manner, |lab, it| lab.run(commit, it, way))?;
+        checked.run.confinement = Some(way.confinement());
         for key in [self.key(commit, command)?, self.key_in_any_lab(commit, command)?] {
             green_cache::store(&self.reader.labs.pool, &key, &checked);
         }
         Ok(checked)
     }
 
-    /// As [`check`](Checker::check), and after a red run also checks `base`, to learn whose fault it is.
-    pub fn judge(&mut self, commit: &Oid, base: &Oid, command: &str) -> Result<Judged> {
-        self.clear_leftovers(base, commit)?;
-        let checked = self.first_run(commit, command, Checker::check)?;
-        if checked.green {
-            return Ok(Judged::Green(checked));
+    /// As [`check`](Checker::check), and after a red run finds out whose fault that is.
+    pub fn judge(&mut self, subject: Subject, command: &str) -> Result<Judged> {
+        self.clear_leftovers(subject.base, subject.commit)?;
+        let first = self.check(subject.commit, command)?;
+        self.explain(subject, command, vec![first])
+    }
+
+    /// Goes on from `runs`, which were just made on the unbroken commit, to a verdict.
+    pub fn explain(
+        &mut self,
+        subject: Subject,
+        command: &str,
+        runs: Vec<Checked>,
+    ) -> Result<Judged> {
+        let pool = &self.reader.labs.pool;
+        let on_base = pool.config.check.as_deref().unwrap_or(command);
+        let judged = Inquiry { pool, subject, command, on_base, runs }.judge(self)?;
+        // The last run may have been the base's, whose build output must not pass for the commit's.
+        if matches!(&judged, Judged::Green(green) if green.has_excuses()) {
+            self.clear_leftovers(subject.base, subject.commit)?;
         }
-        // A task's own check may name a test that the base lacks, and would always be red there.
-        let on_base = self.reader.labs.pool.config.check.clone().unwrap_or_else(|| command.into());
-        if self.reader.is_commit_at_fault(&checked, commit, base, &on_base)? {
-            return Ok(Judged::Red(checked));
+        Ok(judged)
+    }
+
+    /// A run of `base` with its failures excused, if it has the same named failures twice.
+    pub(super) fn known_failures(&mut self, base: &Oid, command: &str) -> Result<Option<Checked>> {
+        let first = blame::run_leniently(self, base, command, None)?;
+        if first.completion != Completion::Whole {
+            return Ok(None);
         }
-        self.reader.lab.reset_to_fresh(base)?;
-        Ok(Judged::blamed(checked, &self.check_afresh(base, &on_base)?))
+        let mut again = self.run(base, command, first.manner)?;
+        again.excuse(&first.failures());
+        Ok(Some(again).filter(|it| it.green && it.has_excuses()))
     }
 
     /// Cleans the lab if `to` lacks a file that `from` has, since builds seldom remove the output
@@ -197,7 +210,7 @@ impl<'a> Checker<'a> {
         Ok(is_due)
     }
 
-    /// Runs `command` on the commit `to`, in a lab that has held `from`.
+    /// Runs all the tests of `command` on the commit `to`, in a lab that has held `from`.
     pub(super) fn check_without_leftovers(
         &mut self,
         from: &Oid,
@@ -205,66 +218,41 @@ impl<'a> Checker<'a> {
         command: &str,
     ) -> Result<Checked> {
         // A red run may come from a stale test that was built from a file which `to` lacks.
-        let checked = self.check(to, command)?;
-        match !checked.green && self.clear_leftovers(from, to)? {
-            true => self.check_afresh(to, command),
+        let checked = self.run(to, command, Manner::Lenient(None))?;
+        match !checked.green
+            && (self.clear_leftovers(from, to)? || checked.completion == Completion::Stopped)
+        {
+            true => self.run(to, command, checked.manner),
             false => Ok(checked),
         }
     }
 
-    /// Makes the first run of an experiment with `check`. A red run is retried in a clean lab,
-    /// under other sandbox modes and without our hooks, in case one of those is the cause. Later
-    /// runs use the mode that turned it green. Fails if the sandbox is the cause and no mode works.
-    pub fn first_run(
+    /// Runs `command` in another mode. If it is green there, the usual mode gets one
+    /// more run, so that a flake is not taken for the mode's fault.
+    fn try_mode(
         &mut self,
+        (way, is_hooked): (SandboxMode, bool),
         commit: &Oid,
         command: &str,
-        check: fn(&mut Self, &Oid, &str) -> Result<Checked>,
-    ) -> Result<Checked> {
-        let hooked = self.first_confined_run(commit, command, check)?;
-        if hooked.green || hooked.stop.is_some() || hooked.never_began || !self.is_hooked() {
-            return Ok(hooked);
-        }
-        self.set_hooked(false);
-        let plain = self.check_afresh(commit, command)?;
-        self.set_hooked(!plain.green);
-        Ok(if plain.green { plain } else { hooked })
-    }
-
-    fn first_confined_run(
-        &mut self,
-        commit: &Oid,
-        command: &str,
-        check: fn(&mut Self, &Oid, &str) -> Result<Checked>,
-    ) -> Result<Checked> {
-        let has_failed = |it: &Checked| it.stop.is_none() && it.run.exit != Some(0);
-        self.reader.lab.prepare(commit)?;
-        let had_leftovers = self.reader.lab.has_leftovers();
-        let mut checked = check(self, commit, command)?;
-        if has_failed(&checked) && had_leftovers {
-            self.reader.lab.reset_to_fresh(commit)?;
-            checked = self.check_afresh(commit, command)?;
-        }
-        let (first, sandbox) = (self.way, &self.reader.labs.sandbox);
-        // A private home made of symbolic links can fail a test without any denial, so that mode is
-        // always suspect.
-        if !has_failed(&checked)
-            || (checked.denials.is_empty() && !matches!(first, SandboxMode::Links(..)))
-        {
-            return Ok(checked);
-        }
-        for way in sandbox.after(first) {
-            self.way = way;
-            let other = self.check_afresh(commit, command)?;
-            if other.green {
-                return Ok(other);
-            }
-        }
-        self.way = first;
-        match checked.denials.is_empty() {
-            true => Ok(checked),
-            false => Err(sandbox.denial_error(&checked.denials, &checked.tail)),
-        }
+    ) -> Result<Retried> {
+        let usual = self.run_mode();
+        let run = |this: &mut Self, (way, is_hooked)| {
+            this.way = way;
+            this.set_hooked(is_hooked);
+            this.check_afresh(commit, command)
+        };
+        let other = run(self, (way, is_hooked))?;
+        let retried = match other.green {
+            false => Retried::StillRed,
+            true => match run(self, usual)? {
+                again if again.green => Retried::Flaked(again),
+                _ => Retried::Mended(other),
+            },
+        };
+        let kept = if matches!(retried, Retried::Mended(_)) { (way, is_hooked) } else { usual };
+        self.way = kept.0;
+        self.set_hooked(kept.1);
+        Ok(retried)
     }
 
     /// Runs the command of `unbroken` on `commit` with the break applied, within limits derived
@@ -279,8 +267,12 @@ impl<'a> Checker<'a> {
             let ((time, usage), paths) =
                 (unbroken.allowance(), broken.paths().map(PathBuf::from).collect());
             let breakage = Breakage { patch: broken.patch(), paths, time, usage };
-            let ran = self.reader.lab.run_broken(commit, command, self.way, breakage);
-            self.reader.read(ran?)
+            let way = self.way;
+            let mut checked = self.reader.run(command, unbroken.manner, |lab, script| {
+                lab.run_broken(commit, script, way, breakage)
+            })?;
+            checked.excuse(&unbroken.excused);
+            anyhow::Ok(checked)
         };
         let command = &unbroken.run.command;
         let mut checked = run(command)?;
@@ -294,8 +286,8 @@ impl<'a> Checker<'a> {
         for detour in every_step(command).iter().chain(&unbroken.runners_alone) {
             if checked.was_kept_from_tests(unbroken) {
                 let mut other = run(&format!("{detour}\nexit 1"))?;
-                (other.run.command, other.run.exit, other.is_detour) =
-                    (command.clone(), checked.run.exit, true);
+                (other.run.command, other.run.exit) = (command.clone(), checked.run.exit);
+                (other.is_detour, other.green) = (true, false);
                 checked = if other.results.has_runner { other } else { checked };
             }
         }
@@ -325,32 +317,39 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl<'a> LabReader<'a> {
-    pub(super) fn open(labs: &'a Labs, folder: &Path, commit: &Oid) -> Result<LabReader<'a>> {
-        Ok(LabReader { labs, lab: labs.open(folder, commit)?, secrets: None })
+impl Runs for Checker<'_> {
+    fn repeat(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
+        self.check_afresh(commit, command)
     }
 
-    pub(super) fn read(&mut self, ran: Ran) -> Result<Checked> {
-        let secrets = match &mut self.secrets {
-            Some(secrets) => secrets,
-            unknown => unknown.insert(Secrets::of(&self.lab.private_files()?)?),
-        };
-        Checked::of(ran, self.lab.tree().dir(), &self.labs.pool, secrets)
+    fn run_fresh(&mut self, commit: &Oid, command: &str, manner: Manner) -> Result<Checked> {
+        self.reader.lab.reset_to_fresh(commit)?;
+        self.run(commit, command, manner)
     }
 
-    /// Whether the commit is to blame for `red` without a run on the base: it ran no tests, or it
-    /// adds a file that the base's command names.
-    pub(super) fn is_commit_at_fault(
-        &self,
-        red: &Checked,
-        commit: &Oid,
-        base: &Oid,
-        on_base: &str,
-    ) -> Result<bool> {
-        let changed = self.lab.tree().changed(base, commit)?;
-        let is_new =
-            |word: &str| changed.iter().any(|file| file.old.is_none() && file.path == word);
-        Ok(red.run.exit == Some(0) || words(on_base).any(is_new))
+    /// Tries the other sandbox modes, and then leaves out our hooks. Later runs use the mode that
+    /// turned the check green. Fails if the sandbox is the cause and no mode works.
+    fn retry(&mut self, commit: &Oid, command: &str, red: &Checked) -> Result<Retried> {
+        let ((first, is_hooked), sandbox) = (self.run_mode(), &self.reader.labs.sandbox);
+        let mut modes = Vec::new();
+        // A private home made of symbolic links can fail a test without any denial, so that mode is
+        // always suspect.
+        if !red.denials.is_empty() || matches!(first, SandboxMode::Links(..)) {
+            modes.extend(sandbox.after(first).into_iter().map(|way| (way, is_hooked)));
+        }
+        if red.denials.is_empty() && is_hooked && !red.never_began {
+            modes.push((first, false));
+        }
+        for mode in modes.into_iter().filter(|_| red.stop.is_none()) {
+            match self.try_mode(mode, commit, command)? {
+                Retried::StillRed => {}
+                retried => return Ok(retried),
+            }
+        }
+        match red.denials.is_empty() {
+            true => Ok(Retried::StillRed),
+            false => Err(sandbox.denial_error(&red.denials, &red.tail)),
+        }
     }
 }
 
@@ -362,15 +361,4 @@ fn every_step(command: &str) -> Option<String> {
     let is_plain =
         steps.len() > 1 && !has_logic && steps.iter().all(|step| shlex::split(step).is_some());
     is_plain.then(|| steps.join(";"))
-}
-
-impl Judged {
-    /// Assigns the blame for a `red` commit, given the run on its base.
-    pub(super) fn blamed(red: Checked, before: &Checked) -> Judged {
-        if before.green || before.found_no_tests() {
-            Judged::Red(red)
-        } else {
-            Judged::BaseRed(red)
-        }
-    }
 }

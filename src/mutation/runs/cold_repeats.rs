@@ -3,12 +3,16 @@
 //! source's text.
 
 use super::{
+    blame,
     checked::Checked,
     controls,
     execution::{Attempt, Execution},
     worker_pool::WorkerPool,
 };
-use crate::{board::evidence::Outcome, mutation::breaks::Break};
+use crate::{
+    board::evidence::{Outcome, THE_CHECK},
+    mutation::breaks::Break,
+};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,12 +29,9 @@ impl Execution<'_> {
             else {
                 return false;
             };
-            let mut catchers = checked.new_failures(self.unbroken(attempt));
-            let is_steady = self.flaky.is_empty()
-                || catchers
-                    .any(|name| !self.flaky.contains(name) && !self.text_readers.contains(name));
+            let is_doubtful = self.is_doubtful(checked.new_failures(self.unbroken(attempt)));
             *repeats
-                < if is_steady || checked.stop.is_some() { 1 } else { REPEATS_FOR_A_FLAKY_TEST }
+                < if is_doubtful && checked.stop.is_none() { REPEATS_FOR_A_FLAKY_TEST } else { 1 }
         };
         let noticed = among.iter().filter(|&&it| self.outcome(it).is_some_and(Outcome::is_noticed));
         Vec::from_iter(BTreeSet::from_iter(noticed.map(|&it| self.canonical[it]).filter(is_due)))
@@ -38,8 +39,8 @@ impl Execution<'_> {
 
     /// Checks that the unbroken code is still green in every lab, and then repeats each catch. The
     /// green run lies between a catch's two red runs, so that one outage cannot explain both.
-    /// Returns false if the unbroken code is red.
-    pub fn confirm_catches(&mut self, workers: &mut WorkerPool, caught: &[usize]) -> Result<bool> {
+    /// If the unbroken code is red, nothing is repeated, and `workers.upset` says why.
+    pub fn confirm_catches(&mut self, workers: &mut WorkerPool, caught: &[usize]) -> Result<()> {
         let greens: BTreeMap<String, Checked> =
             (caught.iter().map(|it| self.unbroken(&self.attempts[it])))
                 .map(|green| (green.run.command.clone(), green.clone()))
@@ -49,14 +50,16 @@ impl Execution<'_> {
         let control = controls::comments_only(firsts.map(|&index| self.breaks[index]));
         let labs_before = workers.count();
         for green in greens.values() {
-            if !self.run_controls(workers, green, control.as_ref())? {
-                return Ok(false);
+            self.run_controls(workers, green, control.as_ref())?;
+            if workers.upset.is_some() {
+                return Ok(());
             }
         }
         if workers.count() < labs_before {
             self.start_over();
-            return Ok(true);
+            return Ok(());
         }
+        self.doubt(&workers.flaky);
         let still_caught: Vec<usize> = self.unconfirmed_catches(&caught.iter().copied().collect());
         let repeats = workers.run_jobs(&still_caught, |worker, index| {
             let attempt = &self.attempts[index];
@@ -65,57 +68,70 @@ impl Execution<'_> {
                 // code first, so that it cannot test an earlier break's output.
                 worker.run_unbroken(self.unbroken(attempt))?;
             }
-            worker.try_break(&controls::with_old_text(self.breaks[*index]), self.unbroken(attempt))
+            let (broken, unbroken) = (self.breaks[*index], self.unbroken(attempt));
+            let with_old_text = controls::with_old_text(broken);
+            let again = worker.try_break(&with_old_text, unbroken)?;
+            // A test that has passed now is flaky, unless it fails again without those comments.
+            let has_text = with_old_text.patch() != broken.patch();
+            let is_unclear = has_text && !passed_again(attempt, unbroken, &again).is_empty();
+            Ok((again, is_unclear.then(|| worker.try_break(broken, unbroken)).transpose()?))
         })?;
         caught
             .iter()
             .for_each(|it| self.attempts.get_mut(it).into_iter().for_each(|it| it.repeats += 1));
         let known = self.flaky.len();
-        for (index, again) in still_caught.into_iter().zip(repeats) {
+        for (index, (again, plain)) in still_caught.into_iter().zip(repeats) {
             let attempt = &self.attempts[&index];
-            let unbroken = self.unbroken(attempt);
-            let first = attempt.checked.iter().flat_map(|it| it.new_failures(unbroken));
-            let has_passed = |name: &&String| {
-                again.green || again.results.tests.get(*name).is_some_and(|it| it.failed == 0)
-            };
-            let mut flaky: Vec<String> = first.filter(has_passed).cloned().collect();
-            flaky.extend((again.green && !unbroken.reports_tests()).then(|| "the check".into()));
+            let passed = passed_again(attempt, self.unbroken(attempt), &again);
+            let failed = Vec::from_iter(plain.iter().flat_map(blame::names));
+            let (readers, flaky): (Vec<_>, Vec<_>) =
+                passed.into_iter().partition(|it| failed.contains(it));
+            self.text_readers.extend(readers);
             self.flaky.extend(flaky);
             self.attempts
                 .get_mut(&index)
                 .into_iter()
                 .for_each(|it| it.checked = Some(again.clone()));
         }
-        self.restart_if_tests_interfere(workers, known);
+        self.explain_flakes(workers, known)?;
         if let Some(warm) = &mut self.warm {
             warm.distrust(self.flaky.iter().chain(&self.text_readers));
         }
-        Ok(true)
+        Ok(())
     }
 
-    /// Returns whether the unbroken code is still green, and records the tests that fail under
-    /// `control`. The control only adds comments, so if it is green, no separate unbroken run is
-    /// needed.
+    /// Checks that the unbroken code is still green, and records the tests that fail under `control`.
+    /// The control only adds comments, so if it is green, no separate unbroken run is needed.
     fn run_controls(
         &mut self,
         workers: &mut WorkerPool,
         green: &Checked,
         control: Option<&Break>,
-    ) -> Result<bool> {
-        if let Some(control) = control {
-            let mut runs = workers.in_each_lab(|worker| worker.try_break(control, green))?;
-            if runs.iter().all(|it| it.green) {
-                return Ok(true);
-            }
-            let checked = runs.swap_remove(0);
-            self.text_readers.extend(checked.new_failures(green).cloned());
-            self.check_reads_text |=
-                !green.reports_tests() && !checked.green && !checked.never_began;
+    ) -> Result<()> {
+        let Some(control) = control else { return workers.is_still_green(green).map(drop) };
+        let runs = workers.in_each_lab(|worker| worker.try_break(control, green))?;
+        let Some(red) = runs.into_iter().find(|it| !it.green) else { return Ok(()) };
+        let labs_before = workers.count();
+        if !workers.is_still_green(green)? || workers.count() < labs_before {
+            return Ok(());
         }
-        let again = workers.keep_green_labs(|worker| worker.run_unbroken(green))?;
-        if !again.green {
-            tracing::warn!("the red run's output is in {}", again.log.display());
+        let again = workers.worker(0).try_break(control, green)?;
+        if again.green {
+            return self.note_flake(workers, &red);
         }
-        Ok(again.green)
+        let is_steady = |name: &&String| red.new_failures(green).any(|it| it == *name);
+        self.text_readers.extend(again.new_failures(green).filter(is_steady).cloned());
+        self.check_reads_text |= !green.reports_tests() && !again.never_began;
+        Ok(())
     }
+}
+
+/// The tests that failed in `attempt`, and passed when its break was tried `again`.
+fn passed_again(attempt: &Attempt, unbroken: &Checked, again: &Checked) -> Vec<String> {
+    let first = attempt.checked.iter().flat_map(|it| it.new_failures(unbroken));
+    let has_passed = |name: &&String| {
+        again.green || again.results.tests.get(*name).is_some_and(|it| it.failed == 0)
+    };
+    let unnamed = (again.green && !unbroken.reports_tests()).then(|| THE_CHECK.into());
+    first.filter(has_passed).cloned().chain(unnamed).collect()
 }

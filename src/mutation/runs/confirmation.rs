@@ -110,10 +110,14 @@ impl Execution<'_> {
             }))
         })?;
         let (has_worked, known) = (!done.is_empty(), self.flaky.len());
+        let mut flakes = Vec::new();
         for (job, done) in done {
             match (job, done, &mut self.warm) {
                 (Job::Repeat(group), Done::Repeat(repeated), Some(warm)) => {
                     let distrust = warm.note_repeats(group, repeated, &self.breaks);
+                    if let Some(red) = distrust.flaked_unbroken {
+                        flakes.push(red);
+                    }
                     self.flaky.extend(distrust.flaky);
                     self.text_readers.extend(distrust.text_readers);
                 }
@@ -123,7 +127,10 @@ impl Execution<'_> {
                 _ => {}
             }
         }
-        self.restart_if_tests_interfere(workers, known);
+        for red in flakes {
+            self.note_flake(workers, &red)?;
+        }
+        self.explain_flakes(workers, known)?;
         Ok(has_worked)
     }
 

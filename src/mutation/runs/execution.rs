@@ -11,10 +11,10 @@ use super::{
 };
 use crate::{
     board::{
-        evidence::{Outcome, Run, Trial},
+        evidence::{Outcome, Run, THE_CHECK, Trial},
         ids::listed,
     },
-    mutation::{breaks::Break, languages::Language},
+    mutation::{breaks::Break, findings::is_changed_test, languages::Language},
 };
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -44,6 +44,8 @@ pub(in crate::mutation) struct Execution<'a> {
     pub(super) check_reads_text: bool,
     /// The tests that failed under a break once, and not again.
     pub(super) flaky: BTreeSet<String>,
+    /// The tests that are said to be flaky from elsewhere. Their catches are repeated more often.
+    pub(super) doubted: BTreeSet<String>,
     warm_times: Times,
     cold_times: Times,
 }
@@ -97,6 +99,7 @@ impl<'a> Execution<'a> {
             text_readers: BTreeSet::new(),
             check_reads_text: false,
             flaky: BTreeSet::new(),
+            doubted: BTreeSet::new(),
             warm_times: Times::default(),
             cold_times: Times::default(),
         }
@@ -106,6 +109,22 @@ impl<'a> Execution<'a> {
     pub fn use_warm(&mut self, mut warm: WarmRunner, carried: &Carried) {
         warm.learn(&self.breaks, carried);
         self.warm = Some(warm);
+    }
+
+    /// Has the catches of these tests repeated more often.
+    pub fn doubt<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
+        self.doubted.extend(names.into_iter().cloned());
+        self.warm.iter_mut().for_each(|warm| warm.doubted.clone_from(&self.doubted));
+    }
+
+    /// Whether a catch by these tests may have been chance.
+    pub fn is_doubtful<'n>(&self, catchers: impl IntoIterator<Item = &'n String>) -> bool {
+        let mut catchers =
+            catchers.into_iter().filter(|it| !self.text_readers.contains(*it)).peekable();
+        match catchers.peek() {
+            Some(_) => catchers.all(|it| self.flaky.contains(it) || self.doubted.contains(it)),
+            None => !self.flaky.is_empty() || self.doubted.contains(THE_CHECK),
+        }
     }
 
     /// The outcome of each break so far. `None` for one that is untried.
@@ -230,16 +249,37 @@ impl<'a> Execution<'a> {
     /// Opens more labs if the untried breaks make that worthwhile.
     pub fn grow(&self, workers: &mut WorkerPool, untried: usize) -> Result<()> {
         let times = if self.warm.is_some() { &self.warm_times } else { &self.cold_times };
-        workers.grow(untried, times.mean(), &self.usual.run.command)
+        workers.grow(untried, times.mean(), &self.usual)
     }
 
-    /// Falls back to one lab and starts over, if several labs are open and the number of flaky
-    /// tests has grown past `known`.
-    pub(super) fn restart_if_tests_interfere(&mut self, workers: &mut WorkerPool, known: usize) {
-        if self.flaky.len() > known && workers.count() > 1 {
-            workers.shrink_to_one();
+    /// Acts on new flaky tests, if their number has grown past `known`. With several labs open, the
+    /// labs may have disturbed each other, so it falls back to one and starts over.
+    pub(super) fn explain_flakes(&mut self, workers: &mut WorkerPool, known: usize) -> Result<()> {
+        if self.flaky.len() <= known {
+            return Ok(());
+        }
+        let (flaky, was_alone) = (&self.flaky - &self.text_readers, workers.count() == 1);
+        if !was_alone {
+            workers.test_for_interference(&self.usual)?;
             self.start_over();
         }
+        if was_alone || !workers.tests_interfere {
+            // A break can make a test of the broken code unsteady, which is no fault of that test.
+            let change = workers.change()?;
+            workers.flaky.extend(flaky.into_iter().filter(|it| !is_changed_test(&change, it)));
+        }
+        Ok(())
+    }
+
+    /// Acts on a run that was `red` once, though its code behaves as the unbroken code does.
+    pub(super) fn note_flake(&mut self, workers: &mut WorkerPool, red: &Checked) -> Result<()> {
+        let green = self.full.as_ref().unwrap_or(&self.usual);
+        if workers.count() == 1 {
+            return workers.note_flake(red, green);
+        }
+        workers.doubt_labs(red, green)?;
+        self.start_over();
+        Ok(())
     }
 
     /// Forgets every catch and time-out, since labs that ran in parallel may have caused each
@@ -254,18 +294,18 @@ impl<'a> Execution<'a> {
         self.check_reads_text = false;
     }
 
-    /// What a reader of the evidence should know about these runs.
-    pub fn caveats(&self) -> Vec<String> {
+    /// What a reader of the evidence should know about these runs, beyond the `listed_flaky` tests.
+    pub fn caveats(&self, listed_flaky: &BTreeSet<String>) -> Vec<String> {
         let is_bare = !self.usual.reports_tests() && !self.admitted.is_empty();
-        let flaky = Vec::from_iter(self.flaky.difference(&self.text_readers));
+        let flaky = &(&self.flaky - &self.text_readers) - listed_flaky;
         let caveats = [
             is_bare.then(|| "the check names no tests, so only its exit code judged the breaks, against controls; it can hand over JUnit XML or TAP in $ARTEL_RESULTS".into()),
             self.check_reads_text.then(|| "the check fails when only a comment is added, so it reads the source's text and catches nothing in it".into()),
             (!self.text_readers.is_empty()).then(|| {
-                format!("these fail when only a comment is added, so they read the source's text and catch nothing: {}", listed(&self.text_readers))
+                format!("these pass or fail with the comments in the code, so they read the source's text and catch nothing: {}", listed(&self.text_readers))
             }),
             (!flaky.is_empty()).then(|| {
-                format!("these failed under a break and passed when it was repeated, so they are flaky or read the source's text: {}", listed(flaky))
+                format!("these failed under a break and passed when it was repeated, so they cannot be relied on: {}", listed(flaky))
             }),
         ];
         caveats.into_iter().flatten().collect()

@@ -1,6 +1,10 @@
 //! Runs the gate: the last test run that `merge` makes on the exact tree that is about to land.
 
-use super::{checked::Checked, checker::LabReader};
+use super::{
+    blame::{Inquiry, Judged, Runs, Subject},
+    checked::{Checked, Manner},
+    lab_reader::LabReader,
+};
 use crate::{
     board::{
         config::Config,
@@ -41,43 +45,50 @@ impl<'a> GateChecker<'a> {
         LabReader::open(labs, &labs.folders[0], commit).map(GateChecker)
     }
 
-    /// Runs each command on `commit`. Gives their runs if all are green, and else the first red one.
-    pub fn check(
-        &mut self,
-        commit: &Oid,
-        commands: &[String],
-    ) -> Result<Result<Vec<Run>, Checked>> {
-        self.0.lab.reset_to_fresh(commit)?;
-        let mut runs = Vec::new();
-        for command in commands {
-            let ran = self.0.lab.run_unconfined(commit, command)?;
-            match self.0.read(ran)? {
-                checked if checked.green => runs.push(checked.run),
-                red => return Ok(Err(red)),
-            }
-        }
-        Ok(Ok(runs))
-    }
-
     /// Runs the gate, and after a red run finds out whose fault that is.
     pub fn judge(&mut self, spec: GateSpec) -> Result<Gate> {
-        let GateSpec { commit, base, commands, config, .. } = spec;
-        let red = match self.check(commit, commands)? {
-            Ok(runs) => return Ok(Gate::Green(runs)),
-            Err(red) => red,
-        };
-        // A task's own check may name tests that the base lacks, so the board's is run in its place.
-        let command = &red.run.command;
-        let is_own = config.gate.as_ref() != Some(command);
-        let on_base = config.check.clone().filter(|_| is_own).unwrap_or(command.clone());
-        if self.0.is_commit_at_fault(&red, commit, base, &on_base)? {
-            return Ok(Gate::Red(red.into()));
-        }
-        Ok(match self.check(base, &[on_base])? {
-            Err(before) if !before.found_no_tests() => {
-                Gate::BaseRed(red.into(), Breakdown::Unnamed)
+        let GateSpec { commit, base, commands, config, flaked_before } = spec;
+        let (pool, subject) = (&self.0.labs.pool, Subject { commit, base, flaked_before });
+        let (mut passed, mut is_stale) = (Vec::new(), true);
+        for command in commands {
+            if is_stale {
+                self.0.lab.reset_to_fresh(commit)?;
             }
-            _ => Gate::Red(red.into()),
-        })
+            let first = self.run(commit, command, Manner::Strict)?;
+            let is_own = config.gate.as_ref() != Some(command);
+            let on_base = config.check.as_ref().filter(|_| is_own).unwrap_or(command);
+            is_stale = !first.green;
+            match (Inquiry { pool, subject, command, on_base, runs: vec![first] }).judge(self)? {
+                Judged::Green(green) => passed.push(green.run),
+                Judged::Red(red) => return Ok(Gate::Red(red.into())),
+                Judged::BaseRed(red, why) => return Ok(Gate::BaseRed(red.into(), why)),
+            }
+        }
+        Ok(Gate::Green(passed))
+    }
+
+    fn run(&mut self, commit: &Oid, command: &str, manner: Manner) -> Result<Checked> {
+        self.0.run(command, manner, |lab, script| lab.run_unconfined(commit, script))
+    }
+}
+
+impl Runs for GateChecker<'_> {
+    fn repeat(&mut self, commit: &Oid, command: &str) -> Result<Checked> {
+        self.run_fresh(commit, command, Manner::Strict)
+    }
+
+    fn run_fresh(&mut self, commit: &Oid, command: &str, manner: Manner) -> Result<Checked> {
+        self.0.lab.reset_to_fresh(commit)?;
+        let run = self.run(commit, command, manner)?;
+        if manner == Manner::Strict
+            || run.stop.is_some()
+            || run.never_began
+            || run.breakdown().is_none()
+        {
+            return Ok(run);
+        }
+        // Only the gate's lenient runs load our hooks, and those may be what broke this one.
+        let plain = self.repeat(commit, command)?;
+        Ok(if plain.green { plain } else { run })
     }
 }

@@ -1,5 +1,5 @@
-//! Caches green runs on disk, so that a session does not repeat a check on the same tree. `Checker`
-//! builds the keys.
+//! Caches green runs on disk, so that a session does not repeat a check on the same tree. Its users
+//! build the keys.
 
 use super::checked::Checked;
 use crate::{board::ids::sha256, process::checksummed, worktree::pool::Pool};
@@ -7,7 +7,9 @@ use std::{fs, path::PathBuf};
 
 /// The green run stored under `key`. A damaged entry counts as missing.
 pub(super) fn load(pool: &Pool, key: &str) -> Option<Checked> {
-    serde_json::from_str(&checksummed::read(&entry(pool, key))?).ok()
+    let mut green: Checked = serde_json::from_str(&checksummed::read(&entry(pool, key))?).ok()?;
+    green.is_cached = true;
+    Some(green)
 }
 
 /// Stores a green run. A red run removes the entry instead. Errors are ignored, since this is only

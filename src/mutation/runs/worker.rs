@@ -32,7 +32,7 @@ impl Worker<'_, '_> {
     /// Runs the command of `unbroken` again, with no break.
     pub fn run_unbroken(&mut self, unbroken: &Checked) -> Result<Checked> {
         self.meter.run("the check again, unbroken".into());
-        self.lab.check_afresh(self.commit, &unbroken.run.command)
+        self.lab.check_like(self.commit, unbroken)
     }
 
     /// Counts a finished step of the experiment.
@@ -57,6 +57,14 @@ impl Worker<'_, '_> {
         }
         self.meter.run("the check, on the base".into());
         Ok(self.lab.check_without_leftovers(self.commit, base, command)?.results)
+    }
+
+    /// A run of the base with its failures excused, if some of its tests fail steadily.
+    pub fn known_failures(&mut self, base: &Oid, command: &str) -> Result<Option<Checked>> {
+        self.meter.run("the check, on the base".into());
+        let known = self.lab.known_failures(base, command)?;
+        self.lab.clear_leftovers(base, self.commit)?;
+        Ok(known)
     }
 
     pub fn is_warm(&self) -> bool {

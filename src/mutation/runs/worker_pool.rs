@@ -3,8 +3,9 @@
 //! one if the project's tests turn out to interfere with each other across labs.
 
 use super::{
+    blame::{Judged, Subject},
     checked::Checked,
-    checker::{Checker, Judged},
+    checker::Checker,
     progress::{Meter, Progress},
     worker::Worker,
 };
@@ -15,6 +16,7 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
@@ -23,12 +25,13 @@ use std::{
 /// The open labs of an experiment. Each job gets one of them as a [`Worker`].
 pub(in crate::mutation) struct WorkerPool<'a> {
     pub meter: Meter<'a>,
-    all: &'a Labs,
+    pub(super) all: &'a Labs,
+    pub(super) subject: Subject<'a>,
     commit: &'a Oid,
     /// The files that breaks will change.
     files: Vec<String>,
     /// The open labs. There is always at least one.
-    labs: Vec<Checker<'a>>,
+    pub(super) labs: Vec<Checker<'a>>,
     /// The folders of the labs that may still be opened, within `check_slots`.
     unopened: &'a [PathBuf],
     /// How long the first run took, including the preparation of its lab. It estimates the cost of
@@ -36,12 +39,16 @@ pub(in crate::mutation) struct WorkerPool<'a> {
     first_run: Duration,
     /// Whether tests have failed while another lab was running, and passed alone.
     pub tests_interfere: bool,
+    /// The tests that have failed and then passed on the same code.
+    pub flaky: BTreeSet<String>,
+    /// The new verdict on the unbroken commit, if it is no longer as it was at first.
+    pub upset: Option<Judged>,
 }
 
 impl<'a> WorkerPool<'a> {
     pub fn open(
         all: &'a Labs,
-        commit: &'a Oid,
+        subject: Subject<'a>,
         files: Vec<String>,
         report: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<WorkerPool<'a>> {
@@ -51,7 +58,9 @@ impl<'a> WorkerPool<'a> {
         };
         let (first, unopened) =
             all.folders[..slots].split_first().context("an experiment needs a lab")?;
+        let commit = subject.commit;
         Ok(WorkerPool {
+            subject,
             meter: Meter::new(report),
             all,
             commit,
@@ -60,6 +69,8 @@ impl<'a> WorkerPool<'a> {
             unopened,
             first_run: Duration::ZERO,
             tests_interfere: false,
+            flaky: BTreeSet::new(),
+            upset: None,
         })
     }
 
@@ -73,25 +84,33 @@ impl<'a> WorkerPool<'a> {
     }
 
     /// Runs `command` on the unbroken commit in the first lab. See [`Checker::judge`].
-    pub fn judge(&mut self, base: &Oid, command: &str) -> Result<Judged> {
-        let (commit, began) = (self.commit, Instant::now());
-        let judged = self.first_lab("the check")?.judge(commit, base, command);
+    pub fn judge(&mut self, command: &str) -> Result<Judged> {
+        let (subject, began) = (self.subject, Instant::now());
+        let judged = self.first_lab("the check")?.judge(subject, command);
         self.first_run = began.elapsed();
         judged
     }
 
-    /// Like [`judge`](WorkerPool::judge), while a second lab does `work`. This also shows whether
+    /// Like [`judge`](WorkerPool::judge), without consulting the cache.
+    pub fn judge_afresh(&mut self, command: &str) -> Result<Judged> {
+        let subject = self.subject;
+        let lab = self.first_lab("the check")?;
+        let first = lab.check_afresh(subject.commit, command)?;
+        lab.explain(subject, command, vec![first])
+    }
+
+    /// Runs `command` on the unbroken commit, while a second lab does `work`. This also shows whether
     /// the tests can run in parallel.
     ///
     /// If the check is green, the first lab does `then` while it waits for the second. If it is
-    /// red, the result of `work` is discarded and the check is judged again alone.
-    pub fn judge_in_parallel<R: Send>(
+    /// red, the result of `work` is discarded. Returns the check's run, and not yet a verdict.
+    pub fn check_in_parallel<R: Send>(
         &mut self,
-        base: &Oid,
         command: &str,
         then: impl FnOnce(&mut Worker, &Checked) -> Result<()>,
         work: impl FnOnce(&mut Worker) -> Result<R> + Send,
-    ) -> Result<(Judged, Option<R>)> {
+    ) -> Result<(Checked, Option<R>)> {
+        let base = self.subject.base;
         let (all, commit, began) = (self.all, self.commit, Instant::now());
         let (folder, others) = self.unopened.split_first().context("there is no second lab")?;
         let run_mode = self.first_lab("the check")?.run_mode();
@@ -113,17 +132,13 @@ impl<'a> WorkerPool<'a> {
                 lab.release_slot().map(|()| (lab, result))
             },
         )?;
-        if checked.green {
-            (self.unopened, self.first_run) = (others, began.elapsed());
-            self.labs.push(second);
-            return Ok((Judged::Green(checked), Some(result)));
+        self.first_run = began.elapsed();
+        if !checked.green {
+            return Ok((checked, None));
         }
-        drop(second);
-        let judged = self.judge(base, command)?;
-        if self.labs[0].run_mode() == run_mode {
-            self.shrink_to_one();
-        }
-        Ok((judged, None))
+        self.unopened = others;
+        self.labs.push(second);
+        Ok((checked, Some(result)))
     }
 
     /// Runs `command` on the unbroken commit, unless a green run is cached. `what` names the run in
@@ -135,14 +150,7 @@ impl<'a> WorkerPool<'a> {
 
     /// A worker whose lab has a warm runner, or else the first lab's worker.
     pub fn warm_worker(&mut self) -> Worker<'_, 'a> {
-        let nth = self.labs.iter().position(Checker::is_warm).unwrap_or(0);
-        Worker { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
-    }
-
-    /// Makes the first run of an experiment, without consulting the cache.
-    pub fn first_run(&mut self, command: &str) -> Result<Checked> {
-        let commit = self.commit;
-        self.first_lab("the check")?.first_run(commit, command, Checker::check_afresh)
+        self.worker(self.labs.iter().position(Checker::is_warm).unwrap_or(0))
     }
 
     /// Reports that an unbroken run is about to start, and readies the first lab for it.
@@ -154,8 +162,8 @@ impl<'a> WorkerPool<'a> {
 
     /// Opens more labs if `jobs` jobs that take `each_takes` would keep them busy. Unless the user
     /// chose the number of labs, a lab is opened only if its share of the work outlasts its
-    /// preparation. All labs then run `command` at once, to show that they can work in parallel.
-    pub fn grow(&mut self, jobs: usize, each_takes: Duration, command: &str) -> Result<()> {
+    /// preparation. Returns whether any was opened.
+    pub(super) fn open_for(&mut self, jobs: usize, each_takes: Duration) -> Result<bool> {
         let worthwhile = match self.all.is_count_given {
             true => jobs,
             false => {
@@ -163,11 +171,16 @@ impl<'a> WorkerPool<'a> {
                 jobs.min((work.div_duration_f64(self.first_run) / 2.0) as usize)
             }
         };
-        let more = worthwhile.saturating_sub(self.count()).min(self.unopened.len());
+        self.open_up_to(worthwhile)
+    }
+
+    /// Opens labs until there are `count`, as far as that is allowed. Returns whether any was opened.
+    pub(super) fn open_up_to(&mut self, count: usize) -> Result<bool> {
+        let more = count.saturating_sub(self.count()).min(self.unopened.len());
         let ((new, others), (way, is_hooked)) =
             (self.unopened.split_at(more), self.labs[0].run_mode());
         if new.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         self.unopened = others;
         let opened = each(new, |folder| {
@@ -176,44 +189,18 @@ impl<'a> WorkerPool<'a> {
             lab.prepare(self.commit).map(|()| lab)
         })?;
         self.labs.extend(opened);
-        self.keep_green_labs(|worker| {
-            worker.meter.run("the check, in all labs at once".into());
-            worker.lab.check_afresh(worker.commit, command)
-        })?;
-        Ok(())
+        Ok(true)
     }
 
-    /// Makes an unbroken run in every lab at once, and returns the first lab's last run.
-    ///
-    /// A red run is repeated alone. If it is green then, the tests share some resource, and only
-    /// the first lab is kept. If it is still red, that lab would catch every break, so it is
-    /// dropped unless it is the first.
-    pub fn keep_green_labs(
-        &mut self,
-        run: impl Fn(&mut Worker) -> Result<Checked> + Sync,
-    ) -> Result<Checked> {
-        let mut runs = self.in_each_lab(&run)?;
-        for nth in (0..runs.len()).rev() {
-            if runs[nth].green || runs.len() == 1 || nth >= self.count() {
-                continue;
-            }
-            let lab = &mut self.labs[nth];
-            runs[nth] = run(&mut Worker { lab, meter: &self.meter, commit: self.commit })?;
-            if runs[nth].green {
-                self.shrink_to_one();
-            } else if nth > 0 {
-                let log = runs[nth].log.display();
-                tracing::warn!("a lab is not used, since the check is red there; see {log}");
-                self.labs.remove(nth);
-            }
-        }
-        Ok(runs.swap_remove(0))
-    }
-
-    /// Closes all labs but the first for good, because tests interfere across labs.
-    pub fn shrink_to_one(&mut self) {
+    /// Closes all labs but the first for good.
+    pub(super) fn shrink_to_one(&mut self) {
         self.labs.truncate(1);
-        (self.unopened, self.tests_interfere) = (&[], true);
+        self.unopened = &[];
+    }
+
+    /// The worker of one lab, for a run while the others are idle.
+    pub(super) fn worker(&mut self, nth: usize) -> Worker<'_, 'a> {
+        Worker { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
     }
 
     /// Closes the second lab, which has not shown that it can work beside the first. `grow` may

@@ -15,7 +15,7 @@ use super::{
     experiment::{self, ExperimentSpec, Extent, Report},
     hunks,
     plan::{self, Assessment, BreakPlan},
-    runs::checker::Checker,
+    runs::{blame::Subject, checker::Checker},
 };
 use crate::{
     board::{
@@ -84,6 +84,10 @@ fn is_green_with(lab: &mut Checker, commit: &Oid, broken: &Break, command: &str)
     let mut unbroken = lab.check(commit, "true").unwrap();
     (unbroken.run.command, unbroken.run.millis) = (command.into(), 20_000);
     lab.check_broken(commit, broken, &unbroken).unwrap().green
+}
+
+fn subject(change: &Change) -> Subject<'_> {
+    Subject { commit: &change.commit, base: &change.base, flaked_before: &[] }
 }
 
 fn spec<'a>(change: &'a Change, check: &'a str) -> ExperimentSpec<'a> {

@@ -80,7 +80,7 @@ fn a_replay_runs_the_recorded_breaks_and_shows_what_has_changed() {
     let recorded = scene.run(spec(&change, check));
     let replay = || {
         let labs = labs_of(&scene.pool, &["lab"]);
-        experiment::replay(labs, &change.commit, check, &recorded.trials, &|_| ()).unwrap()
+        experiment::replay(labs, subject(&change), check, &recorded.trials, &|_| ()).unwrap()
     };
     assert_eq!(rows(&replay()), rows(&recorded));
     scene.sh(": >../strict");

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    mutation::runs::checker::Judged,
+    mutation::runs::blame::Judged,
     process::{lock::Lock, usage::Stop},
 };
 use std::process::{Child, Command, Stdio};
@@ -176,13 +176,12 @@ fn a_flood_of_output_keeps_its_beginning_and_its_end() {
 #[test]
 fn a_red_base_is_told_from_a_red_commit() {
     let scene = Scene::new();
-    let Change { base, commit, .. } =
-        scene.change(&[("a", "old")], &[("a", "new"), ("new.sh", "false")]);
-    let mut lab = scene.lab(&commit);
-    let mut judge = |check| lab.judge(&commit, &base, check).unwrap();
+    let change = scene.change(&[("a", "old")], &[("a", "new"), ("new.sh", "false")]);
+    let mut lab = scene.lab(&change.commit);
+    let mut judge = |check| lab.judge(subject(&change), check).unwrap();
     assert!(matches!(judge("grep new a"), Judged::Green(_)));
     assert!(matches!(judge("grep old a"), Judged::Red(_)));
-    assert!(matches!(judge("false"), Judged::BaseRed(_)));
+    assert!(matches!(judge("false"), Judged::BaseRed(..)));
     assert!(matches!(judge("sh ./new.sh"), Judged::Red(_)));
     assert!(matches!(judge("echo 'TAP version 13'; echo 1..0"), Judged::Red(_)));
 }
@@ -192,7 +191,7 @@ fn a_commit_that_breaks_setup_is_red() {
     let mut scene = Scene::new();
     scene.pool.config.setup = Some("grep good x.lock".into());
     let change = scene.change(&[("x.lock", "good")], &[("x.lock", "bad")]);
-    let judged = scene.lab(&change.commit).judge(&change.commit, &change.base, "true").unwrap();
+    let judged = scene.lab(&change.commit).judge(subject(&change), "true").unwrap();
     assert!(matches!(judged, Judged::Red(red) if red.run.command == "grep good x.lock"));
 }
 
@@ -202,7 +201,7 @@ fn what_another_commit_left_in_the_lab_turns_no_commit_red() {
     let change = scene.change(&[(".gitignore", "dist\n"), ("a", "old")], &[("a", "new")]);
     let mut lab = scene.lab(&change.base);
     lab.check(&change.base, "mkdir dist && : >dist/stale").unwrap();
-    let judged = lab.judge(&change.commit, &change.base, "test ! -e dist/stale").unwrap();
+    let judged = lab.judge(subject(&change), "test ! -e dist/stale").unwrap();
     assert!(matches!(judged, Judged::Green(_)), "{judged:?}");
 }
 

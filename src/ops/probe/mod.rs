@@ -54,6 +54,12 @@ pub struct Probed {
     pub evidence: Evidence,
     /// The survivors that are not waived, with their patches.
     pub survivors: Vec<Trial>,
+    /// The tests that were set aside, since they fail on the base too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_failures: Vec<String>,
+    /// The tests that failed, and then passed on the same code.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flaky: Vec<String>,
     /// How the check proved flaky, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inconclusive: Option<String>,
@@ -114,6 +120,8 @@ pub fn probe(
     Ok(Probed {
         survivors: blocking.map(|(trial, _)| trial.clone()).collect(),
         task: task.map(|card| card.id),
+        known_failures: report.baseline.run.known_failures,
+        flaky: report.baseline.run.flaky,
         is_check_found: request.check.is_none(),
         base,
         commit,
@@ -135,6 +143,9 @@ impl Probed {
 /// How the check proved flaky, if it did. It is an error if the check is red before any break.
 fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
     let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
+    let cause = report.baseline.run.brief();
+    let cause =
+        if report.baseline.run.failing.is_empty() { String::new() } else { format!(" {cause}") };
     match &report.ending {
         Ending::Complete => Ok(None),
         Ending::Inconclusive(why) => Ok(Some(why.clone())),
@@ -145,12 +156,12 @@ fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
         ),
         Ending::Red => refuse!(
             Failed,
-            "`{command}` is red on {at}, before any break:\n{tail}",
+            "`{command}` is red on {at}, before any break:{cause}\n{tail}",
             "commit a fix; uncommitted changes are not probed"
         ),
-        Ending::BaseRed(_) => refuse!(
+        Ending::BaseRed(why) => refuse!(
             Environment,
-            "`{command}` is red on {at} and on its base:\n{tail}",
+            "`{command}` is red on {at} and on its base, where {why}:\n{tail}",
             "if your tests run with another command, give it as --check CMD; it runs at the root of a fresh checkout, which --setup CMD or --build CMD can prepare"
         ),
     }

@@ -66,6 +66,7 @@ fn run(summary: &str) -> Run {
     Run {
         known_failures: Vec::new(),
         flaky: Vec::new(),
+        more_failing: 0,
         command,
         exit: Some(0),
         summary,

@@ -17,6 +17,7 @@ from typing import Any, Protocol
 RESULTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 INSIDE_A_RUNNER = "ARTEL_INSIDE_A_RUNNER"
 IS_WARM = os.path.isdir(os.path.join(RESULTS, "warm"))
+IS_LENIENT = os.path.exists(os.path.join(RESULTS, "hooks", "bin"))
 start: dict[str, object] = {}
 
 if IS_WARM:
@@ -45,6 +46,12 @@ def argv() -> list[str]:
     """The command line of this process. Empty before Python 3.10, which does not keep it."""
     words = getattr(sys, "orig_argv", None)
     return [sys.executable, *words[1:]] if words else []
+
+
+def note_excuse() -> None:
+    """Tells artel that a lenient run exits with 0, although tests have failed."""
+    with open(os.path.join(RESULTS, "lenient"), "a") as file:
+        file.write("excused\n")
 
 
 def attach(module: str, cwd: str, env: dict[str, str]) -> None:
@@ -80,9 +87,18 @@ class PytestListener:
         self.events = events
         self.statuses: dict[str, str] = {}
         self.has_started = False
+        self.has_unnamed_failure = False
 
-    def pytest_sessionstart(self) -> None:
+    def pytest_sessionstart(self, session: Any) -> None:
         self.has_started = True
+        if IS_LENIENT:
+            vars(session.config.option).update(maxfail=0, continue_on_collection_errors=True)
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        has_stopped = session.shouldfail or session.shouldstop or self.has_unnamed_failure
+        if IS_LENIENT and session.exitstatus == 1 and session.testsfailed and not has_stopped:
+            note_excuse()
+            session.exitstatus = 0
 
     def pytest_unconfigure(self) -> None:
         if not self.has_started:
@@ -99,6 +115,8 @@ class PytestListener:
         # A test that passes although it was expected to fail shows no fault in the code.
         if report.failed and not str(report.longrepr).startswith("[XPASS"):
             self.statuses[report.nodeid] = "failed"
+        elif report.failed:
+            self.has_unnamed_failure = True
         elif report.skipped:
             self.statuses.setdefault(report.nodeid, "skipped")
 
@@ -128,6 +146,19 @@ class UnittestListener:
         self.events: Sink | None = None
         self.running: Any = None
         self.status = "passed"
+        self.exit = sys.exit
+
+    def be_lenient(self, result: Any) -> None:
+        """Goes on after the failure that has just happened, and excuses the exit code."""
+
+        def exit(code: Any = None) -> None:
+            if code == 1 and self.running is None and not result.unexpectedSuccesses:
+                note_excuse()
+                code = 0
+            self.exit(code)
+
+        result.failfast = False
+        setattr(sys, "exit", exit)
 
     def hear(self, method: str, result: Any, test: Any, rest: list[Any]) -> None:
         if self.events is None and INSIDE_A_RUNNER not in os.environ:
@@ -135,6 +166,9 @@ class UnittestListener:
         # A test may run tests of its own, with a result of their own.
         if self.events is None or self.running not in (None, result):
             return
+        has_failed = method in ("addError", "addFailure", "addSubTest") and rest[-1] is not None
+        if has_failed and IS_LENIENT:
+            self.be_lenient(result)
         if type(test).__name__ == "_FailedTest":
             if method == "addError":
                 self.events.emit(unloadable=test.id().split("_FailedTest.")[-1])
@@ -146,10 +180,12 @@ class UnittestListener:
             self.events.emit(test=test.id(), status=self.status)
         elif method in ("addSkip", "addExpectedFailure"):
             self.status = "failed" if self.status == "failed" else "skipped"
-        elif method != "addSubTest" or rest[-1] is not None:
-            self.status = "failed"
-            if self.running is None:  # The set-up of a class or a module has failed.
+        elif has_failed:
+            # Outside a test, the set-up of a class or a module has failed. A lenient run counts each
+            # subtest, so that a new failure cannot hide behind a known one.
+            if self.running is None or IS_LENIENT and self.status == "failed":
                 self.events.emit(test=test.id(), status="failed")
+            self.status = "failed"
 
 
 UNITTEST = UnittestListener()

@@ -14,6 +14,7 @@ const started = {
   env: { ...process.env },
 };
 const { stringify } = JSON;
+let hasMochaFailed = false;
 
 /** @param {object} event */
 function emit(event) {
@@ -46,6 +47,7 @@ function listenToMocha() {
     } else if (this === runner && name === 'test') {
       emit({ began: rest[0].fullTitle() });
     } else if (this === runner && statuses.has(String(name))) {
+      hasMochaFailed ||= name === 'fail';
       emit({ test: rest[0].fullTitle(), status: statuses.get(String(name)) });
     }
     return original.call(this, name, ...rest);
@@ -82,9 +84,26 @@ function askForReport(runner) {
   }
 }
 
+/** @param {string} runner */
+function beLenient(runner) {
+  const { dropBail, excuseIf, reportsFailure, watchOutput } = require('./lenient.cjs');
+  if (runner === 'jest' || runner === 'vitest') {
+    dropBail();
+    addOptions(['--bail=0']);
+    excuseIf(() => reportsFailure(`${stem}.${runner}.json`));
+  } else if (runner === 'mocha') {
+    dropBail();
+    addOptions(['--no-bail']);
+    excuseIf(() => hasMochaFailed);
+  } else if (runner) {
+    excuseIf(watchOutput());
+  }
+}
+
 const warm = existsSync(path.join(__dirname, '..', 'warm')) ? require('./warm.cjs') : undefined;
 warm?.join();
 if (isMainThread && !process.env[INSIDE_A_RUNNER]) {
   const runner = findRunner();
   if (!warm?.claim(runner)) askForReport(runner);
+  if (existsSync(path.join(__dirname, 'lenient.cjs'))) beLenient(runner);
 }

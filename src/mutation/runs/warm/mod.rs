@@ -51,8 +51,10 @@ pub(in crate::mutation) struct WarmRunner {
     reaching: BTreeSet<usize>,
     /// How long the runner took to start.
     pub start: Duration,
-    /// Whether a test failed in the survey, and passed when it was run again.
-    pub has_flaky_test: bool,
+    /// A first survey that failed, if a second one passed.
+    pub flake: Option<Checked>,
+    /// The tests that are said to be flaky. Their catches are repeated more often.
+    pub(super) doubted: BTreeSet<String>,
     /// Whether the real check has noticed a break in code that the survey saw no test reach. The
     /// survey's coverage is then incomplete.
     misses_reach: bool,
@@ -230,8 +232,10 @@ impl WarmRunner {
                 tests.truncate(place.map_or(tests.len(), |it| it + 1));
                 let alone = place.map_or(tests.clone(), |it| vec![tests[it]]);
                 culprit.iter().for_each(|&it| self.selector.note_catch(it, self.markers[index]));
+                let is_doubted = checked.results.failing().any(|it| self.doubted.contains(it));
+                let due = if is_doubted { repeats::REPEATS_AFTER_A_PASS } else { 1 };
                 let detection =
-                    Detection { checked, tests: alone, with_earlier: tests, has_reloaded, due: 1 };
+                    Detection { checked, tests: alone, with_earlier: tests, has_reloaded, due };
                 WarmResult::Noticed(Box::new(detection))
             }
             Outcome::Unviable

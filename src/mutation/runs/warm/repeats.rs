@@ -18,7 +18,7 @@ use std::{
 const LARGEST_GROUP: usize = 16;
 /// If a test passes when it is repeated alone, the catch must be repeated this often together with
 /// the tests that ran before it.
-const REPEATS_AFTER_A_PASS: u32 = 3;
+pub(super) const REPEATS_AFTER_A_PASS: u32 = 3;
 
 /// Breaks that the same tests noticed.
 pub(in crate::mutation::runs) struct Group {
@@ -31,7 +31,9 @@ pub(in crate::mutation::runs) struct Group {
 pub(in crate::mutation::runs) enum Repeated {
     /// Each break's run, if the runner gave an answer.
     Runs(Vec<Option<Checked>>),
-    /// The tests fail when only comments are added.
+    /// The tests failed once without a break, and then passed.
+    Flaked(Box<Checked>),
+    /// The tests pass or fail with the comments in the code.
     ReadText,
     /// The tests fail without a break: they depend on earlier tests, or a break has left damage
     /// behind.
@@ -43,6 +45,8 @@ pub(in crate::mutation::runs) enum Repeated {
 pub(in crate::mutation::runs) struct Distrust {
     pub text_readers: Vec<String>,
     pub flaky: Vec<String>,
+    /// A run without a break that failed by chance.
+    pub flaked_unbroken: Option<Checked>,
 }
 
 impl WarmRunner {
@@ -87,10 +91,16 @@ impl WarmRunner {
         let control = controls::comments_only(group.breaks.iter().map(|&it| breaks[it]))
             .filter(|_| self.edits_files())
             .and_then(|it| it.texts());
-        let green = run(again, &control.clone().map_or(Input::Unbroken, Input::Texts), longest)?;
-        let Some(green) = green.filter(|it| it.green) else {
-            let reads_text = control.is_some() && is_green(&run(again, &Input::Unbroken, longest)?);
-            return Ok(if reads_text { Repeated::ReadText } else { Repeated::RedUnbroken });
+        let unbroken = control.clone().map_or(Input::Unbroken, Input::Texts);
+        let green = match run(again, &unbroken, longest)? {
+            Some(green) if green.green => green,
+            _ if !is_green(&run(again, &Input::Unbroken, longest)?) => {
+                return Ok(Repeated::RedUnbroken);
+            }
+            red if control.is_none() || is_green(&run(again, &unbroken, longest)?) => {
+                return Ok(red.map_or(Repeated::RedUnbroken, |it| Repeated::Flaked(it.into())));
+            }
+            _ => return Ok(Repeated::ReadText),
         };
         let mut runs = Vec::new();
         for &index in &group.breaks {
@@ -99,7 +109,17 @@ impl WarmRunner {
                 false => breaks[index],
             };
             let input = self.input(index, broken).unwrap_or(Input::Unbroken);
-            runs.push(run(&broken.label(), &input, green.allowance().0)?);
+            let repeat = run(&broken.label(), &input, green.allowance().0)?;
+            // A test that passes now only searches the text, if it fails without those comments.
+            if is_green(&repeat)
+                && broken.patch() != breaks[index].patch()
+                && group.tests.len() == 1
+                && let Some(plain) = self.input(index, breaks[index])
+                && run(&broken.label(), &plain, green.allowance().0)?.is_some_and(|it| !it.green)
+            {
+                return Ok(Repeated::ReadText);
+            }
+            runs.push(repeat);
         }
         // One break may have left damage, which would then fail the tests for those after it.
         let is_sound = runs.len() == 1 || is_green(&run(again, &Input::Unbroken, longest)?);
@@ -143,6 +163,10 @@ impl WarmRunner {
                 }
                 (_, Some(again)) if again.green && was == Outcome::Caught => {
                     distrust.flaky.extend(catchers);
+                    WarmResult::Unclear
+                }
+                (Repeated::Flaked(red), _) => {
+                    distrust.flaked_unbroken = Some(Checked::clone(red));
                     WarmResult::Unclear
                 }
                 (Repeated::ReadText, _) if group.tests.len() == 1 => {

@@ -16,7 +16,6 @@ use crate::{
     board::{
         config::Config,
         evidence::{Outcome, Run},
-        ids::listed,
     },
     mutation::{
         breaks::Break,
@@ -105,8 +104,13 @@ impl<'a> Candidate<'a> {
     }
 
     /// Starts the runner, surveys its tests, and checks that it notices a trap. A switched build
-    /// that fails is repeated without the breaks that caused its errors.
-    pub fn prove(&self, worker: &mut Worker) -> Result<Result<WarmRunner, Failure>> {
+    /// that fails is repeated without the breaks that caused its errors. The tests that are `known`
+    /// to fail are left out.
+    pub fn prove(
+        &self,
+        worker: &mut Worker,
+        known: &[String],
+    ) -> Result<Result<WarmRunner, Failure>> {
         let (mut injection, mut unbuilt) = (self.injection.clone(), BTreeMap::new());
         let (launch, name, start) = loop {
             let (Some(launch), began) = (self.launch(&injection), Instant::now()) else {
@@ -133,14 +137,15 @@ impl<'a> Candidate<'a> {
             }
         };
         self.has_started.store(true, Relaxed);
-        let (green, survey, has_flaky_test) = match self.survey(worker, &launch, &injection)? {
+        let (green, survey, flake) = match self.survey(worker, &launch, &injection, known)? {
             Ok(surveyed) => surveyed,
             Err(failure) => return Ok(Err(failure)),
         };
         let all = Vec::from_iter(0..survey.tests.len());
         let overhead = (green.run.millis as f64 - survey.millis(&all)).max(0.0);
         let cases = changed_cases(self.change);
-        let selector = TestSelector::new(&survey, &launch.changeable, &cases, overhead);
+        let mut selector = TestSelector::new(&survey, &launch.changeable, &cases, overhead);
+        selector.distrusted = survey.named(known);
         let markers = match &injection {
             Injection::Edits => self.plan.markers(),
             Injection::Switch(it) => {
@@ -157,7 +162,8 @@ impl<'a> Candidate<'a> {
             selector,
             markers,
             start,
-            has_flaky_test,
+            flake,
+            doubted: BTreeSet::new(),
             misses_reach: false,
             results: unbuilt,
             slow: BTreeSet::new(),
@@ -187,14 +193,15 @@ impl<'a> Candidate<'a> {
     }
 
     /// Runs all the tests with coverage markers. A test that fails only with the markers reads the
-    /// source's text, and is left to the real check. The returned flag is true if the failed tests
-    /// passed with the markers on a second try.
+    /// source's text, and is left to the real check. The last value is the run that failed, if
+    /// only chance made it fail.
     fn survey(
         &self,
         worker: &mut Worker,
         launch: &Launch,
         injection: &Injection,
-    ) -> Result<Result<(Checked, Survey, bool), Failure>> {
+        known: &[String],
+    ) -> Result<Result<(Checked, Survey, Option<Checked>), Failure>> {
         let marked = match injection {
             Injection::Edits => Input::Texts(self.plan.marked(&worker.results_folder())),
             Injection::Switch(_) => Input::Unbroken,
@@ -207,23 +214,32 @@ impl<'a> Candidate<'a> {
             let why = Some("the warm runner could not run the unbroken tests".into());
             return Ok(Err(Failure { why, was_green: false }));
         };
-        let (survey, mut has_flaky_test) = (Survey::of(&events), false);
+        let (mut survey, mut flake) = (Survey::of(&events), None);
         if !checked.green {
             let is_partly_green = checked.stop.is_none()
                 && checked.results.unloadable.is_empty()
                 && !survey.tests.is_empty()
                 && !survey.failed.is_empty();
+            let failed = survey.failed_besides(known);
             let mut pass = |input| -> Result<bool> {
-                Ok(run(input, Some(survey.failed.clone()))?.is_some_and(|it| it.checked.green))
+                Ok(run(input, Some(failed.clone()))?.is_some_and(|it| it.checked.green))
             };
-            if !is_partly_green || !pass(&Input::Unbroken)? {
+            if !is_partly_green || !failed.is_empty() && !pass(&Input::Unbroken)? {
                 return Ok(Err(red("the unbroken tests are red in a warm runner", &checked)));
             }
-            has_flaky_test = pass(&marked)?;
+            // They may need the other tests to fail, so only a second survey can show a flake.
+            if !failed.is_empty()
+                && pass(&marked)?
+                && let Some(second) = run(&marked, None)?.filter(|it| it.checked.stop.is_none())
+                && Survey::of(&second.events).failed_besides(known).is_empty()
+            {
+                survey = Survey::of(&second.events);
+                flake = Some(std::mem::replace(&mut checked, second.checked));
+            }
             checked.green = true;
         }
         checked.run.command.clone_from(&self.command);
-        Ok(Ok((checked, survey, has_flaky_test)))
+        Ok(Ok((checked, survey, flake)))
     }
 
     fn notices_a_trap(&self, worker: &mut Worker, warm: &WarmRunner) -> Result<bool> {
@@ -264,7 +280,7 @@ fn red(what: &str, run: &Checked) -> Failure {
     tracing::debug!("{what}; see {}", run.log.display());
     let why = match run.run.failing.is_empty() {
         true => what.into(),
-        false => format!("{what} ({})", listed(&run.run.failing)),
+        false => format!("{what} ({})", run.run.failing_in_words()),
     };
     Failure { why: Some(why), was_green: false }
 }

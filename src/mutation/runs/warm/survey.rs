@@ -93,6 +93,12 @@ impl Survey {
         self.places.get(&running?).copied()
     }
 
+    /// The tests that failed, apart from those with these names.
+    pub fn failed_besides(&self, known: &[String]) -> Vec<Selected> {
+        let name = |id: &Selected| one_line_name(id.test.as_deref().unwrap_or_default());
+        self.failed.iter().filter(|id| !known.contains(&name(id))).cloned().collect()
+    }
+
     /// The tests that have these names.
     pub fn named<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> BTreeSet<usize> {
         let names: BTreeSet<&String> = names.into_iter().collect();
