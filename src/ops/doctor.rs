@@ -1,7 +1,9 @@
 //! `doctor` checks for anything that would stall an unattended crew, so that the owner can fix it
 //! before leaving. Each check is one function, and gives one finding.
 
-use super::{Context, failed_check::excerpt, gate::hooks, setup, target::Standing};
+use super::{
+    Context, failed_check::excerpt, gate::hooks, init::has_tests, setup, target::Standing,
+};
 use crate::{
     board::{
         Board,
@@ -15,6 +17,7 @@ use crate::{
     harness::Client,
     mutation::runs::{
         blame::{Judged, Subject},
+        checked::Checked,
         checker::Checker,
         gate::{Gate, GateChecker, GateSpec},
     },
@@ -272,7 +275,14 @@ fn base(cx: &Context, board: &Board) -> Result<Observation> {
             let commands = std::slice::from_ref(command);
             let spec =
                 GateSpec { commit: &base, base: &base, commands, config: &config, flaked_before: &[] };
-            Ok::<_, anyhow::Error>(runs_or_trouble(GateChecker::open(&labs, &base)?.judge(spec)?, at))
+            anyhow::Ok(match GateChecker::open(&labs, &base)?.judge(spec)? {
+                Gate::Red(red) | Gate::BaseRed(red, _)
+                    if red.found_no_tests() || !red.reports_tests() && !has_tests(cx, &config)? =>
+                {
+                    Err(without_tests(&red, at))
+                }
+                gate => runs_or_trouble(gate, at),
+            })
         };
         let gate = config.gate.as_ref().unwrap_or(check);
         let mut runs = match as_gate(gate)? {
@@ -297,7 +307,7 @@ fn base(cx: &Context, board: &Board) -> Result<Observation> {
         }
         if !checked.green || !checked.run.known_failures.iter().all(|it| is_known(&runs, it)) {
             return Ok(problem(
-                format!("{} at {at} as the gate runs it, but red in the sandbox: {}", if runs.iter().all(|it| it.known_failures.is_empty()) { "green" } else { "passes" }, excerpt(&checked)),
+                format!("at {at}, tests that pass as the gate runs them are red in the sandbox: {}", excerpt(&checked)),
                 "find what the tests write outside their folder and $TMPDIR, and allow it: git config --add artel.writable FOLDER",
             ));
         }
@@ -310,16 +320,24 @@ fn base(cx: &Context, board: &Board) -> Result<Observation> {
     seen
 }
 
+/// The finding for a base that has no tests yet.
+fn without_tests(red: &Checked, at: &str) -> Observation {
+    let text = format!("no tests at {at}, so the first task has to bring some");
+    match red.found_no_tests() {
+        true => note(text, "git artel add 'Add the first tests'"),
+        false => note(
+            format!("{text}; until then the check cannot start: {}", excerpt(red)),
+            "see that its test runner is installed, or that the setting `setup` installs it",
+        ),
+    }
+}
+
 /// The runs of a gate that the base has passed, or else what stands in the way.
 fn runs_or_trouble(gate: Gate, at: &str) -> Result<Vec<Run>, Observation> {
     let fix =
         "mend the tests; a lab gets ignored files only through the settings `setup` and `copy`";
     match gate {
         Gate::Green(runs) => Ok(runs),
-        Gate::Red(red) if red.found_no_tests() => Err(note(
-            format!("no tests at {at}, so the first task has to bring some"),
-            "git artel add 'Add the first tests'",
-        )),
         Gate::Red(red) => Err(problem(format!("red at {at}: {}", excerpt(&red)), fix)),
         Gate::BaseRed(red, why) => Err(problem(
             format!(

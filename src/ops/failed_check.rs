@@ -1,6 +1,9 @@
 //! The messages for a check that failed, shared by every command that runs one.
 
-use crate::{board::refusal::Kind, mutation::runs::checked::Checked};
+use crate::{
+    board::{evidence::Run, refusal::Kind},
+    mutation::runs::checked::Checked,
+};
 use anyhow::Error;
 
 /// Explains why tests can fail in a lab although they pass in the main checkout.
@@ -23,7 +26,13 @@ pub(super) fn base_is_red(checked: &Checked) -> Error {
 /// path of the full log.
 pub(super) fn excerpt(checked: &Checked) -> String {
     let Checked { run, tail, log, .. } = checked;
-    let has_names = !run.failing.is_empty() || !run.known_failures.is_empty();
-    let summary = if has_names { run.brief() } else { run.summary.clone() };
-    format!("{summary}\n{}\nfull log: {}", tail.trim_end(), log.display())
+    format!("{}\n{}\nfull log: {}", cause(run), tail.trim_end(), log.display())
+}
+
+/// A failed run's summary, with the tests that are the cause and those that were set aside.
+pub(super) fn cause(run: &Run) -> String {
+    match run.failing.is_empty() && run.known_failures.is_empty() {
+        true => run.summary.clone(),
+        false => run.brief(),
+    }
 }

@@ -69,7 +69,7 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
 }
 
 /// Whether the target has a file of tests, or a Rust file with tests of its own.
-fn has_tests(cx: &Context, config: &Config) -> Result<bool> {
+pub(super) fn has_tests(cx: &Context, config: &Config) -> Result<bool> {
     let Ok(tip) = cx.target().tip_of(&config.target) else { return Ok(true) };
     let (git, paths) = (cx.git(), config.paths()?);
     let files = git.files(&tip, "")?;

@@ -87,6 +87,9 @@ fn a_red_run_is_summed_up_with_its_failing_tests() {
         confinement: None,
     };
     assert_eq!(run.brief(), "2 failed (see artel/logs/0123456789ab* in the git directory)");
+    let mut many = run.clone();
+    many.set_failing((0..25).map(|nth| nth.to_string()));
+    assert!(many.failing.len() == 20 && many.brief().ends_with("8, 9 and 15 more)"));
     assert_eq!(Run { failing: words(&["a", "b"]), ..run }.brief(), "2 failed (failing: a, b)");
 }
 

@@ -95,7 +95,7 @@ fn a_database_that_dies_during_one_break_never_passes_for_a_catch() {
             Ending::Complete => {
                 assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Caught])
             }
-            ending => assert!(matches!(ending, Ending::Inconclusive(_)) && recovers == ":"),
+            ending => assert!(matches!(ending, Ending::BaseRed(_)) && recovers == ":"),
         }
     }
 }
@@ -110,10 +110,9 @@ fn a_test_that_fails_or_hangs_only_once_catches_nothing() {
             "grep -qx c code || ! grep -qx a code || ! mkdir ../once || {{ {trouble}; }}; {}",
             guarding("a b d")
         );
-        assert_eq!(
-            hunk_outcomes(&scene.run(spec(&change, &check))),
-            [Caught, Caught, Survived, Caught]
-        );
+        let report = scene.run(spec(&change, &check));
+        assert_eq!(hunk_outcomes(&report), [Caught, Caught, Survived, Caught]);
+        assert_eq!(report.baseline.run.flaky == ["other"], trouble.contains("other"));
     }
 }
 
@@ -148,6 +147,7 @@ fn a_test_that_reads_the_source_catches_nothing_whether_or_not_it_has_a_name() {
                 rows(&report)
             );
             assert!(report.caveats.iter().any(|it| it.contains("the source's text")), "{check}");
+            assert_eq!(report.baseline.run.flaky, [""; 0], "{check}");
             assert_eq!(report.caveats[0].contains("only its exit code"), check == test);
         }
     }

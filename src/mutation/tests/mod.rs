@@ -2,6 +2,7 @@
 //! shared helpers.
 
 mod account;
+mod blame;
 mod breaks;
 mod experiments;
 mod findings;

@@ -191,7 +191,7 @@ impl<'a> Merger<'a> {
         }
         cx.store.pins().add(&cx.me, &stack.tip, None)?;
         let note = cx.store.notes().add(&Note {
-            result: gate_result(&checks),
+            result: Run::gate_result(&checks),
             checks: checks.clone(),
             ..cx.tasks().new_note(Step::Merge, ids, &stack.tip, &stack.base)?
         })?;
@@ -285,13 +285,6 @@ impl<'a> Merger<'a> {
                 }
             }
         }
-    }
-}
-
-fn gate_result(checks: &[Run]) -> String {
-    match checks.iter().all(|run| run.known_failures.is_empty()) {
-        true => "the gate is green".into(),
-        false => "the gate fails only the tests that fail on the base too".into(),
     }
 }
 

@@ -5,6 +5,7 @@ mod subject;
 
 use super::{
     Context,
+    failed_check::cause,
     sandbox_settings::sandbox,
     verify::{deduplicate, earlier_breaks},
 };
@@ -143,9 +144,7 @@ impl Probed {
 /// How the check proved flaky, if it did. It is an error if the check is red before any break.
 fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
     let (command, tail, at) = (&report.baseline.run.command, &report.baseline.tail, commit.short());
-    let cause = report.baseline.run.brief();
-    let cause =
-        if report.baseline.run.failing.is_empty() { String::new() } else { format!(" {cause}") };
+    let cause = cause(&report.baseline.run);
     match &report.ending {
         Ending::Complete => Ok(None),
         Ending::Inconclusive(why) => Ok(Some(why.clone())),
@@ -156,7 +155,7 @@ fn flakiness(report: &Report, commit: &Oid) -> Result<Option<String>> {
         ),
         Ending::Red => refuse!(
             Failed,
-            "`{command}` is red on {at}, before any break:{cause}\n{tail}",
+            "`{command}` is red on {at}, before any break: {cause}\n{tail}",
             "commit a fix; uncommitted changes are not probed"
         ),
         Ending::BaseRed(why) => refuse!(

@@ -1,6 +1,7 @@
 //! The quick ways to try a break must find what a run of the check for each would find.
 
 mod javascript;
+mod known_failures;
 mod python;
 mod rework;
 mod rust;

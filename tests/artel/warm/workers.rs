@@ -11,15 +11,28 @@ const FEE: &str = "def fee(n):\n    note = 1\n    return n + 5\n";
 #[test]
 #[ignore = "needs python3"]
 fn tests_that_share_something_get_one_lab_and_the_same_outcomes() {
-    // It holds a lock for long enough that two runs which start together meet.
-    let body = "import fcntl; lock = open(os.environ['MARKS'] + '/lock', 'a'); \
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB); \
-        time.sleep(0 if os.path.getsize(lock.name) else 4); lock.write('x'); lock.close(); assert shop.fee(1) == 6";
+    // Until runs have met twice, the one that gets the lock holds it while it waits for another.
+    let body = "import fcntl; at = os.environ['MARKS']; size = os.path.getsize; \
+        met, came, lock = [open(f'{at}/{name}', 'ab', 0) for name in ('met', 'came', 'lock')]; \
+        before = size(came.name); came.write(b'x'); fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB); \
+        has_met = size(met.name) < 2 and any(time.sleep(0.1) or size(came.name) > before + 1 for _ in range(30)); \
+        time.sleep(0.1 * has_met); met.write(b'x' * has_met); lock.close(); assert shop.fee(1) == 6";
     let (_world, owner) = shop(FEE, &[("fee", body)]);
     let evidence = probe(&owner, UNITTEST, &["--jobs=2"]);
     assert_eq!(evidence["method"], "a warm unittest; one lab, since tests failed side by side");
     assert_eq!(with_status(&evidence, "shop.py", "unguarded"), [1, 2]);
     assert!(evidence["caveats"].is_null(), "{evidence:#}");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_flake_beside_another_lab_is_not_taken_for_interference() {
+    let once = "import os, unittest\nclass T(unittest.TestCase):\n    def test_once(self):\n        \
+        try: os.mkdir(os.environ['MARKS'] + '/once')\n        except OSError: return\n        self.fail()\n";
+    let (_world, owner) = project(&[("test_old.py", once)], &[("shop.py", FEE)]);
+    let evidence = probe(&owner, "python3 -m unittest", &["--jobs=2"]);
+    assert!(!evidence["method"].to_string().contains("side by side"), "{evidence:#}");
+    assert_eq!(evidence["flaky"][0], "test_old.T.test_once");
 }
 
 #[test]
