@@ -117,13 +117,17 @@ impl Change {
         })
     }
 
-    /// Whether the change brings a project's first tests or its manifest, so that `check` may not even
-    /// start on the base. A base with a Cargo manifest, or with a script that `check` names, can start.
+    /// Whether it is for this change to bring a project's first tests or its manifest, so that `check`
+    /// may not even start on the base. A base with a Cargo manifest, or with a script that `check`
+    /// names, can start.
     pub(super) fn brings_first_tests(&self, check: &str) -> bool {
         let can_start = |path: &String| path == "Cargo.toml" || words(check).any(|it| it == path);
+        let runner = pattern!(r"\b(pytest|unittest|(npm|pnpm|yarn|bun|cargo|go)( run)? test)\b");
         let is_manifest = |code: &Code| code.pair.old.is_none() && is_manifest(&code.pair.path);
         self.base_without_tests.as_ref().is_some_and(|files| !files.iter().any(can_start))
-            && (!self.tests.is_empty() || self.code.iter().any(is_manifest))
+            && (!self.tests.is_empty()
+                || self.code.iter().any(is_manifest)
+                || runner.is_match(check))
     }
 
     /// The hunks of a file, without its inline tests. `None` unless each side that exists is text
