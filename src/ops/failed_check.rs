@@ -1,25 +1,17 @@
 //! The messages for a check that failed, shared by every command that runs one.
 
 use crate::{
-    board::{evidence::Run, refusal::Kind},
+    board::evidence::{Breakdown, Run},
     mutation::runs::checked::Checked,
 };
-use anyhow::Error;
 
 /// Explains why tests can fail in a lab although they pass in the main checkout.
 pub(super) const LAB_HINT: &str = "a lab gets ignored files only through the settings `setup` and `copy`, and `git artel doctor` tells whether the sandbox is in the way";
 
-/// The error for a run that is red on the base too, which is no task's fault.
-pub(super) fn base_is_red(checked: &Checked) -> Error {
-    Kind::Environment.because(
-        format!(
-            "the check is red on the base too, so the task is not to blame: {}",
-            excerpt(checked)
-        ),
-        format!(
-            "run this again once a task has mended the base, or the owner the machine; {LAB_HINT}"
-        ),
-    )
+/// The message for a run that is red on the base too, which is no task's fault.
+pub(super) fn base_is_red(checked: &Checked, why: Breakdown) -> String {
+    let output = excerpt(checked);
+    format!("the check is red on the base too, where {why}, so the task is not to blame: {output}")
 }
 
 /// Describes a failed run: its summary, the tests that are the cause, the end of its output, and the

@@ -5,7 +5,7 @@
 
 use super::{
     Context,
-    failed_check::{base_is_red, excerpt},
+    failed_check::{LAB_HINT, base_is_red, excerpt},
     ring::alarm::{Alarm, run_alarm},
     target::Target,
 };
@@ -141,9 +141,10 @@ impl HealthLog<'_> {
             }
             Ok(())
         });
-        let hint = "it is paused, and `git artel next` gives it back when another try is due; a task that mends the base goes through meanwhile";
-        let refusal = crate::board::refusal::Refusal::of(&base_is_red(red));
-        Kind::Environment.because(refusal.message, hint)
+        let hint = format!(
+            "it is paused, and `git artel next` gives it back when another try is due; a task that mends the base goes through meanwhile; {LAB_HINT}"
+        );
+        Kind::Environment.because(base_is_red(red, cause), hint)
     }
 
     /// Ends an outage if the base has changed since, because that may have mended it.

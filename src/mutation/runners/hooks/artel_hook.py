@@ -158,7 +158,7 @@ class UnittestListener:
             self.exit(code)
 
         result.failfast = False
-        setattr(sys, "exit", exit)
+        vars(sys).update(exit=exit)
 
     def hear(self, method: str, result: Any, test: Any, rest: list[Any]) -> None:
         if self.events is None and INSIDE_A_RUNNER not in os.environ:

@@ -34,6 +34,10 @@ use std::{
 };
 use survey::Survey;
 
+/// How often a catch is repeated if its test is said to be flaky, or has passed when it was repeated
+/// alone. In the second case, the tests that ran before it run with it.
+const REPEATS_AFTER_A_PASS: u32 = 3;
+
 /// A validated warm runner: how to start it in any lab, what its tests reach, and its results so
 /// far.
 pub(in crate::mutation) struct WarmRunner {
@@ -233,7 +237,7 @@ impl WarmRunner {
                 let alone = place.map_or(tests.clone(), |it| vec![tests[it]]);
                 culprit.iter().for_each(|&it| self.selector.note_catch(it, self.markers[index]));
                 let is_doubted = checked.results.failing().any(|it| self.doubted.contains(it));
-                let due = if is_doubted { repeats::REPEATS_AFTER_A_PASS } else { 1 };
+                let due = if is_doubted { REPEATS_AFTER_A_PASS } else { 1 };
                 let detection =
                     Detection { checked, tests: alone, with_earlier: tests, has_reloaded, due };
                 WarmResult::Noticed(Box::new(detection))

@@ -4,7 +4,7 @@
 
 use super::{
     super::{checked::Checked, controls, worker::Worker},
-    Detection, WarmResult, WarmRunner,
+    Detection, REPEATS_AFTER_A_PASS, WarmResult, WarmRunner,
     job::{Input, JobSpec},
 };
 use crate::{board::evidence::Outcome, mutation::breaks::Break};
@@ -16,9 +16,6 @@ use std::{
 
 /// The most repeats that share their green runs. More would keep other labs idle.
 const LARGEST_GROUP: usize = 16;
-/// If a test passes when it is repeated alone, the catch must be repeated this often together with
-/// the tests that ran before it.
-pub(super) const REPEATS_AFTER_A_PASS: u32 = 3;
 
 /// Breaks that the same tests noticed.
 pub(in crate::mutation::runs) struct Group {
