@@ -3,14 +3,58 @@
 use super::Context;
 use crate::{
     board::{
-        ids::Name,
+        Board,
+        card::State,
+        crew::Member,
+        ids::{Name, TaskId},
         refusal::{Kind, Refusal},
     },
     process::file::replace,
-    ring::setbacks::{JobKey, Setbacks},
+    ring::{
+        action::Action,
+        setbacks::{JobKey, Setback, Setbacks},
+    },
 };
 use anyhow::{Error, Result};
+use serde::Serialize;
 use std::path::PathBuf;
+
+/// A job that has failed this often needs the owner.
+const TIMES_TO_REPORT: u32 = 3;
+
+/// A `verify` or a `merge` that keeps ending in an error.
+#[derive(Debug, Serialize)]
+pub struct FailingJob {
+    pub session: Name,
+    pub action: Action,
+    pub task: TaskId,
+    pub times: u32,
+    /// The first line of the last error.
+    pub why: String,
+}
+
+/// The failing jobs of this clone's sessions, whose tasks still wait for them.
+pub fn failing_jobs(cx: &Context, board: &Board) -> Result<Vec<FailingJob>> {
+    let mut jobs = Vec::new();
+    for Member { name, .. } in &board.crew()?.members {
+        for Setback { job, times, why, .. } in load(cx, name).all() {
+            let card =
+                job.task.and_then(|id| board.card(id).ok()).filter(|it| it.round == job.round);
+            let waiting = card.filter(|card| {
+                [(Action::Verify, State::Submitted), (Action::Merge, State::Verified)]
+                    .contains(&(job.action, card.state))
+            });
+            jobs.extend(waiting.filter(|_| *times >= TIMES_TO_REPORT).map(|card| FailingJob {
+                session: name.clone(),
+                action: job.action,
+                task: card.id,
+                times: *times,
+                why: why.clone(),
+            }));
+        }
+    }
+    Ok(jobs)
+}
 
 fn file(cx: &Context, session: &Name) -> PathBuf {
     cx.store.local().join("cache/setbacks").join(session.as_str())

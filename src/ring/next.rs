@@ -159,9 +159,10 @@ pub fn landing_job(board: &Board) -> Result<Option<Job>> {
 /// The verified work that needs only the coordinator, and that no outage pauses.
 fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Vec<Job>> {
     let (queue, health) = (board.queues().to_merge()?, board.health()?);
-    // A vote that is still open may send its task back.
-    let in_question =
-        Vec::from_iter(board.questions().open()?.iter().filter_map(|it| it.asked.task));
+    let mut in_question = Vec::new();
+    for card in board.in_state(State::Verified)? {
+        in_question.extend(board.questions().open_on(card.id)?.map(|_| card.id));
+    }
     let can_land = |card: &Card, grant| {
         !health.pauses(card, now)
             && !in_question.contains(&card.id)

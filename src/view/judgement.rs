@@ -95,6 +95,9 @@ impl Render for Merged {
             page.line(headline(&named.task));
         }
         crew::target(page, &self.target);
+        if !self.known_failures.is_empty() {
+            page.line(format!("still failing, as on the base: {}", listed(&self.known_failures)));
+        }
         if !self.moved_on.is_empty() {
             page.warn(format!("the branch of task {} changed after it was submitted; only the verified commit landed", listed(&self.moved_on)));
         }

@@ -10,6 +10,7 @@ use crate::{
         Context,
         read::ROWS,
         ring::mail::Inbox,
+        setbacks::{FailingJob, failing_jobs},
         target::Target,
         up::{StuckJob, stuck_jobs},
         waiting::with_facts,
@@ -26,6 +27,7 @@ const MOST_PARKED: usize = 100;
 pub struct NeedsOwner {
     pub target: Target,
     pub stuck: Vec<StuckJob>,
+    pub failing: Vec<FailingJob>,
     #[serde(flatten)]
     pub on_board: Needs,
     /// Parked tasks that were not escalated, and so are not in the owner's queue.
@@ -60,6 +62,7 @@ impl NeedsOwner {
         Ok(NeedsOwner {
             target,
             stuck: stuck_jobs(cx, board)?,
+            failing: failing_jobs(cx, board)?,
             parked,
             parked_omitted: ids.count(),
             on_board,

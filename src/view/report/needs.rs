@@ -8,6 +8,7 @@ use crate::{
     },
     ops::{
         report::NeedsOwner,
+        setbacks::FailingJob,
         target::{Standing, Target},
         up::StuckJob,
     },
@@ -33,6 +34,10 @@ pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
     let mut rows = Vec::from_iter(target(&needs.target));
     rows.extend(board.outage.iter().map(|it| need(outage(branch, it), "git artel doctor")));
     rows.extend(needs.stuck.iter().map(stuck));
+    rows.extend(needs.failing.iter().map(|FailingJob { session, action, task, times, why }| {
+        let what = format!("{session} has failed {times} times to {action} task {task}: {why}");
+        need(what, format!("git artel {action} {task} --as {session}"))
+    }));
     rows.extend(board.holdups.iter().filter_map(holdup));
     rows.extend(board.items.iter().map(|it| item(board, it)));
     rows.extend(needs.parked.iter().map(|it| {

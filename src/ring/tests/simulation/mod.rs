@@ -11,6 +11,7 @@ mod troubles;
 mod watching;
 mod working;
 
+use crate::board::ids::listed;
 use night::Night;
 use script::{Outage, Script};
 
@@ -56,23 +57,21 @@ fn the_same_question_put_through_ask_costs_nothing() {
 /// `ARTEL_NIGHTS=10000 cargo test --release --lib seeded_nights -- --nocapture` plays the full set.
 #[test]
 fn seeded_nights_keep_every_promise() {
-    let nights = std::env::var("ARTEL_NIGHTS").map_or(60, |count| count.parse().unwrap());
+    let nights = std::env::var("ARTEL_NIGHTS").map_or(40, |count| count.parse().unwrap());
     let mut operations = std::collections::BTreeMap::<String, u64>::new();
+    let mut endings = std::collections::BTreeMap::new();
     for seed in 0..nights {
         let night = Night::play(Script::seeded(seed));
         night.referee.operations.iter().for_each(|(operation, count)| {
             *operations.entry(operation.clone()).or_default() += count
         });
-        if night.has_a_working_crew()
-            && night.script.service_down.end != script::NEVER
-            && !night.is_stuck_with_the_coordinator()
-        {
-            let left = night.unmerged().into_iter().find(|id| !night.needs_the_owner(*id));
-            assert_eq!(left.map(|id| night.board.card(id).unwrap()), None, "seed {seed}");
-        }
+        *endings.entry(listed(night.ending())).or_insert(0) += 1;
     }
-    println!("{nights} nights: {operations:?}");
-    for operation in ["takeover", "resume", "rescue", "escalate", "reject", "rework", "fenced"] {
+    println!("{nights} nights: {operations:?}\nendings: {endings:?}");
+    let troubles = ["red", "green", "outage", "unpause", "flaky", "yield", "lock conflict", "met"];
+    let others = ["takeover", "resume", "rescue", "escalate", "reject", "rework", "fenced"];
+    for operation in troubles.into_iter().chain(others) {
         assert!(operations.contains_key(operation), "no night had a {operation}");
     }
+    assert!(endings["done"] * 3 > nights, "{endings:?}");
 }

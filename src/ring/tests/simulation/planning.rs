@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The coordinator gives up on a task that is parked in this round or a later one.
-const LAST_ROUND: u32 = 12;
+pub const LAST_ROUND: u32 = 12;
 
 pub fn file(number: u32) -> Glob {
     Glob::file(&format!("{number}/code"))
