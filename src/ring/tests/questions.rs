@@ -155,7 +155,9 @@ fn a_vote_against_the_default_sends_back_what_was_handed_in_and_counts_no_reject
         for (mut unmoved, option) in [(scene.clone(), "a"), (scene.clone().in_first_format(), "b")]
         {
             unmoved.decide_on_the_task(option);
-            assert_eq!(unmoved.card(TASK), before);
+            let mut card = unmoved.card(TASK);
+            let is_named = std::mem::take(&mut card.questions) == [1];
+            assert_eq!((&card, is_named), (&before, option == "a"), "format 1 named no questions");
         }
         scene.decide_on_the_task("b");
         let card = scene.card(TASK);
