@@ -39,7 +39,9 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     if stops == MAX_REPEATS + 1 && !up::is_under_keeper(&cx.caller) {
         let line = format!("stopped after {MAX_REPEATS} turns with no progress on {}", job.job);
         cx.store.sessions().journal(&cx.me, Verb::Stall, job.task, &line)?;
+        // The job now rests, so any other that it was hiding comes up.
         setbacks::record(cx, job.key, &line);
+        return stop(cx, window);
     }
     Ok((stops <= MAX_REPEATS).then_some(Outcome::Job(job)))
 }

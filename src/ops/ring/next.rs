@@ -41,6 +41,14 @@ pub enum Pacer {
     Keeper,
 }
 
+impl Pacer {
+    /// Only `verify` and `merge` record their own failures. Any other job rests because a keeper or a
+    /// stop hook saw it left undone, and those pace themselves.
+    fn holds_back(self, job: &Job) -> bool {
+        self == Pacer::Wait && matches!(job.key().action, Action::Verify | Action::Merge)
+    }
+}
+
 pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
     next_unless(cx, wait, Pacer::Wait, &|| false)
 }
@@ -61,7 +69,7 @@ pub fn next_unless(
         let change_mark = cx.store.changes().mark();
         let (board, job) = choose(cx, |board, job, offer| match wait {
             Wait::No => note_if_planning(cx, board, job).map(|()| true),
-            _ if offer == Offer::Resting && pacer == Pacer::Wait => Ok(false),
+            _ if offer == Offer::Resting && pacer.holds_back(job) => Ok(false),
             _ => is_worth_waking_for(cx, board, job),
         })?;
         let left = match wait {

@@ -150,6 +150,16 @@ fn a_stop_hands_over_the_job_until_nothing_comes_of_it() {
 }
 
 #[test]
+fn mail_that_an_agent_never_acknowledges_does_not_keep_it_from_its_work() {
+    let shift = Shift::start();
+    let window = Window::open("claude", "w", &shift.one);
+    shift.lead.add(&["Greet"]);
+    shift.lead.ok(&["send", "one", "Hello"]);
+    (0..3).for_each(|_| assert_has!(window.stop(), "1 unread"));
+    assert_has!(window.stop(), "task 1: Greet");
+}
+
+#[test]
 fn a_stop_sees_through_a_circle_of_jobs_and_leaves_a_keepers_agent_to_its_keeper() {
     let shift = Shift::start();
     shift.lead.add(&["Greet"]);
