@@ -75,7 +75,7 @@ fn a_check_that_is_red_on_the_base_too_blames_nobody() {
         }
     };
     outage(true);
-    shift.one.refuses(1, &["submit"], "red on the base too");
+    assert_has!(shift.one.exits(1, &["submit"]), "red on the base too");
     outage(false);
     shift.one.ok(&["submit"]);
     outage(true);
@@ -84,7 +84,7 @@ fn a_check_that_is_red_on_the_base_too_blames_nobody() {
     outage(false);
     shift.eye.ok(&["verify"]);
     outage(true);
-    shift.lead.refuses(1, &["merge"], "red on the base too");
+    assert_has!(shift.lead.exits(1, &["merge"]), "red on the base too");
 }
 
 #[test]

@@ -335,7 +335,7 @@ impl Runs for Checker<'_> {
         // A private home made of symbolic links can fail a test without any denial, so that mode is
         // always suspect.
         if !red.denials.is_empty() || matches!(first, SandboxMode::Links(..)) {
-            modes.extend(sandbox.after(first).into_iter().map(|way| (way, is_hooked)));
+            modes.extend(sandbox.after(first).map(|way| (way, is_hooked)));
         }
         if red.denials.is_empty() && is_hooked && !red.never_began {
             modes.push((first, false));

@@ -56,6 +56,9 @@ pub(in crate::mutation) struct Failure {
     pub was_green: bool,
 }
 
+/// The survey's green run, what it showed, and an earlier run that failed by chance.
+type Surveyed = (Checked, Survey, Option<Checked>);
+
 impl<'a> Candidate<'a> {
     /// Chooses between editing files and one switched build, by which can run more of the breaks.
     /// `quick` is the quick check, if there is one. If neither way applies, the error has the
@@ -193,15 +196,14 @@ impl<'a> Candidate<'a> {
     }
 
     /// Runs all the tests with coverage markers. A test that fails only with the markers reads the
-    /// source's text, and is left to the real check. The last value is the run that failed, if
-    /// only chance made it fail.
+    /// source's text, and is left to the real check.
     fn survey(
         &self,
         worker: &mut Worker,
         launch: &Launch,
         injection: &Injection,
         known: &[String],
-    ) -> Result<Result<(Checked, Survey, Option<Checked>), Failure>> {
+    ) -> Result<Result<Surveyed, Failure>> {
         let marked = match injection {
             Injection::Edits => Input::Texts(self.plan.marked(&worker.results_folder())),
             Injection::Switch(_) => Input::Unbroken,
