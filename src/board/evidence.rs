@@ -167,7 +167,7 @@ pub enum Breakdown {
     /// Over half of the tests fail, and at least five.
     #[strum(to_string = "most of its tests fail")]
     MostFail,
-    #[strum(to_string = "the check fails, and names no failing test")]
+    #[strum(to_string = "its check fails without naming a test")]
     Unnamed,
     /// The failures have names, but the check cannot be shown to have run to its end.
     #[strum(to_string = "its failing tests may hide other failures")]

@@ -1,4 +1,4 @@
-//! Names the supported agent clients, and says how long their stop hook may wait.
+//! Names the supported agent clients, and says how to tell them and how long each may be kept waiting.
 
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -16,4 +16,24 @@ pub enum Client {
     Claude,
     Codex,
     Gemini,
+}
+
+impl Client {
+    /// The environment variables that the client sets in the shells that it runs.
+    pub fn markers(self) -> &'static [&'static str] {
+        match self {
+            Client::Claude => &["CLAUDECODE"],
+            Client::Codex => &["CODEX_THREAD_ID", "CODEX_SANDBOX"],
+            Client::Gemini => &["GEMINI_CLI"],
+        }
+    }
+
+    /// How long a command may block in the client's shell, with no risk of being cut off.
+    pub fn safe_wait(self) -> Duration {
+        Duration::from_secs(match self {
+            Client::Claude => 100,
+            Client::Codex => 25,
+            Client::Gemini => 240,
+        })
+    }
 }

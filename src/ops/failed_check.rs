@@ -11,7 +11,7 @@ pub(super) const LAB_HINT: &str = "a lab gets ignored files only through the set
 /// The message for a run that is red on the base too, which is no task's fault.
 pub(super) fn base_is_red(checked: &Checked, why: Breakdown) -> String {
     let output = excerpt(checked);
-    format!("the check is red on the base too, where {why}, so the task is not to blame: {output}")
+    format!("the check is red on the base too ({why}), so the task is not to blame: {output}")
 }
 
 /// Describes a failed run: its summary, the tests that are the cause, the end of its output, and the

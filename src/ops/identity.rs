@@ -4,18 +4,19 @@
 
 use super::window::Window;
 use crate::{
-    board::ids::Name, git::Repo, harness::Client, process::launch::LAUNCHED, refuse,
+    board::{ids::Name, span::Span},
+    git::Repo,
+    harness::Client,
+    process::launch::LAUNCHED,
+    refuse,
     store::local_folder,
 };
 use anyhow::{Context, Result};
 use std::{env, fs, io::ErrorKind, path::Path};
 use strum::VariantArray;
 
-/// Environment variables that agent clients set in the shells that they run.
-pub(super) const AGENT_VARIABLES: &[&str] =
-    &["CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI"];
 /// Environment variables that identify a terminal or an agent's window, most specific first.
-pub(super) const WINDOW_VARIABLES: &[&str] = &[
+const WINDOW_VARIABLES: &[&str] = &[
     "ARTEL_WINDOW",
     "CODEX_THREAD_ID",
     "TMUX_PANE",
@@ -25,6 +26,13 @@ pub(super) const WINDOW_VARIABLES: &[&str] = &[
     "CLAUDE_CODE_SESSION_ID",
 ];
 
+/// The variables that tell of a caller's client and window. A process that is to be someone else must not
+/// inherit them.
+pub(super) fn caller_variables() -> Vec<&'static str> {
+    let markers = Client::VARIANTS.iter().flat_map(|client| client.markers());
+    markers.chain(WINDOW_VARIABLES).copied().collect()
+}
+
 /// What the process knows about its caller before it opens a repository.
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
@@ -32,8 +40,10 @@ pub struct Caller {
     pub claims: Option<Name>,
     /// From `ARTEL_SESSION`.
     pub session: Option<Name>,
-    /// Whether the process runs under an agent client.
+    /// Whether the process runs under an agent client, known or not.
     pub is_agent: bool,
+    /// The known clients that it runs under. One may have started another.
+    pub clients: Vec<Client>,
     /// The first of `WINDOW_VARIABLES` that is set, as `KEY=VALUE`.
     pub window: Option<String>,
     /// The ids by which the hooks know the agent windows that this process runs in.
@@ -50,19 +60,31 @@ impl Caller {
                 "answer on standard output, from the brief alone"
             );
         }
+        let clients: Vec<Client> = Client::VARIANTS
+            .iter()
+            .copied()
+            .filter(|client| client.markers().iter().any(|key| set(key).is_some()))
+            .collect();
         Ok(Caller {
             claims,
             session: set(&"ARTEL_SESSION")
                 .map(|name| name.parse())
                 .transpose()
                 .context("in ARTEL_SESSION")?,
-            is_agent: AGENT_VARIABLES.iter().any(|key| set(key).is_some()),
+            is_agent: !clients.is_empty(),
+            clients,
             window: WINDOW_VARIABLES.iter().find_map(|key| Some(format!("{key}={}", set(key)?))),
             conversations: Client::VARIANTS
                 .iter()
                 .filter_map(|client| set(&client.dialect().conversation_variable?))
                 .collect(),
         })
+    }
+
+    /// How long a command that is advised to this caller may block. An unknown agent gets the shortest time.
+    pub fn safe_wait(&self) -> Span {
+        let clients = if self.clients.is_empty() { Client::VARIANTS } else { &self.clients };
+        Span(clients.iter().map(|client| client.safe_wait()).min().unwrap_or_default())
     }
 
     /// The name to act as. A session may not act as the owner, and an agent with no session is only

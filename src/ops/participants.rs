@@ -2,10 +2,7 @@
 //! vote on a question or to take part in a discussion. The command that starts one is
 //! `artel.launch` in git config.
 
-use super::{
-    Context,
-    identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
-};
+use super::{Context, identity::caller_variables};
 use crate::{
     board::{
         ids::Name,
@@ -55,10 +52,7 @@ impl Participants<'_> {
                 "set TMPDIR to a folder outside it"
             );
         }
-        Ok(Launcher {
-            command: answering_command(&command).into(),
-            unset: [AGENT_VARIABLES, WINDOW_VARIABLES].concat(),
-        })
+        Ok(Launcher { command: answering_command(&command).into(), unset: caller_variables() })
     }
 
     /// The name of this clone's participant in `role`. It ends in a random id that the clone keeps,

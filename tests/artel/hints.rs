@@ -33,8 +33,9 @@ fn no_message_names_a_git_command_that_discards_work_or_goes_round_the_hooks() {
     let is_message = |line: &&str| !line.trim().starts_with("//") && !line.contains("\"foreach\"");
     let lines = code.chain(scripts).flat_map(str::lines).filter(is_message);
     // The steps after a rewritten target, which `docs/agents.md` allows, and `rewriting.rs` follows.
+    // Then one that changes only the index, and one that discards only the conflict in a lock file.
     let allowed = Regex::new(
-        r"reset --keep \{|--force-with-lease=\{branch\}:\{|restore .* --source \{fork\}",
+        r"reset --keep \{|--force-with-lease=\{branch\}:\{|restore .* --source \{fork\}|restore --staged --source|checkout --ours",
     )
     .unwrap();
     let is_harmful = |line: &&str| harmful.is_match(&allowed.replace_all(line, ""));

@@ -107,7 +107,7 @@ fn breaks_that_prove_nothing_verify_nothing_and_a_red_base_blames_nobody() {
     for (trouble, code, outcome) in [
         ("echo 'error: could not compile `a`'; exit 101", 6, "unviable"),
         ("echo 'TAP version 13'; echo 1..0; exit 1", 6, "unviable"),
-        (": >../down; echo 'TAP version 13'; echo not ok 1; exit 1", 6, ""),
+        (": >../down; echo 'TAP version 13'; echo not ok 1; exit 1", 1, ""),
         ("", 1, ""),
     ] {
         let check = format!(
@@ -115,7 +115,8 @@ fn breaks_that_prove_nothing_verify_nothing_and_a_red_base_blames_nobody() {
         );
         let shift = shift_with(&[("check", &check), ("check_timeout", "3s")]);
         shift.submitted(&shift.one, "a");
-        fs::write(shift.world.path(if code == 1 { "down" } else { "armed" }), trouble).unwrap();
+        fs::write(shift.world.path(if trouble.is_empty() { "down" } else { "armed" }), trouble)
+            .unwrap();
         let task = shift.eye.json_exits(code, &["verify"]);
         if !outcome.is_empty() {
             assert_eq!(lines(&task["evidence"], outcome), [1], "{trouble}");

@@ -276,3 +276,14 @@ fn a_coordinator_with_nothing_to_plan_is_told_once_and_can_then_wait() {
     shift.merged(&shift.one, "alpha");
     assert_eq!(shift.lead.json(&["next", "--wait"])["action"], "plan");
 }
+
+#[test]
+fn the_wait_that_an_idle_session_is_advised_fits_its_clients_shell() {
+    let shift = Shift::start();
+    let advice = |place: &crate::world::Place| place.json_exits(3, &["next"])["command"].clone();
+    assert_eq!(advice(&shift.one), "git artel next --wait --timeout 25s");
+    assert_eq!(
+        advice(&shift.one.with_env("GEMINI_CLI", "1")),
+        "git artel next --wait --timeout 4m"
+    );
+}

@@ -53,22 +53,21 @@ impl Night {
     }
 }
 
-fn a_red_base_needs_the_owner_from_the_first_back_off(mode: &[&str]) {
+#[test]
+fn a_job_that_is_left_undone_needs_the_owner_from_the_first_back_off() {
     let night = Night::with_tick(SLOW);
     night.submitted();
-    night.owner.ok(&["config", "check", "echo hunter$((1 + 1)); false"]);
-    night.spin("verify", "git artel verify; exit 0", mode);
+    night.spin("verify", "echo hunter$((1 + 1))", HEADLESS);
     eventually("it was stuck", || !night.stuck().is_empty());
     night.owner.ok(&["down"]);
     assert_eq!((night.runs(), night.file("news")), (1, String::new()));
     let report = night.owner.ok(&["report", "--all"]);
-    assert_has!(&report, "Needs you: 1", "observer-1 has no progress in 1 run on verify: task 1");
+    assert_has!(&report, "observer-1 has no progress in 1 run on verify: task 1");
     assert_has!(&report, "tail .git/artel/up/observer-1.log");
     assert_has!(night.owner.read(".git/artel/up/observer-1.log"), "hunter2");
     assert!(!(report + &night.journal("observer-1")).contains("hunter2"));
 
-    night.owner.ok(&["config", "check", "sh check.sh"]);
-    night.spin("verify", "git artel verify", mode);
+    night.spin("verify", "git artel verify", HEADLESS);
     eventually("it was verified", || night.owner.state("1") == "verified");
     eventually("the observer left the list", || {
         night.stuck().iter().all(|it| it["session"] != "observer-1")
@@ -76,14 +75,26 @@ fn a_red_base_needs_the_owner_from_the_first_back_off(mode: &[&str]) {
 }
 
 #[test]
-fn a_red_base_needs_the_owner_from_the_first_back_off_headless() {
-    a_red_base_needs_the_owner_from_the_first_back_off(HEADLESS);
-}
+fn an_outage_costs_a_keeper_no_tries_and_a_new_up_tries_again_at_once() {
+    let night = Night::with_tick(FAST);
+    night.submitted();
+    let check = "[ ! -e \"$MISHAPS/down\" ] || { echo hunter$((1 + 1)); exit 1; }; sh check.sh";
+    night.owner.ok(&["config", "check", check]);
+    night.owner.write("../outside/down", "");
+    night.spin("verify", "git artel verify", HEADLESS);
+    eventually("it was tried more often than a failing job", || night.runs() > 7);
+    night.owner.ok(&["config", "tick", SLOW]);
+    let health = || night.owner.json(&["report"])["needs_owner"]["outage"].clone();
+    let tries = health()["tries"].as_u64();
+    eventually("a long pause began", || health()["tries"].as_u64() > tries);
+    night.owner.ok(&["down"]);
+    assert_eq!(night.file("news").matches("outage no work can be tested").count(), 1);
+    assert!(night.stuck().iter().all(|it| it["session"] != "observer-1"));
+    assert!(!(night.owner.ok(&["report", "--all"]) + &night.file("news")).contains("hunter2"));
 
-#[test]
-#[ignore = "needs tmux"]
-fn a_red_base_needs_the_owner_from_the_first_back_off_in_tmux() {
-    a_red_base_needs_the_owner_from_the_first_back_off(&[]);
+    std::fs::remove_file(night.world.path("outside/down")).unwrap();
+    night.spin("verify", "git artel verify", HEADLESS);
+    eventually("it was verified", || night.owner.state("1") == "verified");
 }
 
 #[test]
@@ -123,7 +134,7 @@ fn every_other_kind_of_job_is_given_up_too() {
     let verified: Scene = |night| {
         night.submitted();
         night.owner.ok(&["verify"]);
-        night.owner.ok(&["config", "gate", "false"]);
+        night.owner.write("../project-lab-coordinator-1", "in the way of its lab");
     };
     let asked: Scene = |night| {
         night.owner.ok(&["config", "vote_within", "1h"]);
@@ -153,16 +164,18 @@ fn every_other_kind_of_job_is_given_up_too() {
 }
 
 #[test]
-fn a_task_that_goes_round_between_two_sessions_stops_one_of_them() {
+fn a_task_that_keeps_failing_the_gate_is_parked_and_stops_no_keeper() {
     let night = Night::with_tick(FAST);
     night.owner.add(&["Greet"]);
     night.owner.ok(&["config", "gate", "test ! -e src/part1.txt"]);
     night.owner.ok(&["up", "--headless", "--executors", "1", "--command", AGENT]);
-    night.await_news("crash gave up on ");
-    assert!(night.stuck().iter().any(|it| it["keeper"] == "stopped" && it["task"] == 1));
-    night.owner.ok(&["down"]);
-    night.owner.ok(&["drop", "1"]);
-    assert!(night.stuck().iter().all(|it| it["task"] != 1));
+    eventually("it was parked", || night.owner.state("1") == "parked");
+    assert_has!(
+        night.owner.ok(&["report", "--all"]),
+        "task 1 is parked",
+        "failed to merge 3 times"
+    );
+    assert_eq!(night.file("news"), "");
 }
 
 #[test]

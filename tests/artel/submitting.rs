@@ -32,7 +32,8 @@ fn a_task_without_a_scope_reserves_its_files_at_submit() {
     shift.lead.add(&["unscoped"]);
     shift.two.ok(&["claim"]);
     shift.two.build("alpha");
-    shift.two.refuses(4, &["submit"], "task 1 holds");
+    assert_has!(shift.two.exits(4, &["submit"]), "task 1 holds", "task 3 now waits for task 1");
+    assert_has!(shift.two.exits(3, &["next"]), "task 3 waits for src/alpha.txt");
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn a_mend_of_a_broken_base_goes_through_and_work_that_began_on_that_is_told_to_r
     let Shift { lead, one, eye, world: _world, .. } = Shift::on(world, owner);
     one.ok(&["claim", &lead.add(&["Greet"])]);
     one.build("greet");
-    assert_has!(one.exits(1, &["submit"]), "names no failing test");
+    assert_has!(one.exits(1, &["submit"]), "without naming a test");
     lead.add(&["Mend", "--priority", "0"]);
     assert_has!(one.ok(&["claim"]), "task 2");
     one.build("mended");

@@ -2,11 +2,7 @@
 //! the user's git config and identity, and keeps the transcript.
 
 use super::transcript::TranscriptEntry;
-use crate::{
-    ops::identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
-    process::program::Program,
-    refuse,
-};
+use crate::{ops::identity::caller_variables, process::program::Program, refuse};
 use anyhow::{Context, Result, ensure};
 use std::{
     collections::HashMap,
@@ -173,6 +169,5 @@ impl<'a> DemoRepo<'a> {
 /// tests report.
 fn affects_demo(key: &str) -> bool {
     ["GIT_", "ARTEL_", "RUST_TEST_"].iter().any(|prefix| key.starts_with(prefix))
-        || AGENT_VARIABLES.contains(&key)
-        || WINDOW_VARIABLES.contains(&key)
+        || caller_variables().contains(&key)
 }

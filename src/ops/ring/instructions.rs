@@ -168,7 +168,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
             None,
             "nothing to do".into(),
             reasons_to_wait(cx, board)?,
-            "next --wait".into(),
+            format!("next --wait --timeout {}", cx.caller.safe_wait()),
         ),
     })
 }

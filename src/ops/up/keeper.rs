@@ -18,6 +18,7 @@ use crate::{
         journal::Verb,
         refusal::Kind,
         span::Span,
+        wanting::awaited,
     },
     harness::launch::Limit,
     ops::{
@@ -207,7 +208,7 @@ impl Keeper<'_> {
             }
             return Ok(Then::Wait);
         }
-        if self.has_to_wait(job)? {
+        if self.has_to_wait(job, run)? {
             pace.forget(subject);
             return Ok(Then::Wait);
         }
@@ -249,11 +250,13 @@ impl Keeper<'_> {
 
     /// Whether the job's task has come to wait for files, or for an outage to end. That is no failure of
     /// the agent's.
-    fn has_to_wait(&self, job: &Next) -> Result<bool> {
+    fn has_to_wait(&self, job: &Next, run: &Run) -> Result<bool> {
         let Subject::Task(id) = job.subject else { return Ok(false) };
         let board = self.cx.store.board()?;
         let card = board.card(id)?;
-        Ok(card.state.is_held() && board.queues().is_held_up(&card, self.cx.store.clock.now())?)
+        // A short pause may be over by now.
+        let met_outage = board.health()?.outage_of(&card).is_some_and(|it| it.retry_at > run.began);
+        Ok(met_outage || (card.state.is_in_hand() && !awaited(&board, &card)?.is_empty()))
     }
 
     /// Waits for any `submit`, `verify` or `merge` that the agent left running as a job, since its

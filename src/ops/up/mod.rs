@@ -38,6 +38,7 @@ use crate::{
         lock::Lock,
     },
     refuse,
+    ring::health::EndOutage,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -114,6 +115,10 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
         }
         None => return Err(still_stopping(&running)),
     };
+    // The owner may have mended the cause, and should not have to wait for the next try.
+    if running.is_empty() && cx.store.board()?.health()?.outage.is_some() {
+        cx.act(EndOutage)?;
+    }
     if goal.is_some() {
         cx.act(SetGoal { text: goal })?;
     }

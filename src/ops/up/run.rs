@@ -15,11 +15,7 @@ use crate::{
         launch::{Access, OutputEvent, Report},
         rules,
     },
-    ops::{
-        Context,
-        identity::{AGENT_VARIABLES, WINDOW_VARIABLES},
-        ring::next::Next,
-    },
+    ops::{Context, identity::caller_variables, ring::next::Next},
     process::{
         file::replace,
         lock::Lock,
@@ -48,6 +44,7 @@ const LINE_BYTES: u64 = 4 << 20;
 const FACT_CHARS: usize = 2000;
 
 pub struct Run {
+    pub began: Timestamp,
     pub ending: Cause,
     pub report: Report,
 }
@@ -90,12 +87,13 @@ impl AgentRunner<'_> {
         self.files.open_log()?;
         let mut output = BufReader::new(File::open(&self.files.log)?);
         output.seek(SeekFrom::End(0))?;
+        let began = cx.store.clock.now();
         let monitor = RefCell::new(Monitor {
             output,
             line: Vec::new(),
             report: Report::default(),
             beat: cx.store.beats().last_id(&cx.me)?,
-            polled_at: cx.store.clock.now(),
+            polled_at: began,
             silence: Duration::ZERO,
         });
         let environment = self.environment(role, job, prompt)?;
@@ -113,7 +111,7 @@ impl AgentRunner<'_> {
             Some(code) => Cause::Exited(code),
             None => Cause::Killed,
         };
-        Ok(Run { ending, report: monitor.report })
+        Ok(Run { began, ending, report: monitor.report })
     }
 
     fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
@@ -150,8 +148,8 @@ impl AgentRunner<'_> {
     fn environment(&self, role: Role, job: &Next, prompt: String) -> Result<Environment> {
         let path = env::var_os("PATH").unwrap_or_default();
         let ours = env::current_exe()?.parent().map(Into::into);
-        let inherited = [AGENT_VARIABLES, WINDOW_VARIABLES, &["TMUX"]].concat();
-        let mut environment: Environment = inherited.into_iter().map(|key| (key, None)).collect();
+        let inherited = caller_variables().into_iter().chain(["TMUX"]);
+        let mut environment: Environment = inherited.map(|key| (key, None)).collect();
         environment.extend([
             ("ARTEL_SESSION", Some(self.cx.me.as_str().into())),
             ("ARTEL_ROLE", Some(role.into_str().into())),

@@ -22,7 +22,7 @@ use std::{
 };
 
 const COLUMNS: usize = 80;
-/// This leaves room for a hint and the prompt on a screen of 24 lines.
+/// This leaves room for the prompt, and for a hint or the page's path, on a screen of 24 lines.
 const LINES: usize = 22;
 /// What waits for the owner gets this many rows before any other section gets one.
 const OWNERS_ROWS: usize = 2;
@@ -83,8 +83,7 @@ impl Render for TextReport {
         lines.push(format!("{}; now {}", phrases::period(report), counts(&report.counts)));
         let verifying = phrases::time_verifying(report).map(|time| format!("Verifying: {time}"));
         let mut sections = self.sections();
-        let fixed =
-            lines.len() + sections.len() + verifying.iter().len() + report.page.iter().len();
+        let fixed = lines.len() + sections.len() + verifying.iter().len();
         let mut room = if self.all { usize::MAX } else { LINES - fixed };
         for section in &mut sections {
             while section.shown < section.first_claim && section.show_one_more(&mut room) {}

@@ -26,6 +26,7 @@ fn the_reference_states_every_limit_as_it_is() {
         ("A body", &[BODY.bytes]),
         ("A patch", &[PATCH.bytes]),
         ("A reason, a remark, a command", &[TEXT.bytes]),
+        ("A goal", &[GOAL.bytes]),
         ("A message", &[MESSAGE.bytes]),
         ("A question", &[OPTION.bytes]),
         ("A discussion", &[DISCUSSION_FILE.bytes, DESIGN.bytes, CHANGE.bytes]),

@@ -29,6 +29,8 @@ pub const PLANNING: &str = r"
 owner $ git-artel init --check true
 owner $ for s in lead:coordinator one:executor eye:observer; do git-artel join ${s%:*} --role ${s#*:}; done
 lead > config counters 'm=db/*'
+owner > goal 'all of it'
+lead > goal --met 'it was there'
 lead > add alpha --scope src/a
 lead $ printf -- '- [ ] beta\n- [ ] gamma\n' >../list.md
 lead > import ../list.md
