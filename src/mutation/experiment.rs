@@ -187,7 +187,7 @@ fn attempt(
         unbroken.run.known_failures.clone_from(&full.run.known_failures);
         workers.flaky.extend(full.run.flaky.iter().cloned());
     }
-    unbroken.run.flaky = workers.flaky.iter().cloned().collect();
+    unbroken.set_flaky(workers.flaky.clone());
     let mut report = Report { method, ..report(plan, &execution, unbroken) };
     report.caveats.extend(execution.caveats(&workers.flaky));
     match extent {

@@ -10,7 +10,7 @@ use crate::{
         card::State,
         crew::Role,
         evidence::{Confinement, Run},
-        ids::listed,
+        ids::{listed, one_line},
         refusal::Refusal,
     },
     git::{Git, refs::branch_ref},
@@ -169,7 +169,7 @@ fn notify(cx: &Context, _: &Board) -> Result<Observation> {
 }
 
 fn target(cx: &Context, board: &Board) -> Result<Observation> {
-    let target = cx.target().status(board)?;
+    let target = cx.target().status_with_push(board)?;
     let branch = &target.branch;
     if target.standing == Standing::Rewound {
         return Ok(problem(format!("{branch} was rewound; nothing merges"), "git artel retarget"));
@@ -192,6 +192,12 @@ fn target(cx: &Context, board: &Board) -> Result<Observation> {
         return Ok(note(
             format!("{branch} has unpushed commits, which the crew leaves out"),
             format!("if they may be published: git push {} {branch}", link.remote),
+        ));
+    }
+    if let Some(why) = &target.not_pushed {
+        return Ok(note(
+            one_line(why),
+            "push it yourself, or run: git artel config push_target false",
         ));
     }
     Ok(match target.standing {

@@ -10,8 +10,8 @@ use crate::{
 };
 
 /// These limits keep `prime` under 600 tokens, and a hook's text within every client's limit.
-const PRIME_FACTS: usize = 3;
-const PRIME_LINE_BYTES: usize = 160;
+const PRIME_JOB_BYTES: usize = 480;
+const HOOK_JOB_BYTES: usize = 6000;
 const HOOK_LINE_BYTES: usize = 1000;
 const MESSAGE_LINES: usize = 20;
 
@@ -20,9 +20,8 @@ fn clipped(text: &str, bytes: usize) -> String {
     if kept.len() < text.len() { format!("{kept}…") } else { text.into() }
 }
 
-fn job(page: &mut Page, next: &Next, facts: usize, bytes: usize) {
-    page.line(clipped(&one_line(&next.headline()), bytes));
-    next.facts.iter().take(facts).for_each(|fact| page.line(clipped(&one_line(fact), bytes)));
+fn job(page: &mut Page, next: &Next, bytes: usize) {
+    next.lines_within(bytes).iter().for_each(|line| page.line(line));
     page.line(format!("run: {}", next.command));
 }
 
@@ -50,7 +49,7 @@ impl Render for Primed {
             return page.line("Now: idle.");
         }
         page.line("Now:");
-        job(page, &self.next, PRIME_FACTS, PRIME_LINE_BYTES);
+        job(page, &self.next, PRIME_JOB_BYTES);
     }
 }
 
@@ -91,7 +90,7 @@ impl From<Outcome> for Answer {
             }
             Outcome::Job(next) => {
                 page.line("The crew has a job for you. Do it, then run `git artel next`.");
-                job(&mut page, &next, usize::MAX, HOOK_LINE_BYTES);
+                job(&mut page, &next, HOOK_JOB_BYTES);
                 Answer::Continue
             }
         };

@@ -46,7 +46,7 @@ impl Render for Initialised {
         }
         match self.config.check {
             None if !self.has_tests => page.warn("name the command that will run them, such as 'python3 -m pytest', 'npm test', 'cargo test' or 'go test ./...': git artel config check 'COMMAND'; if they will need packages, also: git artel config setup 'COMMAND'"),
-            Some(_) => page.hint("change one with `git artel config KEY VALUE`; then, in each agent's window: git artel join"),
+            Some(_) => page.hint("change one with `git artel config KEY VALUE`; then start a crew with `git artel up --goal TEXT`, or in each agent's window: git artel join"),
             None => page.warn("no test command was found, and nothing can be submitted without one: git artel config check 'COMMAND'"),
         }
     }

@@ -64,3 +64,15 @@ fn keepers_ask_a_lazy_coordinator_again_and_stop_when_the_goal_is_met() {
     assert_has!(night.owner.ok(&["report"]), "Needs you: none");
     assert_has!(night.owner.exits(0, &up), "the goal is met, so the keepers stop at once");
 }
+
+#[test]
+fn a_long_goal_reaches_a_keepers_agent_whole_and_prime_says_where_the_rest_is() {
+    let night = Night::new();
+    let goal = "word ".repeat(12_000) + "and no more";
+    let agent = r#"printf %s "$ARTEL_PROMPT" >"$MISHAPS/prompt"; git artel prime >"$MISHAPS/primed"
+        git artel goal --met 'It is read'"#;
+    night.owner.ok(&["up", "--headless", "--executors", "1", "--command", agent, "--goal", &goal]);
+    night.wait_until_down(&["coordinator-1"]);
+    assert!(night.file("prompt").contains(&goal));
+    assert_has!(night.file("primed"), "…\nread all of it first: git artel next\n");
+}

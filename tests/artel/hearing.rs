@@ -48,6 +48,7 @@ fn the_owner_is_warned_that_a_plain_answer_lets_verified_work_land() {
     shift.verified(one, "alpha");
     lead.ok(&["escalate", "May this land?", "--task", "1"]);
     assert_has!(owner.ok(&["owner"]), "lets it land", "git artel answer 1 TEXT --rework");
+    assert_has!(owner.ok(&["report"]), "--rework sends it back");
     assert_has!(owner.ok(&["answer", "1", "--rework", "No"]), "task 1 is rework");
 
     one.ok(&["submit"]);

@@ -1,5 +1,5 @@
 //! What goes wrong in an ordinary night: a red base, an outage, a flake, a job that keeps failing and a
-//! late commit. The last tests play them all in one night.
+//! late commit. The last test plays them all in one night.
 
 use crate::{
     assert_has,
@@ -175,9 +175,12 @@ fn a_commit_made_after_submit_is_asked_for_and_if_it_is_too_late_its_author_and_
     assert_has!(one.ok(&["inbox"]), &later[..7]);
 }
 
-/// Plays a night of `parts` tasks from a goal. Part 1 kills its executor and its keeper, 2 and 3 need each
+/// Part 1 kills its executor and its keeper, 2 and 3 need each
 /// other's files, 4 sees the base turn red, 6 and 7 change the lock file, 8 meets a flake, and 10 an outage.
-fn play(parts: u32) {
+#[test]
+#[ignore = "takes a minute"]
+fn a_night_of_thirty_tasks_gets_from_a_goal_to_done_through_every_trouble() {
+    let parts: u32 = 30;
     let (world, owner) = World::project();
     let outside = add_fragile_tests(&world, &owner);
     let night = Night::on(world, owner.with_env("PARTS", parts.to_string()));
@@ -233,7 +236,6 @@ fn play(parts: u32) {
         );
     }
     let report = owner.ok(&["report", "--all"]);
-    println!("{report}\n{}", owner.ok(&["report"]));
     assert_has!(
         report,
         "Build the parts",
@@ -248,10 +250,4 @@ fn play(parts: u32) {
     assert_has!(night.file("news"), "red\n", "outage\n");
     assert!(!night.file("news").contains("crash"), "{}", night.file("news"));
     owner.ok(&["fsck"]);
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn a_night_of_thirty_tasks_gets_from_a_goal_to_done_through_every_trouble() {
-    play(30);
 }

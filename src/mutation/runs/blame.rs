@@ -241,7 +241,8 @@ impl Inquiry<'_> {
             return Judged::Red(red);
         }
         green.excuse(&failures);
-        (green.run.known_failures, green.run.flaky) = (known, flaky.into_iter().collect());
+        green.run.known_failures = known;
+        green.set_flaky(flaky);
         if !green.run.known_failures.is_empty() {
             green_cache::store(self.pool, &self.key(), &green);
         }

@@ -4,7 +4,7 @@
 use super::secrets::Secrets;
 use crate::{
     board::{
-        evidence::{BreakKind, Breakdown, Outcome, Run},
+        evidence::{BreakKind, Breakdown, Outcome, Run, THE_CHECK},
         span::Span,
     },
     mutation::runners::{self, Results, lenient},
@@ -224,14 +224,22 @@ impl Checked {
             _ if self.never_began || has_load_error && results.ran() == 0 => Breakdown::NoBuild,
             _ if results.has_build_error => Breakdown::NoBuild,
             _ if self.stop.is_some() || failed == 0 => Breakdown::Unnamed,
-            _ if failed >= FEWEST_FOR_A_BREAKDOWN && failed > results.total().passed => {
-                Breakdown::MostFail
-            }
+            _ if is_most(failed, results.total().passed) => Breakdown::MostFail,
             _ if self.manner != Manner::Strict && self.completion != Completion::Whole => {
                 Breakdown::CutShort
             }
             _ => return None,
         })
+    }
+
+    /// Records the tests that flaked, on this run that passed. If most did, the cause was one that they
+    /// share, such as a short outage, and none of them is to be called flaky.
+    pub(in crate::mutation) fn set_flaky(&mut self, tests: BTreeSet<String>) {
+        let flaked = tests.len() as u64;
+        self.run.flaky = match is_most(flaked, self.results.ran().saturating_sub(flaked)) {
+            true => vec![THE_CHECK.into()],
+            false => tests.into_iter().collect(),
+        };
     }
 
     /// The most time, memory and writes that a break may take, if this is the unbroken run.
@@ -383,4 +391,9 @@ fn read_lenient(
         None => exit,
     };
     (exit, completion, Manner::Lenient(past))
+}
+
+/// Whether so many tests have failed that the cause is taken to lie outside them.
+fn is_most(failed: u64, others: u64) -> bool {
+    failed >= FEWEST_FOR_A_BREAKDOWN && failed > others
 }

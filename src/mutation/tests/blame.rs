@@ -60,6 +60,7 @@ fn only_what_fails_steadily_on_the_commit_alone_is_its_fault() {
         ("a", "a b", "", "red b known a"),
         ("a", "a a2", "", "red a"),
         ("a", "a", "b", "green known a flaky b"),
+        ("", "", "b c d e f", "green flaky the check"),
         ("", "b", ",,,b", "red b"),
         ("a b c d e", "a b c d e", "", "MostFail"),
         ("a b c d e", "a", "", "green known a"),

@@ -33,6 +33,9 @@ pub struct NeedsOwner {
     /// Parked tasks that were not escalated, and so are not in the owner's queue.
     pub parked: Vec<Parked>,
     pub parked_omitted: usize,
+    /// The escalated tasks whose handed-in work resumes after a plain answer.
+    #[serde(skip)]
+    pub resuming: Vec<TaskId>,
     /// The owner's unread mail.
     pub mail: Inbox,
 }
@@ -59,7 +62,13 @@ impl NeedsOwner {
             let card = board.card(task)?;
             parked.push(Parked { task, title: card.title, reason: card.reason });
         }
+        let mut resuming = Vec::new();
+        for id in on_board.items.iter().filter_map(|item| item.task) {
+            resuming
+                .extend(board.card(id)?.suspended.filter(|it| it.state.is_handed_in()).map(|_| id));
+        }
         Ok(NeedsOwner {
+            resuming,
             target,
             stuck: stuck_jobs(cx, board)?,
             failing: failing_jobs(cx, board)?,

@@ -9,7 +9,7 @@ use crate::{
     board::{
         Board,
         card::Card,
-        ids::{TaskId, listed},
+        ids::{TaskId, listed, one_line},
         span::Span,
         wanting::awaited,
     },
@@ -48,6 +48,22 @@ pub struct Next {
 impl Next {
     pub fn headline(&self) -> String {
         format!("{}: {}", self.action, self.job)
+    }
+
+    /// The headline and the facts, a line each, cut to about `bytes` in all. If anything is left out, a
+    /// last line says so.
+    pub fn lines_within(&self, bytes: usize) -> Vec<String> {
+        let (mut lines, mut left) = (Vec::new(), bytes);
+        for line in [&self.headline()].into_iter().chain(&self.facts).map(|line| one_line(line)) {
+            let Some(rest) = left.checked_sub(line.len() + 1) else {
+                lines.push(format!("{}…", &line[..line.floor_char_boundary(left)]));
+                lines.push("read all of it first: git artel next".into());
+                break;
+            };
+            lines.push(line);
+            left = rest;
+        }
+        lines
     }
 }
 

@@ -85,7 +85,7 @@ fn for_the_goal(board: &Board, need: &PlanningNeed) -> Result<(String, Vec<Strin
         for_owner.map(|id| board.card(id)).collect::<Result<_>>()?,
     ));
     if board.config()?.check.is_none() {
-        facts.push("the board has no check yet: let the first task bring the tests, and give every task the command that runs them with --check".into());
+        facts.push("the board has no check yet: first name the command that will run the tests, with `git artel config check 'COMMAND'`, and let the first task bring some".into());
     }
     facts.push(A_GOOD_TASK.into());
     facts.push(match need {

@@ -26,7 +26,13 @@ pub(super) fn instructions_for_task(
     );
     let mut facts = Vec::from_iter(card.reason.as_ref().map(|reason| format!("reason: {reason}")));
     match action {
-        Action::Verify | Action::Judge => facts.extend(judge::background(board, card)?),
+        Action::Verify | Action::Judge => {
+            facts.extend(judge::background(board, card)?);
+            let (base, commit) = (card.submitted()?.base.short(), card.submitted()?.commit.short());
+            facts.push(format!(
+                "read `git artel show {id}`, and its change: git diff {base} {commit}"
+            ));
+        }
         _ => facts.extend(judge::decisions(board, card, &facts)?),
     }
     let others = rework::waiting_for(board, &cx.me)?;

@@ -39,9 +39,9 @@ use std::{
 pub const WINDOW: &str = "artel-up";
 /// A longer line of output is read in pieces.
 const LINE_BYTES: u64 = 4 << 20;
-/// Each line of a job is cut to this length, since the prompt also goes into an environment
-/// variable.
-const FACT_CHARS: usize = 2000;
+/// A job is cut to this length, since the prompt also goes into an environment variable, and Linux
+/// allows one 128 KiB.
+const JOB_BYTES: usize = 100 << 10;
 
 pub struct Run {
     pub began: Timestamp,
@@ -115,12 +115,10 @@ impl AgentRunner<'_> {
     }
 
     fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
-        let lines = [job.headline()].into_iter().chain(job.facts.clone());
-        let lines: String =
-            lines.map(|line| format!("{:.FACT_CHARS$}\n", one_line(&line))).collect();
+        let lines = job.lines_within(JOB_BYTES).join("\n");
         format!(
             "You are {}, {role} on a crew that `git artel` runs, in the worktree {}.\n\n{}\n\
-             Your job now, which an earlier run of yours may have begun:\n{lines}run: {}\n",
+             Your job now, which an earlier run of yours may have begun:\n{lines}\nrun: {}\n",
             self.cx.me,
             tree.dir().display(),
             rules(role),

@@ -39,7 +39,7 @@ pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
         need(what, format!("git artel {action} {task} --as {session}"))
     }));
     rows.extend(board.holdups.iter().filter_map(holdup));
-    rows.extend(board.items.iter().map(|it| item(board, it)));
+    rows.extend(board.items.iter().map(|it| item(needs, it)));
     rows.extend(needs.parked.iter().map(|it| {
         let why = it.reason.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
         let behind = behind(board, &Root::Parked { task: it.task });
@@ -127,14 +127,19 @@ fn holdup(Holdup { root, held_up }: &Holdup) -> Option<Need> {
     })
 }
 
-fn item(needs: &Needs, item: &Item) -> Need {
+fn item(needs: &NeedsOwner, item: &Item) -> Need {
     if let Some(slug) = &item.discussion {
         let what = item.text.lines().next().unwrap_or_default().into();
         return need(what, format!("git artel discuss show {slug}"));
     }
-    let on = |task| format!(" on task {task}{}", behind(needs, &Root::Answer { task }));
+    let on = |task| format!(" on task {task}{}", behind(&needs.on_board, &Root::Answer { task }));
     let (task, text) = (item.task.map(on).unwrap_or_default(), flowing(&item.text));
-    need(format!("{} asks{task}: {text}", item.by), format!("git artel answer {} TEXT", item.id))
+    let resumes = item.task.is_some_and(|task| needs.resuming.contains(&task));
+    let caution = if resumes { "    # lets it land; --rework sends it back" } else { "" };
+    need(
+        format!("{} asks{task}: {text}", item.by),
+        format!("git artel answer {} TEXT{caution}", item.id),
+    )
 }
 
 /// Says how many other tasks wait behind a parked one, if any do.

@@ -129,7 +129,7 @@ pub fn since(at: Option<Timestamp>, report: &Report) -> String {
 
 pub fn trouble(trouble: &Trouble, branch: &str) -> String {
     let end = |until: &Option<Timestamp>| {
-        until.map_or("with no end seen".into(), |at| format!("until {}", clock(at)))
+        until.map_or("and was not seen to recover".into(), |at| format!("until {}", clock(at)))
     };
     let why =
         |reason: &Option<String>| flowing(reason.as_deref().unwrap_or("no reason is recorded"));

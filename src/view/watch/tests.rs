@@ -54,6 +54,7 @@ fn board(titles: &[&str]) -> Dashboard {
         stale_after: Span::minutes(20),
         needs: NeedsOwner {
             target,
+            resuming: Vec::new(),
             failing: Vec::new(),
             stuck: Vec::new(),
             on_board: Default::default(),

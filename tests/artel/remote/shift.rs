@@ -127,6 +127,7 @@ fn a_refused_push_needs_the_owner_in_every_clone_until_the_remote_has_the_work()
     land(&lead.add(&["Greet"]), "hello", [&one, &lead, &lead]);
     let report = net.owner.ok(&["report", "--all"]);
     assert_has!(report, "Needs you: 1\n  main was not pushed", "protected");
+    assert_eq!(net.owner.finding("target", &["--quick"])["level"], "note");
     one.ok(&["send", "lead", "This fetches the board, and pushes no branch"]);
     assert_has!(one.ok(&["report"]), "main has landed work that was not pushed to origin");
     std::fs::remove_file(net.hub.dir.join("hooks/update")).unwrap();
