@@ -1,5 +1,7 @@
 //! Splits a list of globs that was typed as one word, such as `src/a.rs, tests/**`.
 
+use super::scope::unquoted_chars;
+
 /// The most parts that are tried as one name with commas or spaces in it.
 const LONGEST_NAME: usize = 16;
 
@@ -42,14 +44,9 @@ pub fn split<'t>(text: &'t str, exists: &dyn Fn(&str) -> bool) -> Vec<&'t str> {
 
 /// Where each stretch of text between commas and spaces starts and ends.
 fn parts(text: &str) -> Vec<(usize, usize)> {
-    let (mut parts, mut start, mut depth, mut in_class) = (Vec::new(), 0, 0_usize, false);
-    let mut chars = text.char_indices();
-    while let Some((at, c)) = chars.next() {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    for (at, c) in unquoted_chars(text) {
         match c {
-            ']' => in_class = false,
-            _ if in_class => {}
-            '[' => in_class = true,
-            '\\' => _ = chars.next(),
             '{' => depth += 1,
             '}' => depth = depth.saturating_sub(1),
             _ if depth == 0 && (c == ',' || c.is_ascii_whitespace()) => {

@@ -142,16 +142,28 @@ fn compile(glob: &str) -> Result<globset::Glob, globset::Error> {
     GlobBuilder::new(glob).literal_separator(true).backslash_escape(true).build()
 }
 
+/// The characters of a glob that are neither escaped nor in a class such as `[a,b]`, with their offsets.
+pub(super) fn unquoted_chars(glob: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut chars, mut in_class) = (glob.char_indices(), false);
+    std::iter::from_fn(move || {
+        loop {
+            let (at, c) = chars.next()?;
+            match c {
+                ']' => in_class = false,
+                _ if in_class => {}
+                '[' => in_class = true,
+                '\\' => _ = chars.next(),
+                _ => return Some((at, c)),
+            }
+        }
+    })
+}
+
 /// Expands `{a,b}`; `None` if that gives too many patterns.
 fn alternatives(glob: &str) -> Option<Vec<String>> {
-    let (mut depth, mut cuts, mut in_class) = (0, Vec::new(), false);
-    let mut chars = glob.char_indices();
-    while let Some((at, c)) = chars.next() {
+    let (mut depth, mut cuts) = (0, Vec::new());
+    for (at, c) in unquoted_chars(glob) {
         match c {
-            ']' => in_class = false,
-            _ if in_class => {}
-            '[' => in_class = true,
-            '\\' => _ = chars.next(),
             '{' | ',' if depth == usize::from(c == ',') => {
                 cuts.push(at);
                 depth = 1;

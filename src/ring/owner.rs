@@ -181,7 +181,7 @@ pub enum Ruling {
 pub struct Answered {
     pub item: Item,
     /// Why the work that was handed in could not go on as it was.
-    pub setback: Option<String>,
+    pub obstacle: Option<String>,
 }
 
 impl Operation for Answer<'_> {
@@ -212,7 +212,7 @@ impl Operation for Answer<'_> {
         board
             .records_mut()
             .update(QUEUE, |queue: &mut Queue| queue.items.retain(|item| item.id != id))?;
-        let (exchange, mut setback) = (exchange(&item, text), None);
+        let (exchange, mut obstacle) = (exchange(&item, text), None);
         if let Some(mut card) = card {
             card.remarks.push(Remark {
                 by: actor.name.clone(),
@@ -225,13 +225,13 @@ impl Operation for Answer<'_> {
                 overrule(board, &mut card, &objection)?;
             }
             if card.escalated && waiting(board)?.iter().all(|other| other.task != item.task) {
-                setback = resume(board, &mut card, &objection)?;
+                obstacle = resume(board, &mut card, &objection)?;
             }
             board.save(&card)?;
         }
         board.log(Verb::Answer, item.task, format!("item {id}: {text}"));
         tell(board, actor, &item.by, format!("The owner has answered item {id}.\n{exchange}"))?;
-        Ok(Answered { item, setback })
+        Ok(Answered { item, obstacle })
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {

@@ -149,7 +149,7 @@ impl Render for HandledItem {
             self.item.id,
             if self.answered { "is answered" } else { "waits for the owner" }
         ));
-        self.setback.iter().for_each(|setback| page.line(setback));
+        self.obstacle.iter().for_each(|obstacle| page.line(obstacle));
         if let (Some(id), Some(state)) =
             (self.item.task, self.task_state.filter(|it| it.is_handed_in()))
         {

@@ -22,7 +22,7 @@ pub struct HandledItem {
     /// The state that its task is now in.
     pub task_state: Option<State>,
     /// Why the work that the task had handed in could not go on as it was.
-    pub setback: Option<String>,
+    pub obstacle: Option<String>,
     /// How the command `artel.notify` failed, if it did.
     pub trouble: Option<String>,
 }
@@ -69,12 +69,12 @@ pub fn queue(cx: &Context, limit: RowLimit) -> Result<OwnerQueue> {
 }
 
 pub fn answer(cx: &Context, id: u32, text: &str, ruling: Ruling) -> Result<HandledItem> {
-    let Answered { item, setback } = cx.act(Answer { id, text, ruling })?;
-    Ok(HandledItem { answered: true, setback, ..handled(cx, item)? })
+    let Answered { item, obstacle } = cx.act(Answer { id, text, ruling })?;
+    Ok(HandledItem { answered: true, obstacle, ..handled(cx, item)? })
 }
 
 fn handled(cx: &Context, item: Item) -> Result<HandledItem> {
     let task_state =
         item.task.map(|id| cx.store.board()?.card(id)).transpose()?.map(|card| card.state);
-    Ok(HandledItem { item, answered: false, task_state, setback: None, trouble: None })
+    Ok(HandledItem { item, answered: false, task_state, obstacle: None, trouble: None })
 }

@@ -17,7 +17,19 @@ const MOST_LISTED: usize = 40;
 /// A task has been cut anew before by the time that it reaches this round.
 const MANY_ROUNDS: u32 = 12;
 const ADD: &str = "add TITLE --scope GLOB --body TEXT";
-const A_GOOD_TASK: &str = "a good task is small: one executor finishes it in half an hour. Its --body says what done means. Its --scope includes its tests, and overlaps no other task's where that can be helped. Give --after ID for each task whose code it needs. Add all the tasks that you can foresee now";
+const A_GOOD_TASK: &str = "\
+a good task is small: one executor finishes it in half an hour
+  its --body says what done means
+  its --scope includes its tests, and overlaps no other's if that can be helped
+  it has --after ID for each task whose code it needs";
+const THREE_WAYS: &str = "\
+do one of these:
+  add all the tasks that are missing, as far as you can foresee them
+  if the landed code meets the goal, and you have checked: git artel goal --met WHY
+  if only the owner can move it on: git artel escalate TEXT";
+const ADD_WHAT_IS_LEFT: &str = "\
+some tasks are on the board already: git artel list
+add only what they leave out, and then go on: git artel next";
 
 /// The job in a line, its facts, and its command.
 pub(super) fn instructions_for_planning(
@@ -87,11 +99,8 @@ fn for_the_goal(board: &Board, need: &PlanningNeed) -> Result<(String, Vec<Strin
     if board.config()?.check.is_none() {
         facts.push("the board has no check yet: first name the command that will run the tests, with `git artel config check 'COMMAND'`, and let the first task bring some".into());
     }
-    facts.push(A_GOOD_TASK.into());
-    facts.push(match need {
-        PlanningNeed::NewGoal => "some tasks are on the board already (`git artel list`); add only what they leave out, and then wait with `git artel next --wait`".into(),
-        _ => "do one of three: add the tasks that are missing; or, once you have checked the landed code against the goal, run `git artel goal --met WHY`; or, if only the owner can move it on, `git artel escalate TEXT`".into(),
-    });
+    let choice = if *need == PlanningNeed::NewGoal { ADD_WHAT_IS_LEFT } else { THREE_WAYS };
+    facts.extend(A_GOOD_TASK.lines().chain(choice.lines()).map(Into::into));
     Ok((job.into(), facts, ADD.into()))
 }
 

@@ -131,7 +131,7 @@ fn work_that_was_handed_in_returns_as_it_was_since_the_first_format() {
         for scene in [&mut scene, &mut first] {
             scene.ask_the_owner("lead", Some(TASK)).unwrap();
             scene.reopen();
-            assert_eq!(answer(scene, "owner", 1).unwrap().setback, None);
+            assert_eq!(answer(scene, "owner", 1).unwrap().obstacle, None);
         }
         let card = scene.card(TASK);
         assert_eq!(
@@ -187,8 +187,8 @@ fn a_verdict_does_not_outlive_what_it_rested_on() {
     for (change, state, why) in changes {
         let mut scene = suspended();
         change(&mut scene);
-        let setback = answer(&mut scene, "owner", 1).unwrap().setback.unwrap();
-        assert!(setback.contains(why), "{setback}");
+        let obstacle = answer(&mut scene, "owner", 1).unwrap().obstacle.unwrap();
+        assert!(obstacle.contains(why), "{obstacle}");
         assert_eq!(scene.state(TASK), state, "{why}");
     }
 
