@@ -130,16 +130,16 @@ impl Operation for SetGoal<'_> {
     }
 }
 
-/// The coordinator says that the goal is met, and why. Returns false if that was said before.
+/// The coordinator says that the goal is met, and why. Saying it again changes nothing.
 #[derive(Clone)]
 pub struct MeetGoal<'a> {
     pub why: &'a str,
 }
 
 impl Operation for MeetGoal<'_> {
-    type Output = bool;
+    type Output = ();
 
-    fn apply(self, board: &mut Board, actor: Actor) -> Result<bool> {
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
         let MeetGoal { why } = self;
         actor.require(board, Power::Coordinate, "say that the goal is met")?;
         limits::TEXT.filled(why)?;
@@ -147,7 +147,7 @@ impl Operation for MeetGoal<'_> {
             refuse!(Refused, "the board has no goal", "the owner sets one: git artel goal TEXT");
         };
         if goal.met.is_some() {
-            return Ok(false);
+            return Ok(());
         }
         if let Some(card) = board.queues().first_that_can_go_on()? {
             let (id, state) = (card.id, card.state);
@@ -160,7 +160,7 @@ impl Operation for MeetGoal<'_> {
         let met = Some(Met { why: why.into(), by: actor.name.clone(), at: actor.now });
         board.records_mut().put(GOAL, Goal { met, ..Goal::clone(&goal) });
         board.log(Verb::Met, None, why);
-        Ok(true)
+        Ok(())
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {

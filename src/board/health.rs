@@ -48,6 +48,8 @@ pub struct Outage {
     pub cause: Breakdown,
     /// The base at the last try. Once the target moves on, the outage no longer counts.
     pub base: Oid,
+    /// The id of the newest task when it began.
+    pub last_task_before: u32,
     /// How many tries have failed, and when the last one did.
     pub tries: u32,
     pub tried_at: Timestamp,
@@ -73,6 +75,14 @@ impl Board {
 
     pub(crate) fn update_health<R>(&mut self, change: impl FnOnce(&mut Health) -> R) -> Result<R> {
         self.records_mut().update(HEALTH, change)
+    }
+}
+
+impl Outage {
+    /// Whether a task may be meant to mend the base: it is urgent, or was added during the outage.
+    pub fn may_be_mended_by(&self, card: &Card) -> bool {
+        !self.paused.contains_key(&card.id)
+            && (card.priority == 0 || card.id.0 > self.last_task_before)
     }
 }
 

@@ -78,7 +78,8 @@ impl Queues<'_> {
     }
 
     /// What an executor could work on, best first: its own tasks that are not held up, and then the
-    /// ready ones. If it has a task that an outage pauses, only urgent work is worth beginning.
+    /// ready ones. In an outage, those that may mend it come first, and for an executor whose own task is
+    /// paused no other is worth beginning.
     pub fn to_work_on(self, actor: Actor) -> Result<impl Iterator<Item = Result<Card>>> {
         let (mut own, health) = (self.in_hand_of(actor.name)?, self.0.health()?);
         own.sort_by_key(|card| (card.state != State::Claimed, card.priority));
@@ -91,9 +92,13 @@ impl Queues<'_> {
         }
         // One task at a time: nothing else can be claimed while this one can go on.
         let is_busy = free.first().is_some_and(|card| card.state == State::Claimed);
-        let ready = self.ready()?.take_while(move |card| {
-            !is_paused || card.as_ref().map_or(true, |card| card.priority == 0)
-        });
+        let mut mends = Vec::new();
+        if let Some(outage) = &health.outage {
+            mends = self.ready()?.collect::<Result<_>>()?;
+            mends.retain(|card| outage.may_be_mended_by(card));
+        }
+        let others = self.ready()?.take_while(move |_| !is_paused);
+        let ready = mends.into_iter().map(Ok).chain(others);
         Ok(free.into_iter().map(Ok).chain(ready).take(if is_busy { 1 } else { usize::MAX }))
     }
 

@@ -64,7 +64,9 @@ impl Card {
         self.state = if shortfall.is_none() { State::Verified } else { State::Submitted };
         let result = match shortfall {
             None if verdict.breaks.is_empty() && verdict.lines().all(|line| !line.waived) => {
-                "verified: no breaks, since there is nothing to break; the check is green".into()
+                // A caveat may name failures that were set aside.
+                let check = if verdict.caveats.is_empty() { "; the check is green" } else { "" };
+                format!("verified: no breaks, since there is nothing to break{check}")
             }
             None => format!("verified: {tally}"),
             Some(Shortfall::Unexamined(1)) => format!("not verified: {tally}; 1 line unexamined"),

@@ -5,11 +5,15 @@ use super::{
     ring::alarm::{Alarm, run_alarm},
 };
 use crate::{
-    board::goal::{Goal, MeetGoal, SetGoal, is_done},
+    board::{
+        goal::{Goal, MeetGoal, SetGoal, is_done, progress},
+        ids::sha256,
+    },
     refuse,
 };
 use anyhow::Result;
 use serde::Serialize;
+use std::{fs, io::ErrorKind};
 
 #[derive(Debug, Serialize)]
 pub struct GoalStatus {
@@ -38,18 +42,24 @@ pub fn set(cx: &Context, text: Option<&str>) -> Result<GoalStatus> {
 }
 
 pub fn meet(cx: &Context, why: &str) -> Result<GoalStatus> {
-    let trouble = if cx.act(MeetGoal { why })? { announce_if_done(cx)? } else { None };
+    cx.act(MeetGoal { why })?;
+    let trouble = announce_if_done(cx)?;
     Ok(GoalStatus { trouble, ..status(cx)? })
 }
 
-/// Tells the owner if the crew is done. Returns how the command `artel.notify` failed, if it did.
+/// Tells the owner if the crew is done, unless this clone has told of this end before. Returns how the
+/// command `artel.notify` failed, if it did.
 pub(super) fn announce_if_done(cx: &Context) -> Result<Option<String>> {
     let board = cx.store.board()?;
-    match board.goal()?.and_then(|goal| goal.met.clone()) {
-        Some(met) if is_done(&board)? => {
+    let met = board.goal()?.and_then(|goal| goal.met.clone());
+    let (Some(met), true) = (met, is_done(&board)?) else { return Ok(None) };
+    let told = cx.store.local().join("cache/done");
+    fs::create_dir_all(&told)?;
+    match fs::File::create_new(told.join(sha256(format!("{} {}", met.at, progress(&board)?)))) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
+        _ => {
             run_alarm(cx, Alarm::Notify, "done", &met.by, &format!("the goal is met: {}", met.why))
         }
-        _ => Ok(None),
     }
 }
 

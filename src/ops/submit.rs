@@ -257,6 +257,10 @@ fn refusal_for(cx: &Context, card: &Card, base: &Oid, report: &Report) -> Result
 Ok(advice) => Kind::Failed.because("the check is red, and so is the task's base", advice),
 Err(outage) => outage,
 }),
+        (Ending::Red, _) if report.baseline.found_no_tests() => Some(Kind::Failed.because(
+            format!("the check is red: {}", excerpt(&report.baseline)),
+            "nothing lands until the check runs a test: add one, and submit again; or, if another task brings the first tests, take that one: `git artel release`, then `git artel claim ID`",
+        )),
         (Ending::Red, _) => Some(Kind::Failed.because(
             format!("the check is red: {}", excerpt(&report.baseline)),
             "fix it, commit, and submit again",

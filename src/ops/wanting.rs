@@ -59,7 +59,7 @@ fn want(cx: &Context, id: TaskId, globs: &[Glob]) -> Result<Option<(String, Stri
             cx.saved_files().allow_clearing(&card)?;
             let others = listed(others);
             (
-                format!("task {others} waits for task {id} in turn, so task {id} has given way: it is open again, with these files in its scope"),
+                format!("it is in a circle of waits with task {others}, so task {id} has given way: it is open again, with these files in its scope"),
                 "its commits and uncommitted files are saved for whoever claims it once the files are free; take other work: git artel claim".into(),
             )
         }

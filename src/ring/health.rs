@@ -137,10 +137,12 @@ impl Operation for RecordOutage<'_> {
         let RecordOutage { cause, base, tasks } = self;
         actor.require(board, Power::Speak, "record an outage")?;
         let (earlier, config, now) = (board.health()?.outage.clone(), board.config()?, actor.now);
+        let last_task_before = board.ledger()?.last_id;
         let mut outage = earlier.clone().unwrap_or_else(|| Outage {
             since: now,
             cause,
             base: base.clone(),
+            last_task_before,
             tries: 0,
             tried_at: now,
             retry_at: now,

@@ -5,7 +5,7 @@ use crate::board::{
     Board,
     card::{Card, State},
     ids::TaskId,
-    wanting::circle_through,
+    wanting::{awaited, circle_through},
 };
 use anyhow::Result;
 
@@ -22,6 +22,11 @@ pub enum PlanningNeed {
     Circle {
         task: TaskId,
         others: Vec<TaskId>,
+    },
+    /// `task` is paused for an outage, and holds files of `mend`, which may end that.
+    InTheWay {
+        task: TaskId,
+        mend: TaskId,
     },
     /// `task` waits for `dropped`, which will never merge.
     Stranded {
@@ -47,6 +52,7 @@ impl PlanningNeed {
             PlanningNeed::Parked(card) => Some(card.id),
             PlanningNeed::Jammed { task, .. }
             | PlanningNeed::Circle { task, .. }
+            | PlanningNeed::InTheWay { task, .. }
             | PlanningNeed::Stranded { task, .. } => Some(*task),
             PlanningNeed::Standstill | PlanningNeed::NewGoal | PlanningNeed::EmptyQueue => None,
         }
@@ -67,6 +73,18 @@ pub fn all(board: &Board) -> Result<Vec<PlanningNeed>> {
                 Some(PlanningNeed::Circle { task: holder, others: [rest, &[task]].concat() })
             }),
         });
+    }
+    if let Some(outage) = &board.health()?.outage {
+        let unblocked = board.queues().unblocked().map(|id| board.card(id?));
+        for mend in unblocked.chain(board.held()?.into_iter().map(Ok)) {
+            let mend = mend?;
+            let holders =
+                if outage.may_be_mended_by(&mend) { awaited(board, &mend)? } else { Vec::new() };
+            let paused = holders.iter().filter(|holder| outage.paused.contains_key(&holder.id));
+            needs.extend(
+                paused.map(|holder| PlanningNeed::InTheWay { task: holder.id, mend: mend.id }),
+            );
+        }
     }
     let stranded = board.queues().stranded()?.into_iter();
     needs.extend(stranded.map(|(card, dropped)| PlanningNeed::Stranded { task: card.id, dropped }));

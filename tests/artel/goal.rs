@@ -62,7 +62,10 @@ fn keepers_ask_a_lazy_coordinator_again_and_stop_when_the_goal_is_met() {
     night.wait_until_down(&["coordinator-1", "observer-1", "executor-1"]);
     assert_eq!(night.file("runs"), "plan\nplan\nplan\n");
     assert_has!(night.owner.ok(&["report"]), "Needs you: none");
-    assert_has!(night.owner.exits(0, &up), "the goal is met, so the keepers stop at once");
+    assert_has!(night.owner.exits(0, &["up"]), "the goal is met, so the keepers stop at once");
+    night.wait_until_down(&["coordinator-1", "observer-1", "executor-1"]);
+    night.owner.ok(&["up", "--goal", "Rest again"]);
+    eventually("the same agent planned", || night.file("runs").lines().count() == 4);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Runner for Jest {
                 ("mocha.cjs", include_str!("hooks/mocha.cjs")),
                 ("modules.cjs", include_str!("hooks/modules.cjs")),
                 ("node.cjs", include_str!("hooks/node.cjs")),
-                ("node_test.cjs", include_str!("hooks/node_test.cjs")),
+                ("node_builtin.cjs", include_str!("hooks/node_builtin.cjs")),
                 ("subtests.cjs", include_str!("hooks/subtests.cjs")),
                 ("supervisor.cjs", include_str!("hooks/supervisor.cjs")),
                 ("tape.cjs", include_str!("hooks/tape.cjs")),

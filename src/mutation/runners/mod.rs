@@ -18,6 +18,7 @@ pub mod protocol;
 mod python;
 mod results;
 mod ruby;
+mod sites;
 mod switch_job;
 pub mod switch_runner;
 mod tap;
@@ -74,6 +75,9 @@ pub fn read(output: &str, reports: &[Report], mask: &dyn Fn(&str) -> String) -> 
     if !results.has_runner {
         let output = Output { lines: &lines, reports };
         RUNNERS.iter().for_each(|runner| runner.read(&output, &mut results));
+    }
+    if results.failing().next().is_some() {
+        results.sites = sites::read(&lines);
     }
     results.finish(mask);
     results.is_cut = all.iter().any(|line| pattern!(r"^\[\d+ bytes left out\]$").is_match(line));

@@ -1,6 +1,7 @@
 //! The results of the tests in one run, in the same form for every test runner. The adapters fill
 //! it in.
 
+use super::sites::Sites;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -28,6 +29,8 @@ pub struct Results {
     /// Whether any runner that we know reported, even if only that it found no tests.
     pub has_runner: bool,
     pub tests: BTreeMap<String, Counts>,
+    /// Where tests failed, for the runners whose names do not say.
+    pub sites: Sites,
     /// The tests that a runner only counted, as `cargo test -q` does with those that pass.
     pub unnamed: Counts,
     /// The test files that failed before any test of theirs began.
@@ -81,6 +84,10 @@ impl Results {
         for (name, more) in std::mem::take(&mut self.tests) {
             let counts = self.tests.entry(one_line_name(&mask(&name))).or_default();
             *counts = counts.plus(more);
+        }
+        for (name, sites) in std::mem::take(&mut self.sites) {
+            let masked = sites.iter().map(|site| mask(site));
+            self.sites.entry(one_line_name(&mask(&name))).or_default().extend(masked);
         }
         self.unloadable.iter_mut().for_each(|file| *file = one_line_name(&mask(file)));
     }

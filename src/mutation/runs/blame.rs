@@ -182,9 +182,16 @@ impl Inquiry<'_> {
         1 + usize::from(on_base.len() > 1 || self.subject.flaked_before.iter().any(|it| it == name))
     }
 
-    /// Whether the last run has this failure more often than `base`.
+    /// Whether the last run has this failure more often than `base`, or in a place where `base` does not.
+    /// A place that varies between the commit's own runs, as with a random subtest, says nothing.
     fn is_worse(&self, base: &Checked, name: &str) -> bool {
+        let sites = Vec::from_iter(self.runs.iter().filter_map(|run| run.results.sites.get(name)));
+        let is_new = |site: &String| {
+            sites.iter().all(|run| run.contains(site))
+                && base.results.sites.get(name).is_some_and(|known| !known.contains(site))
+        };
         fails(self.last(), name) > fails(base, name)
+            || sites.last().is_some_and(|last| last.iter().any(is_new))
     }
 
     /// The failures of the last run that `base` does not have, and that have never passed.

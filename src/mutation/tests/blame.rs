@@ -21,7 +21,7 @@ bad="$(cat fails) $(sed -n "${n}p" ../trouble) $(cat ../down 2>/dev/null)"
 ! grep -q old fails code || grep -q base code || bad="$bad f"
 echo 1..7
 for t in a a2 b c d e f; do
-  case " $bad " in *" $t "*) s=1; echo "not ok - ${t%2}";; *) echo "ok - ${t%2}";; esac
+  case " $bad " in *" $t "*) s=1; echo "not ok 1 - ${t%2}"; echo "  location: '$t:1:1'";; *) echo "ok - ${t%2}";; esac
 done
 exit $s"#;
 const CHECK: &str = "sh tests/run.sh";
@@ -59,6 +59,7 @@ fn only_what_fails_steadily_on_the_commit_alone_is_its_fault() {
         ("a", "a", "", "green known a"),
         ("a", "a b", "", "red b known a"),
         ("a", "a a2", "", "red a"),
+        ("a", "a2", "", "red a"),
         ("a", "a", "b", "green known a flaky b"),
         ("", "", "b c d e f", "green flaky the check"),
         ("", "b", ",,,b", "red b"),

@@ -9,7 +9,6 @@ pub use merger::RedGate;
 
 use super::{
     Context,
-    goal::announce_if_done,
     late_commits::report_if_left_behind,
     setbacks,
     target::Target,
@@ -61,9 +60,6 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
         let before = cx.target().status(&cx.store.board()?)?;
         let mut merger = Merger::new(cx, registries);
         merger.run(id).inspect_err(|error| record_setback(cx, id, error))?;
-        if !merger.merged.is_empty() {
-            announce_if_done(cx)?.iter().for_each(|trouble| tracing::warn!("{trouble}"));
-        }
         let (mut target, board) = (cx.target().follow()?, cx.store.board()?);
         target.not_pushed = cx.target().push();
         if id.is_none()

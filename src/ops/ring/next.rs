@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     board::{Board, card::State, goal::is_done},
-    ops::{Context, late_commits, merge, setbacks, target::Standing},
+    ops::{Context, goal::announce_if_done, late_commits, merge, setbacks, target::Standing},
     process::lock::Lock,
     ring::{
         next,
@@ -77,6 +77,9 @@ pub fn next_unless(
             Wait::For(timeout) => timeout.saturating_sub(began.elapsed()),
             Wait::Forever => Duration::MAX,
         };
+        if job == Job::Done {
+            ring.trouble.extend(announce_if_done(cx)?);
+        }
         if job != Job::Idle || left.is_zero() || is_cancelled() {
             return Ok(Next { ring, ..describe(cx, &board, &job)? });
         }

@@ -21,7 +21,8 @@ const A_GOOD_TASK: &str = "\
 a good task is small: one executor finishes it in half an hour
   its --body says what done means
   its --scope includes its tests, and overlaps no other's if that can be helped
-  it has --after ID for each task whose code it needs";
+  it has --after ID for each task whose code it needs
+  in a project with no tests yet, the first brings some, and all others come after it";
 const THREE_WAYS: &str = "\
 do one of these:
   add all the tasks that are missing, as far as you can foresee them
@@ -69,6 +70,12 @@ pub(super) fn instructions_for_planning(
             let fact = format!(
                 "it is in a circle with task {}, in which each waits for the next; releasing it frees its files, and its commits are kept",
                 listed(others)
+            );
+            (titled(task)?, vec![fact], format!("release {task}"))
+        }
+        PlanningNeed::InTheWay { task, mend } => {
+            let fact = format!(
+                "it is paused until the base is mended, and holds files that task {mend} needs; if that is the mend, release this one, whose commits are kept"
             );
             (titled(task)?, vec![fact], format!("release {task}"))
         }

@@ -98,7 +98,7 @@ fn wanted_files(cx: &Context, board: &Board, card: &Card) -> Result<Option<Strin
     }
     let options = shlex::try_join(card.wants.iter().flat_map(|glob| ["--add", glob.as_str()]))?;
     Ok(Some(format!(
-        "the files that it waited for are free: run `git artel scope {} {options}`, and on its branch `git rebase {}` to get the other task's work",
+        "the files that it waited for are free: run `git artel scope {} {options}`, and on its branch `git rebase {}` to get what has landed meanwhile",
         card.id,
         cx.target().status(board)?.base()?.short()
     )))

@@ -107,7 +107,19 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
             options
         }
         None if running.is_empty() => {
-            let options = new_options(cx, request)?;
+            let options = match CrewOptions::read(cx)? {
+                // The keepers stopped by themselves at the end of a goal, and go on as they were.
+                Some(earlier)
+                    if *request == Request::default() && cx.store.board()?.goal()?.is_some() =>
+                {
+                    CrewOptions {
+                        until: earlier.until.filter(|until| *until > cx.store.clock.now()),
+                        sandbox: configured(&cx.store.repo)?,
+                        ..earlier
+                    }
+                }
+                _ => new_options(cx, request)?,
+            };
             // Fail now if there is no sandbox. Nothing could be submitted, but the agents would
             // still cost money.
             sandbox(cx)?.first()?;

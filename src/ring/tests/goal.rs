@@ -28,7 +28,10 @@ fn only_the_owner_sets_a_goal_and_only_the_coordinator_calls_it_met() {
     refused(scene.act("lead", MET), Kind::Refused, "no goal");
     let mut scene = with_goal(scene);
     refused(scene.act("one", MET), Kind::Refused, "only the coordinator");
-    assert!(scene.act("lead", MET).unwrap() && !scene.act("lead", MET).unwrap());
+    for events in [1, 0] {
+        scene.act("lead", MET).unwrap();
+        assert_eq!(scene.journal().len(), events);
+    }
 }
 
 #[test]

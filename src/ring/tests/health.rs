@@ -2,7 +2,11 @@
 
 use super::{next::jobs, *};
 use crate::{
-    board::{card::Card, claiming::Claim, evidence::Breakdown},
+    board::{
+        card::Card,
+        claiming::{Claim, Release},
+        evidence::Breakdown,
+    },
     ring::health::{EndOutage, RecordFlakes, RecordKnownFailures, RecordOutage},
 };
 
@@ -113,4 +117,18 @@ fn flakes_are_counted_by_test_and_the_steadiest_are_forgotten_first() {
     let flaky = &scene.board.health().unwrap().flaky;
     assert_eq!((flaky.len(), flaky["test 200"].times), (200, 2));
     assert!(!flaky.contains_key("test 0"));
+}
+
+#[test]
+fn a_paused_task_that_holds_the_files_of_a_mend_is_the_coordinators_to_release() {
+    let mut scene = Scene::new();
+    let paused = scene.add(&["settings"]);
+    scene.claim("one", paused);
+    scene.add(&["settings"]);
+    scene.see_outage(paused);
+    assert_eq!(jobs(&scene)[..2], ["idle", "idle"]);
+    scene.add(&["settings"]);
+    assert_eq!(jobs(&scene)[0], "1 is in the way of 3");
+    scene.act("lead", Release { id: paused, work: None }).unwrap();
+    assert_eq!(jobs(&scene)[1], "claim 3");
 }

@@ -36,6 +36,9 @@ fn job_at(scene: &Scene, by: &str, facts: JobFacts) -> String {
         Job::Plan(PlanningNeed::Circle { task, others }) => {
             format!("{task} circles {}", listed(others))
         }
+        Job::Plan(PlanningNeed::InTheWay { task, mend }) => {
+            format!("{task} is in the way of {mend}")
+        }
         Job::Plan(PlanningNeed::Standstill) => "plan the goal".into(),
         Job::Plan(PlanningNeed::NewGoal) => "see the new goal".into(),
         Job::MergeAlone(card) => format!("merge {} alone", card.id),

@@ -72,7 +72,7 @@ pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
 }
 
 pub fn red_base(branch: &str, red: &RedBase) -> String {
-    format!("{branch} is red; task {} is to mend: {}", red.mend, some(&red.tests))
+    format!("{branch} is red (see task {}): {}", red.mend, some(&red.tests))
 }
 
 pub fn outage(branch: &str, outage: &Outage) -> String {

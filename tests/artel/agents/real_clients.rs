@@ -80,7 +80,12 @@ fn shift(client: &Client, in_tree: bool) {
     assert!(output.status.success(), "{}", printed(&output));
 
     let heard = model.heard.lock().unwrap();
-    assert_eq!(heard.len(), script.len() + 4, "three idle turns follow: {}", printed(&output));
+    assert_eq!(
+        heard.len(),
+        script.len() + 7,
+        "three idle turns for the mail, three for the task: {}",
+        printed(&output)
+    );
     assert_eq!(heard[0].contains("You are one, executor"), in_tree);
     for ((step, news), pair) in script.iter().zip(heard.windows(2)) {
         let [before, after] = [0, 1].map(|at| pair[at].matches(news).count());

@@ -49,7 +49,7 @@ fn a_night_that_ended_well_opens_with_its_goal_and_names_each_trouble_on_one_scr
     let base = &owner.rev("main").parse().unwrap();
     act(owner, "one", RecordOutage { cause: Breakdown::NoBuild, base, tasks: &[TaskId(2)] });
     for output in [owner.ok(&["status"]), owner.ok(&["report"])] {
-        assert_has!(&output, "task 4 is to mend: test_red", "outage on main since", "not met");
+        assert_has!(&output, "(see task 4): test_red", "outage on main since", "not met");
     }
 
     act(owner, "one", EndOutage);

@@ -65,7 +65,7 @@ function findRunner() {
   const program = path.basename(process.argv[1] ?? '').replace(/\.[cm]?js$/, '');
   if (['jest', 'vitest', 'tape', 'tap'].includes(program)) return program;
   if (/^_?mocha$/.test(program) || /mocha.lib.cli.cli/.test(process.argv[1] ?? '')) return 'mocha';
-  return process.execArgv.includes('--test') ? 'node_test' : '';
+  return process.execArgv.includes('--test') ? 'node_builtin' : '';
 }
 
 /** @param {string} runner */

@@ -39,7 +39,7 @@ function isKnownNodeTest() {
 
 /** The adapter for this process, if there is one. @param {string} runner */
 function adapterFor(runner) {
-  if (runner === 'node_test') return runner;
+  if (runner === 'node_builtin') return runner;
   if (runner in VERSIONS) {
     const isNoRun = runner === 'vitest' && /^(bench|init|list|typecheck)$/.test(process.argv[2]);
     return !isNoRun && isKnownVersion(/** @type {any} */ (runner)) ? runner : undefined;
@@ -59,7 +59,7 @@ function claim(runner) {
   let adapter;
   try {
     adapter = Module.register && adapterFor(runner);
-    if (!adapter || (adapter === 'node_test' && !isKnownNodeTest())) return false;
+    if (!adapter || (adapter === 'node_builtin' && !isKnownNodeTest())) return false;
     mkdirSync(at('claimed'));
   } catch {
     return false;
@@ -68,8 +68,8 @@ function claim(runner) {
   const { supervise } = require('./supervisor.cjs');
   const args = [...process.execArgv, ...process.argv.slice(1)];
   const command = { adapter, args, env: { ...process.env } };
-  if (adapter === 'node_test') {
-    require('./node_test.cjs').findFiles(command, supervise);
+  if (adapter === 'node_builtin') {
+    require('./node_builtin.cjs').findFiles(command, supervise);
   } else {
     Module.runMain = () => supervise(command);
   }

@@ -32,7 +32,9 @@ impl Night {
             PlanningNeed::Parked(card) => {
                 self.act(nth, EditTask { id: card.id, draft: &Draft::default() }).map(drop)
             }
-            PlanningNeed::Circle { task, .. } | PlanningNeed::Jammed { task, .. } => {
+            PlanningNeed::Circle { task, .. }
+            | PlanningNeed::InTheWay { task, .. }
+            | PlanningNeed::Jammed { task, .. } => {
                 self.act(nth, Release { id: task, work: None }).map(drop)
             }
             PlanningNeed::Stranded { task, .. } => {
