@@ -54,13 +54,15 @@ fn the_same_question_put_through_ask_costs_nothing() {
     );
 }
 
-/// `ARTEL_NIGHTS=10000 cargo test --release --lib seeded_nights -- --nocapture` plays the full set.
+/// `ARTEL_NIGHTS=10000 cargo test --release --lib seeded_nights -- --nocapture` plays more, and
+/// `ARTEL_SEED` names the first.
 #[test]
 fn seeded_nights_keep_every_promise() {
     let nights = std::env::var("ARTEL_NIGHTS").map_or(40, |count| count.parse().unwrap());
     let mut operations = std::collections::BTreeMap::<String, u64>::new();
     let mut endings = std::collections::BTreeMap::new();
-    for seed in 0..nights {
+    let first = std::env::var("ARTEL_SEED").map_or(0, |seed| seed.parse().unwrap());
+    for seed in first..first + nights {
         let night = Night::play(Script::seeded(seed));
         night.referee.operations.iter().for_each(|(operation, count)| {
             *operations.entry(operation.clone()).or_default() += count

@@ -12,7 +12,7 @@ use crate::{
         card::State,
         crew::Role,
         goal::is_done,
-        ids::{Name, TaskId},
+        ids::{Name, TaskId, listed},
     },
     night::{Account, ActivityLog},
     ring::{
@@ -50,7 +50,12 @@ impl Night {
         let actor = Actor { name: &Name::owner(), now: self.now(0), is_live };
         let facts = WaitFacts { actor, is_rewound: false, base: None };
         let needs = Needs::of(&self.board, facts, Timestamp::MAX).unwrap();
-        let context = format!("seed {}: {needs:?}", self.script.seed);
+        let (crew, held) = (self.board.crew().unwrap(), self.board.held().unwrap());
+        let survivors = listed(self.survivors().map(|worker| &worker.name));
+        let context = format!(
+            "seed {}: {needs:?}, with {survivors} left of {crew:?}, and {held:?}",
+            self.script.seed
+        );
         let mut causes = BTreeSet::new();
         for Holdup { root, .. } in &needs.holdups {
             let (word, is_true) = self.judge(root);

@@ -154,7 +154,9 @@ impl Night {
         if !self.run_tests(nth, &[self.board.card(id).unwrap()]) {
             return;
         }
-        if self.script.is_mend(id) && !self.is_base_red() {
+        let is_the_mend =
+            self.board.health().unwrap().red.as_ref().is_some_and(|red| red.mend == id);
+        if is_the_mend && !self.is_base_red() {
             return self.record_base(nth);
         }
         let (commit, at) = (self.new_object(), self.now(nth));
