@@ -22,7 +22,9 @@ use std::{
 };
 
 const COLUMNS: usize = 80;
-/// This leaves room for the prompt, and for a hint or the page's path, on a screen of 24 lines.
+/// On one screen, a landed task's title gets this much of the line that it shares with its account.
+const TITLE_COLUMNS: usize = 52;
+/// This leaves room for a hint and the prompt on a screen of 24 lines.
 const LINES: usize = 22;
 /// What waits for the owner gets this many rows before any other section gets one.
 const OWNERS_ROWS: usize = 2;
@@ -83,7 +85,8 @@ impl Render for TextReport {
         lines.push(format!("{}; now {}", phrases::period(report), counts(&report.counts)));
         let verifying = phrases::time_verifying(report).map(|time| format!("Verifying: {time}"));
         let mut sections = self.sections();
-        let fixed = lines.len() + sections.len() + verifying.iter().len();
+        let fixed =
+            lines.len() + sections.len() + verifying.iter().len() + report.page.iter().len();
         let mut room = if self.all { usize::MAX } else { LINES - fixed };
         for section in &mut sections {
             while section.shown < section.first_claim && section.show_one_more(&mut room) {}
@@ -123,11 +126,12 @@ impl TextReport {
         let needs = needs(&report.needs_owner).into_iter();
         let needs = needs.map(|need| vec![need.what, format!("  {}", need.command)]);
         let landed = happened.landed.iter().rev().map(|it| {
-            let lines = it.lines.as_ref().map(|lines| format!("  lines: {lines}"));
-            [format!("{} task {}: {}", clock(it.at), it.task, it.title)]
-                .into_iter()
-                .chain(lines)
-                .collect()
+            let head = format!("{} task {}: {}", clock(it.at), it.task, it.title);
+            match &it.lines {
+                Some(lines) if self.all => vec![head, format!("  lines: {lines}")],
+                Some(lines) => vec![format!("{}; lines: {lines}", clipped(&head, TITLE_COLUMNS))],
+                None => vec![head],
+            }
         });
         let caught = phrases::by_concern(&happened.caught).into_iter().map(|it| {
             let head = format!("task {} (now {}): {}", it.task, it.state, it.title);
