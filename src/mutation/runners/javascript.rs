@@ -77,6 +77,7 @@ impl Runner for Jest {
                 ("mocha.cjs", include_str!("hooks/mocha.cjs")),
                 ("modules.cjs", include_str!("hooks/modules.cjs")),
                 ("node.cjs", include_str!("hooks/node.cjs")),
+                // No name here may look like a test file's, or `node --test` finds it under `.git`.
                 ("node_builtin.cjs", include_str!("hooks/node_builtin.cjs")),
                 ("subtests.cjs", include_str!("hooks/subtests.cjs")),
                 ("supervisor.cjs", include_str!("hooks/supervisor.cjs")),

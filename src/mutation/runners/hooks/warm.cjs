@@ -48,7 +48,8 @@ function adapterFor(runner) {
   const source = script.includes('/node_modules/') ? '' : readFileSync(script, 'utf8');
   // With node:test's `run`, a script is a runner of its own and not a test file.
   if (/\brun\b[\w\s,]*\}[\w\s=(]*['"]node:test['"]/.test(source)) return undefined;
-  return /(?:require\(|from )\s*['"](tape|node:test)['"]/.exec(source)?.[1].replace(':', '_');
+  const library = /(?:require\(|from )\s*['"](tape|node:test)['"]/.exec(source)?.[1];
+  return library === 'node:test' ? 'node_builtin' : library;
 }
 
 /**
