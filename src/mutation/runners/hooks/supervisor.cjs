@@ -228,7 +228,7 @@ async function supervise(command) {
   const reply = (message) => write('replies', `${JSON.stringify(message)}\n`);
   if (await supervisor.start()) {
     const fd = fs.openSync(at('jobs'), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-    reply({ ready: command.adapter.replace('_', ':') });
+    reply({ ready: command.adapter === 'node_builtin' ? 'node:test' : command.adapter });
     for await (const line of createInterface({ input: new Socket({ fd, writable: false }) })) {
       const outcome = await supervisor.perform(JSON.parse(line));
       write('output', supervisor.takePrinted());
