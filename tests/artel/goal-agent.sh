@@ -51,7 +51,7 @@ build() {
     6 | 7) meet "$part" $((13 - part)) && lock ;;
     4) touch "$MISHAPS/midnight" ;;
     8) once flake && touch "$MISHAPS/marks/flake" ;;
-    10) once outage && touch "$MISHAPS/down" ;;
+    20) once outage && touch "$MISHAPS/down" ;;
     esac
     case $part in
     2 | 3) meet "$part" $((5 - part)) && git artel scope "$ARTEL_TASK" --add "src/part$((5 - part)).txt" || exit 0 ;;

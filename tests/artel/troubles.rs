@@ -13,7 +13,8 @@ const AGENT: &str = concat!("exec sh '", env!("CARGO_MANIFEST_DIR"), "/tests/art
 const WAIT: &[&str] = &["next", "--timeout", "0s"];
 
 /// Gives the project a check that names its tests, and tests that files in `outside` make fail:
-/// `midnight` one until the certificate is renewed, `down` all of them, and `marks/flake` one, once.
+/// `midnight` one until the certificate is renewed, `down` all of them, and `marks/flake` one, in the
+/// first run that has part 8.
 fn add_fragile_tests(world: &World, owner: &Place) -> Place {
     let (outside, marks) = (world.place("outside"), world.place("outside/marks"));
     let path = outside.dir.display();
@@ -26,7 +27,10 @@ fn add_fragile_tests(world: &World, owner: &Place) -> Place {
     (1..=3).for_each(|nth| owner.write(&format!("tests/steady{nth}.sh"), "true\n"));
     owner.write("check.sh", check);
     owner.write("tests/expiry.sh", expiry);
-    owner.write("tests/timing.sh", format!("! rm '{path}/marks/flake' 2>/dev/null\n"));
+    owner.write(
+        "tests/timing.sh",
+        format!("! {{ [ -e src/part8.txt ] && rm '{path}/marks/flake'; }}\n"),
+    );
     owner.commit(&[("package-lock.json", "\n")]);
     owner.git(&["config", "artel.writable", marks.dir.to_str().unwrap()]);
     owner.git(&["config", "artel.notify", &format!(r#"echo "$ARTEL_EVENT" >>'{path}/news'"#)]);
@@ -176,7 +180,7 @@ fn a_commit_made_after_submit_is_asked_for_and_if_it_is_too_late_its_author_and_
 }
 
 /// Part 1 kills its executor and its keeper, 2 and 3 need each
-/// other's files, 4 sees the base turn red, 6 and 7 change the lock file, 8 meets a flake, and 10 an outage.
+/// other's files, 4 sees the base turn red, 6 and 7 change the lock file, 8 meets a flake, and 20 an outage.
 #[test]
 #[ignore = "takes a minute"]
 fn a_night_of_thirty_tasks_gets_from_a_goal_to_done_through_every_trouble() {
