@@ -67,7 +67,8 @@ impl HealthLog<'_> {
             }
             self.record_flakes(std::slice::from_ref(run))?;
             // What fails on an older base may have been mended since. The gate will tell.
-            if run.known_failures.is_empty() || *fork != newest(&self.cx.target().status(&board)?)?
+            if run.known_failures.is_empty()
+                || fork != self.cx.target().status(&board)?.newest_base()?
             {
                 return Ok(());
             }
@@ -91,7 +92,7 @@ impl HealthLog<'_> {
 
     /// Runs the gate on the newest base, and records what it shows. Returns the known failures.
     pub fn check_base(self, waiting: &Card) -> Result<Vec<String>> {
-        match self.run_on(&newest(&self.cx.target().status(&self.cx.store.board()?)?)?)? {
+        match self.run_on(self.cx.target().status(&self.cx.store.board()?)?.newest_base()?)? {
             Gate::Green(runs) => {
                 self.after_gate(&runs);
                 Ok(runs.into_iter().flat_map(|run| run.known_failures).collect())
@@ -114,13 +115,13 @@ impl HealthLog<'_> {
         cause: Breakdown,
     ) -> Result<String> {
         let target = self.cx.target().status(&self.cx.store.board()?)?;
-        let newest = newest(&target)?;
+        let newest = target.newest_base()?;
         let is_usable = |base| anyhow::Ok(matches!(self.run_on(base)?, Gate::Green(_)));
         // The old base is run last, or an outage that has just ended would look like its fault.
-        if *fork == newest || !is_usable(&newest)? || is_usable(fork)? {
+        if fork == newest || !is_usable(newest)? || is_usable(fork)? {
             return Err(self.outage(red, cause, &[card.id]));
         }
-        self.cx.store.pins().add(&self.cx.me, &newest, None)?;
+        self.cx.store.pins().add(&self.cx.me, newest, None)?;
         Ok(format!(
             "{} was broken where the task began, and has been mended since; on its branch, run `git rebase {}`, and submit again",
             target.branch,
@@ -132,7 +133,7 @@ impl HealthLog<'_> {
     pub fn outage(self, red: &Checked, cause: Breakdown, tasks: &[TaskId]) -> Error {
         or_warn(|| {
             let target = self.cx.target().status(&self.cx.store.board()?)?;
-            if self.cx.act(RecordOutage { cause, base: &newest(&target)?, tasks })? {
+            if self.cx.act(RecordOutage { cause, base: target.newest_base()?, tasks })? {
                 let text = format!(
                     "no work can be tested, since {} itself is red: {cause}",
                     target.branch
@@ -150,7 +151,7 @@ impl HealthLog<'_> {
     /// Ends an outage if the base has changed since, because that may have mended it.
     pub fn end_outage_of_old_base(self, board: &Board, target: &Target) -> Result<()> {
         match &board.health()?.outage {
-            Some(outage) if newest(target).is_ok_and(|base| base != outage.base) => {
+            Some(outage) if target.newest_base().is_ok_and(|base| *base != outage.base) => {
                 self.cx.act(EndOutage)
             }
             _ => Ok(()),
@@ -194,11 +195,6 @@ pub fn mends_nothing(board: &Board, card: &Card, run: &Run) -> Result<Option<Str
     let unmended = red.filter(|red| red.tests.iter().all(|test| run.known_failures.contains(test)));
     Ok(unmended
         .map(|red| format!("the tests that it is to mend still fail: {}", listed(&red.tests))))
-}
-
-/// The newest commit that work may start from.
-fn newest(target: &Target) -> Result<Oid> {
-    Ok(target.owner_tips.last().unwrap_or(target.base()?).clone())
 }
 
 fn or_warn(record: impl FnOnce() -> Result<()>) {

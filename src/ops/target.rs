@@ -77,6 +77,11 @@ impl Target {
         }
     }
 
+    /// The newest commit that work may start from. Known failures and outages are recorded for it.
+    pub fn newest_base(&self) -> Result<&Oid> {
+        Ok(self.owner_tips.last().unwrap_or(self.base()?))
+    }
+
     /// The tips whose history the crew may build on: the base, and the owner's tips that the next
     /// merge takes in.
     pub fn accepted_tips(&self) -> impl Iterator<Item = &Oid> {

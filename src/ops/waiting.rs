@@ -25,7 +25,7 @@ pub(super) fn with_facts<T>(
     look(WaitFacts {
         actor: Actor { name: &cx.me, now: cx.store.clock.now(), is_live },
         is_rewound: target.is_some_and(|target| target.standing == Standing::Rewound),
-        base: target.and_then(|target| target.base.as_ref()),
+        base: target.and_then(|target| target.newest_base().ok()),
     })
 }
 

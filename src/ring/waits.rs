@@ -83,7 +83,7 @@ pub struct WaitFacts<'a> {
     /// Whoever asks. It brings the time, and says who is live.
     pub actor: Actor<'a>,
     pub is_rewound: bool,
-    /// The commit from which new work starts, if it is known.
+    /// The newest commit that work may start from, if it is known.
     pub base: Option<&'a Oid>,
 }
 

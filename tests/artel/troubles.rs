@@ -119,6 +119,23 @@ fn an_outage_pauses_each_kind_of_run_blames_nobody_and_ends_by_itself() {
 }
 
 #[test]
+fn an_outage_is_shown_while_the_target_has_diverged_from_the_landed_work() {
+    let (shift, outside) = fragile_shift();
+    let Shift { owner, lead, one, two, .. } = &shift;
+    owner.write("src/greet.txt", "the owner's, and in the way\n");
+    shift.merged(one, "greet");
+    fs::remove_file(owner.dir.join("src/greet.txt")).unwrap();
+    owner.commit(&[("own", "")]);
+    two.ok(&["claim", &lead.add(&["Bow"])]);
+    two.build("bow");
+    outside.write("down", "");
+    two.exits(1, &["submit"]);
+    assert_eq!(owner.json(&["status"])["target"]["standing"], "diverged");
+    assert_eq!(owner.json(&["show", "2"])["wait"]["for"], "outage");
+    assert_has!(owner.ok(&["status"]), "most of its tests fail");
+}
+
+#[test]
 fn a_mend_of_a_broken_base_goes_through_and_work_that_began_on_that_is_told_to_rebase() {
     let (world, owner) = World::project();
     owner.commit(&[("tests/broken.sh", "grep -qs mended src/mended.txt\n")]);
