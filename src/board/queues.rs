@@ -92,14 +92,14 @@ impl Queues<'_> {
         }
         // One task at a time: nothing else can be claimed while this one can go on.
         let is_busy = free.first().is_some_and(|card| card.state == State::Claimed);
-        let mut mends = Vec::new();
-        if let Some(outage) = &health.outage {
-            mends = self.ready()?.collect::<Result<_>>()?;
-            mends.retain(|card| outage.may_be_mended_by(card));
+        if is_busy {
+            free.truncate(1);
+        } else if let Some(outage) = &health.outage {
+            let ready: Vec<Card> = self.ready()?.collect::<Result<_>>()?;
+            free.extend(ready.into_iter().filter(|card| outage.may_be_mended_by(card)));
         }
-        let others = self.ready()?.take_while(move |_| !is_paused);
-        let ready = mends.into_iter().map(Ok).chain(others);
-        Ok(free.into_iter().map(Ok).chain(ready).take(if is_busy { 1 } else { usize::MAX }))
+        let others = (!is_busy && !is_paused).then(|| self.ready()).transpose()?;
+        Ok(free.into_iter().map(Ok).chain(others.into_iter().flatten()))
     }
 
     /// What `claim` with no id gives a session. If there is nothing else, that is its own task that is

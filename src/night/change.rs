@@ -8,7 +8,7 @@ use crate::{
         ids::{Name, TaskId},
         index::IndexGroup,
     },
-    ring::next::landing_job,
+    ring::next::has_work_to_land,
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -75,7 +75,7 @@ impl Change {
             tasks: touched.iter().map(position).collect(),
             can_start: open.is_some() && crew.in_role(Role::Executor).next().is_some(),
             crew,
-            can_land: landing_job(board)?.is_some(),
+            can_land: has_work_to_land(board)?,
             is_paused,
             gate: Duration::ZERO,
         })

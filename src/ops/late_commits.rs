@@ -32,11 +32,10 @@ fn late_tip(cx: &Context, board: &Board, card: &Card) -> Result<Option<Oid>> {
 /// Tells a merged task's holder of late commits, and notes them on the task, unless that has been done.
 /// Returns whether it has any.
 pub(super) fn report_if_left_behind(cx: &Context, board: &Board, card: &Card) -> Result<bool> {
-    let (Some(tip), Some(holder), Some(branch)) =
-        (late_tip(cx, board, card)?, &card.holder, cx.task_branches(card)?.map(|it| it.current()))
-    else {
+    let (Some(tip), Some(holder)) = (late_tip(cx, board, card)?, &card.holder) else {
         return Ok(false);
     };
+    let Some(branch) = cx.task_branches(card)?.map(|it| it.current()) else { return Ok(false) };
     let text =
         &format!("Commit {} on {branch} was made after submit, and did not land.", tip.short());
     if card.remarks.iter().all(|remark| remark.text != *text) {

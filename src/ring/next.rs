@@ -151,16 +151,16 @@ pub fn waits_on_coordinator(board: &Board, actor: Actor) -> Result<bool> {
         || (!has_observer && board.count_of(State::Submitted)? > 0))
 }
 
-/// The first of the verified work that needs only the coordinator, or the end of an outage.
-pub fn landing_job(board: &Board) -> Result<Option<Job>> {
-    Ok(landing_jobs(board, Timestamp::MAX, &Setbacks::default())?.into_iter().next())
+/// Whether some verified work needs only the coordinator. Work that an outage pauses counts too.
+pub fn has_work_to_land(board: &Board) -> Result<bool> {
+    Ok(!landing_jobs(board, Timestamp::MAX, &Setbacks::default())?.is_empty())
 }
 
 /// The verified work that needs only the coordinator, and that no outage pauses.
 fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Vec<Job>> {
     let (queue, health) = (board.queues().to_merge()?, board.health()?);
-    let mut in_question = Vec::new();
-    for card in board.in_state(State::Verified)? {
+    let (verified, mut in_question) = (board.in_state(State::Verified)?, Vec::new());
+    for card in &verified {
         in_question.extend(board.questions().open_on(card.id)?.map(|_| card.id));
     }
     let can_land = |card: &Card, grant| {
@@ -179,7 +179,7 @@ fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Ve
     } else if queue.iter().any(|card| !health.pauses(card, now)) {
         jobs.push(Job::Merge(queue));
     }
-    let requests = board.in_state(State::Verified)?.into_iter().filter(|card| {
+    let requests = verified.into_iter().filter(|card| {
         can_land(card, Registries::Granted) && !can_land(card, Registries::NotGranted)
     });
     jobs.extend(requests.map(|card| Job::Grant(card.into())));

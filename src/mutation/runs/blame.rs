@@ -162,9 +162,12 @@ impl Inquiry<'_> {
         change: &Change,
         earlier: Option<&Option<Checked>>,
     ) -> Result<Option<Checked>> {
+        if matches!(earlier, Some(None)) {
+            return Ok(None);
+        }
         let changed = self.pool.git.changed(self.subject.base, self.subject.commit)?;
         let is_new = |word: &str| changed.iter().any(|it| it.old.is_none() && it.path == word);
-        if matches!(earlier, Some(None)) || words(self.on_base).any(is_new) {
+        if words(self.on_base).any(is_new) {
             return Ok(None);
         }
         let run =
