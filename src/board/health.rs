@@ -87,6 +87,12 @@ impl Outage {
 }
 
 impl Health {
+    /// The tests that have flaked since the board's health was `earlier`.
+    pub fn flaked_since(&self, earlier: &Health) -> BTreeSet<String> {
+        let changed = self.flaky.iter().filter(|(name, it)| earlier.flaky.get(*name) != Some(it));
+        changed.map(|(name, _)| name.clone()).collect()
+    }
+
     /// The outage that this task's last run failed for, if it lasts.
     pub fn outage_of(&self, card: &Card) -> Option<&Outage> {
         self.outage.as_ref().filter(|outage| outage.paused.get(&card.id) == Some(&card.round))

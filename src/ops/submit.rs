@@ -253,10 +253,14 @@ fn refusal_for(cx: &Context, card: &Card, base: &Oid, report: &Report) -> Result
     }
     let survivor = report.trials.iter().find(|trial| trial.outcome == Outcome::Survived);
     Ok(match (&report.ending, survivor) {
-        (Ending::BaseRed(cause), _) => Some(match cx.health().blame_base(card, base, &report.baseline, *cause) {
-Ok(advice) => Kind::Failed.because("the check is red, and so is the task's base", advice),
-Err(outage) => outage,
-}),
+        (Ending::BaseRed(cause), _) => {
+            Some(match cx.health().blame_base(card, base, &report.baseline, *cause) {
+                Ok(advice) => {
+                    Kind::Failed.because("the check is red, and so is the task's base", advice)
+                }
+                Err(outage) => outage,
+            })
+        }
         (Ending::Red, _) if report.baseline.found_no_tests() => Some(Kind::Failed.because(
             format!("the check is red: {}", excerpt(&report.baseline)),
             "nothing lands until the check runs a test: add one, and submit again; or, if another task brings the first tests, take that one: `git artel release`, then `git artel claim ID`",

@@ -245,9 +245,8 @@ impl Operation for RecordFlakes<'_> {
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         let (old, new) = (diff.old.health()?, diff.new.health()?);
-        let changed = new.flaky.iter().filter(|(name, flake)| old.flaky.get(*name) != Some(flake));
-        if let Some((_, flake)) = changed.clone().next() {
-            let tests = &BTreeSet::from_iter(changed.map(|(name, _)| name.clone()));
+        let tests = &new.flaked_since(&old);
+        if let Some(flake) = tests.first().map(|test| &new.flaky[test]) {
             replay.attempt_at(flake.last_at, "record a flaky test", RecordFlakes { tests });
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Runs the project's tests in labs (scratch worktrees), with and without a break (a deliberate
 //! fault), and decides what each run shows. From the bottom up: [`checker`] makes one run in one
-//! lab, [`blame`] explains a red run of unbroken code, `worker_pool` spreads jobs over several labs, and `execution` tracks the outcome of every
-//! break. `warm` is the fast path through a test runner that stays alive.
+//! lab, [`blame`] explains a red run of unbroken code, `worker_pool` spreads jobs over several labs,
+//! and `execution` tracks the outcome of every break. `warm` is the fast path through a test runner
+//! that stays alive.
 
 pub mod blame;
 pub mod checked;

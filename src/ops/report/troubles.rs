@@ -80,8 +80,7 @@ impl Troubles {
     ) -> Result<()> {
         let (at, old, new) = (entry.at, before.health()?, after.health()?);
         self.follow_base(&new, at);
-        let flaked = new.flaky.iter().filter(|(name, flake)| old.flaky.get(*name) != Some(flake));
-        let mut tests = BTreeSet::from_iter(flaked.map(|(name, _)| name.clone()));
+        let mut tests = new.flaked_since(&old);
         for trouble in &self.0 {
             if let TroubleKind::Flaky { tests: named } = &trouble.kind {
                 tests.retain(|test| !named.contains(test));

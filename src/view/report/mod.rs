@@ -10,7 +10,8 @@ mod timeline;
 pub use html::{SIGNATURE, html};
 pub(super) use needs::{needs, outage, red_base};
 pub(super) use phrases::{
-    clipped, clock, counted, counts, flowing, goal_line, local, seconds, some_tasks, tally,
+    clipped, clock, counted, counts, day_and_time, flowing, goal_line, local, seconds, some_tasks,
+    tally,
 };
 
 use super::{Page, Render, waits::awaited};

@@ -86,9 +86,13 @@ pub fn length(span: Span) -> String {
 
 pub fn period(report: &Report) -> String {
     let is_long = Span::between(report.since, report.until) >= Span::minutes(24 * 60);
-    let format = "%a %-d %b %H:%M";
-    let end = if is_long { local(report.until, format) } else { clock(report.until) };
-    format!("{} to {end}", local(report.since, format))
+    let end = if is_long { day_and_time(report.until) } else { clock(report.until) };
+    format!("{} to {end}", day_and_time(report.since))
+}
+
+/// Such as `Sat 2 Jan 22:30`.
+pub fn day_and_time(at: Timestamp) -> String {
+    local(at, "%a %-d %b %H:%M")
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
