@@ -75,6 +75,14 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// A file's bytes, or `None` if it does not exist.
+pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == NotFound => Ok(None),
+        bytes => bytes.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
 /// When `file` was last written, or `None` if it does not exist. A link is not followed.
 pub fn modified(file: &Path) -> Option<SystemTime> {
     file.symlink_metadata().and_then(|metadata| metadata.modified()).ok()

@@ -17,6 +17,7 @@ pub use denials::Denial;
 pub use policy::{Mechanism, Policy};
 
 use super::{
+    file::{is_disk_full_message, read_if_there},
     lock::Lock,
     process_tree::{self, ProcessTree},
     series::{Ended, RunOptions, Series, Step},
@@ -28,7 +29,7 @@ use anyhow::{Context, Result, anyhow};
 use rustix::process::Pid;
 use std::{
     env, fs,
-    io::Write,
+    io::{self, Write},
     os::unix::process::CommandExt,
     path::PathBuf,
     process::Stdio,
@@ -50,8 +51,8 @@ impl Mechanism {
     /// Tests whether the mechanism works here, by confining an empty command. Only a trial can
     /// tell, since a container, a security module or an outer sandbox may refuse any one step.
     ///
-    /// The inner error says why the mechanism does not work. The outer error, such as a full disk,
-    /// is not the mechanism's fault, and is no reason to fall back on a weaker one.
+    /// The inner error says why the mechanism does not work. The outer error is a full disk, or
+    /// any I/O error of this process. That is no reason to fall back on a weaker mechanism.
     pub fn self_test(self) -> Result<Result<()>> {
         let step = Step { script: ":".into(), limit: Duration::from_mins(1), teardown: None };
         let series = Series { dir: "/dev".into(), steps: vec![step] };
@@ -64,10 +65,15 @@ impl Mechanism {
             bounds: None,
             handle: None,
         };
-        Ok(self.prepare(&policy, &series, None)?.run(options).and_then(|ended| {
-            anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
-            Ok(())
-        }))
+        match self.run(&policy, &series, options) {
+            Err(error) if error.is::<io::Error>() || is_disk_full_message(&error.to_string()) => {
+                Err(error.context("cannot test the sandbox"))
+            }
+            ran => Ok(ran.and_then(|ended| {
+                anyhow::ensure!(ended.finished.exit == Some(0), "an empty command failed under it");
+                Ok(())
+            })),
+        }
     }
 
     /// Runs `series` confined. When this returns, or we are killed, every process of the run ends.
@@ -132,7 +138,7 @@ impl Prepared {
             }
         }
 
-        let Ok(report) = fs::read(&files.report) else {
+        let Some(report) = read_if_there(&files.report)? else {
             let finished = Finished { took: started.elapsed(), ..Finished::default() };
             let stop = meter.exceeded.or(Some(Stop::LostSupervisor));
             return Ok(Ended { stop, ..Ended::new(series.steps.len() - 1, finished, &meter) });

@@ -117,7 +117,7 @@ fn recover(
     let is_through = records == due.records;
     require(
         code != Some(0) || is_through || line.mark == '~',
-        "it exits 0, and the write is not there".into(),
+        format!("it exits 0, and the board {}", contrast(&due.records, &records)),
     )?;
     // Exit 2 is for a clone that has no board.
     let fsck = place.artel(&["fsck"]).output().unwrap();
@@ -133,11 +133,15 @@ fn recover(
         require(again.status.code() == due.code || is_done, said.clone())?;
     }
     let state = state::of(world);
-    let [lacks, has] = [due.state.difference(&state), state.difference(&due.state)]
-        .map(|lines| Vec::from_iter(lines.take(5)));
-    require(state == due.state, format!("{said}the world lacks {lacks:#?} and has {has:#?}"))?;
+    require(state == due.state, format!("{said}the world {}", contrast(&due.state, &state)))?;
     state::repositories(world).for_each(|place| assert_git_finds_no_fault(&place));
     Ok(())
+}
+
+fn contrast(due: &BTreeSet<String>, found: &BTreeSet<String>) -> String {
+    let [lacks, has] =
+        [due.difference(found), found.difference(due)].map(|lines| Vec::from_iter(lines.take(5)));
+    format!("lacks {lacks:#?} and has {has:#?}")
 }
 
 /// A world cannot be copied or compared while they work in it.
