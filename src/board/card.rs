@@ -147,6 +147,9 @@ pub struct Card {
     pub lease: Option<Name>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Evidence>,
+    /// The verdict decides nothing until an observer's model has had its turn. See `review`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_review: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
     /// The blobs of the notes written about it, oldest first. No other note has any authority.
@@ -285,6 +288,7 @@ impl Card {
             submission: None,
             lease: None,
             verdict: None,
+            awaits_review: false,
             waivers: Vec::new(),
             notes: Vec::new(),
             round: 0,
@@ -343,7 +347,7 @@ impl Card {
     /// observers' queue. A task in rework keeps its verdict, for the holder to read.
     pub(super) fn void_verdict(&mut self) {
         self.round += 1;
-        self.lease = None;
+        (self.lease, self.awaits_review) = (None, false);
         if self.state.is_handed_in() {
             (self.state, self.verdict) = (State::Submitted, None);
         }

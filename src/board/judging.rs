@@ -108,6 +108,8 @@ pub struct RecordVerdict<'a> {
     /// The card as it was when the run began.
     pub leased: &'a Card,
     pub finding: &'a Finding,
+    /// Whether the task is to wait for a review by the observer's model.
+    pub awaits_review: bool,
     /// The blob of the note that records it.
     pub note: Option<Oid>,
 }
@@ -116,7 +118,7 @@ impl Operation for RecordVerdict<'_> {
     type Output = (Card, String);
 
     fn apply(self, board: &mut Board, actor: Actor) -> Result<(Card, String)> {
-        let RecordVerdict { leased, finding, note } = self;
+        let RecordVerdict { leased, finding, awaits_review, note } = self;
         let mut card = still_judgeable(board, actor, leased, "verify")?;
         if card.lease.take().as_ref() != Some(actor.name) {
             let (name, id) = (actor.name, card.id);
@@ -135,6 +137,7 @@ impl Operation for RecordVerdict<'_> {
                 if !(continues && format == Format::FIRST) {
                     actor.require_own_name(&evidence.by)?;
                 }
+                card.awaits_review = awaits_review;
                 card.apply_verdict(evidence.clone(), format)
             }
             Finding::Red(why) => {
@@ -169,7 +172,8 @@ impl Operation for RecordVerdict<'_> {
             };
             let whose = if old.is_held_by(diff.by) { "its own " } else { "" };
             let what = format!("give a verdict on {whose}task {}", old.id);
-            replay.attempt(what, RecordVerdict { leased: old, finding, note: card.added_note() });
+            let (awaits_review, note) = (new.awaits_review, card.added_note());
+            replay.attempt(what, RecordVerdict { leased: old, finding, awaits_review, note });
         }
         Ok(())
     }

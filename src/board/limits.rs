@@ -22,7 +22,11 @@ pub const PATCH: Limit = Limit { what: "patch", bytes: 1 << 20 };
 /// A spec, a checklist, a candidate, a clustering, an audit or a decision.
 pub const DISCUSSION_FILE: Limit = Limit { what: "file", bytes: 128 << 10 };
 pub const DESIGN: Limit = Limit { what: "design", bytes: 512 << 10 };
+/// A known client prints its answer inside JSON events, and more than once.
+pub const LAUNCHED_OUTPUT: Limit = Limit { what: "launched process's output", bytes: 8 << 20 };
 pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
+/// The file in which an agent gives its usage.
+pub const USAGE: Limit = Limit { what: "usage file", bytes: 4 << 20 };
 pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };
 /// What is kept of each end of a check's output.
 pub const OUTPUT: Limit = Limit { what: "output", bytes: 2 << 20 };

@@ -41,6 +41,7 @@ pub mod queues;
 pub mod records;
 pub mod ref_names;
 pub mod refusal;
+pub mod review;
 pub mod scope;
 pub mod sealed;
 pub mod settings;

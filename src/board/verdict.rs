@@ -61,8 +61,10 @@ impl Card {
             && verdict.count(Outcome::Caught) == 0;
         let shortfall = self.shortfall(&verdict).or(lacks_a_catch.then_some(Shortfall::NoCatch));
         let tally = verdict.tally();
-        self.state = if shortfall.is_none() { State::Verified } else { State::Submitted };
+        let is_verified = shortfall.is_none() && !self.awaits_review;
+        self.state = if is_verified { State::Verified } else { State::Submitted };
         let result = match shortfall {
+            None if self.awaits_review => format!("in review: {tally}"),
             None if verdict.breaks.is_empty() && verdict.lines().all(|line| !line.waived) => {
                 // A caveat may name failures that were set aside.
                 let check = if verdict.caveats.is_empty() { "; the check is green" } else { "" };

@@ -81,10 +81,17 @@ impl Verb for Doctor {
         ("The same, without running the tests", "git artel doctor --quick"),
     ];
 
+    fn may_be_served(&self) -> bool {
+        true
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let depth = if self.quick { Depth::Quick } else { Depth::Full };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (JobKind::Doctor, self), || doctor::doctor(cx, depth))
+            self.job.wait_for(call, cx, (JobKind::Doctor, self), || {
+                let _shown = call.busy_with("the checks");
+                doctor::doctor(cx, depth)
+            })
         })
     }
 }

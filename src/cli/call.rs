@@ -18,6 +18,8 @@ pub struct Call {
     pub format: Format,
     /// The job's folder, if this process is a background job and not a caller that waits for one.
     pub job: Option<PathBuf>,
+    /// Whether a keeper may run this command as a job, outside the agent client's sandbox.
+    pub may_be_served: bool,
     /// What was read from standard input, for a job to read again.
     pub stdin: OnceLock<Vec<u8>>,
     /// Builds the whole command line's definition, for the verbs that describe the other verbs.

@@ -65,6 +65,10 @@ impl Verb for Verify {
         ("Verify each submission as it comes, with no agent", "git artel verify --loop"),
     ];
 
+    fn may_be_served(&self) -> bool {
+        !self.looping
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let jobs = self.jobs.map(usize::from);
         if let Some(commit) = &self.replay {
@@ -166,6 +170,10 @@ impl Verb for Merge {
         ("Land only task 12", "git artel merge 12"),
     ];
 
+    fn may_be_served(&self) -> bool {
+        true
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let registries = if self.registries { Registries::Granted } else { Registries::NotGranted };
         let kind = match self.id {
@@ -173,7 +181,10 @@ impl Verb for Merge {
             id => JobKind::Merge(id),
         };
         call.with(|cx| {
-            self.job.wait_for(call, cx, (kind, self), || merge::merge(cx, self.id, registries))
+            self.job.wait_for(call, cx, (kind, self), || {
+                let _shown = call.busy_with("the merge and its tests");
+                merge::merge(cx, self.id, registries)
+            })
         })
     }
 }

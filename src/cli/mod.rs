@@ -37,7 +37,7 @@ use crate::{
     ops::identity::Caller,
     process::sandbox::supervisor,
     refuse,
-    view::{Format, Reply},
+    view::{Format, Reply, progress},
 };
 use anyhow::Result;
 use call::Call;
@@ -73,6 +73,9 @@ struct Options {
     /// Run as the background job whose files are in this folder
     #[arg(long, global = true, hide = true)]
     job: Option<PathBuf>,
+    /// That job was started by a keeper, at its agent's request
+    #[arg(long, global = true, hide = true)]
+    served: bool,
 }
 
 /// Builds the parser of all verbs, which a quick command avoids.
@@ -92,7 +95,7 @@ fn parse_and_run() -> ExitCode {
         Ok(Cli { verb, options }) => {
             trace::start(options.verbose);
             let format = if options.json { Format::Json } else { Format::Text };
-            let answer = || Reply::of(options.call(format).and_then(|call| verb.run(&call)));
+            let answer = || Reply::of(options.call(&verb, format).and_then(|call| verb.run(&call)));
             match &options.job {
                 Some(folder) => return job::run_as_job(folder, answer),
                 None => answer().print(format),
@@ -125,7 +128,17 @@ fn parse_one_verb() -> Option<Cli> {
 }
 
 impl Options {
-    fn call(&self, format: Format) -> Result<Call> {
+    fn call(&self, verb: &AnyVerb, format: Format) -> Result<Call> {
+        if self.served && !verb.may_be_served() {
+            refuse!(Refused, "a keeper does not run this command for its agent", "run it yourself");
+        }
+        let caller = Caller::from_env(self.name.clone())?;
+        if caller.is_agent
+            && self.job.is_none()
+            && !matches!(verb, AnyVerb::Mcp(_) | AnyVerb::Up(_) | AnyVerb::Watch(_))
+        {
+            progress::show_signs_of_life();
+        }
         let dir = self.dir.clone().unwrap_or_else(|| ".".into());
         let Some(dir) = dir.canonicalize().ok().filter(|dir| dir.is_dir()) else {
             refuse!(
@@ -136,9 +149,10 @@ impl Options {
         };
         Ok(Call {
             dir,
-            caller: Caller::from_env(self.name.clone())?,
+            caller,
             format,
             job: self.job.clone(),
+            may_be_served: verb.may_be_served(),
             stdin: OnceLock::new(),
             definition,
         })

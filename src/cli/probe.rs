@@ -5,10 +5,11 @@ use super::{
     call::Call,
     help::{Example, Group, Listing},
     input::Breaks,
+    job::JobOptions,
     verb::Verb,
 };
 use crate::{
-    ops::{Context, probe},
+    ops::{Context, job_inputs::JobKind, probe},
     refuse,
     view::{Reply, formats},
 };
@@ -68,6 +69,8 @@ pub struct Probe {
     /// Print the result for another tool to read
     #[arg(long, value_enum, conflicts_with = "json")]
     format: Option<Format>,
+    #[command(flatten)]
+    job: JobOptions,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -95,6 +98,12 @@ impl Verb for Probe {
             "git artel probe origin/main..HEAD --format github",
         ),
     ];
+
+    fn may_be_served(&self) -> bool {
+        [&self.check, &self.quick_check, &self.build, &self.setup, &self.teardown]
+            .iter()
+            .all(|it| it.is_none())
+    }
 
     fn run(&self, call: &Call) -> Result<Reply> {
         if self.check.as_ref().is_some_and(|check| check.trim().is_empty()) {
@@ -124,15 +133,19 @@ impl Verb for Probe {
             jobs: self.jobs.map(usize::from),
             is_cold: self.cold,
         };
-        let probed = probe::probe(&cx, request, &call.progress())?;
-        Ok(match self.format {
-            None => probed.into(),
-            Some(Format::Github) => formats::github(probed),
-            Some(Format::Sarif) => formats::sarif(probed),
-            Some(Format::Elements) => {
-                let regions = probed.regions(&cx)?;
-                formats::elements(probed, &regions)
-            }
+        let identity =
+            (JobKind::Probe(self.range.as_deref()), format!("{:?}", (self, &request.breaks)));
+        self.job.wait_for(call, &cx, identity, || {
+            let probed = probe::probe(&cx, request, &call.progress())?;
+            Ok(match self.format {
+                None => probed.into(),
+                Some(Format::Github) => formats::github(probed),
+                Some(Format::Sarif) => formats::sarif(probed),
+                Some(Format::Elements) => {
+                    let regions = probed.regions(&cx)?;
+                    formats::elements(probed, &regions)
+                }
+            })
         })
     }
 }

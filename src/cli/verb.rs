@@ -9,7 +9,7 @@ use crate::view::Reply;
 use anyhow::Result;
 
 /// The struct's doc comment is the verb's help, and its first line is the verb's MCP description.
-/// All but `run` is used only when help or a man page is printed.
+/// All but its two methods is used only when help or a man page is printed.
 pub trait Verb: clap::Args {
     const GROUP: Group;
     const LISTING: Listing = Listing::NameOnly;
@@ -19,6 +19,12 @@ pub trait Verb: clap::Args {
     /// Reference text that the help prints before the examples, with its line breaks kept.
     fn notes() -> Option<String> {
         None
+    }
+
+    /// Whether a keeper may run this for its agent, outside the client's sandbox. That is for slow verbs
+    /// which run only the board's own commands, and never one of the caller's choice.
+    fn may_be_served(&self) -> bool {
+        false
     }
 
     fn run(&self, call: &Call) -> Result<Reply>;

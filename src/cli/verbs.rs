@@ -35,6 +35,12 @@ macro_rules! verbs {
                 None
             }
 
+            pub fn may_be_served(&self) -> bool {
+                match self {
+                    $(AnyVerb::$verb(args) => args.may_be_served(),)*
+                }
+            }
+
             pub fn run(&self, call: &Call) -> Result<Reply> {
                 match self {
                     $(AnyVerb::$verb(args) => args.run(call),)*

@@ -111,6 +111,10 @@ impl Verb for Submit {
         ),
     ];
 
+    fn may_be_served(&self) -> bool {
+        true
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
             let request = submit::Request {

@@ -4,6 +4,7 @@
 //! Each client has a file with its [`Dialect`]. The operations in `ops` see only the client-neutral
 //! types of [`event`].
 
+pub mod acp;
 mod claude;
 mod client;
 mod codex;

@@ -7,6 +7,7 @@ use super::{
     git_config,
     lexer::{self, KEYWORDS, MAX_DEPTH, Word},
 };
+use std::path::Path;
 
 /// Programs and builtins after which a command still follows.
 const WRAPPERS: &[&str] =
@@ -17,6 +18,9 @@ const WRAPPER_OPTIONS: &[&str] = &["-u", "--unset", "-C", "--chdir", "-s", "--si
 const GIT_OPTIONS: &[&str] =
     &["-C", "-c", "--config-env", "--git-dir", "--work-tree", "--namespace", "--attr-source"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh"];
+/// Programs that usually go with git in one line, and that change nothing by themselves.
+const FILTERS: &[&str] =
+    &["cd", "pwd", "ls", "cat", "echo", "printf", "head", "tail", "grep", "wc", "true"];
 
 /// What a shell command would do, as far as the guards care.
 #[derive(Debug, Default, PartialEq)]
@@ -38,6 +42,38 @@ pub fn read(script: &str) -> Reading {
     reading.script(script, 0);
     reading.unnamed.sort_unstable();
     reading
+}
+
+/// What [`first_beyond_git`] gives for a push.
+pub const PUSH: &str = "git push";
+
+/// The first command of a script that is neither git nor one of `FILTERS`, by its program. A push counts
+/// as beyond git.
+pub fn first_beyond_git(script: &str) -> Option<String> {
+    fn search(script: &str, depth: usize) -> Option<String> {
+        lexer::parts(script).commands.iter().find_map(|words| {
+            let (first, rest) = words.split_first()?;
+            match (first.text.rsplit('/').next()?, &texts(rest)[..]) {
+                ("git", args) => operands(rest, GIT_OPTIONS)
+                    .next()
+                    .filter(|at| args[*at] == "push")
+                    .map(|_| PUSH.into()),
+                (shell, ["-c" | "-lc", inner]) if SHELLS.contains(&shell) && depth < MAX_DEPTH => {
+                    search(inner, depth + 1)
+                }
+                (program, _) if program == "git-artel" || FILTERS.contains(&program) => None,
+                (program, _) => Some(program.into()),
+            }
+        })
+    }
+    search(script, 0)
+}
+
+/// Whether a redirection to this name writes no file, as in `2>&1` or `>/dev/null`.
+pub fn is_stream(target: &Path) -> bool {
+    ["1", "2", "-", "/dev/null", "/dev/stdout", "/dev/stderr"]
+        .iter()
+        .any(|it| target == Path::new(it))
 }
 
 impl Reading {
@@ -368,6 +404,21 @@ mod tests {
             "git grep -c artel.sandbox",
         ] {
             assert!(!read(script).changes_sandbox, "{script}");
+        }
+    }
+
+    #[test]
+    fn any_command_beyond_git_is_found() {
+        for (script, found) in [
+            ("cd src && git diff | head -3; git artel run -- rm x", None),
+            ("/bin/bash -lc 'git commit -m \"$(cat <<E\nrm push\nE\n)\"'", None),
+            ("git status; rm -r x", Some("rm")),
+            ("git commit -m \"$(curl x)\"", Some("curl")),
+            ("sh -c 'git log && make'", Some("make")),
+            ("sh script.sh", Some("sh")),
+            ("git -C .. push origin", Some(PUSH)),
+        ] {
+            assert_eq!(first_beyond_git(script).as_deref(), found, "{script}");
         }
     }
 

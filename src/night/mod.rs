@@ -13,3 +13,6 @@ pub use silence::ActivityLog;
 
 #[cfg(test)]
 mod tests;
+
+/// Enough to reach from an early evening to a late morning.
+pub const LONGEST_NIGHT: jiff::SignedDuration = jiff::SignedDuration::from_hours(16);

@@ -2,7 +2,8 @@
 //! before leaving. Each check is one function, and gives one finding.
 
 use super::{
-    Context, failed_check::excerpt, gate::hooks, init::has_tests, setup, target::Standing,
+    Context, client_trial, failed_check::excerpt, gate::hooks, init::has_tests, setup,
+    target::Standing,
 };
 use crate::{
     board::{
@@ -39,19 +40,20 @@ pub enum Level {
     Problem,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub check: &'static str,
+    pub check: String,
     pub level: Level,
     pub text: String,
     pub fix: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Diagnosis {
     pub findings: Vec<Finding>,
 }
 
+const GIT_DIR: &str = "git-dir";
 const HINT_FOR_SESSIONS: &str =
     "leave it to the owner; if it stops your work: git artel escalate TEXT";
 
@@ -95,20 +97,73 @@ pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
         ("sandbox", Some(sandbox)),
         ("base", (depth == Depth::Full).then_some(base)),
     ];
-    let findings = checks.into_iter().filter_map(|(check, look)| {
-        let (level, text, fix) = look?(cx, &board).unwrap_or_else(|error| {
-            let refusal = Refusal::of(&error);
-            problem(refusal.message, refusal.hint)
-        });
-        // Only the owner is shown the fixes. They commit, push and change the owner's config, and
-        // an agent would run whatever it is shown.
-        let fix = match cx.me.is_owner() {
-            true => fix,
-            false => (level == Level::Problem).then(|| HINT_FOR_SESSIONS.into()),
-        };
-        Some(Finding { check, level, text, fix })
+    let mut findings = Vec::new();
+    for (check, look) in checks {
+        findings.extend(look.map(|look| finding(cx, check, look(cx, &board))));
+    }
+    // An agent is in its client's conditions already.
+    if cx.caller.is_agent {
+        findings.push(finding(cx, GIT_DIR, Ok(git_dir(cx))));
+    }
+    for client in client_trial::to_try(cx)?.into_iter().filter(|_| !cx.caller.is_agent) {
+        findings.push(finding(cx, client.into_str(), under_client(cx, client, &findings)));
+    }
+    Ok(Diagnosis { findings })
+}
+
+fn finding(cx: &Context, check: &str, observed: Result<Observation>) -> Finding {
+    let (level, text, fix) = observed.unwrap_or_else(|error| {
+        let refusal = Refusal::of(&error);
+        problem(refusal.message, refusal.hint)
     });
-    Ok(Diagnosis { findings: findings.collect() })
+    // Only the owner is shown the fixes. They commit, push and change the owner's config, and
+    // an agent would run whatever it is shown.
+    let fix = match cx.me.is_owner() {
+        true => fix,
+        false => (level == Level::Problem).then(|| HINT_FOR_SESSIONS.into()),
+    };
+    Finding { check: check.into(), level, text, fix }
+}
+
+fn git_dir(cx: &Context) -> Observation {
+    match listed(cx.store.repo.unwritable().iter().map(|dir| dir.display())).as_str() {
+        "" => ok("writable"),
+        dirs => {
+            problem(format!("{dirs} is read-only here"), "let the client's sandbox write there")
+        }
+    }
+}
+
+/// What goes wrong under a client's conditions, of all that is in order `outside` them.
+fn under_client(cx: &Context, client: Client, outside: &[Finding]) -> Result<Observation> {
+    let inside: Diagnosis = client_trial::diagnosis_in(cx, client)?;
+    let fails = |findings: &[Finding], check: &str| {
+        let found = findings.iter().find(|it| it.check == check && it.level == Level::Problem);
+        found.map(|it| it.text.clone())
+    };
+    let new =
+        |check: &str| fails(&inside.findings, check).filter(|_| fails(outside, check).is_none());
+    Ok(if let Some(why) = new(GIT_DIR).or(new("gate")) {
+        problem(
+            format!("in its shell: {why}"),
+            "use the client's default sandbox, or another client",
+        )
+    } else if let Some(why) = new("remote") {
+        let fix = match client {
+            Client::Codex => {
+                "in ~/.codex/config.toml, under [sandbox_workspace_write], set: network_access = true"
+            }
+            _ => "see that git reaches the remote with no prompt",
+        };
+        problem(format!("its shell cannot reach the shared board: {why}"), fix)
+    } else if new("sandbox").is_some() {
+        note(
+            "no break can be confined inside its sandbox",
+            "run it with git artel up, whose keepers run the breaks outside",
+        )
+    } else {
+        ok("artel works in its shell")
+    })
 }
 
 fn gate(cx: &Context, _: &Board) -> Result<Observation> {
@@ -244,7 +299,7 @@ fn tasks(_: &Context, board: &Board) -> Result<Observation> {
     Ok(if !owner::waiting(board)?.is_empty() {
         note("the crew waits for an answer of yours", "git artel owner")
     } else if held == 0 && board.queues().ready()?.next().is_none() {
-        note("none can start", "git artel add TITLE, or tell the coordinator what to plan")
+        note("none can start", "git artel goal TEXT, or git artel add TITLE")
     } else {
         ok(format!("{open} open, {held} in progress"))
     })

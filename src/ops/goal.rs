@@ -1,19 +1,12 @@
 //! `goal` shows the owner's goal, sets it, or says that it is met.
 
-use super::{
-    Context,
-    ring::alarm::{Alarm, run_alarm},
-};
+use super::{Context, ring::alarm::notify_once};
 use crate::{
-    board::{
-        goal::{Goal, MeetGoal, SetGoal, is_done, progress},
-        ids::sha256,
-    },
+    board::goal::{Goal, MeetGoal, SetGoal, is_done, progress},
     refuse,
 };
 use anyhow::Result;
 use serde::Serialize;
-use std::{fs, io::ErrorKind};
 
 #[derive(Debug, Serialize)]
 pub struct GoalStatus {
@@ -53,14 +46,8 @@ pub(super) fn announce_if_done(cx: &Context) -> Result<Option<String>> {
     let board = cx.store.board()?;
     let met = board.goal()?.and_then(|goal| goal.met.clone());
     let (Some(met), true) = (met, is_done(&board)?) else { return Ok(None) };
-    let told = cx.store.local().join("cache/done");
-    fs::create_dir_all(&told)?;
-    match fs::File::create_new(told.join(sha256(format!("{} {}", met.at, progress(&board)?)))) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
-        _ => {
-            run_alarm(cx, Alarm::Notify, "done", &met.by, &format!("the goal is met: {}", met.why))
-        }
-    }
+    let occasion = format!("{} {}", met.at, progress(&board)?);
+    notify_once(cx, &occasion, "done", &met.by, &format!("the goal is met: {}", met.why))
 }
 
 fn status(cx: &Context) -> Result<GoalStatus> {

@@ -26,6 +26,14 @@ const WINDOW_VARIABLES: &[&str] = &[
     "CLAUDE_CODE_SESSION_ID",
 ];
 
+/// The value of `ARTEL_WINDOW` for the sessions that `up` runs.
+pub(super) const KEEPERS_WINDOW: &str = "artel-up";
+
+/// The same as a [`Caller`] has it, by which a later `up` recognises those sessions.
+pub(super) fn keepers_window() -> String {
+    format!("ARTEL_WINDOW={KEEPERS_WINDOW}")
+}
+
 /// The variables that tell of a caller's client and window. A process that is to be someone else must not
 /// inherit them.
 pub(super) fn caller_variables() -> Vec<&'static str> {
@@ -79,6 +87,11 @@ impl Caller {
                 .filter_map(|client| set(&client.dialect().conversation_variable?))
                 .collect(),
         })
+    }
+
+    /// Whether a keeper launched this caller.
+    pub(super) fn is_under_keeper(&self) -> bool {
+        self.window == Some(keepers_window())
     }
 
     /// How long a command that is advised to this caller may block. An unknown agent gets the shortest time.

@@ -23,6 +23,8 @@ pub enum JobKind<'a> {
     /// `merge --registries`, which lands the caller's own commit.
     MergeRegistries,
     Replay(&'a str),
+    /// With its range.
+    Probe(Option<&'a str>),
     Doctor,
     Run,
     Discussion(&'a Name),
@@ -36,7 +38,7 @@ impl JobKind<'_> {
             JobKind::Submit | JobKind::Verify(_) | JobKind::Merge(_) | JobKind::MergeRegistries => {
                 task_jobs_folder(cx)
             }
-            _ => cx.store.local().join("jobs/other").join(cx.me.as_str()),
+            _ => other_jobs_folder(cx),
         }
     }
 }
@@ -44,6 +46,10 @@ impl JobKind<'_> {
 /// The folder of this session's `submit`, `verify` and `merge` jobs.
 pub(super) fn task_jobs_folder(cx: &Context) -> PathBuf {
     cx.store.local().join("jobs/tasks").join(cx.me.as_str())
+}
+
+pub(super) fn other_jobs_folder(cx: &Context) -> PathBuf {
+    cx.store.local().join("jobs/other").join(cx.me.as_str())
 }
 
 /// The state that a job read. It is stored as JSON in the job's folder.
@@ -102,6 +108,16 @@ impl JobInputs {
 
     /// The present inputs, extended to the tasks that `earlier` names.
     fn with_tasks_of(cx: &Context, kind: JobKind, earlier: &JobInputs) -> Result<JobInputs> {
+        // A probe needs no board.
+        if let JobKind::Probe(range) = kind {
+            let ends = range.unwrap_or_default().split("..").chain(["HEAD"]);
+            let commits = ends.map(|end| cx.git().commit(end.trim_start_matches('.')).ok());
+            let settings = cx.store.board().and_then(|board| board.config()).ok();
+            return Ok(JobInputs {
+                rest: digest((Vec::from_iter(commits), settings)),
+                ..JobInputs::default()
+            });
+        }
         let board = cx.store.board()?;
         let is_merge = matches!(kind, JobKind::Merge(_));
         let ids = tasks(cx, &board, kind)?.into_iter().chain(earlier.tasks.keys().copied());
@@ -172,7 +188,7 @@ fn other_inputs(cx: &Context, board: &Board, kind: JobKind) -> Result<String> {
             digest((cx.git().commit("HEAD").ok(), cx.git().unsaved_patch().ok().map(sha256)))
         }
         JobKind::Discussion(slug) => digest(board.discussions().get(slug).ok()),
-        JobKind::Submit | JobKind::Verify(_) | JobKind::Doctor => String::new(),
+        JobKind::Submit | JobKind::Verify(_) | JobKind::Probe(_) | JobKind::Doctor => String::new(),
     })
 }
 

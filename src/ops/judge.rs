@@ -23,6 +23,8 @@ pub struct Judged {
     pub result: String,
     /// After `verify`, what the reviewer should know of the task's past.
     pub background: Vec<String>,
+    /// Whether the verdict waits for the end of the observer's review.
+    pub in_review: bool,
     #[serde(skip)]
     pub step: Step,
     #[serde(skip)]
@@ -40,7 +42,15 @@ impl Judged {
             _ => Vec::new(),
         };
         let detail = cx.tasks().detail(card)?;
-        Ok(Judged { detail, result, background, step, shortfall, output: None })
+        Ok(Judged {
+            detail,
+            result,
+            background,
+            in_review: card.is_in_review(),
+            step,
+            shortfall,
+            output: None,
+        })
     }
 }
 

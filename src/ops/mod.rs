@@ -5,6 +5,7 @@
 //! private modules are helpers that several commands share.
 
 pub mod claim;
+mod client_trial;
 mod context;
 pub mod demo;
 pub mod discuss;
@@ -44,6 +45,7 @@ mod saved_files;
 pub mod setbacks;
 pub mod setup;
 pub mod signers;
+pub mod spend;
 pub mod status;
 pub mod submit;
 pub mod sync;

@@ -14,10 +14,9 @@ use crate::{
         card::{Card, State},
         ids::TaskId,
         order::Registries,
-        verdict::Shortfall,
     },
     mutation::experiment::Progress,
-    ring::{next::judge_queue, watch::look_interval},
+    ring::{automatic::Automatic, next::judge_queue, watch::look_interval},
 };
 use anyhow::Result;
 use std::{collections::HashMap, convert::Infallible, time::Instant};
@@ -68,21 +67,18 @@ fn step(
     jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Observed> {
-    let reject = |reason: &str| judge::reject(cx, card.id, reason);
-    let run =
-        || verify::verify(cx, &Request { id: Some(card.id), jobs, ..Request::default() }, progress);
-    let judged = match &card.verdict {
-        _ if card.state == State::Verified => {
-            return Ok(Observed::Merged(Box::new(merge::merge(cx, None, Registries::NotGranted)?)));
-        }
-        None => run(),
-        Some(verdict) if verdict.untried > 0 && cx.store.board()?.config()?.max_breaks.0 > 0 => {
-            run()
-        }
-        Some(verdict) if card.shortfall(verdict) == Some(Shortfall::NoCatch) => reject(
-            "no break was caught; submit with one that the tests catch: --replace FILE OLD NEW",
-        ),
-        Some(verdict) => reject(&verdict.objections()),
+    let step = match card.state {
+        State::Verified => Automatic::Merge(None),
+        _ => Automatic::judging(card, &*cx.store.board()?.config()?),
     };
-    Ok(Observed::Judged(Box::new(judged?)))
+    Ok(match step {
+        Automatic::Merge(id) => {
+            Observed::Merged(merge::merge(cx, id, Registries::NotGranted)?.into())
+        }
+        Automatic::Reject(id, reason) => Observed::Judged(judge::reject(cx, id, &reason)?.into()),
+        Automatic::Verify(id) => {
+            let request = Request { id: Some(id), jobs, ..Request::default() };
+            Observed::Judged(verify::verify(cx, &request, progress)?.into())
+        }
+    })
 }

@@ -2,19 +2,35 @@
 //! vote on a question or to take part in a discussion. The command that starts one is
 //! `artel.launch` in git config.
 
-use super::{Context, identity::caller_variables};
+use super::{
+    Context,
+    identity::caller_variables,
+    spend::{self, Allowance},
+    up::state,
+};
 use crate::{
     board::{
-        ids::Name,
+        ids::{Name, TaskId},
+        limits,
         refusal::{Kind, Refusal},
         signers::LAUNCHED_BY,
+        span::Span,
     },
     discussion::brief,
-    harness::launch::answering_command,
-    process::{file::replace, launch::Launcher, lock::Lock},
+    harness::{
+        Client,
+        launch::{Agent, Report, answer_in, answering_command, spend_variables, usage},
+    },
+    process::{
+        file::replace,
+        launch::{Launched, Launcher},
+        lock::Lock,
+        temp_folder::TempFolder,
+    },
     refuse,
+    ring::{budget::Budget, spend::AgentRun},
 };
-use anyhow::Result;
+use anyhow::{Error, Result};
 use std::{env, fs};
 
 /// The fresh agents that this session launches, to vote or to take part in a discussion.
@@ -34,7 +50,8 @@ impl Participants<'_> {
         self.cx.command("artel.launch")
     }
 
-    pub(super) fn launcher(self) -> Result<Launcher> {
+    /// `job` and `task` are what the launches are for, as their spend is recorded.
+    pub(super) fn asker(self, job: &'static str, task: Option<TaskId>) -> Result<Asker> {
         let Some(command) = self.command() else {
             refuse!(
                 Usage,
@@ -52,7 +69,7 @@ impl Participants<'_> {
                 "set TMPDIR to a folder outside it"
             );
         }
-        Ok(Launcher { command: answering_command(&command).into(), unset: caller_variables() })
+        Ok(Asker { agent: Agent::of_setting(&command), payer: self.cx.me.clone(), job, task })
     }
 
     /// The name of this clone's participant in `role`. It ends in a random id that the clone keeps,
@@ -90,6 +107,70 @@ impl Participants<'_> {
                 .map(|thread| join(thread).unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
                 .collect()
         })
+    }
+}
+
+/// Puts briefs to fresh agents, and records what they spend.
+pub(super) struct Asker {
+    agent: Agent,
+    /// The session on whose ref the spend is recorded.
+    payer: Name,
+    job: &'static str,
+    task: Option<TaskId>,
+}
+
+impl Asker {
+    /// Launches the participant that `cx` speaks as, and returns its answer.
+    pub fn answer(&self, cx: &Context, brief: &str, limit: Span) -> Result<String> {
+        let (left, scratch) = (self.allowance(cx)?, TempFolder::new()?);
+        let usage_file = scratch.path().join("usage.json");
+        let mut environment = spend_variables(&usage_file, left);
+        environment.extend(caller_variables().into_iter().map(|key| (key, None)));
+        let (command, began) = (answering_command(&self.agent, left), cx.store.clock.now());
+        let Launched { output, outcome } = Launcher { command, environment }.run(brief, limit)?;
+        let client = self.agent.client();
+        let from_client = client.map(|client| usage::in_output(client, output.as_bytes()));
+        let from_file =
+            usage::in_file(&usage_file).inspect_err(|error| tracing::warn!("{error:#}"));
+        let spent = AgentRun {
+            session: cx.me.clone(),
+            agent: self.agent.label(),
+            job: self.job.into(),
+            task: self.task,
+            began,
+            ended: cx.store.clock.now(),
+            usage: from_client.unwrap_or_default().or(from_file.unwrap_or_default()),
+            cut_short: outcome.is_err(),
+        };
+        cx.store.sessions().write(&self.payer, |records| spent.record(records))?;
+        outcome.map_err(|error| with_clients_error(error, client, &output))?;
+        let answer = client.and_then(|client| answer_in(client, &output)).unwrap_or(output);
+        limits::DESIGN.fits(answer.len()).map(|()| answer)
+    }
+
+    /// What a launch may spend. The budget binds a running crew, and not the owner's own commands.
+    fn allowance(&self, cx: &Context) -> Result<Budget> {
+        if self.payer.is_owner() || !state::is_running(cx)? {
+            return Ok(Budget::default());
+        }
+        match spend::allowance(cx)? {
+            Allowance::Left(left) => Ok(left),
+            Allowance::Halted(halt) => refuse!(Environment, "{halt}", "leave it to the owner"),
+        }
+    }
+}
+
+/// A known client gives the cause of a failure among its JSON events, and not on standard error.
+fn with_clients_error(error: Error, client: Option<Client>, output: &str) -> Error {
+    let mut report = Report::default();
+    output
+        .lines()
+        .filter(|line| line.starts_with('{'))
+        .for_each(|line| _ = report.read(client, line));
+    let Refusal { kind, message, hint } = Refusal::of(&error);
+    match report.last_error_line().filter(|_| client.is_some()) {
+        Some(cause) => kind.because(format!("{message}\n{cause:.300}"), hint),
+        None => error,
     }
 }
 

@@ -4,6 +4,7 @@
 use super::{
     Context,
     gate::hooks::{self, Gate},
+    spend::Spend,
     target::Target,
     waiting::with_facts,
 };
@@ -38,6 +39,7 @@ pub struct Status {
     pub goal: Option<Goal>,
     pub red_base: Option<RedBase>,
     pub outage: Option<Outage>,
+    pub spend: Spend,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,6 +71,7 @@ pub fn status(cx: &Context) -> Result<Status> {
         goal: board.goal()?.as_deref().cloned(),
         red_base: health.red.clone(),
         outage: with_facts(cx, &board, Some(&target), |facts| Ok(facts.outage(&health).cloned()))?,
+        spend: Spend::tonight(cx, &board)?,
         target,
         gate: hooks::status(cx),
     })

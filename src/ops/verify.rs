@@ -3,7 +3,13 @@
 //! note. The experiment itself is in `mutation::experiment`.
 
 use super::{
-    Context, failed_check::excerpt, health::mends_nothing, judge::Judged, ring::mail, setbacks,
+    Context,
+    failed_check::excerpt,
+    health::mends_nothing,
+    judge::Judged,
+    ring::mail,
+    setbacks,
+    up::{current_run::CurrentRun, state::has_kept_model},
 };
 use crate::{
     board::{
@@ -12,9 +18,10 @@ use crate::{
         config::Config,
         evidence::{BreakKind, Evidence, Outcome, Trial},
         ids::{BreakId, Oid, TaskId},
-        judging::{EndLease, Finding, RecordVerdict, TakeLease},
+        judging::{EndLease, Finding, RecordVerdict, TakeLease, judgeable},
         note::{Note, Step},
         refusal::{Kind, Refusal},
+        review::EndReview,
     },
     mutation::{
         breaks::{Break, Supplied},
@@ -40,14 +47,28 @@ pub struct Request {
     pub is_cold: bool,
 }
 
+impl Request {
+    /// Whether it adds or withdraws breaks.
+    fn is_addition(&self) -> bool {
+        !self.breaks.is_empty() || !self.withdrawn.is_empty()
+    }
+}
+
 pub fn verify(
     cx: &Context,
     request: &Request,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Judged> {
     let config = cx.store.board()?.config()?;
-    let mut id = request.id;
-    if !request.breaks.is_empty() || !request.withdrawn.is_empty() {
+    let run = CurrentRun::of(cx)?;
+    let mut id = request.id.or(run.as_ref().and_then(CurrentRun::reviewed_task));
+    if let (Some(run), Some(id)) = (&run, id) {
+        run.note_review(cx, id)?;
+    }
+    if let Some(judged) = close_review(cx, id, request)? {
+        return Ok(judged);
+    }
+    if request.is_addition() {
         // A break that does not apply is refused before the board changes.
         let card = cx.preview(TakeLease { id })?;
         given_breaks(cx, &config, &card, request)?;
@@ -66,6 +87,23 @@ pub fn verify(
     })
 }
 
+/// If the task is in review and there is nothing to run, its verdict is the result. The review ends here,
+/// unless a keeper will end it after its model's turn.
+fn close_review(cx: &Context, id: Option<TaskId>, request: &Request) -> Result<Option<Judged>> {
+    let Some(id) = id.filter(|_| !request.is_addition() && !request.is_cold) else {
+        return Ok(None);
+    };
+    let seen = &cx.inspect(|board, actor| judgeable(board, actor, id, "verify"))?;
+    let Some(verdict) = seen.verdict.as_ref().filter(|it| seen.is_in_review() && it.untried == 0)
+    else {
+        return Ok(None);
+    };
+    let card =
+        if has_kept_model(cx)? { seen.clone() } else { cx.act(EndReview { seen, failure: None })? };
+    let state = if card.is_in_review() { "in review" } else { card.state.into_str() };
+    Judged::new(cx, Step::Verify, &card, format!("{state}: {}", verdict.tally())).map(Some)
+}
+
 fn examine(
     cx: &Context,
     config: &Config,
@@ -76,7 +114,7 @@ fn examine(
     let submission = card.submitted()?;
     let (commit, base) = (&submission.commit, &submission.base);
     let given = given_breaks(cx, config, card, request)?;
-    let is_addition = !given.is_empty() || !request.withdrawn.is_empty();
+    let is_addition = request.is_addition();
     // Build on the earlier verdict if it has untried breaks, or if this run only adds or withdraws
     // breaks. Otherwise start again.
     let earlier =
@@ -131,8 +169,9 @@ fn examine(
         withdrawn: request.withdrawn.clone(),
         ..cx.tasks().new_note(Step::Verify, vec![card.id], commit, base)?
     };
+    let (finding, awaits_review) = (&finding, has_kept_model(cx)?);
     let (card, result) =
-        cx.act_noted(note, |note| RecordVerdict { leased: card, finding: &finding, note })?;
+        cx.act_noted(note, |note| RecordVerdict { leased: card, finding, awaits_review, note })?;
     // The verdict stands even if the crew has no coordinator to tell.
     proposals.iter().for_each(|letter| drop(mail::send(cx, "coordinator", letter)));
     Ok(Judged { output, ..Judged::new(cx, Step::Verify, &card, result)? })

@@ -1,12 +1,7 @@
 //! Reads what `watch` shows of the board at one moment. It writes nothing, not even a heartbeat, so
 //! leaving `watch` open does not make a session look live.
 
-use super::{
-    Context,
-    report::{LONGEST_NIGHT, NeedsOwner},
-    status,
-    task::Task,
-};
+use super::{Context, report::NeedsOwner, spend::Spend, status, task::Task};
 use crate::{
     board::{
         card::State,
@@ -15,6 +10,7 @@ use crate::{
         index::IndexGroup,
         span::Span,
     },
+    night::LONGEST_NIGHT,
     store::{BOARD_REF, Entry},
 };
 use anyhow::Result;
@@ -36,6 +32,7 @@ pub struct Dashboard {
     pub ring: Vec<status::Session>,
     pub stale_after: Span,
     pub needs: NeedsOwner,
+    pub spend: Spend,
     /// The seconds since the last sync, that is, since this clone last reached the remote. `None`
     /// if the board is not shared, or the remote was never reached.
     pub age: Option<u64>,
@@ -68,6 +65,7 @@ pub fn dashboard(cx: &Context, last: Option<Dashboard>) -> Result<Dashboard> {
         ring: status::ring(cx, &board)?,
         stale_after: board.config()?.stale_after,
         needs: NeedsOwner::of(cx, &board, cx.store.clock.now().checked_sub(LONGEST_NIGHT)?)?,
+        spend: Spend::tonight(cx, &board)?,
         age: cx.store.remote().age()?.and_then(|age| age.age),
     })
 }

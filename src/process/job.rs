@@ -4,9 +4,18 @@
 //! Each job has a folder, with its input, its output and its result. Its process holds a lock there
 //! while it lives, so a job that was killed is seen to be dead, and the next caller starts it
 //! afresh.
+//!
+//! A caller inside an agent client's sandbox does not start the job itself. It leaves a request in the
+//! folder, and its keeper, which is outside, serves that.
 
-use super::{lock::Lock, program::command_in};
+use super::{
+    file::{read_if_there, replace},
+    lock::Lock,
+    program::command_in,
+    shell_run::{Environment, apply},
+};
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use std::{
     ffi::OsString,
     fs::{self, File},
@@ -17,6 +26,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+const REQUEST: &str = "request";
 const POLL: Duration = Duration::from_millis(25);
 
 /// Starts a copy of this program in `dir` and does not wait for it. It gets no job folder, so this
@@ -36,6 +46,20 @@ pub enum Waited {
     Done(Vec<u8>),
     /// The job has ended, but what its result was based on has changed since.
     Outdated,
+}
+
+/// Who starts a job's process.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Starter {
+    Caller,
+    Keeper,
+}
+
+/// The command line of a job.
+#[derive(Serialize, Deserialize)]
+struct Request {
+    args: Vec<OsString>,
+    dir: PathBuf,
 }
 
 pub struct Job {
@@ -63,15 +87,31 @@ impl Job {
         Ok(false)
     }
 
-    /// Whether the job is running, or has a result that nobody has collected.
-    pub fn exists(&self) -> Result<bool> {
-        Ok(self.folder.is_dir() && (self.is_running()? || self.folder.join("result").exists()))
+    /// Starts the jobs in a folder that wait for a keeper. Their processes get `environment`.
+    pub fn serve_all(jobs: &Path, environment: &Environment) -> Result<()> {
+        let all = fs::read_dir(jobs).into_iter().flatten().flatten().map(|it| Job::at(it.path()));
+        for job in all.filter(Job::is_requested) {
+            let _all_jobs = job.lock_all_jobs()?;
+            let Some(request) = read_if_there(&job.folder.join(REQUEST))? else { continue };
+            fs::remove_file(job.folder.join(REQUEST))?;
+            let mut request: Request = serde_json::from_slice(&request)?;
+            request.args.insert(0, "--served".into());
+            job.spawn(&request, environment)?;
+        }
+        Ok(())
     }
 
-    /// Starts the job unless it exists, and says whether it did. `launch` gives its arguments and
+    /// Whether the job waits for a keeper, is running, or has a result that nobody has collected.
+    pub fn exists(&self) -> Result<bool> {
+        Ok(self.folder.is_dir()
+            && (self.is_requested() || self.is_running()? || self.folder.join("result").exists()))
+    }
+
+    /// Has the job started unless it exists, and says whether it did. `launch` gives its arguments and
     /// its standard input.
     pub fn start_once(
         &self,
+        starter: Starter,
         launch: impl FnOnce() -> Result<(Vec<OsString>, Vec<u8>)>,
     ) -> Result<bool> {
         let _starting = self.lock_all_jobs()?;
@@ -79,13 +119,35 @@ impl Job {
             return Ok(false);
         }
         let (args, input) = launch()?;
-        let file = |name| self.folder.join(name);
+        let request = Request { args, dir: std::env::current_dir()? };
         fs::create_dir_all(&self.folder)?;
-        fs::write(file("basis"), "")?;
-        fs::write(file("in"), input)?;
+        fs::write(self.folder.join("basis"), "")?;
+        fs::write(self.folder.join("in"), input)?;
+        match starter {
+            Starter::Caller => self.spawn(&request, &Environment::new())?,
+            Starter::Keeper => replace(&self.folder.join(REQUEST), serde_json::to_vec(&request)?)?,
+        }
+        Ok(true)
+    }
+
+    /// Takes back a request that no keeper has served, and says whether there was one.
+    pub fn withdraw(&self) -> Result<bool> {
+        if !self.is_requested() {
+            return Ok(false);
+        }
+        let _all_jobs = self.lock_all_jobs()?;
+        Ok(self.is_requested().then(|| fs::remove_dir_all(&self.folder)).transpose()?.is_some())
+    }
+
+    fn spawn(&self, request: &Request, environment: &Environment) -> Result<()> {
+        let file = |name| self.folder.join(name);
         let mut command = Command::new(std::env::current_exe()?);
+        apply(environment, &mut command);
         command
-            .args(args)
+            .arg("--job")
+            .arg(&self.folder)
+            .args(&request.args)
+            .current_dir(&request.dir)
             .stdin(File::open(file("in"))?)
             .stdout(File::create(file("out"))?)
             .stderr(File::create(file("err"))?);
@@ -93,7 +155,8 @@ impl Job {
         while !self.exists()? && child.try_wait()?.is_none() {
             std::thread::sleep(POLL / 5);
         }
-        Ok(true)
+        std::thread::spawn(move || child.wait());
+        Ok(())
     }
 
     /// Waits until `deadline` for the job to end, and then removes its folder. `holds` is given the
@@ -107,7 +170,7 @@ impl Job {
         loop {
             let all_jobs = self.lock_all_jobs()?;
             anyhow::ensure!(self.folder.is_dir(), "another caller has collected the job's result");
-            if !self.is_running()? {
+            if !self.is_requested() && !self.is_running()? {
                 let basis = fs::read(self.folder.join("basis")).unwrap_or_default();
                 let result = holds(&basis)?.then(|| self.collect());
                 fs::remove_dir_all(&self.folder)?;
@@ -140,6 +203,19 @@ impl Job {
         io::copy(&mut File::open(self.folder.join("out"))?, &mut io::stdout()).ok();
         io::copy(&mut File::open(self.folder.join("err"))?, &mut io::stderr()).ok();
         fs::read(self.folder.join("result")).context("the job died before it finished")
+    }
+
+    /// Says how far the job is, for its callers. The job's own process calls it.
+    pub fn record_progress(&self, text: &str) {
+        replace(&self.folder.join("progress"), text).ok();
+    }
+
+    pub fn progress(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join("progress")).ok()
+    }
+
+    fn is_requested(&self) -> bool {
+        self.folder.join(REQUEST).exists()
     }
 
     fn is_running(&self) -> Result<bool> {

@@ -4,7 +4,10 @@
 //! The process runs in a folder that holds only the brief, and inherits no session's identity. It
 //! may only answer on standard output.
 
-use super::{shell_run::ShellRun, temp_folder::TempFolder};
+use super::{
+    shell_run::{Environment, Finished, ShellRun},
+    temp_folder::TempFolder,
+};
 use crate::{
     board::{limits, span::Span},
     refuse,
@@ -20,14 +23,20 @@ const STDERR_LINES: usize = 5;
 pub struct Launcher {
     /// A shell command that reads a brief on standard input, and answers on standard output.
     pub command: String,
-    /// Further variables that would tie the process to its caller.
-    pub unset: Vec<&'static str>,
+    /// Variables to set, and those to remove because they would tie the process to its caller.
+    pub environment: Environment,
+}
+
+/// A launch that has ended. One that failed may still have said what it used.
+pub struct Launched {
+    pub output: String,
+    pub outcome: Result<()>,
 }
 
 impl Launcher {
-    /// Runs the command on `brief`, and returns its answer. The process is ended, with all that it
-    /// started, at `limit` or as soon as it writes in its folder.
-    pub fn answer(&self, brief: &str, limit: Span) -> Result<String> {
+    /// Runs the command on `brief`. The process is ended, with all that it started, at `limit` or as
+    /// soon as it writes in its folder.
+    pub fn run(&self, brief: &str, limit: Span) -> Result<Launched> {
         let scratch = TempFolder::new()?;
         let (folder, answer) = (scratch.path().join("room"), scratch.path().join("answer"));
         fs::create_dir(&folder)?;
@@ -38,10 +47,11 @@ impl Launcher {
             ("PWD", Some(folder.clone().into())),
             ("OLDPWD", None),
         ];
-        environment.extend(self.unset.iter().map(|key| (*key, None)));
+        environment.extend(self.environment.iter().cloned());
         let ours =
             std::env::vars_os().filter_map(|(key, _)| key.into_string().ok()).filter(|key| {
                 key.starts_with("ARTEL_")
+                    && self.environment.iter().all(|(given, _)| given != key)
                     && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             });
         let unset: String = ours.map(|key| format!("unset {key}; ")).collect();
@@ -49,34 +59,40 @@ impl Launcher {
         let length = || fs::metadata(&answer).map_or(0, |file| file.len() as usize);
         let shell_run = ShellRun { dir: &folder, environment, teardown: None, locks: [None, None] };
         let finished = shell_run.watched(&script, limit.0, || {
-            length() > limits::DESIGN.bytes || written(&folder, brief).is_some()
+            length() > limits::LAUNCHED_OUTPUT.bytes || written(&folder, brief).is_some()
         })?;
-        if let Some(name) = written(&folder, brief) {
-            refuse!(
-                Refused,
-                "the launched process wrote {name:?}, and was stopped; it may only answer",
-                "have artel.launch answer on standard output, with its tools turned off"
-            );
-        }
-        limits::DESIGN.fits(length())?;
-        if finished.exit != Some(0) {
-            let how = match finished.exit {
-                _ if finished.timed_out => format!("gave no answer within {limit}"),
-                Some(code) => format!("exited {code}"),
-                None => "was killed".into(),
-            };
-            let said = String::from_utf8_lossy(&finished.output);
-            let lines: Vec<&str> = said.lines().collect();
-            let last = &lines[lines.len().saturating_sub(STDERR_LINES)..];
-            let last: String = last.iter().map(|line| format!("\n{line:.300}")).collect();
-            refuse!(
-                Environment,
-                "artel.launch {how}{last}",
-                "try it by hand in an empty folder, with a question on standard input: git config artel.launch"
-            );
-        }
-        Ok(String::from_utf8_lossy(&fs::read(answer)?).into())
+        limits::LAUNCHED_OUTPUT.fits(length())?;
+        let output = String::from_utf8_lossy(&fs::read(&answer)?).into();
+        Ok(Launched { output, outcome: outcome(&finished, written(&folder, brief), limit) })
     }
+}
+
+/// Refuses a launch that wrote the file `stray`, or did not exit 0.
+fn outcome(finished: &Finished, stray: Option<String>, limit: Span) -> Result<()> {
+    if let Some(name) = stray {
+        refuse!(
+            Refused,
+            "the launched process wrote {name:?}, and was stopped; it may only answer",
+            "have artel.launch answer on standard output, with its tools turned off"
+        );
+    }
+    if finished.exit != Some(0) {
+        let how = match finished.exit {
+            _ if finished.timed_out => format!("gave no answer within {limit}"),
+            Some(code) => format!("exited {code}"),
+            None => "was killed".into(),
+        };
+        let said = String::from_utf8_lossy(&finished.output);
+        let lines: Vec<&str> = said.lines().collect();
+        let last = &lines[lines.len().saturating_sub(STDERR_LINES)..];
+        let last: String = last.iter().map(|line| format!("\n{line:.300}")).collect();
+        refuse!(
+            Environment,
+            "artel.launch {how}{last}",
+            "try it by hand in an empty folder, with a question on standard input: git config artel.launch"
+        );
+    }
+    Ok(())
 }
 
 /// The name of a file that the process has made or changed.

@@ -6,6 +6,7 @@
 pub mod alarm;
 mod capture;
 pub mod checksummed;
+pub mod client_shell;
 pub mod file;
 pub mod handle;
 pub mod invocation;
@@ -13,6 +14,7 @@ pub mod job;
 pub mod keeper;
 pub mod launch;
 pub mod lock;
+pub mod peer;
 mod process_tree;
 pub mod program;
 pub mod sandbox;

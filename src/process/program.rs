@@ -1,6 +1,6 @@
 //! Runs a short-lived program, such as `git` or `ssh-keygen`, to its end and collects its output.
 
-use super::lock::Lock;
+use super::{client_shell::undo_gemini_settings, lock::Lock};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::{
@@ -34,6 +34,7 @@ pub(super) fn command_in(dir: &Path, name: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(name);
     command.current_dir(dir);
     GIT_LOCATION_VARIABLES.iter().for_each(|variable| _ = command.env_remove(variable));
+    undo_gemini_settings(&mut command);
     command
 }
 

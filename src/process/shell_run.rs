@@ -112,7 +112,8 @@ impl ShellRun<'_> {
     pub fn attached(&self, argv: &[String]) -> Result<i32> {
         let mut reaper = self.start_reaper()?;
         let mut command = self.shell(&reaper.scratch);
-        if rustix::termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp()) {
+        if rustix::termios::tcgetpgrp(io::stdin()).is_ok_and(|it| it == rustix::process::getpgrp())
+        {
             // We have the terminal. The shell's job control makes the process group, lends it the
             // terminal, and takes that back afterwards.
             command.args(["-m", "-c", r#"sh "$@"; exit $?"#, "sh"]);

@@ -1,7 +1,7 @@
 //! Lists the build caches that a sandboxed run may write to. Each holds only what its tool can
 //! fetch or build again, and is opened only to a project that uses that tool.
 
-use super::{environment::GRADLE, has_any};
+use super::has_any;
 use crate::process::shell_run::Environment;
 use anyhow::{Context, Result};
 use std::{
@@ -21,6 +21,9 @@ struct Cache {
     /// The parts of the folder that are cache, since it may also hold settings or programs. A name
     /// that ends in a slash is a folder.
     parts: &'static [&'static str],
+    /// Whether the tool fails on a folder that it can only read. Any other is better off with the
+    /// user's downloads than with an empty folder.
+    must_write: bool,
 }
 
 enum Base {
@@ -32,6 +35,8 @@ enum Base {
     GoPath,
 }
 
+pub(super) const GRADLE: &[&str] =
+    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 const WHOLE: &[&str] = &["./"];
 const NATIVE_CODE: &[&str] = &["CMakeLists.txt", "Makefile", "meson.build"];
 
@@ -41,42 +46,49 @@ const CACHES: &[Cache] = &[
         variable: Some("CARGO_HOME"),
         usual: (Base::Home, ".cargo"),
         parts: &["registry/", "git/", ".package-cache", ".package-cache-mutate"],
+        must_write: false,
     },
     Cache {
         markers: &["go.mod"],
         variable: Some("GOCACHE"),
         usual: (Base::Caches, "go-build"),
         parts: WHOLE,
+        must_write: true,
     },
     Cache {
         markers: &["go.mod"],
         variable: Some("GOMODCACHE"),
         usual: (Base::GoPath, "pkg/mod"),
         parts: WHOLE,
+        must_write: false,
     },
     Cache {
         markers: &["package.json"],
         variable: Some("npm_config_cache"),
         usual: (Base::Home, ".npm"),
         parts: WHOLE,
+        must_write: false,
     },
     Cache {
         markers: &["uv.lock", "pyproject.toml"],
         variable: Some("UV_CACHE_DIR"),
         usual: (Base::XdgCaches, "uv"),
         parts: WHOLE,
+        must_write: true,
     },
     Cache {
         markers: NATIVE_CODE,
         variable: Some("CCACHE_DIR"),
         usual: (Base::Caches, "ccache"),
         parts: WHOLE,
+        must_write: true,
     },
     Cache {
         markers: &["pom.xml"],
         variable: None,
         usual: (Base::Home, ".m2"),
         parts: &["repository/", "wrapper/"],
+        must_write: false,
     },
     Cache {
         markers: GRADLE,
@@ -91,6 +103,7 @@ const CACHES: &[Cache] = &[
             "notifications/",
             ".tmp/",
         ],
+        must_write: true,
     },
 ];
 
@@ -117,8 +130,8 @@ pub(super) fn existing(variable: &str, git_dir: &Path) -> Vec<PathBuf> {
 pub fn of(tracked: &[String], git_dir: &Path) -> Result<Caches> {
     let (mut caches, spare) = (Caches::default(), git_dir.join(SPARE));
     for cache in CACHES.iter().filter(|cache| has_any(tracked, cache.markers)) {
-        let (folder, parts) = match (cache.users_folder().filter(|it| it.is_dir()), cache.variable)
-        {
+        let users = cache.users_folder().filter(|it| it.is_dir() && !cache.is_unusable());
+        let (folder, parts) = match (users, cache.variable) {
             (Some(folder), _) => (folder, cache.parts),
             (None, Some(variable)) => (spare.join(variable), WHOLE),
             (None, None) => continue,
@@ -142,7 +155,22 @@ pub fn of(tracked: &[String], git_dir: &Path) -> Result<Caches> {
     Ok(caches)
 }
 
+/// Points each tool that cannot write to the user's cache at a folder in `git_dir`, for a run that is not
+/// confined.
+pub fn in_place_of_read_only(tracked: &[String], git_dir: &Path) -> Environment {
+    let unusable = CACHES.iter().filter(|it| has_any(tracked, it.markers) && it.is_unusable());
+    let variables = unusable.filter_map(|cache| cache.variable);
+    variables.map(|key| (key, Some(git_dir.join(SPARE).join(key).into()))).collect()
+}
+
 impl Cache {
+    /// Whether the tool has to write to its folder and may not, as inside an agent client's sandbox.
+    fn is_unusable(&self) -> bool {
+        let folder = self.users_folder().filter(|_| self.must_write);
+        let nearest = folder.iter().flat_map(|it| it.ancestors()).find(|it| it.exists());
+        nearest.is_some_and(|it| rustix::fs::access(it, rustix::fs::Access::WRITE_OK).is_err())
+    }
+
     fn users_folder(&self) -> Option<PathBuf> {
         let home = env::home_dir();
         let xdg = || setting("XDG_CACHE_HOME").or_else(|| Some(home.as_ref()?.join(".cache")));

@@ -1,7 +1,10 @@
 //! Builds the environment variables that make a project's tools use the code of one worktree, and
 //! really run its tests instead of a cache or a daemon.
 
-use super::{cargo, has_any};
+use super::{
+    caches::{self, GRADLE},
+    cargo, has_any,
+};
 use crate::process::shell_run::Environment;
 use std::{
     env,
@@ -9,13 +12,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(super) const GRADLE: &[&str] =
-    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
-
 /// The variables for any command in `tree`, which has these `tracked` files. `home` is the main
 /// checkout.
 pub fn of_tree(tree: &Path, git_dir: &Path, home: &Path, tracked: &[String]) -> Environment {
     let mut environment = cargo::own_directories(tree, git_dir);
+    environment.extend(caches::in_place_of_read_only(tracked, git_dir));
     environment.push(("UV_PROJECT_ENVIRONMENT", None));
     // On `npm install`, husky would reset `core.hooksPath` for all worktrees, and end the gate.
     environment.push(("HUSKY", Some("0".into())));

@@ -3,6 +3,8 @@
 //! build on `board`, and like it they do no I/O and read no clock.
 
 pub mod action;
+pub mod automatic;
+pub mod budget;
 pub mod health;
 pub mod mail;
 pub mod needs;
@@ -12,6 +14,7 @@ pub mod pacing;
 pub mod planning_need;
 pub mod question;
 pub mod setbacks;
+pub mod spend;
 pub mod takeover;
 pub mod voting;
 pub mod waits;

@@ -133,7 +133,7 @@ fn step(card: &Card, wait: Wait) -> Step {
         Wait::Holder { .. } | Wait::Verdict { .. } => Step::Tasks(Vec::new()),
         // The ring frees a silent holder's task for another.
         Wait::Executor | Wait::SilentHolder { .. } => Step::Session(Role::Executor),
-        Wait::Observer | Wait::Judgement => Step::Session(Role::Observer),
+        Wait::Observer | Wait::Review | Wait::Judgement => Step::Session(Role::Observer),
         // A vote closes when its time is up, and the merge is then all that is left.
         Wait::Vote { .. } | Wait::Merge | Wait::Grant => Step::Session(Role::Coordinator),
         Wait::Dropped { task } => Step::Root(Root::Dropped { task }),

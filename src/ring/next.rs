@@ -188,7 +188,11 @@ fn landing_jobs(board: &Board, now: Timestamp, setbacks: &Setbacks) -> Result<Ve
 
 fn observing_jobs(board: &Board, actor: Actor) -> Result<Vec<Job>> {
     let health = board.health()?;
-    let judge = judge_queue(board, actor)?.into_iter().map(|card| (Action::Judge, card));
+    let judge =
+        judge_queue(board, actor)?.into_iter().map(|card| match card.has_passing_verdict() {
+            true if card.is_in_review() => (Action::Verify, card),
+            _ => (Action::Judge, card),
+        });
     let verify = board.queues().to_verify(actor)?.into_iter().map(|card| (Action::Verify, card));
     let due = judge.chain(verify).filter(|(_, card)| !health.pauses(card, actor.now));
     Ok(due.map(|(action, card)| Job::On(action, card.into())).collect())
@@ -211,7 +215,7 @@ fn working_jobs(board: &Board, actor: Actor, claims: bool) -> Result<Vec<Job>> {
     Ok(jobs)
 }
 
-/// The submissions whose verdict waits for a waiver, more breaks or a rejection. Each is left to
+/// The submissions whose verdict waits for a review, a waiver, more breaks or a rejection. Each is left to
 /// the observer who verified it, while that observer is live.
 pub fn judge_queue(board: &Board, actor: Actor) -> Result<Vec<Card>> {
     let crew = board.crew()?;

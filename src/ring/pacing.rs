@@ -68,6 +68,8 @@ pub enum Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     Exited(i32),
+    /// A command that the keeper ran with no model exited with this code.
+    CommandFailed(i32),
     Killed,
     Silent(Span),
     RateLimit,
@@ -81,6 +83,9 @@ impl fmt::Display for Cause {
         match self {
             Cause::Exited(0) => write!(f, "the agent exited 0 and left its job undone"),
             Cause::Exited(code) => write!(f, "the agent exited {code}"),
+            Cause::CommandFailed(code) => {
+                write!(f, "git artel exited {code}, and left the job undone")
+            }
             Cause::Killed => write!(f, "the agent was killed"),
             Cause::Silent(length) => write!(f, "the agent was ended, silent for {length}"),
             Cause::RateLimit => write!(f, "the agent hit a rate limit"),
@@ -185,8 +190,30 @@ impl Pace {
         is_progress
     }
 
-    /// What to do with a job that has just been handed out. `job` names it for the owner.
+    /// What to do with a job that has just been handed out, and that needs a model. `job` names it for
+    /// the owner.
     pub fn step(&mut self, subject: &Subject, job: &str, now: Timestamp, tick: Duration) -> Step {
+        let step = self.step_without_caps(subject, job, now, tick);
+        let Some((runs, pause)) = self.cap(now).filter(|_| step == Step::Launch) else {
+            return step;
+        };
+        let (subject, job, runs) = (subject.clone(), job.into(), runs as u32);
+        self.stuck = Some(Stuck { subject, job, runs, cause: None, response: Response::Capped });
+        if self.capped_at.is_some_and(|then| age(then, now) < HOUR) {
+            return Step::Wait(pause);
+        }
+        self.capped_at = Some(now);
+        Step::Cap(pause)
+    }
+
+    /// The same for a job that starts no model, and so costs nothing.
+    pub fn step_without_caps(
+        &mut self,
+        subject: &Subject,
+        job: &str,
+        now: Timestamp,
+        tick: Duration,
+    ) -> Step {
         // Stop reporting a retried job once another has been handed out, unless it is a task, which
         // will come back.
         self.stuck.take_if(|it| {
@@ -223,13 +250,7 @@ impl Pace {
                 Some(_) => {}
             }
         }
-        let Some((runs, pause)) = self.cap(now) else { return Step::Launch };
-        self.stuck = stuck(runs as u32, None, Response::Capped);
-        if self.capped_at.is_some_and(|then| age(then, now) < HOUR) {
-            return Step::Wait(pause);
-        }
-        self.capped_at = Some(now);
-        Step::Cap(pause)
+        Step::Launch
     }
 
     /// Counts a launch. The run counts as a miss until its result is known, in case the keeper dies

@@ -56,6 +56,8 @@ pub enum Wait {
     Verdict {
         session: Name,
     },
+    /// It has a verdict, and an observer's model has yet to read it and add breaks.
+    Review,
     /// Its verdict calls for a waiver, more breaks or a rejection.
     Judgement,
     /// It is verified, but this open question may send it back.
@@ -168,6 +170,7 @@ impl<'a> Waits<'a> {
     fn to_be_verified(&self, card: &Card) -> Wait {
         match card.lease.clone().filter(self.facts.actor.is_live) {
             Some(session) => Wait::Verdict { session },
+            None if card.is_in_review() => Wait::Review,
             None if card.verdict.is_some() => Wait::Judgement,
             None => self.for_retry(card).unwrap_or(Wait::Observer),
         }

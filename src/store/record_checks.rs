@@ -22,6 +22,7 @@ use crate::{
     ring::{
         mail::{Letter, Marks},
         owner,
+        spend::AgentRun,
     },
     store::BOARD_REF,
 };
@@ -216,7 +217,9 @@ fn check_common_record(
         }
         ["mail", _, _, _] => parses::<Letter>(bytes),
         ["read", _] => parses::<Marks>(bytes),
-        ["mail" | "read", ..] => bail!("no record lies there"),
+        ["runs", "last.yaml"] => parses::<u32>(bytes),
+        ["runs", _, _] => parses::<AgentRun>(bytes),
+        ["mail" | "read" | "runs", ..] => bail!("no record lies there"),
         _ => parses::<IgnoredAny>(bytes),
     }
 }

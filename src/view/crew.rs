@@ -4,6 +4,7 @@
 use super::{
     Page, Render,
     report::{goal_line, outage, red_base, tally},
+    spend::spend_line,
 };
 use crate::{
     board::{crew::Role, ids::listed, span::Span},
@@ -57,6 +58,7 @@ impl Render for Status {
         self.gate.render(page);
         let counts = tally(&self.counts);
         page.line(format!("tasks: {}", if counts.is_empty() { "none" } else { &counts }));
+        spend_line(&self.spend).into_iter().for_each(|line| page.line(line));
         for (count, one, many) in [
             (
                 self.for_owner,

@@ -28,15 +28,19 @@ impl Render for Judged {
         if self.step == Step::Verify && self.detail.survivors.iter().any(|trial| trial.off_task) {
             page.hint("a survivor outside the task blocks nothing; the coordinator is asked for a new task");
         }
-        if let (Step::Waive, State::Submitted) = (self.step, self.detail.task.state) {
+        if self.in_review && self.shortfall.is_none() {
+            let id = self.detail.task.id;
+            page.hint(format!("it is verified when the observer's turn ends; until then, add breaks with: git artel verify {id} --replace FILE OLD NEW"));
+        } else if let (Step::Waive, State::Submitted) = (self.step, self.detail.task.state) {
             page.hint(next_step(self).1);
         }
     }
 
     fn refusal(&self) -> Option<Refusal> {
         let (message, hint) = next_step(self);
-        failed(message, &hint)
-            .filter(|_| self.step == Step::Verify && self.detail.task.state != State::Verified)
+        let has_passed = self.detail.task.state == State::Verified
+            || (self.in_review && self.shortfall.is_none());
+        failed(message, &hint).filter(|_| self.step == Step::Verify && !has_passed)
     }
 }
 

@@ -22,6 +22,7 @@ mod ring;
 mod settings;
 mod setup;
 mod signers;
+mod spend;
 mod sync;
 mod tasks;
 mod up;

@@ -60,6 +60,23 @@ fn print_lines(updates: &Receiver<Progress>) {
     }
 }
 
+/// The state of a job, for its callers to show as what they are busy with.
+pub fn summary(progress: &Progress) -> Option<String> {
+    matches!(progress, Progress::Run { .. }).then(|| line(progress).replacen("now: ", "", 1))
+}
+
+/// Prints a line every minute from now on. Gemini CLI cancels a command after five without output.
+pub fn show_signs_of_life() {
+    let began = Instant::now();
+    thread::spawn(move || {
+        loop {
+            thread::sleep(Duration::from_mins(1));
+            let time = Span(Duration::from_secs(began.elapsed().as_secs()));
+            writeln!(stderr(), "progress: still running after {time}").ok();
+        }
+    });
+}
+
 fn line(progress: &Progress) -> String {
     one_line(&match progress {
         Progress::Run { what, steps: None } => format!("now: {what}"),

@@ -43,7 +43,7 @@ impl Render for Diagnosis {
 
     fn refusal(&self) -> Option<Refusal> {
         let problems = self.findings.iter().filter(|finding| finding.level == Level::Problem);
-        let problems = listed(problems.map(|finding| finding.check));
+        let problems = listed(problems.map(|finding| finding.check.clone()));
         failed(
             format!("the night could stall on: {problems}"),
             "apply each fix, and run this again",

@@ -16,6 +16,7 @@ pub(super) fn awaited(wait: &Wait) -> String {
         Wait::OtherTask { session, task } => format!("{session} to finish task {task}"),
         Wait::Observer => "an observer".into(),
         Wait::Verdict { session } => format!("the verdict of {session}"),
+        Wait::Review => "the review by an observer's model".into(),
         Wait::Judgement => "an observer to waive or reject".into(),
         Wait::Vote { question } => format!("the vote on question {question}"),
         Wait::Merge => "a merge".into(),

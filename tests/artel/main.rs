@@ -1,6 +1,7 @@
 //! The real binary, in scratch repositories, against real git.
 
 mod account;
+mod acp;
 mod agents;
 mod architecture;
 mod asking;
@@ -38,6 +39,7 @@ mod probe_formats;
 mod real_input;
 mod remote;
 mod repositories;
+mod reviewing;
 mod rewriting;
 mod ring;
 mod runners;
@@ -49,6 +51,7 @@ mod secrets;
 mod server;
 mod shift;
 mod signatures;
+mod spending;
 mod spinning;
 mod storage;
 mod submitting;

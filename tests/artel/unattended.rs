@@ -39,6 +39,26 @@ impl Night {
         self.owner.json(&["up", "--headless", "--executors", "1", "--command", &command])
     }
 
+    /// Adds tasks for the scripted agents, which one executor takes in the order of their ids.
+    pub fn add_parts(&self, count: u32) {
+        for id in 1..=count {
+            self.owner.add(&[&format!("Part {id}"), "--scope", &format!("*/part{id}.*")]);
+        }
+    }
+
+    /// The scripted agent, made to claim and build a task in one run, as a model does. `first` runs
+    /// before anything else.
+    pub fn one_run_a_task(first: &str) -> String {
+        format!(
+            r#"{first}
+            if [ $ARTEL_ACTION = claim ]; then
+                git artel claim || exit 0
+                ARTEL_ACTION=work ARTEL_TASK=$(git branch --show-current | cut -d/ -f2)
+            fi
+            {AGENT}"#
+        )
+    }
+
     pub fn file(&self, name: &str) -> String {
         fs::read_to_string(self.outside.dir.join(name)).unwrap_or_default()
     }
@@ -280,7 +300,7 @@ fn up_refuses_what_cannot_start_before_anyone_joins() {
 }
 
 /// The owner's place, with a script on `PATH` in the place of a client.
-fn with_client(night: &Night, name: &str, script: &str) -> Place {
+pub fn with_client(night: &Night, name: &str, script: &str) -> Place {
     night.outside.script(name, &format!("#!/bin/sh\n{script}\n"));
     night.owner.with_programs(&night.outside)
 }

@@ -268,7 +268,12 @@ impl Scene {
     #[track_caller]
     pub fn find(&mut self, by: &str, id: TaskId, finding: Finding) -> Card {
         let leased = self.lease(by, id);
-        self.act(by, RecordVerdict { leased: &leased, finding: &finding, note: None }).unwrap().0
+        self.act(
+            by,
+            RecordVerdict { leased: &leased, finding: &finding, awaits_review: false, note: None },
+        )
+        .unwrap()
+        .0
     }
 
     #[track_caller]

@@ -8,6 +8,7 @@ use crate::board::{
     crew::Role,
     judging::{EndLease, RecordVerdict, TakeLease, Waive},
     membership::{Join, Leave},
+    review::EndReview,
     verdict::Shortfall,
 };
 
@@ -29,7 +30,10 @@ fn queue(scene: &Scene, by: &str) -> Vec<TaskId> {
 
 fn pass(scene: &mut Scene, by: &str, leased: &Card) -> Result<(Card, String)> {
     let finding = Finding::Evidence(evidence(by, &[Caught]));
-    scene.act(by, RecordVerdict { leased, finding: &finding, note: Some(oid(9)) })
+    scene.act(
+        by,
+        RecordVerdict { leased, finding: &finding, awaits_review: false, note: Some(oid(9)) },
+    )
 }
 
 fn waive(scene: &mut Scene, id: TaskId, waived: &str, reason: &str) -> Result<Card> {
@@ -275,4 +279,39 @@ fn the_second_inconclusive_run_parks_a_task() {
         let card = scene.find("eye", id, Finding::Inconclusive("flaky".into()));
         assert_eq!((card.state, card.reason.as_deref(), card.verdict), (state, reason, None));
     }
+}
+
+#[test]
+fn a_task_in_review_is_verified_only_when_an_observer_ends_the_review_of_that_round() {
+    let (mut scene, id) = submitted();
+    let review = |scene: &mut Scene, outcome| {
+        let (leased, finding) =
+            (&scene.lease("eye", id), &Finding::Evidence(evidence("eye", &[Caught, outcome])));
+        scene
+            .act("eye", RecordVerdict { leased, finding, awaits_review: true, note: None })
+            .unwrap()
+            .0
+    };
+    let end = |scene: &mut Scene, by, seen| {
+        scene.act(by, EndReview { seen, failure: None }).map(|card| card.state)
+    };
+    let survived = review(&mut scene, Survived);
+    assert_eq!(end(&mut scene, "eye", &survived).unwrap(), Submitted);
+
+    let earlier = review(&mut scene, Survived);
+    let waive = Waive {
+        seen: &earlier,
+        breaks: &[BreakId("survived".into())],
+        reason: "equal",
+        note: None,
+    };
+    assert_eq!(scene.act("eye", waive).unwrap().0.state, Submitted);
+    assert!(
+        end(&mut scene, "one", &earlier).is_err() && end(&mut scene, "lead", &earlier).is_err()
+    );
+
+    scene.submit("one", id, &[]);
+    let later = review(&mut scene, Caught);
+    assert_eq!(end(&mut scene, "eye", &earlier).unwrap(), Submitted);
+    assert_eq!(end(&mut scene, "spy", &later).unwrap(), Verified);
 }

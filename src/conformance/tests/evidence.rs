@@ -110,7 +110,8 @@ fn in_the_first_format_a_judge_added_to_anothers_verdict_and_a_time_out_was_no_c
     let finding = &Finding::Evidence(evidence("eye", &[Timeout]));
     for (scene, state) in [(leased("eye"), Verified), (leased("eye").in_first_format(), Submitted)]
     {
-        let record = RecordVerdict { leased: &scene.card(TASK), finding, note: None };
+        let record =
+            RecordVerdict { leased: &scene.card(TASK), finding, awaits_review: false, note: None };
         assert_eq!(scene.allows_rule("eye", "eye", record).state(TASK), state);
     }
 }

@@ -24,6 +24,7 @@ const NOT_OPERATIONS: &[Verb] = &[
     Verb::Alarm,
     Verb::Stall,
     Verb::Up,
+    Verb::Spend,
     Verb::Send,
     Verb::Ack,
     Verb::Unite,

@@ -6,9 +6,11 @@
 //! [relay] folder of ours instead.
 
 mod files;
+mod reinstating;
 mod relay;
 
 pub use files::Hook;
+pub use reinstating::PARAMETERS;
 
 use super::Repo;
 use crate::process::file::replace_with_mode;
@@ -37,10 +39,14 @@ pub enum Override {
 impl Repo {
     /// The file that git runs for this hook in this worktree. Starts no process.
     pub fn hook_file(&self, hook: Hook) -> PathBuf {
-        let folder = match self.setting(HOOKS_PATH_KEY) {
-            Some(path) => self.git().dir().join(path),
-            None => self.common_dir().join("hooks"),
-        };
+        let is_reinstated = self.has_reinstated_hooks();
+        let applies =
+            |meta: &gix::config::file::Metadata| !is_reinstated || meta.source != Source::Env;
+        let folder =
+            match self.gix.config_snapshot().plumbing().string_filter(HOOKS_PATH_KEY, applies) {
+                Some(path) => self.git().dir().join(path.to_string()),
+                None => self.common_dir().join("hooks"),
+            };
         folder.join(hook.name())
     }
 

@@ -145,7 +145,7 @@ impl Repo {
 
     /// Each `core.hooksPath` that applies to the whole clone, in git's order. Values from the
     /// environment or from one worktree's config are left out.
-    fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn hooks_paths(&self) -> Result<Vec<PathBuf>> {
         let query = ["config", "-z", "--show-scope", "--type=path", "--get-all", HOOKS_PATH_KEY];
         let found = optional_output(self.git().with_hooks().args(query))?.unwrap_or_default();
         let fields = Vec::from_iter(found.split_terminator('\0'));
@@ -163,26 +163,37 @@ impl Repo {
     /// Adds the `includeIf` settings, and then writes the file that they name. Git ignores an
     /// included file that is missing, so the relay is turned on only by that last write.
     fn include_relay(&self) -> Result<()> {
-        let (file, here) = (self.included_file(), glob_for(self.common_dir()));
-        for git_dirs in [format!("{here}/worktrees/"), here] {
-            self.git().add_setting(&format!("includeIf.gitdir:{git_dirs}.path"), &file)?;
+        let file = self.included_file();
+        for key in include_keys(self.common_dir()) {
+            self.git().add_setting(&key, &file)?;
         }
-        let mut text = b"[core]\n\thooksPath = \"".to_vec();
-        for byte in self.relay().as_os_str().as_encoded_bytes() {
-            match byte {
-                b'\n' => text.extend(br"\n"),
-                b'"' | b'\\' => text.extend([b'\\', *byte]),
-                _ => text.push(*byte),
-            }
-        }
-        text.extend(b"\"\n");
-        replace_with_mode(&self.common_dir().join(file), text, 0o644)
+        replace_with_mode(&self.common_dir().join(file), hooks_path_config(&self.relay()), 0o644)
     }
 
     fn exclude_relay(&self) -> Result<()> {
         let is_ours = |file: &str| file.starts_with(&format!("{RELAY}/{INCLUDED}"));
         self.git().remove_settings(r"^includeif\.gitdir:", is_ours).map(drop)
     }
+}
+
+/// The config keys that include a file for every worktree of the clone with this common directory.
+pub(super) fn include_keys(common_dir: &Path) -> [String; 2] {
+    let here = glob_for(common_dir);
+    [format!("{here}/worktrees/"), here].map(|git_dirs| format!("includeIf.gitdir:{git_dirs}.path"))
+}
+
+/// The text of a config file that sets `core.hooksPath`.
+pub(super) fn hooks_path_config(folder: &Path) -> Vec<u8> {
+    let mut text = b"[core]\n\thooksPath = \"".to_vec();
+    for byte in folder.as_os_str().as_encoded_bytes() {
+        match byte {
+            b'\n' => text.extend(br"\n"),
+            b'"' | b'\\' => text.extend([b'\\', *byte]),
+            _ => text.push(*byte),
+        }
+    }
+    text.extend(b"\"\n");
+    text
 }
 
 fn is_forwarder(file: &Path) -> bool {

@@ -7,6 +7,8 @@ set -f
 IFS='
 '
 for setting in $settings; do
+    # Gemini CLI's shell sets an empty one, which artel overrides for this clone.
+    [ "$setting" != 'command	' ] || continue
     setting=${setting#*	}
     [ "$setting" -ef "${0%/*}" ] || their_folder=$setting
 done

@@ -1,17 +1,21 @@
 //! Launches Claude Code unattended, in print mode, and reads its JSON output.
 
 use super::{
-    event::{Limit, OutputEvent},
+    event::{AnswerEvent, Limit, OutputEvent, UsageEvent, count, tokens},
     preset::{Access, Preset, words},
 };
-use crate::board::crew::Role;
+use crate::{board::crew::Role, ring::spend::Usage};
 use jiff::Timestamp;
 use serde_json::Value;
 
 pub(super) const PRESET: Preset = Preset {
     session,
     read_event,
-    answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence",
+    read_usage,
+    cost_option: Some("--max-budget-usd"),
+    answering: "claude -p --tools '' --strict-mcp-config --no-session-persistence \
+                --output-format stream-json --verbose",
+    read_answer: |event| event["result"].as_str().map(AnswerEvent::Whole),
 };
 
 /// The git directories are not added, since Claude Code's sandbox already admits them.
@@ -47,6 +51,32 @@ fn read_event(event: &Value) -> Option<OutputEvent> {
                     &block["input"]["file_path"],
                 ]
             }))
+        }
+        _ => None,
+    }
+}
+
+/// The result's `usage` covers only the main conversation, and its `modelUsage` subagents and
+/// housekeeping too. In both, the input count leaves out what was cached.
+fn read_usage(event: &Value) -> Option<UsageEvent> {
+    let of_api = |usage: &Value| {
+        let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+        tokens(count(usage, &input), count(usage, &["output_tokens"]))
+    };
+    let of_model = |usage: &Value| {
+        let input = ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+        tokens(count(usage, &input), count(usage, &["outputTokens"]))
+    };
+    let message = &event["message"];
+    match event["type"].as_str()? {
+        "assistant" => {
+            Some(UsageEvent::Message(message["id"].to_string(), of_api(&message["usage"])))
+        }
+        "result" => {
+            let models = event["modelUsage"].as_object().into_iter().flat_map(|it| it.values());
+            let all = models.map(of_model).fold(Usage::default(), Usage::plus);
+            let cost_usd = event["total_cost_usd"].as_f64().and_then(|cost| cost.try_into().ok());
+            Some(UsageEvent::Total(Usage { cost_usd, ..all.or(of_api(&event["usage"])) }))
         }
         _ => None,
     }

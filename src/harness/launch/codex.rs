@@ -1,7 +1,7 @@
 //! Launches Codex unattended, by `codex exec`, and reads its JSON output.
 
 use super::{
-    event::OutputEvent,
+    event::{AnswerEvent, OutputEvent, UsageEvent, count, tokens},
     preset::{Access, Preset, words},
 };
 use serde_json::Value;
@@ -9,8 +9,14 @@ use serde_json::Value;
 pub(super) const PRESET: Preset = Preset {
     session,
     read_event,
-    answering: "codex exec --skip-git-repo-check --ephemeral --sandbox read-only \
+    read_usage,
+    cost_option: None,
+    answering: "codex exec --json --skip-git-repo-check --ephemeral --sandbox read-only \
                 -c features.shell_tool=false -c web_search=disabled",
+    read_answer: |event| {
+        let message = Some(&event["item"]).filter(|item| item["type"] == "agent_message")?;
+        message["text"].as_str().map(AnswerEvent::Whole)
+    },
 };
 
 /// Codex's sandbox keeps a git directory read-only unless that very directory is added.
@@ -40,4 +46,10 @@ fn read_event(event: &Value) -> Option<OutputEvent> {
         ("error", _) => OutputEvent::failure(&event["message"]),
         _ => None,
     }
+}
+
+/// The two counts include cached input and reasoning.
+fn read_usage(event: &Value) -> Option<UsageEvent> {
+    let [input, output] = ["input_tokens", "output_tokens"].map(|it| count(&event["usage"], &[it]));
+    (event["type"] == "turn.completed").then(|| UsageEvent::Total(tokens(input, output)))
 }

@@ -1,6 +1,7 @@
 //! What one line of an unattended agent's output means, in terms that are the same for every
 //! client.
 
+use crate::ring::spend::Usage;
 use jiff::Timestamp;
 use serde_json::Value;
 use std::time::Duration;
@@ -33,4 +34,32 @@ impl OutputEvent {
     pub(super) fn failure(message: &Value) -> Option<OutputEvent> {
         message.as_str().map(|message| OutputEvent::Complained(message.into()))
     }
+}
+
+/// What one line of output says about usage.
+pub(super) enum UsageEvent {
+    /// All that the run has used so far.
+    Total(Usage),
+    /// What the message with this id has used. One message may be reported several times.
+    Message(String, Usage),
+}
+
+/// A usage with these counts. No model answers for nothing, so two zeros mean that the client's service
+/// gave no counts.
+pub(super) fn tokens(input: u64, output: u64) -> Usage {
+    match (input, output) {
+        (0, 0) => Usage::default(),
+        _ => Usage { input_tokens: Some(input), output_tokens: Some(output), cost_usd: None },
+    }
+}
+
+/// The sum of those of an object's `fields` that hold a count.
+pub(super) fn count(object: &Value, fields: &[&str]) -> u64 {
+    fields.iter().filter_map(|field| object[field].as_u64()).fold(0, u64::saturating_add)
+}
+
+/// A piece of a launched participant's answer.
+pub(super) enum AnswerEvent<'a> {
+    Whole(&'a str),
+    Part(&'a str),
 }

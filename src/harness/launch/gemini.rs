@@ -2,7 +2,7 @@
 //! not a terminal.
 
 use super::{
-    event::OutputEvent,
+    event::{AnswerEvent, OutputEvent, UsageEvent, count, tokens},
     preset::{Access, Preset, words},
 };
 use crate::board::crew::Role;
@@ -11,9 +11,14 @@ use serde_json::Value;
 pub(super) const PRESET: Preset = Preset {
     session,
     read_event,
+    read_usage,
+    cost_option: None,
     // Only a policy file takes its tools away.
     answering: r#"printf '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n' >"$TMPDIR/none.toml"
-gemini --skip-trust --policy "$TMPDIR/none.toml""#,
+gemini --skip-trust --policy "$TMPDIR/none.toml" --output-format stream-json"#,
+    read_answer: |event| {
+        event["content"].as_str().filter(|_| event["role"] == "assistant").map(AnswerEvent::Part)
+    },
 };
 
 /// Gemini will not start in a folder that it does not trust, and each worktree is new to it, hence
@@ -42,4 +47,12 @@ fn read_event(event: &Value) -> Option<OutputEvent> {
         "error" => OutputEvent::failure(&event["message"]),
         _ => None,
     }
+}
+
+/// The output count leaves out reasoning, which is paid for as output, and which the total has.
+fn read_usage(event: &Value) -> Option<UsageEvent> {
+    let [total, input, output] =
+        ["total_tokens", "input_tokens", "output_tokens"].map(|it| count(&event["stats"], &[it]));
+    let output = output.max(total.saturating_sub(input));
+    (event["type"] == "result").then(|| UsageEvent::Total(tokens(input, output)))
 }

@@ -2,21 +2,26 @@
 //! output. The keepers (supervisor processes) of `git artel up` use it to run sessions, and
 //! discussions use it to get answers.
 
+mod agent;
 mod claude;
 mod codex;
 mod event;
 mod gemini;
 mod output;
 mod preset;
+pub mod usage;
 
+pub use agent::Agent;
 pub use event::{Limit, OutputEvent};
 pub use output::Report;
 pub use preset::Access;
 
 use super::Client;
+use crate::{process::shell_run::Environment, ring::budget::Budget};
 use anyhow::Result;
+use event::AnswerEvent;
 use preset::Preset;
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 fn preset_of(client: Client) -> &'static Preset {
     match client {
@@ -26,40 +31,57 @@ fn preset_of(client: Client) -> &'static Preset {
     }
 }
 
-/// The program that acts as a session.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Agent {
-    /// A known client, with further arguments of the owner's.
-    Client(Client, Vec<String>),
-    /// Any shell command.
-    Command(String),
+/// Whether a client says what a run has cost, and not only how many tokens it used.
+pub fn reports_cost(client: Client) -> bool {
+    preset_of(client).cost_option.is_some()
 }
 
-impl Agent {
-    pub fn client(&self) -> Option<Client> {
-        match self {
-            Agent::Client(client, _) => Some(*client),
-            Agent::Command(_) => None,
-        }
-    }
+/// The shell command for one run of a session. `more` are the owner's further arguments.
+pub fn session_command(
+    client: Client,
+    access: &Access,
+    model: Option<&str>,
+    left: Budget,
+    more: &[String],
+) -> Result<String> {
+    let args = (preset_of(client).session)(access);
+    let model = model.into_iter().flat_map(|model| ["--model", model]);
+    let args = args.iter().map(String::as_str).chain(model).chain(more.iter().map(String::as_str));
+    Ok(format!("exec {client} {}{}", shlex::try_join(args)?, cost_limit(client, left)))
+}
 
-    /// The shell command for one run.
-    pub fn script(&self, access: impl FnOnce() -> Result<Access>) -> Result<String> {
-        match self {
-            Agent::Command(command) => Ok(command.clone()),
-            Agent::Client(client, more) => {
-                let args = (preset_of(*client).session)(&access()?);
-                let args = shlex::try_join(args.iter().chain(more).map(String::as_str))?;
-                Ok(format!("exec {client} {args}"))
-            }
+/// The shell command with which an agent answers one brief.
+pub fn answering_command(agent: &Agent, left: Budget) -> String {
+    match agent {
+        Agent::Client(client) => {
+            format!("{}{}", preset_of(*client).answering, cost_limit(*client, left))
         }
+        Agent::Acp(command) | Agent::Command(command) => command.clone(),
     }
 }
 
-/// The shell command for a value of `artel.launch`. A client's name stands for that client's
-/// preset, and any other value is the command itself.
-pub fn answering_command(setting: &str) -> &str {
-    setting.trim().parse().map_or(setting, |client| preset_of(client).answering)
+/// The answer in the output of a client's [`answering_command`]. `None` if it has no such event.
+pub fn answer_in(client: Client, output: &str) -> Option<String> {
+    let events = output.lines().filter_map(|line| serde_json::from_str(line).ok());
+    events.fold(None, |answer, event| match (preset_of(client).read_answer)(&event) {
+        Some(AnswerEvent::Whole(text)) => Some(text.into()),
+        Some(AnswerEvent::Part(text)) => Some(answer.unwrap_or_default() + text),
+        None => answer,
+    })
+}
+
+/// The variables that tell any agent where to write its usage, and what is left of the budget.
+pub fn spend_variables(usage_file: &Path, left: Budget) -> Environment {
+    vec![
+        (usage::USAGE_VARIABLE, Some(usage_file.into())),
+        ("ARTEL_BUDGET_USD", left.usd.map(|usd| usd.number().into())),
+        ("ARTEL_BUDGET_TOKENS", left.tokens.map(|tokens| tokens.to_string().into())),
+    ]
+}
+
+fn cost_limit(client: Client, left: Budget) -> String {
+    let limit = preset_of(client).cost_option.zip(left.usd);
+    limit.map(|(option, usd)| format!(" {option} {}", usd.number())).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -70,8 +92,8 @@ mod tests {
     fn script(client: Client, role: Role, is_unchecked: bool) -> Vec<String> {
         let git_dirs = vec!["/p/.git/worktrees/w".into(), "/p/.git".into()];
         let access = Access { role, git_dirs, lab: "/my $lab".into(), is_unchecked };
-        let agent = Agent::Client(client, vec!["--model".into(), "a b".into()]);
-        shlex::split(&agent.script(|| Ok(access)).unwrap()).unwrap()
+        let command = session_command(client, &access, Some("a b"), Budget::default(), &[]);
+        shlex::split(&command.unwrap()).unwrap()
     }
 
     #[test]

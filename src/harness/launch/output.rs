@@ -20,6 +20,7 @@ fn rate_limit_message() -> &'static Regex {
     pattern!(concat!(
         r"(?i)usage limit|hit your (\w+ )?limit|too many requests|overloaded|resource_exhausted",
         r"|rate.?limit(ed|.(error|reached|exceeded|hit))|quota exceeded",
+        r"|at capacity|high demand|capacity is unavailable|no capacity available|service unavailable",
         r"|exhausted your .*(quota|capacity)|\b(error|status|http)\W+(429|503|529)\b"
     ))
 }
@@ -42,6 +43,7 @@ impl Report {
         let event = match client.zip(json) {
             Some((client, json)) => (preset_of(client).read_event)(&json)?,
             None if line.trim().is_empty() => return None,
+            None if line.starts_with("hint: ") => OutputEvent::Said(line.trim_end().into()),
             None => OutputEvent::Complained(line.trim_end().into()),
         };
         match &event {
@@ -103,6 +105,24 @@ mod tests {
         assert_eq!(limit(None, "HTTP 429\r\nRetry-After: 30\r\n"), seconds(30));
         assert_eq!(limit(None, "Rate limit reached, try again in 2 minutes"), seconds(120));
         assert_eq!(Report::default().limit(Some(75)), Some(Limit::Unknown));
+    }
+
+    #[test]
+    fn an_overloaded_service_is_a_limit_and_any_other_error_is_a_failure() {
+        let codex = |message: &str| {
+            let event = serde_json::json!({"type": "turn.failed", "error": {"message": message}});
+            limit(Some(Client::Codex), &event.to_string())
+        };
+        for message in [
+            "Selected model is at capacity. Please try a different model.",
+            "We're currently experiencing high demand, which may cause temporary errors.",
+            "Policy-restricted capacity is unavailable.",
+            "Server overloaded; retry later.",
+            "No capacity available for model m on the server",
+        ] {
+            assert_eq!(codex(message), Some(Limit::Unknown), "{message}");
+        }
+        assert_eq!(codex("unexpected status 401 Unauthorized"), None);
     }
 
     #[test]

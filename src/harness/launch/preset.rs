@@ -1,7 +1,7 @@
 //! A preset is the table of all that differs between agent clients when they are launched
 //! unattended. `claude.rs`, `codex.rs` and `gemini.rs` in this folder each fill one in.
 
-use super::event::OutputEvent;
+use super::event::{AnswerEvent, OutputEvent, UsageEvent};
 use crate::board::crew::Role;
 use serde_json::Value;
 
@@ -11,8 +11,13 @@ pub(super) struct Preset {
     pub session: fn(&Access) -> Vec<String>,
     /// Reads one line of a session's JSON output.
     pub read_event: fn(&Value) -> Option<OutputEvent>,
-    /// A shell command that runs the client with no tools, to read a brief and answer with text.
+    pub read_usage: fn(&Value) -> Option<UsageEvent>,
+    /// The option that limits a run's cost in dollars. A client that gives no cost has none.
+    pub cost_option: Option<&'static str>,
+    /// A shell command that runs the client with no tools, to read a brief and answer it.
     pub answering: &'static str,
+    /// Reads one line of that command's JSON output.
+    pub read_answer: fn(&Value) -> Option<AnswerEvent<'_>>,
 }
 
 /// What a session needs to reach, besides its worktree.

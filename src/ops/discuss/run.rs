@@ -16,8 +16,11 @@ use crate::{
         state::{Discussion, PROPOSERS, Phase},
         taking_part::Vacate,
     },
-    ops::{Context, participants::with_one_retry},
-    process::{launch::Launcher, lock::Lock},
+    ops::{
+        Context,
+        participants::{Asker, with_one_retry},
+    },
+    process::lock::Lock,
     refuse,
 };
 use anyhow::Result;
@@ -45,8 +48,8 @@ pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
             if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
                 return Overview::of(cx, &discussion);
             }
-            let (launcher, participants) =
-                (cx.participants().launcher()?, participants_needed(cx, &discussion)?);
+            let (asker, participants) =
+                (cx.participants().asker("discuss", None)?, participants_needed(cx, &discussion)?);
             if participants.is_empty() {
                 let holders = listed(
                     discussion
@@ -63,7 +66,7 @@ pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
             }
             show(&format!("{phase}: launching {}", participants.len()));
             let results = cx.participants().run_in_parallel(&participants, |cx, angle| {
-                run_participant(cx, &launcher, slug, angle.as_ref()).or_else(|error| {
+                run_participant(cx, &asker, slug, angle.as_ref()).or_else(|error| {
                     cx.act(Vacate { slug })?;
                     Err(error)
                 })
@@ -102,19 +105,14 @@ fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Part
 
 /// Launches one participant, and hands in its answer. Its time limit is the length of its
 /// reservation, which is renewed before the retry.
-fn run_participant(
-    cx: &Context,
-    launcher: &Launcher,
-    slug: &Name,
-    angle: Option<&Name>,
-) -> Result<()> {
+fn run_participant(cx: &Context, asker: &Asker, slug: &Name, angle: Option<&Name>) -> Result<()> {
     let brief = super::brief(cx, slug, angle)?;
     let (limit, is_retry) = (cx.store.board()?.config()?.stale_after, Cell::new(false));
     let ask = |text: &str| {
         if is_retry.replace(true) && super::brief(cx, slug, angle)?.brief != brief.brief {
             refuse!(Held, "{slug} changed while a participant was at work", "run it again");
         }
-        launcher.answer(text, limit)
+        asker.answer(cx, text, limit)
     };
     with_one_retry(&brief.brief, ask, |answer| match brief.phase {
         Phase::Revise => super::revise(cx, slug, Some(answer), None).map(drop),

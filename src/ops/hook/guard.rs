@@ -9,12 +9,14 @@ use crate::{
         ids::Name,
         refusal::{Kind, Refusal},
     },
+    git::hooks::PARAMETERS,
     harness::{
+        Client,
         event::{Event, Tool},
         git_config::{SANDBOX, WRITABLE},
-        shell,
+        shell::{self, Reading},
     },
-    ops::{Context, setup},
+    ops::{Context, setup, up::current_run::CurrentRun},
     process::file::resolve,
     refuse,
 };
@@ -26,7 +28,7 @@ pub(super) fn before_tool(cx: &Context, event: &Event) -> Result<Option<Outcome>
     cx.heartbeat().beat();
     let verdict = match &event.tool {
         Tool::Question => Ok(Some(Outcome::Denied(no_questions()))),
-        Tool::Edit(paths) => edit(cx, event, paths).map(|()| None),
+        Tool::Edit(paths) => check_edit(cx, &event.cwd, paths).map(|()| None),
         Tool::Shell(command) => run(cx, event, command),
         Tool::Read(_) | Tool::Join | Tool::Other => Ok(None),
     };
@@ -44,7 +46,9 @@ pub(super) fn permission_dialog(cx: &Context, event: &Event) -> Outcome {
     let paths = match &event.tool {
         Tool::Question => return Outcome::Denied(no_questions()),
         Tool::Read(path) => std::slice::from_ref(path),
-        Tool::Edit(paths) if event.accepts_edits && edit(cx, event, paths).is_ok() => paths,
+        Tool::Edit(paths) if event.accepts_edits && check_edit(cx, &event.cwd, paths).is_ok() => {
+            paths
+        }
         _ => &[],
     };
     if let ([path], Ok(tree)) = (paths, cx.worktrees().own()) {
@@ -56,7 +60,7 @@ pub(super) fn permission_dialog(cx: &Context, event: &Event) -> Outcome {
         };
         if event.client.dialect().admits_folders
             && !resolve(&event.origin).starts_with(&tree)
-            && resolved_paths(event, path).iter().all(is_plain)
+            && resolved_paths(&event.cwd, path).iter().all(is_plain)
         {
             return Outcome::Admitted(tree);
         }
@@ -84,18 +88,17 @@ fn owners_settings() -> anyhow::Error {
     )
 }
 
-fn is_git_config(cx: &Context, event: &Event, path: &Path) -> bool {
-    resolved_paths(event, path).contains(&resolve(&cx.store.repo.config_file()))
+fn is_git_config(cx: &Context, cwd: &Path, path: &Path) -> bool {
+    resolved_paths(cwd, path).contains(&resolve(&cx.store.repo.config_file()))
 }
 
-/// Checks a shell command. Where `git artel` could not tell which session is calling, it adds `--as
-/// NAME` to the command.
-fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
+/// Refuses a shell command that would loosen the sandbox, or act as another session.
+pub fn check_command(cx: &Context, cwd: &Path, command: &str) -> Result<Reading> {
     let (me, reading) = (&cx.me, shell::read(command));
     // A variable, a substitution or a `cd` can hide the file's folder. So also catch any file named
     // `config` if the command mentions the `[artel]` section.
     let is_config = |file: &String| {
-        is_git_config(cx, event, file.as_ref())
+        is_git_config(cx, cwd, file.as_ref())
             || (Path::new(file).ends_with("config") && command.to_lowercase().contains("[artel]"))
     };
     if reading.changes_sandbox || reading.written.iter().any(is_config) {
@@ -109,22 +112,32 @@ fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
             "run it under your own name; to have another session do it: git artel send NAME TEXT"
         );
     }
+    Ok(reading)
+}
+
+/// Checks a shell command. Where `git artel` could not tell which session is calling, it adds `--as
+/// NAME` to the command. Where the client's shell turns git's hooks off, it turns this clone's back on.
+fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
+    let (me, reading) = (&cx.me, check_command(cx, &event.cwd, command)?);
     let is_known = event.client.dialect().conversation_variable.is_some()
         || cx.caller.session.is_some()
         || reading.unnamed.is_empty()
         || resolve(&event.cwd).starts_with(resolve(cx.worktrees().own()?.dir()));
-    if is_known {
-        return Ok(None);
+    let mut rewritten = command.to_owned();
+    for at in reading.unnamed.into_iter().rev().filter(|_| !is_known) {
+        rewritten.insert_str(at, &format!(" --as {me}"));
     }
-    let mut command = command.to_owned();
-    for at in reading.unnamed.into_iter().rev() {
-        command.insert_str(at, &format!(" --as {me}"));
+    // A keeper has set this for the whole client.
+    if event.client == Client::Gemini && CurrentRun::of(cx)?.is_none() {
+        let value = cx.store.repo.parameters_with_hooks()?;
+        rewritten.insert_str(0, &format!("export {PARAMETERS}={}; ", shlex::try_quote(&value)?));
     }
-    Ok(Some(Outcome::Rewritten(command)))
+    Ok((rewritten != command).then_some(Outcome::Rewritten(rewritten)))
 }
 
-fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
-    if paths.iter().any(|path| is_git_config(cx, event, path)) {
+/// Refuses an edit outside the session's task. Files outside the repository are not its business.
+pub fn check_edit(cx: &Context, cwd: &Path, paths: &[PathBuf]) -> Result<()> {
+    if paths.iter().any(|path| is_git_config(cx, cwd, path)) {
         return Err(owners_settings());
     }
     let tree = cx.worktrees().own()?;
@@ -132,7 +145,7 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
     let mut roots: Vec<_> = cx.git().worktrees()?.iter().map(|tree| resolve(&tree.path)).collect();
     roots.extend([cx.store.repo.home(), cx.store.repo.common_dir().into()]);
     let checked_out = tree.branch()?.as_deref().and_then(task_of_branch);
-    for place in paths.iter().flat_map(|path| resolved_paths(event, path)) {
+    for place in paths.iter().flat_map(|path| resolved_paths(cwd, path)) {
         // Worktrees can be nested, and the innermost one owns the file.
         let holders = roots.iter().filter(|root| place.starts_with(root));
         let Some(root) = holders.max_by_key(|root| root.as_os_str().len()) else { continue };
@@ -157,10 +170,10 @@ fn edit(cx: &Context, event: &Event, paths: &[PathBuf]) -> Result<()> {
 
 /// The files that a tool's path may refer to. There can be two: the system resolves `link/..`
 /// through the symlink, but a client may first remove the `..` from the text.
-fn resolved_paths(event: &Event, path: &Path) -> Vec<PathBuf> {
+pub fn resolved_paths(cwd: &Path, path: &Path) -> Vec<PathBuf> {
     let whole = match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
-        _ => event.cwd.join(path),
+        _ => cwd.join(path),
     };
     let tidied = whole.components().fold(PathBuf::new(), |mut tidied, part| {
         match part {

@@ -2,7 +2,7 @@
 //! (the running client) belongs to, and then checks a tool call (`guard`), delivers new mail, or
 //! gives the agent its next job (`stop`).
 
-mod guard;
+pub(super) mod guard;
 mod outcome;
 mod stop;
 

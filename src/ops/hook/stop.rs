@@ -8,7 +8,7 @@ use crate::{
     ops::{
         Context,
         ring::next::{Next, Wait, next},
-        setbacks, up,
+        setbacks,
         window::Window,
     },
 };
@@ -30,13 +30,12 @@ pub(super) fn stop(cx: &Context, window: &Window) -> Result<Option<Outcome>> {
     };
     // Under a keeper every stop counts as a repeat, progress or not. The agent then exits after a
     // few turns, and the keeper can count and pace its launches.
-    let situation =
-        if up::is_under_keeper(&cx.caller) { String::new() } else { situation(cx, &job) };
+    let situation = if cx.caller.is_under_keeper() { String::new() } else { situation(cx, &job) };
     let stops = 1 + state.situations.iter().filter(|earlier| **earlier == situation).count();
     state.situations.push(situation);
     state.situations.drain(..state.situations.len().saturating_sub(STOPS_REMEMBERED));
     window.save(&state)?;
-    if stops == MAX_REPEATS + 1 && !up::is_under_keeper(&cx.caller) {
+    if stops == MAX_REPEATS + 1 && !cx.caller.is_under_keeper() {
         let line = format!("stopped after {MAX_REPEATS} turns with no progress on {}", job.job);
         cx.store.sessions().journal(&cx.me, Verb::Stall, job.task, &line)?;
         // The job now rests, so any other that it was hiding comes up.

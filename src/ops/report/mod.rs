@@ -12,12 +12,11 @@ mod unfinished;
 pub use events::{Catch, Events, Landed, Takeover, Waived};
 pub use needs_owner::{NeedsOwner, Parked};
 pub use page::save;
-pub use period::LONGEST_NIGHT;
 pub use task_history::{BreakHistory, TaskHistory, task_histories};
 pub use troubles::{Trouble, TroubleKind, Troubles};
 pub use unfinished::Unfinished;
 
-use super::Context;
+use super::{Context, spend::Spend};
 use crate::{
     board::{
         Board,
@@ -52,6 +51,7 @@ pub struct Report {
     pub needs_owner: NeedsOwner,
     pub unfinished: Vec<Unfinished>,
     pub troubles: Troubles,
+    pub spend: Spend,
     #[serde(flatten)]
     pub events: Events,
     /// The questions that closed, those left to their default first.
@@ -120,6 +120,7 @@ pub fn report(cx: &Context, since: Option<&str>) -> Result<Report> {
         needs_owner,
         unfinished: moves.unfinished(cx, &board)?,
         troubles,
+        spend: Spend::since(cx, &board, period.since)?,
         events,
         decisions: decisions(&initial, &board)?,
         account: Account::of(&changes, pulses, until),

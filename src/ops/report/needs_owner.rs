@@ -4,6 +4,7 @@
 use crate::{
     board::{
         Board,
+        goal::is_done,
         ids::{Name, TaskId},
     },
     ops::{
@@ -11,11 +12,15 @@ use crate::{
         read::ROWS,
         ring::mail::Inbox,
         setbacks::{FailingJob, failing_jobs},
+        spend,
         target::Target,
         up::{StuckJob, stuck_jobs},
         waiting::with_facts,
     },
-    ring::needs::{Needs, Root},
+    ring::{
+        budget::Halt,
+        needs::{Needs, Root},
+    },
 };
 use anyhow::Result;
 use jiff::Timestamp;
@@ -26,6 +31,8 @@ const MOST_PARKED: usize = 100;
 #[derive(Debug, Serialize)]
 pub struct NeedsOwner {
     pub target: Target,
+    /// Why no model starts, if the budget is the cause, and the goal is not met all the same.
+    pub budget: Option<Halt>,
     pub stuck: Vec<StuckJob>,
     pub failing: Vec<FailingJob>,
     #[serde(flatten)]
@@ -70,6 +77,10 @@ impl NeedsOwner {
         Ok(NeedsOwner {
             resuming,
             target,
+            budget: match spend::halt(cx, board)? {
+                Some(halt) if !is_done(board)? => Some(halt),
+                _ => None,
+            },
             stuck: stuck_jobs(cx, board)?,
             failing: failing_jobs(cx, board)?,
             parked,

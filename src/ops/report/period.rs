@@ -3,13 +3,12 @@
 
 use crate::{
     board::{ids::Oid, journal::Verb},
+    night::LONGEST_NIGHT,
     store::{BOARD_REF, Entry, Store},
 };
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-/// The length of the default period, enough to reach from an early evening to a late morning.
-pub const LONGEST_NIGHT: SignedDuration = SignedDuration::from_hours(16);
 /// How many of the newest commits are searched for the last one that did work on a task.
 const LOOK_BACK: usize = 2000;
 /// The walk stops only after this many commits in a row from before the period, since one machine's

@@ -51,6 +51,10 @@ pub enum TroubleKind {
         task: TaskId,
         reason: Option<String>,
     },
+    /// The turn of the observer's model failed, so only the automatic breaks judged the task.
+    Unreviewed {
+        task: TaskId,
+    },
     /// It was sent back too often.
     Parked {
         task: TaskId,
@@ -100,6 +104,7 @@ impl Troubles {
                     TroubleKind::Parked { task, reason }
                 }
                 Some(Verb::Rework) => TroubleKind::SentBack { task, reason },
+                Some(Verb::Unreviewed) => TroubleKind::Unreviewed { task },
                 _ => continue,
             };
             self.0.push(Trouble { at, kind });

@@ -2,11 +2,15 @@
 //! never from the board, which other clones can write.
 
 use crate::{
-    board::{ids::Name, journal::Verb},
+    board::{
+        ids::{Name, sha256},
+        journal::Verb,
+    },
     ops::Context,
     process::alarm,
 };
 use anyhow::Result;
+use std::{fs, io::ErrorKind};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Alarm {
@@ -55,4 +59,21 @@ pub fn run_alarm(
         .iter()
         .try_for_each(|trouble| cx.store.sessions().journal(&cx.me, Verb::Alarm, None, trouble))?;
     Ok(trouble)
+}
+
+/// Runs `artel.notify`, unless this clone has done so for the same `occasion`. The result is that of
+/// [`run_alarm`].
+pub fn notify_once(
+    cx: &Context,
+    occasion: &str,
+    event: &str,
+    about: &Name,
+    text: &str,
+) -> Result<Option<String>> {
+    let told = cx.store.local().join("cache").join(event);
+    fs::create_dir_all(&told)?;
+    match fs::File::create_new(told.join(sha256(occasion))) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(None),
+        _ => run_alarm(cx, Alarm::Notify, event, about, text),
+    }
 }

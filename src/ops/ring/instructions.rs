@@ -25,7 +25,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 /// The one thing that a session should do now.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Next {
     pub action: Action,
     pub task: Option<TaskId>,
@@ -43,9 +43,20 @@ pub struct Next {
     pub subject: Subject,
     #[serde(skip)]
     pub key: JobKey,
+    /// The job as the rules gave it.
+    #[serde(skip)]
+    pub source: Job,
 }
 
 impl Next {
+    /// Has a slow command give up waiting before a client's shell would cut it off.
+    pub fn limit_wait(&mut self, longest: Span) {
+        let verb = self.command.split(' ').nth(2).unwrap_or_default();
+        if ["submit", "verify", "merge"].contains(&verb) {
+            self.command += &format!(" --timeout {longest}");
+        }
+    }
+
     pub fn headline(&self) -> String {
         format!("{}: {}", self.action, self.job)
     }
@@ -68,7 +79,7 @@ impl Next {
 }
 
 pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
-    let key = job.key();
+    let (key, source) = (job.key(), job);
     let next = |action, task: Option<TaskId>, job: String, facts, command: String| Next {
         action,
         task,
@@ -79,6 +90,7 @@ pub(super) fn describe(cx: &Context, board: &Board, job: &Job) -> Result<Next> {
         ring: Ticked::default(),
         subject: task.map_or(Subject::Queue, Subject::Task),
         key,
+        source: source.clone(),
     };
     let titled = |card: &Card| format!("task {}: {}", card.id, card.title);
     Ok(match job {

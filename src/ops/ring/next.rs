@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     board::{Board, card::State, goal::is_done},
-    ops::{Context, goal::announce_if_done, late_commits, merge, setbacks, target::Standing},
+    ops::{
+        Context, goal::announce_if_done, late_commits, merge, setbacks, target::Standing,
+        up::current_run::CurrentRun,
+    },
     process::lock::Lock,
     ring::{
         next,
@@ -21,8 +24,10 @@ use crate::{
     },
 };
 use anyhow::Result;
-
-use std::time::{Duration, Instant};
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 
 /// How long `next` waits for a job if there is none.
 #[derive(Clone, Copy, Debug)]
@@ -32,44 +37,80 @@ pub enum Wait {
     Forever,
 }
 
-/// Who pauses after a job has failed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pacer {
-    /// The wait does, by holding the job back while it rests.
-    Wait,
-    /// A keeper does. It writes no beats meanwhile, so that the ring can take the work over.
-    Keeper,
+/// Who asks for a job, and so which jobs it is given.
+#[derive(Clone, Copy)]
+enum Asker<'a> {
+    /// A session with no keeper. Its wait holds back a job that rests after a failure.
+    Session,
+    /// An agent in a keeper's run, which is given only what the run is for.
+    Run(&'a CurrentRun),
+    /// A keeper, with the jobs that it can take. It pauses after a failure by itself, and writes no
+    /// beats meanwhile, so that the ring can take the work over.
+    Keeper(&'a dyn Fn(&Board, &Job) -> Result<bool>),
 }
 
-impl Pacer {
+impl Asker<'_> {
+    fn can_take(self, cx: &Context, board: &Board, job: &Job) -> Result<bool> {
+        match self {
+            Asker::Session => Ok(true),
+            Asker::Run(run) => run.covers(cx, board, job),
+            Asker::Keeper(can_take) => can_take(board, job),
+        }
+    }
+
     /// Only `verify` and `merge` record their own failures. Any other job rests because a keeper or a
     /// stop hook saw it left undone, and those pace themselves.
     fn holds_back(self, job: &Job) -> bool {
-        self == Pacer::Wait && matches!(job.key().action, Action::Verify | Action::Merge)
+        !matches!(self, Asker::Keeper(_))
+            && matches!(job.key().action, Action::Verify | Action::Merge)
     }
 }
 
 pub fn next(cx: &Context, wait: Wait) -> Result<Next> {
-    next_unless(cx, wait, Pacer::Wait, &|| false)
+    let run = CurrentRun::of(cx)?;
+    let mut next =
+        wait_for_job(cx, wait, run.as_ref().map_or(Asker::Session, Asker::Run), &|| false)?;
+    if run.is_some() && next.action == Action::Idle {
+        next.facts.push("end your turn: your keeper starts you again when a job needs you".into());
+    }
+    if cx.caller.is_agent {
+        next.limit_wait(cx.caller.safe_wait());
+    }
+    Ok(next)
 }
 
-/// As [`next`], but the wait also ends when `is_cancelled` returns true. That is checked whenever
-/// the store changes, and at each of the ring's periodic looks.
-pub fn next_unless(
+/// As [`next`], for a keeper. The wait also ends when `is_cancelled` returns true. That is checked
+/// whenever the store changes, and at each of the ring's periodic looks.
+pub fn next_for_keeper(
     cx: &Context,
     wait: Wait,
-    pacer: Pacer,
+    can_take: &dyn Fn(&Board, &Job) -> Result<bool>,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Result<Next> {
+    wait_for_job(cx, wait, Asker::Keeper(can_take), is_cancelled)
+}
+
+fn wait_for_job(
+    cx: &Context,
+    wait: Wait,
+    asker: Asker,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Result<Next> {
     cx.store.remote().retry_after_fetch(|| cx.store.board()?.crew()?.role_of(&cx.me))?;
     let began = Instant::now();
     let mut ring = tick(cx)?;
+    // An agent must not wait while its keeper has a job, which can begin only after the run.
+    let keeper_has_job = Cell::new(false);
     loop {
         // Read the mark before the board, so that a change in between still ends the wait.
         let change_mark = cx.store.changes().mark();
         let (board, job) = choose(cx, |board, job, offer| match wait {
+            _ if !asker.can_take(cx, board, job)? => {
+                keeper_has_job.set(matches!(asker, Asker::Run(_)));
+                Ok(false)
+            }
             Wait::No => note_if_planning(cx, board, job).map(|()| true),
-            _ if offer == Offer::Resting && pacer.holds_back(job) => Ok(false),
+            _ if offer == Offer::Resting && asker.holds_back(job) => Ok(false),
             _ => is_worth_waking_for(cx, board, job),
         })?;
         let left = match wait {
@@ -80,7 +121,7 @@ pub fn next_unless(
         if job == Job::Done {
             ring.trouble.extend(announce_if_done(cx)?);
         }
-        if job != Job::Idle || left.is_zero() || is_cancelled() {
+        if job != Job::Idle || left.is_zero() || keeper_has_job.get() || is_cancelled() {
             return Ok(Next { ring, ..describe(cx, &board, &job)? });
         }
         cx.store.changes().wait(&change_mark, left.min(look_interval(&*board.config()?)));

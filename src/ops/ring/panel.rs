@@ -7,12 +7,14 @@ use crate::{
     discussion::ballot,
     ops::{Context, participants::with_one_retry},
     process::job,
+    refuse,
     ring::{
         question::{Asked, Question, VOTERS},
         voting::{Ask, DismissPanel},
     },
 };
 use anyhow::Result;
+use std::cell::Cell;
 
 pub(super) fn ask(cx: &Context, asked: &Asked) -> Result<Question> {
     let panel = (1..=VOTERS)
@@ -40,8 +42,9 @@ fn dismiss(cx: &Context, id: u32, trouble: Option<anyhow::Error>) -> Result<Ques
 }
 
 fn collect(cx: &Context, id: u32) -> Result<()> {
-    let (launcher, board) = (cx.participants().launcher()?, cx.store.board()?);
+    let board = cx.store.board()?;
     let question = board.questions().get(id)?;
+    let asker = cx.participants().asker("vote", question.asked.task)?;
     let task = question.asked.task.map(|task| board.card(task)).transpose()?;
     let brief = ballot::brief(&question.asked, task.as_ref());
     let voters = question.panel.iter().filter(|voter| question.awaits(voter));
@@ -51,9 +54,16 @@ fn collect(cx: &Context, id: u32) -> Result<()> {
     let window = question.closes_at.duration_since(question.at).unsigned_abs();
     let deadline = question.closes_at.checked_sub(window / 10)?;
     let results = cx.participants().run_in_parallel(&voters, |cx, ()| {
+        let is_retry = Cell::new(false);
         with_one_retry(
             &brief,
-            |brief| launcher.answer(brief, Span::between(cx.store.clock.now(), deadline)),
+            |brief| {
+                // Two ballots can settle the question, and the third is then refused for no fault of its own.
+                if is_retry.replace(true) && !cx.store.board()?.questions().get(id)?.awaits(&cx.me) {
+                    refuse!(Nothing, "question {id} has closed", "see it: git artel questions");
+                }
+                asker.answer(cx, brief, Span::between(cx.store.clock.now(), deadline))
+            },
             |answer| {
                 let ballot = ballot::read(answer, &question.asked)?;
                 vote(cx, id, &ballot.option, &ballot.reason).map(drop)

@@ -3,12 +3,16 @@
 use super::rework;
 use crate::{
     board::{
-        Board, card::Card, checks::check_for, ids::listed, verdict::Shortfall, wanting::awaited,
+        Board, card::Card, checks::check_for, evidence::Row, ids::listed, verdict::Shortfall,
+        wanting::awaited,
     },
     ops::{Context, judge, task_branches::is_branch_of},
     ring::next::Action,
 };
 use anyhow::Result;
+
+/// A review is told of this many breaks, so that it need not repeat them.
+const BREAKS_LISTED: usize = 40;
 
 /// The facts and the command for a job on one task.
 pub(super) fn instructions_for_task(
@@ -32,6 +36,7 @@ pub(super) fn instructions_for_task(
             facts.push(format!(
                 "read `git artel show {id}`, and its change: git diff {base} {commit}"
             ));
+            facts.extend(review(card));
         }
         _ => facts.extend(judge::decisions(board, card, &facts)?),
     }
@@ -85,6 +90,31 @@ pub(super) fn instructions_for_task(
         _ => format!("claim {id}"),
     };
     Ok((facts, command))
+}
+
+/// For a task in review: what the automatic breaks have shown, and what is left for the model to do.
+fn review(card: &Card) -> Vec<String> {
+    let Some(verdict) = card.verdict.as_ref().filter(|_| card.is_in_review()) else {
+        return Vec::new();
+    };
+    let id = card.id;
+    let mut facts = vec![
+        format!(
+            "review it: add the break that its author would fear most, with `git artel verify {id} --replace FILE OLD NEW`; if it misses its task, `git artel reject {id} --reason TEXT`; then end your turn"
+        ),
+        format!("the automatic breaks have run: {}", verdict.tally()),
+    ];
+    facts.extend(verdict.lines.iter().map(|account| format!("lines: {}", account.tally())));
+    facts.extend(verdict.caveats.iter().map(|caveat| format!("caveat: {caveat}")));
+    let mut rows = Vec::from_iter(&verdict.breaks);
+    rows.sort_by_key(|row| !row.survived());
+    facts.extend(rows.iter().take(BREAKS_LISTED).map(
+        |Row { outcome, file, line, what, .. }| format!("  {outcome} {file}:{line} ({what})"),
+    ));
+    facts.extend(
+        (rows.len() > BREAKS_LISTED).then(|| format!("  and {} more", rows.len() - BREAKS_LISTED)),
+    );
+    facts
 }
 
 /// Whether the files that the task was refused are free by now, and if so, how to get them.

@@ -24,7 +24,7 @@ use crate::{
 use anyhow::Result;
 use serde::Serialize;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Ticked {
     /// What was seen and done. Each line is in the watcher's journal too.
     pub done: Vec<String>,

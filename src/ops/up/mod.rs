@@ -5,44 +5,54 @@
 //! its agent lives. So `down` removes that file and waits for the locks, and needs no pids or
 //! signals.
 
+pub(super) mod agents;
+mod budgeting;
+pub mod current_run;
+mod driver;
 mod keeper;
+mod keeper_log;
+mod monitor;
+mod permissions;
 mod progress;
 mod run;
 pub(super) mod state;
 mod stuck;
 mod until;
 
+pub use agents::Choices;
+pub use driver::drive;
 pub use keeper::keep;
 pub use stuck::{StuckJob, has_stopped, stuck_jobs};
 pub use until::Until;
 
 use super::{
     Context,
-    identity::Caller,
+    identity::{Caller, keepers_window},
     join::{NameInUse, join},
     sandbox_config::configured,
     sandbox_settings::sandbox,
     setup,
+    spend::{self, Count, Spend},
 };
 use crate::{
     board::{
         actor::Power,
         crew::{Member, Role},
-        goal::{SetGoal, is_done},
+        goal::{Goal, SetGoal, is_done},
         ids::{Name, listed, sha256},
+        operation::Operation,
         refusal::Kind,
     },
-    harness::{Client, launch::Agent},
     process::{
         keeper::{is_installed, start_headless, start_in_tmux},
         lock::Lock,
     },
     refuse,
-    ring::health::EndOutage,
+    ring::{budget::Budget, health::EndOutage},
 };
 use anyhow::Result;
+use budgeting::{Start, require_countable};
 use jiff::Timestamp;
-use run::WINDOW;
 use serde::Serialize;
 use state::{CrewOptions, KeeperFiles};
 use std::{
@@ -58,9 +68,7 @@ const START_STOP_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Request {
-    pub agent: Option<Client>,
-    pub arguments: Vec<String>,
-    pub command: Option<String>,
+    pub choices: Choices,
     pub executors: Option<u8>,
     pub until: Option<Until>,
     pub is_headless: bool,
@@ -74,6 +82,7 @@ pub struct Up {
     /// The name of the tmux socket, for `tmux -L`.
     pub socket: Option<String>,
     pub logs: PathBuf,
+    pub spend: Spend,
     pub warnings: Vec<String>,
 }
 
@@ -81,6 +90,9 @@ pub struct Up {
 pub struct KeptSession {
     pub name: Name,
     pub role: Role,
+    /// A client's name, `acp` or `command`; `None` for an observer with no model.
+    pub agent: Option<String>,
+    pub model: Option<String>,
     pub worktree: PathBuf,
     /// False if its keeper was running already.
     pub started: bool,
@@ -91,14 +103,21 @@ pub struct Down {
     pub stopped: Vec<Name>,
 }
 
-/// Starts the keepers that are missing. A `goal` is set only once nothing keeps the crew from starting.
-pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
+/// Starts the keepers that are missing. The `budget` holds for those that run already too. It and the
+/// `goal` are set only once nothing keeps the crew from starting.
+pub fn up(
+    cx: &Context,
+    request: &Request,
+    budget: Option<Budget>,
+    goal: Option<&str>,
+) -> Result<Up> {
     cx.require(Power::Own, "start the crew")?;
     let _lock = lock_crew(cx)?;
     let (running, mut warnings) = (KeeperFiles::running_sessions(cx)?, Vec::new());
+    let (earlier_count, has_new_options) = (Count::read(cx)?, *request != Request::default());
     let options = match CrewOptions::read(cx)?.filter(|_| !running.is_empty()) {
         Some(options) => {
-            warnings.extend((*request != Request::default()).then(|| {
+            warnings.extend(has_new_options.then(|| {
                 "the crew is up already and keeps its options; to change them, first run: git artel down".into()
             }));
             warnings.extend((options.sandbox != configured(&cx.store.repo)?).then(|| {
@@ -108,9 +127,11 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
         }
         None if running.is_empty() => {
             let options = match CrewOptions::read(cx)? {
-                // The keepers stopped by themselves at the end of a goal, and go on as they were.
+                // The keepers stopped by themselves at the end of a goal or a budget, and go on as they were.
                 Some(earlier)
-                    if *request == Request::default() && cx.store.board()?.goal()?.is_some() =>
+                    if !has_new_options
+                        && (cx.store.board()?.goal()?.is_some()
+                            || earlier_count.is_some_and(|count| count.budget.is_set())) =>
                 {
                     CrewOptions {
                         until: earlier.until.filter(|until| *until > cx.store.clock.now()),
@@ -127,6 +148,19 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
         }
         None => return Err(still_stopping(&running)),
     };
+    warnings.extend(request.choices.doubt(&options.agents));
+    let start_at = |goal: Option<&Goal>| Start {
+        now: cx.store.clock.now(),
+        given: budget,
+        has_new_options,
+        is_crew_running: !running.is_empty(),
+        goal_at: goal.map(|goal| goal.at),
+    };
+    let planned = cx.inspect(|board, actor| {
+        goal.map_or(Ok(()), |_| SetGoal { text: goal }.apply(board, actor))?;
+        Ok(start_at(board.goal()?.as_deref()).count_after(earlier_count))
+    })?;
+    require_countable(cx, planned.budget, &options.agents)?;
     // The owner may have mended the cause, and should not have to wait for the next try.
     if running.is_empty() && cx.store.board()?.health()?.outage.is_some() {
         cx.act(EndOutage)?;
@@ -134,7 +168,12 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
     if goal.is_some() {
         cx.act(SetGoal { text: goal })?;
     }
-    warnings.extend(is_done(&cx.store.board()?)?.then(|| {
+    let board = cx.store.board()?;
+    start_at(board.goal()?.as_deref()).count_after(earlier_count).write(cx)?;
+    warnings.extend(
+        spend::halt(cx, &board)?.map(|halt| format!("{halt}; to go on: {}", halt.remedy())),
+    );
+    warnings.extend(is_done(&board)?.then(|| {
         "the goal is met, so the keepers stop at once; give a new one with --goal, or first add a task".into()
     }));
     let mut sessions = Vec::new();
@@ -142,18 +181,21 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
         let (name, worktree, started) = match name {
             Some(name) if running.contains(&name) => (name.clone(), tree_of(cx, name)?, false),
             name => {
-                let caller = Caller { window: Some(window()), ..Caller::default() };
+                let caller = Caller { window: Some(keepers_window()), ..Caller::default() };
                 let as_keeper = Context::open(&cx.dir, &caller)?;
                 let joined = join(&as_keeper, name.as_ref(), Some(role), NameInUse::Refuse)?;
                 (joined.session, joined.worktree, true)
             }
         };
-        if let Some(client) = options.agent.client() {
+        let player = options.agents.get(&role);
+        if let Some(client) = player.and_then(|it| it.agent.client()) {
             warnings.extend(setup::install(cx, client, &worktree)?.iter().map(|file| {
                 format!("{file} is tracked without our entries; run `git artel setup {client}`, and commit it")
             }));
         }
-        sessions.push(KeptSession { name, role, worktree, started });
+        let (agent, model) =
+            (player.map(|it| it.agent.to_string()), player.and_then(|it| it.model.clone()));
+        sessions.push(KeptSession { name, role, agent, model, worktree, started });
     }
     warnings.sort();
     warnings.dedup();
@@ -163,7 +205,8 @@ pub fn up(cx: &Context, request: &Request, goal: Option<&str>) -> Result<Up> {
     for session in sessions.iter().filter(|session| session.started) {
         start(cx, session, socket.as_deref())?;
     }
-    Ok(Up { sessions, until: options.until, socket, logs: state::folder(cx), warnings })
+    let spend = Spend::tonight(cx, &board)?;
+    Ok(Up { sessions, until: options.until, socket, logs: state::folder(cx), spend, warnings })
 }
 
 pub fn down(cx: &Context) -> Result<Down> {
@@ -178,26 +221,12 @@ pub fn down(cx: &Context) -> Result<Down> {
 }
 
 fn new_options(cx: &Context, request: &Request) -> Result<CrewOptions> {
-    let set_up: Vec<Client> = setup::clients(cx).collect();
-    let agent = match (&request.command, request.agent, set_up.as_slice()) {
-        (Some(command), ..) if !command.trim().is_empty() => Agent::Command(command.clone()),
-        (None, Some(client), _) | (None, None, &[client]) => {
-            Agent::Client(client, request.arguments.clone())
-        }
-        _ => refuse!(
-            Usage,
-            "no agent is named",
-            "give --agent claude, codex or gemini, or any other with --command CMD"
-        ),
-    };
-    if let Some(client) = agent.client().filter(|client| !is_installed(client.into_str())) {
-        refuse!(Environment, "{client} is not on PATH", "install it, or use --command CMD");
-    }
+    let agents = request.choices.resolve(&Vec::from_iter(setup::clients(cx)))?;
     if !request.is_headless && !is_installed("tmux") {
         refuse!(Environment, "tmux is not on PATH", "install it, or add --headless");
     }
     Ok(CrewOptions {
-        agent,
+        agents,
         executors: request.executors.unwrap_or(EXECUTORS),
         until: request.until.map(|until| until.after(cx.store.clock.now())).transpose()?,
         is_headless: request.is_headless,
@@ -221,7 +250,7 @@ fn sessions_to_run(
         // A member with no session card has no worktree either: its `join` was interrupted.
         let is_free = cx.store.remote().require_here(&board, name).is_ok()
             && cx.worktrees().session_card(name)?.is_none_or(|card| {
-                card.window == Some(window())
+                card.window == Some(keepers_window())
                     || (*role == Role::Coordinator && !cx.liveness().is_live(&config, name))
             });
         match (is_free, role) {
@@ -270,15 +299,6 @@ fn start(
 
 fn tree_of(cx: &Context, name: Name) -> Result<PathBuf> {
     Ok(cx.worktrees().session_card(&name)?.map(|card| card.worktree).unwrap_or_default())
-}
-
-/// Whether a keeper launched this caller.
-pub(super) fn is_under_keeper(caller: &Caller) -> bool {
-    caller.window == Some(window())
-}
-
-fn window() -> String {
-    format!("ARTEL_WINDOW={WINDOW}")
 }
 
 /// Ensures that only one `up` or `down` runs at a time.

@@ -1,161 +1,266 @@
-//! Runs a session's agent once, for its keeper (its supervisor process). It builds the prompt and
-//! the environment, follows the agent's output, and stops an agent that has been silent for too
-//! long.
+//! Does one job for a keeper (a session's supervisor process): runs its agent once, or a command that
+//! needs no model. For an agent it builds the prompt and the environment, and afterwards records the
+//! spend and ends the review.
 
-use super::state::{CrewOptions, KeeperFiles};
+use super::{
+    agents::RoleAgent,
+    current_run::CurrentRun,
+    keeper_log::KeeperLog,
+    monitor::Monitor,
+    state::{CrewOptions, KeeperFiles},
+};
 use crate::{
-    board::{
-        config::Config,
-        crew::Role,
-        ids::{Oid, one_line},
-    },
-    git::Git,
+    board::{card::Card, crew::Role, refusal::Kind, review::EndReview, span::Span},
+    git::hooks::PARAMETERS,
     harness::{
-        STOP_WAIT_VARIABLE,
-        launch::{Access, OutputEvent, Report},
+        Client, STOP_WAIT_VARIABLE,
+        launch::{Access, Agent, Report, session_command, spend_variables, usage},
         rules,
     },
-    ops::{Context, identity::caller_variables, ring::next::Next},
+    ops::{
+        Context,
+        identity::{KEEPERS_WINDOW, caller_variables},
+        job_inputs::{other_jobs_folder, task_jobs_folder},
+        ring::next::Next,
+    },
     process::{
         file::replace,
+        job::Job as BackgroundJob,
         lock::Lock,
         shell_run::{Environment, ShellRun},
     },
-    ring::pacing::Cause,
+    ring::{
+        automatic::Automatic,
+        budget::Budget,
+        next::{Action, Job},
+        pacing::Cause,
+        spend::AgentRun,
+    },
+    store::BOARD_REF,
 };
 use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     env,
-    fs::File,
-    io::{BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-/// The value of `ARTEL_WINDOW` for the sessions that `up` runs, by which a later `up` recognises
-/// them.
-pub const WINDOW: &str = "artel-up";
-/// A longer line of output is read in pieces.
-const LINE_BYTES: u64 = 4 << 20;
 /// A job is cut to this length, since the prompt also goes into an environment variable, and Linux
 /// allows one 128 KiB.
 const JOB_BYTES: usize = 100 << 10;
+/// How long an agent that speaks the Agent Client Protocol gets to end a turn that is cancelled.
+const TIME_TO_CANCEL: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(100);
 
 pub struct Run {
     pub began: Timestamp,
     pub ending: Cause,
     pub report: Report,
+    /// It failed after using all that was left of the budget, as a client does that caps itself.
+    pub has_met_its_cap: bool,
 }
 
-/// What the keeper has seen of a running agent.
-struct Monitor {
-    output: BufReader<File>,
-    /// A line whose end has not come yet.
-    line: Vec<u8>,
-    report: Report,
-    beat: Option<Oid>,
-    polled_at: Timestamp,
-    silence: Duration,
+impl Run {
+    pub fn exit(&self) -> Option<i32> {
+        match self.ending {
+            Cause::Exited(code) | Cause::CommandFailed(code) => Some(code),
+            _ => None,
+        }
+    }
+
+    /// A scripted agent may pass on the exit code that means "still running, as a job". And a command's
+    /// exit code tells of survivors or a red gate, which are results like any other.
+    pub fn has_ended_well(&self) -> bool {
+        [Cause::Exited(0), Cause::Exited(Kind::Running as i32)].contains(&self.ending)
+            || matches!(self.ending, Cause::CommandFailed(_))
+    }
+
+    fn was_limited(&self) -> bool {
+        self.exit() != Some(0) && self.report.limit(self.exit()).is_some()
+    }
 }
 
-/// Runs a session's agent on behalf of its keeper.
-pub(super) struct AgentRunner<'a> {
+pub(super) struct Runner<'a> {
     pub cx: &'a Context,
+    pub role: Role,
     pub options: &'a CrewOptions,
     pub files: &'a KeeperFiles,
     /// The keeper's lock, which must stay held for as long as the agent lives.
     pub lock: &'a Lock,
-    /// Shows a line in the keeper's window.
-    pub show: &'a dyn Fn(&str),
+    pub log: KeeperLog<'a>,
 }
 
-impl AgentRunner<'_> {
-    pub(super) fn run(&self, job: &Next) -> Result<Run> {
-        let (cx, board) = (self.cx, self.cx.store.board()?);
-        let (config, role, tree) =
-            (board.config()?, board.crew()?.role_of(&cx.me)?, cx.worktrees().own()?);
-        let prompt = self.prompt(role, &tree, job);
+impl Runner<'_> {
+    /// Runs `git artel` in a process of its own, so that `down` can end it as it would an agent.
+    pub fn command(&self, command: &Automatic) -> Result<Run> {
+        let run = self.watch(&own_command(&command.args())?, self.session_variables()?, None)?;
+        let ending = run.exit().map_or(run.ending, Cause::CommandFailed);
+        // A check's output may speak of rate limits.
+        Ok(Run { ending, report: Report::default(), ..run })
+    }
+
+    pub fn agent(&self, player: &RoleAgent, job: &Next, left: Budget) -> Result<Run> {
+        let (cx, RoleAgent { agent, model, arguments }) = (self.cx, player);
+        let prompt = self.prompt(agent, job)?;
         replace(&self.files.prompt, &prompt)?;
-        let script = format!(
-            "exec <{} >>{} 2>&1\n{}",
-            shlex::try_quote(&text(&self.files.prompt)?)?,
-            shlex::try_quote(&text(&self.files.log)?)?,
-            self.options.agent.script(|| self.access(role, &tree, &config))?
-        );
-        self.files.open_log()?;
-        let mut output = BufReader::new(File::open(&self.files.log)?);
-        output.seek(SeekFrom::End(0))?;
-        let began = cx.store.clock.now();
-        let monitor = RefCell::new(Monitor {
-            output,
-            line: Vec::new(),
-            report: Report::default(),
-            beat: cx.store.beats().last_id(&cx.me)?,
-            polled_at: began,
-            silence: Duration::ZERO,
-        });
-        let environment = self.environment(role, job, prompt)?;
-        let locks = [Some(self.lock), None];
-        let guarded = ShellRun { dir: tree.dir(), environment, teardown: None, locks };
-        let finished = guarded.watched(&script, Duration::MAX, || {
-            self.poll(&mut monitor.borrow_mut(), &config) >= config.stale_after.0
-                || self.options.should_stop(cx)
+        let command = match agent {
+            Agent::Client(client) => session_command(
+                *client,
+                &access(cx, self.role, self.options)?,
+                model.as_deref(),
+                left,
+                arguments,
+            )?,
+            Agent::Acp(_) => own_command(&["up".into(), "--drive".into()])?,
+            Agent::Command(command) => command.clone(),
+        };
+        let script = format!("exec <{}\n{command}", quoted(&self.files.prompt)?);
+        let mut environment = self.session_variables()?;
+        environment.extend(spend_variables(&self.files.run.usage, left));
+        environment.extend([
+            ("ARTEL_ROLE", Some(self.role.into_str().into())),
+            ("ARTEL_MODEL", model.as_ref().map(Into::into)),
+            ("ARTEL_ACTION", Some(job.action.into_str().into())),
+            ("ARTEL_TASK", job.task.map(|task| task.to_string().into())),
+            ("ARTEL_PROMPT", Some(prompt.into())),
+            (STOP_WAIT_VARIABLE, Some("0s".into())),
+        ]);
+        // Any agent but these two may be Gemini CLI, or may start it.
+        if !matches!(agent.client(), Some(Client::Claude | Client::Codex)) {
+            environment.push((PARAMETERS, Some(cx.store.repo.parameters_with_hooks()?.into())));
+        }
+        let current = CurrentRun {
+            session: cx.me.clone(),
+            agent: agent.clone(),
+            model: model.clone(),
+            action: job.action,
+            task: job.task,
+            began: cx.store.clock.now(),
+            tip: cx.store.repo.tip(BOARD_REF)?,
+            log_offset: self.files.open_log()?.metadata()?.len(),
+        };
+        current.open(cx)?;
+        let mut run = self.watch(&script, environment, Some(agent))?;
+        let has_reviewed = self.files.run.reviewed.exists();
+        let spent = self.close(&current, &run)?;
+        run.has_met_its_cap =
+            !run.has_ended_well() && left.halt(&[spent], Timestamp::MAX).is_some();
+        if let Job::On(Action::Verify | Action::Judge, card) = &job.source {
+            self.end_review(card, &run, has_reviewed)?;
+        }
+        Ok(run)
+    }
+
+    /// Records the spend of a run whose keeper was killed, or met an error.
+    pub fn close_interrupted_run(&self) -> Result<()> {
+        let Some(run) = CurrentRun::last_of(self.cx, &self.cx.me)? else { return Ok(()) };
+        run.close(self.cx, &AgentRun { ended: self.cx.store.clock.now(), ..run.spent(self.cx)? })
+    }
+
+    /// Waits for any `submit`, `verify` or `merge` that the agent left running as a job, since its
+    /// result counts as the run's.
+    pub fn await_background_work(&self) -> Result<()> {
+        let is_running = || BackgroundJob::any_runs(&task_jobs_folder(self.cx));
+        if is_running()? {
+            self.log.line("waiting for the command that the agent left running");
+        }
+        while is_running()? && !self.options.should_stop(self.cx) {
+            std::thread::sleep(POLL);
+        }
+        Ok(())
+    }
+
+    /// Runs `script` in the session's worktree until it ends, falls silent, or the crew is stopped.
+    fn watch(&self, script: &str, environment: Environment, agent: Option<&Agent>) -> Result<Run> {
+        let cx = self.cx;
+        let (config, tree, began) =
+            (cx.store.board()?.config()?, cx.worktrees().own()?, cx.store.clock.now());
+        let script = format!("exec >>{} 2>&1\n{script}", quoted(&self.files.log)?);
+        let monitor = RefCell::new(Monitor::start(self.log, agent.and_then(Agent::client))?);
+        let (cancelled_at, for_jobs) = (Cell::new(None::<Instant>), self.session_variables()?);
+        let shell = ShellRun {
+            dir: tree.dir(),
+            environment,
+            teardown: None,
+            locks: [Some(self.lock), None],
+        };
+        let finished = shell.watched(&script, Duration::MAX, || {
+            for jobs in [task_jobs_folder(cx), other_jobs_folder(cx)] {
+                if let Err(error) = BackgroundJob::serve_all(&jobs, &for_jobs) {
+                    self.log.line(&format!("a command of the agent's did not start: {error:#}"));
+                }
+            }
+            let is_silent = monitor.borrow_mut().poll(&config) >= config.stale_after.0;
+            if cancelled_at.get().is_none() && (is_silent || self.options.should_stop(cx)) {
+                cancelled_at.set(Some(Instant::now()));
+                return !matches!(agent, Some(Agent::Acp(_)))
+                    || replace(&self.files.run.cancel, "").is_err();
+            }
+            cancelled_at.get().is_some_and(|at| at.elapsed() >= TIME_TO_CANCEL)
         })?;
-        let mut monitor = monitor.into_inner();
-        self.read_output(&mut monitor);
-        self.handle_line(&mut monitor);
         let ending = match finished.exit {
-            _ if finished.timed_out => Cause::Silent(config.stale_after),
+            _ if cancelled_at.get().is_some() => Cause::Silent(config.stale_after),
             Some(code) => Cause::Exited(code),
             None => Cause::Killed,
         };
-        Ok(Run { began, ending, report: monitor.report })
+        Ok(Run { began, ending, report: monitor.into_inner().finish(), has_met_its_cap: false })
     }
 
-    fn prompt(&self, role: Role, tree: &Git, job: &Next) -> String {
-        let lines = job.lines_within(JOB_BYTES).join("\n");
-        format!(
-            "You are {}, {role} on a crew that `git artel` runs, in the worktree {}.\n\n{}\n\
-             Your job now, which an earlier run of yours may have begun:\n{lines}\nrun: {}\n",
-            self.cx.me,
-            tree.dir().display(),
-            rules(role),
-            job.command
-        )
-    }
-
-    /// What the agent client's own sandbox must allow.
-    fn access(&self, role: Role, tree: &Git, config: &Config) -> Result<Access> {
+    /// Records what a run has spent.
+    fn close(&self, current: &CurrentRun, run: &Run) -> Result<AgentRun> {
         let cx = self.cx;
-        let (labs, head) = (cx.worktrees().labs(config, Some(1))?, tree.commit("HEAD")?);
-        let folder = &labs.folders[0];
-        // Create the lab now. A client's sandbox can allow only folders that exist, and would not
-        // let the agent create this one.
-        let lab_git_dir = labs.ensure(folder, &head)?;
-        let git_dirs = [tree.private_dir()?, lab_git_dir, tree.shared_dir()?];
-        Ok(Access {
-            role,
-            git_dirs: git_dirs.iter().map(|dir| text(dir)).collect::<Result<_>>()?,
-            lab: text(folder)?,
-            is_unchecked: self.options.is_unchecked,
-        })
+        // A known client gives its usage only at the end of a turn, and is trusted to have tried.
+        let is_excused = current.agent.client().is_some() && !run.has_ended_well();
+        let cut_short = is_excused || run.was_limited() || self.options.should_stop(cx);
+        let spent = AgentRun { ended: cx.store.clock.now(), cut_short, ..current.spent(cx)? };
+        if let Err(error) = usage::in_file(&self.files.run.usage) {
+            self.log.line(&format!("{error:#}"));
+        }
+        current.close(cx, &spent)?;
+        self.log.line(&format!("spent: {}", spent.usage));
+        Ok(spent)
     }
 
-    fn environment(&self, role: Role, job: &Next, prompt: String) -> Result<Environment> {
+    /// Ends the review of `seen` after the model's turn. A turn that was kept from its work, by `down`, a
+    /// rate limit or the budget, has neither ended nor failed, and comes again.
+    fn end_review(&self, seen: &Card, run: &Run, has_reviewed: bool) -> Result<()> {
+        self.await_background_work()?;
+        if self.options.should_stop(self.cx) || run.was_limited() || run.has_met_its_cap {
+            return Ok(());
+        }
+        let failure = (!run.has_ended_well() && !has_reviewed).then(|| run.ending.to_string());
+        // A task with findings cannot land without another turn, so that one is its review.
+        if failure.is_some() && !seen.has_passing_verdict() {
+            return Ok(());
+        }
+        self.cx.act(EndReview { seen, failure: failure.as_deref() }).map(drop)
+    }
+
+    fn prompt(&self, agent: &Agent, job: &Next) -> Result<String> {
+        let (role, mut job) = (self.role, job.clone());
+        agent.client().iter().for_each(|client| job.limit_wait(Span(client.safe_wait())));
+        Ok(format!(
+            "You are {}, {role} on a crew that `git artel` runs, in the worktree {}.\n\n{}\n\
+             Your job now, which an earlier run of yours may have begun:\n{}\nrun: {}\n",
+            self.cx.me,
+            self.cx.worktrees().own()?.dir().display(),
+            rules(role),
+            job.lines_within(JOB_BYTES).join("\n"),
+            job.command
+        ))
+    }
+
+    /// The variables with which any process acts as this session.
+    fn session_variables(&self) -> Result<Environment> {
         let path = env::var_os("PATH").unwrap_or_default();
         let ours = env::current_exe()?.parent().map(Into::into);
         let inherited = caller_variables().into_iter().chain(["TMUX"]);
         let mut environment: Environment = inherited.map(|key| (key, None)).collect();
         environment.extend([
             ("ARTEL_SESSION", Some(self.cx.me.as_str().into())),
-            ("ARTEL_ROLE", Some(role.into_str().into())),
-            ("ARTEL_ACTION", Some(job.action.into_str().into())),
-            ("ARTEL_TASK", job.task.map(|task| task.to_string().into())),
-            ("ARTEL_PROMPT", Some(prompt.into())),
-            ("ARTEL_WINDOW", Some(WINDOW.into())),
-            (STOP_WAIT_VARIABLE, Some("0s".into())),
+            ("ARTEL_WINDOW", Some(KEEPERS_WINDOW.into())),
             ("PATH", Some(env::join_paths(env::split_paths(&path).chain(ours))?)),
             // Keep our `TMPDIR`, since a background job outlives the run that started it, and so
             // must its temporary files.
@@ -163,46 +268,33 @@ impl AgentRunner<'_> {
         ]);
         Ok(environment)
     }
+}
 
-    /// Reads new output, and returns the time since the session's last beat. As in the ring, one
-    /// poll adds at most one tick, so that a suspended machine does not count as silence.
-    fn poll(&self, monitor: &mut Monitor, config: &Config) -> Duration {
-        self.read_output(monitor);
-        let store = &self.cx.store;
-        let (now, beat) = (store.clock.now(), store.beats().last_id(&self.cx.me).ok().flatten());
-        let passed = now.duration_since(monitor.polled_at).unsigned_abs().min(config.tick.0);
-        monitor.silence =
-            if beat == monitor.beat { monitor.silence + passed } else { Duration::ZERO };
-        (monitor.polled_at, monitor.beat) = (now, beat);
-        monitor.silence
-    }
+/// What the agent client's own sandbox must allow.
+pub(super) fn access(cx: &Context, role: Role, options: &CrewOptions) -> Result<Access> {
+    let tree = cx.worktrees().own()?;
+    let labs = cx.worktrees().labs(&*cx.store.board()?.config()?, Some(1))?;
+    let folder = &labs.folders[0];
+    // Create the lab now. A client's sandbox can allow only folders that exist, and would not
+    // let the agent create this one.
+    let lab_git_dir = labs.ensure(folder, &tree.commit("HEAD")?)?;
+    let git_dirs = [tree.private_dir()?, lab_git_dir, tree.shared_dir()?];
+    Ok(Access {
+        role,
+        git_dirs: git_dirs.iter().map(|dir| text(dir)).collect::<Result<_>>()?,
+        lab: text(folder)?,
+        is_unchecked: options.is_unchecked,
+    })
+}
 
-    /// Reads up to the present end of the log, so that an agent that floods it cannot keep us here.
-    fn read_output(&self, monitor: &mut Monitor) {
-        let end = monitor.output.get_ref().metadata().map_or(0, |log| log.len());
-        let mut left = end.saturating_sub(monitor.output.stream_position().unwrap_or(end));
-        while let Ok(read @ 1..) =
-            (&mut monitor.output).take(left.min(LINE_BYTES)).read_until(b'\n', &mut monitor.line)
-        {
-            left -= read as u64;
-            if monitor.line.ends_with(b"\n") || monitor.line.len() as u64 >= LINE_BYTES {
-                self.handle_line(monitor);
-            }
-        }
-    }
+/// The shell command that runs this program with `args`.
+fn own_command(args: &[String]) -> Result<String> {
+    let args = shlex::try_join(args.iter().map(String::as_str))?;
+    Ok(format!("exec {} {args}", quoted(&env::current_exe()?)?))
+}
 
-    fn handle_line(&self, monitor: &mut Monitor) {
-        let line = std::mem::take(&mut monitor.line);
-        match monitor.report.read(self.options.agent.client(), &String::from_utf8_lossy(&line)) {
-            // Beat for a tool call, since the client's hooks may be off. Other output is not
-            // activity: it could be a spinner.
-            Some(OutputEvent::UsedTool) => self.cx.heartbeat().beat(),
-            Some(OutputEvent::Said(text) | OutputEvent::Complained(text)) => {
-                text.lines().for_each(|line| (self.show)(&one_line(line)))
-            }
-            _ => {}
-        }
-    }
+fn quoted(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&text(path)?)?.into())
 }
 
 fn text(path: &Path) -> Result<String> {

@@ -2,11 +2,14 @@
 //! communicate: the crew's options, and each keeper's lock, log and retry state. They are local to
 //! the clone.
 
+use super::agents::Agents;
 use crate::{
     board::ids::Name,
-    harness::launch::Agent,
     ops::{Context, sandbox_config::SandboxSettings},
-    process::{file::replace, lock::Lock},
+    process::{
+        file::{read_if_there, replace},
+        lock::Lock,
+    },
     ring::pacing::Pace,
 };
 use anyhow::{Context as _, Result};
@@ -14,7 +17,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::{
     fs::{self, File},
-    io::ErrorKind,
     os::unix::fs::OpenOptionsExt,
     path::PathBuf,
 };
@@ -22,7 +24,7 @@ use std::{
 /// What the crew was started with. Keepers run only while its file exists.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CrewOptions {
-    pub agent: Agent,
+    pub agents: Agents,
     pub executors: u8,
     pub until: Option<Timestamp>,
     pub is_headless: bool,
@@ -42,10 +44,7 @@ fn file(cx: &Context) -> PathBuf {
 
 impl CrewOptions {
     pub fn read(cx: &Context) -> Result<Option<CrewOptions>> {
-        match fs::read(file(cx)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            bytes => Ok(serde_json::from_slice(&bytes?).ok()),
-        }
+        Ok(read_if_there(&file(cx))?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
     pub fn write(&self, cx: &Context) -> Result<()> {
@@ -73,7 +72,22 @@ pub struct KeeperFiles {
     pub started: PathBuf,
     pub prompt: PathBuf,
     pub log: PathBuf,
+    pub run: RunFiles,
     pace: PathBuf,
+}
+
+/// The files of the agent's run that is under way.
+pub struct RunFiles {
+    pub folder: PathBuf,
+    pub record: PathBuf,
+    /// What `ARTEL_USAGE` names.
+    pub usage: PathBuf,
+    /// The usage that came over the Agent Client Protocol.
+    pub protocol_usage: PathBuf,
+    /// Written once the agent has run `verify` in its review.
+    pub reviewed: PathBuf,
+    /// Written to ask an agent that speaks the Agent Client Protocol to end its turn.
+    pub cancel: PathBuf,
 }
 
 impl KeeperFiles {
@@ -84,6 +98,14 @@ impl KeeperFiles {
             started: own.join("started"),
             prompt: own.join("prompt"),
             pace: own.join("pace.json"),
+            run: RunFiles {
+                folder: own.join("run"),
+                record: own.join("run/run.json"),
+                usage: own.join("run/usage.json"),
+                protocol_usage: own.join("run/protocol-usage.json"),
+                reviewed: own.join("run/reviewed"),
+                cancel: own.join("run/cancel"),
+            },
             log: folder(cx).join(format!("{name}.log")),
         }
     }
@@ -121,6 +143,16 @@ impl KeeperFiles {
 /// Whether anything that `up` started is still at work.
 pub fn is_running(cx: &Context) -> Result<bool> {
     Ok(!KeeperFiles::running_sessions(cx)?.is_empty())
+}
+
+/// Whether a keeper runs this session, and has a model for it. Its verdicts then wait for a review. A job
+/// may outlast `down`, which removes the options, and then the review is left for the next `up`.
+pub fn has_kept_model(cx: &Context) -> Result<bool> {
+    if !cx.caller.is_under_keeper() && !KeeperFiles::of(cx, &cx.me).run.record.exists() {
+        return Ok(false);
+    }
+    let role = cx.store.board()?.crew()?.role_of(&cx.me)?;
+    Ok(CrewOptions::read(cx)?.is_none_or(|options| options.agents.contains_key(&role)))
 }
 
 /// The sandbox settings that the crew started with. Once `down` has removed them, the strict

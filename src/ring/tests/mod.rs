@@ -1,5 +1,6 @@
 //! The ring's rules, one at a time. The simulation plays them together.
 
+mod budget;
 mod goal;
 mod health;
 mod mail;

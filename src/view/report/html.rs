@@ -10,7 +10,10 @@ use super::{
 use crate::{
     board::ids::{TaskId, one_line},
     ops::report::{Report, TaskHistory},
-    view::waits::awaited,
+    view::{
+        spend::{in_runs, shares},
+        waits::awaited,
+    },
 };
 use maud::{Markup, PreEscaped, html};
 
@@ -119,6 +122,9 @@ fn findings(report: &Report) -> Markup {
         html! { (task_link(it.task, &it.title)) p.quiet { (one_line(&phrases::waiver(it))) } }
     });
     let verifying = phrases::time_verifying(report).map(|time| html! { (time) });
+    let total = Some(&report.spend.total).filter(|total| total.runs > 0);
+    let spend = total.map(|total| html! { b { (in_runs(total)) } }).into_iter();
+    let spend = spend.chain(shares(&report.spend).into_iter().map(|row| html! { (row) }));
     html! {
         (list("Unfinished", unfinished.collect()))
         (list("Troubles", troubles.collect()))
@@ -128,6 +134,7 @@ fn findings(report: &Report) -> Markup {
         (list("Takeovers", takeovers.collect()))
         (list("Minutes lost", losses.collect()))
         (list("Verifying", verifying.into_iter().collect()))
+        @if total.is_some() { (list("Spend", spend.collect())) }
     }
 }
 

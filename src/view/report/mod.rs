@@ -14,7 +14,11 @@ pub(super) use phrases::{
     tally,
 };
 
-use super::{Page, Render, waits::awaited};
+use super::{
+    Page, Render,
+    spend::{in_runs, shares},
+    waits::awaited,
+};
 use crate::ops::report::{Report, Trouble, Unfinished};
 use serde::Serialize;
 use std::{
@@ -162,6 +166,7 @@ impl TextReport {
             Section::counting("Decisions", decisions).unless_empty(),
             self.troubles().unless_empty(),
             Section::counting("Takeovers", takeovers).claiming(1).unless_empty(),
+            self.spend(),
             // The causes are few, and should add up to the total in their heading.
             Some(
                 Section::new("Minutes lost", account.total_lost().to_string(), losses)
@@ -169,6 +174,14 @@ impl TextReport {
             ),
         ];
         sections.into_iter().flatten().collect()
+    }
+
+    /// On one screen, only the sum.
+    fn spend(&self) -> Option<Section> {
+        let spend = &self.report.spend;
+        let rows = shares(spend).into_iter().filter(|_| self.all).map(|row| vec![row]).collect();
+        let heading = format!("Spend: {}", in_runs(&spend.total));
+        (spend.total.runs > 0).then_some(Section { heading, rows, first_claim: 0, shown: 0 })
     }
 
     /// On one screen, the tasks that wait for the same thing share a row.

@@ -32,13 +32,18 @@ fn need(what: String, command: impl Into<String>) -> Need {
 pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
     let (board, branch) = (&needs.on_board, &needs.target.branch);
     let mut rows = Vec::from_iter(target(&needs.target));
+    rows.extend(needs.budget.iter().map(|halt| need(halt.to_string(), halt.remedy())));
     rows.extend(board.outage.iter().map(|it| need(outage(branch, it), "git artel doctor")));
     rows.extend(needs.stuck.iter().map(stuck));
     rows.extend(needs.failing.iter().map(|FailingJob { session, action, task, times, why }| {
         let what = format!("{session} has failed {times} times to {action} task {task}: {why}");
         need(what, format!("git artel {action} {task} --as {session}"))
     }));
-    rows.extend(board.holdups.iter().filter_map(holdup));
+    // Keepers stop once the budget is spent, and a plain `up` would not bring them back.
+    let is_explained = |it: &&Holdup| {
+        needs.budget.is_some() && matches!(it.root, Root::NoCrew | Root::NoSession { .. })
+    };
+    rows.extend(board.holdups.iter().filter(|it| !is_explained(it)).filter_map(holdup));
     rows.extend(board.items.iter().map(|it| item(needs, it)));
     rows.extend(needs.parked.iter().map(|it| {
         let why = it.reason.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();

@@ -149,6 +149,9 @@ pub fn trouble(trouble: &Trouble, branch: &str) -> String {
             format!("a circle of scopes: task {task} gave way to {}", some_tasks(to))
         }
         TroubleKind::SentBack { task, reason } => format!("task {task} sent back: {}", why(reason)),
+        TroubleKind::Unreviewed { task } => {
+            format!("task {task} was not reviewed, since the observer's agent failed")
+        }
         TroubleKind::Parked { task, reason } => format!("task {task} parked: {}", why(reason)),
     }
 }

@@ -8,6 +8,7 @@ use crate::{
         Page, Render,
         page::Tone,
         report::{clipped, clock, counts, goal_line, needs, seconds},
+        spend::spend_line,
     },
 };
 use ratatui::{
@@ -80,8 +81,10 @@ impl Screen {
 
     pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, card: Option<&Shown>) {
         let goal_rows = Length(board.goal.is_some().into());
-        let [top, goal, body, bottom] =
-            Layout::vertical([Length(1), goal_rows, Fill(1), Length(1)]).areas(frame.area());
+        let spent = spend_line(&board.spend);
+        let rows = [Length(1), goal_rows, Length(spent.is_some().into()), Fill(1), Length(1)];
+        let [top, goal, spend, body, bottom] = Layout::vertical(rows).areas(frame.area());
+        spent.iter().for_each(|it| frame.render_widget(line(it, spend), spend));
         board.goal.iter().for_each(|it| frame.render_widget(line(&goal_line(it), goal), goal));
         let head = format!("{}: {}", board.needs.target.branch, counts(&board.counts));
         frame.render_widget(line(&head, top).bold(), top);

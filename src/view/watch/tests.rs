@@ -54,6 +54,7 @@ fn board(titles: &[&str]) -> Dashboard {
         stale_after: Span::minutes(20),
         needs: NeedsOwner {
             target,
+            budget: None,
             resuming: Vec::new(),
             failing: Vec::new(),
             stuck: Vec::new(),
@@ -62,6 +63,7 @@ fn board(titles: &[&str]) -> Dashboard {
             parked,
             parked_omitted: 0,
         },
+        spend: Default::default(),
         age: None,
     }
 }

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 /// A tool's name and input; `None` ends the turn.
@@ -12,34 +15,55 @@ pub type Step = Option<(&'static str, Value)>;
 /// The events that stream one step, given its number.
 pub type Protocol = fn(usize, &Step) -> Vec<Value>;
 
+/// What the model says when it calls no tool. It also serves as a ballot.
+const WORDS: &str = "Option: n\nReason: It is simpler.";
+// Each answer costs these tokens.
+const FRESH: u64 = 1000;
+const CACHED: u64 = 200;
+const WRITTEN: u64 = 31;
+
 pub struct Endpoint {
     pub url: String,
     /// The body of each request for a step.
     pub heard: Arc<Mutex<Vec<String>>>,
+    answers: Arc<AtomicU64>,
 }
 
 impl Endpoint {
     /// Once the script is played, it ends every turn.
     pub fn play(script: Vec<Step>, protocol: Protocol) -> Endpoint {
+        Endpoint::serve(protocol, move |_, nth| script.get(nth)?.clone())
+    }
+
+    /// `model` gets a request's body, and the number of steps before it.
+    pub fn serve(
+        protocol: Protocol,
+        model: impl Fn(&str, usize) -> Step + Send + 'static,
+    ) -> Endpoint {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let heard = Arc::new(Mutex::new(Vec::new()));
-        let log = heard.clone();
+        let (heard, answers) = (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicU64::new(0)));
+        let (log, count) = (heard.clone(), answers.clone());
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let (body, mut log) = (body(&stream), log.lock().unwrap());
-                // A request with no tools is the client's own housekeeping.
-                let is_step = serde_json::from_str::<Value>(&body)
-                    .is_ok_and(|request| request["tools"][0].is_object());
-                let step = script.get(log.len()).filter(|_| is_step).unwrap_or(&None);
-                let events: String = protocol(log.len(), step).iter().map(frame).collect();
+                let request: Value = serde_json::from_str(&body).unwrap_or_default();
+                // A request with no tools is the client's own housekeeping, or a ballot.
+                let is_step = request["tools"][0].is_object();
+                let step = model(&body, log.len()).filter(|_| is_step);
+                let events: String = protocol(log.len(), &step).iter().map(frame).collect();
+                count.fetch_add(request.is_object().into(), Relaxed);
                 log.extend(is_step.then_some(body));
                 let head =
                     "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close";
                 write!(stream, "{head}\r\ncontent-length: {}\r\n\r\n{events}", events.len()).ok();
             }
         });
-        Endpoint { url, heard }
+        Endpoint { url, heard, answers }
+    }
+
+    pub fn tokens_served(&self) -> u64 {
+        self.answers.load(Relaxed) * (FRESH + CACHED + WRITTEN)
     }
 }
 
@@ -66,11 +90,12 @@ pub fn anthropic(n: usize, step: &Step) -> Vec<Value> {
         ),
         None => (
             json!({"type": "text", "text": ""}),
-            json!({"type": "text_delta", "text": "Done."}),
+            json!({"type": "text_delta", "text": WORDS}),
             "end_turn",
         ),
     };
-    let usage = json!({"input_tokens": 1, "output_tokens": 1});
+    let usage =
+        json!({"input_tokens": FRESH, "cache_read_input_tokens": CACHED, "output_tokens": WRITTEN});
     let message = json!({
         "id": format!("m{n}"), "type": "message", "role": "assistant", "model": "scripted",
         "content": [], "usage": usage,
@@ -96,20 +121,30 @@ pub fn openai(n: usize, step: &Step) -> Vec<Value> {
         }
         None => json!({
             "type": "message", "role": "assistant", "id": id,
-            "content": [{"type": "output_text", "text": "Done."}],
+            "content": [{"type": "output_text", "text": WORDS}],
         }),
     };
+    let usage = json!({
+        "input_tokens": FRESH + CACHED, "input_tokens_details": {"cached_tokens": CACHED},
+        "output_tokens": WRITTEN, "total_tokens": FRESH + CACHED + WRITTEN,
+    });
     vec![
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": format!("r{n}")}}),
+        json!({"type": "response.completed", "response": {"id": format!("r{n}"), "usage": usage}}),
     ]
 }
 
 pub fn google(_: usize, step: &Step) -> Vec<Value> {
     let part = match step {
         Some((name, args)) => json!({"functionCall": {"name": name, "args": args}}),
-        None => json!({"text": "Done."}),
+        None => json!({"text": WORDS}),
     };
     let content = json!({"role": "model", "parts": [part]});
-    vec![json!({"candidates": [{"content": content, "finishReason": "STOP"}]})]
+    let usage = json!({
+        "promptTokenCount": FRESH + CACHED, "cachedContentTokenCount": CACHED,
+        "candidatesTokenCount": WRITTEN, "totalTokenCount": FRESH + CACHED + WRITTEN,
+    });
+    vec![
+        json!({"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}),
+    ]
 }

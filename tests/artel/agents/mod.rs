@@ -5,7 +5,9 @@ mod doctor;
 mod endpoint;
 mod guards;
 mod real_clients;
+mod real_crews;
 mod setup;
+mod shells;
 mod windows;
 
 use crate::world::{Place, printed, text};

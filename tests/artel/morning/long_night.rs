@@ -156,7 +156,15 @@ impl Night {
             let trials: Vec<Trial> = (40..46).map(trial).collect();
             let found = Evidence::new(&name("observer"), &run("412 passed"), &trials, 0);
             let (found, note) = (Finding::Evidence(found), self.note(Step::Verify, card, trials));
-            self.act("observer", RecordVerdict { leased: card, finding: &found, note: Some(note) });
+            self.act(
+                "observer",
+                RecordVerdict {
+                    leased: card,
+                    finding: &found,
+                    awaits_review: false,
+                    note: Some(note),
+                },
+            );
             if is_weak {
                 self.act(
                     "observer",

@@ -144,3 +144,37 @@ fn a_bad_value_is_refused_with_its_name_and_a_relative_path_starts_at_the_checko
         }
     });
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn an_error_of_artels_own_never_makes_it_choose_a_weaker_sandbox() {
+    let (_world, owner) = World::board();
+    let strongest = owner.finding("sandbox", &["--quick"])["text"].clone();
+    let findings = (1..40).map(|nth| {
+        let fault = format!("inject=openat:error=EMFILE:when={nth}");
+        let strace = [
+            "-o",
+            "../trace",
+            "-P",
+            "/dev/null",
+            "-e",
+            &fault,
+            "git-artel",
+            "doctor",
+            "--quick",
+            "--json",
+        ];
+        let report: serde_json::Value =
+            serde_json::from_slice(&owner.command("strace", &strace).output().unwrap().stdout)
+                .unwrap();
+        report["findings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|it| it["check"] == "sandbox")
+            .cloned()
+    });
+    let (fine, struck): (Vec<_>, Vec<_>) = findings.flatten().partition(|it| it["level"] == "ok");
+    assert!(fine.iter().all(|it| it["text"] == strongest), "{fine:?}");
+    assert_has!(format!("{struck:?}"), "cannot test the sandbox");
+}

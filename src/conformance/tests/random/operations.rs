@@ -1,6 +1,7 @@
 //! Tries random operations, with random arguments, as random sessions. Many are refused.
 
 use super::*;
+use crate::board::review::EndReview;
 use crate::{
     board::{
         card::{State, Submission, TaskKind, Work},
@@ -207,7 +208,15 @@ impl Player {
                     3 => Finding::Inconclusive(reason.into()),
                     _ => Finding::Evidence(evidence(judge.as_str(), &outcomes)),
                 };
-                self.act(judge.as_str(), RecordVerdict { leased: card, finding, note })
+                let awaits_review = self.rng.u8(..3) == 0;
+                self.act(
+                    judge.as_str(),
+                    RecordVerdict { leased: card, finding, awaits_review, note },
+                )
+            }
+            (None, 5..) if card.is_in_review() => {
+                let failure = self.maybe(|_| reason);
+                self.act("eye", EndReview { seen: card, failure })
             }
             (None, 1) => {
                 let blame = self.rng.choice([Blame::Task, Blame::Nobody])?;

@@ -139,7 +139,15 @@ impl Night {
                 );
                 let outcomes = if is_trouble { &[Caught, Survived][..] } else { &[Caught] };
                 let finding = Finding::Evidence(evidence(by.as_str(), outcomes));
-                self.act(nth, RecordVerdict { leased: &card, finding: &finding, note: None });
+                self.act(
+                    nth,
+                    RecordVerdict {
+                        leased: &card,
+                        finding: &finding,
+                        awaits_review: false,
+                        note: None,
+                    },
+                );
             }
             Slow::Merging(landing) => self.merge(nth, &landing, is_trouble),
         }
