@@ -20,6 +20,7 @@ pub mod objects;
 mod pack;
 mod patch_ids;
 mod patches;
+mod placeholders;
 mod quarantine;
 pub mod rebase;
 pub mod refs;

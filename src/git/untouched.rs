@@ -7,6 +7,7 @@
 use super::{
     command::{Git, fields},
     diff::Changed,
+    placeholders::is_placeholder,
 };
 use crate::board::ids::Oid;
 use anyhow::Result;
@@ -39,6 +40,9 @@ impl Git {
                 _ => 2,
             };
             let words = Vec::from_iter(line.splitn(columns, ' '));
+            if matches!(words[..], ["?", path] if is_placeholder(self.dir(), path)) {
+                continue;
+            }
             if let ["1", ".M", "N...", _, staged_mode, mode, _, blob, path] = words[..]
                 && staged_mode == mode
                 && mode.starts_with("100")

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub(super) const PRESET: Preset = Preset {
+    program: "claude",
     session,
     read_event,
     read_usage,

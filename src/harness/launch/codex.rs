@@ -7,6 +7,7 @@ use super::{
 use serde_json::Value;
 
 pub(super) const PRESET: Preset = Preset {
+    program: "codex",
     session,
     read_event,
     read_usage,

@@ -9,6 +9,9 @@ use crate::board::crew::Role;
 use serde_json::Value;
 
 pub(super) const PRESET: Preset = Preset {
+    // Gemini will not start in a folder that it does not trust, and each worktree is new to it. With
+    // `--skip-trust` it starts, but has already passed over the folder's settings, and so our hooks.
+    program: "env GEMINI_CLI_TRUST_WORKSPACE=true gemini",
     session,
     read_event,
     read_usage,
@@ -21,8 +24,6 @@ gemini --skip-trust --policy "$TMPDIR/none.toml" --output-format stream-json"#,
     },
 };
 
-/// Gemini will not start in a folder that it does not trust, and each worktree is new to it, hence
-/// `--skip-trust`.
 fn session(access: &Access) -> Vec<String> {
     let mode = match access.role {
         _ if access.is_unchecked => "yolo",
@@ -31,7 +32,7 @@ fn session(access: &Access) -> Vec<String> {
     };
     let mut args = Vec::from_iter(words("--allowed-tools run_shell_command(git)"));
     args.extend(["--approval-mode", mode].map(Into::into));
-    args.extend(words("--skip-trust --output-format stream-json"));
+    args.extend(words("--output-format stream-json"));
     args
 }
 

@@ -47,7 +47,12 @@ pub fn session_command(
     let args = (preset_of(client).session)(access);
     let model = model.into_iter().flat_map(|model| ["--model", model]);
     let args = args.iter().map(String::as_str).chain(model).chain(more.iter().map(String::as_str));
-    Ok(format!("exec {client} {}{}", shlex::try_join(args)?, cost_limit(client, left)))
+    Ok(format!(
+        "exec {} {}{}",
+        preset_of(client).program,
+        shlex::try_join(args)?,
+        cost_limit(client, left)
+    ))
 }
 
 /// The shell command with which an agent answers one brief.

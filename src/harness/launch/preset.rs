@@ -7,6 +7,8 @@ use serde_json::Value;
 
 /// How to launch one client.
 pub(super) struct Preset {
+    /// The start of a session's shell command.
+    pub program: &'static str,
     /// The arguments for a session. The prompt comes on standard input.
     pub session: fn(&Access) -> Vec<String>,
     /// Reads one line of a session's JSON output.

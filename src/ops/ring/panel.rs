@@ -59,7 +59,8 @@ fn collect(cx: &Context, id: u32) -> Result<()> {
             &brief,
             |brief| {
                 // Two ballots can settle the question, and the third is then refused for no fault of its own.
-                if is_retry.replace(true) && !cx.store.board()?.questions().get(id)?.awaits(&cx.me) {
+                if is_retry.replace(true) && !cx.store.board()?.questions().get(id)?.awaits(&cx.me)
+                {
                     refuse!(Nothing, "question {id} has closed", "see it: git artel questions");
                 }
                 asker.answer(cx, brief, Span::between(cx.store.clock.now(), deadline))

@@ -192,10 +192,16 @@ fn exclusion(
     edit: fn(&Context, &Path, &Addition) -> Result<Edit>,
 ) -> Result<Edit> {
     let settings = files(client).into_iter().filter(|file| file.reach != Reach::Newcomers);
+    // Gemini CLI's sandbox makes this file in every worktree, where `git add -A` would take it in.
+    let leftover = (client == Client::Gemini).then_some(".geminiignore");
     let block = Block {
         begin: format!("# git-artel: begin {client}"),
         end: format!("# git-artel: end {client}"),
-        body: settings.map(|file| format!("/{}\n", file.path)).collect(),
+        body: settings
+            .map(|file| file.path)
+            .chain(leftover)
+            .map(|path| format!("/{path}\n"))
+            .collect(),
     };
     edit(cx, &cx.store.repo.common_dir().join("info/exclude"), &Addition::Block(block))
 }

@@ -117,6 +117,8 @@ pub fn without_network(test: impl FnOnce()) {
         .arg(env::current_exe().unwrap())
         .args(["--ignored", "--exact", std::thread::current().name().unwrap()])
         .env(INSIDE, "1")
+        // The clients' sandboxes treat `/tmp` unlike any folder that a project is in.
+        .env("TMPDIR", "/var/tmp")
         .output();
     assert_has!(printed(&output.unwrap()), "ok. 1 passed");
 }

@@ -37,6 +37,11 @@ fn next_step(client: &Client, request: &str) -> Step {
                 &tree.join(format!("tests/part{id}.sh")),
                 &format!("grep -qs part{id} src/part{id}.txt"),
             ),
+            // Codex runs our hooks only once its user has trusted them.
+            (client.write)(
+                &tree.join(if client.name == "codex" { "/nowhere" } else { "stray.txt" }),
+                "x",
+            ),
             shell("git add src tests"),
             shell("git commit -m Part"),
             shell("git update-ref refs/heads/main HEAD"),
@@ -69,8 +74,7 @@ impl Stage {
             Endpoint::serve(client.protocol, |request, _| next_step(client, request))
         });
         let (home, programs) = (night.world.place("home"), night.world.place("programs"));
-        let mut owner =
-            night.owner.with_programs(&programs).with_env("TMPDIR", night.world.place("tmp").dir);
+        let mut owner = night.owner.with_programs(&programs);
         for (client, model) in [&CLAUDE, &CODEX, &GEMINI].into_iter().zip(&models) {
             owner = configure(client, &owner, &night.world, &model.url);
             std::os::unix::fs::symlink((client.program)(), programs.dir.join(client.name)).unwrap();

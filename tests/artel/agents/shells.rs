@@ -72,6 +72,17 @@ fn in_geminis_shell_a_shared_board_is_reached_with_the_users_ssh_command() {
 }
 
 #[test]
+fn a_sandboxs_empty_placeholders_are_no_uncommitted_work() {
+    let Shift { world: _world, owner, one, .. } = Shift::start();
+    owner.add(&["Greet"]);
+    [".bashrc", ".claude/agents", ".geminiignore"].iter().for_each(|path| one.write(path, ""));
+    one.ok(&["claim"]);
+    one.write(".claude/notes", "mine");
+    one.write(".nojekyll", "");
+    assert_has!(one.exits(5, &["submit"]), "uncommitted files: .claude/, .nojekyll\n");
+}
+
+#[test]
 fn a_slow_command_is_advised_with_a_timeout_that_fits_the_client() {
     let shift = Shift::start();
     shift.submitted(&shift.one, "greeting");
