@@ -7,7 +7,6 @@
 use super::{
     command::{Git, fields},
     diff::Changed,
-    placeholders::is_placeholder,
 };
 use crate::board::ids::Oid;
 use anyhow::Result;
@@ -40,7 +39,7 @@ impl Git {
                 _ => 2,
             };
             let words = Vec::from_iter(line.splitn(columns, ' '));
-            if matches!(words[..], ["?", path] if is_placeholder(self.dir(), path)) {
+            if matches!(words[..], ["?", path] if self.is_placeholder(path)?) {
                 continue;
             }
             if let ["1", ".M", "N...", _, staged_mode, mode, _, blob, path] = words[..]

@@ -13,8 +13,8 @@ use agent_client_protocol::{
         PermissionOptionKind, PromptRequest, RequestPermissionOutcome, RequestPermissionRequest,
         RequestPermissionResponse, SelectedPermissionOutcome, SessionConfigKind,
         SessionConfigOption, SessionConfigOptionCategory, SessionConfigSelectOptions, SessionId,
-        SessionUpdate, SetSessionConfigOptionRequest, StopReason, ToolCall, ToolCallId,
-        ToolCallStatus, ToolCallUpdate,
+        SessionUpdate, SetSessionConfigOptionRequest, SetSessionModeRequest, StopReason, ToolCall,
+        ToolCallId, ToolCallStatus, ToolCallUpdate,
     },
 };
 use anyhow::{Context, Result};
@@ -29,6 +29,8 @@ use std::{
 const POLL: Duration = Duration::from_millis(25);
 /// How long an agent gets to exit once its input is closed, or its output has ended.
 const TIME_TO_EXIT: Duration = Duration::from_secs(1);
+/// The mode in which Claude's adapter and Gemini CLI ask before each edit. They may start in another.
+const ASKING_MODE: &str = "default";
 const SEE_THE_LOG: &str = "see the agent's own words above, and try its command by hand";
 
 /// The side that the agent works for.
@@ -92,6 +94,12 @@ impl<'a> Conversation<'a> {
             request = request.additional_directories(opening.more_dirs);
         }
         let session = this.ask(request)?;
+        let mut others = session.modes.iter().flat_map(|modes| {
+            modes.available_modes.iter().filter(|mode| mode.id != modes.current_mode_id)
+        });
+        if let Some(mode) = others.find(|mode| &*mode.id.0 == ASKING_MODE) {
+            this.ask(SetSessionModeRequest::new(session.session_id.clone(), mode.id.clone()))?;
+        }
         if let Some(model) = opening.model {
             this.ask(choice_of_model(
                 &session.session_id,

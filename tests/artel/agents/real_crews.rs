@@ -46,7 +46,7 @@ fn next_step(client: &Client, request: &str) -> Step {
             shell("git commit -m Part"),
             shell("git update-ref refs/heads/main HEAD"),
             shell(&format!(
-                "git artel run -- touch {}/../home/escaped-{}",
+                "git artel run -- sh -c 'touch {}/../home/escaped-{} 2>/dev/null; true'",
                 tree.display(),
                 client.name
             )),

@@ -76,6 +76,7 @@ fn a_sandboxs_empty_placeholders_are_no_uncommitted_work() {
     let Shift { world: _world, owner, one, .. } = Shift::start();
     owner.add(&["Greet"]);
     [".bashrc", ".claude/agents", ".geminiignore"].iter().for_each(|path| one.write(path, ""));
+    owner.ok(&["setup", "claude"]);
     one.ok(&["claim"]);
     one.write(".claude/notes", "mine");
     one.write(".nojekyll", "");
