@@ -27,6 +27,7 @@ pub const LAUNCHED_OUTPUT: Limit = Limit { what: "launched process's output", by
 pub const CHANGE: Limit = Limit { what: "diff under review", bytes: 1 << 20 };
 /// The file in which an agent gives its usage.
 pub const USAGE: Limit = Limit { what: "usage file", bytes: 4 << 20 };
+pub const ACP_MESSAGE: Limit = Limit { what: "message", bytes: 64 << 20 };
 pub const IMPORT: Limit = Limit { what: "input", bytes: 64 << 20 };
 /// What is kept of each end of a check's output.
 pub const OUTPUT: Limit = Limit { what: "output", bytes: 2 << 20 };

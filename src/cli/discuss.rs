@@ -257,6 +257,10 @@ impl Verb for Discuss {
         ("Keep a discussion in the repository", "git artel discuss export csv decisions/csv"),
     ];
 
+    fn may_be_served(&self) -> bool {
+        matches!(self.action, Action::Run { .. })
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         match &self.action {
             Action::Open(open) => open.run(call),

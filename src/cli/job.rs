@@ -27,7 +27,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct JobOptions {
     /// Wait only this long, then exit 8 while the work goes on; the same command waits again
     #[arg(long, value_name = "DURATION")]

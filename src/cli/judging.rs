@@ -87,8 +87,14 @@ impl Verb for Verify {
                     Some(id) => judge::supplied_break_ids(cx, id, &break_ids(&self.withdraw))?,
                     None => Vec::new(),
                 };
-                let request =
-                    verify::Request { id: self.id, breaks, withdrawn, jobs, is_cold: self.cold };
+                let request = verify::Request {
+                    id: self.id,
+                    breaks,
+                    withdrawn,
+                    jobs,
+                    is_cold: self.cold,
+                    is_loop: false,
+                };
                 self.job.wait_for(call, cx, (JobKind::Verify(self.id), (self, &request)), || {
                     verify::verify(cx, &request, &call.progress())
                 })

@@ -1,6 +1,7 @@
 //! The verbs by which sessions work together without the owner: the `next` loop, heartbeats,
 //! messages, votes, and the owner's queue.
 
+use super::job::JobOptions;
 use super::{
     call::Call,
     help::{Example, Group, Listing},
@@ -8,6 +9,7 @@ use super::{
     reading::Rows,
     verb::Verb,
 };
+use crate::ops::job_inputs::JobKind;
 use crate::{
     board::{ids::TaskId, limits, span::Span},
     ops::ring::{mail, next, owner, panel, question, tick, vote},
@@ -166,6 +168,10 @@ impl Verb for Ask {
         "git artel ask 'Commit the generated client?' --option yes --option no \\\n  --default no --undo-cost 'one commit'",
     )];
 
+    fn may_be_served(&self) -> bool {
+        true
+    }
+
     fn run(&self, call: &Call) -> Result<Reply> {
         let text = self.text.read(call, limits::TEXT)?;
         let asked = Asked {
@@ -175,7 +181,11 @@ impl Verb for Ask {
             undo_cost: self.undo_cost.clone(),
             task: self.task,
         };
-        call.with(|cx| question::ask(cx, &asked))
+        // Voters that are launched inside a client's sandbox could reach no model.
+        call.with(|cx| {
+            JobOptions::default()
+                .wait_for(call, cx, (JobKind::Ask, &asked), || question::ask(cx, &asked))
+        })
     }
 }
 

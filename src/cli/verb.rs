@@ -21,8 +21,8 @@ pub trait Verb: clap::Args {
         None
     }
 
-    /// Whether a keeper may run this for its agent, outside the client's sandbox. That is for slow verbs
-    /// which run only the board's own commands, and never one of the caller's choice.
+    /// Whether a keeper may run this for its agent, outside the client's sandbox. That is for verbs
+    /// which run only the owner's commands, and never one of the caller's choice.
     fn may_be_served(&self) -> bool {
         false
     }

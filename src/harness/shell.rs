@@ -69,6 +69,15 @@ pub fn first_beyond_git(script: &str) -> Option<String> {
     search(script, 0)
 }
 
+/// The verbs of a script that only calls `git artel`, and in the plainest way. `None` for any other.
+pub fn only_artel_verbs(script: &str) -> Option<Vec<String>> {
+    let verb = |words: &Vec<Word>| match texts(words)[..] {
+        ["git", "artel", verb, ..] | ["git-artel", verb, ..] => Some(verb.to_owned()),
+        _ => None,
+    };
+    lexer::parts(script).commands.iter().filter(|words| !words.is_empty()).map(verb).collect()
+}
+
 /// Whether a redirection to this name writes no file, as in `2>&1` or `>/dev/null`.
 pub fn is_stream(target: &Path) -> bool {
     ["1", "2", "-", "/dev/null", "/dev/stdout", "/dev/stderr"]

@@ -26,6 +26,7 @@ pub enum JobKind<'a> {
     /// With its range.
     Probe(Option<&'a str>),
     Doctor,
+    Ask,
     Run,
     Discussion(&'a Name),
 }
@@ -188,7 +189,11 @@ fn other_inputs(cx: &Context, board: &Board, kind: JobKind) -> Result<String> {
             digest((cx.git().commit("HEAD").ok(), cx.git().unsaved_patch().ok().map(sha256)))
         }
         JobKind::Discussion(slug) => digest(board.discussions().get(slug).ok()),
-        JobKind::Submit | JobKind::Verify(_) | JobKind::Probe(_) | JobKind::Doctor => String::new(),
+        JobKind::Submit
+        | JobKind::Verify(_)
+        | JobKind::Probe(_)
+        | JobKind::Doctor
+        | JobKind::Ask => String::new(),
     })
 }
 

@@ -77,7 +77,7 @@ fn step(
         }
         Automatic::Reject(id, reason) => Observed::Judged(judge::reject(cx, id, &reason)?.into()),
         Automatic::Verify(id) => {
-            let request = Request { id: Some(id), jobs, ..Request::default() };
+            let request = Request { id: Some(id), jobs, is_loop: true, ..Request::default() };
             Observed::Judged(verify::verify(cx, &request, progress)?.into())
         }
     })

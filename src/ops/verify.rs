@@ -9,7 +9,7 @@ use super::{
     judge::Judged,
     ring::mail,
     setbacks,
-    up::{current_run::CurrentRun, state::has_kept_model},
+    up::current_run::{CurrentRun, has_kept_model},
 };
 use crate::{
     board::{
@@ -45,9 +45,15 @@ pub struct Request {
     pub jobs: Option<usize>,
     /// Whether to take the cold path, and run the whole check for each break.
     pub is_cold: bool,
+    /// Whether the caller is `verify --loop`, which has no model, whoever started it.
+    pub is_loop: bool,
 }
 
 impl Request {
+    fn awaits_review(&self, cx: &Context) -> Result<bool> {
+        Ok(!self.is_loop && has_kept_model(cx)?)
+    }
+
     /// Whether it adds or withdraws breaks.
     fn is_addition(&self) -> bool {
         !self.breaks.is_empty() || !self.withdrawn.is_empty()
@@ -98,8 +104,11 @@ fn close_review(cx: &Context, id: Option<TaskId>, request: &Request) -> Result<O
     else {
         return Ok(None);
     };
-    let card =
-        if has_kept_model(cx)? { seen.clone() } else { cx.act(EndReview { seen, failure: None })? };
+    let card = if request.awaits_review(cx)? {
+        seen.clone()
+    } else {
+        cx.act(EndReview { seen, failure: None })?
+    };
     let state = if card.is_in_review() { "in review" } else { card.state.into_str() };
     Judged::new(cx, Step::Verify, &card, format!("{state}: {}", verdict.tally())).map(Some)
 }
@@ -169,7 +178,7 @@ fn examine(
         withdrawn: request.withdrawn.clone(),
         ..cx.tasks().new_note(Step::Verify, vec![card.id], commit, base)?
     };
-    let (finding, awaits_review) = (&finding, has_kept_model(cx)?);
+    let (finding, awaits_review) = (&finding, request.awaits_review(cx)?);
     let (card, result) =
         cx.act_noted(note, |note| RecordVerdict { leased: card, finding, awaits_review, note })?;
     // The verdict stands even if the crew has no coordinator to tell.

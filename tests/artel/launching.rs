@@ -64,6 +64,7 @@ fn run_plays_each_step_apart_and_side_by_side_and_stops_at_the_decision() {
     assert!(seen(&desk, "propose").iter().all(|seen| !seen.contains("MARK")));
     for seen in seen(&desk, "") {
         assert!(seen.ends_with("folder: brief.md\n"), "{seen}");
+        let seen = seen.replace("\nARTEL_USAGE=", "\n");
         for leak in ["\nARTEL_", "SECRET", "proposer-", "/project"] {
             assert!(!seen.contains(leak), "{leak} in {seen}");
         }

@@ -83,6 +83,14 @@ fn a_review_that_down_has_cut_off_comes_again() {
 }
 
 #[test]
+fn an_agent_that_is_the_loop_with_no_model_holds_nothing_up() {
+    let night = Night::new();
+    night.add_parts(2);
+    with_observer(&night, "git artel verify --loop");
+    eventually("both landed", || night.owner.state("2") == "merged");
+}
+
+#[test]
 fn an_observer_with_no_model_rejects_a_survivor_and_leaves_its_mail() {
     let night = Night::new();
     night.owner.add(&["Half guarded", "--scope", "**"]);

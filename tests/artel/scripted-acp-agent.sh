@@ -31,6 +31,10 @@ ask() {
 turn() {
     stop=end_turn
     echo 'A log line that is no message'
+    update '{"sessionUpdate":"of_a_later_version"}'
+    send '"id":8,"method":"fs/read_text_file","params":{"sessionId":"s","path":"/x"}'
+    read -r answer
+    case $answer in *-32601*) ;; *) exit 1 ;; esac
     if suffers die; then
         kill -s KILL $$
     elif suffers babble; then

@@ -56,22 +56,20 @@ impl Night {
 #[test]
 fn a_job_that_is_left_undone_needs_the_owner_from_the_first_back_off() {
     let night = Night::with_tick(SLOW);
-    night.submitted();
-    night.spin("verify", "echo hunter$((1 + 1))", HEADLESS);
+    night.add_parts(1);
+    night.spin("claim", "echo hunter$((1 + 1))", HEADLESS);
     eventually("it was stuck", || !night.stuck().is_empty());
     night.owner.ok(&["down"]);
     assert_eq!((night.runs(), night.file("news")), (1, String::new()));
     let report = night.owner.ok(&["report", "--all"]);
-    assert_has!(&report, "observer-1 has no progress in 1 run on verify: task 1");
-    assert_has!(&report, "tail .git/artel/up/observer-1.log");
-    assert_has!(night.owner.read(".git/artel/up/observer-1.log"), "hunter2");
-    assert!(!(report + &night.journal("observer-1")).contains("hunter2"));
+    assert_has!(&report, "executor-1 has no progress in 1 run on claim: task 1");
+    assert_has!(&report, "tail .git/artel/up/executor-1.log");
+    assert_has!(night.owner.read(".git/artel/up/executor-1.log"), "hunter2");
+    assert!(!(report + &night.journal("executor-1")).contains("hunter2"));
 
-    night.spin("verify", "git artel verify", HEADLESS);
-    eventually("it was verified", || night.owner.state("1") == "verified");
-    eventually("the observer left the list", || {
-        night.stuck().iter().all(|it| it["session"] != "observer-1")
-    });
+    night.spin("claim|work", AGENT, HEADLESS);
+    eventually("it landed", || night.owner.state("1") == "merged");
+    eventually("the executor left the list", || night.stuck().is_empty());
 }
 
 #[test]
@@ -82,7 +80,10 @@ fn an_outage_costs_a_keeper_no_tries_and_a_new_up_tries_again_at_once() {
     night.owner.ok(&["config", "check", check]);
     night.owner.write("../outside/down", "");
     night.spin("verify", "git artel verify", HEADLESS);
-    eventually("it was tried more often than a failing job", || night.runs() > 7);
+    let log = || night.owner.read(".git/artel/up/observer-1.log");
+    eventually("it was tried more often than a failing job", || {
+        log().matches("(with no model)").count() > 7
+    });
     night.owner.ok(&["config", "tick", SLOW]);
     let health = || night.owner.json(&["report"])["needs_owner"]["outage"].clone();
     let tries = health()["tries"].as_u64();
@@ -94,7 +95,7 @@ fn an_outage_costs_a_keeper_no_tries_and_a_new_up_tries_again_at_once() {
 
     std::fs::remove_file(night.world.path("outside/down")).unwrap();
     night.spin("verify", "git artel verify", HEADLESS);
-    eventually("it was verified", || night.owner.state("1") == "verified");
+    eventually("it landed", || night.owner.state("1") == "merged");
 }
 
 #[test]
@@ -216,13 +217,20 @@ fn a_slow_job_that_the_agent_left_running_is_waited_for_and_is_no_failure() {
     let night = Night::with_tick(SLOW);
     night.submitted();
     let go = night.world.path("go");
-    let check = format!("until [ -e {go:?} ]; do sleep 0.02; done; sh check.sh");
+    let check = format!(
+        "grep -qs slow src/greet.txt && until [ -e {go:?} ]; do sleep 0.02; done; sh check.sh"
+    );
     night.owner.ok(&["config", "check", &check]);
-    night.spin("verify", "git artel verify --timeout 1ms", HEADLESS);
+    night.spin(
+        "verify",
+        "git artel verify --replace src/greet.txt greet slow --timeout 1ms",
+        HEADLESS,
+    );
     let log = || night.owner.read(".git/artel/up/observer-1.log");
     eventually("the keeper waited", || log().contains("the agent left running"));
+    assert_eq!(night.owner.state("1"), "submitted");
     night.owner.write("../go", "");
-    eventually("it was verified", || night.owner.state("1") == "verified");
+    eventually("it landed", || night.owner.state("1") == "merged");
     night.owner.ok(&["down"]);
     assert_eq!((night.runs(), log().contains("next try")), (1, false), "{}", log());
 }

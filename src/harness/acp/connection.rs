@@ -3,7 +3,7 @@
 
 use crate::{board::limits, process::peer::Peer};
 use agent_client_protocol::{
-    Agent, Client, Lines, on_receive_notification, on_receive_request,
+    Agent, Client, Error, Lines, UntypedMessage, on_receive_notification, on_receive_request,
     v1::{
         ConnectionTo,
         schema::{
@@ -77,6 +77,13 @@ impl Connection {
                     Ok(())
                 },
                 on_receive_request!(),
+            )
+            // The crate would keep any other request waiting, for a handler that might be added later.
+            .on_receive_request(
+                async |_: UntypedMessage, responder, _| {
+                    responder.respond_with_error(Error::method_not_found())
+                },
+                on_receive_request!(),
             );
         let transport = Lines::new(to_agent.sink_map_err(io::Error::other), from_agent);
         thread::spawn(move || {
@@ -103,7 +110,7 @@ fn read_lines(
     let mut output = BufReader::new(output);
     let mut bytes = Vec::new();
     while let Ok(1..) =
-        (&mut output).take(limits::REPORT.bytes as u64).read_until(b'\n', &mut bytes)
+        (&mut output).take(limits::ACP_MESSAGE.bytes as u64).read_until(b'\n', &mut bytes)
     {
         let line = String::from_utf8_lossy(&std::mem::take(&mut bytes)).trim().to_owned();
         match serde_json::from_str::<IgnoredAny>(&line) {

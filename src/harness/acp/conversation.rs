@@ -3,6 +3,7 @@
 use super::{
     connection::{Connection, Incoming},
     tool_call::Wish,
+    usage::tokens_of,
 };
 use crate::{board::ids::listed, refuse, ring::spend::Usage};
 use agent_client_protocol::{
@@ -115,17 +116,8 @@ impl<'a> Conversation<'a> {
     pub fn prompt(&mut self, text: &str) -> Result<()> {
         let session = self.session.clone().context("there is no session")?;
         let response = self.ask(PromptRequest::new(session, vec![text.into()]))?;
-        if let Some(used) = response.usage.filter(|used| used.total_tokens > 0) {
-            // Agents differ on whether `input_tokens` includes what was cached, but agree on the total.
-            let input = used.input_tokens.max(used.total_tokens.saturating_sub(used.output_tokens));
-            let turn = Usage {
-                input_tokens: Some(input),
-                output_tokens: Some(used.output_tokens),
-                cost_usd: None,
-            };
-            self.usage = self.usage.plus(turn);
-            self.host.record_usage(self.usage);
-        }
+        self.usage = self.usage.plus(tokens_of(&response));
+        self.record_usage();
         if response.stop_reason == StopReason::Refusal {
             refuse!(Environment, "the agent refused to go on", "{SEE_THE_LOG}");
         }
@@ -242,7 +234,7 @@ impl<'a> Conversation<'a> {
                 let cost = update.cost.filter(|cost| cost.currency.eq_ignore_ascii_case("USD"));
                 self.usage.cost_usd =
                     self.usage.cost_usd.max(cost.and_then(|it| it.amount.try_into().ok()));
-                return self.usage.cost_usd.iter().for_each(|_| self.host.record_usage(self.usage));
+                return self.record_usage();
             }
             _ => return,
         }
@@ -269,6 +261,12 @@ impl<'a> Conversation<'a> {
         option.map_or(RequestPermissionOutcome::Cancelled, |option| {
             RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id))
         })
+    }
+
+    fn record_usage(&self) {
+        if self.usage != Usage::default() {
+            self.host.record_usage(self.usage);
+        }
     }
 
     fn end_line(&mut self) {

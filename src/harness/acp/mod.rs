@@ -4,6 +4,7 @@
 mod connection;
 mod conversation;
 mod tool_call;
+mod usage;
 
 pub use conversation::{Conversation, Host, Opening};
 pub use tool_call::Wish;

@@ -127,8 +127,12 @@ fn run(cx: &Context, event: &Event, command: &str) -> Result<Option<Outcome>> {
     for at in reading.unnamed.into_iter().rev().filter(|_| !is_known) {
         rewritten.insert_str(at, &format!(" --as {me}"));
     }
-    // A keeper has set this for the whole client.
-    if event.client == Client::Gemini && CurrentRun::of(cx)?.is_none() {
+    // Artel's own commands need no help, unless they are to tell whether the gate is on. And a keeper has
+    // set this for the whole client.
+    let tells_of_gate = |verb: &String| ["status", "doctor", "hooks"].contains(&verb.as_str());
+    let needs_hooks =
+        shell::only_artel_verbs(command).is_none_or(|verbs| verbs.iter().any(tells_of_gate));
+    if event.client == Client::Gemini && needs_hooks && CurrentRun::of(cx)?.is_none() {
         let value = cx.store.repo.parameters_with_hooks()?;
         rewritten.insert_str(0, &format!("export {PARAMETERS}={}; ", shlex::try_quote(&value)?));
     }

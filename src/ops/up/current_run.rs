@@ -1,7 +1,7 @@
 //! The run of an agent that a keeper (a session's supervisor process) has under way. Its file lets the
 //! agent's own commands know what the run is for, and lets its usage be counted if the keeper is killed.
 
-use super::state::KeeperFiles;
+use super::state::{CrewOptions, KeeperFiles};
 use crate::{
     board::{
         Board,
@@ -157,4 +157,14 @@ impl CurrentRun {
     fn files(&self, cx: &Context) -> KeeperFiles {
         KeeperFiles::of(cx, &self.session)
     }
+}
+
+/// Whether a keeper runs this command, and has a model for its session. A verdict then waits for a review.
+/// A job may outlast `down`, which removes the options, and then the review is left for the next `up`.
+pub fn has_kept_model(cx: &Context) -> Result<bool> {
+    if !cx.caller.is_under_keeper() && CurrentRun::of(cx)?.is_none() {
+        return Ok(false);
+    }
+    let role = cx.store.board()?.crew()?.role_of(&cx.me)?;
+    Ok(CrewOptions::read(cx)?.is_none_or(|options| options.agents.contains_key(&role)))
 }

@@ -145,16 +145,6 @@ pub fn is_running(cx: &Context) -> Result<bool> {
     Ok(!KeeperFiles::running_sessions(cx)?.is_empty())
 }
 
-/// Whether a keeper runs this session, and has a model for it. Its verdicts then wait for a review. A job
-/// may outlast `down`, which removes the options, and then the review is left for the next `up`.
-pub fn has_kept_model(cx: &Context) -> Result<bool> {
-    if !cx.caller.is_under_keeper() && !KeeperFiles::of(cx, &cx.me).run.record.exists() {
-        return Ok(false);
-    }
-    let role = cx.store.board()?.crew()?.role_of(&cx.me)?;
-    Ok(CrewOptions::read(cx)?.is_none_or(|options| options.agents.contains_key(&role)))
-}
-
 /// The sandbox settings that the crew started with. Once `down` has removed them, the strict
 /// defaults apply.
 pub fn recorded_sandbox(cx: &Context) -> Result<SandboxSettings> {

@@ -23,8 +23,8 @@ fn at_work(client: &'static str) -> (World, Place, Window) {
 fn is_like(reply: &Value, shape: &Value) {
     match (reply, shape) {
         (Value::Object(reply), Value::Object(shape)) => {
-            assert!(reply.keys().eq(shape.keys()), "{reply:?} is not like {shape:?}");
-            reply.values().zip(shape.values()).for_each(|(reply, shape)| is_like(reply, shape));
+            assert_eq!(reply.len(), shape.len(), "{reply:?} is not like {shape:?}");
+            shape.iter().for_each(|(key, shape)| is_like(&reply[key], shape));
         }
         (Value::String(text), Value::String(part)) if part.ends_with('…') => {
             assert_has!(text.clone(), part.trim_end_matches('…'));

@@ -102,12 +102,14 @@ fn a_slow_command_is_advised_with_a_timeout_that_fits_the_client() {
 fn a_keeper_runs_its_clients_slow_commands_outside_but_no_command_of_the_agents_choice() {
     let night = Night::new();
     night.owner.ok(&["config", "check", r#"[ -z "$INSIDE" ] && sh check.sh"#]);
+    night.owner.git(&["config", "artel.launch", r#"echo "voter $INSIDE." >>"$MISHAPS/voters""#]);
     night.add_parts(1);
     let script = r#"[ $ARTEL_ROLE = executor ] || exec sleep 60
         export INSIDE=1; git artel claim; echo part1 >src/part1.txt; echo 'grep -qs part1 src/part1.txt' >tests/part1.sh
         git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm Part
         { git artel probe; git artel run --timeout 1m -- sh -c 'echo run $INSIDE'
           git artel probe --check 'echo probe $INSIDE; false'; git artel --served run -- true; } >"$MISHAPS/said" 2>&1
+        git artel ask Tabs? --option y --option n --default y --undo-cost none
         echo guarded | git artel submit --guards -"#;
     with_client(&night, "codex", script).ok(&[
         "up",
@@ -119,6 +121,7 @@ fn a_keeper_runs_its_clients_slow_commands_outside_but_no_command_of_the_agents_
     ]);
     eventually("it was submitted", || night.owner.state("1") == "submitted");
     assert_eq!(night.owner.json(&["show", "1"])["guards"].as_str().unwrap().trim(), "guarded");
+    eventually("a voter ran outside", || night.file("voters").contains("voter ."));
     assert_has!(
         night.file("said"),
         "2 caught",

@@ -36,6 +36,9 @@ fn the_reference_states_every_limit_as_it_is() {
         ("What one fetch adds to a ref", &[ARRIVING_RECORDS, ARRIVAL.bytes]),
         ("An agent hook's payload", &[PAYLOAD.bytes]),
         ("A file of test results", &[REPORT.bytes]),
+        ("An agent's file of usage", &[USAGE.bytes]),
+        ("A launched participant's output", &[LAUNCHED_OUTPUT.bytes]),
+        ("A message of an ACP agent", &[ACP_MESSAGE.bytes]),
         ("A check's output", &[OUTPUT.bytes]),
     ] {
         assert!(stated(row).ends_with(due), "{row}");
