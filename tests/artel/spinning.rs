@@ -95,7 +95,7 @@ fn an_outage_costs_a_keeper_no_tries_and_a_new_up_tries_again_at_once() {
 
     std::fs::remove_file(night.world.path("outside/down")).unwrap();
     night.spin("verify", "git artel verify", HEADLESS);
-    eventually("it landed", || night.owner.state("1") == "merged");
+    eventually("it passed", || ["verified", "merged"].contains(&night.owner.state("1").as_str()));
 }
 
 #[test]

@@ -246,6 +246,12 @@ impl<'a> Conversation<'a> {
         ToolCallUpdate { tool_call_id: id, fields, .. }: ToolCallUpdate,
     ) -> ToolCall {
         let call = self.calls.entry(id.clone()).or_insert_with(|| ToolCall::new(id, ""));
+        // A call may be announced under a general title before its input is known.
+        fields
+            .title
+            .iter()
+            .filter(|title| **title != call.title)
+            .for_each(|title| self.host.show(title));
         call.update(fields);
         call.clone()
     }
