@@ -7,6 +7,7 @@ pub mod board;
 pub mod cli;
 pub mod conformance;
 pub mod discussion;
+pub mod forge;
 pub mod git;
 pub mod harness;
 pub mod import;

@@ -188,6 +188,25 @@ pub struct Card {
     /// The tip of the target with which it landed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landed: Option<Oid>,
+    /// The commits of the target that carry its work or revert it, oldest first and without merges.
+    /// They are its own commits, or what a squash or a rebase has made of them. Format 1 had none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub on_target: Vec<Oid>,
+    /// What it had landed each time that it was undone or reopened, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub past_landings: Vec<PastLanding>,
+    /// The owner has reverted it, and nobody else can open it again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undone: bool,
+}
+
+/// A submission that landed before its task was undone or reopened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastLanding {
+    pub commit: Oid,
+    pub base: Oid,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reverted: bool,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -303,11 +322,35 @@ impl Card {
             origin: None,
             imported: false,
             landed: None,
+            on_target: Vec::new(),
+            past_landings: Vec::new(),
+            undone: false,
         }
     }
 
     pub fn is_held_by(&self, name: &Name) -> bool {
         self.state.is_held() && self.holder.as_ref() == Some(name)
+    }
+
+    /// Whether it is parked so that only the owner can open it.
+    pub fn waits_for_owner(&self) -> bool {
+        self.escalated || self.undone
+    }
+
+    /// Whether it is merged by the crew's work, and did not arrive finished.
+    pub fn has_landed(&self) -> bool {
+        self.state == State::Merged && !self.imported
+    }
+
+    /// Each of its submissions that has landed, oldest first.
+    pub fn landings(&self) -> Vec<PastLanding> {
+        let last = self.submission.as_ref().filter(|_| self.state == State::Merged);
+        let last = last.map(|Submission { commit, base, .. }| PastLanding {
+            commit: commit.clone(),
+            base: base.clone(),
+            reverted: false,
+        });
+        self.past_landings.iter().cloned().chain(last).collect()
     }
 
     /// The task's own check commands: the owner's and a session's.

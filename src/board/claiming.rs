@@ -44,7 +44,7 @@ impl Operation for Claim {
                 ),
             },
         };
-        card.refuse_if_escalated()?;
+        card.refuse_if_with_the_owner()?;
         let (id, state) = (card.id, card.state);
         match (&card.holder, state) {
             (Some(holder), _) if holder != actor.name => {
@@ -114,7 +114,7 @@ impl Operation for Assign<'_> {
         if card.is_held_by(name) {
             return Ok(card);
         }
-        card.refuse_if_escalated()?;
+        card.refuse_if_with_the_owner()?;
         card.reopen_if_parked();
         card.work = work.or(card.work);
         card.remove_holder(State::Open, None);
@@ -307,13 +307,20 @@ fn leave_it_to_executors(board: &Board, actor: Actor) -> Result<()> {
 }
 
 impl Card {
-    fn refuse_if_escalated(&self) -> Result<()> {
+    fn refuse_if_with_the_owner(&self) -> Result<()> {
         let id = self.id;
         if self.escalated {
             refuse!(
                 Refused,
                 "task {id} is parked until the owner answers",
                 "see the question: git artel owner"
+            );
+        }
+        if self.undone {
+            refuse!(
+                Refused,
+                "task {id} was undone by the owner",
+                "leave it; only the owner opens it again, with: git artel edit {id}"
             );
         }
         Ok(())

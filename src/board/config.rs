@@ -1,6 +1,7 @@
 //! The crew's settings, which are kept on the board so that every session works under the same
 //! ones. The `settings!` table declares each of them once.
 
+use super::landing_style::LandingStyle;
 use super::{
     ids::{Name, listed},
     scope::{Glob, Matcher},
@@ -123,6 +124,8 @@ settings! {
     verify_budget: Span = Span::minutes(20), raise;
     /// Whether the gate also stops the owner's own commits.
     strict: bool = false, once;
+    /// How a task's commits reach the target: merge, squash or rebase.
+    landing: LandingStyle = LandingStyle::Merge, never;
     /// Whether landed work is pushed to the target on the shared remote.
     push_target: bool = false, never;
     /// A folder of branches for the board's refs, on a host that takes only branches.
@@ -293,6 +296,15 @@ impl Setting for Cap {
 impl Setting for bool {
     fn read(words: &[String]) -> Result<Self> {
         single(words, "true or false")
+    }
+    fn words(&self) -> Vec<String> {
+        vec![self.to_string()]
+    }
+}
+
+impl Setting for LandingStyle {
+    fn read(words: &[String]) -> Result<Self> {
+        single(words, "merge, squash or rebase")
     }
     fn words(&self) -> Vec<String> {
         vec![self.to_string()]

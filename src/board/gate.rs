@@ -152,10 +152,14 @@ pub fn admit(board: &Board, by: &Name, change: &Move, policy: Policy) -> Result<
                     );
                 };
                 let state = board.card(*task)?.state;
+                let by_merge = match state.is_finished() {
+                    true => "make it a new task".into(),
+                    false => format!("have it verified and run `git artel merge {task}`"),
+                };
                 refuse!(
                     Refused,
                     "{target} takes task work only through git artel merge: {arrival} ({state})",
-                    "have it verified and run `git artel merge {task}`, or record an exception and try again: {allow}"
+                    "{by_merge}, or record an exception and try again: {allow}"
                 );
             }
             let is_allowed = allowances(board)?.iter().any(|allowed| allowed.commit == *tip);

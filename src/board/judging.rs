@@ -261,7 +261,7 @@ impl Operation for Reject<'_> {
 
     fn apply(self, board: &mut Board, actor: Actor) -> Result<(Card, String)> {
         let Reject { seen, reason, note } = self;
-        let mut card = still_judgeable(board, actor, seen, "reject")?;
+        let mut card = unchanged_since(seen, rejectable(board, actor, seen.id)?)?;
         limits::TEXT.filled(reason)?;
         card.notes.extend(note);
         count_rejection(board, &mut card, reason)?;
@@ -295,15 +295,7 @@ fn count_rejection(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
 /// The card, if this actor may pass judgement on it now.
 pub fn judgeable(board: &Board, actor: Actor, id: TaskId, verb: &str) -> Result<Card> {
     actor.require(board, Power::Observe, verb)?;
-    let card = board.card(id)?;
-    let (state, name) = (card.state, actor.name);
-    if !state.is_handed_in() {
-        refuse!(
-            Refused,
-            "task {id} is {state}, not submitted",
-            "see what is: git artel list --state submitted"
-        );
-    }
+    let (card, name) = (handed_in(board, id)?, actor.name);
     if card.submitted()?.proof.by == *name {
         refuse!(
             Refused,
@@ -317,11 +309,38 @@ pub fn judgeable(board: &Board, actor: Actor, id: TaskId, verb: &str) -> Result<
     Ok(card)
 }
 
-/// As [`judgeable`], but refuses if the submission, check, kind or scope has changed since `seen`. A
-/// judgement of the old ones must not count for the new.
+/// The card, if this actor may reject it now. The owner may, whoever else is judging it.
+pub fn rejectable(board: &Board, actor: Actor, id: TaskId) -> Result<Card> {
+    if !actor.name.is_owner() {
+        return judgeable(board, actor, id, "reject");
+    }
+    if board.card(id)?.has_landed() {
+        refuse!(Refused, "task {id} has landed", "revert it: git artel undo {id} --reason TEXT");
+    }
+    handed_in(board, id)
+}
+
+fn handed_in(board: &Board, id: TaskId) -> Result<Card> {
+    let card = board.card(id)?;
+    let state = card.state;
+    if !state.is_handed_in() {
+        refuse!(
+            Refused,
+            "task {id} is {state}, not submitted",
+            "see what is: git artel list --state submitted"
+        );
+    }
+    Ok(card)
+}
+
 fn still_judgeable(board: &Board, actor: Actor, seen: &Card, verb: &str) -> Result<Card> {
+    unchanged_since(seen, judgeable(board, actor, seen.id, verb)?)
+}
+
+/// Refuses if the submission, check, kind or scope has changed since `seen`. A judgement of the old
+/// ones must not count for the new.
+fn unchanged_since(seen: &Card, card: Card) -> Result<Card> {
     let id = seen.id;
-    let card = judgeable(board, actor, id, verb)?;
     if card.round != seen.round {
         refuse!(
             Refused,

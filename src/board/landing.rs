@@ -10,7 +10,7 @@ use super::{
     claiming::send_back,
     difference::Difference,
     format::Format,
-    ids::Oid,
+    ids::{Oid, TaskId},
     journal::Verb,
     operation::{ANY_WORDS, Operation, Replay},
     order::Registries,
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::refuse;
 use anyhow::Result;
+use std::collections::BTreeMap;
 
 /// How many merged tasks `add` looks back over.
 const RECENT: usize = 20;
@@ -37,6 +38,44 @@ pub struct Landing {
     /// What lands, for the journal, when no task does.
     pub what: String,
     pub note: Oid,
+    /// The new [`Card::on_target`] of each task that lands, or whose commits are replaced.
+    pub on_target: BTreeMap<TaskId, Vec<Oid>>,
+    /// The tip of earlier work that `tip` holds as other commits, after a squash or a rebase.
+    pub replaced: Option<Oid>,
+}
+
+impl Landing {
+    /// Moves the landed tip, and points the cards at the commits that now carry their work.
+    pub(super) fn move_tip(&self, board: &mut Board) -> Result<()> {
+        for (&id, commits) in &self.on_target {
+            board.save(&Card { on_target: commits.clone(), ..board.card(id)? })?;
+        }
+        if self.replaced.is_some() {
+            // What was on offer is among the replaced commits.
+            sharing::withdraw_offer(board)?;
+        }
+        board.update_ledger(|ledger| {
+            ledger.landed = Some(self.tip.clone());
+            ledger.pushed = self.pushed.clone();
+            ledger.superseded.extend(self.replaced.clone());
+        })
+    }
+
+    /// The landing that `diff` shows, without its tasks.
+    pub(super) fn shown_by(diff: &Difference) -> Result<Option<Landing>> {
+        let (old, new) = (diff.old.ledger()?, diff.new.ledger()?);
+        let moved = diff.changed.iter().filter(|card| card.old.on_target != card.new.on_target);
+        Ok(new.landed.as_ref().map(|tip| Landing {
+            after: old.landed.clone(),
+            tip: tip.clone(),
+            pushed: new.pushed.clone(),
+            tasks: Vec::new(),
+            what: ANY_WORDS.into(),
+            note: diff.changed.iter().find_map(|card| card.added_note()).unwrap_or(tip.clone()),
+            on_target: moved.map(|card| (card.new.id, card.new.on_target.clone())).collect(),
+            replaced: new.superseded.get(old.superseded.len()).cloned(),
+        }))
+    }
 }
 
 /// Marks verified tasks as merged, and moves the landed tip. Returns `None`, and changes nothing, if the
@@ -77,13 +116,12 @@ impl Operation for Land<'_> {
         if cards.is_empty() {
             board.log(Verb::Merge, None, &landing.what);
         }
+        landing.move_tip(board)?;
         board.update_ledger(|ledger| {
-            ledger.landed = Some(landing.tip.clone());
-            ledger.pushed = landing.pushed.clone();
             ledger.recent.extend(cards.iter().map(|card| card.id));
             ledger.recent.drain(..ledger.recent.len().saturating_sub(RECENT));
         })?;
-        Ok(Some(cards))
+        cards.iter().map(|card| board.card(card.id)).collect::<Result<_>>().map(Some)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
@@ -92,25 +130,16 @@ impl Operation for Land<'_> {
             .changed
             .iter()
             .filter(|card| card.old.state != card.new.state && card.new.state == State::Merged);
-        if let Some(tip) = &new.landed
+        if let Some(landing) = Landing::shown_by(diff)?
             && (merged.clone().next().is_some()
                 || (&old.landed, &old.pushed) != (&new.landed, &new.pushed))
         {
-            let note =
-                merged.clone().find_map(|card| card.added_note()).unwrap_or_else(|| tip.clone());
             // `recent` gives the order in which the last few tasks merged. The order of the others
             // does not affect the board.
             let mut tasks = Vec::from_iter(merged.map(|card| Card::clone(&card.old)));
             tasks.sort_by_key(|card| new.recent.iter().position(|id| *id == card.id));
-            let landing = &Landing {
-                after: old.landed.clone(),
-                tip: tip.clone(),
-                pushed: new.pushed.clone(),
-                tasks: diff.old.order().arrange(tasks, Registries::Granted),
-                what: ANY_WORDS.into(),
-                note,
-            };
-            replay.attempt("merge", Land { landing });
+            let tasks = diff.old.order().arrange(tasks, Registries::Granted);
+            replay.attempt("merge", Land { landing: &Landing { tasks, ..landing } });
         }
         Ok(())
     }

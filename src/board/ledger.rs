@@ -23,7 +23,7 @@ pub struct Ledger {
     /// rewound. Even a new clone can tell that, since the record is on the board.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pushed: Option<Oid>,
-    /// The landed tip before each `retarget`, oldest first.
+    /// The tips that a `retarget`, a squash or a rebase has replaced, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub superseded: Vec<Oid>,
     /// The last few tasks that merged, oldest first.

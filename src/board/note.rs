@@ -1,5 +1,5 @@
 //! The format of an evidence note: the git note that records what was run on a commit. A note is a
-//! stream of YAML documents, one for each step, that a person can read in `git log`.
+//! stream of YAML documents, one for each step, that a person can read with `git notes show`.
 
 use super::{
     account::Account,
@@ -8,6 +8,7 @@ use super::{
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -19,6 +20,7 @@ pub enum Step {
     Waive,
     Reject,
     Merge,
+    Undo,
 }
 
 /// One document of a note.
@@ -52,4 +54,7 @@ pub struct Note {
     pub withdrawn: Vec<BreakId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waivers: Vec<Waiver>,
+    /// For each task of a merge, the commit at which the target has its change.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub landed_as: BTreeMap<TaskId, Oid>,
 }

@@ -104,7 +104,7 @@ pub fn new_card(board: &mut Board) -> Result<Card> {
 }
 
 /// Changes what a task is. A new scope, check or kind voids its verdict. A parked task opens again,
-/// unless it waits for the owner.
+/// unless it waits for the owner's answer. One that was undone opens only by the owner's edit.
 #[derive(Clone)]
 pub struct EditTask<'a> {
     pub id: TaskId,
@@ -129,6 +129,7 @@ impl Operation for EditTask<'_> {
                 send_back(board, &mut card, &refusal.to_string())?;
             }
         }
+        card.undone &= !actor.name.is_owner();
         card.reopen_if_parked();
         if card == old { Ok(card) } else { board.record(Verb::Edit, card, None) }
     }
@@ -137,6 +138,7 @@ impl Operation for EditTask<'_> {
         let no_change = Draft { again: true, ..Draft::default() };
         let is_edit = |old: &Card, new: &Card| {
             Draft::between(old, new, diff.by) != no_change
+                || (old.undone && !new.undone)
                 || (old.state == State::Parked && new.state == State::Open)
         };
         if let Some(card) = diff.card(is_edit) {
@@ -331,7 +333,7 @@ impl Card {
 
     /// Opens a parked task with its counts reset, unless it waits for the owner.
     pub fn reopen_if_parked(&mut self) {
-        if self.state == State::Parked && !self.escalated {
+        if self.state == State::Parked && !self.waits_for_owner() {
             self.state = State::Open;
             (self.rejections, self.inconclusive, self.failed_merges) = (0, 0, 0);
         }

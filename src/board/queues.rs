@@ -116,7 +116,7 @@ impl Queues<'_> {
     pub fn first_that_can_go_on(self) -> Result<Option<Card>> {
         let held = self.0.cards(State::HELD.map(IndexGroup::In));
         let parked = self.0.cards([IndexGroup::In(State::Parked)]);
-        let parked = parked.filter(|card| !card.as_ref().is_ok_and(|card| card.escalated));
+        let parked = parked.filter(|card| !card.as_ref().is_ok_and(Card::waits_for_owner));
         match held.chain(self.ready()?).chain(parked).next() {
             Some(card) => card.map(Some),
             None => Ok(self.stranded()?.into_iter().next().map(|(card, _)| card)),

@@ -91,8 +91,14 @@ fn derived_faults(
 }
 
 fn card_faults(card: &Card, cards: &BTreeMap<TaskId, Card>) -> Vec<String> {
-    let has_merged = |id: &TaskId| cards.get(id).is_some_and(|card| card.state == State::Merged);
-    let waits_for: Vec<TaskId> = card.after.iter().copied().filter(|id| !has_merged(id)).collect();
+    // A task that has landed once holds up only those that were made to wait for it again.
+    let is_awaited = |id: &TaskId| {
+        cards.get(id).is_none_or(|earlier| {
+            earlier.state != State::Merged
+                && (earlier.past_landings.is_empty() || card.waits_for.contains(id))
+        })
+    };
+    let waits_for: Vec<TaskId> = card.after.iter().copied().filter(is_awaited).collect();
     let is_linked = |others: &[TaskId], back: fn(&Card) -> &[TaskId]| {
         others.iter().all(|id| cards.get(id).is_some_and(|other| back(other).contains(&card.id)))
     };

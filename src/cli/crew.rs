@@ -22,9 +22,9 @@ use anyhow::Result;
 
 /// Create the board in this repository, and install artel's git hook
 ///
-/// It picks the test and build commands from the project's manifest, and prints them. The hook,
-/// called the gate, keeps unverified work off the target branch. If you run it again, it keeps the
-/// board and applies the options given.
+/// It picks the test and build commands from the project's manifests, tries them in a fresh
+/// checkout, and says what is missing. The hook, called the gate, keeps unverified work off the
+/// target branch. If you run it again, it keeps the board and applies the options given.
 #[derive(Debug, clap::Args)]
 pub struct Init {
     /// The branch that verified work lands on [default: the one checked out]
@@ -36,6 +36,9 @@ pub struct Init {
     /// A further command, such as a linter, that must pass before each merge
     #[arg(long, value_name = "CMD")]
     gate: Option<String>,
+    /// Do not try the commands that it picks
+    #[arg(long)]
+    no_run: bool,
 }
 
 impl Verb for Init {
@@ -48,12 +51,15 @@ impl Verb for Init {
 
     fn run(&self, call: &Call) -> Result<Reply> {
         call.with(|cx| {
+            let _shown = (self.check.is_none() && !self.no_run)
+                .then(|| call.busy_with("the first run of the tests"));
             init::init(
                 cx,
                 &init::Choices {
                     target: self.target.clone(),
                     check: self.check.clone(),
                     gate: self.gate.clone(),
+                    no_run: self.no_run,
                 },
             )
         })

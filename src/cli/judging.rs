@@ -135,6 +135,8 @@ impl Verb for Waive {
 }
 
 /// Send a submission back to its holder, with its survivors (observer)
+///
+/// The owner may do this at any time before the task lands, also when it is verified.
 #[derive(Debug, clap::Args)]
 pub struct Reject {
     /// The task

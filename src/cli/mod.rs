@@ -22,6 +22,7 @@ mod planning;
 mod probe;
 mod reading;
 mod report;
+mod reviewing;
 mod ring;
 mod signers;
 mod sync;

@@ -28,7 +28,7 @@ pub struct Report {
     /// night's work]
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
-    /// Also write a web page with a timeline and every break; it overwrites only an earlier report
+    /// Also write a web page with a timeline, the diffs and every break; it overwrites only an earlier report
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Do not cut the text to one screen
@@ -65,7 +65,7 @@ impl Verb for Report {
 
 /// Watch the tasks, the sessions and the journal live, in a terminal
 ///
-/// The arrow keys select a task, Enter opens it, and q quits. It changes nothing, and does not
+/// The arrow keys select a task, Enter opens it, d shows its diff, and q quits. It changes nothing, and does not
 /// count as a session's activity.
 #[derive(Debug, clap::Args)]
 pub struct Watch {}

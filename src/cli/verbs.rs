@@ -3,8 +3,8 @@
 
 use super::{
     agents, call::Call, completions, crew, demo, discuss, gate, goal, help::Entry, hook, import,
-    judging, manual, mcp, planning, probe, reading, report, ring, signers, sync, up, verb::Verb,
-    working,
+    judging, manual, mcp, planning, probe, reading, report, reviewing, ring, signers, sync, up,
+    verb::Verb, working,
 };
 use crate::view::Reply;
 use anyhow::Result;
@@ -63,6 +63,8 @@ verbs! {
     Down(up::Down),
     Owner(ring::Owner),
     Answer(ring::Answer),
+    Undo(reviewing::Undo),
+    Publish(reviewing::Publish),
     Sync(sync::Sync),
     Allow(gate::Allow),
     Retarget(judging::Retarget),
@@ -104,6 +106,7 @@ verbs! {
     List(reading::List),
     Ready(reading::Ready),
     Show(reading::Show),
+    Diff(reviewing::Diff),
     Log(reading::Log),
     Watch(report::Watch),
     Questions(ring::Questions),

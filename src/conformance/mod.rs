@@ -10,6 +10,10 @@
 mod tests;
 mod wording;
 
+use crate::board::{
+    pull_requests::RecordPullRequests,
+    reopening::{Reopen, Undo},
+};
 use crate::{
     board::{
         Board,
@@ -55,6 +59,9 @@ const OPERATIONS: &[fn(&Difference, &mut Replay) -> Result<()>] = &[
     Upgrade::recognise,
     Configure::recognise,
     SetSigners::recognise,
+    Undo::recognise,
+    Reopen::recognise,
+    RecordPullRequests::recognise,
     Retarget::recognise,
     Allow::recognise,
     Share::recognise,

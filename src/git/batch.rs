@@ -105,18 +105,12 @@ impl<'a> Batch<'a> {
         self.add(Kind::Commit, data).map(from_gix)
     }
 
-    /// Adds an unsigned copy of the commit `id` with another tree and other parents. The copy keeps
-    /// the author, committer and message, and its commit date is no earlier than its parents'.
+    /// Adds a copy of the commit `id` with another tree and other parents, for use in a merge.
     pub(super) fn copy_commit(&mut self, id: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
-        let gix = &self.repo.gix;
-        let mut object = gix.find_commit(to_gix(id)?)?.decode()?.into_owned()?;
+        let mut object = self.repo.gix.find_commit(to_gix(id)?)?.decode()?.into_owned()?;
         object.tree = to_gix(tree)?;
         object.parents = parents.iter().map(to_gix).collect::<Result<_>>()?;
         object.extra_headers.clear();
-        for &parent in &object.parents {
-            let (time, parent) = (&mut object.committer.time, gix.find_commit(parent)?.time()?);
-            time.seconds = time.seconds.max(parent.seconds);
-        }
         self.encode(&object).map(from_gix)
     }
 

@@ -1,6 +1,7 @@
 //! Lists and searches the files of a commit, and compares two commits.
 
 use super::command::{Git, fields, optional_output};
+use crate::process::program::run_for_user;
 use crate::{board::ids::Oid, refuse};
 use anyhow::{Context, Result};
 
@@ -76,6 +77,21 @@ impl Git {
         let config = ["-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=false"];
         let diff = ["diff-tree", "-r", "-p", "-M", "-U20", "--root", "--no-commit-id"];
         self.run(config).args(diff).args(old.into_iter().chain([new]).map(Oid::as_str)).text()
+    }
+
+    /// Runs `git diff` with the user's own pager, colours and diff drivers. `options` come before the
+    /// commits.
+    pub fn show_diff(
+        &self,
+        options: &[&str],
+        old: &Oid,
+        new: &Oid,
+        paths: &[String],
+    ) -> Result<()> {
+        let mut args = [&["diff"], options, &[old.as_str(), new.as_str(), "--"]].concat();
+        args.extend(paths.iter().map(String::as_str));
+        anyhow::ensure!(run_for_user("git", self.dir(), &args)?, "git diff failed");
+        Ok(())
     }
 
     /// Each line of a commit's text files that has one of these words, with its file's path.

@@ -84,6 +84,13 @@ impl Git {
         oids(&list.args([tip.as_str(), &format!("^{known}")]).text()?)
     }
 
+    /// The subjects of the last commits of `tip` that are no merges.
+    pub fn last_subjects(&self, tip: &Oid, count: usize) -> Result<Vec<String>> {
+        let list = self.run(["rev-list", "--no-merges", "--no-commit-header", "--format=%s"]);
+        let text = list.args([&format!("--max-count={count}"), tip.as_str()]).text()?;
+        Ok(text.lines().map(Into::into).collect())
+    }
+
     /// Whether any of `tips` contains a commit that was dropped from a branch. The branch was once
     /// at each of `former`, and its tip is `now`.
     pub fn has_dropped_commit(&self, tips: &[Oid], former: &[Oid], now: &Oid) -> Result<bool> {

@@ -1,4 +1,4 @@
-//! Lists, fetches and pushes the refs of a remote, for a shared board.
+//! Lists, fetches and pushes the refs of a remote, for a shared board and for pull requests.
 //!
 //! It runs the user's own `git`, so their credentials and proxies apply. It never prompts, and
 //! every exchange has a time limit.
@@ -53,6 +53,16 @@ pub struct LeasedUpdate<'a> {
     pub new: &'a Oid,
 }
 
+impl LeasedUpdate<'_> {
+    fn lease(&self) -> String {
+        format!("--force-with-lease={}:{}", self.name, self.old.map_or("", Oid::as_str))
+    }
+
+    fn spec(&self) -> String {
+        format!("{}:{}", self.new, self.name)
+    }
+}
+
 impl Remote {
     /// The names of the remote's refs that end in one of the patterns.
     pub fn list(&self, patterns: &[&str]) -> Answer<Vec<String>> {
@@ -95,13 +105,12 @@ impl Remote {
     /// `refs` are pushed first, so `last` still never arrives without them.
     pub fn push(&self, refs: &[(String, Oid)], last: &LeasedUpdate) -> Answer<()> {
         let forward = || refs.iter().map(|(name, tip)| format!("{tip}:{name}"));
-        let lease =
-            format!("--force-with-lease={}:{}", last.name, last.old.map_or("", Oid::as_str));
+        let lease = last.lease();
         let push = |options: &[&str], specs: Vec<String>| {
             let options = [options, &["--no-verify", &lease]].concat();
             self.push_by(self.git.run([]), &options, specs)
         };
-        let leased = format!("{}:{}", last.new, last.name);
+        let leased = last.spec();
         if refs.is_empty() {
             return push(&[], vec![leased]);
         }
@@ -121,6 +130,29 @@ impl Remote {
         self.push_by(self.git.with_hooks(), &[], vec![format!("{tip}:{name}")])
     }
 
+    /// Replaces branches that are where each update expects them. The user's `pre-push` hook has its
+    /// say.
+    pub fn replace_branches(&self, updates: &[LeasedUpdate]) -> Answer<()> {
+        let leases = Vec::from_iter(updates.iter().map(LeasedUpdate::lease));
+        let specs = updates.iter().map(LeasedUpdate::spec).collect();
+        self.push_by(
+            self.git.with_hooks(),
+            &Vec::from_iter(leases.iter().map(String::as_str)),
+            specs,
+        )
+    }
+
+    /// Uploads the Git LFS objects of the commits that `updates` would push. The user's `pre-push` hook
+    /// does that for their own pushes, and does not run for the board's.
+    pub fn push_lfs_objects(&self, updates: &[LeasedUpdate]) -> Answer<()> {
+        let line = |LeasedUpdate { name, old, new }: &LeasedUpdate| {
+            let old = old.map_or("0".repeat(new.as_str().len()), Oid::to_string);
+            format!("{new} {new} {name} {old}\n")
+        };
+        let upload = self.git.run(["-c", "lfs.locksverify=false", "lfs", "pre-push", &self.name]);
+        Ok(self.exchange(upload.input(updates.iter().map(line).collect::<String>()))?.map(drop))
+    }
+
     fn push_by(&self, git: Program, options: &[&str], specs: Vec<String>) -> Answer<()> {
         let push = git
             .args(["-c", &format!("remote.{}.mirror=false", self.name), "push", "--porcelain"])
@@ -132,12 +164,7 @@ impl Remote {
     }
 
     fn exchange(&self, git: Program) -> Answer<String> {
-        let mut git = git.env("GCM_INTERACTIVE", "never");
-        // With these variables ssh sends its prompts to a program that fails, and not to the
-        // terminal. Unlike `GIT_SSH_COMMAND`, they leave the user's own ssh command alone.
-        if std::env::var_os("SSH_ASKPASS_REQUIRE").is_none_or(|value| value != "force") {
-            git = git.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false");
-        }
+        let git = git.env("GCM_INTERACTIVE", "never").without_ssh_prompts();
         let Some(output) = git.output_within(self.patience)? else {
             let said = format!("no answer in {}s (artel.timeout)", self.patience.as_secs());
             return Ok(Err(Failure { is_refusal: false, said }));
@@ -161,6 +188,11 @@ impl Remote {
 impl Git {
     pub fn remotes(&self) -> Result<Vec<String>> {
         Ok(self.run(["remote"]).text()?.lines().map(Into::into).collect())
+    }
+
+    /// The URL that git fetches from, after any `insteadOf`.
+    pub fn remote_url(&self, remote: &str) -> Option<String> {
+        self.run(["remote", "get-url", "--", remote]).text().ok()
     }
 
     /// How many places a push to this remote goes to.

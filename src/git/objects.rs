@@ -1,7 +1,7 @@
 //! Reads blobs, trees and commits through gix, in this process. The store reads the board this way.
 
 use super::Repo;
-use crate::board::{ids::Oid, signers::DOMAIN};
+use crate::board::ids::Oid;
 use anyhow::{Context, Result};
 use gix::{ObjectId, objs::TreeRefIter};
 use jiff::Timestamp;
@@ -16,8 +16,6 @@ pub struct Commit {
     pub tree: Oid,
     pub parents: Vec<Oid>,
     pub author: String,
-    /// Whether artel made it, and not a person or a session with plain git.
-    pub is_by_artel: bool,
     pub at: Timestamp,
     pub message: String,
 }
@@ -196,7 +194,6 @@ impl Repo {
             tree: from_gix(decoded.tree()),
             parents: decoded.parents().map(from_gix).collect(),
             author: author.name.to_string(),
-            is_by_artel: author.email.ends_with(DOMAIN.as_bytes()),
             at: Timestamp::from_second(author.seconds())?,
             message: decoded.message.to_string(),
         })

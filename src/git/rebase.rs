@@ -1,7 +1,4 @@
-//! Rebases commits in memory and leaves some of them out. No worktree and no ref is touched.
-//!
-//! It is used when commits have been taken off the target branch, to move the work that was built
-//! on them.
+//! Rebases, replays and reverts commits in memory. No worktree and no ref is touched.
 
 use super::{Repo, batch::Batch, history::Merge};
 use crate::board::ids::Oid;
@@ -34,7 +31,6 @@ impl Moved {
 impl Repo {
     /// Rebuilds on `onto` the commits of `tip` that it lacks, apart from `left_out`. A commit with
     /// none of those in its history stays as it is. Merges keep their shape and their resolutions.
-    /// The same input gives the same ids.
     pub fn rebase(&self, tip: &Oid, onto: &Oid, left_out: &HashSet<Oid>) -> Result<Rebased> {
         let mut moved: HashMap<Oid, Moved> = HashMap::new();
         for id in self.git().oldest_first(tip, onto)? {
@@ -66,6 +62,39 @@ impl Repo {
         Ok(Rebased::Tip(moved.remove(tip).map_or(tip.clone(), |it| it.new)))
     }
 
+    /// Puts `commits`, which are no merges, on top of `onto` in a line. Returns what became of each,
+    /// or else the files that conflict. A commit that is in its place already stays as it is. One that
+    /// would be empty is dropped, and its parent stands for it.
+    pub fn replay(&self, commits: &[Oid], onto: &Oid) -> Result<Result<Vec<Oid>, Vec<String>>> {
+        let mut copies: Vec<Oid> = Vec::new();
+        for id in commits {
+            let (tip, parents) =
+                ([copies.last().unwrap_or(onto).clone()], self.commit(id)?.parents);
+            copies.push(match parents == tip {
+                true => id.clone(),
+                false => match self.copy_change(id, &parents, &tip[0], &tip)? {
+                    Rebased::Tip(copy) => copy,
+                    Rebased::Conflict(files) => return Ok(Err(files)),
+                },
+            });
+        }
+        Ok(Ok(copies))
+    }
+
+    /// The files of `to`, without the changes from each `(base, commit)`. The last is taken out first.
+    pub fn revert_changes(&self, changes: &[(Oid, Oid)], to: &Oid) -> Result<Merge> {
+        let mut tree = self.commit(to)?.tree;
+        for (base, commit) in changes.iter().rev() {
+            let since = std::slice::from_ref(commit);
+            let inverse = self.write_copy(base, &self.commit(base)?.tree, since)?;
+            tree = match self.git().merge(&self.write_copy(to, &tree, since)?, &inverse)? {
+                Merge::Tree(tree) => tree,
+                conflict => return Ok(conflict),
+            };
+        }
+        Ok(Merge::Tree(tree))
+    }
+
     /// Applies to the tree of `to` what `commit` has changed since `since`, and commits the result
     /// with these parents. A commit that would be empty is dropped.
     fn copy_change<'a>(
@@ -81,7 +110,7 @@ impl Repo {
         };
         Ok(Rebased::Tip(match parents {
             [parent] if self.commit(parent)?.tree == tree => parent.clone(),
-            _ => self.write_copy(commit, &tree, parents)?,
+            _ => self.copy_to_project(commit, &tree, parents)?,
         }))
     }
 

@@ -1,6 +1,7 @@
 //! Finds and opens the repository, checks that we can read its format, and locates its directories.
 
 use super::Git;
+use super::git_dirs::GitDirs;
 use crate::{board::refusal::Kind, refuse};
 use anyhow::{Context, Result};
 use std::{
@@ -52,6 +53,10 @@ impl Repo {
             let is_absent = |it: &io::Error| matches!(it.kind(), NotFound | NotADirectory);
             match error.downcast_any_ref::<io::Error>().filter(|it| !is_absent(it)) {
                 Some(_) => anyhow::anyhow!("{message}: {}", error.probable_cause()),
+                None if is_cut_off(dir) => Kind::Environment.because(
+                    format!("{} has lost its repository, which may have been moved", dir.display()),
+                    "the owner mends that in the main checkout, wherever it is now: git artel doctor --quick",
+                ),
                 None => Kind::Usage
                     .because(message, "run this inside a repository, or name one with -C DIR"),
             }
@@ -111,6 +116,13 @@ impl Repo {
         }
     }
 
+    /// Whether Git LFS is set up, and has stored any file in this clone.
+    pub fn has_lfs_objects(&self) -> bool {
+        let storage = self.common_dir.join(self.setting("lfs.storage").unwrap_or("lfs".into()));
+        self.setting("filter.lfs.clean").is_some()
+            && std::fs::read_dir(storage.join("objects")).is_ok_and(|mut it| it.next().is_some())
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
     }
@@ -136,6 +148,11 @@ impl Repo {
             || !is_writable(&self.common_dir.join("objects"));
         if is_blocked { dirs } else { Vec::new() }
     }
+}
+
+/// Whether `dir` is in a linked worktree whose git directory is not there.
+fn is_cut_off(dir: &Path) -> bool {
+    dir.ancestors().find_map(GitDirs::at).is_some_and(|dirs| !dirs.git_dir.exists())
 }
 
 /// Refuses a format that we would misread, and says whether refs are in a reftable.

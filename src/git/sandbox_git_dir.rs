@@ -47,6 +47,12 @@ impl SandboxGitDir {
             for optional in ["shallow", "info/exclude", "info/attributes"] {
                 fs::copy(self.shared_dir.join(optional), dir.join(optional)).ok();
             }
+            if self.shared_dir.join("git-crypt").is_dir() {
+                std::os::unix::fs::symlink(
+                    self.shared_dir.join("git-crypt"),
+                    dir.join("git-crypt"),
+                )?;
+            }
             fs::copy(self.git_dir.join("index"), dir.join("index"))
         };
         write().map(drop).with_context(|| format!("cannot write {}", dir.display()))

@@ -21,6 +21,10 @@ pub struct Key {
 }
 
 impl Key {
+    pub(super) fn file(&self) -> &Path {
+        &self.file
+    }
+
     pub fn find(file: &Path) -> Result<Option<Key>> {
         let public_file = file.with_added_extension("pub");
         let Ok(text) = fs::read_to_string(&public_file) else { return Ok(None) };
@@ -49,7 +53,7 @@ impl Key {
 
 /// An `ssh-keygen` command that fails where it would prompt for a passphrase.
 fn keygen(dir: &Path) -> Program {
-    Program::new("ssh-keygen", dir).env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false")
+    Program::new("ssh-keygen", dir).without_ssh_prompts()
 }
 
 /// Where a commit's headers end, after their last line break.

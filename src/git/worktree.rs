@@ -7,7 +7,10 @@ use super::{
 };
 use crate::{board::ids::Oid, process::program::Program};
 use anyhow::Result;
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
+
+/// A hook may install packages.
+const HOOK_TIME: Duration = Duration::from_mins(30);
 
 #[derive(Debug, Default)]
 pub struct Worktree {
@@ -53,16 +56,25 @@ impl Git {
         Ok(self.status()?.unsaved)
     }
 
-    /// Whether every file in this worktree, ignored ones too, could be restored from a commit. That
-    /// is never so if a submodule is checked out, since it may have commits of its own.
+    /// Whether all in this worktree, ignored files and submodules too, could be restored from the
+    /// repository or from a submodule's remote.
     pub fn is_safe_to_delete(&self) -> Result<bool> {
-        let files = self.run(["ls-files", "-z", "--stage"]).bytes()?;
-        let is_repository = |entry: String| {
+        Ok(self.has_only_committed_files()? && self.has_only_fetched_submodule_commits()?)
+    }
+
+    fn has_only_committed_files(&self) -> Result<bool> {
+        for entry in fields(&self.run(["ls-files", "-z", "--stage"]).bytes()?) {
             let path = entry.strip_prefix("160000 ").and_then(|rest| rest.split_once('\t'));
-            path.is_some_and(|(_, path)| self.dir().join(path).join(".git").exists())
-        };
-        if fields(&files).any(is_repository) {
-            return Ok(false);
+            let Some(folder) = path.map(|(_, path)| self.dir().join(path)) else { continue };
+            let is_empty = || std::fs::read_dir(&folder).map_or(true, |mut it| it.next().is_none());
+            // A `.git` that is a folder belongs to a repository that was made in place.
+            let is_safe = match folder.join(".git").is_file() {
+                true => Git::at(&folder).has_only_committed_files()?,
+                false => is_empty(),
+            };
+            if !is_safe {
+                return Ok(false);
+            }
         }
         let status =
             self.run(["status", "--porcelain", "-z", "--ignored", "--untracked-files=normal"]);
@@ -87,6 +99,23 @@ impl Git {
                 false => switch.args(["--no-guess", branch]),
             }
         })
+    }
+
+    /// Runs the user's `post-checkout` hook, as git does after a checkout. `before` is `None` in a new
+    /// worktree. The checkout has happened all the same, so a failure is only a warning.
+    ///
+    /// Our checkouts run no hooks themselves, since they hold a lock that a daemon would inherit.
+    pub fn run_post_checkout(&self, before: Option<&Oid>) -> Result<()> {
+        let now = self.commit("HEAD")?;
+        let before = before.map_or("0".repeat(now.as_str().len()), Oid::to_string);
+        let hook = self.with_hooks().args(["hook", "run", "--ignore-missing", "post-checkout"]);
+        let said = match hook.args(["--", &before, now.as_str(), "1"]).output_within(HOOK_TIME)? {
+            Some(output) if output.status.success() => return Ok(()),
+            Some(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            None => "it did not end".into(),
+        };
+        tracing::warn!("the post-checkout hook failed in {}: {said}", self.dir().display());
+        Ok(())
     }
 
     /// Moves this worktree to `commit`, which need not descend from `HEAD`. `branch` is the branch

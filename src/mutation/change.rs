@@ -20,7 +20,7 @@ use crate::{
         pattern::pattern,
     },
     git::Git,
-    project::{manifest::is_manifest, words},
+    project::{manifests::is_manifest, words},
 };
 use anyhow::Result;
 use std::{collections::HashSet, path::Path};

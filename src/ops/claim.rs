@@ -5,7 +5,7 @@ use super::{
     Context,
     handover::require_clean,
     task::{Detail, Task},
-    task_branches::is_branch_of,
+    task_branches::{is_branch_of, require_room_for_branches},
 };
 use crate::{
     board::{
@@ -36,7 +36,8 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     if cx.store.remote().link()?.is_some() && needs_more_than_the_board(cx)? {
         cx.store.remote().refresh()?;
     }
-    cx.store.remote().retry_after_fetch(|| cx.preview(Claim { id }))?;
+    let wanted = cx.store.remote().retry_after_fetch(|| cx.preview(Claim { id }))?;
+    require_room_for_branches(cx, Some(wanted.id))?;
     let tree = cx.worktrees().own()?;
     tree.wait_and_recover();
     let (current, mut unsaved) = (tree.branch()?, tree.unsaved()?);
@@ -58,13 +59,14 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     // Read after the claim, so that the landed tip includes every task that this one waited for.
     let board = cx.store.board()?;
     let ready = || {
+        let before = (!is_here(&card)).then(|| tree.commit("HEAD")).transpose()?;
         cx.handover().check_out(&board, &tree, &card)?;
         let pool = cx.worktrees().pool(&cx.me, &*board.config()?);
         if !is_here(&card) {
             // A switch leaves submodules where they were, and the tree would look changed.
             pool.update_submodules(&tree, LocalChanges::Keep)?;
         }
-        pool.provision(&tree)?;
+        pool.provision(&tree, before.as_ref())?;
         settle_untouched(&tree)
     };
     ready().with_context(|| {

@@ -3,7 +3,7 @@
 
 use super::{
     Context, client_trial, failed_check::excerpt, gate::hooks, init::has_tests, setup,
-    target::Standing,
+    target::Standing, task_branches::require_room_for_branches,
 };
 use crate::{
     board::{
@@ -26,7 +26,7 @@ use crate::{
 };
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 use strum::VariantArray;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -85,7 +85,8 @@ pub enum Depth {
 /// Runs the checks. One that fails with an error is reported as a problem.
 pub fn doctor(cx: &Context, depth: Depth) -> Result<Diagnosis> {
     let board = cx.store.board()?;
-    let checks: [(&str, Option<Check>); 10] = [
+    let checks: [(&str, Option<Check>); 11] = [
+        ("trees", Some(trees)),
         ("gate", Some(gate)),
         ("hooks", Some(client_hooks)),
         ("notify", Some(notify)),
@@ -163,6 +164,30 @@ fn under_client(cx: &Context, client: Client, outside: &[Finding]) -> Result<Obs
         )
     } else {
         ok("artel works in its shell")
+    })
+}
+
+fn trees(cx: &Context, _: &Board) -> Result<Observation> {
+    require_room_for_branches(cx, None)?;
+    let mended = listed(cx.worktrees().reconnect()?.iter().map(|tree| tree.display()));
+    let mut lost = Vec::new();
+    for member in &cx.store.board()?.crew()?.members {
+        let card = cx.worktrees().session_card(&member.name)?;
+        let is_ours = |tree: &Path| tree.join(".git").exists() && cx.worktrees().may_be_ours(tree);
+        lost.extend(card.filter(|card| !is_ours(&card.worktree)).map(|_| member.name.clone()));
+    }
+    Ok(match (lost.first(), mended.as_str()) {
+        (Some(name), _) => problem(
+            format!(
+                "the tree of {} is gone, or belongs to another copy of the repository",
+                listed(&lost)
+            ),
+            format!(
+                "if you moved it, run `git worktree repair PATH`; else make a new one: git artel join {name}"
+            ),
+        ),
+        (None, "") => ok("in place"),
+        (None, mended) => ok(format!("connected again after a move: {mended}")),
     })
 }
 

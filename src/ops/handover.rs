@@ -11,7 +11,7 @@ use crate::{
     board::{
         Board,
         card::{Card, Work},
-        ids::{TaskId, listed, sha256},
+        ids::{Oid, TaskId, listed, sha256},
         operation::Operation,
         refusal::Refusal,
         sharing,
@@ -69,6 +69,7 @@ impl Handover<'_> {
     fn save_uncommitted(self, card: &Card) -> Result<Option<Saved>> {
         let Some(by) = &card.holder else { return Ok(None) };
         if self.awaits_adoption(card).is_some()
+            || awaits_restart(self.cx, card)
             || self.cx.store.remote().is_elsewhere(&self.cx.store.board()?, by)?
         {
             return Ok(None);
@@ -134,13 +135,15 @@ impl Handover<'_> {
             tracing::warn!("{branch} is checked out in {other}, so the work goes on in {copy}");
             (branch, is_new) = (copy, true);
         }
-        if let (Some(earlier), Some((work, _))) = (&tip, &handed_over)
-            && absent.is_empty()
-            && !tree.contains(earlier, &work.commit)?
+        if let Some(earlier) = &tip
+            && is_outdated(
+                self.cx,
+                card,
+                earlier,
+                handed_over.as_ref().filter(|_| absent.is_empty()).map(|(work, _)| *work),
+            )?
         {
             require_clean(tree, &tree.unsaved()?)?;
-            // The branch is from an earlier claim, and another session has worked on the task
-            // since. Keep it under another name.
             if !is_new {
                 let aside = format!("{branch}-before-{}", earlier.short());
                 tree.with_intent(&[&branch_ref(&branch), &branch_ref(&aside)], || {
@@ -166,6 +169,9 @@ impl Handover<'_> {
             super::setup::provision_all_clients(self.cx, tree.dir());
             switched?;
         }
+        if awaits_restart(self.cx, card) {
+            replace(&restart_mark(self.cx, card), "")?;
+        }
         if tip.is_some() || !work.is_empty() {
             self.cx.removed().drop_from_tree(&target, tree, Some(card))?;
         }
@@ -187,6 +193,28 @@ impl Handover<'_> {
         let mark = self.cx.store.local().join("adopted").join(sha256(key));
         (work.by != *holder && !mark.exists()).then_some((work, mark))
     }
+}
+
+/// Whether a task's branch, at `tip`, is left from an earlier claim, and must be kept under another
+/// name. That is so if another session has since done the work `handed_over`, or if the branch has
+/// landed and the task was reopened.
+fn is_outdated(cx: &Context, card: &Card, tip: &Oid, handed_over: Option<&Work>) -> Result<bool> {
+    let repo = &cx.store.repo;
+    if let Some(work) = handed_over {
+        return Ok(!repo.contains(tip, &work.commit)?);
+    }
+    Ok(awaits_restart(cx, card))
+}
+
+/// Whether the task has landed before, and its holder has not checked it out since.
+pub(super) fn awaits_restart(cx: &Context, card: &Card) -> bool {
+    !card.past_landings.is_empty() && !restart_mark(cx, card).exists()
+}
+
+/// A file that exists once a task that had landed has been started afresh by its holder.
+fn restart_mark(cx: &Context, card: &Card) -> PathBuf {
+    let (holder, landings) = (listed(&card.holder), card.past_landings.len());
+    cx.store.local().join("restarted").join(format!("{}-{landings}-{holder}", card.id))
 }
 
 /// Refuses if there are uncommitted files. The hint moves them to a new branch, because the present

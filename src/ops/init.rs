@@ -3,17 +3,19 @@
 
 use super::{
     Context,
+    first_run::{Ending, FirstRun, try_commands},
     gate::hooks::{self, Gate},
     retarget::{UnseenWork, retarget},
     signers,
+    task_branches::require_room_for_branches,
+    verdict_notes,
 };
 use crate::{
-    board::{Board, config::Config, ids::Oid, settings::Configure},
+    board::{Board, config::Config, ids::Oid, refusal::Refusal, settings::Configure},
     git::Git,
     mutation::change::is_file_of_tests,
-    project::manifest::{self, Proposal},
+    project::manifests::{self, Attempt, Proposal},
     refuse,
-    store::NOTES_GLOB,
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -26,6 +28,8 @@ pub struct Choices {
     pub target: Option<String>,
     pub check: Option<String>,
     pub gate: Option<String>,
+    /// Whether to leave the proposed commands untried.
+    pub no_run: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -36,6 +40,10 @@ pub struct Initialised {
     pub gate: Gate,
     /// Whether the target seems to have any tests yet.
     pub has_tests: bool,
+    /// The run of the proposed commands, if there was one.
+    pub first_run: Option<FirstRun>,
+    /// What keeps any task from starting, with its cure.
+    pub obstacle: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,9 +61,12 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     let commands = [("check", &choices.check), ("gate", &choices.gate)];
     let commands =
         commands.into_iter().filter_map(|(key, command)| Some((key, [command.clone()?])));
-    let mut created = false;
+    let (mut created, mut first_run) = (false, None);
     if !cx.store.has_board()? {
-        let mut config = propose(cx, choices)?;
+        let mut config = propose(cx, choices, Attempt::First)?;
+        if choices.check.is_none() && !choices.no_run && has_tests(cx, &config)? {
+            (config, first_run) = best_of_two(cx, config, propose(cx, choices, Attempt::Second)?)?;
+        }
         commands.clone().try_for_each(|(key, words)| config.set(key, &words))?;
         created = cx.store.create(&cx.me, &config)?;
     }
@@ -65,7 +76,27 @@ pub fn init(cx: &Context, choices: &Choices) -> Result<Initialised> {
     commands.into_iter().try_for_each(|(key, words)| configure(cx, key, &words).map(drop))?;
     let config = Config::clone(&*cx.store.board()?.config()?);
     let has_tests = has_tests(cx, &config)?;
-    Ok(Initialised { created, config, gate: set_up(cx)?, has_tests })
+    cx.worktrees().reconnect()?;
+    let obstacle = require_room_for_branches(cx, None).err().map(|error| Refusal::of(&error));
+    let obstacle = obstacle.map(|Refusal { message, hint, .. }| format!("{message}; {hint}"));
+    Ok(Initialised { created, config, gate: set_up(cx)?, has_tests, first_run, obstacle })
+}
+
+/// Tries the first proposal, and the second if that is not green. Returns the one that did better.
+fn best_of_two(cx: &Context, first: Config, second: Config) -> Result<(Config, Option<FirstRun>)> {
+    let tip = cx.target().tip_of(&first.target)?;
+    let run = |config: &Config| {
+        let tried = config.check.as_ref().map(|check| try_commands(cx, config, check, &tip));
+        // The board is of use even where no lab can be made, as in a client's sandbox.
+        tried?.inspect_err(|error| tracing::warn!("the check was not tried: {error:#}")).ok()
+    };
+    let Some(of_first) = run(&first) else { return Ok((first, None)) };
+    let has_failed = matches!(of_first.ending, Ending::Red | Ending::CannotRun);
+    let of_second = (has_failed && second != first).then(|| run(&second)).flatten();
+    Ok(match of_second.filter(|it| it.ending < of_first.ending) {
+        Some(of_second) => (second, Some(of_second)),
+        None => (first, Some(of_first)),
+    })
 }
 
 /// Whether the target has a file of tests, or a Rust file with tests of its own.
@@ -81,14 +112,15 @@ pub(super) fn has_tests(cx: &Context, config: &Config) -> Result<bool> {
     Ok(git.small_blobs(rust, MANIFEST_BYTES)?.values().any(has_test))
 }
 
-/// Does the setup that each clone needs: it shows evidence notes in `git log`, and installs the
+/// Does the setup that each clone needs: it shows verdicts in `git log`, and installs the
 /// gate.
 pub(super) fn set_up(cx: &Context) -> Result<Gate> {
-    cx.git().add_setting("notes.displayRef", NOTES_GLOB)?;
+    verdict_notes::show_in_log(cx)?;
+    verdict_notes::refresh(cx);
     hooks::install(cx)
 }
 
-fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
+fn propose(cx: &Context, choices: &Choices, attempt: Attempt) -> Result<Config> {
     let Some(target) = choices.target.clone().or(cx.git().branch()?) else {
         refuse!(
             Usage,
@@ -96,7 +128,7 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
             "name it: git artel init --target BRANCH"
         );
     };
-    let found = propose_commands(&cx.git(), &cx.target().tip_of(&target)?)?;
+    let found = propose_commands(&cx.git(), &cx.target().tip_of(&target)?, attempt)?;
     // The other proposed commands go with the proposed check, and may not fit a different one.
     let fits = choices.check.is_none() || choices.check == found.check;
     Ok(Config {
@@ -111,14 +143,18 @@ fn propose(cx: &Context, choices: &Choices) -> Result<Config> {
 }
 
 /// The test and build commands that the manifests in `commit` suggest.
-pub(super) fn propose_commands(git: &Git, commit: &Oid) -> Result<Proposal> {
+pub(super) fn propose_commands(git: &Git, commit: &Oid, attempt: Attempt) -> Result<Proposal> {
     let files = git.files(commit, "")?;
     let read = |path: &str| {
         let blob: &Oid = files.iter().find(|(file, _)| file == path).map(|(_, entry)| &entry.id)?;
         let bytes = git.small_blobs([blob], MANIFEST_BYTES).ok()?.remove(blob)?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok(manifest::propose(&read, &files.iter().map(|(file, _)| file.clone()).collect::<Vec<_>>()))
+    Ok(manifests::propose(
+        &read,
+        &Vec::from_iter(files.iter().map(|(file, _)| file.clone())),
+        attempt,
+    ))
 }
 
 /// Changes a setting. Empty `words` restore its default.

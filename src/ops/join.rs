@@ -55,6 +55,7 @@ pub fn join(
 ) -> Result<Joined> {
     let name = name.or(Some(&cx.me).filter(|me| !me.is_owner() && **me != Name::guest()));
     let board = cx.store.board()?;
+    cx.worktrees().reconnect()?;
     let (config, base) = (board.config()?, cx.target().status(&board)?.base()?.clone());
     if let Some(name) =
         name.filter(|name| in_use == NameInUse::Refuse && cx.liveness().is_live(&config, name))
@@ -91,8 +92,8 @@ pub fn join(
     }
     let earlier = cx.worktrees().session_card(&name)?;
     let window = cx.caller.window.clone().or(earlier.as_ref().and_then(|card| card.window.clone()));
-    let worktree =
-        earlier.map_or_else(|| cx.worktrees().vacant_path(&config, &name), |card| card.worktree);
+    let earlier = earlier.map(|card| card.worktree).filter(|tree| cx.worktrees().may_be_ours(tree));
+    let worktree = earlier.unwrap_or_else(|| cx.worktrees().vacant_path(&config, &name));
     cx.store
         .sessions()
         .set_card(&name, &SessionCard { role, worktree: worktree.clone(), window })?;
@@ -102,7 +103,7 @@ pub fn join(
         cx.worktrees().keep_detached_commits(&name, &worktree)?;
     }
     let pool = cx.worktrees().pool(&name, &config);
-    let provisioned = pool.make_tree(&worktree, &base).and_then(|tree| pool.provision(&tree));
+    let provisioned = pool.make_tree(&worktree, &base).and_then(|tree| pool.provision(&tree, None));
     provisioned.with_context(|| {
         format!("{name} has joined, but its tree is not ready (`git artel join {name}` resumes)")
     })?;

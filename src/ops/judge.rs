@@ -7,7 +7,7 @@ use crate::board::{
     card::{Card, SentBack},
     evidence::{BreakKind, Waiver},
     ids::{BreakId, TaskId},
-    judging::{Reject, Waive, judgeable},
+    judging::{Reject, Waive, judgeable, rejectable},
     note::{Note, Step},
     verdict::Shortfall,
 };
@@ -81,7 +81,8 @@ pub fn supplied_break_ids(cx: &Context, id: TaskId, typed: &[BreakId]) -> Result
 }
 
 pub fn waive(cx: &Context, id: TaskId, typed: &[BreakId], reason: &str) -> Result<Judged> {
-    let (seen, note) = begin(cx, Step::Waive, id)?;
+    let seen = cx.inspect(|board, actor| judgeable(board, actor, id, "waive"))?;
+    let note = note_on(cx, Step::Waive, &seen)?;
     let findings = || seen.verdict.iter().flat_map(|verdict| verdict.findings());
     let breaks: &Vec<_> =
         &typed.iter().map(|it| it.completed(findings())).collect::<Result<_>>()?;
@@ -95,15 +96,14 @@ pub fn waive(cx: &Context, id: TaskId, typed: &[BreakId], reason: &str) -> Resul
 }
 
 pub fn reject(cx: &Context, id: TaskId, reason: &str) -> Result<Judged> {
-    let (seen, note) = begin(cx, Step::Reject, id)?;
+    let seen = cx.inspect(|board, actor| rejectable(board, actor, id))?;
+    let note = note_on(cx, Step::Reject, &seen)?;
     let (card, result) = cx.act_noted(note, |note| Reject { seen: &seen, reason, note })?;
     Judged::new(cx, Step::Reject, &card, result)
 }
 
-/// Checks that this session may judge the task, and starts a note on its submission.
-fn begin(cx: &Context, step: Step, id: TaskId) -> Result<(Card, Note)> {
-    let card = cx.inspect(|board, actor| judgeable(board, actor, id, step.into_str()))?;
+/// Starts a note on the task's submission.
+fn note_on(cx: &Context, step: Step, card: &Card) -> Result<Note> {
     let submission = card.submitted()?;
-    let note = cx.tasks().new_note(step, vec![id], &submission.commit, &submission.base)?;
-    Ok((card, note))
+    cx.tasks().new_note(step, vec![card.id], &submission.commit, &submission.base)
 }

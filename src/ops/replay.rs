@@ -5,7 +5,7 @@ use super::{Context, failed_check::excerpt};
 use crate::{
     board::{
         evidence::{Evidence, Outcome, Trial},
-        ids::{BreakId, Oid},
+        ids::{BreakId, Oid, listed},
         note::{Note, Step},
     },
     mutation::{
@@ -42,7 +42,7 @@ pub fn replay(
     jobs: Option<usize>,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Replayed> {
-    let commit = cx.git().commit(revision)?;
+    let commit = verified_commit(cx, cx.git().commit(revision)?)?;
     let (at, notes) = (commit.short(), cx.store.notes().on(&commit)?);
     let latest = |step| notes.iter().rfind(|note| note.step == step && !note.checks.is_empty());
     let Some(last) = latest(Step::Verify).or_else(|| latest(Step::Submit)) else {
@@ -67,7 +67,7 @@ pub fn replay(
         refuse!(
             Failed,
             "the check is red on {at}, before any break:\n{output}",
-            "compare it with the note: git log -1 {at}"
+            "compare it with the note: git log -1 --notes='artel/*' {at}"
         );
     }
 
@@ -86,6 +86,24 @@ pub fn replay(
     };
     let differences = recorded.into_iter().zip(report.trials).filter_map(differs).collect();
     Ok(Replayed { commit, evidence, differences })
+}
+
+/// The commit whose verification stands behind `commit`. That is another one if `commit` was made by
+/// a squash or a rebase.
+fn verified_commit(cx: &Context, commit: Oid) -> Result<Oid> {
+    if cx.store.notes().on(&commit)?.iter().any(|note| note.step == Step::Submit) {
+        return Ok(commit);
+    }
+    let mut cards = cx.tasks().ever_landed(&cx.store.board()?)?;
+    cards.retain(|card| card.on_target.contains(&commit));
+    let mut own =
+        Vec::from_iter(cards.iter().filter_map(|card| Some(card.landings().pop()?.commit)));
+    if own.len() > 1 {
+        let (at, tasks) = (commit.short(), listed(cards.iter().map(|card| card.id)));
+        let own = listed(own.iter().map(Oid::short));
+        refuse!(Usage, "{at} holds the tasks {tasks}", "name the commit of one: {own}");
+    }
+    Ok(own.pop().unwrap_or(commit))
 }
 
 /// The latest trial of each break that was not withdrawn. All the notes are read, since a run that

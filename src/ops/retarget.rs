@@ -5,7 +5,7 @@
 use super::{
     Context,
     failed_check::excerpt,
-    merge::{self, stack::combine},
+    merge,
     target::{Standing, Target},
 };
 use crate::{
@@ -193,9 +193,11 @@ impl<'a> Rewrite<'a> {
             git.commits_since([landed], [&self.tip])?.into_iter().collect();
         left_out.retain(|commit| !unseen.contains(commit));
         let tip = match repo.rebase(landed, &self.tip, &left_out)? {
-            Rebased::Tip(moved) => {
-                combine(cx, &self.tip, &moved, &format!("Merge landed work into {branch}"))?
-            }
+            Rebased::Tip(moved) => cx.committer().merge(
+                &self.tip,
+                &moved,
+                &format!("Merge landed work into {branch}"),
+            )?,
             Rebased::Conflict(files) => Err(files),
         };
         let changes = Vec::from_iter(changes.iter().map(Oid::short)).join(" ");

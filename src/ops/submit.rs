@@ -1,6 +1,7 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
+use super::handover::awaits_restart;
 use super::{
     Context, failed_check::excerpt, health::mends_nothing, judge, refused_submit::follow_up,
     task::Detail,
@@ -17,7 +18,11 @@ use crate::{
         refusal::Kind,
         submitting::{RegistryFiles, Submit, sort_files, submittable},
     },
-    git::Git,
+    git::{
+        Git,
+        diff::{Changed, Mode},
+        submodules::Unfetchable,
+    },
     mutation::{
         breaks::{Break, Supplied},
         change::Change,
@@ -189,6 +194,17 @@ fn checked_out(cx: &Context, tree: &Git) -> Result<TaskId> {
     let board = cx.store.board()?;
     let here = tree.branch()?.as_deref().and_then(task_of_branch);
     let is_held = |id| board.card(id).is_ok_and(|card| card.is_held_by(me));
+    if let Some(card) = here.and_then(|id| board.card(id).ok())
+        && card.is_held_by(me)
+        && awaits_restart(cx, &card)
+    {
+        let id = card.id;
+        refuse!(
+            Refused,
+            "{place} is on the branch with which task {id} landed before",
+            "start its rework from the target: git artel claim {id}"
+        );
+    }
     match (here, board.queues().own_work(me)?.map(|card| card.id)) {
         (Some(id), own) if own.is_none() || is_held(id) => Ok(id),
         (_, Some(id)) => refuse!(
@@ -229,8 +245,9 @@ pub(super) fn committed_change(
             "rebase it: git rebase {base}"
         );
     };
-    let paths: Vec<String> =
-        tree.changed(&fork, &commit)?.into_iter().map(|changed| changed.path).collect();
+    let changed = tree.changed(&fork, &commit)?;
+    changed.iter().try_for_each(|file| require_fetchable(tree, &commit, file))?;
+    let paths: Vec<String> = changed.into_iter().map(|changed| changed.path).collect();
     if paths.is_empty() {
         refuse!(
             Refused,
@@ -240,6 +257,37 @@ pub(super) fn committed_change(
     }
     classified.refuse_removed_files(&fork, &commit)?;
     Ok((commit, fork, paths))
+}
+
+/// Refuses a change to a submodule that nobody else could check out.
+fn require_fetchable(tree: &Git, commit: &Oid, file: &Changed) -> Result<()> {
+    let Some(entry) = file.new.as_ref().filter(|it| it.mode == Mode::Submodule) else {
+        return Ok(());
+    };
+    let (path, at) = (shlex::try_quote(&file.path)?, entry.id.short());
+    match tree.try_submodule(commit, &file.path, &entry.id)? {
+        None => Ok(()),
+        Some(Unfetchable::Unlisted) => refuse!(
+            Refused,
+            "{path} is a repository of its own, and .gitmodules does not say where it comes from",
+            "add it with `git submodule add URL {path}`, or take it out with `git rm --cached {path}`; commit, and run this again"
+        ),
+        Some(Unfetchable::NotCheckedOut) => refuse!(
+            Refused,
+            "the submodule {path} is not checked out at {at}",
+            "run `git submodule update --init {path}`, and this again"
+        ),
+        Some(Unfetchable::NotPushed) => refuse!(
+            Refused,
+            "nobody else could fetch {at} of the submodule {path}: no branch or tag of its remote has it",
+            "use a commit that is there; only the owner can say whether this one may be pushed: git artel escalate TEXT"
+        ),
+        Some(Unfetchable::Unreachable(failure)) => refuse!(
+            Unreachable,
+            "cannot tell whether the remote of the submodule {path} has {at}: {failure}",
+            "run this again once `git -C {path} fetch origin` works"
+        ),
+    }
 }
 
 /// Why the submission is turned down after this run, if it is.

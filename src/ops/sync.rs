@@ -80,6 +80,10 @@ pub fn sync(cx: &Context, request: &Request) -> Result<Synced> {
         // This clone has synced before. Only the remote's name may have changed.
         Some(link) => Some(Link { remote: remote.clone(), ..link }),
         None => match store.remote().find_board(&remote)? {
+            // The remote has only a copy, so this run shares the board.
+            Some(found) if !is_shared && store.remote().has_unshared_board(&found)? => {
+                take_up_copy(cx, &found, request).map(|()| None)?
+            }
             // The remote has a board for this clone to adopt.
             Some(found) => Some(found),
             // The board was shared, but this clone has no link and the remote has no board. Link
@@ -141,6 +145,23 @@ fn catch_up(cx: &Context, remote: String) -> Result<Synced> {
     })
 }
 
+/// Prepares to share a board of which the remote has a copy. A clone with no board takes that copy only
+/// on the owner's word, since the clone that made it may still be at work.
+fn take_up_copy(cx: &Context, link: &Link, request: &Request) -> Result<()> {
+    if cx.store.has_board()? {
+        return Ok(());
+    }
+    let remote = &link.remote;
+    if request.recover.is_none() {
+        refuse!(
+            Refused,
+            "the board on {remote} was never shared, and belongs to the clone that made it",
+            "the owner runs `git artel sync` there first, with a remote that both clones use; if that clone is gone, run here: git artel sync --recover"
+        );
+    }
+    cx.store.remote().adopt(link, || set_up(cx)).map(drop)
+}
+
 fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
     if !cx.store.has_board()? {
         refuse!(
@@ -157,6 +178,14 @@ fn share(cx: &Context, remote: &str, request: &Request) -> Result<()> {
             Refused,
             "{branch} was rewound, and sharing the board now would publish what you took off it",
             "first run: git artel retarget"
+        );
+    }
+    if target.replaces_landed {
+        let branch = &target.branch;
+        refuse!(
+            Refused,
+            "{branch} was rewritten, and sharing the board now would publish its old commits",
+            "first run: git artel merge"
         );
     }
     if let Some(landed) = &target.landed {
@@ -228,7 +257,11 @@ fn set_up(cx: &Context) -> Result<Gate> {
 }
 
 /// The remote that was named, else the one in use, else the only one or `origin`.
-fn choose_remote(cx: &Context, named: Option<&str>, link: Option<&Link>) -> Result<String> {
+pub(super) fn choose_remote(
+    cx: &Context,
+    named: Option<&str>,
+    link: Option<&Link>,
+) -> Result<String> {
     let (remotes, in_use) = (cx.git().remotes()?, link.map(|link| link.remote.as_str()));
     let is_remote = |name: &str| remotes.iter().any(|remote| remote == name);
     let only = remotes.first().filter(|_| remotes.len() == 1).map(String::as_str);

@@ -4,7 +4,7 @@
 //! and because the owner may commit on the branch or rewrite it. The comparison also gives the base
 //! from which new work starts.
 
-use super::{Context, gate::hooks::record_target_name};
+use super::{Context, gate::hooks::record_target_name, verdict_notes};
 use crate::{
     board::{Board, ids::Oid, sharing},
     git::{Git, refs::branch_ref},
@@ -20,7 +20,7 @@ use std::{fs, path::PathBuf};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// The branch contains the landed tip.
+    /// The branch contains the landed tip, or all its work as other commits.
     Current,
     /// The branch is behind the landed tip, and has yet to be moved there.
     Lagging,
@@ -55,6 +55,10 @@ pub struct Target {
     /// Tips with commits of the owner's that the base lacks. The next merge takes them in.
     #[serde(skip)]
     pub owner_tips: Vec<Oid>,
+    /// Whether the base has all the landed work, but as other commits: the target has taken it by a
+    /// squash or a rebase. The base is then among `owner_tips` too, so that the next merge records it.
+    #[serde(skip)]
+    pub replaces_landed: bool,
 }
 
 impl Target {
@@ -75,6 +79,11 @@ impl Target {
                 "the owner names another: git artel retarget BRANCH"
             ),
         }
+    }
+
+    /// The base as the board has recorded it, before any squash or rebase by the target.
+    pub fn base_as_landed(&self) -> Result<&Oid> {
+        self.landed.as_ref().filter(|_| self.replaces_landed).map_or_else(|| self.base(), Ok)
     }
 
     /// The newest commit that work may start from. Known failures and outages are recorded for it.
@@ -147,18 +156,19 @@ impl TargetBranch<'_> {
             unpushed: false,
             not_pushed: None,
             owner_tips: Vec::new(),
+            replaces_landed: false,
         };
+        let followed = || self.cx.store.former_tips().followed();
         let Some(sharing) = sharing::of(board)? else {
             if standing == Standing::Current || is_pruned {
                 target.base = target.tip.clone();
-            } else if self.was_rewound(
-                &target,
-                target.tip.as_ref(),
-                self.cx.store.former_tips().followed(),
-            )? {
+            } else if self.was_rewound(&target, target.tip.as_ref(), followed(), true)? {
                 target.standing = Standing::Rewound;
+            } else if standing == Standing::Diverged && self.awaits_reset(board, &target)? {
+                target.standing = Standing::Lagging;
             } else if standing == Standing::Diverged {
                 target.owner_tips.extend(target.tip.clone());
+                self.go_on_from(target.tip.clone(), &mut target);
             }
             return Ok(target);
         };
@@ -170,27 +180,55 @@ impl TargetBranch<'_> {
             target.unpushed = !git.commits_since([tip], target.accepted_tips())?.is_empty();
         }
         let seen_there = self.cx.store.former_tips().remote(board)?;
-        if self.was_rewound(&target, target.tip.as_ref(), self.cx.store.former_tips().followed())? {
+        // A squash in this clone alone is a rewind: the crew would go on with the old commits.
+        let has_moved_there = theirs.as_ref().is_some_and(|tip| target.owner_tips.contains(tip));
+        if self.was_rewound(&target, target.tip.as_ref(), followed(), has_moved_there)? {
             target.standing = Standing::Rewound;
-        } else if self.was_rewound(&target, theirs.as_ref(), seen_there)? {
+        } else if self.was_rewound(&target, theirs.as_ref(), seen_there, true)? {
             target.standing = Standing::Rewound;
             target.rewound_on = self.cx.store.remote().link()?.map(|link| link.remote);
         } else if target.unpushed && self.awaits_reset(board, &target)? {
             (target.standing, target.unpushed) = (Standing::Lagging, false);
+        } else if has_moved_there {
+            self.go_on_from(theirs, &mut target);
         }
         Ok(target)
     }
 
-    /// Whether a branch that moved from the tips `former` to `now` has lost a commit that the crew
-    /// builds on.
-    fn was_rewound(self, target: &Target, now: Option<&Oid>, former: Vec<Oid>) -> Result<bool> {
-        let Some(now) = now else { return Ok(false) };
-        let tips = Vec::from_iter(target.accepted_tips().cloned());
-        self.cx.git().has_dropped_commit(&tips, &self.cx.store.repo.not_in(now, former)?, now)
+    /// Makes `tip`, which has diverged from the landed work, the base if it carries all of that work.
+    fn go_on_from(self, tip: Option<Oid>, target: &mut Target) {
+        let (Some(tip), Some(landed)) = (tip, &target.landed) else { return };
+        if self.carries(&tip, landed) {
+            if target.tip.as_ref() == Some(&tip) {
+                target.standing = Standing::Current;
+            }
+            (target.base, target.replaces_landed) = (Some(tip), true);
+        }
     }
 
-    /// Whether the branch still points at landed work that a `retarget` has since replaced, so that
-    /// it must be reset to the new landed tip.
+    /// The comparison writes objects. Where that cannot be done, nothing counts as carried.
+    fn carries(self, tip: &Oid, work: &Oid) -> bool {
+        self.cx.store.repo.is_carried_by(work, tip).unwrap_or(false)
+    }
+
+    /// Whether a branch that moved from the tips `former` to `now` has lost a commit that the crew
+    /// builds on. If it `may_rewrite`, a commit whose change it still has is not lost.
+    fn was_rewound(
+        self,
+        target: &Target,
+        now: Option<&Oid>,
+        former: Vec<Oid>,
+        may_rewrite: bool,
+    ) -> Result<bool> {
+        let Some(now) = now else { return Ok(false) };
+        let tips = Vec::from_iter(target.accepted_tips().cloned());
+        let left = self.cx.store.repo.not_in(now, former)?;
+        Ok(self.cx.git().has_dropped_commit(&tips, &left, now)?
+            && !(may_rewrite && left.iter().all(|former| self.carries(now, former))))
+    }
+
+    /// Whether the branch still points at landed work that has since been replaced, so that it
+    /// must be reset to the new landed tip.
     fn awaits_reset(self, board: &Board, target: &Target) -> Result<bool> {
         let (repo, ledger) = (&self.cx.store.repo, board.ledger()?);
         let Some(tip) = &target.tip else { return Ok(false) };
@@ -211,9 +249,10 @@ impl TargetBranch<'_> {
             .try_for_each(|tip| store.former_tips().remember(TipHistory::Base, tip))?;
         let Some(tip) = &target.tip else { return Ok(()) };
         store.former_tips().remember(TipHistory::Local, tip)?;
+        let replaced = target.landed.iter().filter(|_| target.replaces_landed);
         match target.standing {
             Standing::Rewound => Ok(()),
-            _ if repo.any_contains(target.accepted_tips(), tip)? => {
+            _ if repo.any_contains(target.accepted_tips().chain(replaced), tip)? => {
                 store.former_tips().set_followed(std::slice::from_ref(tip))
             }
             // Leave `followed` as it is, since `awaits_reset` depends on it.
@@ -234,7 +273,8 @@ impl TargetBranch<'_> {
     pub fn push(self) -> Option<String> {
         let push = || match self.status(&self.cx.store.board()?)? {
             // Pushing the landed tip would publish commits that the owner has removed.
-            Target { standing: Standing::Rewound, tip: Some(_), .. } => Ok(()),
+            Target { standing: Standing::Rewound, tip: Some(_), .. }
+            | Target { replaces_landed: true, .. } => Ok(()),
             _ => self.cx.store.remote().push_target(),
         };
         let failure = push().err().map(|error| format!("{error:#}"));
@@ -250,7 +290,9 @@ impl TargetBranch<'_> {
     /// seen to have the landed tip. Every clone can tell that, but only the one that pushed knows why.
     pub fn status_with_push(self, board: &Board) -> Result<Target> {
         let (mut target, store) = (self.status(board)?, &self.cx.store);
-        let is_due = board.config()?.push_target && target.standing != Standing::Rewound;
+        let is_due = board.config()?.push_target
+            && target.standing != Standing::Rewound
+            && !target.replaces_landed;
         let (true, Some(landed), Some(link)) = (is_due, &target.landed, store.remote().link()?)
         else {
             return Ok(target);
@@ -288,10 +330,11 @@ impl TargetBranch<'_> {
                 Err(error) => target.blocked_by = Some(format!("{error:#}")),
             }
         }
+        verdict_notes::refresh(self.cx);
         Ok(target)
     }
 
-    /// Fast-forwards the branch, or after a `retarget` resets it. Neither overwrites an uncommitted
+    /// Fast-forwards the branch, or resets it if its commits were replaced. Neither overwrites an uncommitted
     /// file.
     fn move_to(self, branch: &str, tip: &Oid, landed: &Oid) -> Result<()> {
         let is_forward = self.cx.store.repo.contains(landed, tip)?;

@@ -2,6 +2,7 @@
 //! evidence notes (git notes of test runs) that its card names.
 
 use super::Context;
+use crate::board::Board;
 use crate::board::{
     card::{Card, Remark, State, TaskKind},
     checks::check_for,
@@ -16,6 +17,7 @@ use std::{
     collections::{BTreeMap, HashSet},
     path::PathBuf,
 };
+use strum::VariantArray;
 
 /// A task as a row of a list. Its JSON always has every field.
 #[derive(Clone, Debug, Serialize)]
@@ -187,6 +189,28 @@ impl TaskReader<'_> {
             caveats: Vec::new(),
             withdrawn: Vec::new(),
             waivers: Vec::new(),
+            landed_as: BTreeMap::new(),
         })
+    }
+
+    /// Every task that has ever landed. It reads all the cards.
+    pub fn ever_landed(self, board: &Board) -> Result<Vec<Card>> {
+        let mut cards = Vec::new();
+        for state in State::VARIANTS {
+            cards
+                .extend(board.in_state(*state)?.into_iter().filter(|it| !it.landings().is_empty()));
+        }
+        cards.sort_by_key(|card| card.id);
+        Ok(cards)
+    }
+
+    /// [`Card::on_target`], also for a task that landed in format 1.
+    pub fn commits_on_target(self, card: &Card) -> Result<Vec<Oid>> {
+        match card.landings().first() {
+            Some(first) if card.on_target.is_empty() && self.cx.store.repo.has(&first.commit) => {
+                self.cx.git().changes_since(&first.commit, &first.base)
+            }
+            _ => Ok(card.on_target.clone()),
+        }
     }
 }

@@ -5,10 +5,11 @@
 //! `artel/ID/NAME+2`, and after that `+3`. The branch with the highest number is the one that counts.
 
 use super::Context;
+use crate::refuse;
 use crate::{
     board::{
         card::{Card, State},
-        ids::Oid,
+        ids::{Oid, TaskId},
     },
     git::{Git, refs::branch_ref},
     process::file::{replace, resolve},
@@ -86,6 +87,21 @@ impl TaskBranches {
     fn name(&self, number: u32) -> String {
         if number == 1 { self.first.clone() } else { format!("{}+{number}", self.first) }
     }
+}
+
+/// Refuses if a branch has the name of a folder that task branches go in. Git cannot have both.
+pub(super) fn require_room_for_branches(cx: &Context, task: Option<TaskId>) -> Result<()> {
+    for name in ["artel".to_owned()].into_iter().chain(task.map(|id| format!("artel/{id}"))) {
+        if cx.store.repo.tip(&branch_ref(&name))?.is_some() {
+            let other = name.replace('/', "-") + "-trial";
+            refuse!(
+                Environment,
+                "the branch named {name} keeps git from making the tasks' branches, artel/ID/NAME",
+                "the owner renames it: git branch -m {name} {other}"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Whether `branch` is the card's branch, or a copy that replaced it.

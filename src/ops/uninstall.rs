@@ -7,7 +7,7 @@ use crate::{
     git::{Git, hooks::Hook, worktree::Worktree},
     harness::Client,
     refuse,
-    store::NOTES_GLOB,
+    store::{NOTES_GLOB, VERDICTS_GLOB},
 };
 use anyhow::Result;
 use serde::Serialize;
@@ -41,11 +41,16 @@ pub fn uninstall(cx: &Context, board: BoardData) -> Result<Uninstalled> {
         refuse!(Refused, "the crew is at work", "first stop it: git artel down");
     }
     let mut done = Uninstalled { board_kept: board == BoardData::Keep, ..Uninstalled::default() };
+    cx.worktrees().reconnect()?;
     Client::VARIANTS.iter().try_for_each(|client| setup::remove(cx, *client).map(drop))?;
     hooks::uninstall(cx, Hook::InClone)?;
     let git = Git::at(cx.store.repo.common_dir());
     done.settings = git.remove_settings(r"^artel\.", |_| true)?;
-    done.settings.extend(git.remove_settings(r"^notes\.displayref$", |it| it == NOTES_GLOB)?);
+    done.settings.extend(
+        git.remove_settings(r"^notes\.displayref$", |it| {
+            [VERDICTS_GLOB, NOTES_GLOB].contains(&it)
+        })?,
+    );
     done.removed = cx.worktrees().pool(&cx.me, &Default::default()).remove_labs(None)?;
     for tree in git.worktrees()?.into_iter().filter(|tree| tree.path.join(".git").is_file()) {
         let Some(session) = session_of_tree(&Git::at(&tree.path).private_dir()?)? else { continue };

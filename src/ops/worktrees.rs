@@ -44,6 +44,19 @@ impl Worktrees<'_> {
         }
     }
 
+    /// Mends the trees that a move of the project's folder has cut off, and returns their paths.
+    pub fn reconnect(self) -> Result<Vec<PathBuf>> {
+        self.pool(&self.cx.me, &Config::default())
+            .reconnect_moved_trees(self.cx.store.repo.common_dir())
+    }
+
+    /// False if `path` is a worktree of another repository, as it is after this one was made as a copy.
+    pub(super) fn may_be_ours(self, path: &Path) -> bool {
+        let shared = GitDirs::at(path).filter(|dirs| dirs.git_dir != dirs.common_dir);
+        let shared = shared.and_then(|dirs| dirs.common_dir.canonicalize().ok());
+        shared.is_none_or(|shared| shared == self.cx.store.repo.common_dir())
+    }
+
     /// A path for a new session's worktree at which nothing exists yet.
     pub fn vacant_path(self, config: &Config, name: &Name) -> PathBuf {
         let path = |nth| self.sibling_path(config, "artel", nth, name);
@@ -53,6 +66,7 @@ impl Worktrees<'_> {
     /// This session's labs. `lab_count` is how many to use, as from `--jobs`. With `None` it
     /// depends on the number of cores.
     pub(super) fn labs(self, config: &Config, lab_count: Option<usize>) -> Result<Labs> {
+        self.reconnect()?;
         let folders = (1..).map(|nth| self.sibling_path(config, "lab", nth, &self.cx.me));
         Ok(Labs {
             pool: self.pool(&self.cx.me, config),
@@ -92,7 +106,11 @@ impl Worktrees<'_> {
     pub fn own(self) -> Result<Git> {
         let me = &self.cx.me;
         match self.session_card(me)? {
-            Some(card) if card.worktree.join(".git").exists() => Ok(Git::at(card.worktree)),
+            Some(card)
+                if card.worktree.join(".git").exists() && self.may_be_ours(&card.worktree) =>
+            {
+                Ok(Git::at(card.worktree))
+            }
             None if me.is_owner() => Ok(self.cx.git()),
             _ => refuse!(
                 Environment,

@@ -38,6 +38,16 @@ pub(super) fn command_in(dir: &Path, name: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Runs a program on our own terminal, as the user would. Returns whether it ended without an error
+/// of its own; one that a closed pager stops has none.
+pub fn run_for_user(name: &str, dir: &Path, args: &[&str]) -> Result<bool> {
+    let mut child =
+        command_in(dir, name).args(args).spawn().with_context(|| format!("cannot start {name}"))?;
+    // A pager uses Ctrl-C to stop a search, and must not lose its terminal by that.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
+    Ok(child.wait()?.code().is_none_or(|code| code == 0))
+}
+
 /// A builder for one run of a program.
 pub struct Program {
     command: Command,
@@ -71,6 +81,15 @@ impl Program {
     pub fn env_remove(mut self, key: impl AsRef<OsStr>) -> Program {
         self.command.env_remove(key);
         self
+    }
+
+    /// Has ssh and ssh-keygen send their prompts to a program that fails, and not to the terminal.
+    /// Unlike `GIT_SSH_COMMAND`, this leaves the user's own ssh command alone.
+    pub fn without_ssh_prompts(self) -> Program {
+        match std::env::var_os("SSH_ASKPASS_REQUIRE").is_some_and(|value| value == "force") {
+            true => self,
+            false => self.env("SSH_ASKPASS_REQUIRE", "force").env("SSH_ASKPASS", "false"),
+        }
     }
 
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Program {
@@ -118,6 +137,11 @@ impl Program {
         // master, would keep a pipe open.
         let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdout(out.try_clone()?).stderr(err.try_clone()?);
+        if let Some(input) = &self.input {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input).and_then(|()| file.rewind())?;
+            self.command.stdin(file);
+        }
         let mut child = self.spawn()?;
         let (group, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
         std::thread::spawn(move || ended.send(child.wait()));

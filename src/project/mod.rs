@@ -8,7 +8,7 @@ pub mod dependencies;
 pub mod environment;
 pub mod go;
 pub mod lock_files;
-pub mod manifest;
+pub mod manifests;
 
 /// The words of a shell command that could be paths.
 pub fn words(command: &str) -> impl Iterator<Item = &str> {

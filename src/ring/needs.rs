@@ -60,8 +60,8 @@ pub enum Root {
     Answer {
         task: TaskId,
     },
-    /// This and the next are the coordinator's to plan around. They count even while it is live, since
-    /// it may choose to leave them.
+    /// This and the next count even while the coordinator is live. It may choose not to plan around
+    /// them, and cannot open a task that the owner has undone.
     Parked {
         task: TaskId,
     },
@@ -137,7 +137,7 @@ fn step(card: &Card, wait: Wait) -> Step {
         // A vote closes when its time is up, and the merge is then all that is left.
         Wait::Vote { .. } | Wait::Merge | Wait::Grant => Step::Session(Role::Coordinator),
         Wait::Dropped { task } => Step::Root(Root::Dropped { task }),
-        Wait::Recut => Step::Root(Root::Parked { task: card.id }),
+        Wait::Recut | Wait::Undone => Step::Root(Root::Parked { task: card.id }),
         Wait::Answer => Step::Root(Root::Answer { task: card.id }),
         Wait::Outage { .. } => Step::Root(Root::Outage),
         Wait::Retarget => Step::Root(Root::Rewound),

@@ -61,7 +61,7 @@ impl PlanningNeed {
 
 /// Every need, the most urgent first.
 pub fn all(board: &Board) -> Result<Vec<PlanningNeed>> {
-    let parked = board.in_state(State::Parked)?.into_iter().filter(|card| !card.escalated);
+    let parked = board.in_state(State::Parked)?.into_iter().filter(|card| !card.waits_for_owner());
     let mut needs = Vec::from_iter(parked.map(|card| PlanningNeed::Parked(Box::new(card))));
     for card in board.held()? {
         let task = card.id;

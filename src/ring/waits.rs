@@ -71,6 +71,8 @@ pub enum Wait {
     Recut,
     /// It is parked until the owner answers.
     Answer,
+    /// The owner has undone it, and it is parked until the owner edits or drops it.
+    Undone,
     /// An outage pauses it.
     Outage {
         retry_at: Timestamp,
@@ -117,6 +119,7 @@ impl<'a> Waits<'a> {
             State::Submitted => self.to_be_verified(card),
             State::Verified => self.to_land(card)?,
             State::Parked if card.escalated => Wait::Answer,
+            State::Parked if card.undone => Wait::Undone,
             State::Parked => Wait::Recut,
             State::Merged | State::Dropped => return Ok(None),
         }))

@@ -5,8 +5,13 @@ use crate::{board::ids::Oid, process::file::remove};
 use anyhow::Result;
 use std::{fs, path::PathBuf};
 
-const REF_PREFIXES: &[&str] =
-    &["refs/artel", "refs/notes/artel", super::remote::MIRROR, super::remote::KEPT];
+const REF_PREFIXES: &[&str] = &[
+    "refs/artel",
+    "refs/notes/artel",
+    "refs/notes/artel-log",
+    super::remote::MIRROR,
+    super::remote::KEPT,
+];
 
 /// The local folders that outlive the board, because they may hold the only copy of someone's
 /// files: saved patches, and other tools' hooks in the relay.

@@ -20,6 +20,7 @@ mod session;
 mod transaction;
 mod tree_source;
 mod validator;
+mod verdict_notes;
 mod withheld;
 
 pub use beats::Beat;
@@ -30,6 +31,7 @@ pub use former_tips::TipHistory;
 pub use keys::OWNER_KEY;
 pub use notes::NOTES_GLOB;
 pub use session::SessionCard;
+pub use verdict_notes::VERDICTS_GLOB;
 
 use crate::{
     board::{Board, ids::Oid},

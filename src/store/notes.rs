@@ -11,8 +11,7 @@ use crate::board::{
 };
 use anyhow::{Context, Result};
 
-/// Matches every session's notes ref. With `notes.displayRef` set to this, `git log` shows the
-/// evidence.
+/// Matches every session's notes ref.
 pub const NOTES_GLOB: &str = "refs/notes/artel/*";
 
 /// The evidence notes.
@@ -86,7 +85,7 @@ impl Notes<'_> {
 }
 
 /// Git reads notes at any fan-out; ours is always one level.
-fn note_path(commit: &Oid) -> String {
+pub(super) fn note_path(commit: &Oid) -> String {
     let (folder, name) = commit.as_str().split_at(2);
     format!("{folder}/{name}")
 }

@@ -5,6 +5,7 @@
 mod agents;
 mod crew;
 mod demo;
+mod diff;
 mod discussion;
 mod experiment;
 mod findings;
@@ -16,6 +17,7 @@ mod judgement;
 mod page;
 mod planning;
 pub mod progress;
+mod publication;
 mod reply;
 pub mod report;
 mod ring;

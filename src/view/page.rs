@@ -19,7 +19,10 @@ pub struct Page {
 pub(super) enum Tone {
     #[default]
     Plain,
+    Heading,
     Survivor,
+    /// A line of a diff that no test is known to guard.
+    Unguarded,
     Removed,
     Added,
 }

@@ -1,6 +1,7 @@
 //! Renders the board's settings for `config`, and what `init` and `uninstall` did.
 
 use super::{Page, Render};
+use crate::ops::first_run::{Ending, FirstRun};
 use crate::{
     board::config::Config,
     ops::{
@@ -41,6 +42,25 @@ impl Render for Initialised {
                 .map(|key| row(&self.config, key)),
         );
         self.gate.render(page);
+        if let Some(FirstRun { ending, output, missing }) = &self.first_run {
+            let (first, rest) = output.split_once('\n').unwrap_or((output, ""));
+            page.line(match ending {
+                Ending::Green => format!("tried in a fresh checkout: green ({first})"),
+                Ending::Red => format!("tried in a fresh checkout: red ({first})"),
+                Ending::Unfinished => {
+                    format!("tried in a fresh checkout: stopped before its end ({first})")
+                }
+                Ending::CannotRun => {
+                    format!("tried in a fresh checkout: no test was seen to pass ({first})")
+                }
+            });
+            page.block(rest);
+            missing.iter().for_each(|what| page.warn(what));
+            if *ending != Ending::Green {
+                page.hint("mend that before the crew starts, and try again with: git artel doctor");
+            }
+        }
+        self.obstacle.iter().for_each(|obstacle| page.warn(obstacle));
         if !self.has_tests {
             page.line("no tests were found, so the first task has to bring some; nothing lands until the check runs a test");
         }

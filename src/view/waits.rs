@@ -23,6 +23,7 @@ pub(super) fn awaited(wait: &Wait) -> String {
         Wait::Grant => "the coordinator's grant of registry files".into(),
         Wait::Recut => "a new cut by the coordinator".into(),
         Wait::Answer => "the owner's answer".into(),
+        Wait::Undone => "the owner, who undid it, to edit or drop it".into(),
         Wait::Outage { retry_at } => format!("an outage's next try, at {}", clock(*retry_at)),
         Wait::Retarget => "the owner to accept the rewound target".into(),
     }

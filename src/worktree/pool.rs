@@ -28,6 +28,9 @@ pub const SESSION_FILE: &str = "artel-session";
 /// changes whenever the lab's build output is removed.
 pub const LAB_FILE: &str = "artel-lab";
 
+/// The file, in a new tree's own git directory, that says that `post-checkout` has yet to run there.
+pub(super) const HOOK_DUE_FILE: &str = "artel-post-checkout";
+
 /// The worktrees of one clone, as one session uses them.
 #[derive(Clone, Debug)]
 pub struct Pool {
@@ -66,14 +69,14 @@ impl Pool {
         Ok(Git::at(path))
     }
 
-    /// Removes a session's tree, unless it has a file that no commit has, submodules, or the
-    /// user's `git worktree lock`. Says whether it did.
+    /// Removes a session's tree, unless it has a file that no commit has, a commit that only its
+    /// clone of a submodule has, or the user's `git worktree lock`. Says whether it did.
     pub fn remove_tree(&self, path: &Path) -> Result<bool> {
         let (path, _lock) = self.lock_tree(path)?;
         let git_dir = private_dir(&path, &self.git.shared_dir()?.canonicalize()?);
-        let is_free = |dir: &PathBuf| !dir.join("locked").exists() && !dir.join("modules").exists();
-        match git_dir.filter(is_free) {
-            Some(git_dir) if Git::at(&path).is_safe_to_delete()? => {
+        let tree = Git::at(&path);
+        match git_dir.filter(|dir| !dir.join("locked").exists()) {
+            Some(git_dir) if self.without_hook_files(&tree, || tree.is_safe_to_delete())?? => {
                 remove(&path, &git_dir).map(|()| true)
             }
             _ => Ok(false),
@@ -116,6 +119,7 @@ impl Pool {
             Some(git_dir) => git_dir,
             None => self.register(path, commit, purpose, &shared)?,
         };
+        link_git_crypt(&shared, &git_dir)?;
         if is_being_made(&git_dir, purpose) {
             let _ = fs::remove_file(git_dir.join("index.lock"));
             let tree = Git::at(path);
@@ -124,6 +128,7 @@ impl Pool {
                 Purpose::Session => {
                     tree.fill_tree(lock)?;
                     self.update_submodules(&tree, LocalChanges::Keep)?;
+                    replace(&git_dir.join(HOOK_DUE_FILE), "")?;
                 }
             }
             replace(&git_dir.join(SESSION_FILE), format!("{}\n", self.session))?;
@@ -192,6 +197,16 @@ impl Pool {
     }
 }
 
+/// Git-crypt looks for its keys in a worktree's own git directory, and `git-crypt unlock` has put them
+/// in the shared one. A link leaves no second copy for `git-crypt lock` to miss.
+fn link_git_crypt(shared: &Path, git_dir: &Path) -> Result<()> {
+    let link = git_dir.join("git-crypt");
+    if shared.join("git-crypt").is_dir() && link.symlink_metadata().is_err() {
+        std::os::unix::fs::symlink("../../git-crypt", link)?;
+    }
+    Ok(())
+}
+
 /// Removes a tree and its git directory. The tree is first renamed, so that a kill never leaves
 /// half of it in the way. Likewise `gitdir` goes first, because git ignores a worktree's record
 /// without that file.
@@ -213,7 +228,7 @@ pub(super) fn mark_lab(git_dir: &Path) -> Result<()> {
 }
 
 /// Where the `.git` file of a linked worktree points.
-fn linked_dir(path: &Path) -> Option<PathBuf> {
+pub(super) fn linked_dir(path: &Path) -> Option<PathBuf> {
     let link = fs::read_to_string(path.join(".git")).ok()?;
     Some(path.join(link.strip_prefix("gitdir: ")?.trim_end_matches('\n')))
 }

@@ -2,11 +2,20 @@
 //! and whatever the command `setup` makes. Sessions' trees are provisioned here, and labs (scratch
 //! worktrees for tests) share the helpers.
 
-use super::{logs, pool::Pool};
+use super::{
+    logs,
+    pool::{HOOK_DUE_FILE, Pool},
+};
 use crate::{
-    board::{ids::sha256, scope::Matcher},
+    board::{
+        ids::{Oid, sha256},
+        scope::Matcher,
+    },
     git::Git,
-    process::file::{draft_of, replace},
+    process::{
+        file::{draft_of, remove, replace},
+        lock::Lock,
+    },
     project::{dependencies::lists_dependencies, words},
     refuse,
 };
@@ -17,21 +26,33 @@ use std::{collections::BTreeSet, fs, path::Path};
 const SETUP_FILE: &str = "artel-setup";
 
 impl Pool {
-    /// Brings the files in `copy` that a session's tree lacks, and runs `setup` if it is due.
-    pub fn provision(&self, tree: &Git) -> Result<()> {
+    /// Brings the files that a session's tree lacks, runs `setup` if it is due, and then the owner's
+    /// `post-checkout` hook if the tree is new or has just been switched from the commit `before`.
+    pub fn provision(&self, tree: &Git, before: Option<&Oid>) -> Result<()> {
         let (_, lock) = self.lock_tree(tree.dir())?;
         for file in self.files_to_copy()? {
             if tree.dir().join(&file).symlink_metadata().is_err() {
                 self.copy_in(&file, tree.dir())?;
             }
         }
+        self.copy_hook_files(tree)?;
+        let git_dir = tree.private_dir()?;
+        self.set_up_if_due(tree, &git_dir, &lock)?;
+        let is_new = git_dir.join(HOOK_DUE_FILE).exists();
+        if is_new || before.is_some() {
+            tree.run_post_checkout(before.filter(|_| !is_new))?;
+        }
+        remove(&git_dir.join(HOOK_DUE_FILE))
+    }
+
+    fn set_up_if_due(&self, tree: &Git, git_dir: &Path, lock: &Lock) -> Result<()> {
         let Some(command) = &self.config.setup else { return Ok(()) };
-        let (record, digest) = (tree.private_dir()?.join(SETUP_FILE), self.setup_digest(tree)?);
+        let (record, digest) = (git_dir.join(SETUP_FILE), self.setup_digest(tree)?);
         if fs::read_to_string(&record).is_ok_and(|done| done == digest) {
             return Ok(());
         }
         replace(&record, "")?;
-        let finished = self.run_setup(command, tree, &lock)?.finished;
+        let finished = self.run_setup(command, tree, lock)?.finished;
         let log = self.keep_log(&finished.output)?;
         if finished.exit != Some(0) {
             let tail = logs::tail(&String::from_utf8_lossy(&finished.output), &str::to_owned);

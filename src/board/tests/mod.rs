@@ -296,6 +296,8 @@ impl Scene {
             pushed: None,
             what: String::new(),
             note: oid(2),
+            on_target: [].into(),
+            replaced: None,
         }
     }
 

@@ -89,6 +89,7 @@ fn noted() -> (Card, Vec<Note>) {
         lines: None,
         caveats: Vec::new(),
         withdrawn: Vec::new(),
+        landed_as: [].into(),
         waivers: Vec::new(),
     };
     let notes = vec![

@@ -71,6 +71,11 @@ impl<'a> Checker<'a> {
         (self.way, self.is_hooked())
     }
 
+    /// The files that the last run has changed, or has made and git does not ignore.
+    pub fn changed_files(&self) -> Result<Vec<String>> {
+        self.reader.lab.tree().unsaved()
+    }
+
     pub(super) fn prepare(&mut self, commit: &Oid) -> Result<()> {
         self.reader.lab.prepare(commit)
     }

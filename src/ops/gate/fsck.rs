@@ -5,7 +5,7 @@ use super::{allowed_commits, drop_allowed_trees, hooks::approved_tips, unlanded:
 use crate::{
     board::{
         Board,
-        card::{Card, State},
+        card::Card,
         gate::{Arrival, Policy},
         ids::Oid,
         records::MAX_RECORD_BYTES,
@@ -57,7 +57,7 @@ fn check(cx: &Context, checked: &mut Checked) -> Result<()> {
     let passed: Vec<&Card> = soundness.cards.values().filter(|card| card.has_passed()).collect();
     checked.faults.extend(evidence_faults(cx, &board, &passed)?);
     checked.faults.extend(signature_faults(cx, &board, tip.as_ref())?);
-    checked.around_gate = around_gate(cx, &board, &passed)?;
+    checked.around_gate = around_gate(cx, &board, soundness.cards.values())?;
     Ok(())
 }
 
@@ -85,8 +85,13 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
     for card in cards {
         let who = format!("task {} ({})", card.id, card.state);
         let mut fault = |text: &str| faults.push(format!("{who}: {text}"));
+        let submitted = card.submission.as_ref().map(|submission| &submission.commit);
+        // After a squash or a rebase, the note of the gate run says which commit stands for the task's.
+        let mut landed_as = submitted.cloned();
         match cx.tasks().notes_of(card) {
             Ok(notes) => {
+                let gated = notes.iter().find(|note| Some(&note.commit) == card.landed.as_ref());
+                landed_as = gated.and_then(|it| it.landed_as.get(&card.id)).cloned().or(landed_as);
                 card.unsupported_by(&notes).into_iter().for_each(&mut fault);
                 for note in &notes {
                     if repo.commit(&note.commit).is_ok_and(|commit| commit.tree != note.tree) {
@@ -99,8 +104,7 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
         for blob in card.notes.iter().filter(|blob| !kept_notes.contains(blob)) {
             fault(&format!("no notes ref keeps its note {}", blob.short()));
         }
-        let submitted = card.submission.as_ref().map(|submission| &submission.commit);
-        if let Some((landed, commit)) = card.landed.as_ref().zip(submitted)
+        if let Some((landed, commit)) = card.landed.as_ref().zip(landed_as.as_ref())
             && git.contains(landed, commit).is_ok_and(|contains| !contains)
         {
             fault(&format!("{} landed without its commit", landed.short()));
@@ -124,7 +128,11 @@ fn evidence_faults(cx: &Context, board: &Board, cards: &[&Card]) -> Result<Vec<S
 
 /// Finds the commits on the target that the gate would have stopped. Being in the landed tip's
 /// history does not clear a task's commit, since `merge` takes in whatever is on the target.
-fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arrival>> {
+fn around_gate<'a>(
+    cx: &Context,
+    board: &Board,
+    cards: impl Iterator<Item = &'a Card>,
+) -> Result<Vec<Arrival>> {
     let (git, config) = (cx.git(), board.config()?);
     let Some(tip) = cx.store.repo.tip(&branch_ref(&config.target))? else { return Ok(Vec::new()) };
     let allowed = allowed_commits(&cx.store, board)?;
@@ -139,11 +147,11 @@ fn around_gate(cx: &Context, board: &Board, passed: &[&Card]) -> Result<Vec<Arri
     commits.extend(work.candidates(&tip, &allowed)?.into_iter().filter(|c| !unvouched.contains(c)));
     let on_target: HashSet<&Oid> = commits.iter().collect();
     let mut merged = HashSet::new();
-    for card in passed.iter().filter(|card| card.state == State::Merged) {
-        let submission = card.submitted()?;
-        if on_target.contains(&submission.commit) {
-            merged.extend(git.commits_since([&submission.commit], [&submission.base])?);
+    for card in cards {
+        for own in card.landings().iter().filter(|own| on_target.contains(&own.commit)) {
+            merged.extend(git.commits_since([&own.commit], [&own.base])?);
         }
+        merged.extend(card.on_target.iter().cloned());
     }
     commits.retain(|commit| !merged.contains(commit));
     drop_allowed_trees(&cx.store, board, &mut commits)?;

@@ -21,6 +21,7 @@ pub struct Unlanded<'a> {
     commits: BTreeMap<Oid, TaskId>,
     /// The tip and base of each run of several commits, by which a squash of them is recognised.
     ranges: BTreeSet<(Oid, Oid)>,
+    dropped: BTreeSet<TaskId>,
 }
 
 impl<'a> Unlanded<'a> {
@@ -36,7 +37,12 @@ impl<'a> Unlanded<'a> {
                 tasks.entry(id).or_default().push((name, tip));
             }
         }
-        let mut work = Unlanded { cx, commits: BTreeMap::new(), ranges: BTreeSet::new() };
+        let mut work = Unlanded {
+            cx,
+            commits: BTreeMap::new(),
+            ranges: BTreeSet::new(),
+            dropped: BTreeSet::new(),
+        };
         for (id, branches) in tasks {
             work.add_task(&board.card(id)?, &branches, trusted)?;
         }
@@ -45,11 +51,11 @@ impl<'a> Unlanded<'a> {
 
     fn add_task(&mut self, card: &Card, branches: &[(String, Oid)], trusted: &[Oid]) -> Result<()> {
         let pinned = card.work.as_ref().map(|work| &work.commit);
-        let merged = pinned.filter(|_| card.state == State::Merged);
+        let landed = Vec::from_iter(card.landings().into_iter().map(|landing| landing.commit));
         // Commits that the branch was rebased or reset onto, which are not the task's own work.
-        let mut borrowed = Vec::from_iter(merged.cloned());
+        let mut borrowed = landed.clone();
         let mut lines: BTreeSet<(Oid, Option<Oid>)> = BTreeSet::new();
-        for (name, tip) in branches.iter().filter(|(_, tip)| Some(tip) != merged) {
+        for (name, tip) in branches.iter().filter(|(_, tip)| !landed.contains(tip)) {
             let mut start = None;
             for (value, message) in self.cx.git().reflog(name)? {
                 if message.starts_with("commit") {
@@ -68,9 +74,10 @@ impl<'a> Unlanded<'a> {
             }
             lines.insert((tip.clone(), start));
         }
-        if merged.is_none() {
-            let notes =
-                self.cx.tasks().notes_of(card)?.into_iter().filter(|n| n.step == Step::Submit);
+        if card.state != State::Merged {
+            let notes = self.cx.tasks().notes_of(card)?.into_iter();
+            let since_landing = notes.take_while(|note| note.step != Step::Merge);
+            let notes = since_landing.filter(|note| note.step == Step::Submit);
             for note in notes.filter(|note| self.cx.store.repo.commit(&note.commit).is_ok()) {
                 self.commits.insert(note.commit.clone(), card.id);
                 lines.insert((note.commit, Some(note.base)));
@@ -90,6 +97,17 @@ impl<'a> Unlanded<'a> {
                 self.ranges.extend(base.map(|base| (tip, base)));
             }
             self.commits.extend(own.into_iter().map(|commit| (commit, card.id)));
+        }
+        // A reflog also names what has landed, which after a squash is not on the target.
+        if !branches.is_empty() {
+            for own in card.landings().iter().filter(|own| self.cx.store.repo.has(&own.commit)) {
+                for commit in self.cx.git().commits_since([&own.commit], [&own.base])? {
+                    self.commits.remove(&commit);
+                }
+            }
+        }
+        if card.state == State::Dropped {
+            self.dropped.insert(card.id);
         }
         Ok(())
     }
@@ -160,6 +178,10 @@ impl<'a> Unlanded<'a> {
             });
             for (own, file) in by_patch.chain(by_blob) {
                 let Some(&task) = self.commits.get(own) else { continue };
+                // A dropped task will never land, so it must not keep out what the team has made.
+                if self.dropped.contains(&task) && self.is_on_a_remote(commit)? {
+                    continue;
+                }
                 let files = file.map_or_else(|| of(commit).collect(), |file| vec![file]);
                 let came_first = git.contains(own, commit)?;
                 if !came_first && self.any_is_new_content(commit, &files)? && !is_accepted(own)? {
@@ -171,6 +193,10 @@ impl<'a> Unlanded<'a> {
             }
         }
         Ok(traces)
+    }
+
+    fn is_on_a_remote(&self, commit: &Oid) -> Result<bool> {
+        Ok(self.cx.git().unreachable_from([commit], "refs/remotes/*")?.is_empty())
     }
 
     fn any_is_new_content(&self, commit: &Oid, files: &[&(String, Option<Oid>)]) -> Result<bool> {

@@ -2,15 +2,15 @@
 //! the batch if the run is green. A red batch is bisected, and the task at fault goes back to its
 //! holder.
 
-use super::stack::{Stack, combine};
+use super::stack::Stack;
 use crate::{
     board::{
         card::{Card, State},
         checks::gate_for,
         evidence::Run,
         ids::{Oid, TaskId, listed, one_line},
-        landing::{Blame, Land, Landing, SendBack},
-        note::{Note, Step},
+        landing::{Blame, Land, SendBack},
+        note::Step,
         order::Registries,
         submitting::{RegistryFiles, sort_files},
     },
@@ -36,8 +36,19 @@ pub struct RedGate {
     pub log: PathBuf,
 }
 
+/// What lands without a task.
+#[derive(Clone, Copy)]
+pub enum Alone<'a> {
+    /// Only the owner's new commits on the target.
+    OwnersCommits,
+    /// The caller's own change, from where it forked.
+    Commit { fork: &'a Oid, commit: &'a Oid },
+    /// The target as the host of the pull requests has it. See [`Stack::take_in`].
+    HostsTip { tip: &'a Oid, accepted: &'a [Oid] },
+}
+
 /// One run of `merge`, and what it has done so far.
-pub(super) struct Merger<'a> {
+pub(in crate::ops) struct Merger<'a> {
     cx: &'a Context,
     registries: Registries,
     pub merged: Vec<Card>,
@@ -71,9 +82,11 @@ impl<'a> Merger<'a> {
                 queue if !queue.is_empty() => {
                     self.land_tasks(queue.iter().map(|card| card.id).collect())
                 }
-                _ if target.standing == Standing::Rewound || !target.owner_tips.is_empty() => {
-                    self.land_alone(None, &format!("the owner's commits on {}", target.branch))
-                }
+                _ if target.standing == Standing::Rewound || !target.owner_tips.is_empty() => self
+                    .land_alone(
+                        Alone::OwnersCommits,
+                        &format!("the owner's commits on {}", target.branch),
+                    ),
                 _ => Ok(()),
             },
         }
@@ -99,7 +112,7 @@ impl<'a> Merger<'a> {
                     (Gate::Red(checked), [card]) => {
                         self.send_back(
                             card,
-                            &red_reason(card, &stack, &checked.run)?,
+                            &red_reason(self.cx, card, &stack, &checked.run)?,
                             &stack.base,
                             Blame::Task,
                         )?;
@@ -134,36 +147,23 @@ impl<'a> Merger<'a> {
                 continue;
             };
             let submission = card.submitted()?;
-            let (base, branch) = (stack.base.short(), &stack.target.branch);
-            let classified =
-                self.cx.removed().classify(&stack.target, Some(&card), &submission.commit)?;
-            if let Some(reason) = classified.reason_to_rework(id) {
+            let is_on_base = self.cx.git().contains(&stack.base, &submission.base)?;
+            if let Some(reason) = self.objection_to_base(&stack, &card, is_on_base)? {
                 self.send_back(&card, &reason, &stack.base, Blame::Nobody)?;
                 continue;
             }
-            if !self.cx.git().contains(&stack.base, &submission.base)? {
-                let fork = submission.base.short();
-                let reason = format!(
-                    "it rests on commits of {branch} that conflict with the landed work; on its branch, run `git rebase --onto {base} {fork}`, and submit again"
-                );
-                self.send_back(&card, &reason, &stack.base, Blame::Nobody)?;
-                continue;
-            }
-            match combine(
-                self.cx,
-                &stack.tip,
-                &submission.commit,
-                &format!("Merge task {id}: {}", one_line(&card.title)),
-            )? {
-                Ok(tip) => {
-                    stack.tip = tip;
+            let style = stack.board.config()?.landing;
+            match self.cx.committer().add_task(style, &card, &stack.tip)? {
+                Ok(joined) => {
+                    stack.push(id, joined);
                     stack.tasks.push(card);
                 }
                 Err(files) if stack.tasks.is_empty() => {
                     let locks = lock_files::advice_among(&files).map(|how| format!("; {how}"));
                     let reason = format!(
-                        "it conflicts in {}; on its branch, run `git rebase {base}`, and submit again{}",
+                        "it conflicts in {}; on its branch, run `{}`, and submit again{}",
                         listed(&files),
+                        rebase_command(self.cx, &card, &stack)?,
                         locks.unwrap_or_default()
                     );
                     let is_bad_luck = lock_files::are_all_lock_files(&files);
@@ -176,6 +176,31 @@ impl<'a> Merger<'a> {
         Ok((stack, Vec::new()))
     }
 
+    /// Why a task must go back because of the commits that it is built on, if it must. It need not if
+    /// the base has their changes as other commits.
+    fn objection_to_base(
+        &self,
+        stack: &Stack,
+        card: &Card,
+        is_on_base: bool,
+    ) -> Result<Option<String>> {
+        let (cx, submission, branch) = (self.cx, card.submitted()?, &stack.target.branch);
+        if !is_on_base && cx.store.repo.is_carried_by(&submission.base, &stack.base)? {
+            return Ok(None);
+        }
+        let classified = cx.removed().classify(&stack.target, Some(card), &submission.commit)?;
+        if let Some(reason) = classified.reason_to_rework(card.id) {
+            return Ok(Some(reason));
+        }
+        if is_on_base {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "it rests on commits of {branch} that conflict with the landed work; on its branch, run `{}`, and submit again",
+            rebase_command(cx, card, stack)?
+        )))
+    }
+
     fn gate(&mut self, stack: &Stack) -> Result<Gate> {
         let commands = gate_for(&stack.board, &stack.tasks)?;
         self.cx.health().run_gate(&stack.tip, &stack.base, &commands)
@@ -184,32 +209,20 @@ impl<'a> Merger<'a> {
     /// Records the stack as landed, and moves the target. Returns false if the board or the target
     /// has changed so that the stack must be built again.
     fn land(&mut self, stack: &Stack, checks: Vec<Run>, what: &str) -> Result<bool> {
-        let (cx, ids) = (self.cx, stack.tasks.iter().map(|card| card.id).collect());
+        let cx = self.cx;
         // If the owner took a commit off the target during the gate run, landing would put it back.
         if !stack.target_only_grew(cx)? {
             return Ok(false);
         }
-        cx.store.pins().add(&cx.me, &stack.tip, None)?;
-        let note = cx.store.notes().add(&Note {
-            result: Run::gate_result(&checks),
-            checks: checks.clone(),
-            ..cx.tasks().new_note(Step::Merge, ids, &stack.tip, &stack.base)?
-        })?;
-        let theirs = cx.store.remote().remote_target(&stack.target.branch)?;
-        let landing = Landing {
-            after: stack.board.ledger()?.landed.clone(),
-            tip: stack.tip.clone(),
-            pushed: cx.git().merge_bases(&stack.tip, &theirs)?.into_iter().next(),
-            tasks: stack.tasks.clone(),
-            what: what.into(),
-            note,
-        };
+        let landing = stack.prepare(cx, Step::Merge, &checks, what)?;
         let Some(cards) = cx.act(Land { landing: &landing })? else {
             return Ok(false);
         };
         self.merged.extend(cards);
         cx.target().follow()?;
-        cx.health().after_gate(&checks);
+        if !checks.is_empty() {
+            cx.health().after_gate(&checks);
+        }
         self.known_failures = checks.into_iter().flat_map(|run| run.known_failures).collect();
         Ok(true)
     }
@@ -223,7 +236,7 @@ impl<'a> Merger<'a> {
 
     /// Lands the coordinator's own commit, which may change only registry files.
     fn land_registries(&mut self) -> Result<()> {
-        let (commit, _, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
+        let (commit, fork, paths) = committed_change(self.cx, &self.cx.worktrees().own()?, None)?;
         let (others, registries) =
             sort_files(&self.cx.store.board()?, paths, RegistryFiles::AskedFor)?;
         if !others.is_empty() {
@@ -234,32 +247,33 @@ impl<'a> Merger<'a> {
                 "other changes need a task: git artel add TITLE"
             );
         }
-        self.land_alone(Some(&commit), &format!("registries {}", listed(registries)))
+        self.land_alone(
+            Alone::Commit { fork: &fork, commit: &commit },
+            &format!("registries {}", listed(registries)),
+        )
     }
 
-    /// Lands a commit that belongs to no task. With `None`, it lands only the owner's new commits
-    /// on the target.
-    fn land_alone(&mut self, commit: Option<&Oid>, what: &str) -> Result<()> {
+    /// Lands commits that belong to no task. `what` names them.
+    pub fn land_alone(&mut self, alone: Alone, what: &str) -> Result<()> {
         loop {
             let mut stack = Stack::start(self.cx)?;
-            if let Some(commit) = commit {
-                let (base, classified) =
-                    (&stack.base, self.cx.removed().classify(&stack.target, None, commit)?);
-                if !classified.removed.is_empty() {
-                    let cause = classified.cause();
-                    refuse!(Refused, "{cause}", "run this again, which leaves that out");
+            let mut targets = stack.target.owner_tips.clone();
+            match alone {
+                Alone::OwnersCommits => {}
+                Alone::Commit { fork, commit } => {
+                    stack.tip = self.join_commit(&stack, (fork, commit), what)?;
                 }
-                stack.tip =
-                    match combine(self.cx, base, commit, &format!("Merge {}", one_line(what)))?
-                        .map_err(listed)
-                    {
-                        Ok(tip) => tip,
-                        Err(files) => refuse!(
+                Alone::HostsTip { tip, accepted } => {
+                    if let Err(files) = stack.take_in(self.cx, tip, accepted)?.map_err(listed) {
+                        let branch = &stack.target.branch;
+                        refuse!(
                             Failed,
-                            "the commit conflicts in {files}",
-                            "rebase it: git rebase {base}"
-                        ),
-                    };
+                            "{what} conflict with the landed work in {files}",
+                            "resolve that on {branch} with `git merge {tip}`, and run this again"
+                        );
+                    }
+                    targets.push(tip.clone());
+                }
             }
             let tip = &stack.tip;
             if stack.board.ledger()?.landed.as_ref() == Some(tip) {
@@ -269,7 +283,10 @@ impl<'a> Merger<'a> {
                     "the owner resolves that on the target: git merge {tip}"
                 );
             }
-            match self.gate(&stack)? {
+            // What the target has already is not the crew's to hold back.
+            let gate =
+                if targets.contains(tip) { Gate::Green(Vec::new()) } else { self.gate(&stack)? };
+            match gate {
                 Gate::Green(runs) => {
                     if self.land(&stack, runs, what)? {
                         return Ok(());
@@ -286,19 +303,49 @@ impl<'a> Merger<'a> {
             }
         }
     }
+
+    /// The tip with the caller's own change, from a fork to a commit, on top of the base.
+    fn join_commit(&self, stack: &Stack, change: (&Oid, &Oid), what: &str) -> Result<Oid> {
+        let (cx, base, what) = (self.cx, &stack.base, one_line(what));
+        let classified = cx.removed().classify(&stack.target, None, change.1)?;
+        if !classified.removed.is_empty() {
+            let cause = classified.cause();
+            refuse!(Refused, "{cause}", "run this again, which leaves that out");
+        }
+        let message = |own: &[Oid]| match own {
+            [only] => Ok(cx.store.repo.commit(only)?.message),
+            _ => Ok(format!("Update {what}\n")),
+        };
+        let (style, subject) = (stack.board.config()?.landing, format!("Merge {what}"));
+        match cx.committer().add(style, change, base, &subject, message)?.map_err(listed) {
+            Ok(joined) => Ok(joined.tip),
+            Err(files) => {
+                refuse!(Failed, "the commit conflicts in {files}", "rebase it: git rebase {base}")
+            }
+        }
+    }
+}
+
+/// The command that moves a task's own commits onto the stack's base.
+fn rebase_command(cx: &Context, card: &Card, stack: &Stack) -> Result<String> {
+    let (base, fork) = (&stack.base, &card.submitted()?.base);
+    Ok(match cx.store.repo.contains(base, fork)? {
+        true => format!("git rebase {}", base.short()),
+        false => format!("git rebase --onto {} {}", base.short(), fork.short()),
+    })
 }
 
 /// The reason that a task is given when it failed the gate by itself, with the holder's next step.
-fn red_reason(card: &Card, stack: &Stack, run: &Run) -> Result<String> {
+fn red_reason(cx: &Context, card: &Card, stack: &Stack, run: &Run) -> Result<String> {
     let (command, outcome) = (shlex::try_quote(&run.command)?, run.brief());
     let fix = format!(
         "see it fail with `git artel run -- sh -c {command}`, commit a fix, and submit again"
     );
-    let base = stack.base.short();
-    Ok(match stack.tip == card.submitted()?.commit {
+    let (base, rebase) = (stack.base.short(), rebase_command(cx, card, stack)?);
+    Ok(match cx.git().contains(&card.submitted()?.commit, &stack.base)? {
         true => format!("the gate is red in a fresh checkout of its own commit: {outcome}; {fix}"),
         false => format!(
-            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `git rebase {base}`, {fix}"
+            "the gate is red in a fresh checkout, once it is merged with {base}: {outcome}; on its branch, run `{rebase}`, {fix}"
         ),
     })
 }

@@ -2,7 +2,9 @@
 //! runs the gate (the last test run) on the exact tree that would land. It then records the merge
 //! on the board, and only after that moves the target branch.
 
-mod merger;
+pub(super) mod commits;
+pub(super) mod merger;
+pub(super) mod message;
 pub(super) mod stack;
 
 pub use merger::RedGate;

@@ -1,6 +1,7 @@
 //! Works out which commits `probe` examines, and with which check and settings, where the caller
 //! has not said.
 
+use crate::project::manifests::Attempt;
 use crate::{
     board::{
         card::{Card, task_of_branch},
@@ -66,11 +67,11 @@ impl Subject {
 /// Fills `config` from the manifests, and returns the check. The setup command is used only if the
 /// checkout has no installed dependencies that the labs can reuse.
 fn take_from_manifests(git: &Git, commit: &Oid, config: &mut Config) -> Result<String> {
-    let found = propose_commands(git, commit)?;
+    let found = propose_commands(git, commit, Attempt::First)?;
     let Some(check) = found.check else {
         refuse!(
             Usage,
-            "no manifest at the repository's root says how the tests are run",
+            "no manifest in the repository says how the tests are run",
             "give the command: git artel probe --check 'COMMAND'"
         );
     };

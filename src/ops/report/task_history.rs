@@ -1,4 +1,4 @@
-//! Gathers the full history of each task in a report, with the patches of its breaks. Only the HTML
+//! Gathers the full history of each task in a report, with its diff and the patches of its breaks. Only the HTML
 //! report shows these, so the notes are read only for it.
 
 use super::Report;
@@ -8,7 +8,10 @@ use crate::{
         evidence::{Outcome, Trial, Waiver},
         ids::TaskId,
     },
-    ops::Context,
+    ops::{
+        Context,
+        diff::{TaskDiff, marked_if_any},
+    },
     store::Entry,
 };
 use anyhow::Result;
@@ -17,6 +20,7 @@ use std::collections::{HashMap, HashSet};
 pub struct TaskHistory<'a> {
     pub card: &'a Card,
     pub journal: Vec<&'a Entry>,
+    pub diff: Option<TaskDiff>,
     /// The task's breaks, starting with those that survived at any time.
     pub breaks: Vec<BreakHistory<'a>>,
 }
@@ -38,7 +42,7 @@ pub fn task_histories<'a>(cx: &Context, report: &'a Report) -> Result<Vec<TaskHi
     }
     let history = |card: &'a Card| {
         let journal = journals.remove(&card.id).unwrap_or_default();
-        Ok(TaskHistory { card, journal, breaks: breaks(cx, card)? })
+        Ok(TaskHistory { card, journal, diff: marked_if_any(cx, card)?, breaks: breaks(cx, card)? })
     };
     report.cards.values().map(history).collect()
 }

@@ -138,6 +138,13 @@ impl Remote<'_> {
         if let Some(ours) = ours
             && !self.store.repo.contains(theirs, ours)?
         {
+            let is_unshared = |board: &Board| sharing::of(board).map(|it| it.is_none());
+            // A copy from before the first sync is only behind.
+            if self.store.repo.contains(ours, theirs)?
+                && is_unshared(&self.store.board_at(Some(ours))?)?
+            {
+                return Ok(());
+            }
             let (at, has) = (theirs.short(), ours.short());
             return Err(needs_recovery(match git.merge_base(ours, theirs)? {
                 None => format!("{remote} has another board than the one made in this clone"),

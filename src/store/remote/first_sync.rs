@@ -10,7 +10,7 @@ use crate::{
         operation::Operation,
         ref_names::ref_name,
         refusal::{Kind, Refusal},
-        sharing::{CloneId, Share},
+        sharing::{self, CloneId, Share},
         yaml_limits,
     },
     git::refs::branch_ref,
@@ -64,6 +64,16 @@ impl Remote<'_> {
         found.pop().map(|namespace| self.new_link(remote, Some(namespace))).transpose()
     }
 
+    /// Whether the remote's board is one that was never shared. It is then a copy, as from
+    /// `git push --mirror`, or the remote is the very clone that works with it.
+    pub fn has_unshared_board(self, link: &Link) -> Result<bool> {
+        let _lock = self.store.lock_ref(BOARD_REF)?;
+        let tips = self.download(link)?;
+        let is_readable = |tip: &&Oid| self.store.validator().check_records(None, tip).is_ok();
+        let Some(theirs) = tips.theirs.get(BOARD).filter(is_readable) else { return Ok(false) };
+        Ok(sharing::of(&self.store.board_at(Some(theirs))?)?.is_none())
+    }
+
     /// A clone keeps its id when it is linked anew.
     pub fn new_link(self, remote: &str, namespace: Option<String>) -> Result<Link> {
         let fresh = || CloneId(format!("c{:016x}", fastrand::u64(..)));
@@ -80,7 +90,7 @@ impl Remote<'_> {
         self.set_link(link).map(|()| done)
     }
 
-    /// Pushes this clone's board to a remote that has none. From then on the remote decides every
+    /// Pushes this clone's board to a remote that has none, or only an earlier copy of it. From then on the remote decides every
     /// write.
     ///
     /// `offered` is a pinned commit of the owner's whose history may be published. `removed` holds
@@ -123,10 +133,11 @@ impl Remote<'_> {
         let owner = Actor { name: &Name::owner(), now: self.store.clock.now(), is_live: &|_| true };
         Share { clone: &link.clone, offered: offered.cloned() }.apply(&mut board, owner)?;
         let new = self.commit_board(&Name::owner(), old.as_ref(), &board)?;
+        let copy = self.store.repo.tip(&mirror_ref(BOARD))?;
         self.push_board(
             link,
             lock,
-            &BoardUpdate { old: None, new: &new, board: &board, races_lost: 0 },
+            &BoardUpdate { old: copy.as_ref(), new: &new, board: &board, races_lost: 0 },
         )?;
         Ok(())
     }

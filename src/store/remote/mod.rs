@@ -167,7 +167,8 @@ impl Remote<'_> {
         self.store.connection.has_long_timeout.set(true);
     }
 
-    fn network(self, name: &str) -> Result<network::Remote> {
+    /// The git remote with this name, under the time limit of `artel.timeout`.
+    pub fn network(self, name: &str) -> Result<network::Remote> {
         let timeout = match self.store.repo.setting("artel.timeout") {
             Some(text) => text.parse::<Span>().context("in artel.timeout")?.0,
             None => DEFAULT_TIMEOUT,

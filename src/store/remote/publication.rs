@@ -10,6 +10,7 @@ use crate::{
 };
 use anyhow::Result;
 use std::collections::HashSet;
+use strum::VariantArray;
 
 impl Remote<'_> {
     /// Refuses a commit that rests on the owner's unpushed ones.
@@ -87,17 +88,21 @@ impl Remote<'_> {
     /// Takes the crew's landed commits out of `commits`. Work that landed before the board was
     /// shared is on the target and unpushed, but is not the owner's private work.
     fn drop_landed_work(self, board: &Board, commits: &mut HashSet<Oid>) -> Result<()> {
-        // A task that was imported as finished has no submission.
-        for submission in board.in_state(State::Merged)?.iter().flat_map(|card| &card.submission) {
-            if commits.contains(&submission.commit) {
-                for id in
-                    self.store.repo.git().commits_since([&submission.commit], [&submission.base])?
-                {
-                    commits.remove(&id);
+        let (repo, git) = (&self.store.repo, self.store.repo.git());
+        for state in State::VARIANTS {
+            for card in board.in_state(*state)? {
+                let mut landed = card.on_target.clone();
+                for own in card.landings().iter().filter(|own| commits.contains(&own.commit)) {
+                    landed.extend(git.commits_since([&own.commit], [&own.base])?);
                 }
+                landed.iter().for_each(|commit| _ = commits.remove(commit));
             }
         }
-        commits.retain(|id| !self.store.repo.commit(id).is_ok_and(|commit| commit.is_by_artel));
+        for commit in commits.clone() {
+            if repo.is_plain_merge(&commit)? {
+                commits.remove(&commit);
+            }
+        }
         Ok(())
     }
 }

@@ -110,7 +110,20 @@ impl Remote<'_> {
         let there = |key: &str| ref_name(link.namespace.as_deref(), key);
         let named: Vec<_> = refs.iter().map(|(key, tip)| (there(key), tip.clone())).collect();
         let board = LeasedUpdate { name: there(BOARD), old, new };
-        let answer = self.network(&link.remote)?.push(&named, &board)?;
+        let network = self.network(&link.remote)?;
+        let pins = Vec::from_iter(refs.iter().filter(|(key, _)| key.starts_with("work/")));
+        if !pins.is_empty() && self.store.repo.has_lfs_objects() {
+            let theirs = self.tips()?.theirs;
+            let updates = pins.iter().map(|(key, new)| LeasedUpdate {
+                name: there(key),
+                old: theirs.get(key),
+                new,
+            });
+            if let Err(failure) = network.push_lfs_objects(&Vec::from_iter(updates))? {
+                return Ok(Err(failure));
+            }
+        }
+        let answer = network.push(&named, &board)?;
         if answer.is_ok() {
             let moved = refs.iter().map(|(key, tip)| (key.as_str(), tip)).chain([(BOARD, new)]);
             let moved: Vec<_> =

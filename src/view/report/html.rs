@@ -69,7 +69,7 @@ pub fn html(report: &Report, histories: &[TaskHistory]) -> String {
                 section { h2 { "Timeline" } (timeline(report)) }
                 div.columns { (findings(report)) }
                 section {
-                    h2 { "Tasks and their breaks" }
+                    h2 { "Tasks, their changes and their breaks" }
                     @if histories.is_empty() { p.quiet { "No task was worked on." } }
                     @for it in histories { (task_section(it, report)) }
                 }

@@ -2,6 +2,7 @@
 //! one screen. `html.rs` renders the same result as a web page.
 
 mod html;
+mod marked_diff;
 mod needs;
 mod phrases;
 mod task_history;

@@ -1,6 +1,9 @@
-//! Renders one task for the report's web page: its history, its evidence, and each break as a diff.
+//! Renders one task for the report's web page: its history, its evidence, its change, and each break as a diff.
 
-use super::phrases::clock;
+use super::{
+    marked_diff::marked_diff,
+    phrases::{clock, counted},
+};
 use crate::{
     board::{account::Status, evidence::Outcome, ids::one_line},
     ops::report::{BreakHistory, Report, TaskHistory},
@@ -47,7 +50,13 @@ pub fn task_section(history: &TaskHistory, report: &Report) -> Markup {
                 @for remark in &card.remarks {
                     p { "Note by " (remark.by) ": " @for line in remark.text.lines() { (one_line(line)) br; } }
                 }
-                @for tried in &history.breaks { (figure(tried)) }
+                @if let Some(diff) = &history.diff { (marked_diff(diff)) }
+                @if !history.breaks.is_empty() {
+                    details.breaks open[history.breaks.iter().any(|it| it.ever_survived)] {
+                        summary.quiet { (counted(history.breaks.len(), "break")) }
+                        @for tried in &history.breaks { (figure(tried)) }
+                    }
+                }
             }
         }
     }

@@ -7,12 +7,12 @@ mod tests;
 
 use super::{Page, Render};
 use crate::{
-    ops::{Context, read, watch::dashboard},
+    ops::{Context, diff, read, watch::dashboard},
     refuse,
 };
 use anyhow::Result;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
-use screen::{Colours, Screen};
+use screen::{Colours, Opened, Pane, Screen};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::{
@@ -66,9 +66,20 @@ pub fn watch(cx: &Context) -> Result<Watched> {
     });
     let _guard = TerminalGuard;
     let mut terminal = ratatui::try_init()?;
+    let (mut opened, mut shown) = (None, None);
     loop {
-        let card = screen.opened().map(|id| read::show(cx, id)).transpose()?;
-        terminal.draw(|frame| screen.draw(frame, &board, card.as_ref()))?;
+        // A diff takes processes to read, so it is kept until the board moves.
+        let wanted = screen.opened().map(|(id, pane)| (id, pane, board.tip.clone()));
+        opened = match &wanted {
+            Some((_, Pane::Diff, _)) if wanted == shown => opened,
+            Some((id, Pane::Diff, _)) => {
+                Some(Opened::Diff(diff::marked_if_any(cx, &cx.store.board()?.card(*id)?)?))
+            }
+            Some((id, Pane::Card, _)) => Some(Opened::Card(read::show(cx, *id)?.into())),
+            None => None,
+        };
+        shown = wanted;
+        terminal.draw(|frame| screen.draw(frame, &board, opened.as_ref()))?;
         let is_due = || refreshed_at.elapsed() >= REFRESH || cx.store.changes().mark() != bell;
         while !event::poll(POLL)? && !is_due() {}
         if is_due() {

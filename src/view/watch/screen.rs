@@ -2,8 +2,12 @@
 //! must pass through `clipped` or a `Page`, which escape control characters.
 
 use crate::{
-    board::{card::State, crew::Role, ids::TaskId},
-    ops::{read::Shown, watch::Dashboard},
+    board::{
+        card::State,
+        crew::Role,
+        ids::{TaskId, listed},
+    },
+    ops::{diff::TaskDiff, read::Shown, watch::Dashboard},
     view::{
         Page, Render,
         page::Tone,
@@ -35,14 +39,28 @@ pub enum Colours {
     Off,
 }
 
-/// The state that keys change: the selected task, whether its card is open, and the scrolling.
+/// What is shown of the selected task in place of the overview.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Card,
+    Diff,
+}
+
+/// The content of a [`Pane`].
+pub enum Opened {
+    Card(Box<Shown>),
+    /// `None` if the task has no commit.
+    Diff(Option<TaskDiff>),
+}
+
+/// The state that keys change: the selected task, what is open of it, and the scrolling.
 #[derive(Default)]
 pub struct Screen {
     colours: Colours,
     /// An id and not a row, so that the selection follows its task when the list changes.
     selected: Option<TaskId>,
     table: TableState,
-    is_open: bool,
+    pane: Option<Pane>,
     scroll: usize,
 }
 
@@ -51,8 +69,8 @@ impl Screen {
         Screen { colours, ..Screen::default() }
     }
 
-    pub fn opened(&self) -> Option<TaskId> {
-        self.selected.filter(|_| self.is_open)
+    pub fn opened(&self) -> Option<(TaskId, Pane)> {
+        self.selected.zip(self.pane)
     }
 
     fn selected_row(&self, board: &Dashboard) -> usize {
@@ -69,17 +87,22 @@ impl Screen {
             KeyCode::End | KeyCode::Char('G') => isize::MAX,
             _ => 0,
         };
-        if self.is_open {
+        if self.pane.is_some() {
             self.scroll = self.scroll.saturating_add_signed(step);
-            self.is_open = !matches!(key, KeyCode::Esc | KeyCode::Enter | KeyCode::Left);
         } else {
             let row = self.selected_row(board).saturating_add_signed(step);
             self.selected = board.tasks.get(row).or(board.tasks.last()).map(|task| task.id);
-            (self.is_open, self.scroll) = (key == KeyCode::Enter && self.selected.is_some(), 0);
         }
+        let pane = match (key, self.pane) {
+            (KeyCode::Char('d'), Some(Pane::Diff)) | (KeyCode::Enter, None) => Some(Pane::Card),
+            (KeyCode::Char('d'), _) => Some(Pane::Diff),
+            (KeyCode::Esc | KeyCode::Enter | KeyCode::Left, _) => None,
+            _ => return,
+        };
+        (self.pane, self.scroll) = (pane.filter(|_| self.selected.is_some()), 0);
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, card: Option<&Shown>) {
+    pub fn draw(&mut self, frame: &mut Frame, board: &Dashboard, opened: Option<&Opened>) {
         let goal_rows = Length(board.goal.is_some().into());
         let spent = spend_line(&board.spend);
         let rows = [Length(1), goal_rows, Length(spent.is_some().into()), Fill(1), Length(1)];
@@ -88,14 +111,23 @@ impl Screen {
         board.goal.iter().for_each(|it| frame.render_widget(line(&goal_line(it), goal), goal));
         let head = format!("{}: {}", board.needs.target.branch, counts(&board.counts));
         frame.render_widget(line(&head, top).bold(), top);
-        let keys = match card {
-            Some(card) => {
-                self.card(frame, body, card);
-                "↑↓ scroll   Esc back   q quit"
+        let keys = match opened {
+            Some(Opened::Card(card)) => {
+                self.page(frame, body, "Card", &card_page(card));
+                "↑↓ scroll   d diff   Esc back   q quit"
+            }
+            Some(Opened::Diff(diff)) => {
+                let mut page = Page::default();
+                match diff {
+                    Some(diff) => diff.render(&mut page),
+                    None => page.line("It has no commit in this clone."),
+                }
+                self.page(frame, body, &format!("Diff of task {}", listed(self.selected)), &page);
+                "↑↓ scroll   d card   Esc back   q quit"
             }
             None => {
                 self.overview(frame, body, board);
-                "↑↓ choose   Enter open   q quit"
+                "↑↓ choose   Enter open   d diff   q quit"
             }
         };
         let age = board.age.map(|age| format!("   last sync {} ago", seconds(age)));
@@ -145,21 +177,25 @@ impl Screen {
         frame.render_stateful_widget(table, area, &mut self.table);
     }
 
-    fn card(&mut self, frame: &mut Frame, area: Rect, card: &Shown) {
-        let mut page = Page::default();
-        card.render(&mut page);
-        let rows = card.detail.task.evidence.iter().flat_map(|evidence| &evidence.breaks);
-        for row in rows.filter(|row| !row.survived()) {
-            let (outcome, kind) = (row.outcome, row.kind);
-            page.line(format!("{outcome} {}:{} ({kind}: {})", row.file, row.line, row.what));
-        }
+    fn page(&mut self, frame: &mut Frame, area: Rect, title: &str, page: &Page) {
         let lines =
             Vec::from_iter(page.lines().flat_map(|(text, tone)| wrapped(text, tone, area.width)));
         let height = usize::from(area.height).saturating_sub(1);
         self.scroll = self.scroll.min(lines.len().saturating_sub(height));
         let shown = Paragraph::new(lines[self.scroll..].to_vec());
-        frame.render_widget(shown.block(pane("Card")), area);
+        frame.render_widget(shown.block(pane(title)), area);
     }
+}
+
+fn card_page(card: &Shown) -> Page {
+    let mut page = Page::default();
+    card.render(&mut page);
+    let rows = card.detail.task.evidence.iter().flat_map(|evidence| &evidence.breaks);
+    for row in rows.filter(|row| !row.survived()) {
+        let (outcome, kind) = (row.outcome, row.kind);
+        page.line(format!("{outcome} {}:{} ({kind}: {})", row.file, row.line, row.what));
+    }
+    page
 }
 
 fn ring(frame: &mut Frame, area: Rect, board: &Dashboard) {
@@ -204,10 +240,12 @@ fn line(text: &str, area: Rect) -> Line<'static> {
 
 /// Wraps one line of a card over as many rows as it needs, in the colour of its tone.
 fn wrapped(mut text: &str, tone: Tone, columns: u16) -> Vec<Line<'_>> {
-    let colour = match tone {
-        Tone::Survivor | Tone::Removed => Color::Red,
-        Tone::Added => Color::Green,
-        Tone::Plain => Color::Reset,
+    let style = match tone {
+        Tone::Heading => Style::new().bold(),
+        Tone::Unguarded => Style::new().yellow().bold(),
+        Tone::Survivor | Tone::Removed => Style::new().red(),
+        Tone::Added => Style::new().green(),
+        Tone::Plain => Style::new(),
     };
     let mut rows = Vec::new();
     loop {
@@ -215,7 +253,7 @@ fn wrapped(mut text: &str, tone: Tone, columns: u16) -> Vec<Line<'_>> {
         let is_last = fits.len() == text.len() || fits.is_empty();
         let space = fits.rfind(' ').filter(|space| !is_last && *space > fits.len() / 2);
         let (row, rest) = text.split_at(space.map_or(fits.len(), |space| space + 1));
-        rows.push(Line::from(row).fg(colour));
+        rows.push(Line::styled(row, style));
         if is_last {
             return rows;
         }

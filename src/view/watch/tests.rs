@@ -1,6 +1,7 @@
 //! These tests draw the screen of `git artel watch` into a buffer, and check its cells.
 
 use super::screen::{Colours, Screen};
+use super::screen::{Opened, Pane};
 use crate::{
     board::{
         card::{Card, State},
@@ -40,6 +41,7 @@ fn board(titles: &[&str]) -> Dashboard {
         unpushed: false,
         not_pushed: None,
         base: None,
+        replaces_landed: false,
         owner_tips: Vec::new(),
     };
     let parked = vec![Parked { task: TaskId(99), title: "Deploy".into(), reason: None }];
@@ -103,10 +105,10 @@ fn drawn(
     screen: &mut Screen,
     size: (u16, u16),
     board: &Dashboard,
-    card: Option<&Shown>,
+    opened: Option<&Opened>,
 ) -> TestBackend {
     let mut terminal = Terminal::new(TestBackend::new(size.0, size.1)).unwrap();
-    terminal.draw(|frame| screen.draw(frame, board, card)).unwrap();
+    terminal.draw(|frame| screen.draw(frame, board, opened)).unwrap();
     terminal.backend().clone()
 }
 
@@ -144,7 +146,9 @@ fn the_choice_follows_its_task_and_is_always_in_sight() {
     assert!(drawn(&mut screen, (80, 24), &board, None).to_string().contains("49 claimed"));
     board.tasks.reverse();
     screen.press(KeyCode::Enter, &board);
-    assert_eq!(screen.opened(), Some(TaskId(49)));
+    assert_eq!(screen.opened(), Some((TaskId(49), Pane::Card)));
+    screen.press(KeyCode::Char('d'), &board);
+    assert_eq!(screen.opened(), Some((TaskId(49), Pane::Diff)));
     screen.press(KeyCode::Esc, &board);
     assert_eq!(screen.opened(), None);
 }
@@ -152,7 +156,7 @@ fn the_choice_follows_its_task_and_is_always_in_sight() {
 #[test]
 fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
     let (board, mut screen) = (board(&["転送"]), Screen::new(Colours::On));
-    let card = card_with_a_survivor(&board, "転送 word ".repeat(400));
+    let card = Opened::Card(card_with_a_survivor(&board, "転送 word ".repeat(400)).into());
     let shows_it = |screen: &mut Screen| {
         drawn(screen, (80, 24), &board, Some(&card)).to_string().contains("-misses.clear();")
     };
@@ -169,7 +173,7 @@ fn a_long_card_scrolls_to_its_survivors_and_no_size_is_too_small() {
 #[test]
 fn a_survivor_and_its_diff_are_red_and_a_list_in_the_body_is_not() {
     let board = board(&["a"]);
-    let card = card_with_a_survivor(&board, "- first\n+ second".into());
+    let card = Opened::Card(card_with_a_survivor(&board, "- first\n+ second".into()).into());
     let backend = drawn(&mut Screen::new(Colours::On), (80, 24), &board, Some(&card));
     let colour_of = |text| {
         let row = backend.to_string().lines().position(|line| line.contains(text)).unwrap();

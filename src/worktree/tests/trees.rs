@@ -85,7 +85,7 @@ fn copies_never_overwrite_in_a_sessions_tree_and_stay_current_in_a_lab() {
     ]);
     let tree = scene.pool.make_tree(&scene.root.join("tree"), &commit).unwrap();
     for _ in 0..2 {
-        scene.pool.provision(&tree).unwrap();
+        scene.pool.provision(&tree, None).unwrap();
         scene.plain_lab(&commit);
         scene.sh("printf new >.env");
     }

@@ -7,7 +7,7 @@
 
 use std::{collections::BTreeSet, fs};
 
-pub const FITTING: &str = r"
+pub const FITTING: &[&str] = &[r"
 owner $ printf '#!/bin/sh\n' >.git/hooks/reference-transaction; chmod +x .git/hooks/ref*
 owner > init --check 'sh check.sh'
 owner $ echo secret >.env; git-artel config copy .env
@@ -23,9 +23,9 @@ owner $ git-artel config signers --unset; rm ../project-artel-one/.env
 owner > leave --as one
 owner $ git-artel config copy --unset; git-artel join two --role executor
 owner > uninstall --board
-";
+"];
 
-pub const PLANNING: &str = r"
+pub const PLANNING: &[&str] = &[r"
 owner $ git-artel init --check true
 owner $ for s in lead:coordinator one:executor eye:observer; do git-artel join ${s%:*} --role ${s#*:}; done
 lead > config counters 'm=db/*'
@@ -55,9 +55,9 @@ eye > next
 owner $ git branch other
 owner > retarget other
 owner > allow main --reason mine
-";
+"];
 
-pub const WORKING: &str = r"
+pub const WORKING: &[&str] = &[r"
 owner $ git-artel init --check 'sh check.sh'
 owner $ for s in one:executor two:executor eye:observer; do git-artel join ${s%:*} --role ${s#*:}; done
 owner $ git-artel add alpha; git rm -q src/base.txt; echo new >>check.txt; echo '# new' >>check.sh
@@ -73,9 +73,25 @@ eye > reject 1 --reason unguarded
 one $ git-artel claim 1; git-artel submit; git-artel verify 1 --as eye >../verdict || true
 eye > waive 1 $(sed -n 's/^survived \([0-9a-f]*\) .*/\1/p' ../verdict) --reason fine
 owner > merge 1
-";
+"];
 
-pub const SHARING: &str = r"
+/// The stage for [`LANDING`]: a verified task of two commits, beside a new commit of the owner's.
+const BEFORE_LANDING: &str = r"
+owner $ git-artel init --check 'sh check.sh'; git-artel join one --role executor; git-artel add alpha
+one $ git-artel claim; echo alpha >src/alpha; git add -A; git commit -qm Half
+one $ echo 'grep -qs alpha src/alpha' >tests/a.sh; git add -A; git commit -qm Alpha; git-artel submit
+owner $ git-artel verify; echo new >new.txt; git add -A; git commit -qm Later; echo mine >unsaved
+";
+const LANDING: &str = r"
+owner > merge 1
+owner > undo 1 --reason unwanted
+";
+pub const MERGING: &[&str] = &[BEFORE_LANDING, LANDING];
+pub const SQUASHING: &[&str] =
+    &[BEFORE_LANDING, "owner $ git-artel config landing squash", LANDING];
+pub const REBASING: &[&str] = &[BEFORE_LANDING, "owner $ git-artel config landing rebase", LANDING];
+
+pub const SHARING: &[&str] = &[r"
 owner $ git-artel init --check true; git init -q --bare ../hub.git; git remote add origin ../hub.git
 owner $ git push -q origin main; git clone -q ../hub.git ../other
 owner > sync
@@ -86,9 +102,9 @@ other > claim 1 --as one
 other + send owner hello --as one
 owner $ git-artel sync; git -C ../hub.git update-ref refs/artel/board refs/artel/board^
 owner > sync --recover
-";
+"];
 
-pub const DISCUSSING: &str = r"
+pub const DISCUSSING: &[&str] = &[r"
 owner $ git-artel init --check true; cp $FIXTURES/discussion/en/* .
 owner > discuss open csv --spec spec.md --angle security --angle cost=cost.md
 owner > discuss brief csv --as ann
@@ -105,9 +121,9 @@ owner > discuss respec plan spec.md --forbid S2
 owner $ printf 'Score: 3\nHard block: yes\nReasons:\n- S4: it keeps a token\n' >no.md
 owner $ git-artel discuss audit plan --angle cost no.md --as eve
 owner > discuss revise plan candidate-1.md
-";
+"];
 
-pub const SUPERVISING: &str = r#"
+pub const SUPERVISING: &[&str] = &[r#"
 owner $ git-artel init --check true; cp $FIXTURES/discussion/en/* .; git-artel join one --role executor
 owner $ git-artel add alpha; git config artel.launch "cat >/dev/null; cat $PWD/../project/audit.md"
 owner $ printf 'Score: 8\nHard block: no\nReasons:\n- S4: it keeps no token\n' >audit.md
@@ -121,13 +137,15 @@ one $ git-artel show 1 | grep claimed; echo 600 >../clock
 one $ printf '{"hook_event_name":"SessionStart","session_id":"w","cwd":"%s"}' "$PWD" >../input
 one ~ hook claude
 owner > up --headless --executors 1 --command true
-"#;
+"#];
 
 /// They change nothing in a repository, but for the beat of any session's command.
-const READERS: &str = "completions demo discuss discuss-list discuss-show doctor export fsck gate \
+const READERS: &str = "completions demo diff discuss discuss-list discuss-show doctor export fsck gate \
     hooks hooks-status inbox list log man owner prime probe questions ready report run show status watch";
 /// It removes one file, and waits.
 const STOPPER: &str = "down";
+/// It needs a forge. The tests in `publishing` cut it short there.
+const PUBLISHER: &str = "publish";
 
 pub struct Line {
     /// A folder of the world.
@@ -136,8 +154,8 @@ pub struct Line {
     pub command: &'static str,
 }
 
-pub fn lines(scene: &'static str) -> impl Iterator<Item = Line> {
-    scene.trim().lines().map(|line| {
+pub fn lines(scene: &'static [&'static str]) -> impl Iterator<Item = Line> {
+    scene.iter().flat_map(|part| part.trim().lines()).map(|line| {
         let (place, rest) = line.split_once(' ').unwrap();
         let place = match place {
             "owner" => "project".into(),
@@ -155,13 +173,14 @@ fn every_verb_is_cut_short_in_a_scene_or_is_known_to_need_none() {
     let verb = |page: &str| Some(page.strip_prefix("git-artel-")?.strip_suffix(".1")?.to_owned());
     let verbs: BTreeSet<String> =
         pages.filter_map(|page| verb(page.unwrap().file_name().to_str()?)).collect();
-    let scenes =
-        [FITTING, PLANNING, WORKING, SHARING, DISCUSSING, SUPERVISING].into_iter().flat_map(lines);
+    let scenes = [FITTING, PLANNING, WORKING, MERGING, SHARING, DISCUSSING, SUPERVISING]
+        .into_iter()
+        .flat_map(lines);
     let cut = scenes.filter(|line| line.mark != '$').map(|line| {
         let words: Vec<&str> = line.command.split(' ').take(2).collect();
         Some(words.join("-")).filter(|verb| verbs.contains(verb)).unwrap_or(words[0].into())
     });
-    let others = [READERS, STOPPER].into_iter().flat_map(str::split_whitespace);
+    let others = [READERS, STOPPER, PUBLISHER].into_iter().flat_map(str::split_whitespace);
     let known: BTreeSet<String> = cut.chain(others.map(String::from)).collect();
     assert_eq!(Vec::from_iter(verbs.symmetric_difference(&known)), Vec::<&String>::new());
 }

@@ -28,7 +28,9 @@ pub fn records(place: &Place) -> BTreeSet<String> {
     let grep = [vec!["grep", ""], refs.lines().collect()].concat();
     let lines = CHANCE.replace_all(&text(&place.try_git(&grep).stdout), "_").into_owned();
     // A submission that is made again starts a new round, and changes nothing else.
-    lines.lines().filter(|line| !line.contains(":round: ")).map(String::from).collect()
+    // A model that is started again has cost twice, and its spend rightly says so.
+    let may_differ = |line: &str| line.contains(":round: ") || line.contains(":runs/");
+    lines.lines().filter(|line| !may_differ(line)).map(String::from).collect()
 }
 
 pub fn of(world: &World) -> BTreeSet<String> {
@@ -56,7 +58,7 @@ fn tree(place: &Place) -> impl Iterator<Item = String> {
         let is_within = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
         // The lock file of a ref of ours stops nobody else, and goes with that ref's next write.
         let is_in_the_way = path.ends_with(".lock")
-            && !is_within(&[".git/refs/artel/", ".git/refs/notes/artel/", ".git/objects/"]);
+            && !is_within(&[".git/refs/artel/", ".git/refs/notes/artel", ".git/objects/"]);
         let users = [".git/config", ".git/hooks", ".git/info/exclude", ".git/artel/hooks"];
         if is_in_the_way || is_within(&users) || !is_within(&[".git/"]) && !path.ends_with(".git") {
             let mode = file.symlink_metadata().unwrap().permissions().mode();

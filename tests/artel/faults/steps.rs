@@ -23,7 +23,7 @@ struct Due {
     state: BTreeSet<String>,
 }
 
-fn play(scene: &'static str, fault: Fault) {
+fn play(scene: &'static [&'static str], fault: Fault) {
     let (world, owner) = World::project();
     shell(&owner, "rm -f .git/hooks/*.sample; git gc -q");
     let (tracer, shelf) = (Tracer { world: &world, fault }, tempfile::tempdir().unwrap());
@@ -196,6 +196,9 @@ macro_rules! scenes {
 scenes! {
     a_clone_that_is_fitted_out: FITTING,
     a_discussion: DISCUSSING,
+    a_merge_and_its_undo: MERGING,
+    a_squash_and_its_undo: SQUASHING,
+    a_rebase_and_its_undo: REBASING,
     a_plan_and_its_mail: PLANNING,
     a_shared_board: SHARING,
     a_supervisor: SUPERVISING,

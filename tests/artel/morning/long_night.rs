@@ -98,6 +98,7 @@ impl Night {
             untried: None,
             lines: None,
             caveats: Vec::new(),
+            landed_as: [].into(),
             withdrawn: Vec::new(),
             waivers: Vec::new(),
         };
@@ -189,6 +190,8 @@ impl Night {
             tasks,
             what: String::new(),
             note,
+            on_target: [].into(),
+            replaced: None,
         };
         self.act(by, Land { landing: &landing });
     }

@@ -2,6 +2,10 @@
 
 use super::*;
 use crate::board::review::EndReview;
+use crate::board::{
+    pull_requests::{Published, PullRequests, RecordPullRequests},
+    reopening::{Reopen, Undo},
+};
 use crate::{
     board::{
         card::{State, Submission, TaskKind, Work},
@@ -69,12 +73,13 @@ impl Player {
         self.scene.pass(self.rng.i64(0..120));
         self.scene.stale = NAMES.into_iter().filter(|_| self.rng.u8(..3) == 0).collect();
         self.scene.events.clear();
-        match self.rng.u8(..21) {
+        match self.rng.u8(..22) {
             0..3 => self.plan(),
             3..8 => self.execute(),
             8..13 => self.judge(),
             13..15 => self.talk(),
             15..18 => self.discuss(),
+            19 => self.review_the_night(),
             18 => self.see_to_the_night(),
             _ => self.administer(),
         };
@@ -229,7 +234,10 @@ impl Player {
             (None, 5..8) if card.state == Verified => {
                 let tasks = self.scene.board.queues().to_merge().unwrap();
                 let (tip, pushed) = (self.object(), self.maybe(Player::object));
-                let landing = &Landing { tasks, tip, pushed, ..self.scene.landing(&[]) };
+                let on_target = tasks.iter().map(|card| (card.id, vec![tip.clone()])).collect();
+                let replaced = self.maybe(Player::object);
+                let landing =
+                    &Landing { tasks, tip, pushed, on_target, replaced, ..self.scene.landing(&[]) };
                 self.act("lead", Land { landing })
             }
             (None, _) => self.act("eye", TakeLease { id: Some(id) }),
@@ -277,6 +285,25 @@ impl Player {
             _ => {
                 let (tasks, base) = (&[self.card_in(&State::HELD)?.id], &self.object());
                 self.act("one", RecordOutage { cause: Breakdown::Unnamed, base, tasks })
+            }
+        }
+    }
+
+    fn review_the_night(&mut self) -> Option<()> {
+        let (id, reason) = (self.card_in(&[State::Merged])?.id, "not wanted");
+        match self.rng.u8(..3) {
+            0 => self.act("owner", Reopen { id, reason }),
+            1 => {
+                let (tip, note) = (self.object(), self.object());
+                let on_target = [(id, vec![tip.clone()])].into();
+                let landing = &Landing { tip, note, on_target, ..self.scene.landing(&[]) };
+                self.act("owner", Undo { id, reason, landing })
+            }
+            _ => {
+                let published = Published { tasks: vec![id], ..Published::default() };
+                let branches = [(self.rng.lowercase().into(), published)].into();
+                let record = &PullRequests { branches, ..PullRequests::default() };
+                self.act("owner", RecordPullRequests { record, what: reason })
             }
         }
     }

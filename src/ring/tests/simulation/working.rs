@@ -113,6 +113,8 @@ impl Night {
                         pushed: None,
                         what: String::new(),
                         note: self.new_object(),
+                        on_target: [].into(),
+                        replaced: None,
                     }),
                     GATE_MINUTES,
                 ))

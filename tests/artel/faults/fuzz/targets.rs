@@ -43,7 +43,7 @@ use git_artel::{
     },
     night::since,
     ops::up::Until,
-    project::manifest,
+    project::manifests::{self, Attempt},
     ring::{mail::LetterId, question::Asked},
 };
 use serde_json::json;
@@ -185,7 +185,7 @@ fn any_manifest_is_read() {
     let before = corpus.clone();
     fuzz("manifests", 100, corpus, move |text| {
         for (name, old) in names.iter().zip(before.iter().cycle()) {
-            manifest::propose(&|_| Some(text.into()), std::slice::from_ref(name));
+            manifests::propose(&|_| Some(text.into()), std::slice::from_ref(name), Attempt::Second);
             let _ = (
                 findings::is_runner_change(name, Some(old), Some(text)),
                 findings::runs_file(text, name),
