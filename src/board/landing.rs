@@ -50,10 +50,6 @@ impl Landing {
         for (&id, commits) in &self.on_target {
             board.save(&Card { on_target: commits.clone(), ..board.card(id)? })?;
         }
-        if self.replaced.is_some() {
-            // What was on offer is among the replaced commits.
-            sharing::withdraw_offer(board)?;
-        }
         board.update_ledger(|ledger| {
             ledger.landed = Some(self.tip.clone());
             ledger.pushed = self.pushed.clone();

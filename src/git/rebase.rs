@@ -127,7 +127,7 @@ impl Repo {
         self.git().merge(&self.write_copy(to, &self.commit(to)?.tree, &since)?, commit)
     }
 
-    fn write_copy(&self, commit: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
+    pub(super) fn write_copy(&self, commit: &Oid, tree: &Oid, parents: &[Oid]) -> Result<Oid> {
         let mut batch = Batch::new(self);
         let copy = batch.copy_commit(commit, tree, parents)?;
         batch.write().map(|()| copy)

@@ -94,7 +94,8 @@ impl<'a> Comparison<'a> {
                 git.commits_since([commit], [self.their_tip])?
             } else if parents.len() == 1
                 && self.likeness(commit)(&candidate).1 > 0
-                && changes_nothing(self.repo.apply_change(commit, &parents, &candidate)?)
+                && let Some(whole) = self.with_later_edits(commit, &candidate)?
+                && changes_nothing(self.repo.apply_change(&whole, &parents, &candidate)?)
             {
                 vec![commit.clone()]
             } else {
@@ -107,6 +108,22 @@ impl<'a> Comparison<'a> {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    /// A scratch commit with `commit`, and with what our later commits that `carrier` is known to carry
+    /// did to its files. A squash shows only the outcome of them all. `None` after a conflict.
+    fn with_later_edits(&self, commit: &Oid, carrier: &Oid) -> Result<Option<Oid>> {
+        let (likeness, mut tip) = (self.likeness(commit), commit.clone());
+        let later = self.ours.iter().rev().skip_while(|it| *it != commit).skip(1);
+        for edit in later.filter(|it| self.carriers.get(it) == Some(carrier) && likeness(it).1 > 0)
+        {
+            let parents = self.repo.commit(edit)?.parents;
+            let Merge::Tree(tree) = self.repo.apply_change(edit, &parents, &tip)? else {
+                return Ok(None);
+            };
+            tip = self.repo.write_copy(edit, &tree, &[tip])?;
+        }
+        Ok(Some(tip))
     }
 
     /// Their commits that are likeliest to have brought our `commit`.

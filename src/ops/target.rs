@@ -173,7 +173,12 @@ impl TargetBranch<'_> {
             return Ok(target);
         };
         let theirs = self.cx.store.remote().remote_target(&target.branch)?;
-        for tip in theirs.iter().chain(&sharing.offered) {
+        // An offer that has been squashed or rebased with the landed work has been taken.
+        let superseded = &board.ledger()?.superseded;
+        let is_taken =
+            |offer| repo.any_contains(superseded.iter().filter(|it| repo.has(it)), offer);
+        let offered = sharing.offered.iter().filter(|offer| !is_taken(offer).unwrap_or(false));
+        for tip in theirs.iter().chain(offered) {
             target.add_owners_tip(&git, tip.clone())?;
         }
         if let Some(tip) = target.tip.as_ref().filter(|tip| Some(*tip) != target.base.as_ref()) {

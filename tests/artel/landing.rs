@@ -17,6 +17,15 @@ pub fn shift_with(landing: &str) -> Shift {
     shift
 }
 
+fn on_a_shared_board() -> Shift {
+    let (world, owner) = World::board();
+    world.place("hub.git").git(&["init", "-q", "--bare"]);
+    owner.git(&["remote", "add", "origin", "../hub.git"]);
+    owner.git(&["push", "-q", "origin", "main"]);
+    owner.ok(&["sync"]);
+    Shift::on(world, owner)
+}
+
 /// Has `executor` submit a task of two commits, the second of which edits the first's line.
 fn submit_in_two_commits(shift: &Shift, executor: &Place, name: &str) -> String {
     let id = shift.lead.add(&[name]);
@@ -161,6 +170,21 @@ fn the_crew_goes_on_from_a_target_that_has_squashed_its_work_and_then_edited_it(
 }
 
 #[test]
+fn one_task_of_several_commits_is_recognised_in_a_squash_that_lacks_the_task_before_it() {
+    let shift @ Shift { owner, lead, one, world, .. } = &on_a_shared_board();
+    shift.merged(one, "alpha");
+    shift.eye.ok(&["verify", &submit_in_two_commits(shift, one, "beta")]);
+    lead.ok(&["merge"]);
+    let mate = world.place("mate");
+    mate.git(&["clone", "-q", "../hub.git", "."]);
+    let squashed = mate.build("beta");
+    mate.git(&["push", "-q"]);
+    lead.ok(&["merge"]);
+    assert_eq!(owner.rev("main^@"), squashed);
+    assert_eq!(owner.git(&["diff", "--name-only", "main^", "main", "src"]), "src/alpha.txt");
+}
+
+#[test]
 fn a_squash_that_leaves_some_of_the_work_out_is_a_rewind() {
     let shift @ Shift { owner, one, .. } = &shift_with("merge");
     let start = owner.rev("main");
@@ -173,12 +197,7 @@ fn a_squash_that_leaves_some_of_the_work_out_is_a_rewind() {
 
 #[test]
 fn on_a_shared_board_what_the_host_did_not_squash_is_rebased_and_the_owners_branch_follows() {
-    let (world, owner) = World::board();
-    world.place("hub.git").git(&["init", "-q", "--bare"]);
-    owner.git(&["remote", "add", "origin", "../hub.git"]);
-    owner.git(&["push", "-q", "origin", "main"]);
-    owner.ok(&["sync"]);
-    let shift @ Shift { owner, lead, one, .. } = &Shift::on(world, owner);
+    let shift @ Shift { owner, lead, one, .. } = &on_a_shared_board();
     let start = owner.rev("main");
     shift.merged(one, "alpha");
     let squashed = squash(owner, "main", &start);

@@ -30,7 +30,7 @@ fn waiting_tasks_share_one_gate_run_and_land_their_exact_commits() {
     assert_eq!(shift.owner.read("../gates"), "\n");
     assert_eq!(["main^^", "main^^2", "main^2"].map(|revision| shift.owner.rev(revision)), commits);
     assert_has!(
-        shift.owner.git(&["log", "-1", "main"]),
+        shift.owner.git(&["log", "--notes=artel/*", "-1", "main"]),
         "Merge task 3: gamma",
         "the gate is green"
     );

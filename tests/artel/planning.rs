@@ -151,5 +151,5 @@ fn init_proposes_from_the_manifest_and_can_be_run_again() {
     owner.add(&["kept"]);
     assert_eq!(owner.json(&["init", "--check", "true"])["created"], false);
     assert_eq!(owner.json(&["show", "1"])["check"], "true");
-    assert_eq!(owner.git(&["config", "--get-all", "notes.displayRef"]), "refs/notes/artel/*");
+    assert_eq!(owner.git(&["config", "--get-all", "notes.displayRef"]), "refs/notes/artel-log/*");
 }

@@ -32,7 +32,7 @@ fn a_shift_leaves_a_journal_notes_and_a_clean_repository() {
     );
     let tree = format!("tree: {}", owner.rev("main^{tree}"));
     assert_has!(
-        owner.git(&["log", "-1", "main"]),
+        owner.git(&["log", "--notes=artel/*", "-1", "main"]),
         "Notes (artel/eye)",
         "guards: the greeting",
         "outcome: caught",

@@ -76,7 +76,12 @@ fn undo_reverts_and_parks_a_task_until_the_owner_opens_it_and_then_it_starts_afr
         one.refuses(5, &["claim", "1"], "undone by the owner");
         lead.refuses(5, &["assign", "1", "one"], "undone by the owner");
         one.refuses(3, &["claim"], "no task is ready");
-        assert_has!(owner.ok(&["report"]), "the owner undid it: We sell no alphas");
+        assert_has!(
+            owner.ok(&["report", "--all"]),
+            "We sell no alphas",
+            "git artel edit 1",
+            "Landed: 1 task,"
+        );
 
         owner.ok(&["edit", "1"]);
         one.ok(&["claim", "1"]);

@@ -68,7 +68,7 @@ fn a_waiver_completes_the_verdict_and_holds_after_rework() {
     eye.refuses(2, &["waive", "1", "deadbeef", "--reason", "r"], "not a survivor");
     eye.refuses(2, &["waive", "1", id, "--reason", " "], "empty");
     assert_eq!(eye.json(&["waive", "1", id, "--reason", "only a metric"])["state"], "verified");
-    assert_has!(one.git(&["log", "-1"]), "reason: only a metric");
+    assert_has!(one.git(&["log", "--notes=artel/*", "-1"]), "reason: only a metric");
 
     one.commit(&[("src/login", &format!("# moved down\n{LOGIN}"))]);
     assert_eq!(one.json(&["submit"])["state"], "submitted");

@@ -35,6 +35,7 @@ fn the_coordinator_changes_a_setting_only_where_that_lowers_no_bar() {
         ("max_breaks", "20", Some("50"), Some("5")),
         ("verify_budget", "", Some("1h"), Some("1s")),
         ("strict", "", Some("true"), Some("false")),
+        ("landing", "", None, Some("squash")),
         ("push_target", "", None, Some("true")),
         ("namespace", "", Some("crew"), None),
         ("signers", "", None, Some("owner ssh-ed25519 AAAAb3du")),

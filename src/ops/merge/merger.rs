@@ -256,7 +256,10 @@ impl<'a> Merger<'a> {
     /// Lands commits that belong to no task. `what` names them.
     pub fn land_alone(&mut self, alone: Alone, what: &str) -> Result<()> {
         loop {
-            let mut stack = Stack::start(self.cx)?;
+            let mut stack = match alone {
+                Alone::HostsTip { accepted, .. } => Stack::start_knowing(self.cx, accepted)?,
+                _ => Stack::start(self.cx)?,
+            };
             let mut targets = stack.target.owner_tips.clone();
             match alone {
                 Alone::OwnersCommits => {}
@@ -271,6 +274,9 @@ impl<'a> Merger<'a> {
                             "{what} conflict with the landed work in {files}",
                             "resolve that on {branch} with `git merge {tip}`, and run this again"
                         );
+                    }
+                    if stack.board.ledger()?.landed.as_ref() == Some(&stack.tip) {
+                        return Ok(());
                     }
                     targets.push(tip.clone());
                 }

@@ -46,6 +46,11 @@ struct Rewrite {
 impl Stack {
     /// An empty stack on the base, with the owner's own commits taken in where they merge cleanly.
     pub fn start(cx: &Context) -> Result<Stack> {
+        Stack::start_knowing(cx, &[])
+    }
+
+    /// As [`start`](Stack::start), with commits that a forge is known to have `accepted`.
+    pub fn start_knowing(cx: &Context, accepted: &[Oid]) -> Result<Stack> {
         let board = cx.store.board()?;
         let target = cx.target().status(&board)?;
         let (base, branch) = (target.base_as_landed()?.clone(), &target.branch);
@@ -66,9 +71,9 @@ impl Stack {
         }
         cx.target().remember(&target)?;
         // The owner's tips are the target's, and on a shared board one that is on offer.
-        let targets = match sharing::of(&board)? {
-            Some(_) => cx.store.remote().remote_target(branch)?,
-            None => target.tip.clone(),
+        let (targets, accepted) = match sharing::of(&board)? {
+            Some(_) => (cx.store.remote().remote_target(branch)?, accepted),
+            None => (target.tip.clone(), &[][..]),
         };
         let (owner_tips, tip) = (target.owner_tips.clone(), base.clone());
         let (tasks, added) = (Vec::new(), BTreeMap::new());
@@ -76,7 +81,7 @@ impl Stack {
         // A conflict leaves the owner's commits out, and the crew goes on without them.
         for tip in &owner_tips {
             match Some(tip) == targets.as_ref() {
-                true => stack.take_in(cx, tip, &[])?.ok(),
+                true => stack.take_in(cx, tip, accepted)?.ok(),
                 false => stack.merge_in(cx, tip)?.ok(),
             };
         }
@@ -94,11 +99,12 @@ impl Stack {
         accepted: &[Oid],
     ) -> Result<Result<(), Vec<String>>> {
         let (git, repo) = (cx.git(), &cx.store.repo);
-        if repo.contains(tip, &self.base)? || repo.contains(&self.base, tip)? {
+        let mut rest = git.changes_since(&self.base, tip)?;
+        let has_accepted = rest.iter().any(|commit| accepted.contains(commit));
+        if repo.contains(tip, &self.base)? || (repo.contains(&self.base, tip)? && !has_accepted) {
             return self.merge_in(cx, tip);
         }
-        let (mut moved, mut rest) =
-            (repo.carriers(&self.base, tip)?, git.changes_since(&self.base, tip)?);
+        let mut moved = repo.carriers(&self.base, tip)?;
         for commit in rest.iter().filter(|commit| accepted.contains(commit)) {
             moved.entry(commit.clone()).or_insert(tip.clone());
         }

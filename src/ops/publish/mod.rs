@@ -74,18 +74,19 @@ fn take_in(cx: &Context, host: &Host, record: &PullRequests) -> Result<()> {
     let Some(landed) = &target.landed else {
         refuse!(Nothing, "no work has landed yet", "see what is under way: git artel status");
     };
-    let has_pulled = target.standing == Standing::Current
-        && repo.contains(&host.tip, landed)?
-        && repo.any_contains(&target.tip, &host.tip)?;
-    if target.standing != Standing::Rewound && (has_pulled || repo.contains(landed, &host.tip)?) {
-        return Ok(());
-    }
     let is_accepted = |branch: &&String| {
         let request = host.requests.get(*branch);
         request.is_some_and(|it| it.state == RequestState::Merged && it.base == target.branch)
     };
     let accepted = record.branches.iter().filter(|(branch, _)| is_accepted(branch));
     let accepted = &Vec::from_iter(accepted.flat_map(|(_, it)| it.commits.clone()));
+    let has_pulled = target.standing == Standing::Current
+        && repo.contains(&host.tip, landed)?
+        && repo.any_contains(&target.tip, &host.tip)?;
+    let has_no_news = accepted.is_empty() && repo.contains(landed, &host.tip)?;
+    if target.standing != Standing::Rewound && (has_pulled || has_no_news) {
+        return Ok(());
+    }
     let what = format!("the commits of {} on {}", target.branch, host.remote);
     Merger::new(cx, Registries::NotGranted)
         .land_alone(Alone::HostsTip { tip: &host.tip, accepted }, &what)

@@ -110,6 +110,7 @@ impl Events {
                     caught: card.verdict.as_ref().map_or(0, |it| it.count(Outcome::Caught)),
                 }),
                 Verb::Verify | Verb::Waive | Verb::Reject | Verb::Rework => self.judged(card),
+                Verb::Undo if card.undone => self.landed.retain(|it| it.task != card.id),
                 Verb::Rescue => {
                     let from = before.card(card.id)?.holder;
                     self.takeovers.extend(from.map(|from| takeover(from, None, Some(card.id))));

@@ -52,6 +52,8 @@ pub struct Parked {
     pub task: TaskId,
     pub title: String,
     pub reason: Option<String>,
+    /// Whether the owner has undone it.
+    pub undone: bool,
 }
 
 impl NeedsOwner {
@@ -67,7 +69,12 @@ impl NeedsOwner {
         let mut parked = Vec::new();
         for task in ids.by_ref().take(MOST_PARKED) {
             let card = board.card(task)?;
-            parked.push(Parked { task, title: card.title, reason: card.reason });
+            parked.push(Parked {
+                task,
+                title: card.title,
+                reason: card.reason,
+                undone: card.undone,
+            });
         }
         let mut resuming = Vec::new();
         for id in on_board.items.iter().filter_map(|item| item.task) {

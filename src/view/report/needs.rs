@@ -49,7 +49,14 @@ pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
         let why = it.reason.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
         let behind = behind(board, &Root::Parked { task: it.task });
         let what = format!("task {}{behind} is parked: {}{why}", it.task, it.title);
-        need(what, format!("git artel show {}", it.task))
+        let id = it.task;
+        match it.undone {
+            true => need(
+                what,
+                format!("git artel drop {id}, or to have it done again: git artel edit {id}"),
+            ),
+            false => need(what, format!("git artel show {id}")),
+        }
     }));
     rows.extend((needs.parked_omitted > 0).then(|| {
         let what = format!("{} more are parked", needs.parked_omitted);

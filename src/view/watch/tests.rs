@@ -44,7 +44,8 @@ fn board(titles: &[&str]) -> Dashboard {
         replaces_landed: false,
         owner_tips: Vec::new(),
     };
-    let parked = vec![Parked { task: TaskId(99), title: "Deploy".into(), reason: None }];
+    let parked =
+        vec![Parked { task: TaskId(99), undone: false, title: "Deploy".into(), reason: None }];
     Dashboard {
         tip: None,
         goal: None,

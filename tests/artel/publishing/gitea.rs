@@ -89,12 +89,14 @@ impl Gitea {
 
     fn call(&self, by: &str, method: &str, path: &str, body: &Value) -> Result<Value, String> {
         let (mut stream, mut answer) = (TcpStream::connect(&self.address).unwrap(), String::new());
-        let (token, body) = (self.token(by), body.to_string());
+        let (token, body) =
+            (self.token(by), if body.is_null() { "".into() } else { body.to_string() });
         let head = format!(
             "Authorization: token {token}\r\nContent-Type: application/json\r\nContent-Length: {}",
             body.len()
         );
-        write!(stream, "{method} /api/v1/{path} HTTP/1.0\r\n{head}\r\n\r\n{body}").unwrap();
+        let request = format!("{method} /api/v1/{path} HTTP/1.0\r\n{head}\r\n\r\n{body}");
+        stream.write_all(request.as_bytes()).unwrap();
         stream.read_to_string(&mut answer).unwrap();
         let json = serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1);
         if answer.starts_with("HTTP/1.0 2") { Ok(json.unwrap_or_default()) } else { Err(answer) }

@@ -22,7 +22,11 @@ pub fn play_a_shift([first, second, third]: [&Place; 3]) {
         clone.ok(&["sync"]);
         assert_eq!(clone.rev("main"), commit);
         assert_eq!(clone.rev("refs/artel/board"), first.rev("refs/artel/board"));
-        assert_has!(clone.git(&["log", "-1", "main"]), "Notes (artel/eye)", "outcome: caught");
+        assert_has!(
+            clone.git(&["log", "--notes=artel/*", "-1", "main"]),
+            "Notes (artel/eye)",
+            "outcome: caught"
+        );
         clone.ok(&["fsck"]);
     }
 }

@@ -58,6 +58,10 @@ fn the_note_says_why_a_break_was_stopped() {
             shift.eye.ok(&[&["verify"], &super::breaks(&["greedy"])[..]].concat()),
             "1 stopped"
         );
-        assert_has!(shift.one.git(&["log", "-1"]), "outcome: timeout", "MiB of memory");
+        assert_has!(
+            shift.one.git(&["log", "--notes=artel/*", "-1"]),
+            "outcome: timeout",
+            "MiB of memory"
+        );
     });
 }

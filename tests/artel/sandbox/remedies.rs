@@ -107,7 +107,7 @@ fn with_no_mechanism_no_break_runs_until_the_owner_turns_the_sandbox_off() {
         one.ok(&["submit"]);
         assert_eq!(eye.json(&["verify"])["evidence"]["confinement"], "off");
         assert_has!(lead.ok(&["show", "1"]), "sandbox: off");
-        assert_has!(one.git(&["log", "-1"]), "confinement: off");
+        assert_has!(one.git(&["log", "--notes=artel/*", "-1"]), "confinement: off");
         assert_eq!(owner.finding("sandbox", &["--quick"])["level"], "note");
     });
 }

@@ -73,12 +73,12 @@ impl Player {
         self.scene.pass(self.rng.i64(0..120));
         self.scene.stale = NAMES.into_iter().filter(|_| self.rng.u8(..3) == 0).collect();
         self.scene.events.clear();
-        match self.rng.u8(..22) {
+        match self.rng.u8(..23) {
             0..3 => self.plan(),
             3..8 => self.execute(),
             8..13 => self.judge(),
             13..15 => self.talk(),
-            15..18 => self.discuss(),
+            15..18 | 20 => self.discuss(),
             19 => self.review_the_night(),
             18 => self.see_to_the_night(),
             _ => self.administer(),
