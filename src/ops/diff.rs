@@ -115,7 +115,6 @@ fn require_range(cx: &Context, card: &Card) -> Result<Range> {
 
 /// The newest work: on the branch of a task in hand, else as it was submitted, saved or landed.
 fn range(cx: &Context, card: &Card) -> Result<Option<Range>> {
-    let target = cx.target().status(&cx.store.board()?)?;
     let submission = card.submission.as_ref().or(card.suspended.as_ref().map(|it| &it.submission));
     let submitted = submission.map(|it| Range { base: it.base.clone(), commit: it.commit.clone() });
     let is_here = |commit: &Oid| cx.store.repo.has(commit);
@@ -127,8 +126,9 @@ fn range(cx: &Context, card: &Card) -> Result<Option<Range>> {
         && submitted.as_ref().is_none_or(|it| it.commit != commit)
     {
         // The branch may rest on landed commits that have been squashed or rebased since.
-        let superseded = cx.store.board()?.ledger()?.superseded.clone();
-        let below = target.accepted_tips().chain(&target.landed).chain(&superseded);
+        let board = cx.store.board()?;
+        let (target, ledger) = (cx.target().status(&board)?, board.ledger()?);
+        let below = target.accepted_tips().chain(&target.landed).chain(&ledger.superseded);
         let fork =
             cx.git().merge_bases(&commit, below.filter(|it| is_here(it)))?.into_iter().next();
         unsubmitted = fork.filter(|fork| *fork != commit).map(|base| Range { base, commit });

@@ -202,7 +202,9 @@ impl Pool {
 fn link_git_crypt(shared: &Path, git_dir: &Path) -> Result<()> {
     let link = git_dir.join("git-crypt");
     if shared.join("git-crypt").is_dir() && link.symlink_metadata().is_err() {
-        std::os::unix::fs::symlink("../../git-crypt", link)?;
+        // A relative link still holds after the project has moved.
+        let up = if git_dir.starts_with(shared) { Path::new("../..") } else { shared };
+        std::os::unix::fs::symlink(up.join("git-crypt"), link)?;
     }
     Ok(())
 }

@@ -211,7 +211,8 @@ fn on_a_shared_board_what_the_host_did_not_squash_is_rebased_and_the_owners_bran
 
     let again = squash(owner, "main", &squashed);
     owner.git(&["push", "-q", "origin", &format!("{again}:main")]);
-    owner.ok(&["sync"]);
+    owner.git(&["reset", "-q", "--keep", "origin/main"]);
+    assert_eq!(owner.json(&["status"])["target"]["standing"], "current");
     lead.add(&["gamma"]);
     one.ok(&["claim"]);
     assert_eq!(one.rev("HEAD"), again);

@@ -102,6 +102,7 @@ fn an_unlocked_git_crypt_repository_is_open_in_trees_and_labs() {
     let shift = Shift::on(world, owner);
     shift.merged(&shift.one, "alpha");
     assert_eq!(shift.one.read("secret.txt"), "hidden\n");
+    shift.owner.ok(&["probe"]);
     shift.two.ok(&["leave"]);
     assert!(
         !shift.two.dir.exists() && shift.owner.dir.join(".git/git-crypt/keys/default").exists()

@@ -31,6 +31,7 @@ use unicode_truncate::UnicodeTruncateStr;
 const RING_COLUMNS: u16 = 34;
 const MOST_NEEDS: usize = 3;
 const PAGE: isize = 10;
+const DIFF_INDENT: u16 = 18;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Colours {
@@ -178,8 +179,11 @@ impl Screen {
     }
 
     fn page(&mut self, frame: &mut Frame, area: Rect, title: &str, page: &Page) {
-        let lines =
-            Vec::from_iter(page.lines().flat_map(|(text, tone)| wrapped(text, tone, area.width)));
+        // The rest of a diff's line must not look like a status.
+        let indent =
+            if self.pane == Some(Pane::Diff) { DIFF_INDENT.min(area.width / 2) } else { 0 };
+        let rows = |(text, tone)| wrapped(text, tone, area.width, indent);
+        let lines = Vec::from_iter(page.lines().flat_map(rows));
         let height = usize::from(area.height).saturating_sub(1);
         self.scroll = self.scroll.min(lines.len().saturating_sub(height));
         let shown = Paragraph::new(lines[self.scroll..].to_vec());
@@ -238,8 +242,9 @@ fn line(text: &str, area: Rect) -> Line<'static> {
     Line::from(clipped(text, area.width.into()))
 }
 
-/// Wraps one line of a card over as many rows as it needs, in the colour of its tone.
-fn wrapped(mut text: &str, tone: Tone, columns: u16) -> Vec<Line<'_>> {
+/// Wraps one line of a card over as many rows as it needs, in the colour of its tone. All rows but
+/// the first are indented.
+fn wrapped(mut text: &str, tone: Tone, columns: u16, indent: u16) -> Vec<Line<'_>> {
     let style = match tone {
         Tone::Heading => Style::new().bold(),
         Tone::Unguarded => Style::new().yellow().bold(),
@@ -249,11 +254,12 @@ fn wrapped(mut text: &str, tone: Tone, columns: u16) -> Vec<Line<'_>> {
     };
     let mut rows = Vec::new();
     loop {
-        let fits = text.unicode_truncate(columns.into()).0;
+        let indent = if rows.is_empty() { 0 } else { indent };
+        let fits = text.unicode_truncate((columns - indent).into()).0;
         let is_last = fits.len() == text.len() || fits.is_empty();
         let space = fits.rfind(' ').filter(|space| !is_last && *space > fits.len() / 2);
         let (row, rest) = text.split_at(space.map_or(fits.len(), |space| space + 1));
-        rows.push(Line::styled(row, style));
+        rows.push(Line::styled(" ".repeat(indent.into()) + row, style));
         if is_last {
             return rows;
         }
