@@ -3,7 +3,7 @@
 
 use super::{
     Context,
-    handover::require_clean,
+    handover::{awaits_restart, require_clean},
     task::{Detail, Task},
     task_branches::{is_branch_of, require_room_for_branches},
 };
@@ -58,11 +58,12 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     })?;
     // Read after the claim, so that the landed tip includes every task that this one waited for.
     let board = cx.store.board()?;
+    let switches = !is_here(&card) || awaits_restart(cx, &card);
     let ready = || {
-        let before = (!is_here(&card)).then(|| tree.commit("HEAD")).transpose()?;
+        let before = switches.then(|| tree.commit("HEAD")).transpose()?;
         cx.handover().check_out(&board, &tree, &card)?;
         let pool = cx.worktrees().pool(&cx.me, &*board.config()?);
-        if !is_here(&card) {
+        if switches {
             // A switch leaves submodules where they were, and the tree would look changed.
             pool.update_submodules(&tree, LocalChanges::Keep)?;
         }

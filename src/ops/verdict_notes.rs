@@ -4,13 +4,14 @@
 use super::Context;
 use crate::{
     board::{
+        Board,
         card::Card,
         ids::{Oid, listed, one_line},
     },
     store::{BOARD_REF, NOTES_GLOB, VERDICTS_GLOB},
 };
 use anyhow::Result;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 /// A commit that a forge has squashed may hold many tasks. It names them, and has no verdicts.
 const MOST_VERDICTS: usize = 2;
@@ -31,19 +32,26 @@ fn write_changed(cx: &Context) -> Result<()> {
     let (store, repo) = (&cx.store, &cx.store.repo);
     let Some(tip) = repo.tip(BOARD_REF)? else { return Ok(()) };
     let (board, last) = (store.board_at(Some(&tip))?, store.verdict_notes().written_at());
-    let then = last.as_ref().map(|last| store.board_at(Some(last))?.ledger()).transpose()?;
-    if board.ledger()?.landed == then.and_then(|ledger| ledger.landed.clone()) {
+    let then = last.as_ref().map(|last| store.board_at(Some(last))).transpose()?;
+    let landed_then =
+        then.as_ref().map(Board::ledger).transpose()?.and_then(|it| it.landed.clone());
+    if board.ledger()?.landed == landed_then {
         return Ok(());
     }
-    let cards = match &last {
-        Some(last) => {
-            let paths = repo.differing(&repo.commit(last)?.tree, &repo.commit(&tip)?.tree)?;
-            let paths = paths.iter().filter(|path| path.starts_with("tasks/"));
-            let cards = paths.filter_map(|path| board.get::<Card>(path).transpose());
-            cards.map(|card| Ok(Card::clone(&*card?))).collect::<Result<_>>()?
+    let mut cards = Vec::new();
+    if let Some((last, then)) = last.as_ref().zip(then) {
+        let paths = repo.differing(&repo.commit(last)?.tree, &repo.commit(&tip)?.tree)?;
+        for path in paths.iter().filter(|path| path.starts_with("tasks/")) {
+            let old = then.get::<Card>(path)?;
+            let has_moved = |new: &Card| {
+                old.is_none_or(|old| (old.state, &old.on_target) != (new.state, &new.on_target))
+            };
+            cards.extend(board.get::<Card>(path)?.map(Rc::unwrap_or_clone).filter(has_moved));
         }
-        None => cx.tasks().ever_landed(&board)?,
-    };
+        cards.sort_by_key(|card| card.id);
+    } else {
+        cards = cx.tasks().ever_landed(&board)?;
+    }
     let mut by_commit: BTreeMap<&Oid, Vec<&Card>> = BTreeMap::new();
     for card in cards.iter().filter(|card| card.has_landed()) {
         let own = card.submission.as_ref().map(|submission| &submission.commit);

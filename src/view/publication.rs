@@ -37,13 +37,11 @@ impl Render for Publication {
 
     fn refusal(&self) -> Option<Refusal> {
         let diverged = self.requests.iter().find(|it| it.outcome == Outcome::Diverged)?;
-        let (remote, branch, target) = (&self.remote, &diverged.branch, &self.target.branch);
+        let branch = &diverged.branch;
         Some(Refusal {
             kind: Kind::Refused,
             message: format!("someone else has pushed to {branch}, so it was left as it is"),
-            hint: format!(
-                "merge its pull request as it is; or cherry-pick the new commits of {remote}/{branch} onto {target}, and run: git artel publish --other-commits"
-            ),
+            hint: "merge its pull request as it is, and what has landed since goes into a new one; or, if those commits can go, close it and delete the branch".into(),
         })
     }
 }

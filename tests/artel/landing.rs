@@ -122,6 +122,23 @@ fn a_task_whose_merge_resolved_a_conflict_is_squashed_where_it_cannot_be_rebased
 }
 
 #[test]
+fn the_coordinator_lands_one_change_to_a_registry_after_another_in_every_style() {
+    for style in STYLES {
+        let Shift { owner, lead, world: _world, .. } = &shift_with(style);
+        owner.ok(&["config", "registries", "routes.txt"]);
+        for routes in ["a\n", "b\n"] {
+            owner.commit(&[("mine.txt", routes)]);
+            lead.commit(&[("routes.txt", routes)]);
+            lead.ok(&["merge", "--registries"]);
+            assert_eq!(
+                (owner.read("routes.txt"), lead.rev("HEAD")),
+                (routes.into(), owner.rev("main"))
+            );
+        }
+    }
+}
+
+#[test]
 fn a_linear_history_stays_linear_when_the_owner_commits_beside_landed_work() {
     let shift @ Shift { owner, lead, one, two, .. } = &shift_with("squash");
     owner.write("src/alpha.txt", "in the way\n");

@@ -20,10 +20,11 @@ use crate::{
     board::{
         actor::Power,
         card::State,
-        ids::TaskId,
+        ids::{Oid, TaskId},
         order::Registries,
         refusal::{Kind, Refusal},
     },
+    git::Git,
     process::lock::Lock,
     ring::{action::Action, setbacks::JobKey},
 };
@@ -88,7 +89,9 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             // Bring the coordinator's worktree up to date, since it plans from there. If its own
             // edits or commits are in the way, leave it.
             cx.removed().drop_from_tree(&target, &tree, None).ok();
-            tree.advance(None, landed).ok();
+            if tree.advance(None, landed).is_err() && has_landed_as_copy(cx, &tree, landed) {
+                tree.reset_to(None, landed).ok();
+            }
         }
         let mut moved_on = Vec::new();
         for card in &merger.merged {
@@ -108,6 +111,11 @@ pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result
             target,
         })
     })
+}
+
+/// Whether the commits that a worktree is on have landed by a squash or a rebase.
+fn has_landed_as_copy(cx: &Context, tree: &Git, landed: &Oid) -> bool {
+    tree.commit("HEAD").and_then(|head| cx.store.repo.is_carried_by(&head, landed)).unwrap_or(false)
 }
 
 /// Counts a failed merge against the task that was named, or else against the first in the queue.
