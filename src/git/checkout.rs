@@ -140,15 +140,6 @@ impl Git {
         Ok(fields(&list.args(paths).bytes()?).filter(|path| !path.ends_with('/')).collect())
     }
 
-    /// Each `core.hooksPath` that names a folder inside whichever worktree git runs in.
-    pub fn hook_folders_in_tree(&self) -> Result<Vec<String>> {
-        let query = self.with_hooks().args(["config", "-z", "--type=path", "--get-all"]);
-        let all = query.arg("core.hooksPath").output()?.stdout;
-        let is_inside =
-            |path: &String| !path.starts_with('/') && !path.contains("..") && path != ".";
-        Ok(fields(&all).filter(is_inside).collect())
-    }
-
     pub fn tracked(&self) -> Result<Vec<String>> {
         Ok(fields(&self.run(["ls-files", "-z"]).bytes()?).collect())
     }

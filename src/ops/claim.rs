@@ -60,9 +60,10 @@ pub fn claim(cx: &Context, id: Option<TaskId>) -> Result<Claimed> {
     let board = cx.store.board()?;
     let switches = !is_here(&card) || awaits_restart(cx, &card);
     let ready = || {
-        let before = switches.then(|| tree.commit("HEAD")).transpose()?;
-        cx.handover().check_out(&board, &tree, &card)?;
         let pool = cx.worktrees().pool(&cx.me, &*board.config()?);
+        let runs_hook = switches && pool.hooks.may_have_post_checkout;
+        let before = runs_hook.then(|| tree.commit("HEAD")).transpose()?;
+        cx.handover().check_out(&board, &tree, &card)?;
         if switches {
             // A switch leaves submodules where they were, and the tree would look changed.
             pool.update_submodules(&tree, LocalChanges::Keep)?;

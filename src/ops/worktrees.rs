@@ -41,6 +41,7 @@ impl Worktrees<'_> {
             state: self.cx.store.local(),
             session: session.clone(),
             config: config.clone(),
+            hooks: repo.users_hooks(),
         }
     }
 

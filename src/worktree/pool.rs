@@ -9,7 +9,7 @@ use crate::{
         config::Config,
         ids::{Name, Oid, sha256},
     },
-    git::{Git, LocalChanges},
+    git::{Git, LocalChanges, hooks::UsersHooks},
     process::{
         file::{self, replace},
         lock::Lock,
@@ -42,6 +42,7 @@ pub struct Pool {
     pub state: PathBuf,
     pub session: Name,
     pub config: Config,
+    pub hooks: UsersHooks,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -11,7 +11,7 @@ use crate::{
         ids::{Oid, sha256},
         scope::Matcher,
     },
-    git::Git,
+    git::{Git, git_dirs::GitDirs},
     process::{
         file::{draft_of, remove, replace},
         lock::Lock,
@@ -36,10 +36,10 @@ impl Pool {
             }
         }
         self.copy_hook_files(tree)?;
-        let git_dir = tree.private_dir()?;
+        let git_dir = GitDirs::at(tree.dir()).context("the tree has no git directory")?.git_dir;
         self.set_up_if_due(tree, &git_dir, &lock)?;
         let is_new = git_dir.join(HOOK_DUE_FILE).exists();
-        if is_new || before.is_some() {
+        if self.hooks.may_have_post_checkout && (is_new || before.is_some()) {
             tree.run_post_checkout(before.filter(|_| !is_new))?;
         }
         remove(&git_dir.join(HOOK_DUE_FILE))

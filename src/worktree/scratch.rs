@@ -50,7 +50,14 @@ impl Scratch {
             folders.push(lab);
         }
         let state = folder.path().join("state");
-        let pool = Pool { git: Git::at(&home), home, state, session: Name::owner(), config };
+        let pool = Pool {
+            git: Git::at(&home),
+            home,
+            state,
+            session: Name::owner(),
+            config,
+            hooks: Default::default(),
+        };
         let (source, is_count_given) = (Source::Checkout { ignored }, requested.is_some());
         let labs = Labs { pool, sandbox, folders, is_count_given, source };
         Ok(Scratch { labs, _folder: folder })

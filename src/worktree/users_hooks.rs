@@ -36,7 +36,7 @@ impl Pool {
             fs::read_dir(&self.home)?.flatten().filter_map(|it| it.file_name().into_string().ok());
         let mut places =
             Vec::from_iter(names.filter(|name| pattern!(r"^\.?lefthook").is_match(name)));
-        places.extend(home.hook_folders_in_tree()?);
+        places.extend(self.hooks.folders_in_tree.iter().cloned());
         if places.is_empty() { Ok(places) } else { home.ignored_files_in(&places) }
     }
 }

@@ -36,7 +36,32 @@ pub enum Override {
     Worktree,
 }
 
+/// What a session's tree must know of the user's own hooks.
+#[derive(Clone, Debug, Default)]
+pub struct UsersHooks {
+    /// Each `core.hooksPath` that names a folder inside whichever worktree git runs in.
+    pub folders_in_tree: Vec<String>,
+    /// False only if git surely has no `post-checkout` hook to run.
+    pub may_have_post_checkout: bool,
+}
+
 impl Repo {
+    /// Starts no process, since every claim asks.
+    pub fn users_hooks(&self) -> UsersHooks {
+        let config = self.gix.config_snapshot();
+        let paths = config.plumbing().strings(HOOKS_PATH_KEY).unwrap_or_default();
+        let is_inside =
+            |path: &String| !path.starts_with(['/', '~']) && !path.contains("..") && path != ".";
+        let folders = paths.iter().filter(|path| !path.is_empty()).map(|path| path.to_string());
+        UsersHooks {
+            folders_in_tree: folders.filter(is_inside).collect(),
+            // Newer versions of git also take hooks from the config.
+            may_have_post_checkout: !paths.is_empty()
+                || config.plumbing().sections_by_name("hook").is_some()
+                || exists(&self.common_dir().join("hooks/post-checkout")),
+        }
+    }
+
     /// The file that git runs for this hook in this worktree. Starts no process.
     pub fn hook_file(&self, hook: Hook) -> PathBuf {
         let is_reinstated = self.has_reinstated_hooks();

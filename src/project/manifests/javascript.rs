@@ -15,7 +15,11 @@ struct Manager {
 }
 
 pub(super) fn node(folder: &Folder) -> Option<Proposal> {
-    let manifest: Value = serde_json::from_str(&folder.text("package.json")).ok()?;
+    let Ok(manifest) = serde_json::from_str::<Value>(&folder.text("package.json")) else {
+        // The first run then shows npm's own account of what is wrong with the file.
+        let is_the_projects = folder.prefix.is_empty() && folder.has("package.json");
+        return is_the_projects.then(|| Proposal::of("npm test"));
+    };
     let Manager { test, run, exec, install, test_all } = manager(folder, &manifest);
     let is_workspace = !manifest["workspaces"].is_null() || folder.has("pnpm-workspace.yaml");
     let has_entries =

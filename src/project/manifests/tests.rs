@@ -17,7 +17,7 @@ fn in_attempt(attempt: Attempt, files: &[(&str, &str)]) -> Proposal {
 
 #[test]
 fn each_manifest_gives_its_check() {
-    let projects: [(&[(&str, &str)], &str); 15] = [
+    let projects: [(&[(&str, &str)], &str); 16] = [
         (&[("Cargo.toml", "[workspace]\nmembers = ['a']")], "cargo test --workspace"),
         (&[("package.json", r#"{"scripts":{"test":"tape t"}}"#), ("yarn.lock", "")], "yarn test"),
         (
@@ -28,6 +28,7 @@ fn each_manifest_gives_its_check() {
         (&[("go.mod", ""), ("Cargo.toml", "")], "cargo test && go test ./..."),
         (&[("pom.xml", ""), ("mvnw", "")], "./mvnw -B test"),
         (&[("build.gradle.kts", "")], "gradle test"),
+        (&[("package.json", "{,}")], "npm test"),
         (&[("Makefile", "test:=1\nlint check: all\n")], "make check"),
         (&[("Gemfile", ""), ("spec/a_spec.rb", "")], "bundle exec rspec"),
         (&[("composer.json", "{}"), ("phpunit.xml.dist", "")], "vendor/bin/phpunit"),

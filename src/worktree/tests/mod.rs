@@ -26,6 +26,7 @@ pub struct Scene {
 
 pub fn pool_in(home: PathBuf) -> Pool {
     Pool {
+        hooks: Default::default(),
         git: Git::at(&home),
         state: home.join(".git/artel"),
         home,
