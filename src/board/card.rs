@@ -198,6 +198,35 @@ pub struct Card {
     /// The owner has reverted it, and nobody else can open it again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub undone: bool,
+    /// It is parked for its `reason`, and only the owner can open it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shelved: bool,
+    /// The second opinions that hold it, by the name of their discussion. See `opinions`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub opinions: BTreeMap<Name, Opinion>,
+    /// The commit whose changes to guarded paths may land.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cleared: Option<Oid>,
+}
+
+/// Where a second opinion that holds a task stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", tag = "stands")]
+pub enum Opinion {
+    /// The audits of the present change are not all in.
+    Awaited,
+    /// The audits ask for another change.
+    Against { sent_back: Option<Interrupted> },
+    /// The last round of audits failed too.
+    WithOwner,
+}
+
+/// The state from which a second opinion sent a task back, and the `round` that this began. While
+/// that round lasts, nothing else has happened to the task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interrupted {
+    pub state: State,
+    pub round: u32,
 }
 
 /// A submission that landed before its task was undone or reopened.
@@ -325,6 +354,9 @@ impl Card {
             on_target: Vec::new(),
             past_landings: Vec::new(),
             undone: false,
+            shelved: false,
+            opinions: BTreeMap::new(),
+            cleared: None,
         }
     }
 
@@ -334,7 +366,7 @@ impl Card {
 
     /// Whether it is parked so that only the owner can open it.
     pub fn waits_for_owner(&self) -> bool {
-        self.escalated || self.undone
+        self.escalated || self.undone || self.shelved
     }
 
     /// Whether it is merged by the crew's work, and did not arrive finished.

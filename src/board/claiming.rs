@@ -226,7 +226,7 @@ impl Operation for WidenScope<'_> {
 }
 
 /// Returns a task to its holder for rework. If the holder has left the crew, the task opens instead.
-pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
+pub fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
     let crew = board.crew()?;
     card.round += 1;
     card.lease = None;
@@ -314,6 +314,14 @@ impl Card {
                 Refused,
                 "task {id} is parked until the owner answers",
                 "see the question: git artel owner"
+            );
+        }
+        if self.shelved {
+            let why = self.reason.as_deref().unwrap_or("it is held back");
+            refuse!(
+                Refused,
+                "task {id} is parked: {why}",
+                "leave it; only the owner opens it, with: git artel edit {id}"
             );
         }
         if self.undone {

@@ -108,6 +108,8 @@ settings! {
     generated: Vec<Glob> = Vec::new(), never;
     /// Files that every task would touch; only the coordinator lands changes to them.
     registries: Vec<Glob> = Vec::new(), remove;
+    /// GLOB=ANGLE,ANGLE pairs: a change to these files needs a second opinion from these angles.
+    guarded: Vec<Guard> = Vec::new(), never;
     /// NAME=GLOB pairs: the numbered files, such as migrations, that each counter numbers.
     counters: BTreeMap<Name, Glob> = BTreeMap::new(), always;
     /// The folder for the crew's trees, from the main checkout. Unset: beside it.
@@ -339,6 +341,36 @@ impl Setting for Vec<Glob> {
     }
     fn words(&self) -> Vec<String> {
         self.iter().map(Glob::to_string).collect()
+    }
+}
+
+/// Files whose changes must pass an audit from some angles, such as security, before they land.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guard {
+    pub glob: Glob,
+    pub angles: Vec<Name>,
+}
+
+impl Setting for Vec<Guard> {
+    fn read(words: &[String]) -> Result<Self> {
+        let guard = |word: &String| match word.rsplit_once('=') {
+            Some((glob, angles)) => Ok(Guard {
+                glob: glob.trim().parse()?,
+                angles: angles.split(',').map(|it| it.trim().parse()).collect::<Result<_>>()?,
+            }),
+            None => refuse!(
+                Usage,
+                "{word:?} is not GLOB=ANGLE",
+                "for example: git artel config guarded 'auth/**=security'"
+            ),
+        };
+        words.iter().map(guard).collect()
+    }
+    fn words(&self) -> Vec<String> {
+        let word = |Guard { glob, angles }: &Guard| {
+            format!("{glob}={}", Vec::from_iter(angles.iter().map(Name::as_str)).join(","))
+        };
+        self.iter().map(word).collect()
     }
 }
 

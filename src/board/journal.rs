@@ -79,6 +79,7 @@ pub enum Verb {
     Revise,
     Respec,
     Decide,
+    Close,
     Share,
     Take,
     Publish,

@@ -35,6 +35,7 @@ pub mod membership;
 pub mod note;
 pub mod numbering;
 pub mod operation;
+pub mod opinions;
 pub mod order;
 pub(crate) mod pattern;
 pub mod planning;

@@ -1,6 +1,7 @@
 //! The order in which tasks must land. A task lands after its dependencies, and after every task that
 //! has a lower number from the same counter (see `numbering`).
 
+use super::opinions::require_released;
 use super::{
     Board,
     card::{Card, State},
@@ -39,6 +40,7 @@ impl LandingOrder<'_> {
                 "see where it stands: git artel show {id}"
             );
         }
+        require_released(self.0, &card)?;
         let registries = listed(&card.submitted()?.registries);
         if !registries.is_empty() && grant == Registries::NotGranted {
             refuse!(

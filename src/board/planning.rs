@@ -104,7 +104,7 @@ pub fn new_card(board: &mut Board) -> Result<Card> {
 }
 
 /// Changes what a task is. A new scope, check or kind voids its verdict. A parked task opens again,
-/// unless it waits for the owner's answer. One that was undone opens only by the owner's edit.
+/// unless it waits for the owner's answer. One that was undone or shelved opens only by the owner's edit.
 #[derive(Clone)]
 pub struct EditTask<'a> {
     pub id: TaskId,
@@ -129,7 +129,12 @@ impl Operation for EditTask<'_> {
                 send_back(board, &mut card, &refusal.to_string())?;
             }
         }
-        card.undone &= !actor.name.is_owner();
+        if actor.name.is_owner() {
+            if card.shelved && card.state == State::Parked {
+                card.reason = None;
+            }
+            (card.undone, card.shelved) = (false, false);
+        }
         card.reopen_if_parked();
         if card == old { Ok(card) } else { board.record(Verb::Edit, card, None) }
     }
@@ -138,7 +143,7 @@ impl Operation for EditTask<'_> {
         let no_change = Draft { again: true, ..Draft::default() };
         let is_edit = |old: &Card, new: &Card| {
             Draft::between(old, new, diff.by) != no_change
-                || (old.undone && !new.undone)
+                || (old.undone, old.shelved) != (new.undone, new.shelved)
                 || (old.state == State::Parked && new.state == State::Open)
         };
         if let Some(card) = diff.card(is_edit) {

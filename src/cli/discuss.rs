@@ -1,6 +1,7 @@
 //! The verb `discuss` and its sub-verbs. They read the Markdown files that participants hand in,
 //! and pass them to `ops::discuss`.
 
+use super::input::Reason;
 use super::{
     call::Call,
     help::{Example, Group},
@@ -10,20 +11,20 @@ use super::{
 };
 use crate::{
     board::{
-        ids::{Name, TaskId, listed},
+        ids::{Name, TaskId},
         limits,
     },
     discussion::{
         deciding::Decide,
-        spec::{Angle, BUILT_IN, Spec},
+        language::{Language, checklist},
+        spec::{Angle, Spec, angle_name},
         state::Phase,
         steering::Opening,
     },
     ops::{
-        discuss::{self, export, overview, run, subject::Source},
+        discuss::{self, attending, export, overview, run, subject::Source},
         job_inputs::JobKind,
     },
-    refuse,
     view::Reply,
 };
 use anyhow::Result;
@@ -60,7 +61,7 @@ enum Action {
         /// The discussion
         slug: Name,
         /// The angle to audit from [default: the first that is free]
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = angle_name)]
         angle: Option<Name>,
     },
     /// Hand in a proposal, which stays hidden until all three are in
@@ -72,7 +73,7 @@ enum Action {
         #[command(flatten)]
         filing: Filing,
         /// The angle that the audit is written from
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_parser = angle_name)]
         angle: Name,
     },
     /// Hand in a revised design or code for another round of audits, of three at most
@@ -105,6 +106,21 @@ enum Action {
         /// Accept a design or code despite its hard blocks, which are recorded as risks
         #[arg(long)]
         accept_risk: bool,
+    },
+    /// End a discussion with nothing chosen
+    ///
+    /// Only the owner may close one that holds a task. That releases the task, unless the last audits
+    /// spoke against it: then the task is parked.
+    Close {
+        /// The discussion
+        slug: Name,
+        #[command(flatten)]
+        reason: Reason,
+    },
+    /// Launch the auditors for a task that waits for them, and try again if they fail
+    #[command(hide = true)]
+    Attend {
+        slug: Name,
     },
     /// Run every step up to the decision, each in a fresh agent started by the git config
     /// artel.launch
@@ -145,8 +161,8 @@ struct Open {
     /// An angle and its checklist file; security, cost and operations need none [default: those three]
     #[arg(long, value_name = "NAME[=CHECKLIST]")]
     angle: Vec<String>,
-    /// Let auditors block a candidate that violates this line of the spec; lines that say "must
-    /// not" or "never" allow that already
+    /// Let auditors block a candidate that violates this line of the problem; every line under
+    /// Constraints and Definition of done allows that already
     #[arg(long, value_name = "LINE_ID", value_delimiter = ',')]
     forbid: Vec<String>,
     /// Rules of your own, added to every participant's instructions
@@ -155,10 +171,10 @@ struct Open {
     /// Get a second opinion on this design
     #[arg(long, value_name = "FILE", group = "subject")]
     design: Option<PathBuf>,
-    /// Get a second opinion on this commit
+    /// Get a second opinion on this commit, or on the unfinished task that it belongs to
     #[arg(long, value_name = "REV", group = "subject")]
     commit: Option<String>,
-    /// Get a second opinion on this task's work
+    /// Get a second opinion on this task's work, which does not land until it passes
     #[arg(long, value_name = "ID", group = "subject")]
     task: Option<TaskId>,
 }
@@ -169,43 +185,34 @@ fn read_spec(call: &Call, file: &Path, forbid: &[String]) -> Result<Spec> {
     Ok(spec)
 }
 
-fn read_angle(call: &Call, word: &str) -> Result<Angle> {
-    let built_in = |name: &str| {
-        BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| *text)
-    };
+fn read_angle(call: &Call, word: &str, language: Language) -> Result<Angle> {
     let Some((name, file)) = word.split_once('=') else {
-        let Some(checklist) = built_in(word) else {
-            let known = listed(BUILT_IN.map(|(name, _)| name));
-            refuse!(
-                Usage,
-                "no checklist for {word:?} is built in, only for {known}",
-                "give your own: --angle NAME=FILE"
-            );
-        };
-        return Angle::read(word.parse()?, checklist);
+        return Angle::built_in(angle_name(word)?, language);
     };
-    match built_in(file).filter(|_| !call.dir.join(file).is_file()) {
-        Some(checklist) => Angle::read(name.parse()?, checklist),
+    match checklist(file, language).filter(|_| !call.dir.join(file).is_file()) {
+        Some(checklist) => Angle::read(angle_name(name)?, checklist),
         None => {
-            Angle::read(name.parse()?, &call.file_text(file.as_ref(), limits::DISCUSSION_FILE)?)
+            Angle::read(angle_name(name)?, &call.file_text(file.as_ref(), limits::DISCUSSION_FILE)?)
         }
     }
 }
 
 impl Open {
     fn run(&self, call: &Call) -> Result<Reply> {
-        let words = if self.angle.is_empty() {
-            BUILT_IN.map(|(name, _)| name.into()).into()
-        } else {
-            self.angle.clone()
+        let spec = read_spec(call, &self.spec, &self.forbid)?;
+        let words = match self.angle.is_empty() {
+            true => Language::English.texts().checklists.map(|(name, _)| name.into()).into(),
+            false => self.angle.clone(),
         };
+        let angles = words.iter().map(|word| read_angle(call, word, spec.language()));
         let opening = Opening {
             slug: self.slug.clone(),
-            spec: read_spec(call, &self.spec, &self.forbid)?,
             rules: call.text(None, self.rules.as_ref(), limits::DISCUSSION_FILE)?,
-            angles: words.iter().map(|word| read_angle(call, word)).collect::<Result<_>>()?,
+            angles: angles.collect::<Result<_>>()?,
+            spec,
             subject: None,
             authors: Default::default(),
+            hold: None,
         };
         let design = call.text(None, self.design.as_ref(), limits::DESIGN)?.map(Source::Design);
         let source =
@@ -253,6 +260,7 @@ impl Verb for Discuss {
             "Choose the second candidate",
             "git artel discuss decide csv decision.md --choose candidate-2",
         ),
+        ("End one with nothing chosen", "git artel discuss close csv --reason 'We buy it instead'"),
         ("See what each discussion waits for", "git artel discuss list"),
         ("Keep a discussion in the repository", "git artel discuss export csv decisions/csv"),
     ];
@@ -293,6 +301,10 @@ impl Verb for Discuss {
                     run::run(cx, slug, |news| _ = writeln!(std::io::stderr(), "{news}"))
                 })
             }),
+            Action::Close { slug, reason } => {
+                call.with(|cx| discuss::close(cx, slug, &reason.read(call)?))
+            }
+            Action::Attend { slug } => call.with(|cx| attending::attend(cx, slug)),
             Action::Show { slug } => call.with(|cx| overview::show(cx, slug)),
             Action::List(rows) => call.with(|cx| overview::list(cx, rows.limit())),
             Action::Export { slug, folder } => call.with(|cx| export::export(cx, slug, folder)),

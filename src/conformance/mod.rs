@@ -38,8 +38,8 @@ use crate::{
         wanting::WantFiles,
     },
     discussion::{
-        deciding::Decide,
-        steering::{OpenDiscussion, Respec, Revise},
+        deciding::{Close, Decide},
+        steering::{OpenDiscussion, Reaudit, Respec, Revise},
         taking_part::{HandIn, Reserve, Vacate},
     },
     ring::{
@@ -106,9 +106,11 @@ const OPERATIONS: &[fn(&Difference, &mut Replay) -> Result<()>] = &[
     DismissPanel::recognise,
     CloseOverdue::recognise,
     Decide::recognise,
+    Close::recognise,
     OpenDiscussion::recognise,
     Respec::recognise,
     Revise::recognise,
+    Reaudit::recognise,
     Reserve::recognise,
     HandIn::recognise,
     Vacate::recognise,

@@ -12,7 +12,7 @@ use super::{
     markdown,
     spec::Angle,
     state::Discussion,
-    words::{excerpt, fold, words},
+    words::{excerpt, words},
 };
 use crate::board::ids::listed;
 use anyhow::Result;
@@ -22,14 +22,12 @@ use super::finding::Finding;
 
 /// The empty form that an auditor fills in.
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {
-    let block = include_str!("briefs/finding.template.md");
-    let block = match discussion.code() {
-        Some(_) => block.replace("<line id:", "<FILE:LINE, line id:"),
-        None => block.into(),
-    };
+    let texts = discussion.spec.language().texts();
+    let place = if discussion.code().is_some() { texts.place } else { "" };
+    let block = texts.finding_template.replace("{place}", place);
     let blocks = (1..=discussion.options())
-        .map(|number| format!("\n## Reviewing: {}\n{block}", candidate::name(number)));
-    format!("# Angle: {}\n{}", angle.name, blocks.collect::<String>())
+        .map(|number| format!("\n## {}: {}\n{block}", texts.reviewing, candidate::name(number)));
+    format!("# {}: {}\n{}", texts.angle, angle.name, blocks.collect::<String>())
 }
 
 /// Parses an audit into its findings, or refuses with a list of all its faults.
@@ -96,11 +94,11 @@ impl Reader<'_> {
                     self.faults.rule(at, "an audit names no winner and no total; the owner chooses")
                 }
                 Some(Angle) => {
-                    let said = section.lines.first().map(|line| fold(&line.text));
+                    let said = section.lines.first().map_or("", |line| &line.text);
                     let mut others =
                         self.discussion.angles.iter().filter(|other| *other != self.angle);
                     if let Some(other) =
-                        others.find(|other| Some(fold(other.name.as_str())) == said)
+                        others.find(|other| other.is_called(said) && !self.angle.is_called(said))
                     {
                         let (theirs, ours) = (&other.name, &self.angle.name);
                         self.faults.rule(

@@ -4,8 +4,9 @@
 //! A brief draws only on phases that have closed, and never says who wrote a file.
 
 use super::{
-    audit, candidate, clustering,
+    audit, candidate,
     form::bullets,
+    language::Texts,
     markdown::fenced,
     places::Ticket,
     report,
@@ -18,52 +19,43 @@ use anyhow::Result;
 pub fn of(ticket: &Ticket) -> Result<String> {
     let discussion = &ticket.discussion;
     let angle = ticket.angle.as_ref().map(|angle| discussion.angle(angle)).transpose()?;
+    let texts = discussion.spec.language().texts();
+    let options = options(discussion, texts);
     let (job, inputs, template) = match (discussion.phase, angle) {
         (_, Some(angle)) => {
-            let mut job = include_str!("briefs/audit.md").replace("{angle}", angle.name.as_str());
+            let mut job = texts.audit.replace("{angle}", angle.name.as_str());
             job += match (&discussion.subject, discussion.code()) {
-                (None, _) => include_str!("briefs/audit-options.md"),
-                (_, Some(_)) => include_str!("briefs/audit-code.md"),
+                (None, _) => texts.audit_options,
+                (_, Some(_)) => texts.audit_code,
                 _ => "",
             };
-            let checklist = bullets(&angle.lines);
-            let inputs = format!(
-                "# Your checklist\n\nEvery line of it forbids.\n\n{checklist}\n{}",
-                options(discussion)
-            );
+            let inputs = format!("# {}\n\n{}\n{options}", texts.checklist, bullets(&angle.lines));
             (job, inputs, audit::template(discussion, angle))
         }
         (Phase::Propose, _) => {
-            (include_str!("briefs/propose.md").into(), String::new(), candidate::TEMPLATE.into())
+            (texts.propose.into(), String::new(), texts.candidate_template.into())
         }
-        (Phase::Cluster, _) => (
-            include_str!("briefs/cluster.md").into(),
-            options(discussion),
-            clustering::TEMPLATE.into(),
-        ),
+        (Phase::Cluster, _) => (texts.cluster.into(), options, texts.clustering_template.into()),
         _ => {
             let left = (ROUNDS - discussion.round()).to_string();
-            let inputs = format!(
-                "{}# What the audits found\n\n{}\n",
-                options(discussion),
-                report::findings(discussion, 1)
-            );
+            let findings = report::findings(discussion, 1);
+            let inputs = format!("{options}# {}\n\n{findings}\n", texts.findings);
             let answer = match discussion.code() {
-                Some(_) => "<commit the fixes; here, say in a few lines what changed>",
-                None => "<the whole design, with the fixes made, and nothing else>",
+                Some(_) => texts.revised_code,
+                None => texts.revised_design,
             };
-            (include_str!("briefs/revise.md").replace("{left}", &left), inputs, answer.into())
+            (texts.revise.replace("{left}", &left), inputs, answer.into())
         }
     };
-    let project_rules = discussion
-        .rules
-        .as_ref()
-        .map_or(String::new(), |rules| format!("\nThis project adds:\n\n{}", fenced(rules)));
+    let added = |rules: &String| format!("\n{}:\n\n{}", texts.project_adds, fenced(rules));
+    let project_rules = discussion.rules.as_ref().map(added).unwrap_or_default();
     Ok(format!(
-        "{job}\n{}{project_rules}\n# The spec\n{}\n{inputs}# Your answer\n\n{}\n{}",
-        include_str!("briefs/rules.md"),
-        spec(&discussion.spec.lines),
-        include_str!("briefs/answer.md"),
+        "{job}\n{}{project_rules}\n# {}\n{}\n{inputs}# {}\n\n{}\n{}",
+        texts.rules,
+        texts.spec,
+        spec(&discussion.spec.lines, texts),
+        texts.your_answer,
+        texts.answer,
         fenced(&template),
     ))
 }
@@ -78,9 +70,10 @@ pub fn retry(brief: &str, answer: &str, refusal: &Refusal) -> String {
     )
 }
 
-fn spec(lines: &[Clause]) -> String {
+fn spec(lines: &[Clause], texts: &Texts) -> String {
     let line = |line: &Clause| {
-        format!("{}{}: {}", line.id, if line.forbids { " (forbids)" } else { "" }, line.text)
+        let mark = if line.forbids { format!(" ({})", texts.forbids) } else { String::new() };
+        format!("{}{mark}: {}", line.id, line.text)
     };
     let parts = lines.chunk_by(|a, b| a.part == b.part);
     parts
@@ -88,16 +81,16 @@ fn spec(lines: &[Clause]) -> String {
         .collect()
 }
 
-fn options(discussion: &Discussion) -> String {
+fn options(discussion: &Discussion, texts: &Texts) -> String {
     if let Some(subject) = &discussion.subject {
-        return format!("# Under review: candidate-1\n\n{}\n", subject.markdown());
+        return format!("# {}: candidate-1\n\n{}\n", texts.under_review, subject.markdown());
     }
-    let mut text = "# The candidates\n\n".to_owned();
+    let mut text = format!("# {}\n\n", texts.candidates);
     for (document, number) in discussion.candidates.iter().zip(1..) {
         text += &format!("## {}\n\n{}\n", candidate::name(number), document.says.markdown());
     }
     if !discussion.groups().is_empty() {
-        text += "# The groups\n\n";
+        text += &format!("# {}\n\n", texts.groups);
     }
     for group in discussion.groups() {
         let members =

@@ -6,7 +6,7 @@ use super::{
     form::{self, Section},
     headings::Field,
     markdown::{Line, Shape},
-    words::{excerpt, fold},
+    words::fold,
 };
 use crate::board::{ids::Name, pattern::pattern};
 use anyhow::Result;
@@ -14,8 +14,6 @@ use serde::{Deserialize, Serialize};
 
 pub const TEMPLATE: &str = include_str!("briefs/candidate.template.md");
 const DIRECTION_CHARS: usize = 400;
-/// Inline code up to this length is a name, a path or a command.
-const INLINE_CHARS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
@@ -77,23 +75,16 @@ impl Candidate {
         let (sections, mut faults) = (form::sections(text, &known), Faults::default());
         sections.iter().for_each(|section| check_section(section, author, &mut faults));
         let mut field = |field| form::required(&sections, field, None, &mut faults);
-        let (direction, how_it_runs, signal) =
-            (field(Direction), field(HowItRuns), field(StopsFitting));
+        let direction = field(Direction);
         let candidate = Candidate {
             direction: form::joined(&direction),
-            how_it_runs: form::texts(how_it_runs.clone()),
+            how_it_runs: form::texts(field(HowItRuns)),
             assumes: form::texts(field(Assumes)),
             fails_when: form::texts(field(FailsWhen)),
-            stops_fitting_when: form::texts(signal.clone()),
+            stops_fitting_when: form::texts(field(StopsFitting)),
             will_not_do: form::texts(field(WillNotDo)),
         };
-        check_one_direction(&sections, &direction, &how_it_runs, &mut faults);
-        if let Some(first) = signal.first().filter(|_| !is_measurable(&form::joined(&signal))) {
-            faults.rule(
-                first.number,
-                "\"Stops fitting when\" needs a signal that can be measured: name a quantity and its threshold",
-            );
-        }
+        check_one_direction(&sections, &direction, &mut faults);
         faults.finish("candidate", TEMPLATE)?;
         Ok(candidate)
     }
@@ -126,7 +117,7 @@ fn check_section(section: &Section, author: &Name, faults: &mut Faults) {
     }
     let mut was_code = false;
     for line in &section.lines {
-        let is_code = is_code(line);
+        let is_code = line.shape == Shape::Code;
         if is_code && !was_code {
             faults.rule(line.number, "this is code; say in words what happens (a `name` is fine)");
         }
@@ -142,66 +133,15 @@ fn check_section(section: &Section, author: &Name, faults: &mut Faults) {
     }
 }
 
-fn is_code(line: &Line) -> bool {
-    let statement = pattern!(concat!(
-        r"^(async |pub |export )*(def|fn|func|function) \w+\(|^(const|let|var) \w+ = |^<(pre|code)>",
-        r"|\) ?\{$|^\}[;,)]*$|^(await |return )?[\w.]+\(.*\);$|^(for|while|if) .*\w\(.*\):$",
-        r"|^(SELECT .* FROM|INSERT INTO|CREATE TABLE|UPDATE \w+ SET) .*;$",
-    ));
-    let mut inline = line.text.split('`').skip(1).step_by(2);
-    let is_paired = line.text.matches('`').count().is_multiple_of(2);
-    line.shape == Shape::Code
-        || statement.is_match(line.text.trim_matches('`'))
-        || (is_paired && inline.any(|code| code.chars().count() > INLINE_CHARS))
-}
-
-fn check_one_direction(
-    sections: &[Section],
-    direction: &[Line],
-    runs: &[Line],
-    faults: &mut Faults,
-) {
+fn check_one_direction(sections: &[Section], direction: &[Line], faults: &mut Faults) {
     let headings = sections.iter().filter(|section| section.field == Some(Field::Direction));
-    let items = direction.iter().filter(|entry| entry.shape == Shape::Item);
-    let second = headings.map(|section| &section.heading).nth(1).or(items.clone().nth(1));
-    let sentence = form::joined(direction);
-    let hedge = pattern!(
-        r"^either\b|\b(alternatively|or instead|or else use|or we could|plan b|option [b2]|hoac la|cach khac)\b"
-    );
-    let short = pattern!(r"(?i)\b(e\.g|i\.e|etc|vs|approx|incl|v\.v)\.").replace_all(&sentence, "");
-    if let Some(second) = second {
+    let mut items = direction.iter().filter(|entry| entry.shape == Shape::Item);
+    if let Some(second) = headings.map(|section| &section.heading).nth(1).or(items.nth(1)) {
         faults.rule(second.number, "this is a second direction; give exactly one");
-    } else if let Some(first) = direction.first() {
-        if hedge.is_match(&fold(&sentence)) {
-            faults.rule(first.number, "this offers two directions; commit to exactly one");
-        } else if pattern!(r"\w[.!?] \p{Lu}").is_match(&short)
-            || sentence.chars().count() > DIRECTION_CHARS
-        {
-            faults.rule(
-                first.number,
-                format!("give exactly one direction, in one sentence of up to {DIRECTION_CHARS} characters; move the rest to \"How it runs\""),
-            );
-        }
-    }
-    let fork = pattern!(
-        r"^(alternatively|another (option|approach)|plan b|option [b2]|hoac la|cach khac)\b"
-    );
-    for entry in
-        runs.iter().filter(|entry| entry.text.split(". ").any(|part| fork.is_match(&fold(part))))
-    {
+    } else if form::joined(direction).chars().count() > DIRECTION_CHARS {
         faults.rule(
-            entry.number,
-            format!("{} opens a second direction; give exactly one", excerpt(&entry.text)),
+            direction[0].number,
+            format!("give the direction in up to {DIRECTION_CHARS} characters; move the rest to \"How it runs\""),
         );
     }
-}
-
-fn is_measurable(signal: &str) -> bool {
-    let signal = pattern!(r"\b[SC]\d+\b").replace_all(signal, "");
-    pattern!(concat!(
-        r"(?i)\d|\b(than one|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|fifty|dozen|hundred",
-        r"|thousand|million|half|once an?|twice|doubles?|triples?|a second|a third|an? (minute|hour|day|week)",
-        r"|hơn một|hai|ba|bốn|năm|mười|trăm|nghìn|ngàn|triệu|nửa|gấp đôi)\b",
-    ))
-    .is_match(&signal)
 }

@@ -5,7 +5,7 @@
 use super::{
     candidate::Candidate,
     clustering::Group,
-    state::{Audits, Contribution, Discussion, Phase, Place, ROUNDS, USABLE},
+    state::{Audits, Contribution, Discussion, Phase, Place, ROUNDS},
 };
 use crate::board::{ids::Name, records::Records};
 use anyhow::Result;
@@ -91,10 +91,9 @@ impl Discussion {
 
     fn after_audits(&self) -> Phase {
         let all_blocked = (1..=self.options()).all(|number| !self.blocks(number).is_empty());
-        let is_unusable = self.findings(1).iter().any(|(_, finding)| finding.score < USABLE);
         match self.subject {
             None if all_blocked => Phase::Respec,
-            Some(_) if (all_blocked || is_unusable) && self.rounds.len() < ROUNDS => Phase::Revise,
+            Some(_) if self.objects() && self.rounds.len() < ROUNDS => Phase::Revise,
             _ => Phase::Decide,
         }
     }

@@ -2,7 +2,7 @@
 //! name no winner, and add no idea of its own.
 
 use super::{
-    candidate::{self, Candidate, check_unsigned, mentioned},
+    candidate::{self, check_unsigned, mentioned},
     faults::Faults,
     form,
     headings::{Field, label},
@@ -58,12 +58,12 @@ pub fn resolve(text: &str, groups: &[Group]) -> Option<Vec<usize>> {
         .or_else(|| only(&|_, name| holds(name, text) || holds(text, name)))
 }
 
-pub fn read(text: &str, candidates: &[&Candidate], author: &Name) -> Result<Vec<Group>> {
+/// `candidates` is how many there are.
+pub fn read(text: &str, candidates: usize, author: &Name) -> Result<Vec<Group>> {
     let lines = markdown::read(text, |line| !mentioned(&line.text).is_empty());
     let mut faults = Faults::default();
-    let theirs: String = candidates.iter().map(|candidate| candidate.markdown()).collect();
     for line in &lines {
-        check_neutral(line, &theirs, &mut faults);
+        check_neutral(line, &mut faults);
         check_unsigned(line, author, &mut faults);
     }
     let (starts, mut groups, mut homes) = (group_starts(&lines), Vec::new(), BTreeMap::new());
@@ -80,7 +80,7 @@ pub fn read(text: &str, candidates: &[&Candidate], author: &Name) -> Result<Vec<
         }
         for &number in &members {
             let name = candidate::name(number);
-            if !(1..=candidates.len()).contains(&number) {
+            if !(1..=candidates).contains(&number) {
                 faults.rule(heading.number, format!("there is no {name}; add no idea of your own"));
             } else if let Some(first) = homes.insert(number, heading.number) {
                 faults.rule(
@@ -94,7 +94,7 @@ pub fn read(text: &str, candidates: &[&Candidate], author: &Name) -> Result<Vec<
             groups.push(Group { heading: heading.text.clone(), candidates: members, notes });
         }
     }
-    for number in (1..=candidates.len()).filter(|number| !homes.contains_key(number)) {
+    for number in (1..=candidates).filter(|number| !homes.contains_key(number)) {
         faults.rule(
             None,
             format!("{} is in no group; name it in one group's heading", candidate::name(number)),
@@ -169,38 +169,18 @@ fn members(heading: &Line, body: &[Line]) -> Vec<usize> {
     .unwrap_or_default()
 }
 
-/// Records a fault if the line picks a winner or adds an idea. `theirs` is the text of the
-/// candidates. A phrase that they use themselves, as in "the winner of the lock", is no fault.
-fn check_neutral(line: &Line, theirs: &str, faults: &mut Faults) {
-    let verdict = pattern!(concat!(
-        r"\b(winner|(i|we) (would |d )?(recommend|prefer|suggest|choose|pick|favou?r)|is (recommended|preferred|preferable|superior)",
-        r"|recommended$|(best|strongest|preferred|recommended|better|worst) (option|choice|candidate|approach|group|one|fit)",
-        r"|is (clearly |the |clearly the )?(best|strongest)$|(better|worse) than (candidate|group|the other)|(candidate \d|group \w) (wins|is (clearly )?(the )?(best|better|strongest))",
-        r"|should (choose|pick|go with|be chosen)|score \d+ 10|tot nhat|nen chon|khuyen nghi|tot hon)\b",
-    ));
-    let blend = pattern!(concat!(
-        r"\b(a hybrid|new idea|fourth (option|candidate|direction)|best of both|(could|can|should) be (combined|merged)",
-        r"|(combine|combining|merge) (candidates?|group|both|the two)|y tuong moi|nen ket hop|ket hop candidate)\b",
-    ));
-    let folded = fold(&line.text).replace("best effort", "best_effort");
-    let says = |phrases: &regex::Regex| {
-        phrases.find_iter(&folded).any(|found| {
-            let is_denied = pattern!(r"\b(no|not|nor|without|khong)( \w+){0,3} $")
-                .is_match(&folded[..found.start()]);
-            !is_denied && !holds(theirs, found.as_str())
-        })
-    };
-    let heading = label(line, &[Field::Winner, Field::Alternative]).map(|(field, _)| field);
+/// Records a fault if the line is a heading for a winner or for a further idea.
+fn check_neutral(line: &Line, faults: &mut Faults) {
     let text = excerpt(&line.text);
-    if heading == Some(Field::Winner) || says(verdict) {
-        faults.rule(
+    match label(line, &[Field::Winner, Field::Alternative]) {
+        Some((Field::Winner, _)) => faults.rule(
             line.number,
             format!("{text} names a winner; only group the candidates, and keep their differences"),
-        );
-    } else if (heading.is_some() && mentioned(&line.text).is_empty()) || says(blend) {
-        faults.rule(
+        ),
+        Some(_) if mentioned(&line.text).is_empty() => faults.rule(
             line.number,
             format!("{text} adds a new idea; only group the candidates as they are"),
-        );
+        ),
+        _ => {}
     }
 }

@@ -1,7 +1,8 @@
-//! The operation that ends a discussion: the owner chooses a candidate.
+//! The operations that end a discussion: the owner chooses a candidate, or it is closed with none.
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
+use super::holding::held_task;
 use super::{
     candidate,
     clustering::resolve,
@@ -9,6 +10,7 @@ use super::{
     state::{self, Contribution, Discussion, Phase},
     steering::enter,
 };
+use crate::board::{actor::Power, limits};
 use crate::{
     board::{
         Board,
@@ -50,8 +52,8 @@ impl Operation for Decide<'_> {
         let (phase, next) = (discussion.phase, discussion.next_command());
         match phase {
             Phase::Decide | Phase::Revise => {}
-            Phase::Decided => {
-                refuse!(Refused, "{slug} is decided", "see it: git artel discuss show {slug}")
+            Phase::Decided | Phase::Closed => {
+                refuse!(Refused, "{slug} is {phase}", "see it: git artel discuss show {slug}")
             }
             Phase::Respec => {
                 let why = discussion.dead_end();
@@ -77,7 +79,7 @@ impl Operation for Decide<'_> {
             Some(_) if !accepts_risk => refuse!(
                 Refused,
                 "{option} is hard-blocked ({blocks})",
-                "to take it as it is, with the risk on the record, add --accept-risk"
+                "to take it as it is, with the risk on the record, add --accept-risk; to refuse it: git artel discuss close {slug} --reason TEXT"
             ),
             Some(_) => {}
         }
@@ -101,6 +103,51 @@ impl Operation for Decide<'_> {
                 format!("decide {slug}"),
                 Decide { slug, text, choice, accepts_risk: true },
             );
+        }
+        Ok(())
+    }
+}
+
+/// Ends a discussion with nothing chosen. Whoever opened it may, and so may the coordinator, unless it
+/// holds a task.
+#[derive(Clone)]
+pub struct Close<'a> {
+    pub slug: &'a Name,
+    pub reason: &'a str,
+}
+
+impl Operation for Close<'_> {
+    type Output = Discussion;
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
+        let Close { slug, reason } = self;
+        let mut discussion = board.discussions().get(slug)?;
+        let phase = discussion.phase;
+        if phase.is_over() {
+            refuse!(Refused, "{slug} is {phase}", "see it: git artel discuss show {slug}");
+        }
+        if let Some(card) = held_task(board, &discussion)? {
+            actor.require(
+                board,
+                Power::Own,
+                &format!("close {slug}, which holds task {}", card.id),
+            )?;
+        } else if *actor.name != discussion.by {
+            actor.require(board, Power::Coordinate, "close another's discussion")?;
+        }
+        limits::TEXT.filled(reason)?;
+        discussion.closed = Some(reason.into());
+        board.log(Verb::Close, None, format!("{slug}: {reason}"));
+        enter(board, actor, &mut discussion, Phase::Closed)?;
+        state::save(board, &discussion);
+        Ok(discussion)
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && let Some(reason) = new.closed.as_deref().filter(|_| old.closed.is_none())
+        {
+            replay.attempt(format!("close {}", old.slug), Close { slug: &old.slug, reason });
         }
         Ok(())
     }

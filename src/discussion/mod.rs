@@ -20,6 +20,8 @@ pub mod finding;
 mod finding_reader;
 mod form;
 mod headings;
+pub mod holding;
+pub mod language;
 mod markdown;
 pub mod places;
 pub mod report;

@@ -44,7 +44,7 @@ impl Discussion {
             Phase::Propose => vec![None; PROPOSERS],
             Phase::Cluster | Phase::Revise => vec![None],
             Phase::Audit => self.angles.iter().map(|angle| Some(angle.name.clone())).collect(),
-            Phase::Respec | Phase::Decide | Phase::Decided => Vec::new(),
+            Phase::Respec | Phase::Decide | Phase::Decided | Phase::Closed => Vec::new(),
         }
     }
 

@@ -84,6 +84,9 @@ fn overview(discussion: &Discussion, files: &[(String, String)]) -> String {
             says.decision,
             says.revisit_when
         ),
+        None if discussion.phase == Phase::Closed => {
+            format!("Closed: {}\n", discussion.why_closed())
+        }
         None if discussion.phase == Phase::Respec => format!("Stuck: {}.\n", discussion.dead_end()),
         None => format!("Not decided; the next step is `{}`.\n", discussion.phase),
     };
@@ -127,9 +130,22 @@ pub fn carried_over(discussion: &Discussion) -> Result<String> {
             "it waits for: {next}"
         );
     };
+    let design = match (&discussion.subject, discussion.candidates.get(says.chosen - 1)) {
+        (Some(subject), _) if subject.code.is_some() => subject.title() + "\n",
+        (Some(subject), _) => subject.text.trim_end().to_owned() + "\n",
+        (None, chosen) => chosen.map(|document| document.says.markdown()).unwrap_or_default(),
+    };
+    let findings = discussion.findings(says.chosen);
+    let fixes = findings.iter().flat_map(|(_, finding)| &finding.fixes);
+    let lists = [
+        ("Must not break", bullets(&says.must_not_break)),
+        ("Fixes that the audits named", bullets(fixes)),
+        ("Accepted risks", bullets(&says.accepted_risks)),
+    ];
+    let lists = lists.iter().filter(|(_, list)| !list.is_empty());
+    let lists: String = lists.map(|(name, list)| format!("\n{name}:\n{list}")).collect();
     Ok(format!(
-        "From discussion {slug}: {}\n\nMust not break:\n{}",
-        says.decision,
-        bullets(&says.must_not_break)
+        "From discussion {slug}: {}\n\nThe chosen design:\n{design}{lists}\nAll of it: git artel discuss export {slug} DIR\n",
+        says.decision
     ))
 }

@@ -5,11 +5,15 @@ use super::{
     faults::Faults,
     form::{self, unwrap_lines},
     headings::Field,
+    language::{Language, checklist},
     markdown::{self, Line, Shape},
-    words::words,
+    words::{fold, holds, words},
 };
 use crate::{
-    board::{ids::Name, pattern::pattern},
+    board::{
+        ids::{Name, listed},
+        pattern::pattern,
+    },
     refuse,
 };
 use anyhow::Result;
@@ -17,15 +21,10 @@ use serde::{Deserialize, Serialize};
 
 const PARTS: [Field; 3] = [Field::Problem, Field::Constraints, Field::Done];
 const MOST_LINES: usize = 500;
+/// A longer line that ends in a colon is a paragraph, and is not repeated before each bullet.
+const LEAD_BYTES: usize = 200;
 const TEMPLATE: &str = include_str!("briefs/spec.template.md");
 const CHECKLIST_TEMPLATE: &str = "- <one thing that an option must not do>\n- <another>";
-
-/// The checklists that ship, by angle.
-pub const BUILT_IN: [(&str, &str); 3] = [
-    ("security", include_str!("checklists/security.md")),
-    ("cost", include_str!("checklists/cost.md")),
-    ("operations", include_str!("checklists/operations.md")),
-];
 
 /// A line that can be cited.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,19 +56,9 @@ pub struct Angle {
     pub lines: Vec<Clause>,
 }
 
-/// Whether a line describes the problem, or states what a solution must do.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Problem,
-    Requirement,
-}
-
-/// Whether a line forbids something. In the description of the problem, a bare "never" only reports
-/// a symptom, as in "the import never ends".
-fn forbids(text: &str, purpose: Purpose) -> bool {
-    pattern!(r"(?i)\b(must not|mustn['’]t|must never)\b").is_match(text)
-        || (purpose == Purpose::Requirement
-            && pattern!(r"(?i)\b(never|không được|khong duoc)\b").is_match(text))
+/// An angle's name as it is typed. It becomes part of a file's name, so spaces turn into hyphens.
+pub fn angle_name(word: &str) -> Result<Name> {
+    Vec::from_iter(word.split_whitespace()).join("-").parse()
 }
 
 /// Removes a leading id such as `S3:`, which the author may have copied from an earlier listing.
@@ -83,43 +72,45 @@ impl Spec {
         PARTS.iter().for_each(|part| _ = form::required(&sections, *part, None, &mut faults));
         let mut lines: Vec<Clause> = Vec::new();
         for section in &sections {
-            let purpose = match section.field {
-                None | Some(Field::Problem) => Purpose::Problem,
-                Some(_) => Purpose::Requirement,
-            };
+            let forbids = matches!(section.field, Some(Field::Constraints | Field::Done));
             let mut part = section.field.map_or("Context", Field::into).to_owned();
             let mut body = unwrap_lines(&section.lines);
             if section.field.is_none() {
                 drop_title(&mut body);
             }
-            // "We must not:" forbids each bullet under it.
+            // A bullet is read with the line that introduces it, such as "We must not:".
             let mut lead: Option<Line> = None;
             for line in body {
                 let text = without_id(&line.text);
-                let says_so = line.shape != Shape::Code && forbids(&text, purpose);
                 lead = lead.filter(|lead| line.shape == Shape::Item && line.depth > lead.depth);
-                if line.is_heading() && !says_so {
+                if line.is_heading() {
                     part = text;
                     continue;
                 }
-                let (id, forbids) = (format!("S{}", lines.len() + 1), says_so || lead.is_some());
                 let text = match &lead {
                     Some(lead) => format!("{}: {text}", lead.text.trim_end_matches(':')),
                     None => text,
                 };
-                if lead.is_none()
-                    && says_so
-                    && text.len() < 200
-                    && (line.is_heading() || text.ends_with(':'))
-                {
+                if lead.is_none() && forbids && text.len() < LEAD_BYTES && text.ends_with(':') {
                     lead = Some(line);
                 }
+                let id = format!("S{}", lines.len() + 1);
                 lines.push(Clause { id, part: part.clone(), text, forbids });
             }
         }
         check_length(lines.len(), &mut faults);
         faults.finish("spec", TEMPLATE)?;
         Ok(Spec { text: markdown::unwrapped(text), lines })
+    }
+
+    /// The language of its headings.
+    pub fn language(&self) -> Language {
+        let sections = form::sections(&self.text, &PARTS);
+        let constraints = sections.iter().find(|it| it.field == Some(Field::Constraints));
+        match constraints.is_some_and(|it| holds(&it.heading.text, "ràng buộc")) {
+            true => Language::Vietnamese,
+            false => Language::English,
+        }
     }
 
     /// Makes the lines with these ids forbid.
@@ -142,15 +133,32 @@ impl Spec {
 /// A few plain words above everything else are a title.
 fn drop_title(lines: &mut Vec<Line>) {
     let plain = |line: &&Line| matches!(line.shape, Shape::Text | Shape::Bold);
-    let is_title = |line: &Line| {
-        words(&line.text).len() <= 12
-            && !line.text.ends_with('.')
-            && !forbids(&line.text, Purpose::Requirement)
-    };
+    let is_title = |line: &Line| words(&line.text).len() <= 12 && !line.text.ends_with(['.', ':']);
     lines.drain(..lines.iter().take_while(|line| plain(line) && is_title(line)).count());
 }
 
 impl Angle {
+    /// The angle whose checklist ships with artel under this name.
+    pub fn built_in(name: Name, language: Language) -> Result<Angle> {
+        let Some(checklist) = checklist(name.as_str(), language) else {
+            let known = Language::ALL.map(|it| listed(it.texts().checklists.map(|(name, _)| name)));
+            let known = known.join(", or ");
+            refuse!(
+                Usage,
+                "no checklist for \"{name}\" is built in, only for {known}",
+                "in a discussion, give your own: --angle NAME=FILE"
+            );
+        };
+        Angle::read(name, checklist)
+    }
+
+    /// Whether a word means this angle: in any case, without accents, or in the other language.
+    pub fn is_called(&self, word: &str) -> bool {
+        let [ours, theirs] =
+            [self.name.as_str(), word].map(|it| checklist(it, Language::Vietnamese));
+        fold(self.name.as_str()) == fold(word) || (ours.is_some() && ours == theirs)
+    }
+
     pub fn read(name: Name, checklist: &str) -> Result<Angle> {
         let is_item = |line: &Line| line.shape == Shape::Item;
         let mut body = markdown::read(&markdown::unwrapped(checklist), is_item);
@@ -159,10 +167,16 @@ impl Angle {
         }
         body.retain(|line| !line.is_heading());
         let mut entries = form::entries(&body);
-        entries.retain(|entry| {
-            is_item(entry)
-                || !entry.text.ends_with(':')
-                || forbids(&entry.text, Purpose::Requirement)
+        // A bullet is read with the line that introduces it, such as "Never these:".
+        let mut lead = String::new();
+        entries.retain_mut(|entry| {
+            let is_lead = !is_item(entry) && entry.text.ends_with(':');
+            if is_lead {
+                lead = format!("{} ", entry.text);
+            } else {
+                entry.text = format!("{lead}{}", without_id(&entry.text));
+            }
+            !is_lead
         });
         let mut faults = Faults::default();
         if entries.is_empty() {
@@ -173,7 +187,7 @@ impl Angle {
         let clause = |(entry, number): (&Line, usize)| Clause {
             id: format!("C{number}"),
             part: String::new(),
-            text: without_id(&entry.text),
+            text: entry.text.clone(),
             forbids: true,
         };
         Ok(Angle { name, lines: entries.iter().zip(1..).map(clause).collect() })

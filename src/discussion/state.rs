@@ -13,7 +13,7 @@ use crate::{
     board::{
         Board,
         difference::{Changed, Difference},
-        ids::{Name, listed},
+        ids::{Name, TaskId, listed},
         sealed::Seal,
     },
     refuse,
@@ -42,6 +42,24 @@ pub enum Phase {
     Respec,
     Decide,
     Decided,
+    /// It has ended with nothing chosen.
+    Closed,
+}
+
+impl Phase {
+    pub fn is_over(self) -> bool {
+        matches!(self, Phase::Decided | Phase::Closed)
+    }
+}
+
+/// Why a second opinion holds the task whose code it audits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Hold {
+    /// Someone opened it on the task, or on one of its commits.
+    Asked,
+    /// The task changes guarded paths.
+    Guard,
 }
 
 /// A file that was handed in: its text, and in `says` its parsed content.
@@ -92,6 +110,12 @@ pub struct Discussion {
     /// The closed rounds, oldest first.
     pub rounds: Vec<Audits>,
     pub decision: Option<Contribution<Decision>>,
+    /// `None` if it holds no task, as in format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    /// Why it was closed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed: Option<String>,
 }
 
 /// A hard block, with the line that it rests on.
@@ -123,7 +147,8 @@ impl Discussion {
     }
 
     pub fn angle(&self, name: &Name) -> Result<&Angle> {
-        match self.angles.iter().find(|angle| lowercase(&angle.name) == lowercase(name)) {
+        let exact = self.angles.iter().find(|angle| lowercase(&angle.name) == lowercase(name));
+        match exact.or_else(|| self.angles.iter().find(|angle| angle.is_called(name.as_str()))) {
             Some(angle) => Ok(angle),
             None => {
                 let (slug, angles) =
@@ -166,6 +191,23 @@ impl Discussion {
         blocks
     }
 
+    /// The task that it was opened to hold. The task's card says whether it still does.
+    pub fn task(&self) -> Option<TaskId> {
+        self.hold.and(self.code()?.task)
+    }
+
+    /// Whether the last closed round found a hard block on the subject, or gave it too low a score.
+    pub fn objects(&self) -> bool {
+        let audits = self.rounds.last().into_iter().flat_map(|audits| audits.values());
+        let mut findings = audits.flat_map(|audit| &audit.says);
+        findings.any(|finding| !finding.blocked_by.is_empty() || finding.score < USABLE)
+    }
+
+    /// A discussion on guarded paths closes by itself when its audits pass.
+    pub fn why_closed(&self) -> &str {
+        self.closed.as_deref().unwrap_or("the change passed its audits")
+    }
+
     /// Why the spec must change, when the phase is `respec`.
     pub fn dead_end(&self) -> &'static str {
         match self.rounds.is_empty() {
@@ -183,12 +225,17 @@ impl Discussion {
             Phase::Propose | Phase::Cluster | Phase::Audit => {
                 format!("git artel discuss brief {slug} --as NAME")
             }
+            Phase::Revise if self.hold.is_some() => "git artel submit".into(),
             Phase::Revise if self.code().is_some() => {
                 format!("git artel discuss revise {slug} --commit REV")
             }
             Phase::Revise | Phase::Respec => {
                 format!("git artel discuss {} {slug} FILE", self.phase)
             }
+            Phase::Decide if self.hold.is_some() && self.objects() => format!(
+                "git artel discuss close {slug} --reason TEXT, or to let it land: git artel discuss decide {slug} FILE --accept-risk"
+            ),
+            Phase::Closed => "git artel discuss list".into(),
             Phase::Decide => format!("git artel discuss decide {slug} FILE --choose CANDIDATE"),
             Phase::Decided => format!("git artel add TITLE --from {slug}"),
         }

@@ -1,14 +1,17 @@
-//! The operations that steer a discussion as a whole: opening it, revising its subject, and starting it
-//! again from a new spec.
+//! The operations that steer a discussion as a whole: opening it, giving it a new subject, and starting
+//! it again from a new spec.
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
+use super::holding::{follow_phase, held_task};
 use super::{
     spec::{Angle, Spec},
     state,
-    state::{Discussion, Phase, ROUNDS, lowercase},
-    subject::Subject,
+    state::{Discussion, Hold, Phase, ROUNDS, lowercase},
+    subject::{Code, Subject},
 };
+use crate::board::card::{Card, Submission};
+use crate::board::opinions::unmet_angles;
 use crate::{
     board::{
         Board,
@@ -37,6 +40,8 @@ pub struct Opening {
     pub subject: Option<Subject>,
     /// Who wrote the subject.
     pub authors: BTreeSet<Name>,
+    /// Set if it is to hold the task whose code is the subject.
+    pub hold: Option<Hold>,
 }
 
 /// Opens a discussion. Anyone may, even without joining the crew.
@@ -50,7 +55,7 @@ impl Operation for OpenDiscussion<'_> {
 
     fn apply(self, board: &mut Board, actor: Actor) -> Result<Discussion> {
         let OpenDiscussion { opening } = self;
-        let Opening { slug, spec, rules, angles, subject, authors } = opening.clone();
+        let Opening { slug, spec, rules, angles, subject, authors, hold } = opening.clone();
         if slug.as_str().parse::<TaskId>().is_ok() {
             refuse!(
                 Usage,
@@ -95,23 +100,121 @@ impl Operation for OpenDiscussion<'_> {
             clustering: None,
             rounds: Vec::new(),
             decision: None,
+            hold,
+            closed: None,
         };
+        require_fit_to_hold(board, &discussion)?;
         board.log(
             Verb::Discuss,
             None,
             format!("{}: open, to {}", discussion.slug, discussion.phase),
         );
+        follow_phase(board, actor, &discussion)?;
         state::save(board, &discussion);
         Ok(discussion)
     }
 
     fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
         if let Some(Changed { old: None, new }) = state::changed(diff)? {
-            let Discussion { slug, spec, rules, angles, subject, authors, at, .. } =
+            let Discussion { slug, spec, rules, angles, subject, authors, at, hold, .. } =
                 Discussion::clone(&new);
             let what = format!("open the discussion {slug}");
-            let opening = &Opening { slug, spec, rules, angles, subject, authors };
+            let opening = &Opening { slug, spec, rules, angles, subject, authors, hold };
             replay.attempt_at(at, what, OpenDiscussion { opening });
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a hold on no unfinished task, and one for guarded paths that leaves out one of their angles.
+fn require_fit_to_hold(board: &Board, discussion: &Discussion) -> Result<()> {
+    let Some(hold) = discussion.hold else { return Ok(()) };
+    let Some(id) = discussion.task() else {
+        refuse!(Usage, "only a second opinion on a task holds one", "open it with --task ID");
+    };
+    let card = board.unfinished(id)?;
+    if hold == Hold::Guard {
+        let angles = BTreeSet::from_iter(discussion.angles.iter().map(|it| it.name.clone()));
+        if angles != unmet_angles(board, &card)? || guards(board, &card)? {
+            refuse!(
+                Held,
+                "task {id} needs no further discussion with these angles for its guarded paths",
+                "see where it stands: git artel show {id}"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Whether a discussion on its guarded paths holds the task.
+pub fn guards(board: &Board, card: &Card) -> Result<bool> {
+    for slug in card.opinions.keys() {
+        if board.discussions().get(slug)?.hold == Some(Hold::Guard) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Has a second opinion audit what its task has handed in since, in place of the earlier change. Anyone
+/// may. If the audits of the earlier change were not all in, they are void, and no round is spent.
+#[derive(Clone)]
+pub struct Reaudit<'a> {
+    pub slug: &'a Name,
+    pub subject: &'a Subject,
+}
+
+impl Operation for Reaudit<'_> {
+    type Output = ();
+
+    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
+        let Reaudit { slug, subject } = self;
+        let mut discussion = board.discussions().get(slug)?;
+        let (Some(card), Some(old), Some(new)) =
+            (held_task(board, &discussion)?, discussion.code(), &subject.code)
+        else {
+            return Ok(());
+        };
+        let is_handed_in = |it: &&Submission| card.state.is_handed_in() && it.commit == new.commit;
+        let Some(submission) = card.submission.as_ref().filter(is_handed_in) else { return Ok(()) };
+        if !matches!(discussion.phase, Phase::Audit | Phase::Revise)
+            || old.task != new.task
+            || old.commit == new.commit
+        {
+            return Ok(());
+        }
+        discussion.require_another_change(new)?;
+        discussion.subject = Some(subject.clone());
+        discussion.authors.insert(submission.proof.by.clone());
+        enter(board, actor, &mut discussion, Phase::Audit)?;
+        let round = format!("{slug}: round {} of {ROUNDS}", discussion.round());
+        board.records_mut().log_first(Verb::Revise, None, round);
+        state::save(board, &discussion);
+        Ok(())
+    }
+
+    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
+        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
+            && let Some(subject) = new.subject.as_ref().filter(|_| old.subject != new.subject)
+            && old.hold.is_some()
+        {
+            let slug = &old.slug;
+            replay.attempt(format!("have {slug} audit again"), Reaudit { slug, subject });
+        }
+        Ok(())
+    }
+}
+
+impl Discussion {
+    /// Refuses the change that the last round spoke against, whichever commit carries it.
+    pub fn require_another_change(&self, new: &Code) -> Result<()> {
+        let (slug, is_same) = (&self.slug, self.code().is_some_and(|it| it.listing == new.listing));
+        if is_same && self.objects() && matches!(self.phase, Phase::Revise | Phase::Decide) {
+            refuse!(
+                Refused,
+                "this is the same change that the second opinion {slug} turned down",
+                "make the fixes that it names, commit, and submit again; read them: git artel discuss show {slug}"
+            );
         }
         Ok(())
     }
@@ -187,11 +290,14 @@ impl Operation for Respec<'_> {
             && discussion.rounds.is_empty()
             && discussion.places.iter().all(|place| place.seal.is_none());
         match discussion.phase {
-            Phase::Decided => refuse!(
+            phase @ (Phase::Decided | Phase::Closed) => refuse!(
                 Refused,
-                "{slug} is decided",
+                "{slug} is {phase}",
                 "open a new one: git artel discuss open SLUG --spec FILE"
             ),
+            _ if discussion.hold == Some(Hold::Guard) => {
+                actor.require(board, Power::Own, "change the spec for guarded paths")?;
+            }
             phase if phase != Phase::Respec && !is_untouched => {
                 actor.require(
                     board,
@@ -259,7 +365,8 @@ pub fn revisable(board: &Board, actor: Actor, slug: &Name) -> Result<Discussion>
     Ok(discussion)
 }
 
-/// Moves a discussion to a phase, updates the owner's queue, and mails the news to whoever opened it.
+/// Moves a discussion to a phase, updates the owner's queue and the task that it holds, and mails the
+/// news to whoever opened it.
 pub(super) fn enter(
     board: &mut Board,
     actor: Actor,
@@ -268,12 +375,21 @@ pub(super) fn enter(
 ) -> Result<()> {
     let briefed = discussion.places.drain(..).filter(|place| place.seal.is_none());
     discussion.outdated.extend(briefed.map(|place| place.by).filter(|name| name != actor.name));
-    if phase == Phase::Decide {
+    if phase == Phase::Decide || phase == Phase::Closed {
         discussion.outdated.clear();
     }
     (discussion.phase, discussion.stage) = (phase, discussion.stage + 1);
     let (slug, next) = (&discussion.slug, discussion.next_command());
     let news = match phase {
+        Phase::Decide if let Some(task) = discussion.task().filter(|_| discussion.objects()) => {
+            Some(format!(
+                "still objects to task {task} after {ROUNDS} rounds, and waits for the owner's decision"
+            ))
+        }
+        // The task's holder hears of it, and nobody else has anything to do.
+        Phase::Revise if discussion.hold.is_some() => None,
+        Phase::Decided | Phase::Closed if discussion.hold == Some(Hold::Guard) => None,
+        Phase::Closed => Some("is closed".into()),
         Phase::Decide => Some("waits for the owner's decision".into()),
         Phase::Respec => Some(format!("is stuck: {}", discussion.dead_end())),
         Phase::Revise => Some("needs a revision".into()),
@@ -285,6 +401,7 @@ pub(super) fn enter(
     });
     let is_owners = matches!(phase, Phase::Decide | Phase::Respec);
     queue_discussion(board, actor, slug, news.as_deref().filter(|_| is_owners))?;
+    follow_phase(board, actor, discussion)?;
     match news {
         Some(news) if phase != Phase::Decide && board.crew()?.member(&discussion.by).is_some() => {
             tell(board, actor, &discussion.by, news)

@@ -93,21 +93,26 @@ impl Code {
                 next += usize::from(is_new);
             }
         }
-        if files.is_empty() {
+        if files.is_empty() && task.is_some() {
+            // A task must not get past its audit by changing only binary files or modes.
+            listing = patch.into();
+        } else if files.is_empty() {
             let commit = commit.short();
             refuse!(Usage, "{commit} changes no line of text", "name a commit that does");
         }
         Ok(Code { task, commit, base, listing: listing.trim_start_matches('\n').into(), files })
     }
 
-    /// Whether a text points into the change: `src/a.rs:12`, `a.rs#L12`, "line 12 of a.rs".
+    /// Whether a text points into the change: `src/a.rs:12`, `a.rs#L12`, "line 12 of a.rs". A change with no
+    /// line of text has nothing to point at.
     pub fn is_cited_in(&self, text: &str) -> bool {
         let number = pattern!(r"(?i)(?:\S:|#L|\bL|\blines? |\bdòng )(\d+)");
         let lines: Vec<usize> =
             number.captures_iter(text).filter_map(|found| found[1].parse().ok()).collect();
-        self.files.iter().any(|(path, last)| {
-            text.contains(path.rsplit('/').next().unwrap_or(path))
-                && lines.iter().any(|line| (1..=*last).contains(line))
-        })
+        self.files.is_empty()
+            || self.files.iter().any(|(path, last)| {
+                text.contains(path.rsplit('/').next().unwrap_or(path))
+                    && lines.iter().any(|line| (1..=*last).contains(line))
+            })
     }
 }

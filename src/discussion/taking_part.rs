@@ -10,6 +10,7 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
+use super::holding;
 use super::{
     closing::Revealed,
     places::{Expiry, Ticket},
@@ -158,7 +159,10 @@ impl Operation for HandIn<'_> {
         );
         if discussion.is_every_place_filled(expiry) {
             match discussion.close(reveal(&discussion)?) {
-                Ok(next) => enter(board, actor, &mut discussion, next)?,
+                Ok(next) => {
+                    let next = holding::after_audits(board, &discussion, next)?;
+                    enter(board, actor, &mut discussion, next)?
+                }
                 // A file that is still missing after `stale_after` is given up, and its place opens
                 // again.
                 Err(lost) if expiry.has_passed(&lost) => {

@@ -10,6 +10,10 @@ use super::{
     task_branches::require_room_for_branches,
     verdict_notes,
 };
+use crate::discussion::{
+    language::Language,
+    spec::{Angle, angle_name},
+};
 use crate::{
     board::{Board, config::Config, ids::Oid, refusal::Refusal, settings::Configure},
     git::Git,
@@ -157,6 +161,23 @@ pub(super) fn propose_commands(git: &Git, commit: &Oid, attempt: Attempt) -> Res
     ))
 }
 
+/// The words of the setting `guarded`, with each glob read as a scope is, and each angle checked.
+fn guards(cx: &Context, words: &[String]) -> Result<Vec<String>> {
+    let mut guards = Vec::new();
+    for word in words {
+        let Some((globs, angles)) = word.rsplit_once('=') else {
+            guards.push(word.clone());
+            continue;
+        };
+        let name =
+            |word| Ok(Angle::built_in(angle_name(word)?, Language::English)?.name.to_string());
+        let angles = angles.split(',').map(name).collect::<Result<Vec<_>>>()?.join(",");
+        let globs = cx.typed_globs().parse(&[globs.into()])?;
+        guards.extend(globs.iter().map(|glob| format!("{glob}={angles}")));
+    }
+    Ok(guards)
+}
+
 /// Changes a setting. Empty `words` restore its default.
 pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
     match (key, words) {
@@ -173,6 +194,7 @@ pub fn configure(cx: &Context, key: &str, words: &[String]) -> Result<Setting> {
         ("copy" | "generated", _) => {
             cx.act(Configure { key, words: &cx.typed_globs().split(words) })?
         }
+        ("guarded", _) => cx.act(Configure { key, words: &guards(cx, words)? })?,
         ("signers", _) => signers::set(cx, |_| Ok(words.to_vec()))?,
         _ => cx.act(Configure { key, words })?,
     }

@@ -8,6 +8,7 @@ use super::{
     spend::{self, Allowance},
     up::state,
 };
+use crate::board::crew::Role;
 use crate::{
     board::{
         ids::{Name, TaskId},
@@ -50,9 +51,21 @@ impl Participants<'_> {
         self.cx.command("artel.launch")
     }
 
+    /// The agent of `artel.launch`, or else a known client of the crew that `up` started, with its
+    /// model. The observer's comes first.
+    pub(super) fn agent_or_crews(self) -> Result<Option<(Agent, Option<String>)>> {
+        if let Some(command) = self.command() {
+            return Ok(Some((Agent::of_setting(&command), None)));
+        }
+        let mut agents = state::CrewOptions::read(self.cx)?.map(|it| it.agents).unwrap_or_default();
+        agents.retain(|_, it| it.agent.client().is_some());
+        let player = agents.remove(&Role::Observer).or(agents.into_values().next());
+        Ok(player.map(|it| (it.agent, it.model)))
+    }
+
     /// `job` and `task` are what the launches are for, as their spend is recorded.
     pub(super) fn asker(self, job: &'static str, task: Option<TaskId>) -> Result<Asker> {
-        let Some(command) = self.command() else {
+        let Some((agent, model)) = self.agent_or_crews()? else {
             refuse!(
                 Usage,
                 "artel.launch is not set in this clone",
@@ -69,7 +82,7 @@ impl Participants<'_> {
                 "set TMPDIR to a folder outside it"
             );
         }
-        Ok(Asker { agent: Agent::of_setting(&command), payer: self.cx.me.clone(), job, task })
+        Ok(Asker { agent, model, payer: self.cx.me.clone(), job, task })
     }
 
     /// The name of this clone's participant in `role`. It ends in a random id that the clone keeps,
@@ -113,6 +126,7 @@ impl Participants<'_> {
 /// Puts briefs to fresh agents, and records what they spend.
 pub(super) struct Asker {
     agent: Agent,
+    model: Option<String>,
     /// The session on whose ref the spend is recorded.
     payer: Name,
     job: &'static str,
@@ -126,7 +140,8 @@ impl Asker {
         let usage_file = scratch.path().join("usage.json");
         let mut environment = spend_variables(&usage_file, left);
         environment.extend(caller_variables().into_iter().map(|key| (key, None)));
-        let (command, began) = (answering_command(&self.agent, left), cx.store.clock.now());
+        let (command, began) =
+            (answering_command(&self.agent, self.model.as_deref(), left)?, cx.store.clock.now());
         let Launched { output, outcome } = Launcher { command, environment }.run(brief, limit)?;
         let client = self.agent.client();
         let from_client = client.map(|client| usage::in_output(client, output.as_bytes()));

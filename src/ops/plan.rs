@@ -83,7 +83,7 @@ fn highest(cx: &Context, board: &Board, counter: &Name) -> Result<Highest> {
 pub enum Source {
     /// That task's survivors, including the waived ones.
     Task(TaskId),
-    /// What that discussion's decision says must not break.
+    /// The design that this discussion chose, and what must not break.
     Discussion(Name),
 }
 

@@ -1,6 +1,7 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
+use super::discuss::held_tasks;
 use super::handover::awaits_restart;
 use super::{
     Context, failed_check::excerpt, health::mends_nothing, judge, refused_submit::follow_up,
@@ -82,6 +83,7 @@ pub fn submit(
     };
     cx.preview(Submit { id, submission: &submission, note: None })
         .map_err(|error| follow_up(cx, id, &submission, error))?;
+    held_tasks::require_auditable(cx, &card, &submission)?;
 
     for decision in judge::decisions(&board, &card, card.reason.as_slice())? {
         tracing::warn!("{decision}; if this commit does not, change it and submit again");
@@ -147,7 +149,7 @@ pub fn submit(
         })
     });
     let card = card.map_err(|error| follow_up(cx, id, &submission, error))?;
-    Ok(Submitted(cx.tasks().detail(&card)?))
+    Ok(Submitted(cx.tasks().detail(&held_tasks::catch_up(cx, card))?))
 }
 
 /// If `card` is the mend of a red base and has no commit, runs the base's tests. They may pass again by

@@ -72,6 +72,8 @@ pub struct Detail {
     pub guards: Option<String>,
     pub registries: Vec<String>,
     pub reason: Option<String>,
+    /// The second opinions that keep it from landing.
+    pub held_by: Vec<Name>,
     pub remarks: Vec<Remark>,
     pub waivers: Vec<Waiver>,
     /// The unwaived survivors, with their patches.
@@ -115,6 +117,7 @@ impl TaskReader<'_> {
                 .map(|submission| submission.registries.clone())
                 .unwrap_or_default(),
             reason: card.reason.clone(),
+            held_by: card.opinions.keys().filter(|_| !card.state.is_finished()).cloned().collect(),
             remarks: card.remarks.clone(),
             waivers: card.waivers.clone(),
             survivors: self.trials_where(card, |row| row.survived() && !row.waived)?,

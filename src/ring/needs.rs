@@ -60,6 +60,11 @@ pub enum Root {
     Answer {
         task: TaskId,
     },
+    /// This verified task waits for the audits of a second opinion.
+    Opinion {
+        task: TaskId,
+        discussion: Option<Name>,
+    },
     /// This and the next count even while the coordinator is live. It may choose not to plan around
     /// them, and cannot open a task that the owner has undone.
     Parked {
@@ -137,8 +142,9 @@ fn step(card: &Card, wait: Wait) -> Step {
         // A vote closes when its time is up, and the merge is then all that is left.
         Wait::Vote { .. } | Wait::Merge | Wait::Grant => Step::Session(Role::Coordinator),
         Wait::Dropped { task } => Step::Root(Root::Dropped { task }),
-        Wait::Recut | Wait::Undone => Step::Root(Root::Parked { task: card.id }),
-        Wait::Answer => Step::Root(Root::Answer { task: card.id }),
+        Wait::Opinion { discussion } => Step::Root(Root::Opinion { task: card.id, discussion }),
+        Wait::Recut | Wait::Undone | Wait::Shelved => Step::Root(Root::Parked { task: card.id }),
+        Wait::Answer | Wait::Decision { .. } => Step::Root(Root::Answer { task: card.id }),
         Wait::Outage { .. } => Step::Root(Root::Outage),
         Wait::Retarget => Step::Root(Root::Rewound),
     }

@@ -4,11 +4,12 @@
 use crate::board::{
     Board,
     actor::Actor,
-    card::{Card, State},
+    card::{Card, Opinion, State},
     health::{Health, Outage},
     held_files::HeldFiles,
     ids::{Name, Oid, TaskId},
     index::IndexGroup,
+    opinions::awaits_opinion,
     scope::Glob,
 };
 use anyhow::{Context, Result};
@@ -64,6 +65,10 @@ pub enum Wait {
     Vote {
         question: u32,
     },
+    /// A second opinion holds it. There is no discussion yet if its paths became guarded only now.
+    Opinion {
+        discussion: Option<Name>,
+    },
     Merge,
     /// It changes registry files, which the coordinator must grant.
     Grant,
@@ -73,6 +78,12 @@ pub enum Wait {
     Answer,
     /// The owner has undone it, and it is parked until the owner edits or drops it.
     Undone,
+    /// It is held back, and parked until the owner edits or drops it.
+    Shelved,
+    /// A second opinion has used up its rounds, and it is parked until the owner decides.
+    Decision {
+        discussion: Name,
+    },
     /// An outage pauses it.
     Outage {
         retry_at: Timestamp,
@@ -118,7 +129,11 @@ impl<'a> Waits<'a> {
             State::Claimed | State::Rework => self.to_hand_in(card)?,
             State::Submitted => self.to_be_verified(card),
             State::Verified => self.to_land(card)?,
-            State::Parked if card.escalated => Wait::Answer,
+            State::Parked if card.shelved => Wait::Shelved,
+            State::Parked if card.escalated => {
+                let last = card.opinions.iter().find(|(_, it)| **it == Opinion::WithOwner);
+                last.map_or(Wait::Answer, |(slug, _)| Wait::Decision { discussion: slug.clone() })
+            }
             State::Parked if card.undone => Wait::Undone,
             State::Parked => Wait::Recut,
             State::Merged | State::Dropped => return Ok(None),
@@ -185,6 +200,9 @@ impl<'a> Waits<'a> {
         }
         if let Some(question) = self.board.questions().open_on(card.id)? {
             return Ok(Wait::Vote { question: question.id });
+        }
+        if awaits_opinion(self.board, card)? {
+            return Ok(Wait::Opinion { discussion: card.opinions.keys().next().cloned() });
         }
         let earlier = self.board.order().numbered_before(card)?;
         Ok(match self.for_retry(card) {

@@ -19,6 +19,9 @@ fn status_phrase(summary: &Summary) -> String {
     if let (Some(chosen), Some(signal)) = (&summary.chosen, &summary.revisit_when) {
         return format!("{chosen}; revisit when: {signal}");
     }
+    if let Some(why) = &summary.closed {
+        return why.clone();
+    }
     let is_anyone = |waiting: &&Waiting| waiting.who.is_none() && waiting.angle.is_none();
     let named =
         summary.waits_on.iter().filter_map(|waiting| match (&waiting.who, &waiting.angle) {
@@ -38,7 +41,8 @@ fn status_phrase(summary: &Summary) -> String {
     } else {
         String::new()
     };
-    format!("{round}{sealed}waits on {}", listed(named.chain(anyone)))
+    let holds = summary.holds.map(|task| format!("holds task {task}; ")).unwrap_or_default();
+    format!("{holds}{round}{sealed}waits on {}", listed(named.chain(anyone)))
 }
 
 fn headline(page: &mut Page, summary: &Summary) {
@@ -49,6 +53,10 @@ fn headline(page: &mut Page, summary: &Summary) {
 fn next_step(page: &mut Page, summary: &Summary) {
     let Summary { slug, command, .. } = summary;
     page.hint(match summary.phase {
+        Phase::Closed => return,
+        Phase::Revise if summary.holds.is_some() => {
+            format!("the task's holder commits the fixes, and runs: {command}")
+        }
         Phase::Propose | Phase::Cluster | Phase::Audit => {
             format!("each fresh chat starts with: {command}\nor launch them all: git artel discuss run {slug}")
         }

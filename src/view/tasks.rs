@@ -91,6 +91,7 @@ impl Detail {
             ("landed", self.landed.as_ref().map(|commit| commit.short().into())),
             ("registries", Some(listed(&self.registries))),
             ("guards", self.guards.clone()),
+            ("held by", Some(listed(self.held_by.iter().map(|it| format!("the discussion {it}"))))),
             (
                 "evidence",
                 task.evidence.as_ref().map(|evidence| {

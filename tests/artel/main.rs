@@ -50,6 +50,7 @@ mod running;
 mod sandbox;
 mod saved_files;
 mod scopes;
+mod second_opinions;
 mod secrets;
 mod server;
 mod shift;

@@ -10,14 +10,11 @@ fn assuming(line: &str) -> Result<Candidate> {
 }
 
 #[test]
-fn two_directions_in_one_are_refused_however_they_are_put() {
+fn two_directions_in_one_are_refused_as_headings_or_as_a_list() {
     for (old, new, line) in [
         (DIRECTION, "A worker.\n## Direction 2\nA timer.", 3),
         (DIRECTION, "- A worker.\n- A timer.", 3),
-        (DIRECTION, "Use a worker. Use a timer.", 2),
-        (DIRECTION, "Either a worker or a timer.", 2),
         ("## Assumes", "## Alternative\nA timer.\n## Assumes", 8),
-        ("- A worker on", "- Alternatively, a timer on", 6),
     ] {
         let text = edited("candidate-1", old, new);
         faulted(candidate(&text), &[&format!("line {line}: "), "exactly one"]);
@@ -32,26 +29,21 @@ fn a_direction_has_at_most_four_hundred_characters() {
 }
 
 #[test]
-fn code_is_refused_fenced_or_not_and_once_for_each_block() {
-    for code in ["```python\nwork()\nrest()\n```", "    def work(file):", "queue.push(file);"] {
-        let text = edited("candidate-1", "## Assumes\n", &format!("## Assumes\n{code}\n"));
-        faulted(candidate(&text), &["a fault", "this is code"]);
-        faulted(candidate(&format!("```\n{text}```")), &["a fault", "this is code"]);
-    }
+fn a_block_of_code_is_refused_once() {
+    let text =
+        edited("candidate-1", "## Assumes\n", "## Assumes\n```python\nwork()\nrest()\n```\n");
+    faulted(candidate(&text), &["a fault", "this is code"]);
+    faulted(candidate(&format!("```\n{text}```")), &["a fault", "this is code"]);
 }
 
 #[test]
-fn inline_code_is_a_name_up_to_a_hundred_characters() {
-    assuming(&format!("It has `{}`.", "x".repeat(100))).unwrap();
-    assuming(&format!("A stray ` opens nothing, {}.", "x".repeat(101))).unwrap();
-    faulted(assuming(&format!("It has `{}`.", "x".repeat(101))), &["line 9: this is code"]);
-}
-
-#[test]
-fn a_candidate_may_name_things_and_use_the_word_or() {
+fn no_wording_is_a_fault() {
     for (old, new) in [
         ("Rows go in", "`COPY rows FROM STDIN` or `insert_many(rows)` puts rows in"),
         ("with a limit on rows.", "so that a file either goes in or fails, e.g. Excel's."),
+        ("with a limit on rows.", "with a limit. Either all rows go in, or none."),
+        ("Rows go in", "Alternatively named files count too, and call(rows);\nrows go in"),
+        ("P95 of an import passes 25 seconds.", "Imports outlast the gateway's timeout."),
         ("in batches, ", "in\nBatches, "),
         ("one transaction.", "one transaction (per file);"),
         ("P95 of an import passes 25 seconds.", "A second instance is deployed."),
@@ -75,10 +67,9 @@ fn all_faults_are_told_at_once_and_the_bare_template_is_no_answer() {
     faulted(
         candidate(text),
         &[
-            "6 faults",
+            "5 faults",
             "line 3: \"How it runs\" is empty",
             "line 5: this scores",
-            "line 7: \"Stops",
             "line 9: this signs",
             "\"Fails when\" is missing",
         ],

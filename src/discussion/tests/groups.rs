@@ -70,10 +70,6 @@ fn a_clustering_has_no_winner_no_new_idea_no_signature_and_each_candidate_once()
     for (more, fault) in [
         ("## Winner: candidate-2", "line 7: “Winner: candidate-2” names a winner"),
         ("## Ranking", "has a fault:\nline 7: “Ranking” names a winner"),
-        ("- I recommend this group.", "names a winner"),
-        ("- candidate-2 is clearly the best.", "names a winner"),
-        ("- Nên chọn nhóm này.", "names a winner"),
-        ("- The two could be combined.", "a new idea"),
         ("- Hybrid: a timer with a worker.", "a new idea"),
         ("- Author: Dee", "this signs the file"),
         ("## Stream from the browser\nNo upload.", "names no candidate"),
@@ -86,12 +82,7 @@ fn a_clustering_has_no_winner_no_new_idea_no_signature_and_each_candidate_once()
 }
 
 #[test]
-fn a_phrase_that_a_candidate_uses_itself_is_description() {
-    let text = "## Locks (candidate-1)\n- The winner of the lock imports.";
-    let of = |how| {
-        let candidate = candidate(&edited("candidate-1", "A worker on", how)).unwrap();
-        clustering::read(text, &[&candidate], &name("dee"))
-    };
-    of("The winner on").unwrap();
-    faulted(of("A worker on"), &["names a winner"]);
+fn a_note_is_not_refused_for_its_words() {
+    let note = "- The winner of the lock imports, and small files can be combined.";
+    assert_eq!(read(&(fixture("en/clustering") + note))[1].notes.last().unwrap(), &note[2..]);
 }

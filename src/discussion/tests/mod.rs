@@ -7,6 +7,8 @@ mod deciding;
 mod export;
 mod faults;
 mod groups;
+mod holding;
+mod languages;
 mod markdown;
 mod phases;
 mod places;
@@ -21,8 +23,9 @@ use super::{
     candidate::Candidate,
     clustering::{self, Group},
     finding::Finding,
+    language::Language,
     report,
-    spec::{Angle, BUILT_IN, Spec},
+    spec::{Angle, Spec},
     state::{Contribution, Discussion, Phase},
     steering::Opening,
     subject::{Code, Subject},
@@ -58,7 +61,7 @@ static CANDIDATES: LazyLock<[Candidate; 3]> =
     LazyLock::new(|| [1, 2, 3].map(|n| candidate(&fixture(&format!("en/candidate-{n}"))).unwrap()));
 
 fn groups(text: &str) -> Result<Vec<Group>> {
-    clustering::read(text, &CANDIDATES.each_ref(), &name("dee"))
+    clustering::read(text, CANDIDATES.len(), &name("dee"))
 }
 
 fn opening(language: &str) -> Opening {
@@ -67,11 +70,12 @@ fn opening(language: &str) -> Opening {
         spec: Spec::read(&fixture(&format!("{language}/spec"))).unwrap(),
         rules: None,
         angles: vec![
-            Angle::read(name("security"), BUILT_IN[0].1).unwrap(),
+            Angle::built_in(name("security"), Language::English).unwrap(),
             Angle::read(name("cost"), &fixture(&format!("{language}/cost"))).unwrap(),
         ],
         subject: None,
         authors: Default::default(),
+        hold: None,
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{
     board::{ids::Name, sealed::Envelope, tests::Scene},
     discussion::{
         closing::Revealed,
-        deciding::Decide,
+        deciding::{Close, Decide},
         places::Ticket,
         steering::{OpenDiscussion, Respec, Revise},
         taking_part::{HandIn, Reserve, Vacate, ticket_for},
@@ -79,7 +79,7 @@ impl Room {
         room
     }
 
-    fn opening() -> Opening {
+    pub fn opening() -> Opening {
         static OPENING: LazyLock<Opening> = LazyLock::new(|| opening("en"));
         OPENING.clone()
     }
@@ -186,6 +186,10 @@ impl Room {
                     format!("Score: {}\nHard block: no\nReason: {line} matters.", rng.u8(3..9));
                 self.audit(by, angle, &text).map(drop)
             }
+            (13, _) => {
+                by = "owner";
+                self.close(by).map(drop)
+            }
             (7..13, _) => self.revise(by, design(&format!("Version {}.", rng.u32(..)))).map(drop),
             _ => {
                 by = "owner";
@@ -224,6 +228,10 @@ impl Room {
         let mut spec = Room::opening().spec;
         spec.lines[1].text = "The team has a queue.".into();
         self.act(by, Respec { slug: &csv(), spec: &spec })
+    }
+
+    pub fn close(&mut self, by: &str) -> Result<Discussion> {
+        self.act(by, Close { slug: &csv(), reason: "Not this way." })
     }
 
     pub fn decide(&mut self, by: &str, choice: Option<&str>, at_risk: bool) -> Result<Discussion> {

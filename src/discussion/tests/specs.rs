@@ -32,7 +32,7 @@ fn a_few_plain_words_on_top_are_a_title_unless_they_say_something() {
         ("word ".repeat(12), true),
         ("word ".repeat(13), false),
         ("A sentence.".into(), false),
-        ("Never on Sundays".into(), false),
+        ("Never on these days:".into(), false),
         ("- A bullet".into(), false),
     ] {
         let lines = Spec::read(&edited("spec", "# CSV import", &top)).unwrap().lines;
@@ -41,43 +41,36 @@ fn a_few_plain_words_on_top_are_a_title_unless_they_say_something() {
 }
 
 #[test]
-fn a_line_forbids_by_its_words_and_so_do_the_bullets_that_it_introduces() {
+fn every_constraint_forbids_and_a_bullet_is_read_with_the_line_that_introduces_it() {
     for (text, read) in [
-        ("- Logs are never\n  sent.\n- Whenever.", &["!Logs are never sent.", "Whenever."][..]),
-        ("Không được lưu.", &["!Không được lưu."]),
-        ("- We must not:\n  - pay\n- wait", &["!We must not:", "!We must not: pay", "wait"]),
-        ("### Never\n- pay\n\nSo.\n- wait", &["!Never", "!Never: pay", "So.", "wait"]),
+        (
+            "- Data cannot\n  leave the EU.\n- EU only.",
+            &["!Data cannot leave the EU.", "!EU only."][..],
+        ),
+        ("Chỉ lưu ở Việt Nam.", &["!Chỉ lưu ở Việt Nam."]),
+        ("- We must not:\n  - pay\n- wait", &["!We must not:", "!We must not: pay", "!wait"]),
         ("Never:\n- do:\n- pay", &["!Never:", "!Never: do:", "!Never: pay"]),
-        ("It must not leak.\n- pay", &["!It must not leak.", "pay"]),
-        ("We may:\n- pay", &["We may:", "pay"]),
-        ("```\nmust not\n```", &["must not"]),
+        ("### Money\nIt must not leak.\n- pay", &["!It must not leak.", "!pay"]),
     ] {
         assert_eq!(constraints(text), read, "{text}");
     }
 }
 
 #[test]
-fn a_long_paragraph_that_ends_in_a_colon_introduces_no_ban() {
-    for (length, forbids) in [(199, true), (200, false)] {
+fn a_long_paragraph_that_ends_in_a_colon_introduces_nothing() {
+    for (length, introduces) in [(199, true), (200, false)] {
         let lines = constraints(&format!("{:x<1$}:\n- pay", "Never ", length - 1));
-        assert_eq!(lines[1].starts_with('!'), forbids, "{length}");
+        assert_eq!(lines[1].starts_with("!Never"), introduces, "{length}");
     }
 }
 
 #[test]
-fn in_the_problem_a_bare_never_is_a_symptom() {
-    for (words, forbids) in [("never learns", false), ("must never learn", true)] {
-        let spec = Spec::read(&edited("spec", "never learns", words)).unwrap();
-        assert_eq!(spec.lines[0].forbids, forbids, "{words}");
-    }
-}
-
-#[test]
-fn forbid_names_lines_of_the_spec_in_any_case() {
-    let mut spec = case("en").spec;
-    spec.forbid(&[" s2".into()]).unwrap();
-    let forbidding = spec.lines.iter().filter(|line| line.forbids);
-    assert_eq!(Vec::from_iter(forbidding.map(|line| &line.id)), ["S2", "S4"]);
+fn a_line_of_the_problem_forbids_only_if_forbid_names_it() {
+    let mut spec = Spec::read(&edited("spec", "never learns", "must never learn")).unwrap();
+    let forbids = |spec: &Spec| Vec::from_iter(spec.lines.iter().map(|line| line.forbids));
+    assert_eq!(forbids(&spec), [false, true, true, true, true, true]);
+    spec.forbid(&[" s1".into()]).unwrap();
+    assert_eq!(forbids(&spec), [true; 6]);
     refused(spec.forbid(&["C1".into()]), Kind::Usage, "no line \"C1\" to forbid");
 }
 
@@ -86,10 +79,7 @@ fn a_checklist_is_its_bullets_and_statements_without_titles_or_lead_ins() {
     for (text, read) in [
         ("No bills\nNo hires", &["C1 No bills", "C2 No hires"][..]),
         ("Cost\n# Money\n- C7: No bills", &["C1 No bills"]),
-        (
-            "- Bills:\n\nAlso:\n\nNever these:\n\nHires",
-            &["C1 Bills:", "C2 Never these:", "C3 Hires"],
-        ),
+        ("- Bills:\n\nAlso:\n\nNever these:\n\nHires", &["C1 Bills:", "C2 Never these: Hires"]),
     ] {
         let lines = Angle::read(name("cost"), text).unwrap().lines;
         assert_eq!(Vec::from_iter(lines.iter().map(|it| format!("{} {}", it.id, it.text))), read);

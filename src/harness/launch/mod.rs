@@ -55,14 +55,16 @@ pub fn session_command(
     ))
 }
 
-/// The shell command with which an agent answers one brief.
-pub fn answering_command(agent: &Agent, left: Budget) -> String {
-    match agent {
+/// The shell command with which an agent answers one brief. Only a known client takes a `model`.
+pub fn answering_command(agent: &Agent, model: Option<&str>, left: Budget) -> Result<String> {
+    Ok(match agent {
         Agent::Client(client) => {
-            format!("{}{}", preset_of(*client).answering, cost_limit(*client, left))
+            let model = model.map(shlex::try_quote).transpose()?;
+            let model = model.map(|model| format!(" --model {model}")).unwrap_or_default();
+            format!("{}{model}{}", preset_of(*client).answering, cost_limit(*client, left))
         }
         Agent::Acp(command) | Agent::Command(command) => command.clone(),
-    }
+    })
 }
 
 /// The answer in the output of a client's [`answering_command`]. `None` if it has no such event.

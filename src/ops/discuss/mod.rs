@@ -2,7 +2,9 @@
 //! brief (the participant's instructions), handing in an answer, revising and deciding. The rules
 //! are in `crate::discussion`.
 
+pub mod attending;
 pub mod export;
+pub mod held_tasks;
 pub mod overview;
 pub mod run;
 pub mod subject;
@@ -21,7 +23,7 @@ use crate::{
         candidate::Candidate,
         closing::Revealed,
         clustering,
-        deciding::Decide,
+        deciding::{Close, Decide},
         places::Ticket,
         spec::{Angle, Clause, Spec},
         state::{Contribution, Discussion, Phase},
@@ -66,8 +68,8 @@ pub struct HandedIn {
 /// Opens a discussion. With a `source`, it is a second opinion on that design or code.
 pub fn open(cx: &Context, mut opening: Opening, source: Option<Source>) -> Result<Opened> {
     if let Some(source) = source {
-        let (subject, authors) = subject::initial(cx, source)?;
-        (opening.subject, opening.authors) = (Some(subject), authors);
+        cx.store.remote().refresh()?;
+        subject::fill_in(cx, &mut opening, source)?;
     }
     opened(cx, cx.act(OpenDiscussion { opening: &opening })?)
 }
@@ -122,8 +124,8 @@ pub fn hand_in(
             seal_and_hand_in(cx, &ticket, text, Candidate::read(text, &cx.me)?)
         }
         None => {
-            let candidates = Vec::from_iter(discussion.candidates.iter().map(|paper| &paper.says));
-            seal_and_hand_in(cx, &ticket, text, clustering::read(text, &candidates, &cx.me)?)
+            let groups = clustering::read(text, discussion.candidates.len(), &cx.me)?;
+            seal_and_hand_in(cx, &ticket, text, groups)
         }
     }?;
     if matches!(after.phase, Phase::Decide | Phase::Respec) {
@@ -167,4 +169,9 @@ pub fn revise(
 /// Records the owner's decision, which ends the discussion.
 pub fn decide(cx: &Context, decision: Decide) -> Result<Overview> {
     Overview::of(cx, &cx.act(decision)?)
+}
+
+/// Ends a discussion with nothing chosen.
+pub fn close(cx: &Context, slug: &Name, reason: &str) -> Result<Overview> {
+    Overview::of(cx, &cx.act(Close { slug, reason })?)
 }

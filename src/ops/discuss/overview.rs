@@ -1,8 +1,9 @@
 //! `discuss show` and `discuss list` report where discussions stand. They reveal only what closed
 //! phases produced, and never who wrote it.
 
+use crate::discussion::holding::held_task;
 use crate::{
-    board::ids::Name,
+    board::ids::{Name, TaskId},
     discussion::{
         candidate::{self, Candidate},
         decision::Decision,
@@ -29,6 +30,10 @@ pub struct Summary {
     pub stuck: Option<&'static str>,
     pub chosen: Option<String>,
     pub revisit_when: Option<String>,
+    /// Why it was closed.
+    pub closed: Option<String>,
+    /// The task that it keeps from landing.
+    pub holds: Option<TaskId>,
     pub command: String,
 }
 
@@ -75,7 +80,11 @@ impl Summary {
             reserved
                 .map(|place| Waiting { who: Some(place.by.clone()), angle: place.angle.clone() }),
         );
+        let held = held_task(&cx.store.board()?, discussion)?;
         let decider = match phase {
+            Phase::Revise if let Some(holder) = held.as_ref().and_then(|it| it.holder.clone()) => {
+                waits_on.is_empty().then_some(holder)
+            }
             Phase::Decide => Some(Name::owner()),
             Phase::Revise | Phase::Respec if waits_on.is_empty() => Some(discussion.by.clone()),
             _ => None,
@@ -96,6 +105,8 @@ impl Summary {
             stuck: (phase == Phase::Respec).then(|| discussion.dead_end()),
             chosen: decision.map(|says| candidate::name(says.chosen)),
             revisit_when: decision.map(|says| says.revisit_when.clone()),
+            closed: (phase == Phase::Closed).then(|| discussion.why_closed().into()),
+            holds: held.map(|card| card.id),
             command: discussion.next_command(),
         })
     }
@@ -134,7 +145,7 @@ pub fn show(cx: &Context, slug: &Name) -> Result<Overview> {
     Overview::of(cx, &cx.store.board()?.discussions().get(slug)?)
 }
 
-/// Lists the undecided discussions before the decided ones, each newest first.
+/// Lists the open discussions before those that are over, each newest first.
 pub fn list(cx: &Context, limit: RowLimit) -> Result<Discussions> {
     let board = cx.store.board()?;
     let mut found = board
@@ -143,7 +154,7 @@ pub fn list(cx: &Context, limit: RowLimit) -> Result<Discussions> {
         .iter()
         .map(|slug| board.discussions().get(slug))
         .collect::<Result<Vec<_>>>()?;
-    found.sort_by_key(|discussion| (discussion.phase == Phase::Decided, Reverse(discussion.at)));
+    found.sort_by_key(|discussion| (discussion.phase.is_over(), Reverse(discussion.at)));
     let shown = found.iter().take(limit.rows()).map(|discussion| Summary::of(cx, discussion));
     let discussions = shown.collect::<Result<Vec<_>>>()?;
     Ok(Discussions { omitted: found.len() - discussions.len(), discussions })

@@ -24,16 +24,19 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
-use std::cell::Cell;
+use std::{cell::Cell, path::PathBuf};
 
 /// A participant, with its angle if it audits.
 type Participant = (Name, Option<Name>);
 
+/// The lock that is held while a discussion is being run.
+pub(super) fn lock_path(cx: &Context, slug: &Name) -> PathBuf {
+    cx.store.local().join("locks").join(format!("discuss-{}", &sha256(slug.as_str())[..16]))
+}
+
 /// Runs the discussion, and passes `show` a line as each phase starts.
 pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
-    let lock =
-        cx.store.local().join("locks").join(format!("discuss-{}", &sha256(slug.as_str())[..16]));
-    let Some(_running) = Lock::try_take(&lock)? else {
+    let Some(_running) = Lock::try_take(&lock_path(cx, slug))? else {
         refuse!(
             Held,
             "{slug} is being run already",
@@ -45,11 +48,13 @@ pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
             let discussion = cx.store.board()?.discussions().get(slug)?;
             let phase = discussion.phase;
             let needs_its_author = phase == Phase::Revise && discussion.code().is_some();
-            if needs_its_author || matches!(phase, Phase::Respec | Phase::Decide | Phase::Decided) {
+            if needs_its_author || phase.is_over() || matches!(phase, Phase::Respec | Phase::Decide)
+            {
                 return Overview::of(cx, &discussion);
             }
-            let (asker, participants) =
-                (cx.participants().asker("discuss", None)?, participants_needed(cx, &discussion)?);
+            let asker = cx.participants().asker("discuss", discussion.task())?;
+            let expiry = Expiry::at(&cx.store.board()?, cx.store.clock.now())?;
+            let participants = participants_needed(cx, &discussion, expiry)?;
             if participants.is_empty() {
                 let holders = listed(
                     discussion
@@ -79,7 +84,11 @@ pub fn run(cx: &Context, slug: &Name, show: impl Fn(&str)) -> Result<Overview> {
 }
 
 /// The participants to launch for the free places of the present phase.
-fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Participant>> {
+pub(super) fn participants_needed(
+    cx: &Context,
+    discussion: &Discussion,
+    expiry: Expiry,
+) -> Result<Vec<Participant>> {
     let roles: Vec<(String, Option<Name>)> = match discussion.phase {
         Phase::Propose => (1..=PROPOSERS).map(|nth| (format!("proposer-{nth}"), None)).collect(),
         Phase::Cluster => vec![("clusterer".into(), None)],
@@ -93,7 +102,6 @@ fn participants_needed(cx: &Context, discussion: &Discussion) -> Result<Vec<Part
         .into_iter()
         .map(|(role, angle)| Ok((cx.participants().name_for(&role)?, angle)))
         .collect::<Result<Vec<Participant>>>()?;
-    let expiry = Expiry::at(&cx.store.board()?, cx.store.clock.now())?;
     let free = discussion
         .vacancies_for(expiry, |holder| participants.iter().any(|(name, _)| name == holder));
     participants.retain(|(name, angle)| free.contains(angle) && !discussion.has_handed_in(name));

@@ -12,6 +12,15 @@ use crate::{
     ops::Context,
     refuse,
 };
+use crate::{
+    board::{
+        card::{State, Work},
+        index::IndexGroup,
+        journal::Verb,
+    },
+    discussion::{state::Hold, steering::Opening},
+    store::BOARD_REF,
+};
 use anyhow::Result;
 use std::collections::BTreeSet;
 
@@ -21,25 +30,80 @@ pub enum Source {
     Task(TaskId),
 }
 
-/// The subject of a new discussion, and its authors.
-pub(super) fn initial(cx: &Context, source: Source) -> Result<(Subject, BTreeSet<Name>)> {
-    match source {
-        Source::Design(text) => Ok((Subject::design(&text)?, [cx.me.clone()].into())),
+/// Gives an opening its subject, with the authors and the hold that follow from it.
+pub(super) fn fill_in(cx: &Context, opening: &mut Opening, source: Source) -> Result<()> {
+    let subject = match source {
+        Source::Design(text) => {
+            opening.authors.insert(cx.me.clone());
+            Subject::design(&text)?
+        }
         Source::Commit(revision) => {
             let id = cx.git().commit(&revision)?;
             let commit = cx.store.repo.commit(&id)?;
+            opening.authors.extend(commit.author.parse().into_iter().chain([cx.me.clone()]));
+            if let Some(card) = task_with(cx, &id)? {
+                opening.authors.extend(authors_of(cx, &card)?);
+                // Passing releases the whole task, so the whole task is audited.
+                if !card.state.is_finished() && cx.git().contains(&work_of(cx, &card)?.0, &id)? {
+                    return fill_in(cx, opening, Source::Task(card.id));
+                }
+            }
             let code = code(cx, None, id, commit.parents.into_iter().next())?;
-            let authors = commit.author.parse().into_iter().chain([cx.me.clone()]);
-            Ok((Subject { text: String::new(), code: Some(code) }, authors.collect()))
+            Subject { text: String::new(), code: Some(code) }
         }
         Source::Task(id) => {
             let card = cx.store.board()?.card(id)?;
-            let (commit, base) = work_of(cx, &card)?;
-            let subject =
-                Subject { text: brief_of(&card), code: Some(code(cx, Some(id), commit, base)?) };
-            Ok((subject, card.holder.into_iter().collect()))
+            opening.authors.extend(authors_of(cx, &card)?);
+            opening.hold = opening.hold.or((!card.state.is_finished()).then_some(Hold::Asked));
+            of_task(cx, &card)?
+        }
+    };
+    opening.subject = Some(subject);
+    Ok(())
+}
+
+/// A task's whole change.
+pub(super) fn of_task(cx: &Context, card: &Card) -> Result<Subject> {
+    let (commit, base) = work_of(cx, card)?;
+    Ok(Subject { text: brief_of(card), code: Some(code(cx, Some(card.id), commit, base)?) })
+}
+
+/// The task for which a commit was written.
+fn task_with(cx: &Context, commit: &Oid) -> Result<Option<Card>> {
+    let (board, repo) = (cx.store.board()?, &cx.store.repo);
+    let landed = cx.target().status(&board)?.base;
+    for card in board.cards(State::BY_INTEREST.into_iter().flat_map(IndexGroup::holding)) {
+        let card = card?;
+        let (tip, base) = match (&card.submission, &card.work) {
+            _ if card.on_target.contains(commit) => return Ok(Some(card)),
+            (Some(it), _) if card.state.is_finished() => (Some(it.commit.clone()), Some(&it.base)),
+            (_, work) if card.state.is_held() || work.is_some() => {
+                let saved = work.as_ref().map(|work| work.commit.clone());
+                (cx.task_tip(&card)?.or(saved), landed.as_ref())
+            }
+            _ => continue,
+        };
+        let is_in = |tip: &Oid| repo.has(tip) && repo.contains(tip, commit).unwrap_or(false);
+        if tip.as_ref().is_some_and(is_in) && !base.is_some_and(is_in) {
+            return Ok(Some(card));
         }
     }
+    Ok(None)
+}
+
+/// Each session that has worked on a task.
+fn authors_of(cx: &Context, card: &Card) -> Result<BTreeSet<Name>> {
+    let mut authors = BTreeSet::from_iter(card.holder.clone());
+    authors.extend(card.work.as_ref().map(|work| work.by.clone()));
+    for entry in cx.store.history(BOARD_REF)? {
+        let entry = entry?;
+        match entry.verb().filter(|_| entry.tasks.contains(&card.id)) {
+            Some(Verb::Add) => break,
+            Some(Verb::Claim | Verb::Submit) => authors.extend(entry.by.parse::<Name>()),
+            _ => {}
+        }
+    }
+    Ok(authors)
 }
 
 /// The subject after a revision. For code that is the whole change again, not just the fix.
@@ -99,6 +163,9 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
             Ok((tip, base))
         }
         (Some(submission), None) => Ok((submission.commit.clone(), Some(submission.base.clone()))),
+        (None, None) if let Some(Work { commit, base: base @ Some(_), .. }) = &card.work => {
+            Ok((commit.clone(), base.clone()))
+        }
         (None, None) => {
             let id = card.id;
             refuse!(
@@ -110,7 +177,12 @@ fn work_of(cx: &Context, card: &Card) -> Result<(Oid, Option<Oid>)> {
     }
 }
 
-fn code(cx: &Context, task: Option<TaskId>, commit: Oid, base: Option<Oid>) -> Result<Code> {
+pub(super) fn code(
+    cx: &Context,
+    task: Option<TaskId>,
+    commit: Oid,
+    base: Option<Oid>,
+) -> Result<Code> {
     // The diff goes onto the board, and so to the remote of a shared one.
     cx.store.remote().require_publishable(&commit)?;
     cx.store.pins().keep(&cx.me, &commit)?;

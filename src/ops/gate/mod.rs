@@ -16,6 +16,8 @@ pub mod server;
 pub(super) mod unlanded;
 
 use super::Context;
+use crate::board::opinions::objections;
+use crate::refuse;
 use crate::{
     board::{
         Board,
@@ -171,6 +173,16 @@ pub fn allow(cx: &Context, revision: &str, reason: &str) -> Result<Allowance> {
     let commit = cx.git().commit(revision)?;
     let tree = cx.store.repo.commit(&commit)?.tree;
     cx.preview(Allow { commit: &commit, tree: &tree, reason, offer: None })?;
+    for (card, slug) in objections(&cx.store.board()?)? {
+        let (id, repo) = (card.id, &cx.store.repo);
+        if card.work.is_some_and(|it| repo.contains(&commit, &it.commit).unwrap_or(false)) {
+            refuse!(
+                Refused,
+                "this holds the work of task {id}, which the second opinion {slug} turned down",
+                "to take it with the risk on the record: git artel discuss decide {slug} FILE --accept-risk"
+            );
+        }
+    }
     // Pin the commit, since one that the gate refused may be on no branch.
     cx.store.pins().publish(&cx.me, &commit)?;
     let (git, target) = (cx.git(), cx.target().status(&cx.store.board()?)?);

@@ -9,6 +9,7 @@ pub(super) mod stack;
 
 pub use merger::RedGate;
 
+use super::discuss::held_tasks::catch_up_verified;
 use super::{
     Context,
     late_commits::report_if_left_behind,
@@ -57,7 +58,7 @@ pub(super) fn lock_path(cx: &Context) -> PathBuf {
 /// Lands one task, or with no id all that are verified. With no id and `Registries::Granted`, it
 /// lands the caller's own commit to registry files instead.
 pub fn merge(cx: &Context, id: Option<TaskId>, registries: Registries) -> Result<Merged> {
-    cx.require(Power::Coordinate, "merge")?;
+    catch_up_verified(cx, &cx.require(Power::Coordinate, "merge")?)?;
     cx.heartbeat().during(|| {
         let _merging = Lock::take(&lock_path(cx))?;
         let before = cx.target().status(&cx.store.board()?)?;
@@ -124,9 +125,10 @@ fn record_setback(cx: &Context, id: Option<TaskId>, error: &anyhow::Error) {
         Some(id) => board.card(id).map(Some),
         None => Ok(board.queues().to_merge()?.into_iter().next()),
     });
-    // A refusal to merge what is not verified is no failure of a job.
+    // A refusal to merge what is not verified, or is held by a second opinion, is no failure of a job.
     if let Ok(Some(card)) = card
         && card.state == State::Verified
+        && card.opinions.is_empty()
     {
         setbacks::record_error(cx, JobKey::of(Action::Merge, Some(&card)), error);
     }

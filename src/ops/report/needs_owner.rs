@@ -1,6 +1,7 @@
 //! Collects what needs the owner now, however long it has waited. `report` and `watch` both show
 //! it. `ring::needs` finds what the board can tell, and this adds what only the clone knows.
 
+use crate::ops::discuss::attending::is_attended;
 use crate::{
     board::{
         Board,
@@ -54,14 +55,20 @@ pub struct Parked {
     pub reason: Option<String>,
     /// Whether the owner has undone it.
     pub undone: bool,
+    /// Whether it is held back until the owner edits it.
+    pub shelved: bool,
 }
 
 impl NeedsOwner {
     /// Tests that last flaked before `flaky_since` are left out.
     pub fn of(cx: &Context, board: &Board, flaky_since: Timestamp) -> Result<NeedsOwner> {
         let target = cx.target().status_with_push(board)?;
-        let on_board =
+        let mut on_board =
             with_facts(cx, board, Some(&target), |facts| Needs::of(board, facts, flaky_since))?;
+        on_board.holdups.retain(|holdup| match &holdup.root {
+            Root::Opinion { discussion: Some(slug), .. } => !is_attended(cx, slug),
+            _ => true,
+        });
         let mut ids = on_board.holdups.iter().filter_map(|holdup| match holdup.root {
             Root::Parked { task } => Some(task),
             _ => None,
@@ -74,6 +81,7 @@ impl NeedsOwner {
                 title: card.title,
                 reason: card.reason,
                 undone: card.undone,
+                shelved: card.shelved,
             });
         }
         let mut resuming = Vec::new();

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     board::{
         Board,
-        card::Card,
+        card::{Card, State},
         ids::{TaskId, listed, one_line},
         span::Span,
         wanting::awaited,
@@ -215,6 +215,13 @@ fn reasons_to_wait(cx: &Context, board: &Board) -> Result<Vec<String>> {
         let (id, holders) = (card.id, listed(awaited(board, &card)?.iter().map(|other| other.id)));
         reasons.extend((!holders.is_empty()).then(|| {
             format!("task {id} waits for {}, which task {holders} holds; to go on without: git artel claim {id}", listed(&card.wants))
+        }));
+    }
+    let coordinates = board.crew()?.coordinates(&cx.me);
+    for card in board.in_state(State::Verified)? {
+        let slugs = card.opinions.keys().filter(|_| coordinates || card.is_held_by(&cx.me));
+        reasons.extend(slugs.map(|slug| {
+            format!("task {} waits for a second opinion: git artel discuss show {slug}", card.id)
         }));
     }
     let setbacks = setbacks::load(cx, &cx.me);

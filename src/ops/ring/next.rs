@@ -9,6 +9,7 @@ use super::{
     plan_offers::{PlanOffer, press_for_the_goal},
     tick::{Ticked, tick, tick_if_due},
 };
+use crate::ops::discuss::attending;
 use crate::{
     board::{Board, card::State, goal::is_done},
     ops::{
@@ -113,6 +114,9 @@ fn wait_for_job(
             _ if offer == Offer::Resting && asker.holds_back(job) => Ok(false),
             _ => is_worth_waking_for(cx, board, job),
         })?;
+        if !matches!(asker, Asker::Run(_)) && board.crew()?.coordinates(&cx.me) {
+            attending::start_due(cx, &board).inspect_err(|error| tracing::warn!("{error:#}")).ok();
+        }
         let left = match wait {
             Wait::No => Duration::ZERO,
             Wait::For(timeout) => timeout.saturating_sub(began.elapsed()),

@@ -50,10 +50,13 @@ pub fn needs(needs: &NeedsOwner) -> Vec<Need> {
         let behind = behind(board, &Root::Parked { task: it.task });
         let what = format!("task {}{behind} is parked: {}{why}", it.task, it.title);
         let id = it.task;
-        match it.undone {
+        match it.undone || it.shelved {
             true => need(
                 what,
-                format!("git artel drop {id}, or to have it done again: git artel edit {id}"),
+                format!(
+                    "git artel drop {id}, or to have it done{}: git artel edit {id}",
+                    if it.undone { " again" } else { "" }
+                ),
             ),
             false => need(what, format!("git artel show {id}")),
         }
@@ -135,6 +138,13 @@ fn holdup(Holdup { root, held_up }: &Holdup) -> Option<Need> {
         Root::Dropped { task } => {
             need(format!("task {task} was dropped, which holds up {work}"), "git artel ready")
         }
+        Root::Opinion { task, discussion } => need(
+            format!("nobody is giving the second opinion on task {task}, which holds up {work}"),
+            match discussion {
+                Some(slug) => format!("git artel discuss run {slug}"),
+                None => format!("git artel merge {task}"),
+            },
+        ),
         Root::Rewound | Root::Outage | Root::Answer { .. } | Root::Parked { .. } => return None,
     })
 }

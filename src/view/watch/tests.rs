@@ -45,7 +45,7 @@ fn board(titles: &[&str]) -> Dashboard {
         owner_tips: Vec::new(),
     };
     let parked =
-        vec![Parked { task: TaskId(99), undone: false, title: "Deploy".into(), reason: None }];
+        vec![Parked { task: TaskId(99), undone: false, shelved: false, title: "Deploy".into(), reason: None }];
     Dashboard {
         tip: None,
         goal: None,
@@ -73,6 +73,7 @@ fn board(titles: &[&str]) -> Dashboard {
 
 fn card_with_a_survivor(board: &Dashboard, body: String) -> Shown {
     let detail = Detail {
+held_by: Vec::new(),
         task: board.tasks[0].clone(),
         body,
         check: None,

@@ -284,12 +284,12 @@ fn any_file_of_a_discussion_is_read_or_refused() {
     let angles = vec![Angle::read(by.clone(), cost).unwrap()];
     let (slug, spec) = (by.clone(), Spec::read(spec).unwrap());
     let opening =
-        Opening { slug, spec, rules: None, angles, subject: None, authors: Default::default() };
+        Opening { slug, spec, rules: None, angles, subject: None, authors: Default::default(), hold: None };
     let mut case = OpenDiscussion { opening: &opening }
         .apply(&mut Board::create(Config::default()), as_owner(&by))
         .unwrap();
     let candidates = [one, two, three].map(|text| Candidate::read(text, &by).unwrap());
-    let says = clustering::read(groups, &candidates.each_ref(), &by).unwrap();
+    let says = clustering::read(groups, candidates.len(), &by).unwrap();
     case.clustering = Some(Contribution { by: by.clone(), text: String::new(), says });
     case.candidates = candidates
         .clone()
@@ -301,7 +301,7 @@ fn any_file_of_a_discussion_is_read_or_refused() {
         [fixtures("discussion"), texts(&["Choice: a\nReasons:\n- short\n", PATCH])].concat();
     fuzz("discussions", 100, corpus, move |text| {
         let _ = (Spec::read(text), Angle::read(by.clone(), text), Candidate::read(text, &by));
-        let _ = (clustering::read(text, &candidates.each_ref(), &by), Subject::design(text));
+        let _ = (clustering::read(text, candidates.len(), &by), Subject::design(text));
         let _ = (audit::read(text, &case, &case.angles[0]), Decision::read(text, 1, Vec::new()));
         let _ = (ballot::read(text, &asked), Code::of(None, Oid::of_bytes(&[0; 20]), None, text));
     });
