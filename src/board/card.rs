@@ -436,6 +436,11 @@ impl Card {
         }
     }
 
+    /// Parks the task until the owner opens it.
+    pub fn shelve(&mut self, reason: &str) {
+        (self.state, self.shelved, self.reason) = (State::Parked, true, Some(reason.into()));
+    }
+
     /// Takes the task from its holder, which frees its scope, and puts it in `state`. Its commits
     /// stay pinned.
     pub fn remove_holder(&mut self, state: State, reason: Option<&str>) {

@@ -30,6 +30,8 @@ pub struct Entry {
     /// The task's fields. The draft's own `after` is ignored in favour of [`Entry::after`].
     pub draft: Draft,
     pub is_done: bool,
+    /// Why its source would not offer it. It then arrives parked, and only the owner opens it.
+    pub held_back: Option<String>,
     pub after: Vec<Need>,
 }
 
@@ -72,6 +74,11 @@ pub struct ImportReport {
     pub first: Option<TaskId>,
     pub skipped: Vec<Skipped>,
     pub dangling: Vec<Dangling>,
+    /// The added tasks that arrived parked.
+    pub held_back: Vec<Skipped>,
+    /// The task of each entry.
+    #[serde(skip)]
+    pub ids: Vec<TaskId>,
 }
 
 impl Entry {
@@ -124,6 +131,12 @@ impl Operation for Import<'_> {
                 .context(entry.place.clone())?;
             (card.origin, card.imported) = (Some(entry.origin.clone()), entry.is_done);
             card.state = if entry.is_done { State::Merged } else { State::Open };
+            if let Some(reason) = entry.held_back.as_ref().filter(|_| !entry.is_done) {
+                limits::TEXT.filled(reason).context(entry.place.clone())?;
+                card.shelve(reason);
+                let (place, reason) = (entry.place.clone(), reason.clone());
+                report.held_back.push(Skipped { place, reason, task: Some(id) });
+            }
             cards.push(card);
         }
         let mut older = HashMap::new();
@@ -158,6 +171,7 @@ impl Operation for Import<'_> {
             }
         }
         refuse_cycles(&cards, &new, first)?;
+        report.ids = ids;
         if cards.is_empty() {
             return Ok(report);
         }
@@ -197,6 +211,7 @@ impl Operation for Import<'_> {
             origin: card.origin.clone().unwrap_or_default(),
             draft: Draft::between(&Card::new(card.id, String::new()), card, diff.by),
             is_done: card.imported,
+            held_back: card.reason.clone().filter(|_| card.shelved),
             after: card.after.iter().map(need).collect(),
         }));
         replay.attempt("import tasks", Import { entries: &entries, source: ANY_WORDS });
@@ -224,7 +239,7 @@ fn known(board: &Board, entries: &[Entry]) -> Result<Vec<Option<(TaskId, &'stati
 }
 
 /// The task that a dependency means, or else its name.
-fn resolve(
+pub(super) fn resolve(
     board: &Board,
     need: &Need,
     ids: &[TaskId],

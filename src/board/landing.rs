@@ -3,6 +3,7 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
+use super::planning::free_dependents;
 use super::{
     Board,
     actor::{Actor, Power},
@@ -98,11 +99,7 @@ impl Operation for Land<'_> {
             return Ok(None);
         }
         for card in &mut cards {
-            for blocked in std::mem::take(&mut card.blocks) {
-                let mut blocked = board.card(blocked)?;
-                blocked.waits_for.retain(|earlier| *earlier != card.id);
-                board.save(&blocked)?;
-            }
+            free_dependents(board, card)?;
             card.state = State::Merged;
             card.lease = None;
             card.landed = Some(landing.tip.clone());

@@ -44,6 +44,7 @@ pub mod queues;
 pub mod records;
 pub mod ref_names;
 pub mod refusal;
+pub mod reimporting;
 pub mod reopening;
 pub mod review;
 pub mod scope;

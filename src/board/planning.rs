@@ -279,6 +279,16 @@ pub(super) fn apply_draft(
     draft.after.as_ref().map_or(Ok(()), |after| set_dependencies(board, card, after))
 }
 
+/// Ends the wait of the tasks that come after this one, which the caller then saves as merged.
+pub(super) fn free_dependents(board: &mut Board, card: &mut Card) -> Result<()> {
+    for blocked in std::mem::take(&mut card.blocks) {
+        let mut blocked = board.card(blocked)?;
+        blocked.waits_for.retain(|earlier| *earlier != card.id);
+        board.save(&blocked)?;
+    }
+    Ok(())
+}
+
 /// Replaces the card's dependencies, and updates the `blocks` of the old and the new ones.
 fn set_dependencies(board: &mut Board, card: &mut Card, after: &[TaskId]) -> Result<()> {
     let id = card.id;

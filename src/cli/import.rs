@@ -9,11 +9,15 @@ use super::{
 use crate::{
     board::limits,
     import::{self, Reading},
-    ops::{self, import::Mode},
+    ops::{
+        self,
+        import::{Known, Mode},
+    },
     refuse,
     view::Reply,
 };
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use std::path::PathBuf;
 
 const PLAN: &str = "  tasks:
@@ -22,31 +26,40 @@ const PLAN: &str = "  tasks:
       scope: [src/auth/**, tests/auth/**]
     - title: Document the limit
       after: limit
-      kind: docs     # also: check, priority, body, done
+      kind: docs     # also: check, priority, body, done, hold
 ";
 
 /// Add many tasks from a plan, a checklist or another tracker (coordinator)
 ///
-/// Reads a YAML plan, a Markdown checklist, a Beads export, the output of `gh issue list --json
-/// number,title,body,state,url,labels`, or a Backlog.md folder. It is all or nothing, and a second
-/// import adds only what is new.
+/// Reads a YAML plan, a Markdown checklist, spec-kit's tasks.md, Taskmaster's tasks.json, a Beads export,
+/// a Backlog.md folder, or the output of `gh issue list --json
+/// number,title,body,state,stateReason,url,labels,blockedBy`. It is all or nothing. What the source would
+/// not offer arrives parked. A second import adds what is new, and says what differs.
 #[derive(Debug, clap::Args)]
 pub struct Import {
-    /// A YAML plan, Markdown checklist, Beads or gh JSON file, or Backlog.md folder; - is stdin
+    /// A plan, a checklist, or the file or folder of a tracker; - is stdin
     #[arg(value_name = "FILE|DIR")]
     source: PathBuf,
     /// Say what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Also bring the source's changes to tasks that nobody has started; edits on the board are kept
+    #[arg(long)]
+    update: bool,
+    /// The tag of a Taskmaster file [default: Taskmaster's current one]
+    #[arg(long, value_name = "NAME")]
+    tag: Option<String>,
 }
 
 impl Import {
-    fn read(&self, call: &Call) -> Result<Reading> {
+    fn read(&self, call: &Call, now: Timestamp) -> Result<Reading> {
         let folder = call.dir.join(&self.source);
         if !folder.is_dir() {
             return import::read(
                 &self.source.to_string_lossy(),
                 &call.file_text(&self.source, limits::IMPORT)?,
+                self.tag.clone().or_else(|| import::current_tag(&folder)).as_deref(),
+                now,
             );
         }
         let (mut files, mut total) = (Vec::new(), 0);
@@ -75,6 +88,7 @@ impl Verb for Import {
     const EXAMPLES: &[Example] = &[
         ("See what a plan would add", "git artel import plan.yaml --dry-run"),
         ("Add the items of a checklist", "git artel import TODO.md"),
+        ("Bring in what has changed in Beads", "git artel import .beads/issues.jsonl --update"),
     ];
 
     fn notes() -> Option<String> {
@@ -85,10 +99,11 @@ impl Verb for Import {
         let name = self.source.file_name().unwrap_or(self.source.as_os_str()).to_string_lossy();
         call.with(|cx| {
             let reading = self
-                .read(call)
+                .read(call, cx.store.clock.now())
                 .with_context(|| format!("cannot import {}", self.source.display()))?;
             let mode = if self.dry_run { Mode::DryRun } else { Mode::Commit };
-            ops::import::import(cx, reading, &name, mode)
+            let known = if self.update { Known::Update } else { Known::List };
+            ops::import::import(cx, reading, &name, mode, known)
         })
     }
 }

@@ -31,6 +31,7 @@ use crate::{
         operation::{Attempt, Operation, Replay},
         planning::{AddRemark, AddTask, DropTask, EditTask},
         refusal::Kind,
+        reimporting::Reimport,
         review::EndReview,
         settings::{Configure, SetSigners, Upgrade},
         sharing::{MoveName, Offer, Share, Withhold},
@@ -114,6 +115,7 @@ const OPERATIONS: &[fn(&Difference, &mut Replay) -> Result<()>] = &[
     Reserve::recognise,
     HandIn::recognise,
     Vacate::recognise,
+    Reimport::recognise,
 ];
 
 /// How many files a refusal names.

@@ -82,8 +82,8 @@ pub(super) fn follow_phase(board: &mut Board, actor: Actor, discussion: &Discuss
         Phase::Closed if discussion.objects() => {
             let why = discussion.closed.as_deref().unwrap_or_default();
             let reason = format!("the owner closed {slug}, whose audits it did not pass: {why}");
-            card.remove_holder(State::Parked, Some(&reason));
-            card.shelved = true;
+            card.remove_holder(State::Parked, None);
+            card.shelve(&reason);
             card.escalated &= is_asked_about(board, &card)?;
             news = Some(format!("it is parked, since {reason}"));
         }

@@ -1,7 +1,7 @@
 //! Reads a Backlog.md folder, which has a Markdown file with YAML front matter for each task.
 
 use super::{
-    item::{Item, Reference, link, priority},
+    item::{Item, Reference, Status, link, priority},
     reading::{Reading, invalid, skip},
 };
 use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
@@ -13,6 +13,7 @@ use std::{
 };
 
 const DONE: &[&str] = &["done", "completed", "complete", "closed", "finished"];
+const HELD_BACK: &[&str] = &["draft", "blocked", "on hold", "deferred"];
 const GIVEN_UP: &[&str] = &["cancelled", "canceled", "won't do", "wontfix", "archived"];
 
 #[derive(Deserialize)]
@@ -26,9 +27,9 @@ struct FrontMatter {
     modified_files: Option<Vec<String>>,
 }
 
-/// The task files of a project's root, of its `backlog` folder, or of a folder that holds them.
+/// The task files of a project's root, of its `backlog` or `.backlog` folder, or of a folder that holds them.
 pub fn files_of(folder: &Path) -> Result<Vec<PathBuf>> {
-    let root = [folder.join("backlog"), folder.into()]
+    let root = [folder.join("backlog"), folder.join(".backlog"), folder.into()]
         .into_iter()
         .find(|root| root.join("tasks").is_dir() || root.join("completed").is_dir());
     let folders =
@@ -61,7 +62,9 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
     let (mut items, mut skipped) = (Vec::new(), Vec::new());
     for (path, text) in files {
         let Some((front, body)) = split(text) else {
-            if text.lines().any(|line| line.starts_with("id:")) {
+            // A readme shows front matter as an example, in a code fence.
+            let mut prose = text.lines().take_while(|line| !line.starts_with("```"));
+            if prose.any(|line| line.starts_with("id:")) {
                 return Err(invalid(
                     &format!("{path}, line 1"),
                     "the front matter must come first, between two lines of ---",
@@ -75,10 +78,13 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
         let front: FrontMatter =
             yaml::decode(front.as_bytes()).map_err(|error| invalid(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
-        if GIVEN_UP.contains(&status.as_str()) {
-            skipped.push(skip(path.clone(), "given up at its source"));
-            continue;
-        }
+        let is_filed = Path::new(path).parent().is_some_and(|folder| folder.ends_with("completed"));
+        let status = match status.as_str() {
+            word if GIVEN_UP.contains(&word) => Status::Obstacle("given up at its source".into()),
+            word if is_filed || DONE.contains(&word) => Status::Done,
+            word if HELD_BACK.contains(&word) => Status::marked(word),
+            _ => Status::Open,
+        };
         let reference = |id: &String| Reference { key: key(id), as_written: id.clone() };
         let scope = front
             .modified_files
@@ -92,8 +98,7 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
         items.push(Item {
             place: path.clone(),
             key: Some(key(&front.id)),
-            is_done: DONE.contains(&status.as_str())
-                || Path::new(path).parent().is_some_and(|folder| folder.ends_with("completed")),
+            status,
             after: front.dependencies.iter().flatten().map(reference).collect(),
             parent: front.parent_task_id.as_ref().map(reference),
             draft: Draft {
@@ -103,6 +108,7 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
                 body: Some(body.join("\n").trim().into()),
                 ..Draft::default()
             },
+            ..Item::default()
         });
     }
     items.sort_by_cached_key(|item| {

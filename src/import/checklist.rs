@@ -2,8 +2,9 @@
 //! a checkbox with others nested below it waits for them.
 
 use super::{
-    item::{Item, Reference, link},
+    item::{Binding, Item, Reference, Status, link},
     reading::{Reading, invalid},
+    spec_kit,
 };
 use crate::board::{index::folded, planning::Draft};
 use anyhow::Result;
@@ -32,6 +33,8 @@ pub(super) fn read(text: &str) -> Result<Reading> {
     // indent and index of each checkbox that encloses the present line.
     let (mut groups, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
     let (mut heading, mut hidden_until) = ("", None);
+    // For each item, the line of its heading.
+    let (mut sections, mut heading_line) = (Vec::new(), 0);
     for (number, line) in (1..).zip(text.lines()) {
         let content = line.trim();
         let indent =
@@ -64,19 +67,25 @@ pub(super) fn read(text: &str) -> Result<Reading> {
                     place: format!("line {number}"),
                     key,
                     draft,
-                    is_done,
+                    status: Status::done_if(is_done),
                     after: Vec::new(),
                     parent,
+                    binds_children: Binding::Dependencies,
                 });
+                sections.push(heading_line);
             }
             (None, Some(nth)) => {
                 *items[nth].draft.body.get_or_insert_default() += &format!("{}\n", line.trim_end())
             }
             (None, None) if !is_hidden && content.starts_with('#') => {
-                heading = content.trim_matches(['#', ' '])
+                (heading, heading_line) = (content.trim_matches(['#', ' ']), number)
             }
             (None, None) => {}
         }
+    }
+    let is_spec_kits = spec_kit::is_its_list(&items);
+    if is_spec_kits {
+        spec_kit::arrange(&mut items, &sections);
     }
     let mut uses = HashMap::<String, u32>::new();
     items
@@ -92,7 +101,12 @@ pub(super) fn read(text: &str) -> Result<Reading> {
             *title = format!("{group}: {title}");
         }
     }
-    link("a Markdown checklist", None, items, Vec::new())
+    link(
+        if is_spec_kits { "a spec-kit task list" } else { "a Markdown checklist" },
+        None,
+        items,
+        Vec::new(),
+    )
 }
 
 /// The key of the nth item. It starts with a line break, so that it never equals a title.

@@ -1,25 +1,32 @@
 //! Reads the files that `git artel import` accepts: our own plans, Markdown checklists, and the
-//! exports of Backlog.md, Beads and GitHub.
+//! files of Backlog.md, Beads, GitHub, spec-kit and Taskmaster.
 //!
 //! Each format's reader makes a list of items, and `item::link` turns those into entries for the
 //! board. Nothing here touches the board itself.
 
 mod backlog;
+mod beads;
 mod checklist;
+mod github;
 mod item;
 mod json;
 pub mod plan;
 mod reading;
+mod record;
+mod spec_kit;
+mod taskmaster;
 
 pub use backlog::{files_of, read as read_backlog};
 pub use reading::Reading;
+pub use taskmaster::current_tag;
 
 use crate::refuse;
 use anyhow::Result;
+use jiff::Timestamp;
 
 /// Reads one file. Its format is told from the text, and from the file's name where the text is
-/// ambiguous.
-pub fn read(name: &str, text: &str) -> Result<Reading> {
+/// ambiguous. `tag` chooses a list in a Taskmaster file, and `now` tells which items are still deferred.
+pub fn read(name: &str, text: &str, tag: Option<&str>, now: Timestamp) -> Result<Reading> {
     let text = &unfenced(&text.replace('\r', "\n"));
     let (start, name) = (text.trim_start(), name.to_lowercase());
     let is_list = start
@@ -27,9 +34,10 @@ pub fn read(name: &str, text: &str) -> Result<Reading> {
         .is_some_and(|rest| rest.trim_start().starts_with('{') || rest.trim() == "]");
     let is_named = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let reading = match () {
-        () if is_named(&[".yaml", ".yml"]) || plan::is_json(start) => plan::read(text),
-        () if is_list => json::read_list(text),
-        () if start.starts_with('{') || is_named(&[".jsonl", ".json"]) => json::read_lines(text),
+        () if is_named(&[".yaml", ".yml"]) => plan::read(text),
+        () if is_list || start.starts_with('{') || is_named(&[".jsonl", ".json"]) => {
+            json::read(text, tag, now)?.map_or_else(|| plan::read(text), Ok)
+        }
         () if is_named(&[".md"]) && backlog::is_task(text) => backlog::read(&[(name, text.into())]),
         () if is_named(&[".md", ".markdown"]) || checklist::is_checklist(text) => {
             checklist::read(text)

@@ -2,8 +2,8 @@
 //! `git artel export` writes it.
 
 use super::{
-    item::{Item, Reference, link, priority},
-    reading::{Reading, invalid},
+    item::{Item, Reference, Status, link, priority},
+    reading::{Reading, invalid, unknown_kind},
 };
 use crate::board::{
     card::{Card, DEFAULT_PRIORITY, State, TaskKind},
@@ -15,9 +15,9 @@ use crate::board::{
 use anyhow::Result;
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{self, value::SeqAccessDeserializer},
+    de::{self, IgnoredAny, value::SeqAccessDeserializer},
 };
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
@@ -56,6 +56,9 @@ struct Planned {
     priority: Option<Priority>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     done: bool,
+    /// Why the task is to stay parked until the owner opens it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hold: Option<String>,
     #[serde(alias = "description", skip_serializing_if = "Option::is_none")]
     body: Option<String>,
 }
@@ -65,11 +68,6 @@ struct Planned {
 enum Priority {
     Level(u8),
     Word(String),
-}
-
-/// Whether the text is a plan written as JSON, which the YAML parser reads too.
-pub(super) fn is_json(start: &str) -> bool {
-    start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with("\"tasks\""))
 }
 
 pub(super) fn read(text: &str) -> Result<Reading> {
@@ -83,7 +81,14 @@ pub(super) fn read(text: &str) -> Result<Reading> {
         Some(line) if line.starts_with(['-', '[']) => yaml::decode(text.as_bytes()),
         Some(_) => yaml::decode(text.as_bytes()).map(|plan: Plan| plan.tasks),
     };
-    let tasks: Vec<Planned> = tasks.map_err(|error| invalid("not a plan", error))?;
+    let has_other_keys = || {
+        let keys = yaml::decode::<HashMap<String, IgnoredAny>>(text.as_bytes());
+        keys.is_ok_and(|keys| !keys.keys().any(|key| key.eq_ignore_ascii_case("tasks")))
+    };
+    let tasks: Vec<Planned> = tasks.map_err(|error| match has_other_keys() {
+        true => unknown_kind("YAML"),
+        false => invalid("not a plan", error),
+    })?;
     let lines = Some(item_lines(text)).filter(|lines| lines.len() == tasks.len());
     let item = |(nth, task): (usize, Planned)| {
         let place = lines
@@ -123,13 +128,15 @@ impl Planned {
         Ok(Item {
             place,
             key: self.name.as_deref().map(folded),
-            is_done: self.done,
+            status: match self.hold {
+                Some(why) if !self.done => Status::HeldBack(why),
+                _ => Status::done_if(self.done),
+            },
             after: self
                 .after
                 .into_iter()
                 .map(|name| Reference { key: folded(&name), as_written: name })
                 .collect(),
-            parent: None,
             draft: Draft {
                 title: Some(self.title),
                 scope: Some(self.scope.iter().map(|glob| glob.parse()).collect::<Result<_>>()?),
@@ -139,14 +146,15 @@ impl Planned {
                 body: self.body,
                 ..Draft::default()
             },
+            ..Item::default()
         })
     }
 }
 
 impl Plan {
     /// Makes a plan of `cards`, which are in the order of their ids. A dependency on a task that is
-    /// not among them is left out.
-    pub fn of(cards: &[Card]) -> Plan {
+    /// not among them is left out. `holds` says why some of them cannot start.
+    pub fn of(cards: &[Card], holds: &HashMap<TaskId, String>) -> Plan {
         let name = |id: &TaskId| format!("task-{id}");
         let present: HashSet<TaskId> = cards.iter().map(|card| card.id).collect();
         let needed: HashSet<&TaskId> = cards.iter().flat_map(|card| &card.after).collect();
@@ -159,6 +167,7 @@ impl Plan {
             kind: (card.kind != TaskKind::default()).then(|| card.kind.to_string()),
             priority: (card.priority != DEFAULT_PRIORITY).then_some(Priority::Level(card.priority)),
             done: card.state == State::Merged,
+            hold: holds.get(&card.id).cloned(),
             body: Some(card.body.clone()).filter(|body| !body.is_empty()),
         };
         Plan { tasks: cards.iter().map(planned).collect() }

@@ -21,6 +21,7 @@ mod heartbeat;
 pub mod hook;
 pub mod identity;
 pub mod import;
+pub mod import_differences;
 pub mod init;
 pub mod job_inputs;
 pub mod join;

@@ -183,14 +183,15 @@ fn all_options_blocked_or_a_single_group_sends_the_spec_back() {
     desk.refuses(5, &discuss("decide csv decision.md --choose 2"), "all options are hard-blocked");
     assert_has!(desk.ok(&["owner"]), "discuss respec csv");
     desk.refuses(5, &discuss("respec csv spec.md"), "says the same");
-    desk.refuses(5, &discuss("respec csv spec.md --forbid S2 --as ann"), "not on the crew");
-    desk.ok(&discuss("respec csv spec.md --forbid S2"));
+    desk.refuses(5, &discuss("respec csv spec.md --forbid S1 --as ann"), "not on the crew");
+    desk.ok(&discuss("respec csv spec.md --forbid S1"));
     assert_eq!(desk.json(&discuss("show csv"))["options"], json!([]));
 
     desk.ok(&discuss("brief csv --as ann"));
-    desk.ok(&discuss("respec csv spec.md --forbid S3"));
+    desk.write("spec.md", desk.read("spec.md").replace("two people", "three people"));
+    desk.ok(&discuss("respec csv spec.md"));
     desk.refuses(5, &discuss(STEPS[0]), "has changed since ann took its brief");
-    assert_has!(desk.ok(&discuss("brief csv --as ann")), "S2 (forbids)", "S3 (forbids)");
+    assert_has!(desk.ok(&discuss("brief csv --as ann")), "S1 (forbids)", "three people");
     STEPS[..3].iter().for_each(|line| _ = desk.ok(&discuss(line)));
     desk.write("one.md", "## Batches (candidate-1, candidate-2, candidate-3)\n");
     assert_has!(desk.ok(&discuss("cluster csv one.md --as dee")), "the spec needs fixing");
@@ -220,7 +221,7 @@ fn a_design_goes_round_three_times_and_then_the_owner_may_accept_the_risk() {
     assert_has!(lead.ok(&["inbox"]), "Discussion plan needs a revision");
     lead.refuses(5, &discuss("revise plan candidate-2.md"), "no fourth");
     lead.refuses(5, &discuss("audit plan --angle security audit.md --as gus"), "no fourth");
-    lead.refuses(5, &discuss("respec plan spec.md --forbid S2"), "only the owner");
+    lead.refuses(5, &discuss("respec plan spec.md --forbid S1"), "only the owner");
     lead.refuses(5, &discuss("decide plan decision.md --accept-risk"), "only the owner");
     owner.refuses(5, &discuss("decide plan decision.md"), "--accept-risk");
     assert_has!(

@@ -23,6 +23,7 @@ mod help;
 mod hints;
 mod hooks;
 mod importing;
+mod importing_trackers;
 mod initialising;
 mod input;
 mod jobs;

@@ -45,7 +45,7 @@ fn a_second_opinion_on_a_commit_holds_its_task_until_another_change_passes() {
     shift.lead.refuses(5, &discuss("close sec --reason no"), "holds task 1");
     assert_has!(desk.ok(&["show", &id]), "the second opinion sec");
     assert_has!(desk.ok(&["report"]), "git artel discuss run sec");
-    assert_has!(shift.lead.exits(3, &["next"]), "task 1 waits for a second opinion");
+    assert_has!(shift.one.exits(3, &["next"]), "task 1 waits for a second opinion");
 
     judge(&desk, "sec", 2, "yes");
     assert_has!(shift.one.ok(&["next"]), "rework", "hard block", "FINDING");
@@ -84,7 +84,7 @@ fn paths_that_are_guarded_after_the_verdict_hold_the_task_too() {
     let shift = Shift::start();
     shift.verified(&shift.one, "login");
     shift.owner.ok(&["config", "guarded", "src=bảo mật"]);
-    shift.lead.refuses(5, &["merge", "1"], "held by the discussion task-1");
+    assert_has!(shift.lead.exits(5, &["merge", "1"]), "held by the discussion task-1");
     assert_has!(shift.owner.ok(&discuss("brief task-1")), "soi từ một góc, bảo-mật", "Mật khẩu");
 }
 
@@ -132,7 +132,7 @@ fn scripted_crew() -> String {
     format!(
         r##"if [ $ARTEL_ACTION = rework ]; then
             git artel claim $ARTEL_TASK && echo "# mended" >>tests/part$ARTEL_TASK.sh
-            git commit -qam Mend && exec git artel submit
+            git -c user.name=Test -c user.email=test@example.invalid commit -qam Mend && exec git artel submit
         fi
         {AGENT}"##
     )
@@ -172,7 +172,7 @@ fn with_no_launch_setting_the_crews_own_client_audits_with_its_model() {
     let night = Night::new();
     let client = format!(
         r#"case "$*" in *--no-session-persistence*--model*small*)
-            exec echo '{{"type":"result","result":"Score: 7\\nHard block: no\\nReasons:\\n- C3: src/part1.txt:1 is data."}}'
+            exec printf '%s\n' '{{"type":"result","result":"Score: 7\nHard block: no\nReasons:\n- C3: src/part1.txt:1 is data."}}'
         esac
         [ $ARTEL_ROLE = executor ] || exit 0
         {AGENT}"#

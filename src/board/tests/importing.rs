@@ -9,7 +9,7 @@ use crate::board::{
 /// An open item whose place and origin follow from its title.
 fn entry(title: &str, after: &[Need]) -> Entry {
     let (place, origin) = (format!("line {title}"), format!("plan:{title}"));
-    Entry { place, origin, draft: titled(title), is_done: false, after: after.into() }
+    Entry { place, origin, draft: titled(title), after: after.into(), ..Entry::default() }
 }
 
 fn done(title: &str, after: &[Need]) -> Entry {

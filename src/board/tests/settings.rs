@@ -27,6 +27,7 @@ fn the_coordinator_changes_a_setting_only_where_that_lowers_no_bar() {
         ("docs", "", None, Some("**")),
         ("generated", "", None, Some("**")),
         ("registries", "routes.txt", Some(""), Some("**")),
+        ("guarded", "auth/**=security", None, Some("")),
         ("counters", "", Some("db=m/*"), None),
         ("worktrees", "", None, Some("..")),
         ("tick", "", Some("1m"), None),

@@ -97,7 +97,7 @@ fn an_escalation_and_its_answer_pass_as_the_rules_make_them() {
 #[test]
 fn anyone_opens_a_discussion_and_nobody_moves_it_on_or_removes_it_by_hand() {
     let opening = &Opening {
-hold: None,
+        hold: None,
         slug: name("csv"),
         spec: Spec { text: String::new(), lines: Vec::new() },
         rules: None,

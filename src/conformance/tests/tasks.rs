@@ -1,6 +1,7 @@
 //! Who may add a task, move it from state to state, and change what it is.
 
 use super::*;
+use crate::board::reimporting::{Change, Reimport, Status};
 use crate::{
     board::{
         card::{Remark, TaskKind},
@@ -29,7 +30,7 @@ fn a_task_is_added_by_the_coordinator_under_an_issued_id_and_never_deleted() {
 }
 
 #[test]
-fn only_the_coordinator_imports_and_no_task_becomes_imported_later() {
+fn only_the_coordinator_imports_and_only_an_unstarted_import_arrives_finished_later() {
     let entry = |origin: &str, title, is_done| Entry {
         origin: origin.into(),
         draft: titled(title),
@@ -42,7 +43,13 @@ fn only_the_coordinator_imports_and_no_task_becomes_imported_later() {
     entries.push(entry("c", "open", false));
     let again = open.allows_rule(LEADS, "lead", Import { entries: &entries, source: "plan" });
     assert_eq!(again.card(TaskId(3)).title, "open");
-    open.refuses_card("", |card| (card.state, card.imported) = (Merged, true));
+    let done = Change { id: TASK, draft: Draft::default(), status: Some(Status::Done) };
+    open.allows_rule(LEADS, "lead", Reimport { changes: &[done], source: "plan" });
+    let mut started = open.clone();
+    started.claim("one", TASK);
+    for scene in [started, with_task(Open)] {
+        scene.refuses_card("", |card| (card.state, card.imported) = (Merged, true));
+    }
     open.refuses_card("no command does that", |card| card.origin = None);
 }
 

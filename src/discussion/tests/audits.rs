@@ -112,16 +112,17 @@ fn scores_that_are_all_high_and_alike_are_refused() {
 fn a_hard_block_is_yes_or_no_and_rests_on_a_line_that_forbids() {
     for (verdict, grounds) in [
         ("yes S4", &["S4"][..]),
+        ("yes, S2", &["S2"]),
         ("Yes, no way round it", &["S4"]),
-        ("có: C1, S2", &["C1"]),
+        ("có: C1, S1", &["C1"]),
         ("No, though S4 is near", &[]),
     ] {
         assert_eq!(with("yes, S4", verdict).unwrap()[0].blocked_by, grounds, "{verdict}");
     }
     for (old, new, fault) in [
-        ("yes, S4", "yes, S2", "line 5: a hard block must cite a forbidding line"),
+        ("yes, S4", "yes, S1", "line 5: a hard block must cite a forbidding line"),
         ("yes, S4", "yes, S40", "must cite a forbidding line"),
-        ("yes, S4\n### Reasons\n- S4", "yes\n### Reasons\n- S2", "must cite a forbidding line"),
+        ("yes, S4\n### Reasons\n- S4", "yes\n### Reasons\n- S1", "must cite a forbidding line"),
         ("yes, S4", "maybe", "is yes or no"),
         ("yes, S4", "yes or no", "is yes or no"),
     ] {

@@ -21,7 +21,7 @@ fn a_proposer_reads_the_rules_the_spec_and_a_template_but_no_other_candidate() {
         "# Your job: propose",
         "# The rules",
         "This project adds:\n\n```\nNo Java.\n```",
-        "## Constraints\n\n- S2: The team is two people, and has no queue.\n- S3: ",
+        "## Constraints\n\n- S2 (forbids): The team is two people, and has no queue.\n- S3",
         "- S4 (forbids): The user's access token must not be stored.\n\n## Definition of done",
         "## Stops fitting when\n<",
     ];

@@ -4,10 +4,12 @@ use super::*;
 use crate::{
     board::{
         card::{Card, State, Submission},
+        evidence::Outcome,
+        judging::Finding,
         order::Registries,
         settings::Configure,
         submitting::Submit,
-        tests::{Scene, submission, words},
+        tests::{Scene, evidence, submission, words},
     },
     discussion::{
         deciding::Decide,
@@ -30,7 +32,9 @@ impl Room {
     /// A verified task, and a second opinion on it.
     fn holding(hold: Hold) -> Room {
         let mut room = Room { scene: Scene::new(), sealed: Records::default() };
-        room.task_in(State::Verified);
+        room.task_in(State::Claimed);
+        room.submit("one", TASK, &["src/a.rs"]);
+        room.find("eye", TASK, Finding::Evidence(evidence("eye", &[Outcome::Caught])));
         if hold == Hold::Guard {
             let words = &words(&["**=security,cost"]);
             room.act("owner", Configure { key: "guarded", words }).unwrap();

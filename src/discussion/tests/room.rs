@@ -159,6 +159,16 @@ impl Room {
                 &Opening { subject: rng.bool().then(|| design("First.")), ..Room::opening() };
             return self.act(OPENER, OpenDiscussion { opening }).ok().map(|_| OPENER);
         };
+        if discussion.phase.is_over() {
+            // A second discussion, so that closing it does not cut the first one short.
+            let slug = name(&format!("other-{}", rng.u8(..4)));
+            let outcome = match self.board.discussions().get(&slug) {
+                Ok(_) => self.act(OPENER, Close { slug: &slug, reason: "No need." }),
+                Err(_) => self
+                    .act(OPENER, OpenDiscussion { opening: &Opening { slug, ..Room::opening() } }),
+            };
+            return outcome.ok().map(|_| OPENER);
+        }
         let outcome = match (rng.u8(..16), discussion.phase) {
             (0..3, Phase::Audit) => self.brief(by, Some(angle)).map(drop),
             (0..3, _) => self.brief(by, None).map(drop),
@@ -185,10 +195,6 @@ impl Room {
                 let text =
                     format!("Score: {}\nHard block: no\nReason: {line} matters.", rng.u8(3..9));
                 self.audit(by, angle, &text).map(drop)
-            }
-            (13, _) => {
-                by = "owner";
-                self.close(by).map(drop)
             }
             (7..13, _) => self.revise(by, design(&format!("Version {}.", rng.u32(..)))).map(drop),
             _ => {

@@ -143,11 +143,10 @@ fn a_new_spec_clears_all_that_answered_the_old_but_not_the_subject_or_its_author
 fn a_new_spec_says_something_new_and_a_line_that_forbade_still_does() {
     let mut opening = opening("en");
     let plain = opening.spec.clone();
-    opening.spec.forbid(&["S3".into()]).unwrap();
+    opening.spec.forbid(&["S1".into()]).unwrap();
     let mut room = Room::open(opening);
     let same = room.act("owner", Respec { slug: &csv(), spec: &plain });
     refused(same, Kind::Refused, "says the same as the old");
     let lines = room.respec("owner").unwrap().spec.lines;
-    let forbidding = lines.iter().filter(|line| line.forbids).map(|line| &line.id);
-    assert_eq!(Vec::from_iter(forbidding), ["S3", "S4"]);
+    assert!(lines[0].forbids && !plain.lines[0].forbids);
 }

@@ -44,8 +44,13 @@ fn board(titles: &[&str]) -> Dashboard {
         replaces_landed: false,
         owner_tips: Vec::new(),
     };
-    let parked =
-        vec![Parked { task: TaskId(99), undone: false, shelved: false, title: "Deploy".into(), reason: None }];
+    let parked = vec![Parked {
+        task: TaskId(99),
+        undone: false,
+        shelved: false,
+        title: "Deploy".into(),
+        reason: None,
+    }];
     Dashboard {
         tip: None,
         goal: None,
@@ -73,7 +78,7 @@ fn board(titles: &[&str]) -> Dashboard {
 
 fn card_with_a_survivor(board: &Dashboard, body: String) -> Shown {
     let detail = Detail {
-held_by: Vec::new(),
+        held_by: Vec::new(),
         task: board.tasks[0].clone(),
         body,
         check: None,

@@ -117,10 +117,11 @@ owner > discuss audit csv --angle cost audit-cost.md --as fay
 owner > discuss decide csv decision.md --choose 2
 owner > discuss export csv out
 owner $ git-artel discuss open plan --spec spec.md --angle cost=cost.md --design candidate-2.md
-owner > discuss respec plan spec.md --forbid S2
+owner > discuss respec plan spec.md --forbid S1
 owner $ printf 'Score: 3\nHard block: yes\nReasons:\n- S4: it keeps a token\n' >no.md
 owner $ git-artel discuss audit plan --angle cost no.md --as eve
 owner > discuss revise plan candidate-1.md
+owner > discuss close plan --reason enough
 "];
 
 pub const SUPERVISING: &[&str] = &[r#"

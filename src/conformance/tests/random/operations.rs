@@ -1,6 +1,7 @@
 //! Tries random operations, with random arguments, as random sessions. Many are refused.
 
 use super::*;
+use crate::board::reimporting::{Change, Reimport};
 use crate::board::review::EndReview;
 use crate::board::{
     pull_requests::{Published, PullRequests, RecordPullRequests},
@@ -157,6 +158,7 @@ impl Player {
                     origin: self.rng.u8(..60).to_string(),
                     draft: self.draft(),
                     is_done: self.rng.u8(..4) == 0,
+                    held_back: (self.rng.u8(..6) == 0).then(|| "deferred".into()),
                     after: [
                         self.maybe(|it| Need::Entry(it.rng.usize(..2))),
                         self.maybe(|it| Need::Named(it.any_id().to_string())),
@@ -166,7 +168,14 @@ impl Player {
                     .collect(),
                 };
                 let entries = &Vec::from_iter((0..2).map(entry));
-                self.act("lead", Import { entries, source: "plan" })
+                let board = &self.scene.board;
+                match board.card(id).ok().filter(|card| card.origin.is_some()) {
+                    Some(card) => {
+                        let change = Change::towards(board, &card, &entries[0], &[id, TaskId(1)]);
+                        self.act("lead", Reimport { changes: &[change.ok()?], source: "plan" })
+                    }
+                    None => self.act("lead", Import { entries, source: "plan" }),
+                }
             }
         }
     }

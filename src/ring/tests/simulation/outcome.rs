@@ -79,7 +79,7 @@ impl Night {
         let nobody_plans = lacks(Role::Coordinator) && lacks(Role::Observer);
         match root {
             Root::Rewound => ("rewound", false),
-Root::Opinion { .. } => ("second opinion", false),
+            Root::Opinion { .. } => ("second opinion", false),
             Root::Outage => {
                 ("outage", self.is_service_lost() || nobody_plans || lacks(Role::Executor))
             }

@@ -270,7 +270,10 @@ fn our_entries_go_into_any_file_of_a_client_once() {
 #[test]
 fn any_file_is_imported_or_refused() {
     fuzz("imports", 300, fixtures("import"), |text| {
-        for reading in ["-", "a.md"].iter().flat_map(|name| import::read(name, text)) {
+        for reading in ["-", "a.md"]
+            .iter()
+            .flat_map(|name| import::read(name, text, None, jiff::Timestamp::UNIX_EPOCH))
+        {
             let import = Import { entries: &reading.entries, source: "a" };
             let _ = import.apply(&mut Board::create(Config::default()), as_owner(&Name::owner()));
         }
@@ -283,8 +286,15 @@ fn any_file_of_a_discussion_is_read_or_refused() {
     let [_, _, one, two, three, groups, cost, _, spec] = &good[..] else { panic!("the fixtures") };
     let angles = vec![Angle::read(by.clone(), cost).unwrap()];
     let (slug, spec) = (by.clone(), Spec::read(spec).unwrap());
-    let opening =
-        Opening { slug, spec, rules: None, angles, subject: None, authors: Default::default(), hold: None };
+    let opening = Opening {
+        slug,
+        spec,
+        rules: None,
+        angles,
+        subject: None,
+        authors: Default::default(),
+        hold: None,
+    };
     let mut case = OpenDiscussion { opening: &opening }
         .apply(&mut Board::create(Config::default()), as_owner(&by))
         .unwrap();
