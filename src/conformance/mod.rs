@@ -40,7 +40,8 @@ use crate::{
     },
     discussion::{
         deciding::{Close, Decide},
-        steering::{OpenDiscussion, Reaudit, Respec, Revise},
+        reauditing::Reaudit,
+        steering::{OpenDiscussion, Respec, Revise},
         taking_part::{HandIn, Reserve, Vacate},
     },
     ring::{

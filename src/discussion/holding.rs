@@ -9,11 +9,14 @@ use crate::{
         card::{Card, Interrupted, Opinion, State},
         ids::{Oid, listed},
         journal::Verb,
+        opinions::unmet_angles,
         suspension::{overrule, resume, suspend},
     },
+    refuse,
     ring::{mail::tell, owner},
 };
 use anyhow::Result;
+use std::collections::BTreeSet;
 
 /// The unfinished task that a discussion was opened to hold.
 fn task_of(board: &Board, discussion: &Discussion) -> Result<Option<Card>> {
@@ -24,6 +27,36 @@ fn task_of(board: &Board, discussion: &Discussion) -> Result<Option<Card>> {
 /// The task that a discussion holds now.
 pub fn held_task(board: &Board, discussion: &Discussion) -> Result<Option<Card>> {
     Ok(task_of(board, discussion)?.filter(|card| card.opinions.contains_key(&discussion.slug)))
+}
+
+/// Refuses a hold on no unfinished task, and one for guarded paths that leaves out one of their angles.
+pub(super) fn require_fit_to_hold(board: &Board, discussion: &Discussion) -> Result<()> {
+    let Some(hold) = discussion.hold else { return Ok(()) };
+    let Some(id) = discussion.task() else {
+        refuse!(Usage, "only a second opinion on a task holds one", "open it with --task ID");
+    };
+    let card = board.unfinished(id)?;
+    if hold == Hold::Guard {
+        let angles = BTreeSet::from_iter(discussion.angles.iter().map(|it| it.name.clone()));
+        if angles != unmet_angles(board, &card)? || guards(board, &card)? {
+            refuse!(
+                Held,
+                "task {id} needs no further discussion with these angles for its guarded paths",
+                "see where it stands: git artel show {id}"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Whether a discussion on its guarded paths holds the task.
+pub fn guards(board: &Board, card: &Card) -> Result<bool> {
+    for slug in card.opinions.keys() {
+        if board.discussions().get(slug)?.hold == Some(Hold::Guard) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The commit that a task has handed in, even if it is parked for now.

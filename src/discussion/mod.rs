@@ -3,8 +3,8 @@
 //! build on `board`, and do no I/O.
 //!
 //! Each kind of file that is handed in has a module that reads and checks it. `taking_part`,
-//! `steering` and `deciding` hold the operations that move a discussion from phase to phase, and
-//! `brief` writes what a participant may read.
+//! `steering` and `deciding` hold the operations that move a discussion from phase to phase,
+//! `holding` keeps a task in step with its second opinion, and `brief` writes what a participant may read.
 
 pub mod audit;
 pub mod ballot;
@@ -24,6 +24,7 @@ pub mod holding;
 pub mod language;
 mod markdown;
 pub mod places;
+pub mod reauditing;
 pub mod report;
 pub mod spec;
 pub mod state;

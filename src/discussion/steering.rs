@@ -3,15 +3,13 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
-use super::holding::{follow_phase, held_task};
 use super::{
+    holding::{follow_phase, require_fit_to_hold},
     spec::{Angle, Spec},
     state,
     state::{Discussion, Hold, Phase, ROUNDS, lowercase},
-    subject::{Code, Subject},
+    subject::Subject,
 };
-use crate::board::card::{Card, Submission};
-use crate::board::opinions::unmet_angles;
 use crate::{
     board::{
         Board,
@@ -121,100 +119,6 @@ impl Operation for OpenDiscussion<'_> {
             let what = format!("open the discussion {slug}");
             let opening = &Opening { slug, spec, rules, angles, subject, authors, hold };
             replay.attempt_at(at, what, OpenDiscussion { opening });
-        }
-        Ok(())
-    }
-}
-
-/// Refuses a hold on no unfinished task, and one for guarded paths that leaves out one of their angles.
-fn require_fit_to_hold(board: &Board, discussion: &Discussion) -> Result<()> {
-    let Some(hold) = discussion.hold else { return Ok(()) };
-    let Some(id) = discussion.task() else {
-        refuse!(Usage, "only a second opinion on a task holds one", "open it with --task ID");
-    };
-    let card = board.unfinished(id)?;
-    if hold == Hold::Guard {
-        let angles = BTreeSet::from_iter(discussion.angles.iter().map(|it| it.name.clone()));
-        if angles != unmet_angles(board, &card)? || guards(board, &card)? {
-            refuse!(
-                Held,
-                "task {id} needs no further discussion with these angles for its guarded paths",
-                "see where it stands: git artel show {id}"
-            );
-        }
-    }
-    Ok(())
-}
-
-/// Whether a discussion on its guarded paths holds the task.
-pub fn guards(board: &Board, card: &Card) -> Result<bool> {
-    for slug in card.opinions.keys() {
-        if board.discussions().get(slug)?.hold == Some(Hold::Guard) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// Has a second opinion audit what its task has handed in since, in place of the earlier change. Anyone
-/// may. If the audits of the earlier change were not all in, they are void, and no round is spent.
-#[derive(Clone)]
-pub struct Reaudit<'a> {
-    pub slug: &'a Name,
-    pub subject: &'a Subject,
-}
-
-impl Operation for Reaudit<'_> {
-    type Output = ();
-
-    fn apply(self, board: &mut Board, actor: Actor) -> Result<()> {
-        let Reaudit { slug, subject } = self;
-        let mut discussion = board.discussions().get(slug)?;
-        let (Some(card), Some(old), Some(new)) =
-            (held_task(board, &discussion)?, discussion.code(), &subject.code)
-        else {
-            return Ok(());
-        };
-        let is_handed_in = |it: &&Submission| card.state.is_handed_in() && it.commit == new.commit;
-        let Some(submission) = card.submission.as_ref().filter(is_handed_in) else { return Ok(()) };
-        if !matches!(discussion.phase, Phase::Audit | Phase::Revise)
-            || old.task != new.task
-            || old.commit == new.commit
-        {
-            return Ok(());
-        }
-        discussion.require_another_change(new)?;
-        discussion.subject = Some(subject.clone());
-        discussion.authors.insert(submission.proof.by.clone());
-        enter(board, actor, &mut discussion, Phase::Audit)?;
-        let round = format!("{slug}: round {} of {ROUNDS}", discussion.round());
-        board.records_mut().log_first(Verb::Revise, None, round);
-        state::save(board, &discussion);
-        Ok(())
-    }
-
-    fn recognise(diff: &Difference, replay: &mut Replay) -> Result<()> {
-        if let Some(Changed { old: Some(old), new }) = state::changed(diff)?
-            && let Some(subject) = new.subject.as_ref().filter(|_| old.subject != new.subject)
-            && old.hold.is_some()
-        {
-            let slug = &old.slug;
-            replay.attempt(format!("have {slug} audit again"), Reaudit { slug, subject });
-        }
-        Ok(())
-    }
-}
-
-impl Discussion {
-    /// Refuses the change that the last round spoke against, whichever commit carries it.
-    pub fn require_another_change(&self, new: &Code) -> Result<()> {
-        let (slug, is_same) = (&self.slug, self.code().is_some_and(|it| it.listing == new.listing));
-        if is_same && self.objects() && matches!(self.phase, Phase::Revise | Phase::Decide) {
-            refuse!(
-                Refused,
-                "this is the same change that the second opinion {slug} turned down",
-                "make the fixes that it names, commit, and submit again; read them: git artel discuss show {slug}"
-            );
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! Reads a Backlog.md folder, which has a Markdown file with YAML front matter for each task.
 
 use super::{
-    item::{Item, Reference, Status, link, priority},
+    item::{Item, Reference, Status, priority},
+    linking::link,
     reading::{Reading, invalid, skip},
 };
 use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};

@@ -1,7 +1,8 @@
 //! Reads a Beads export, and holds back what `bd ready` would not offer.
 
 use super::{
-    item::{Binding, Item, Reference, Status, link},
+    item::{Binding, Item, Reference, Status},
+    linking::link,
     reading::{Reading, skip},
     record::{Dependency, Record},
 };

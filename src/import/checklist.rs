@@ -2,7 +2,8 @@
 //! a checkbox with others nested below it waits for them.
 
 use super::{
-    item::{Binding, Item, Reference, Status, link},
+    item::{Binding, Item, Reference, Status},
+    linking::link,
     reading::{Reading, invalid},
     spec_kit,
 };

@@ -1,7 +1,8 @@
 //! Reads the list that `gh issue list --json` prints.
 
 use super::{
-    item::{Item, Reference, Status, link},
+    item::{Item, Reference, Status},
+    linking::link,
     reading::Reading,
     record::Record,
 };

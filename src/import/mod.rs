@@ -1,7 +1,7 @@
 //! Reads the files that `git artel import` accepts: our own plans, Markdown checklists, and the
 //! files of Backlog.md, Beads, GitHub, spec-kit and Taskmaster.
 //!
-//! Each format's reader makes a list of items, and `item::link` turns those into entries for the
+//! Each format's reader makes a list of items, and `linking` turns those into entries for the
 //! board. Nothing here touches the board itself.
 
 mod backlog;
@@ -10,6 +10,7 @@ mod checklist;
 mod github;
 mod item;
 mod json;
+mod linking;
 pub mod plan;
 mod reading;
 mod record;

@@ -2,7 +2,8 @@
 //! `git artel export` writes it.
 
 use super::{
-    item::{Item, Reference, Status, link, priority},
+    item::{Item, Reference, Status, priority},
+    linking::link,
     reading::{Reading, invalid, unknown_kind},
 };
 use crate::board::{

@@ -2,7 +2,8 @@
 //! just one list.
 
 use super::{
-    item::{Binding, Item, Reference, Status, link, priority},
+    item::{Binding, Item, Reference, Status, priority},
+    linking::link,
     reading::{Reading, invalid, paragraphs, skip},
 };
 use crate::{

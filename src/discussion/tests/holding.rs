@@ -11,11 +11,7 @@ use crate::{
         submitting::Submit,
         tests::{Scene, evidence, submission, words},
     },
-    discussion::{
-        deciding::Decide,
-        state::Hold,
-        steering::{OpenDiscussion, Reaudit},
-    },
+    discussion::{deciding::Decide, reauditing::Reaudit, state::Hold, steering::OpenDiscussion},
 };
 
 const TASK: TaskId = TaskId(1);

@@ -12,10 +12,12 @@ use crate::{
         refusal::{Kind, Refusal},
     },
     discussion::{
+        holding::guards,
         language::Language,
+        reauditing::Reaudit,
         spec::{Angle, Spec},
         state::{Hold, Phase},
-        steering::{OpenDiscussion, Opening, Reaudit, guards},
+        steering::{OpenDiscussion, Opening},
     },
     ops::Context,
 };
