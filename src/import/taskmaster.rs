@@ -93,7 +93,7 @@ impl Task {
             (Some(parent), id) if !id.contains('.') => reference(format!("{}.{id}", parent.id)),
             (_, id) => reference(id),
         };
-        let status = self.status.as_deref().unwrap_or("pending").trim().to_lowercase();
+        let status = self.status.as_deref().unwrap_or_default().trim().to_lowercase();
         let body = paragraphs([
             ("", self.description.as_deref()),
             ("Details:\n", self.details.as_deref()),
@@ -112,7 +112,7 @@ impl Task {
                 ..Draft::default()
             },
             status: match status.as_str() {
-                "pending" | "in-progress" => Status::Open,
+                "" | "pending" | "in-progress" => Status::Open,
                 "done" | "completed" => Status::Done,
                 "cancelled" => Status::Obstacle("given up at its source".into()),
                 other => Status::marked(other),

@@ -13,7 +13,11 @@ use crate::{
     refuse,
 };
 use anyhow::Result;
-use std::{fs, path::Path};
+use std::{
+    fs,
+    io::ErrorKind::{IsADirectory, NotFound, PermissionDenied},
+    path::Path,
+};
 
 /// Set for a launched process, and so for all that it starts. No `git artel` command runs under it.
 pub const LAUNCHED: &str = "LAUNCHED_BY_ARTEL";
@@ -99,7 +103,11 @@ fn outcome(finished: &Finished, stray: Option<String>, limit: Span) -> Result<()
 fn written(folder: &Path, brief: &str) -> Option<String> {
     let mut names =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let is_intact = || fs::read(folder.join(BRIEF)).is_ok_and(|bytes| bytes == brief.as_bytes());
+    let is_intact = || match fs::read(folder.join(BRIEF)) {
+        Ok(bytes) => bytes == brief.as_bytes(),
+        // Any other failure is the machine's, and says nothing about the process.
+        Err(error) => !matches!(error.kind(), NotFound | PermissionDenied | IsADirectory),
+    };
     let stray = names.find(|name| name != BRIEF).map(|name| name.to_string_lossy().into());
     stray.or_else(|| (!is_intact()).then(|| BRIEF.into()))
 }

@@ -49,7 +49,10 @@ fn a_verdict_shows_each_finding_with_what_to_do_and_show_lists_the_catches() {
     shift.one.write("src/latin.py", b"name = '\xe9'\n");
     shift.one.write("src/site.css", "a { color: red }\n");
     submit_free_shipping(&shift, "refund() {\n  echo 2\n  echo 3\n}\n");
+    // A slow machine prints its progress too.
     let printed = shift.eye.exits(6, &["verify"]);
+    let printed =
+        regex::Regex::new("(?m)^progress: .*\n").unwrap().replace_all(&printed, "").into_owned();
     let shown = shift.eye.ok(&["show", "1", "--caught"]);
     insta::assert_snapshot!(printed + &shown[shown.find("\ncaught ").unwrap()..]);
 }

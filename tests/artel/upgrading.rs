@@ -200,6 +200,7 @@ fn a_signed_history_is_judged_by_the_rules_of_its_format_and_a_session_raises_it
     owner.ok(&["fsck"]);
     let late = by_hand(&owner, BOARD, ("lead", "lead"), &teardown("sh -c true"));
     refused(&owner, &[&format!("{late}:{BOARD}")], "only the owner");
+    owner.ok(&["sync"]);
     let clone = world.place("clone");
     clone.git(&["clone", "-q", server.dir.to_str().unwrap(), "."]);
     clone.ok(&["sync"]);
