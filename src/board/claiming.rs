@@ -226,7 +226,7 @@ impl Operation for WidenScope<'_> {
 }
 
 /// Returns a task to its holder for rework. If the holder has left the crew, the task opens instead.
-pub fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
+pub(super) fn send_back(board: &Board, card: &mut Card, reason: &str) -> Result<()> {
     let crew = board.crew()?;
     card.round += 1;
     card.lease = None;

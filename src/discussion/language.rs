@@ -1,7 +1,7 @@
 //! The languages of a discussion, and the texts that participants read in each. A discussion is in the
 //! language of its spec's headings.
 
-use super::words::fold;
+use super::{candidate, clustering, words::fold};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -50,8 +50,8 @@ const ENGLISH: Texts = Texts {
     revise: include_str!("briefs/revise.md"),
     rules: include_str!("briefs/rules.md"),
     answer: include_str!("briefs/answer.md"),
-    candidate_template: include_str!("briefs/candidate.template.md"),
-    clustering_template: include_str!("briefs/clustering.template.md"),
+    candidate_template: candidate::TEMPLATE,
+    clustering_template: clustering::TEMPLATE,
     finding_template: include_str!("briefs/finding.template.md"),
     guard_spec: include_str!("briefs/guard.spec.md"),
     checklists: [

@@ -81,7 +81,7 @@ impl Record {
 
     /// An item with no links to others yet.
     pub fn item(&self, status: Status) -> Result<Item> {
-        if self.title.is_none() && !matches!(status, Status::LeftOut(_) | Status::Obstacle(_)) {
+        if self.title.is_none() && status.why_left_out().is_none() {
             let what = "the record has no title; with gh, ask for --json number,title,body,state";
             return Err(invalid(&self.place, what));
         }
