@@ -18,7 +18,7 @@ use crate::{
 };
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const PLAN: &str = "  tasks:
     - name: limit    # for `after`; a title works too
@@ -63,12 +63,17 @@ impl Import {
             );
         }
         let (mut files, mut total) = (Vec::new(), 0);
-        for path in import::files_of(&folder)? {
-            let text = call.file_text(&path, limits::IMPORT)?;
+        let read = |path: &Path| call.file_text(path, limits::IMPORT);
+        let found = import::BacklogFolder::find(&folder, read)?;
+        for path in found.files {
+            let text = read(&path)?;
             total += text.len();
             limits::IMPORT.fits(total)?;
             files.push((
-                self.source.join(path.strip_prefix(&folder)?).to_string_lossy().into_owned(),
+                self.source
+                    .join(path.strip_prefix(&folder).unwrap_or(&path))
+                    .to_string_lossy()
+                    .into_owned(),
                 text,
             ));
         }
@@ -79,7 +84,7 @@ impl Import {
                 "name a Backlog.md folder, or a file"
             );
         }
-        import::read_backlog(&files)
+        import::read_backlog(&files, found.last_status.as_deref())
     }
 }
 

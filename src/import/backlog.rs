@@ -2,17 +2,16 @@
 
 use super::{
     item::{Item, Reference, Status, priority},
-    linking::link,
+    linking::{hold_back_for_missing, link},
     reading::{Reading, invalid, skip},
 };
-use crate::board::{planning::Draft, scope::Glob, yaml, yaml_limits};
-use anyhow::{Context, Result};
-use serde::Deserialize;
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use crate::board::{importing::Skipped, planning::Draft, scope::Glob, yaml, yaml_limits};
+use anyhow::Result;
+use serde::{Deserialize, de::DeserializeOwned};
+use std::path::Path;
 
+const FORMAT: &str = "a Backlog.md folder";
+const TRACKER: Option<&str> = Some("backlog");
 const DONE: &[&str] = &["done", "completed", "complete", "closed", "finished"];
 const HELD_BACK: &[&str] = &["draft", "blocked", "on hold", "deferred"];
 const GIVEN_UP: &[&str] = &["cancelled", "canceled", "won't do", "wontfix", "archived"];
@@ -28,38 +27,28 @@ struct FrontMatter {
     modified_files: Option<Vec<String>>,
 }
 
-/// The task files of a project's root, of its `backlog` or `.backlog` folder, or of a folder that holds them.
-pub fn files_of(folder: &Path) -> Result<Vec<PathBuf>> {
-    let root = [folder.join("backlog"), folder.join(".backlog"), folder.into()]
-        .into_iter()
-        .find(|root| root.join("tasks").is_dir() || root.join("completed").is_dir());
-    let folders =
-        root.map_or(vec![folder.into()], |root| vec![root.join("tasks"), root.join("completed")]);
-    let mut files = Vec::new();
-    for folder in folders.iter().filter(|folder| folder.is_dir()) {
-        for entry in
-            fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
-        {
-            let path = entry?.path();
-            let is_hidden =
-                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            files.extend(
-                (!is_hidden
-                    && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")))
-                .then_some(path),
-            );
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
 pub(super) fn is_task(text: &str) -> bool {
     split(text).is_some_and(|(front, _)| front.lines().any(|line| line.starts_with("id:")))
 }
 
-/// Reads task files, each given as its path and its text.
-pub fn read(files: &[(String, String)]) -> Result<Reading> {
+/// Reads all the task files of a project, each given as its path and its text.
+pub fn read_all(files: &[(String, String)], last_status: Option<&str>) -> Result<Reading> {
+    let (mut items, skipped) = items(files, last_status)?;
+    hold_back_for_missing(&mut items);
+    link(FORMAT, TRACKER, items, skipped)
+}
+
+/// Reads one task file, whose dependencies may have been imported before.
+pub(super) fn read_one(path: String, text: &str) -> Result<Reading> {
+    let (items, skipped) = items(&[(path, text.into())], None)?;
+    link(FORMAT, TRACKER, items, skipped)
+}
+
+fn items(
+    files: &[(String, String)],
+    last_status: Option<&str>,
+) -> Result<(Vec<Item>, Vec<Skipped>)> {
+    let last_status = last_status.map(|it| it.trim().to_lowercase());
     let (mut items, mut skipped) = (Vec::new(), Vec::new());
     for (path, text) in files {
         let Some((front, body)) = split(text) else {
@@ -74,15 +63,17 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             skipped.push(skip(path.clone(), "no front matter"));
             continue;
         };
-        let front = without_people(front);
-        yaml_limits::require_modest(front.as_bytes()).map_err(|error| invalid(path, error))?;
-        let front: FrontMatter =
-            yaml::decode(front.as_bytes()).map_err(|error| invalid(path, error))?;
+        // Files often have a bare `@name` in the fields that name people, which is not YAML.
+        let front: FrontMatter = fields(front, |key| !["assignee", "reporter"].contains(&key))
+            .map_err(|error| invalid(path, error))?;
         let status = front.status.unwrap_or_default().trim().to_lowercase();
         let is_filed = Path::new(path).parent().is_some_and(|folder| folder.ends_with("completed"));
+        let is_ended = is_filed || last_status.as_ref() == Some(&status);
+        let given_up = "given up at its source".to_owned();
         let status = match status.as_str() {
-            word if GIVEN_UP.contains(&word) => Status::Obstacle("given up at its source".into()),
-            word if is_filed || DONE.contains(&word) => Status::Done,
+            word if GIVEN_UP.contains(&word) && is_ended => Status::LeftOut(given_up),
+            word if GIVEN_UP.contains(&word) => Status::Obstacle(given_up),
+            word if is_ended || DONE.contains(&word) => Status::Done,
             word if HELD_BACK.contains(&word) => Status::marked(word),
             _ => Status::Open,
         };
@@ -119,7 +110,7 @@ pub fn read(files: &[(String, String)]) -> Result<Reading> {
             .map(|part| part.parse::<u64>().ok())
             .collect::<Vec<_>>()
     });
-    link("a Backlog.md folder", Some("backlog"), items, skipped)
+    Ok((items, skipped))
 }
 
 /// Splits a file into its front matter and its body. The first part starts at the top of the file,
@@ -130,16 +121,22 @@ fn split(text: &str) -> Option<(&str, &str)> {
     Some((&text[..closed], text[closed + 1..].split_once('\n').map_or("", |(_, body)| body)))
 }
 
-/// Blanks the fields that name people: files often have a bare `@name` there, which is not YAML.
-fn without_people(front: &str) -> String {
-    let mut is_person = false;
-    let kept = front.lines().map(|line| {
-        is_person = line.starts_with("assignee:")
-            || line.starts_with("reporter:")
-            || (is_person && line.starts_with([' ', '-']));
-        if is_person { "" } else { line }
+/// Decodes the top-level fields that are wanted. The lines of the others are blanked, so they need
+/// not be valid YAML, as they need not be for Backlog.md.
+pub(super) fn fields<T: DeserializeOwned>(
+    text: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<T> {
+    let mut is_kept = true;
+    let kept = text.lines().map(|line| {
+        if let Some((key, _)) = line.split_once(':').filter(|_| !line.starts_with([' ', '-'])) {
+            is_kept = is_wanted(key);
+        }
+        if is_kept { line } else { "" }
     });
-    kept.collect::<Vec<_>>().join("\n")
+    let kept = Vec::from_iter(kept).join("\n");
+    yaml_limits::require_modest(kept.as_bytes())?;
+    yaml::decode(kept.as_bytes())
 }
 
 /// Normalises a task's id, so that `BACK-24.02` and `task-24.2` are the same task.

@@ -16,7 +16,7 @@ use crate::{
 };
 use anyhow::Result;
 use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// How many generations of parents are followed. The limit also ends a cycle of parents.
 const DEEPEST: usize = 50;
@@ -78,6 +78,19 @@ pub(super) fn link(
     let links = Links { items: &items, places, indices, tracker };
     links.fill_in(&mut entries);
     Ok(Reading { format, entries, skipped, left_out })
+}
+
+/// Holds back the open items that wait for one which is not among `items`. It is for a source whose
+/// file is complete, and which takes a missing dependency for an unfinished one.
+pub(super) fn hold_back_for_missing(items: &mut [Item]) {
+    let keys = HashSet::<String>::from_iter(items.iter().filter_map(|item| item.key.clone()));
+    for item in items.iter_mut().filter(|item| item.status == Status::Open) {
+        if let Some(missing) = item.after.iter().find(|it| !keys.contains(&it.key)) {
+            let name = &missing.as_written;
+            item.status =
+                Status::HeldBack(format!("it waits for {name:.40}, which its source lacks"));
+        }
+    }
 }
 
 /// The items of a file, with what it takes to follow their references.

@@ -5,6 +5,7 @@
 //! board. Nothing here touches the board itself.
 
 mod backlog;
+mod backlog_folder;
 mod beads;
 mod checklist;
 mod github;
@@ -17,7 +18,8 @@ mod record;
 mod spec_kit;
 mod taskmaster;
 
-pub use backlog::{files_of, read as read_backlog};
+pub use backlog::read_all as read_backlog;
+pub use backlog_folder::BacklogFolder;
 pub use reading::Reading;
 pub use taskmaster::current_tag;
 
@@ -39,7 +41,7 @@ pub fn read(name: &str, text: &str, tag: Option<&str>, now: Timestamp) -> Result
         () if is_list || start.starts_with('{') || is_named(&[".jsonl", ".json"]) => {
             json::read(text, tag, now)?.map_or_else(|| plan::read(text), Ok)
         }
-        () if is_named(&[".md"]) && backlog::is_task(text) => backlog::read(&[(name, text.into())]),
+        () if is_named(&[".md"]) && backlog::is_task(text) => backlog::read_one(name, text),
         () if is_named(&[".md", ".markdown"]) || checklist::is_checklist(text) => {
             checklist::read(text)
         }

@@ -3,7 +3,7 @@
 
 use super::{
     item::{Binding, Item, Reference, Status, priority},
-    linking::link,
+    linking::{hold_back_for_missing, link},
     reading::{Reading, invalid, paragraphs, skip},
 };
 use crate::{
@@ -80,6 +80,7 @@ pub(super) fn read(whole: Value, wanted: Option<&str>) -> Result<Reading> {
         items.push(task.item(&tag, None));
         items.extend(task.subtasks.iter().flatten().map(|it| it.item(&tag, Some(&task))));
     }
+    hold_back_for_missing(&mut items);
     let other =
         |(name, _): &(String, Value)| skip(name.clone(), "another tag; import it with --tag");
     link("a Taskmaster file", Some("taskmaster"), items, tags.iter().map(other).collect())
@@ -112,9 +113,9 @@ impl Task {
                 ..Draft::default()
             },
             status: match status.as_str() {
-                "" | "pending" | "in-progress" => Status::Open,
+                "" | "pending" | "in-progress" | "review" => Status::Open,
                 "done" | "completed" => Status::Done,
-                "cancelled" => Status::Obstacle("given up at its source".into()),
+                "cancelled" => Status::LeftOut("given up at its source".into()),
                 other => Status::marked(other),
             },
             after: self.dependencies.iter().flatten().map(in_full).collect(),

@@ -157,14 +157,16 @@ fn taskmaster_gives_its_current_tag_with_subtasks() {
             task(json!(4), "later", "deferred", json!([]), parts("later")),
             leaf(5, "gone", "cancelled", json!([])),
             leaf(6, "after gone", "pending", json!([5])),
+            leaf(7, "in review", "review", json!([])),
+            task(json!(8), "after nothing", "pending", json!([99]), parts("after nothing")),
         ]},
     });
     owner.write("../tm/state.json", r#"{"currentTag": "shop"}"#);
     assert_has!(import(&owner, "tm/tasks/tasks.json", &file, &[]), "import it with --tag): master");
-    assert_eq!(ready(&owner), ["cart 1"]);
+    assert_eq!(ready(&owner), ["after gone", "cart 1", "in review"]);
     owner.refuses(2, &["import", "../tm/tasks/tasks.json", "--tag", "x"], "no tag");
     import(&owner, "old.json", format!("{:#}", file["master"]), &[]);
-    assert_eq!(ready(&owner), ["cart 1", "on master"]);
+    assert_eq!(ready(&owner), ["after gone", "cart 1", "in review", "on master"]);
 }
 
 #[test]
@@ -178,9 +180,28 @@ fn a_backlog_folder_may_be_hidden_and_have_a_readme() {
     task(2, "status: Cancelled");
     task(3, "dependencies: [task-2]");
     task(4, "status: Blocked");
+    task(5, "dependencies: [task-99]");
     owner.write("../app/.backlog/tasks/readme.md", "# Tasks\n```\n---\nid: task-1\n---\n```\n");
     owner.ok(&["import", "../app"]);
     assert_eq!(ready(&owner), ["t1"]);
+}
+
+#[test]
+fn a_backlog_projects_settings_name_its_folder_and_its_last_status() {
+    let statuses = "default_assignee: @me\r\nstatuses: [\"To Do\", \"Shipped\"]\r\n";
+    for (folder, file, settings) in [
+        ("backlog", "backlog/config.yml", statuses.to_owned()),
+        ("plans", "backlog.config.yml", format!("\u{feff}backlog_directory: plans\n{statuses}")),
+    ] {
+        let (_world, owner) = World::board();
+        owner.write(&format!("../app/{file}"), settings);
+        for (id, rest) in [(1, "status: shipped"), (2, "dependencies: [task-1]")] {
+            let text = format!("---\nid: TASK-{id}\ntitle: t{id}\n{rest}\n---\n");
+            owner.write(&format!("../app/{folder}/tasks/task-{id}.md"), text);
+        }
+        owner.ok(&["import", "../app"]);
+        assert_eq!(ready(&owner), ["t2"]);
+    }
 }
 
 #[test]
