@@ -58,7 +58,11 @@ fn play(scene: &'static [&'static str], fault: Fault) {
         }
         for step in &steps {
             copy(&before, &world.path("."));
-            let struck = tracer.strike(step, &place, &args);
+            let (struck, is_possible) = tracer.strike(step, &place, &args);
+            if !is_possible {
+                stop_keepers(&world, &args);
+                continue;
+            }
             // What strikes a keeper does not stop `up`.
             let is_hit = struck.status.code() != code;
             strikes += usize::from(is_hit || args[0] != "up");

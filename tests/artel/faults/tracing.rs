@@ -31,6 +31,9 @@ code=$?
 exit "$code"
 "#;
 const ARTEL: &str = "artel.1";
+/// A line of strace's log: the thread, the call, its arguments, and the sign of its result.
+static CALL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\d*) *(\w+)\((.*?)(\) += (-?)| <unfinished)").unwrap());
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -65,24 +68,41 @@ impl Tracer<'_> {
         let log = self.world.path(&format!("shim/calls/{ARTEL}"));
         let options = ["-y", "-s0", "-o", log.to_str().unwrap(), "-e", &format!("trace={calls}")];
         let output =
-            self.command(place, Some(&options), args).env("CALLS", calls).output().unwrap();
+            self.command(place, Some(&options[..]), args).env("CALLS", calls).output().unwrap();
         let mut logs = super::files_below(log.parent().unwrap());
         logs.retain(|log| log.extension().is_some());
         logs.sort();
         (output, logs.iter().flat_map(|log| self.read(log)).collect())
     }
 
-    pub fn strike(&self, step: &Step, place: &Place, args: &[&str]) -> Output {
+    /// Also says whether the fault was one that can really happen. It may have hit a read, since
+    /// strace counts each thread's calls apart, and their order varies from run to run.
+    pub fn strike(&self, step: &Step, place: &Place, args: &[&str]) -> (Output, bool) {
         let effect = if self.fault == Fault::Kill { "signal=KILL" } else { "error=ENOSPC" };
         let strike = format!("{}:{effect}:when={}", step.call, step.nth);
         let (trace, inject) = (format!("trace={}", step.call), format!("inject={strike}"));
-        let options = ["-o", "/dev/null", "-e", &trace, "-e", &inject];
-        let mut command = self.command(place, (step.process == ARTEL).then_some(&options), args);
-        command.env("STRIKE", &strike).env("VICTIM", &step.process).output().unwrap()
+        let log = self.world.path("shim/calls/failed");
+        let options = ["-yZs0", "-o", log.to_str().unwrap(), "-e", &trace, "-e", &inject];
+        let options = (step.process == ARTEL).then_some(&options[..]);
+        let mut command = self.command(place, options, args);
+        let output = command.env("STRIKE", &strike).env("VICTIM", &step.process).output().unwrap();
+        let failed = fs::read_to_string(log).unwrap_or_default();
+        let injected = failed.lines().filter(|line| line.ends_with("(INJECTED)"));
+        let mut calls = injected.filter_map(|line| CALL.captures(line));
+        (output, calls.all(|found| self.changes_the_disk(&found[2], &found[3])))
+    }
+
+    fn changes_the_disk(&self, call: &str, args: &str) -> bool {
+        let is_output = args.starts_with("1<") || args.starts_with("2<");
+        match call {
+            "write" => args.contains(self.world.path("").to_str().unwrap()) && !is_output,
+            "open" | "openat" => args.contains("O_CREAT"),
+            _ => true,
+        }
     }
 
     /// With `options`, the command itself runs under strace, threads and all.
-    fn command(&self, place: &Place, options: Option<&[&str; 6]>, args: &[&str]) -> Command {
+    fn command(&self, place: &Place, options: Option<&[&str]>, args: &[&str]) -> Command {
         let shim = self.world.place("shim");
         fs::remove_dir_all(shim.dir.join("calls")).ok();
         fs::create_dir_all(shim.dir.join("calls")).unwrap();
@@ -100,8 +120,6 @@ impl Tracer<'_> {
     }
 
     fn read(&self, log: &Path) -> Vec<Step> {
-        static CALL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"^(\d*) *(\w+)\((.*?)(\) += (-?)| <unfinished)").unwrap());
         static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(-(lab|artel)-(owner|lead|one|two|eye)|(coordinator|observer|executor)-1|[.][0-9a-f]{6}\b|artel/hooks/\.?[\w-]+|before-artel/[.\w-]+|tmp_\w+|\.tmp\w+|tmp/artel-\w+|[0-9a-f]{7,}|/[0-9a-f]{2}\b|\d+)").unwrap()
         });
@@ -112,12 +130,7 @@ impl Tracer<'_> {
             let (call, args) = (&found[2], &found[3]);
             let nth = counts.entry((found[1].to_owned(), call.to_owned())).or_insert(0);
             *nth += 1;
-            let is_output = args.starts_with("1<") || args.starts_with("2<");
-            let changes_the_disk = match call {
-                "write" => args.contains(&root) && !is_output,
-                "open" | "openat" => args.contains("O_CREAT"),
-                _ => true,
-            };
+            let changes_the_disk = self.changes_the_disk(call, args);
             let has_failed = found.get(5).is_some_and(|sign| !sign.is_empty());
             let args = CHANCE.replace_all(&args.replace(&root, ""), "_").into_owned();
             let what = format!("{} {call}({args})", process.split('.').next().unwrap());
