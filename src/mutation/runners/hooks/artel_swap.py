@@ -86,6 +86,12 @@ class File:
         self.lines = without_last_comments(lines)
         self.code = self.compiled(lines)
         self.definitions = list(outermost_functions(ast.parse("".join(lines))))
+        # The file without its functions, which is all that one of them needs to be compiled.
+        self.frame = list(self.lines)
+        for it in self.definitions:
+            start, end = first_line(it) - 1, it.end_lineno or 0
+            stand_in = self.lines[it.lineno - 1][: it.col_offset] + "pass\n"
+            self.frame[start:end] = [stand_in] + ["\n"] * (end - start - 1)
 
     def compiled(self, lines: list[str]) -> CodeType:
         with warnings.catch_warnings():
@@ -107,8 +113,10 @@ class File:
             brought = new[same_above : len(new) - same_below]
             if indent.strip() or any(row.strip() and not row.startswith(indent) for row in brought):
                 break
-            line = min(node.lineno for node in [it, *it.decorator_list])
-            before, after = (find(code, it.name, line) for code in (self.code, self.compiled(lines)))
+            line, end = first_line(it), it.end_lineno or 0
+            function = new[line - 1 : end + len(new) - len(old)]
+            alone = self.compiled(self.frame[: line - 1] + function + self.frame[end:])
+            before, after = (find(code, it.name, line) for code in (self.code, alone))
             if (before.co_flags, before.co_freevars) == (after.co_flags, after.co_freevars):
                 return before, after
         raise LookupError("the change is not in the body of one function")
@@ -140,6 +148,10 @@ def outermost_functions(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFu
             yield child
         elif not isinstance(child, ast.expr):
             yield from outermost_functions(child)
+
+
+def first_line(function: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
+    return min([function.lineno, *(it.lineno for it in function.decorator_list)])
 
 
 def find(code: CodeType, name: str, line: int) -> CodeType:
