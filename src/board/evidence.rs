@@ -307,8 +307,9 @@ impl Evidence {
     /// One sentence that lists the places which block the task.
     pub fn objections(&self) -> String {
         let place = |row: &Row| format!("{}:{}", row.file, row.line);
-        let (tests, code): (Vec<&Row>, Vec<&Row>) =
+        let (tests, mut code): (Vec<&Row>, Vec<&Row>) =
             self.survivors().partition(|row| row.kind.is_about_tests());
+        code.sort_by_key(|row| (&row.file, row.line));
         let mut places = Vec::from_iter(code.into_iter().map(place));
         places.dedup();
         let parts = [

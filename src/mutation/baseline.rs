@@ -10,7 +10,7 @@ use super::{
         checked::Checked,
         execution::CheckKind,
         quick,
-        warm::{Candidate, Failure, WarmRunner},
+        warm::{Candidate, Failure, WarmTrials},
         worker::Worker,
         worker_pool::WorkerPool,
     },
@@ -30,7 +30,7 @@ pub(super) struct BaselineRuns {
     pub quick: Option<Checked>,
     /// The warm runner, or the reason to show the user why there is none. `Err(None)` if there is
     /// nothing worth saying.
-    pub warm: Result<WarmRunner, Option<String>>,
+    pub warm: Result<WarmTrials, Option<String>>,
 }
 
 /// Makes the baseline runs. If the unbroken commit is red, returns the experiment's final report
@@ -124,24 +124,25 @@ pub(super) fn run(
         }
     };
     let warm = warm.and_then(|warm| if baseline.reports_tests() { Ok(warm) } else { Err(None) });
-    match warm.as_ref().ok().and_then(|it| it.flake.as_ref()) {
+    match warm.as_ref().ok().and_then(|it| it.runner.flake.as_ref()) {
         Some(red) if was_beside => workers.doubt_labs(red, &baseline)?,
         Some(red) => workers.note_flake(red, &baseline)?,
         None => {}
     }
-    let needs_quick = !plan.items.is_empty() && !warm.as_ref().is_ok_and(WarmRunner::edits_files);
+    let needs_quick =
+        !plan.items.is_empty() && !warm.as_ref().is_ok_and(|it| it.runner.edits_files());
     let quick = if needs_quick { try_quick(workers)? } else { None };
     Ok(Ok(BaselineRuns { baseline, quick, warm }))
 }
 
 /// How the breaks are run, for the evidence.
-pub(super) fn method(warm: &Result<WarmRunner, Option<String>>, kind: CheckKind) -> String {
+pub(super) fn method(warm: &Result<WarmTrials, Option<String>>, kind: CheckKind) -> String {
     let cold = match kind {
         CheckKind::Full => "a run of the check for each break",
         CheckKind::Quick => "a run of the quick check for each break",
     };
     match warm {
-        Ok(warm) => warm.method(),
+        Ok(warm) => warm.runner.method(),
         Err(Some(why)) => format!("cold: {cold}, since {why}"),
         Err(None) => format!("cold: {cold}"),
     }

@@ -105,7 +105,10 @@ impl Break {
             Edit::Lines { source, splices, .. } => spliced(source, splices) != **source,
             Edit::Whole(_) => true,
         };
-        let what = format!("{} breaks together", breaks.len());
+        let what = match breaks {
+            [only] => only.what.clone(),
+            _ => format!("{} breaks together", breaks.len()),
+        };
         Break::new(breaks.first()?.kind, what, files.into_values().filter(changes).collect())
     }
 

@@ -8,6 +8,7 @@ use super::{
     findings::{TestAudit, is_changed_test},
     plan::{self, Assessment, BreakPlan, Purpose},
     runs::{
+        agenda::{self, Orders},
         blame::Subject,
         checked::{AS_IT_LOADS, Checked},
         execution::{CheckKind, Execution},
@@ -26,12 +27,16 @@ use crate::{
         card::TaskKind,
         evidence::{BreakKind, Breakdown, Outcome, Trial},
     },
+    process::threads::locked,
     worktree::lab::Labs,
 };
 use anyhow::Result;
 use std::{
     collections::BTreeSet,
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    sync::{
+        Mutex,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     time::Instant,
 };
 
@@ -70,8 +75,8 @@ pub fn run(
 
 /// Runs the experiment until it ends, or until `workers.upset` is set, which voids the report.
 ///
-/// Each turn of the main loop assesses the outcomes so far and does one round of the most urgent
-/// work: tries in a warm runner, then tries with the check, then confirmations.
+/// The agenda does all the work that labs can do on their own. The main loop does what takes them
+/// all at once: it opens more, and repeats the cold path's catches.
 fn attempt(
     workers: &mut WorkerPool,
     labs: &Labs,
@@ -107,7 +112,14 @@ fn attempt(
         spec.compares_tests().then(|| TestAudit::new(&labs.pool.git, spec, plan, &baseline));
     let audit = audit.transpose()?;
     let side_jobs = || audit.iter().flat_map(TestAudit::side_jobs).collect();
-    let mut shown = BTreeSet::new();
+    let shown = Mutex::new(BTreeSet::new());
+    let review = |assessment: &Assessment| {
+        for index in assessment.settled_survivors().filter(|&it| locked(&shown).insert(it)) {
+            progress(Progress::Survivor(plan.items[index].broken.label()));
+        }
+        if *extent == Extent::Whole { assessment.pending().len() } else { spec.supplied.len() }
+    };
+    let orders = Orders { plan, may_start: &may_start, review: &review };
     execution.doubt(spec.flaked_before);
     loop {
         if workers.upset.is_some() {
@@ -116,32 +128,13 @@ fn attempt(
         execution.doubt(&workers.flaky);
         let outcomes = execution.outcomes();
         let assessment = Assessment::of(plan, &outcomes);
-        let (wanted, relied_on) = (assessment.wanted(), assessment.relied_on());
-        let untried =
-            if *extent == Extent::Whole { assessment.pending().len() } else { spec.supplied.len() };
-        workers.meter.expect(2 * untried + execution.count_unconfirmed(&relied_on) + 1);
-        for index in assessment.settled_survivors().filter(|&it| shown.insert(it)) {
-            progress(Progress::Survivor(plan.items[index].broken.label()));
-        }
-        let labs_before = workers.count();
-        execution.grow(workers, untried)?;
+        let (labs_before, relied_on) = (workers.count(), assessment.relied_on());
+        execution.grow(workers, review(&assessment))?;
         if workers.count() < labs_before || workers.upset.is_some() {
             execution.start_over();
             continue;
         }
-        // Running the check in a lab stops that lab's warm runner, so all warm work comes first.
-        let mut to_repeat = relied_on.clone();
-        if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
-            let assessment = Assessment::of(plan, &outcomes);
-            if execution.try_warm(workers, &assessment.wanted(), &may_start)? {
-                continue;
-            }
-            to_repeat.extend(assessment.relied_on());
-        }
-        if !wanted.is_empty()
-            && (execution.run_confirmations(workers, &to_repeat, Vec::new(), &BTreeSet::new())?
-                || execution.try_cold(workers, &wanted, &may_start)?)
-        {
+        if agenda::work_through(workers, &mut execution, orders, side_jobs())? {
             continue;
         }
         let survivors = execution.unconfirmed_survivors(&relied_on);
@@ -150,8 +143,6 @@ fn attempt(
                 Ok(green) => execution.full = Some(green),
                 Err(report) => return Ok(*report),
             }
-        }
-        if execution.run_confirmations(workers, &relied_on, side_jobs(), &survivors)? {
             continue;
         }
         let mut catches = execution.unconfirmed_catches(&relied_on);
@@ -197,7 +188,7 @@ fn attempt(
         }
         _ if spec.kind == TaskKind::Docs => {}
         _ if let Some(audit) = &audit => {
-            let warm = execution.warm.as_ref();
+            let warm = execution.warm.as_ref().map(|it| &*it.runner);
             let findings = audit.findings(&mut workers.warm_worker(), warm, &report.trials)?;
             report.trials.extend(findings);
         }

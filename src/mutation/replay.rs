@@ -72,11 +72,7 @@ pub fn replay(
                 let ending = Ending::Inconclusive("more tests began to fail on the base".into());
                 return Ok(report_of_upset(upset).map_or(Report { ending, ..report }, |it| *it));
             }
-            let outcomes = execution.outcomes();
-            let untried = Vec::from_iter(all.iter().copied().filter(|&it| outcomes[it].is_none()));
-            if execution.try_cold(&mut workers, &untried, &|_| true)? {
-                continue;
-            }
+            execution.try_the_rest_cold(&mut workers)?;
             match &execution.unconfirmed_catches(&all)[..] {
                 [] => break,
                 catches => execution.confirm_catches(&mut workers, catches)?,

@@ -25,7 +25,7 @@ use super::{
     edit::{Edit, Pair},
     plan::BreakPlan,
     runners::Results,
-    runs::{checked::Checked, confirmation::SideJob, warm::WarmRunner, worker::Worker},
+    runs::{checked::Checked, jobs::SideJob, warm::WarmRunner, worker::Worker},
     spec::ExperimentSpec,
 };
 use crate::{
@@ -84,8 +84,7 @@ impl<'a> TestAudit<'a> {
         })
     }
 
-    /// The runs that the audit still needs, and that can share a round with the confirmation of
-    /// breaks.
+    /// The runs that the audit still needs, and that can be made beside those of breaks.
     pub fn side_jobs(&self) -> Vec<SideJob<'_>> {
         let mut side_jobs: Vec<SideJob> = Vec::new();
         if self.expectations.get().is_none() {

@@ -1,6 +1,6 @@
 //! Interprets the outcomes so far: which breaks to try next, which to report, and the status of
 //! each line. It is a pure function of the plan and the outcomes, and the experiment computes it
-//! again after every round.
+//! again as results come in.
 
 use super::break_plan::{Basis, BreakPlan, ChangedLine, Obstacle, Purpose};
 use crate::{

@@ -71,6 +71,7 @@ impl Execution<'_> {
             let (broken, unbroken) = (self.breaks[*index], self.unbroken(attempt));
             let with_old_text = controls::with_old_text(broken);
             let again = worker.try_break(&with_old_text, unbroken)?;
+            worker.step();
             // A test that has passed now is flaky, unless it fails again without those comments.
             let has_text = with_old_text.patch() != broken.patch();
             let is_unclear = has_text && !passed_again(attempt, unbroken, &again).is_empty();

@@ -1,12 +1,13 @@
-//! Tracks the outcome of every break (deliberate fault) in an experiment, and makes the first try
-//! of each: in a warm runner, or with a run of the check. Breaks are identified by their index in
-//! the plan. The `confirmation` and `cold_repeats` modules add the methods that confirm outcomes.
+//! Tracks the outcome of every break (deliberate fault) in an experiment, from the results of its
+//! jobs. Breaks are identified by their index in the plan. The `confirmation` and `cold_repeats`
+//! modules add the methods that confirm outcomes.
 
 use super::{
     checked::Checked,
+    choice::Work,
     history::Carried,
-    round::{Round, Times},
-    warm::WarmRunner,
+    jobs::{Done, Equipment, Job},
+    warm::{Distrust, FirstTry, Group, WarmTrials},
     worker_pool::WorkerPool,
 };
 use crate::{
@@ -17,7 +18,10 @@ use crate::{
     mutation::{breaks::Break, findings::is_changed_test, languages::Language},
 };
 use anyhow::Result;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    time::Duration,
+};
 
 /// The breaks of one experiment, and all that its runs have shown about them.
 pub(in crate::mutation) struct Execution<'a> {
@@ -26,17 +30,19 @@ pub(in crate::mutation) struct Execution<'a> {
     pub(super) canonical: Vec<usize>,
     /// The breaks that were tried on the cold path. These results override the warm runner's.
     pub(super) attempts: BTreeMap<usize, Attempt>,
-    pub warm: Option<WarmRunner>,
+    pub warm: Option<WarmTrials>,
     /// Trials from earlier verifications, whose breaks are not run again.
     recorded: HashMap<usize, &'a Trial>,
     /// The breaks that have started within the budget. They may be retried after it runs out.
     admitted: BTreeSet<usize>,
     /// The green run of the command that breaks are tried with: the quick check or the full one.
-    usual: Checked,
+    pub(super) usual: Checked,
     /// The green run of the full check, once there is one.
     pub full: Option<Checked>,
     /// Groups of survivors still to be run, made by halving a group that failed the full check.
     pub(super) halves: Vec<Vec<usize>>,
+    /// Groups that failed the full check, and whose breaks were then tried again one by one.
+    pub(super) retried: Vec<Vec<usize>>,
     /// The tests that fail when only comments are added. Their failures are not catches.
     pub(super) text_readers: BTreeSet<String>,
     /// The check reports no tests and failed when only comments were added. Its failures under
@@ -46,12 +52,24 @@ pub(in crate::mutation) struct Execution<'a> {
     pub(super) flaky: BTreeSet<String>,
     /// The tests that are said to be flaky from elsewhere. Their catches are repeated more often.
     pub(super) doubted: BTreeSet<String>,
-    warm_times: Times,
+    pub(super) warm_times: Times,
     cold_times: Times,
 }
 
-/// Says whether the limits let a break be tried.
-type MayStart<'a> = &'a (dyn Fn(usize) -> bool + Sync);
+/// The sum and the count of the times of one kind of try.
+#[derive(Default)]
+pub(super) struct Times(Duration, u32);
+
+impl Times {
+    fn add(&mut self, time: Duration) {
+        *self = Times(self.0 + time, self.1 + 1);
+    }
+
+    /// Zero if no try has finished.
+    pub fn mean(&self) -> Duration {
+        self.0 / self.1.max(1)
+    }
+}
 
 /// Which command a break is tried with.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +114,7 @@ impl<'a> Execution<'a> {
             usual: usual.clone(),
             full: (kind == CheckKind::Full).then(|| usual.clone()),
             halves: Vec::new(),
+            retried: Vec::new(),
             text_readers: BTreeSet::new(),
             check_reads_text: false,
             flaky: BTreeSet::new(),
@@ -106,7 +125,7 @@ impl<'a> Execution<'a> {
     }
 
     /// Tries breaks in `warm` from now on, with the hints from the task's previous commit.
-    pub fn use_warm(&mut self, mut warm: WarmRunner, carried: &Carried) {
+    pub fn use_warm(&mut self, mut warm: WarmTrials, carried: &Carried) {
         warm.learn(&self.breaks, carried);
         self.warm = Some(warm);
     }
@@ -176,80 +195,126 @@ impl<'a> Execution<'a> {
     /// The outcomes, with each untried break that the warm runner cannot take counted as unviable.
     /// Planning from these lets the runner try every fallback that may be needed now, so it need
     /// not be restarted after cold runs.
-    pub fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
+    pub(super) fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
         let warm = self.warm.as_ref()?;
         let unviable =
             |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
         Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| unviable(it))).collect())
     }
 
-    /// Tries one round of the `wanted` breaks in the warm runner, asking `may_start` as each one's
-    /// turn comes. Returns whether any was tried.
-    pub fn try_warm(
-        &mut self,
-        workers: &mut WorkerPool,
+    /// The `wanted` breaks that take this kind of try, without duplicates and those that are `busy`.
+    pub(super) fn to_try(
+        &self,
         wanted: &[usize],
-        may_start: MayStart,
-    ) -> Result<bool> {
-        let jobs = self.without_duplicates(wanted);
-        let Some(warm) = &mut self.warm else { return Ok(false) };
-        let round =
-            Round { times: &self.warm_times, warm_jobs: jobs.len(), start: Some(warm.start) };
-        let results = round.run(workers, &jobs, |worker, &index| {
-            if !self.admitted.contains(&index) && !may_start(index) {
-                return Ok(None);
-            }
-            let result = warm.try_break(worker, self.canonical[index], self.breaks[index])?;
-            worker.step();
-            Ok(Some(result))
-        })?;
-        let has_started = !results.is_empty();
-        for (&index, result) in results {
-            self.admitted.insert(index);
-            warm.note(self.canonical[index], result);
-        }
-        Ok(has_started)
+        busy: &BTreeSet<usize>,
+        work: Work,
+    ) -> VecDeque<usize> {
+        let mut seen = busy.clone();
+        let is_warm = |index| self.warm.as_ref().is_some_and(|warm| warm.takes(index));
+        let mut is_due = |index| is_warm(index) == (work == Work::Warm) && seen.insert(index);
+        wanted.iter().copied().filter(|&it| is_due(self.canonical[it])).collect()
     }
 
-    /// Like [`try_warm`](Self::try_warm), with a run of the check for each break.
-    pub fn try_cold(
+    /// The break to run for this one, if it has been tried before or `may_start` allows it.
+    pub(super) fn admit(
         &mut self,
-        workers: &mut WorkerPool,
-        wanted: &[usize],
-        may_start: MayStart,
-    ) -> Result<bool> {
+        index: usize,
+        may_start: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        (self.admitted.contains(&index) || may_start(index)).then(|| {
+            self.admitted.insert(index);
+            self.canonical[index]
+        })
+    }
+
+    pub(super) fn first_try(&self, index: usize) -> Option<FirstTry> {
+        Some(self.warm.as_ref()?.first_try(index))
+    }
+
+    /// The warm runner's catches in `among` that are due for a repeat, and are not `busy`.
+    pub(super) fn warm_groups(
+        &self,
+        among: &BTreeSet<usize>,
+        busy: &BTreeSet<usize>,
+    ) -> Vec<Group> {
+        let canonical = among.iter().map(|&it| self.canonical[it]);
+        let due = canonical.filter(|it| !self.attempts.contains_key(it) && !busy.contains(it));
+        self.warm.as_ref().map(|warm| warm.groups_to_repeat(&due.collect())).unwrap_or_default()
+    }
+
+    /// How many of these breaks have an outcome that still needs confirming.
+    pub(super) fn count_unconfirmed(&self, among: &BTreeSet<usize>) -> usize {
+        let groups = self.warm_groups(among, &BTreeSet::new());
+        let repeats: usize = groups.iter().map(|it| it.breaks.len()).sum();
+        repeats + self.unconfirmed_catches(among).len() + self.unconfirmed_survivors(among).len()
+    }
+
+    /// Which command the cold path tries breaks with.
+    pub(super) fn kind(&self) -> CheckKind {
         let is_full = self.full.as_ref().is_some_and(|it| it.run.command == self.usual.run.command);
-        let kind = if is_full { CheckKind::Full } else { CheckKind::Quick };
-        let (jobs, round) = (
-            self.without_duplicates(wanted),
-            Round { times: &self.cold_times, warm_jobs: 0, start: None },
-        );
-        let attempts = round.run(workers, &jobs, |worker, &index| {
-            if !self.admitted.contains(&index) && !may_start(index) {
-                return Ok(None);
-            }
-            let broken = Some(self.breaks[index]).filter(|it| it.parses());
-            let checked = broken.map(|it| worker.try_break(it, &self.usual)).transpose()?;
-            worker.step();
-            Ok(Some(Attempt { checked, kind, repeats: 0 }))
-        })?;
-        let has_started = !attempts.is_empty();
-        for (&index, attempt) in attempts {
-            self.admitted.insert(index);
-            self.attempts.insert(self.canonical[index], attempt);
-        }
-        Ok(has_started)
+        if is_full { CheckKind::Full } else { CheckKind::Quick }
     }
 
-    fn without_duplicates(&self, breaks: &[usize]) -> Vec<usize> {
-        let mut seen = BTreeSet::new();
-        breaks.iter().copied().filter(|&it| seen.insert(self.canonical[it])).collect()
+    pub(super) fn equipment(&self) -> Equipment<'a> {
+        Equipment {
+            breaks: self.breaks.clone(),
+            runner: self.warm.as_ref().map(|it| it.runner.clone()),
+            usual: self.usual.clone(),
+            full: self.full.clone(),
+        }
+    }
+
+    /// Records a job's result, and adds to `distrust` the tests that it shows to be unreliable.
+    pub(super) fn note(&mut self, done: Done, took: Duration, distrust: &mut Distrust) {
+        match (done, &mut self.warm) {
+            (Done::Warm(index, result), Some(warm)) => {
+                self.warm_times.add(took);
+                warm.note(index, result);
+            }
+            (Done::Repeat(group, repeated), Some(warm)) => {
+                warm.note_repeats(&group, repeated, &self.breaks, distrust)
+            }
+            (Done::Cold(index, run), _) => {
+                self.cold_times.add(took);
+                let attempt = Attempt { checked: run.map(|it| *it), kind: self.kind(), repeats: 0 };
+                self.attempts.insert(index, attempt);
+            }
+            (Done::Together(group, run), _) => self.note_shared_run(&group, run.map(|it| *it)),
+            _ => {}
+        }
+    }
+
+    /// Runs the check on every break that has no outcome yet.
+    pub fn try_the_rest_cold(&mut self, workers: &mut WorkerPool) -> Result<()> {
+        let untried = (0..self.breaks.len()).filter(|&it| self.outcome(it).is_none());
+        let untried = Vec::from_iter(BTreeSet::from_iter(untried.map(|it| self.canonical[it])));
+        let with = self.equipment();
+        for done in workers.run_jobs(&untried, |worker, &it| Job::Cold(it).run(worker, &with))? {
+            self.note(done, Duration::ZERO, &mut Distrust::default());
+        }
+        Ok(())
+    }
+
+    /// Takes back what unreliable tests have caught, and finds out why they are so. No job may be
+    /// running.
+    pub(super) fn act_on(&mut self, workers: &mut WorkerPool, distrust: Distrust) -> Result<()> {
+        let (Distrust { text_readers, flaky, flaked_unbroken }, known) =
+            (distrust, self.flaky.len());
+        self.warm.iter_mut().for_each(|warm| warm.distrust(flaky.iter().chain(&text_readers)));
+        self.flaky.extend(flaky);
+        self.text_readers.extend(text_readers);
+        flaked_unbroken.iter().try_for_each(|red| self.note_flake(workers, red))?;
+        self.explain_flakes(workers, known)
+    }
+
+    /// How long a break's first try takes, on average.
+    pub(super) fn time_of_a_try(&self) -> Duration {
+        if self.warm.is_some() { self.warm_times.mean() } else { self.cold_times.mean() }
     }
 
     /// Opens more labs if the untried breaks make that worthwhile.
     pub fn grow(&self, workers: &mut WorkerPool, untried: usize) -> Result<()> {
-        let times = if self.warm.is_some() { &self.warm_times } else { &self.cold_times };
-        workers.grow(untried, times.mean(), &self.usual)
+        workers.grow(untried, self.time_of_a_try(), &self.usual)
     }
 
     /// Acts on new flaky tests, if their number has grown past `known`. With several labs open, the

@@ -6,7 +6,7 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    board::ids::Oid,
+    board::{evidence::Run, ids::Oid},
     mutation::runners::{self, lenient},
     worktree::{
         isolation::RunKind,
@@ -63,6 +63,10 @@ impl<'a> LabReader<'a> {
             Some(secrets) => secrets,
             unknown => unknown.insert(Secrets::of(&self.lab.private_files()?)?),
         };
-        Checked::of(ran, manner, self.lab.tree().dir(), &self.labs.pool, secrets)
+        let folder = self.lab.tree().dir();
+        let checked = Checked::of(ran, manner, folder, &self.labs.pool, secrets)?;
+        let Run { millis, summary, .. } = &checked.run;
+        tracing::debug!("ran for {millis} ms in {}: {summary}", folder.display());
+        Ok(checked)
     }
 }

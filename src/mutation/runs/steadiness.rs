@@ -17,7 +17,7 @@ impl WorkerPool<'_> {
     /// Opens more labs if the work is worth it. All labs then run the check of `green` at once, to
     /// show that they can work in parallel.
     pub fn grow(&mut self, jobs: usize, each_takes: Duration, green: &Checked) -> Result<()> {
-        if self.open_for(jobs, each_takes)? {
+        if self.open_up_to(self.count() + self.room().worth_opening(jobs, each_takes))? {
             self.is_still_green(green)?;
         }
         Ok(())

@@ -17,6 +17,8 @@ use std::path::PathBuf;
 
 /// One lab of the pool, borrowed for some jobs.
 pub(in crate::mutation) struct Worker<'a, 'lab> {
+    /// The lab's place in the pool.
+    pub(super) number: usize,
     pub(super) lab: &'a mut Checker<'lab>,
     pub(super) meter: &'a Meter<'a>,
     pub(super) commit: &'a Oid,

@@ -45,6 +45,26 @@ pub(in crate::mutation) struct WorkerPool<'a> {
     pub upset: Option<Judged>,
 }
 
+/// How far a pool can still grow.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    open: usize,
+    unopened: usize,
+    /// The time that it takes to open a lab. `None` if the user chose the number of labs.
+    cost: Option<Duration>,
+}
+
+impl Room {
+    /// How many more labs `jobs` jobs that take `each_takes` would keep busy. A lab counts only if
+    /// its share of the work outlasts its preparation.
+    pub fn worth_opening(self, jobs: usize, each_takes: Duration) -> usize {
+        let paid_for =
+            |cost| (each_takes.mul_f64(jobs as f64).div_duration_f64(cost) / 2.0) as usize;
+        let worthwhile = self.cost.map_or(jobs, paid_for).min(jobs);
+        worthwhile.saturating_sub(self.open).min(self.unopened)
+    }
+}
+
 impl<'a> WorkerPool<'a> {
     pub fn open(
         all: &'a Labs,
@@ -120,7 +140,7 @@ impl<'a> WorkerPool<'a> {
                 first.clear_leftovers(base, commit)?;
                 let checked = first.check_afresh(commit, command)?;
                 if checked.green {
-                    then(&mut Worker { lab: first, meter, commit }, &checked)?;
+                    then(&mut Worker { number: 0, lab: first, meter, commit }, &checked)?;
                     first.release_slot()?;
                 }
                 Ok(checked)
@@ -128,7 +148,7 @@ impl<'a> WorkerPool<'a> {
             || {
                 let mut lab = Checker::open(all, folder, commit, run_mode.0)?;
                 lab.clear_leftovers(base, commit)?;
-                let result = work(&mut Worker { lab: &mut lab, meter, commit })?;
+                let result = work(&mut Worker { number: 1, lab: &mut lab, meter, commit })?;
                 lab.release_slot().map(|()| (lab, result))
             },
         )?;
@@ -160,18 +180,12 @@ impl<'a> WorkerPool<'a> {
         Ok(&mut self.labs[0])
     }
 
-    /// Opens more labs if `jobs` jobs that take `each_takes` would keep them busy. Unless the user
-    /// chose the number of labs, a lab is opened only if its share of the work outlasts its
-    /// preparation. Returns whether any was opened.
-    pub(super) fn open_for(&mut self, jobs: usize, each_takes: Duration) -> Result<bool> {
-        let worthwhile = match self.all.is_count_given {
-            true => jobs,
-            false => {
-                let work = each_takes.mul_f64(jobs as f64);
-                jobs.min((work.div_duration_f64(self.first_run) / 2.0) as usize)
-            }
-        };
-        self.open_up_to(worthwhile)
+    pub(super) fn room(&self) -> Room {
+        Room {
+            open: self.count(),
+            unopened: self.unopened.len(),
+            cost: Some(self.first_run).filter(|_| !self.all.is_count_given),
+        }
     }
 
     /// Opens labs until there are `count`, as far as that is allowed. Returns whether any was opened.
@@ -200,7 +214,7 @@ impl<'a> WorkerPool<'a> {
 
     /// The worker of one lab, for a run while the others are idle.
     pub(super) fn worker(&mut self, nth: usize) -> Worker<'_, 'a> {
-        Worker { lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
+        Worker { number: nth, lab: &mut self.labs[nth], meter: &self.meter, commit: self.commit }
     }
 
     /// Closes the second lab, which has not shown that it can work beside the first. `grow` may
@@ -211,18 +225,15 @@ impl<'a> WorkerPool<'a> {
         }
     }
 
-    pub fn has_warm_lab(&self) -> bool {
-        self.labs.iter().any(Checker::is_warm)
-    }
-
     /// Does `work` in all labs at once.
     pub fn in_each_lab<R: Send>(
         &mut self,
         work: impl Fn(&mut Worker) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let is_alone = self.count() == 1;
-        each(&mut self.labs, |lab| {
-            let result = work(&mut Worker { lab, meter: &self.meter, commit: self.commit })?;
+        each(self.labs.iter_mut().enumerate(), |(number, lab)| {
+            let result =
+                work(&mut Worker { number, lab, meter: &self.meter, commit: self.commit })?;
             if is_alone { Ok(result) } else { lab.release_slot().map(|()| result) }
         })
     }
@@ -241,7 +252,6 @@ impl<'a> WorkerPool<'a> {
                 let index = next.fetch_add(1, Relaxed);
                 let (Some(job), false) = (jobs.get(index), failed.load(Relaxed)) else { break };
                 done.push((index, work(worker, job).inspect_err(|_| failed.store(true, Relaxed))?));
-                worker.step();
             }
             Ok(done)
         })?;

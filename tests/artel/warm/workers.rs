@@ -36,6 +36,41 @@ fn a_flake_beside_another_lab_is_not_taken_for_interference() {
 }
 
 #[test]
+fn a_slow_run_does_not_hold_up_the_breaks_of_other_code() {
+    let code =
+        "slow() {\n  echo 1\n}\nquick() {\n  a=$(($1 + 2))\n  b=$((a * 3))\n  echo $((b - 4))\n}\n";
+    // The first run sets a generous time limit. Of `quick`, one break is tried before the others, and
+    // the first break of `slow` waits for those.
+    let test = r#"mkdir $MARKS/first && sleep 3
+        . ./lib.sh; touch $MARKS/quick
+        [ "$(quick 5)" = 17 ] || { echo >>$MARKS/quick; exit 1; }
+        [ "$(slow)" = 1 ] && exit
+        mkdir $MARKS/slow || exit 1
+        for _ in $(seq 100); do
+            [ $(wc -l <$MARKS/quick) -lt 4 ] || { printf x >$MARKS/met; break; }
+            sleep 0.1
+        done
+        exit 1"#;
+    let (world, owner) = project(&[("tests/all.sh", test)], &[("lib.sh", code)]);
+    probe(&owner, "sh tests/all.sh", &["--jobs=2"]);
+    assert_eq!(take_marks(&world, "met"), 1);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn survivors_that_fail_only_together_are_split_after_one_shared_run() {
+    let code = "def a():\n    return 'one'\ndef b():\n    return 'two'\n";
+    let body = "assert shop.a() or shop.b() or not open(os.environ['MARKS'] + '/both', 'ab', 0).write(b'x')";
+    let (world, owner) = shop(code, &[("either", body)]);
+    let breaks = ["'one'", "'two'"].map(|old| ["--replace", "shop.py", old, "''"]).concat();
+    let evidence = probe(&owner, UNITTEST, &breaks);
+    let survivors = evidence["survivors"].as_array().unwrap().iter();
+    assert_eq!(survivors.filter(|it| it["kind"] == "observer").count(), 2, "{evidence:#}");
+    assert_eq!(evidence["error"]["message"], "no test guards shop.py:2, shop.py:4");
+    assert_eq!(take_marks(&world, "both"), 1);
+}
+
+#[test]
 fn without_a_terminal_a_long_run_prints_its_progress_and_each_survivor_before_its_end() {
     let base = [("a.txt", "1\n-\n2\n")];
     let (_world, owner) = project(&base, &[("a.txt", "one\n-\ntwo\n")]);

@@ -1,21 +1,21 @@
 //! Improves the warm runner's test selection with what other runs have shown: those on the task's
 //! previous commit, and those of the real check.
 
-use super::{super::history::Carried, WarmResult, WarmRunner, selection::TestSelector};
+use super::{super::history::Carried, WarmResult, WarmTrials, selection::TestSelector};
 use crate::mutation::breaks::Break;
 use std::collections::BTreeSet;
 
-impl WarmRunner {
+impl WarmTrials {
     /// Loads the catching tests and the survivors of the task's previous commit.
     pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
-        self.earlier.new_tests = self.survey.named(&carried.new_tests);
+        self.earlier.new_tests = self.runner.survey.named(&carried.new_tests);
         let names = BTreeSet::from_iter(
-            self.earlier.new_tests.iter().map(|&it| &self.survey.tests[it].name),
+            self.earlier.new_tests.iter().map(|&it| &self.runner.survey.tests[it].name),
         );
         let has_new_tests = names.len() == carried.new_tests.len();
         for (index, broken) in breaks.iter().enumerate() {
             if let Some(names) = carried.catchers.get(&broken.id) {
-                self.earlier.catchers.insert(index, self.survey.named(names));
+                self.earlier.catchers.insert(index, self.runner.survey.named(names));
             }
             if let Some(run) = carried.survivors.get(&broken.id).filter(|_| has_new_tests) {
                 self.earlier.survivors.insert(index, run.clone());
@@ -32,7 +32,7 @@ impl WarmRunner {
         group: &[usize],
     ) -> bool {
         let TestSelector { suspects, distrusted, .. } = &mut self.selector;
-        suspects.extend(&self.survey.named(names) - distrusted);
+        suspects.extend(&self.runner.survey.named(names) - distrusted);
         let count = suspects.len();
         let is_stale = |&(&index, result): &(&usize, &WarmResult)| {
             matches!(result, WarmResult::Passed { suspects } if *suspects < count)

@@ -4,7 +4,7 @@
 
 use super::{
     super::{checked::Checked, controls, worker::Worker},
-    Detection, REPEATS_AFTER_A_PASS, WarmResult, WarmRunner,
+    Detection, REPEATS_AFTER_A_PASS, WarmResult, WarmRunner, WarmTrials,
     job::{Input, JobSpec},
 };
 use crate::{board::evidence::Outcome, mutation::breaks::Break};
@@ -22,6 +22,8 @@ pub(in crate::mutation::runs) struct Group {
     tests: Vec<usize>,
     reload: bool,
     pub breaks: Vec<usize>,
+    /// Whether the tests were stopped. Repeating that is slow, so such a group has one break.
+    pub is_time_out: bool,
 }
 
 /// The result of repeating one group.
@@ -42,34 +44,17 @@ pub(in crate::mutation::runs) enum Repeated {
 pub(in crate::mutation::runs) struct Distrust {
     pub text_readers: Vec<String>,
     pub flaky: Vec<String>,
-    /// A run without a break that failed by chance.
-    pub flaked_unbroken: Option<Checked>,
+    /// Runs without a break that failed by chance.
+    pub flaked_unbroken: Vec<Checked>,
+}
+
+impl Distrust {
+    pub fn is_empty(&self) -> bool {
+        self.text_readers.is_empty() && self.flaky.is_empty() && self.flaked_unbroken.is_empty()
+    }
 }
 
 impl WarmRunner {
-    /// The breaks in `among` that still need a repeat, grouped by their tests.
-    pub(in crate::mutation::runs) fn groups_to_repeat(
-        &self,
-        among: &BTreeSet<usize>,
-    ) -> Vec<Group> {
-        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for &index in among {
-            if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
-                && it.due > 0
-            {
-                // Repeating a time-out is slow, so each gets a group of its own, which sorts first.
-                let apart = it.checked.stop.map_or(usize::MAX, |_| index);
-                groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
-            }
-        }
-        let parts = groups.iter().flat_map(|((_, tests, reload), breaks)| {
-            let group =
-                |it: &[usize]| Group { tests: tests.to_vec(), reload: *reload, breaks: it.into() };
-            breaks.chunks(LARGEST_GROUP).map(group)
-        });
-        parts.collect()
-    }
-
     /// Runs the group's tests without a break, then under each break, and, if there are several
     /// breaks, without one again.
     pub(in crate::mutation::runs) fn repeat(
@@ -78,7 +63,6 @@ impl WarmRunner {
         group: &Group,
         breaks: &[&Break],
     ) -> Result<Repeated> {
-        group.breaks.iter().for_each(|_| worker.step());
         let mut run = |what: &str, input: &Input, time: Duration| -> Result<Option<Checked>> {
             let spec = JobSpec { reload: group.reload, ..self.job_spec(input, &group.tests, time) };
             Ok(worker.ask(&self.launch, what, spec)?.map(|it| it.checked))
@@ -122,28 +106,60 @@ impl WarmRunner {
         let is_sound = runs.len() == 1 || is_green(&run(again, &Input::Unbroken, longest)?);
         Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
     }
+}
 
-    /// Updates each break's result from its repeat, and returns the tests that can no longer be
-    /// trusted.
+impl WarmTrials {
+    /// The breaks in `among` that still need a repeat, grouped by their tests. Time-outs come first.
+    pub(in crate::mutation::runs) fn groups_to_repeat(
+        &self,
+        among: &BTreeSet<usize>,
+    ) -> Vec<Group> {
+        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for &index in among {
+            if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
+                && it.due > 0
+            {
+                let apart = it.checked.stop.map_or(usize::MAX, |_| index);
+                groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
+            }
+        }
+        let parts = groups.iter().flat_map(|(&(apart, tests, reload), breaks)| {
+            let is_time_out = apart != usize::MAX;
+            let group = move |it: &[usize]| Group {
+                tests: tests.clone(),
+                reload,
+                breaks: it.into(),
+                is_time_out,
+            };
+            breaks.chunks(LARGEST_GROUP).map(group)
+        });
+        parts.collect()
+    }
+
+    /// Updates each break's result from its repeat, and adds to `distrust` the tests that can no
+    /// longer be trusted.
     pub(in crate::mutation::runs) fn note_repeats(
         &mut self,
         group: &Group,
         repeated: Repeated,
         breaks: &[&Break],
-    ) -> Distrust {
-        let mut distrust = Distrust::default();
+        distrust: &mut Distrust,
+    ) {
+        if let Repeated::Flaked(red) = &repeated {
+            distrust.flaked_unbroken.push(Checked::clone(red));
+        }
         for (nth, &index) in group.breaks.iter().enumerate() {
             let Some(WarmResult::Noticed(first)) = self.results.remove(&index) else { continue };
             let mut first: Detection = *first;
-            let was = self.outcome_of(&first.checked, breaks[index]);
+            let was = self.runner.outcome_of(&first.checked, breaks[index]);
             let can_add_earlier_tests = first.tests != first.with_earlier;
-            let catchers = Vec::from_iter(first.checked.new_failures(&self.green).cloned());
+            let catchers = Vec::from_iter(first.checked.new_failures(&self.runner.green).cloned());
             let again = match &repeated {
                 Repeated::Runs(runs) => runs[nth].as_ref(),
                 _ => None,
             };
             let result = match (&repeated, again) {
-                (_, Some(again)) if self.outcome_of(again, breaks[index]).is_noticed() => {
+                (_, Some(again)) if self.runner.outcome_of(again, breaks[index]).is_noticed() => {
                     (first.checked, first.due) = (again.clone(), first.due - 1);
                     WarmResult::Noticed(Box::new(first))
                 }
@@ -162,10 +178,6 @@ impl WarmRunner {
                     distrust.flaky.extend(catchers);
                     WarmResult::Unclear
                 }
-                (Repeated::Flaked(red), _) => {
-                    distrust.flaked_unbroken = Some(Checked::clone(red));
-                    WarmResult::Unclear
-                }
                 (Repeated::ReadText, _) if group.tests.len() == 1 => {
                     distrust.text_readers.extend(catchers);
                     WarmResult::Unclear
@@ -174,8 +186,6 @@ impl WarmRunner {
             };
             self.results.insert(index, result);
         }
-        self.distrust(distrust.flaky.iter().chain(&distrust.text_readers));
-        distrust
     }
 
     /// Takes back all that these tests have caught, and tries no more breaks with them.
@@ -187,7 +197,7 @@ impl WarmRunner {
         if names.is_empty() {
             return;
         }
-        let (known, green) = (self.survey.named(names.iter().copied()), &self.green);
+        let (known, green) = (self.runner.survey.named(names.iter().copied()), &self.runner.green);
         let is_theirs = |result: &WarmResult| match result {
             WarmResult::Noticed(it) => it.checked.new_failures(green).any(|it| names.contains(it)),
             _ => false,
@@ -204,9 +214,5 @@ impl WarmRunner {
                 false => self.results.insert(index, WarmResult::Unclear),
             };
         }
-    }
-
-    fn outcome_of(&self, checked: &Checked, broken: &Break) -> Outcome {
-        checked.outcome(&self.green, broken.kind, &BTreeSet::new())
     }
 }

@@ -2,11 +2,9 @@
 //! likeliest catch comes first. It uses the survey's coverage and timings, and the catches so far.
 
 use super::survey::Survey;
-use crate::process::threads::locked;
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap},
-    sync::Mutex,
 };
 
 /// A break's first job has tests of one file, for at most this long. Most catches happen there, and
@@ -27,7 +25,7 @@ pub(super) struct TestSelector {
     /// Flaky tests, and tests that read the source's text. They are never selected.
     pub distrusted: BTreeSet<usize>,
     /// How many breaks each test has caught: in total under the marker `None`, and at each marker.
-    catches: Mutex<HashMap<(usize, Option<usize>), u32>>,
+    catches: HashMap<(usize, Option<usize>), u32>,
 }
 
 /// What the survey's coverage says about the code that a break is in.
@@ -52,13 +50,13 @@ impl TestSelector {
             overhead: overhead / survey.tests.len().max(1) as f64,
             suspects: BTreeSet::new(),
             distrusted: BTreeSet::new(),
-            catches: Mutex::default(),
+            catches: HashMap::new(),
         }
     }
 
-    pub fn note_catch(&self, test: usize, marker: Option<usize>) {
+    pub fn note_catch(&mut self, test: usize, marker: Option<usize>) {
         for key in BTreeSet::from([(test, None), (test, marker)]) {
-            *locked(&self.catches).entry(key).or_default() += 1;
+            *self.catches.entry(key).or_default() += 1;
         }
     }
 
@@ -82,9 +80,8 @@ impl TestSelector {
             }
         }
         let mut tests = Vec::from_iter(&tests - &self.distrusted);
-        let catches = locked(&self.catches);
         tests.sort_by_cached_key(|&test| {
-            let count = |marker| Reverse(catches.get(&(test, marker)).copied());
+            let count = |marker| Reverse(self.catches.get(&(test, marker)).copied());
             let is_slow = survey.tests[test].millis > FIRST_JOB_MILLIS;
             let is_far = !near.contains(&test);
             (
@@ -96,7 +93,6 @@ impl TestSelector {
                 is_far,
             )
         });
-        drop(catches);
 
         let file = |test: usize| &survey.tests[test].id.file;
         let Some(&best) = tests.first() else { return Vec::new() };

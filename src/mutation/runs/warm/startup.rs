@@ -7,7 +7,7 @@ use super::{
         checked::{Checked, Margin},
         worker::Worker,
     },
-    EarlierResults, Injection, WarmResult, WarmRunner,
+    Injection, WarmResult, WarmRunner, WarmTrials,
     job::{Input, JobResult, JobSpec},
     selection::TestSelector,
     survey::Survey,
@@ -113,7 +113,7 @@ impl<'a> Candidate<'a> {
         &self,
         worker: &mut Worker,
         known: &[String],
-    ) -> Result<Result<WarmRunner, Failure>> {
+    ) -> Result<Result<WarmTrials, Failure>> {
         let (mut injection, mut unbuilt) = (self.injection.clone(), BTreeMap::new());
         let (launch, name, start) = loop {
             let (Some(launch), began) = (self.launch(&injection), Instant::now()) else {
@@ -136,7 +136,7 @@ impl<'a> Candidate<'a> {
             }
             let run = Run { summary: "it did not build".into(), ..ended.run };
             for (index, _) in blamed.into_iter().filter(|&(_, is_certain)| is_certain) {
-                unbuilt.insert(index, WarmResult::Settled(Outcome::Unviable, run.clone()));
+                unbuilt.insert(index, WarmResult::Settled(Outcome::Unviable, run.clone().into()));
             }
         };
         self.has_started.store(true, Relaxed);
@@ -155,27 +155,12 @@ impl<'a> Candidate<'a> {
                 (0..self.plan.items.len()).map(|nth| it.marker_of(nth)).collect()
             }
         };
-        let warm = WarmRunner {
-            reaching: survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
-            name,
-            launch,
-            injection,
-            green,
-            survey,
-            selector,
-            markers,
-            start,
-            flake,
-            doubted: BTreeSet::new(),
-            misses_reach: false,
-            results: unbuilt,
-            slow: BTreeSet::new(),
-            earlier: EarlierResults::default(),
-        };
+        let runner = WarmRunner { name, launch, injection, green, survey, start, flake };
+        let warm = WarmTrials::new(runner, selector, markers, unbuilt);
         if self.notices_a_trap(worker, &warm)? {
             return Ok(Ok(warm));
         }
-        let why = format!("{} missed a break that must fail", warm.method());
+        let why = format!("{} missed a break that must fail", warm.runner.method());
         Ok(Err(Failure { why: Some(why), was_green: true }))
     }
 
@@ -244,23 +229,24 @@ impl<'a> Candidate<'a> {
         Ok(Ok((checked, survey, flake)))
     }
 
-    fn notices_a_trap(&self, worker: &mut Worker, warm: &WarmRunner) -> Result<bool> {
+    fn notices_a_trap(&self, worker: &mut Worker, warm: &WarmTrials) -> Result<bool> {
         let broken = |index: usize| &self.plan.items[index].broken;
         let reached = self.plan.traps().filter(|&it| warm.is_reached(it));
         let mut inputs: Vec<(Option<usize>, Input)> =
-            reached.filter_map(|it| Some((Some(it), warm.input(it, broken(it))?))).collect();
+            reached.filter_map(|it| Some((Some(it), warm.runner.input(it, broken(it))?))).collect();
         inputs.truncate(MOST_TRAPS);
-        match &warm.injection {
+        match &warm.runner.injection {
             // No test enters the switched code, so the runner has nothing to judge.
-            Injection::Switch(_) if warm.survey.reach.is_empty() => return Ok(true),
+            Injection::Switch(_) if warm.runner.survey.reach.is_empty() => return Ok(true),
             Injection::Switch(_) => {}
             Injection::Edits => {
                 inputs.push((None, Input::Texts(self.files_that_fail_as_they_load())))
             }
         }
         for (index, input) in inputs {
+            let tests = warm.selections(index, Margin::Short);
             let first =
-                warm.first_failure(worker, "a break that must fail", index, &input, Margin::Short)?;
+                warm.runner.first_failure(worker, "a break that must fail", &input, tests)?;
             if first.is_some_and(|(tried, _)| !tried.checked.green) {
                 return Ok(true);
             }

@@ -1,0 +1,283 @@
+//! The work that an experiment has left, as queues of jobs. It is planned from the outcomes so far,
+//! and planned again as results come in, since they make some jobs needless and others possible.
+//! Breaks (deliberate faults) are identified by their index in the plan.
+
+use super::{
+    choice::{Outlook, Work},
+    dispatch,
+    execution::{CheckKind, Execution},
+    jobs::{Done, Equipment, Job, SideJob},
+    progress::Meter,
+    warm::{Distrust, Group},
+    worker::Worker,
+    worker_pool::{Room, WorkerPool},
+};
+use crate::mutation::plan::{Assessment, BreakPlan};
+use anyhow::Result;
+use std::{
+    collections::{BTreeSet, VecDeque},
+    time::{Duration, Instant},
+};
+
+/// Once there are new results, a plan is followed for at most this long.
+const LONGEST_PLAN: Duration = Duration::from_secs(5);
+
+/// What an experiment wants of its agenda.
+#[derive(Clone, Copy)]
+pub(in crate::mutation) struct Orders<'a> {
+    pub plan: &'a BreakPlan,
+    /// Says whether the limits let a break be tried. It is asked as the break's turn comes.
+    pub may_start: &'a (dyn Fn(usize) -> bool + Sync),
+    /// Is shown each new assessment, and says how many breaks are still to be tried.
+    pub review: &'a (dyn Fn(&Assessment) -> usize + Sync),
+}
+
+pub(super) enum Next<'a> {
+    Run(Job<'a>),
+    Wait,
+    Stop,
+}
+
+pub(super) struct Agenda<'e, 'a> {
+    execution: &'e mut Execution<'a>,
+    orders: Orders<'e>,
+    room: Room,
+    queues: Queues,
+    side_jobs: VecDeque<SideJob<'e>>,
+    labs: Vec<LabState>,
+    planned_at: Instant,
+    /// When the last job ended, if one has.
+    noted_at: Option<Instant>,
+    /// Whether results have come in since the plan was made.
+    has_news: bool,
+    /// Whether those must be taken into account before another job starts.
+    is_plan_spent: bool,
+    wants_more_labs: bool,
+    /// What repeats have shown to be unreliable. Acting on it takes all the labs.
+    distrust: Distrust,
+}
+
+#[derive(Default)]
+struct Queues {
+    warm: VecDeque<usize>,
+    cold: VecDeque<usize>,
+    /// Time-outs come first.
+    repeats: VecDeque<Group>,
+    together: VecDeque<Vec<usize>>,
+    /// How many more runs in a warm runner are foreseen.
+    warm_runs: usize,
+}
+
+struct LabState {
+    is_warm: bool,
+    running: Option<Running>,
+}
+
+struct Running {
+    work: Work,
+    breaks: Vec<usize>,
+    is_first_try: bool,
+    /// Whether the lab's warm runner will soon be free again. A side job may stop it.
+    is_brief: bool,
+    /// When the job's own work begins, which is after the start of any runner.
+    begins: Instant,
+}
+
+/// Tries breaks, repeats the warm runner's catches, runs the full check on survivors, and does the
+/// side jobs. Returns whether any job ran. If so, call it again: it also returns to have more labs
+/// opened, or after it has found a test to be unreliable.
+pub(in crate::mutation) fn work_through<'e>(
+    workers: &mut WorkerPool,
+    execution: &'e mut Execution,
+    orders: Orders<'e>,
+    side_jobs: Vec<SideJob<'e>>,
+) -> Result<bool> {
+    let labs = workers.labs.iter().map(|it| LabState { is_warm: it.is_warm(), running: None });
+    let mut agenda = Agenda {
+        execution,
+        orders,
+        room: workers.room(),
+        queues: Queues::default(),
+        side_jobs: side_jobs.into(),
+        labs: labs.collect(),
+        planned_at: Instant::now(),
+        has_news: false,
+        is_plan_spent: true,
+        noted_at: None,
+        wants_more_labs: false,
+        distrust: Distrust::default(),
+    };
+    dispatch::run(workers, &mut agenda)?;
+    agenda.execution.act_on(workers, agenda.distrust)?;
+    Ok(agenda.noted_at.is_some())
+}
+
+impl<'e, 'a> Agenda<'e, 'a> {
+    pub fn equipment(&self) -> Equipment<'a> {
+        self.execution.equipment()
+    }
+
+    pub fn next(&mut self, worker: &Worker) -> Next<'e> {
+        let (lab, is_warm) = (worker.number, worker.is_warm());
+        self.labs[lab].is_warm = is_warm;
+        if self.is_plan_spent || self.has_news && self.planned_at.elapsed() > LONGEST_PLAN {
+            self.plan(worker.meter);
+        }
+        if self.wants_more_labs || !self.distrust.is_empty() {
+            return Next::Stop;
+        }
+        let outlook = self.outlook(lab);
+        let choices = outlook.choices(is_warm);
+        let Some((work, job)) = choices.iter().find_map(|&it| Some((it, self.take(it)?))) else {
+            self.is_plan_spent = self.has_news;
+            return match () {
+                () if self.has_news => self.next(worker),
+                () if self.is_finished() => Next::Stop,
+                () => Next::Wait,
+            };
+        };
+        let running = Running {
+            work,
+            breaks: job.breaks(),
+            is_first_try: matches!(job, Job::Warm(_) | Job::Cold(_)),
+            is_brief: matches!(job, Job::Warm(_) | Job::Repeat(Group { is_time_out: false, .. })),
+            begins: Instant::now() + outlook.start * u32::from(work == Work::Warm && !is_warm),
+        };
+        if work == Work::Warm {
+            self.queues.warm_runs = self.queues.warm_runs.saturating_sub(running.breaks.len());
+        }
+        self.labs[lab] = LabState { is_warm: work == Work::Warm, running: Some(running) };
+        Next::Run(job)
+    }
+
+    /// Records the result of the job that `worker` has run.
+    pub fn note(&mut self, worker: &Worker, done: Done) {
+        let running = self.labs[worker.number].running.take();
+        let took = running.map(|it| it.begins.elapsed()).unwrap_or_default();
+        (self.has_news, self.noted_at) = (true, Some(Instant::now()));
+        self.is_plan_spent |= match done {
+            Done::Warm(..) => self.queues.warm.is_empty(),
+            Done::Cold(..) => self.queues.cold.is_empty(),
+            Done::Together(..) => true,
+            Done::Repeat(..) | Done::Side => false,
+        };
+        self.execution.note(done, took, &mut self.distrust);
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Running> {
+        self.labs.iter().filter_map(|it| it.running.as_ref())
+    }
+
+    fn is_finished(&self) -> bool {
+        let Queues { warm, cold, repeats, together, .. } = &self.queues;
+        let waiting = warm.len() + cold.len() + repeats.len() + together.len();
+        waiting + self.side_jobs.len() + self.running().count() == 0
+    }
+
+    /// Whether first tries of this kind are waiting or running, which may lead to more.
+    fn is_trying(&self, work: Work) -> bool {
+        let waiting = if work == Work::Warm { &self.queues.warm } else { &self.queues.cold };
+        !waiting.is_empty() || self.running().any(|it| it.is_first_try && it.work == work)
+    }
+
+    fn plan(&mut self, meter: &Meter) {
+        let busy = BTreeSet::from_iter(self.running().flat_map(|it| &it.breaks).copied());
+        let (execution, Orders { plan, review, .. }) = (&mut *self.execution, self.orders);
+        let outcomes = execution.outcomes();
+        let assessment = Assessment::of(plan, &outcomes);
+        let (untried, relied_on) = (review(&assessment), assessment.relied_on());
+        meter.expect(2 * untried + execution.count_unconfirmed(&relied_on) + 1);
+        let survivors = match execution.full {
+            Some(_) => &execution.unconfirmed_survivors(&relied_on) - &busy,
+            None => BTreeSet::new(),
+        };
+        let wanted = assessment.wanted();
+        let mut queues = Queues {
+            cold: execution.to_try(&wanted, &busy, Work::Cold),
+            together: execution.groups_of(&survivors).into(),
+            ..Queues::default()
+        };
+        if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
+            let hopeful = Assessment::of(plan, &outcomes);
+            queues.warm = execution.to_try(&[hopeful.wanted(), wanted].concat(), &busy, Work::Warm);
+            queues.repeats =
+                execution.warm_groups(&(&relied_on | &hopeful.relied_on()), &busy).into();
+            let repeats: usize = queues.repeats.iter().map(|it| it.breaks.len()).sum();
+            queues.warm_runs = 2 * hopeful.pending().len().min(untried) + repeats;
+        }
+        self.wants_more_labs = self.noted_at.is_some()
+            && self.room.worth_opening(untried, execution.time_of_a_try()) > 0;
+        (self.queues, self.planned_at) = (queues, Instant::now());
+        (self.has_news, self.is_plan_spent) = (false, false);
+    }
+
+    fn outlook(&self, asker: usize) -> Outlook {
+        let is_free_soon = |it: &LabState| it.running.as_ref().is_none_or(|it| it.is_brief);
+        let others = self.labs.iter().enumerate().filter(|(lab, _)| *lab != asker);
+        let Execution { warm, warm_times, usual, .. } = &*self.execution;
+        let side_jobs = if self.side_work() == Work::Cold { self.side_jobs.len() } else { 0 };
+        Outlook {
+            labs: self.labs.len(),
+            other_runners: others.filter(|(_, it)| it.is_warm && is_free_soon(it)).count(),
+            warm_left: warm_times.mean() * self.queues.warm_runs as u32,
+            cold_waiting: self.queues.cold.len() + self.queues.together.len() + side_jobs,
+            cold_running: self.running().filter(|it| it.work == Work::Cold).count(),
+            start: warm.as_ref().map_or(Duration::ZERO, |it| it.runner.start),
+            check: Duration::from_millis(usual.run.millis),
+            quiet: self.noted_at.unwrap_or(self.planned_at).elapsed(),
+        }
+    }
+
+    /// A runner that loads edited files can mostly do the side jobs too.
+    fn side_work(&self) -> Work {
+        let edits_files = self.execution.warm.as_ref().is_some_and(|it| it.runner.edits_files());
+        if edits_files { Work::Warm } else { Work::Cold }
+    }
+
+    fn take(&mut self, work: Work) -> Option<Job<'e>> {
+        match work {
+            Work::Warm => self.take_warm(),
+            Work::Cold => self.take_cold(),
+        }
+    }
+
+    /// Long jobs go first, so that the others run beside them. A side job may stop the runner, so
+    /// it waits until every break has been tried.
+    fn take_warm(&mut self) -> Option<Job<'e>> {
+        if let Some(group) = self.queues.repeats.pop_front_if(|it| it.is_time_out) {
+            return Some(Job::Repeat(group));
+        }
+        if let Some(index) = self.admit(Work::Warm) {
+            return self.execution.first_try(index).map(Job::Warm);
+        }
+        let has_other_labs = self.labs.len() > 1;
+        let is_side_due = self.side_work() == Work::Warm
+            && !self.is_trying(Work::Warm)
+            && (has_other_labs || self.queues.repeats.is_empty());
+        match self.side_jobs.pop_front_if(|_| is_side_due) {
+            Some(side_job) => Some(Job::Side(side_job)),
+            None => self.queues.repeats.pop_front().map(Job::Repeat),
+        }
+    }
+
+    /// Survivors wait until all are known, so that they share as few runs as possible.
+    fn take_cold(&mut self) -> Option<Job<'e>> {
+        if let Some(index) = self.admit(Work::Cold) {
+            return Some(Job::Cold(index));
+        }
+        let is_side_due = self.side_work() == Work::Cold;
+        if let Some(side_job) = self.side_jobs.pop_front_if(|_| is_side_due) {
+            return Some(Job::Side(side_job));
+        }
+        let may_find_more = self.is_trying(Work::Warm)
+            || self.execution.kind() == CheckKind::Quick && self.is_trying(Work::Cold);
+        self.queues.together.pop_front_if(|_| !may_find_more).map(Job::Together)
+    }
+
+    /// The next break in a queue that the limits allow. Those that they refuse are dropped.
+    fn admit(&mut self, work: Work) -> Option<usize> {
+        let queue = if work == Work::Warm { &mut self.queues.warm } else { &mut self.queues.cold };
+        let (execution, may_start) = (&mut *self.execution, self.orders.may_start);
+        std::iter::from_fn(|| queue.pop_front()).find_map(|it| execution.admit(it, may_start))
+    }
+}

@@ -1,0 +1,163 @@
+//! What a warm runner has shown so far about each break (deliberate fault), and which tests to try
+//! the next one with. Breaks are identified by their index in the plan, and tests by their index in
+//! the survey.
+
+use super::{
+    super::checked::{Checked, Margin},
+    Detection, FirstTry, Injection, REPEATS_AFTER_A_PASS, Selection, WarmResult, WarmRunner,
+    selection::{Place, TestSelector},
+};
+use crate::board::evidence::{Outcome, Run};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+pub(in crate::mutation) struct WarmTrials {
+    pub runner: Arc<WarmRunner>,
+    pub(super) selector: TestSelector,
+    /// For each break, the coverage marker that a test must reach to execute it.
+    pub(super) markers: Vec<Option<usize>>,
+    /// The tests that reach any marker.
+    reaching: BTreeSet<usize>,
+    /// The tests that are said to be flaky. Their catches are repeated more often.
+    pub(in crate::mutation::runs) doubted: BTreeSet<String>,
+    /// Whether the real check has noticed a break in code that the survey saw no test reach. The
+    /// survey's coverage is then incomplete.
+    pub(super) misses_reach: bool,
+    pub(super) results: BTreeMap<usize, WarmResult>,
+    /// The breaks that timed out once, but not when repeated. Their next try gets the usual margin.
+    pub(super) slow: BTreeSet<usize>,
+    pub(super) earlier: EarlierResults,
+}
+
+/// What was found on the task's earlier commit.
+#[derive(Default)]
+pub(super) struct EarlierResults {
+    /// For a break, the tests that caught it.
+    pub catchers: BTreeMap<usize, BTreeSet<usize>>,
+    /// The breaks that survived all tests but `new_tests`, with that run.
+    pub survivors: BTreeMap<usize, Run>,
+    pub new_tests: BTreeSet<usize>,
+}
+
+impl WarmTrials {
+    pub(super) fn new(
+        runner: WarmRunner,
+        selector: TestSelector,
+        markers: Vec<Option<usize>>,
+        results: BTreeMap<usize, WarmResult>,
+    ) -> WarmTrials {
+        WarmTrials {
+            reaching: runner.survey.reach.values().flat_map(|it| &it.tests).copied().collect(),
+            runner: Arc::new(runner),
+            selector,
+            markers,
+            doubted: BTreeSet::new(),
+            misses_reach: false,
+            results,
+            slow: BTreeSet::new(),
+            earlier: EarlierResults::default(),
+        }
+    }
+
+    pub(super) fn is_reached(&self, index: usize) -> bool {
+        self.markers[index].is_some_and(|it| self.runner.survey.reach.contains_key(&it))
+    }
+
+    /// Whether the break is still to be tried on the warm path. The try may yet hand it to the cold
+    /// path.
+    pub(in crate::mutation::runs) fn takes(&self, index: usize) -> bool {
+        let is_switched =
+            !matches!(&self.runner.injection, Injection::Switch(switch) if !switch.has(index));
+        let is_blind =
+            self.misses_reach && self.markers[index].is_some() && !self.is_reached(index);
+        is_switched && !is_blind && !self.results.contains_key(&index)
+    }
+
+    /// The tests to run for a break, in the parts that are run one after another. With no `index`,
+    /// the tests for code whose coverage is unknown.
+    pub(super) fn selections(&self, index: Option<usize>, margin: Margin) -> Vec<Selection> {
+        static NONE: BTreeSet<usize> = BTreeSet::new();
+        let WarmRunner { survey, green, .. } = &*self.runner;
+        let selection = |tests, millis: f64| {
+            let time = Checked::time_allowed(Duration::from_secs_f64(millis / 1000.0), margin);
+            Selection { tests, time }
+        };
+        let marker = index.and_then(|it| self.markers[it]);
+        let place = match marker.map(|it| survey.reach.get(&it)) {
+            Some(None) if survey.tests.is_empty() => return Vec::new(),
+            _ if survey.tests.is_empty() => {
+                return vec![selection(Vec::new(), green.run.millis as f64)];
+            }
+            _ if index.is_some_and(|it| self.earlier.survivors.contains_key(&it)) => {
+                Place::RunBy(&self.earlier.new_tests)
+            }
+            Some(None) => Place::RunBy(&NONE),
+            Some(Some(reach)) if !reach.as_code_loads => Place::RunBy(&reach.tests),
+            _ => Place::Anywhere(&self.reaching),
+        };
+        let earlier = index.and_then(|it| self.earlier.catchers.get(&it));
+        let parts = self.selector.jobs(survey, place, marker, earlier.unwrap_or(&NONE));
+        let timed = parts.into_iter().map(|tests| (self.selector.millis(survey, &tests), tests));
+        timed.map(|(millis, tests)| selection(tests, millis)).collect()
+    }
+
+    pub(in crate::mutation::runs) fn first_try(&self, index: usize) -> FirstTry {
+        let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
+        let if_green = match self.earlier.survivors.get(&index) {
+            Some(run) => WarmResult::Settled(Outcome::Survived, run.clone().into()),
+            None => WarmResult::Passed { suspects: self.selector.suspects.len() },
+        };
+        FirstTry { index, selections: self.selections(Some(index), margin), if_green }
+    }
+
+    /// Records the result of a first try.
+    pub(in crate::mutation::runs) fn note(&mut self, index: usize, mut result: WarmResult) {
+        if let WarmResult::Noticed(detection) = &mut result {
+            let Detection { checked, culprit, due, .. } = &mut **detection;
+            culprit.iter().for_each(|&it| self.selector.note_catch(it, self.markers[index]));
+            if checked.results.failing().any(|it| self.doubted.contains(it)) {
+                *due = REPEATS_AFTER_A_PASS;
+            }
+        }
+        self.results.insert(index, result);
+    }
+
+    pub(in crate::mutation::runs) fn outcome(&self, index: usize) -> Option<Outcome> {
+        match self.results.get(&index)? {
+            WarmResult::Passed { .. } => Some(Outcome::Survived),
+            WarmResult::Settled(outcome, _) => Some(*outcome),
+            WarmResult::Noticed(it) if it.checked.stop.is_some() => Some(Outcome::Timeout),
+            WarmResult::Noticed(_) => Some(Outcome::Caught),
+            WarmResult::Unclear => None,
+        }
+    }
+
+    /// Whether the break passed its selected tests, and still has to face the full check.
+    pub(in crate::mutation::runs) fn has_only_passed(&self, index: usize) -> bool {
+        matches!(self.results.get(&index), Some(WarmResult::Passed { .. }))
+    }
+
+    /// The run to record for a break. It names the command that the runner replaces, so that a
+    /// replay can run that command.
+    pub(in crate::mutation::runs) fn run_of(&self, index: usize) -> Option<Run> {
+        let run = match self.results.get(&index)? {
+            WarmResult::Settled(_, run) => Run::clone(run),
+            WarmResult::Noticed(it) => it.checked.record(&self.runner.green, &BTreeSet::new()),
+            WarmResult::Passed { .. } | WarmResult::Unclear => return None,
+        };
+        Some(Run { command: self.runner.green.run.command.clone(), ..run })
+    }
+
+    /// The names of the tests that were seen to reach a break's code.
+    pub fn run_by(&self, index: usize) -> Vec<String> {
+        let reach = self.markers[index].and_then(|it| self.runner.survey.reach.get(&it));
+        let names =
+            reach.iter().flat_map(|it| &it.tests).map(|&it| &self.runner.survey.tests[it].name);
+        // A name that is missing from the masked results contains a secret, and must not be
+        // published.
+        names.filter(|it| self.runner.green.results.tests.contains_key(*it)).cloned().collect()
+    }
+}
