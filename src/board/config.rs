@@ -1,9 +1,9 @@
 //! The crew's settings, which are kept on the board so that every session works under the same
 //! ones. The `settings!` table declares each of them once.
 
-use super::landing_style::LandingStyle;
 use super::{
     ids::{Name, listed},
+    landing_style::LandingStyle,
     scope::{Glob, Matcher},
     signers::{Signer, Signers, lines_of},
     span::Span,

@@ -3,7 +3,6 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
-use super::planning::free_dependents;
 use super::{
     Board,
     actor::{Actor, Power},
@@ -15,6 +14,7 @@ use super::{
     journal::Verb,
     operation::{ANY_WORDS, Operation, Replay},
     order::Registries,
+    planning::free_dependents,
     sharing,
     sharing::Offer,
 };

@@ -1,12 +1,12 @@
 //! The order in which tasks must land. A task lands after its dependencies, and after every task that
 //! has a lower number from the same counter (see `numbering`).
 
-use super::opinions::require_released;
 use super::{
     Board,
     card::{Card, State},
     held_files::HeldFiles,
     ids::{TaskId, listed},
+    opinions::require_released,
 };
 use crate::refuse;
 use anyhow::Result;

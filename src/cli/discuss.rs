@@ -1,10 +1,10 @@
 //! The verb `discuss` and its sub-verbs. They read the Markdown files that participants hand in,
 //! and pass them to `ops::discuss`.
 
-use super::input::Reason;
 use super::{
     call::Call,
     help::{Example, Group},
+    input::Reason,
     job::JobOptions,
     reading::Rows,
     verb::Verb,

@@ -1,18 +1,20 @@
 //! The verbs by which sessions work together without the owner: the `next` loop, heartbeats,
 //! messages, votes, and the owner's queue.
 
-use super::job::JobOptions;
 use super::{
     call::Call,
     help::{Example, Group, Listing},
     input::{Reason, Text, free_text},
+    job::JobOptions,
     reading::Rows,
     verb::Verb,
 };
-use crate::ops::job_inputs::JobKind;
 use crate::{
     board::{ids::TaskId, limits, span::Span},
-    ops::ring::{mail, next, owner, panel, question, tick, vote},
+    ops::{
+        job_inputs::JobKind,
+        ring::{mail, next, owner, panel, question, tick, vote},
+    },
     ring::{mail::LetterId, owner::Ruling, question::Asked},
     view::Reply,
 };

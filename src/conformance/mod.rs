@@ -10,10 +10,6 @@
 mod tests;
 mod wording;
 
-use crate::board::{
-    pull_requests::RecordPullRequests,
-    reopening::{Reopen, Undo},
-};
 use crate::{
     board::{
         Board,
@@ -30,8 +26,10 @@ use crate::{
         numbering::IssueNumber,
         operation::{Attempt, Operation, Replay},
         planning::{AddRemark, AddTask, DropTask, EditTask},
+        pull_requests::RecordPullRequests,
         refusal::Kind,
         reimporting::Reimport,
+        reopening::{Reopen, Undo},
         review::EndReview,
         settings::{Configure, SetSigners, Upgrade},
         sharing::{MoveName, Offer, Share, Withhold},

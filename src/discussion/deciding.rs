@@ -2,22 +2,22 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
-use super::holding::held_task;
 use super::{
     candidate,
     clustering::resolve,
     decision::Decision,
+    holding::held_task,
     state::{self, Contribution, Discussion, Phase},
     steering::enter,
 };
-use crate::board::{actor::Power, limits};
 use crate::{
     board::{
         Board,
-        actor::Actor,
+        actor::{Actor, Power},
         difference::{Changed, Difference},
         ids::{Name, listed},
         journal::Verb,
+        limits,
         operation::{Operation, Replay},
     },
     refuse,

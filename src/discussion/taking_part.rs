@@ -10,9 +10,9 @@
 //!
 //! An operation's `recognise` lets the receiver of a commit replay it; see `board::operation`.
 
-use super::holding;
 use super::{
     closing::Revealed,
+    holding,
     places::{Expiry, Ticket},
     state,
     state::{Discussion, Phase, Place},

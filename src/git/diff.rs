@@ -1,8 +1,7 @@
 //! Lists and searches the files of a commit, and compares two commits.
 
 use super::command::{Git, fields, optional_output};
-use crate::process::program::run_for_user;
-use crate::{board::ids::Oid, refuse};
+use crate::{board::ids::Oid, process::program::run_for_user, refuse};
 use anyhow::{Context, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

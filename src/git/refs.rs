@@ -4,8 +4,10 @@
 //! compare-and-swap can overwrite a newer value, and a kill leaves a `packed-refs.lock` that blocks
 //! the user's own git.
 
-use super::git_dirs::GitDirs;
-use super::{Git, Repo, batch::Batch, command::oids, intent_log::is_abandoned, objects::from_gix};
+use super::{
+    Git, Repo, batch::Batch, command::oids, git_dirs::GitDirs, intent_log::is_abandoned,
+    objects::from_gix,
+};
 use crate::{
     board::ids::Oid,
     process::{lock::Lock, threads::both},

@@ -1,7 +1,6 @@
 //! Finds and opens the repository, checks that we can read its format, and locates its directories.
 
-use super::Git;
-use super::git_dirs::GitDirs;
+use super::{Git, git_dirs::GitDirs};
 use crate::{board::refusal::Kind, refuse};
 use anyhow::{Context, Result};
 use std::{

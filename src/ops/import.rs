@@ -1,22 +1,25 @@
 //! `import` adds a whole backlog to the board in one commit, and `export` prints the board as a
 //! plan that `import` can read. The file formats are in `crate::import`.
 
-use super::Context;
-use super::import_differences::{self as differences, Differing};
-use crate::{
-    board::{
-        Board, actor::Actor, ids::TaskId, limits, operation::Operation, reimporting::Reimport,
-    },
-    ring::owner,
+use super::{
+    Context,
+    import_differences::{self as differences, Differing},
 };
 use crate::{
     board::{
+        Board,
+        actor::Actor,
         card::{Card, State},
+        ids::TaskId,
         importing::{Import, ImportReport},
         index::IndexGroup,
+        limits,
+        operation::Operation,
+        reimporting::Reimport,
         yaml,
     },
     import::{Reading, plan::Plan},
+    ring::owner,
 };
 use anyhow::Result;
 use serde::Serialize;

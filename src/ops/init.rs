@@ -10,12 +10,12 @@ use super::{
     task_branches::require_room_for_branches,
     verdict_notes,
 };
-use crate::discussion::{
-    language::Language,
-    spec::{Angle, angle_name},
-};
 use crate::{
     board::{Board, config::Config, ids::Oid, refusal::Refusal, settings::Configure},
+    discussion::{
+        language::Language,
+        spec::{Angle, angle_name},
+    },
     git::Git,
     mutation::change::is_file_of_tests,
     project::manifests::{self, Attempt, Proposal},

@@ -8,9 +8,9 @@ use super::{
     spend::{self, Allowance},
     up::state,
 };
-use crate::board::crew::Role;
 use crate::{
     board::{
+        crew::Role,
         ids::{Name, TaskId},
         limits,
         refusal::{Kind, Refusal},

@@ -1,11 +1,9 @@
 //! `submit` hands in the work on a task's branch. It checks the changed files against the task's
 //! scope, runs the check and the control break in a lab, and queues the commit for an observer.
 
-use super::discuss::held_tasks;
-use super::handover::awaits_restart;
 use super::{
-    Context, failed_check::excerpt, health::mends_nothing, judge, refused_submit::follow_up,
-    task::Detail,
+    Context, discuss::held_tasks, failed_check::excerpt, handover::awaits_restart,
+    health::mends_nothing, judge, refused_submit::follow_up, task::Detail,
 };
 use crate::{
     board::{

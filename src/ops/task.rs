@@ -2,8 +2,8 @@
 //! evidence notes (git notes of test runs) that its card names.
 
 use super::Context;
-use crate::board::Board;
 use crate::board::{
+    Board,
     card::{Card, Remark, State, TaskKind},
     checks::check_for,
     evidence::{Evidence, Row, Trial, Waiver},

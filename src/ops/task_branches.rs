@@ -5,7 +5,6 @@
 //! `artel/ID/NAME+2`, and after that `+3`. The branch with the highest number is the one that counts.
 
 use super::Context;
-use crate::refuse;
 use crate::{
     board::{
         card::{Card, State},
@@ -13,6 +12,7 @@ use crate::{
     },
     git::{Git, refs::branch_ref},
     process::file::{replace, resolve},
+    refuse,
 };
 use anyhow::Result;
 use std::{collections::BTreeMap, path::PathBuf};

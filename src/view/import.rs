@@ -1,11 +1,11 @@
 //! Renders what `import` added and skipped, and the plan that `export` prints.
 
 use super::{Page, Render};
-use crate::ops::import_differences::Differing;
 use crate::{
     board::{ids::listed, importing::Skipped},
     ops::{
         import::{Exported, Imported},
+        import_differences::Differing,
         read::ROWS,
     },
 };

@@ -1,10 +1,10 @@
 //! Renders the board's settings for `config`, and what `init` and `uninstall` did.
 
 use super::{Page, Render};
-use crate::ops::first_run::{Ending, FirstRun};
 use crate::{
     board::config::Config,
     ops::{
+        first_run::{Ending, FirstRun},
         init::{Initialised, Setting},
         uninstall::Uninstalled,
     },

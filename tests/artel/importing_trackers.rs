@@ -1,7 +1,9 @@
 //! What other trackers hold back stays held back, and `import --update`.
 
-use crate::assert_has;
-use crate::world::{Place, Shift, World};
+use crate::{
+    assert_has,
+    world::{Place, Shift, World},
+};
 use serde_json::{Value, json};
 
 /// Writes a file outside the repository, and imports it.

@@ -1,7 +1,6 @@
 //! Who may add a task, move it from state to state, and change what it is.
 
 use super::*;
-use crate::board::reimporting::{Change, Reimport, Status};
 use crate::{
     board::{
         card::{Remark, TaskKind},
@@ -10,6 +9,7 @@ use crate::{
         importing::{Entry, Import},
         planning::DropTask,
         refusal::Kind,
+        reimporting::{Change, Reimport, Status},
         span::Span,
         tests::{refused, titled},
     },

@@ -1,13 +1,13 @@
 //! `discuss show` and `discuss list` report where discussions stand. They reveal only what closed
 //! phases produced, and never who wrote it.
 
-use crate::discussion::holding::held_task;
 use crate::{
     board::ids::{Name, TaskId},
     discussion::{
         candidate::{self, Candidate},
         decision::Decision,
         finding::Finding,
+        holding::held_task,
         places::Expiry,
         state::{Block, Discussion, Phase},
     },

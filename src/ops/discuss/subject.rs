@@ -2,23 +2,18 @@
 
 use crate::{
     board::{
-        card::Card,
+        card::{Card, State, Work},
         ids::{Name, Oid, TaskId},
+        index::IndexGroup,
+        journal::Verb,
     },
     discussion::{
-        state::Discussion,
+        state::{Discussion, Hold},
+        steering::Opening,
         subject::{Code, Subject},
     },
     ops::Context,
     refuse,
-};
-use crate::{
-    board::{
-        card::{State, Work},
-        index::IndexGroup,
-        journal::Verb,
-    },
-    discussion::{state::Hold, steering::Opening},
     store::BOARD_REF,
 };
 use anyhow::Result;

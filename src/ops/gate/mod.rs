@@ -16,17 +16,17 @@ pub mod server;
 pub(super) mod unlanded;
 
 use super::Context;
-use crate::board::opinions::objections;
-use crate::refuse;
 use crate::{
     board::{
         Board,
         gate::{Allow, Allowance, Arrival, Move, Policy, admit, allowances},
         ids::Oid,
+        opinions::objections,
         refusal::{Kind, Refusal},
         sharing::Offer,
     },
     git::refs::branch_ref,
+    refuse,
     store::Store,
 };
 use anyhow::Result;

@@ -9,9 +9,9 @@ pub(super) mod stack;
 
 pub use merger::RedGate;
 
-use super::discuss::held_tasks::catch_up_verified;
 use super::{
     Context,
+    discuss::held_tasks::catch_up_verified,
     late_commits::report_if_left_behind,
     setbacks,
     target::Target,

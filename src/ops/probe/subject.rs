@@ -1,7 +1,6 @@
 //! Works out which commits `probe` examines, and with which check and settings, where the caller
 //! has not said.
 
-use crate::project::manifests::Attempt;
 use crate::{
     board::{
         card::{Card, task_of_branch},
@@ -11,7 +10,7 @@ use crate::{
     },
     git::Git,
     ops::{Context, init::propose_commands},
-    project::dependencies::is_installed,
+    project::{dependencies::is_installed, manifests::Attempt},
     refuse,
 };
 use anyhow::Result;

@@ -1,7 +1,6 @@
 //! Collects what needs the owner now, however long it has waited. `report` and `watch` both show
 //! it. `ring::needs` finds what the board can tell, and this adds what only the clone knows.
 
-use crate::ops::discuss::attending::is_attended;
 use crate::{
     board::{
         Board,
@@ -10,6 +9,7 @@ use crate::{
     },
     ops::{
         Context,
+        discuss::attending::is_attended,
         read::ROWS,
         ring::mail::Inbox,
         setbacks::{FailingJob, failing_jobs},

@@ -9,12 +9,11 @@ use super::{
     plan_offers::{PlanOffer, press_for_the_goal},
     tick::{Ticked, tick, tick_if_due},
 };
-use crate::ops::discuss::attending;
 use crate::{
     board::{Board, card::State, goal::is_done},
     ops::{
-        Context, goal::announce_if_done, late_commits, merge, setbacks, target::Standing,
-        up::current_run::CurrentRun,
+        Context, discuss::attending, goal::announce_if_done, late_commits, merge, setbacks,
+        target::Standing, up::current_run::CurrentRun,
     },
     process::lock::Lock,
     ring::{

@@ -53,7 +53,8 @@ fn nobody(role: Role) -> Root {
 
 #[test]
 fn each_state_has_its_usual_wait_which_needs_the_owner_only_if_nobody_can_stand_in() {
-    use {Role::*, State::*};
+    use Role::*;
+    use State::*;
     let one = || name("one");
     for (state, wait, harmless, fatal, role) in [
         (Open, Wait::Executor, &["one", "two"][..], &["one", "two", "lead"][..], Executor),

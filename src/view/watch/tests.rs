@@ -1,7 +1,6 @@
 //! These tests draw the screen of `git artel watch` into a buffer, and check its cells.
 
-use super::screen::{Colours, Screen};
-use super::screen::{Opened, Pane};
+use super::screen::{Colours, Opened, Pane, Screen};
 use crate::{
     board::{
         card::{Card, State},

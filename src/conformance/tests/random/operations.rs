@@ -1,12 +1,6 @@
 //! Tries random operations, with random arguments, as random sessions. Many are refused.
 
 use super::*;
-use crate::board::reimporting::{Change, Reimport};
-use crate::board::review::EndReview;
-use crate::board::{
-    pull_requests::{Published, PullRequests, RecordPullRequests},
-    reopening::{Reopen, Undo},
-};
 use crate::{
     board::{
         card::{State, Submission, TaskKind, Work},
@@ -23,7 +17,11 @@ use crate::{
         membership::{Join, Leave},
         numbering::IssueNumber,
         planning::{AddRemark, AddTask, DropTask},
+        pull_requests::{Published, PullRequests, RecordPullRequests},
         records::Records,
+        reimporting::{Change, Reimport},
+        reopening::{Reopen, Undo},
+        review::EndReview,
         sealed::Envelope,
         settings::{Configure, SetSigners},
         sharing::{CloneId, MoveName, Offer, Share, Withhold},
