@@ -128,7 +128,7 @@ pub(super) fn fields<T: DeserializeOwned>(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<T> {
     let mut is_kept = true;
-    let kept = text.lines().map(|line| {
+    let kept = text.lines().flat_map(|line| line.split('\r')).map(|line| {
         if let Some((key, _)) = line.split_once(':').filter(|_| !line.starts_with([' ', '-'])) {
             is_kept = is_wanted(key);
         }

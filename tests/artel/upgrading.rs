@@ -105,6 +105,23 @@ fn an_old_board_with_tasks_in_every_state_finishes_and_its_waivers_hold() {
     owner.ok(&["fsck"]);
 }
 
+/// The discussion `csv` has the angles `security` and `cost`, and two of its three candidates.
+#[test]
+fn a_discussion_that_began_on_an_old_board_finishes() {
+    let (_world, owner) = board_in(&BUNDLE.replace("board.bundle", "discussion.bundle"));
+    let hand_in = |step: &str, file: &str, rest: &[&str]| {
+        let file = format!("{}/fixtures/discussion/en/{file}.md", env!("CARGO_MANIFEST_DIR"));
+        owner.ok(&[&["discuss", step, "csv", &file], rest].concat())
+    };
+    hand_in("propose", "candidate-3", &["--as", "cyd"]);
+    hand_in("cluster", "clustering", &["--as", "dee"]);
+    hand_in("audit", "audit-security", &["--angle", "security", "--as", "eve"]);
+    hand_in("audit", "audit-cost", &["--angle", "cost", "--as", "fay"]);
+    assert_has!(hand_in("decide", "decision", &["--choose", "2"]), "decided");
+    assert_eq!(format(&owner), CURRENT);
+    owner.ok(&["fsck"]);
+}
+
 /// These boards are not signed, so no command makes this check of them.
 #[test]
 fn every_commit_that_the_first_version_wrote_is_one_that_the_rules_make() {
