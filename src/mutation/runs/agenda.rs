@@ -45,6 +45,7 @@ pub(super) struct Agenda<'e, 'a> {
     queues: Queues,
     side_jobs: VecDeque<SideJob<'e>>,
     labs: Vec<LabState>,
+    began: Instant,
     planned_at: Instant,
     /// When the last job ended, if one has.
     noted_at: Option<Instant>,
@@ -70,6 +71,7 @@ struct Queues {
 
 struct LabState {
     is_warm: bool,
+    last_work: Option<Work>,
     running: Option<Running>,
 }
 
@@ -92,7 +94,11 @@ pub(in crate::mutation) fn work_through<'e>(
     orders: Orders<'e>,
     side_jobs: Vec<SideJob<'e>>,
 ) -> Result<bool> {
-    let labs = workers.labs.iter().map(|it| LabState { is_warm: it.is_warm(), running: None });
+    let labs = workers.labs.iter().map(|it| LabState {
+        is_warm: it.is_warm(),
+        last_work: None,
+        running: None,
+    });
     let mut agenda = Agenda {
         execution,
         orders,
@@ -100,6 +106,7 @@ pub(in crate::mutation) fn work_through<'e>(
         queues: Queues::default(),
         side_jobs: side_jobs.into(),
         labs: labs.collect(),
+        began: Instant::now(),
         planned_at: Instant::now(),
         has_news: false,
         is_plan_spent: true,
@@ -127,8 +134,11 @@ impl<'e, 'a> Agenda<'e, 'a> {
             return Next::Stop;
         }
         let outlook = self.outlook(lab);
-        let choices = outlook.choices(is_warm);
-        let Some((work, job)) = choices.iter().find_map(|&it| Some((it, self.take(it)?))) else {
+        let take = |&work: &Work| match work {
+            Work::Warm => Some((work, self.take_warm(outlook.other_runners)?)),
+            Work::Cold => Some((work, self.take_cold()?)),
+        };
+        let Some((work, job)) = outlook.choices().iter().find_map(take) else {
             self.is_plan_spent = self.has_news;
             return match () {
                 () if self.has_news => self.next(worker),
@@ -146,7 +156,8 @@ impl<'e, 'a> Agenda<'e, 'a> {
         if work == Work::Warm {
             self.queues.warm_runs = self.queues.warm_runs.saturating_sub(running.breaks.len());
         }
-        self.labs[lab] = LabState { is_warm: work == Work::Warm, running: Some(running) };
+        self.labs[lab] =
+            LabState { is_warm: work == Work::Warm, last_work: Some(work), running: Some(running) };
         Next::Run(job)
     }
 
@@ -205,8 +216,12 @@ impl<'e, 'a> Agenda<'e, 'a> {
             let repeats: usize = queues.repeats.iter().map(|it| it.breaks.len()).sum();
             queues.warm_runs = 2 * hopeful.pending().len().min(untried) + repeats;
         }
-        self.wants_more_labs = self.noted_at.is_some()
-            && self.room.worth_opening(untried, execution.time_of_a_try()) > 0;
+        // The first few tries say little about the time of the others.
+        let is_timed = self.noted_at.is_some()
+            && (self.queues.warm.is_empty() && self.queues.cold.is_empty()
+                || self.began.elapsed() > LONGEST_PLAN);
+        self.wants_more_labs =
+            is_timed && self.room.worth_opening(untried, execution.time_of_a_try()) > 0;
         (self.queues, self.planned_at) = (queues, Instant::now());
         (self.has_news, self.is_plan_spent) = (false, false);
     }
@@ -217,6 +232,8 @@ impl<'e, 'a> Agenda<'e, 'a> {
         let Execution { warm, warm_times, usual, .. } = &*self.execution;
         let side_jobs = if self.side_work() == Work::Cold { self.side_jobs.len() } else { 0 };
         Outlook {
+            is_warm: self.labs[asker].is_warm,
+            has_gone_cold: self.labs[asker].last_work == Some(Work::Cold),
             labs: self.labs.len(),
             other_runners: others.filter(|(_, it)| it.is_warm && is_free_soon(it)).count(),
             warm_left: warm_times.mean() * self.queues.warm_runs as u32,
@@ -224,7 +241,7 @@ impl<'e, 'a> Agenda<'e, 'a> {
             cold_running: self.running().filter(|it| it.work == Work::Cold).count(),
             start: warm.as_ref().map_or(Duration::ZERO, |it| it.runner.start),
             check: Duration::from_millis(usual.run.millis),
-            quiet: self.noted_at.unwrap_or(self.planned_at).elapsed(),
+            quiet: self.noted_at.unwrap_or(self.began).elapsed(),
         }
     }
 
@@ -234,26 +251,18 @@ impl<'e, 'a> Agenda<'e, 'a> {
         if edits_files { Work::Warm } else { Work::Cold }
     }
 
-    fn take(&mut self, work: Work) -> Option<Job<'e>> {
-        match work {
-            Work::Warm => self.take_warm(),
-            Work::Cold => self.take_cold(),
-        }
-    }
-
     /// Long jobs go first, so that the others run beside them. A side job may stop the runner, so
-    /// it waits until every break has been tried.
-    fn take_warm(&mut self) -> Option<Job<'e>> {
+    /// it waits until every break has been tried, and in the last runner until all are repeated.
+    fn take_warm(&mut self, other_runners: usize) -> Option<Job<'e>> {
         if let Some(group) = self.queues.repeats.pop_front_if(|it| it.is_time_out) {
             return Some(Job::Repeat(group));
         }
         if let Some(index) = self.admit(Work::Warm) {
             return self.execution.first_try(index).map(Job::Warm);
         }
-        let has_other_labs = self.labs.len() > 1;
         let is_side_due = self.side_work() == Work::Warm
             && !self.is_trying(Work::Warm)
-            && (has_other_labs || self.queues.repeats.is_empty());
+            && (other_runners > 0 || self.queues.repeats.is_empty());
         match self.side_jobs.pop_front_if(|_| is_side_due) {
             Some(side_job) => Some(Job::Side(side_job)),
             None => self.queues.repeats.pop_front().map(Job::Repeat),

@@ -10,9 +10,13 @@ pub(super) enum Work {
     Cold,
 }
 
-/// The work that is left, and the labs that share it.
+/// The work that is left and the labs that share it, as one free lab sees them.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Outlook {
+    /// Whether this lab has a warm runner.
+    pub is_warm: bool,
+    /// Whether its last job was cold work.
+    pub has_gone_cold: bool,
     pub labs: usize,
     /// The other labs that have a warm runner, and will soon be free to use it.
     pub other_runners: usize,
@@ -29,17 +33,21 @@ pub(super) struct Outlook {
 }
 
 impl Outlook {
-    /// The kinds of work that a free lab should take now, best first. `is_warm` says whether it
-    /// has a warm runner.
-    pub fn choices(&self, is_warm: bool) -> &'static [Work] {
+    /// The kinds of work that the lab should take now, best first.
+    pub fn choices(&self) -> &'static [Work] {
         let Outlook { labs, other_runners, warm_left, cold_waiting, cold_running, .. } = *self;
         if other_runners == 0 {
-            return &[Work::Warm, Work::Cold];
+            // Taking the two kinds in turn would cost a start each time.
+            return if self.has_gone_cold {
+                &[Work::Cold, Work::Warm]
+            } else {
+                &[Work::Warm, Work::Cold]
+            };
         }
         let warm_ends_in = warm_left / other_runners as u32;
         // The estimate is wrong if the other labs are stuck in long jobs. One start is not long.
         let has_waited = self.quiet > 2 * self.start;
-        if !is_warm {
+        if !self.is_warm {
             let is_worth_a_start = has_waited || warm_ends_in > self.start;
             return if is_worth_a_start { &[Work::Cold, Work::Warm] } else { &[Work::Cold] };
         }
@@ -59,13 +67,15 @@ mod tests {
     use super::{Work::*, *};
 
     fn choices(is_warm: bool, quiet: u64, outlook: Outlook) -> &'static [Work] {
-        Outlook { quiet: Duration::from_secs(quiet), ..outlook }.choices(is_warm)
+        Outlook { is_warm, quiet: Duration::from_secs(quiet), ..outlook }.choices()
     }
 
     /// Two labs, a runner that starts in 2 s, and a check of 10 s.
     fn outlook(warm_left: u64, cold_waiting: usize) -> Outlook {
         let [warm_left, start, check, quiet] = [warm_left, 2, 10, 0].map(Duration::from_secs);
         Outlook {
+            is_warm: true,
+            has_gone_cold: false,
             labs: 2,
             other_runners: 1,
             warm_left,
@@ -83,6 +93,12 @@ mod tests {
             let alone = Outlook { other_runners: 0, ..outlook(1, 1) };
             assert_eq!(choices(is_warm, 0, alone), [Warm, Cold]);
         }
+    }
+
+    #[test]
+    fn a_lab_finishes_the_cold_work_before_it_starts_a_runner_again() {
+        let alone = Outlook { other_runners: 0, has_gone_cold: true, ..outlook(1, 1) };
+        assert_eq!(choices(false, 0, alone), [Cold, Warm]);
     }
 
     #[test]
