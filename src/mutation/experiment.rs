@@ -8,9 +8,10 @@ use super::{
     findings::{TestAudit, is_changed_test},
     plan::{self, Assessment, BreakPlan, Purpose},
     runs::{
-        agenda::{self, Orders},
+        agenda::Orders,
         blame::Subject,
         checked::{AS_IT_LOADS, Checked},
+        dispatch,
         execution::{CheckKind, Execution},
         history::History,
         worker_pool::WorkerPool,
@@ -134,7 +135,7 @@ fn attempt(
             execution.start_over();
             continue;
         }
-        if agenda::work_through(workers, &mut execution, orders, side_jobs())? {
+        if dispatch::work_through(workers, &mut execution, orders, side_jobs())? {
             continue;
         }
         let survivors = execution.unconfirmed_survivors(&relied_on);

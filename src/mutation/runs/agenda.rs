@@ -4,7 +4,6 @@
 
 use super::{
     choice::{Outlook, Work},
-    dispatch,
     execution::{CheckKind, Execution},
     jobs::{Done, Equipment, Job, SideJob},
     progress::Meter,
@@ -85,41 +84,37 @@ struct Running {
     begins: Instant,
 }
 
-/// Tries breaks, repeats the warm runner's catches, runs the full check on survivors, and does the
-/// side jobs. Returns whether any job ran. If so, call it again: it also returns to have more labs
-/// opened, or after it has found a test to be unreliable.
-pub(in crate::mutation) fn work_through<'e>(
-    workers: &mut WorkerPool,
-    execution: &'e mut Execution,
-    orders: Orders<'e>,
-    side_jobs: Vec<SideJob<'e>>,
-) -> Result<bool> {
-    let labs = workers.labs.iter().map(|it| LabState {
-        is_warm: it.is_warm(),
-        last_work: None,
-        running: None,
-    });
-    let mut agenda = Agenda {
-        execution,
-        orders,
-        room: workers.room(),
-        queues: Queues::default(),
-        side_jobs: side_jobs.into(),
-        labs: labs.collect(),
-        began: Instant::now(),
-        planned_at: Instant::now(),
-        has_news: false,
-        is_plan_spent: true,
-        noted_at: None,
-        wants_more_labs: false,
-        distrust: Distrust::default(),
-    };
-    dispatch::run(workers, &mut agenda)?;
-    agenda.execution.act_on(workers, agenda.distrust)?;
-    Ok(agenda.noted_at.is_some())
-}
-
 impl<'e, 'a> Agenda<'e, 'a> {
+    pub fn new(
+        workers: &WorkerPool,
+        execution: &'e mut Execution<'a>,
+        orders: Orders<'e>,
+        side_jobs: Vec<SideJob<'e>>,
+    ) -> Self {
+        let idle = |is_warm| LabState { is_warm, last_work: None, running: None };
+        Agenda {
+            execution,
+            orders,
+            room: workers.room(),
+            queues: Queues::default(),
+            side_jobs: side_jobs.into(),
+            labs: workers.labs.iter().map(|it| idle(it.is_warm())).collect(),
+            began: Instant::now(),
+            planned_at: Instant::now(),
+            noted_at: None,
+            has_news: false,
+            is_plan_spent: true,
+            wants_more_labs: false,
+            distrust: Distrust::default(),
+        }
+    }
+
+    /// Acts on what had to wait until no job was running. Returns whether any job has run.
+    pub fn close(self, workers: &mut WorkerPool) -> Result<bool> {
+        self.execution.act_on(workers, self.distrust)?;
+        Ok(self.noted_at.is_some())
+    }
+
     pub fn equipment(&self) -> Equipment<'a> {
         self.execution.equipment()
     }

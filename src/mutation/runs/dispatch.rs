@@ -2,8 +2,9 @@
 //! as soon as it has handed in the last, so a slow job holds up only the work that depends on it.
 
 use super::{
-    agenda::{Agenda, Next},
-    jobs::Equipment,
+    agenda::{Agenda, Next, Orders},
+    execution::Execution,
+    jobs::{Equipment, SideJob},
     worker::Worker,
     worker_pool::WorkerPool,
 };
@@ -38,11 +39,21 @@ impl Drop for SetOnDrop<'_> {
     }
 }
 
-/// Runs jobs until the agenda has none left, or asks for a pause.
-pub(super) fn run(workers: &mut WorkerPool, agenda: &mut Agenda) -> Result<()> {
+/// Tries breaks, repeats the warm runner's catches, runs the full check on survivors, and does the
+/// side jobs. Returns whether any job ran. If so, call it again: it also returns to have more labs
+/// opened, or after it has found a test to be unreliable.
+pub(in crate::mutation) fn work_through<'e>(
+    workers: &mut WorkerPool,
+    execution: &'e mut Execution,
+    orders: Orders<'e>,
+    side_jobs: Vec<SideJob<'e>>,
+) -> Result<bool> {
+    let mut agenda = Agenda::new(workers, execution, orders, side_jobs);
     let equipment = agenda.equipment();
-    let desk = Desk { agenda: Mutex::new(agenda), news: Condvar::new(), is_closed: false.into() };
-    workers.in_each_lab(|worker| desk.serve(worker, &equipment)).map(drop)
+    let desk =
+        Desk { agenda: Mutex::new(&mut agenda), news: Condvar::new(), is_closed: false.into() };
+    workers.in_each_lab(|worker| desk.serve(worker, &equipment))?;
+    agenda.close(workers)
 }
 
 impl Desk<'_, '_, '_> {

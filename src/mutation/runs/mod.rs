@@ -12,7 +12,7 @@ mod choice;
 mod cold_repeats;
 mod confirmation;
 pub(super) mod controls;
-mod dispatch;
+pub(super) mod dispatch;
 pub(super) mod execution;
 pub mod gate;
 mod green_cache;
