@@ -103,6 +103,21 @@ fn a_runner_that_tests_an_old_copy_fails_its_proof_and_the_evidence_says_so() {
 
 #[test]
 #[ignore = "needs python3"]
+fn a_copy_of_the_code_is_not_run_from_the_bytecode_of_the_last_run() {
+    let (_world, owner) = shop(FEE, &[("fee", "assert (shop.fee(49), shop.fee(50)) == (5, 0)")]);
+    let check = format!("mkdir -p built && cp -R shop.py tests built && cd built && {UNITTEST}");
+    // These leave the file's size as it is, and several runs fall into one second.
+    let breaks = [("return 5", "return 6"), ("if ", "if\t"), ("return 0", "return 1")];
+    let breaks = breaks.map(|(old, new)| ["--replace", "shop.py", old, new]).concat();
+    let evidence = probe(&owner, &check, &[&["--cold", "--jobs=1"], &breaks[..]].concat());
+    let given = evidence["breaks"].as_array().unwrap().iter().filter(|it| it["kind"] == "observer");
+    let outcomes = Vec::from_iter(given.map(|it| &it["outcome"]));
+    assert_eq!(outcomes, ["survived", "caught", "caught"], "{evidence:#}");
+    assert!(evidence["caveats"].is_null(), "{evidence:#}");
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_test_that_fails_without_an_earlier_one_catches_only_what_it_really_checks() {
     let (_world, owner) = shop(
         FEE,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from time import time
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 # A runner may change these before its first test.
@@ -29,6 +30,21 @@ class RunnerWatch:
         return None
 
 
+def keep_no_bytecode_of_new_files() -> None:
+    """Python takes a file of the same size and the same second for unchanged.
+
+    Artel sets the times of the files that it breaks, but not those of copies that the check makes.
+    """
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: SourceFileLoader, path: str, data: bytes, **options: int) -> None:
+        flags, modified = (int.from_bytes(data[at : at + 4], "little") for at in (4, 8))
+        if flags or modified != int(time()):
+            write(loader, path, data, **options)
+
+    setattr(SourceFileLoader, "set_data", set_data)  # noqa: B010
+
+
 def run_the_hidden_sitecustomize() -> None:
     """This file hides any other of its name, such as the system's or the project's."""
     others = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
@@ -40,4 +56,5 @@ def run_the_hidden_sitecustomize() -> None:
 
 
 sys.meta_path.insert(0, RunnerWatch())
+keep_no_bytecode_of_new_files()
 run_the_hidden_sitecustomize()
