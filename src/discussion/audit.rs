@@ -22,12 +22,13 @@ use super::finding::Finding;
 
 /// The empty form that an auditor fills in.
 pub fn template(discussion: &Discussion, angle: &Angle) -> String {
-    let texts = discussion.spec.language().texts();
+    let language = discussion.spec.language();
+    let (texts, reviewing) = (language.texts(), Field::Reviewing.name_in(language));
     let place = if discussion.code().is_some() { texts.place } else { "" };
     let block = texts.finding_template.replace("{place}", place);
     let blocks = (1..=discussion.options())
-        .map(|number| format!("\n## {}: {}\n{block}", texts.reviewing, candidate::name(number)));
-    format!("# {}: {}\n{}", texts.angle, angle.name, blocks.collect::<String>())
+        .map(|number| format!("\n## {reviewing}: {}\n{block}", candidate::name(number)));
+    format!("# {}: {}\n{}", Field::Angle.name_in(language), angle.name, blocks.collect::<String>())
 }
 
 /// Parses an audit into its findings, or refuses with a list of all its faults.

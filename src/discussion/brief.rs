@@ -6,7 +6,7 @@
 use super::{
     audit, candidate,
     form::bullets,
-    language::Texts,
+    language::Language,
     markdown::fenced,
     places::Ticket,
     report,
@@ -19,8 +19,8 @@ use anyhow::Result;
 pub fn of(ticket: &Ticket) -> Result<String> {
     let discussion = &ticket.discussion;
     let angle = ticket.angle.as_ref().map(|angle| discussion.angle(angle)).transpose()?;
-    let texts = discussion.spec.language().texts();
-    let options = options(discussion, texts);
+    let language = discussion.spec.language();
+    let (texts, options) = (language.texts(), options(discussion, language));
     let (job, inputs, template) = match (discussion.phase, angle) {
         (_, Some(angle)) => {
             let mut job = texts.audit.replace("{angle}", angle.name.as_str());
@@ -53,7 +53,7 @@ pub fn of(ticket: &Ticket) -> Result<String> {
         "{job}\n{}{project_rules}\n# {}\n{}\n{inputs}# {}\n\n{}\n{}",
         texts.rules,
         texts.spec,
-        spec(&discussion.spec.lines, texts),
+        spec(&discussion.spec.lines, language),
         texts.your_answer,
         texts.answer,
         fenced(&template),
@@ -70,24 +70,33 @@ pub fn retry(brief: &str, answer: &str, refusal: &Refusal) -> String {
     )
 }
 
-fn spec(lines: &[Clause], texts: &Texts) -> String {
+fn spec(lines: &[Clause], language: Language) -> String {
+    let texts = language.texts();
     let line = |line: &Clause| {
         let mark = if line.forbids { format!(" ({})", texts.forbids) } else { String::new() };
         format!("{}{mark}: {}", line.id, line.text)
     };
     let parts = lines.chunk_by(|a, b| a.part == b.part);
     parts
-        .map(|part| format!("\n## {}\n\n{}", part[0].part, bullets(part.iter().map(line))))
+        .map(|part| {
+            format!("\n## {}\n\n{}", part[0].part_in(language), bullets(part.iter().map(line)))
+        })
         .collect()
 }
 
-fn options(discussion: &Discussion, texts: &Texts) -> String {
+fn options(discussion: &Discussion, language: Language) -> String {
+    let texts = language.texts();
     if let Some(subject) = &discussion.subject {
-        return format!("# {}: candidate-1\n\n{}\n", texts.under_review, subject.markdown());
+        return format!(
+            "# {}: candidate-1\n\n{}\n",
+            texts.under_review,
+            subject.markdown(language)
+        );
     }
     let mut text = format!("# {}\n\n", texts.candidates);
     for (document, number) in discussion.candidates.iter().zip(1..) {
-        text += &format!("## {}\n\n{}\n", candidate::name(number), document.says.markdown());
+        text +=
+            &format!("## {}\n\n{}\n", candidate::name(number), document.says.markdown(language));
     }
     if !discussion.groups().is_empty() {
         text += &format!("# {}\n\n", texts.groups);

@@ -5,6 +5,7 @@ use super::{
     faults::Faults,
     form::{self, Section},
     headings::Field,
+    language::Language,
     markdown::{Line, Shape},
     words::fold,
 };
@@ -12,7 +13,6 @@ use crate::board::{ids::Name, pattern::pattern};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub const TEMPLATE: &str = include_str!("briefs/candidate.template.md");
 const DIRECTION_CHARS: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,13 +85,13 @@ impl Candidate {
             will_not_do: form::texts(field(WillNotDo)),
         };
         check_one_direction(&sections, &direction, &mut faults);
-        faults.finish("candidate", TEMPLATE)?;
+        faults.finish("candidate", Language::English.texts().candidate_template)?;
         Ok(candidate)
     }
 
     /// The candidate as briefs show it: under the template's headings, without the author's title
     /// or formatting.
-    pub fn markdown(&self) -> String {
+    pub fn markdown(&self, language: Language) -> String {
         let parts = [
             (Field::HowItRuns, &self.how_it_runs),
             (Field::Assumes, &self.assumes),
@@ -99,8 +99,10 @@ impl Candidate {
             (Field::StopsFitting, &self.stops_fitting_when),
             (Field::WillNotDo, &self.will_not_do),
         ];
-        let parts = parts.map(|(field, entries)| format!("\n{field}:\n{}", form::bullets(entries)));
-        format!("Direction: {}\n{}", self.direction, parts.concat())
+        let parts = parts.map(|(field, entries)| {
+            format!("\n{}:\n{}", field.name_in(language), form::bullets(entries))
+        });
+        format!("{}: {}\n{}", Field::Direction.name_in(language), self.direction, parts.concat())
     }
 }
 

@@ -6,6 +6,7 @@ use super::{
     faults::Faults,
     form,
     headings::{Field, label},
+    language::Language,
     markdown::{self, Line, Shape},
     words::{excerpt, fold, holds},
 };
@@ -13,8 +14,6 @@ use crate::board::{ids::Name, pattern::pattern};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-pub const TEMPLATE: &str = include_str!("briefs/clustering.template.md");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
@@ -100,7 +99,7 @@ pub fn read(text: &str, candidates: usize, author: &Name) -> Result<Vec<Group>> 
             format!("{} is in no group; name it in one group's heading", candidate::name(number)),
         );
     }
-    faults.finish("clustering", TEMPLATE)?;
+    faults.finish("clustering", Language::English.texts().clustering_template)?;
     Ok(groups)
 }
 

@@ -2,6 +2,7 @@
 //! accepted names of each heading are in `headings.txt`.
 
 use super::{
+    language::Language,
     markdown::{Line, Shape},
     words::{fold, words},
 };
@@ -63,15 +64,34 @@ pub enum Field {
     Author,
 }
 
-static NAMES: LazyLock<BTreeMap<&str, Vec<String>>> = LazyLock::new(|| {
+/// A heading's row in `headings.txt`.
+struct Names {
+    vietnamese: &'static str,
+    folded: Vec<String>,
+}
+
+static NAMES: LazyLock<BTreeMap<&str, Names>> = LazyLock::new(|| {
+    let first = |names: &'static str| names.split('|').next().map(str::trim);
     let rows = include_str!("headings.txt").lines().filter(|row| !row.starts_with('#'));
-    rows.filter_map(|row| Some((row.split(" | ").next()?, row.split('|').map(fold).collect())))
-        .collect()
+    rows.filter_map(|row| {
+        let (english, vietnamese) = row.split_once("||")?;
+        let folded = english.split('|').chain(vietnamese.split('|')).map(fold).collect();
+        Some((first(english)?, Names { vietnamese: first(vietnamese)?, folded }))
+    })
+    .collect()
 });
 
 impl Field {
+    /// The heading as a brief writes it.
+    pub fn name_in(self, language: Language) -> &'static str {
+        match language {
+            Language::English => self.into_str(),
+            Language::Vietnamese => NAMES[self.into_str()].vietnamese,
+        }
+    }
+
     fn names(self) -> &'static [String] {
-        &NAMES[self.into_str()]
+        &NAMES[self.into_str()].folded
     }
 }
 

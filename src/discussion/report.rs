@@ -4,6 +4,7 @@
 use super::{
     candidate,
     form::bullets,
+    headings::Field,
     markdown::unwrapped,
     state::{Discussion, Phase},
 };
@@ -12,6 +13,8 @@ use anyhow::Result;
 
 /// What each angle found on one candidate.
 pub(super) fn findings(discussion: &Discussion, number: usize) -> String {
+    let language = discussion.spec.language();
+    let texts = language.texts();
     let (blocks, mut parts) = (discussion.blocks(number), Vec::new());
     for (angle, finding) in discussion.findings(number) {
         let blocks = blocks.iter().filter(|block| block.angle == angle.name);
@@ -21,16 +24,16 @@ pub(super) fn findings(discussion: &Discussion, number: usize) -> String {
         let checklist = angle.lines.iter().filter(|line| cited.contains(&line.id));
         let checklist: Vec<String> = checklist.map(ToString::to_string).collect();
         let lists = [
-            ("Hard block", &blocks),
-            ("Reasons", &finding.reasons),
-            ("Checklist lines cited", &checklist),
-            ("Smallest fixes", &finding.fixes),
-            ("Missing facts", &finding.missing_facts),
+            (Field::HardBlock.name_in(language), &blocks),
+            (Field::Reasons.name_in(language), &finding.reasons),
+            (texts.lines_cited, &checklist),
+            (Field::Fixes.name_in(language), &finding.fixes),
+            (Field::MissingFacts.name_in(language), &finding.missing_facts),
         ];
         let lists = lists.iter().filter(|(_, list)| !list.is_empty());
         let lists: String =
             lists.map(|(name, list)| format!("\n{name}:\n{}", bullets(*list))).collect();
-        parts.push(format!("## {}: {} of 10\n{lists}", angle.name, finding.score));
+        parts.push(format!("## {}: {} {}\n{lists}", angle.name, finding.score, texts.out_of_ten));
     }
     parts.join("\n")
 }
@@ -42,7 +45,11 @@ pub fn files(discussion: &Discussion) -> Vec<(String, String)> {
         files.push((candidate::name(number) + ".md", unwrapped(&document.text)));
     }
     if let Some(subject) = &discussion.subject {
-        let text = if subject.code.is_some() { subject.markdown() } else { subject.text.clone() };
+        let text = if subject.code.is_some() {
+            subject.markdown(discussion.spec.language())
+        } else {
+            subject.text.clone()
+        };
         files.push((candidate::name(1) + ".md", text));
     }
     if let Some(clustering) = &discussion.clustering {
@@ -133,7 +140,9 @@ pub fn carried_over(discussion: &Discussion) -> Result<String> {
     let design = match (&discussion.subject, discussion.candidates.get(says.chosen - 1)) {
         (Some(subject), _) if subject.code.is_some() => subject.title() + "\n",
         (Some(subject), _) => subject.text.trim_end().to_owned() + "\n",
-        (None, chosen) => chosen.map(|document| document.says.markdown()).unwrap_or_default(),
+        (None, chosen) => chosen
+            .map(|document| document.says.markdown(discussion.spec.language()))
+            .unwrap_or_default(),
     };
     let findings = discussion.findings(says.chosen);
     let fixes = findings.iter().flat_map(|(_, finding)| &finding.fixes);

@@ -38,6 +38,17 @@ pub struct Clause {
     pub forbids: bool,
 }
 
+impl Clause {
+    /// The heading that it stands under. Those that artel knows are stored in English.
+    pub fn part_in(&self, language: Language) -> &str {
+        match PARTS.iter().find(|field| field.into_str() == self.part) {
+            Some(field) => field.name_in(language),
+            None if self.part == Language::English.texts().context => language.texts().context,
+            None => &self.part,
+        }
+    }
+}
+
 impl std::fmt::Display for Clause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.id, self.text)
@@ -73,7 +84,8 @@ impl Spec {
         let mut lines: Vec<Clause> = Vec::new();
         for section in &sections {
             let forbids = matches!(section.field, Some(Field::Constraints | Field::Done));
-            let mut part = section.field.map_or("Context", Field::into).to_owned();
+            let mut part =
+                section.field.map_or(Language::English.texts().context, Field::into).to_owned();
             let mut body = unwrap_lines(&section.lines);
             if section.field.is_none() {
                 drop_title(&mut body);

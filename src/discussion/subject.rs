@@ -1,7 +1,7 @@
 //! The subject of a second opinion: the one design, or change to the code, that a discussion audits
 //! in place of candidates.
 
-use super::markdown;
+use super::{language::Language, markdown};
 use crate::{
     board::{
         ids::{Oid, TaskId},
@@ -53,13 +53,10 @@ impl Subject {
         }
     }
 
-    pub fn markdown(&self) -> String {
+    pub fn markdown(&self, language: Language) -> String {
         let words = (!self.text.trim().is_empty()).then(|| markdown::fenced(&self.text));
         let code = self.code.as_ref().map(|code| {
-            format!(
-                "The change. Each line follows its number in the new file.\n\n{}",
-                markdown::fenced(&code.listing)
-            )
+            format!("{}\n\n{}", language.texts().the_change, markdown::fenced(&code.listing))
         });
         Vec::from_iter(words.into_iter().chain(code)).join("\n")
     }

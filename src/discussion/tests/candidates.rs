@@ -1,7 +1,7 @@
 //! A candidate is one direction, in words, unsigned and unjudged.
 
 use super::*;
-use crate::discussion::candidate::{TEMPLATE, mentioned};
+use crate::discussion::candidate::mentioned;
 
 const DIRECTION: &str = "Hand each upload to a background worker.";
 
@@ -74,14 +74,16 @@ fn all_faults_are_told_at_once_and_the_bare_template_is_no_answer() {
             "\"Fails when\" is missing",
         ],
     );
-    faulted(candidate(TEMPLATE), &["6 faults"]);
+    faulted(candidate(Language::English.texts().candidate_template), &["6 faults"]);
 }
 
 #[test]
 fn what_others_read_of_a_candidate_is_all_that_it_says_without_its_title() {
     let read = candidate(&format!("# Ann's great plan\n{}", fixture("en/candidate-1"))).unwrap();
-    assert!(!read.markdown().contains("great"));
-    assert_eq!(candidate(&read.markdown()).unwrap(), read);
+    for text in Language::ALL.map(|language| read.markdown(language)) {
+        assert!(!text.contains("great"));
+        assert_eq!(candidate(&text).unwrap(), read);
+    }
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! A discussion in Vietnamese: its angles, its checklists and its briefs.
 
 use super::*;
-use crate::discussion::{brief, language::checklist, places::Ticket, spec::angle_name};
+use crate::discussion::{
+    brief, headings::Field, language::checklist, places::Ticket, spec::angle_name,
+};
+use strum::VariantArray;
 
 #[test]
 fn a_built_in_angle_is_found_in_either_language_with_or_without_accents() {
@@ -43,4 +46,18 @@ fn a_vietnamese_spec_gives_vietnamese_briefs_whose_forms_are_accepted() {
         audit::read(&fill(&form, "S2: cần thêm người."), &case, &case.angles[1]).unwrap();
     assert_eq!(Vec::from_iter(findings.iter().map(Finding::cell)), ["4 BLOCKED (S2)"; 3]);
     assert_says(&form_in(Phase::Cluster, None), &["Điểm chung"], &[]);
+}
+
+#[test]
+fn no_heading_or_label_of_a_vietnamese_brief_is_in_english() {
+    let spec = Spec::read(&format!("Hệ thống đã chạy hai năm.\n\n{}", fixture("vi/spec"))).unwrap();
+    let mut room = Room::open(Opening { subject: Some(code()), spec, ..opening("vi") });
+    room.fail_rounds(1);
+    let brief_of = |discussion, angle| brief::of(&Ticket { discussion, angle }).unwrap();
+    let briefs = brief_of(case("vi"), Some(name("cost"))) + &brief_of(room.discussion(), None);
+    let labels =
+        ["## Bối cảnh", "## Ràng buộc", "Cách chạy:", "Thay đổi.", "2 trên 10\n\nChặn cứng:"];
+    let mut english = Vec::from_iter(Field::VARIANTS.iter().map(|field| field.into_str()));
+    english.extend(["Context", "The change", "of 10", "Checklist"]);
+    assert_says(&briefs, &labels, &english);
 }
