@@ -34,6 +34,7 @@ mod working;
 
 use crate::{
     board::{ids::Name, refusal::Kind},
+    harness::acp::answering,
     mutation::runners::switch_runner,
     ops::identity::Caller,
     process::sandbox::supervisor,
@@ -87,6 +88,7 @@ pub fn definition() -> Definition {
 pub fn main() -> ExitCode {
     supervisor::intercept()
         .or_else(switch_runner::intercept)
+        .or_else(answering::intercept)
         .unwrap_or_else(|| hook::intercept(parse_and_run))
 }
 

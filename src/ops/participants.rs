@@ -51,14 +51,14 @@ impl Participants<'_> {
         self.cx.command("artel.launch")
     }
 
-    /// The agent of `artel.launch`, or else a known client of the crew that `up` started, with its
-    /// model. The observer's comes first.
+    /// The agent of `artel.launch`, or else one of the crew that `up` started, with its model. The
+    /// observer's comes first. A crew's plain command is left out, since its tools cannot be turned off.
     pub(super) fn agent_or_crews(self) -> Result<Option<(Agent, Option<String>)>> {
         if let Some(command) = self.command() {
             return Ok(Some((Agent::of_setting(&command), None)));
         }
         let mut agents = state::CrewOptions::read(self.cx)?.map(|it| it.agents).unwrap_or_default();
-        agents.retain(|_, it| it.agent.client().is_some());
+        agents.retain(|_, it| !matches!(it.agent, Agent::Command(_)));
         let player = agents.remove(&Role::Observer).or(agents.into_values().next());
         Ok(player.map(|it| (it.agent, it.model)))
     }
@@ -69,7 +69,7 @@ impl Participants<'_> {
             refuse!(
                 Usage,
                 "artel.launch is not set in this clone",
-                "name claude, codex, gemini, or a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
+                "name claude, codex, gemini, acp:COMMAND, or a command that reads a brief on stdin and answers on stdout: git config artel.launch 'COMMAND'"
             );
         };
         let (temporary, repo) = (env::temp_dir().canonicalize()?, &self.cx.store.repo);

@@ -14,6 +14,7 @@ pub mod job;
 pub mod keeper;
 pub mod launch;
 pub mod lock;
+pub mod own_command;
 pub mod peer;
 mod process_tree;
 pub mod program;

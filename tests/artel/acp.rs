@@ -79,6 +79,29 @@ fn permission_is_given_by_the_role_and_the_scope_and_the_reasons_come_in_the_nex
 }
 
 #[test]
+fn the_crews_agent_audits_a_guarded_path_with_its_model_and_no_tools() {
+    let night = Night::new();
+    let owner = &night.owner;
+    night.add_parts(1);
+    owner.ok(&["config", "guarded", "src/**=security"]);
+    owner.write("../outside/wishes", "\"title\":\"Read\",\"kind\":\"read\"\n");
+    // The crew's sessions ask for nothing.
+    for role in ["executor", "observer"] {
+        owner.write(&format!("../outside/answers-{role}"), "");
+    }
+    up(&night, &["--agent", AGENT, "--model", "small"]);
+    eventually("it landed", || owner.state("1") == "merged");
+
+    assert_eq!(night.file("answers-auditor"), "reject_once\n");
+    assert_has!(night.file("heard-auditor"), r#""value":"small-1""#, "Your checklist");
+    let audits = owner.ok(&["discuss", "export", "task-1", "../audits"]);
+    assert!(owner.read("../audits/audit-security.md").contains("1\n\nScore: 7\n"), "{audits}");
+    // The executor had two runs, and the observer and the auditor one each.
+    let task = &owner.json(&["report"])["spend"]["tasks"][0];
+    assert_eq!([&task["tokens"], &task["runs"]], [&json!(60), &json!(4)]);
+}
+
+#[test]
 fn an_agent_that_dies_hangs_or_talks_nonsense_is_restarted_and_loses_no_work() {
     let night = Night::new();
     let owner = &night.owner;

@@ -1,12 +1,17 @@
 #!/bin/sh
 # Speaks the Agent Client Protocol, and does its job as scripted-agent.sh does. A folder in $MISHAPS makes
 # the first executor that has begun its work suffer that. $MISHAPS/wishes has tool calls to ask about.
+# When it is launched as an auditor, it asks about those, and then passes the change.
 send() {
     printf '{"jsonrpc":"2.0",%s}\n' "$1"
 }
 
 update() {
     send "\"method\":\"session/update\",\"params\":{\"sessionId\":\"s\",\"update\":$1}"
+}
+
+say() {
+    update "{\"sessionUpdate\":\"agent_message_chunk\",\"content\":{\"type\":\"text\",\"text\":\"$1\"}}"
 }
 
 suffers() {
@@ -35,7 +40,12 @@ turn() {
     send '"id":8,"method":"fs/read_text_file","params":{"sessionId":"s","path":"/x"}'
     read -r answer
     case $answer in *-32601*) ;; *) exit 1 ;; esac
-    if suffers die; then
+    if [ -n "$LAUNCHED_BY_ARTEL" ]; then
+        say 'Score: 1, until I have read more.\n'
+        ask
+        say 'Score: 7\nHard bl'
+        say 'ock: no\nReasons:\n- C3: src/part1.txt:1 is data.'
+    elif suffers die; then
         kill -s KILL $$
     elif suffers babble; then
         echo '{"jsonrpc":"2.0","id":'
@@ -61,6 +71,7 @@ turn() {
 }
 
 turns=0
+: "${ARTEL_ROLE:=auditor}"
 models='[{"id":"m","name":"Model","category":"model","type":"select","currentValue":"big",
 "options":[{"value":"big","name":"Big"},{"value":"small-1","name":"Small"}]}]'
 models=$(printf %s "$models" | tr -d '\n')

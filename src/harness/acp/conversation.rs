@@ -5,7 +5,11 @@ use super::{
     tool_call::Wish,
     usage::tokens_of,
 };
-use crate::{board::ids::listed, refuse, ring::spend::Usage};
+use crate::{
+    board::{ids::listed, limits},
+    refuse,
+    ring::spend::Usage,
+};
 use agent_client_protocol::{
     INCOMING_TRANSPORT_CLOSED_REASON, JsonRpcRequest,
     schema::ProtocolVersion,
@@ -43,7 +47,7 @@ pub trait Host {
     /// `title` is the agent's own name for the tool call.
     fn permits(&self, wish: &Wish, title: &str) -> bool;
     /// All that the conversation has used so far.
-    fn record_usage(&self, usage: Usage);
+    fn record_usage(&self, usage: Usage) -> Result<()>;
     fn is_cancelled(&self) -> bool;
 }
 
@@ -64,6 +68,8 @@ pub struct Conversation<'a> {
     calls: HashMap<ToolCallId, ToolCall>,
     /// The agent's words since its last line break.
     said: String,
+    /// Its words since its last tool call, up to just past the longest answer that is taken.
+    answer: String,
     usage: Usage,
     is_cancelled: bool,
 }
@@ -77,6 +83,7 @@ impl<'a> Conversation<'a> {
             session: None,
             calls: HashMap::new(),
             said: String::new(),
+            answer: String::new(),
             usage: Usage::default(),
             is_cancelled: false,
         };
@@ -112,8 +119,10 @@ impl<'a> Conversation<'a> {
         Ok(this)
     }
 
-    /// Sends a prompt, and returns when the agent's turn has ended.
-    pub fn prompt(&mut self, text: &str) -> Result<()> {
+    /// Sends a prompt, and returns the words with which the agent ends its turn.
+    pub fn prompt(&mut self, text: &str) -> Result<String> {
+        // An agent may have spoken while its session opened.
+        self.answer.clear();
         let session = self.session.clone().context("there is no session")?;
         let response = self.ask(PromptRequest::new(session, vec![text.into()]))?;
         self.usage = self.usage.plus(tokens_of(&response));
@@ -121,7 +130,7 @@ impl<'a> Conversation<'a> {
         if response.stop_reason == StopReason::Refusal {
             refuse!(Environment, "the agent refused to go on", "{SEE_THE_LOG}");
         }
-        Ok(())
+        Ok(std::mem::take(&mut self.answer))
     }
 
     /// Closes the agent's input, and gives it a moment to exit.
@@ -209,6 +218,9 @@ impl<'a> Conversation<'a> {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => {
                 if let ContentBlock::Text(content) = chunk.content {
+                    if self.answer.len() <= limits::DESIGN.bytes {
+                        self.answer += &content.text;
+                    }
                     for piece in content.text.split_inclusive('\n') {
                         self.said += piece;
                         if piece.ends_with('\n') {
@@ -219,6 +231,7 @@ impl<'a> Conversation<'a> {
             }
             SessionUpdate::ToolCall(call) => {
                 self.end_line();
+                self.answer.clear();
                 self.host.show(&call.title);
                 self.calls.insert(call.tool_call_id.clone(), call);
             }
@@ -258,6 +271,7 @@ impl<'a> Conversation<'a> {
 
     /// An answer that holds always would keep later calls from coming to us, so none is ever chosen.
     fn decide(&mut self, request: RequestPermissionRequest) -> RequestPermissionOutcome {
+        self.answer.clear();
         let call = self.updated(request.tool_call);
         let kind = match self.host.permits(&Wish::of(&call), &call.title) {
             true => PermissionOptionKind::AllowOnce,
@@ -270,8 +284,10 @@ impl<'a> Conversation<'a> {
     }
 
     fn record_usage(&self) {
-        if self.usage != Usage::default() {
-            self.host.record_usage(self.usage);
+        if self.usage != Usage::default()
+            && let Err(error) = self.host.record_usage(self.usage)
+        {
+            self.host.show(&format!("the usage is not recorded: {error:#}"));
         }
     }
 

@@ -15,9 +15,9 @@ pub enum Agent {
 }
 
 impl Agent {
-    /// The agent for a value of `artel.launch`: a client's name, or else a command.
+    /// The agent for a value of `artel.launch`: what `--agent` takes, or else a command.
     pub fn of_setting(setting: &str) -> Agent {
-        setting.trim().parse().map_or_else(|_| Agent::Command(setting.into()), Agent::Client)
+        setting.parse().unwrap_or_else(|_| Agent::Command(setting.into()))
     }
 
     pub fn client(&self) -> Option<Client> {

@@ -17,11 +17,17 @@ pub use output::Report;
 pub use preset::Access;
 
 use super::Client;
-use crate::{process::shell_run::Environment, ring::budget::Budget};
+use crate::{
+    process::{own_command::own_command, shell_run::Environment},
+    ring::budget::Budget,
+};
 use anyhow::Result;
 use event::AnswerEvent;
 use preset::Preset;
 use std::path::Path;
+
+/// Starts this program as the go-between for an agent that answers a brief over the Agent Client Protocol.
+pub(super) const ANSWERING_FLAG: &str = "--answer-over-acp";
 
 fn preset_of(client: Client) -> &'static Preset {
     match client {
@@ -55,7 +61,7 @@ pub fn session_command(
     ))
 }
 
-/// The shell command with which an agent answers one brief. Only a known client takes a `model`.
+/// The shell command with which an agent answers one brief. A plain command takes no `model`.
 pub fn answering_command(agent: &Agent, model: Option<&str>, left: Budget) -> Result<String> {
     Ok(match agent {
         Agent::Client(client) => {
@@ -63,7 +69,8 @@ pub fn answering_command(agent: &Agent, model: Option<&str>, left: Budget) -> Re
             let model = model.map(|model| format!(" --model {model}")).unwrap_or_default();
             format!("{}{model}{}", preset_of(*client).answering, cost_limit(*client, left))
         }
-        Agent::Acp(command) | Agent::Command(command) => command.clone(),
+        Agent::Acp(command) => own_command([ANSWERING_FLAG, command].into_iter().chain(model))?,
+        Agent::Command(command) => command.clone(),
     })
 }
 

@@ -104,9 +104,8 @@ impl Host for Driver<'_> {
         false
     }
 
-    fn record_usage(&self, usage: Usage) {
-        let write = || replace(&self.files.run.protocol_usage, serde_json::to_vec(&usage)?);
-        write().unwrap_or_else(|error| self.show(&format!("the usage is not recorded: {error:#}")));
+    fn record_usage(&self, usage: Usage) -> Result<()> {
+        replace(&self.files.run.protocol_usage, serde_json::to_vec(&usage)?)
     }
 
     fn is_cancelled(&self) -> bool {

@@ -27,6 +27,7 @@ use crate::{
         file::replace,
         job::Job as BackgroundJob,
         lock::Lock,
+        own_command::{own_command, quoted, text},
         shell_run::{Environment, ShellRun},
     },
     ring::{
@@ -38,12 +39,11 @@ use crate::{
     },
     store::BOARD_REF,
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use std::{
     cell::{Cell, RefCell},
     env,
-    path::Path,
     time::{Duration, Instant},
 };
 
@@ -95,7 +95,11 @@ pub(super) struct Runner<'a> {
 impl Runner<'_> {
     /// Runs `git artel` in a process of its own, so that `down` can end it as it would an agent.
     pub fn command(&self, command: &Automatic) -> Result<Run> {
-        let run = self.watch(&own_command(&command.args())?, self.session_variables()?, None)?;
+        let run = self.watch(
+            &own_command(command.args().iter().map(String::as_str))?,
+            self.session_variables()?,
+            None,
+        )?;
         let ending = run.exit().map_or(run.ending, Cause::CommandFailed);
         // A check's output may speak of rate limits.
         Ok(Run { ending, report: Report::default(), ..run })
@@ -113,7 +117,7 @@ impl Runner<'_> {
                 left,
                 arguments,
             )?,
-            Agent::Acp(_) => own_command(&["up".into(), "--drive".into()])?,
+            Agent::Acp(_) => own_command(["up", "--drive"])?,
             Agent::Command(command) => command.clone(),
         };
         let script = format!("exec <{}\n{command}", quoted(&self.files.prompt)?);
@@ -285,18 +289,4 @@ pub(super) fn access(cx: &Context, role: Role, options: &CrewOptions) -> Result<
         lab: text(folder)?,
         is_unchecked: options.is_unchecked,
     })
-}
-
-/// The shell command that runs this program with `args`.
-fn own_command(args: &[String]) -> Result<String> {
-    let args = shlex::try_join(args.iter().map(String::as_str))?;
-    Ok(format!("exec {} {args}", quoted(&env::current_exe()?)?))
-}
-
-fn quoted(path: &Path) -> Result<String> {
-    Ok(shlex::try_quote(&text(path)?)?.into())
-}
-
-fn text(path: &Path) -> Result<String> {
-    path.to_str().map(Into::into).with_context(|| format!("the path {path:?} is not UTF-8"))
 }

@@ -170,21 +170,25 @@ fn claude_code_writes_codex_reviews_and_gemini_plans() {
     mixed_crew([&GEMINI, &CLAUDE, &CODEX]);
 }
 
+fn gemini_over_acp() -> String {
+    format!("acp:gemini --acp --skip-trust -m {}", GEMINI.model)
+}
+
+fn claude_over_acp() -> String {
+    format!("acp:{}", installed(".bin/claude-agent-acp").display())
+}
+
 #[test]
 #[ignore = "needs Gemini CLI in target/clients, unshare, ip and bubblewrap"]
 fn gemini_plays_every_role_over_acp() {
-    without_network(|| {
-        _ = Stage::new()
-            .play(&["--agent", &format!("acp:gemini --acp --skip-trust -m {}", GEMINI.model)])
-    });
+    without_network(|| _ = Stage::new().play(&["--agent", &gemini_over_acp()]));
 }
 
 #[test]
 #[ignore = "needs claude-agent-acp in target/clients, unshare, ip, bubblewrap and socat"]
 fn claudes_adapter_plays_every_role_over_acp() {
     without_network(|| {
-        let agent = format!("acp:{}", installed(".bin/claude-agent-acp").display());
-        let spend = Stage::new().play(&["--agent", &agent, "--model", "haiku"]);
+        let spend = Stage::new().play(&["--agent", &claude_over_acp(), "--model", "haiku"]);
         assert!(
             spend["cost_usd"].as_f64().unwrap() > 0.0 && spend["runs_without_cost"] == 0,
             "{spend}"
@@ -198,11 +202,11 @@ fn each_client_answers_a_ballot_and_says_what_it_used() {
     without_network(|| {
         let Stage { night: _night, owner, models } = &Stage::new();
         let one = owner.join("one", "executor");
-        for (nth, client) in ["claude", "codex", "gemini"].into_iter().enumerate() {
-            owner.git(&["config", "artel.launch", client]);
+        let agents = ["claude", "codex", "gemini", &gemini_over_acp(), &claude_over_acp()];
+        for (nth, agent) in agents.into_iter().enumerate() {
+            owner.git(&["config", "artel.launch", agent]);
             one.ok(&Vec::from_iter(
-                format!("ask {client}? --option y --option n --default y --undo-cost none")
-                    .split(' '),
+                format!("ask {nth}? --option y --option n --default y --undo-cost none").split(' '),
             ));
             eventually("all voted", || owner.json(&["report"])["spend"]["runs"] == 3 * (nth + 1));
             eventually("it was decided", || {
