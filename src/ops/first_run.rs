@@ -104,5 +104,19 @@ fn lacking(cx: &Context, checked: &Checked) -> Vec<String> {
             ),
         ),
     ];
-    causes.into_iter().filter(|(names, _)| !names.is_empty()).map(|(_, text)| text).collect()
+    let unreachable = [
+        (
+            pattern!(
+                r"(?i)(could not|couldn't|unable to) resolve host|Name or service not known|failure in name resolution|\b(ENOTFOUND|EAI_AGAIN)\b|: no such host"
+            ),
+            "a host was not found: the commands need a network that reaches it",
+        ),
+        (
+            pattern!(r"ECONNREFUSED|[Cc]onnection refused"),
+            "a connection was refused: start the service that the tests need, such as a database",
+        ),
+    ];
+    let named = causes.into_iter().filter(|(names, _)| !names.is_empty()).map(|(_, text)| text);
+    let seen = unreachable.into_iter().filter(|(sign, _)| sign.is_match(&log));
+    named.chain(seen.map(|(_, text)| text.into())).collect()
 }

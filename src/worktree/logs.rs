@@ -3,7 +3,10 @@
 
 use super::pool::Pool;
 use crate::{
-    board::ids::{one_line, sha256},
+    board::{
+        ids::{one_line, sha256},
+        pattern::pattern,
+    },
     process::file::replace,
 };
 use anstream::adapter::strip_str;
@@ -15,6 +18,8 @@ use std::{
 };
 
 const TAIL_LINES: usize = 15;
+/// A compiler gives the place of an error on the lines after it.
+const FIRST_ERROR_LINES: usize = 4;
 const TAIL_COLUMNS: usize = 300;
 /// The oldest logs go when all of them take more.
 const LOG_BYTES: u64 = 256 << 20;
@@ -60,13 +65,31 @@ impl Pool {
 
 /// The last lines of some output, each passed through `mask`, for a message to the caller.
 pub fn tail(output: &str, mask: &dyn Fn(&str) -> String) -> String {
-    let shown = |line: &str| {
+    let lines = Vec::from_iter(output.trim_end().lines());
+    shown(&lines[lines.len().saturating_sub(TAIL_LINES)..], mask)
+}
+
+/// The [`tail`] of an installer's or a compiler's output, after its first error if that came earlier.
+/// The first error is usually the cause, and warnings or a stack trace can push it out of the tail.
+pub fn first_error_and_tail(output: &str, mask: &dyn Fn(&str) -> String) -> String {
+    // A line with `|` is source code that a compiler quotes.
+    let error = pattern!(r"^[^|]*(?i:error|fatal)(\[\w+\]| [A-Z]+\d+)?[:\]] ");
+    let lines = Vec::from_iter(output.trim_end().lines());
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(TAIL_LINES));
+    let first = earlier.iter().position(|line| error.is_match(&without_escapes(line)));
+    let lead = match &earlier[first.unwrap_or(earlier.len())..] {
+        long if long.len() > FIRST_ERROR_LINES => [&long[..FIRST_ERROR_LINES], &["…"]].concat(),
+        short => short.to_vec(),
+    };
+    shown(&[&lead, last].concat(), mask)
+}
+
+fn shown(lines: &[&str], mask: &dyn Fn(&str) -> String) -> String {
+    let short = |line: &&str| {
         let plain = mask(&without_escapes(line)).replace('\t', "    ");
         one_line(&plain.chars().take(TAIL_COLUMNS).collect::<String>())
     };
-    let mut lines: Vec<_> = output.trim_end().lines().rev().take(TAIL_LINES).map(shown).collect();
-    lines.reverse();
-    lines.join("\n")
+    Vec::from_iter(lines.iter().map(short)).join("\n")
 }
 
 /// Removes ANSI escape sequences. `strip_str` alone would drop other control characters too, which
@@ -84,5 +107,24 @@ mod tests {
     #[test]
     fn a_tail_loses_its_colours_and_shows_other_control_characters() {
         assert_eq!(tail("\x1b[31mré\x1b(B\x1b[m\td\x07\0", &str::to_owned), r"ré    d\u{7}\u{0}");
+    }
+
+    #[test]
+    fn the_first_error_is_shown_before_a_tail_that_lacks_it() {
+        let noise = "warning: unused variable `error`\n7 |     error: Error::new(),\n".repeat(10);
+        let end = tail(&noise, &str::to_owned);
+        let shown = |output: String| first_error_and_tail(&output, &str::to_owned);
+        for error in [
+            "error[E0425]: cannot find value `x`",
+            "a.c:3:1: fatal error: b.h: No such file",
+            "src/a.ts(3,1): error TS2304: Cannot find name 'x'.",
+            "[ERROR] A.java:[3,1] cannot find symbol",
+            "ModuleNotFoundError: No module named 'x'",
+        ] {
+            let output = format!("{noise}\x1b[31m{error}\x1b[m\n1\n2\n3\nerror: later\n{noise}");
+            assert_eq!(shown(output), format!("{error}\n1\n2\n3\n…\n{end}"));
+        }
+        assert_eq!(shown(format!("0\nerror: a\n1\n{end}")), format!("error: a\n1\n{end}"));
+        assert_eq!(shown(noise), end);
     }
 }

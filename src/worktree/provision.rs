@@ -55,7 +55,8 @@ impl Pool {
         let finished = self.run_setup(command, tree, lock)?.finished;
         let log = self.keep_log(&finished.output)?;
         if finished.exit != Some(0) {
-            let tail = logs::tail(&String::from_utf8_lossy(&finished.output), &str::to_owned);
+            let output = String::from_utf8_lossy(&finished.output);
+            let tail = logs::first_error_and_tail(&output, &str::to_owned);
             let (tree, log) = (tree.dir().display(), log.path.display());
             refuse!(
                 Environment,

@@ -49,6 +49,31 @@ fn a_missing_program_and_a_missing_env_file_are_named_and_the_board_is_made() {
 }
 
 #[test]
+fn a_host_or_a_service_that_was_not_reached_is_named_as_what_is_missing() {
+    for (output, cause) in [
+        ("repo.example.invalid: Name or service not known", "a host was not found"),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432", "a connection was refused"),
+    ] {
+        let world = World::empty();
+        let made = package(&world, &format!("echo '{output}'; false"), "true").json(&["init"]);
+        let missing = made["first_run"]["missing"].as_array().unwrap();
+        assert_eq!(missing.len(), 1, "{missing:?}");
+        assert_has!(missing[0].to_string(), cause);
+    }
+}
+
+#[test]
+fn a_failed_build_shows_its_first_error_although_much_output_follows() {
+    let world = World::empty();
+    let (programs, owner) = (world.place("programs"), world.place("project"));
+    programs.script("cargo", "#!/bin/sh\necho 'error: the cause'; seq 40; false\n");
+    owner.git(&["init", "-q"]);
+    owner.commit(&[("Cargo.toml", "[package]\n"), ("tests/a.rs", "#[test]\nfn a() {}\n")]);
+    let said = owner.with_programs(&programs).exits(0, &["init"]);
+    assert_has!(&said, "it did not build", "error: the cause", "40");
+}
+
+#[test]
 fn nothing_is_run_with_no_run_or_with_a_check_of_the_owners() {
     for options in [&["--no-run"][..], &["--check", "npm test"]] {
         let world = World::empty();

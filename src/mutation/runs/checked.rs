@@ -80,7 +80,8 @@ pub struct Checked {
     /// `excused`.
     pub green: bool,
     pub log: PathBuf,
-    /// The last lines of the output, for a message to the caller. They never go on the board.
+    /// The last lines of the output, and the first error of a failed build, for a message to the
+    /// caller. They never go on the board.
     pub tail: String,
     /// Why artel stopped the run, if it did.
     pub stop: Option<Stop>,
@@ -132,6 +133,8 @@ impl Checked {
             _ => (exit, Completion::Unknown, manner),
         };
         let passed = exit == Some(0);
+        let did_not_build = never_began || !passed && results.has_build_error && results.ran() == 0;
+        let shorten = if did_not_build { logs::first_error_and_tail } else { logs::tail };
         let summary = match (stop, task, exit) {
             (Some(Stop::Time), ..) => {
                 format!("timed out after {}", Span(Duration::from_secs(took.as_secs().max(1))))
@@ -140,9 +143,7 @@ impl Checked {
             (Some(Stop::Writes), ..) => format!("stopped after writing {} MiB", used.written >> 20),
             (Some(Stop::LostSupervisor), ..) => "stopped, since it killed what ran it".into(),
             (None, RunKind::Setup, _) => "setup failed".into(),
-            _ if never_began || !passed && results.has_build_error && results.ran() == 0 => {
-                "it did not build".into()
-            }
+            _ if did_not_build => "it did not build".into(),
             _ if let Some(counts) = results.summary() => counts,
             (.., Some(code)) => format!("exit code {code}"),
             (.., None) => "killed by a signal".into(),
@@ -164,7 +165,7 @@ impl Checked {
                 confinement: None,
             },
             log: log.path,
-            tail: logs::tail(&text, &|line| secrets.mask(line)),
+            tail: shorten(&text, &|line| secrets.mask(line)),
             runners_alone: runners::runners_alone(&reports, &lab)
                 .filter(|_| passed || completion == Completion::Whole),
             is_detour: false,
