@@ -126,6 +126,7 @@ fn an_agent_that_loops_gets_one_task_in_a_run_and_none_of_its_keepers_jobs() {
     );
     night.owner.ok(&["up", "--headless", "--executors", "1", "--command", &agent]);
     eventually("both landed", || night.owner.state("2") == "merged");
+    eventually("the executor's run ended", || night.file("executor").ends_with('\n'));
     assert_eq!(night.file("executor"), "claim1 work1 \nclaim2 work2 \n");
     assert_eq!(night.file("observer"), "verify1 \nverify2 \n");
     assert!(!night.file("coordinator").contains("merge"));
