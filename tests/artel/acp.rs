@@ -13,6 +13,13 @@ fn up(night: &Night, options: &[&str]) {
     night.owner.ok(&[&["up", "--headless", "--executors", "1"], options].concat());
 }
 
+/// The first task's spend, once it counts so many runs. A run may end after its task has landed.
+fn spend_after(night: &Night, runs: u64) -> Value {
+    let spend = || night.owner.json(&["report"])["spend"]["tasks"][0].clone();
+    eventually("every run was counted", || spend()["runs"] == runs);
+    spend()
+}
+
 #[test]
 fn permission_is_given_by_the_role_and_the_scope_and_the_reasons_come_in_the_next_prompt() {
     let night = Night::new();
@@ -70,11 +77,8 @@ fn permission_is_given_by_the_role_and_the_scope_and_the_reasons_come_in_the_nex
         "git artel scope 1 --add src/base.txt"
     );
     // The executor had three turns in two runs, and the observer two in one.
-    let task = &owner.json(&["report"])["spend"]["tasks"][0];
-    assert_eq!(
-        [&task["cost_usd"], &task["tokens"], &task["runs"]],
-        [&json!(5.0), &json!(75), &json!(3)]
-    );
+    let task = spend_after(&night, 3);
+    assert_eq!([&task["cost_usd"], &task["tokens"]], [&json!(5.0), &json!(75)]);
     assert!(owner.try_git(&["grep", "secret", "refs/artel/sessions/executor-1"]).stdout.is_empty());
 }
 
@@ -97,8 +101,7 @@ fn the_crews_agent_audits_a_guarded_path_with_its_model_and_no_tools() {
     let audits = owner.ok(&["discuss", "export", "task-1", "../audits"]);
     assert!(owner.read("../audits/audit-security.md").contains("1\n\nScore: 7\n"), "{audits}");
     // The executor had two runs, and the observer and the auditor one each.
-    let task = &owner.json(&["report"])["spend"]["tasks"][0];
-    assert_eq!([&task["tokens"], &task["runs"]], [&json!(60), &json!(4)]);
+    assert_eq!(spend_after(&night, 4)["tokens"], 60);
 }
 
 #[test]
