@@ -116,6 +116,10 @@ impl Index<'_> {
         self.ids_in(group.folder())
     }
 
+    pub fn has(self, group: IndexGroup, id: TaskId) -> Result<bool> {
+        Ok(self.0.get_or_default::<Ids>(&group.shard(id))?.0.contains(&id))
+    }
+
     /// The tasks with pinned commits that have not merged, dropped ones too.
     pub fn unlanded(self) -> impl Iterator<Item = Result<TaskId>> {
         self.ids_in(UNLANDED.into())

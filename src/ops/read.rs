@@ -97,11 +97,20 @@ impl RowLimit {
 pub fn ready(cx: &Context, limit: RowLimit) -> Result<Ready> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let board = cx.store.board_at(tip.as_ref())?;
-    let ids = ready_ids(cx, tip.as_ref())?;
-    let row = |id: &TaskId| {
-        Ok(TaskRow { task: Task::from(&board.card(*id)?), wait: Some(Wait::Executor) })
-    };
-    let tasks: Vec<TaskRow> = ids.iter().take(limit.rows()).map(row).collect::<Result<_>>()?;
+    let unblocked: Vec<TaskId> = board.queues().unblocked().collect::<Result<_>>()?;
+    let (ids, tasks): (Vec<_>, Vec<_>) = in_parts(cx, tip.as_ref(), &unblocked, |board, part| {
+        let (mut ids, mut tasks) = (Vec::new(), Vec::new());
+        for card in board.queues().ready_among(part.iter().copied().map(Ok))? {
+            let card = card?;
+            ids.push(card.id);
+            tasks.extend((tasks.len() < limit.rows()).then(|| Task::from(&card)));
+        }
+        Ok((ids, tasks))
+    })?
+    .into_iter()
+    .unzip();
+    let (ids, row) = (ids.concat(), |task| TaskRow { task, wait: Some(Wait::Executor) });
+    let tasks = Vec::from_iter(tasks.into_iter().flatten().take(limit.rows()).map(row));
     let ready = Tasks { omitted: ids.len() - tasks.len(), tasks };
 
     let others = (board.count_of(State::Open)? as usize).saturating_sub(ids.len());
@@ -110,28 +119,29 @@ pub fn ready(cx: &Context, limit: RowLimit) -> Result<Ready> {
         if most == 0 { HashSet::new() } else { ids.into_iter().collect() };
     let open = IndexGroup::holding(State::Open).into_iter().flat_map(|it| board.index().ids(it));
     let waiting = open.filter(|id| !id.as_ref().is_ok_and(|id| is_ready.contains(id)));
-    let not_ready =
-        with_their_waits(cx, &board, waiting.take(most).map(|id| board.card(id?)), others)?;
+    let waiting: Vec<TaskId> = waiting.take(most).collect::<Result<_>>()?;
+    let cards: Vec<Vec<Card>> = in_parts(cx, tip.as_ref(), &waiting, |board, part| {
+        part.iter().map(|&id| board.card(id)).collect()
+    })?;
+    let not_ready = with_their_waits(cx, &board, cards.into_iter().flatten().map(Ok), others)?;
     let begun = count_in(&board, State::HELD.into_iter().chain([State::Parked]))?;
     Ok(Ready { ready, not_ready, begun })
 }
 
-/// This reads every unblocked card, so a large board is split among threads.
-fn ready_ids(cx: &Context, tip: Option<&Oid>) -> Result<Vec<TaskId>> {
-    let ids: Vec<TaskId> = cx.store.board_at(tip)?.queues().unblocked().collect::<Result<_>>()?;
-    let read = |store: &Store, ids: &[TaskId]| -> Result<Vec<TaskId>> {
-        let board = store.board_at(tip)?;
-        let ready = board.queues().ready_among(ids.iter().copied().map(Ok))?;
-        ready.map(|card| Ok(card?.id)).collect()
-    };
+/// Splits many tasks among threads, which `read` them from the board at `tip`. The results are in order.
+fn in_parts<T: Send>(
+    cx: &Context,
+    tip: Option<&Oid>,
+    ids: &[TaskId],
+    read: impl Fn(&Board, &[TaskId]) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let cores = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let (chunks, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_CHUNK)), &cx.dir);
-    let parts = each_using_this_thread(
-        chunks,
-        |first| read(&cx.store, first),
-        |other| read(&Store::open(dir)?, other),
-    )?;
-    Ok(parts.concat())
+    let (parts, dir) = (ids.chunks(ids.len().div_ceil(cores).max(SMALLEST_CHUNK)), &cx.dir);
+    each_using_this_thread(
+        parts,
+        |first| read(&cx.store.board_at(tip)?, first),
+        |other| read(&Store::open(dir)?.board_at(tip)?, other),
+    )
 }
 
 pub fn list(cx: &Context, states: &[State], limit: RowLimit) -> Result<Tasks> {

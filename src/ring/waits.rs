@@ -153,7 +153,7 @@ impl<'a> Waits<'a> {
 
     fn to_start(&self, card: &Card) -> Result<Wait> {
         for &task in &card.waits_for {
-            if self.board.card(task)?.state == State::Dropped {
+            if self.board.index().has(IndexGroup::In(State::Dropped), task)? {
                 return Ok(Wait::Dropped { task });
             }
         }
