@@ -75,4 +75,12 @@ fn a_list_that_several_threads_read_is_whole_and_in_order() {
     assert_eq!(owner.json(&["ready"])["omitted"], 2080);
     owner.join("one", "executor").ok(&["claim", "1"]);
     assert_eq!(owner.ids(&["ready"]), Vec::from_iter((200..=2000).step_by(200)));
+    let waiting = |args: &[&str]| {
+        let list = owner.json(args)["not_ready"].clone();
+        let ids = list["tasks"].as_array().unwrap().iter().map(|it| it["id"].as_u64().unwrap());
+        (Vec::from_iter(ids), list["omitted"].as_u64().unwrap())
+    };
+    let all = Vec::from_iter((2..=2100).filter(|id| id % 200 != 0));
+    assert_eq!(waiting(&["ready"]), (all[..5].into(), 2084));
+    assert_eq!(waiting(&["ready", "--all"]), (all, 0));
 }

@@ -53,6 +53,8 @@ fn dependencies_hold_a_task_back_and_never_form_a_cycle() {
     assert_eq!(shift.two.json(&["claim"])["id"], 2);
     assert_eq!(shift.two.read("src/first.txt"), "first\n");
     assert_has!(lead.exits(0, &["drop", "2"]), "task 3 waits for it");
+    let wait = &lead.json(&["ready"])["not_ready"]["tasks"][0]["wait"];
+    assert_eq!(*wait, json!({"for": "dropped", "task": 2}));
     lead.ok(&["edit", "3", "--no-after"]);
     assert_eq!(lead.ids(&["ready"]), [3]);
 }
