@@ -89,34 +89,35 @@ fn lacking(cx: &Context, checked: &Checked) -> Vec<String> {
     ignored.retain(|path| pattern!(r"(^|/)\.env(\.\w+)?$").is_match(path));
     let ignored =
         Vec::from_iter(ignored.iter().filter_map(|it| shlex::try_quote(it).ok())).join(" ");
+    let no_host = pattern!(
+        r"(?i)(could not|couldn't|unable to) resolve host|Name or service not known|failure in name resolution|\b(ENOTFOUND|EAI_AGAIN)\b|: no such host"
+    );
     let causes = [
-        (&programs, format!("{programs} was not found: install it, or put it on the PATH")),
         (
-            &packages,
+            !programs.is_empty(),
+            format!("{programs} was not found: install it, or put it on the PATH"),
+        ),
+        (
+            !packages.is_empty(),
             format!(
                 "{packages} is not installed in a fresh checkout: git artel config setup 'COMMAND'"
             ),
         ),
         (
-            &ignored,
+            !ignored.is_empty(),
             format!(
                 "a fresh checkout has no {ignored}; if the tests need it: git artel config copy {ignored}"
             ),
         ),
-    ];
-    let unreachable = [
         (
-            pattern!(
-                r"(?i)(could not|couldn't|unable to) resolve host|Name or service not known|failure in name resolution|\b(ENOTFOUND|EAI_AGAIN)\b|: no such host"
-            ),
-            "a host was not found: the commands need a network that reaches it",
+            no_host.is_match(&log),
+            "a host was not found: the commands need a network that reaches it".into(),
         ),
         (
-            pattern!(r"ECONNREFUSED|[Cc]onnection refused"),
-            "a connection was refused: start the service that the tests need, such as a database",
+            pattern!(r"ECONNREFUSED|[Cc]onnection refused").is_match(&log),
+            "a connection was refused: start the service that the tests need, such as a database"
+                .into(),
         ),
     ];
-    let named = causes.into_iter().filter(|(names, _)| !names.is_empty()).map(|(_, text)| text);
-    let seen = unreachable.into_iter().filter(|(sign, _)| sign.is_match(&log));
-    named.chain(seen.map(|(_, text)| text.into())).collect()
+    causes.into_iter().filter_map(|(is_seen, text)| is_seen.then_some(text)).collect()
 }

@@ -98,19 +98,10 @@ pub fn ready(cx: &Context, limit: RowLimit) -> Result<Ready> {
     let tip = cx.store.repo.tip(BOARD_REF)?;
     let board = cx.store.board_at(tip.as_ref())?;
     let unblocked: Vec<TaskId> = board.queues().unblocked().collect::<Result<_>>()?;
-    let (ids, tasks): (Vec<_>, Vec<_>) = in_parts(cx, tip.as_ref(), &unblocked, |board, part| {
-        let (mut ids, mut tasks) = (Vec::new(), Vec::new());
-        for card in board.queues().ready_among(part.iter().copied().map(Ok))? {
-            let card = card?;
-            ids.push(card.id);
-            tasks.extend((tasks.len() < limit.rows()).then(|| Task::from(&card)));
-        }
-        Ok((ids, tasks))
-    })?
-    .into_iter()
-    .unzip();
-    let (ids, row) = (ids.concat(), |task| TaskRow { task, wait: Some(Wait::Executor) });
-    let tasks = Vec::from_iter(tasks.into_iter().flatten().take(limit.rows()).map(row));
+    let parts = in_parts(cx, tip.as_ref(), &unblocked, |board, part| ready_in(board, part, limit))?;
+    let (ids, rows): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    let ids = ids.concat();
+    let tasks = Vec::from_iter(rows.into_iter().flatten().take(limit.rows()));
     let ready = Tasks { omitted: ids.len() - tasks.len(), tasks };
 
     let others = (board.count_of(State::Open)? as usize).saturating_sub(ids.len());
@@ -126,6 +117,23 @@ pub fn ready(cx: &Context, limit: RowLimit) -> Result<Ready> {
     let not_ready = with_their_waits(cx, &board, cards.into_iter().flatten().map(Ok), others)?;
     let begun = count_in(&board, State::HELD.into_iter().chain([State::Parked]))?;
     Ok(Ready { ready, not_ready, begun })
+}
+
+/// The ids of all the ready tasks among `unblocked`, and the rows of the first ones.
+fn ready_in(
+    board: &Board,
+    unblocked: &[TaskId],
+    limit: RowLimit,
+) -> Result<(Vec<TaskId>, Vec<TaskRow>)> {
+    let (mut ids, mut rows) = (Vec::new(), Vec::new());
+    for card in board.queues().ready_among(unblocked.iter().copied().map(Ok))? {
+        let card = card?;
+        ids.push(card.id);
+        if rows.len() < limit.rows() {
+            rows.push(TaskRow { task: Task::from(&card), wait: Some(Wait::Executor) });
+        }
+    }
+    Ok((ids, rows))
 }
 
 /// Splits many tasks among threads, which `read` them from the board at `tip`. The results are in order.

@@ -65,8 +65,9 @@ impl Pool {
 
 /// The last lines of some output, each passed through `mask`, for a message to the caller.
 pub fn tail(output: &str, mask: &dyn Fn(&str) -> String) -> String {
-    let lines = Vec::from_iter(output.trim_end().lines());
-    shown(&lines[lines.len().saturating_sub(TAIL_LINES)..], mask)
+    let mut lines = Vec::from_iter(output.trim_end().lines().rev().take(TAIL_LINES));
+    lines.reverse();
+    shown(&lines, mask)
 }
 
 /// The [`tail`] of an installer's or a compiler's output, after its first error if that came earlier.
