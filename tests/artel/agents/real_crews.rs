@@ -8,7 +8,7 @@ use super::{
 use crate::{
     assert_has,
     unattended::Night,
-    world::{BINARY, Place, eventually},
+    world::{PROGRAM, Place, eventually},
 };
 use regex::Regex;
 use serde_json::{Value, json};
@@ -84,7 +84,7 @@ impl Stage {
         let mut gemini: Value = serde_json::from_str(&home.read(".gemini/settings.json")).unwrap();
         gemini["security"]["toolSandboxing"] = true.into();
         // Its sandbox hides /tmp, where this checkout and its binary may be.
-        gemini["context"]["includeDirectories"] = json!([Path::new(BINARY).parent()]);
+        gemini["context"]["includeDirectories"] = json!([Path::new(&*PROGRAM).parent()]);
         home.write(".gemini/settings.json", gemini.to_string());
         owner.git(&["config", "user.name", "Test"]);
         owner.git(&["config", "user.email", "test@example.invalid"]);
