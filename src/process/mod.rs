@@ -7,6 +7,7 @@ pub mod alarm;
 mod capture;
 pub mod checksummed;
 pub mod client_shell;
+mod exit;
 pub mod file;
 pub mod handle;
 pub mod invocation;

@@ -11,9 +11,10 @@ stop() {
     read -r group <"$scratch/pid" || return
     kill -s TERM -- "-$group" || return
     kill -s CONT -- "-$group"
-    tries=60
+    # Three seconds in all. Most groups are gone within the first few short pauses.
+    tries=70
     while [ "$tries" -gt 0 ] && kill -s 0 -- "-$group"; do
-        sleep 0.05
+        if [ "$tries" -gt 60 ]; then sleep 0.004; else sleep 0.05; fi
         tries=$((tries - 1))
     done
     [ "$tries" -gt 0 ] || kill -s KILL -- "-$group"

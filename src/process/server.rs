@@ -123,6 +123,7 @@ impl Server {
     /// Kills the run, unless it has ended by itself.
     pub fn end(self) -> Result<Ended> {
         self.handle.request_kill();
+        self.run.thread().unpark();
         self.run.join().unwrap_or_else(|panic| resume_unwind(panic))
     }
 }

@@ -4,7 +4,7 @@
 //! the run's temporary folder. It acts when a pipe from us closes, so a normal exit, a time-out and
 //! our own death are all cleaned up in the same way.
 
-use super::{capture::Capture, lock::Lock, program::command_in};
+use super::{capture::Capture, exit::Exit, lock::Lock, program::command_in};
 use anyhow::{Context, Result};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,6 @@ use std::{
     os::unix::process::{CommandExt, ExitStatusExt},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
-    sync::mpsc,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -76,7 +74,7 @@ impl ShellRun<'_> {
         let mut reaper = self.start_reaper()?;
         let (reader, writer) = io::pipe()?;
         let started = Instant::now();
-        let mut child = self
+        let child = self
             .shell(&reaper.scratch)
             .args(["-c", RECORD_GROUP, "sh"])
             .arg(&reaper.scratch)
@@ -88,13 +86,12 @@ impl ShellRun<'_> {
             .spawn()
             .context("cannot start sh")?;
         let (capture, group) = (Capture::start(reader), Pid::from_child(&child));
-        let (ended, end) = mpsc::channel();
-        thread::spawn(move || ended.send(child.wait()));
+        let exit = Exit::of(child);
         let status = loop {
-            match end.recv_timeout(limit.saturating_sub(started.elapsed()).min(pause)) {
-                Ok(status) => break Some(status?),
-                Err(_) if started.elapsed() >= limit || must_stop(group) => break None,
-                Err(_) => {}
+            match exit.within(limit.saturating_sub(started.elapsed()).min(pause)) {
+                Some(status) => break Some(status?),
+                None if started.elapsed() >= limit || must_stop(group) => break None,
+                None => {}
             }
         };
         let took = started.elapsed();

@@ -17,6 +17,7 @@ pub use denials::Denial;
 pub use policy::{Mechanism, Policy};
 
 use super::{
+    exit::Exit,
     file::{is_disk_full_message, read_if_there},
     lock::Lock,
     process_tree::{self, ProcessTree},
@@ -33,7 +34,6 @@ use std::{
     os::unix::process::CommandExt,
     path::PathBuf,
     process::Stdio,
-    sync::mpsc,
     time::{Duration, Instant},
 };
 use supervisor::{Report, Request, RunFiles, Stage};
@@ -125,11 +125,10 @@ impl Prepared {
         let (root, mut kill_pipe) = (Pid::from_child(&child), child.stdin.take());
         drop(command);
 
-        let (exited, exit) = mpsc::channel();
-        std::thread::spawn(move || exited.send(child.wait()));
+        let exit = Exit::of(child);
         let longest =
             series.steps.iter().map(|step| step.limit).sum::<Duration>() + TEARDOWN_ALLOWANCE;
-        while exit.recv_timeout(process_tree::SAMPLE_INTERVAL).is_err() {
+        while exit.within(process_tree::SAMPLE_INTERVAL).is_none() {
             if meter.must_end(root, options.handle) {
                 kill_pipe.take().map(|mut pipe| pipe.write_all(supervisor::KILL));
             }

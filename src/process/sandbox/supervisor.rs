@@ -184,10 +184,11 @@ fn reap(mut next: Command) -> Result<()> {
 /// if the pipe closes.
 fn run(series: &Series, files: &RunFiles) -> Result<()> {
     let action = Arc::new(OnceLock::new());
-    let received = Arc::clone(&action);
+    let (received, watcher) = (Arc::clone(&action), std::thread::current());
     std::thread::spawn(move || {
         let is_kill = std::io::stdin().read_exact(&mut [0]).is_ok();
-        received.set(if is_kill { Action::Kill } else { Action::Terminate })
+        received.set(if is_kill { Action::Kill } else { Action::Terminate }).ok();
+        watcher.unpark();
     });
     let environment = vec![("TMPDIR", Some(env::temp_dir().join(TEMPORARY).into()))];
     let watch = |_| action.get().copied().unwrap_or(Action::Continue);
