@@ -46,6 +46,11 @@ class Project:
         self.write_build_number(tree, 0)
         for tariff in range(self.tariffs):
             write(tree / self.tariff_files(tariff)[0], self.render_tariff("tariff_before", tariff))
+        if self.runner.index:
+            modules = [f"depot_{depot}" for depot in range(self.depots)]
+            modules += [*(f"tariff_{tariff}" for tariff in range(self.tariffs)), "release"]
+            declarations = "\n".join(f"pub mod {name};" for name in modules)
+            write(tree / self.runner.index, self.render("index", modules=declarations))
         groups = min(GROUPS, self.depots)
         for depot in range(self.depots):
             used = range(depot % groups, self.tariffs, groups)

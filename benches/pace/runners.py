@@ -1,4 +1,4 @@
-"""What differs between a pytest project and a Vitest project, beside their templates."""
+"""What differs between the projects for pytest, Vitest and Cargo, beside their templates."""
 
 import shlex
 from collections.abc import Callable
@@ -27,6 +27,8 @@ class Runner:
     """The ignored folder that holds the runner."""
     install: Callable[[Path], None]
     """Makes that folder inside a given one."""
+    index: str | None = None
+    """The file that declares all modules, in a language that needs one."""
 
     def setup(self, out: Path) -> str:
         """The command that gives a checkout its dependencies: a copy of one installation."""
@@ -62,4 +64,16 @@ VITEST = Runner(
     dependencies="node_modules",
     install=lambda tools: npm_install(tools, "vitest@3.2.4"),
 )
-RUNNERS = {runner.name: runner for runner in (PYTEST, VITEST)}
+CARGO = Runner(
+    name="cargo",
+    check="cargo test --offline",
+    manifest="Cargo.toml",
+    module="src/{}.rs",
+    test="tests/{}.rs",
+    import_line="use crate::{0}::quote as {0};",
+    files_per_second=1,
+    dependencies="target",
+    install=lambda tools: (tools / "target").mkdir(),
+    index="src/lib.rs",
+)
+RUNNERS = {runner.name: runner for runner in (PYTEST, VITEST, CARGO)}
