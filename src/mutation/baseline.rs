@@ -79,7 +79,9 @@ pub(super) fn run(
     let (judged, proof) = match candidate.as_ref().ok().filter(can_work_beside) {
         Some(candidate) => {
             let then = |worker: &mut Worker, green: &Checked| match candidate.compiles() {
-                true if spec.compares_tests()
+                // The second lab is still building, so this one has time to spare.
+                true if !candidate.has_started()
+                    && spec.compares_tests()
                     && green.results.names_all()
                     && !change.deletes_files() =>
                 {

@@ -37,13 +37,15 @@ const LONGEST_LIFE: Duration = Duration::from_hours(24 * 7);
 pub type Texts = BTreeMap<String, Option<String>>;
 
 /// How a warm runner is started.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launch {
     pub script: String,
     /// Files that are written before the runner starts, and stay for all its requests.
     pub texts: Texts,
     /// The files that requests may change.
     pub changeable: BTreeSet<String>,
+    /// If `texts` hold a break, the most that the start may take.
+    pub bounds: Option<(Duration, Usage)>,
 }
 
 /// The result of one request. The exit code in `ran` is not set, and the caller reads it from the
@@ -56,8 +58,9 @@ pub struct Served {
 }
 
 impl Lab<'_> {
-    pub fn is_warm(&self) -> bool {
-        self.runner.is_some()
+    /// How the lab's warm runner was started, if it has one.
+    pub fn launch(&self) -> Option<&Launch> {
+        self.runner.as_ref().map(|it| &it.launch)
     }
 
     pub fn results_folder(&self) -> PathBuf {
@@ -95,12 +98,15 @@ impl Lab<'_> {
             (prepared.clone(), self.files.labs.pool.clone(), self.files.lock.duplicate()?);
         let mut server =
             Server::start(&folder, move |handle| run.run(&pool, &lock, None, Some(handle)))?;
-        let first = server.ask("", &tree, self.files.labs.pool.config.check_timeout.0, None);
+        let (longest, (time, usage)) =
+            (self.files.labs.pool.config.check_timeout.0, launch.bounds.unzip());
+        let first = server.ask("", &tree, time.map_or(longest, |it| it.min(longest)), usage);
         let fingerprints =
             self.tracked().iter().map(|it| (it.clone(), fingerprint(&tree, it))).collect();
         let (commit, originals) = (commit.clone(), BTreeMap::new());
         self.runner = Some(WarmRunner {
             server,
+            launch: launch.clone(),
             prepared,
             commit,
             events,

@@ -2,7 +2,7 @@
 //! [`super::warm`] starts the runner and sends it requests, and [`super::lab`] ends it before the
 //! lab is used for anything else.
 
-use super::prepared_run::PreparedRun;
+use super::{prepared_run::PreparedRun, warm::Launch};
 use crate::{board::ids::Oid, process::server::Server};
 use anyhow::Result;
 use std::{
@@ -15,6 +15,7 @@ use std::{
 
 pub(super) struct WarmRunner {
     pub server: Server,
+    pub launch: Launch,
     pub prepared: Arc<PreparedRun>,
     pub commit: Oid,
     pub events: File,

@@ -108,10 +108,14 @@ impl<'a> TestAudit<'a> {
     }
 
     fn collect_base_results(&self, worker: &mut Worker, warm: Option<&WarmRunner>) -> Result<()> {
-        let warm = warm.filter(|it| self.runner_changes.is_empty() && it.can_replace(self.full));
         let list = |worker: &mut Worker| match warm {
-            Some(warm) => warm.results_of_base(worker, self.texts_of_base()?, self.full),
-            None => Ok(None),
+            Some(warm) if self.runner_changes.is_empty() && warm.can_replace(self.full) => {
+                warm.results_of_base(worker, self.texts_of_base()?, self.full)
+            }
+            Some(warm) if warm.makes_own_builds() && self.is_in_rust() => {
+                worker.list_base(&self.change.base, self.full)
+            }
+            _ => Ok(None),
         };
         self.before.set(worker.results_of_base(&self.change.base, self.check, list)?).ok();
         Ok(())
@@ -162,6 +166,10 @@ impl<'a> TestAudit<'a> {
         let pairs = Pair::load(git, git.changed(&self.change.commit, &self.change.base)?)?;
         let edits = pairs.into_iter().filter_map(Edit::of);
         Ok(edits.filter_map(|edit| Some((edit.path().to_owned(), edit.result()?))).collect())
+    }
+
+    fn is_in_rust(&self) -> bool {
+        self.change.code.iter().any(|code| code.pair.path.ends_with(".rs"))
     }
 
     /// The changed files that may hold tests.

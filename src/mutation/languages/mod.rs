@@ -104,6 +104,9 @@ pub struct Table {
     pub no_items: Option<String>,
     /// A statement that fails at once.
     pub trap: Option<String>,
+    /// A trap that is rejected by each type checker or compiler setting that could reject a break
+    /// which a warm runner can run. See `runs::trapping`.
+    pub strict_trap: Option<String>,
     /// A statement that tells a warm runner that it was reached. `{}` is the marker's number, and
     /// `{results}` is the results folder as a string literal. Only languages whose files a warm
     /// runner can reload have one.

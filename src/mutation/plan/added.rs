@@ -3,7 +3,7 @@
 //! breaks also gets a trap and a coverage marker.
 
 use super::{
-    break_plan::{Basis, Block, BreakPlan, Marker, Purpose},
+    break_plan::{Basis, Block, BreakPlan, Insertion, Purpose},
     comparison::Comparison,
     edits::Attached,
     names::Names,
@@ -99,6 +99,7 @@ pub(super) fn plan(plan: &mut BreakPlan, file: &Comparison, names: &Names, mut a
         parent: parent(owner),
         trap: None,
         marker: None,
+        strict_trap: None,
     }));
     let mut planner = Planner { plan, file, source, first_block, first_broken: BTreeMap::new() };
     attached.statements.iter().for_each(|&(item, statement)| planner.place(item, statement));
@@ -270,13 +271,16 @@ impl Planner<'_> {
             };
             let item = self.plan.add_separately(trap, Purpose::FollowUp);
             let number = self.first_block + block;
-            let marker = source.language.table.marker.as_ref().map(|it| Marker {
+            let insertion = |statement: &str| Insertion {
                 path: self.file.pair.path.clone(),
                 source: source.text.clone(),
-                splice: source.put_before(first, &it.replace("{}", &number.to_string())),
-            });
-            let block = &mut self.plan.blocks[number];
-            (block.trap, block.marker) = (Some(item), marker);
+                splice: source.put_before(first, statement),
+            };
+            let (block, table) = (&mut self.plan.blocks[number], &source.language.table);
+            let marker = table.marker.as_ref().map(|it| it.replace("{}", &number.to_string()));
+            block.trap = Some(item);
+            block.marker = marker.as_deref().map(insertion);
+            block.strict_trap = table.strict_trap.as_deref().map(insertion);
         }
     }
 

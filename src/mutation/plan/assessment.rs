@@ -76,13 +76,13 @@ impl<'a> Assessment<'a> {
         });
         match (trap(item.block).or(subsumer), opposite, self.outcomes[index]) {
             (Some(whole), ..) => State::Survived(whole),
+            (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
             (_, Some(opposite), _) => State::Noticed(opposite),
             (.., None) => State::Pending(index),
             // If a surviving condition leads into a block that no test runs, report only that
             // block's trap.
             (.., Some(Outcome::Survived)) => State::Survived(trap(item.opens).unwrap_or(index)),
             (.., Some(Outcome::Unviable)) => State::Unviable(index),
-            (.., Some(Outcome::Caught | Outcome::Timeout)) => State::Noticed(index),
         }
     }
 

@@ -107,11 +107,12 @@ pub(super) struct Block {
     /// The item that fails as soon as the block's changed part is reached. If it survives, no test
     /// runs that code.
     pub trap: Option<usize>,
-    pub marker: Option<Marker>,
+    pub marker: Option<Insertion>,
+    pub strict_trap: Option<Insertion>,
 }
 
-/// The insertion of a block's coverage marker, at the place where the block's trap would go.
-pub(super) struct Marker {
+/// A statement to insert at the place where a block's trap would go.
+pub(super) struct Insertion {
     pub path: String,
     pub source: Arc<str>,
     pub splice: Splice,

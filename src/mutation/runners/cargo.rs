@@ -3,9 +3,11 @@
 
 use super::{
     Results, Status,
-    adapter::{Output, Runner, count},
+    adapter::{Hooks, Output, Runner, count},
 };
 use crate::board::pattern::pattern;
+use anyhow::Result;
+use std::env;
 
 /// Rust's own test harness.
 pub(super) struct Libtest;
@@ -43,6 +45,16 @@ pub(super) fn without_captured<'a>(lines: &[&'a str]) -> Vec<&'a str> {
 }
 
 impl Runner for Libtest {
+    /// Turns off debug information, which takes much of a build's time, and which only a backtrace
+    /// uses.
+    fn hook_up(&self, hooks: &mut Hooks) -> Result<()> {
+        const DEBUG: &str = "CARGO_PROFILE_DEV_DEBUG";
+        if hooks.has_files(&["Cargo.toml"]) && env::var_os(DEBUG).is_none() {
+            hooks.set(DEBUG, "false");
+        }
+        Ok(())
+    }
+
     fn read(&self, output: &Output, results: &mut Results) {
         let test =
             pattern!(r"^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ok$|ignored)");

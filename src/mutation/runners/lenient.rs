@@ -67,6 +67,11 @@ pub fn script(command: &str, past: Option<usize>) -> String {
     steps.iter().enumerate().map(line).collect()
 }
 
+/// The command whose lenient run reports Cargo's tests as passed, without running them.
+pub fn only_listing(command: &str) -> String {
+    format!("export ARTEL_ONLY_LIST=1\n{command}")
+}
+
 /// What a lenient run went past, or stopped at.
 pub struct Notes {
     /// Whether a runner exited with 0 although its tests failed.

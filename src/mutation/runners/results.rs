@@ -106,6 +106,12 @@ impl Results {
         self.tests.iter().filter(|(_, counts)| counts.failed > 0).map(|(name, _)| name)
     }
 
+    /// The names of the tests that pass here more often than in `other`.
+    pub fn passing_less_in<'a>(&'a self, other: &Results) -> impl Iterator<Item = &'a String> {
+        let passed = |name: &String| other.tests.get(name).map_or(0, |it| it.passed);
+        self.tests.iter().filter(move |(name, it)| it.passed > passed(name)).map(|(name, _)| name)
+    }
+
     /// Whether a runner started, and found nothing to run.
     pub fn has_found_none(&self) -> bool {
         let has_trouble = self.has_build_error || self.may_hide_failures;

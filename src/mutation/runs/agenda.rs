@@ -41,7 +41,7 @@ pub(super) struct Agenda<'e, 'a> {
     execution: &'e mut Execution<'a>,
     orders: Orders<'e>,
     room: Room,
-    queues: Queues,
+    queues: Queues<'e>,
     side_jobs: VecDeque<SideJob<'e>>,
     labs: Vec<LabState>,
     began: Instant,
@@ -58,14 +58,27 @@ pub(super) struct Agenda<'e, 'a> {
 }
 
 #[derive(Default)]
-struct Queues {
+struct Queues<'e> {
     warm: VecDeque<usize>,
     cold: VecDeque<usize>,
     /// Time-outs come first.
     repeats: VecDeque<Group>,
-    together: VecDeque<Vec<usize>>,
+    /// The repeats of breaks that need a build of their own.
+    cold_repeats: VecDeque<Group>,
+    /// The runs of the real check that confirm survivors.
+    confirmations: VecDeque<Job<'e>>,
     /// How many more runs in a warm runner are foreseen.
     warm_runs: usize,
+}
+
+impl Queues<'_> {
+    fn first_tries(&self, work: Work) -> &VecDeque<usize> {
+        if work == Work::Warm { &self.warm } else { &self.cold }
+    }
+
+    fn cold_jobs(&self) -> usize {
+        self.cold.len() + self.cold_repeats.len() + self.confirmations.len()
+    }
 }
 
 struct LabState {
@@ -145,7 +158,8 @@ impl<'e, 'a> Agenda<'e, 'a> {
             work,
             breaks: job.breaks(),
             is_first_try: matches!(job, Job::Warm(_) | Job::Cold(_)),
-            is_brief: matches!(job, Job::Warm(_) | Job::Repeat(Group { is_time_out: false, .. })),
+            is_brief: work == Work::Warm
+                && matches!(job, Job::Warm(_) | Job::Repeat(Group { is_time_out: false, .. })),
             begins: Instant::now() + outlook.start * u32::from(work == Work::Warm && !is_warm),
         };
         if work == Work::Warm {
@@ -159,12 +173,13 @@ impl<'e, 'a> Agenda<'e, 'a> {
     /// Records the result of the job that `worker` has run.
     pub fn note(&mut self, worker: &Worker, done: Done) {
         let running = self.labs[worker.number].running.take();
-        let took = running.map(|it| it.begins.elapsed()).unwrap_or_default();
+        let took = running.as_ref().map(|it| it.begins.elapsed()).unwrap_or_default();
         (self.has_news, self.noted_at) = (true, Some(Instant::now()));
         self.is_plan_spent |= match done {
-            Done::Warm(..) => self.queues.warm.is_empty(),
-            Done::Cold(..) => self.queues.cold.is_empty(),
-            Done::Together(..) => true,
+            Done::Warm(..) | Done::Cold(..) => {
+                running.is_none_or(|it| self.queues.first_tries(it.work).is_empty())
+            }
+            Done::Together(..) | Done::Trapped(..) => true,
             Done::Repeat(..) | Done::Side => false,
         };
         self.execution.note(done, took, &mut self.distrust);
@@ -175,15 +190,14 @@ impl<'e, 'a> Agenda<'e, 'a> {
     }
 
     fn is_finished(&self) -> bool {
-        let Queues { warm, cold, repeats, together, .. } = &self.queues;
-        let waiting = warm.len() + cold.len() + repeats.len() + together.len();
+        let waiting = self.queues.warm.len() + self.queues.repeats.len() + self.queues.cold_jobs();
         waiting + self.side_jobs.len() + self.running().count() == 0
     }
 
     /// Whether first tries of this kind are waiting or running, which may lead to more.
     fn is_trying(&self, work: Work) -> bool {
-        let waiting = if work == Work::Warm { &self.queues.warm } else { &self.queues.cold };
-        !waiting.is_empty() || self.running().any(|it| it.is_first_try && it.work == work)
+        !self.queues.first_tries(work).is_empty()
+            || self.running().any(|it| it.is_first_try && it.work == work)
     }
 
     fn plan(&mut self, meter: &Meter) {
@@ -200,14 +214,14 @@ impl<'e, 'a> Agenda<'e, 'a> {
         let wanted = assessment.wanted();
         let mut queues = Queues {
             cold: execution.to_try(&wanted, &busy, Work::Cold),
-            together: execution.groups_of(&survivors).into(),
+            confirmations: execution.confirmations(plan, &survivors).into_iter().collect(),
             ..Queues::default()
         };
         if let Some(outcomes) = execution.outcomes_for_the_warm_runner() {
             let hopeful = Assessment::of(plan, &outcomes);
             queues.warm = execution.to_try(&[hopeful.wanted(), wanted].concat(), &busy, Work::Warm);
-            queues.repeats =
-                execution.warm_groups(&(&relied_on | &hopeful.relied_on()), &busy).into();
+            let groups = execution.warm_groups(&(&relied_on | &hopeful.relied_on()), &busy);
+            (queues.cold_repeats, queues.repeats) = groups.into_iter().partition(|it| it.is_built);
             let repeats: usize = queues.repeats.iter().map(|it| it.breaks.len()).sum();
             queues.warm_runs = 2 * hopeful.pending().len().min(untried) + repeats;
         }
@@ -232,10 +246,10 @@ impl<'e, 'a> Agenda<'e, 'a> {
             labs: self.labs.len(),
             other_runners: others.filter(|(_, it)| it.is_warm && is_free_soon(it)).count(),
             warm_left: warm_times.mean() * self.queues.warm_runs as u32,
-            cold_waiting: self.queues.cold.len() + self.queues.together.len() + side_jobs,
+            cold_waiting: self.queues.cold_jobs() + side_jobs,
             cold_running: self.running().filter(|it| it.work == Work::Cold).count(),
             start: warm.as_ref().map_or(Duration::ZERO, |it| it.runner.start),
-            check: Duration::from_millis(usual.run.millis),
+            check: usual.time(),
             quiet: self.noted_at.unwrap_or(self.began).elapsed(),
         }
     }
@@ -253,7 +267,7 @@ impl<'e, 'a> Agenda<'e, 'a> {
             return Some(Job::Repeat(group));
         }
         if let Some(index) = self.admit(Work::Warm) {
-            return self.execution.first_try(index).map(Job::Warm);
+            return Some(self.execution.first_try(index));
         }
         let is_side_due = self.side_work() == Work::Warm
             && !self.is_trying(Work::Warm)
@@ -267,15 +281,19 @@ impl<'e, 'a> Agenda<'e, 'a> {
     /// Survivors wait until all are known, so that they share as few runs as possible.
     fn take_cold(&mut self) -> Option<Job<'e>> {
         if let Some(index) = self.admit(Work::Cold) {
-            return Some(Job::Cold(index));
+            return Some(self.execution.first_try(index));
         }
         let is_side_due = self.side_work() == Work::Cold;
         if let Some(side_job) = self.side_jobs.pop_front_if(|_| is_side_due) {
             return Some(Job::Side(side_job));
         }
-        let may_find_more = self.is_trying(Work::Warm)
-            || self.execution.kind() == CheckKind::Quick && self.is_trying(Work::Cold);
-        self.queues.together.pop_front_if(|_| !may_find_more).map(Job::Together)
+        let is_cold_final = self.execution.kind() == CheckKind::Full
+            && !self.execution.warm.as_ref().is_some_and(|it| it.runner.makes_own_builds());
+        let may_find_more =
+            self.is_trying(Work::Warm) || !is_cold_final && self.is_trying(Work::Cold);
+        let confirmation = self.queues.confirmations.pop_front_if(|_| !may_find_more);
+        self.execution.may_trap &= !matches!(confirmation, Some(Job::Trapped(..)));
+        confirmation.or_else(|| self.queues.cold_repeats.pop_front().map(Job::Repeat))
     }
 
     /// The next break in a queue that the limits allow. Those that they refuse are dropped.

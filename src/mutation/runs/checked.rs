@@ -243,11 +243,15 @@ impl Checked {
         };
     }
 
+    pub(super) fn time(&self) -> Duration {
+        Duration::from_millis(self.run.millis)
+    }
+
     /// The most time, memory and writes that a break may take, if this is the unbroken run.
     pub(super) fn allowance(&self) -> (Duration, Usage) {
         let bytes = |used: u64| used.saturating_mul(ALLOWANCE.into()).saturating_add(BYTES_MARGIN);
         let usage = Usage { memory: bytes(self.used.memory), written: bytes(self.used.written) };
-        (Checked::time_allowed(Duration::from_millis(self.run.millis), Margin::Usual), usage)
+        (Checked::time_allowed(self.time(), Margin::Usual), usage)
     }
 
     /// The time limit for tests that take `unbroken` without a break.
@@ -267,6 +271,11 @@ impl Checked {
     /// interpreted language, that is the equivalent of a failed build.
     pub(super) fn is_malformed(&self, unbroken: &Checked) -> bool {
         self.results.missing_names > unbroken.results.missing_names
+    }
+
+    /// Whether a compiler gave up before any test ran.
+    pub(super) fn did_not_compile(&self) -> bool {
+        !self.green && self.stop.is_none() && self.results.has_build_error && !self.reports_tests()
     }
 
     /// Whether this green run reported its tests. If not, only the exit code can judge a break.

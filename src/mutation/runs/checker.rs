@@ -20,7 +20,7 @@ use crate::{
     },
     process::usage::Stop,
     worktree::{
-        lab::{Breakage, Labs},
+        lab::{Breakage, Lab, Labs},
         reports::Report,
         sandbox::SandboxMode,
         warm::{Launch, Served},
@@ -85,7 +85,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn is_warm(&self) -> bool {
-        self.reader.lab.is_warm()
+        self.launch().is_some()
+    }
+
+    /// How the lab's warm runner was started, if it has one.
+    pub(super) fn launch(&self) -> Option<&Launch> {
+        self.reader.lab.launch()
+    }
+
+    pub(super) fn end_runner(&mut self) -> Result<()> {
+        self.reader.lab.end_runner().map(drop)
     }
 
     /// Starts a warm runner and returns its name. If none starts, returns the finished run.
@@ -126,7 +135,7 @@ impl<'a> Checker<'a> {
     /// deadlock.
     pub(super) fn release_slot(&mut self) -> Result<()> {
         if self.reader.labs.pool.config.check_slots > 0 {
-            self.reader.lab.end_runner()?;
+            self.end_runner()?;
         }
         Ok(())
     }
@@ -268,17 +277,8 @@ impl<'a> Checker<'a> {
         broken: &Break,
         unbroken: &Checked,
     ) -> Result<Checked> {
-        let mut run = |command: &str| {
-            let ((time, usage), paths) =
-                (unbroken.allowance(), broken.paths().map(PathBuf::from).collect());
-            let breakage = Breakage { patch: broken.patch(), paths, time, usage };
-            let way = self.way;
-            let mut checked = self.reader.run(command, unbroken.manner, |lab, script| {
-                lab.run_broken(commit, script, way, breakage)
-            })?;
-            checked.excuse(&unbroken.excused);
-            anyhow::Ok(checked)
-        };
+        let mut run =
+            |command: &str| self.run_broken(commit, command, unbroken.manner, broken, unbroken);
         let command = &unbroken.run.command;
         let mut checked = run(command)?;
         // Run again: a denial that does not recur was caused by a test, not by the break.
@@ -300,6 +300,37 @@ impl<'a> Checker<'a> {
             checked.run.summary =
                 format!("the sandbox refused it something; {}", checked.run.summary);
         }
+        Ok(checked)
+    }
+
+    /// Runs the command of `unbroken` once with the break applied, and goes on past failing tests.
+    pub(super) fn check_broken_leniently(
+        &mut self,
+        commit: &Oid,
+        broken: &Break,
+        unbroken: &Checked,
+    ) -> Result<Checked> {
+        let manner = match unbroken.manner {
+            Manner::Strict => Manner::Lenient(None),
+            lenient => lenient,
+        };
+        self.run_broken(commit, &unbroken.run.command, manner, broken, unbroken)
+    }
+
+    fn run_broken(
+        &mut self,
+        commit: &Oid,
+        command: &str,
+        manner: Manner,
+        broken: &Break,
+        unbroken: &Checked,
+    ) -> Result<Checked> {
+        let ((time, usage), way) = (unbroken.allowance(), self.way);
+        let paths = broken.paths().map(PathBuf::from).collect();
+        let breakage = Breakage { patch: broken.patch(), paths, time, usage };
+        let start = |lab: &mut Lab, script: &str| lab.run_broken(commit, script, way, breakage);
+        let mut checked = self.reader.run(command, manner, start)?;
+        checked.excuse(&unbroken.excused);
         Ok(checked)
     }
 

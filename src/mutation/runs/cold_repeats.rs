@@ -72,23 +72,29 @@ impl Execution<'_> {
             let with_old_text = controls::with_old_text(broken);
             let again = worker.try_break(&with_old_text, unbroken)?;
             worker.step();
-            // A test that has passed now is flaky, unless it fails again without those comments.
-            let has_text = with_old_text.patch() != broken.patch();
-            let is_unclear = has_text && !passed_again(attempt, unbroken, &again).is_empty();
-            Ok((again, is_unclear.then(|| worker.try_break(broken, unbroken)).transpose()?))
+            // A test that has passed now is flaky, unless it follows those comments.
+            let Some(trials) = controls::search_trials(broken, &with_old_text) else {
+                return Ok((again, Vec::new()));
+            };
+            let mut readers = passed_again(attempt, unbroken, &again);
+            for (variant, must_fail) in trials {
+                if !readers.is_empty() {
+                    let run = worker.try_break(variant, unbroken)?;
+                    let failed = Vec::from_iter(blame::names(&run).filter(|_| !run.green));
+                    readers.retain(|it| failed.contains(it) == must_fail);
+                }
+            }
+            Ok((again, readers))
         })?;
         caught
             .iter()
             .for_each(|it| self.attempts.get_mut(it).into_iter().for_each(|it| it.repeats += 1));
         let known = self.flaky.len();
-        for (index, (again, plain)) in still_caught.into_iter().zip(repeats) {
+        for (index, (again, readers)) in still_caught.into_iter().zip(repeats) {
             let attempt = &self.attempts[&index];
             let passed = passed_again(attempt, self.unbroken(attempt), &again);
-            let failed = Vec::from_iter(plain.iter().flat_map(blame::names));
-            let (readers, flaky): (Vec<_>, Vec<_>) =
-                passed.into_iter().partition(|it| failed.contains(it));
+            self.flaky.extend(passed.into_iter().filter(|it| !readers.contains(it)));
             self.text_readers.extend(readers);
-            self.flaky.extend(flaky);
             self.attempts
                 .get_mut(&index)
                 .into_iter()

@@ -19,15 +19,26 @@ impl Execution<'_> {
         survivors.map(|&it| self.canonical[it]).filter(is_unconfirmed).collect()
     }
 
-    /// Packs survivors into few groups, each for one run. What is left of a failed group is not
-    /// mixed with others. Breaks of the same line could hide each other, so they never share a group.
-    pub(super) fn groups_of(&self, survivors: &BTreeSet<usize>) -> Vec<Vec<usize>> {
+    /// Separates what is left of failed groups, which is not mixed with others, from the remaining
+    /// survivors.
+    pub(super) fn split_off_halves(
+        &self,
+        survivors: &BTreeSet<usize>,
+    ) -> (Vec<Vec<usize>>, Vec<usize>) {
         let is_waiting = |group: &[usize]| group.iter().all(|it| survivors.contains(it));
         let unexplained = self.retried.iter().filter(|it| is_waiting(it)).flat_map(|it| halve(it));
         let halves = self.halves.iter().filter(|it| is_waiting(it)).cloned();
-        let mut halves = Vec::from_iter(halves.chain(unexplained));
+        let halves = Vec::from_iter(halves.chain(unexplained));
+        let others = survivors.iter().filter(|it| halves.iter().all(|half| !half.contains(it)));
+        let others = others.copied().collect();
+        (halves, others)
+    }
+
+    /// Packs survivors into few groups, each for one run. Breaks of the same line could hide each
+    /// other, so they never share a group. Earlier breaks get the earlier groups.
+    pub(super) fn rounds_of(&self, survivors: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
         let mut groups: Vec<Vec<usize>> = Vec::new();
-        for &index in survivors.iter().filter(|it| halves.iter().all(|half| !half.contains(it))) {
+        for index in survivors {
             let has_room = |group: &&mut Vec<usize>| {
                 group.iter().all(|&it| !self.breaks[it].overlaps(self.breaks[index]))
             };
@@ -36,8 +47,7 @@ impl Execution<'_> {
                 None => groups.push(vec![index]),
             }
         }
-        halves.append(&mut groups);
-        halves
+        groups
     }
 
     /// Records the full check's run on a group of survivors. If the group did not survive, its
@@ -60,9 +70,12 @@ impl Execution<'_> {
                 return self.halves.extend(halve(group));
             }
         }
-        if let Some(warm) = self.warm.as_mut().filter(|_| outcome.is_some_and(Outcome::is_noticed))
-        {
-            warm.note_miss(group[0]);
+        if let Some(warm) = self.warm.as_mut().filter(|_| outcome != Some(Outcome::Survived)) {
+            self.may_trap = false;
+            warm.take_back_confirmations();
+            if outcome.is_some_and(Outcome::is_noticed) {
+                warm.note_miss(group[0]);
+            }
         }
         let attempt = || Attempt { checked: checked.clone(), kind: CheckKind::Full, repeats: 0 };
         self.attempts.extend(group.iter().map(|&index| (index, attempt())));

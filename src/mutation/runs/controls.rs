@@ -52,6 +52,16 @@ pub(in crate::mutation) fn with_old_text(broken: &Break) -> Break {
     kept
 }
 
+/// The runs that tell a search of the text from chance, once a test has failed under `broken` and
+/// passed under it [`with_old_text`]. Each comes with whether a test that only searches fails in it.
+pub(in crate::mutation) fn search_trials<'a>(
+    broken: &'a Break,
+    with_old_text: &'a Break,
+) -> Option<[(&'a Break, bool); 3]> {
+    let trials = [(broken, true), (with_old_text, false), (broken, true)];
+    (broken.patch() != with_old_text.patch()).then_some(trials)
+}
+
 /// Appends `text` to `source` as comments. `None` if the file is not a program, or if the comments
 /// would parse as code.
 fn with_comments(path: &str, source: &str, text: &str) -> Option<String> {

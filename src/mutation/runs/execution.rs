@@ -1,13 +1,14 @@
 //! Tracks the outcome of every break (deliberate fault) in an experiment, from the results of its
 //! jobs. Breaks are identified by their index in the plan. The modules `confirmation`,
-//! `cold_repeats` and `unreliable` add the methods that confirm outcomes, or take them back.
+//! `trapping`, `cold_repeats` and `unreliable` add the methods that confirm outcomes, or take them
+//! back.
 
 use super::{
     checked::Checked,
     choice::Work,
     history::Carried,
     jobs::{Done, Equipment, Job},
-    warm::{Distrust, FirstTry, Group, WarmTrials},
+    warm::{Distrust, Group, WarmTrials},
     worker_pool::WorkerPool,
 };
 use crate::{
@@ -40,6 +41,8 @@ pub(in crate::mutation) struct Execution<'a> {
     pub(super) halves: Vec<Vec<usize>>,
     /// Groups that failed the full check, and whose breaks were then tried again one by one.
     pub(super) retried: Vec<Vec<usize>>,
+    /// Whether a run with traps may still confirm survivors. An experiment gets one.
+    pub(super) may_trap: bool,
     /// The tests that fail when only comments are added. Their failures are not catches.
     pub(super) text_readers: BTreeSet<String>,
     /// The check reports no tests and failed when only comments were added. Its failures under
@@ -112,6 +115,7 @@ impl<'a> Execution<'a> {
             full: (kind == CheckKind::Full).then(|| usual.clone()),
             halves: Vec::new(),
             retried: Vec::new(),
+            may_trap: true,
             text_readers: BTreeSet::new(),
             check_reads_text: false,
             flaky: BTreeSet::new(),
@@ -124,6 +128,7 @@ impl<'a> Execution<'a> {
     /// Tries breaks in `warm` from now on, with the hints from the task's previous commit.
     pub fn use_warm(&mut self, mut warm: WarmTrials, carried: &Carried) {
         warm.learn(&self.breaks, carried);
+        warm.runner.allow_own_builds(&self.usual);
         self.warm = Some(warm);
     }
 
@@ -177,13 +182,23 @@ impl<'a> Execution<'a> {
     /// Planning from these lets the runner try every fallback that may be needed now, so it need
     /// not be restarted after cold runs.
     pub(super) fn outcomes_for_the_warm_runner(&self) -> Option<Vec<Option<Outcome>>> {
-        let warm = self.warm.as_ref()?;
-        let unviable =
-            |index: usize| (!warm.takes(self.canonical[index])).then_some(Outcome::Unviable);
+        self.warm.as_ref()?;
+        let unviable = |index: usize| {
+            (self.work_for(self.canonical[index]) == Work::Cold).then_some(Outcome::Unviable)
+        };
         Some((0..self.breaks.len()).map(|it| self.outcome(it).or_else(|| unviable(it))).collect())
     }
 
-    /// The `wanted` breaks that take this kind of try, without duplicates and those that are `busy`.
+    /// The kind of work that the next try of a break is.
+    fn work_for(&self, index: usize) -> Work {
+        match &self.warm {
+            Some(warm) if warm.takes(index) && !warm.runner.needs_own_build(index) => Work::Warm,
+            _ => Work::Cold,
+        }
+    }
+
+    /// The `wanted` and the reopened breaks that take this kind of try, without duplicates and those
+    /// that are `busy`.
     pub(super) fn to_try(
         &self,
         wanted: &[usize],
@@ -191,9 +206,10 @@ impl<'a> Execution<'a> {
         work: Work,
     ) -> VecDeque<usize> {
         let mut seen = busy.clone();
-        let is_warm = |index| self.warm.as_ref().is_some_and(|warm| warm.takes(index));
-        let mut is_due = |index| is_warm(index) == (work == Work::Warm) && seen.insert(index);
-        wanted.iter().copied().filter(|&it| is_due(self.canonical[it])).collect()
+        let mut is_due = |index| self.work_for(index) == work && seen.insert(index);
+        let reopened = self.warm.iter().flat_map(WarmTrials::reopened);
+        let reopened = reopened.filter(|it| !self.attempts.contains_key(it));
+        wanted.iter().copied().chain(reopened).filter(|&it| is_due(self.canonical[it])).collect()
     }
 
     /// The break to run for this one, if it has been tried before or `may_start` allows it.
@@ -208,8 +224,12 @@ impl<'a> Execution<'a> {
         })
     }
 
-    pub(super) fn first_try(&self, index: usize) -> Option<FirstTry> {
-        Some(self.warm.as_ref()?.first_try(index))
+    /// The job that tries a break.
+    pub(super) fn first_try(&self, index: usize) -> Job<'static> {
+        match &self.warm {
+            Some(warm) if warm.takes(index) => Job::Warm(warm.first_try(index)),
+            _ => Job::Cold(index),
+        }
     }
 
     /// The warm runner's catches in `among` that are due for a repeat, and are not `busy`.
@@ -249,7 +269,10 @@ impl<'a> Execution<'a> {
     pub(super) fn note(&mut self, done: Done, took: Duration, distrust: &mut Distrust) {
         match (done, &mut self.warm) {
             (Done::Warm(index, result), Some(warm)) => {
-                self.warm_times.add(took);
+                match warm.runner.needs_own_build(index) {
+                    true => self.cold_times.add(took),
+                    false => self.warm_times.add(took),
+                }
                 warm.note(index, result);
             }
             (Done::Repeat(group, repeated), Some(warm)) => {
@@ -261,6 +284,7 @@ impl<'a> Execution<'a> {
                 self.attempts.insert(index, attempt);
             }
             (Done::Together(group, run), _) => self.note_shared_run(&group, run.map(|it| *it)),
+            (Done::Trapped(group, run), _) => self.note_trapped_run(&group, &run),
             _ => {}
         }
     }

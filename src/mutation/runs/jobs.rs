@@ -25,6 +25,8 @@ pub(super) enum Job<'a> {
     Repeat(Group),
     /// One run of the full check, under all these survivors.
     Together(Vec<usize>),
+    /// One run of the full check, under the traps that stand for these survivors.
+    Trapped(Vec<usize>, Box<Break>),
     Side(SideJob<'a>),
 }
 
@@ -36,6 +38,7 @@ pub(super) enum Done {
     Repeat(Group, Repeated),
     /// There is no run if the breaks cancel out.
     Together(Vec<usize>, Option<Box<Checked>>),
+    Trapped(Vec<usize>, Box<Checked>),
     Side,
 }
 
@@ -53,13 +56,16 @@ impl Job<'_> {
     pub fn breaks(&self) -> Vec<usize> {
         match self {
             Job::Warm(FirstTry { index, .. }) | Job::Cold(index) => vec![*index],
-            Job::Repeat(Group { breaks, .. }) | Job::Together(breaks) => breaks.clone(),
+            Job::Repeat(Group { breaks, .. }) | Job::Together(breaks) | Job::Trapped(breaks, _) => {
+                breaks.clone()
+            }
             Job::Side(_) => Vec::new(),
         }
     }
 
     pub fn run(self, worker: &mut Worker, with: &Equipment) -> Result<Done> {
         let runner = || with.runner.as_deref().context("there is no warm runner");
+        let full = || with.full.as_ref().context("the full check has not run yet");
         let steps = self.breaks().len();
         let done = match self {
             Job::Warm(first) => {
@@ -76,13 +82,19 @@ impl Job<'_> {
                 Done::Repeat(group, repeated)
             }
             Job::Together(group) => {
-                let full = with.full.as_ref().context("the full check has not run yet")?;
                 let all = Break::together(&Vec::from_iter(group.iter().map(|&it| with.breaks[it])));
-                let run = all.map(|all| worker.try_break(&all, full)).transpose()?;
+                let run = all.map(|all| worker.try_break(&all, full()?)).transpose()?;
                 Done::Together(group, run.map(Box::new))
+            }
+            Job::Trapped(group, traps) => {
+                Done::Trapped(group, worker.try_leniently(&traps, full()?)?.into())
             }
             Job::Side(work) => work(worker, with.runner.as_deref()).map(|()| Done::Side)?,
         };
+        // The runner of one break's own build is of no use to the next job.
+        if worker.lab.launch().is_some_and(|it| it.bounds.is_some()) {
+            worker.lab.end_runner()?;
+        }
         (0..steps).for_each(|_| worker.step());
         Ok(done)
     }

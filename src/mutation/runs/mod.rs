@@ -23,6 +23,7 @@ pub(super) mod progress;
 pub(super) mod quick;
 mod secrets;
 mod steadiness;
+mod trapping;
 mod unreliable;
 pub(super) mod warm;
 pub(super) mod worker;

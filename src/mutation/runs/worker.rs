@@ -5,11 +5,14 @@ use super::{
     checked::Checked,
     checker::Checker,
     progress::Meter,
-    warm::job::{JobResult, JobSpec},
+    warm::job::{Input, JobResult, JobSpec},
 };
 use crate::{
     board::ids::Oid,
-    mutation::{breaks::Break, runners::Results},
+    mutation::{
+        breaks::Break,
+        runners::{Results, lenient},
+    },
     worktree::warm::Launch,
 };
 use anyhow::Result;
@@ -29,6 +32,12 @@ impl Worker<'_, '_> {
     pub fn try_break(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
         self.meter.run(broken.label());
         self.lab.check_broken(self.commit, broken, unbroken)
+    }
+
+    /// As [`try_break`](Worker::try_break), but goes on past failing tests.
+    pub(super) fn try_leniently(&mut self, broken: &Break, unbroken: &Checked) -> Result<Checked> {
+        self.meter.run(broken.label());
+        self.lab.check_broken_leniently(self.commit, broken, unbroken)
     }
 
     /// Runs the command of `unbroken` again, with no break.
@@ -61,6 +70,17 @@ impl Worker<'_, '_> {
         Ok(self.lab.check_without_leftovers(self.commit, base, command)?.results)
     }
 
+    /// The tests of `command` on the base, with Cargo's only listed and assumed to pass. `None` unless
+    /// they all pass in `full`, so that none can have been lost.
+    pub fn list_base(&mut self, base: &Oid, full: &Checked) -> Result<Option<Results>> {
+        self.meter.run("the tests of the base".into());
+        let command = lenient::only_listing(&full.run.command);
+        let Checked { green, results, .. } =
+            self.lab.check_without_leftovers(self.commit, base, &command)?;
+        let has_all = green && results.passing_less_in(&full.results).count() == 0;
+        Ok(has_all.then_some(results))
+    }
+
     /// A run of the base with its failures excused, if some of its tests fail steadily.
     pub fn known_failures(&mut self, base: &Oid, command: &str) -> Result<Option<Checked>> {
         self.meter.run("the check, on the base".into());
@@ -83,13 +103,19 @@ impl Worker<'_, '_> {
         self.lab.start_runner(self.commit, launch)
     }
 
-    /// Sends a job to the lab's warm runner, starting one if needed. `None` if the runner declines
-    /// the job or dies.
+    /// Sends a job to the warm runner of `launch`, or to one for the job's own build, and starts that
+    /// runner if needed. `None` if the runner declines the job or dies. If the job's own build does not
+    /// compile, that is its result.
     pub fn ask(&mut self, launch: &Launch, what: &str, spec: JobSpec) -> Result<Option<JobResult>> {
-        if !self.is_warm() && self.start_runner(launch)?.is_err() {
-            return Ok(None);
-        }
+        let own = if let Input::Built(own) = spec.input { Some(own) } else { None };
+        let launch = own.unwrap_or(launch);
         self.meter.run(what.into());
+        if self.lab.launch() != Some(launch)
+            && let Err(checked) = self.lab.start_runner(self.commit, launch)?
+        {
+            let is_result = own.is_some() && checked.did_not_compile();
+            return Ok(is_result.then(|| JobResult { checked, events: Vec::new() }));
+        }
         self.lab.ask(&spec)
     }
 }

@@ -11,10 +11,10 @@ mod render;
 mod tests;
 mod variant;
 
-use super::{breaks::Break, edit::Edit};
+use super::{breaks::Break, edit::Edit, syntax::Shape};
 use recipe::Recipe;
 use std::collections::BTreeMap;
-use variant::File;
+use variant::{File, Variant};
 
 /// The breaks that share one build, by file.
 #[derive(Clone)]
@@ -53,8 +53,17 @@ impl Switch {
     /// The number that a survey reports as `reached` when the code that is copied for this break
     /// is entered. It is the index of one of the breaks that [`Switch::of`] was given.
     pub fn marker_of(&self, index: usize) -> Option<usize> {
-        let mut variants = self.files.iter().flat_map(|file| &file.variants);
-        variants.find(|variant| variant.index == index).map(|variant| variant.marker)
+        self.variant(index).map(|variant| variant.marker)
+    }
+
+    /// Whether only a part of a function is copied for this break. The copy may then build although
+    /// the break alone would not.
+    pub fn has_in_part(&self, index: usize) -> bool {
+        self.variant(index).is_some_and(|variant| variant.site.shape == Shape::Part)
+    }
+
+    fn variant(&self, index: usize) -> Option<&Variant> {
+        self.files.iter().flat_map(|file| &file.variants).find(|variant| variant.index == index)
     }
 
     /// The path and the switched text of each file. A file whose breaks have all been left out is

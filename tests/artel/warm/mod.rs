@@ -1,10 +1,12 @@
 //! The quick ways to try a break must find what a run of the check for each would find.
 
+mod go;
 mod javascript;
 mod known_failures;
 mod python;
 mod rework;
 mod rust;
+mod traps;
 mod workers;
 
 use crate::world::{Place, World};
@@ -45,17 +47,32 @@ fn verdicts(evidence: &Value) -> BTreeMap<String, String> {
 /// Asserts that a probe goes by `method`, and finds just what a cold one does. Gives its evidence.
 #[track_caller]
 fn agrees_with_cold(owner: &Place, check: &str, method: &str) -> Value {
-    let (quick, cold) = (probe(owner, check, &[]), probe(owner, check, &["--cold"]));
+    let quick = probe(owner, check, &[]);
     assert!(quick["method"].as_str().unwrap().starts_with(method), "{quick:#}");
+    assert_same(&quick, &probe(owner, check, &["--cold"]));
+    quick
+}
+
+/// The same for a shortcut that only a slow suite gets. Only the quick probe has `$PAUSE`, for which
+/// one test sleeps.
+#[track_caller]
+fn agrees_when_slow(owner: &Place, check: &str) -> Value {
+    let quick = probe(&owner.with_env("PAUSE", "2"), check, &[]);
+    assert!(!quick["method"].as_str().unwrap().starts_with("cold"), "{quick:#}");
+    assert_same(&quick, &probe(owner, check, &["--cold"]));
+    quick
+}
+
+#[track_caller]
+fn assert_same(quick: &Value, cold: &Value) {
     assert_eq!(cold["method"], "cold: a run of the check for each break");
-    let (ours, theirs) = (verdicts(&quick), verdicts(&cold));
+    let (ours, theirs) = (verdicts(quick), verdicts(cold));
     let differences = Vec::from_iter(
         (ours.keys().chain(theirs.keys()))
             .map(|key| (key, ours.get(key), theirs.get(key)))
             .filter(|it| it.1 != it.2),
     );
     assert!(differences.is_empty(), "quick against cold: {differences:#?}");
-    quick
 }
 
 /// The lines of `file` that have this status.

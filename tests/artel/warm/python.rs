@@ -147,6 +147,20 @@ fn a_test_that_reads_the_source_catches_nothing() {
 
 #[test]
 #[ignore = "needs python3"]
+fn a_test_that_passes_once_under_a_break_is_not_said_to_read_the_source() {
+    let body = "shop.fee(1) == 77 and open(os.environ['MARKS'] + '/runs', 'a').write('x'); \
+        assert shop.fee(1) != 77 or os.path.getsize(os.environ['MARKS'] + '/runs') == 2";
+    let (world, owner) = shop(FEE, &[("fee", body)]);
+    for path in ["--refactor", "--cold"] {
+        let options = [path, "--jobs=1", "--replace", "shop.py", "return 5", "return 77"];
+        let evidence = probe(&owner, UNITTEST, &options);
+        assert_has!(evidence["caveats"].to_string(), "passed when it was repeated");
+        assert!(take_marks(&world, "runs") > 3);
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn damage_that_one_break_does_is_no_catch_for_the_next() {
     let code = "import os\ndef clean(path, really=False):\n    if really:\n        os.remove(path)\n    note = 1\n    return 2\n";
     for file in ["'tests/__init__.py'", "os.environ['TMPDIR'] + '/../once'"] {

@@ -28,10 +28,12 @@ impl WarmRunner {
     /// Whether this runner can replace the `full` check for runs of the base's tests: it can load
     /// other test files, and it runs every test that the check runs.
     pub fn can_replace(&self, full: &Checked) -> bool {
-        let ours = &self.green.results.tests;
-        self.edits_files()
-            && full.results.names_all()
-            && full.results.tests.iter().all(|(name, it)| it.passed == 0 || ours.contains_key(name))
+        self.edits_files() && self.runs_all_of(full)
+    }
+
+    /// Whether this runner passes every test that passes in `full`, and as often.
+    pub fn runs_all_of(&self, full: &Checked) -> bool {
+        full.results.names_all() && full.results.passing_less_in(&self.green.results).count() == 0
     }
 
     /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it

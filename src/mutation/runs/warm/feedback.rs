@@ -1,24 +1,20 @@
 //! Improves the warm runner's test selection with what other runs have shown: those on the task's
 //! previous commit, and those of the real check.
 
-use super::{super::history::Carried, WarmResult, WarmTrials, selection::TestSelector};
+use super::{super::history::Carried, WarmResult, WarmTrials, trials::Remainder};
 use crate::mutation::breaks::Break;
 use std::collections::BTreeSet;
 
 impl WarmTrials {
     /// Loads the catching tests and the survivors of the task's previous commit.
     pub(in crate::mutation::runs) fn learn(&mut self, breaks: &[&Break], carried: &Carried) {
-        self.earlier.new_tests = self.runner.survey.named(&carried.new_tests);
-        let names = BTreeSet::from_iter(
-            self.earlier.new_tests.iter().map(|&it| &self.runner.survey.tests[it].name),
-        );
-        let has_new_tests = names.len() == carried.new_tests.len();
+        let new_tests = self.runner.survey.all_named(&carried.new_tests);
         for (index, broken) in breaks.iter().enumerate() {
             if let Some(names) = carried.catchers.get(&broken.id) {
-                self.earlier.catchers.insert(index, self.runner.survey.named(names));
+                self.earlier_catchers.insert(index, self.runner.survey.named(names));
             }
-            if let Some(run) = carried.survivors.get(&broken.id).filter(|_| has_new_tests) {
-                self.earlier.survivors.insert(index, run.clone());
+            if let Some((run, tests)) = carried.survivors.get(&broken.id).zip(new_tests.as_ref()) {
+                self.remainders.insert(index, Remainder { tests: tests.clone(), run: run.clone() });
             }
         }
     }
@@ -31,16 +27,39 @@ impl WarmTrials {
         names: impl Iterator<Item = &'a String>,
         group: &[usize],
     ) -> bool {
-        let TestSelector { suspects, distrusted, .. } = &mut self.selector;
-        suspects.extend(&self.runner.survey.named(names) - distrusted);
-        let count = suspects.len();
-        let is_stale = |&(&index, result): &(&usize, &WarmResult)| {
-            matches!(result, WarmResult::Passed { suspects } if *suspects < count)
-                && (group.contains(&index) || !self.is_reached(index))
-        };
-        let stale = Vec::from_iter(self.results.iter().filter(is_stale).map(|it| *it.0));
-        stale.iter().for_each(|it| _ = self.results.remove(it));
-        group.iter().any(|it| stale.contains(it))
+        self.selector.suspects.extend(self.runner.survey.named(names));
+        let suspects = &self.selector.suspects - &self.selector.distrusted;
+        let is_in_doubt = |index| group.contains(&index) || !self.is_reached(index);
+        self.reopen(self.passed_without(&suspects, is_in_doubt));
+        self.reopened().any(|it| group.contains(&it))
+    }
+
+    /// Records that `test` has caught the break `index`. Other breaks of the same block that passed
+    /// without that test are queued to be tried with it.
+    pub(super) fn spread_catch(&mut self, test: usize, index: usize) {
+        let marker = self.markers[index];
+        let is_in_block = |other: usize| marker.is_some() && self.markers[other] == marker;
+        let others = self.passed_without(&[test].into(), is_in_block);
+        if !others.is_empty() && !self.selector.distrusted.contains(&test) {
+            self.selector.suspects.insert(test);
+            self.reopen(others);
+        }
+    }
+
+    /// The breaks that had passed, and are waiting to be tried with more tests.
+    pub(in crate::mutation::runs) fn reopened(&self) -> impl Iterator<Item = usize> {
+        self.reopened.iter().copied().filter(|&it| self.takes(it))
+    }
+
+    /// The breaks that are `among` those in question, and have passed without some of these tests.
+    fn passed_without(&self, more: &BTreeSet<usize>, among: impl Fn(usize) -> bool) -> Vec<usize> {
+        let lacks_some = |result: &WarmResult| matches!(result, WarmResult::Passed { tests, .. } if !more.is_subset(tests));
+        self.results.iter().filter(|it| among(*it.0) && lacks_some(it.1)).map(|it| *it.0).collect()
+    }
+
+    pub(super) fn reopen(&mut self, breaks: Vec<usize>) {
+        breaks.iter().for_each(|it| _ = self.results.remove(it));
+        self.reopened.extend(breaks);
     }
 
     /// Records that the real check noticed a break which passed here. If the survey saw no test
@@ -59,6 +78,8 @@ impl WarmTrials {
 
     /// Forgets every result that is not final, so that those breaks are tried again.
     pub(in crate::mutation::runs) fn forget_detections(&mut self) {
+        self.take_back_confirmations();
+        self.reopened.clear();
         self.selector.distrusted.clear();
         self.results.retain(|_, it| matches!(it, WarmResult::Settled(..)));
     }

@@ -5,7 +5,7 @@ use super::super::checked::Checked;
 use crate::{
     mutation::runners::protocol::{Event, Job, Mode, Selected},
     process::usage::Usage,
-    worktree::warm::Texts,
+    worktree::warm::{Launch, Texts},
 };
 use std::time::Duration;
 
@@ -17,6 +17,8 @@ pub(in crate::mutation) enum Input {
     Texts(Texts),
     /// The break with this index, which the build holds behind a switch.
     Switched(usize),
+    /// A build of its own, for code that cannot be switched. It gets a runner of its own.
+    Built(Launch),
 }
 
 /// What a job is to run, and its limits. The fields mean what those of [`Job`] do.

@@ -5,6 +5,8 @@
 //! Breaks are identified by their index in the plan, and tests by their index in the survey.
 
 mod base;
+mod builds;
+mod dependents;
 mod feedback;
 pub(super) mod job;
 mod repeats;
@@ -21,11 +23,12 @@ use super::{checked::Checked, worker::Worker};
 use crate::{
     board::evidence::{BreakKind, Outcome, Run},
     mutation::{breaks::Break, languages::Language, switch::Switch},
+    process::usage::Usage,
     worktree::warm::Launch,
 };
 use anyhow::Result;
 use job::{Input, JobResult, JobSpec};
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, sync::OnceLock, time::Duration};
 use survey::Survey;
 
 /// How often a catch is repeated if its test is said to be flaky, or has passed when it was repeated
@@ -45,6 +48,8 @@ pub(in crate::mutation) struct WarmRunner {
     pub start: Duration,
     /// A first survey that failed, if a second one passed.
     pub flake: Option<Checked>,
+    /// The limits on a break's own build, once such builds are allowed.
+    build_bounds: OnceLock<(Duration, Usage)>,
 }
 
 /// How breaks get into a warm runner.
@@ -60,8 +65,8 @@ enum Injection {
 pub(super) struct FirstTry {
     pub index: usize,
     selections: Vec<Selection>,
-    /// The result if all those tests pass.
-    if_green: WarmResult,
+    /// The run to record if those tests pass, if that settles it. See [`trials::Remainder`].
+    settled_by: Option<Run>,
 }
 
 /// Tests for one run, and the time that they may take.
@@ -74,8 +79,9 @@ struct Selection {
 pub(super) enum WarmResult {
     /// The chosen tests pass. Only the real check can say that it survives.
     Passed {
-        /// How many suspect tests were known at the time. See `TestSelector::suspects`.
-        suspects: usize,
+        tests: BTreeSet<usize>,
+        /// The last run of those tests, if there were any.
+        run: Option<Box<Run>>,
     },
     /// An outcome that needs no confirmation.
     Settled(Outcome, Box<Run>),
@@ -117,7 +123,8 @@ impl WarmRunner {
             Language::of(path, "").is_none_or(|it| it.table.marker.is_some() || !it.is_program())
         };
         match &self.injection {
-            Injection::Switch(switch) => switch.has(index).then_some(Input::Switched(index)),
+            Injection::Switch(switch) if switch.has(index) => Some(Input::Switched(index)),
+            Injection::Switch(_) => self.own_build(broken.texts()?),
             Injection::Edits if broken.paths().all(is_loaded) => broken.texts().map(Input::Texts),
             Injection::Edits => None,
         }
@@ -153,21 +160,26 @@ impl WarmRunner {
     pub(super) fn try_break(
         &self,
         worker: &mut Worker,
-        FirstTry { index, selections, if_green }: FirstTry,
+        FirstTry { index, selections, settled_by }: FirstTry,
         broken: &Break,
     ) -> Result<WarmResult> {
         let Some(input) = self.input(index, broken).filter(|_| broken.parses()) else {
             return Ok(WarmResult::Unclear);
         };
+        let chosen = selections.iter().flat_map(|it| &it.tests).copied().collect();
+        let passed = |run: Option<Run>| match settled_by {
+            Some(earlier) => WarmResult::Settled(Outcome::Survived, earlier.into()),
+            None => WarmResult::Passed { tests: chosen, run: run.map(Box::new) },
+        };
         if selections.is_empty() {
-            return Ok(if_green);
+            return Ok(passed(None));
         }
         let tried = self.first_failure(worker, &broken.label(), &input, selections)?;
         let Some((tried, mut tests)) = tried else { return Ok(WarmResult::Unclear) };
         let (culprit, has_reloaded) = (self.survey.culprit(&tried.events), tried.has_reloaded());
         let checked = tried.checked;
         Ok(match self.outcome_of(&checked, broken) {
-            Outcome::Survived if checked.green => if_green,
+            Outcome::Survived if checked.green => passed(Some(checked.run)),
             Outcome::Caught | Outcome::Timeout => {
                 let place = tests.iter().position(|&it| Some(it) == culprit);
                 tests.truncate(place.map_or(tests.len(), |it| it + 1));
@@ -181,7 +193,8 @@ impl WarmRunner {
                 }))
             }
             Outcome::Unviable
-                if broken.kind == BreakKind::Hunk && checked.is_malformed(&self.green) =>
+                if broken.kind == BreakKind::Hunk && checked.is_malformed(&self.green)
+                    || self.needs_own_build(index) && checked.did_not_compile() =>
             {
                 WarmResult::Settled(Outcome::Unviable, checked.run.into())
             }

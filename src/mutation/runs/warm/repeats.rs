@@ -7,9 +7,10 @@ use super::{
     Detection, REPEATS_AFTER_A_PASS, WarmResult, WarmRunner, WarmTrials,
     job::{Input, JobSpec},
 };
-use crate::{board::evidence::Outcome, mutation::breaks::Break};
+use crate::{board::evidence::Outcome, mutation::breaks::Break, worktree::warm::Texts};
 use anyhow::Result;
 use std::{
+    cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
@@ -24,6 +25,8 @@ pub(in crate::mutation::runs) struct Group {
     pub breaks: Vec<usize>,
     /// Whether the tests were stopped. Repeating that is slow, so such a group has one break.
     pub is_time_out: bool,
+    /// Whether each of the breaks needs a build of its own.
+    pub is_built: bool,
 }
 
 /// The result of repeating one group.
@@ -69,13 +72,20 @@ impl WarmRunner {
         };
         let (again, longest) = ("the tests again, unbroken", self.green.allowance().0);
         let is_green = |run: &Option<Checked>| run.as_ref().is_some_and(|it| it.green);
+        // Behind a switch, the source is the same with and without a break.
+        let changes_text = self.edits_files() || group.is_built;
+        let with = |texts: Texts| match group.is_built {
+            true => self.own_build(texts).unwrap_or(Input::Unbroken),
+            false if texts.is_empty() => Input::Unbroken,
+            false => Input::Texts(texts),
+        };
         let control = controls::comments_only(group.breaks.iter().map(|&it| breaks[it]))
-            .filter(|_| self.edits_files())
+            .filter(|_| changes_text)
             .and_then(|it| it.texts());
-        let unbroken = control.clone().map_or(Input::Unbroken, Input::Texts);
+        let (unbroken, plain) = (with(control.clone().unwrap_or_default()), with(Texts::new()));
         let green = match run(again, &unbroken, longest)? {
             Some(green) if green.green => green,
-            _ if !is_green(&run(again, &Input::Unbroken, longest)?) => {
+            _ if !is_green(&run(again, &plain, longest)?) => {
                 return Ok(Repeated::RedUnbroken);
             }
             red if control.is_none() || is_green(&run(again, &unbroken, longest)?) => {
@@ -85,55 +95,61 @@ impl WarmRunner {
         };
         let mut runs = Vec::new();
         for &index in &group.breaks {
-            let broken = match self.edits_files() {
+            let broken = match changes_text {
                 true => &controls::with_old_text(breaks[index]),
                 false => breaks[index],
             };
-            let input = self.input(index, broken).unwrap_or(Input::Unbroken);
-            let repeat = run(&broken.label(), &input, green.allowance().0)?;
-            // A test that passes now only searches the text, if it fails without those comments.
-            if is_green(&repeat)
-                && broken.patch() != breaks[index].patch()
-                && group.tests.len() == 1
-                && let Some(plain) = self.input(index, breaks[index])
-                && run(&broken.label(), &plain, green.allowance().0)?.is_some_and(|it| !it.green)
-            {
+            let mut try_break = |broken: &Break| {
+                let input = self.input(index, broken).unwrap_or_else(|| plain.clone());
+                run(&broken.label(), &input, green.allowance().0)
+            };
+            let repeat = try_break(broken)?;
+            // A test that passes now only searches the text, if it follows those comments.
+            let trials = controls::search_trials(breaks[index], broken);
+            let mut is_search = trials.is_some() && is_green(&repeat) && group.tests.len() == 1;
+            for (variant, must_fail) in trials.into_iter().flatten() {
+                is_search =
+                    is_search && try_break(variant)?.is_some_and(|it| it.green != must_fail);
+            }
+            if is_search {
                 return Ok(Repeated::ReadText);
             }
             runs.push(repeat);
         }
         // One break may have left damage, which would then fail the tests for those after it.
-        let is_sound = runs.len() == 1 || is_green(&run(again, &Input::Unbroken, longest)?);
+        let is_sound = runs.len() == 1 || is_green(&run(again, &plain, longest)?);
         Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
     }
 }
 
 impl WarmTrials {
-    /// The breaks in `among` that still need a repeat, grouped by their tests. Time-outs come first.
+    /// The breaks in `among` that still need a repeat, grouped by their tests. Time-outs come first,
+    /// and then the groups whose first tries took longest.
     pub(in crate::mutation::runs) fn groups_to_repeat(
         &self,
         among: &BTreeSet<usize>,
     ) -> Vec<Group> {
-        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        let mut alike: BTreeMap<_, Vec<(usize, Duration)>> = BTreeMap::new();
         for &index in among {
             if let Some(WarmResult::Noticed(it)) = self.results.get(&index)
                 && it.due > 0
             {
-                let apart = it.checked.stop.map_or(usize::MAX, |_| index);
-                groups.entry((apart, &it.tests, it.has_reloaded)).or_default().push(index);
+                let apart = it.checked.stop.map(|_| index);
+                let key = (apart, &it.tests, it.has_reloaded, self.runner.needs_own_build(index));
+                alike.entry(key).or_default().push((index, it.checked.time()));
             }
         }
-        let parts = groups.iter().flat_map(|(&(apart, tests, reload), breaks)| {
-            let is_time_out = apart != usize::MAX;
-            let group = move |it: &[usize]| Group {
-                tests: tests.clone(),
-                reload,
-                breaks: it.into(),
-                is_time_out,
-            };
-            breaks.chunks(LARGEST_GROUP).map(group)
-        });
-        parts.collect()
+        let mut groups = Vec::new();
+        for ((apart, tests, reload, is_built), breaks) in alike {
+            for part in breaks.chunks(LARGEST_GROUP) {
+                let (breaks, times): (_, Vec<Duration>) = part.iter().copied().unzip();
+                let is_time_out = apart.is_some();
+                let group = Group { tests: tests.clone(), reload, breaks, is_time_out, is_built };
+                groups.push((times.iter().sum::<Duration>(), group));
+            }
+        }
+        groups.sort_by_key(|(time, group)| Reverse((group.is_time_out, *time)));
+        groups.into_iter().map(|(_, group)| group).collect()
     }
 
     /// Updates each break's result from its repeat, and adds to `distrust` the tests that can no
@@ -208,6 +224,9 @@ impl WarmTrials {
         // would not help, so the breaks take the cold path.
         let is_news = !known.is_subset(&self.selector.distrusted);
         self.selector.distrusted.extend(known);
+        if is_news {
+            self.take_back_confirmations();
+        }
         for index in theirs {
             match is_news {
                 true => self.results.remove(&index),

@@ -31,7 +31,10 @@ use crate::{
 use anyhow::Result;
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -97,10 +100,15 @@ impl<'a> Candidate<'a> {
         matches!(self.injection, Injection::Switch(_))
     }
 
+    /// Whether `prove` has got as far as a runner that is ready.
+    pub fn has_started(&self) -> bool {
+        self.has_started.load(Relaxed)
+    }
+
     /// Starts the runner in a further lab, but only if `prove` has already started one
     /// successfully.
     pub fn start_another(&self, worker: &mut Worker) -> Result<()> {
-        match self.launch(&self.injection).filter(|_| self.has_started.load(Relaxed)) {
+        match self.launch(&self.injection).filter(|_| self.has_started()) {
             Some(launch) => worker.start_runner(&launch).map(drop),
             None => Ok(()),
         }
@@ -155,7 +163,9 @@ impl<'a> Candidate<'a> {
                 (0..self.plan.items.len()).map(|nth| it.marker_of(nth)).collect()
             }
         };
-        let runner = WarmRunner { name, launch, injection, green, survey, start, flake };
+        let build_bounds = OnceLock::new();
+        let runner =
+            WarmRunner { name, launch, injection, green, survey, start, flake, build_bounds };
         let warm = WarmTrials::new(runner, selector, markers, unbuilt);
         if self.notices_a_trap(worker, &warm)? {
             return Ok(Ok(warm));
@@ -168,16 +178,12 @@ impl<'a> Candidate<'a> {
         let broken = self.plan.items.iter().flat_map(|it| it.broken.paths());
         let mut changeable = BTreeSet::from_iter(broken.map(str::to_owned));
         changeable.extend(self.change.all_files().map(|pair| pair.path.clone()));
-        Some(match injection {
-            Injection::Edits => {
-                Launch { script: self.command.clone(), texts: Texts::new(), changeable }
-            }
-            Injection::Switch(switch) => Launch {
-                script: switch.script(&self.command)?,
-                texts: switch.files().into_iter().map(|(path, text)| (path, Some(text))).collect(),
-                changeable,
-            },
-        })
+        let (script, files) = match injection {
+            Injection::Edits => (self.command.clone(), Vec::new()),
+            Injection::Switch(switch) => (switch.script(&self.command)?, switch.files()),
+        };
+        let texts = files.into_iter().map(|(path, text)| (path, Some(text))).collect();
+        Some(Launch { script, texts, changeable, bounds: None })
     }
 
     /// Runs all the tests with coverage markers. A test that fails only with the markers reads the

@@ -105,6 +105,17 @@ impl Survey {
         (0..self.tests.len()).filter(|&it| names.contains(&self.tests[it].name)).collect()
     }
 
+    /// The same, or `None` if no test has one of the names.
+    pub fn all_named<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Option<BTreeSet<usize>> {
+        let names = BTreeSet::from_iter(names);
+        let tests = self.named(names.iter().copied());
+        let found = BTreeSet::from_iter(tests.iter().map(|&it| &self.tests[it].name));
+        (found.len() == names.len()).then_some(tests)
+    }
+
     /// Converts test indices into a job's selection. `None` if the runner cannot select tests, and
     /// always runs them all.
     pub fn selection(&self, tests: &[usize]) -> Option<Vec<Selected>> {

@@ -4,8 +4,9 @@
 
 use super::{
     super::checked::{Checked, Margin},
-    Detection, FirstTry, Injection, REPEATS_AFTER_A_PASS, Selection, WarmResult, WarmRunner,
+    Detection, FirstTry, REPEATS_AFTER_A_PASS, Selection, WarmResult, WarmRunner,
     selection::{Place, TestSelector},
+    survey::Reach,
 };
 use crate::board::evidence::{Outcome, Run};
 use std::{
@@ -29,17 +30,20 @@ pub(in crate::mutation) struct WarmTrials {
     pub(super) results: BTreeMap<usize, WarmResult>,
     /// The breaks that timed out once, but not when repeated. Their next try gets the usual margin.
     pub(super) slow: BTreeSet<usize>,
-    pub(super) earlier: EarlierResults,
+    /// For a break, the tests that caught it on the task's earlier commit.
+    pub(super) earlier_catchers: BTreeMap<usize, BTreeSet<usize>>,
+    pub(super) remainders: BTreeMap<usize, Remainder>,
+    /// The breaks that need no run of the real check, since their dependents are known.
+    pub(super) confirmed: Vec<usize>,
+    /// The breaks whose pass has been taken back, until they have a new result.
+    pub(super) reopened: BTreeSet<usize>,
 }
 
-/// What was found on the task's earlier commit.
-#[derive(Default)]
-pub(super) struct EarlierResults {
-    /// For a break, the tests that caught it.
-    pub catchers: BTreeMap<usize, BTreeSet<usize>>,
-    /// The breaks that survived all tests but `new_tests`, with that run.
-    pub survivors: BTreeMap<usize, Run>,
-    pub new_tests: BTreeSet<usize>,
+/// The only tests that can still catch a break.
+pub(super) struct Remainder {
+    pub tests: BTreeSet<usize>,
+    /// The run to record if they pass.
+    pub run: Run,
 }
 
 impl WarmTrials {
@@ -58,22 +62,29 @@ impl WarmTrials {
             misses_reach: false,
             results,
             slow: BTreeSet::new(),
-            earlier: EarlierResults::default(),
+            earlier_catchers: BTreeMap::new(),
+            remainders: BTreeMap::new(),
+            confirmed: Vec::new(),
+            reopened: BTreeSet::new(),
         }
     }
 
+    /// What the survey saw of a break's code, if anything ran it.
+    pub(super) fn reach(&self, index: usize) -> Option<&Reach> {
+        self.runner.survey.reach.get(&self.markers[index]?)
+    }
+
     pub(super) fn is_reached(&self, index: usize) -> bool {
-        self.markers[index].is_some_and(|it| self.runner.survey.reach.contains_key(&it))
+        self.reach(index).is_some()
     }
 
     /// Whether the break is still to be tried on the warm path. The try may yet hand it to the cold
     /// path.
     pub(in crate::mutation::runs) fn takes(&self, index: usize) -> bool {
-        let is_switched =
-            !matches!(&self.runner.injection, Injection::Switch(switch) if !switch.has(index));
+        let can_run = !self.runner.needs_own_build(index) || self.runner.makes_own_builds();
         let is_blind =
             self.misses_reach && self.markers[index].is_some() && !self.is_reached(index);
-        is_switched && !is_blind && !self.results.contains_key(&index)
+        can_run && !is_blind && !self.results.contains_key(&index)
     }
 
     /// The tests to run for a break, in the parts that are run one after another. With no `index`,
@@ -91,14 +102,14 @@ impl WarmTrials {
             _ if survey.tests.is_empty() => {
                 return vec![selection(Vec::new(), green.run.millis as f64)];
             }
-            _ if index.is_some_and(|it| self.earlier.survivors.contains_key(&it)) => {
-                Place::RunBy(&self.earlier.new_tests)
+            _ if let Some(remainder) = index.and_then(|it| self.remainders.get(&it)) => {
+                Place::RunBy(&remainder.tests)
             }
             Some(None) => Place::RunBy(&NONE),
             Some(Some(reach)) if !reach.as_code_loads => Place::RunBy(&reach.tests),
             _ => Place::Anywhere(&self.reaching),
         };
-        let earlier = index.and_then(|it| self.earlier.catchers.get(&it));
+        let earlier = index.and_then(|it| self.earlier_catchers.get(&it));
         let parts = self.selector.jobs(survey, place, marker, earlier.unwrap_or(&NONE));
         let timed = parts.into_iter().map(|tests| (self.selector.millis(survey, &tests), tests));
         timed.map(|(millis, tests)| selection(tests, millis)).collect()
@@ -106,22 +117,29 @@ impl WarmTrials {
 
     pub(in crate::mutation::runs) fn first_try(&self, index: usize) -> FirstTry {
         let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
-        let if_green = match self.earlier.survivors.get(&index) {
-            Some(run) => WarmResult::Settled(Outcome::Survived, run.clone().into()),
-            None => WarmResult::Passed { suspects: self.selector.suspects.len() },
-        };
-        FirstTry { index, selections: self.selections(Some(index), margin), if_green }
+        let settled_by = self.remainders.get(&index).map(|it| it.run.clone());
+        FirstTry { index, selections: self.selections(Some(index), margin), settled_by }
     }
 
     /// Records the result of a first try.
     pub(in crate::mutation::runs) fn note(&mut self, index: usize, mut result: WarmResult) {
+        // Its confirmation may have been taken back while it ran.
+        if matches!(result, WarmResult::Settled(Outcome::Survived, _))
+            && !self.remainders.contains_key(&index)
+        {
+            return;
+        }
         if let WarmResult::Noticed(detection) = &mut result {
             let Detection { checked, culprit, due, .. } = &mut **detection;
-            culprit.iter().for_each(|&it| self.selector.note_catch(it, self.markers[index]));
+            if let Some(test) = *culprit {
+                self.selector.note_catch(test, self.markers[index]);
+                self.spread_catch(test, index);
+            }
             if checked.results.failing().any(|it| self.doubted.contains(it)) {
                 *due = REPEATS_AFTER_A_PASS;
             }
         }
+        self.reopened.remove(&index);
         self.results.insert(index, result);
     }
 
@@ -153,9 +171,8 @@ impl WarmTrials {
 
     /// The names of the tests that were seen to reach a break's code.
     pub fn run_by(&self, index: usize) -> Vec<String> {
-        let reach = self.markers[index].and_then(|it| self.runner.survey.reach.get(&it));
-        let names =
-            reach.iter().flat_map(|it| &it.tests).map(|&it| &self.runner.survey.tests[it].name);
+        let tests = self.reach(index).into_iter().flat_map(|it| &it.tests);
+        let names = tests.map(|&it| &self.runner.survey.tests[it].name);
         // A name that is missing from the masked results contains a secret, and must not be
         // published.
         names.filter(|it| self.runner.green.results.tests.contains_key(*it)).cloned().collect()
