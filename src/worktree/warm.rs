@@ -2,6 +2,8 @@
 //! runner is a run of the check that stays alive, and runs tests on request while we change files
 //! under it. `mutation::runners::protocol` has the messages.
 
+pub use super::warm_runner::{Launch, Texts};
+
 use super::{
     lab::{Lab, Ran},
     reports::ReportFolder,
@@ -32,21 +34,6 @@ use std::{
 
 /// The limit of the run as a whole. Each request has its own.
 const LONGEST_LIFE: Duration = Duration::from_hours(24 * 7);
-
-/// For each path, its text, or `None` for no file.
-pub type Texts = BTreeMap<String, Option<String>>;
-
-/// How a warm runner is started.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Launch {
-    pub script: String,
-    /// Files that are written before the runner starts, and stay for all its requests.
-    pub texts: Texts,
-    /// The files that requests may change.
-    pub changeable: BTreeSet<String>,
-    /// If `texts` hold a break, the most that the start may take.
-    pub bounds: Option<(Duration, Usage)>,
-}
 
 /// The result of one request. The exit code in `ran` is not set, and the caller reads it from the
 /// reply.

@@ -1,17 +1,36 @@
-//! The state that a lab (a scratch worktree for tests) keeps about its live warm runner.
+//! How a warm runner is started, and what its lab (a scratch worktree for tests) keeps about it.
 //! [`super::warm`] starts the runner and sends it requests, and [`super::lab`] ends it before the
 //! lab is used for anything else.
 
-use super::{prepared_run::PreparedRun, warm::Launch};
-use crate::{board::ids::Oid, process::server::Server};
+use super::prepared_run::PreparedRun;
+use crate::{
+    board::ids::Oid,
+    process::{server::Server, usage::Usage},
+};
 use anyhow::Result;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io::{Read, Seek},
     path::PathBuf,
     sync::Arc,
+    time::Duration,
 };
+
+/// For each path, its text, or `None` for no file.
+pub type Texts = BTreeMap<String, Option<String>>;
+
+/// How a warm runner is started.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Launch {
+    pub script: String,
+    /// Files that are written before the runner starts, and stay for all its requests.
+    pub texts: Texts,
+    /// The files that requests may change.
+    pub changeable: BTreeSet<String>,
+    /// If `texts` hold a break, the most that the start may take.
+    pub bounds: Option<(Duration, Usage)>,
+}
 
 pub(super) struct WarmRunner {
     pub server: Server,

@@ -107,7 +107,7 @@ impl Results {
     }
 
     /// The names of the tests that pass here more often than in `other`.
-    pub fn passing_less_in<'a>(&'a self, other: &Results) -> impl Iterator<Item = &'a String> {
+    pub fn passing_more_than_in<'a>(&'a self, other: &Results) -> impl Iterator<Item = &'a String> {
         let passed = |name: &String| other.tests.get(name).map_or(0, |it| it.passed);
         self.tests.iter().filter(move |(name, it)| it.passed > passed(name)).map(|(name, _)| name)
     }

@@ -4,7 +4,7 @@
 //! a run adds to the warm runner's is the tests that depend on the code but were not seen to reach
 //! it, as when they read a cache. A trap finds those for all the breaks of a block at once: a test
 //! that passes although the block cannot run does not depend on it. Each break then has to pass the
-//! other tests in the warm runner.
+//! rest in the warm runner.
 //!
 //! A run of the check would also show that a break does not compile. So the traps are strict: a check
 //! that could reject a break rejects them too, and then every break gets its own run.
@@ -14,7 +14,7 @@ use super::{
     execution::Execution,
     jobs::Job,
 };
-use crate::mutation::plan::BreakPlan;
+use crate::{board::evidence::BreakKind, mutation::plan::BreakPlan};
 use std::{collections::BTreeSet, time::Duration};
 
 impl Execution<'_> {
@@ -39,15 +39,22 @@ impl Execution<'_> {
     ) -> Option<(Job<'static>, Vec<Vec<usize>>)> {
         let (full, blocks) = (self.full.as_ref()?, plan.blocks_to_trap());
         let warm = self.warm.as_ref().filter(|it| self.may_trap && it.runner.runs_all_of(full))?;
-        let is_trappable = |&it: &usize| blocks[it].is_some() && warm.can_confirm(it);
+        // A revert may bring back code outside its block, such as an import.
+        let is_trappable = |&it: &usize| {
+            self.breaks[it].kind == BreakKind::Mutant
+                && blocks[it].is_some()
+                && warm.can_confirm(it)
+        };
         let (trappable, others): (Vec<_>, Vec<_>) =
             survivors.iter().partition(|it| is_trappable(it));
         let mut rounds = self.rounds_of(others.into_iter().chain(trappable));
         let kept = rounds.iter().rposition(|it| !it.iter().all(is_trappable)).unwrap_or(0) + 1;
         let breaks = rounds.split_off(kept).concat();
         let cost = full.time() + warm.time_to_pass(&breaks, &warm.seen_to_matter(&breaks));
-        let blocks = Some(breaks.iter().filter_map(|&it| blocks[it]).collect());
-        let traps = plan.trapped(&blocks.filter(|_| cost < self.time_of_rounds(&breaks))?)?;
+        if cost >= self.time_of_rounds(&breaks) {
+            return None;
+        }
+        let traps = plan.trapped(&breaks.iter().filter_map(|&it| blocks[it]).collect())?;
         Some((Job::Trapped(breaks, traps.into()), rounds))
     }
 

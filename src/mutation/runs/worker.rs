@@ -77,7 +77,7 @@ impl Worker<'_, '_> {
         let command = lenient::only_listing(&full.run.command);
         let Checked { green, results, .. } =
             self.lab.check_without_leftovers(self.commit, base, &command)?;
-        let has_all = green && results.passing_less_in(&full.results).count() == 0;
+        let has_all = green && results.passing_more_than_in(&full.results).count() == 0;
         Ok(has_all.then_some(results))
     }
 

@@ -38,6 +38,16 @@ fn they_share_two_runs_of_the_check_and_the_reader_of_a_cache_still_catches_one(
 
 #[test]
 #[ignore = "needs python3"]
+fn a_test_that_the_trap_finds_is_also_tried_on_the_lines_first_survivor() {
+    let cases =
+        tests(&[("a_fills", "assert shop.rates()"), ("b_reads", "assert shop.rates()[0] == 5")]);
+    let (_world, owner) = rates_with(&[("tests/test_shop.py", &cases)]);
+    let evidence = probe(&owner.with_env("PAUSE", "2"), python::UNITTEST, &["--jobs=1"]);
+    assert!(having(&evidence, "caught").contains(&"`5` becomes `6`"), "{evidence:#}");
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_second_runner_whose_test_passes_under_any_error_still_gets_each_break() {
     let fails = "assert subprocess.run([sys.executable, '-c', 'import shop; exit(shop.rates()[3] == 13)']).returncode";
     let (unit, whole) = (tests(&[("some", "assert shop.rates()")]), tests(&[("fails", fails)]));
@@ -55,8 +65,12 @@ fn a_trap_whose_error_is_swallowed_confirms_nothing() {
             "try: rates = shop.rates()\n        except: rates = [13] * 4\n        assert {claim}"
         )
     };
-    let cases = tests(&[("a_fills", &body("rates")), ("b_reads", &body("rates[3] == 13"))]);
-    let (_world, owner) = rates_with(&[("tests/test_shop.py", &cases)]);
+    // The trap in this other block does fail a test.
+    let code = format!("{RATES}def sizes():\n    return (1, 2, 3)\n");
+    let (fills, reads) = (body("rates"), body("rates[3] == 13"));
+    let cases =
+        tests(&[("a_fills", &fills), ("b_reads", &reads), ("sizes", "assert shop.sizes()")]);
+    let (_world, owner) = rates_with(&[("shop.py", &code), ("tests/test_shop.py", &cases)]);
     let evidence = agrees_when_slow(&owner, python::UNITTEST);
     assert!(having(&evidence, "caught").contains(&"`13` becomes `14`"), "{evidence:#}");
 }
@@ -75,7 +89,7 @@ fn a_break_that_the_type_checker_rejects_is_still_unviable() {
     let tests = "node --test test/*.js";
     assert!(has_used_traps(&agrees_when_slow(&owner, tests)));
     let types = "tsc --noEmit --allowJs --checkJs --skipLibCheck --lib es5 size.js";
-    let evidence = agrees_when_slow(&owner, &format!("{types} && {tests}"));
+    let evidence = agrees_when_slow(&owner, &format!("{tests} && {types}"));
     assert!(!having(&evidence, "unviable").is_empty(), "{evidence:#}");
 }
 

@@ -33,7 +33,8 @@ impl WarmRunner {
 
     /// Whether this runner passes every test that passes in `full`, and as often.
     pub fn runs_all_of(&self, full: &Checked) -> bool {
-        full.results.names_all() && full.results.passing_less_in(&self.green.results).count() == 0
+        full.results.names_all()
+            && full.results.passing_more_than_in(&self.green.results).count() == 0
     }
 
     /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it

@@ -25,7 +25,8 @@ impl WarmTrials {
         full: &Checked,
         trapped: &Checked,
     ) -> Option<BTreeSet<usize>> {
-        let tests = self.runner.survey.all_named(full.results.passing_less_in(&trapped.results));
+        let tests =
+            self.runner.survey.all_named(full.results.passing_more_than_in(&trapped.results));
         tests.filter(|it| it.is_disjoint(&self.selector.distrusted))
     }
 

@@ -66,7 +66,7 @@ pub(super) struct FirstTry {
     pub index: usize,
     selections: Vec<Selection>,
     /// The run to record if those tests pass, if that settles it. See [`trials::Remainder`].
-    settled_by: Option<Run>,
+    settled_by: Option<Box<Run>>,
 }
 
 /// Tests for one run, and the time that they may take.
@@ -168,7 +168,7 @@ impl WarmRunner {
         };
         let chosen = selections.iter().flat_map(|it| &it.tests).copied().collect();
         let passed = |run: Option<Run>| match settled_by {
-            Some(earlier) => WarmResult::Settled(Outcome::Survived, earlier.into()),
+            Some(earlier) => WarmResult::Settled(Outcome::Survived, earlier),
             None => WarmResult::Passed { tests: chosen, run: run.map(Box::new) },
         };
         if selections.is_empty() {

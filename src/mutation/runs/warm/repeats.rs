@@ -74,15 +74,10 @@ impl WarmRunner {
         let is_green = |run: &Option<Checked>| run.as_ref().is_some_and(|it| it.green);
         // Behind a switch, the source is the same with and without a break.
         let changes_text = self.edits_files() || group.is_built;
-        let with = |texts: Texts| match group.is_built {
-            true => self.own_build(texts).unwrap_or(Input::Unbroken),
-            false if texts.is_empty() => Input::Unbroken,
-            false => Input::Texts(texts),
-        };
         let control = controls::comments_only(group.breaks.iter().map(|&it| breaks[it]))
             .filter(|_| changes_text)
             .and_then(|it| it.texts());
-        let (unbroken, plain) = (with(control.clone().unwrap_or_default()), with(Texts::new()));
+        let [unbroken, plain] = [control.clone(), None].map(|it| self.without_a_break(group, it));
         let green = match run(again, &unbroken, longest)? {
             Some(green) if green.green => green,
             _ if !is_green(&run(again, &plain, longest)?) => {
@@ -119,6 +114,16 @@ impl WarmRunner {
         // One break may have left damage, which would then fail the tests for those after it.
         let is_sound = runs.len() == 1 || is_green(&run(again, &plain, longest)?);
         Ok(if is_sound { Repeated::Runs(runs) } else { Repeated::RedUnbroken })
+    }
+
+    /// The unbroken code, with the texts of a `control` if there is one, in the form of this group's
+    /// breaks.
+    fn without_a_break(&self, group: &Group, control: Option<Texts>) -> Input {
+        let input = match group.is_built {
+            true => self.own_build(control.unwrap_or_default()),
+            false => control.map(Input::Texts),
+        };
+        input.unwrap_or(Input::Unbroken)
     }
 }
 

@@ -117,7 +117,7 @@ impl WarmTrials {
 
     pub(in crate::mutation::runs) fn first_try(&self, index: usize) -> FirstTry {
         let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
-        let settled_by = self.remainders.get(&index).map(|it| it.run.clone());
+        let settled_by = self.remainders.get(&index).map(|it| it.run.clone().into());
         FirstTry { index, selections: self.selections(Some(index), margin), settled_by }
     }
 
