@@ -112,6 +112,11 @@ impl Results {
         self.tests.iter().filter(move |(name, it)| it.passed > passed(name)).map(|(name, _)| name)
     }
 
+    /// Whether each test that passes here passes at least as often in `other`.
+    pub fn all_pass_in(&self, other: &Results) -> bool {
+        self.passing_more_than_in(other).next().is_none()
+    }
+
     /// Whether a runner started, and found nothing to run.
     pub fn has_found_none(&self) -> bool {
         let has_trouble = self.has_build_error || self.may_hide_failures;

@@ -293,8 +293,8 @@ pub(super) fn run_leniently(
     command: &str,
     earlier: Option<&Checked>,
 ) -> Result<Checked> {
-    let manner = earlier.map(|it| it.manner).filter(|it| *it != Manner::Strict);
-    let run = lab.run_fresh(commit, command, manner.unwrap_or(Manner::Lenient(None)))?;
+    let manner = earlier.map_or(Manner::Strict, |it| it.manner);
+    let run = lab.run_fresh(commit, command, manner.leniently())?;
     match run.completion {
         Completion::Stopped => lab.run_fresh(commit, command, run.manner),
         _ => Ok(run),

@@ -51,6 +51,13 @@ pub(in crate::mutation) enum Manner {
     Lenient(Option<usize>),
 }
 
+impl Manner {
+    /// The manner that goes on past failing tests, and at least as far as this one.
+    pub(super) fn leniently(self) -> Manner {
+        if self == Manner::Strict { Manner::Lenient(None) } else { self }
+    }
+}
+
 /// How far a run with failing tests got.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Completion {

@@ -310,10 +310,7 @@ impl<'a> Checker<'a> {
         broken: &Break,
         unbroken: &Checked,
     ) -> Result<Checked> {
-        let manner = match unbroken.manner {
-            Manner::Strict => Manner::Lenient(None),
-            lenient => lenient,
-        };
+        let manner = unbroken.manner.leniently();
         self.run_broken(commit, &unbroken.run.command, manner, broken, unbroken)
     }
 

@@ -80,7 +80,7 @@ impl Execution<'_> {
             for (variant, must_fail) in trials {
                 if !readers.is_empty() {
                     let run = worker.try_break(variant, unbroken)?;
-                    let failed = Vec::from_iter(blame::names(&run).filter(|_| !run.green));
+                    let failed = Vec::from_iter(blame::names(&run));
                     readers.retain(|it| failed.contains(it) == must_fail);
                 }
             }

@@ -37,8 +37,9 @@ impl Execution<'_> {
         plan: &BreakPlan,
         survivors: &[usize],
     ) -> Option<(Job<'static>, Vec<Vec<usize>>)> {
-        let (full, blocks) = (self.full.as_ref()?, plan.blocks_to_trap());
+        let full = self.full.as_ref()?;
         let warm = self.warm.as_ref().filter(|it| self.may_trap && it.runner.runs_all_of(full))?;
+        let blocks = plan.blocks_to_trap();
         // A revert may bring back code outside its block, such as an import.
         let is_trappable = |&it: &usize| {
             self.breaks[it].kind == BreakKind::Mutant

@@ -77,8 +77,7 @@ impl Worker<'_, '_> {
         let command = lenient::only_listing(&full.run.command);
         let Checked { green, results, .. } =
             self.lab.check_without_leftovers(self.commit, base, &command)?;
-        let has_all = green && results.passing_more_than_in(&full.results).count() == 0;
-        Ok(has_all.then_some(results))
+        Ok(Some(results).filter(|it| green && it.all_pass_in(&full.results)))
     }
 
     /// A run of the base with its failures excused, if some of its tests fail steadily.

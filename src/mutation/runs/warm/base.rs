@@ -18,6 +18,7 @@ use crate::{
     worktree::warm::Texts,
 };
 use anyhow::Result;
+use std::collections::BTreeSet;
 
 impl WarmRunner {
     /// Whether breaks reach this runner as edited files, and not through a switch.
@@ -33,8 +34,7 @@ impl WarmRunner {
 
     /// Whether this runner passes every test that passes in `full`, and as often.
     pub fn runs_all_of(&self, full: &Checked) -> bool {
-        full.results.names_all()
-            && full.results.passing_more_than_in(&self.green.results).count() == 0
+        full.results.names_all() && full.results.all_pass_in(&self.green.results)
     }
 
     /// Runs the test files that `restored` changes. If it changes anything else, such as a fixture, it
@@ -73,13 +73,12 @@ impl WarmRunner {
         };
         let Some(listed) = run(Mode::List, None)? else { return Ok(None) };
         let mut results = listed.checked.results;
-        let passes = |results: &Results, name| results.tests.get(name).map_or(0, |it| it.passed);
+        let lost = BTreeSet::from_iter(results.passing_more_than_in(&full.results));
         let tests = Survey::of(&listed.events).tests;
         let gone = Vec::from_iter(tests.iter().filter(|test| {
             // A name that is missing from the masked results contains a secret and cannot be
             // compared, so run that test too.
-            !results.tests.contains_key(&test.name)
-                || passes(&results, &test.name) > passes(&full.results, &test.name)
+            !results.tests.contains_key(&test.name) || lost.contains(&test.name)
         }));
         if !gone.is_empty() {
             let ids = gone.iter().map(|test| test.id.clone()).collect();

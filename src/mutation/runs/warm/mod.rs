@@ -65,8 +65,6 @@ enum Injection {
 pub(super) struct FirstTry {
     pub index: usize,
     selections: Vec<Selection>,
-    /// The run to record if those tests pass, if that settles it. See [`trials::Remainder`].
-    settled_by: Option<Box<Run>>,
 }
 
 /// Tests for one run, and the time that they may take.
@@ -160,17 +158,15 @@ impl WarmRunner {
     pub(super) fn try_break(
         &self,
         worker: &mut Worker,
-        FirstTry { index, selections, settled_by }: FirstTry,
+        FirstTry { index, selections }: FirstTry,
         broken: &Break,
     ) -> Result<WarmResult> {
         let Some(input) = self.input(index, broken).filter(|_| broken.parses()) else {
             return Ok(WarmResult::Unclear);
         };
         let chosen = selections.iter().flat_map(|it| &it.tests).copied().collect();
-        let passed = |run: Option<Run>| match settled_by {
-            Some(earlier) => WarmResult::Settled(Outcome::Survived, earlier),
-            None => WarmResult::Passed { tests: chosen, run: run.map(Box::new) },
-        };
+        let passed =
+            |run: Option<Run>| WarmResult::Passed { tests: chosen, run: run.map(Box::new) };
         if selections.is_empty() {
             return Ok(passed(None));
         }

@@ -117,17 +117,14 @@ impl WarmTrials {
 
     pub(in crate::mutation::runs) fn first_try(&self, index: usize) -> FirstTry {
         let margin = if self.slow.contains(&index) { Margin::Usual } else { Margin::Short };
-        let settled_by = self.remainders.get(&index).map(|it| it.run.clone().into());
-        FirstTry { index, selections: self.selections(Some(index), margin), settled_by }
+        FirstTry { index, selections: self.selections(Some(index), margin) }
     }
 
     /// Records the result of a first try.
     pub(in crate::mutation::runs) fn note(&mut self, index: usize, mut result: WarmResult) {
-        // Its confirmation may have been taken back while it ran.
-        if matches!(result, WarmResult::Settled(Outcome::Survived, _))
-            && !self.remainders.contains_key(&index)
+        if let (WarmResult::Passed { .. }, Some(remainder)) = (&result, self.remainders.get(&index))
         {
-            return;
+            result = WarmResult::Settled(Outcome::Survived, remainder.run.clone().into());
         }
         if let WarmResult::Noticed(detection) = &mut result {
             let Detection { checked, culprit, due, .. } = &mut **detection;
